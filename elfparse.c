@@ -1,0 +1,591 @@
+#include "elfparse.h"
+
+/* Reads a field of an ELF structure; <elf.h> gives its place and width in each class. */
+#define LAYOUT(type, field) (offsetof(type, field) << 4 | sizeof(((type *)0)->field))
+#define FIELD_OF(type, record, field) read_field(&(record), LAYOUT(type, field))
+#define FIELD(elf, kind, record, field) \
+	read_class_field(elf, &(record), LAYOUT(Elf32_##kind, field), LAYOUT(Elf64_##kind, field))
+#define SIZE_OF(elf, kind) ((elf)->word_size == 8 ? sizeof(Elf64_##kind) : sizeof(Elf32_##kind))
+
+/* For what runs once for each symbol: a build for size would make each field a call. */
+#define HOT __attribute__((flatten))
+
+enum { VERSION_HIDDEN = 0x8000 };
+
+static uint64_t read_field(const struct span *record, unsigned layout)
+{
+	return span_uint(*record, layout >> 4, layout & 15);
+}
+
+static uint64_t read_class_field(const struct elf *elf, const struct span *record,
+				 unsigned layout32, unsigned layout64)
+{
+	return elf->word_size == 8 ? read_field(record, layout64) : read_field(record, layout32);
+}
+
+static struct span nth_record(struct span table, uint64_t index, size_t size)
+{
+	return span_slice(table, index * size, size);
+}
+
+/* Cut after the last NUL, so that any offset inside starts a terminated string. */
+static struct span whole_strings(struct span table)
+{
+	const unsigned char *last = table.size ? memrchr(table.bytes, 0, table.size) : NULL;
+
+	return span_slice(table, 0, last ? (size_t)(last - table.bytes) + 1 : 0);
+}
+
+static const char *string_at(struct span strings, uint64_t offset)
+{
+	return (const char *)span_slice(strings, offset, 1).bytes;
+}
+
+/* Header */
+
+static const char *why_not_elf(struct span file)
+{
+	struct span start = span_slice(file, 0, file.size < 4096 ? file.size : 4096);
+
+	if (!start.bytes || !start.size)
+		return "is empty, not an ELF file";
+	if (span_u16(file, 0) == ('#' | '!' << 8))
+		return "is a script, not an ELF file; probe its interpreter";
+	if (span_has(file, 0, 7) && memcmp(file.bytes, "!<arch>", 7) == 0)
+		return "is an archive, not an ELF file; probe the program that it is linked into";
+	if (!memchr(start.bytes, 0, start.size) && (memmem(start.bytes, start.size, "GROUP", 5) ||
+						    memmem(start.bytes, start.size, "INPUT", 5)))
+		return "is a linker script, not an ELF file; probe the library that it names";
+	return "is not an ELF file";
+}
+
+static const char *parse_section_table(struct elf *elf)
+{
+	uint64_t start = FIELD(elf, Ehdr, elf->file, e_shoff);
+	uint64_t count = FIELD(elf, Ehdr, elf->file, e_shnum);
+	uint64_t names_index = FIELD(elf, Ehdr, elf->file, e_shstrndx);
+	struct span first = span_slice(elf->file, start, SIZE_OF(elf, Shdr));
+	struct elf_section names;
+
+	if (!start)
+		return NULL;
+	/* What does not fit in the header's 16 bits is in section 0. */
+	if (!count)
+		count = FIELD(elf, Shdr, first, sh_size);
+	if (names_index == SHN_XINDEX)
+		names_index = FIELD(elf, Shdr, first, sh_link);
+	if (elf->segment_count == PN_XNUM)
+		elf->segment_count = (uint32_t)FIELD(elf, Shdr, first, sh_info);
+
+	elf->section_table = span_slice(elf->file, start, count * SIZE_OF(elf, Shdr));
+	if (!first.bytes || count > UINT32_MAX || !elf->section_table.bytes)
+		return "is truncated or damaged: its section headers lie past its end";
+	if (count && FIELD(elf, Ehdr, elf->file, e_shentsize) != SIZE_OF(elf, Shdr))
+		return "is damaged: its section headers have the wrong size";
+	elf->section_count = (uint32_t)count;
+	if (names_index && elf_section(elf, (uint32_t)names_index, &names))
+		elf->section_names = whole_strings(names.contents);
+	return NULL;
+}
+
+static const char *parse_segment_table(struct elf *elf)
+{
+	struct elf_segment segment;
+
+	if (!elf->segment_count)
+		return NULL;
+	if (elf->segment_count > ELF_MAX_SEGMENTS)
+		return "has more program headers than the limit of 128";
+	if (FIELD(elf, Ehdr, elf->file, e_phentsize) != SIZE_OF(elf, Phdr))
+		return "is damaged: its program headers have the wrong size";
+	elf->segment_table = span_slice(elf->file, FIELD(elf, Ehdr, elf->file, e_phoff),
+					elf->segment_count * SIZE_OF(elf, Phdr));
+	if (!elf->segment_table.bytes)
+		return "is truncated or damaged: its program headers lie past its end";
+	for (uint32_t i = 0; elf_segment(elf, i, &segment); i++)
+		if (segment.type == PT_LOAD && segment.contents.size)
+			elf->loads[elf->load_count++] =
+				(struct elf_load){ segment.address, segment.offset,
+						   segment.file_size, segment.flags & PF_X };
+	return NULL;
+}
+
+const char *elf_parse(struct elf *elf, struct span file)
+{
+	uint8_t class = span_u8(file, EI_CLASS), order = span_u8(file, EI_DATA);
+
+	*elf = (struct elf){ .word_size = class == ELFCLASS64 ? 8 : 4 };
+	if (!span_has(file, 0, SELFMAG) || memcmp(file.bytes, ELFMAG, SELFMAG) != 0)
+		return why_not_elf(file);
+	if (file.size < SIZE_OF(elf, Ehdr))
+		return "is truncated: its ELF header is incomplete";
+	if ((class != ELFCLASS32 && class != ELFCLASS64) ||
+	    (order != ELFDATA2LSB && order != ELFDATA2MSB))
+		return "is damaged: its ELF class or byte order is unknown";
+
+	file.big_endian = order == ELFDATA2MSB;
+	elf->file = file;
+	elf->type = (uint16_t)FIELD(elf, Ehdr, file, e_type);
+	elf->machine = (uint16_t)FIELD(elf, Ehdr, file, e_machine);
+	elf->flags = (uint32_t)FIELD(elf, Ehdr, file, e_flags);
+	elf->entry = FIELD(elf, Ehdr, file, e_entry);
+	elf->segment_count = (uint32_t)FIELD(elf, Ehdr, file, e_phnum);
+
+	const char *cause = parse_section_table(elf);
+
+	return cause ? cause : parse_segment_table(elf);
+}
+
+bool elf_has_descriptors(const struct elf *elf)
+{
+	return elf->machine == EM_PPC64 && elf->file.big_endian && (elf->flags & EF_PPC64_ABI) != 2;
+}
+
+/* Segments */
+
+bool elf_segment(const struct elf *elf, uint32_t index, struct elf_segment *segment)
+{
+	struct span record = nth_record(elf->segment_table, index, SIZE_OF(elf, Phdr));
+
+	if (!record.bytes)
+		return false;
+	*segment = (struct elf_segment){
+		.type = (uint32_t)FIELD(elf, Phdr, record, p_type),
+		.flags = (uint32_t)FIELD(elf, Phdr, record, p_flags),
+		.offset = FIELD(elf, Phdr, record, p_offset),
+		.address = FIELD(elf, Phdr, record, p_vaddr),
+		.file_size = FIELD(elf, Phdr, record, p_filesz),
+		.memory_size = FIELD(elf, Phdr, record, p_memsz),
+		.alignment = FIELD(elf, Phdr, record, p_align),
+	};
+	segment->contents = span_slice(elf->file, segment->offset, segment->file_size);
+	return true;
+}
+
+bool elf_segment_of_type(const struct elf *elf, uint32_t type, struct elf_segment *segment)
+{
+	for (uint32_t i = 0; elf_segment(elf, i, segment); i++)
+		if (segment->type == type)
+			return true;
+	return false;
+}
+
+static const struct elf_load *load_at(const struct elf *elf, uint64_t address, bool must_be_code)
+{
+	for (const struct elf_load *load = elf->loads; load < elf->loads + elf->load_count; load++)
+		if (address - load->address < load->size && (load->is_code || !must_be_code))
+			return load;
+	return NULL;
+}
+
+static bool offset_in(const struct elf_load *load, uint64_t address, uint64_t *offset)
+{
+	if (load)
+		*offset = address - load->address + load->offset;
+	return load != NULL;
+}
+
+bool elf_code_offset(const struct elf *elf, uint64_t address, uint64_t *offset)
+{
+	return offset_in(load_at(elf, address, true), address, offset);
+}
+
+bool elf_file_offset(const struct elf *elf, uint64_t address, uint64_t *offset)
+{
+	return offset_in(load_at(elf, address, false), address, offset);
+}
+
+bool elf_code_address(const struct elf *elf, uint64_t offset, uint64_t *address)
+{
+	for (const struct elf_load *load = elf->loads; load < elf->loads + elf->load_count;
+	     load++) {
+		if (load->is_code && offset - load->offset < load->size) {
+			*address = offset - load->offset + load->address;
+			return true;
+		}
+	}
+	return false;
+}
+
+struct span elf_bytes_at(const struct elf *elf, uint64_t address)
+{
+	const struct elf_load *load = load_at(elf, address, false);
+
+	if (!load)
+		return (struct span){ .big_endian = elf->file.big_endian };
+	return span_from(span_slice(elf->file, load->offset, load->size), address - load->address);
+}
+
+bool elf_dynamic_value(const struct elf *elf, uint64_t tag, uint64_t *value)
+{
+	struct elf_segment dynamic;
+
+	if (!elf_segment_of_type(elf, PT_DYNAMIC, &dynamic))
+		return false;
+	for (uint64_t i = 0;; i++) {
+		struct span record = nth_record(dynamic.contents, i, SIZE_OF(elf, Dyn));
+		uint64_t found = FIELD(elf, Dyn, record, d_tag);
+
+		if (found == DT_NULL)
+			return false;
+		if (found == tag) {
+			*value = FIELD(elf, Dyn, record, d_un);
+			return true;
+		}
+	}
+}
+
+/* The bytes that a dynamic tag points to. */
+static struct span dynamic_table(const struct elf *elf, uint64_t tag)
+{
+	uint64_t address;
+
+	return elf_dynamic_value(elf, tag, &address) ? elf_bytes_at(elf, address)
+						     : (struct span){ 0 };
+}
+
+static struct span sized_dynamic_table(const struct elf *elf, uint64_t tag, uint64_t size_tag)
+{
+	uint64_t size = 0;
+
+	elf_dynamic_value(elf, size_tag, &size);
+	return span_slice(dynamic_table(elf, tag), 0, size);
+}
+
+/* Sections */
+
+HOT bool elf_section(const struct elf *elf, uint32_t index, struct elf_section *section)
+{
+	struct span record = nth_record(elf->section_table, index, SIZE_OF(elf, Shdr));
+
+	if (!record.bytes)
+		return false;
+
+	const char *name = string_at(elf->section_names, FIELD(elf, Shdr, record, sh_name));
+
+	*section = (struct elf_section){
+		.name = name ? name : "",
+		.type = (uint32_t)FIELD(elf, Shdr, record, sh_type),
+		.link = (uint32_t)FIELD(elf, Shdr, record, sh_link),
+		.info = (uint32_t)FIELD(elf, Shdr, record, sh_info),
+		.flags = FIELD(elf, Shdr, record, sh_flags),
+		.address = FIELD(elf, Shdr, record, sh_addr),
+		.offset = FIELD(elf, Shdr, record, sh_offset),
+		.size = FIELD(elf, Shdr, record, sh_size),
+	};
+	if (section->type != SHT_NOBITS)
+		section->contents = span_slice(elf->file, section->offset, section->size);
+	return true;
+}
+
+bool elf_section_named(const struct elf *elf, const char *name, struct elf_section *section)
+{
+	for (uint32_t i = 1; elf_section(elf, i, section); i++)
+		if (strcmp(section->name, name) == 0)
+			return true;
+	return false;
+}
+
+bool elf_is_debug_only(const struct elf *elf)
+{
+	struct elf_section section;
+	bool has_hollow_code = false;
+
+	for (uint32_t i = 1; elf_section(elf, i, &section); i++) {
+		if (!(section.flags & SHF_EXECINSTR) || !section.size)
+			continue;
+		if (section.type != SHT_NOBITS)
+			return false;
+		has_hollow_code = true;
+	}
+	return has_hollow_code;
+}
+
+static struct span build_id_in(struct span notes, uint64_t alignment)
+{
+	uint64_t padding = alignment == 8 ? 7 : 3;
+
+	while (notes.size >= sizeof(Elf32_Nhdr)) {
+		uint64_t owner_size = FIELD_OF(Elf32_Nhdr, notes, n_namesz);
+		uint64_t size = FIELD_OF(Elf32_Nhdr, notes, n_descsz);
+		uint64_t start = (sizeof(Elf32_Nhdr) + owner_size + padding) & ~padding;
+		struct span owner = span_slice(notes, sizeof(Elf32_Nhdr), owner_size);
+
+		if (FIELD_OF(Elf32_Nhdr, notes, n_type) == NT_GNU_BUILD_ID && owner.size == 4 &&
+		    memcmp(owner.bytes, "GNU", 4) == 0)
+			return span_slice(notes, start, size);
+		notes = span_from(notes, (start + size + padding) & ~padding);
+	}
+	return (struct span){ 0 };
+}
+
+struct span elf_build_id(const struct elf *elf)
+{
+	enum { MAX_NOTES_SIZE = 1 << 16 };
+	struct elf_section section;
+	struct elf_segment segment;
+	struct span id = { 0 };
+
+	/* Sections first: a debug file's program headers may describe the original. */
+	if (elf_section_named(elf, ".note.gnu.build-id", &section))
+		return build_id_in(section.contents, 4);
+	for (uint32_t i = 0; !id.size && elf_segment(elf, i, &segment); i++)
+		if (segment.type == PT_NOTE && segment.file_size <= MAX_NOTES_SIZE)
+			id = build_id_in(segment.contents, segment.alignment);
+	return id;
+}
+
+/* Symbols */
+
+/* Indexes 0 and 1 mean that a symbol has no version. */
+static void name_version(struct elf_symbols *table, uint64_t index, const char *name)
+{
+	if (index <= VER_NDX_GLOBAL || index >= ELF_MAX_VERSIONS)
+		return;
+	while (table->version_count <= index)
+		table->version_names[table->version_count++] = NULL;
+	table->version_names[index] = name;
+}
+
+static const char *read_version_names(struct elf_symbols *table, struct span definitions)
+{
+	while (definitions.size) {
+		uint64_t index = FIELD_OF(Elf32_Verdef, definitions, vd_ndx);
+		uint64_t next = FIELD_OF(Elf32_Verdef, definitions, vd_next);
+		struct span first =
+			span_from(definitions, FIELD_OF(Elf32_Verdef, definitions, vd_aux));
+		const char *name =
+			string_at(table->strings, FIELD_OF(Elf32_Verdaux, first, vda_name));
+
+		if (!first.size || !name)
+			return "is damaged: a symbol version has no name";
+		if (index >= ELF_MAX_VERSIONS)
+			return "has more symbol versions than the limit of 4095";
+		name_version(table, index, name);
+		if (!next)
+			break;
+		definitions = span_from(definitions, next);
+	}
+	return NULL;
+}
+
+/* The versions of imports. Both classes lay these records out alike. */
+static void read_needed_version_names(struct elf_symbols *table)
+{
+	struct span library = dynamic_table(table->elf, DT_VERNEED);
+	struct span need = span_from(library, FIELD_OF(Elf32_Verneed, library, vn_aux));
+
+	for (int i = 0; need.size && i < ELF_MAX_VERSIONS; i++) {
+		uint64_t index = FIELD_OF(Elf32_Vernaux, need, vna_other);
+		uint64_t next = FIELD_OF(Elf32_Vernaux, need, vna_next);
+
+		name_version(table, index,
+			     string_at(table->strings, FIELD_OF(Elf32_Vernaux, need, vna_name)));
+		need = span_from(need, next);
+		if (next)
+			continue;
+		next = FIELD_OF(Elf32_Verneed, library, vn_next);
+		if (!next)
+			break;
+		library = span_from(library, next);
+		need = span_from(library, FIELD_OF(Elf32_Verneed, library, vn_aux));
+	}
+}
+
+/* Without a section, only a hash table tells where the dynamic symbols end. */
+static uint64_t dynamic_symbol_count(const struct elf *elf)
+{
+	struct span hash = dynamic_table(elf, DT_GNU_HASH);
+
+	if (!hash.size) {
+		unsigned width = elf->machine == EM_S390 ? elf->word_size : 4;
+
+		return span_uint(dynamic_table(elf, DT_HASH), width, width);
+	}
+
+	uint64_t buckets_size = span_u32(hash, 0) * UINT64_C(4), first_hashed = span_u32(hash, 4);
+	uint64_t buckets_start = 16 + (uint64_t)span_u32(hash, 8) * elf->word_size;
+	struct span buckets = span_slice(hash, buckets_start, buckets_size);
+	struct span chains = span_from(hash, buckets_start + buckets_size);
+	uint64_t last = 0;
+
+	for (size_t at = 0; at < buckets.size; at += 4)
+		if (span_u32(buckets, at) > last)
+			last = span_u32(buckets, at);
+	if (last < first_hashed)
+		return first_hashed;
+	/* The lowest bit ends a chain. */
+	for (; span_has(chains, (last - first_hashed) * 4, 4); last++)
+		if (span_u32(chains, (last - first_hashed) * 4) & 1)
+			break;
+	return last + 1;
+}
+
+static const char *open_from_dynamic(struct elf_symbols *table)
+{
+	const struct elf *elf = table->elf;
+	struct span symbols = dynamic_table(elf, DT_SYMTAB);
+
+	if (!symbols.bytes)
+		return NULL;
+	table->entries = span_slice(symbols, 0, dynamic_symbol_count(elf) * SIZE_OF(elf, Sym));
+	table->strings = whole_strings(sized_dynamic_table(elf, DT_STRTAB, DT_STRSZ));
+	if (!table->entries.bytes || !table->strings.bytes)
+		return "is truncated or damaged: its dynamic symbols lie outside it";
+	table->version_indexes = dynamic_table(elf, DT_VERSYM);
+	return read_version_names(table, dynamic_table(elf, DT_VERDEF));
+}
+
+static const char *open_from_section(struct elf_symbols *table, uint32_t index,
+				     const struct elf_section *symbols)
+{
+	struct elf_section other;
+	struct span definitions = { 0 };
+
+	if (!symbols->contents.bytes)
+		return "is truncated or damaged: its symbol table lies past its end";
+	if (!elf_section(table->elf, symbols->link, &other) || other.type != SHT_STRTAB ||
+	    !other.contents.bytes)
+		return "is truncated or damaged: the names of its symbols are missing";
+	table->entries = symbols->contents;
+	table->strings = whole_strings(other.contents);
+
+	for (uint32_t i = 1; elf_section(table->elf, i, &other); i++) {
+		if (other.type == SHT_SYMTAB_SHNDX && other.link == index)
+			table->extended_sections = other.contents;
+		else if (other.type == SHT_GNU_versym && other.link == index)
+			table->version_indexes = other.contents;
+		else if (other.type == SHT_GNU_verdef && symbols->type == SHT_DYNSYM)
+			definitions = other.contents;
+	}
+	return read_version_names(table, definitions);
+}
+
+const char *elf_symbols_open(struct elf_symbols *table, const struct elf *elf, uint32_t type)
+{
+	struct elf_section section = { 0 };
+	const char *cause = NULL;
+	uint32_t index = 1;
+
+	memset(table, 0, offsetof(struct elf_symbols, version_names));
+	table->elf = elf;
+	while (elf_section(elf, index, &section) && section.type != type)
+		index++;
+	if (index < elf->section_count)
+		cause = open_from_section(table, index, &section);
+	else if (type == SHT_DYNSYM)
+		cause = open_from_dynamic(table);
+	if (type == SHT_DYNSYM)
+		read_needed_version_names(table);
+	if (!cause)
+		table->count = table->entries.size / SIZE_OF(elf, Sym);
+	return cause;
+}
+
+HOT size_t elf_next_function(const struct elf_symbols *table, size_t index, uint32_t *name_offset)
+{
+	const struct elf *elf = table->elf;
+
+	for (; index < table->count; index++) {
+		struct span record = nth_record(table->entries, index, SIZE_OF(elf, Sym));
+		uint64_t type = ELF64_ST_TYPE(FIELD(elf, Sym, record, st_info));
+
+		if (type == STT_FUNC || type == STT_GNU_IFUNC) {
+			*name_offset = (uint32_t)FIELD(elf, Sym, record, st_name);
+			break;
+		}
+	}
+	return index;
+}
+
+HOT bool elf_symbol(const struct elf_symbols *table, size_t index, struct elf_symbol *symbol)
+{
+	const struct elf *elf = table->elf;
+	struct span record = nth_record(table->entries, index, SIZE_OF(elf, Sym));
+
+	if (!record.bytes)
+		return false;
+
+	uint8_t info = (uint8_t)FIELD(elf, Sym, record, st_info);
+	uint32_t section = (uint32_t)FIELD(elf, Sym, record, st_shndx);
+	unsigned version = span_u16(table->version_indexes, index * 2);
+	unsigned version_index = version % VERSION_HIDDEN;
+
+	if (section == SHN_XINDEX)
+		section = span_u32(table->extended_sections, index * 4);
+	else if (section >= SHN_LORESERVE)
+		section = ELF_NO_SECTION;
+	*symbol = (struct elf_symbol){
+		.name = string_at(table->strings, FIELD(elf, Sym, record, st_name)),
+		.version = version_index < table->version_count
+				   ? table->version_names[version_index]
+				   : NULL,
+		.is_default_version = !(version & VERSION_HIDDEN),
+		.type = ELF64_ST_TYPE(info),
+		.binding = ELF64_ST_BIND(info),
+		.other = (uint8_t)FIELD(elf, Sym, record, st_other),
+		.section = section,
+		.value = FIELD(elf, Sym, record, st_value),
+		.size = FIELD(elf, Sym, record, st_size),
+	};
+	return symbol->name != NULL;
+}
+
+/* Relocations */
+
+struct relocation_walk {
+	const struct elf *elf;
+	bool (*visit)(const struct elf_relocation *relocation, void *context);
+	void *context;
+	uint64_t unread; /* bounds the work when a damaged file's tables overlap */
+};
+
+static bool walk_relocations(struct relocation_walk *walk, struct span table, bool has_addends)
+{
+	const struct elf *elf = walk->elf;
+	size_t size = has_addends ? SIZE_OF(elf, Rela) : SIZE_OF(elf, Rel);
+	unsigned symbol_shift = elf->word_size == 8 ? 32 : 8;
+
+	if (table.size > walk->unread)
+		return false;
+	walk->unread -= table.size;
+	for (; table.size >= size; table = span_from(table, size)) {
+		uint64_t info = FIELD(elf, Rel, table, r_info);
+		struct elf_relocation relocation = {
+			.address = FIELD(elf, Rel, table, r_offset),
+			.type = (uint32_t)(info & ((UINT64_C(1) << symbol_shift) - 1)),
+			.symbol = (uint32_t)(info >> symbol_shift),
+		};
+
+		relocation.addend = has_addends ? FIELD(elf, Rela, table, r_addend)
+						: span_uint(elf_bytes_at(elf, relocation.address),
+							    0, elf->word_size);
+		if (!walk->visit(&relocation, walk->context))
+			return false;
+	}
+	return true;
+}
+
+void elf_each_relocation(const struct elf *elf,
+			 bool (*visit)(const struct elf_relocation *relocation, void *context),
+			 void *context)
+{
+	struct relocation_walk walk = { elf, visit, context, elf->file.size };
+	struct elf_segment dynamic;
+	struct elf_section section;
+	uint64_t plt_kind = DT_RELA;
+
+	if (elf_segment_of_type(elf, PT_DYNAMIC, &dynamic)) {
+		elf_dynamic_value(elf, DT_PLTREL, &plt_kind);
+		if (walk_relocations(&walk, sized_dynamic_table(elf, DT_RELA, DT_RELASZ), true) &&
+		    walk_relocations(&walk, sized_dynamic_table(elf, DT_REL, DT_RELSZ), false))
+			walk_relocations(&walk, sized_dynamic_table(elf, DT_JMPREL, DT_PLTRELSZ),
+					 plt_kind == DT_RELA);
+		return;
+	}
+	for (uint32_t i = 1; elf_section(elf, i, &section); i++)
+		if ((section.type == SHT_RELA || section.type == SHT_REL) &&
+		    (section.flags & SHF_ALLOC) &&
+		    !walk_relocations(&walk, section.contents, section.type == SHT_RELA))
+			return;
+}

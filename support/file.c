@@ -1,0 +1,171 @@
+#include "support/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/report.h"
+
+/* Raised by our own read of a mapping, never inside malloc(), so die() is safe here. */
+static void on_lost_page(int signal_number)
+{
+	(void)signal_number;
+	die("a file shrank or became unreadable while it was being read; try again");
+}
+
+static const char *unfit_kind(const struct stat *status)
+{
+	errno = EINVAL;
+	if (S_ISDIR(status->st_mode))
+		return "is a directory";
+	if (S_ISFIFO(status->st_mode))
+		return "is a FIFO, not a regular file";
+	if (!S_ISREG(status->st_mode))
+		return "is not a regular file";
+	return (uint64_t)status->st_size > SIZE_MAX / 2 ? "is too large for this build" : NULL;
+}
+
+/*
+ * The kernel writes each enabled probe's breakpoint into every private read-only mapping of the
+ * file, ours too. A writable one is also spared, and serves where FUSE refuses a shared one.
+ */
+static void *map_without_breakpoints(int descriptor, size_t size)
+{
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
+
+	if (bytes == MAP_FAILED && errno == ENODEV)
+		return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
+	return bytes;
+}
+
+static const char *map_descriptor(struct mapped_file *file, int descriptor)
+{
+	struct stat status;
+	void *bytes = NULL;
+
+	if (fstat(descriptor, &status))
+		return strerror(errno);
+	if (unfit_kind(&status))
+		return unfit_kind(&status);
+	if (status.st_size)
+		bytes = map_without_breakpoints(descriptor, (size_t)status.st_size);
+	if (bytes == MAP_FAILED)
+		return failure("cannot be mapped: %s", strerror(errno));
+	*file = (struct mapped_file){
+		.contents = { .bytes = bytes, .size = (size_t)status.st_size },
+		.descriptor = descriptor,
+		.device = status.st_dev,
+		.inode = status.st_ino,
+	};
+	return NULL;
+}
+
+const char *file_map(struct mapped_file *file, const char *path)
+{
+	struct stat status;
+
+	*file = (struct mapped_file){ 0 };
+	/* Merely opening a device or a FIFO can have effects. */
+	if (stat(path, &status))
+		return strerror(errno);
+	if (unfit_kind(&status))
+		return unfit_kind(&status);
+
+	int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	if (descriptor < 0)
+		return strerror(errno);
+
+	const char *cause = map_descriptor(file, descriptor);
+
+	if (cause) {
+		close(descriptor);
+		return cause;
+	}
+	sigaction(SIGBUS, &(struct sigaction){ .sa_handler = on_lost_page }, NULL);
+	file->path = format_text("%s", path);
+	return NULL;
+}
+
+void file_unmap(struct mapped_file *file)
+{
+	if (!file->path)
+		return;
+	if (file->contents.size)
+		munmap((void *)file->contents.bytes, file->contents.size);
+	close(file->descriptor);
+	free(file->path);
+	*file = (struct mapped_file){ 0 };
+}
+
+void file_invite_breakpoints(const struct mapped_file *file)
+{
+	(void)mmap(NULL, file->contents.size, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
+}
+
+bool file_has_shrunk(const struct mapped_file *file)
+{
+	struct stat status;
+
+	return file->path && fstat(file->descriptor, &status) == 0 &&
+	       (uint64_t)status.st_size < file->contents.size;
+}
+
+bool file_is_at(const struct mapped_file *file, const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && status.st_dev == file->device &&
+	       status.st_ino == file->inode;
+}
+
+char *file_read_text(int directory, const char *path)
+{
+	int descriptor = openat(directory, path, O_RDONLY | O_CLOEXEC);
+	size_t length = 0, capacity = 0;
+	char *text = NULL;
+	ssize_t count;
+
+	if (descriptor < 0)
+		return NULL;
+	do {
+		if (length == capacity) {
+			capacity = capacity * 2 + 4096;
+			text = resize(text, capacity + 1, 1);
+		}
+		count = read(descriptor, text + length, capacity - length);
+		length += count > 0 ? (size_t)count : 0;
+	} while (count > 0);
+
+	int error = errno;
+
+	close(descriptor);
+	text[length] = '\0';
+	if (count == 0)
+		return text;
+	free(text);
+	errno = error;
+	return NULL;
+}
+
+char *file_absolute_path(const char *path)
+{
+	if (path[0] == '/')
+		return format_text("%s", path);
+
+	char *directory = getcwd(NULL, 0);
+
+	if (!directory)
+		die("%s: the working directory is unknown: %s", path, strerror(errno));
+	while (strncmp(path, "./", 2) == 0)
+		path += 1 + strspn(path + 1, "/");
+
+	char *absolute = format_text("%s/%s", directory[1] ? directory : "", path);
+
+	free(directory);
+	return absolute;
+}

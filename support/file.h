@@ -1,0 +1,43 @@
+/* Whole files in memory. */
+#ifndef SUPPORT_FILE_H
+#define SUPPORT_FILE_H
+
+#include <sys/types.h>
+
+#include "support/span.h"
+
+struct mapped_file {
+	struct span contents; /* little-endian until a parser says otherwise */
+	int descriptor;       /* close-on-exec */
+	dev_t device;
+	ino_t inode;
+	char *path; /* NULL while nothing is mapped */
+};
+
+/*
+ * Maps a regular file; never opens a device or FIFO. Returns NULL, or the cause without the path,
+ * and errno is then ENOENT only for a missing file. If a mapped file shrinks, touching the lost
+ * part ends the program through die().
+ */
+const char *file_map(struct mapped_file *file, const char *path);
+void file_unmap(struct mapped_file *file); /* harmless on a zeroed struct */
+
+/*
+ * Maps the file once more, as a program would. Enabling a probe then fails on an instruction that
+ * the kernel refuses; on a file that nobody maps it succeeds, and the probe never fires.
+ */
+void file_invite_breakpoints(const struct mapped_file *file);
+
+/* Reading the rest of a last page that was cut gives zeros, not a signal: so ask afterwards. */
+bool file_has_shrunk(const struct mapped_file *file);
+
+/* Whether `path` leads to that very file. */
+bool file_is_at(const struct mapped_file *file, const char *path);
+
+/* A /proc or tracefs file, NUL-terminated, for the caller to free; or NULL and errno. */
+char *file_read_text(int directory, const char *path);
+
+/* `path` from the root, with no link resolved, for the caller to free. */
+char *file_absolute_path(const char *path);
+
+#endif

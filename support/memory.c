@@ -1,0 +1,91 @@
+#include "support/memory.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/report.h"
+
+enum { POOL_BLOCK_SIZE = 1 << 16 };
+
+struct pool_block {
+	struct pool_block *older;
+	char text[];
+};
+
+void out_of_memory(void)
+{
+	/* Not die(), which allocates. */
+	fputs("uprobe: out of memory\n", stderr);
+	exit(EXIT_TROUBLE);
+}
+
+static void *checked(void *memory)
+{
+	if (!memory)
+		out_of_memory();
+	return memory;
+}
+
+void *allocate(size_t count, size_t size)
+{
+	return checked(calloc(count ? count : 1, size));
+}
+
+void *resize(void *items, size_t count, size_t size)
+{
+	return checked(reallocarray(items, count ? count : 1, size));
+}
+
+void *grow(void *items, size_t count, size_t size)
+{
+	bool is_full = (count & (count - 1)) == 0;
+
+	return is_full || !items ? resize(items, count * 2, size) : items;
+}
+
+char *format_text_list(const char *format, va_list arguments)
+{
+	char *text;
+
+	return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *format_text(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = format_text_list(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+char *pool_copy(struct string_pool *pool, const char *text, size_t length)
+{
+	if (length >= pool->unused) {
+		size_t size = POOL_BLOCK_SIZE + length;
+		struct pool_block *block = resize(NULL, 1, sizeof(*block) + size);
+
+		block->older = pool->newest;
+		*pool = (struct string_pool){ block, size };
+	}
+	pool->unused -= length + 1;
+
+	char *copy = memcpy(pool->newest->text + pool->unused, text, length);
+
+	copy[length] = '\0';
+	return copy;
+}
+
+void pool_free(struct string_pool *pool)
+{
+	while (pool->newest) {
+		struct pool_block *older = pool->newest->older;
+
+		free(pool->newest);
+		pool->newest = older;
+	}
+	pool->unused = 0;
+}

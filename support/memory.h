@@ -1,0 +1,46 @@
+/* Allocation that ends the program with an error when memory runs out. */
+#ifndef SUPPORT_MEMORY_H
+#define SUPPORT_MEMORY_H
+
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
+#define VPRINTF_LIKE(index) __attribute__((format(printf, index, 0)))
+
+_Noreturn void out_of_memory(void);
+
+/* The caller frees these. */
+void *allocate(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
+void *resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+char *format_text_list(const char *format, va_list arguments) VPRINTF_LIKE(1)
+	__attribute__((returns_nonnull));
+
+/* Room for one more item in an array of `count` that starts as NULL and only grows by this call. */
+void *grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* How many items ahead of its use a scattered string is asked for. */
+enum { LOOK_AHEAD = 8 };
+
+/* Starts loading the first two cache lines. Never faults, whatever the address. */
+__attribute__((always_inline)) static inline void prefetch_text(const char *text)
+{
+	__builtin_prefetch(text);
+	__builtin_prefetch(
+		(const void *)((uintptr_t)text + 64)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* Many strings with one owner. Starts zeroed. */
+struct string_pool {
+	struct pool_block *newest;
+	size_t unused;
+};
+
+/* A NUL-terminated copy, valid until pool_free(). */
+char *pool_copy(struct string_pool *pool, const char *text, size_t length);
+void pool_free(struct string_pool *pool);
+
+#endif

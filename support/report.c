@@ -1,0 +1,139 @@
+#include "support/report.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum report_level report_level = REPORT_NORMAL;
+
+static bool is_plain_ascii(unsigned char byte)
+{
+	return byte >= ' ' && byte <= '~';
+}
+
+/* The length of the printable UTF-8 character that starts here, or 0. */
+static size_t character_length(const unsigned char *text, size_t available)
+{
+	static const uint32_t least[] = { [2] = 0xa0, 0x800, 0x10000 };
+
+	if (text[0] < 0xc2 || text[0] > 0xf4)
+		return is_plain_ascii(text[0]);
+
+	size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+	uint32_t code = text[0] & (0x7fU >> length);
+
+	for (size_t i = 1; i < length; i++) {
+		if (i == available || (text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	return code >= least[length] && code <= 0x10ffff && code >> 11 != 0x1b ? length : 0;
+}
+
+static bool are_eight_plain_ascii(const unsigned char *text)
+{
+	const uint64_t each = 0x0101010101010101;
+	uint64_t word;
+
+	memcpy(&word, text, sizeof(word));
+	return ((word | (word + each) | (word - ' ' * each)) & 0x80 * each) == 0;
+}
+
+static size_t printable_length(const char *start, size_t length)
+{
+	const unsigned char *text = (const unsigned char *)start;
+	size_t done = 0, step;
+
+	while (length - done >= 8 && are_eight_plain_ascii(text + done))
+		done += 8;
+	while (done < length && (step = character_length(text + done, length - done)))
+		done += step;
+	return done;
+}
+
+void print_escaped(FILE *stream, const char *text, size_t length)
+{
+	for (size_t done = 0; done < length; done++) {
+		size_t printable = printable_length(text + done, length - done);
+
+		fwrite_unlocked(text + done, 1, printable, stream);
+		done += printable;
+		if (done < length)
+			fprintf(stream, "\\x%02x", (unsigned char)text[done]);
+	}
+}
+
+bool has_control_characters(const char *text)
+{
+	size_t length = strlen(text);
+
+	for (size_t done = 0; done < length; done++) {
+		done += printable_length(text + done, length - done);
+		if (done < length && (unsigned char)text[done] < 0xa0)
+			return true;
+	}
+	return false;
+}
+
+VPRINTF_LIKE(2) static void report(enum report_level level, const char *format, va_list arguments)
+{
+	if (level > report_level)
+		return;
+
+	char *message = format_text_list(format, arguments);
+
+	fputs("uprobe: ", stderr);
+	print_escaped(stderr, message, strlen(message));
+	fputc('\n', stderr);
+	free(message);
+}
+
+void report_error(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	report(REPORT_QUIET, format, arguments);
+	va_end(arguments);
+}
+
+void report_warning(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	report(REPORT_NORMAL, format, arguments);
+	va_end(arguments);
+}
+
+void report_detail(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	report(REPORT_VERBOSE, format, arguments);
+	va_end(arguments);
+}
+
+void die(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	report(REPORT_QUIET, format, arguments);
+	va_end(arguments);
+	exit(EXIT_TROUBLE);
+}
+
+const char *failure(const char *format, ...)
+{
+	static char *message;
+	char *previous = message;
+	va_list arguments;
+
+	va_start(arguments, format);
+	message = format_text_list(format, arguments);
+	va_end(arguments);
+	free(previous);
+	return message;
+}

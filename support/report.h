@@ -1,0 +1,37 @@
+/*
+ * Messages on stderr, as "uprobe: object: cause; cure", and text that is safe to show.
+ * Each message is escaped as a whole, so its arguments may hold any bytes.
+ */
+#ifndef SUPPORT_REPORT_H
+#define SUPPORT_REPORT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "support/memory.h"
+
+enum exit_status { EXIT_DONE, EXIT_NO_MATCH, EXIT_TROUBLE };
+
+enum report_level { REPORT_QUIET, REPORT_NORMAL, REPORT_VERBOSE };
+extern enum report_level report_level;
+
+void report_error(const char *format, ...) PRINTF_LIKE(1);
+void report_warning(const char *format, ...) PRINTF_LIKE(1); /* not with -q */
+void report_detail(const char *format, ...) PRINTF_LIKE(1);  /* with -v */
+
+/* Reports an error and exits with EXIT_TROUBLE, through the atexit() handlers. */
+_Noreturn void die(const char *format, ...) PRINTF_LIKE(1);
+
+/* Writes control characters (C0, DEL, C1) and bytes that are not UTF-8 as \xHH. */
+void print_escaped(FILE *stream, const char *text, size_t length);
+
+/* Whether a terminal could take part of `text` as a command. Latin-1 letters are no such part. */
+bool has_control_characters(const char *text);
+
+/*
+ * How modules fail: they return `const char *`, NULL for success or else a message for the caller
+ * to report. This builds one. It may quote the previous failure, and lasts until the next.
+ */
+const char *failure(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+#endif
