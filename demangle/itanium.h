@@ -1,0 +1,126 @@
+/* The tree that a C++ name is parsed into, and the tables that its parser and printer share. */
+#ifndef DEMANGLE_ITANIUM_H
+#define DEMANGLE_ITANIUM_H
+
+#include "demangle/text.h"
+
+enum node_kind {
+#define KIND(name, format) NODE_##name,
+#include "demangle/itanium_kinds.def"
+#undef KIND
+	NODE_KINDS,
+	NODE_FIRST_MODIFIER = NODE_CONST,
+	NODE_LAST_MODIFIER = NODE_THROWS,
+};
+
+/* Substitutions make this a graph in which a node can have many parents, but never a cycle. */
+struct node {
+	uint8_t kind;
+	uint8_t level;
+	uint16_t printing; /* how often it is on the printer's stack */
+	uint32_t number;
+	union {
+		const char *text;
+		const struct builtin *builtin;
+		const struct scope *first_scope; /* of a template parameter; set by the printer */
+	};
+	struct node *left, *right, *extra;
+};
+
+struct builtin {
+	char name[19];
+	uint8_t literal; /* the kind of node for a value of this type */
+	char suffix[4];
+};
+
+enum operands {
+	OPERANDS_NONE,
+	OPERANDS_ONE,
+	OPERANDS_TWO,
+	OPERANDS_THREE,
+	OPERANDS_TYPE,
+	OPERANDS_TYPE_AND_ONE,
+	OPERANDS_LIST,
+	OPERANDS_ARGUMENTS,
+	OPERANDS_ALIGNOF,
+	OPERANDS_ADDRESS,
+	OPERANDS_INCREMENT,
+	OPERANDS_MEMBER,
+	OPERANDS_CALL,
+	OPERANDS_CAST,
+	OPERANDS_NEW,
+	OPERANDS_TYPED_LIST,
+	OPERANDS_DESIGNATOR,
+	OPERANDS_FOLD,
+	OPERANDS_SUBOBJECT,
+	OPERANDS_REQUIREMENTS,
+};
+
+struct operator_info {
+	char code[3];
+	char name[17];
+	uint8_t operands;
+	uint8_t kind; /* of an expression that applies it */
+};
+
+enum subject {
+	SUBJECT_TYPE,
+	SUBJECT_NAME,
+	SUBJECT_ENCODING,
+	SUBJECT_THUNK,
+	SUBJECT_COVARIANT_THUNK,
+	SUBJECT_ARGUMENT,
+	SUBJECT_MODULE,
+};
+
+struct special_name {
+	char code[4];
+	uint8_t subject;
+	char words[31];
+};
+
+struct abbreviation {
+	char code;
+	char name[18];
+	char class_name[15];
+	char full_name[71]; /* used before a constructor or destructor */
+};
+
+/* The tables that hold codes end with an empty one. */
+extern const struct builtin itanium_builtins[2][26]; /* by letter, without and with a D before it */
+extern const struct special_name itanium_special_names[];
+extern const struct abbreviation itanium_abbreviations[];
+extern const char itanium_class_keys[3][8];
+extern const char itanium_static_initializers[2][30];
+
+const char *itanium_format(enum node_kind kind);
+
+/* The operator whose code starts `code`, or NULL. */
+const struct operator_info *itanium_find_operator(const char *code);
+
+/*
+ * The ways to read a name, in the order tried. The first that makes sense of it wins, so the text
+ * is c++filt's wherever it has one. The name itself does not tell which compiler made it.
+ */
+enum dialect {
+	DIALECT_CXXFILT,
+	DIALECT_OLD_GCC, /* as above, but `sr` is followed by one type and no E */
+	DIALECT_ABI,     /* without c++filt's departures from the ABI */
+	DIALECT_ABI_OLD_GCC,
+	DIALECTS,
+};
+
+/* The tree borrows from `symbol` and lasts until the next call. Valid after DEMANGLE_OK only. */
+struct node *itanium_parse(const char *symbol, size_t length, enum dialect dialect,
+			   struct budget *budget);
+void itanium_print(struct node *tree, enum dialect dialect, struct text *out);
+
+/* Where the name ends once its enclosing functions are skipped: `g<int>` in `f()::g<int>`. */
+static inline struct node **itanium_local_entity(struct node **name)
+{
+	while ((*name)->kind == NODE_LOCAL || (*name)->kind == NODE_DEFAULT_ARGUMENT)
+		name = &(*name)->right;
+	return name;
+}
+
+#endif

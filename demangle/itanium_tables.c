@@ -1,0 +1,243 @@
+/*
+ * The codes of the Itanium C++ ABI and all the words that stand for them. The rows hold arrays
+ * rather than pointers, which would each cost a relocation.
+ */
+#include "demangle/itanium.h"
+#include "demangle/schemes.h"
+
+/* The formats lie end to end, a quarter of the size that rows of one width would take. */
+static const struct formats {
+#define KIND(name, format) char of_##name[sizeof(format)];
+#include "demangle/itanium_kinds.def"
+#undef KIND
+} formats = {
+#define KIND(name, format) format,
+#include "demangle/itanium_kinds.def"
+#undef KIND
+};
+
+static const uint16_t format_offsets[NODE_KINDS] = {
+#define KIND(name, format) offsetof(struct formats, of_##name),
+#include "demangle/itanium_kinds.def"
+#undef KIND
+};
+
+#define LETTER(c) [(c) - 'a']
+
+const struct builtin itanium_builtins[2][26] = {
+	{
+		LETTER('a') = { "signed char", NODE_TYPED_LITERAL, "" },
+		LETTER('b') = { "bool", NODE_TRUE, "" },
+		LETTER('c') = { "char", NODE_TYPED_LITERAL, "" },
+		LETTER('d') = { "double", NODE_FLOAT_BITS, "" },
+		LETTER('e') = { "long double", NODE_FLOAT_BITS, "" },
+		LETTER('f') = { "float", NODE_FLOAT_BITS, "" },
+		LETTER('g') = { "__float128", NODE_FLOAT_BITS, "" },
+		LETTER('h') = { "unsigned char", NODE_TYPED_LITERAL, "" },
+		LETTER('i') = { "int", NODE_INTEGER, "" },
+		LETTER('j') = { "unsigned int", NODE_INTEGER, "u" },
+		LETTER('l') = { "long", NODE_INTEGER, "l" },
+		LETTER('m') = { "unsigned long", NODE_INTEGER, "ul" },
+		LETTER('n') = { "__int128", NODE_TYPED_LITERAL, "" },
+		LETTER('o') = { "unsigned __int128", NODE_TYPED_LITERAL, "" },
+		LETTER('s') = { "short", NODE_TYPED_LITERAL, "" },
+		LETTER('t') = { "unsigned short", NODE_TYPED_LITERAL, "" },
+		LETTER('v') = { "void", NODE_TYPED_LITERAL, "" },
+		LETTER('w') = { "wchar_t", NODE_TYPED_LITERAL, "" },
+		LETTER('x') = { "long long", NODE_INTEGER, "ll" },
+		LETTER('y') = { "unsigned long long", NODE_INTEGER, "ull" },
+		LETTER('z') = { "...", NODE_TYPED_LITERAL, "" },
+	},
+	{
+		LETTER('a') = { "auto", NODE_TYPED_LITERAL, "" },
+		LETTER('c') = { "decltype(auto)", NODE_TYPED_LITERAL, "" },
+		LETTER('d') = { "decimal64", NODE_TYPED_LITERAL, "" },
+		LETTER('e') = { "decimal128", NODE_TYPED_LITERAL, "" },
+		LETTER('f') = { "decimal32", NODE_TYPED_LITERAL, "" },
+		LETTER('h') = { "half", NODE_FLOAT_BITS, "" },
+		LETTER('i') = { "char32_t", NODE_TYPED_LITERAL, "" },
+		LETTER('n') = { "decltype(nullptr)", NODE_TYPED_LITERAL, "" },
+		LETTER('s') = { "char16_t", NODE_TYPED_LITERAL, "" },
+		LETTER('u') = { "char8_t", NODE_TYPED_LITERAL, "" },
+	},
+};
+
+/* In strcmp() order of the codes. A row with no name starts an expression but names no function. */
+static const struct operator_info operators[] = {
+	{ "aN", "&=", OPERANDS_TWO, NODE_BINARY },
+	{ "aS", "=", OPERANDS_TWO, NODE_BINARY },
+	{ "aa", "&&", OPERANDS_TWO, NODE_BINARY },
+	{ "ad", "&", OPERANDS_ADDRESS, NODE_PREFIX },
+	{ "an", "&", OPERANDS_TWO, NODE_BINARY },
+	{ "at", "alignof", OPERANDS_ALIGNOF, NODE_KEYWORD_PREFIX },
+	{ "aw", "co_await", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
+	{ "az", "alignof", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
+	{ "cc", "const_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
+	{ "cl", "()", OPERANDS_CALL, NODE_CALL },
+	{ "cm", ",", OPERANDS_TWO, NODE_BINARY },
+	{ "co", "~", OPERANDS_ONE, NODE_PREFIX },
+	{ "cp", "", OPERANDS_CALL, NODE_CALL },
+	{ "cv", "", OPERANDS_CAST, NODE_CAST },
+	{ "dV", "/=", OPERANDS_TWO, NODE_BINARY },
+	{ "dX", "[...]=", OPERANDS_DESIGNATOR, NODE_RANGE_DESIGNATOR },
+	{ "da", "delete[]", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
+	{ "dc", "dynamic_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
+	{ "de", "*", OPERANDS_ONE, NODE_PREFIX },
+	{ "di", "=", OPERANDS_DESIGNATOR, NODE_FIELD_DESIGNATOR },
+	{ "dl", "delete", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
+	{ "ds", ".*", OPERANDS_TWO, NODE_BINARY },
+	{ "dt", ".", OPERANDS_MEMBER, NODE_BINARY },
+	{ "dv", "/", OPERANDS_TWO, NODE_BINARY },
+	{ "dx", "]=", OPERANDS_DESIGNATOR, NODE_INDEX_DESIGNATOR },
+	{ "eO", "^=", OPERANDS_TWO, NODE_BINARY },
+	{ "eo", "^", OPERANDS_TWO, NODE_BINARY },
+	{ "eq", "==", OPERANDS_TWO, NODE_BINARY },
+	{ "fL", "...", OPERANDS_FOLD, NODE_BINARY_FOLD },
+	{ "fR", "...", OPERANDS_FOLD, NODE_BINARY_FOLD },
+	{ "fl", "...", OPERANDS_FOLD, NODE_LEFT_FOLD },
+	{ "fr", "...", OPERANDS_FOLD, NODE_RIGHT_FOLD },
+	{ "ge", ">=", OPERANDS_TWO, NODE_BINARY },
+	{ "gs", "::", OPERANDS_ONE, NODE_GLOBAL },
+	{ "gt", ">", OPERANDS_TWO, NODE_GREATER },
+	{ "il", "", OPERANDS_LIST, NODE_BRACES },
+	{ "ix", "[]", OPERANDS_TWO, NODE_SUBSCRIPT },
+	{ "lS", "<<=", OPERANDS_TWO, NODE_BINARY },
+	{ "le", "<=", OPERANDS_TWO, NODE_BINARY },
+	{ "ls", "<<", OPERANDS_TWO, NODE_BINARY },
+	{ "lt", "<", OPERANDS_TWO, NODE_BINARY },
+	{ "mI", "-=", OPERANDS_TWO, NODE_BINARY },
+	{ "mL", "*=", OPERANDS_TWO, NODE_BINARY },
+	{ "mc", "", OPERANDS_SUBOBJECT, NODE_CAST },
+	{ "mi", "-", OPERANDS_TWO, NODE_BINARY },
+	{ "ml", "*", OPERANDS_TWO, NODE_BINARY },
+	{ "mm", "--", OPERANDS_INCREMENT, NODE_POSTFIX },
+	{ "na", "new[]", OPERANDS_NEW, NODE_NEW },
+	{ "ne", "!=", OPERANDS_TWO, NODE_BINARY },
+	{ "ng", "-", OPERANDS_ONE, NODE_PREFIX },
+	{ "nt", "!", OPERANDS_ONE, NODE_PREFIX },
+	{ "nw", "new", OPERANDS_NEW, NODE_NEW },
+	{ "nx", "noexcept", OPERANDS_ONE, NODE_KEYWORD_CALL },
+	{ "oR", "|=", OPERANDS_TWO, NODE_BINARY },
+	{ "oo", "||", OPERANDS_TWO, NODE_BINARY },
+	{ "or", "|", OPERANDS_TWO, NODE_BINARY },
+	{ "pL", "+=", OPERANDS_TWO, NODE_BINARY },
+	{ "pl", "+", OPERANDS_TWO, NODE_BINARY },
+	{ "pm", "->*", OPERANDS_TWO, NODE_BINARY },
+	{ "pp", "++", OPERANDS_INCREMENT, NODE_POSTFIX },
+	{ "ps", "+", OPERANDS_ONE, NODE_PREFIX },
+	{ "pt", "->", OPERANDS_MEMBER, NODE_BINARY },
+	{ "qu", "?", OPERANDS_THREE, NODE_CONDITIONAL },
+	{ "rM", "%=", OPERANDS_TWO, NODE_BINARY },
+	{ "rQ", "", OPERANDS_REQUIREMENTS, NODE_REQUIRES_WITH },
+	{ "rS", ">>=", OPERANDS_TWO, NODE_BINARY },
+	{ "rc", "reinterpret_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
+	{ "rm", "%", OPERANDS_TWO, NODE_BINARY },
+	{ "rq", "", OPERANDS_REQUIREMENTS, NODE_REQUIRES },
+	{ "rs", ">>", OPERANDS_TWO, NODE_BINARY },
+	{ "sP", "sizeof...", OPERANDS_ARGUMENTS, NODE_SIZEOF_LIST },
+	{ "sZ", "sizeof...", OPERANDS_ONE, NODE_SIZEOF_PACK },
+	{ "sc", "static_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
+	{ "so", "", OPERANDS_SUBOBJECT, NODE_SUBOBJECT },
+	{ "sp", "", OPERANDS_ONE, NODE_EXPANSION },
+	{ "ss", "<=>", OPERANDS_TWO, NODE_BINARY },
+	{ "st", "sizeof", OPERANDS_TYPE, NODE_KEYWORD_CALL },
+	{ "sy", "", OPERANDS_TWO, NODE_PACK_INDEX },
+	{ "sz", "sizeof", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
+	{ "te", "typeid", OPERANDS_ONE, NODE_KEYWORD_CALL },
+	{ "ti", "typeid", OPERANDS_TYPE, NODE_KEYWORD_CALL },
+	{ "tl", "", OPERANDS_TYPED_LIST, NODE_BRACES },
+	{ "tr", "throw", OPERANDS_NONE, NODE_NULLARY },
+	{ "tw", "throw", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
+};
+
+const struct special_name itanium_special_names[] = {
+	{ "Th", SUBJECT_THUNK, "non-virtual thunk to " },
+	{ "Tv", SUBJECT_THUNK, "virtual thunk to " },
+	{ "Tc", SUBJECT_COVARIANT_THUNK, "covariant return thunk to " },
+	{ "TV", SUBJECT_TYPE, "vtable for " },
+	{ "TT", SUBJECT_TYPE, "VTT for " },
+	{ "TI", SUBJECT_TYPE, "typeinfo for " },
+	{ "TS", SUBJECT_TYPE, "typeinfo name for " },
+	{ "TF", SUBJECT_TYPE, "typeinfo fn for " },
+	{ "TJ", SUBJECT_TYPE, "java Class for " },
+	{ "TH", SUBJECT_NAME, "TLS init function for " },
+	{ "TW", SUBJECT_NAME, "TLS wrapper function for " },
+	{ "TA", SUBJECT_ARGUMENT, "template parameter object for " },
+	{ "GV", SUBJECT_NAME, "guard variable for " },
+	{ "GA", SUBJECT_ENCODING, "hidden alias for " },
+	{ "GTt", SUBJECT_ENCODING, "transaction clone for " },
+	{ "GTn", SUBJECT_ENCODING, "non-transaction clone for " },
+	{ "GI", SUBJECT_MODULE, "initializer for module " },
+	{ "", 0, "" },
+};
+
+const struct abbreviation itanium_abbreviations[] = {
+	{ 'a', "std::allocator", "allocator", "std::allocator" },
+	{ 'b', "std::basic_string", "basic_string", "std::basic_string" },
+	{ 's', "std::string", "basic_string",
+	  "std::basic_string<char, std::char_traits<char>, std::allocator<char> >" },
+	{ 'i', "std::istream", "basic_istream",
+	  "std::basic_istream<char, std::char_traits<char> >" },
+	{ 'o', "std::ostream", "basic_ostream",
+	  "std::basic_ostream<char, std::char_traits<char> >" },
+	{ 'd', "std::iostream", "basic_iostream",
+	  "std::basic_iostream<char, std::char_traits<char> >" },
+	{ 0, "", "", "" },
+};
+
+const char itanium_class_keys[3][8] = { "struct", "union", "enum" };
+
+const char itanium_static_initializers[2][30] = {
+	"global constructors keyed to ",
+	"global destructors keyed to ",
+};
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+const char *itanium_format(enum node_kind kind)
+{
+	return (const char *)&formats + format_offsets[kind];
+}
+
+const struct operator_info *itanium_find_operator(const char *code)
+{
+	size_t low = 0, high = code[0] ? COUNT(operators) : 0;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		const char *row = operators[middle].code;
+		int order = code[0] != row[0] ? code[0] - row[0] : code[1] - row[1];
+
+		if (order == 0)
+			return &operators[middle];
+		if (order < 0)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return NULL;
+}
+
+bool itanium_invents(const struct word *word)
+{
+	bool found = false;
+
+	for (enum node_kind kind = 0; kind < NODE_KINDS; kind++)
+		found |= text_has_word(itanium_format(kind), word);
+	for (size_t i = 0; i < COUNT(itanium_builtins); i++)
+		for (size_t j = 0; j < COUNT(itanium_builtins[i]); j++)
+			found |= text_has_word(itanium_builtins[i][j].name, word) ||
+				 text_has_word(itanium_builtins[i][j].suffix, word);
+	for (size_t i = 0; i < COUNT(operators); i++)
+		found |= text_has_word(operators[i].name, word);
+	for (size_t i = 0; i < COUNT(itanium_special_names); i++)
+		found |= text_has_word(itanium_special_names[i].words, word);
+	/* A full name spells the words of its row's other two. */
+	for (size_t i = 0; i < COUNT(itanium_abbreviations); i++)
+		found |= text_has_word(itanium_abbreviations[i].full_name, word);
+	for (size_t i = 0; i < COUNT(itanium_class_keys); i++)
+		found |= text_has_word(itanium_class_keys[i], word);
+	for (size_t i = 0; i < COUNT(itanium_static_initializers); i++)
+		found |= text_has_word(itanium_static_initializers[i], word);
+	return found;
+}

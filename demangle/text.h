@@ -1,0 +1,66 @@
+/* What the schemes share: character classes that ignore the locale, and the bounded output. */
+#ifndef DEMANGLE_TEXT_H
+#define DEMANGLE_TEXT_H
+
+#include <stdint.h>
+#include <string.h>
+
+#include "demangle/budget.h"
+
+struct text {
+	char *start;
+	size_t length;
+	struct budget budget;
+};
+
+static inline bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool is_lower(char c)
+{
+	return c >= 'a' && c <= 'z';
+}
+
+static inline bool is_upper(char c)
+{
+	return c >= 'A' && c <= 'Z';
+}
+
+static inline bool is_word_letter(char c)
+{
+	return is_lower(c) || is_upper(c) || c == '_';
+}
+
+/* The value of a lower-case hex digit, or -1. */
+static inline int hex_value(char c)
+{
+	if (is_digit(c))
+		return c - '0';
+	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+static inline void text_put_char(struct text *text, char c)
+{
+	if (text->length < DEMANGLE_MAX_OUTPUT - 1)
+		text->start[text->length++] = c;
+	else
+		budget_fail(&text->budget, DEMANGLE_OVER_LIMIT);
+}
+
+void text_put_bytes(struct text *text, const char *bytes, size_t length);
+void text_put_string(struct text *text, const char *string);
+void text_put_number(struct text *text, uint64_t number);
+void text_put_utf8(struct text *text, uint32_t code_point);
+
+/* A word of [A-Za-z_], to be looked for in the tables of a printer. */
+struct word {
+	const char *letters;
+	size_t length;
+	bool ignore_case;
+};
+
+bool text_has_word(const char *string, const struct word *word);
+
+#endif
