@@ -1,0 +1,451 @@
+#include "find/functions.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "demangle/demangle.h"
+#include "find/ifunc.h"
+#include "names.h"
+#include "support/report.h"
+
+/*
+ * A crafted name of a hundred bytes can cost the demangler its whole limit, so a file has one too.
+ * Once that is spent, a name may cost only in proportion to its length.
+ */
+enum { LEAST_FILE_COST = 32 << 20, COST_PER_FILE_BYTE = 16, COST_PER_NAME_BYTE = 8 };
+
+struct search {
+	struct function_set *set;
+	const struct target *target;
+	struct matcher *matcher;
+	const uint64_t *address;
+	bool demangle_names, ifuncs_only;
+	uint64_t demangling_allowance;
+	size_t misplaced;
+	char *unversioned; /* room for a name without its @VERSION */
+};
+
+/* The name to show for a symbol: itself, or text that lasts until the next call. */
+static const char *shown_name(struct search *search, const char *symbol, size_t *length)
+{
+	static struct demangled demangled;
+
+	if (!search->demangle_names)
+		return symbol;
+
+	uint64_t allowance = search->demangling_allowance;
+	enum demangle_status status = demangle_within(
+		symbol, DEMANGLE_FULL, allowance ? UINT64_MAX : COST_PER_NAME_BYTE * strlen(symbol),
+		&demangled);
+
+	search->demangling_allowance -= demangled.cost < allowance ? demangled.cost : allowance;
+	search->set->left_mangled += status == DEMANGLE_MALFORMED || status == DEMANGLE_OVER_LIMIT;
+	if (status != DEMANGLE_OK)
+		return symbol;
+	*length = demangled.length;
+	return demangled.text;
+}
+
+static struct name split_version(struct search *search, const struct target_symbol *symbol)
+{
+	const struct elf_symbol *raw = &symbol->raw;
+	struct name name = { raw->name, NULL, raw->version, raw->is_default_version };
+	size_t end = name_version_start(raw->name, symbol->name_length);
+
+	if (end < symbol->name_length && !raw->version) {
+		if (!search->unversioned)
+			search->unversioned = resize(NULL, TARGET_MAX_NAME, 1);
+		memcpy(search->unversioned, raw->name, end);
+		search->unversioned[end] = '\0';
+		name.symbol = search->unversioned;
+		name.is_default_version = raw->name[end + 1] == '@';
+		name.version = raw->name + end + 1 + name.is_default_version;
+	}
+	return name;
+}
+
+static void append(struct function_set *set, const struct function *function)
+{
+	set->items = grow(set->items, set->count, sizeof(*function));
+	set->items[set->count++] = *function;
+}
+
+static void consider(const struct target_symbol *symbol, void *context)
+{
+	struct search *search = context;
+	struct string_pool *strings = &search->set->strings;
+	struct matcher *matcher = search->matcher;
+	enum match match = MATCH_FOUND;
+	struct entry_point entry;
+	size_t shown_length = 0;
+
+	if (search->ifuncs_only && symbol->raw.type != STT_GNU_IFUNC)
+		return;
+	if (matcher &&
+	    !matcher_may_match(matcher, symbol->raw.name, symbol->name_length, symbol->raw.version))
+		return;
+
+	struct name name = split_version(search, symbol);
+
+	/* Without a matcher, demangling waits until the names that came twice are gone. */
+	if (matcher) {
+		name.shown = shown_name(search, name.symbol, &shown_length);
+		if (!(match = matcher_match(matcher, &name)))
+			return;
+	}
+	if (!target_entry_point(search->target, symbol, &entry)) {
+		search->misplaced += !search->address;
+		return;
+	}
+	if (search->address && entry.address != *search->address &&
+	    symbol->raw.value != *search->address)
+		return;
+
+	struct function function = {
+		.offset = entry.offset,
+		.address = entry.address,
+		.size = symbol->raw.size,
+		.symbol = name.symbol,
+		.version = name.version,
+		.binding = symbol->raw.binding,
+		.is_default_version = !name.version || name.is_default_version,
+		.is_exact = match == MATCH_EXACT,
+		.is_thumb = entry.is_thumb,
+		.is_data = entry.is_data,
+		.is_resolver = symbol->raw.type == STT_GNU_IFUNC,
+	};
+
+	if (name.symbol == search->unversioned)
+		function.symbol = pool_copy(strings, name.symbol, strlen(name.symbol));
+	function.name =
+		shown_length ? pool_copy(strings, name.shown, shown_length) : function.symbol;
+	append(search->set, &function);
+}
+
+const char *function_version_mark(const struct function *function)
+{
+	return !function->version ? "" : function->is_default_version ? "@@" : "@";
+}
+
+const char *function_title(const struct function *function)
+{
+	static char *title;
+
+	if (!function->version)
+		return function->name;
+	free(title);
+	title = format_text("%s%s%s", function->name, function_version_mark(function),
+			    function->version);
+	return title;
+}
+
+static int compare_versions(const struct function *a, const struct function *b)
+{
+	if (!a->version || !b->version)
+		return !!a->version - !!b->version;
+	if (a->is_default_version != b->is_default_version)
+		return b->is_default_version - a->is_default_version;
+	return strcmp(a->version, b->version);
+}
+
+int function_compare_names(const struct function *a, const struct function *b)
+{
+	int order = strcmp(a->name, b->name);
+
+	if (!order || (!a->version && !b->version))
+		return order ? order : compare_versions(a, b);
+
+	/* Where one name ends first, its version mark takes part. */
+	size_t same = 0;
+
+	while (a->name[same] == b->name[same])
+		same++;
+	if (!a->name[same] && a->version)
+		return '@' <= (unsigned char)b->name[same] ? -1 : 1;
+	if (!b->name[same] && b->version)
+		return '@' <= (unsigned char)a->name[same] ? 1 : -1;
+	return order;
+}
+
+bool function_is_better_known(const struct function *a, const struct function *b)
+{
+	size_t a_underscores = strspn(a->name, "_"), b_underscores = strspn(b->name, "_");
+	size_t a_length = strlen(a->name), b_length = strlen(b->name);
+
+	if (a->is_exact != b->is_exact)
+		return a->is_exact;
+	if (a->is_default_version != b->is_default_version)
+		return a->is_default_version;
+	if ((a->binding == STB_LOCAL) != (b->binding == STB_LOCAL))
+		return b->binding == STB_LOCAL;
+	if (a_underscores != b_underscores)
+		return a_underscores < b_underscores;
+	if (a->binding != b->binding)
+		return a->binding == STB_GLOBAL;
+	return a_length != b_length ? a_length < b_length : function_compare_names(a, b) < 0;
+}
+
+size_t functions_alias_count(const struct function_set *set, size_t first)
+{
+	size_t end = first + 1;
+
+	while (end < set->count && set->items[end].offset == set->items[first].offset)
+		end++;
+	return end - first;
+}
+
+size_t functions_first_at(const struct function_set *set, uint64_t offset)
+{
+	size_t low = 0, high = set->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (set->items[middle].offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+bool functions_have(const struct function_set *set, uint64_t offset)
+{
+	size_t first = functions_first_at(set, offset);
+
+	return first < set->count && set->items[first].offset == offset;
+}
+
+struct sort_key {
+	uint64_t offset;
+	const struct function *function;
+};
+
+/* A radix sort, for the caller to free: with qsort() this was a sixth of a large listing's time. */
+static struct sort_key *keys_by_offset(const struct function_set *set, uint64_t limit)
+{
+	enum { DIGIT_BITS = 9, DIGITS = 1 << DIGIT_BITS };
+	struct sort_key *keys = resize(NULL, set->count, sizeof(*keys));
+	struct sort_key *spare = resize(NULL, set->count, sizeof(*keys));
+
+	for (size_t i = 0; i < set->count; i++)
+		keys[i] = (struct sort_key){ set->items[i].offset, &set->items[i] };
+	for (unsigned shift = 0; shift < 64 && limit >> shift; shift += DIGIT_BITS) {
+		struct sort_key *unsorted = keys;
+		size_t next[DIGITS + 1] = { 0 };
+
+		for (size_t i = 0; i < set->count; i++)
+			next[(unsorted[i].offset >> shift) % DIGITS + 1]++;
+		for (size_t digit = 1; digit < DIGITS; digit++)
+			next[digit] += next[digit - 1];
+		for (size_t i = 0; i < set->count; i++)
+			spare[next[(unsorted[i].offset >> shift) % DIGITS]++] = unsorted[i];
+		keys = spare;
+		spare = unsorted;
+	}
+	free(spare);
+	return keys;
+}
+
+/* Puts the copies of a name together, those with a version first. */
+static int by_bare_name(const void *left, const void *right)
+{
+	const struct function *a = left, *b = right;
+	int order = strcmp(a->name, b->name);
+
+	if (!order)
+		order = compare_versions(b, a);
+	return order ? order : b->is_exact - a->is_exact;
+}
+
+static int by_shown_name(const void *left, const void *right)
+{
+	return function_compare_names(left, right);
+}
+
+/* .symtab and .dynsym both list an exported function, the former often without its version. */
+static bool repeats(const struct function *later, const struct function *earlier)
+{
+	return strcmp(later->name, earlier->name) == 0 &&
+	       (!later->version || compare_versions(later, earlier) == 0);
+}
+
+static size_t drop_repeats(struct function *aliases, size_t count)
+{
+	size_t kept = 1;
+
+	if (count == 1 || (count == 2 && repeats(&aliases[1], &aliases[0])))
+		return 1;
+	qsort(aliases, count, sizeof(*aliases), by_bare_name);
+	for (size_t i = 1; i < count; i++)
+		if (!repeats(&aliases[i], &aliases[kept - 1]))
+			aliases[kept++] = aliases[i];
+	return kept;
+}
+
+static void demangle_late(struct search *search, struct function *aliases, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t length = 0;
+		const char *shown = shown_name(search, aliases[i].symbol, &length);
+
+		if (length)
+			aliases[i].name = pool_copy(&search->set->strings, shown, length);
+	}
+}
+
+/* Returns how many of the names at one offset remain, in order. */
+static size_t merge_aliases(struct search *search, struct function *aliases, size_t count)
+{
+	count = drop_repeats(aliases, count);
+	if (search->demangle_names && !search->matcher) {
+		demangle_late(search, aliases, count);
+		count = drop_repeats(aliases, count);
+	}
+	if (count > 1)
+		qsort(aliases, count, sizeof(*aliases), by_shown_name);
+	return count;
+}
+
+static void sort_and_merge(struct search *search)
+{
+	struct function_set *set = search->set;
+	struct sort_key *keys = keys_by_offset(set, search->target->file.contents.size);
+	struct function *sorted = resize(NULL, set->count, sizeof(*sorted));
+	size_t kept = 0, alias_count = 0;
+
+	for (size_t i = 0; i < set->count; i++) {
+		/* In this order the items, and then their names, lie all over memory. */
+		if (i + LOOK_AHEAD + LOOK_AHEAD < set->count) {
+			__builtin_prefetch(keys[i + LOOK_AHEAD + LOOK_AHEAD].function);
+			__builtin_prefetch(&keys[i + LOOK_AHEAD + LOOK_AHEAD].function->is_exact);
+			prefetch_text(keys[i + LOOK_AHEAD].function->name);
+		}
+		sorted[kept + alias_count++] = *keys[i].function;
+		if (i + 1 == set->count || keys[i + 1].offset != keys[i].offset) {
+			kept += merge_aliases(search, &sorted[kept], alias_count);
+			alias_count = 0;
+		}
+	}
+	free(keys);
+	free(set->items);
+	set->items = sorted;
+	set->count = kept;
+}
+
+/* An IFUNC's own symbol has the resolver's size; one for the implementation has the right one. */
+static void take_implementation_size(const struct target_symbol *symbol, void *context)
+{
+	struct search *search = context;
+	struct function_set *set = search->set;
+	struct entry_point entry;
+
+	if (!symbol->raw.size || !target_entry_point(search->target, symbol, &entry))
+		return;
+
+	size_t first = functions_first_at(set, entry.offset);
+
+	if (first < set->count && set->items[first].offset == entry.offset &&
+	    !set->items[first].size)
+		set->items[first].size = symbol->raw.size;
+}
+
+static const char *size_implementations(struct search *search)
+{
+	struct function_set *set = search->set;
+	const char *problem = target_each_symbol(search->target, take_implementation_size, search);
+
+	for (size_t first = 0, count; first < set->count; first += count) {
+		struct function *aliases = &set->items[first];
+		uint64_t size = 0;
+
+		count = functions_alias_count(set, first);
+		for (size_t i = 0; i < count && !size; i++)
+			size = aliases[i].size;
+		for (size_t i = 0; i < count; i++)
+			if (aliases[i].is_implementation)
+				aliases[i].size = size;
+	}
+	return problem;
+}
+
+static const char *run_search(struct search *search)
+{
+	struct function_set *set = search->set;
+	const struct target *target = search->target;
+	bool has_implementations = false;
+
+	*set = (struct function_set){ 0 };
+	search->demangling_allowance = LEAST_FILE_COST + COST_PER_FILE_BYTE * target_size(target);
+
+	struct sieve_words words =
+		search->matcher ? matcher_sieve_words(search->matcher) : (struct sieve_words){ 0 };
+	const char *problem = target_sift_symbols(target, &words, consider, search);
+
+	free(search->unversioned);
+	if (problem)
+		return problem;
+	if (search->misplaced)
+		report_warning(
+			"%s: left out %zu symbols whose code is not where the file's headers say",
+			target->name, search->misplaced);
+	if (set->count) {
+		if (!search->address)
+			ifunc_resolve(target, set->items, set->count);
+		sort_and_merge(search);
+	}
+	if (!search->demangling_allowance)
+		report_warning(
+			"%s: its names expand past the limit for a file, so the larger ones stay mangled",
+			target->name);
+	for (size_t i = 0; i < set->count; i++) {
+		has_implementations |= set->items[i].is_implementation;
+		if (search->address && set->items[i].is_resolver)
+			set->items[i].hazard =
+				"this address is an IFUNC's resolver, which runs once; give the function's name";
+	}
+	return has_implementations ? size_implementations(search) : NULL;
+}
+
+const char *functions_matching(struct function_set *set, const struct target *target,
+			       struct matcher *matcher, bool demangle_names)
+{
+	return run_search(&(struct search){ .set = set,
+					    .target = target,
+					    .matcher = matcher,
+					    .demangle_names = demangle_names });
+}
+
+const char *functions_at(struct function_set *set, const struct target *target, uint64_t address,
+			 bool demangle_names)
+{
+	return run_search(&(struct search){ .set = set,
+					    .target = target,
+					    .address = &address,
+					    .demangle_names = demangle_names });
+}
+
+const char *functions_indirect(struct function_set *set, const struct target *target)
+{
+	return run_search(&(struct search){ .set = set, .target = target, .ifuncs_only = true });
+}
+
+bool functions_add_address(struct function_set *set, const struct target *target, uint64_t address)
+{
+	struct function function = { .address = address, .is_default_version = true };
+	char name[sizeof("0x") + 16];
+
+	if (!elf_code_offset(&target->elf, address, &function.offset))
+		return false;
+	snprintf(name, sizeof(name), "0x%" PRIx64, address);
+	function.name = function.symbol = pool_copy(&set->strings, name, strlen(name));
+	append(set, &function);
+	return true;
+}
+
+void functions_free(struct function_set *set)
+{
+	free(set->items);
+	pool_free(&set->strings);
+	*set = (struct function_set){ 0 };
+}

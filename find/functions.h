@@ -1,0 +1,81 @@
+/* The functions of a target that a pattern selects. */
+#ifndef FIND_FUNCTIONS_H
+#define FIND_FUNCTIONS_H
+
+#include "find/target.h"
+#include "support/memory.h"
+
+struct matcher;
+
+enum function_state {
+	STATE_OK,
+	STATE_COLD,
+	STATE_IFUNC,
+	STATE_INSN,
+	STATE_THUMB,
+	STATE_NO_RETURN_PROBE,
+};
+
+/* One name at one offset. Its strings last as long as both the set and the target. */
+struct function {
+	uint64_t offset, address, size;
+	const char *symbol;  /* as in the file, less its version */
+	const char *name;    /* as shown: the symbol, demangled with -D */
+	const char *version; /* or NULL */
+	const char *hazard;  /* why `state` is not STATE_OK; a literal */
+	uint8_t state;       /* enum function_state */
+	uint8_t binding;
+	bool is_default_version;
+	bool is_exact; /* named just as the pattern says */
+	bool is_thumb;
+	bool is_data;     /* outside executable code, where a breakpoint would be read, not run */
+	bool is_resolver; /* an IFUNC whose implementation is not known */
+	bool is_implementation; /* an IFUNC, moved to what the loader chose */
+};
+
+/* Sorted by offset, then name; so aliases are neighbours. */
+struct function_set {
+	struct function *items;
+	size_t count;
+	struct string_pool strings;
+	size_t left_mangled; /* names that were malformed or past a limit of the demangler */
+};
+
+/* A NULL matcher selects all. Returns NULL or a whole message; free the set either way. */
+const char *functions_matching(struct function_set *set, const struct target *target,
+			       struct matcher *matcher, bool demangle_names);
+
+/* The names of the function that starts at a virtual address. */
+const char *functions_at(struct function_set *set, const struct target *target, uint64_t address,
+			 bool demangle_names);
+
+/* Every IFUNC of the target. */
+const char *functions_indirect(struct function_set *set, const struct target *target);
+
+/* Adds a nameless function at any address. False if that is not in executable code. */
+bool functions_add_address(struct function_set *set, const struct target *target, uint64_t address);
+
+void functions_free(struct function_set *set);
+
+/* The index of the first item at `offset` or beyond. */
+size_t functions_first_at(const struct function_set *set, uint64_t offset);
+
+/* Whether any item is at `offset`. */
+bool functions_have(const struct function_set *set, uint64_t offset);
+
+/* How many items, from `first` on, share its offset. */
+size_t functions_alias_count(const struct function_set *set, size_t first);
+
+/* Of two names for one offset, whether people would rather see `a`: malloc, not __libc_malloc. */
+bool function_is_better_known(const struct function *a, const struct function *b);
+
+/* strcmp() of the names with their versions, as they are shown. */
+int function_compare_names(const struct function *a, const struct function *b);
+
+/* "", "@" or "@@": what stands between the name and the version. */
+const char *function_version_mark(const struct function *function);
+
+/* The name with its version, for messages. Valid until the next call. */
+const char *function_title(const struct function *function);
+
+#endif

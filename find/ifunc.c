@@ -1,0 +1,265 @@
+#include "find/ifunc.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+#include <wchar.h>
+
+#include "find/process.h"
+
+#define NEEDS_PROCESS \
+	"an IFUNC, chosen when a program starts; give -p PID of one that maps this file"
+#define NOT_BOUND "an IFUNC that the process has not bound; try again once it has called it"
+#define NOT_BOUND_HERE \
+	"an IFUNC that uprobe itself does not use; give -p PID of a program that does"
+#define NO_ACCESS "an IFUNC, and the process's memory cannot be read; use sudo"
+#define IN_VDSO "an IFUNC that chose the kernel's vDSO, which cannot be probed"
+#define ELSEWHERE "an IFUNC that chose code in another file; probe that one"
+
+/*
+ * glibc has a slot for each IFUNC that it calls itself. Naming the common ones that it does not
+ * call has the loader fill slots of ours, as for any import.
+ */
+__attribute__((used)) static void (*const imports[])(void) = {
+	(void (*)(void))gettimeofday, (void (*)(void))strncat, (void (*)(void))strstr,
+	(void (*)(void))time,         (void (*)(void))wcsncmp, (void (*)(void))wcsrchr,
+};
+
+/* The relocations that leave a function's address in a word. */
+static const struct slot_types {
+	uint16_t machine, irelative, jump_slot, global_data, absolute;
+} slot_types[] = {
+	{ EM_X86_64, R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_64 },
+	{ EM_386, R_386_IRELATIVE, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_32 },
+	{ EM_AARCH64, 1032, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_ABS64 },
+	{ EM_ARM, R_ARM_IRELATIVE, R_ARM_JUMP_SLOT, R_ARM_GLOB_DAT, R_ARM_ABS32 },
+	{ EM_PPC64, R_PPC64_IRELATIVE, R_PPC64_JMP_SLOT, R_PPC64_GLOB_DAT, R_PPC64_ADDR64 },
+	{ EM_S390, 61, R_390_JMP_SLOT, R_390_GLOB_DAT, R_390_64 },
+	{ EM_RISCV, 58, R_RISCV_JUMP_SLOT, R_RISCV_64, R_RISCV_64 },
+	{ 258 /* LoongArch */, 12, 5, 2, 2 },
+};
+
+struct search {
+	const struct elf *elf;
+	const struct slot_types *types;
+	struct function *functions;
+	size_t count, unresolved;
+	struct elf_symbol *exports; /* the dynamic symbols of the unresolved */
+	size_t export_count;
+	struct process process;
+	const struct mapping *target;
+	int memory;
+
+	/* The file whose slots are being read. */
+	struct elf_symbols symbols;
+	uint64_t bias;
+	bool is_target;
+};
+
+/* On ARM the lowest bit of a function's address means Thumb. */
+static uint64_t code_address(const struct elf *elf, uint64_t value)
+{
+	return elf->machine == EM_ARM ? value & ~(uint64_t)1 : value;
+}
+
+static bool waits_for(const struct function *function, uint64_t resolver)
+{
+	return function->is_resolver && function->address == resolver;
+}
+
+static void collect_exports(struct search *search)
+{
+	struct elf_symbol symbol;
+
+	if (elf_symbols_open(&search->symbols, search->elf, SHT_DYNSYM))
+		return;
+	for (size_t i = 0; i < search->symbols.count; i++) {
+		if (!elf_symbol(&search->symbols, i, &symbol) || symbol.type != STT_GNU_IFUNC ||
+		    symbol.section == SHN_UNDEF)
+			continue;
+		search->exports = grow(search->exports, search->export_count, sizeof(symbol));
+		search->exports[search->export_count++] = symbol;
+	}
+}
+
+/* The resolver that a reference binds to, or 0. Another version of a name is another function. */
+static uint64_t resolver_named(const struct search *search, uint32_t symbol_index)
+{
+	struct elf_symbol wanted;
+
+	if (!elf_symbol(&search->symbols, symbol_index, &wanted))
+		return 0;
+	for (size_t i = 0; i < search->export_count; i++) {
+		const struct elf_symbol *export = &search->exports[i];
+
+		if (!strcmp(export->name, wanted.name) &&
+		    !strcmp(export->version ? export->version : "",
+			    wanted.version ? wanted.version : ""))
+			return export->value;
+	}
+	return 0;
+}
+
+/* What the process holds in a slot; 0 while that is still the file's word, or a lazy stub. */
+static uint64_t read_slot(const struct search *search, uint64_t address)
+{
+	const struct elf *elf = search->symbols.elf;
+	unsigned char word[8];
+	struct span bytes = { word, elf->word_size, elf->file.big_endian };
+	uint64_t stored = span_uint(elf_bytes_at(elf, address), 0, elf->word_size);
+
+	if (pread(search->memory, word, bytes.size, (off_t)(address + search->bias)) !=
+	    (ssize_t)bytes.size)
+		return 0;
+
+	uint64_t value = span_uint(bytes, 0, elf->word_size);
+
+	return value == stored || value == stored + search->bias ? 0 : value;
+}
+
+static const struct mapping *mapping_at(const struct process *process, uint64_t address)
+{
+	for (size_t i = 0; i < process->count; i++)
+		if (process->mappings[i].start <= address && address < process->mappings[i].end)
+			return &process->mappings[i];
+	return NULL;
+}
+
+/* A slot bound by name may hold an interposed function, so only the target's own code counts. */
+static void learn(struct search *search, uint64_t resolver, uint64_t value, bool is_by_name)
+{
+	uint64_t code = code_address(search->elf, value), address;
+	const struct mapping *mapping = mapping_at(&search->process, code);
+
+	if (!mapping)
+		return;
+
+	uint64_t offset = code - mapping->start + mapping->offset;
+	bool is_ours = mapping_shares_file(mapping, search->target) &&
+		       elf_code_address(search->elf, offset, &address);
+
+	for (size_t i = 0; i < search->count; i++) {
+		struct function *function = &search->functions[i];
+
+		if (!waits_for(function, resolver))
+			continue;
+		if (is_ours) {
+			function->address = address;
+			function->offset = offset;
+			function->size = 0;
+			function->hazard = NULL;
+			function->is_thumb = code != value;
+			function->is_resolver = false;
+			function->is_implementation = true;
+			search->unresolved--;
+		} else if (!strcmp(mapping->name, "[vdso]")) {
+			function->hazard = IN_VDSO;
+		} else if (!is_by_name) {
+			function->hazard = ELSEWHERE;
+		}
+	}
+}
+
+static bool visit_relocation(const struct elf_relocation *relocation, void *context)
+{
+	struct search *search = context;
+	const struct slot_types *types = search->types;
+	uint32_t type = relocation->type;
+	uint64_t resolver = 0;
+
+	if (type == types->irelative && search->is_target)
+		resolver = relocation->addend;
+	else if (type == types->jump_slot ||
+		 ((type == types->global_data || type == types->absolute) && !relocation->addend))
+		resolver = resolver_named(search, relocation->symbol);
+	if (resolver)
+		learn(search, code_address(search->elf, resolver),
+		      read_slot(search, relocation->address), type != types->irelative);
+	return search->unresolved > 0;
+}
+
+static void read_slots(struct search *search, const struct elf *elf, const struct mapping *mapping)
+{
+	struct elf_segment segment;
+
+	if (elf->machine != search->elf->machine ||
+	    elf_symbols_open(&search->symbols, elf, SHT_DYNSYM))
+		return;
+	search->is_target = elf == search->elf;
+	for (uint32_t i = 0; elf_segment(elf, i, &segment); i++) {
+		if (segment.type != PT_LOAD || !(segment.flags & PF_X) ||
+		    segment.offset + segment.file_size <= mapping->offset)
+			continue;
+		search->bias = mapping->start - mapping->offset + segment.offset - segment.address;
+		elf_each_relocation(elf, visit_relocation, search);
+		return;
+	}
+}
+
+static void read_slots_of_importer(struct search *search, const struct mapping *mapping)
+{
+	char *path = process_path_to(&search->process, mapping);
+	struct mapped_file file = { 0 };
+	struct elf elf;
+
+	if (path && !file_map(&file, path) && !elf_parse(&elf, file.contents))
+		read_slots(search, &elf, mapping);
+	file_unmap(&file);
+	free(path);
+}
+
+static void blame(struct search *search, const char *hazard)
+{
+	for (size_t i = 0; i < search->count; i++)
+		if (search->functions[i].is_resolver)
+			search->functions[i].hazard = hazard;
+}
+
+static void read_process(struct search *search)
+{
+	const struct process *process = &search->process;
+	char *path = format_text("%s/mem", process->directory);
+
+	search->memory = open(path, O_RDONLY | O_CLOEXEC);
+	free(path);
+	if (search->memory < 0) {
+		blame(search, NO_ACCESS);
+		return;
+	}
+	blame(search, process->pid ? NOT_BOUND : NOT_BOUND_HERE);
+	collect_exports(search);
+	read_slots(search, search->elf, search->target);
+	for (size_t i = 0; i < process->count && search->unresolved && search->export_count; i++)
+		if (process->mappings[i].inode && &process->mappings[i] != search->target)
+			read_slots_of_importer(search, &process->mappings[i]);
+	free(search->exports);
+	close(search->memory);
+}
+
+void ifunc_resolve(const struct target *target, struct function *functions, size_t count)
+{
+	size_t unresolved = 0;
+
+	for (size_t i = 0; i < count; i++)
+		unresolved += functions[i].is_resolver;
+	if (!unresolved)
+		return;
+
+	struct search search = { .elf = &target->elf,
+				 .functions = functions,
+				 .count = count,
+				 .unresolved = unresolved };
+
+	for (size_t i = 0; i < COUNT_OF(slot_types); i++)
+		if (slot_types[i].machine == target->elf.machine)
+			search.types = &slot_types[i];
+	blame(&search, NEEDS_PROCESS);
+	/* Without a process that maps the file, we may be one. */
+	if (search.types && !process_open(&search.process, target->location.pid))
+		search.target = process_mapping_of(&search.process, target->location.path);
+	if (search.target)
+		read_process(&search);
+	process_close(&search.process);
+}

@@ -1,0 +1,277 @@
+#include "find/target.h"
+
+#include <stdlib.h>
+
+#include "support/report.h"
+
+static const char *why_unfit(const struct elf *elf)
+{
+	struct elf_segment segment;
+
+	if (elf->type == ET_REL)
+		return "is an object file; probe the program or library that it is linked into";
+	if (elf->type == ET_CORE)
+		return "is a core dump; probe the program itself";
+	if (elf->type != ET_EXEC && elf->type != ET_DYN)
+		return "is neither a program nor a shared library";
+	if (elf_is_debug_only(elf))
+		return "is a detached debug file; probe the program itself, with -S for this file";
+	if (!elf_segment_of_type(elf, PT_LOAD, &segment))
+		return "has nothing to load; if it is a debug file, give it to -S";
+	for (uint32_t i = 0; elf_segment(elf, i, &segment); i++)
+		if (segment.type == PT_LOAD && segment.file_size && !segment.contents.bytes)
+			return "is truncated or damaged: a segment lies past its end";
+	return NULL;
+}
+
+static bool note_descriptor(const struct elf_relocation *relocation, void *context)
+{
+	struct target *target = context;
+	uint64_t place = relocation->address - target->descriptors.address;
+
+	if (relocation->type == R_PPC64_RELATIVE &&
+	    span_has(target->descriptors.contents, place, 8))
+		target->relocated_descriptors[place / 8] = relocation->addend;
+	return true;
+}
+
+static void open_descriptors(struct target *target)
+{
+	struct elf_section section;
+
+	if (!elf_has_descriptors(&target->elf) ||
+	    !elf_section_named(&target->elf, ".opd", &section))
+		return;
+	target->descriptors = section;
+	target->relocated_descriptors = allocate(section.contents.size / 8, sizeof(uint64_t));
+	elf_each_relocation(&target->elf, note_descriptor, target);
+}
+
+const char *target_open(struct target *target, const char *file, pid_t pid, const char *symbol_file)
+{
+	*target = (struct target){ .name = file };
+
+	const char *problem = locate(&target->location, file, pid);
+
+	if (problem)
+		return problem;
+	if ((problem = file_map(&target->file, target->location.path)) ||
+	    (problem = elf_parse(&target->elf, target->file.contents)) ||
+	    (problem = why_unfit(&target->elf)))
+		return failure("%s: %s", file, problem);
+
+	if (!symbol_file)
+		debug_file_find(&target->debug, &target->elf, &target->location);
+	else if ((problem = debug_file_open(&target->debug, &target->elf, symbol_file)))
+		return problem;
+	go_table_open(&target->go, &target->elf);
+	open_descriptors(target);
+	return NULL;
+}
+
+void target_close(struct target *target)
+{
+	free(target->relocated_descriptors);
+	file_unmap(&target->debug.file);
+	file_unmap(&target->file);
+	location_free(&target->location);
+}
+
+uint64_t target_size(const struct target *target)
+{
+	return (uint64_t)target->file.contents.size + target->debug.file.contents.size;
+}
+
+const char *target_check_whole(const struct target *target)
+{
+	if (file_has_shrunk(&target->file) || file_has_shrunk(&target->debug.file))
+		return failure("%s: shrank while it was being read; try again", target->name);
+	return NULL;
+}
+
+struct symbol_walk {
+	const struct sieve_words *words;
+	target_visitor *visit;
+	void *context;
+	size_t count;            /* of functions, sifted out or not */
+	uint64_t name_allowance; /* symbols may share a name, but not one long name without end */
+};
+
+static const char *offer(struct symbol_walk *walk, struct target_symbol *symbol)
+{
+	size_t length = symbol->name_length = strlen(symbol->raw.name);
+
+	if (symbol->raw.version)
+		length += strlen(symbol->raw.version);
+	if (length > TARGET_MAX_NAME)
+		return "has a function name longer than the limit of 1 MiB";
+	if (length > walk->name_allowance)
+		return "is damaged: its function names add up to many times its size";
+	walk->name_allowance -= length;
+	if (symbol->name_length)
+		walk->visit(symbol, walk->context);
+	return NULL;
+}
+
+static const char *walk_table(struct symbol_walk *walk, const struct elf *elf, uint32_t type)
+{
+	struct elf_symbols table;
+	struct target_symbol symbol = { .source = elf };
+	const char *problem = elf_symbols_open(&table, elf, type);
+	struct sieve sieve;
+	size_t later = 0;
+	uint32_t name, later_name = 0;
+
+	if (table.count)
+		sieve_fill(&sieve, table.strings, walk->words);
+	for (size_t i = 0; !problem && (i = elf_next_function(&table, i, &name)) < table.count;
+	     i++) {
+		walk->count++;
+		if (!sieve_passes(&sieve, name))
+			continue;
+		/* Every name will be read, and each would be a cache miss. */
+		if (!walk->words->count &&
+		    (later = elf_next_function(&table, later > i ? later + 1 : i + LOOK_AHEAD,
+					       &later_name)) < table.count)
+			prefetch_text((const char *)span_from(table.strings, later_name).bytes);
+		if (!elf_symbol(&table, i, &symbol.raw))
+			return "is damaged: a function's name lies outside the string table";
+		if (symbol.raw.section != SHN_UNDEF)
+			problem = offer(walk, &symbol);
+	}
+	return problem;
+}
+
+static const char *walk_go_table(struct symbol_walk *walk, const struct target *target)
+{
+	const char *problem = NULL;
+	struct go_function function;
+
+	for (size_t i = 0; !problem && i < target->go.count; i++) {
+		if (!go_table_function(&target->go, i, &function))
+			return "is damaged: its Go function table has a bad entry";
+
+		struct target_symbol symbol = {
+			.raw = { .name = function.name,
+				 .type = STT_FUNC,
+				 .binding = STB_GLOBAL,
+				 .section = ELF_NO_SECTION,
+				 .value = function.address,
+				 .size = function.size },
+			.source = &target->elf,
+		};
+
+		problem = offer(walk, &symbol);
+	}
+	return problem;
+}
+
+const char *target_each_symbol(const struct target *target, target_visitor *visit, void *context)
+{
+	return target_sift_symbols(target, &(struct sieve_words){ 0 }, visit, context);
+}
+
+const char *target_sift_symbols(const struct target *target, const struct sieve_words *words,
+				target_visitor *visit, void *context)
+{
+	const struct debug_file *debug = &target->debug;
+	struct symbol_walk walk = { words, visit, context, 0, 4 * target_size(target) + (4 << 20) };
+	const char *problem = NULL;
+
+	if (debug->file.path)
+		problem = walk_table(&walk, &debug->elf, SHT_SYMTAB);
+	if (problem)
+		return failure("%s: %s", debug->file.path, problem);
+
+	problem = walk_table(&walk, &target->elf, SHT_SYMTAB);
+	/* A linker's symbols and Go's table differ by a few markers, but not by half. */
+	if (!problem && walk.count < target->go.count / 2)
+		problem = walk_go_table(&walk, target);
+	if (!problem)
+		problem = walk_table(&walk, &target->elf, SHT_DYNSYM);
+	if (target_check_whole(target))
+		return target_check_whole(target);
+	return problem ? failure("%s: %s", target->name, problem) : NULL;
+}
+
+/* In ppc64's ELFv1 a function's symbol names a descriptor, whose first word is the code's address.
+ */
+static uint64_t past_descriptor(const struct target *target, uint64_t address)
+{
+	uint64_t place = address - target->descriptors.address, offset;
+
+	if (span_has(target->descriptors.contents, place, 8)) {
+		uint64_t relocated = target->relocated_descriptors[place / 8];
+
+		return relocated ? relocated : span_u64(target->descriptors.contents, place);
+	}
+	if (elf_code_offset(&target->elf, address, &offset))
+		return address;
+	return span_u64(elf_bytes_at(&target->elf, address), 0);
+}
+
+/* The section gives a second opinion on the offset, unless it is missing or a debug file's. */
+static bool section_agrees(const struct target *target, const struct target_symbol *symbol,
+			   const struct entry_point *entry)
+{
+	struct elf_section section;
+
+	if (symbol->source != &target->elf || symbol->raw.section == ELF_NO_SECTION ||
+	    !elf_section(&target->elf, symbol->raw.section, &section) ||
+	    entry->address - section.address >= section.size)
+		return true;
+	return entry->offset == entry->address - (section.address - section.offset);
+}
+
+bool target_entry_point(const struct target *target, const struct target_symbol *symbol,
+			struct entry_point *entry)
+{
+	const struct elf *elf = &target->elf;
+
+	*entry = (struct entry_point){ .address = symbol->raw.value };
+	if (elf->machine == EM_ARM) {
+		entry->is_thumb = entry->address & 1;
+		entry->address -= entry->is_thumb;
+	} else if (elf_has_descriptors(elf)) {
+		entry->address = past_descriptor(target, entry->address);
+	}
+	/* ELFv2: callers in the same module skip the instructions that set up the TOC pointer. */
+	if (elf->machine == EM_PPC64)
+		entry->address += (unsigned)PPC64_LOCAL_ENTRY_OFFSET(symbol->raw.other);
+
+	entry->is_data = !elf_code_offset(elf, entry->address, &entry->offset);
+	if (entry->is_data && !elf_file_offset(elf, entry->address, &entry->offset))
+		return false;
+	return entry->offset != 0 && section_agrees(target, symbol, entry);
+}
+
+bool target_is_stripped(const struct target *target)
+{
+	struct elf_symbols table;
+
+	elf_symbols_open(&table, &target->elf, SHT_SYMTAB);
+	return !table.count && !target->debug.file.path && !target->go.count;
+}
+
+bool target_imports(const struct target *target, bool (*wanted)(const char *name, void *context),
+		    void *context)
+{
+	struct elf_symbols table;
+	struct elf_symbol symbol;
+	size_t allowance = target->file.contents.size;
+
+	elf_symbols_open(&table, &target->elf, SHT_DYNSYM);
+	for (size_t i = 1; i < table.count; i++) {
+		if (!elf_symbol(&table, i, &symbol) || symbol.section != SHN_UNDEF)
+			continue;
+
+		size_t length = strlen(symbol.name);
+
+		if (length > allowance || length > TARGET_MAX_NAME)
+			return false;
+		allowance -= length;
+		if (wanted(symbol.name, context))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,57 @@
+/* Does this name match? Bytes are compared: the program never leaves the C locale. */
+#ifndef NAMES_H
+#define NAMES_H
+
+#include <regex.h>
+
+#include "find/literals.h"
+
+enum pattern_syntax { SYNTAX_BASIC, SYNTAX_EXTENDED, SYNTAX_FIXED };
+
+struct pattern {
+	const char *text; /* each of its lines is an alternative */
+	enum pattern_syntax syntax;
+	bool ignore_case, whole_name, demangle;
+};
+
+/* A symbol in its parts. */
+struct name {
+	const char *symbol;
+	const char *shown;   /* the symbol, or its demangled form */
+	const char *version; /* or NULL */
+	bool is_default_version;
+};
+
+/* Never copied. */
+struct matcher {
+	struct pattern pattern;
+	struct literals literals;
+	regex_t regexp;
+	bool is_compiled, sees_versions, checks_extent;
+	char *spelled; /* the name that the pattern spells out, less anchors and escapes */
+	char *subject;
+	size_t subject_capacity;
+};
+
+/* Returns NULL or a whole message; free the matcher either way. */
+const char *matcher_compile(struct matcher *matcher, const struct pattern *pattern);
+void matcher_free(struct matcher *matcher);
+
+/* The coarse step of the shortcut, for a whole string table. */
+struct sieve_words matcher_sieve_words(const struct matcher *matcher);
+
+/* The shortcut: false only if the symbol cannot match, be it demangled or not. */
+bool matcher_may_match(const struct matcher *matcher, const char *symbol, size_t length,
+		       const char *version);
+
+enum match { MATCH_NONE, MATCH_FOUND, MATCH_EXACT /* is the very name that the pattern spells */ };
+
+enum match matcher_match(struct matcher *matcher, const struct name *name);
+
+/* Where a .symtab name's @VERSION or @@VERSION starts: at `length` if it has none. */
+size_t name_version_start(const char *symbol, size_t length);
+
+/* The name less return type and parameters if it was demangled. Valid until the next call. */
+const char *name_qualified(const char *symbol, const char *shown);
+
+#endif
