@@ -1,0 +1,287 @@
+#include "tracefs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <mntent.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#include "support/file.h"
+#include "support/report.h"
+
+enum { TRACEFS_MAGIC_NUMBER = 0x74726163 };
+
+#define MOUNT_CURE "run: mount -t tracefs nodev /sys/kernel/tracing"
+
+/* Formats the variadic arguments that follow `format`, for the caller to free. */
+#define FORMAT_PATH(path, format)                             \
+	do {                                                  \
+		va_list arguments;                            \
+		va_start(arguments, format);                  \
+		(path) = format_text_list(format, arguments); \
+		va_end(arguments);                            \
+	} while (0)
+
+/* The first writable mount, or else the last one. */
+static char *find_mount(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+	char *path = NULL;
+
+	if (!mounts)
+		return NULL;
+	while ((mount = getmntent(mounts))) {
+		if (strcmp(mount->mnt_type, "tracefs") != 0)
+			continue;
+		free(path);
+		path = format_text("%s", mount->mnt_dir);
+		if (!hasmntopt(mount, "ro"))
+			break;
+	}
+	endmntent(mounts);
+	return path;
+}
+
+static const char *explain_open_error(const struct tracefs *tracefs, int error)
+{
+	const char *path = tracefs->path;
+	bool is_empty = error == ENOENT && faccessat(tracefs->directory, "trace", F_OK, 0) != 0;
+
+	if (error == EACCES)
+		return failure("%s: permission denied; run uprobe with sudo, or try -n", path);
+	/* A kernel that boots locked down leaves tracefs empty. */
+	if (error == EPERM || (is_empty && tracefs->is_kernels))
+		return failure(
+			"%s: the kernel's lockdown forbids tracing; boot without lockdown=confidentiality",
+			path);
+	if (error == EROFS)
+		return failure("%s: is read-only; run: mount -o remount,rw %s", path, path);
+	if (error != ENOENT)
+		return failure("%s: cannot open uprobe_events: %s", path, strerror(error));
+	if (tracefs->directory < 0)
+		return failure("%s: tracefs is not mounted there; " MOUNT_CURE, path);
+	if (!is_empty)
+		return failure(
+			"%s: this kernel has no uprobe_events; use one built with CONFIG_UPROBE_EVENTS",
+			path);
+	return failure("%s: has no uprobe_events: either tracefs is not mounted there (" MOUNT_CURE
+		       ") or the kernel lacks CONFIG_UPROBE_EVENTS",
+		       path);
+}
+
+const char *tracefs_open(struct tracefs *tracefs, bool for_writing)
+{
+	const char *chosen = getenv("UPROBE_TRACEFS");
+	struct statfs file_system;
+
+	*tracefs = (struct tracefs){
+		.path = chosen && *chosen ? format_text("%s", chosen) : find_mount(),
+		.directory = -1,
+		.events = -1,
+	};
+	if (!tracefs->path)
+		return "tracefs: is not mounted; " MOUNT_CURE;
+	tracefs->directory = open(tracefs->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (tracefs->directory < 0)
+		return explain_open_error(tracefs, errno);
+	tracefs->is_kernels = fstatfs(tracefs->directory, &file_system) == 0 &&
+			      file_system.f_type == TRACEFS_MAGIC_NUMBER;
+
+	/* Never O_TRUNC: that would delete other people's probes too. */
+	tracefs->events = tracefs_open_file(tracefs, for_writing ? O_WRONLY | O_APPEND : O_RDONLY,
+					    "uprobe_events");
+	if (tracefs->events < 0)
+		return explain_open_error(tracefs, errno);
+	tracefs->is_writable = for_writing;
+	if (for_writing)
+		tracefs->old_errors = tracefs_read(tracefs, "error_log");
+	return NULL;
+}
+
+void tracefs_close(struct tracefs *tracefs)
+{
+	if (tracefs->events >= 0)
+		close(tracefs->events);
+	if (tracefs->directory >= 0)
+		close(tracefs->directory);
+	free(tracefs->path);
+	free(tracefs->old_errors);
+	*tracefs = (struct tracefs){ .directory = -1, .events = -1 };
+}
+
+void tracefs_lock(const struct tracefs *tracefs)
+{
+	if (flock(tracefs->events, LOCK_EX | LOCK_NB) == 0)
+		return;
+	report_detail("waiting for another run to finish with uprobe_events");
+	while (flock(tracefs->events, LOCK_EX) && errno == EINTR)
+		continue;
+}
+
+void tracefs_unlock(const struct tracefs *tracefs)
+{
+	flock(tracefs->events, LOCK_UN);
+}
+
+static int write_whole(int descriptor, const char *text)
+{
+	size_t length = strlen(text);
+	ssize_t written = write(descriptor, text, length);
+
+	return written < 0 ? errno : (size_t)written == length ? 0 : EIO;
+}
+
+int tracefs_command(const struct tracefs *tracefs, const char *line)
+{
+	char command[TRACEFS_MAX_LINE + sizeof("\n")];
+
+	/* The kernel would run a line that is cut, or holds a newline, as two commands. */
+	if (strlen(line) > TRACEFS_MAX_LINE)
+		return E2BIG;
+	if (strchr(line, '\n'))
+		return EINVAL;
+	stpcpy(stpcpy(command, line), "\n");
+	return write_whole(tracefs->events, command);
+}
+
+int tracefs_write(const struct tracefs *tracefs, const char *text, const char *path, ...)
+{
+	char *name;
+
+	FORMAT_PATH(name, path);
+
+	int descriptor = tracefs_open_file(tracefs, O_WRONLY | O_APPEND, "%s", name);
+	int error = descriptor < 0 ? errno : write_whole(descriptor, text);
+
+	if (descriptor >= 0)
+		close(descriptor);
+	free(name);
+	return error;
+}
+
+static int change_instance(const struct tracefs *tracefs, const char *name, bool make)
+{
+	char *path = format_text("instances/%s", name);
+	int failed = make ? mkdirat(tracefs->directory, path, 0750)
+			  : unlinkat(tracefs->directory, path, AT_REMOVEDIR);
+	int error = failed ? errno : 0;
+
+	free(path);
+	return error;
+}
+
+int tracefs_make_instance(const struct tracefs *tracefs, const char *name)
+{
+	return change_instance(tracefs, name, true);
+}
+
+int tracefs_remove_instance(const struct tracefs *tracefs, const char *name)
+{
+	return change_instance(tracefs, name, false);
+}
+
+int tracefs_open_file(const struct tracefs *tracefs, int flags, const char *path, ...)
+{
+	char *name;
+
+	FORMAT_PATH(name, path);
+
+	int descriptor = openat(tracefs->directory, name, flags | O_CLOEXEC);
+
+	free(name);
+	return descriptor;
+}
+
+char *tracefs_read(const struct tracefs *tracefs, const char *path, ...)
+{
+	char *name;
+
+	FORMAT_PATH(name, path);
+
+	char *text = file_read_text(tracefs->directory, name);
+
+	free(name);
+	return text;
+}
+
+char *tracefs_list(const struct tracefs *tracefs, const char *path, ...)
+{
+	char *name, *names = allocate(1, 1);
+	size_t length = 0;
+
+	FORMAT_PATH(name, path);
+
+	int descriptor = tracefs_open_file(tracefs, O_RDONLY | O_DIRECTORY, "%s", name);
+	DIR *directory = descriptor < 0 ? NULL : fdopendir(descriptor);
+
+	if (descriptor >= 0 && !directory)
+		out_of_memory();
+	for (struct dirent *entry; directory && (entry = readdir(directory));) {
+		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+			continue;
+		names = resize(names, length + strlen(entry->d_name) + sizeof("/"), 1);
+		length = (size_t)(stpcpy(stpcpy(names + length, entry->d_name), "/") - names);
+	}
+	if (directory)
+		closedir(directory);
+	free(name);
+	return names;
+}
+
+const char *tracefs_error_text(int error)
+{
+	if (error == TRACEFS_ENOTSUPP)
+		return "the kernel cannot probe its first instruction";
+	return strerror(error);
+}
+
+/*
+ * An entry has three lines, and names no writer:
+ *	[TIME] SOURCE: error: REASON
+ *	  Command: COMMAND
+ *	           ^
+ */
+struct kernel_complaint tracefs_complaint(const struct tracefs *tracefs, const char *instance,
+					  const char *command)
+{
+	static const char label[] = "  Command: ", reason_mark[] = ": error: ";
+	char *log = instance ? tracefs_read(tracefs, "instances/%s/error_log", instance)
+			     : tracefs_read(tracefs, "error_log");
+	struct kernel_complaint complaint = { 0 };
+	const char *heading = "";
+
+	for (char *rest = log, *line; (line = strsep(&rest, "\n")); heading = line) {
+		const char *reason = strstr(heading, reason_mark);
+
+		if (!reason || !rest || strncmp(line, label, strlen(label)) != 0 ||
+		    strcmp(line + strlen(label), command) != 0 ||
+		    (tracefs->old_errors && strstr(tracefs->old_errors, heading)))
+			continue;
+
+		size_t indent = strspn(rest, " ");
+
+		free(complaint.reason);
+		complaint.reason = format_text("%s", reason + strlen(reason_mark));
+		complaint.column = indent > strlen(label) ? indent - strlen(label) : 0;
+	}
+	free(log);
+	return complaint;
+}
+
+void tracefs_report_refusal(const struct tracefs *tracefs, const char *instance, const char *object,
+			    const char *command, int error)
+{
+	struct kernel_complaint complaint = tracefs_complaint(tracefs, instance, command);
+
+	report_error("%s: the kernel refused it: %s", object,
+		     complaint.reason ? complaint.reason : tracefs_error_text(error));
+	report_error("  %s", command);
+	if (complaint.reason)
+		report_error("  %*s^", (int)complaint.column, "");
+	free(complaint.reason);
+}

@@ -1,0 +1,69 @@
+/* The only code that touches tracefs. Paths are relative to it, and given as printf formats. */
+#ifndef TRACEFS_H
+#define TRACEFS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "support/memory.h"
+
+enum {
+	TRACEFS_MAX_NAME = 63,
+	TRACEFS_MAX_LINE = 4094,
+	TRACEFS_MAX_ARGUMENTS = 128,
+	TRACEFS_MAX_ARGUMENT_BODY = 63,
+	TRACEFS_ENOTSUPP = 524, /* the kernel's own errno, which libc has no text for */
+};
+
+#define TRACEFS_DEFAULT_GROUP "uprobes"
+
+struct tracefs {
+	char *path;
+	int directory, events; /* all descriptors are close-on-exec */
+	bool is_writable;
+	bool is_kernels;  /* not a plain folder that stands in for it */
+	char *old_errors; /* error_log as it was before our first write */
+};
+
+/* Returns NULL, or a whole message with the cure. Close it either way. */
+const char *tracefs_open(struct tracefs *tracefs, bool for_writing);
+void tracefs_close(struct tracefs *tracefs);
+
+/* Keeps other runs of uprobe out between a listing and the writes that rely on it. */
+void tracefs_lock(const struct tracefs *tracefs);
+void tracefs_unlock(const struct tracefs *tracefs);
+
+/* These return 0 or an errno. One command is one write; `line` has no newline. */
+int tracefs_command(const struct tracefs *tracefs, const char *line);
+int tracefs_write(const struct tracefs *tracefs, const char *text, const char *path, ...)
+	PRINTF_LIKE(3); /* never truncates */
+int tracefs_make_instance(const struct tracefs *tracefs, const char *name);
+int tracefs_remove_instance(const struct tracefs *tracefs, const char *name);
+
+/* A descriptor, or -1 and errno. */
+int tracefs_open_file(const struct tracefs *tracefs, int flags, const char *path, ...)
+	PRINTF_LIKE(3);
+
+/* Text for the caller to free, or NULL and errno. */
+char *tracefs_read(const struct tracefs *tracefs, const char *path, ...) PRINTF_LIKE(2);
+
+/* The names in a directory, each followed by '/', for the caller to free; "" if unreadable. */
+char *tracefs_list(const struct tracefs *tracefs, const char *path, ...) PRINTF_LIKE(2);
+
+/* strerror(), also for what the kernel means by TRACEFS_ENOTSUPP. */
+const char *tracefs_error_text(int error);
+
+struct kernel_complaint {
+	char *reason;  /* for the caller to free; NULL if the kernel logged none */
+	size_t column; /* of its caret in the command */
+};
+
+/* The newest entry about `command` in the error_log of an instance, or with NULL the top level. */
+struct kernel_complaint tracefs_complaint(const struct tracefs *tracefs, const char *instance,
+					  const char *command);
+
+/* Reports that `command` failed with `error`: the kernel's reason, the command and the caret. */
+void tracefs_report_refusal(const struct tracefs *tracefs, const char *instance, const char *object,
+			    const char *command, int error);
+
+#endif
