@@ -1,0 +1,104 @@
+VERSION = 1.0.0
+
+# By default small, but fast in the files that run once for each symbol.
+CFLAGS ?= $(if $(filter $(HOT:=.c),$<),$(FAST),-Os) -fno-asynchronous-unwind-tables
+FAST = -O2 -falign-functions=1
+HOT = $(addprefix find/,functions sieve target) support/memory support/report probe/x86decode \
+	$(addprefix demangle/,demangle text itanium itanium_parser itanium_printer itanium_names)
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+MANDIR ?= $(PREFIX)/share/man
+BASHDIR ?= $(PREFIX)/share/bash-completion/completions
+ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
+
+# Set both to keep a second build beside the first.
+BUILD = build
+BIN = uprobe
+
+STAGES = find probe demangle watch support
+SOURCES = $(wildcard *.c $(STAGES:=/*.c))
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
+WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef
+DIALECT = -std=c11 -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DUPROBE_VERSION='"$(VERSION)"'
+COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+
+all: $(BIN)
+
+$(BIN): $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(OBJECTS)
+
+$(BUILD)/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -c -o $@ $<
+
+# Another compiler or other flags rebuild everything; but install takes what was built.
+FLAGS = $(subst ','\'',$(COMPILE) $(LDFLAGS))
+$(BUILD)/flags: $(if $(filter install,$(MAKECMDGOALS)),,always)
+	@mkdir -p $(@D)
+	@echo '$(FLAGS)' | cmp -s - $@ || echo '$(FLAGS)' >$@
+
+install: $(BIN)
+	install -D -m 755 $(BIN) "$(DESTDIR)$(BINDIR)/uprobe"
+	install -D -m 644 man/uprobe.8 "$(DESTDIR)$(MANDIR)/man8/uprobe.8"
+	install -D -m 644 completion/uprobe.bash "$(DESTDIR)$(BASHDIR)/uprobe"
+	install -D -m 644 completion/_uprobe "$(DESTDIR)$(ZSHDIR)/_uprobe"
+
+uninstall:
+	rm -f "$(DESTDIR)$(BINDIR)/uprobe" "$(DESTDIR)$(MANDIR)/man8/uprobe.8" \
+		"$(DESTDIR)$(BASHDIR)/uprobe" "$(DESTDIR)$(ZSHDIR)/_uprobe"
+
+dist:
+	tar -czf uprobe-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
+		--transform 's,^,uprobe-$(VERSION)/,' Makefile README.md .clang-format .clang-tidy \
+		$(wildcard *.c *.h) $(STAGES) bench completion docs man tests
+
+clean:
+	rm -rf $(BUILD) $(BIN) uprobe-$(VERSION).tar.gz
+
+# Development. Neither the tests nor the benchmark touch this machine's tracefs.
+
+PROGRAMS = UPROBE="$(abspath $(BIN))" DEMANGLE_FILTER="$(abspath $(BUILD)/demangle-filter)"
+
+$(BUILD)/demangle-filter: $(BUILD)/tests/demangle/filter.o $(filter $(BUILD)/demangle/%,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+$(BUILD)/floor: $(BUILD)/bench/floor.o $(BUILD)/elfparse.o $(filter $(BUILD)/support/%,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+TESTS = tests
+
+test: test-host test-live
+
+test-host: $(BIN) $(BUILD)/demangle-filter
+	$(PROGRAMS) bats --tap $(TESTS)
+
+test-live: $(BIN)
+	$(PROGRAMS) tests/live/run
+
+agreement: $(BUILD)/demangle-filter
+	@$(PROGRAMS) tests/demangle/agreement "$(FILE)"
+
+# Through $(value), so that make leaves a $ in the regexp alone.
+bench: override export REGEXP := $(value REGEXP)
+bench: $(BIN) $(BUILD)/floor
+	@$(PROGRAMS) FLOOR="$(abspath $(BUILD)/floor)" bench/compare
+
+FUZZ_SECONDS = 5
+FUZZ_TARGETS = $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_FLAGS = -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+
+fuzz:
+	$(MAKE) CC=clang CFLAGS='$(FUZZ_FLAGS)' BUILD=$(BUILD)/fuzz $(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzz-%)
+	tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+$(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^
+
+lint:
+	tests/lint $(DIALECT)
+
+-include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/tests/*/*.d)
+.SECONDARY:
+.PHONY: all always install uninstall dist clean test test-host test-live agreement bench fuzz lint

@@ -1,0 +1,386 @@
+/* Options, the choice of mode, and the exit status. */
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "find/select.h"
+#include "probe/add.h"
+#include "probe/arch.h"
+#include "probe/clear.h"
+#include "probe/eventname.h"
+#include "probe/list.h"
+#include "support/report.h"
+#include "watch/inventory.h"
+#include "watch/watch.h"
+
+#define OPTION_LETTERS "bCcDEeFfg:hiLlnp:qrS:stVvw:x"
+#define ANY_NUMBER INT_MAX
+
+static const char usage[] =
+	"usage: uprobe [-bDEeFfinqrsvx] [-g GROUP] [-p PID] [-S SYMFILE] FILE REGEXP [FETCHARG...]\n"
+	"       uprobe -t|-c [-w FILTER] [options] FILE REGEXP [FETCHARG...] [-- COMMAND...]\n"
+	"       uprobe -l [-DEFix] [-p PID] [-S SYMFILE] FILE [REGEXP]\n"
+	"       uprobe -L [-D] [-g GROUP]\n"
+	"       uprobe -C [-n] [-g GROUP] [FILE [REGEXP]]\n";
+
+static const char help[] =
+	"\nAdd a probe to each function of FILE that matches REGEXP, or at 0xADDRESS.\n"
+	"FILE is a path, a command or a library: ./server, bash, libc.\n"
+	"FETCHARG is the kernel's syntax, plus argN and retval: path=arg1:string ret=retval:s32\n\n"
+	"  -t  trace: print each hit        -l  list FILE's functions\n"
+	"  -c  count hits                   -L  list installed probes\n"
+	"  -w  only hits that pass FILTER   -C  remove probes\n\n"
+	"  -r  return probes                -D  match demangled C++ and Rust names\n"
+	"  -b  both entry and return        -E  extended regexp\n"
+	"  -e  enable them                  -F  fixed string\n"
+	"  -s  name events after functions  -i  ignore case\n"
+	"  -g  put events in GROUP          -x  match the whole name\n"
+	"  -f  force unsafe probes          -p  find FILE in process PID; trace only that\n"
+	"  -n  dry run (implies -v)         -S  take more names from SYMFILE\n"
+	"  -v  verbose                      -h  this help\n"
+	"  -q  no warnings                  -V  version\n\n"
+	"Exit status: 0 done, 1 nothing matched or all was skipped, 2 error. See uprobe(8).\n";
+
+struct options {
+	bool has[UCHAR_MAX + 1]; /* by letter */
+	const char *group, *symbol_file, *filter;
+	pid_t pid;
+	struct pattern pattern;
+	char **operands; /* FILE, REGEXP, then fetch arguments */
+	int operand_count;
+	char **command;
+};
+
+struct mode {
+	char letter;
+	char other_options[20];
+	int least_operands, most_operands;
+	int (*run)(const struct options *options);
+};
+
+static int fail(int status, const char *message)
+{
+	report_error("%s", message);
+	return status;
+}
+
+static int act_on_plan(const struct options *options, const struct plan *plan)
+{
+	const bool *has = options->has;
+
+	if (!has['n'] && (has['t'] || has['c'] || has['e']))
+		file_invite_breakpoints(&plan->target->file);
+	if (has['t'] || has['c'])
+		return watch(plan, &(struct watch_request){ .count_only = has['c'],
+							    .filter = options->filter,
+							    .pid = options->pid,
+							    .command = options->command });
+	return add_probes(plan,
+			  &(struct add_request){ .pattern = has['s'] ? NULL : options->pattern.text,
+						 .group = options->group,
+						 .is_dry_run = has['n'],
+						 .enable = has['e'],
+						 .force = has['f'] });
+}
+
+static int probe_functions(const struct options *options, const struct target *target,
+			   struct function_set *set)
+{
+	const bool *has = options->has;
+	struct plan_request request = {
+		.wants_entry = has['b'] || !has['r'],
+		.wants_return = has['b'] || has['r'],
+		.force = has['f'],
+		.fetch_arguments = options->operands + 2,
+		.fetch_count = (size_t)options->operand_count - 2,
+	};
+	struct plan plan;
+	const char *problem = plan_make(&plan, target, set, &request);
+	int status;
+
+	if (problem || (problem = target_check_whole(target)))
+		status = fail(EXIT_TROUBLE, problem);
+	else if (!plan.count)
+		status = fail(EXIT_NO_MATCH, failure("%s: every match was skipped", target->name));
+	else
+		status = act_on_plan(options, &plan);
+	plan_free(&plan);
+	return status;
+}
+
+static struct clear_request clear_request_for(const struct options *options)
+{
+	return (struct clear_request){ .group = options->group, .is_dry_run = options->has['n'] };
+}
+
+static int act_on_functions(const struct options *options, const struct target *target,
+			    struct function_set *set)
+{
+	if (options->has['C']) {
+		struct clear_request request = clear_request_for(options);
+
+		request.path = target->location.path;
+		request.file = &target->file;
+		request.functions = set;
+		if (!set->count)
+			report_warning("%s", select_explain_nothing(target, &options->pattern));
+		return clear_probes(&request);
+	}
+	if (!set->count)
+		return fail(EXIT_NO_MATCH, select_explain_nothing(target, &options->pattern));
+	if (!options->has['l'])
+		return probe_functions(options, target, set);
+	list_functions(target, set);
+
+	const char *problem = target_check_whole(target);
+
+	return problem ? fail(EXIT_TROUBLE, problem) : EXIT_DONE;
+}
+
+static int run_on_functions(const struct options *options)
+{
+	const bool *has = options->has;
+	struct function_set set = { 0 };
+	struct target target;
+	const char *problem =
+		target_open(&target, options->operands[0], options->pid, options->symbol_file);
+
+	if (!problem && !has['l'] && !has['n'] && !has['C'] &&
+	    (problem = arch_check_kernel(&target.elf)))
+		problem = failure("%s: %s", target.name, problem);
+	if (!problem)
+		problem = select_functions(&set, &target, &options->pattern, has['f'] || has['C']);
+
+	int status =
+		problem ? fail(EXIT_TROUBLE, problem) : act_on_functions(options, &target, &set);
+
+	functions_free(&set);
+	target_close(&target);
+	return status;
+}
+
+/* The probes of a file can be removed after it has gone, or whatever it holds now. */
+static int clear_file(const struct options *options)
+{
+	struct clear_request request = clear_request_for(options);
+	struct location location = { 0 };
+	struct mapped_file file = { 0 };
+	const char *name = options->operands[0], *problem = locate(&location, name, options->pid);
+
+	if (!problem && (problem = file_map(&file, location.path)))
+		problem = failure("%s: %s", name, problem);
+
+	char *absolute = file_absolute_path(name);
+
+	request.path = problem ? absolute : location.path;
+	request.file = problem ? NULL : &file;
+	if (problem && !options->pid && strchr(name, '/') && access(name, F_OK) &&
+	    errno == ENOENT) {
+		report_warning("%s: has gone; removing the probes that were added by this path",
+			       name);
+		problem = NULL;
+	}
+
+	int status = problem ? fail(EXIT_TROUBLE, problem) : clear_probes(&request);
+
+	file_unmap(&file);
+	location_free(&location);
+	free(absolute);
+	return status;
+}
+
+static int run_clear(const struct options *options)
+{
+	struct clear_request request = clear_request_for(options);
+
+	if (options->operand_count == 0 && options->pid)
+		die("-p: with -C it needs a FILE to find in that process");
+	if (options->operand_count == 0)
+		return clear_probes(&request);
+	return options->operand_count == 1 ? clear_file(options) : run_on_functions(options);
+}
+
+static int run_inventory(const struct options *options)
+{
+	return inventory_print(options->group, options->has['D']);
+}
+
+/* The last one needs no letter. All take -q and -v. */
+static const struct mode modes[] = {
+	{ 'C', "DEFfginpSx", 0, 2, run_clear },
+	{ 'L', "Dg", 0, 0, run_inventory },
+	{ 'l', "DEFfinpSx", 1, 2, run_on_functions },
+	{ 't', "bDEeFfiprSswx", 2, ANY_NUMBER, run_on_functions },
+	{ 'c', "bDEeFfiprSswx", 2, ANY_NUMBER, run_on_functions },
+	{ '\0', "bDEeFfginprSsx", 2, ANY_NUMBER, run_on_functions },
+};
+
+static pid_t parse_pid(const char *text)
+{
+	char *end;
+	long long pid = strtoll(text, &end, 10);
+
+	if (!isdigit((unsigned char)*text) || *end || pid < 1 || pid > INT_MAX)
+		die("-p %s: is not a process ID", text);
+	return (pid_t)pid;
+}
+
+/* "-r" or "--help", but not the fetch argument "-8(%bp)" or the regexp "-fm". */
+static bool looks_like_option(const char *operand)
+{
+	if (operand[0] != '-' || !operand[1])
+		return false;
+	if (operand[1] == '-')
+		return isalpha((unsigned char)operand[2]);
+	for (const char *letter = operand + 1; *letter; letter++) {
+		const char *known =
+			isalpha((unsigned char)*letter) ? strchr(OPTION_LETTERS, *letter) : NULL;
+
+		if (!known || known[1] == ':')
+			return known != NULL;
+	}
+	return true;
+}
+
+static void take_operands(struct options *options, char **operands, bool follow_double_dash)
+{
+	int count = 0;
+
+	for (; operands[count] && (count < 2 || strcmp(operands[count], "--") != 0); count++) {
+		if (count && (count > 1 || !follow_double_dash) &&
+		    looks_like_option(operands[count]))
+			die("%s: options go before FILE%s", operands[count],
+			    count == 1 ? "; to match this text, put -- before FILE" : "");
+		if (count == 1 && !follow_double_dash && strcmp(operands[count], "--") == 0)
+			die("REGEXP is missing before --; see uprobe -h");
+	}
+	options->operands = operands;
+	options->operand_count = count;
+	options->command = operands[count] ? &operands[count + 1] : NULL;
+	options->pattern = (struct pattern){
+		.text = count > 1 ? operands[1] : NULL,
+		.syntax = options->has['F']   ? SYNTAX_FIXED
+			  : options->has['E'] ? SYNTAX_EXTENDED
+					      : SYNTAX_BASIC,
+		.ignore_case = options->has['i'],
+		.whole_name = options->has['x'],
+		.demangle = options->has['D'],
+	};
+}
+
+static void parse_options(struct options *options, int argc, char **argv)
+{
+	static const struct option long_options[] = {
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'V' },
+		{ 0 },
+	};
+
+	for (int letter;
+	     (letter = getopt_long(argc, argv, "+:" OPTION_LETTERS, long_options, NULL)) != -1;) {
+		if (letter == ':')
+			die("-%c: needs a value; see uprobe -h", optopt);
+		if (letter == '?' && optopt && !strchr("hV", optopt))
+			die("-%c: unknown option; see uprobe -h", optopt);
+		if (letter == '?')
+			die("%s: unknown option; see uprobe -h", argv[optind - 1]);
+		if (options->has[letter] && strchr("gpSw", letter))
+			die("-%c: can be given only once", letter);
+		options->has[letter] = true;
+		if (letter == 'g')
+			options->group = optarg;
+		else if (letter == 'p')
+			options->pid = parse_pid(optarg);
+		else if (letter == 'S')
+			options->symbol_file = optarg;
+		else if (letter == 'w')
+			options->filter = optarg;
+	}
+	take_operands(options, argv + optind, strcmp(argv[optind - 1], "--") == 0);
+}
+
+static const struct mode *choose_mode(const struct options *options)
+{
+	const struct mode *mode = modes;
+	const char *problem;
+
+	while (mode->letter && !options->has[(unsigned char)mode->letter])
+		mode++;
+	for (const char *letter = OPTION_LETTERS; *letter; letter++) {
+		if (!options->has[(unsigned char)*letter] || *letter == mode->letter ||
+		    strchr("qv", *letter) || strchr(mode->other_options, *letter))
+			continue;
+		if (!mode->letter)
+			die("-%c: needs -t or -c", *letter);
+		die("-%c: cannot be used with -%c", *letter, mode->letter);
+	}
+	if (options->has['E'] && options->has['F'])
+		die("-E: cannot be used with -F");
+	if (options->command && !options->has['t'] && !options->has['c'])
+		die("--: a COMMAND needs -t or -c");
+	if (options->command && !options->command[0])
+		die("--: COMMAND is missing");
+	if (options->command && options->pid)
+		die("-p: cannot be used with a COMMAND");
+	if (options->group && (problem = event_group_check(options->group)))
+		die("-g %s: %s", options->group, problem);
+	if (options->operand_count > mode->most_operands)
+		die("%s: is one operand too many for -%c", options->operands[mode->most_operands],
+		    mode->letter);
+	if (options->operand_count < mode->least_operands) {
+		report_error("%s is missing", options->operand_count ? "REGEXP" : "FILE");
+		fputs(usage, stderr);
+		exit(EXIT_TROUBLE);
+	}
+	return mode;
+}
+
+/* Or uprobe_events could be opened as a closed stdout or stderr, and take our output as commands.
+ */
+static void reserve_standard_descriptors(void)
+{
+	for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+		if (fcntl(descriptor, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
+			exit(EXIT_TROUBLE);
+}
+
+static int run(const struct options *options)
+{
+	const bool *has = options->has;
+
+	if (has['h'])
+		printf("%s%s", usage, help);
+	else if (has['V'])
+		puts("uprobe " UPROBE_VERSION);
+	else
+		return choose_mode(options)->run(options);
+	return EXIT_DONE;
+}
+
+int main(int argc, char **argv)
+{
+	static char output_buffer[1 << 16], message_buffer[1 << 12];
+	struct options options = { 0 };
+
+	reserve_standard_descriptors();
+	setvbuf(stdout, output_buffer, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF,
+		sizeof(output_buffer));
+	setvbuf(stderr, message_buffer, _IOLBF, sizeof(message_buffer));
+	parse_options(&options, argc, argv);
+	if (options.has['q'])
+		report_level = REPORT_QUIET;
+	else if (options.has['v'] || options.has['n'])
+		report_level = REPORT_VERBOSE;
+
+	int status = run(&options);
+
+	if (fflush(stdout))
+		die("stdout: cannot write: %s", strerror(errno));
+	if (ferror(stdout))
+		die("stdout: cannot write all of the output");
+	return status;
+}

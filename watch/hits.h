@@ -1,0 +1,66 @@
+/* What a run's records mean: calls to count, pair and print. Does no I/O but to its stream. */
+#ifndef WATCH_HITS_H
+#define WATCH_HITS_H
+
+#include "watch/calls.h"
+#include "watch/columns.h"
+
+enum event_kind {
+	EVENT_ENTRY,
+	EVENT_RETURN,
+	EVENT_REJECTED, /* the entries that the filter keeps from EVENT_ENTRY */
+	/* The kernel drops a record too long for a page, uncounted. These are short twins. */
+	EVENT_ENTRY_WITNESS,
+	EVENT_RETURN_WITNESS,
+	EVENT_EXEC, /* the scheduler's own two */
+	EVENT_EXIT,
+	EVENT_KINDS,
+};
+
+/*
+ * Our own arguments come before the user's. After a string that is too long, the kernel would give
+ * that the room meant for COMM, and so cut it short instead of marking a fault.
+ */
+enum { FIELD_FUNCTION, FIELD_STACK, FIELD_COMM, OWN_FIELDS };
+
+enum filter_place { FILTER_NOWHERE, FILTER_ON_ENTRY, FILTER_ON_RETURN };
+
+struct tally {
+	struct span name; /* a NUL follows it */
+	uint64_t calls, timed_calls;
+	uint64_t total_time, longest_time; /* nanoseconds */
+};
+
+struct hits {
+	bool prints, pairs;
+	enum filter_place filter_place;
+	bool awaits_exec; /* until then, COMMAND's process runs our code */
+	uint32_t own_thread;
+	uint64_t start_time, loss_end;
+	uint64_t witness_from, witness_until; /* outside, recording may have split twins */
+	int64_t missing_twins;
+	struct columns out;
+	size_t name_width;
+	struct tally *tallies; /* by the value of FIELD_FUNCTION */
+	size_t tally_count;
+	struct calls calls;
+	struct event_format formats[EVENT_KINDS]; /* with an ID of 0 if not in use */
+};
+
+/* How many of the FIELD_ arguments each probe has. */
+static inline unsigned hits_own_field_count(const struct hits *hits)
+{
+	return 1 + (hits->prints ? FIELD_COMM : hits->pairs ? FIELD_STACK : FIELD_FUNCTION);
+}
+
+/* Records come in the order of time. Some may be missing between the last one and `loss_end`. */
+void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end);
+
+/* On a terminal, for the lines of -t or the summary of -c. */
+void hits_print_header(const struct hits *hits);
+
+/* Most called first. No record may be taken after this. */
+void hits_sort_tallies(struct hits *hits);
+void hits_print_tally(const struct hits *hits, const struct tally *tally);
+
+#endif

@@ -1,0 +1,68 @@
+#include "watch/labels.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { WIDEST_ALIGNED_NAME = 40 };
+
+struct label {
+	char *text;
+	size_t probe;
+};
+
+static int compare_labels(const void *a, const void *b)
+{
+	return strcmp(((const struct label *)a)->text, ((const struct label *)b)->text);
+}
+
+static struct label *sorted_labels(const struct plan *plan)
+{
+	struct label *labels = allocate(plan->count, sizeof(*labels));
+
+	for (size_t i = 0; i < plan->count; i++) {
+		const struct function *function = plan->probes[i].function;
+
+		labels[i].probe = i;
+		labels[i].text = function->version && !function->is_default_version
+					 ? format_text("%s@%s", function->name, function->version)
+					 : format_text("%s", function->name);
+	}
+	qsort(labels, plan->count, sizeof(*labels), compare_labels);
+	return labels;
+}
+
+void labels_make(struct hits *hits, const struct plan *plan)
+{
+	struct label *labels = sorted_labels(plan);
+	bool is_like_previous = false;
+
+	hits->tallies = allocate(plan->count, sizeof(*hits->tallies));
+	hits->tally_count = plan->count;
+	hits->name_width = strlen("FUNCTION");
+	for (size_t i = 0; i < plan->count; i++) {
+		bool is_like_next =
+			i + 1 < plan->count && !strcmp(labels[i].text, labels[i + 1].text);
+		char *text = labels[i].text;
+		size_t length;
+
+		if (is_like_previous || is_like_next) {
+			text = format_text("%s@0x%" PRIx64, text,
+					   plan->probes[labels[i].probe].function->offset);
+			free(labels[i].text);
+		}
+		is_like_previous = is_like_next;
+		length = strlen(text);
+		hits->tallies[labels[i].probe].name =
+			(struct span){ .bytes = (unsigned char *)text, .size = length };
+		if (length > hits->name_width && length <= WIDEST_ALIGNED_NAME)
+			hits->name_width = length;
+	}
+	free(labels);
+}
+
+void labels_free(struct hits *hits)
+{
+	for (size_t i = 0; i < hits->tally_count; i++)
+		free((void *)hits->tallies[i].name.bytes);
+	free(hits->tallies);
+}

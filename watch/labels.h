@@ -1,0 +1,16 @@
+/* What -t and -c call each function, so that no two rows have one name. */
+#ifndef WATCH_LABELS_H
+#define WATCH_LABELS_H
+
+#include "probe/plan.h"
+#include "watch/hits.h"
+
+/*
+ * Gives `hits` a tally for each probe, named `name`, or `name@VERSION` for a version that is not
+ * the default, and with `@0xOFFSET` added where that leaves two alike. The names are copies: the
+ * file may change during a long run.
+ */
+void labels_make(struct hits *hits, const struct plan *plan);
+void labels_free(struct hits *hits);
+
+#endif

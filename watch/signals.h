@@ -1,0 +1,25 @@
+/* The signals that end a run. A caught one interrupts a system call. */
+#ifndef WATCH_SIGNALS_H
+#define WATCH_SIGNALS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+void signals_catch(void);
+
+/* The first that came, or 0. */
+int signals_received(void);
+
+/* Whether the user has pressed Ctrl-C since then. */
+bool signals_insist(void);
+
+/*
+ * fork(), for a child with the signal mask and dispositions that we started with. Each signal that
+ * we catch from then on is passed to it, unless the terminal has sent it to both.
+ */
+pid_t signals_fork(void);
+
+/* Waits for that child, and returns its exit status as a shell would give it. */
+int signals_reap(void);
+
+#endif

@@ -1,0 +1,18 @@
+/* Whose hits are recorded: COMMAND's, those of -p's process, or everyone's. Never our own. */
+#ifndef WATCH_SUBJECT_H
+#define WATCH_SUBJECT_H
+
+#include <sys/types.h>
+
+#include "watch/instance.h"
+
+/*
+ * Both select a process with all the threads and children that it starts, and return a descriptor
+ * that is readable once it has ended. They end the program through die() on failure.
+ */
+int subject_attach(const struct instance *instance, pid_t pid);
+int subject_run(const struct instance *instance, char *const *command); /* turns recording on */
+
+void subject_exclude_us(const struct instance *instance);
+
+#endif
