@@ -1,0 +1,29 @@
+# Assertions that show both sides when they fail. Used inside and outside the guest.
+# shellcheck disable=SC2154 # bats' run sets status, output and stderr
+
+# same ACTUAL EXPECTED
+same() {
+	[[ $1 == "$2" ]] || { printf 'expected: %s\n  actual: %s\n' "$2" "$1" >&2 && false; }
+}
+
+# has TEXT PART
+has() {
+	[[ $1 == *"$2"* ]] || { printf 'expected to find: %s\nin: %s\n' "$2" "$1" >&2 && false; }
+}
+
+# lacks TEXT PART
+lacks() {
+	[[ $1 != *"$2"* ]] || { printf 'expected no: %s\nin: %s\n' "$2" "$1" >&2 && false; }
+}
+
+# exits STATUS COMMAND...: runs it, and leaves $output and $stderr.
+exits() {
+	run --separate-stderr "${@:2}"
+	[[ $status == "$1" ]] ||
+		{ printf 'expected status %s, not %s\n%s\n%s\n' "$1" "$status" "$output" "$stderr" >&2 && false; }
+}
+
+# refuses STATUS CAUSE COMMAND...: nothing on stdout, and the cause on stderr.
+refuses() {
+	exits "$1" "${@:3}" && same "$output" '' && has "$stderr" "$2"
+}

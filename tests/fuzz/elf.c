@@ -1,0 +1,58 @@
+/* libFuzzer target: a whole ELF file, from its header to the names of its events. */
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "find/select.h"
+#include "probe/events.h"
+#include "support/report.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void plan_probes(const struct target *target, const struct pattern *pattern)
+{
+	struct plan_request request = { .wants_entry = true, .wants_return = true };
+	struct function_set set;
+	struct listing listing = { 0 };
+	struct string_pool names = { 0 };
+	struct plan plan = { 0 };
+
+	if (!select_functions(&set, target, pattern, false) &&
+	    !plan_make(&plan, target, &set, &request))
+		free(events_name(&plan, &(struct naming){ .group = "", .listing = &listing },
+				 &names));
+	for (size_t i = 0; i < plan.count; i++)
+		if (plan.probes[i].function->offset >= target->file.contents.size)
+			abort();
+	if (!set.count)
+		select_explain_nothing(target, pattern);
+	pool_free(&names);
+	plan_free(&plan);
+	functions_free(&set);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static int descriptor;
+	struct target target;
+
+	report_level = REPORT_QUIET;
+	if (!descriptor)
+		descriptor = memfd_create("input", 0);
+	if (ftruncate(descriptor, (off_t)size) || pwrite(descriptor, data, size, 0) < 0)
+		abort();
+
+	char *path = format_text("/proc/self/fd/%d", descriptor);
+
+	if (!target_open(&target, path, 0, NULL)) {
+		/* ASan guards the fuzzer's own buffer, but not the end of a mapping. */
+		elf_parse(&target.elf, (struct span){ .bytes = data, .size = size });
+		go_table_open(&target.go, &target.elf);
+		plan_probes(&target, &(struct pattern){ .demangle = true });
+		plan_probes(&target,
+			    &(struct pattern){ .text = "targ.t\\|Till", .demangle = true });
+	}
+	target_close(&target);
+	free(path);
+	return 0;
+}

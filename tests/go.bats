@@ -1,0 +1,267 @@
+#!/usr/bin/env bats
+# Go's function table, against unstripped twins. $MORE_GO lists more toolchains than the one in PATH.
+# shellcheck disable=SC2154 # bats' run sets stderr
+load helpers
+load fixtures/find/helpers
+
+# pair NAME SOURCE LDFLAGS [BUILD_FLAG...]: makes NAME.full and NAME.
+pair() {
+	"$go" build -ldflags="$3 -w" "${@:4}" -o "$1.full" "$FIND/$2"
+	strip -o "$1" "$1.full"
+}
+
+# binutils cannot strip these, so Go's linker does.
+foreign_pair() {
+	GOARCH=$1 CGO_ENABLED=0 "$go" build -ldflags=-w "${@:2}" -o "$1.full" "$FIND/plain.go"
+	GOARCH=$1 CGO_ENABLED=0 "$go" build -ldflags='-s -w' "${@:2}" -o "$1" "$FIND/plain.go"
+}
+
+build_with() {
+	local go=$1 release
+
+	release=$("$go" version | sed 's/.* go1\.\([0-9]*\).*/\1/')
+	mkdir -p "$BATS_FILE_TMPDIR/go/$release"
+	cd "$BATS_FILE_TMPDIR/go/$release" || return
+	pair plain plain.go ''
+	pair internal cgo.go -linkmode=internal
+	pair external cgo.go -linkmode=external
+	pair pie plain.go '' -buildmode=pie
+	pair lld cgo.go '-linkmode=external -extldflags=-fuse-ld=lld' -buildmode=pie
+	pair shared cgo.go '' -buildmode=c-shared
+	pair plugin plain.go '' -buildmode=plugin
+	(cd "$FIND/assembly" && GO111MODULE=off "$go" build -o "$OLDPWD/assembly.full")
+	strip -o assembly assembly.full
+	foreign_pair s390x
+	foreign_pair mips
+	((release < 21)) || foreign_pair ppc64le -buildmode=pie
+}
+
+setup_file() {
+	local go
+
+	export HOME=$BATS_FILE_TMPDIR XDG_CONFIG_HOME=$BATS_FILE_TMPDIR GOCACHE=$BATS_FILE_TMPDIR/cache \
+		GOPATH=$BATS_FILE_TMPDIR/path GOPROXY=off GOTOOLCHAIN=local GOFLAGS='' CC=gcc CGO_ENABLED=1
+	mkdir -p "$XDG_CONFIG_HOME/go/telemetry"
+	echo off >"$XDG_CONFIG_HOME/go/telemetry/mode"
+	for go in go ${MORE_GO:-}; do
+		build_with "$go"
+	done
+}
+
+# each_release FUNCTION [ARGUMENT...]: runs it beside each toolchain's programs, with $release set.
+each_release() {
+	local folder release
+
+	for folder in "$BATS_FILE_TMPDIR"/go/[0-9]*; do
+		release=${folder##*/}
+		echo "Go 1.$release: $*"
+		cd "$folder" || return
+		"$@"
+	done
+}
+
+setup() { COPY=$BATS_TEST_TMPDIR/copy; }
+
+# Of OFFSET<TAB>NAME rows, those in Go's packages, less what only one of the two tables spells out.
+comparable() {
+	sed -E 's/\tlocal\./\t/; s/\.abi(0|internal)$//; s/\[.*\]/[]/; s/·/./g' |
+		grep -P '\t(main|runtime|plugin|internal)[./]' | grep -vP '\.e?text$|\(\.text' | sort -u
+}
+
+# agrees FILE [TWIN]: the same functions at the same offsets.
+agrees() {
+	local found
+
+	exits 0 uprobe -l "$1"
+	found=$(cut -f 1,4 <<<"$output" | comparable)
+	has "$found" .target
+	diff <(echo "$found") <("$ROOT/tests/readelf-functions" "${2:-$1.full}" | cut -f 1,2 | comparable)
+}
+
+# first_argument FILE OFFSET
+first_argument() { uprobe -qn "$1" "$(address_of "$1.full" "$2")" arg1 | sed 's/.* arg1=//'; }
+address_of() { readelf -sW "$1" | awk -v name="$2" '$8 == name { print "0x" $2; exit }' | grep .; }
+
+@test "a stripped program agrees with its twin: plain, cgo and PIE" {
+	local kind
+
+	for kind in plain internal external pie lld; do
+		each_release agrees "./$kind"
+	done
+}
+
+@test "so do a C library and a plugin" {
+	each_release agrees ./shared
+	each_release agrees ./plugin
+}
+
+foreign_agree() {
+	agrees ./s390x
+	agrees ./mips
+	((release < 21)) || agrees ./ppc64le
+}
+
+@test "so do big-endian and 32-bit programs, and ppc64's local entries" {
+	each_release foreign_agree
+}
+
+agrees_without_sections() {
+	cp "$1" "$COPY"
+	drop_section_headers "$COPY"
+	agrees "$COPY" "$1.full"
+}
+
+@test "so do files without section headers" {
+	local kind
+
+	for kind in plain external lld shared; do
+		each_release agrees_without_sections "$kind"
+	done
+}
+
+finds_method() {
+	same "$(probed_offsets -Fx ./plain 'main.(*Box).Add')" \
+		"$(readelf_offsets plain.full 'main.(*Box).Add')"
+}
+
+@test "a method is selected by its name" {
+	each_release finds_method
+}
+
+refuses_return_probes() {
+	local file
+
+	for file in ./{plain,internal,external,lld,shared}{,.full}; do
+		refuses 1 Go uprobe -nr -x "$file" main.target
+	done
+	refuses 1 Go uprobe -nr ./assembly '^main.inAssembly'
+}
+
+@test "Go functions get no return probe, stripped or not" {
+	each_release refuses_return_probes
+}
+
+treats_c_as_c() {
+	local file
+
+	for file in ./{internal,external,lld,shared}.full ./internal; do
+		same "$(uprobe -qnb -x "$file" twice arg1 | sed 's/ [^ ]*:0x[0-9a-f]*//')" \
+			$'p:twice_1 arg1=%di\nr:twice_1__return $retval'
+	done
+}
+
+@test "the C functions of a cgo program get return probes and C's registers" {
+	each_release treats_c_as_c
+}
+
+places_arguments() {
+	local compiled=%ax s390x=%r2
+
+	((release >= 17)) || compiled='+8(%sp)'
+	((release >= 26)) || s390x=\$stack1
+	same "$(first_argument ./plain main.target)" "$compiled"
+	same "$(first_argument ./lld main.target)" "$compiled"
+	same "$(first_argument ./s390x main.target)" "$s390x"
+}
+
+@test "arguments are where the release and the architecture put them" {
+	each_release places_arguments
+}
+
+tells_wrappers_apart() {
+	if ((release < 17)); then
+		same "$(first_argument ./assembly main.inAssembly)" '+8(%sp)'
+		return
+	fi
+	same "$(first_argument ./assembly main.inAssembly.abi0)" '+8(%sp)'
+	same "$(first_argument ./assembly main.inAssembly)" %ax
+	same "$(first_argument ./assembly main.fromAssembly.abi0)" '+8(%sp)'
+	same "$(first_argument ./assembly main.fromAssembly)" %ax
+	refuses 2 'calling convention is not known' uprobe -n ./external '^main._Cfunc_twice' arg1
+	refuses 2 'calling convention is not known' uprobe -n -x ./plain runtime.memmove arg1
+}
+
+@test "assembly and its wrappers are told apart, or said to be unknown" {
+	each_release tells_wrappers_apart
+}
+
+# damage SECTION OFFSET BYTES
+damage() { cp "${FILE:-plain}" "$COPY" && poke "$COPY" "$(section_offset "$COPY" "$1") + $2" "$3"; }
+
+refuses_damage() {
+	damage .gopclntab 0 '\x12'
+	refuses 1 'unknown format' uprobe -n "$COPY" main.target
+	damage .gopclntab 8 '\xff\xff\xff\x7f'
+	refuses 1 'table is damaged' uprobe -n "$COPY" main.target
+	if ((release >= 18)); then
+		damage .gopclntab 24 '\x40\x10\x40'
+		refuses 1 'cannot tell where the code' uprobe -n "$COPY" main.target
+	fi
+	if ((release >= 26)); then
+		damage .go.module 0 '\x01'
+		refuses 1 'cannot tell where the code' uprobe -n "$COPY" main.target
+	fi
+}
+
+@test "a damaged table or an unknown base is refused, never guessed" {
+	each_release refuses_damage
+}
+
+stays_careful() {
+	FILE=external.full damage .gopclntab 0 '\x12'
+	same "$(probed_offsets -x "$COPY" main.target)" "$(readelf_offsets external.full main.target)"
+	refuses 1 Go uprobe -nr -x "$COPY" main.target
+	refuses 2 'calling convention is not known' uprobe -n -x "$COPY" main.target arg1
+}
+
+@test "with a damaged table, symbols still work but no convention is assumed" {
+	each_release stays_careful
+}
+
+@test "a C program that carries a Go program as data is not Go" {
+	cd "$BATS_TEST_TMPDIR"
+	printf '.data\n.p2align 12\n.incbin "%s"\n' "$(find "$BATS_FILE_TMPDIR/go" -name plain -print -quit)" >cargo.s
+	library carrier.so cargo.s -Wl,-z,noexecstack
+	exits 0 uprobe -nr -x carrier.so exported
+	exits 1 uprobe -n carrier.so main.target
+}
+
+# tiny RELEASE [ARGUMENT...]: makes $COPY.full and $COPY.
+tiny() {
+	clang -nostdlib -fuse-ld=lld -DRELEASE="$1" "${@:2}" -o "$COPY.full" "$FIND/gotable.S"
+	strip -o "$COPY" "$COPY.full"
+}
+
+tiny_agrees() {
+	same "$(uprobe -qn "$COPY" main.target | sed 's/.*://')" \
+		"$(objdump -dF "$COPY.full" | sed -n 's/.*<_start> (File Offset: \(.*\)):$/\1/p')"
+}
+
+@test "every format is read, also where only relocations hold the addresses" {
+	local release
+
+	for release in 15 16 18 20 26; do
+		tiny "$release" -static
+		tiny_agrees
+		tiny "$release" -static-pie
+		tiny_agrees
+	done
+}
+
+@test "without the runtime's module, only a table that holds its own base is read" {
+	tiny 2 -static -DWITHOUT_MODULE
+	tiny_agrees
+	tiny 20 -static -DWITHOUT_MODULE
+	tiny_agrees
+	tiny 26 -static -DWITHOUT_MODULE
+	refuses 1 'cannot tell where the code' uprobe -n "$COPY" main.target
+}
+
+@test "Go 1.16 and 1.17 share a format but not a convention" {
+	tiny 16 -static-pie
+	has "$(uprobe -qn "$COPY" main.target arg1)" 'arg1=+8(%sp)'
+	tiny 17 -static-pie
+	has "$(uprobe -qn "$COPY" main.target arg1)" 'arg1=%ax'
+	objcopy -R .go.buildinfo "$COPY" 2>/dev/null
+	refuses 2 'calling convention is not known' uprobe -n "$COPY" main.target arg1
+}

@@ -1,0 +1,147 @@
+# Each limit of the manual: what is just inside works, and what is just past it is refused.
+load helpers
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	library lib a
+}
+
+repeated() { python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]))' "$@"; }
+
+@test "regexp length" {
+	exits 1 uprobe -lF ./lib "$(repeated x 32768)"
+	refuses 2 'limit of 32768' uprobe -lF ./lib "$(repeated x 32769)"
+}
+
+@test "regexp repetition" {
+	exits 1 uprobe -lE ./lib '(x{254}){128}'
+	refuses 2 'limit of 32768' uprobe -lE ./lib '(x{254}){128}x'
+	refuses 2 'limit of 32768' uprobe -lE ./lib '((x{255}){255}){255}'
+	refuses 2 'limit' uprobe -lE ./lib "x$(repeated + 40)"
+}
+
+@test "regexp alternatives" {
+	exits 0 uprobe -lFx ./lib "$(seq 4096 && echo a)"
+	refuses 2 'limit of 4096' uprobe -lFx ./lib "$(seq 4097 && echo a)"
+}
+
+@test "regexp depth" {
+	exits 0 uprobe -lE ./lib "$(repeated '(' 64)a$(repeated ')' 64)"
+	refuses 2 'limit of 64' uprobe -lE ./lib "$(repeated '(' 65)a$(repeated ')' 65)"
+}
+
+@test "name length" {
+	repeated x $((1 << 20)) | library lib
+	same "$(probed_offsets -s ./lib 'x$')" 0x1000
+	repeated x $(((1 << 20) + 1)) | library lib
+	refuses 2 'limit of 1 MiB' uprobe -n ./lib x
+}
+
+@test "one long name shared by very many symbols" {
+	yes "$(repeated x 100000)" | head -300 | library lib
+	refuses 2 'many times its size' uprobe -l ./lib
+}
+
+@test "names that all expand enormously" {
+	# Each level names the one before twice.
+	python3 -c 'print("_Z1f1AI1B1BE" + "".join(f"S_IS{n:X}_S{n:X}_E" for n in range(2, 14)))' >name
+	library lib <name
+	(($(uprobe -lD ./lib | wc -c) > 50000))
+	{ yes "$(<name)" | head -5000 && echo _ZN4shop4Till3addEi; } | library lib
+	uprobe -lD ./lib 2>warning | tail -2 | cut -f 4 >last
+	same "$(<last)" "$(<name)"$'\nshop::Till::add(int)'
+	has "$(<warning)" 'larger ones stay mangled'
+}
+
+@test "argument count, body and name" {
+	exits 0 uprobe -n ./lib a "$(repeated '%di ' 128)"
+	refuses 2 'limit of 128' uprobe -n ./lib a "$(repeated '%di ' 129)"
+	exits 0 uprobe -n ./lib a arg128
+	refuses 2 'limit of 128' uprobe -n ./lib a arg129
+	exits 0 uprobe -n ./lib a "@$(repeated 0 62)"
+	refuses 2 'limit of 63' uprobe -n ./lib a "@$(repeated 0 63)"
+	exits 0 uprobe -n ./lib a "$(repeated n 32)=%di"
+	refuses 2 'limit of 32' uprobe -n ./lib a "$(repeated n 33)=%di"
+}
+
+@test "line length" {
+	exits 0 uprobe -n ./lib a "$(repeated "@$(repeated 0 58) " 65)"
+	refuses 2 'limit of 4094' uprobe -n ./lib a "$(repeated "@$(repeated 0 58) " 66)"
+	refuses 2 'limit of 4094' uprobe -n ./lib a "$(repeated "@$(repeated 0 58) " 100)"
+}
+
+@test "events" {
+	scratch_tracefs
+	seq 10001 | sed 's/^/f/' | library lib
+	refuses 2 'limit of 10000' uprobe ./lib f
+	[[ ! -s $UPROBE_TRACEFS/uprobe_events ]]
+	same "$(uprobe -qn ./lib f | wc -l)" 10001
+	same "$(uprobe -f ./lib f | wc -l)" 10001
+	same "$(uprobe -g other ./lib 'f[0-9]\{1,4\}$\|f10000' | wc -l)" 10000
+}
+
+@test "symbol versions" {
+	echo 'void f(void) {}' >f.c
+	# The file's own name is version 1.
+	versions() {
+		seq -f 'V%g { };' 2 "$1" >map && clang -shared -fuse-ld=lld -Wl,--version-script=map -o lib f.c
+	}
+	versions 4095
+	exits 0 uprobe -l ./lib
+	versions 4096
+	refuses 2 'limit of 4095' uprobe -l ./lib
+}
+
+@test "program headers" {
+	truncate -s +8192 lib
+	poke lib 56 8000
+	exits 0 uprobe -l ./lib
+	poke lib 56 8100
+	refuses 2 'limit of 128' uprobe -l ./lib
+}
+
+@test "a file that shrinks while it is read is an error" {
+	seq 100000 | sed 's/^/function/' | library lib
+	# The pipe holds far less than the listing, so most names are read after the cut.
+	cut_midway() {
+		uprobe -l ./lib | { read -r _ && truncate -s 4096 lib && cat >/dev/null; }
+		return "${PIPESTATUS[0]}"
+	}
+	refuses 2 shrank cut_midway
+}
+
+@test "a failed allocation is an error" {
+	# ASan cannot start under a memory limit, and has a cap of its own instead.
+	with_little_memory() {
+		if grep -q __asan_init "$UPROBE"; then
+			ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=2:detect_leaks=0 uprobe "$@"
+		else
+			(ulimit -d 12000 && uprobe "$@")
+		fi
+	}
+	seq 500000 | library lib
+	exits 0 with_little_memory -l ./lib '^500000$'
+	refuses 2 'out of memory' with_little_memory -l ./lib
+}
+
+@test "whichever allocation fails, the result is whole or an error" {
+	if ! readelf -d "$UPROBE" | grep -q 'libc\.so\.6' || grep -q __asan_init "$UPROBE"; then
+		skip "only glibc's shared allocator can be replaced"
+	fi
+	readelf -h "$UPROBE" | grep -q ELF64 && bits=-m64 || bits=-m32
+	gcc "$bits" -shared -fPIC -o scarce.so "$SOURCES/scarce.c"
+	fail_each_allocation() {
+		uprobe "$@" >whole
+		touch failed
+		for ((number = 1; ; number++)); do
+			rm failed 2>/dev/null || break
+			FAILING_ALLOCATION=$number LD_PRELOAD=./scarce.so "$UPROBE" "$@" >out 2>err &&
+				status=0 || status=$?
+			if ((status == 0)); then cmp out whole; else same "$number: $status" "$number: 2"; fi
+		done
+		((number > 50))
+	}
+	library lib execute_a execute_command other
+	fail_each_allocation -qlD ./lib '^execute_'
+	fail_each_allocation -qnbs libc '^\(strlen\|mallo*c\)$' arg1
+}

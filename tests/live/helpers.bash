@@ -1,0 +1,77 @@
+# Loaded by every test file that runs inside the guest.
+
+# These tests wipe tracefs, which belongs to the whole machine.
+if [[ " $(</proc/cmdline) " != *' uprobe_test_guest '* ]]; then
+	echo 'live tests run only in a guest; use tests/live/run' >&2
+	exit 1
+fi
+
+bats_require_minimum_version 1.5.0
+
+# shellcheck source=tests/assert.bash
+source "$ROOT/tests/assert.bash"
+
+FIXTURES=${BATS_TEST_FILENAME##*/}
+export FIXTURES=$FIXTURE_ROOT/${FIXTURES%.bats} TRACING=/sys/kernel/tracing
+
+uprobe() { "$UPROBE" "$@"; }
+
+# hits EVENT: how often it fired, over all its locations and groups. Fails if there is no such event.
+hits() {
+	awk -v event="$1" '$(NF - 1) == event { sum += $NF; found = 1 }
+		END { if (!found) exit 1; print sum }' "$TRACING/uprobe_profile"
+}
+
+remove_triggers() {
+	local file trigger
+
+	while IFS=: read -r file trigger; do
+		trigger=${trigger%% \[*}
+		echo "!${trigger/:unlimited/}" >>"$file"
+	done < <(sed -n 's|^.:\([^ ]*\) .*|'"$TRACING"'/events/\1/trigger|p' "$TRACING/uprobe_events" |
+		xargs -r grep -Hsv '^#')
+}
+
+remove_events() {
+	local instance
+
+	for instance in "$TRACING"/instances/*; do
+		[[ ! -d $instance ]] || rmdir "$instance" || return
+	done
+	read -r _ <"$TRACING/uprobe_events" || return 0
+	echo 0 >"$TRACING/events/enable"
+	true >"$TRACING/uprobe_events" || { remove_triggers && true >"$TRACING/uprobe_events"; }
+}
+
+# A process that was just killed may hold an event or an instance for a moment longer.
+empty_tracefs() {
+	local attempt
+
+	[[ -e $TRACING/uprobe_events ]] || mount -t tracefs tracefs "$TRACING"
+	for ((attempt = 0; attempt < 50; attempt++)); do
+		remove_events 2>/dev/null && break
+		sleep 0.1
+	done
+	((attempt < 50)) || remove_events || return
+	true >"$TRACING/error_log"
+	true >"$TRACING/trace"
+}
+
+stop_background_jobs() {
+	local job
+
+	for job in $(jobs -p); do
+		kill -KILL "$job" && wait "$job"
+	done 2>/dev/null || true
+}
+
+# A file with a setup or teardown of its own calls these from there.
+live_setup() { cd "$BATS_TEST_TMPDIR" || return; }
+
+live_teardown() {
+	stop_background_jobs
+	empty_tracefs
+}
+
+setup() { live_setup; }
+teardown() { live_teardown; }

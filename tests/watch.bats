@@ -1,0 +1,135 @@
+#!/usr/bin/env bats
+# -t, -c and -L without a kernel: made-up records, and a scratch tracefs.
+# shellcheck disable=SC2154 # bats' run sets stderr
+
+load helpers
+
+RUN=uprobe_run_12_0123abcd
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	gcc -O0 -D_GNU_SOURCE -pthread -o work "$SOURCES/watch/work.c"
+	gcc -std=c11 -D_GNU_SOURCE -I"$ROOT" -fsanitize=undefined -fno-sanitize-recover=all -o replay \
+		"$SOURCES/watch/replay.c" "$ROOT"/watch/{calls,columns,format,hits,page}.c \
+		"$ROOT"/support/{memory,report}.c
+}
+
+setup() {
+	scratch_tracefs
+	cd "$UPROBE_TRACEFS" || return
+	work=$BATS_FILE_TMPDIR/work
+}
+
+replay() { "$BATS_FILE_TMPDIR/replay" "$1"; }
+
+# durations LINE...: what the returns of this script for replay took, in microseconds.
+durations() { printf '%s\n' "$@" | replay 8 | sed -n 's/.*us=//p' | xargs; }
+
+# install GROUP/EVENT PATH OFFSET HITS
+install() {
+	printf 'p:%s %s:0x%016x\n' "${@:1:3}" >>uprobe_events
+	printf '  %s %-44s %15s\n' "$2" "${1#*/}" "$4" >>uprobe_profile
+}
+
+@test "pages of 32-bit and 64-bit kernels are read, with every kind of item" {
+	for word_size in 4 8; do
+		exits 0 replay $word_size <<-END
+			time 5000000000
+			wide 1000 7 0xfffffff0
+			padding 2000 8 16
+			extend 200000000
+			return 5 7 0xfffffff0
+			padding 0 8 16
+			entry 1 9 16
+		END
+		same "$output" $'5.000001\t\t7\tentry\tf\t\n5.200003\t\t7\treturn\tf\tus=200002.005'
+	done
+}
+
+@test "threads are paired apart, even when their IDs share a bucket" {
+	same "$(durations 'entry 1 1 64' 'entry 1000 1025 64' 'return 1000 1 64' 'return 5000 1025 64')" \
+		'2.000 6.000'
+}
+
+@test "a return takes only an entry at its own place on the stack" {
+	same "$(durations 'entry 1 1 64' 'entry 1000 1 32' 'return 1000 1 16' 'return 1000 1 48' \
+		'return 1000 1 64' 'return 1000 1 32')" '? ? 4.000 ?'
+}
+
+@test "a thread's calls end with it, and with its exec under either ID" {
+	same "$(durations 'entry 1 1 64' 'exit 1 1' 'return 1 1 64')" '?'
+	same "$(durations 'entry 1 '{1,2,3}' 64' 'exec 1 1 2' 'return 1 '{1,2,3}' 64')" '? ? 0.004'
+}
+
+@test "while records of another CPU are missing, nothing is paired" {
+	same "$(durations 'entry 1000 1 64' 'loss 5000' 'entry 1000 2 64' 'entry 4000 3 64' \
+		'return 1000 '{1,2,3}' 64')" '? ? 3.000'
+}
+
+@test "past 64 calls at one place the oldest go, and past 1,024 levels the deepest" {
+	mapfile -t script < <(yes 'entry 1000 1 64' | head -65 && yes 'return 0 1 64' | head -65)
+	same "$(durations "${script[@]}")" "$(seq -f %.3f 0 63 | xargs) ?"
+	mapfile -t script < <(seq -f 'entry 1000 1 %g' 1025 -1 1)
+	same "$(durations "${script[@]}" 'return 0 1 '{1,2,1025})" '? 1.000 1024.000'
+}
+
+@test "-t and -c say so if they can make no instance, and start nothing" {
+	for mode in -t -c; do
+		refuses 2 'cannot make an instance' uprobe "$mode" "$work" '^tick$' -- touch ran
+	done
+	[[ ! -e ran && ! -s uprobe_events ]]
+}
+
+@test "a run removes its instance when the kernel lacks a file" {
+	mkdir instances
+	refuses 2 'cannot make an instance' uprobe -c "$work" '^tick$' -- true
+	same "$(ls instances)" ''
+}
+
+@test "a run removes the events of dead runs, and of nothing else" {
+	mkdir -p instances/{$RUN,uprobe_run_7_00000000,uprobe_run_7_0}
+	touch "instances/$RUN/tracing_on"
+	for group in $RUN uprobe_run_7_00000000 uprobe_run_8_ffffffff uprobe_run_7_0 uprobe_run__00000000; do
+		install "$group/e" "$work" 1 0
+	done
+	exits 2 flock "instances/$RUN/tracing_on" "$UPROBE" -c "$work" '^tick$' -- true
+	same "$(grep ^- uprobe_events | xargs)" '-:uprobe_run_7_00000000/e -:uprobe_run_8_ffffffff/e'
+	same "$(echo instances/*)" "instances/$RUN instances/uprobe_run_7_0"
+}
+
+@test "-L joins the listing with hits, states and functions" {
+	tick=$(readelf_offsets "$work" tick)
+	install a/e "$work" "$tick" 5
+	install b/e "$work" $((tick + 4)) 18446744073709551615
+	install c/e /gone 16 0
+	mkdir -p instances/other
+	echo a:e >set_event
+	printf 'b:ee\nc:e\n' >instances/other/set_event
+	exits 0 uprobe -L
+	same "$output$stderr" "$(printf '%s\tp\t%s\t%s\t%s:%#x\t%s\n' a/e on 5 "$work" "$tick" tick \
+		b/e off 18446744073709551615 "$work" $((tick + 4)) tick+0x4 c/e on 0 /gone 16 '?')"
+	exits 0 uprobe -L -g none
+	same "$output" ''
+}
+
+@test "-L never gives a probe the hits of another" {
+	install a/first /gone 1 5
+	install a/second /gone 2 6
+	sed -i 1d uprobe_profile
+	same "$(uprobe -L | cut -f 4 | xargs)" '? ?'
+}
+
+@test "-L escapes a path, and does not open a FIFO" {
+	mkfifo fifo
+	install a/e $'/\e[2J' 1 0
+	install a/f "$PWD/fifo" 1 0
+	same "$(uprobe -L | cut -f 5,6)" '/\x1b[2J:0x1	?'$'\n'"$PWD/fifo:0x1	?"
+}
+
+@test "-L names 50,000 probes" {
+	tick=$(readelf_offsets "$work" tick)
+	seq -f "p:g/e%g $work:$tick" 50000 >uprobe_events
+	seq -f "  $work e%g 1" 50000 >uprobe_profile
+	seq -f 'g:e%g' 2 2 50000 >set_event
+	same "$(uprobe -L | cut -f 3,4,6 | sort | uniq -c | xargs)" '25000 off 1 tick 25000 on 1 tick'
+}
