@@ -14,7 +14,7 @@ struct scanner {
 	struct literals *out;
 	struct literal_rules rules;
 	unsigned depth;
-	bool is_doubtful;
+	bool is_doubtful, has_seen_empty_group;
 	const char *excess;
 };
 
@@ -22,6 +22,9 @@ struct scanner {
 struct piece {
 	struct need *need;
 	uint64_t size, choices, wildcards;
+	uint64_t standstills; /* in a row: anchors, and back-references and loops that may be empty
+			       */
+	bool is_never_empty, may_refer_to_nothing;
 };
 
 struct sequence {
@@ -103,6 +106,9 @@ static void weigh(struct scanner *scanner, struct piece *piece)
 	else if (piece->choices > REGEXP_MAX_CHOICES)
 		scanner->excess =
 			"it has more alternatives and optional repetitions than the limit of 4096";
+	else if (piece->standstills > REGEXP_MAX_STANDSTILLS)
+		scanner->excess =
+			"it has more anchors and empty repetitions in a row than the limit of 8";
 }
 
 static uint64_t scan_count(struct scanner *scanner)
@@ -178,27 +184,54 @@ static struct piece scan_atom(struct scanner *scanner, char *literal)
 		atom = scan_alternatives(scanner);
 		atom.size += 2;
 		scanner->depth--;
+		scanner->has_seen_empty_group |= !atom.is_never_empty;
 		scanner->is_doubtful |= !accept(scanner, ')');
 	} else if (accept(scanner, ')') || accept(scanner, '}')) {
 		scanner->is_doubtful = true;
 	} else if (first == '[') {
 		skip_bracket(scanner);
+		atom.is_never_empty = true;
 	} else if (first == '\\' && second) {
 		scanner->at += 2;
-		if (isdigit((unsigned char)second))
+		if (isdigit((unsigned char)second)) {
 			scanner->out->is_regular = false;
-		else if (!isalpha((unsigned char)second) && !strchr("<>`'", second))
+			atom.may_refer_to_nothing = scanner->has_seen_empty_group;
+		} else if (!isalpha((unsigned char)second) && !strchr("<>`'", second)) {
 			*literal = second;
-		else /* Each libc has letters of its own, such as musl's \x41. */
+		} else { /* Each libc has letters of its own, such as musl's \x41. */
 			scanner->is_doubtful |= !strchr("<>`'bBsSwW", second);
+		}
+		atom.is_never_empty = !atom.may_refer_to_nothing && !strchr("<>`'bB", second);
+		atom.standstills = !atom.is_never_empty;
 	} else {
 		scanner->at++;
 		scanner->is_doubtful |= first == '\\';
 		if (!strchr(".^$\\", first))
 			*literal = first;
+		atom.is_never_empty = first != '^' && first != '$';
+		atom.standstills = !atom.is_never_empty;
 	}
 	atom.wildcards += !*literal;
 	return atom;
+}
+
+static void repeat(struct scanner *scanner, struct piece *piece, struct repetition repetition)
+{
+	enum { LOOP_WEIGHT = 3 };
+	uint64_t copies = repetition.least + repetition.optional;
+
+	scanner->out->has_open_repetition |= repetition.is_open;
+	piece->size *= copies ? copies : 1;
+	piece->wildcards *= copies;
+	piece->choices = piece->choices * copies + repetition.optional;
+	piece->standstills *= copies;
+	if (repetition.is_open && !piece->is_never_empty)
+		piece->standstills = piece->standstills * LOOP_WEIGHT + 1;
+	piece->is_never_empty &= repetition.least > 0;
+	weigh(scanner, piece);
+	/* On these glibc's regexec() never returns, or overflows the stack. */
+	if (piece->may_refer_to_nothing && (repetition.is_open || copies > 1))
+		scanner->excess = "it repeats a back-reference after a group that may be empty";
 }
 
 /* sequence ::= { atom { repetition } } */
@@ -218,15 +251,9 @@ static struct piece scan_sequence(struct scanner *scanner)
 		bool is_required = true, is_repeated = false;
 
 		while (!scanner->excess && scan_repetition(scanner, &repetition)) {
-			uint64_t copies = repetition.least + repetition.optional;
-
 			is_repeated = true;
 			is_required &= repetition.least > 0;
-			scanner->out->has_open_repetition |= repetition.is_open;
-			atom.size *= copies ? copies : 1;
-			atom.wildcards *= copies;
-			atom.choices = atom.choices * copies + repetition.optional;
-			weigh(scanner, &atom);
+			repeat(scanner, &atom, repetition);
 		}
 		if (literal && is_required)
 			extend_run(scanner, &sequence, literal);
@@ -237,9 +264,15 @@ static struct piece scan_sequence(struct scanner *scanner)
 		sequence.whole.size += atom.size;
 		sequence.whole.wildcards += atom.wildcards;
 		sequence.whole.choices += atom.choices;
+		sequence.whole.standstills =
+			atom.is_never_empty ? 0 : sequence.whole.standstills + atom.standstills;
+		sequence.whole.is_never_empty |= atom.is_never_empty;
+		sequence.whole.may_refer_to_nothing |= atom.may_refer_to_nothing;
 		weigh(scanner, &sequence.whole);
 	}
 	end_run(scanner, &sequence);
+	if (sequence.whole.is_never_empty)
+		sequence.whole.standstills = 0;
 
 	struct need *parts = sequence.whole.need;
 
@@ -266,6 +299,9 @@ static struct piece scan_alternatives(struct scanner *scanner)
 		whole.size += branch.size;
 		whole.wildcards += branch.wildcards;
 		whole.choices += branch.choices + 1;
+		whole.standstills += branch.standstills;
+		whole.is_never_empty &= branch.is_never_empty;
+		whole.may_refer_to_nothing |= branch.may_refer_to_nothing;
 		weigh(scanner, &whole);
 	}
 	return whole;

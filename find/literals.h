@@ -15,6 +15,7 @@ enum {
 	REGEXP_MAX_SIZE = 32768,   /* bytes, and characters once repetitions are written out */
 	REGEXP_MAX_CHOICES = 4096, /* alternatives and optional parts, written out likewise */
 	REGEXP_MAX_DEPTH = 64,
+	REGEXP_MAX_STANDSTILLS = 8, /* glibc takes gigabytes for 64 of \b in a row */
 	LITERALS_MAX_NEEDS = 96,
 };
 

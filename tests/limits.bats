@@ -30,6 +30,26 @@ repeated() { python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]))' "$@"
 	refuses 2 'limit of 64' uprobe -lE ./lib "$(repeated '(' 65)a$(repeated ')' 65)"
 }
 
+@test "regexp parts that match nothing, in a row" {
+	exits 0 uprobe -lE ./lib "$(repeated '\b' 8)a$(repeated '\b' 8)"
+	exits 0 uprobe -lE ./lib "$(seq -f '^\bf%g\b$' 100 && echo a)"
+	exits 0 uprobe -lE ./lib '^(a|$)+'
+	for regexp in "$(repeated '\b' 9)a" "$(repeated '\<x?' 9)" '((\b|\B){0,3})*' \
+		'^(((a|)*){0,3}){0,9}'; do
+		refuses 2 'in a row than the limit of 8' uprobe -lE ./lib "$regexp"
+	done
+}
+
+@test "a repeated back-reference that may be empty" {
+	library lib a baaa
+	same "$(uprobe -lE ./lib '(.)\1{2,}' | cut -f 4)" baaa
+	same "$(uprobe -lxE ./lib '(b?)(\1|a)?' | cut -f 4)" a
+	refuses 2 'repeats a back-reference' uprobe -l ./lib '\(\)\(\1\1\)*'
+	for regexp in '(a|)(\1\1)*' '(\<)(\1{2}\1){2,}' '(b?)(([ab]?){2,}\3){2}'; do
+		refuses 2 'repeats a back-reference' uprobe -lE ./lib "$regexp"
+	done
+}
+
 @test "name length" {
 	repeated x $((1 << 20)) | library lib
 	same "$(probed_offsets -s ./lib 'x$')" 0x1000
