@@ -70,6 +70,15 @@ static void append(struct function_set *set, const struct function *function)
 	set->items[set->count++] = *function;
 }
 
+/* Such as Go's runtime.etext, which is typed as a function but is none. */
+static bool marks_end_of_code(const struct target *target, const struct target_symbol *symbol)
+{
+	uint64_t offset;
+
+	return !symbol->raw.size && elf_code_offset(&target->elf, symbol->raw.value - 1, &offset) &&
+	       !elf_code_offset(&target->elf, symbol->raw.value, &offset);
+}
+
 static void consider(const struct target_symbol *symbol, void *context)
 {
 	struct search *search = context;
@@ -94,7 +103,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 			return;
 	}
 	if (!target_entry_point(search->target, symbol, &entry)) {
-		search->misplaced += !search->address;
+		search->misplaced += !search->address && !marks_end_of_code(search->target, symbol);
 		return;
 	}
 	if (search->address && entry.address != *search->address &&

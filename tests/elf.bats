@@ -132,6 +132,12 @@ as_elfv1() { poke "$1" 48 00000001; }
 	refuses 1 'not in executable code' uprobe -n ./library '^table$'
 }
 
+@test "a marker at the very end of the code is left out without a warning" {
+	printf '.globl f, end\n.type f,@function\n.type end,@function\nf: ret\nend:\n' |
+		gcc -shared -nostdlib -Wl,-z,separate-code,-z,noexecstack -o library -x assembler -
+	same "$(uprobe -l ./library 2>&1 | cut -f 4)" f
+}
+
 @test "a section that disagrees with its segment gives no offset" {
 	library damaged one
 	headers=$(readelf -h damaged | awk '/Start of section headers/ { print $5 }')
