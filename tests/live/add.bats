@@ -200,6 +200,18 @@ malloc_calls() {
 	same "$stderr" ''
 }
 
+@test "a signal stops the adding between two pairs, and stdout names all that is installed" {
+	mkfifo pipe
+	# The lines are far more than a pipe holds, so uprobe cannot finish before the signal.
+	"$UPROBE" -b -g a_group_whose_name_makes_each_line_much_longer "$FIXTURES/many" f >pipe &
+	{ read -r first && kill -TERM $! && echo "$first" && cat; } <pipe >lines
+	wait $! && status=0 || status=$?
+	same $status 143
+	same "$(cut -d ' ' -f 1 lines | xargs)" "$(events)"
+	same "$(grep -c ^p: lines)" "$(grep -c ^r: lines)"
+	(($(wc -l <lines) < 2000))
+}
+
 @test "no permission and no mount each say the cure, and -n needs neither" {
 	cp "$UPROBE" /run/uprobe
 	nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups /run/uprobe "$@"; }
