@@ -196,6 +196,10 @@ static struct piece scan_atom(struct scanner *scanner, char *literal)
 		if (isdigit((unsigned char)second)) {
 			scanner->out->is_regular = false;
 			atom.may_refer_to_nothing = scanner->has_seen_empty_group;
+#ifndef __GLIBC__ /* musl would take it as a plain digit. */
+			if (scanner->rules.is_extended)
+				scanner->excess = "this build has back-references only without -E";
+#endif
 		} else if (!isalpha((unsigned char)second) && !strchr("<>`'", second)) {
 			*literal = second;
 		} else { /* Each libc has letters of its own, such as musl's \x41. */

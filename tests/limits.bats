@@ -42,12 +42,21 @@ repeated() { python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]))' "$@"
 
 @test "a repeated back-reference that may be empty" {
 	library lib a baaa
-	same "$(uprobe -lE ./lib '(.)\1{2,}' | cut -f 4)" baaa
-	same "$(uprobe -lxE ./lib '(b?)(\1|a)?' | cut -f 4)" a
+	same "$(uprobe -l ./lib '\(.\)\1\{2,\}' | cut -f 4)" baaa
+	same "$(uprobe -lx ./lib '\(b*\)\(\1\)\?a' | cut -f 4)" a
 	refuses 2 'repeats a back-reference' uprobe -l ./lib '\(\)\(\1\1\)*'
-	for regexp in '(a|)(\1\1)*' '(\<)(\1{2}\1){2,}' '(b?)(([ab]?){2,}\3){2}'; do
-		refuses 2 'repeats a back-reference' uprobe -lE ./lib "$regexp"
+	for regexp in '\(a\|\)\(\1\1\)*' '\(\<\)\(\1\{2\}\1\)\{2,\}' '\(\([ab]\?\)\{2,\}\2\)\{2\}'; do
+		refuses 2 'repeats a back-reference' uprobe -l ./lib "$regexp"
 	done
+}
+
+@test "with -E a back-reference works or is refused, and is never a digit" {
+	library lib aa a1
+	if readelf -d "$UPROBE" | grep -q 'libc\.so\.6' || grep -q GLIBC "$UPROBE"; then
+		same "$(uprobe -lE ./lib '(a)\1' | cut -f 4)" aa
+	else
+		refuses 2 'only without -E' uprobe -lE ./lib '(a)\1'
+	fi
 }
 
 @test "name length" {
