@@ -6,6 +6,10 @@
 
 #include "support/span.h"
 
+#ifndef EM_LOONGARCH
+#define EM_LOONGARCH 258
+#endif
+
 enum { ELF_MAX_SEGMENTS = 128, ELF_MAX_VERSIONS = 4096 };
 
 struct elf_segment {

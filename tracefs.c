@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "support/file.h"
+#include "support/prefix.h"
 #include "support/report.h"
 
 enum { TRACEFS_MAGIC_NUMBER = 0x74726163 };
@@ -149,6 +150,14 @@ int tracefs_command(const struct tracefs *tracefs, const char *line)
 	return write_whole(tracefs->events, command);
 }
 
+int tracefs_remove_event(const struct tracefs *tracefs, const char *group, const char *event)
+{
+	char line[TRACEFS_MAX_NAME + TRACEFS_MAX_NAME + sizeof("-:/")];
+
+	snprintf(line, sizeof(line), "-:%s/%s", group, event);
+	return tracefs_command(tracefs, line);
+}
+
 int tracefs_write(const struct tracefs *tracefs, const char *text, const char *path, ...)
 {
 	char *name;
@@ -258,7 +267,7 @@ struct kernel_complaint tracefs_complaint(const struct tracefs *tracefs, const c
 	for (char *rest = log, *line; (line = strsep(&rest, "\n")); heading = line) {
 		const char *reason = strstr(heading, reason_mark);
 
-		if (!reason || !rest || strncmp(line, label, strlen(label)) != 0 ||
+		if (!reason || !rest || !has_prefix(line, label) ||
 		    strcmp(line + strlen(label), command) != 0 ||
 		    (tracefs->old_errors && strstr(tracefs->old_errors, heading)))
 			continue;

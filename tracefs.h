@@ -11,6 +11,7 @@ enum {
 	TRACEFS_MAX_NAME = 63,
 	TRACEFS_MAX_LINE = 4094,
 	TRACEFS_MAX_ARGUMENTS = 128,
+	TRACEFS_MAX_ARGUMENT_NAME = 32,
 	TRACEFS_MAX_ARGUMENT_BODY = 63,
 	TRACEFS_ENOTSUPP = 524, /* the kernel's own errno, which libc has no text for */
 };
@@ -35,6 +36,7 @@ void tracefs_unlock(const struct tracefs *tracefs);
 
 /* These return 0 or an errno. One command is one write; `line` has no newline. */
 int tracefs_command(const struct tracefs *tracefs, const char *line);
+int tracefs_remove_event(const struct tracefs *tracefs, const char *group, const char *event);
 int tracefs_write(const struct tracefs *tracefs, const char *text, const char *path, ...)
 	PRINTF_LIKE(3); /* never truncates */
 int tracefs_make_instance(const struct tracefs *tracefs, const char *name);

@@ -4,6 +4,7 @@
  */
 #include "demangle/itanium.h"
 #include "demangle/schemes.h"
+#include "support/memory.h"
 
 /* The formats lie end to end, a quarter of the size that rows of one width would take. */
 static const struct formats {
@@ -192,8 +193,6 @@ const char itanium_static_initializers[2][30] = {
 	"global destructors keyed to ",
 };
 
-#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
-
 const char *itanium_format(enum node_kind kind)
 {
 	return (const char *)&formats + format_offsets[kind];
@@ -201,7 +200,7 @@ const char *itanium_format(enum node_kind kind)
 
 const struct operator_info *itanium_find_operator(const char *code)
 {
-	size_t low = 0, high = code[0] ? COUNT(operators) : 0;
+	size_t low = 0, high = code[0] ? COUNT_OF(operators) : 0;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
@@ -224,20 +223,20 @@ bool itanium_invents(const struct word *word)
 
 	for (enum node_kind kind = 0; kind < NODE_KINDS; kind++)
 		found |= text_has_word(itanium_format(kind), word);
-	for (size_t i = 0; i < COUNT(itanium_builtins); i++)
-		for (size_t j = 0; j < COUNT(itanium_builtins[i]); j++)
+	for (size_t i = 0; i < COUNT_OF(itanium_builtins); i++)
+		for (size_t j = 0; j < COUNT_OF(itanium_builtins[i]); j++)
 			found |= text_has_word(itanium_builtins[i][j].name, word) ||
 				 text_has_word(itanium_builtins[i][j].suffix, word);
-	for (size_t i = 0; i < COUNT(operators); i++)
+	for (size_t i = 0; i < COUNT_OF(operators); i++)
 		found |= text_has_word(operators[i].name, word);
-	for (size_t i = 0; i < COUNT(itanium_special_names); i++)
+	for (size_t i = 0; i < COUNT_OF(itanium_special_names); i++)
 		found |= text_has_word(itanium_special_names[i].words, word);
 	/* A full name spells the words of its row's other two. */
-	for (size_t i = 0; i < COUNT(itanium_abbreviations); i++)
+	for (size_t i = 0; i < COUNT_OF(itanium_abbreviations); i++)
 		found |= text_has_word(itanium_abbreviations[i].full_name, word);
-	for (size_t i = 0; i < COUNT(itanium_class_keys); i++)
+	for (size_t i = 0; i < COUNT_OF(itanium_class_keys); i++)
 		found |= text_has_word(itanium_class_keys[i], word);
-	for (size_t i = 0; i < COUNT(itanium_static_initializers); i++)
+	for (size_t i = 0; i < COUNT_OF(itanium_static_initializers); i++)
 		found |= text_has_word(itanium_static_initializers[i], word);
 	return found;
 }

@@ -1,5 +1,6 @@
 /* Rust's legacy mangling: an Itanium nested name with $escapes$, whose last component is a hash. */
 #include "demangle/schemes.h"
+#include "support/memory.h"
 
 enum { PREFIX_LENGTH = sizeof("_ZN") - 1, HASH_DIGITS = 16, MIN_DISTINCT_HASH_DIGITS = 5 };
 
@@ -68,7 +69,7 @@ static const char *print_escape(const char *at, const char *end, struct text *ou
 		text_put_char(out, character);
 		return at + 5;
 	}
-	for (size_t i = 0; i < sizeof(escapes) / sizeof(escapes[0]); i++) {
+	for (size_t i = 0; i < COUNT_OF(escapes); i++) {
 		size_t length = escapes[i].code[3] ? 4 : 3;
 
 		if (length <= (size_t)(end - at) && at[1] == escapes[i].code[1] &&

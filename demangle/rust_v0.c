@@ -3,6 +3,7 @@
 
 #include "demangle/punycode.h"
 #include "demangle/schemes.h"
+#include "support/memory.h"
 
 static const char phrases[RUST_PHRASES][9] = {
 	[RUST_AS] = " as ",     [RUST_CLOSURE] = "closure", [RUST_SHIM] = "shim",
@@ -29,7 +30,7 @@ bool rust_v0_invents(const struct word *word)
 
 	for (size_t i = 0; i < RUST_PHRASES; i++)
 		found |= text_has_word(phrases[i], word);
-	for (size_t i = 0; i < sizeof(basic_types) / sizeof(basic_types[0]); i++)
+	for (size_t i = 0; i < COUNT_OF(basic_types); i++)
 		found |= text_has_word(basic_types[i], word);
 	return found;
 }

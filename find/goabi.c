@@ -17,8 +17,8 @@ enum { MAX_NAME_COMPARISONS = 1 << 24 };
 static const struct {
 	uint16_t machine, release;
 } register_releases[] = {
-	{ EM_X86_64, 17 }, { EM_AARCH64, 18 },          { EM_PPC64, 18 },
-	{ EM_RISCV, 19 },  { 258 /* LoongArch */, 22 }, { EM_S390, 26 },
+	{ EM_X86_64, 17 }, { EM_AARCH64, 18 },   { EM_PPC64, 18 },
+	{ EM_RISCV, 19 },  { EM_LOONGARCH, 22 }, { EM_S390, 26 },
 };
 
 /* "go1.21.3 X:experiment", or "" */
@@ -75,9 +75,8 @@ static const char *file_of(const struct go_table *table, size_t index)
 	}
 
 	uint64_t slot = go_value(table, index, GO_UNIT) + zigzag / 2 - 1;
-	struct span rest = span_from(table->files, span_u32(table->units, slot * 4));
-	const char *name = span_string(
-		rest.size > MAX_FILE_NAME ? span_slice(rest, 0, MAX_FILE_NAME) : rest, 0);
+	const char *name =
+		span_short_string(table->files, span_u32(table->units, slot * 4), MAX_FILE_NAME);
 
 	return name ? name : "";
 }

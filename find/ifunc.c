@@ -38,7 +38,7 @@ static const struct slot_types {
 	{ EM_PPC64, R_PPC64_IRELATIVE, R_PPC64_JMP_SLOT, R_PPC64_GLOB_DAT, R_PPC64_ADDR64 },
 	{ EM_S390, 61, R_390_JMP_SLOT, R_390_GLOB_DAT, R_390_64 },
 	{ EM_RISCV, 58, R_RISCV_JUMP_SLOT, R_RISCV_64, R_RISCV_64 },
-	{ 258 /* LoongArch */, 12, 5, 2, 2 },
+	{ EM_LOONGARCH, 12, 5, 2, 2 },
 };
 
 struct search {

@@ -14,13 +14,6 @@ static bool starts_with(struct span cache, const char *magic)
 	return span_has(cache, 0, strlen(magic)) && !memcmp(cache.bytes, magic, strlen(magic));
 }
 
-static const char *path_at(struct span cache, uint32_t offset)
-{
-	struct span rest = span_from(cache, offset);
-
-	return span_string(rest.size > PATH_MAX ? span_slice(rest, 0, PATH_MAX) : rest, 0);
-}
-
 const char *ld_cache_each(struct span cache, ld_cache_visitor *visit, void *context)
 {
 	cache.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
@@ -38,8 +31,10 @@ const char *ld_cache_each(struct span cache, ld_cache_visitor *visit, void *cont
 		return "damaged: its table is cut short";
 	for (uint64_t at = 0; at < size; at += ENTRY_SIZE) {
 		struct ld_cache_entry entry = {
-			.name = path_at(cache, span_u32(table, at + ENTRY_NAME)),
-			.path = path_at(cache, span_u32(table, at + ENTRY_PATH)),
+			.name = span_short_string(cache, span_u32(table, at + ENTRY_NAME),
+						  PATH_MAX),
+			.path = span_short_string(cache, span_u32(table, at + ENTRY_PATH),
+						  PATH_MAX),
 			.is_cpu_variant = span_u64(table, at + ENTRY_HWCAP) != 0,
 		};
 

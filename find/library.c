@@ -10,6 +10,7 @@
 #include "find/ldcache.h"
 #include "find/paths.h"
 #include "support/file.h"
+#include "support/prefix.h"
 #include "support/report.h"
 
 /* Where loaders look last, and musl's, which has no cache, looks first. */
@@ -46,14 +47,14 @@ bool library_name_fits(const char *name, const char *file_name)
 	size_t length = strlen(name);
 
 	/* Alpine's is libc.musl-x86_64.so.1. */
-	if (!strcmp(name, "libc") && !strncmp(file_name, "libc.musl-", strlen("libc.musl-")))
+	if (!strcmp(name, "libc") && has_prefix(file_name, "libc.musl-"))
 		return true;
 	if (strncmp(file_name, name, length) != 0)
 		return false;
 
 	const char *rest = file_name + length;
 
-	if (!strncmp(rest, ".so", strlen(".so")))
+	if (has_prefix(rest, ".so"))
 		return is_version_suffix(rest + strlen(".so"));
 	return !*rest || (strstr(name, ".so") && is_version_suffix(rest));
 }

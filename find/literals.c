@@ -15,7 +15,7 @@ struct scanner {
 	struct literal_rules rules;
 	unsigned depth;
 	bool is_doubtful, has_seen_empty_group;
-	const char *excess;
+	const char *refusal;
 };
 
 /* What a piece of the regexp needs, and how large regcomp() will make it. */
@@ -101,13 +101,13 @@ static bool accept(struct scanner *scanner, char operator)
 static void weigh(struct scanner *scanner, struct piece *piece)
 {
 	if (piece->size > REGEXP_MAX_SIZE)
-		scanner->excess =
+		scanner->refusal =
 			"with its repetitions written out it passes the limit of 32768 characters";
 	else if (piece->choices > REGEXP_MAX_CHOICES)
-		scanner->excess =
+		scanner->refusal =
 			"it has more alternatives and optional repetitions than the limit of 4096";
 	else if (piece->standstills > REGEXP_MAX_STANDSTILLS)
-		scanner->excess =
+		scanner->refusal =
 			"it has more anchors and empty repetitions in a row than the limit of 8";
 }
 
@@ -180,7 +180,7 @@ static struct piece scan_atom(struct scanner *scanner, char *literal)
 
 	if (accept(scanner, '(')) {
 		if (++scanner->depth > REGEXP_MAX_DEPTH)
-			scanner->excess = "its groups nest deeper than the limit of 64";
+			scanner->refusal = "its groups nest deeper than the limit of 64";
 		atom = scan_alternatives(scanner);
 		atom.size += 2;
 		scanner->depth--;
@@ -198,7 +198,7 @@ static struct piece scan_atom(struct scanner *scanner, char *literal)
 			atom.may_refer_to_nothing = scanner->has_seen_empty_group;
 #ifndef __GLIBC__ /* musl would take it as a plain digit. */
 			if (scanner->rules.is_extended)
-				scanner->excess = "this build has back-references only without -E";
+				scanner->refusal = "this build has back-references only without -E";
 #endif
 		} else if (!isalpha((unsigned char)second) && !strchr("<>`'", second)) {
 			*literal = second;
@@ -235,7 +235,7 @@ static void repeat(struct scanner *scanner, struct piece *piece, struct repetiti
 	weigh(scanner, piece);
 	/* On these glibc's regexec() never returns, or overflows the stack. */
 	if (piece->may_refer_to_nothing && (repetition.is_open || copies > 1))
-		scanner->excess = "it repeats a back-reference after a group that may be empty";
+		scanner->refusal = "it repeats a back-reference after a group that may be empty";
 }
 
 /* sequence ::= { atom { repetition } } */
@@ -248,13 +248,13 @@ static struct piece scan_sequence(struct scanner *scanner)
 	/* With nothing before it to repeat, an operator is a literal or an error, by libc. */
 	while (scan_repetition(scanner, &repetition))
 		scanner->is_doubtful = true;
-	while (*scanner->at && !scanner->excess && !sees(scanner, '|') &&
+	while (*scanner->at && !scanner->refusal && !sees(scanner, '|') &&
 	       !(scanner->depth && sees(scanner, ')'))) {
 		char literal = '\0';
 		struct piece atom = scan_atom(scanner, &literal);
 		bool is_required = true, is_repeated = false;
 
-		while (!scanner->excess && scan_repetition(scanner, &repetition)) {
+		while (!scanner->refusal && scan_repetition(scanner, &repetition)) {
 			is_repeated = true;
 			is_required &= repetition.least > 0;
 			repeat(scanner, &atom, repetition);
@@ -290,7 +290,7 @@ static struct piece scan_alternatives(struct scanner *scanner)
 {
 	struct piece whole = scan_sequence(scanner);
 
-	while (!scanner->excess && accept(scanner, '|')) {
+	while (!scanner->refusal && accept(scanner, '|')) {
 		struct piece branch = scan_sequence(scanner);
 
 		if (whole.need && branch.need) {
@@ -320,11 +320,11 @@ const char *literals_find(struct literals *literals, const char *regexp, struct 
 	struct piece whole = scan_alternatives(&scanner);
 
 	literals->wildcards = whole.wildcards;
-	if (scanner.is_doubtful || scanner.excess)
+	if (scanner.is_doubtful || scanner.refusal)
 		literals->is_regular = false;
 	else
 		literals->root = whole.need;
-	return scanner.excess;
+	return scanner.refusal;
 }
 
 void literals_free(struct literals *literals)

@@ -43,7 +43,7 @@ struct literals {
 	struct string_pool words;
 };
 
-/* Returns NULL, or the limit that the regexp passes. Free the literals either way. */
+/* Returns NULL, or why the regexp is refused. Free the literals either way. */
 const char *literals_find(struct literals *literals, const char *regexp,
 			  struct literal_rules rules);
 void literals_free(struct literals *literals);

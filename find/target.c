@@ -189,8 +189,11 @@ const char *target_sift_symbols(const struct target *target, const struct sieve_
 		problem = walk_go_table(&walk, target);
 	if (!problem)
 		problem = walk_table(&walk, &target->elf, SHT_DYNSYM);
-	if (target_check_whole(target))
-		return target_check_whole(target);
+
+	const char *shrinkage = target_check_whole(target);
+
+	if (shrinkage)
+		return shrinkage;
 	return problem ? failure("%s: %s", target->name, problem) : NULL;
 }
 

@@ -81,15 +81,14 @@ static void report_refusal(struct adder *adder, size_t index, enum probe_kind ki
 
 static void withdraw_entry(struct adder *adder, struct events *events)
 {
-	char *command = format_text("-:%s/%s", adder->group, events->name[ENTRY_PROBE]);
-	int error = tracefs_command(&adder->tracefs, command);
+	const char *name = events->name[ENTRY_PROBE];
+	int error = tracefs_remove_event(&adder->tracefs, adder->group, name);
 
 	if (error)
-		report_error("%s: is left without its return probe: %s", command + 2,
+		report_error("%s/%s: is left without its return probe: %s", adder->group, name,
 			     strerror(error));
 	else
 		events->is_installed[ENTRY_PROBE] = false;
-	free(command);
 }
 
 /* Never half a pair. */

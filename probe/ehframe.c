@@ -1,5 +1,7 @@
 #include "probe/ehframe.h"
 
+#include "support/memory.h"
+
 enum { MAX_CIE_SIZE = 256, MAX_LEB_BITS = 70 };
 enum { POINTER_SIGNED = 0x08, POINTER_BASE = 0x70, POINTER_RELATIVE = 0x10 };
 
@@ -96,7 +98,7 @@ static bool step(struct eh_frame *frame)
 			read_leb(&frame->program, false);
 		return true;
 	}
-	if (operation >= sizeof(operands) / sizeof(operands[0]) || operands[operation][0] == '?')
+	if (operation >= COUNT_OF(operands) || operands[operation][0] == '?')
 		return false;
 	first = read_operand(&frame->program, operands[operation][0]);
 	second = read_operand(&frame->program, operands[operation][1]);

@@ -4,7 +4,7 @@
 
 #include "support/report.h"
 
-enum { MAX_ARGUMENT_NUMBER = 128, MAX_ARGUMENT_NAME = 32 };
+enum { MAX_ARGUMENT_NUMBER = 128 };
 
 struct text {
 	const char *start;
@@ -23,7 +23,7 @@ struct list {
 	char *text;
 	size_t length;
 	unsigned count;
-	char names[TRACEFS_MAX_ARGUMENTS][MAX_ARGUMENT_NAME + 1];
+	char names[TRACEFS_MAX_ARGUMENTS][TRACEFS_MAX_ARGUMENT_NAME + 1];
 };
 
 static struct text between(const char *start, const char *end)
@@ -201,13 +201,13 @@ static struct text choose_name(struct list *list, const struct argument *argumen
 	unsigned number = is_bare ? argument->number : list->count + 1, copy = 1;
 
 	if (argument->is_named) {
-		snprintf(name, MAX_ARGUMENT_NAME + 1, "%.*s", argument->name.length,
+		snprintf(name, TRACEFS_MAX_ARGUMENT_NAME + 1, "%.*s", argument->name.length,
 			 argument->name.start);
 		return argument->name;
 	}
-	snprintf(name, MAX_ARGUMENT_NAME + 1, "arg%u", number);
+	snprintf(name, TRACEFS_MAX_ARGUMENT_NAME + 1, "arg%u", number);
 	while (has_name(list, name))
-		snprintf(name, MAX_ARGUMENT_NAME + 1, "arg%u_%u", number, ++copy);
+		snprintf(name, TRACEFS_MAX_ARGUMENT_NAME + 1, "arg%u_%u", number, ++copy);
 	return (struct text){ name, is_bare || copy > 1 ? (int)strlen(name) : 0 };
 }
 
@@ -234,7 +234,7 @@ static const char *append(struct list *list, const struct argument *argument,
 
 	if (length > TRACEFS_MAX_ARGUMENT_BODY)
 		return "it is longer than the kernel's limit of 63 bytes";
-	if (name.length > MAX_ARGUMENT_NAME)
+	if (name.length > TRACEFS_MAX_ARGUMENT_NAME)
 		return "its name is longer than the kernel's limit of 32 bytes";
 	length = snprintf(list->text + list->length, room, " %.*s%s%s", name.length, name.start,
 			  name.length || argument->is_named ? "=" : "", body);

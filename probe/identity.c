@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "probe/removal.h"
+#include "support/prefix.h"
 #include "support/report.h"
 
 #define DESCRIPTOR_PREFIX "/proc/self/fd/"
@@ -28,7 +29,7 @@ enum answer { NO, YES, UNKNOWN };
 
 static enum answer path_leads_to(const char *path, const struct mapped_file *file)
 {
-	if (strncmp(path, DESCRIPTOR_PREFIX, strlen(DESCRIPTOR_PREFIX)) == 0)
+	if (has_prefix(path, DESCRIPTOR_PREFIX))
 		return strtol(path + strlen(DESCRIPTOR_PREFIX), NULL, 10) == descriptor_number(file)
 			       ? YES
 			       : UNKNOWN;

@@ -4,10 +4,6 @@
 
 #include "elfparse.h"
 
-#ifndef EM_LOONGARCH
-#define EM_LOONGARCH 258
-#endif
-
 /* NULL, or why the instruction at this file offset cannot take a probe; a literal. */
 const char *instruction_hazard(const struct elf *elf, uint64_t offset);
 

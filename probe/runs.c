@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "probe/listing.h"
+#include "support/prefix.h"
 
 #define RUN_PREFIX "uprobe_run_"
 
@@ -20,7 +21,7 @@ static bool is_run_name(const char *name)
 {
 	size_t digits;
 
-	if (strncmp(name, RUN_PREFIX, strlen(RUN_PREFIX)) != 0)
+	if (!has_prefix(name, RUN_PREFIX))
 		return false;
 	name += strlen(RUN_PREFIX);
 	digits = strspn(name, "0123456789");
@@ -66,16 +67,6 @@ void runs_remove_dead_instances(const struct tracefs *tracefs)
 	free(names);
 }
 
-int runs_remove_event(const struct tracefs *tracefs, const char *group, const char *event)
-{
-	char line[TRACEFS_MAX_NAME + TRACEFS_MAX_NAME + sizeof("-:/")];
-	int error;
-
-	snprintf(line, sizeof(line), "-:%s/%s", group, event);
-	error = tracefs_command(tracefs, line);
-	return error == ENOENT ? 0 : error;
-}
-
 void runs_remove_dead_events(const struct tracefs *tracefs)
 {
 	struct listing listing = { 0 };
@@ -88,7 +79,7 @@ void runs_remove_dead_events(const struct tracefs *tracefs)
 			    !strcmp(probe->group, probe[-1].group))
 				continue;
 			if (is_dead_run(tracefs, probe->group))
-				runs_remove_event(tracefs, probe->group, probe->event);
+				tracefs_remove_event(tracefs, probe->group, probe->event);
 		}
 	listing_free(&listing);
 }

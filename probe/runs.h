@@ -28,7 +28,4 @@ int runs_begin(struct run *run, const struct tracefs *tracefs);
 /* Removes the instance, whose other files the caller has closed. Returns 0 or an errno. */
 int runs_end(struct run *run, const struct tracefs *tracefs);
 
-/* Removes one event with all its locations. Returns 0, also if there was none, or an errno. */
-int runs_remove_event(const struct tracefs *tracefs, const char *group, const char *event);
-
 #endif

@@ -3,6 +3,7 @@
 #include "probe/instruction.h"
 #include "probe/knownnames.h"
 #include "probe/returns.h"
+#include "support/prefix.h"
 
 static enum function_state assess_entry(const struct target *target, struct function *function)
 {
@@ -44,11 +45,6 @@ void safety_assess(const struct target *target, struct function_set *set, bool f
 		returns_assess(target, set);
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 struct unwinding_signs {
 	bool has_exceptions;
 	bool has_c_cleanups; /* which account for an exception table */
@@ -56,10 +52,10 @@ struct unwinding_signs {
 
 static void note_name(const char *name, struct unwinding_signs *signs)
 {
-	if (starts_with(name, "__gxx_personality") || starts_with(name, "__cxa_throw") ||
-	    starts_with(name, "rust_eh_personality"))
+	if (has_prefix(name, "__gxx_personality") || has_prefix(name, "__cxa_throw") ||
+	    has_prefix(name, "rust_eh_personality"))
 		signs->has_exceptions = true;
-	if (starts_with(name, "__gcc_personality") || starts_with(name, "gnu_get_libc_version"))
+	if (has_prefix(name, "__gcc_personality") || has_prefix(name, "gnu_get_libc_version"))
 		signs->has_c_cleanups = true;
 }
 
@@ -72,8 +68,8 @@ static void note_definition(const struct target_symbol *symbol, void *signs)
 static bool is_throwing_import(const char *name, void *signs)
 {
 	note_name(name, signs);
-	return starts_with(name, "_Unwind_RaiseException") ||
-	       (starts_with(name, "_Z") && !starts_with(name, "_ZGV"));
+	return has_prefix(name, "_Unwind_RaiseException") ||
+	       (has_prefix(name, "_Z") && !has_prefix(name, "_ZGV"));
 }
 
 bool safety_may_unwind(const struct target *target)

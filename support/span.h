@@ -71,4 +71,12 @@ static inline const char *span_string(struct span span, uint64_t offset)
 	return rest.size && memchr(rest.bytes, 0, rest.size) ? (const char *)rest.bytes : NULL;
 }
 
+/* The same, if it also takes no more than `max_size` bytes. */
+static inline const char *span_short_string(struct span span, uint64_t offset, size_t max_size)
+{
+	struct span rest = span_from(span, offset);
+
+	return span_string(rest.size > max_size ? span_slice(rest, 0, max_size) : rest, 0);
+}
+
 #endif

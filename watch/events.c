@@ -295,15 +295,18 @@ bool events_remove(struct events *events)
 	events_disable(events);
 	for (enum event_kind kind = 0; kind < EVENT_EXEC; kind++) {
 		const char *group = group_of(events, kind);
-		int error = 0;
 
-		if (events->added >> kind & 1)
-			error = runs_remove_event(&events->instance->tracefs, group,
-						  event_names[kind]);
-		if (error)
-			report_error("%s/%s: cannot remove it: %s; run uprobe -C -g %s later",
-				     group, event_names[kind], tracefs_error_text(error), group);
-		is_clean &= !error;
+		if (!(events->added >> kind & 1))
+			continue;
+
+		int error =
+			tracefs_remove_event(&events->instance->tracefs, group, event_names[kind]);
+
+		if (!error || error == ENOENT)
+			continue;
+		report_error("%s/%s: cannot remove it: %s; run uprobe -C -g %s later", group,
+			     event_names[kind], tracefs_error_text(error), group);
+		is_clean = false;
 	}
 	events->added = 0;
 	return is_clean;

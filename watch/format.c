@@ -39,10 +39,10 @@ static bool parse_field(struct event_format *format, const char *line, const cha
 	uint64_t offset = format_number_after(line, "\toffset:");
 	uint64_t size = format_number_after(line, "\tsize:");
 	size_t length = name ? strcspn(++name, "[;") : 0;
-	char label[FORMAT_MAX_NAME + sizeof(" =")];
+	char label[TRACEFS_MAX_ARGUMENT_NAME + sizeof(" =")];
 	struct field *field = &format->fields[format->field_count];
 
-	if (!length || length > FORMAT_MAX_NAME)
+	if (!length || length > TRACEFS_MAX_ARGUMENT_NAME)
 		return false;
 	snprintf(label, sizeof(label), " %.*s=", (int)length, name);
 	value = strstr(printing, label);

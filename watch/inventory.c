@@ -7,6 +7,7 @@
 #include "find/functions.h"
 #include "probe/identity.h"
 #include "support/nametable.h"
+#include "support/prefix.h"
 #include "support/report.h"
 
 enum { LISTING_ATTEMPTS = 5 };
@@ -147,7 +148,7 @@ static bool is_private(const char *path)
 								      "/dev/fd/" };
 
 	for (size_t i = 0; i < COUNT_OF(folders); i++)
-		if (strncmp(path, folders[i], strlen(folders[i])) == 0)
+		if (has_prefix(path, folders[i]))
 			return true;
 	return path[0] != '/';
 }
