@@ -3,7 +3,7 @@ VERSION = 1.0.0
 # By default small, but fast in the files that run once for each symbol.
 CFLAGS ?= $(if $(filter $(HOT:=.c),$<),$(FAST),-Os) -fno-asynchronous-unwind-tables
 FAST = -O2 -falign-functions=1
-HOT = $(addprefix find/,functions sieve target) support/memory support/report probe/x86decode \
+HOT = $(addprefix find/,functions target) match/sieve support/memory support/report arch/x86decode \
 	$(addprefix demangle/,demangle text itanium itanium_parser itanium_printer itanium_names)
 
 PREFIX ?= /usr/local
@@ -16,8 +16,8 @@ ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 BUILD = build
 BIN = uprobe
 
-STAGES = find probe demangle watch support
-SOURCES = $(wildcard *.c $(STAGES:=/*.c))
+FOLDERS = support demangle arch match formats locate kernel find plan watch cmd
+SOURCES = $(wildcard *.c $(FOLDERS:=/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef
@@ -52,7 +52,7 @@ uninstall:
 dist:
 	tar -czf uprobe-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
 		--transform 's,^,uprobe-$(VERSION)/,' Makefile README.md .clang-format .clang-tidy \
-		$(wildcard *.c *.h) $(STAGES) bench completion docs man tests
+		$(wildcard *.c *.h) $(FOLDERS) bench completion docs man tests
 
 clean:
 	rm -rf $(BUILD) $(BIN) uprobe-$(VERSION).tar.gz

@@ -4,7 +4,7 @@
 
 #include <regex.h>
 
-#include "find/literals.h"
+#include "match/literals.h"
 
 enum pattern_syntax { SYNTAX_BASIC, SYNTAX_EXTENDED, SYNTAX_FIXED };
 

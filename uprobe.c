@@ -7,15 +7,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
+#include "cmd/add.h"
+#include "cmd/clear.h"
+#include "cmd/list_functions.h"
+#include "cmd/list_installed.h"
+#include "cmd/watch.h"
 #include "find/select.h"
-#include "probe/add.h"
-#include "probe/arch.h"
-#include "probe/clear.h"
-#include "probe/eventname.h"
-#include "probe/list.h"
+#include "plan/eventname.h"
 #include "support/report.h"
-#include "watch/inventory.h"
-#include "watch/watch.h"
 
 #define OPTION_LETTERS "bCcDEeFfg:hiLlnp:qrS:stVvw:x"
 #define ANY_NUMBER INT_MAX

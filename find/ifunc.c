@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "find/process.h"
+#include "locate/process.h"
 
 #define NEEDS_PROCESS \
 	"an IFUNC, chosen when a program starts; give -p PID of one that maps this file"

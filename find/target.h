@@ -2,9 +2,9 @@
 #ifndef FIND_TARGET_H
 #define FIND_TARGET_H
 
-#include "find/debugfile.h"
-#include "find/gotable.h"
-#include "find/sieve.h"
+#include "formats/gotable.h"
+#include "locate/debugfile.h"
+#include "match/sieve.h"
 
 enum { TARGET_MAX_NAME = 1 << 20 };
 

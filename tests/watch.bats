@@ -10,7 +10,7 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	gcc -O0 -D_GNU_SOURCE -pthread -o work "$SOURCES/watch/work.c"
 	gcc -std=c11 -D_GNU_SOURCE -I"$ROOT" -fsanitize=undefined -fno-sanitize-recover=all -o replay \
-		"$SOURCES/watch/replay.c" "$ROOT"/watch/{calls,columns,format,hits,page}.c \
+		"$SOURCES/watch/replay.c" "$ROOT"/watch/{calls,columns,hits}.c "$ROOT"/kernel/{format,page}.c \
 		"$ROOT"/support/{memory,report}.c
 }
 

@@ -2,7 +2,7 @@
 #ifndef WATCH_CALLS_H
 #define WATCH_CALLS_H
 
-#include "watch/page.h"
+#include "kernel/page.h"
 
 /* Past these, a call's return finds no entry. The kernel itself follows only 64 at a time. */
 enum { CALLS_MAX_DEPTH = 1024, CALLS_MAX_TAIL_CALLS = 64 };

@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-#include "watch/page.h"
+#include "kernel/page.h"
 
 struct columns {
 	FILE *stream;

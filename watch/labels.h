@@ -2,7 +2,7 @@
 #ifndef WATCH_LABELS_H
 #define WATCH_LABELS_H
 
-#include "probe/plan.h"
+#include "plan/plan.h"
 #include "watch/hits.h"
 
 /*

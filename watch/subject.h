@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "watch/instance.h"
+#include "kernel/instance.h"
 
 /*
  * Both select a process with all the threads and children that it starts, and return a descriptor

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "find/select.h"
-#include "probe/events.h"
+#include "plan/naming.h"
 #include "support/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

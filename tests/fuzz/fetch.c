@@ -1,7 +1,7 @@
 /* libFuzzer target: "AK ARGUMENTS", where A picks the architecture and K the kinds of probe. */
 #include <stdlib.h>
 
-#include "probe/fetch.h"
+#include "plan/fetch.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

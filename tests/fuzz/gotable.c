@@ -1,7 +1,7 @@
 /* libFuzzer target for Go's function table. The input is a whole ELF file. */
 #include <stdlib.h>
 
-#include "find/gotable.h"
+#include "formats/gotable.h"
 
 enum { MAX_FUNCTIONS = 2000 };
 

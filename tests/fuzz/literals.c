@@ -5,7 +5,7 @@
 #include <regex.h>
 #include <stdlib.h>
 
-#include "find/literals.h"
+#include "match/literals.h"
 
 /* libc's matcher is only the oracle here, and is slow or worse on large or nested repetitions. */
 enum { MAX_CHECKED_REGEXP = 24, MAX_CHECKED_WILDCARDS = 12 };

@@ -1,0 +1,10 @@
+/* -L: the installed probes, whoever made them, each with its function. */
+#ifndef CMD_LIST_INSTALLED_H
+#define CMD_LIST_INSTALLED_H
+
+#include <stdbool.h>
+
+/* `group` is NULL for all. Reports its own errors, and returns the program's exit status. */
+int inventory_print(const char *group, bool demangle_names);
+
+#endif

@@ -1,0 +1,198 @@
+#include "cmd/watch.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "support/report.h"
+#include "watch/labels.h"
+#include "watch/output.h"
+#include "watch/recorder.h"
+#include "watch/signals.h"
+#include "watch/subject.h"
+
+/* Waking for every hit would feed back through whoever prints our output. */
+enum { ROUND_MS = 50, RECORDS_PER_FLUSH = 64 };
+
+enum { WAIT_SUBJECT, WAIT_STDOUT };
+
+/* Static, for the handler that cleans up after die(). */
+static struct instance instance;
+static struct events events;
+static struct hits hits;
+static struct output output;
+static bool is_recording;
+
+static bool clean_up(void)
+{
+	bool has_removed_events = events_remove(&events);
+
+	return instance_remove(&instance) && has_removed_events;
+}
+
+static void clean_up_at_exit(void)
+{
+	clean_up();
+}
+
+/* Also runs while stdout is stuck, since every process that maps the file pays for the probes. */
+static void stop_if_over(void)
+{
+	struct pollfd *waits = instance.reader.waits;
+
+	if (!is_recording)
+		return;
+	poll(waits, READER_EXTRA_WAITS, 0);
+	/* Fail as the next write would, since there may never be another hit. */
+	if (waits[WAIT_STDOUT].revents && !output.error) {
+		output.error = waits[WAIT_STDOUT].revents & POLLNVAL ? EBADF
+			       : hits.out.is_aligned                 ? EIO
+								     : EPIPE;
+		if (output.error == EPIPE)
+			raise(SIGPIPE);
+	}
+	if (!waits[WAIT_SUBJECT].revents && !signals_received() && !output.error)
+		return;
+	is_recording = false;
+	hits.witness_until = reader_now(&instance.reader);
+	instance_set(&instance, "tracing_on", "0");
+	events_disable(&events);
+}
+
+static void take_records(uint64_t horizon)
+{
+	struct reader *reader = &instance.reader;
+	const struct record *record;
+
+	reader_catch_up(reader, horizon);
+	for (unsigned count = 1; !output.error && (record = reader_next(reader)); count++) {
+		if (reader->loss_end && !hits.loss_end && hits.prints)
+			report_error("the buffer has overflowed, so hits are missing from here on");
+		hits_take(&hits, record, reader->loss_end);
+		if (hits.prints && count % RECORDS_PER_FLUSH == 0) {
+			output_flush(&output, stop_if_over);
+			stop_if_over();
+			if (signals_insist())
+				output.error = ECANCELED;
+		}
+	}
+	output_flush(&output, stop_if_over);
+}
+
+static void prepare(const struct plan *plan, const struct watch_request *request)
+{
+	const struct probe *probe = plan->probes;
+	uint16_t machine = plan->target->elf.machine;
+
+	output_open(&output);
+	hits.out = (struct columns){ output.stream, isatty(STDOUT_FILENO) };
+	hits.prints = !request->count_only;
+	hits.pairs = probe->entry_arguments && probe->return_arguments;
+	hits.awaits_exec = request->command;
+	hits.witness_until = UINT64_MAX;
+	/* Only x86 pops the return address, and only on i386 does `ret N` pop arguments with it. */
+	hits.calls.least_popped = machine == EM_X86_64 ? 8 : machine == EM_386 ? 4 : 0;
+	hits.calls.most_popped = hits.calls.least_popped + (machine == EM_386 ? UINT16_MAX : 0);
+	labels_make(&hits, plan);
+	events = (struct events){
+		.instance = &instance,
+		.plan = plan,
+		.filter = request->filter,
+		.hits = &hits,
+		.is_refused = allocate(plan->count, sizeof(bool)),
+	};
+	atexit(clean_up_at_exit);
+	instance_make(&instance);
+	hits.own_thread = instance.own_thread;
+}
+
+static void start(const struct watch_request *request)
+{
+	int subject = request->pid ? subject_attach(&instance, request->pid) : -1;
+	size_t count;
+
+	events_install(&events);
+	if (signals_received())
+		die("interrupted before tracing began");
+	if (hits.prints) {
+		if (instance.own_thread != (uint32_t)getpid())
+			report_warning("TIDs are those of the root PID namespace, not of this one");
+		hits_print_header(&hits);
+		output_flush(&output, stop_if_over);
+	}
+	hits.start_time = reader_now(&instance.reader);
+	if (request->command)
+		subject = subject_run(&instance, request->command);
+	subject_exclude_us(&instance);
+	instance_set(&instance, "tracing_on", "1");
+	instance.reader.waits[WAIT_SUBJECT] = (struct pollfd){ subject, POLLIN, 0 };
+	instance.reader.waits[WAIT_STDOUT] = (struct pollfd){ STDOUT_FILENO, 0, 0 };
+	is_recording = true;
+	count = hits.tally_count - events.refused_count;
+	if (request->command)
+		return;
+	hits.witness_from = reader_now(&instance.reader);
+	report_warning("watching %zu function%s; Ctrl-C ends it", count, count == 1 ? "" : "s");
+}
+
+static void print_summary(void)
+{
+	uint64_t untimed = 0;
+
+	hits_sort_tallies(&hits);
+	hits_print_header(&hits);
+	for (size_t i = 0; i < hits.tally_count && hits.tallies[i].calls; i++) {
+		hits_print_tally(&hits, &hits.tallies[i]);
+		untimed += hits.tallies[i].calls - hits.tallies[i].timed_calls;
+	}
+	output_flush(&output, stop_if_over);
+	if (hits.pairs && untimed)
+		report_warning("the times leave out %" PRIu64
+			       " call%s whose entry and return were not both seen",
+			       untimed, untimed == 1 ? "" : "s");
+}
+
+static int conclude(const struct watch_request *request)
+{
+	uint64_t lost = reader_lost_count(&instance.reader);
+	bool is_sound = clean_up();
+	const char *cause = "they came too fast; probe fewer functions, or use -w";
+	int status = EXIT_DONE;
+
+	if (request->count_only)
+		print_summary();
+	if (!lost && hits.missing_twins > 0) {
+		lost = (uint64_t)hits.missing_twins;
+		cause = "their strings did not fit a page";
+	}
+	if (lost && !output.error)
+		report_error("%" PRIu64 " event%s lost, so all totals are lower bounds: %s", lost,
+			     lost == 1 ? " was" : "s were", cause);
+	is_sound &= output_close(&output);
+	if (request->command)
+		status = signals_reap();
+	else if (output.error)
+		status = 128 + SIGPIPE;
+	return is_sound ? status : EXIT_TROUBLE;
+}
+
+int watch(const struct plan *plan, const struct watch_request *request)
+{
+	int status;
+
+	prepare(plan, request);
+	start(request);
+	while (is_recording) {
+		reader_wait(&instance.reader, ROUND_MS);
+		stop_if_over();
+		take_records(reader_now(&instance.reader));
+	}
+	take_records(UINT64_MAX);
+	status = conclude(request);
+	calls_forget_all(&hits.calls);
+	labels_free(&hits);
+	free(events.is_refused);
+	return status;
+}

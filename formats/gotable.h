@@ -1,0 +1,45 @@
+/* The function table that every Go program carries, stripped or not. Allocates nothing. */
+#ifndef FORMATS_GOTABLE_H
+#define FORMATS_GOTABLE_H
+
+#include "elfparse.h"
+
+enum convention {
+	CONVENTION_C,
+	CONVENTION_GO_REGISTERS,
+	CONVENTION_GO_STACK, /* old releases, some architectures, and assembly functions */
+	CONVENTION_GO_UNKNOWN,
+	CONVENTION_COUNT,
+};
+
+struct go_table {
+	bool is_go;
+	const char *problem; /* why a Go program's table cannot be used, or NULL; a literal */
+	size_t count;        /* 0 if not Go or there is a problem */
+
+	/* The rest is private to gotable.c and goabi.c. */
+	const struct elf *elf;
+	const struct go_format *format;
+	struct span names, units, files, pc_values, functions;
+	struct span relocations; /* the relative ones */
+	uint64_t functions_address;
+	uint64_t text_start;        /* what the entries count from */
+	unsigned entry_size;        /* of an address or offset in `functions` */
+	enum convention convention; /* of compiled functions */
+};
+
+struct go_function {
+	const char *name;
+	uint64_t address, size;
+};
+
+/* Costs next to nothing on a file that is not Go. */
+void go_table_open(struct go_table *table, const struct elf *elf);
+
+/* False for a damaged entry. */
+bool go_table_function(const struct go_table *table, size_t index, struct go_function *function);
+
+/* How the code at `address` is called: CONVENTION_C unless it is, or may be, Go's. */
+enum convention go_table_convention(const struct go_table *table, uint64_t address);
+
+#endif

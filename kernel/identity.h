@@ -1,0 +1,27 @@
+/* Which file is an installed probe on? The listing gives only the path that its writer typed. */
+#ifndef KERNEL_IDENTITY_H
+#define KERNEL_IDENTITY_H
+
+#include "kernel/installed.h"
+#include "support/file.h"
+
+/*
+ * "/proc/self/fd/N" for a file whose path the kernel cannot parse, for the caller to free. N is
+ * drawn from the inode, since the listing will hold nothing else that tells such files apart.
+ */
+char *identity_descriptor_path(const struct mapped_file *file);
+
+/*
+ * Whether the probe lies on this very file, whatever its path leads to today. Where tracefs is
+ * writable the kernel is asked, which costs a line in its log for the first yes about each path:
+ * so ask about a path's probes oldest first. A probe on a replaced file passes if another probe
+ * lies at the same offset of this one.
+ */
+bool installed_is_on(const struct installed *probe, const struct mapped_file *file,
+		     const struct tracefs *tracefs);
+
+/* The same without that doubt, at the price of adding a location to such a probe for a moment. */
+bool installed_is_surely_on(const struct installed *probe, const struct mapped_file *file,
+			    const struct tracefs *tracefs);
+
+#endif

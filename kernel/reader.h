@@ -1,0 +1,41 @@
+/* The records of an instance, from all its CPUs, in the order of time. */
+#ifndef KERNEL_READER_H
+#define KERNEL_READER_H
+
+#include <poll.h>
+
+#include "kernel/page.h"
+
+enum { READER_EXTRA_WAITS = 2 };
+
+struct reader {
+	const struct tracefs *tracefs;
+	const char *instance;
+	struct page_format format;
+	struct cpu_buffer *cpus, *taken_from;
+	struct pollfd *waits; /* the caller's READER_EXTRA_WAITS, then one for each CPU */
+	size_t cpu_count;
+	uint64_t horizon;
+	uint64_t loss_end; /* records may be missing from the one last given until this time */
+};
+
+/* Starts zeroed. All of these end the program through die() if tracefs fails. */
+void reader_open(struct reader *reader, const struct tracefs *tracefs, const char *instance);
+void reader_close(struct reader *reader);
+
+/* The instance's own clock, in nanoseconds: a time namespace shifts ours. */
+uint64_t reader_now(const struct reader *reader);
+
+/*
+ * Begins a round, in which reader_next() gives the records up to `horizon` and then NULL. With a
+ * horizon that has passed, no CPU can add an earlier record of a thread behind our back.
+ */
+void reader_catch_up(struct reader *reader, uint64_t horizon);
+const struct record *reader_next(struct reader *reader); /* valid until the next call */
+
+/* Returns when a buffer is filling up, an extra wait is over, a signal comes or time runs out. */
+void reader_wait(struct reader *reader, int milliseconds);
+
+uint64_t reader_lost_count(const struct reader *reader);
+
+#endif

@@ -1,0 +1,123 @@
+#include "kernel/runs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "kernel/installed.h"
+#include "support/prefix.h"
+
+#define RUN_PREFIX "uprobe_run_"
+
+enum { STAMP_DIGITS = 8, REMOVAL_ATTEMPTS = 100, REMOVAL_PAUSE_MS = 20 };
+
+/* uprobe_run_PID_STAMP. The PID is for people; the stamp keeps PID namespaces apart. */
+static bool is_run_name(const char *name)
+{
+	size_t digits;
+
+	if (!has_prefix(name, RUN_PREFIX))
+		return false;
+	name += strlen(RUN_PREFIX);
+	digits = strspn(name, "0123456789");
+	if (!digits || name[digits] != '_')
+		return false;
+	name += digits + 1;
+	return strspn(name, "0123456789abcdef") == STAMP_DIGITS && !name[STAMP_DIGITS];
+}
+
+/* The kernel drops a lock on it however its holder dies, and keeps the instance until then. */
+static int open_claim(const struct tracefs *tracefs, const char *name)
+{
+	return tracefs_open_file(tracefs, O_RDONLY, "instances/%s/tracing_on", name);
+}
+
+bool runs_hold_group(const struct tracefs *tracefs, const char *group)
+{
+	bool is_held;
+	int claim;
+
+	if (!is_run_name(group))
+		return false;
+	claim = open_claim(tracefs, group);
+	if (claim < 0)
+		return errno != ENOENT && errno != ENODEV; /* in doubt, it lives */
+	is_held = flock(claim, LOCK_SH | LOCK_NB) != 0;
+	close(claim);
+	return is_held;
+}
+
+static bool is_dead_run(const struct tracefs *tracefs, const char *name)
+{
+	return is_run_name(name) && !runs_hold_group(tracefs, name);
+}
+
+void runs_remove_dead_instances(const struct tracefs *tracefs)
+{
+	char *names = tracefs_list(tracefs, "instances"), *rest = names;
+
+	for (const char *name; (name = strsep(&rest, "/"));)
+		if (is_dead_run(tracefs, name))
+			tracefs_remove_instance(tracefs, name);
+	free(names);
+}
+
+void runs_remove_dead_events(const struct tracefs *tracefs)
+{
+	struct listing listing = { 0 };
+
+	if (!listing_read(&listing, tracefs))
+		for (size_t i = 0; i < listing.count; i++) {
+			const struct installed *probe = &listing.items[i];
+
+			if (i && !strcmp(probe->event, probe[-1].event) &&
+			    !strcmp(probe->group, probe[-1].group))
+				continue;
+			if (is_dead_run(tracefs, probe->group))
+				tracefs_remove_event(tracefs, probe->group, probe->event);
+		}
+	listing_free(&listing);
+}
+
+int runs_begin(struct run *run, const struct tracefs *tracefs)
+{
+	struct timespec now;
+	int error;
+
+	runs_remove_dead_instances(tracefs);
+	runs_remove_dead_events(tracefs);
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	snprintf(run->name, sizeof(run->name), RUN_PREFIX "%d_%0*x", (int)getpid(), STAMP_DIGITS,
+		 (unsigned)now.tv_nsec);
+	error = tracefs_make_instance(tracefs, run->name);
+	if (error) {
+		run->name[0] = '\0';
+		return error;
+	}
+	run->claim = open_claim(tracefs, run->name);
+	return run->claim < 0 || flock(run->claim, LOCK_EX) ? errno : 0;
+}
+
+int runs_end(struct run *run, const struct tracefs *tracefs)
+{
+	int error = 0;
+
+	if (run->claim >= 0)
+		close(run->claim);
+	run->claim = -1;
+	/* Whoever looks at the instance, such as -L, keeps it busy for that moment. */
+	for (int attempt = 0; attempt < REMOVAL_ATTEMPTS; attempt++) {
+		error = tracefs_remove_instance(tracefs, run->name);
+		if (error != EBUSY)
+			break;
+		poll(NULL, 0, REMOVAL_PAUSE_MS);
+	}
+	/* Without the claim, another run may have been quicker. */
+	return error == ENOENT || error == ENODEV ? 0 : error;
+}

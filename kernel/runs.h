@@ -1,0 +1,31 @@
+/* The private group and instance of a -t or -c run, and whether that run still lives. */
+#ifndef KERNEL_RUNS_H
+#define KERNEL_RUNS_H
+
+#include "tracefs.h"
+
+/* Whether a live run owns this group. */
+bool runs_hold_group(const struct tracefs *tracefs, const char *group);
+
+/*
+ * What dead runs left: first their instances, which disables their events, then those.
+ * The caller holds tracefs_lock().
+ */
+void runs_remove_dead_instances(const struct tracefs *tracefs);
+void runs_remove_dead_events(const struct tracefs *tracefs);
+
+struct run {
+	char name[TRACEFS_MAX_NAME + 1]; /* of both group and instance; "" if there is none */
+	int claim;                       /* a locked file of the instance: the sign of life */
+};
+
+/*
+ * Removes all that dead runs left, then makes an instance. The caller holds tracefs_lock().
+ * Returns 0 or an errno; end the run either way.
+ */
+int runs_begin(struct run *run, const struct tracefs *tracefs);
+
+/* Removes the instance, whose other files the caller has closed. Returns 0 or an errno. */
+int runs_end(struct run *run, const struct tracefs *tracefs);
+
+#endif

@@ -1,0 +1,21 @@
+/* Files that hold more names for a stripped one. */
+#ifndef LOCATE_DEBUGFILE_H
+#define LOCATE_DEBUGFILE_H
+
+#include "elfparse.h"
+#include "locate/locate.h"
+#include "support/file.h"
+
+struct debug_file {
+	struct mapped_file file; /* file.path is NULL if there is none */
+	struct elf elf;
+};
+
+/* Searches by build ID, then by .gnu_debuglink. Warns of each stale or damaged candidate. */
+void debug_file_find(struct debug_file *debug, const struct elf *elf,
+		     const struct location *location);
+
+/* Opens the file given to -S. Returns NULL, or a whole message if it is unusable or stale. */
+const char *debug_file_open(struct debug_file *debug, const struct elf *elf, const char *path);
+
+#endif

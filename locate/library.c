@@ -1,0 +1,238 @@
+#include "locate/library.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "elfparse.h"
+#include "locate/ldcache.h"
+#include "locate/paths.h"
+#include "support/file.h"
+#include "support/prefix.h"
+#include "support/report.h"
+
+/* Where loaders look last, and musl's, which has no cache, looks first. */
+#define DEFAULT_DIRECTORIES "/lib64:/usr/lib64:/lib:/usr/local/lib:/usr/lib"
+
+enum { MAX_FILES_TRIED = 1000 }; /* more files that fit one name are an error */
+
+/* Our own ELF header, from the linker. Both classes agree on the fields that we read. */
+extern const Elf32_Ehdr __ehdr_start;
+
+struct library {
+	const char *path, *name, *soname;
+	dev_t device;
+	ino_t inode;
+	bool is_cpu_variant, is_offered;
+};
+
+struct search {
+	const char *name;
+	struct library *found; /* in the loader's order */
+	size_t count, tried;
+	struct string_pool strings;
+};
+
+static bool is_version_suffix(const char *text)
+{
+	while (text[0] == '.' && isdigit((unsigned char)text[1]))
+		text = strchrnul(text + 1, '.');
+	return !*text;
+}
+
+bool library_name_fits(const char *name, const char *file_name)
+{
+	size_t length = strlen(name);
+
+	/* Alpine's is libc.musl-x86_64.so.1. */
+	if (!strcmp(name, "libc") && has_prefix(file_name, "libc.musl-"))
+		return true;
+	if (strncmp(file_name, name, length) != 0)
+		return false;
+
+	const char *rest = file_name + length;
+
+	if (has_prefix(rest, ".so"))
+		return is_version_suffix(rest + strlen(".so"));
+	return !*rest || (strstr(name, ".so") && is_version_suffix(rest));
+}
+
+/* "" if it has none. */
+static const char *soname_of(const struct elf *elf)
+{
+	uint64_t strings, offset;
+	const char *soname = NULL;
+
+	if (elf_dynamic_value(elf, DT_STRTAB, &strings) &&
+	    elf_dynamic_value(elf, DT_SONAME, &offset))
+		soname = span_string(elf_bytes_at(elf, strings), offset);
+	return soname ? soname : "";
+}
+
+bool library_soname_fits(const char *name, const char *path)
+{
+	struct mapped_file file;
+	struct elf elf;
+	bool fits = !file_map(&file, path) && !elf_parse(&elf, file.contents) &&
+		    library_name_fits(name, soname_of(&elf));
+
+	file_unmap(&file);
+	return fits;
+}
+
+static bool is_native_library(const struct elf *elf)
+{
+	return elf->type == ET_DYN && elf->machine == __ehdr_start.e_machine &&
+	       elf->word_size == sizeof(void *);
+}
+
+static const char *keep(struct search *search, const char *text)
+{
+	return pool_copy(&search->strings, text, strnlen(text, PATH_MAX));
+}
+
+static void consider(const struct ld_cache_entry *entry, void *context)
+{
+	struct search *search = context;
+	struct mapped_file file;
+	struct elf elf;
+
+	if (entry->path[0] != '/' || !library_name_fits(search->name, entry->name) ||
+	    ++search->tried > MAX_FILES_TRIED)
+		return;
+	if (!file_map(&file, entry->path) && !elf_parse(&elf, file.contents) &&
+	    is_native_library(&elf)) {
+		search->found = grow(search->found, search->count, sizeof(*search->found));
+		search->found[search->count++] = (struct library){
+			.path = keep(search, entry->path),
+			.name = keep(search, entry->name),
+			.soname = keep(search, soname_of(&elf)),
+			.device = file.device,
+			.inode = file.inode,
+			.is_cpu_variant = entry->is_cpu_variant,
+		};
+	}
+	file_unmap(&file);
+}
+
+enum directory_kind { PLAIN_DIRECTORY, VARIANT_DIRECTORY, PARENT_OF_VARIANTS };
+
+/* `path` ends in a slash. */
+static void search_directory(struct search *search, const char *path, enum directory_kind kind)
+{
+	DIR *directory = opendir(path);
+
+	if (!directory && errno == ENOMEM)
+		out_of_memory();
+	if (!directory)
+		return;
+	for (const struct dirent *item; (item = readdir(directory));) {
+		bool is_parent = kind == PARENT_OF_VARIANTS;
+		char *item_path = format_text("%s%s%s", path, item->d_name, is_parent ? "/" : "");
+		struct ld_cache_entry entry = { item->d_name, item_path,
+						kind == VARIANT_DIRECTORY };
+
+		if (!is_parent)
+			consider(&entry, search);
+		else if (item->d_name[0] != '.')
+			search_directory(search, item_path, VARIANT_DIRECTORY);
+		free(item_path);
+	}
+	closedir(directory);
+}
+
+static void search_directories(struct search *search, const char *list)
+{
+	for (char *directory; (directory = path_in_next_directory(&list, ":;", ""));
+	     free(directory)) {
+		char *variants = format_text("%sglibc-hwcaps/", directory);
+
+		search_directory(search, variants, PARENT_OF_VARIANTS);
+		search_directory(search, directory, PLAIN_DIRECTORY);
+		free(variants);
+	}
+}
+
+static const char *search_cache(struct search *search)
+{
+	struct mapped_file cache;
+	const char *problem = file_map(&cache, LD_CACHE_PATH);
+
+	if (problem)
+		return errno == ENOENT ? NULL : problem;
+	problem = ld_cache_each(cache.contents, consider, search);
+	file_unmap(&cache);
+	return problem;
+}
+
+static bool has_file_named(const struct search *search, const char *name)
+{
+	for (size_t i = 0; i < search->count; i++)
+		if (!strcmp(search->found[i].name, name))
+			return true;
+	return false;
+}
+
+/* Programs ask for libz.so.1, which need not be the libz.so or libz.so.1.2 at hand. */
+static bool yields_to_soname(const struct search *search, const struct library *library)
+{
+	const char *name = library->name, *soname = library->soname;
+
+	return library_name_fits(name, soname) != library_name_fits(soname, name) &&
+	       has_file_named(search, soname);
+}
+
+/* The loader stops at the first file of a name, unless this processor may not suit that one. */
+static bool yields_to_earlier(const struct search *search, const struct library *library)
+{
+	for (const struct library *earlier = search->found; earlier < library; earlier++) {
+		bool is_same =
+			earlier->device == library->device && earlier->inode == library->inode;
+
+		if (is_same && earlier->is_offered)
+			return true;
+		if (!earlier->is_cpu_variant && !strcmp(earlier->name, library->name)) {
+			if (!is_same)
+				report_detail("%s hides %s", earlier->path, library->path);
+			return true;
+		}
+	}
+	return false;
+}
+
+const char *library_search(const char *name, void (*offer)(const char *path, void *context),
+			   void *context)
+{
+	struct search search = { .name = name };
+	const char *first_directories = getenv("LD_LIBRARY_PATH");
+
+	if (first_directories && *first_directories)
+		search_directories(&search, first_directories);
+
+	const char *problem = search_cache(&search);
+
+	if (problem)
+		problem = failure(LD_CACHE_PATH ": %s; run ldconfig, or give the path of %s",
+				  problem, name);
+	else if (!search.count)
+		search_directories(&search, DEFAULT_DIRECTORIES);
+	if (search.tried > MAX_FILES_TRIED)
+		problem = failure("%s: too many files fit; give a path", name);
+
+	bool is_whole_name = has_file_named(&search, name);
+
+	for (size_t i = 0; !problem && i < search.count; i++) {
+		struct library *library = &search.found[i];
+		bool is_meant = is_whole_name ? !strcmp(library->name, name)
+					      : !yields_to_soname(&search, library);
+
+		library->is_offered = is_meant && !yields_to_earlier(&search, library);
+		if (library->is_offered)
+			offer(library->path, context);
+	}
+	free(search.found);
+	pool_free(&search.strings);
+	return problem;
+}

@@ -1,0 +1,279 @@
+#include "locate/locate.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "locate/library.h"
+#include "locate/paths.h"
+#include "locate/process.h"
+#include "support/file.h"
+#include "support/report.h"
+
+/* The different files that fit. */
+struct choices {
+	char *paths; /* joined by commas, so one choice is a plain path */
+	size_t count;
+};
+
+static void offer(const char *path, void *context)
+{
+	struct choices *choices = context;
+	char *earlier = choices->paths;
+
+	choices->paths = earlier ? format_text("%s, %s", earlier, path) : format_text("%s", path);
+	choices->count++;
+	free(earlier);
+}
+
+static const char *check_single(const struct choices *choices, const char *file)
+{
+	if (choices->count > 1)
+		return failure("%s: several files fit: %s; name one", file, choices->paths);
+	return NULL;
+}
+
+static bool is_program(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
+}
+
+/* The first in PATH, as the shell takes it: a later one is not what that name runs. */
+static char *find_program(const char *name)
+{
+	const char *list = getenv("PATH");
+	char *path;
+
+	while ((path = path_in_next_directory(&list, ":", name)) && !is_program(path))
+		free(path);
+	return path;
+}
+
+static bool is_script(const char *path)
+{
+	struct mapped_file file;
+	bool has_shebang = !file_map(&file, path) && span_u8(file.contents, 0) == '#';
+
+	file_unmap(&file);
+	return has_shebang;
+}
+
+static const char *find_on_disk(struct location *location, const char *file)
+{
+	if (strchr(file, '/') || !access(file, F_OK)) {
+		location->path = file_absolute_path(file);
+		return NULL;
+	}
+
+	char *program = find_program(file);
+
+	if (program && !is_script(program)) {
+		location->path = program;
+		return NULL;
+	}
+
+	struct choices libraries = { 0 };
+	const char *problem = *file ? library_search(file, offer, &libraries) : NULL;
+
+	location->path = libraries.paths;
+	if (libraries.count)
+		problem = check_single(&libraries, file);
+	else if (program)
+		problem = failure(
+			"%s: %s is a script, not an ELF file; name the program that it runs", file,
+			program);
+	else if (!problem)
+		problem = failure("%s: No such file, program in PATH or native library", file);
+	free(program);
+	return problem;
+}
+
+/* The ways to recognise a mapping by what the user typed, from the surest on. */
+enum likeness { SAME_PATH, SAME_BASE_NAME, SHORT_NAME, SONAME };
+
+static bool is_like(const struct process *process, const struct mapping *mapping, const char *text,
+		    enum likeness likeness)
+{
+	const char *base_name = basename(mapping->name);
+
+	if (likeness == SAME_BASE_NAME)
+		return !strcmp(text, base_name);
+	if (likeness == SHORT_NAME)
+		return library_name_fits(text, base_name);
+	if (likeness == SAME_PATH) {
+		const char *home_path = process_home_path(process, mapping);
+
+		return !strcmp(text, mapping->name) || (home_path && !strcmp(text, home_path));
+	}
+
+	char *path = process_path_to(process, mapping);
+	bool fits = path && library_soname_fits(text, path);
+
+	free(path);
+	return fits;
+}
+
+struct mapping_search {
+	struct process process;
+	const struct mapping *found;
+	struct choices choices;
+	int error; /* why no path leads to a file that fits, or 0 */
+};
+
+static bool is_first_of_file(const struct process *process, const struct mapping *mapping)
+{
+	for (const struct mapping *earlier = process->mappings; earlier < mapping; earlier++)
+		if (mapping_shares_file(earlier, mapping))
+			return false;
+	return true;
+}
+
+/* Like the next two, does nothing once something is found. */
+static void seek_like(struct mapping_search *search, const char *text, enum likeness likeness)
+{
+	const struct process *process = &search->process;
+
+	if (search->found)
+		return;
+	for (size_t i = 0; i < process->count; i++) {
+		const struct mapping *mapping = &process->mappings[i];
+
+		if (!mapping->inode || !is_like(process, mapping, text, likeness) ||
+		    !is_first_of_file(process, mapping))
+			continue;
+
+		char *path = process_path_to(process, mapping);
+
+		if (!path)
+			search->error = errno;
+		search->found = mapping;
+		offer(path ? path : mapping->name, &search->choices);
+		free(path);
+	}
+}
+
+/* The file at that path; else the one that the process knows, or once knew, by that path. */
+static void seek_path(struct mapping_search *search, const char *path)
+{
+	const char *roots[] = { search->process.root, "" };
+
+	if (search->found)
+		return;
+	search->found = process_mapping_of(&search->process, path);
+	if (search->found)
+		offer(path, &search->choices);
+	for (size_t i = 0; !search->found && i < COUNT_OF(roots); i++) {
+		char *real_path = path_resolve(roots[i], path);
+
+		seek_like(search, real_path, SAME_PATH);
+		free(real_path);
+	}
+}
+
+static void seek_in_directories(struct mapping_search *search, const char *name, const char *list)
+{
+	for (char *path; !search->found && (path = path_in_next_directory(&list, ":", name));
+	     free(path))
+		seek_path(search, path);
+}
+
+/* A file that the process may load later is the one below its own root, if there is one. */
+static void prefer_own_copy(struct location *location, const struct process *process)
+{
+	char *home_path = path_resolve(process->root, location->path);
+	char *path = format_text("%s%s", process->root, home_path);
+	struct mapped_file theirs;
+
+	free(home_path);
+	if (!file_map(&theirs, path) && !file_is_at(&theirs, location->path)) {
+		free(location->path);
+		location->path = path;
+	} else {
+		free(path);
+	}
+	file_unmap(&theirs);
+}
+
+static const char *place_mapped(struct location *location, const struct mapping_search *search,
+				const char *file)
+{
+	const struct process *process = &search->process;
+	const char *home_path = process_home_path(process, search->found);
+
+	free(location->path);
+	location->path = search->choices.paths;
+	location->root = format_text("%s", home_path ? process->root : "");
+	location->home_path = format_text("%s", home_path ? home_path : search->found->name);
+	location->pid = process->pid;
+	if (search->choices.count > 1)
+		return check_single(&search->choices, file);
+	if (!search->error) {
+		if (process_predates_overlay_file(process, location->path))
+			report_warning("%s: newer than process %d; if overlayfs copied it up since "
+				       "it was loaded, the probe cannot fire there",
+				       file, process->pid);
+		return NULL;
+	}
+	return failure("%s: cannot open the copy that process %d maps: %s%s", location->path,
+		       process->pid,
+		       search->error == ESTALE ? "overlayfs copied it up" : strerror(search->error),
+		       search->error == EPERM || search->error == EACCES ? "; use sudo" : "");
+}
+
+static const char *find_in_process(struct location *location, struct mapping_search *search,
+				   const char *file)
+{
+	const char *problem = NULL;
+
+	if (*file && !strchr(file, '/')) {
+		for (enum likeness likeness = SAME_BASE_NAME; likeness <= SONAME; likeness++)
+			seek_like(search, file, likeness);
+		seek_in_directories(search, file, ".");
+		seek_in_directories(search, file, getenv("PATH"));
+	}
+	if (!search->found)
+		problem = find_on_disk(location, file);
+	if (problem)
+		return failure("%s (process %d does not map it)", problem, search->process.pid);
+	seek_path(search, location->path);
+	if (search->found)
+		return place_mapped(location, search, file);
+	prefer_own_copy(location, &search->process);
+	report_warning("%s: process %d does not map it now", location->path, search->process.pid);
+	return NULL;
+}
+
+static void place_by_path(struct location *location)
+{
+	int length = 0;
+
+	sscanf(location->path, "/proc/%*[0-9]/root%n", &length);
+	location->root = format_text("%.*s", length, location->path);
+	location->home_path = path_resolve(location->root, location->path + length);
+}
+
+const char *locate(struct location *location, const char *file, pid_t pid)
+{
+	struct mapping_search search = { 0 };
+	const char *problem = pid ? process_open(&search.process, pid) : NULL;
+
+	*location = (struct location){ 0 };
+	if (!problem)
+		problem = pid ? find_in_process(location, &search, file)
+			      : find_on_disk(location, file);
+	process_close(&search.process);
+	if (!problem && !location->root)
+		place_by_path(location);
+	return problem;
+}
+
+void location_free(struct location *location)
+{
+	free(location->path);
+	free(location->root);
+	free(location->home_path);
+	*location = (struct location){ 0 };
+}

@@ -1,0 +1,22 @@
+/* Which file does FILE mean? */
+#ifndef LOCATE_LOCATE_H
+#define LOCATE_LOCATE_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct location {
+	char *path;      /* absolute; leads to the very inode, for us and for the kernel */
+	char *root;      /* where the file's own world starts: "" or "/proc/PID/root" */
+	char *home_path; /* its real path below `root`, where a debug link is looked for */
+	pid_t pid;       /* a process that maps it now, or 0 */
+};
+
+/*
+ * With a `pid`, looks among that process's mappings first. Then an existing path wins, then PATH
+ * and the loader's search. Returns NULL or a whole message; see failure().
+ */
+const char *locate(struct location *location, const char *file, pid_t pid);
+void location_free(struct location *location);
+
+#endif

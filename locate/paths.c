@@ -1,0 +1,75 @@
+#include "locate/paths.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "support/file.h"
+#include "support/memory.h"
+
+enum { MAX_LINKS = 40 }; /* the kernel's limit; past it, links stay as they are */
+
+struct walk {
+	const char *root;
+	char *reached; /* "" at the root */
+	int links;
+};
+
+static void walk_path(struct walk *walk, const char *path);
+
+static void walk_into(struct walk *walk, const char *name, int length)
+{
+	char *next = format_text("%s%s/%.*s", walk->root, walk->reached, length, name);
+	char link[PATH_MAX];
+	ssize_t link_length = readlink(next, link, sizeof(link) - 1);
+
+	if (link_length > 0 && walk->links++ < MAX_LINKS) {
+		link[link_length] = '\0';
+		walk_path(walk, link);
+	} else {
+		free(walk->reached);
+		walk->reached = format_text("%s", next + strlen(walk->root));
+	}
+	free(next);
+}
+
+static void walk_path(struct walk *walk, const char *path)
+{
+	if (*path == '/')
+		*walk->reached = '\0';
+	while (*(path += strspn(path, "/"))) {
+		size_t length = strcspn(path, "/");
+		char *last_slash = strrchr(walk->reached, '/');
+
+		if (length > 2 || strspn(path, ".") < length)
+			walk_into(walk, path, (int)length);
+		else if (length == 2 && last_slash)
+			*last_slash = '\0';
+		path += length;
+	}
+}
+
+char *path_resolve(const char *root, const char *absolute_path)
+{
+	struct walk walk = { .root = root, .reached = allocate(1, 1) };
+
+	walk_path(&walk, absolute_path);
+	return walk.reached;
+}
+
+char *path_in_next_directory(const char **list, const char *separators, const char *name)
+{
+	const char *first = *list;
+
+	if (!first)
+		return NULL;
+
+	size_t length = strcspn(first, separators);
+	const char *slash = length && first[length - 1] != '/' ? "/" : "";
+	char *path = format_text("%.*s%s%s", (int)length, first, slash, name);
+	char *absolute = file_absolute_path(path);
+
+	free(path);
+	*list = first[length] ? first + length + 1 : NULL;
+	return absolute;
+}

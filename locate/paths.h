@@ -1,0 +1,15 @@
+/* Paths as another process sees them, and lists of directories. The caller frees each result. */
+#ifndef LOCATE_PATHS_H
+#define LOCATE_PATHS_H
+
+/*
+ * realpath() for a process whose root directory we reach as `root`: an absolute link starts
+ * again there, not at ours. The result is below `root`, which is "" for our own. Parts that do
+ * not exist are kept, since a running program's file may be deleted.
+ */
+char *path_resolve(const char *root, const char *absolute_path);
+
+/* Takes the first directory off a list like PATH, and gives `name` in it. NULL when `*list` is. */
+char *path_in_next_directory(const char **list, const char *separators, const char *name);
+
+#endif

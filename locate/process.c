@@ -1,0 +1,249 @@
+#include "locate/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "support/file.h"
+#include "support/report.h"
+
+#define DELETED " (deleted)"
+
+enum { NANOSECONDS_PER_TICK = 10000000 }; /* /proc counts in hundredths of a second */
+
+/* Reads a number and steps over the one separator after it. */
+static uint64_t take_number(char **text, int base)
+{
+	uint64_t number = strtoull(*text, text, base);
+
+	*text += **text != '\0';
+	return number;
+}
+
+/* START-END rwxp OFFSET MAJOR:MINOR INODE NAME. Cuts the text into lines; false at its end. */
+static bool next_mapping(char **text, struct mapping *mapping, bool *is_code)
+{
+	char *line = strsep(text, "\n");
+
+	if (!line || !*line)
+		return false;
+	mapping->start = take_number(&line, 16);
+	mapping->end = take_number(&line, 16);
+	*is_code = line[strcspn(line, "x ")] == 'x';
+	line = strchrnul(line, ' ');
+	mapping->offset = take_number(&line, 16);
+	mapping->device = take_number(&line, 16) << 32;
+	mapping->device |= take_number(&line, 16);
+	mapping->inode = take_number(&line, 10);
+	mapping->name = line + strspn(line, " ");
+
+	char *last_word = strrchr(mapping->name, ' ');
+
+	if (last_word && !strcmp(last_word, DELETED))
+		*last_word = '\0';
+	return true;
+}
+
+/* Returns 0 or an errno. */
+static int read_mappings(struct process *process, pid_t pid)
+{
+	process->pid = pid;
+	process->directory = format_text(pid ? "/proc/%d" : "/proc/self", pid);
+	process->root = format_text("%s/root", process->directory);
+
+	char *path = format_text("%s/maps", process->directory);
+	char *rest = process->text = file_read_text(AT_FDCWD, path);
+	int error = rest ? 0 : errno;
+	struct mapping mapping;
+
+	free(path);
+	for (bool is_code; next_mapping(&rest, &mapping, &is_code);) {
+		if (!is_code)
+			continue;
+		process->mappings = grow(process->mappings, process->count, sizeof(mapping));
+		process->mappings[process->count++] = mapping;
+	}
+	return error;
+}
+
+/* When the main thread has ended, only the others show the mappings. */
+static void read_mappings_of_any_thread(struct process *process)
+{
+	char *path = format_text("%s/task", process->directory);
+	DIR *threads = opendir(path);
+
+	free(path);
+	if (!threads)
+		return;
+	for (const struct dirent *item; !process->count && (item = readdir(threads));) {
+		if (item->d_name[0] == '.')
+			continue;
+		process_close(process);
+		read_mappings(process, (pid_t)strtol(item->d_name, NULL, 10));
+	}
+	closedir(threads);
+}
+
+const char *process_open(struct process *process, pid_t pid)
+{
+	*process = (struct process){ 0 };
+
+	int error = read_mappings(process, pid);
+
+	if (error == ENOENT || error == ESRCH)
+		return failure("process %d: no such process", pid);
+	if (error)
+		return failure("process %d: cannot read its mappings: %s; use sudo", pid,
+			       strerror(error));
+	if (!process->count)
+		read_mappings_of_any_thread(process);
+	if (!process->count)
+		return failure("process %d: maps no code; it has exited or is a kernel thread",
+			       pid);
+	return NULL;
+}
+
+void process_close(struct process *process)
+{
+	free(process->directory);
+	free(process->root);
+	free(process->mappings);
+	free(process->text);
+	memset(process, 0, sizeof(*process));
+}
+
+bool mapping_shares_file(const struct mapping *a, const struct mapping *b)
+{
+	return a->inode == b->inode && a->device == b->device;
+}
+
+/* Our own mapping of `file` bears the numbers that any other process's does. */
+static bool find_own_mapping(const struct mapped_file *file, struct mapping *own)
+{
+	char *text = file_read_text(AT_FDCWD, "/proc/self/maps"), *rest = text;
+	bool is_code, is_found = false;
+
+	while (!is_found && next_mapping(&rest, own, &is_code))
+		is_found = own->start == (uintptr_t)file->contents.bytes;
+	free(text);
+	return is_found;
+}
+
+static char *map_files_path(const struct process *process, const struct mapping *mapping)
+{
+	return format_text("%s/map_files/%" PRIx64 "-%" PRIx64, process->directory, mapping->start,
+			   mapping->end);
+}
+
+/* Those numbers repeat across btrfs subvolumes and overlayfs layers; root can tell them apart. */
+static bool is_look_alike(const struct process *process, const struct mapping *mapping,
+			  const struct mapped_file *file)
+{
+	char *path = map_files_path(process, mapping);
+	struct stat status;
+	bool differs = !stat(path, &status) &&
+		       (status.st_dev != file->device || status.st_ino != file->inode);
+
+	free(path);
+	return differs;
+}
+
+const struct mapping *process_mapping_of(const struct process *process, const char *path)
+{
+	struct mapped_file file;
+	const struct mapping *found = NULL;
+	struct mapping own;
+
+	if (file_map(&file, path))
+		return NULL;
+	if (find_own_mapping(&file, &own))
+		for (size_t i = 0; !found && i < process->count; i++)
+			if (mapping_shares_file(&process->mappings[i], &own) &&
+			    !is_look_alike(process, &process->mappings[i], &file))
+				found = &process->mappings[i];
+	file_unmap(&file);
+	errno = ESTALE;
+	return found;
+}
+
+/* The kernel names both the root and the mapping from the top of their mount namespace. */
+const char *process_home_path(const struct process *process, const struct mapping *mapping)
+{
+	char root[PATH_MAX];
+	ssize_t length = readlink(process->root, root, sizeof(root));
+
+	if (length <= 1)
+		return mapping->name;
+	if (strncmp(mapping->name, root, (size_t)length) != 0 || mapping->name[length] != '/')
+		return NULL;
+	return mapping->name + length;
+}
+
+char *process_path_to(const struct process *process, const struct mapping *mapping)
+{
+	const char *home_path = process_home_path(process, mapping);
+	char *paths[] = {
+		format_text("%s", mapping->name),
+		format_text("%s%s", process->root, home_path ? home_path : ""),
+		format_text("%s/exe", process->directory),
+		map_files_path(process, mapping),
+	};
+	char *plainest = NULL;
+	struct process only_this = *process;
+
+	only_this.mappings += mapping - process->mappings;
+	only_this.count = 1;
+	for (size_t i = 0; i < COUNT_OF(paths); i++) {
+		if (!plainest && process_mapping_of(&only_this, paths[i]))
+			plainest = paths[i];
+		else
+			free(paths[i]);
+	}
+	return plainest;
+}
+
+/* In hundredths of a second since 1970, rounded up; the latest possible if it has gone. */
+static int64_t start_time(const struct process *process)
+{
+	enum { FIELDS_FROM_NAME_TO_START = 20 };
+	char *path = format_text("%s/stat", process->directory);
+	char *text = file_read_text(AT_FDCWD, path), *field = text ? strrchr(text, ')') : NULL;
+	struct timespec now, uptime;
+	int64_t start = INT64_MAX;
+
+	for (int i = 0; field && i < FIELDS_FROM_NAME_TO_START; i++)
+		field = strchr(field + 1, ' ');
+	clock_gettime(CLOCK_REALTIME, &now);
+	clock_gettime(CLOCK_BOOTTIME, &uptime);
+	if (field)
+		start = (int64_t)take_number(&field, 10) +
+			(int64_t)(now.tv_sec - uptime.tv_sec) * 100 +
+			(now.tv_nsec - uptime.tv_nsec) / NANOSECONDS_PER_TICK + 2;
+	free(text);
+	free(path);
+	return start;
+}
+
+bool process_predates_overlay_file(const struct process *process, const char *path)
+{
+	enum { OVERLAYFS_MAGIC = 0x794c7630, WANT_BIRTH = 0x800 };
+	struct statfs file_system;
+	struct { /* struct statx, which musl lacks */
+		uint64_t before[10];
+		int64_t birth_seconds;
+		uint32_t birth_nanoseconds, after[41];
+	} status;
+
+	return !statfs(path, &file_system) && file_system.f_type == OVERLAYFS_MAGIC &&
+	       !syscall(SYS_statx, AT_FDCWD, path, 0, WANT_BIRTH, &status) &&
+	       status.birth_seconds * 100 + status.birth_nanoseconds / NANOSECONDS_PER_TICK >
+		       start_time(process);
+}

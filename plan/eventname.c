@@ -1,0 +1,147 @@
+#include "plan/eventname.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "names.h"
+
+/* A long name keeps this much of its start; the rest of the room goes to its telling end. */
+enum { KEPT_HEAD = 16, NUMBER_ROOM = 8 };
+
+/* At -Os isalnum() is a call, and this runs for each byte of each name. */
+static bool is_letter_or_digit(char c)
+{
+	return (unsigned)(c - '0') < 10 || (unsigned)((c | 0x20) - 'a') < 26;
+}
+
+static size_t shorten(char *name, const char *text, size_t length, size_t limit)
+{
+	if (length > limit) {
+		size_t tail = limit - KEPT_HEAD - 1;
+
+		memcpy(name, text, KEPT_HEAD);
+		name[KEPT_HEAD] = '_';
+		memcpy(name + KEPT_HEAD + 1, text + length - tail, tail);
+		length = limit;
+	} else {
+		memcpy(name, text, length);
+	}
+	name[length] = '\0';
+	return length;
+}
+
+/* `words` has a spare byte before it, for the underscore that a leading digit needs. */
+static struct stem stem_of_words(char *words, size_t length, bool numbers_first)
+{
+	struct stem stem = { .numbers_first = numbers_first };
+
+	if (length ? isdigit((unsigned char)words[0]) : !numbers_first) {
+		*--words = '_';
+		length++;
+	}
+	shorten(stem.text, words, length, TRACEFS_MAX_NAME);
+	return stem;
+}
+
+struct stem stem_of_pattern(const char *pattern)
+{
+	char *words = allocate(strlen(pattern) + 1, 1);
+	size_t length = 0;
+
+	for (; *pattern; pattern++)
+		if (is_letter_or_digit(*pattern))
+			words[++length] = *pattern;
+
+	struct stem stem = stem_of_words(words + 1, length, true);
+
+	free(words);
+	return stem;
+}
+
+/* Joins a name's words by single underscores. False if template brackets do not pair up. */
+static bool join_words(char *words, size_t *length, const char *name, bool drop_template_arguments)
+{
+	unsigned depth = 0;
+	bool is_new_word = false;
+
+	*length = 0;
+	for (const char *at = name; *at; at++) {
+		if (drop_template_arguments && *at == '<' && *length)
+			depth++;
+		else if (depth && *at == '>' && at[-1] != '-')
+			depth--;
+		if (depth || (!is_letter_or_digit(*at) && *at != '_')) {
+			is_new_word = *length > 0;
+			continue;
+		}
+		if (is_new_word)
+			words[(*length)++] = '_';
+		words[(*length)++] = *at;
+		is_new_word = false;
+	}
+	return depth == 0;
+}
+
+struct stem stem_of_function(const struct function *function)
+{
+	const char *name = name_qualified(function->symbol, function->name);
+	char *words = resize(NULL, strlen(name) + 1, 1);
+	size_t length;
+
+	join_words(words + 1, &length, name, false);
+	if (length > TRACEFS_MAX_NAME && !join_words(words + 1, &length, name, true))
+		join_words(words + 1, &length, name, false);
+
+	struct stem stem = stem_of_words(words + 1, length, false);
+
+	free(words);
+	return stem;
+}
+
+struct event_name event_name_spell(const struct stem *stem, uint32_t number, bool leaves_room)
+{
+	size_t limit = TRACEFS_MAX_NAME - (leaves_room ? strlen(RETURN_SUFFIX) : 0);
+	char ending[sizeof("_4294967295")] = "";
+	struct event_name name;
+
+	if (number > 1 || stem->numbers_first)
+		snprintf(ending, sizeof(ending), "_%" PRIu32, number);
+
+	size_t ending_length = strlen(ending), room = ending_length;
+
+	/* Cut alike for every number, so that one counter serves all stems that are cut to the
+	 * same. */
+	if (room && room < NUMBER_ROOM && !stem->numbers_first)
+		room = NUMBER_ROOM;
+	memcpy(name.text + shorten(name.text, stem->text, strlen(stem->text), limit - room), ending,
+	       ending_length + 1);
+	return name;
+}
+
+uint32_t event_name_number(const char *name)
+{
+	size_t end = strlen(name), suffix = strlen(RETURN_SUFFIX);
+
+	if (end > suffix && strcmp(name + end - suffix, RETURN_SUFFIX) == 0)
+		end -= suffix;
+	while (end && isdigit((unsigned char)name[end - 1]))
+		end--;
+	return (uint32_t)strtoul(name + end, NULL, 10);
+}
+
+const char *event_group_check(const char *group)
+{
+	if (strlen(group) > TRACEFS_MAX_NAME)
+		return "a group's name is at most 63 bytes";
+	if (!*group || isdigit((unsigned char)*group))
+		return "a group's name starts with a letter or _";
+	for (const char *at = group; *at; at++)
+		if (!is_letter_or_digit(*at) && *at != '_' && *at != '-')
+			return "a group's name holds only letters, digits, _ and -";
+	if (strcmp(group, "enable") == 0 || strcmp(group, "header_page") == 0 ||
+	    strcmp(group, "header_event") == 0)
+		return "tracefs has a file of that name; choose another group";
+	return NULL;
+}

@@ -1,0 +1,32 @@
+/* How an event's name is spelled. Each is a C identifier of at most TRACEFS_MAX_NAME bytes. */
+#ifndef PLAN_EVENTNAME_H
+#define PLAN_EVENTNAME_H
+
+#include "find/functions.h"
+#include "tracefs.h"
+
+#define RETURN_SUFFIX "__return"
+
+/* The part of a name before its number. A longer one has already lost its middle. */
+struct stem {
+	char text[TRACEFS_MAX_NAME + 1];
+	bool numbers_first; /* STEM_1, STEM_2; or else STEM, STEM_2 */
+};
+
+struct event_name {
+	char text[TRACEFS_MAX_NAME + 1];
+};
+
+struct stem stem_of_pattern(const char *pattern);
+struct stem stem_of_function(const struct function *function);
+
+/* With `leaves_room`, RETURN_SUFFIX can be added to the name. */
+struct event_name event_name_spell(const struct stem *stem, uint32_t number, bool leaves_room);
+
+/* The number that a name ends in, before any RETURN_SUFFIX; 0 if none. */
+uint32_t event_name_number(const char *name);
+
+/* Returns NULL, or why the kernel or tracefs cannot take this group's name. */
+const char *event_group_check(const char *group);
+
+#endif

@@ -1,0 +1,244 @@
+/*
+ * On entry, a return probe swaps the return address for that of a trampoline. So it overwrites data
+ * where there was no call, and misleads code that looks at the address. Names, unwind tables and
+ * the code itself each catch cases that the others miss.
+ */
+#include "plan/returns.h"
+
+#include <stdlib.h>
+
+#include "arch/instruction.h"
+#include "arch/x86stack.h"
+#include "formats/ehframe.h"
+#include "plan/knownnames.h"
+
+static const struct architecture {
+	uint16_t machine;
+	uint8_t stack_pointer, frame_pointer; /* DWARF's numbers */
+	uint8_t entry_offset;                 /* of the frame address, right after a call */
+	uint8_t alignment;
+	uint16_t reach; /* how far into a function the next instruction is sought */
+	uint32_t mask, link_register_read;
+} architectures[] = {
+	{ EM_X86_64, 7, 6, 8, 0, 0, 0, 0 },
+	{ EM_386, 4, 5, 4, 0, 0, 0, 0 },
+	{ EM_AARCH64, 31, 0, 0, 4, 4096, 0xffffffff, 0xd50320ff }, /* xpaclri */
+	{ EM_ARM, 13, 0, 0, 4, 8, 0xffff0fff, 0xe1a0000e },        /* mov rN, lr */
+	{ EM_RISCV, 2, 0, 0, 2, 64, 0x0000f07f, 0x00008006 },      /* c.mv rN, ra */
+	{ EM_S390, 15, 0, 160, 2, 32, 0xffffff0f, 0xb904000e },    /* lgr %rN, %r14 */
+	{ EM_LOONGARCH, 3, 0, 0, 4, 64, 0xffffffe0, 0x00150020 },  /* move $rN, $ra */
+	{ EM_PPC64, 1, 0, 0, 0, 0, 0, 0 },
+	{ EM_PPC, 1, 0, 0, 0, 0, 0, 0 },
+};
+
+/* One for each offset, in order. */
+struct candidate {
+	uint64_t offset, end;
+	enum return_hazard hazard;
+	bool has_unwind_entry;
+};
+
+struct survey {
+	const struct target *target;
+	const struct architecture *architecture;
+	struct candidate *candidates, *end;
+};
+
+static const char *describe(enum return_hazard hazard)
+{
+	switch (hazard) {
+	case RETURN_NOT_CALLED:
+		return "it is not entered by a normal call, so a return probe would overwrite data";
+	case RETURN_USES_ADDRESS:
+		return "it uses its return address, which a return probe replaces";
+	case RETURN_SWITCHES_STACK:
+		return "it switches stacks, which a return probe cannot follow";
+	case RETURN_UNWINDS:
+		return "it unwinds the stack, which a return probe cuts short";
+	case RETURN_MANAGED:
+		return "V8 crashes when it finds a return probe on its stack";
+	case RETURN_GO:
+		return "Go crashes when it finds a return probe on its stack";
+	default:
+		return NULL;
+	}
+}
+
+static void note(struct candidate *candidate, enum return_hazard hazard)
+{
+	if (candidate->hazard == RETURN_UNKNOWN)
+		candidate->hazard = hazard;
+}
+
+static void note_stack_use(struct candidate *candidate, enum stack_use use)
+{
+	if (use != STACK_ORDINARY)
+		note(candidate,
+		     use == STACK_SWITCHED ? RETURN_SWITCHES_STACK : RETURN_USES_ADDRESS);
+}
+
+static struct candidate *first_from(const struct survey *survey, uint64_t offset)
+{
+	struct candidate *low = survey->candidates, *high = survey->end;
+
+	while (low < high) {
+		struct candidate *middle = low + (high - low) / 2;
+
+		if (middle->offset < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void check_symbol(const struct target_symbol *symbol, void *context)
+{
+	const struct survey *survey = context;
+	struct entry_point entry;
+	struct candidate *candidate;
+	enum return_hazard hazard;
+
+	if (!target_entry_point(survey->target, symbol, &entry))
+		return;
+	candidate = first_from(survey, entry.offset);
+	if (candidate == survey->end || candidate->offset != entry.offset)
+		return;
+	/* On ppc64 only the symbol's value, not its first instruction, equals the entry point. */
+	hazard = symbol->raw.value == survey->target->elf.entry
+			 ? RETURN_NOT_CALLED
+			 : name_return_hazard(symbol->raw.name);
+	if (hazard > candidate->hazard)
+		candidate->hazard = hazard;
+}
+
+/* Searches the part of a function that lies between two offsets, where one rule holds. */
+static void check_row(const struct survey *survey, struct candidate *candidate,
+		      const struct eh_rule *rule, uint64_t start, uint64_t end)
+{
+	const struct architecture *architecture = survey->architecture;
+	bool is_from_stack_pointer = rule->base == architecture->stack_pointer;
+
+	start = start > candidate->offset ? start : candidate->offset;
+	end = candidate->end && candidate->end < end ? candidate->end : end;
+	if (!architecture->frame_pointer || start >= end ||
+	    (!is_from_stack_pointer && rule->base != architecture->frame_pointer))
+		return;
+	note_stack_use(candidate,
+		       x86_stack_search(span_slice(survey->target->elf.file, start, end - start),
+					architecture->machine == EM_X86_64,
+					is_from_stack_pointer ? X86_SP : X86_BP,
+					rule->offset - architecture->entry_offset));
+}
+
+static bool is_fresh_call(const struct eh_frame *frame, const struct architecture *architecture)
+{
+	return !frame->is_signal_frame && !frame->rule.has_no_caller &&
+	       frame->rule.base == architecture->stack_pointer &&
+	       frame->rule.offset == architecture->entry_offset;
+}
+
+/* One entry may cover several functions. */
+static void check_unwind_entry(const struct survey *survey, struct eh_frame *frame, uint64_t offset)
+{
+	struct candidate *next = first_from(survey, offset), *current = NULL;
+	uint64_t to_offset = offset - frame->start;
+
+	if (next == survey->end || next->offset >= frame->end + to_offset || next->has_unwind_entry)
+		return;
+	while (eh_frame_next_row(frame)) {
+		uint64_t start = frame->row_start + to_offset, end = frame->row_end + to_offset;
+
+		for (;; current = next++) {
+			bool starts_here = next < survey->end && next->offset < end;
+
+			if (current)
+				check_row(survey, current, &frame->rule, start,
+					  starts_here ? next->offset : end);
+			if (!starts_here)
+				break;
+			next->has_unwind_entry = true;
+			if (!is_fresh_call(frame, survey->architecture))
+				note(next, RETURN_NOT_CALLED);
+		}
+	}
+}
+
+static void check_first_instructions(const struct survey *survey, struct candidate *candidate)
+{
+	const struct architecture *architecture = survey->architecture;
+	const struct elf *elf = &survey->target->elf;
+	struct span code = instruction_bytes(elf, candidate->offset);
+	uint64_t end = candidate->end, size;
+
+	if (candidate + 1 < survey->end && end > candidate[1].offset)
+		end = candidate[1].offset;
+	size = end ? end - candidate->offset : 0;
+	if (architecture->frame_pointer)
+		note_stack_use(candidate, x86_stack_follow(elf->file, elf->machine == EM_X86_64,
+							   candidate->offset,
+							   candidate->has_unwind_entry ? 0 : size));
+	for (unsigned at = 0; at < architecture->reach && (at < size || !at);) {
+		uint32_t word = span_u32(code, at);
+
+		if ((word & architecture->mask) == architecture->link_register_read)
+			note(candidate, RETURN_USES_ADDRESS);
+		at += elf->machine == EM_RISCV && (word & 3) == 3 ? 4 : architecture->alignment;
+	}
+}
+
+static void check_code(const struct survey *survey)
+{
+	struct eh_frame frame;
+	uint64_t offset;
+
+	eh_frame_open(&frame, &survey->target->elf);
+	while (eh_frame_next_entry(&frame))
+		if (elf_code_offset(&survey->target->elf, frame.start, &offset))
+			check_unwind_entry(survey, &frame, offset);
+	for (struct candidate *candidate = survey->candidates; candidate < survey->end; candidate++)
+		check_first_instructions(survey, candidate);
+}
+
+static void add_candidate(struct survey *survey, const struct function *function)
+{
+	const struct target *target = survey->target;
+	struct candidate *candidate;
+
+	if (survey->end == survey->candidates || survey->end[-1].offset != function->offset)
+		survey->end++->offset = function->offset;
+	candidate = survey->end - 1;
+	if (function->size && function->offset + function->size > candidate->end)
+		candidate->end = function->offset + function->size;
+	if (go_table_convention(&target->go, function->address) != CONVENTION_C)
+		candidate->hazard = RETURN_GO;
+	else if (function->address == target->elf.entry)
+		candidate->hazard = RETURN_NOT_CALLED;
+}
+
+void returns_assess(const struct target *target, struct function_set *set)
+{
+	struct candidate *candidates = allocate(set->count + 1, sizeof(*candidates));
+	struct survey survey = { target, NULL, candidates, candidates };
+
+	for (size_t i = 0; i < set->count; i++)
+		add_candidate(&survey, &set->items[i]);
+	/* It fails only on damage that the search for the functions has already met. */
+	(void)target_each_symbol(target, check_symbol, &survey);
+	for (size_t i = 0; i < COUNT_OF(architectures); i++)
+		if (architectures[i].machine == target->elf.machine)
+			survey.architecture = &architectures[i];
+	if (survey.architecture)
+		check_code(&survey);
+
+	for (size_t i = 0; i < set->count; i++) {
+		struct function *function = &set->items[i];
+		const char *hazard = describe(first_from(&survey, function->offset)->hazard);
+
+		if (hazard && function->state == STATE_OK) {
+			function->state = STATE_NO_RETURN_PROBE;
+			function->hazard = hazard;
+		}
+	}
+	free(candidates);
+}

@@ -1,0 +1,313 @@
+#include "watch/recorder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "support/report.h"
+#include "watch/signals.h"
+
+static const char event_names[EVENT_KINDS][sizeof("sched_process_exec")] = {
+	"run_entry",          "run_return",         "run_rejected",       "run_entry_witness",
+	"run_return_witness", "sched_process_exec", "sched_process_exit",
+};
+
+static const char *group_of(const struct events *events, enum event_kind kind)
+{
+	return kind < EVENT_EXEC ? events->instance->run.name : "sched";
+}
+
+static int write_control(const struct events *events, enum event_kind kind, const char *file,
+			 const char *text)
+{
+	return tracefs_write(&events->instance->tracefs, text, "instances/%s/events/%s/%s/%s",
+			     events->instance->run.name, group_of(events, kind), event_names[kind],
+			     file);
+}
+
+static bool mentions(const char *text, const char *word)
+{
+	return text && strstr(text, word);
+}
+
+/* A start for the names of our arguments that neither the user's nor the filter has. */
+static void choose_prefix(struct events *events)
+{
+	const struct probe *probe = events->plan->probes;
+	unsigned number = 0;
+
+	do
+		snprintf(events->prefix, sizeof(events->prefix), "own%u_", number++);
+	while (mentions(probe->entry_arguments, events->prefix) ||
+	       mentions(probe->return_arguments, events->prefix) ||
+	       mentions(events->filter, events->prefix));
+}
+
+/*
+ * Each unnamed one gets the name that it would have without ours before it; but the kernel's "arg1"
+ * for the return value would pass for the function's first argument.
+ */
+static void print_arguments(const struct events *events, FILE *line, const char *arguments)
+{
+	unsigned limit = TRACEFS_MAX_ARGUMENTS - hits_own_field_count(events->hits);
+	bool has_retval = mentions(arguments, " retval=");
+
+	for (unsigned number = 1; *arguments++; number++) {
+		size_t length = strcspn(arguments, " ");
+
+		/* Linux 6.1 would drop the last ones without a word. */
+		if (number > limit)
+			die("too many fetch arguments: a probe of this run can have %u", limit);
+		if (memchr(arguments, '=', length)) {
+			fputs(" ", line);
+		} else if (!has_retval && memmem(arguments, length, "$retval", strlen("$retval"))) {
+			fputs(" retval=", line);
+			has_retval = true;
+		} else {
+			fprintf(line, " arg%u=", number);
+		}
+		fwrite(arguments, 1, length, line);
+		arguments += length;
+	}
+}
+
+static void add_location(struct events *events, enum event_kind kind, size_t index)
+{
+	const struct probe *probe = &events->plan->probes[index];
+	const struct tracefs *tracefs = &events->instance->tracefs;
+	bool is_return = kind == EVENT_RETURN || kind == EVENT_RETURN_WITNESS;
+	char text[TRACEFS_MAX_LINE + 3] = ""; /* what is cut off here is still too long */
+	FILE *line = fmemopen(text, sizeof(text) - 1, "w");
+	int error;
+
+	if (!line)
+		out_of_memory();
+	fprintf(line, "%c:%s/%s %s:0x%" PRIx64, is_return ? 'r' : 'p', group_of(events, kind),
+		event_names[kind], events->plan->path, probe->function->offset);
+	if (kind < EVENT_ENTRY_WITNESS) {
+		fprintf(line, " %sfunction=\\%zu:u32", events->prefix, index);
+		if (hits_own_field_count(events->hits) > FIELD_STACK)
+			fprintf(line, " %sstack=$stack", events->prefix);
+		if (hits_own_field_count(events->hits) > FIELD_COMM)
+			fprintf(line, " %scomm=$comm", events->prefix);
+		print_arguments(events, line,
+				is_return ? probe->return_arguments : probe->entry_arguments);
+	}
+	fclose(line);
+	events->added |= 1U << kind;
+	error = tracefs_command(tracefs, text);
+	if (error) {
+		tracefs_report_refusal(tracefs, NULL, probe->function->name, text, error);
+		exit(EXIT_TROUBLE);
+	}
+}
+
+static void add_locations(struct events *events, enum event_kind kind, size_t first, size_t end)
+{
+	for (size_t i = first; i < end; i++) {
+		if (signals_received())
+			die("interrupted before tracing began");
+		if (!events->is_refused[i])
+			add_location(events, kind, i);
+	}
+}
+
+/* Returns 0 or an errno. */
+static int enable(struct events *events, enum event_kind kind)
+{
+	int error = write_control(events, kind, "enable", "1");
+
+	if (!error)
+		events->enabled |= 1U << kind;
+	return error;
+}
+
+static _Noreturn void fail_to_enable(enum event_kind kind, int error)
+{
+	die("%s: cannot enable the event: %s", event_names[kind], tracefs_error_text(error));
+}
+
+/* Returns 0, or the errno with which the kernel refuses one of the locations. */
+static int try_locations(struct events *events, enum event_kind kind, size_t first, size_t end)
+{
+	int error;
+
+	add_locations(events, kind, first, end);
+	error = enable(events, kind);
+	if (error && error != TRACEFS_ENOTSUPP && error != EINVAL && error != ENOEXEC &&
+	    error != EOPNOTSUPP && error != EILSEQ)
+		fail_to_enable(kind, error);
+	return error;
+}
+
+static void start_over(struct events *events)
+{
+	if (!events_remove(events))
+		exit(EXIT_TROUBLE);
+}
+
+/*
+ * One bad location keeps its whole event disabled, and the kernel does not say which; so halve.
+ * It examines each instruction at once thanks to file_invite_breakpoints().
+ */
+static void find_refused(struct events *events, enum event_kind kind, size_t first, size_t end,
+			 int error)
+{
+	size_t bounds[] = { first, first + (end - first) / 2, end };
+
+	if (end - first == 1) {
+		report_error("%s: not traced: %s",
+			     (const char *)events->hits->tallies[first].name.bytes,
+			     error == EINVAL ? "the kernel refuses a probe there"
+					     : tracefs_error_text(error));
+		events->is_refused[first] = true;
+		events->refused_count++;
+		return;
+	}
+	for (int half = 0; half < 2; half++) {
+		start_over(events);
+		error = try_locations(events, kind, bounds[half], bounds[half + 1]);
+		if (error)
+			find_refused(events, kind, bounds[half], bounds[half + 1], error);
+	}
+}
+
+static void install(struct events *events, enum event_kind kind)
+{
+	int error;
+
+	if (kind < EVENT_EXEC)
+		add_locations(events, kind, 0, events->plan->count);
+	error = enable(events, kind);
+	if (error)
+		fail_to_enable(kind, error);
+}
+
+static void install_first(struct events *events, enum event_kind kind)
+{
+	int error = try_locations(events, kind, 0, events->plan->count);
+
+	if (!error)
+		return;
+	find_refused(events, kind, 0, events->plan->count, error);
+	if (events->refused_count == events->plan->count)
+		exit(EXIT_TROUBLE);
+	start_over(events);
+	install(events, kind);
+}
+
+static bool lacks_a_field(const struct events *events, const char *filter)
+{
+	struct kernel_complaint complaint =
+		tracefs_complaint(&events->instance->tracefs, events->instance->run.name, filter);
+	bool is_lacking = mentions(complaint.reason, "Field not found");
+
+	free(complaint.reason);
+	return is_lacking;
+}
+
+/*
+ * A filter selects calls: by their entry if that has its fields, else by their return. Rejected
+ * entries are recorded too, or their returns could be taken for those of calls left by longjmp.
+ */
+static void apply_filter(struct events *events, enum event_kind kind)
+{
+	/* Without the parentheses, "0" and "" would mean no filter. */
+	char *negation = format_text("!(%s)", events->filter), *filter = negation + 1;
+	bool pairs = events->hits->pairs;
+	int error = write_control(events, kind, "filter", filter);
+
+	if (error && pairs && lacks_a_field(events, filter)) {
+		kind = EVENT_RETURN;
+		error = write_control(events, kind, "filter", filter);
+	}
+	if (!error && pairs && kind == EVENT_ENTRY) {
+		install(events, EVENT_REJECTED);
+		free(negation);
+		filter = negation = format_text("!((%s))", events->filter);
+		error = write_control(events, EVENT_REJECTED, "filter", filter);
+	}
+	events->hits->filter_place = kind == EVENT_ENTRY ? FILTER_ON_ENTRY : FILTER_ON_RETURN;
+	if (error) {
+		tracefs_report_refusal(&events->instance->tracefs, events->instance->run.name, "-w",
+				       filter, error);
+		if (lacks_a_field(events, filter))
+			report_error("-w: a filter uses the names of fetch arguments%s",
+				     pairs ? ", of the entry or of the return but not of both"
+					   : "");
+	}
+	free(negation);
+	if (error)
+		exit(EXIT_TROUBLE);
+}
+
+static void learn_format(const struct events *events, enum event_kind kind)
+{
+	struct event_format *format = &events->hits->formats[kind];
+	unsigned needed = kind < EVENT_ENTRY_WITNESS ? hits_own_field_count(events->hits)
+						     : kind == EVENT_EXEC;
+	char *text = tracefs_read(&events->instance->tracefs, "events/%s/%s/format",
+				  group_of(events, kind), event_names[kind]);
+	bool is_understood = text && format_parse_event(format, text);
+
+	free(text);
+	if (!is_understood || format->field_count < needed)
+		die("%s: cannot read the event's format", event_names[kind]);
+}
+
+void events_install(struct events *events)
+{
+	const struct probe *probe = events->plan->probes;
+	enum event_kind first = probe->entry_arguments ? EVENT_ENTRY : EVENT_RETURN;
+
+	choose_prefix(events);
+	install_first(events, first);
+	if (events->hits->pairs) {
+		install(events, EVENT_RETURN);
+		install(events, EVENT_EXIT);
+	}
+	if (events->hits->pairs || events->hits->awaits_exec)
+		install(events, EVENT_EXEC);
+	if (events->filter)
+		apply_filter(events, first);
+	/* A witness cannot know what a filter would have said. */
+	if (!events->filter && mentions(probe->entry_arguments, "string"))
+		install(events, EVENT_ENTRY_WITNESS);
+	if (!events->filter && mentions(probe->return_arguments, "string"))
+		install(events, EVENT_RETURN_WITNESS);
+	for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
+		if (events->enabled >> kind & 1)
+			learn_format(events, kind);
+}
+
+void events_disable(struct events *events)
+{
+	for (enum event_kind kind = 0; kind < EVENT_EXEC; kind++)
+		if (events->enabled >> kind & 1)
+			write_control(events, kind, "enable", "0");
+	events->enabled = 0;
+}
+
+bool events_remove(struct events *events)
+{
+	bool is_clean = true;
+
+	events_disable(events);
+	for (enum event_kind kind = 0; kind < EVENT_EXEC; kind++) {
+		const char *group = group_of(events, kind);
+
+		if (!(events->added >> kind & 1))
+			continue;
+
+		int error =
+			tracefs_remove_event(&events->instance->tracefs, group, event_names[kind]);
+
+		if (!error || error == ENOENT)
+			continue;
+		report_error("%s/%s: cannot remove it: %s; run uprobe -C -g %s later", group,
+			     event_names[kind], tracefs_error_text(error), group);
+		is_clean = false;
+	}
+	events->added = 0;
+	return is_clean;
+}
