@@ -7,6 +7,7 @@
 #include "find/ifunc.h"
 #include "names.h"
 #include "support/report.h"
+#include "support/search.h"
 
 /*
  * A crafted name of a hundred bytes can cost the demangler its whole limit, so a file has one too.
@@ -203,19 +204,14 @@ size_t functions_alias_count(const struct function_set *set, size_t first)
 	return end - first;
 }
 
+static uint64_t offset_at(const void *functions, size_t index)
+{
+	return ((const struct function *)functions)[index].offset;
+}
+
 size_t functions_first_at(const struct function_set *set, uint64_t offset)
 {
-	size_t low = 0, high = set->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (set->items[middle].offset < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return search_first(set->items, set->count, offset, offset_at);
 }
 
 bool functions_have(const struct function_set *set, uint64_t offset)

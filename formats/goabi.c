@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "support/memory.h"
+#include "support/search.h"
 
 enum { MAX_VERSION = 256, MAX_FILE_NAME = 4096, MAX_WRAPPER_NAME = 256 };
 
@@ -157,20 +158,15 @@ static enum convention generated_convention(const struct go_table *table, size_t
 	return CONVENTION_GO_UNKNOWN;
 }
 
+static uint64_t entry_after(const void *table, size_t index)
+{
+	return go_entry(table, index + 1);
+}
+
 /* The last function that starts at or before `address`. */
 static size_t index_of(const struct go_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->count;
-
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-
-		if (go_entry(table, middle) <= address)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
+	return search_first(table, table->count - 1, address + 1, entry_after);
 }
 
 enum convention go_table_convention(const struct go_table *table, uint64_t address)

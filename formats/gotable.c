@@ -1,6 +1,7 @@
 #include "formats/goformat.h"
 
 #include "support/memory.h"
+#include "support/search.h"
 
 #define BUILD_INFO_MAGIC "\xff Go buildinf:"
 
@@ -19,7 +20,7 @@ enum { HEADER_COUNT = 0, HEADER_TEXT_START = 2 };
 enum { MODULE_COUNT = 1, MODULE_MIN_PC = 4, MODULE_MAX_PC = 5, MODULE_TEXT = 6 };
 enum { OLD_MODULE_FILE_TABLE_WORDS = 3 };
 
-enum { RELOCATION_WORDS = 3 }; /* address, type, addend */
+enum { RELOCATION_ADDRESS, RELOCATION_TYPE, RELOCATION_ADDEND, RELOCATION_WORDS };
 
 static uint64_t word_at(struct span bytes, uint64_t offset, unsigned size)
 {
@@ -35,24 +36,28 @@ static struct span relative_relocations(const struct elf *elf)
 	return span_slice(elf_bytes_at(elf, start), 0, count * RELOCATION_WORDS * elf->word_size);
 }
 
+static uint64_t relocation_word(const struct go_table *table, size_t index, unsigned column)
+{
+	unsigned size = table->elf->word_size;
+
+	return word_at(table->relocations, ((uint64_t)index * RELOCATION_WORDS + column) * size,
+		       size);
+}
+
+static uint64_t relocated_address(const void *table, size_t index)
+{
+	return relocation_word(table, index, RELOCATION_ADDRESS);
+}
+
 /* lld leaves a relocated word 0. Linkers sort relative relocations by address. */
 static uint64_t relative_addend(const struct go_table *table, uint64_t address)
 {
-	unsigned word = table->elf->word_size;
-	size_t size = (size_t)RELOCATION_WORDS * word;
+	size_t count = table->relocations.size / RELOCATION_WORDS / table->elf->word_size;
+	size_t index = search_first(table, count, address, relocated_address);
 
-	for (size_t low = 0, high = table->relocations.size / size; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		uint64_t found = word_at(table->relocations, middle * size, word);
-
-		if (found == address)
-			return word_at(table->relocations, (middle + 1) * size - word, word);
-		if (found < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return 0;
+	return relocated_address(table, index) == address
+		       ? relocation_word(table, index, RELOCATION_ADDEND)
+		       : 0;
 }
 
 static uint64_t address_of(const struct elf *elf, struct span bytes)

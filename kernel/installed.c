@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "support/report.h"
+#include "support/search.h"
 
 /*
  * {p|r}:[GROUP/]EVENT PATH:0xOFFSET[(COUNTER)] [ARGUMENT...]
@@ -106,17 +107,12 @@ void listing_free(struct listing *listing)
 	*listing = (struct listing){ 0 };
 }
 
+static uint64_t offset_at(const void *listing, size_t index)
+{
+	return ((const struct listing *)listing)->by_offset[index]->offset;
+}
+
 size_t listing_first_at(const struct listing *listing, uint64_t offset)
 {
-	size_t low = 0, high = listing->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (listing->by_offset[middle]->offset < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return search_first(listing, listing->count, offset, offset_at);
 }

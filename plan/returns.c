@@ -11,6 +11,7 @@
 #include "arch/x86stack.h"
 #include "formats/ehframe.h"
 #include "plan/knownnames.h"
+#include "support/search.h"
 
 static const struct architecture {
 	uint16_t machine;
@@ -77,19 +78,16 @@ static void note_stack_use(struct candidate *candidate, enum stack_use use)
 		     use == STACK_SWITCHED ? RETURN_SWITCHES_STACK : RETURN_USES_ADDRESS);
 }
 
+static uint64_t offset_at(const void *candidates, size_t index)
+{
+	return ((const struct candidate *)candidates)[index].offset;
+}
+
 static struct candidate *first_from(const struct survey *survey, uint64_t offset)
 {
-	struct candidate *low = survey->candidates, *high = survey->end;
+	size_t count = (size_t)(survey->end - survey->candidates);
 
-	while (low < high) {
-		struct candidate *middle = low + (high - low) / 2;
-
-		if (middle->offset < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return survey->candidates + search_first(survey->candidates, count, offset, offset_at);
 }
 
 static void check_symbol(const struct target_symbol *symbol, void *context)
