@@ -31,7 +31,7 @@ $(BIN): $(OBJECTS)
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
-	$(COMPILE) -MMD -c -o $@ $<
+	$(COMPILE) -MMD -MP -c -o $@ $<
 
 # Another compiler or other flags rebuild everything; but install takes what was built.
 FLAGS = $(subst ','\'',$(COMPILE) $(LDFLAGS))

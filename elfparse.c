@@ -136,11 +136,6 @@ const char *elf_parse(struct elf *elf, struct span file)
 	return cause ? cause : parse_segment_table(elf);
 }
 
-bool elf_has_descriptors(const struct elf *elf)
-{
-	return elf->machine == EM_PPC64 && elf->file.big_endian && (elf->flags & EF_PPC64_ABI) != 2;
-}
-
 /* Segments */
 
 bool elf_segment(const struct elf *elf, uint32_t index, struct elf_segment *segment)

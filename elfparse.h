@@ -6,10 +6,6 @@
 
 #include "support/span.h"
 
-#ifndef EM_LOONGARCH
-#define EM_LOONGARCH 258
-#endif
-
 enum { ELF_MAX_SEGMENTS = 128, ELF_MAX_VERSIONS = 4096 };
 
 struct elf_segment {
@@ -43,9 +39,6 @@ struct elf_section {
 
 /* Returns NULL, or why these bytes are not a whole ELF file. */
 const char *elf_parse(struct elf *elf, struct span file);
-
-/* True for ppc64's ELFv1, where a function's symbol names a descriptor and not its code. */
-bool elf_has_descriptors(const struct elf *elf);
 
 /* These return false when there is no such thing. */
 bool elf_segment(const struct elf *elf, uint32_t index, struct elf_segment *segment);

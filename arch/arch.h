@@ -1,32 +1,97 @@
-/* Each architecture's registers and calling conventions, in the kernel's names. */
+/*
+ * All that depends on the processor. Each architecture fills in one `struct arch` in a file of its
+ * own, and no code outside this folder asks which machine a file is for.
+ */
 #ifndef ARCH_ARCH_H
 #define ARCH_ARCH_H
 
-#include "formats/gotable.h"
+#include "elfparse.h"
+
+enum convention {
+	CONVENTION_C,
+	CONVENTION_GO_REGISTERS,
+	CONVENTION_GO_STACK, /* old releases, some architectures, and assembly functions */
+	CONVENTION_GO_UNKNOWN,
+	CONVENTION_COUNT,
+};
 
 struct argument_places {
 	const char *registers; /* space-separated, in order; NULL if the convention is not known */
 	uint8_t stack_start;   /* from the stack pointer at entry to the first one on the stack */
 };
 
-struct arch {
-	uint16_t machine;
-	uint8_t word_size;      /* of a register and a stack slot */
-	uint8_t byte_order;     /* ELFDATA2LSB, ELFDATA2MSB, or ELFDATANONE for both */
-	uint8_t go_stack_start; /* where Go passes all arguments on the stack */
+/* Registers, in the kernel's names, and calling conventions. */
+struct abi {
 	const char *name;
-	const char *kernels; /* prefixes of `uname -m` that can probe it */
+	const char *kernels;    /* prefixes of `uname -m` that can probe it */
+	uint8_t file_word_size; /* of the files that follow it, or 0 for both classes */
+	uint8_t byte_order;     /* of those files: ELFDATA2LSB, ELFDATA2MSB, or 0 for both */
+	uint8_t word_size;      /* of a register and a stack slot */
 	const char *stack_pointer;
 	const char *other_names; /* NAME=KERNELS_NAME, or NAME/KERNELS_NAME for its low half */
-	struct argument_places c, go;
+	struct argument_places c, go_registers, go_stack;
 };
 
-/* NULL for an architecture that Linux has no uprobes for. */
+/* What the kernel makes of a breakpoint on an instruction. */
+enum verdict { ACCEPTED, REFUSED, REFUSED_BY_SOME, MISEXECUTED, REPEATED, MISALIGNED };
+
+/* Whether code does more with its return address than return to it. */
+enum stack_use { STACK_ORDINARY, STACK_USES_RETURN_ADDRESS, STACK_SWITCHED };
+
+/* A hook is NULL where the architecture has no such thing, or where it is not known. */
+struct arch {
+	uint16_t machine;
+	bool (*suits)(const struct elf *elf); /* where one machine has several of these */
+	const struct abi *abi;                /* read it through abi_of() */
+	uint8_t go_register_release; /* N of the first Go 1.N with arguments in registers, or 0 */
+
+	/* The types of the relocations that leave a function's address in a word, or zeros. */
+	struct relocation_types {
+		uint16_t irelative, jump_slot, global_data, absolute;
+	} relocations;
+
+	/* From a function's symbol to the first instruction that every call runs. */
+	bool has_thumb_bit;             /* the lowest of an address */
+	const char *descriptor_section; /* where symbols name a pointer to the code; or NULL */
+	uint16_t descriptor_relocation;
+	unsigned (*local_entry_of_symbol)(const struct elf_symbol *symbol);
+	unsigned (*local_entry_of_code)(struct span code);
+
+	/* The unwind rule right after a call: DWARF's number of the stack pointer, plus an offset.
+	 */
+	struct entry_frame {
+		bool is_known;
+		uint8_t base, offset;
+	} entry_frame;
+	unsigned least_popped, most_popped; /* how far a return moves the stack pointer up */
+
+	enum verdict (*judge)(const struct elf *elf, uint64_t offset);
+
+	/*
+	 * Looks at the start of the function at `offset`, whose `size` may be 0. If it has an
+	 * unwind entry, search_row() sees the rest.
+	 */
+	enum stack_use (*search_start)(const struct elf *elf, uint64_t offset, uint64_t size,
+				       bool has_unwind_entry);
+
+	/* Looks at code throughout which the frame's address is DWARF register `base` + `offset`.
+	 */
+	enum stack_use (*search_row)(const struct elf *elf, struct span code, unsigned base,
+				     uint64_t offset);
+};
+
+/* Never NULL: nothing is filled in for a machine that Linux has no uprobes for. */
 const struct arch *arch_of(const struct elf *elf);
 
-/* Returns NULL if this kernel can probe the file, or else why not. */
+/* The same, but also empty for a class or byte order that Linux has no uprobes for. */
+const struct abi *abi_of(const struct elf *elf);
+
+struct argument_places abi_argument_places(const struct abi *abi, enum convention convention);
+
+/* Fails unless this kernel can probe the file. */
 const char *arch_check_kernel(const struct elf *elf);
 
-struct argument_places arch_argument_places(const struct arch *arch, enum convention convention);
+/* NULL, or why the instruction at this file offset cannot take a probe; a literal. */
+const char *arch_instruction_hazard(const struct elf *elf, uint64_t offset);
 
 #endif

@@ -2,9 +2,8 @@
 #ifndef ARCH_X86STACK_H
 #define ARCH_X86STACK_H
 
+#include "arch/arch.h"
 #include "arch/x86decode.h"
-
-enum stack_use { STACK_ORDINARY, STACK_USES_RETURN_ADDRESS, STACK_SWITCHED };
 
 /* Searches whole instructions, throughout which the return address lies at `distance` from register
  * `base`. */

@@ -84,7 +84,6 @@ static void take_records(uint64_t horizon)
 static void prepare(const struct plan *plan, const struct watch_request *request)
 {
 	const struct probe *probe = plan->probes;
-	uint16_t machine = plan->target->elf.machine;
 
 	output_open(&output);
 	hits.out = (struct columns){ output.stream, isatty(STDOUT_FILENO) };
@@ -92,9 +91,8 @@ static void prepare(const struct plan *plan, const struct watch_request *request
 	hits.pairs = probe->entry_arguments && probe->return_arguments;
 	hits.awaits_exec = request->command;
 	hits.witness_until = UINT64_MAX;
-	/* Only x86 pops the return address, and only on i386 does `ret N` pop arguments with it. */
-	hits.calls.least_popped = machine == EM_X86_64 ? 8 : machine == EM_386 ? 4 : 0;
-	hits.calls.most_popped = hits.calls.least_popped + (machine == EM_386 ? UINT16_MAX : 0);
+	hits.calls.least_popped = plan->target->arch->least_popped;
+	hits.calls.most_popped = plan->target->arch->most_popped;
 	labels_make(&hits, plan);
 	events = (struct events){
 		.instance = &instance,

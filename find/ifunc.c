@@ -27,23 +27,9 @@ __attribute__((used)) static void (*const imports[])(void) = {
 	(void (*)(void))time,         (void (*)(void))wcsncmp, (void (*)(void))wcsrchr,
 };
 
-/* The relocations that leave a function's address in a word. */
-static const struct slot_types {
-	uint16_t machine, irelative, jump_slot, global_data, absolute;
-} slot_types[] = {
-	{ EM_X86_64, R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_64 },
-	{ EM_386, R_386_IRELATIVE, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_32 },
-	{ EM_AARCH64, 1032, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_ABS64 },
-	{ EM_ARM, R_ARM_IRELATIVE, R_ARM_JUMP_SLOT, R_ARM_GLOB_DAT, R_ARM_ABS32 },
-	{ EM_PPC64, R_PPC64_IRELATIVE, R_PPC64_JMP_SLOT, R_PPC64_GLOB_DAT, R_PPC64_ADDR64 },
-	{ EM_S390, 61, R_390_JMP_SLOT, R_390_GLOB_DAT, R_390_64 },
-	{ EM_RISCV, 58, R_RISCV_JUMP_SLOT, R_RISCV_64, R_RISCV_64 },
-	{ EM_LOONGARCH, 12, 5, 2, 2 },
-};
-
 struct search {
 	const struct elf *elf;
-	const struct slot_types *types;
+	const struct arch *arch;
 	struct function *functions;
 	size_t count, unresolved;
 	struct elf_symbol *exports; /* the dynamic symbols of the unresolved */
@@ -58,10 +44,9 @@ struct search {
 	bool is_target;
 };
 
-/* On ARM the lowest bit of a function's address means Thumb. */
-static uint64_t code_address(const struct elf *elf, uint64_t value)
+static uint64_t code_address(const struct search *search, uint64_t value)
 {
-	return elf->machine == EM_ARM ? value & ~(uint64_t)1 : value;
+	return search->arch->has_thumb_bit ? value & ~(uint64_t)1 : value;
 }
 
 static bool waits_for(const struct function *function, uint64_t resolver)
@@ -130,7 +115,7 @@ static const struct mapping *mapping_at(const struct process *process, uint64_t 
 /* A slot bound by name may hold an interposed function, so only the target's own code counts. */
 static void learn(struct search *search, uint64_t resolver, uint64_t value, bool is_by_name)
 {
-	uint64_t code = code_address(search->elf, value), address;
+	uint64_t code = code_address(search, value), address;
 	const struct mapping *mapping = mapping_at(&search->process, code);
 
 	if (!mapping)
@@ -165,7 +150,7 @@ static void learn(struct search *search, uint64_t resolver, uint64_t value, bool
 static bool visit_relocation(const struct elf_relocation *relocation, void *context)
 {
 	struct search *search = context;
-	const struct slot_types *types = search->types;
+	const struct relocation_types *types = &search->arch->relocations;
 	uint32_t type = relocation->type;
 	uint64_t resolver = 0;
 
@@ -175,7 +160,7 @@ static bool visit_relocation(const struct elf_relocation *relocation, void *cont
 		 ((type == types->global_data || type == types->absolute) && !relocation->addend))
 		resolver = resolver_named(search, relocation->symbol);
 	if (resolver)
-		learn(search, code_address(search->elf, resolver),
+		learn(search, code_address(search, resolver),
 		      read_slot(search, relocation->address), type != types->irelative);
 	return search->unresolved > 0;
 }
@@ -248,16 +233,15 @@ void ifunc_resolve(const struct target *target, struct function *functions, size
 		return;
 
 	struct search search = { .elf = &target->elf,
+				 .arch = target->arch,
 				 .functions = functions,
 				 .count = count,
 				 .unresolved = unresolved };
 
-	for (size_t i = 0; i < COUNT_OF(slot_types); i++)
-		if (slot_types[i].machine == target->elf.machine)
-			search.types = &slot_types[i];
 	blame(&search, NEEDS_PROCESS);
 	/* Without a process that maps the file, we may be one. */
-	if (search.types && !process_open(&search.process, target->location.pid))
+	if (target->arch->relocations.irelative &&
+	    !process_open(&search.process, target->location.pid))
 		search.target = process_mapping_of(&search.process, target->location.path);
 	if (search.target)
 		read_process(&search);

@@ -29,7 +29,7 @@ static bool note_descriptor(const struct elf_relocation *relocation, void *conte
 	struct target *target = context;
 	uint64_t place = relocation->address - target->descriptors.address;
 
-	if (relocation->type == R_PPC64_RELATIVE &&
+	if (relocation->type == target->arch->descriptor_relocation &&
 	    span_has(target->descriptors.contents, place, 8))
 		target->relocated_descriptors[place / 8] = relocation->addend;
 	return true;
@@ -37,10 +37,10 @@ static bool note_descriptor(const struct elf_relocation *relocation, void *conte
 
 static void open_descriptors(struct target *target)
 {
+	const char *name = target->arch->descriptor_section;
 	struct elf_section section;
 
-	if (!elf_has_descriptors(&target->elf) ||
-	    !elf_section_named(&target->elf, ".opd", &section))
+	if (!name || !elf_section_named(&target->elf, name, &section))
 		return;
 	target->descriptors = section;
 	target->relocated_descriptors = allocate(section.contents.size / 8, sizeof(uint64_t));
@@ -60,6 +60,7 @@ const char *target_open(struct target *target, const char *file, pid_t pid, cons
 	    (problem = why_unfit(&target->elf)))
 		return failure("%s: %s", file, problem);
 
+	target->arch = arch_of(&target->elf);
 	if (!symbol_file)
 		debug_file_find(&target->debug, &target->elf, &target->location);
 	else if ((problem = debug_file_open(&target->debug, &target->elf, symbol_file)))
@@ -197,8 +198,7 @@ const char *target_sift_symbols(const struct target *target, const struct sieve_
 	return problem ? failure("%s: %s", target->name, problem) : NULL;
 }
 
-/* In ppc64's ELFv1 a function's symbol names a descriptor, whose first word is the code's address.
- */
+/* A descriptor's first word is the address of the code. */
 static uint64_t past_descriptor(const struct target *target, uint64_t address)
 {
 	uint64_t place = address - target->descriptors.address, offset;
@@ -230,17 +230,17 @@ bool target_entry_point(const struct target *target, const struct target_symbol 
 			struct entry_point *entry)
 {
 	const struct elf *elf = &target->elf;
+	const struct arch *arch = target->arch;
 
 	*entry = (struct entry_point){ .address = symbol->raw.value };
-	if (elf->machine == EM_ARM) {
+	if (arch->has_thumb_bit) {
 		entry->is_thumb = entry->address & 1;
 		entry->address -= entry->is_thumb;
-	} else if (elf_has_descriptors(elf)) {
-		entry->address = past_descriptor(target, entry->address);
 	}
-	/* ELFv2: callers in the same module skip the instructions that set up the TOC pointer. */
-	if (elf->machine == EM_PPC64)
-		entry->address += (unsigned)PPC64_LOCAL_ENTRY_OFFSET(symbol->raw.other);
+	if (arch->descriptor_section)
+		entry->address = past_descriptor(target, entry->address);
+	if (arch->local_entry_of_symbol)
+		entry->address += arch->local_entry_of_symbol(&symbol->raw);
 
 	entry->is_data = !elf_code_offset(elf, entry->address, &entry->offset);
 	if (entry->is_data && !elf_file_offset(elf, entry->address, &entry->offset))

@@ -14,10 +14,11 @@ struct target {
 	struct location location;
 	struct mapped_file file;
 	struct elf elf;
+	const struct arch *arch;
 	struct debug_file debug;
 	struct go_table go;
-	struct elf_section descriptors;  /* ppc64 ELFv1's .opd */
-	uint64_t *relocated_descriptors; /* by word of .opd, where the linker stored only zeros */
+	struct elf_section descriptors;  /* on an architecture that has them */
+	uint64_t *relocated_descriptors; /* by word of those, where the linker stored only zeros */
 };
 
 /* `pid` may be 0 and `symbol_file` NULL. Returns NULL or a whole message; close it either way. */

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "support/memory.h"
 #include "support/search.h"
 
 enum { MAX_VERSION = 256, MAX_FILE_NAME = 4096, MAX_WRAPPER_NAME = 256 };
@@ -13,14 +12,6 @@ enum { FLAG_ASSEMBLY = 4 }; /* set from 1.18 on */
 
 /* Shared out among a table's functions, so that a search for each stays linear. */
 enum { MAX_NAME_COMPARISONS = 1 << 24 };
-
-/* The first release that passes arguments in registers. */
-static const struct {
-	uint16_t machine, release;
-} register_releases[] = {
-	{ EM_X86_64, 17 }, { EM_AARCH64, 18 },   { EM_PPC64, 18 },
-	{ EM_RISCV, 19 },  { EM_LOONGARCH, 22 }, { EM_S390, 26 },
-};
 
 /* "go1.21.3 X:experiment", or "" */
 static void read_version(const struct go_table *table, char version[static MAX_VERSION])
@@ -44,6 +35,7 @@ static void read_version(const struct go_table *table, char version[static MAX_V
 enum convention go_release_convention(const struct go_table *table)
 {
 	long earliest = table->format->first_release, latest = table->format->last_release;
+	long first_with_registers = table->arch->go_register_release;
 	char version[MAX_VERSION];
 
 	read_version(table, version);
@@ -55,12 +47,9 @@ enum convention go_release_convention(const struct go_table *table)
 		return CONVENTION_GO_UNKNOWN;
 	if (earliest <= release && release <= latest)
 		earliest = latest = release;
-	for (size_t i = 0; i < COUNT_OF(register_releases); i++)
-		if (register_releases[i].machine == table->elf->machine &&
-		    latest >= register_releases[i].release)
-			return earliest >= register_releases[i].release ? CONVENTION_GO_REGISTERS
-									: CONVENTION_GO_UNKNOWN;
-	return CONVENTION_GO_STACK;
+	if (!first_with_registers || latest < first_with_registers)
+		return CONVENTION_GO_STACK;
+	return earliest >= first_with_registers ? CONVENTION_GO_REGISTERS : CONVENTION_GO_UNKNOWN;
 }
 
 /* The source file of the first instruction, or "". */

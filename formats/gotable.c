@@ -265,7 +265,9 @@ void go_table_open(struct go_table *table, const struct elf *elf)
 	struct elf_section section;
 	struct span header, module;
 
-	*table = (struct go_table){ .elf = elf, .relocations = relative_relocations(elf) };
+	*table = (struct go_table){ .elf = elf,
+				    .arch = arch_of(elf),
+				    .relocations = relative_relocations(elf) };
 	module = find_module(table,
 			     elf_section_named(elf, ".go.module", &section)
 				     ? section.contents
@@ -287,20 +289,6 @@ void go_table_open(struct go_table *table, const struct elf *elf)
 		table->convention = go_release_convention(table);
 }
 
-/* ppc64 code that may be shared starts by setting r2, which callers in the same file skip. */
-static uint64_t local_entry_offset(const struct elf *elf, uint64_t address)
-{
-	enum { ADDIS_R2_R12 = 0x3c4c, LIS_R2 = 0x3c40, ADDI_R2_R2 = 0x3842 };
-
-	if (elf->machine != EM_PPC64)
-		return 0;
-
-	struct span code = elf_bytes_at(elf, address);
-	uint32_t first = span_u32(code, 0) >> 16, second = span_u32(code, 4) >> 16;
-
-	return (first == ADDIS_R2_R12 || first == LIS_R2) && second == ADDI_R2_R2 ? 8 : 0;
-}
-
 bool go_table_function(const struct go_table *table, size_t index, struct go_function *function)
 {
 	if (index >= table->count)
@@ -311,7 +299,10 @@ bool go_table_function(const struct go_table *table, size_t index, struct go_fun
 	uint64_t start = go_entry(table, index), end = go_entry(table, index + 1);
 
 	function->name = (const char *)name.bytes;
-	function->address = start + local_entry_offset(table->elf, start);
+	function->address = start;
+	if (table->arch->local_entry_of_code)
+		function->address +=
+			table->arch->local_entry_of_code(elf_bytes_at(table->elf, start));
 	function->size = end - start;
 	return name.size && start <= end && entry_at(table, record) == start &&
 	       span_has(table->functions, record, table->entry_size + table->format->record_size);

@@ -2,15 +2,7 @@
 #ifndef FORMATS_GOTABLE_H
 #define FORMATS_GOTABLE_H
 
-#include "elfparse.h"
-
-enum convention {
-	CONVENTION_C,
-	CONVENTION_GO_REGISTERS,
-	CONVENTION_GO_STACK, /* old releases, some architectures, and assembly functions */
-	CONVENTION_GO_UNKNOWN,
-	CONVENTION_COUNT,
-};
+#include "arch/arch.h"
 
 struct go_table {
 	bool is_go;
@@ -19,6 +11,7 @@ struct go_table {
 
 	/* The rest is private to gotable.c and goabi.c. */
 	const struct elf *elf;
+	const struct arch *arch;
 	const struct go_format *format;
 	struct span names, units, files, pc_values, functions;
 	struct span relocations; /* the relative ones */

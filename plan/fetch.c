@@ -106,8 +106,8 @@ struct place {
 static const char *place_argument(struct place *place, const struct argument *argument,
 				  const struct fetch_request *request)
 {
-	const struct arch *arch = arch_of(request->elf);
-	struct argument_places places = arch_argument_places(arch, request->convention);
+	const struct abi *abi = abi_of(request->elf);
+	struct argument_places places = abi_argument_places(abi, request->convention);
 	unsigned number = argument->number;
 
 	if (!request->wants_entry)
@@ -124,21 +124,20 @@ static const char *place_argument(struct place *place, const struct argument *ar
 		}
 	}
 
-	unsigned offset = places.stack_start + (number - 1) * arch->word_size;
+	unsigned offset = places.stack_start + (number - 1) * abi->word_size;
 
 	/* A narrow type would read the wrong end of a big-endian slot; $stackN reads all of it. */
-	if (request->elf->file.big_endian && arch->word_size == 8)
+	if (request->elf->file.big_endian && abi->word_size == 8)
 		snprintf(place->text, sizeof(place->text), "$stack%u", offset / 8);
 	else
-		snprintf(place->text, sizeof(place->text), "+%u(%%%s)", offset,
-			 arch->stack_pointer);
-	place->is_low_half = place->is_narrow_stack_slot = arch->word_size == 4;
+		snprintf(place->text, sizeof(place->text), "+%u(%%%s)", offset, abi->stack_pointer);
+	place->is_low_half = place->is_narrow_stack_slot = abi->word_size == 4;
 	return NULL;
 }
 
-static void place_register(struct place *place, struct text source, const struct arch *arch)
+static void place_register(struct place *place, struct text source, const struct abi *abi)
 {
-	const char *names = arch ? arch->other_names : "";
+	const char *names = abi->other_names;
 	struct text typed = { source.start + 1, source.length - 1 };
 
 	for (struct text row; (row = next_word(&names)).length;) {
@@ -165,7 +164,7 @@ static const char *place_source(struct place *place, const struct argument *argu
 			return "an entry probe has no return value; use -r or -b";
 		snprintf(place->text, sizeof(place->text), "$retval");
 	} else if (starts_with(argument->source, "%")) {
-		place_register(place, argument->source, arch_of(request->elf));
+		place_register(place, argument->source, abi_of(request->elf));
 	}
 	return NULL;
 }

@@ -7,30 +7,9 @@
 
 #include <stdlib.h>
 
-#include "arch/instruction.h"
-#include "arch/x86stack.h"
 #include "formats/ehframe.h"
 #include "plan/knownnames.h"
 #include "support/search.h"
-
-static const struct architecture {
-	uint16_t machine;
-	uint8_t stack_pointer, frame_pointer; /* DWARF's numbers */
-	uint8_t entry_offset;                 /* of the frame address, right after a call */
-	uint8_t alignment;
-	uint16_t reach; /* how far into a function the next instruction is sought */
-	uint32_t mask, link_register_read;
-} architectures[] = {
-	{ EM_X86_64, 7, 6, 8, 0, 0, 0, 0 },
-	{ EM_386, 4, 5, 4, 0, 0, 0, 0 },
-	{ EM_AARCH64, 31, 0, 0, 4, 4096, 0xffffffff, 0xd50320ff }, /* xpaclri */
-	{ EM_ARM, 13, 0, 0, 4, 8, 0xffff0fff, 0xe1a0000e },        /* mov rN, lr */
-	{ EM_RISCV, 2, 0, 0, 2, 64, 0x0000f07f, 0x00008006 },      /* c.mv rN, ra */
-	{ EM_S390, 15, 0, 160, 2, 32, 0xffffff0f, 0xb904000e },    /* lgr %rN, %r14 */
-	{ EM_LOONGARCH, 3, 0, 0, 4, 64, 0xffffffe0, 0x00150020 },  /* move $rN, $ra */
-	{ EM_PPC64, 1, 0, 0, 0, 0, 0, 0 },
-	{ EM_PPC, 1, 0, 0, 0, 0, 0, 0 },
-};
 
 /* One for each offset, in order. */
 struct candidate {
@@ -41,7 +20,6 @@ struct candidate {
 
 struct survey {
 	const struct target *target;
-	const struct architecture *architecture;
 	struct candidate *candidates, *end;
 };
 
@@ -102,7 +80,7 @@ static void check_symbol(const struct target_symbol *symbol, void *context)
 	candidate = first_from(survey, entry.offset);
 	if (candidate == survey->end || candidate->offset != entry.offset)
 		return;
-	/* On ppc64 only the symbol's value, not its first instruction, equals the entry point. */
+	/* With descriptors or local entries, only the symbol's value equals the entry point. */
 	hazard = symbol->raw.value == survey->target->elf.entry
 			 ? RETURN_NOT_CALLED
 			 : name_return_hazard(symbol->raw.name);
@@ -114,26 +92,24 @@ static void check_symbol(const struct target_symbol *symbol, void *context)
 static void check_row(const struct survey *survey, struct candidate *candidate,
 		      const struct eh_rule *rule, uint64_t start, uint64_t end)
 {
-	const struct architecture *architecture = survey->architecture;
-	bool is_from_stack_pointer = rule->base == architecture->stack_pointer;
+	const struct target *target = survey->target;
 
 	start = start > candidate->offset ? start : candidate->offset;
 	end = candidate->end && candidate->end < end ? candidate->end : end;
-	if (!architecture->frame_pointer || start >= end ||
-	    (!is_from_stack_pointer && rule->base != architecture->frame_pointer))
+	if (!target->arch->search_row || start >= end)
 		return;
+
+	struct span code = span_slice(target->elf.file, start, end - start);
+
 	note_stack_use(candidate,
-		       x86_stack_search(span_slice(survey->target->elf.file, start, end - start),
-					architecture->machine == EM_X86_64,
-					is_from_stack_pointer ? X86_SP : X86_BP,
-					rule->offset - architecture->entry_offset));
+		       target->arch->search_row(&target->elf, code, rule->base, rule->offset));
 }
 
-static bool is_fresh_call(const struct eh_frame *frame, const struct architecture *architecture)
+static bool is_fresh_call(const struct eh_frame *frame, const struct arch *arch)
 {
 	return !frame->is_signal_frame && !frame->rule.has_no_caller &&
-	       frame->rule.base == architecture->stack_pointer &&
-	       frame->rule.offset == architecture->entry_offset;
+	       frame->rule.base == arch->entry_frame.base &&
+	       frame->rule.offset == arch->entry_frame.offset;
 }
 
 /* One entry may cover several functions. */
@@ -156,7 +132,7 @@ static void check_unwind_entry(const struct survey *survey, struct eh_frame *fra
 			if (!starts_here)
 				break;
 			next->has_unwind_entry = true;
-			if (!is_fresh_call(frame, survey->architecture))
+			if (!is_fresh_call(frame, survey->target->arch))
 				note(next, RETURN_NOT_CALLED);
 		}
 	}
@@ -164,28 +140,17 @@ static void check_unwind_entry(const struct survey *survey, struct eh_frame *fra
 
 static void check_first_instructions(const struct survey *survey, struct candidate *candidate)
 {
-	const struct architecture *architecture = survey->architecture;
-	const struct elf *elf = &survey->target->elf;
-	struct span code = instruction_bytes(elf, candidate->offset);
-	uint64_t end = candidate->end, size;
+	const struct target *target = survey->target;
+	uint64_t end = candidate->end;
 
 	if (candidate + 1 < survey->end && end > candidate[1].offset)
 		end = candidate[1].offset;
-	size = end ? end - candidate->offset : 0;
-	if (architecture->frame_pointer)
-		note_stack_use(candidate, x86_stack_follow(elf->file, elf->machine == EM_X86_64,
-							   candidate->offset,
-							   candidate->has_unwind_entry ? 0 : size));
-	for (unsigned at = 0; at < architecture->reach && (at < size || !at);) {
-		uint32_t word = span_u32(code, at);
-
-		if ((word & architecture->mask) == architecture->link_register_read)
-			note(candidate, RETURN_USES_ADDRESS);
-		at += elf->machine == EM_RISCV && (word & 3) == 3 ? 4 : architecture->alignment;
-	}
+	note_stack_use(candidate, target->arch->search_start(&target->elf, candidate->offset,
+							     end ? end - candidate->offset : 0,
+							     candidate->has_unwind_entry));
 }
 
-static void check_code(const struct survey *survey)
+static void check_unwind_table(const struct survey *survey)
 {
 	struct eh_frame frame;
 	uint64_t offset;
@@ -194,8 +159,6 @@ static void check_code(const struct survey *survey)
 	while (eh_frame_next_entry(&frame))
 		if (elf_code_offset(&survey->target->elf, frame.start, &offset))
 			check_unwind_entry(survey, &frame, offset);
-	for (struct candidate *candidate = survey->candidates; candidate < survey->end; candidate++)
-		check_first_instructions(survey, candidate);
 }
 
 static void add_candidate(struct survey *survey, const struct function *function)
@@ -217,17 +180,17 @@ static void add_candidate(struct survey *survey, const struct function *function
 void returns_assess(const struct target *target, struct function_set *set)
 {
 	struct candidate *candidates = allocate(set->count + 1, sizeof(*candidates));
-	struct survey survey = { target, NULL, candidates, candidates };
+	struct survey survey = { target, candidates, candidates };
 
 	for (size_t i = 0; i < set->count; i++)
 		add_candidate(&survey, &set->items[i]);
 	/* It fails only on damage that the search for the functions has already met. */
 	(void)target_each_symbol(target, check_symbol, &survey);
-	for (size_t i = 0; i < COUNT_OF(architectures); i++)
-		if (architectures[i].machine == target->elf.machine)
-			survey.architecture = &architectures[i];
-	if (survey.architecture)
-		check_code(&survey);
+	if (target->arch->entry_frame.is_known)
+		check_unwind_table(&survey);
+	if (target->arch->search_start)
+		for (struct candidate *candidate = candidates; candidate < survey.end; candidate++)
+			check_first_instructions(&survey, candidate);
 
 	for (size_t i = 0; i < set->count; i++) {
 		struct function *function = &set->items[i];

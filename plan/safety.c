@@ -1,6 +1,5 @@
 #include "plan/safety.h"
 
-#include "arch/instruction.h"
 #include "plan/knownnames.h"
 #include "plan/returns.h"
 #include "support/prefix.h"
@@ -26,7 +25,7 @@ static enum function_state assess_entry(const struct target *target, struct func
 		function->hazard = "it is Thumb code, for which the kernel has no breakpoint";
 		return STATE_THUMB;
 	}
-	function->hazard = instruction_hazard(&target->elf, function->offset);
+	function->hazard = arch_instruction_hazard(&target->elf, function->offset);
 	return function->hazard ? STATE_INSN : STATE_OK;
 }
 

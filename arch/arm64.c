@@ -1,0 +1,68 @@
+#include "arch/table.h"
+
+static const struct opcode_rule rules[] = {
+	{ ACCEPTED, 0xffffffff, 0xd503201f },    /* nop */
+	{ ACCEPTED, 0xffffffff, 0xd50320ff },    /* xpaclri */
+	{ ACCEPTED, 0xffffffbf, 0xd503211f },    /* pacia1716, pacib1716 */
+	{ ACCEPTED, 0xffffff9f, 0xd503231f },    /* paciasp and its like */
+	{ ACCEPTED, 0xffffff3f, 0xd503241f },    /* bti */
+	{ REFUSED, 0xfffff01f, 0xd503201f },     /* other hints */
+	{ REFUSED, 0xfff8f01f, 0xd500401f },     /* msr of an immediate */
+	{ REFUSED, 0xfff00000, 0xd5100000 },     /* msr of a register */
+	{ REFUSED, 0xffffffe0, 0xd53b4220 },     /* mrs of daif */
+	{ REFUSED, 0xff000000, 0xd4000000 },     /* svc, brk */
+	{ REFUSED, 0xfe000800, 0xd6000800 },     /* branches that authenticate */
+	{ REFUSED, 0x3f000000, 0x18000000 },     /* literal loads */
+	{ MISEXECUTED, 0x3f000000, 0x1c000000 }, /* the same, to vector registers */
+	{ REFUSED, 0x3f800000, 0x08000000 },     /* exclusive loads and stores */
+	{ REFUSED, 0x3b200c00, 0x19000400 },     /* cpy, set */
+	{ 0 },
+};
+
+/* xpaclri */
+static const struct link_register_read return_address_read = {
+	.mask = 0xffffffff, .bits = 0xd50320ff, .reach = 4096, .step = 4
+};
+
+/* Instructions are little-endian even where data is not. */
+static struct span code_at(const struct elf *elf, uint64_t offset)
+{
+	struct span code = span_from(elf->file, offset);
+
+	code.big_endian = false;
+	return code;
+}
+
+static enum verdict judge(const struct elf *elf, uint64_t offset)
+{
+	return offset % 4 ? MISALIGNED : opcode_verdict(rules, code_at(elf, offset));
+}
+
+static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint64_t size,
+				   bool has_unwind_entry)
+{
+	(void)has_unwind_entry;
+	return link_register_search(&return_address_read, code_at(elf, offset), size);
+}
+
+static const struct abi abi = {
+	.name = "arm64",
+	.kernels = "aarch64",
+	.file_word_size = 8,
+	.word_size = 8,
+	.stack_pointer = "sp",
+	.other_names = "fp=x29 w0/x0 w1/x1 w2/x2 w3/x3 w4/x4 w5/x5 w6/x6 w7/x7",
+	.c = { "x0 x1 x2 x3 x4 x5 x6 x7", 0 },
+	.go_registers = { "x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15", 8 },
+	.go_stack = { "", 8 },
+};
+
+const struct arch arch_arm64 = {
+	.machine = EM_AARCH64,
+	.abi = &abi,
+	.go_register_release = 18,
+	.relocations = { 1032, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_ABS64 },
+	.entry_frame = { .is_known = true, .base = 31 },
+	.judge = judge,
+	.search_start = search_start,
+};

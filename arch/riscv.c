@@ -1,0 +1,67 @@
+#include "arch/table.h"
+
+#include <sys/utsname.h>
+
+static const struct opcode_rule rules[] = {
+	{ REFUSED, 0x0000007f, 0x00000073 },         /* ecall, ebreak, CSR access */
+	{ REFUSED, 0x0000007f, 0x0000000f },         /* fence */
+	{ REFUSED, 0x0000ffff, 0x00009002 },         /* c.ebreak */
+	{ MISEXECUTED, 0xf800007f, 0x1000002f },     /* lr: each hit ends the reservation */
+	{ REFUSED_BY_SOME, 0x00006003, 0x00002001 }, /* c.j, c.jal and so c.addiw */
+	{ REFUSED_BY_SOME, 0x0000c003, 0x0000c001 }, /* c.beqz, c.bnez */
+	{ REFUSED_BY_SOME, 0x0000e07f, 0x00008002 }, /* c.jr, c.jalr */
+	{ 0 },
+};
+
+/* c.mv rN, ra */
+static const struct link_register_read return_address_read = {
+	.mask = 0x0000f07f, .bits = 0x00008006, .reach = 64, .step = 2, .long_bits = 3
+};
+
+/* Ordinary functions begin with the compressed branches that the kernel once refused. */
+static bool runs_on_older_kernel(void)
+{
+	static struct utsname system;
+
+	if (!*system.release)
+		uname(&system);
+	return strncmp(system.machine, "riscv", 5) == 0 && strverscmp(system.release, "6.12") < 0;
+}
+
+static enum verdict judge(const struct elf *elf, uint64_t offset)
+{
+	enum verdict verdict =
+		offset % 2 ? MISALIGNED : opcode_verdict(rules, span_from(elf->file, offset));
+
+	return verdict == REFUSED_BY_SOME && !runs_on_older_kernel() ? ACCEPTED : verdict;
+}
+
+static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint64_t size,
+				   bool has_unwind_entry)
+{
+	(void)has_unwind_entry;
+	return link_register_search(&return_address_read, span_from(elf->file, offset), size);
+}
+
+static const struct abi abi = {
+	.name = "riscv64",
+	.kernels = "riscv64",
+	.file_word_size = 8,
+	.byte_order = ELFDATA2LSB,
+	.word_size = 8,
+	.stack_pointer = "sp",
+	.other_names = "fp=s0 pc=epc",
+	.c = { "a0 a1 a2 a3 a4 a5 a6 a7", 0 },
+	.go_registers = { "a0 a1 a2 a3 a4 a5 a6 a7 s0 s1 s2 s3 s4 s5 s6 s7", 8 },
+	.go_stack = { "", 8 },
+};
+
+const struct arch arch_riscv64 = {
+	.machine = EM_RISCV,
+	.abi = &abi,
+	.go_register_release = 19,
+	.relocations = { 58, R_RISCV_JUMP_SLOT, R_RISCV_64, R_RISCV_64 },
+	.entry_frame = { .is_known = true, .base = 2 },
+	.judge = judge,
+	.search_start = search_start,
+};

@@ -1,0 +1,92 @@
+/* x86-64 and i386. */
+#include "arch/table.h"
+
+#include "arch/x86judge.h"
+#include "arch/x86stack.h"
+
+#define OTHER_NAMES                                                                    \
+	"rax=ax rbx=bx rcx=cx rdx=dx rsi=si rdi=di rbp=bp rsp=sp rip=ip rflags=flags " \
+	"eax/ax ebx/bx ecx/cx edx/dx esi/si edi/di ebp/bp esp/sp eip/ip eflags/flags " \
+	"r8d/r8 r9d/r9 r10d/r10 r11d/r11 r12d/r12 r13d/r13 r14d/r14 r15d/r15"
+
+enum { DWARF_RSP = 7, DWARF_RBP = 6, DWARF_ESP = 4, DWARF_EBP = 5 };
+
+static bool is_64_bit(const struct elf *elf)
+{
+	return elf->machine == EM_X86_64;
+}
+
+static enum verdict judge(const struct elf *elf, uint64_t offset)
+{
+	return x86_judge(span_from(elf->file, offset), is_64_bit(elf));
+}
+
+static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint64_t size,
+				   bool has_unwind_entry)
+{
+	return x86_stack_follow(elf->file, is_64_bit(elf), offset, has_unwind_entry ? 0 : size);
+}
+
+/* The return address is the word below the frame's address. */
+static enum stack_use search_row(const struct elf *elf, struct span code, unsigned base,
+				 uint64_t offset)
+{
+	bool is_wide = is_64_bit(elf);
+	uint64_t distance = offset - (is_wide ? 8 : 4);
+
+	if (base == (is_wide ? DWARF_RSP : DWARF_ESP))
+		return x86_stack_search(code, is_wide, X86_SP, distance);
+	if (base == (is_wide ? DWARF_RBP : DWARF_EBP))
+		return x86_stack_search(code, is_wide, X86_BP, distance);
+	return STACK_ORDINARY;
+}
+
+/* For both classes: x32 is a 32-bit file with these registers and stack slots. */
+static const struct abi abi64 = {
+	.name = "x86-64",
+	.kernels = "x86_64",
+	.byte_order = ELFDATA2LSB,
+	.word_size = 8,
+	.stack_pointer = "sp",
+	.other_names = OTHER_NAMES,
+	.c = { "di si dx cx r8 r9", 8 },
+	.go_registers = { "ax bx cx di si r8 r9 r10 r11", 8 },
+	.go_stack = { "", 8 },
+};
+
+const struct arch arch_x86_64 = {
+	.machine = EM_X86_64,
+	.abi = &abi64,
+	.go_register_release = 17,
+	.relocations = { R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_64 },
+	.entry_frame = { .is_known = true, .base = DWARF_RSP, .offset = 8 },
+	.least_popped = 8,
+	.most_popped = 8,
+	.judge = judge,
+	.search_start = search_start,
+	.search_row = search_row,
+};
+
+static const struct abi abi32 = {
+	.name = "i386",
+	.kernels = "x86_64 i386 i486 i586 i686",
+	.file_word_size = 4,
+	.byte_order = ELFDATA2LSB,
+	.word_size = 4,
+	.stack_pointer = "sp",
+	.other_names = OTHER_NAMES,
+	.c = { "", 4 },
+	.go_stack = { "", 4 },
+};
+
+const struct arch arch_i386 = {
+	.machine = EM_386,
+	.abi = &abi32,
+	.relocations = { R_386_IRELATIVE, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_32 },
+	.entry_frame = { .is_known = true, .base = DWARF_ESP, .offset = 4 },
+	.least_popped = 4,
+	.most_popped = 4 + UINT16_MAX, /* `ret N` pops arguments too */
+	.judge = judge,
+	.search_start = search_start,
+	.search_row = search_row,
+};

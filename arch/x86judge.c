@@ -1,0 +1,78 @@
+#include "arch/x86judge.h"
+
+#include "arch/x86decode.h"
+
+/* Invalid in 64-bit code, and so refused there. D5 is APX's prefix, which 6.1 does not know. */
+#define LEGACY_OPCODES "\x06\x0e\x16\x1e\x27\x2f\x37\x3f\x60\x61\x62\x82\x9a\xd4\xd5\xd6\xea"
+
+/* Pops of segment registers, port I/O, interrupts and hlt. */
+#define SYSTEM_OPCODES \
+	"\x07\x17\x1f\x6c\x6d\x6e\x6f\xcc\xcd\xce\xcf\xe4\xe5\xe6\xe7\xec\xed\xee\xef\xf1\xf4\xfa\xfb"
+
+/* Emulated, or fixed up after the step: nop, far call, popf, returns, call and jumps. */
+#define FLOW_OPCODES "\x90\x9a\x9d\xc2\xc3\xca\xcb\xe8\xe9\xea\xeb\xff"
+
+#define STRING_OPCODES "\xa4\xa5\xa6\xa7\xaa\xab\xac\xad\xae\xaf"
+
+/* Vector opcodes that Linux 6.1 cannot decode: AVX-VNNI-INT, AVX-IFMA, SM3, FMA4 and their like. */
+#define UNKNOWN_IN_0F38 "\x50\x51\xb0\xb1\xb4\xb5\xd2\xd3\xda\xe0\xe1\xe2\xe3"
+#define UNKNOWN_IN_0F3A "\x48\x49\x5c\x5d\x5e\x5f\x68\x69\x6a\x6b\xde"
+
+static enum verdict judge_vector(unsigned map, unsigned opcode)
+{
+	if (opcode >> 4 == 7 || x86_is_among(opcode, FLOW_OPCODES))
+		return MISEXECUTED;
+	if (map > X86_MAP_0F3A || (map == X86_MAP_0F38 && x86_is_among(opcode, UNKNOWN_IN_0F38)) ||
+	    (map == X86_MAP_0F3A && x86_is_among(opcode, UNKNOWN_IN_0F3A)))
+		return REFUSED_BY_SOME;
+	return ACCEPTED;
+}
+
+static bool is_branch(unsigned opcode)
+{
+	return opcode >> 4 == 7 || opcode >> 4 == (X86_MAP_0F | 0x80) >> 4 ||
+	       x86_is_among(opcode, "\xe0\xe1\xe2\xe3\xe8\xe9\xeb");
+}
+
+enum verdict x86_judge(struct span code, bool is_64_bit)
+{
+	struct x86_instruction instruction;
+	unsigned opcode, variant;
+
+	x86_decode(&instruction, code, is_64_bit);
+	/* The kernel takes the opcode byte after a VEX or EVEX prefix for a one-byte opcode. */
+	opcode = instruction.is_vector ? instruction.opcode & 0xff : instruction.opcode;
+	variant = instruction.reg & 7;
+
+	if (instruction.has_refused_prefix || x86_is_among(opcode, SYSTEM_OPCODES) ||
+	    (is_64_bit && x86_is_among(opcode, LEGACY_OPCODES)) ||
+	    (opcode == 0x8e && variant == 2)) /* mov to %ss */
+		return REFUSED;
+	if (instruction.is_vector)
+		return judge_vector(instruction.opcode - opcode, opcode);
+	if (instruction.has_size_prefix && is_branch(opcode))
+		return REFUSED;
+	if (instruction.has_repeat_prefix && x86_is_among(opcode, STRING_OPCODES))
+		return REPEATED;
+
+	switch (opcode) {
+	case 0x8f: /* XOP is decoded as pop */
+		return variant ? MISEXECUTED : ACCEPTED;
+	case 0x90: /* xchg %rax,%r8 is emulated as nop */
+		return instruction.has_rex_b ? MISEXECUTED : ACCEPTED;
+	case 0x9c: /* pushf saves the trap flag, and a later popf raises SIGTRAP */
+	/* A step over whatever enters the kernel ends one instruction late. */
+	case X86_MAP_0F | 0x00: /* sldt, str */
+	case X86_MAP_0F | 0x05: /* syscall */
+	case X86_MAP_0F | 0x34: /* sysenter */
+		return MISEXECUTED;
+	case X86_MAP_0F | 0x01: /* sgdt, sidt, smsw */
+		return (instruction.is_memory && variant < 2) || variant == 4 ? MISEXECUTED
+									      : ACCEPTED;
+	case X86_MAP_0F | 0x78: /* extrq, insertq */
+	case X86_MAP_0F | 0x79:
+		return REFUSED;
+	default:
+		return ACCEPTED;
+	}
+}

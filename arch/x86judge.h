@@ -1,0 +1,9 @@
+/* What the kernel makes of a breakpoint on an x86 instruction. */
+#ifndef ARCH_X86JUDGE_H
+#define ARCH_X86JUDGE_H
+
+#include "arch/arch.h"
+
+enum verdict x86_judge(struct span code, bool is_64_bit);
+
+#endif
