@@ -129,6 +129,18 @@ void tracefs_unlock(const struct tracefs *tracefs)
 	flock(tracefs->events, LOCK_UN);
 }
 
+static const char *outcome(int error)
+{
+	const char *cause = !error ? NULL
+			    : error == TRACEFS_ENOTSUPP
+				    ? "the kernel cannot probe its first instruction"
+				    : strerror(error);
+
+	errno = error;
+	return cause;
+}
+
+/* Returns 0 or an errno. */
 static int write_whole(int descriptor, const char *text)
 {
 	size_t length = strlen(text);
@@ -137,20 +149,21 @@ static int write_whole(int descriptor, const char *text)
 	return written < 0 ? errno : (size_t)written == length ? 0 : EIO;
 }
 
-int tracefs_command(const struct tracefs *tracefs, const char *line)
+const char *tracefs_command(const struct tracefs *tracefs, const char *line)
 {
 	char command[TRACEFS_MAX_LINE + sizeof("\n")];
 
 	/* The kernel would run a line that is cut, or holds a newline, as two commands. */
 	if (strlen(line) > TRACEFS_MAX_LINE)
-		return E2BIG;
+		return outcome(E2BIG);
 	if (strchr(line, '\n'))
-		return EINVAL;
+		return outcome(EINVAL);
 	stpcpy(stpcpy(command, line), "\n");
-	return write_whole(tracefs->events, command);
+	return outcome(write_whole(tracefs->events, command));
 }
 
-int tracefs_remove_event(const struct tracefs *tracefs, const char *group, const char *event)
+const char *tracefs_remove_event(const struct tracefs *tracefs, const char *group,
+				 const char *event)
 {
 	char line[TRACEFS_MAX_NAME + TRACEFS_MAX_NAME + sizeof("-:/")];
 
@@ -158,7 +171,7 @@ int tracefs_remove_event(const struct tracefs *tracefs, const char *group, const
 	return tracefs_command(tracefs, line);
 }
 
-int tracefs_write(const struct tracefs *tracefs, const char *text, const char *path, ...)
+const char *tracefs_write(const struct tracefs *tracefs, const char *text, const char *path, ...)
 {
 	char *name;
 
@@ -170,10 +183,10 @@ int tracefs_write(const struct tracefs *tracefs, const char *text, const char *p
 	if (descriptor >= 0)
 		close(descriptor);
 	free(name);
-	return error;
+	return outcome(error);
 }
 
-static int change_instance(const struct tracefs *tracefs, const char *name, bool make)
+static const char *change_instance(const struct tracefs *tracefs, const char *name, bool make)
 {
 	char *path = format_text("instances/%s", name);
 	int failed = make ? mkdirat(tracefs->directory, path, 0750)
@@ -181,15 +194,15 @@ static int change_instance(const struct tracefs *tracefs, const char *name, bool
 	int error = failed ? errno : 0;
 
 	free(path);
-	return error;
+	return outcome(error);
 }
 
-int tracefs_make_instance(const struct tracefs *tracefs, const char *name)
+const char *tracefs_make_instance(const struct tracefs *tracefs, const char *name)
 {
 	return change_instance(tracefs, name, true);
 }
 
-int tracefs_remove_instance(const struct tracefs *tracefs, const char *name)
+const char *tracefs_remove_instance(const struct tracefs *tracefs, const char *name)
 {
 	return change_instance(tracefs, name, false);
 }
@@ -242,13 +255,6 @@ char *tracefs_list(const struct tracefs *tracefs, const char *path, ...)
 	return names;
 }
 
-const char *tracefs_error_text(int error)
-{
-	if (error == TRACEFS_ENOTSUPP)
-		return "the kernel cannot probe its first instruction";
-	return strerror(error);
-}
-
 /*
  * An entry has three lines, and names no writer:
  *	[TIME] SOURCE: error: REASON
@@ -282,15 +288,16 @@ struct kernel_complaint tracefs_complaint(const struct tracefs *tracefs, const c
 	return complaint;
 }
 
-void tracefs_report_refusal(const struct tracefs *tracefs, const char *instance, const char *object,
-			    const char *command, int error)
+const char *tracefs_refusal(const struct tracefs *tracefs, const char *instance, const char *object,
+			    const char *command, const char *cause)
 {
 	struct kernel_complaint complaint = tracefs_complaint(tracefs, instance, command);
+	const char *problem = failure("%s: the kernel refused it: %s", object,
+				      complaint.reason ? complaint.reason : cause);
 
-	report_error("%s: the kernel refused it: %s", object,
-		     complaint.reason ? complaint.reason : tracefs_error_text(error));
-	report_error("  %s", command);
+	failure_add_line("  %s", command);
 	if (complaint.reason)
-		report_error("  %*s^", (int)complaint.column, "");
+		failure_add_line("  %*s^", (int)complaint.column, "");
 	free(complaint.reason);
+	return problem;
 }

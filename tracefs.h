@@ -34,13 +34,17 @@ void tracefs_close(struct tracefs *tracefs);
 void tracefs_lock(const struct tracefs *tracefs);
 void tracefs_unlock(const struct tracefs *tracefs);
 
-/* These return 0 or an errno. One command is one write; `line` has no newline. */
-int tracefs_command(const struct tracefs *tracefs, const char *line);
-int tracefs_remove_event(const struct tracefs *tracefs, const char *group, const char *event);
-int tracefs_write(const struct tracefs *tracefs, const char *text, const char *path, ...)
+/*
+ * These fail with the cause alone, and set errno, to 0 on success. One command is one write; `line`
+ * has no newline.
+ */
+const char *tracefs_command(const struct tracefs *tracefs, const char *line);
+const char *tracefs_remove_event(const struct tracefs *tracefs, const char *group,
+				 const char *event);
+const char *tracefs_write(const struct tracefs *tracefs, const char *text, const char *path, ...)
 	PRINTF_LIKE(3); /* never truncates */
-int tracefs_make_instance(const struct tracefs *tracefs, const char *name);
-int tracefs_remove_instance(const struct tracefs *tracefs, const char *name);
+const char *tracefs_make_instance(const struct tracefs *tracefs, const char *name);
+const char *tracefs_remove_instance(const struct tracefs *tracefs, const char *name);
 
 /* A descriptor, or -1 and errno. */
 int tracefs_open_file(const struct tracefs *tracefs, int flags, const char *path, ...)
@@ -52,9 +56,6 @@ char *tracefs_read(const struct tracefs *tracefs, const char *path, ...) PRINTF_
 /* The names in a directory, each followed by '/', for the caller to free; "" if unreadable. */
 char *tracefs_list(const struct tracefs *tracefs, const char *path, ...) PRINTF_LIKE(2);
 
-/* strerror(), also for what the kernel means by TRACEFS_ENOTSUPP. */
-const char *tracefs_error_text(int error);
-
 struct kernel_complaint {
 	char *reason;  /* for the caller to free; NULL if the kernel logged none */
 	size_t column; /* of its caret in the command */
@@ -64,8 +65,8 @@ struct kernel_complaint {
 struct kernel_complaint tracefs_complaint(const struct tracefs *tracefs, const char *instance,
 					  const char *command);
 
-/* Reports that `command` failed with `error`: the kernel's reason, the command and the caret. */
-void tracefs_report_refusal(const struct tracefs *tracefs, const char *instance, const char *object,
-			    const char *command, int error);
+/* The failure of `command` in full: the kernel's reason or else `cause`, the command, a caret. */
+const char *tracefs_refusal(const struct tracefs *tracefs, const char *instance, const char *object,
+			    const char *command, const char *cause);
 
 #endif

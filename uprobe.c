@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <getopt.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -178,7 +179,7 @@ static int clear_file(const struct options *options)
 
 	request.path = problem ? absolute : location.path;
 	request.file = problem ? NULL : &file;
-	if (problem && !options->pid && strchr(name, '/') && access(name, F_OK) &&
+	if (problem && absolute && !options->pid && strchr(name, '/') && access(name, F_OK) &&
 	    errno == ENOENT) {
 		report_warning("%s: has gone; removing the probes that were added by this path",
 			       name);
@@ -348,6 +349,13 @@ static void reserve_standard_descriptors(void)
 			exit(EXIT_TROUBLE);
 }
 
+/* Raised by our own read of a mapping, never inside malloc(), so die() is safe here. */
+static void on_lost_page(int signal_number)
+{
+	(void)signal_number;
+	die("a file shrank or became unreadable while it was being read; try again");
+}
+
 static int run(const struct options *options)
 {
 	const bool *has = options->has;
@@ -367,6 +375,7 @@ int main(int argc, char **argv)
 	struct options options = { 0 };
 
 	reserve_standard_descriptors();
+	sigaction(SIGBUS, &(struct sigaction){ .sa_handler = on_lost_page }, NULL);
 	setvbuf(stdout, output_buffer, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF,
 		sizeof(output_buffer));
 	setvbuf(stderr, message_buffer, _IOLBF, sizeof(message_buffer));

@@ -53,12 +53,14 @@ static void print_lines(struct adder *adder, size_t index, bool installed_only)
 	}
 }
 
-static void report_refusal(struct adder *adder, size_t index, enum probe_kind kind, int error)
+static void report_refusal(struct adder *adder, size_t index, enum probe_kind kind,
+			   const char *cause)
 {
+	int error = errno;
 	const struct probe *probe = &adder->plan->probes[index];
 	const char *line = adder->line;
 	struct kernel_complaint complaint = tracefs_complaint(&adder->tracefs, NULL, line);
-	const char *reason = complaint.reason ? complaint.reason : strerror(error);
+	const char *reason = complaint.reason ? complaint.reason : cause;
 	/* Only the name and the offset differ between lines. */
 	bool is_common = complaint.reason ? error != EEXIST : error != EINVAL && error != EEXIST;
 
@@ -69,7 +71,7 @@ static void report_refusal(struct adder *adder, size_t index, enum probe_kind ki
 		char *object = format_text("%s (%s)", adder->events[index].name[kind],
 					   function_title(probe->function));
 
-		tracefs_report_refusal(&adder->tracefs, NULL, object, line, error);
+		report_failure(tracefs_refusal(&adder->tracefs, NULL, object, line, cause));
 		free(object);
 		if (is_common) {
 			free(adder->common_fault);
@@ -82,11 +84,11 @@ static void report_refusal(struct adder *adder, size_t index, enum probe_kind ki
 static void withdraw_entry(struct adder *adder, struct events *events)
 {
 	const char *name = events->name[ENTRY_PROBE];
-	int error = tracefs_remove_event(&adder->tracefs, adder->group, name);
+	const char *cause = tracefs_remove_event(&adder->tracefs, adder->group, name);
 
-	if (error)
+	if (cause)
 		report_error("%s/%s: is left without its return probe: %s", adder->group, name,
-			     strerror(error));
+			     cause);
 	else
 		events->is_installed[ENTRY_PROBE] = false;
 }
@@ -101,10 +103,10 @@ static bool install(struct adder *adder, size_t index)
 		if (!events->name[kind] || events->is_installed[kind])
 			continue;
 
-		int error = tracefs_command(&adder->tracefs, line_for(adder, index, kind));
+		const char *cause = tracefs_command(&adder->tracefs, line_for(adder, index, kind));
 
-		if (error) {
-			report_refusal(adder, index, kind, error);
+		if (cause) {
+			report_refusal(adder, index, kind, cause);
 			if (has_added)
 				withdraw_entry(adder, events);
 			return false;
@@ -118,14 +120,14 @@ static void enable(struct adder *adder, size_t index)
 {
 	for (enum probe_kind kind = ENTRY_PROBE; kind < PROBE_KINDS; kind++) {
 		const char *name = adder->events[index].name[kind];
-		int error = name ? tracefs_write(&adder->tracefs, "1", "events/%s/%s/enable",
-						 adder->group, name)
-				 : 0;
+		const char *cause = name ? tracefs_write(&adder->tracefs, "1",
+							 "events/%s/%s/enable", adder->group, name)
+					 : NULL;
 
-		if (!error)
+		if (!cause)
 			continue;
 		report_error("%s/%s: is added but cannot be enabled: %s", adder->group, name,
-			     error == EINTR ? "perf is using it" : tracefs_error_text(error));
+			     errno == EINTR ? "perf is using it" : cause);
 		adder->has_failed = true;
 	}
 }

@@ -31,23 +31,23 @@ static bool is_selected(const struct clearer *clearer, const struct installed *p
 static void remove_probe(struct clearer *clearer, const struct installed *probe, bool is_whole)
 {
 	char *command = removal_command(probe, is_whole);
-	bool is_watched = runs_hold_group(&clearer->tracefs, probe->group);
-	int error = is_watched ? EBUSY : 0;
+	const char *problem = NULL;
+	bool has_gone = false;
 
-	if (!error && !clearer->request->is_dry_run)
-		error = removal_run(&clearer->tracefs, probe, is_whole);
-	if (!error) {
+	if (runs_hold_group(&clearer->tracefs, probe->group))
+		problem = failure(
+			"%s/%s: is busy: a running uprobe -t or -c holds it, and will remove it",
+			probe->group, probe->event);
+	else if (!clearer->request->is_dry_run &&
+		 (problem = removal_run(&clearer->tracefs, probe, is_whole)))
+		has_gone = errno == ENOENT;
+	if (!problem) {
 		print_escaped(stdout, command, strlen(command));
 		putchar('\n');
-	} else if (error == EBUSY) {
-		report_error("%s/%s: is busy: %s", probe->group, probe->event,
-			     is_watched ? "a running uprobe -t or -c holds it, and will remove it"
-					: removal_obstacle(&clearer->tracefs, probe));
-	} else if (error != ENOENT) {
-		report_error("%s/%s: cannot be removed: %s", probe->group, probe->event,
-			     strerror(error));
+	} else if (!has_gone) {
+		report_failure(problem);
+		clearer->has_failed = true;
 	}
-	clearer->has_failed |= error && error != ENOENT;
 	free(command);
 }
 

@@ -25,11 +25,35 @@ static struct hits hits;
 static struct output output;
 static bool is_recording;
 
+/* Ends the program, which removes the probes. */
+static void must(const char *problem)
+{
+	if (!problem)
+		return;
+	report_failure(problem);
+	exit(EXIT_TROUBLE);
+}
+
+static bool succeeds(const char *problem)
+{
+	if (problem)
+		report_failure(problem);
+	return !problem;
+}
+
+static uint64_t now(void)
+{
+	uint64_t time = 0;
+
+	must(reader_now(&instance.reader, &time));
+	return time;
+}
+
 static bool clean_up(void)
 {
 	bool has_removed_events = events_remove(&events);
 
-	return instance_remove(&instance) && has_removed_events;
+	return succeeds(instance_remove(&instance)) && has_removed_events;
 }
 
 static void clean_up_at_exit(void)
@@ -56,8 +80,8 @@ static void stop_if_over(void)
 	if (!waits[WAIT_SUBJECT].revents && !signals_received() && !output.error)
 		return;
 	is_recording = false;
-	hits.witness_until = reader_now(&instance.reader);
-	instance_set(&instance, "tracing_on", "0");
+	hits.witness_until = now();
+	must(instance_set(&instance, "tracing_on", "0"));
 	events_disable(&events);
 }
 
@@ -66,8 +90,11 @@ static void take_records(uint64_t horizon)
 	struct reader *reader = &instance.reader;
 	const struct record *record;
 
-	reader_catch_up(reader, horizon);
-	for (unsigned count = 1; !output.error && (record = reader_next(reader)); count++) {
+	must(reader_catch_up(reader, horizon));
+	for (unsigned count = 1; !output.error; count++) {
+		must(reader_next(reader, &record));
+		if (!record)
+			break;
 		if (reader->loss_end && !hits.loss_end && hits.prints)
 			report_error("the buffer has overflowed, so hits are missing from here on");
 		hits_take(&hits, record, reader->loss_end);
@@ -79,6 +106,21 @@ static void take_records(uint64_t horizon)
 		}
 	}
 	output_flush(&output, stop_if_over);
+}
+
+/* A signal may end the wait for the lock, since nothing is made by then. */
+static void make_instance(void)
+{
+	must(tracefs_open(&instance.tracefs, true));
+	tracefs_lock(&instance.tracefs);
+	signals_catch();
+
+	const char *problem = runs_begin(&instance.run, &instance.tracefs);
+
+	tracefs_unlock(&instance.tracefs);
+	must(problem);
+	report_detail("using the instance and group %s", instance.run.name);
+	must(instance_prepare(&instance));
 }
 
 static void prepare(const struct plan *plan, const struct watch_request *request)
@@ -102,15 +144,17 @@ static void prepare(const struct plan *plan, const struct watch_request *request
 		.is_refused = allocate(plan->count, sizeof(bool)),
 	};
 	atexit(clean_up_at_exit);
-	instance_make(&instance);
+	make_instance();
 	hits.own_thread = instance.own_thread;
 }
 
 static void start(const struct watch_request *request)
 {
-	int subject = request->pid ? subject_attach(&instance, request->pid) : -1;
+	int subject = -1;
 	size_t count;
 
+	if (request->pid)
+		must(subject_attach(&instance, request->pid, &subject));
 	events_install(&events);
 	if (signals_received())
 		die("interrupted before tracing began");
@@ -120,18 +164,18 @@ static void start(const struct watch_request *request)
 		hits_print_header(&hits);
 		output_flush(&output, stop_if_over);
 	}
-	hits.start_time = reader_now(&instance.reader);
+	hits.start_time = now();
 	if (request->command)
-		subject = subject_run(&instance, request->command);
-	subject_exclude_us(&instance);
-	instance_set(&instance, "tracing_on", "1");
+		must(subject_run(&instance, request->command, &subject));
+	must(subject_exclude_us(&instance));
+	must(instance_set(&instance, "tracing_on", "1"));
 	instance.reader.waits[WAIT_SUBJECT] = (struct pollfd){ subject, POLLIN, 0 };
 	instance.reader.waits[WAIT_STDOUT] = (struct pollfd){ STDOUT_FILENO, 0, 0 };
 	is_recording = true;
 	count = hits.tally_count - events.refused_count;
 	if (request->command)
 		return;
-	hits.witness_from = reader_now(&instance.reader);
+	hits.witness_from = now();
 	report_warning("watching %zu function%s; Ctrl-C ends it", count, count == 1 ? "" : "s");
 }
 
@@ -154,7 +198,10 @@ static void print_summary(void)
 
 static int conclude(const struct watch_request *request)
 {
-	uint64_t lost = reader_lost_count(&instance.reader);
+	uint64_t lost;
+
+	must(reader_count_lost(&instance.reader, &lost));
+
 	bool is_sound = clean_up();
 	const char *cause = "they came too fast; probe fewer functions, or use -w";
 	int status = EXIT_DONE;
@@ -168,7 +215,7 @@ static int conclude(const struct watch_request *request)
 	if (lost && !output.error)
 		report_error("%" PRIu64 " event%s lost, so all totals are lower bounds: %s", lost,
 			     lost == 1 ? " was" : "s were", cause);
-	is_sound &= output_close(&output);
+	is_sound &= succeeds(output_close(&output));
 	if (request->command)
 		status = signals_reap();
 	else if (output.error)
@@ -185,7 +232,7 @@ int watch(const struct plan *plan, const struct watch_request *request)
 	while (is_recording) {
 		reader_wait(&instance.reader, ROUND_MS);
 		stop_if_over();
-		take_records(reader_now(&instance.reader));
+		take_records(now());
 	}
 	take_records(UINT64_MAX);
 	status = conclude(request);

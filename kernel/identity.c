@@ -58,7 +58,7 @@ static enum answer ask_kernel(const struct installed *probe, const struct mapped
 	char *question = format_text("%c:%s/%s " DESCRIPTOR_PREFIX "%d:0x%" PRIx64 "(0x1)",
 				     probe->is_return ? 'p' : 'r', probe->group, probe->event,
 				     file->descriptor, probe->offset);
-	int error = tracefs_command(tracefs, question);
+	int error = tracefs_command(tracefs, question) ? errno : 0;
 
 	free(question);
 	/* Someone removed the event meanwhile, so the question made a new one. */
@@ -110,7 +110,7 @@ bool installed_is_surely_on(const struct installed *probe, const struct mapped_f
 	char *path = format_text(DESCRIPTOR_PREFIX "%d", file->descriptor);
 	char *line = format_text("%c:%s/%s %s%s %s", probe->is_return ? 'r' : 'p', probe->group,
 				 probe->event, path, probe->place, probe->arguments);
-	bool is_on_file = tracefs_command(tracefs, line) != 0;
+	bool is_on_file = tracefs_command(tracefs, line) != NULL;
 
 	copy.path = path;
 	if (!is_on_file && removal_run(tracefs, &copy, false)) {

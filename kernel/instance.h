@@ -12,15 +12,13 @@ struct instance {
 	uint32_t own_thread; /* our ID in the root PID namespace, the only one that tracefs knows */
 };
 
-/*
- * Makes it with recording off, and catches signals from then on. These end the program through
- * die() if tracefs fails.
- */
-void instance_make(struct instance *instance);
-void instance_set(const struct instance *instance, const char *file, const char *value);
-void instance_set_number(const struct instance *instance, const char *file, uint32_t value);
+/* Sets up the instance that runs_begin() has made, with recording off. */
+const char *instance_prepare(struct instance *instance);
 
-/* Reports a failure and returns false. Harmless on what is half made or zeroed. */
-bool instance_remove(struct instance *instance);
+const char *instance_set(const struct instance *instance, const char *file, const char *value);
+const char *instance_set_number(const struct instance *instance, const char *file, uint32_t value);
+
+/* Harmless on what is half made, zeroed or removed. */
+const char *instance_remove(struct instance *instance);
 
 #endif

@@ -14,20 +14,20 @@ struct cpu_buffer {
 	int descriptor;
 };
 
-static _Noreturn void fail(const struct reader *reader, const char *file)
+static const char *cannot_read(const struct reader *reader, const char *file, int error)
 {
-	die("%s/instances/%s: cannot read %s: %s", reader->tracefs->path, reader->instance, file,
-	    strerror(errno));
+	return failure("%s/instances/%s: cannot read %s: %s", reader->tracefs->path,
+		       reader->instance, file, strerror(error));
 }
 
-static void open_cpu(struct reader *reader, unsigned number)
+static const char *open_cpu(struct reader *reader, unsigned number)
 {
 	int descriptor = tracefs_open_file(reader->tracefs, O_RDONLY | O_NONBLOCK,
 					   "instances/%s/per_cpu/cpu%u/trace_pipe_raw",
 					   reader->instance, number);
 
 	if (descriptor < 0)
-		fail(reader, "trace_pipe_raw");
+		return cannot_read(reader, "trace_pipe_raw", errno);
 	reader->cpus = grow(reader->cpus, reader->cpu_count, sizeof(*reader->cpus));
 	reader->cpus[reader->cpu_count] = (struct cpu_buffer){
 		.bytes = allocate(1, reader->format.size),
@@ -35,27 +35,28 @@ static void open_cpu(struct reader *reader, unsigned number)
 		.descriptor = descriptor,
 	};
 	reader->cpu_count++;
+	return NULL;
 }
 
-void reader_open(struct reader *reader, const struct tracefs *tracefs, const char *instance)
+const char *reader_open(struct reader *reader, const struct tracefs *tracefs, const char *instance)
 {
 	char *text = tracefs_read(tracefs, "instances/%s/events/header_page", instance);
+	const char *problem = NULL;
 
 	reader->tracefs = tracefs;
 	reader->instance = instance;
-	if (text)
-		errno = EPROTO;
 	if (!text || !format_parse_page(&reader->format, text))
-		fail(reader, "header_page");
+		problem = cannot_read(reader, "header_page", text ? EPROTO : errno);
 	free(text);
 
 	text = tracefs_list(tracefs, "instances/%s/per_cpu", instance);
-	for (const char *name = text; (name = strstr(name, "cpu")); name++)
-		open_cpu(reader, (unsigned)format_number_after(name, "cpu"));
+	for (const char *name = text; !problem && (name = strstr(name, "cpu")); name++)
+		problem = open_cpu(reader, (unsigned)format_number_after(name, "cpu"));
 	free(text);
-	if (!reader->cpu_count)
-		fail(reader, "per_cpu");
+	if (!problem && !reader->cpu_count)
+		problem = cannot_read(reader, "per_cpu", errno);
 	reader->waits = allocate(READER_EXTRA_WAITS + reader->cpu_count, sizeof(*reader->waits));
+	return problem;
 }
 
 void reader_close(struct reader *reader)
@@ -71,44 +72,45 @@ void reader_close(struct reader *reader)
 
 static char *read_statistics(const struct reader *reader, size_t cpu)
 {
-	char *text = tracefs_read(reader->tracefs, "instances/%s/per_cpu/cpu%u/stats",
-				  reader->instance, reader->cpus[cpu].number);
-
-	if (!text)
-		fail(reader, "stats");
-	return text;
+	return tracefs_read(reader->tracefs, "instances/%s/per_cpu/cpu%u/stats", reader->instance,
+			    reader->cpus[cpu].number);
 }
 
-uint64_t reader_now(const struct reader *reader)
+const char *reader_now(const struct reader *reader, uint64_t *now)
 {
 	char *text = read_statistics(reader, 0);
+
+	if (!text)
+		return cannot_read(reader, "stats", errno);
+
 	const char *line = strstr(text, "now ts:");
 	uint64_t microseconds =
 		format_number_after(line, ":") * 1000000 + format_number_after(line, ".");
 
 	free(text);
-	errno = EPROTO;
 	if (!microseconds)
-		fail(reader, "stats");
-	return (microseconds - 1) * 1000; /* the kernel may have rounded up */
+		return cannot_read(reader, "stats", EPROTO);
+	*now = (microseconds - 1) * 1000; /* the kernel may have rounded up */
+	return NULL;
 }
 
-uint64_t reader_lost_count(const struct reader *reader)
+const char *reader_count_lost(const struct reader *reader, uint64_t *count)
 {
-	uint64_t count = 0;
-
+	*count = 0;
 	for (size_t i = 0; i < reader->cpu_count; i++) {
 		char *text = read_statistics(reader, i);
 
-		count += format_number_after(text, "\noverrun:") +
-			 format_number_after(text, "\ncommit overrun:") +
-			 format_number_after(text, "\ndropped events:");
+		if (!text)
+			return cannot_read(reader, "stats", errno);
+		*count += format_number_after(text, "\noverrun:") +
+			  format_number_after(text, "\ncommit overrun:") +
+			  format_number_after(text, "\ndropped events:");
 		free(text);
 	}
-	return count;
+	return NULL;
 }
 
-static void refill(struct reader *reader, struct cpu_buffer *cpu)
+static const char *refill(struct reader *reader, struct cpu_buffer *cpu)
 {
 	struct pollfd *wait = &reader->waits[READER_EXTRA_WAITS + (cpu - reader->cpus)];
 
@@ -119,41 +121,47 @@ static void refill(struct reader *reader, struct cpu_buffer *cpu)
 
 		*wait = (struct pollfd){ is_absent ? -1 : cpu->descriptor, POLLIN, 0 };
 		if (size < 0 && errno != EAGAIN && !is_absent)
-			fail(reader, "trace_pipe_raw");
+			return cannot_read(reader, "trace_pipe_raw", errno);
 		if (size <= 0)
-			return;
+			break;
 		page_open(&cpu->page, &reader->format, cpu->bytes, (size_t)size);
 		if (cpu->page.follows_loss && cpu->page.record.time > reader->loss_end)
 			reader->loss_end = cpu->page.record.time;
 	}
+	return NULL;
 }
 
-void reader_catch_up(struct reader *reader, uint64_t horizon)
+const char *reader_catch_up(struct reader *reader, uint64_t horizon)
 {
+	const char *problem = NULL;
+
 	reader->horizon = horizon;
-	for (size_t i = 0; i < reader->cpu_count; i++)
-		refill(reader, &reader->cpus[i]);
+	for (size_t i = 0; !problem && i < reader->cpu_count; i++)
+		problem = refill(reader, &reader->cpus[i]);
+	return problem;
 }
 
-const struct record *reader_next(struct reader *reader)
+const char *reader_next(struct reader *reader, const struct record **record)
 {
 	const struct record *first = NULL;
+	const char *problem = NULL;
 
 	if (reader->taken_from) {
 		page_advance(&reader->taken_from->page);
-		refill(reader, reader->taken_from);
+		problem = refill(reader, reader->taken_from);
 	}
 	reader->taken_from = NULL;
-	for (size_t i = 0; i < reader->cpu_count; i++) {
-		const struct record *record = &reader->cpus[i].page.record;
+	for (size_t i = 0; !problem && i < reader->cpu_count; i++) {
+		const struct record *next = &reader->cpus[i].page.record;
 
-		if (record->bytes.bytes && record->time <= reader->horizon &&
-		    (!first || record->time < first->time)) {
-			first = record;
+		if (next->bytes.bytes && next->time <= reader->horizon &&
+		    (!first || next->time < first->time)) {
+			first = next;
 			reader->taken_from = &reader->cpus[i];
 		}
 	}
-	return first;
+	*record = first;
+	return problem;
 }
 
 void reader_wait(struct reader *reader, int milliseconds)

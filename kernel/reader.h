@@ -19,23 +19,25 @@ struct reader {
 	uint64_t loss_end; /* records may be missing from the one last given until this time */
 };
 
-/* Starts zeroed. All of these end the program through die() if tracefs fails. */
-void reader_open(struct reader *reader, const struct tracefs *tracefs, const char *instance);
+/* Starts zeroed. Close it either way. */
+const char *reader_open(struct reader *reader, const struct tracefs *tracefs, const char *instance);
 void reader_close(struct reader *reader);
 
 /* The instance's own clock, in nanoseconds: a time namespace shifts ours. */
-uint64_t reader_now(const struct reader *reader);
+const char *reader_now(const struct reader *reader, uint64_t *now);
 
 /*
  * Begins a round, in which reader_next() gives the records up to `horizon` and then NULL. With a
  * horizon that has passed, no CPU can add an earlier record of a thread behind our back.
  */
-void reader_catch_up(struct reader *reader, uint64_t horizon);
-const struct record *reader_next(struct reader *reader); /* valid until the next call */
+const char *reader_catch_up(struct reader *reader, uint64_t horizon);
+
+/* The record is valid until the next call, and NULL after a failure. */
+const char *reader_next(struct reader *reader, const struct record **record);
 
 /* Returns when a buffer is filling up, an extra wait is over, a signal comes or time runs out. */
 void reader_wait(struct reader *reader, int milliseconds);
 
-uint64_t reader_lost_count(const struct reader *reader);
+const char *reader_count_lost(const struct reader *reader, uint64_t *count);
 
 #endif

@@ -56,7 +56,7 @@ static struct places disable_everywhere(const struct tracefs *tracefs,
 	return places;
 }
 
-const char *removal_obstacle(const struct tracefs *tracefs, const struct installed *probe)
+static const char *find_obstacle(const struct tracefs *tracefs, const struct installed *probe)
 {
 	char *names = tracefs_list(tracefs, "instances");
 	const char *instances = names, *holder = NULL;
@@ -88,13 +88,14 @@ char *removal_command(const struct installed *probe, bool is_whole)
 	return format_text("-:%s/%s %s%s", probe->group, probe->event, probe->path, probe->place);
 }
 
-int removal_run(const struct tracefs *tracefs, const struct installed *probe, bool is_whole)
+const char *removal_run(const struct tracefs *tracefs, const struct installed *probe, bool is_whole)
 {
 	char *command = removal_command(probe, is_whole);
 	/* Always first: older kernels would free an enabled event's locations while they are armed.
 	 */
 	struct places places = disable_everywhere(tracefs, probe);
-	int error = tracefs_command(tracefs, command);
+	const char *cause = tracefs_command(tracefs, command);
+	int error = errno;
 
 	for (size_t i = 0; i < places.count; i++) {
 		if (!is_whole)
@@ -103,5 +104,11 @@ int removal_run(const struct tracefs *tracefs, const struct installed *probe, bo
 	}
 	free(places.paths);
 	free(command);
-	return error;
+	if (error == EBUSY)
+		cause = find_obstacle(tracefs, probe);
+	errno = error;
+	if (!cause)
+		return NULL;
+	return failure("%s/%s: %s: %s", probe->group, probe->event,
+		       error == EBUSY ? "is busy" : "cannot be removed", cause);
 }

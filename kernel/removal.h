@@ -7,10 +7,11 @@
 /* For the caller to free. */
 char *removal_command(const struct installed *probe, bool is_whole);
 
-/* Returns 0 or an errno. The event's other locations are left enabled where they were. */
-int removal_run(const struct tracefs *tracefs, const struct installed *probe, bool is_whole);
-
-/* After EBUSY: who probably holds the event, and the cure. */
-const char *removal_obstacle(const struct tracefs *tracefs, const struct installed *probe);
+/*
+ * The event's other locations are left enabled where they were. If it is busy, the message says who
+ * probably holds it, and the cure. One that has gone fails with ENOENT.
+ */
+const char *removal_run(const struct tracefs *tracefs, const struct installed *probe,
+			bool is_whole);
 
 #endif

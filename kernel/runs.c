@@ -11,6 +11,7 @@
 
 #include "kernel/installed.h"
 #include "support/prefix.h"
+#include "support/report.h"
 
 #define RUN_PREFIX "uprobe_run_"
 
@@ -84,10 +85,9 @@ void runs_remove_dead_events(const struct tracefs *tracefs)
 	listing_free(&listing);
 }
 
-int runs_begin(struct run *run, const struct tracefs *tracefs)
+const char *runs_begin(struct run *run, const struct tracefs *tracefs)
 {
 	struct timespec now;
-	int error;
 
 	runs_remove_dead_instances(tracefs);
 	runs_remove_dead_events(tracefs);
@@ -95,29 +95,34 @@ int runs_begin(struct run *run, const struct tracefs *tracefs)
 	clock_gettime(CLOCK_REALTIME, &now);
 	snprintf(run->name, sizeof(run->name), RUN_PREFIX "%d_%0*x", (int)getpid(), STAMP_DIGITS,
 		 (unsigned)now.tv_nsec);
-	error = tracefs_make_instance(tracefs, run->name);
-	if (error) {
+	if (tracefs_make_instance(tracefs, run->name))
 		run->name[0] = '\0';
-		return error;
-	}
-	run->claim = open_claim(tracefs, run->name);
-	return run->claim < 0 || flock(run->claim, LOCK_EX) ? errno : 0;
+	else if ((run->claim = open_claim(tracefs, run->name)) >= 0 && !flock(run->claim, LOCK_EX))
+		return NULL;
+	return failure("%s/instances: cannot make an instance: %s%s", tracefs->path,
+		       strerror(errno), errno == EACCES ? "; use sudo" : "");
 }
 
-int runs_end(struct run *run, const struct tracefs *tracefs)
+const char *runs_end(struct run *run, const struct tracefs *tracefs)
 {
-	int error = 0;
+	const char *problem;
 
+	if (!run->name[0])
+		return NULL;
 	if (run->claim >= 0)
 		close(run->claim);
-	run->claim = -1;
 	/* Whoever looks at the instance, such as -L, keeps it busy for that moment. */
-	for (int attempt = 0; attempt < REMOVAL_ATTEMPTS; attempt++) {
-		error = tracefs_remove_instance(tracefs, run->name);
-		if (error != EBUSY)
-			break;
+	for (int attempt = 1; (problem = tracefs_remove_instance(tracefs, run->name)) &&
+			      errno == EBUSY && attempt < REMOVAL_ATTEMPTS;
+	     attempt++)
 		poll(NULL, 0, REMOVAL_PAUSE_MS);
-	}
 	/* Without the claim, another run may have been quicker. */
-	return error == ENOENT || error == ENODEV ? 0 : error;
+	if (errno == ENOENT || errno == ENODEV)
+		problem = NULL;
+	if (problem)
+		problem =
+			failure("%s/instances/%s: cannot remove it: %s; run uprobe -C -g %s later",
+				tracefs->path, run->name, problem, run->name);
+	run->name[0] = '\0';
+	return problem;
 }

@@ -20,12 +20,12 @@ struct run {
 };
 
 /*
- * Removes all that dead runs left, then makes an instance. The caller holds tracefs_lock().
- * Returns 0 or an errno; end the run either way.
+ * Removes all that dead runs left, then makes an instance. The caller holds tracefs_lock(), and
+ * ends the run even if this fails.
  */
-int runs_begin(struct run *run, const struct tracefs *tracefs);
+const char *runs_begin(struct run *run, const struct tracefs *tracefs);
 
-/* Removes the instance, whose other files the caller has closed. Returns 0 or an errno. */
-int runs_end(struct run *run, const struct tracefs *tracefs);
+/* Removes the instance, whose other files the caller has closed. Harmless if there is none. */
+const char *runs_end(struct run *run, const struct tracefs *tracefs);
 
 #endif

@@ -65,7 +65,9 @@ static const char *find_on_disk(struct location *location, const char *file)
 {
 	if (strchr(file, '/') || !access(file, F_OK)) {
 		location->path = file_absolute_path(file);
-		return NULL;
+		return location->path ? NULL
+				      : failure("%s: the working directory is unknown: %s", file,
+						strerror(errno));
 	}
 
 	char *program = find_program(file);

@@ -71,5 +71,6 @@ char *path_in_next_directory(const char **list, const char *separators, const ch
 
 	free(path);
 	*list = first[length] ? first + length + 1 : NULL;
-	return absolute;
+	/* Nothing is found below a working directory that has gone. */
+	return absolute ? absolute : path_in_next_directory(list, separators, name);
 }

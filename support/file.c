@@ -2,20 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/report.h"
-
-/* Raised by our own read of a mapping, never inside malloc(), so die() is safe here. */
-static void on_lost_page(int signal_number)
-{
-	(void)signal_number;
-	die("a file shrank or became unreadable while it was being read; try again");
-}
 
 static const char *unfit_kind(const struct stat *status)
 {
@@ -86,7 +78,6 @@ const char *file_map(struct mapped_file *file, const char *path)
 		close(descriptor);
 		return cause;
 	}
-	sigaction(SIGBUS, &(struct sigaction){ .sa_handler = on_lost_page }, NULL);
 	file->path = format_text("%s", path);
 	return NULL;
 }
@@ -160,7 +151,7 @@ char *file_absolute_path(const char *path)
 	char *directory = getcwd(NULL, 0);
 
 	if (!directory)
-		die("%s: the working directory is unknown: %s", path, strerror(errno));
+		return NULL;
 	while (strncmp(path, "./", 2) == 0)
 		path += 1 + strspn(path + 1, "/");
 

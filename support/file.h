@@ -17,7 +17,7 @@ struct mapped_file {
 /*
  * Maps a regular file; never opens a device or FIFO. Returns NULL, or the cause without the path,
  * and errno is then ENOENT only for a missing file. If a mapped file shrinks, touching the lost
- * part ends the program through die().
+ * part raises SIGBUS.
  */
 const char *file_map(struct mapped_file *file, const char *path);
 void file_unmap(struct mapped_file *file); /* harmless on a zeroed struct */
@@ -37,7 +37,7 @@ bool file_is_at(const struct mapped_file *file, const char *path);
 /* A /proc or tracefs file, NUL-terminated, for the caller to free; or NULL and errno. */
 char *file_read_text(int directory, const char *path);
 
-/* `path` from the root, with no link resolved, for the caller to free. */
+/* `path` from the root, with no link resolved, for the caller to free; or NULL and errno. */
 char *file_absolute_path(const char *path);
 
 #endif

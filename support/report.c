@@ -1,10 +1,18 @@
 #include "support/report.h"
 
+#include <errno.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum report_level report_level = REPORT_NORMAL;
+
+struct messages {
+	char **items;
+	size_t count;
+};
+
+static struct messages newest_failure; /* its lines */
 
 static bool is_plain_ascii(unsigned char byte)
 {
@@ -125,15 +133,39 @@ void die(const char *format, ...)
 	exit(EXIT_TROUBLE);
 }
 
+static void add_message(struct messages *messages, char *message)
+{
+	messages->items = grow(messages->items, messages->count, sizeof(char *));
+	messages->items[messages->count++] = message;
+}
+
 const char *failure(const char *format, ...)
 {
-	static char *message;
-	char *previous = message;
+	int error = errno;
 	va_list arguments;
 
 	va_start(arguments, format);
-	message = format_text_list(format, arguments);
+	char *message = format_text_list(format, arguments);
 	va_end(arguments);
-	free(previous);
+	while (newest_failure.count)
+		free(newest_failure.items[--newest_failure.count]);
+	add_message(&newest_failure, message);
+	errno = error;
 	return message;
+}
+
+void failure_add_line(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	add_message(&newest_failure, format_text_list(format, arguments));
+	va_end(arguments);
+}
+
+void report_failure(const char *problem)
+{
+	report_error("%s", problem);
+	for (size_t i = 1; i < newest_failure.count && problem == newest_failure.items[0]; i++)
+		report_error("%s", newest_failure.items[i]);
 }

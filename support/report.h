@@ -29,9 +29,18 @@ void print_escaped(FILE *stream, const char *text, size_t length);
 bool has_control_characters(const char *text);
 
 /*
- * How modules fail: they return `const char *`, NULL for success or else a message for the caller
- * to report. This builds one. It may quote the previous failure, and lasts until the next.
+ * How everything below the commands fails: it returns `const char *`, NULL for success or else a
+ * message for the command to report. Where a header speaks of errno, that tells the causes apart.
+ *
+ * This builds such a message, and leaves errno alone. It may quote the previous failure, and lasts
+ * until the next.
  */
 const char *failure(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+/* Gives the newest failure one more line. */
+void failure_add_line(const char *format, ...) PRINTF_LIKE(1);
+
+/* Reports a message as an error, with any such lines. */
+void report_failure(const char *problem);
 
 #endif

@@ -144,3 +144,11 @@ versioned() { library "$1" "-Wl,-soname,$2" "${@:3}"; }
 	ln -s one two
 	refuses 2 'ymbolic link' uprobe -n ./one f
 }
+
+@test "a working directory that has gone is named, and only where it is needed" {
+	library libone.so.1
+	mkdir gone && cd gone && rmdir ../gone
+	refuses 2 'the working directory is unknown' uprobe -n ../libone.so.1 exported
+	same "$(PATH=.:$PATH LD_LIBRARY_PATH=.:$BATS_TEST_TMPDIR probed_path libone exported)" \
+		"$BATS_TEST_TMPDIR/libone.so.1"
+}

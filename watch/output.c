@@ -58,15 +58,13 @@ void output_flush(struct output *output, void (*while_waiting)(void))
 	output->length = 0; /* musl would leave it until the next write */
 }
 
-bool output_close(struct output *output)
+const char *output_close(struct output *output)
 {
 	fclose(output->stream);
 	free(output->text);
 	if (!output->error || (output->error == EPIPE && signals_received()))
-		return true;
+		return NULL;
 	if (output->error == ECANCELED)
-		report_error("stdout: not read in time; the rest is dropped");
-	else
-		report_error("stdout: cannot write: %s", strerror(output->error));
-	return false;
+		return "stdout: not read in time; the rest is dropped";
+	return failure("stdout: cannot write: %s", strerror(output->error));
 }

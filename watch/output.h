@@ -20,8 +20,7 @@ void output_open(struct output *output);
 /* Calls `while_waiting` now and then as long as the reader takes nothing. */
 void output_flush(struct output *output, void (*while_waiting)(void));
 
-/* Reports a failed write, unless it is a closed pipe and a signal ends the run; then returns false.
- */
-bool output_close(struct output *output);
+/* Fails if a write did, unless that was to a closed pipe and a signal ends the run. */
+const char *output_close(struct output *output);
 
 #endif

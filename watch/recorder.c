@@ -20,9 +20,9 @@ static const char *group_of(const struct events *events, enum event_kind kind)
 static int write_control(const struct events *events, enum event_kind kind, const char *file,
 			 const char *text)
 {
-	return tracefs_write(&events->instance->tracefs, text, "instances/%s/events/%s/%s/%s",
-			     events->instance->run.name, group_of(events, kind), event_names[kind],
-			     file);
+	tracefs_write(&events->instance->tracefs, text, "instances/%s/events/%s/%s/%s",
+		      events->instance->run.name, group_of(events, kind), event_names[kind], file);
+	return errno;
 }
 
 static bool mentions(const char *text, const char *word)
@@ -78,7 +78,7 @@ static void add_location(struct events *events, enum event_kind kind, size_t ind
 	bool is_return = kind == EVENT_RETURN || kind == EVENT_RETURN_WITNESS;
 	char text[TRACEFS_MAX_LINE + 3] = ""; /* what is cut off here is still too long */
 	FILE *line = fmemopen(text, sizeof(text) - 1, "w");
-	int error;
+	const char *cause;
 
 	if (!line)
 		out_of_memory();
@@ -95,9 +95,9 @@ static void add_location(struct events *events, enum event_kind kind, size_t ind
 	}
 	fclose(line);
 	events->added |= 1U << kind;
-	error = tracefs_command(tracefs, text);
-	if (error) {
-		tracefs_report_refusal(tracefs, NULL, probe->function->name, text, error);
+	cause = tracefs_command(tracefs, text);
+	if (cause) {
+		report_failure(tracefs_refusal(tracefs, NULL, probe->function->name, text, cause));
 		exit(EXIT_TROUBLE);
 	}
 }
@@ -124,7 +124,9 @@ static int enable(struct events *events, enum event_kind kind)
 
 static _Noreturn void fail_to_enable(enum event_kind kind, int error)
 {
-	die("%s: cannot enable the event: %s", event_names[kind], tracefs_error_text(error));
+	die("%s: cannot enable the event: %s", event_names[kind],
+	    (error == TRACEFS_ENOTSUPP ? "the kernel cannot probe its first instruction"
+				       : strerror(error)));
 }
 
 /* Returns 0, or the errno with which the kernel refuses one of the locations. */
@@ -156,10 +158,12 @@ static void find_refused(struct events *events, enum event_kind kind, size_t fir
 	size_t bounds[] = { first, first + (end - first) / 2, end };
 
 	if (end - first == 1) {
-		report_error("%s: not traced: %s",
-			     (const char *)events->hits->tallies[first].name.bytes,
-			     error == EINVAL ? "the kernel refuses a probe there"
-					     : tracefs_error_text(error));
+		report_error(
+			"%s: not traced: %s", (const char *)events->hits->tallies[first].name.bytes,
+			error == EINVAL ? "the kernel refuses a probe there"
+					: (error == TRACEFS_ENOTSUPP
+						   ? "the kernel cannot probe its first instruction"
+						   : strerror(error)));
 		events->is_refused[first] = true;
 		events->refused_count++;
 		return;
@@ -229,8 +233,9 @@ static void apply_filter(struct events *events, enum event_kind kind)
 	}
 	events->hits->filter_place = kind == EVENT_ENTRY ? FILTER_ON_ENTRY : FILTER_ON_RETURN;
 	if (error) {
-		tracefs_report_refusal(&events->instance->tracefs, events->instance->run.name, "-w",
-				       filter, error);
+		report_failure(tracefs_refusal(&events->instance->tracefs,
+					       events->instance->run.name, "-w", filter,
+					       strerror(error)));
 		if (lacks_a_field(events, filter))
 			report_error("-w: a filter uses the names of fetch arguments%s",
 				     pairs ? ", of the entry or of the return but not of both"
@@ -300,12 +305,18 @@ bool events_remove(struct events *events)
 			continue;
 
 		int error =
-			tracefs_remove_event(&events->instance->tracefs, group, event_names[kind]);
+			tracefs_remove_event(&events->instance->tracefs, group, event_names[kind])
+				? errno
+				: 0;
 
 		if (!error || error == ENOENT)
 			continue;
 		report_error("%s/%s: cannot remove it: %s; run uprobe -C -g %s later", group,
-			     event_names[kind], tracefs_error_text(error), group);
+			     event_names[kind],
+			     (error == TRACEFS_ENOTSUPP
+				      ? "the kernel cannot probe its first instruction"
+				      : strerror(error)),
+			     group);
 		is_clean = false;
 	}
 	events->added = 0;

@@ -12,41 +12,43 @@
 
 enum { MAX_ATTACH_PASSES = 1000 };
 
-static int open_process(pid_t pid)
+static const char *open_process(pid_t pid, int *descriptor)
 {
-	int descriptor = (int)syscall(SYS_pidfd_open, pid, 0);
-
-	if (descriptor < 0)
-		die("PID %d: %s", (int)pid,
-		    errno == EINVAL || errno == ENOENT ? "is a thread; give the ID of its process"
-						       : strerror(errno));
-	return descriptor;
+	*descriptor = (int)syscall(SYS_pidfd_open, pid, 0);
+	if (*descriptor >= 0)
+		return NULL;
+	return failure("PID %d: %s", (int)pid,
+		       errno == EINVAL || errno == ENOENT
+			       ? "is a thread; give the ID of its process"
+			       : strerror(errno));
 }
 
-void subject_exclude_us(const struct instance *instance)
+const char *subject_exclude_us(const struct instance *instance)
 {
-	instance_set_number(instance, "set_event_notrace_pid", instance->own_thread);
+	return instance_set_number(instance, "set_event_notrace_pid", instance->own_thread);
 }
 
-/* Returns whether all were selected already. */
-static bool select_threads(const struct instance *instance, pid_t pid)
+/* `selected` has each ID between newlines. `had_all` tells whether none was missing from it. */
+static const char *select_threads(const struct instance *instance, pid_t pid, const char *selected,
+				  bool *had_all)
 {
-	char *folder = format_text("/proc/%d/task", (int)pid), *text, *selected, *missing, *end;
+	char *folder = format_text("/proc/%d/task", (int)pid);
 	struct dirent **threads;
 	int count = scandir(folder, &threads, NULL, NULL);
-	bool had_all = true;
 
-	text = tracefs_read(&instance->tracefs, "instances/%s/set_event_pid", instance->run.name);
-	if (count < 0 || !text)
-		die("PID %d: cannot list its threads; has it ended?", (int)pid);
-	selected = format_text("\n%s", text);
-	end = missing = allocate((size_t)count + 1, sizeof("\n2147483647\n"));
+	free(folder);
+	if (count < 0)
+		return failure("PID %d: cannot list its threads; has it ended?", (int)pid);
+
+	char *missing = allocate((size_t)count + 1, sizeof("\n2147483647\n")), *end = missing;
+
+	*had_all = true;
 	for (int i = 0; i < count; i++) {
 		int id = (int)strtol(threads[i]->d_name, NULL, 10);
 		int length = sprintf(end, "\n%d\n", id);
 
 		if (id && !strstr(selected, end)) {
-			had_all = false;
+			*had_all = false;
 			/* The ID of a dead thread would stay selected, for whoever gets it next. */
 			if (syscall(SYS_tgkill, pid, id, 0) == 0 || errno != ESRCH)
 				end += length;
@@ -54,48 +56,70 @@ static bool select_threads(const struct instance *instance, pid_t pid)
 		*end = '\0';
 		free(threads[i]);
 	}
-	if (*missing)
-		instance_set(instance, "set_event_pid", missing);
+
+	const char *problem = *missing ? instance_set(instance, "set_event_pid", missing) : NULL;
+
 	free(missing);
+	free(threads);
+	return problem;
+}
+
+static const char *select_missing_threads(const struct instance *instance, pid_t pid, bool *had_all)
+{
+	char *text =
+		tracefs_read(&instance->tracefs, "instances/%s/set_event_pid", instance->run.name);
+
+	if (!text)
+		return failure("%s/instances/%s: cannot read set_event_pid: %s",
+			       instance->tracefs.path, instance->run.name, strerror(errno));
+
+	char *selected = format_text("\n%s", text);
+	const char *problem = select_threads(instance, pid, selected, had_all);
+
 	free(selected);
 	free(text);
-	free(threads);
-	free(folder);
-	return had_all;
+	return problem;
 }
 
 /*
  * The kernel selects what a selected thread starts, but not while it copies the list for us; and a
  * listing of threads can skip one when another ends. So look until twice nothing is missing.
  */
-int subject_attach(const struct instance *instance, pid_t pid)
+const char *subject_attach(const struct instance *instance, pid_t pid, int *ended)
 {
-	int process;
-
 	if (instance->own_thread != (uint32_t)getpid())
-		die("-p: tracefs knows only the root PID namespace; run uprobe there, with the PID that the process has there");
-	process = open_process(pid);
-	instance_set(instance, "options/event-fork", "1");
-	for (int pass = 0, complete = 0; complete < 2; pass++) {
+		return "-p: tracefs knows only the root PID namespace; run uprobe there, with the PID that the process has there";
+
+	const char *problem = open_process(pid, ended);
+
+	if (!problem)
+		problem = instance_set(instance, "options/event-fork", "1");
+	for (int pass = 0, complete = 0; !problem && complete < 2; pass++) {
+		bool had_all = false;
+
 		if (pass == MAX_ATTACH_PASSES)
-			die("PID %d: its threads come and go too fast; stop it while uprobe starts",
-			    (int)pid);
-		complete = select_threads(instance, pid) ? complete + 1 : 0;
+			return failure(
+				"PID %d: its threads come and go too fast; stop it while uprobe starts",
+				(int)pid);
+		problem = select_missing_threads(instance, pid, &had_all);
+		complete = had_all ? complete + 1 : 0;
 	}
-	return process;
+	return problem;
 }
 
 /* The child inherits our place in the selection, so no ID of its own is needed in any namespace. */
-int subject_run(const struct instance *instance, char *const *command)
+const char *subject_run(const struct instance *instance, char *const *command, int *ended)
 {
 	int channel[2], error = 0;
+	const char *problem;
 	pid_t child;
 
-	instance_set(instance, "options/event-fork", "1");
-	instance_set_number(instance, "set_event_pid", instance->own_thread);
-	instance_set(instance, "tracing_on", "1");
+	if ((problem = instance_set(instance, "options/event-fork", "1")) ||
+	    (problem = instance_set_number(instance, "set_event_pid", instance->own_thread)) ||
+	    (problem = instance_set(instance, "tracing_on", "1")))
+		return problem;
 	if (pipe2(channel, O_CLOEXEC) || (child = signals_fork()) < 0)
-		die("%s: cannot start: %s", command[0], strerror(errno));
+		return failure("%s: cannot start: %s", command[0], strerror(errno));
 	if (!child) {
 		execvp(command[0], command);
 		error = errno;
@@ -108,7 +132,7 @@ int subject_run(const struct instance *instance, char *const *command)
 	close(channel[0]);
 	if (error) {
 		signals_reap();
-		die("%s: cannot start: %s", command[0], strerror(error));
+		return failure("%s: cannot start: %s", command[0], strerror(error));
 	}
-	return open_process(child);
+	return open_process(child, ended);
 }

@@ -7,12 +7,12 @@
 #include "kernel/instance.h"
 
 /*
- * Both select a process with all the threads and children that it starts, and return a descriptor
- * that is readable once it has ended. They end the program through die() on failure.
+ * Both select a process with all the threads and children that it starts. `ended` becomes a
+ * descriptor that is readable once it has ended. subject_run() turns recording on.
  */
-int subject_attach(const struct instance *instance, pid_t pid);
-int subject_run(const struct instance *instance, char *const *command); /* turns recording on */
+const char *subject_attach(const struct instance *instance, pid_t pid, int *ended);
+const char *subject_run(const struct instance *instance, char *const *command, int *ended);
 
-void subject_exclude_us(const struct instance *instance);
+const char *subject_exclude_us(const struct instance *instance);
 
 #endif
