@@ -124,7 +124,7 @@ static int act_on_functions(const struct options *options, const struct target *
 	if (options->has['C']) {
 		struct clear_request request = clear_request_for(options);
 
-		request.path = target->location.path;
+		request.path = target->found.path;
 		request.file = &target->file;
 		request.functions = set;
 		if (!set->count)
@@ -168,16 +168,16 @@ static int run_on_functions(const struct options *options)
 static int clear_file(const struct options *options)
 {
 	struct clear_request request = clear_request_for(options);
-	struct location location = { 0 };
+	struct found_file found = { 0 };
 	struct mapped_file file = { 0 };
-	const char *name = options->operands[0], *problem = locate(&location, name, options->pid);
+	const char *name = options->operands[0], *problem = locate(&found, name, options->pid);
 
-	if (!problem && (problem = file_map(&file, location.path)))
+	if (!problem && (problem = file_map(&file, found.path)))
 		problem = failure("%s: %s", name, problem);
 
 	char *absolute = file_absolute_path(name);
 
-	request.path = problem ? absolute : location.path;
+	request.path = problem ? absolute : found.path;
 	request.file = problem ? NULL : &file;
 	if (problem && absolute && !options->pid && strchr(name, '/') && access(name, F_OK) &&
 	    errno == ENOENT) {
@@ -189,7 +189,7 @@ static int clear_file(const struct options *options)
 	int status = problem ? fail(EXIT_TROUBLE, problem) : clear_probes(&request);
 
 	file_unmap(&file);
-	location_free(&location);
+	found_file_free(&found);
 	free(absolute);
 	return status;
 }

@@ -213,11 +213,11 @@ static const char *carry_out(struct adder *adder)
 	size_t new_events = describe_events(adder);
 
 	if (adder->request->is_dry_run) {
-		if (strcmp(plan->path, plan->target->location.path) != 0)
+		if (strcmp(plan->path, plan->target->found.path) != 0)
 			report_warning(
 				"%s: the kernel cannot parse this path, so it is given a descriptor; "
 				"these lines cannot be replayed",
-				plan->target->location.path);
+				plan->target->found.path);
 		for (size_t i = 0; i < plan->count; i++)
 			print_lines(adder, i, false);
 		return NULL;

@@ -241,8 +241,8 @@ void ifunc_resolve(const struct target *target, struct function *functions, size
 	blame(&search, NEEDS_PROCESS);
 	/* Without a process that maps the file, we may be one. */
 	if (target->arch->relocations.irelative &&
-	    !process_open(&search.process, target->location.pid))
-		search.target = process_mapping_of(&search.process, target->location.path);
+	    !process_open(&search.process, target->found.pid))
+		search.target = process_mapping_of(&search.process, target->found.path);
 	if (search.target)
 		read_process(&search);
 	process_close(&search.process);

@@ -53,7 +53,7 @@ const char *select_functions(struct function_set *set, const struct target *targ
 	if (!set->count && form == PREFIXED_HEX && any_address &&
 	    !functions_add_address(set, target, address))
 		return failure("%s: %s is not in executable code", target->name, pattern->text);
-	report_detail("read %s", target->location.path);
+	report_detail("read %s", target->found.path);
 	if (target->debug.file.path)
 		report_detail("read more names from %s", target->debug.file.path);
 	if (set->left_mangled)
@@ -160,7 +160,7 @@ static const char *missing_names_hint(const struct target *target)
 	if (!elf_section_named(&target->elf, ".gnu_debugdata", &section))
 		return "the file is stripped; install its debug file, or give one with -S";
 
-	char *path = shell_quoted(target->location.path);
+	char *path = shell_quoted(target->found.path);
 	const char *hint = failure(
 		"more names are compressed in its .gnu_debugdata; use -S symbols after: "
 		"objcopy --dump-section .gnu_debugdata=symbols.xz %s /dev/null && xz -d symbols.xz",

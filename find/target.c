@@ -51,18 +51,18 @@ const char *target_open(struct target *target, const char *file, pid_t pid, cons
 {
 	*target = (struct target){ .name = file };
 
-	const char *problem = locate(&target->location, file, pid);
+	const char *problem = locate(&target->found, file, pid);
 
 	if (problem)
 		return problem;
-	if ((problem = file_map(&target->file, target->location.path)) ||
+	if ((problem = file_map(&target->file, target->found.path)) ||
 	    (problem = elf_parse(&target->elf, target->file.contents)) ||
 	    (problem = why_unfit(&target->elf)))
 		return failure("%s: %s", file, problem);
 
 	target->arch = arch_of(&target->elf);
 	if (!symbol_file)
-		debug_file_find(&target->debug, &target->elf, &target->location);
+		debug_file_find(&target->debug, &target->elf, &target->found);
 	else if ((problem = debug_file_open(&target->debug, &target->elf, symbol_file)))
 		return problem;
 	go_table_open(&target->go, &target->elf);
@@ -75,7 +75,7 @@ void target_close(struct target *target)
 	free(target->relocated_descriptors);
 	file_unmap(&target->debug.file);
 	file_unmap(&target->file);
-	location_free(&target->location);
+	found_file_free(&target->found);
 }
 
 uint64_t target_size(const struct target *target)

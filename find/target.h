@@ -11,7 +11,7 @@ enum { TARGET_MAX_NAME = 1 << 20 };
 /* Never copied: its parts point at each other. */
 struct target {
 	const char *name; /* as the user typed it, for messages */
-	struct location location;
+	struct found_file found;
 	struct mapped_file file;
 	struct elf elf;
 	const struct arch *arch;

@@ -152,16 +152,16 @@ const char *debug_file_open(struct debug_file *debug, const struct elf *elf, con
 
 /* Looks below the process's root and then below ours. Frees `path`. */
 static void try_path(struct debug_file *debug, const struct elf *elf,
-		     const struct location *location, char *path)
+		     const struct found_file *found, char *path)
 {
-	char *home_path = *location->root ? path_resolve(location->root, path) : NULL;
-	char *candidates[] = { home_path ? format_text("%s%s", location->root, home_path) : NULL,
+	char *home_path = *found->root ? path_resolve(found->root, path) : NULL;
+	char *candidates[] = { home_path ? format_text("%s%s", found->root, home_path) : NULL,
 			       path };
 
 	for (size_t i = !home_path; i < COUNT_OF(candidates) && !debug->file.path; i++) {
 		bool is_proven;
 		const char *problem = open_candidate(debug, elf, candidates[i], &is_proven);
-		bool is_absent = debug->file.path ? file_is_at(&debug->file, location->path)
+		bool is_absent = debug->file.path ? file_is_at(&debug->file, found->path)
 						  : errno == ENOENT || errno == ENOTDIR;
 		bool comes_again = !i && debug->file.path && file_is_at(&debug->file, path);
 
@@ -178,25 +178,25 @@ static void try_path(struct debug_file *debug, const struct elf *elf,
 }
 
 void debug_file_find(struct debug_file *debug, const struct elf *elf,
-		     const struct location *location)
+		     const struct found_file *found)
 {
 	static const struct {
 		char above[sizeof(DEBUG_DIRECTORY)], below[sizeof(".debug/")];
 	} link_places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_DIRECTORY, "" } };
 	struct span id = elf_build_id(elf);
 	struct debug_link link = debug_link_of(elf);
-	const char *home = location->home_path;
+	const char *home = found->home_path;
 
 	if (id.size > 1 && id.size <= MAX_BUILD_ID) {
 		char hex[2 * MAX_BUILD_ID + 1];
 
 		for (size_t i = 0; i < id.size; i++)
 			snprintf(hex + 2 * i, 3, "%02x", span_u8(id, i));
-		try_path(debug, elf, location,
+		try_path(debug, elf, found,
 			 format_text(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2));
 	}
 	for (size_t i = 0; link.name && !debug->file.path && i < COUNT_OF(link_places); i++)
-		try_path(debug, elf, location,
+		try_path(debug, elf, found,
 			 format_text("%s%.*s%s%s", link_places[i].above,
 				     (int)(basename(home) - home), home, link_places[i].below,
 				     link.name));

@@ -13,7 +13,7 @@ struct debug_file {
 
 /* Searches by build ID, then by .gnu_debuglink. Warns of each stale or damaged candidate. */
 void debug_file_find(struct debug_file *debug, const struct elf *elf,
-		     const struct location *location);
+		     const struct found_file *found);
 
 /* Opens the file given to -S. Returns NULL, or a whole message if it is unusable or stale. */
 const char *debug_file_open(struct debug_file *debug, const struct elf *elf, const char *path);

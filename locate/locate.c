@@ -61,26 +61,26 @@ static bool is_script(const char *path)
 	return has_shebang;
 }
 
-static const char *find_on_disk(struct location *location, const char *file)
+static const char *find_on_disk(struct found_file *found, const char *file)
 {
 	if (strchr(file, '/') || !access(file, F_OK)) {
-		location->path = file_absolute_path(file);
-		return location->path ? NULL
-				      : failure("%s: the working directory is unknown: %s", file,
-						strerror(errno));
+		found->path = file_absolute_path(file);
+		return found->path ? NULL
+				   : failure("%s: the working directory is unknown: %s", file,
+					     strerror(errno));
 	}
 
 	char *program = find_program(file);
 
 	if (program && !is_script(program)) {
-		location->path = program;
+		found->path = program;
 		return NULL;
 	}
 
 	struct choices libraries = { 0 };
 	const char *problem = *file ? library_search(file, offer, &libraries) : NULL;
 
-	location->path = libraries.paths;
+	found->path = libraries.paths;
 	if (libraries.count)
 		problem = check_single(&libraries, file);
 	else if (program)
@@ -183,49 +183,49 @@ static void seek_in_directories(struct mapping_search *search, const char *name,
 }
 
 /* A file that the process may load later is the one below its own root, if there is one. */
-static void prefer_own_copy(struct location *location, const struct process *process)
+static void prefer_own_copy(struct found_file *found, const struct process *process)
 {
-	char *home_path = path_resolve(process->root, location->path);
+	char *home_path = path_resolve(process->root, found->path);
 	char *path = format_text("%s%s", process->root, home_path);
 	struct mapped_file theirs;
 
 	free(home_path);
-	if (!file_map(&theirs, path) && !file_is_at(&theirs, location->path)) {
-		free(location->path);
-		location->path = path;
+	if (!file_map(&theirs, path) && !file_is_at(&theirs, found->path)) {
+		free(found->path);
+		found->path = path;
 	} else {
 		free(path);
 	}
 	file_unmap(&theirs);
 }
 
-static const char *place_mapped(struct location *location, const struct mapping_search *search,
+static const char *place_mapped(struct found_file *found, const struct mapping_search *search,
 				const char *file)
 {
 	const struct process *process = &search->process;
 	const char *home_path = process_home_path(process, search->found);
 
-	free(location->path);
-	location->path = search->choices.paths;
-	location->root = format_text("%s", home_path ? process->root : "");
-	location->home_path = format_text("%s", home_path ? home_path : search->found->name);
-	location->pid = process->pid;
+	free(found->path);
+	found->path = search->choices.paths;
+	found->root = format_text("%s", home_path ? process->root : "");
+	found->home_path = format_text("%s", home_path ? home_path : search->found->name);
+	found->pid = process->pid;
 	if (search->choices.count > 1)
 		return check_single(&search->choices, file);
 	if (!search->error) {
-		if (process_predates_overlay_file(process, location->path))
+		if (process_predates_overlay_file(process, found->path))
 			report_warning("%s: newer than process %d; if overlayfs copied it up since "
 				       "it was loaded, the probe cannot fire there",
 				       file, process->pid);
 		return NULL;
 	}
-	return failure("%s: cannot open the copy that process %d maps: %s%s", location->path,
+	return failure("%s: cannot open the copy that process %d maps: %s%s", found->path,
 		       process->pid,
 		       search->error == ESTALE ? "overlayfs copied it up" : strerror(search->error),
 		       search->error == EPERM || search->error == EACCES ? "; use sudo" : "");
 }
 
-static const char *find_in_process(struct location *location, struct mapping_search *search,
+static const char *find_in_process(struct found_file *found, struct mapping_search *search,
 				   const char *file)
 {
 	const char *problem = NULL;
@@ -237,45 +237,44 @@ static const char *find_in_process(struct location *location, struct mapping_sea
 		seek_in_directories(search, file, getenv("PATH"));
 	}
 	if (!search->found)
-		problem = find_on_disk(location, file);
+		problem = find_on_disk(found, file);
 	if (problem)
 		return failure("%s (process %d does not map it)", problem, search->process.pid);
-	seek_path(search, location->path);
+	seek_path(search, found->path);
 	if (search->found)
-		return place_mapped(location, search, file);
-	prefer_own_copy(location, &search->process);
-	report_warning("%s: process %d does not map it now", location->path, search->process.pid);
+		return place_mapped(found, search, file);
+	prefer_own_copy(found, &search->process);
+	report_warning("%s: process %d does not map it now", found->path, search->process.pid);
 	return NULL;
 }
 
-static void place_by_path(struct location *location)
+static void place_by_path(struct found_file *found)
 {
 	int length = 0;
 
-	sscanf(location->path, "/proc/%*[0-9]/root%n", &length);
-	location->root = format_text("%.*s", length, location->path);
-	location->home_path = path_resolve(location->root, location->path + length);
+	sscanf(found->path, "/proc/%*[0-9]/root%n", &length);
+	found->root = format_text("%.*s", length, found->path);
+	found->home_path = path_resolve(found->root, found->path + length);
 }
 
-const char *locate(struct location *location, const char *file, pid_t pid)
+const char *locate(struct found_file *found, const char *file, pid_t pid)
 {
 	struct mapping_search search = { 0 };
 	const char *problem = pid ? process_open(&search.process, pid) : NULL;
 
-	*location = (struct location){ 0 };
+	*found = (struct found_file){ 0 };
 	if (!problem)
-		problem = pid ? find_in_process(location, &search, file)
-			      : find_on_disk(location, file);
+		problem = pid ? find_in_process(found, &search, file) : find_on_disk(found, file);
 	process_close(&search.process);
-	if (!problem && !location->root)
-		place_by_path(location);
+	if (!problem && !found->root)
+		place_by_path(found);
 	return problem;
 }
 
-void location_free(struct location *location)
+void found_file_free(struct found_file *found)
 {
-	free(location->path);
-	free(location->root);
-	free(location->home_path);
-	*location = (struct location){ 0 };
+	free(found->path);
+	free(found->root);
+	free(found->home_path);
+	*found = (struct found_file){ 0 };
 }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-struct location {
+struct found_file {
 	char *path;      /* absolute; leads to the very inode, for us and for the kernel */
 	char *root;      /* where the file's own world starts: "" or "/proc/PID/root" */
 	char *home_path; /* its real path below `root`, where a debug link is looked for */
@@ -16,7 +16,7 @@ struct location {
  * With a `pid`, looks among that process's mappings first. Then an existing path wins, then PATH
  * and the loader's search. Returns NULL or a whole message; see failure().
  */
-const char *locate(struct location *location, const char *file, pid_t pid);
-void location_free(struct location *location);
+const char *locate(struct found_file *found, const char *file, pid_t pid);
+void found_file_free(struct found_file *found);
 
 #endif

@@ -127,7 +127,7 @@ static void note_shared_implementations(const struct plan *plan)
 /* The kernel has no quoting: white space (0xA0 too) ends a path, and # starts a comment. */
 static const char *choose_path(struct plan *plan, size_t longest_arguments)
 {
-	const char *path = plan->target->location.path;
+	const char *path = plan->target->found.path;
 	size_t rest = MAX_LINE_FRAME + longest_arguments;
 
 	if (strpbrk(path, " #\xa0") || has_control_characters(path) ||
