@@ -162,15 +162,6 @@ const char *tracefs_command(const struct tracefs *tracefs, const char *line)
 	return outcome(write_whole(tracefs->events, command));
 }
 
-const char *tracefs_remove_event(const struct tracefs *tracefs, const char *group,
-				 const char *event)
-{
-	char line[TRACEFS_MAX_NAME + TRACEFS_MAX_NAME + sizeof("-:/")];
-
-	snprintf(line, sizeof(line), "-:%s/%s", group, event);
-	return tracefs_command(tracefs, line);
-}
-
 const char *tracefs_write(const struct tracefs *tracefs, const char *text, const char *path, ...)
 {
 	char *name;

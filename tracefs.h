@@ -30,7 +30,8 @@ struct tracefs {
 const char *tracefs_open(struct tracefs *tracefs, bool for_writing);
 void tracefs_close(struct tracefs *tracefs);
 
-/* Keeps other runs of uprobe out between a listing and the writes that rely on it. */
+/* Keeps other runs of uprobe out between a reading of uprobe_events and the writes that rely on it.
+ */
 void tracefs_lock(const struct tracefs *tracefs);
 void tracefs_unlock(const struct tracefs *tracefs);
 
@@ -39,8 +40,6 @@ void tracefs_unlock(const struct tracefs *tracefs);
  * has no newline.
  */
 const char *tracefs_command(const struct tracefs *tracefs, const char *line);
-const char *tracefs_remove_event(const struct tracefs *tracefs, const char *group,
-				 const char *event);
 const char *tracefs_write(const struct tracefs *tracefs, const char *text, const char *path, ...)
 	PRINTF_LIKE(3); /* never truncates */
 const char *tracefs_make_instance(const struct tracefs *tracefs, const char *name);

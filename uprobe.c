@@ -205,15 +205,15 @@ static int run_clear(const struct options *options)
 	return options->operand_count == 1 ? clear_file(options) : run_on_functions(options);
 }
 
-static int run_inventory(const struct options *options)
+static int run_list_installed(const struct options *options)
 {
-	return inventory_print(options->group, options->has['D']);
+	return list_installed(options->group, options->has['D']);
 }
 
 /* The last one needs no letter. All take -q and -v. */
 static const struct mode modes[] = {
 	{ 'C', "DEFfginpSx", 0, 2, run_clear },
-	{ 'L', "Dg", 0, 0, run_inventory },
+	{ 'L', "Dg", 0, 0, run_list_installed },
 	{ 'l', "DEFfinpSx", 1, 2, run_on_functions },
 	{ 't', "bDEeFfiprSswx", 2, ANY_NUMBER, run_on_functions },
 	{ 'c', "bDEeFfiprSswx", 2, ANY_NUMBER, run_on_functions },

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "support/report.h"
+#include "support/word.h"
 
 /* The first that suits a file is its architecture. */
 static const struct arch *const architectures[] = {
@@ -52,19 +53,15 @@ struct argument_places abi_argument_places(const struct abi *abi, enum conventio
 const char *arch_check_kernel(const struct elf *elf)
 {
 	const struct abi *abi = abi_of(elf);
-	const char *prefix = abi->kernels;
+	const char *prefixes = abi->kernels;
 	struct utsname kernel;
 
 	uname(&kernel);
 	if (elf->file.big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
-		prefix = "";
-	while (*prefix) {
-		size_t length = strcspn(prefix, " ");
-
-		if (strncmp(kernel.machine, prefix, length) == 0)
+		prefixes = "";
+	for (struct word prefix; (prefix = word_next(&prefixes)).length;)
+		if (strncmp(kernel.machine, prefix.start, prefix.length) == 0)
 			return NULL;
-		prefix += length + (prefix[length] == ' ');
-	}
 	return failure(
 		"is for another architecture (%s) than this %s kernel can probe; only -l and -n work",
 		abi->name, kernel.machine);

@@ -1,7 +1,6 @@
 #include "cmd/add.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -20,19 +19,18 @@ struct adder {
 	bool has_failed, names_functions;
 	char *common_fault; /* the last reason that was no fault of one line */
 	size_t unreported;
-	char line[TRACEFS_MAX_LINE + 1];
 };
 
 static const char *line_for(struct adder *adder, size_t index, enum probe_kind kind)
 {
-	const struct probe *probe = &adder->plan->probes[index];
-	const char *group = adder->request->group;
+	const struct planned *probe = &adder->plan->probes[index];
 
-	snprintf(adder->line, sizeof(adder->line), "%c:%s%s%s %s:0x%" PRIx64 "%s",
-		 kind == ENTRY_PROBE ? 'p' : 'r', group ? group : "", group ? "/" : "",
-		 adder->events[index].name[kind], adder->plan->path, probe->function->offset,
-		 probe_arguments(probe, kind));
-	return adder->line;
+	return line_adding(
+		&(struct probe){ .is_return = kind == RETURN_PROBE,
+				 .group = adder->request->group,
+				 .event = adder->events[index].name[kind],
+				 .location = { adder->plan->path, probe->function->offset, 0 },
+				 .fetches = probe_arguments(probe, kind) });
 }
 
 static void print_lines(struct adder *adder, size_t index, bool installed_only)
@@ -57,8 +55,8 @@ static void report_refusal(struct adder *adder, size_t index, enum probe_kind ki
 			   const char *cause)
 {
 	int error = errno;
-	const struct probe *probe = &adder->plan->probes[index];
-	const char *line = adder->line;
+	const struct planned *probe = &adder->plan->probes[index];
+	const char *line = line_for(adder, index, kind);
 	struct kernel_complaint complaint = tracefs_complaint(&adder->tracefs, NULL, line);
 	const char *reason = complaint.reason ? complaint.reason : cause;
 	/* Only the name and the offset differ between lines. */
@@ -84,7 +82,8 @@ static void report_refusal(struct adder *adder, size_t index, enum probe_kind ki
 static void withdraw_entry(struct adder *adder, struct events *events)
 {
 	const char *name = events->name[ENTRY_PROBE];
-	const char *cause = tracefs_remove_event(&adder->tracefs, adder->group, name);
+	const char *cause =
+		tracefs_command(&adder->tracefs, line_removing_event(adder->group, name));
 
 	if (cause)
 		report_error("%s/%s: is left without its return probe: %s", adder->group, name,
@@ -240,16 +239,17 @@ int add_probes(const struct plan *plan, const struct add_request *request)
 		.group = request->group ? request->group : TRACEFS_DEFAULT_GROUP,
 		.names_functions = isatty(STDOUT_FILENO),
 	};
-	struct listing listing = { 0 };
+	struct installed installed = { 0 };
 	struct string_pool names = { 0 };
 	const char *problem = tracefs_open(&adder.tracefs, !request->is_dry_run);
 
 	if (!problem && !request->is_dry_run)
 		tracefs_lock(&adder.tracefs);
 	if (!problem)
-		problem = listing_read(&listing, &adder.tracefs);
+		problem = installed_read(&installed, &adder.tracefs);
 	if (!problem || request->is_dry_run) {
-		struct naming naming = { request->pattern, adder.group, &listing, &adder.tracefs };
+		struct naming naming = { request->pattern, adder.group, &installed,
+					 &adder.tracefs };
 
 		adder.events = events_name(plan, &naming, &names);
 		problem = carry_out(&adder);
@@ -258,7 +258,7 @@ int add_probes(const struct plan *plan, const struct add_request *request)
 		report_error("%s", problem);
 	free(adder.events);
 	pool_free(&names);
-	listing_free(&listing);
+	installed_free(&installed);
 	tracefs_close(&adder.tracefs);
 	return problem || adder.has_failed ? EXIT_TROUBLE : EXIT_DONE;
 }

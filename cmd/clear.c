@@ -7,7 +7,6 @@
 #include "kernel/identity.h"
 #include "kernel/removal.h"
 #include "kernel/runs.h"
-#include "support/nametable.h"
 #include "support/report.h"
 
 struct clearer {
@@ -16,21 +15,21 @@ struct clearer {
 	bool has_failed;
 };
 
-static bool is_selected(const struct clearer *clearer, const struct installed *probe)
+static bool is_selected(const struct clearer *clearer, const struct installed_probe *item)
 {
 	const struct clear_request *request = clearer->request;
+	const struct location *location = &item->probe.location;
 
-	if (request->group && strcmp(probe->group, request->group) != 0)
+	if (request->group && strcmp(item->probe.group, request->group) != 0)
 		return false;
-	if (request->functions && !functions_have(request->functions, probe->offset))
+	if (request->functions && !functions_have(request->functions, location->offset))
 		return false;
-	return !request->path || strcmp(probe->path, request->path) == 0 ||
-	       (request->file && installed_is_on(probe, request->file, &clearer->tracefs));
+	return !request->path || strcmp(location->path, request->path) == 0 ||
+	       (request->file && identity_is_on(item, request->file, &clearer->tracefs));
 }
 
-static void remove_probe(struct clearer *clearer, const struct installed *probe, bool is_whole)
+static void remove_probe(struct clearer *clearer, const struct probe *probe, bool is_whole)
 {
-	char *command = removal_command(probe, is_whole);
 	const char *problem = NULL;
 	bool has_gone = false;
 
@@ -42,53 +41,41 @@ static void remove_probe(struct clearer *clearer, const struct installed *probe,
 		 (problem = removal_run(&clearer->tracefs, probe, is_whole)))
 		has_gone = errno == ENOENT;
 	if (!problem) {
-		print_escaped(stdout, command, strlen(command));
+		const char *line = removal_line(probe, is_whole);
+
+		print_escaped(stdout, line, strlen(line));
 		putchar('\n');
 	} else if (!has_gone) {
 		report_failure(problem);
 		clearer->has_failed = true;
 	}
-	free(command);
 }
 
 /* An event goes whole, in one command, unless some of its locations are to stay. */
-static void remove_selected(struct clearer *clearer, const struct listing *listing)
+static void remove_selected(struct clearer *clearer, const struct installed *installed)
 {
-	enum { WHOLE, IN_PART, DONE };
-	const char **selected = allocate(listing->count, sizeof(char *));
-	struct name_table events = { 0 };
-	struct string_pool names = { 0 };
+	bool *is_wanted = allocate(installed->count, sizeof(bool)),
+	     *keeps_some = allocate(installed->count, sizeof(bool));
 
-	for (size_t i = 0; i < listing->count; i++) {
-		char *name = format_text("%s/%s", listing->items[i].group, listing->items[i].event);
-		struct name_slot *event =
-			name_table_add(&events, pool_copy(&names, name, strlen(name)));
-
-		if (is_selected(clearer, &listing->items[i]))
-			selected[i] = event->name;
-		else
-			event->value = IN_PART;
-		free(name);
+	for (size_t i = 0; i < installed->count; i++) {
+		is_wanted[i] = is_selected(clearer, &installed->items[i]);
+		keeps_some[installed->items[i].first_in_event - installed->items] |= !is_wanted[i];
 	}
-	for (size_t i = 0; i < listing->count; i++) {
-		struct name_slot *event =
-			selected[i] ? name_table_find(&events, selected[i]) : NULL;
+	for (size_t i = 0; i < installed->count; i++) {
+		const struct installed_probe *item = &installed->items[i];
+		bool is_whole = !keeps_some[item->first_in_event - installed->items];
 
-		if (!event || event->value == DONE)
-			continue;
-		remove_probe(clearer, &listing->items[i], event->value == WHOLE);
-		if (event->value == WHOLE)
-			event->value = DONE;
+		if (is_wanted[i] && (!is_whole || item == item->first_in_event))
+			remove_probe(clearer, &item->probe, is_whole);
 	}
-	name_table_free(&events);
-	pool_free(&names);
-	free(selected);
+	free(keeps_some);
+	free(is_wanted);
 }
 
 int clear_probes(const struct clear_request *request)
 {
 	struct clearer clearer = { .request = request };
-	struct listing listing = { 0 };
+	struct installed installed = { 0 };
 	const char *problem = tracefs_open(&clearer.tracefs, !request->is_dry_run);
 
 	if (!problem && !request->is_dry_run) {
@@ -98,14 +85,14 @@ int clear_probes(const struct clear_request *request)
 		runs_remove_dead_instances(&clearer.tracefs);
 		report_detail("writing %s/uprobe_events", clearer.tracefs.path);
 	}
-	if (problem || (problem = listing_read(&listing, &clearer.tracefs)))
+	if (problem || (problem = installed_read(&installed, &clearer.tracefs)))
 		report_error("%s", problem);
 	else
-		remove_selected(&clearer, &listing);
+		remove_selected(&clearer, &installed);
 	/* A dead run's leftovers go whatever was selected, and are listed only if they were. */
 	if (clearer.tracefs.is_writable)
 		runs_remove_dead_events(&clearer.tracefs);
-	listing_free(&listing);
+	installed_free(&installed);
 	tracefs_close(&clearer.tracefs);
 	return problem || clearer.has_failed ? EXIT_TROUBLE : EXIT_DONE;
 }

@@ -10,20 +10,20 @@
 #include "support/prefix.h"
 #include "support/report.h"
 
-enum { LISTING_ATTEMPTS = 5 };
+enum { READ_ATTEMPTS = 5 };
 
 struct row {
-	const struct installed *probe;
+	const struct installed_probe *item;
 	const char *hits;
 	char *function; /* NULL if unknown */
 	bool is_enabled;
 };
 
-struct inventory {
+struct table {
 	struct tracefs tracefs;
-	struct listing listing;
+	struct installed installed;
 	char *profile;
-	struct row *rows; /* in the listing's order */
+	struct row *rows; /* in the kernel's order */
 	struct row **sorted;
 	size_t count;
 };
@@ -36,80 +36,80 @@ static const char *next_word(char **text)
 	return strsep(text, " \n");
 }
 
-/* "PATH EVENT HITS", without the group but in the listing's order. False if that has changed. */
-static bool read_hits(struct inventory *inventory)
+/* "PATH EVENT HITS", without the group but in the kernel's order. False if that has changed. */
+static bool read_hits(struct table *table)
 {
-	char *rest = inventory->profile = tracefs_read(&inventory->tracefs, "uprobe_profile");
+	char *rest = table->profile = tracefs_read(&table->tracefs, "uprobe_profile");
 
-	for (size_t i = 0; i < inventory->listing.count; i++) {
-		const struct installed *probe = &inventory->listing.items[i];
+	for (size_t i = 0; i < table->installed.count; i++) {
+		const struct probe *probe = &table->installed.items[i].probe;
 
-		if (strcmp(next_word(&rest), probe->path) != 0 ||
+		if (strcmp(next_word(&rest), probe->location.path) != 0 ||
 		    strcmp(next_word(&rest), probe->event) != 0)
 			return false;
-		inventory->rows[i].hits = next_word(&rest);
+		table->rows[i].hits = next_word(&rest);
 	}
 	return true;
 }
 
-static void free_rows(struct inventory *inventory)
+static void free_rows(struct table *table)
 {
-	free(inventory->rows);
-	free(inventory->profile);
-	listing_free(&inventory->listing);
+	free(table->rows);
+	free(table->profile);
+	installed_free(&table->installed);
 }
 
-static void read_rows(struct inventory *inventory, const char *group)
+static void read_rows(struct table *table, const char *group)
 {
 	bool has_hits = false;
 
-	for (int attempt = 0; attempt < LISTING_ATTEMPTS && !has_hits; attempt++) {
+	for (int attempt = 0; attempt < READ_ATTEMPTS && !has_hits; attempt++) {
 		const char *problem;
 
-		free_rows(inventory);
-		problem = listing_read(&inventory->listing, &inventory->tracefs);
+		free_rows(table);
+		problem = installed_read(&table->installed, &table->tracefs);
 		if (problem)
 			die("%s", problem);
-		inventory->rows = allocate(inventory->listing.count, sizeof(struct row));
-		has_hits = read_hits(inventory);
+		table->rows = allocate(table->installed.count, sizeof(struct row));
+		has_hits = read_hits(table);
 	}
-	inventory->sorted = allocate(inventory->listing.count, sizeof(struct row *));
-	for (size_t i = 0; i < inventory->listing.count; i++) {
-		const struct installed *probe = &inventory->listing.items[i];
-		struct row *row = &inventory->rows[inventory->count];
+	table->sorted = allocate(table->installed.count, sizeof(struct row *));
+	for (size_t i = 0; i < table->installed.count; i++) {
+		const struct installed_probe *item = &table->installed.items[i];
+		struct row *row = &table->rows[table->count];
 
-		if (group && strcmp(probe->group, group) != 0)
+		if (group && strcmp(item->probe.group, group) != 0)
 			continue;
-		*row = (struct row){ .probe = probe,
-				     .hits = has_hits ? inventory->rows[i].hits : "?" };
-		inventory->sorted[inventory->count++] = row;
+		*row = (struct row){ .item = item, .hits = has_hits ? table->rows[i].hits : "?" };
+		table->sorted[table->count++] = row;
 	}
 }
 
 /* Takes over the text of a set_event file: a GROUP:EVENT line for each enabled event. */
-static void mark_enabled(const struct inventory *inventory, char *text)
+static void mark_enabled(const struct table *table, char *text)
 {
 	char name[TRACEFS_MAX_NAME + TRACEFS_MAX_NAME + sizeof(":")];
 	struct name_table enabled = { 0 };
 
 	for (char *rest = text; rest;)
 		name_table_add(&enabled, strsep(&rest, "\n"));
-	for (struct row *row = inventory->rows; row < inventory->rows + inventory->count; row++) {
-		snprintf(name, sizeof(name), "%s:%s", row->probe->group, row->probe->event);
+	for (struct row *row = table->rows; row < table->rows + table->count; row++) {
+		snprintf(name, sizeof(name), "%s:%s", row->item->probe.group,
+			 row->item->probe.event);
 		row->is_enabled |= name_table_find(&enabled, name) != NULL;
 	}
 	name_table_free(&enabled);
 	free(text);
 }
 
-static void find_enabled(const struct inventory *inventory)
+static void find_enabled(const struct table *table)
 {
-	const struct tracefs *tracefs = &inventory->tracefs;
+	const struct tracefs *tracefs = &table->tracefs;
 	char *instances = tracefs_list(tracefs, "instances"), *rest = instances;
 
-	mark_enabled(inventory, tracefs_read(tracefs, "set_event"));
+	mark_enabled(table, tracefs_read(tracefs, "set_event"));
 	for (const char *name; *(name = strsep(&rest, "/"));)
-		mark_enabled(inventory, tracefs_read(tracefs, "instances/%s/set_event", name));
+		mark_enabled(table, tracefs_read(tracefs, "instances/%s/set_event", name));
 	free(instances);
 }
 
@@ -157,7 +157,7 @@ static bool is_private(const char *path)
 static void name_functions(const struct tracefs *tracefs, struct row *const *rows, size_t count,
 			   bool demangle_names)
 {
-	const char *path = rows[0]->probe->path;
+	const char *path = rows[0]->item->probe.location.path;
 	struct function_set set = { 0 };
 	struct target target;
 
@@ -165,12 +165,11 @@ static void name_functions(const struct tracefs *tracefs, struct row *const *row
 		return;
 	if (!target_open(&target, path, 0, NULL) && !functions_matching(&set, &target, NULL, false))
 		for (size_t i = 0; i < count; i++) {
-			const struct installed *probe = rows[i]->probe;
-			const struct function *function = function_around(&set, probe->offset);
+			uint64_t offset = rows[i]->item->probe.location.offset;
+			const struct function *function = function_around(&set, offset);
 
-			if (function && installed_is_on(probe, &target.file, tracefs))
-				rows[i]->function =
-					describe(function, probe->offset, demangle_names);
+			if (function && identity_is_on(rows[i]->item, &target.file, tracefs))
+				rows[i]->function = describe(function, offset, demangle_names);
 		}
 	functions_free(&set);
 	target_close(&target);
@@ -179,21 +178,21 @@ static void name_functions(const struct tracefs *tracefs, struct row *const *row
 static int by_path_then_age(const void *left, const void *right)
 {
 	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-	int order = strcmp(a->probe->path, b->probe->path);
+	int order = strcmp(a->item->probe.location.path, b->item->probe.location.path);
 
 	return order ? order : (a > b) - (a < b);
 }
 
-static void find_functions(const struct inventory *inventory, bool demangle_names)
+static void find_functions(const struct table *table, bool demangle_names)
 {
-	struct row **sorted = inventory->sorted;
+	struct row **sorted = table->sorted;
 
-	qsort(sorted, inventory->count, sizeof(struct row *), by_path_then_age);
-	for (size_t first = 0, end = 0; first < inventory->count; first = end) {
-		while (end < inventory->count &&
-		       strcmp(sorted[end]->probe->path, sorted[first]->probe->path) == 0)
+	qsort(sorted, table->count, sizeof(struct row *), by_path_then_age);
+	for (size_t first = 0, end = 0; first < table->count; first = end) {
+		while (end < table->count && strcmp(sorted[end]->item->probe.location.path,
+						    sorted[first]->item->probe.location.path) == 0)
 			end++;
-		name_functions(&inventory->tracefs, sorted + first, end - first, demangle_names);
+		name_functions(&table->tracefs, sorted + first, end - first, demangle_names);
 	}
 }
 
@@ -205,39 +204,39 @@ static void print_text(const char *text, char separator)
 
 static void print_row(const struct row *row)
 {
-	const struct installed *probe = row->probe;
+	const struct probe *probe = &row->item->probe;
 
 	print_text(probe->group, '/');
 	print_text(probe->event, '\t');
 	printf("%c\t%s\t", probe->is_return ? 'r' : 'p', row->is_enabled ? "on" : "off");
 	print_text(row->hits, '\t');
-	print_text(probe->path, ':');
-	printf("0x%" PRIx64 "\t", probe->offset);
+	print_text(probe->location.path, ':');
+	printf("0x%" PRIx64 "\t", probe->location.offset);
 	print_text(row->function ? row->function : "?", '\n');
 }
 
-int inventory_print(const char *group, bool demangle_names)
+int list_installed(const char *group, bool demangle_names)
 {
-	struct inventory inventory = { 0 };
+	struct table table = { 0 };
 
 	/* Only a writer can ask the kernel whether a file was replaced. */
-	if (tracefs_open(&inventory.tracefs, true)) {
+	if (tracefs_open(&table.tracefs, true)) {
 		const char *problem;
 
-		tracefs_close(&inventory.tracefs);
-		problem = tracefs_open(&inventory.tracefs, false);
+		tracefs_close(&table.tracefs);
+		problem = tracefs_open(&table.tracefs, false);
 		if (problem)
 			die("%s", problem);
 	}
-	read_rows(&inventory, group);
-	find_enabled(&inventory);
-	find_functions(&inventory, demangle_names);
-	for (size_t i = 0; i < inventory.count; i++) {
-		print_row(&inventory.rows[i]);
-		free(inventory.rows[i].function);
+	read_rows(&table, group);
+	find_enabled(&table);
+	find_functions(&table, demangle_names);
+	for (size_t i = 0; i < table.count; i++) {
+		print_row(&table.rows[i]);
+		free(table.rows[i].function);
 	}
-	free(inventory.sorted);
-	free_rows(&inventory);
-	tracefs_close(&inventory.tracefs);
+	free(table.sorted);
+	free_rows(&table);
+	tracefs_close(&table.tracefs);
 	return EXIT_DONE;
 }

@@ -5,6 +5,6 @@
 #include <stdbool.h>
 
 /* `group` is NULL for all. Reports its own errors, and returns the program's exit status. */
-int inventory_print(const char *group, bool demangle_names);
+int list_installed(const char *group, bool demangle_names);
 
 #endif

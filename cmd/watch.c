@@ -125,7 +125,7 @@ static void make_instance(void)
 
 static void prepare(const struct plan *plan, const struct watch_request *request)
 {
-	const struct probe *probe = plan->probes;
+	const struct planned *probe = plan->probes;
 
 	output_open(&output);
 	hits.out = (struct columns){ output.stream, isatty(STDOUT_FILENO) };

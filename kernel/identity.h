@@ -1,4 +1,4 @@
-/* Which file is an installed probe on? The listing gives only the path that its writer typed. */
+/* Which file is an installed probe on? The kernel shows only the path that its writer typed. */
 #ifndef KERNEL_IDENTITY_H
 #define KERNEL_IDENTITY_H
 
@@ -7,7 +7,7 @@
 
 /*
  * "/proc/self/fd/N" for a file whose path the kernel cannot parse, for the caller to free. N is
- * drawn from the inode, since the listing will hold nothing else that tells such files apart.
+ * drawn from the inode, since uprobe_events will hold nothing else that tells such files apart.
  */
 char *identity_descriptor_path(const struct mapped_file *file);
 
@@ -17,11 +17,14 @@ char *identity_descriptor_path(const struct mapped_file *file);
  * so ask about a path's probes oldest first. A probe on a replaced file passes if another probe
  * lies at the same offset of this one.
  */
-bool installed_is_on(const struct installed *probe, const struct mapped_file *file,
-		     const struct tracefs *tracefs);
+bool identity_is_on(const struct installed_probe *item, const struct mapped_file *file,
+		    const struct tracefs *tracefs);
 
-/* The same without that doubt, at the price of adding a location to such a probe for a moment. */
-bool installed_is_surely_on(const struct installed *probe, const struct mapped_file *file,
-			    const struct tracefs *tracefs);
+/*
+ * The same without that doubt, at the price of adding a location to such a probe for a moment.
+ * `fetches` are the probe's own.
+ */
+bool identity_is_surely_on(const struct installed_probe *item, const struct fetch_list *fetches,
+			   const struct mapped_file *file, const struct tracefs *tracefs);
 
 #endif

@@ -2,117 +2,144 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/report.h"
 #include "support/search.h"
 
-/*
- * {p|r}:[GROUP/]EVENT PATH:0xOFFSET[(COUNTER)] [ARGUMENT...]
- * The path is moved back a byte, over the space before it, to make room for its NUL.
- */
-static bool parse_line(struct installed *probe, char *line)
+/* {p|r}:[GROUP/]EVENT PATH:0xOFFSET[(0xSEMAPHORE)] [FETCH...] */
+static bool parse_line(struct installed_probe *item, char *line)
 {
 	if ((line[0] != 'p' && line[0] != 'r') || line[1] != ':')
 		return false;
 
-	char *rest = line + 2, *name = strsep(&rest, " "), *path = strsep(&rest, " ");
-	char *place = path ? strrchr(path, ':') : NULL, *slash = strchr(name, '/'), *after_offset;
+	char *rest = line + 2, *event = strsep(&rest, " "), *path = strsep(&rest, " ");
+	char *colon = path ? strrchr(path, ':') : NULL, *end;
 
-	if (!place || !*name || place == path)
+	if (!colon || !*event || colon == path)
 		return false;
 
-	size_t path_length = (size_t)(place - path), name_length = strlen(name);
+	const char *group = strchr(event, '/') ? strsep(&event, "/") : TRACEFS_DEFAULT_GROUP;
+	struct location location = { .path = path, .offset = strtoull(colon + 1, &end, 16) };
+	size_t length = (size_t)(end - colon);
 
-	memmove(name - 1, name, name_length + 1);
-	memmove(path - 1, path, path_length);
-	path[path_length - 1] = '\0';
-	if (slash)
-		slash[-1] = '\0';
-	*probe = (struct installed){
-		.is_return = line[0] == 'r',
-		.group = slash ? name - 1 : TRACEFS_DEFAULT_GROUP,
-		.event = slash ? slash : name - 1,
-		.path = path - 1,
-		.offset = strtoull(place + 1, &after_offset, 16),
-		.place = place,
-		.arguments = rest ? rest : "",
+	*colon = '\0';
+	if (*end == '(')
+		location.semaphore = strtoull(end + 1, NULL, 16);
+	*item = (struct installed_probe){
+		.probe = { .is_return = line[0] == 'r',
+			   .group = group,
+			   .event = event,
+			   .location = location,
+			   .offset_digits = length > strlen(":0x")
+						    ? (unsigned)(length - strlen(":0x"))
+						    : 0 },
+		.fetch_text = rest ? rest : "",
 	};
-	probe->has_reference_counter = *after_offset == '(';
 	return true;
+}
+
+static int compare_events(const struct installed_probe *a, const struct installed_probe *b)
+{
+	int order = strcmp(a->probe.event, b->probe.event);
+
+	return order ? order : strcmp(a->probe.group, b->probe.group);
+}
+
+static int by_event_then_age(const void *left, const void *right)
+{
+	const struct installed_probe *a = *(struct installed_probe *const *)left;
+	const struct installed_probe *b = *(struct installed_probe *const *)right;
+	int order = compare_events(a, b);
+
+	return order ? order : (a > b) - (a < b);
+}
+
+static void link_events(struct installed_probe **sorted, size_t count)
+{
+	qsort(sorted, count, sizeof(struct installed_probe *), by_event_then_age);
+	for (size_t i = 0; i < count; i++) {
+		bool is_first = !i || compare_events(sorted[i - 1], sorted[i]);
+
+		sorted[i]->first_in_event = is_first ? sorted[i] : sorted[i - 1]->first_in_event;
+		if (!is_first)
+			sorted[i - 1]->next_in_event = sorted[i];
+	}
+}
+
+static uint64_t offset_at(const void *sorted, size_t index)
+{
+	return ((struct installed_probe *const *)sorted)[index]->probe.location.offset;
 }
 
 static int by_offset_then_age(const void *left, const void *right)
 {
-	const struct installed *a = *(struct installed *const *)left;
-	const struct installed *b = *(struct installed *const *)right;
+	const struct installed_probe *a = *(struct installed_probe *const *)left;
+	const struct installed_probe *b = *(struct installed_probe *const *)right;
 
-	if (a->offset != b->offset)
-		return a->offset < b->offset ? -1 : 1;
+	if (a->probe.location.offset != b->probe.location.offset)
+		return a->probe.location.offset < b->probe.location.offset ? -1 : 1;
 	return (a > b) - (a < b);
 }
 
-static void index_by_offset(struct listing *listing)
+static void link_offsets(struct installed_probe **sorted, size_t count)
 {
-	struct installed **sorted = allocate(listing->count, sizeof(struct installed *));
-
-	for (size_t i = 0; i < listing->count; i++)
-		sorted[i] = &listing->items[i];
-	qsort(sorted, listing->count, sizeof(struct installed *), by_offset_then_age);
-	for (size_t first = 0, end = 0; first < listing->count;) {
+	qsort(sorted, count, sizeof(struct installed_probe *), by_offset_then_age);
+	for (size_t first = 0, end = 0; first < count;) {
+		const struct location *location = &sorted[first]->probe.location;
 		bool has_one_path = true;
 		size_t start = first;
 
-		for (; end < listing->count && sorted[end]->offset == sorted[first]->offset; end++)
-			has_one_path &= strcmp(sorted[end]->path, sorted[first]->path) == 0;
+		for (; end < count && offset_at(sorted, end) == location->offset; end++)
+			has_one_path &=
+				strcmp(sorted[end]->probe.location.path, location->path) == 0;
 		for (; first < end; first++) {
 			sorted[first]->newest_at_offset = sorted[end - 1];
 			sorted[first]->is_alone_at_offset = end - start == 1;
 			sorted[first]->offset_has_one_path = has_one_path;
 		}
 	}
-	listing->by_offset = sorted;
 }
 
-void listing_parse(struct listing *listing, char *text)
+void installed_parse(struct installed *installed, char *text)
 {
-	struct installed probe;
+	struct installed_probe item;
 
-	*listing = (struct listing){ .text = text };
+	*installed = (struct installed){ .text = text };
 	for (char *line; (line = strsep(&text, "\n"));) {
-		if (!parse_line(&probe, line))
+		if (!parse_line(&item, line))
 			continue;
-		listing->items = grow(listing->items, listing->count, sizeof(probe));
-		listing->items[listing->count++] = probe;
+		installed->items = grow(installed->items, installed->count, sizeof(item));
+		installed->items[installed->count++] = item;
 	}
-	index_by_offset(listing);
+	installed->by_offset = allocate(installed->count, sizeof(struct installed_probe *));
+	for (size_t i = 0; i < installed->count; i++)
+		installed->by_offset[i] = &installed->items[i];
+	link_events(installed->by_offset, installed->count);
+	link_offsets(installed->by_offset, installed->count);
 }
 
-const char *listing_read(struct listing *listing, const struct tracefs *tracefs)
+const char *installed_read(struct installed *installed, const struct tracefs *tracefs)
 {
 	char *text = tracefs_read(tracefs, "uprobe_events");
 
-	*listing = (struct listing){ 0 };
+	*installed = (struct installed){ 0 };
 	if (!text)
 		return failure("%s/uprobe_events: cannot be read: %s", tracefs->path,
 			       strerror(errno));
-	listing_parse(listing, text);
+	installed_parse(installed, text);
 	return NULL;
 }
 
-void listing_free(struct listing *listing)
+void installed_free(struct installed *installed)
 {
-	free(listing->items);
-	free(listing->by_offset);
-	free(listing->text);
-	*listing = (struct listing){ 0 };
+	free(installed->items);
+	free(installed->by_offset);
+	free(installed->text);
+	*installed = (struct installed){ 0 };
 }
 
-static uint64_t offset_at(const void *listing, size_t index)
+size_t installed_first_at(const struct installed *installed, uint64_t offset)
 {
-	return ((const struct listing *)listing)->by_offset[index]->offset;
-}
-
-size_t listing_first_at(const struct listing *listing, uint64_t offset)
-{
-	return search_first(listing, listing->count, offset, offset_at);
+	return search_first(installed->by_offset, installed->count, offset, offset_at);
 }

@@ -1,39 +1,37 @@
-/* The probes that are installed, as uprobe_events lists them. */
+/* The probes that are installed, whoever made them, as uprobe_events has them. */
 #ifndef KERNEL_INSTALLED_H
 #define KERNEL_INSTALLED_H
 
-#include <string.h>
+#include "kernel/line.h"
 
-#include "tracefs.h"
+struct installed_probe {
+	/* Always with a group. The path is as its writer spelled it, so it may be relative. */
+	struct probe probe;
+	const char *fetch_text; /* "" or NAME=BODY words, in place of probe.fetches */
 
-/* One location of an event; an event with several has a row for each. */
-struct installed {
-	bool is_return, has_reference_counter;
-	const char *group, *event;
-	const char *path; /* as its writer spelled it: maybe relative, or under /proc/self */
-	uint64_t offset;
-	const char *place;     /* ":0xOFFSET" and any "(COUNTER)", as the kernel prints them */
-	const char *arguments; /* "" or NAME=BODY words */
-	const struct installed *newest_at_offset;
+	/* An event's locations, oldest first. */
+	const struct installed_probe *first_in_event, *next_in_event;
+
+	const struct installed_probe *newest_at_offset;
 	bool is_alone_at_offset;
 	bool offset_has_one_path; /* all probes at this offset spell their path alike */
 };
 
-struct listing {
-	struct installed *items;      /* in the kernel's order: oldest first */
-	struct installed **by_offset; /* the same, by offset and then age */
+struct installed {
+	struct installed_probe *items;      /* in the kernel's order: oldest first */
+	struct installed_probe **by_offset; /* the same, by offset and then age */
 	size_t count;
 	char *text;
 };
 
 /* Takes over `text`, which came from malloc(). Lines that are no probes are left out. */
-void listing_parse(struct listing *listing, char *text);
+void installed_parse(struct installed *installed, char *text);
 
-/* Returns NULL or a whole message; free the listing either way. */
-const char *listing_read(struct listing *listing, const struct tracefs *tracefs);
-void listing_free(struct listing *listing);
+/* Free it either way. */
+const char *installed_read(struct installed *installed, const struct tracefs *tracefs);
+void installed_free(struct installed *installed);
 
 /* Where the probes at `offset` start in by_offset. */
-size_t listing_first_at(const struct listing *listing, uint64_t offset);
+size_t installed_first_at(const struct installed *installed, uint64_t offset);
 
 #endif

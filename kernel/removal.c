@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/report.h"
 
@@ -12,7 +13,7 @@ struct places {
 };
 
 /* set_event also reaches an event that has no directory, such as one named "enable". */
-static void switch_event(const struct tracefs *tracefs, const struct installed *probe,
+static void switch_event(const struct tracefs *tracefs, const struct probe *probe,
 			 const char *place, bool on)
 {
 	char *command = format_text("%s%s:%s\n", on ? "" : "!", probe->group, probe->event);
@@ -31,8 +32,7 @@ static char *next_place(const char **instances)
 	return format_text("instances/%.*s", (int)(end - name), name);
 }
 
-static struct places disable_everywhere(const struct tracefs *tracefs,
-					const struct installed *probe)
+static struct places disable_everywhere(const struct tracefs *tracefs, const struct probe *probe)
 {
 	char *names = tracefs_list(tracefs, "instances");
 	const char *instances = names;
@@ -56,7 +56,7 @@ static struct places disable_everywhere(const struct tracefs *tracefs,
 	return places;
 }
 
-static const char *find_obstacle(const struct tracefs *tracefs, const struct installed *probe)
+static const char *find_obstacle(const struct tracefs *tracefs, const struct probe *probe)
 {
 	char *names = tracefs_list(tracefs, "instances");
 	const char *instances = names, *holder = NULL;
@@ -81,20 +81,18 @@ static const char *find_obstacle(const struct tracefs *tracefs, const struct ins
 	return holder ? holder : "perf or a BPF tool probably has it open; stop that and try again";
 }
 
-char *removal_command(const struct installed *probe, bool is_whole)
+const char *removal_line(const struct probe *probe, bool is_whole)
 {
-	if (is_whole)
-		return format_text("-:%s/%s", probe->group, probe->event);
-	return format_text("-:%s/%s %s%s", probe->group, probe->event, probe->path, probe->place);
+	return is_whole ? line_removing_event(probe->group, probe->event)
+			: line_removing_location(probe);
 }
 
-const char *removal_run(const struct tracefs *tracefs, const struct installed *probe, bool is_whole)
+const char *removal_run(const struct tracefs *tracefs, const struct probe *probe, bool is_whole)
 {
-	char *command = removal_command(probe, is_whole);
 	/* Always first: older kernels would free an enabled event's locations while they are armed.
 	 */
 	struct places places = disable_everywhere(tracefs, probe);
-	const char *cause = tracefs_command(tracefs, command);
+	const char *cause = tracefs_command(tracefs, removal_line(probe, is_whole));
 	int error = errno;
 
 	for (size_t i = 0; i < places.count; i++) {
@@ -103,7 +101,6 @@ const char *removal_run(const struct tracefs *tracefs, const struct installed *p
 		free(places.paths[i]);
 	}
 	free(places.paths);
-	free(command);
 	if (error == EBUSY)
 		cause = find_obstacle(tracefs, probe);
 	errno = error;

@@ -2,16 +2,15 @@
 #ifndef KERNEL_REMOVAL_H
 #define KERNEL_REMOVAL_H
 
-#include "kernel/installed.h"
+#include "kernel/line.h"
 
-/* For the caller to free. */
-char *removal_command(const struct installed *probe, bool is_whole);
+/* What removal_run() writes. It lasts as any line does. */
+const char *removal_line(const struct probe *probe, bool is_whole);
 
 /*
  * The event's other locations are left enabled where they were. If it is busy, the message says who
  * probably holds it, and the cure. One that has gone fails with ENOENT.
  */
-const char *removal_run(const struct tracefs *tracefs, const struct installed *probe,
-			bool is_whole);
+const char *removal_run(const struct tracefs *tracefs, const struct probe *probe, bool is_whole);
 
 #endif

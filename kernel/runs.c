@@ -70,19 +70,17 @@ void runs_remove_dead_instances(const struct tracefs *tracefs)
 
 void runs_remove_dead_events(const struct tracefs *tracefs)
 {
-	struct listing listing = { 0 };
+	struct installed installed;
 
-	if (!listing_read(&listing, tracefs))
-		for (size_t i = 0; i < listing.count; i++) {
-			const struct installed *probe = &listing.items[i];
+	installed_read(&installed, tracefs);
+	for (size_t i = 0; i < installed.count; i++) {
+		const struct installed_probe *item = &installed.items[i];
 
-			if (i && !strcmp(probe->event, probe[-1].event) &&
-			    !strcmp(probe->group, probe[-1].group))
-				continue;
-			if (is_dead_run(tracefs, probe->group))
-				tracefs_remove_event(tracefs, probe->group, probe->event);
-		}
-	listing_free(&listing);
+		if (item == item->first_in_event && is_dead_run(tracefs, item->probe.group))
+			tracefs_command(tracefs,
+					line_removing_event(item->probe.group, item->probe.event));
+	}
+	installed_free(&installed);
 }
 
 const char *runs_begin(struct run *run, const struct tracefs *tracefs)

@@ -120,7 +120,7 @@ static bool is_like(const struct process *process, const struct mapping *mapping
 
 struct mapping_search {
 	struct process process;
-	const struct mapping *found;
+	const struct mapping *mapping;
 	struct choices choices;
 	int error; /* why no path leads to a file that fits, or 0 */
 };
@@ -138,7 +138,7 @@ static void seek_like(struct mapping_search *search, const char *text, enum like
 {
 	const struct process *process = &search->process;
 
-	if (search->found)
+	if (search->mapping)
 		return;
 	for (size_t i = 0; i < process->count; i++) {
 		const struct mapping *mapping = &process->mappings[i];
@@ -151,7 +151,7 @@ static void seek_like(struct mapping_search *search, const char *text, enum like
 
 		if (!path)
 			search->error = errno;
-		search->found = mapping;
+		search->mapping = mapping;
 		offer(path ? path : mapping->name, &search->choices);
 		free(path);
 	}
@@ -162,12 +162,12 @@ static void seek_path(struct mapping_search *search, const char *path)
 {
 	const char *roots[] = { search->process.root, "" };
 
-	if (search->found)
+	if (search->mapping)
 		return;
-	search->found = process_mapping_of(&search->process, path);
-	if (search->found)
+	search->mapping = process_mapping_of(&search->process, path);
+	if (search->mapping)
 		offer(path, &search->choices);
-	for (size_t i = 0; !search->found && i < COUNT_OF(roots); i++) {
+	for (size_t i = 0; !search->mapping && i < COUNT_OF(roots); i++) {
 		char *real_path = path_resolve(roots[i], path);
 
 		seek_like(search, real_path, SAME_PATH);
@@ -177,7 +177,7 @@ static void seek_path(struct mapping_search *search, const char *path)
 
 static void seek_in_directories(struct mapping_search *search, const char *name, const char *list)
 {
-	for (char *path; !search->found && (path = path_in_next_directory(&list, ":", name));
+	for (char *path; !search->mapping && (path = path_in_next_directory(&list, ":", name));
 	     free(path))
 		seek_path(search, path);
 }
@@ -203,12 +203,12 @@ static const char *place_mapped(struct found_file *found, const struct mapping_s
 				const char *file)
 {
 	const struct process *process = &search->process;
-	const char *home_path = process_home_path(process, search->found);
+	const char *home_path = process_home_path(process, search->mapping);
 
 	free(found->path);
 	found->path = search->choices.paths;
 	found->root = format_text("%s", home_path ? process->root : "");
-	found->home_path = format_text("%s", home_path ? home_path : search->found->name);
+	found->home_path = format_text("%s", home_path ? home_path : search->mapping->name);
 	found->pid = process->pid;
 	if (search->choices.count > 1)
 		return check_single(&search->choices, file);
@@ -236,12 +236,12 @@ static const char *find_in_process(struct found_file *found, struct mapping_sear
 		seek_in_directories(search, file, ".");
 		seek_in_directories(search, file, getenv("PATH"));
 	}
-	if (!search->found)
+	if (!search->mapping)
 		problem = find_on_disk(found, file);
 	if (problem)
 		return failure("%s (process %d does not map it)", problem, search->process.pid);
 	seek_path(search, found->path);
-	if (search->found)
+	if (search->mapping)
 		return place_mapped(found, search, file);
 	prefer_own_copy(found, &search->process);
 	report_warning("%s: process %d does not map it now", found->path, search->process.pid);

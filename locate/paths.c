@@ -59,18 +59,18 @@ char *path_resolve(const char *root, const char *absolute_path)
 
 char *path_in_next_directory(const char **list, const char *separators, const char *name)
 {
-	const char *first = *list;
+	char *absolute = NULL;
 
-	if (!first)
-		return NULL;
-
-	size_t length = strcspn(first, separators);
-	const char *slash = length && first[length - 1] != '/' ? "/" : "";
-	char *path = format_text("%.*s%s%s", (int)length, first, slash, name);
-	char *absolute = file_absolute_path(path);
-
-	free(path);
-	*list = first[length] ? first + length + 1 : NULL;
 	/* Nothing is found below a working directory that has gone. */
-	return absolute ? absolute : path_in_next_directory(list, separators, name);
+	while (!absolute && *list) {
+		const char *first = *list;
+		size_t length = strcspn(first, separators);
+		const char *slash = length && first[length - 1] != '/' ? "/" : "";
+		char *path = format_text("%.*s%s%s", (int)length, first, slash, name);
+
+		absolute = file_absolute_path(path);
+		free(path);
+		*list = first[length] ? first + length + 1 : NULL;
+	}
+	return absolute;
 }

@@ -4,10 +4,9 @@
 
 #include "kernel/identity.h"
 #include "plan/eventname.h"
-#include "plan/fetch.h"
 #include "support/nametable.h"
 
-/* In the table of holders: a name's one row in the listing plus 1, or else this. */
+/* In the table of holders: a name's one row in the installed plus 1, or else this. */
 #define NOT_SHARABLE UINT32_MAX
 
 struct namer {
@@ -21,20 +20,21 @@ struct namer {
 
 enum tenure { FREE, OURS, TAKEN };
 
-const char *probe_arguments(const struct probe *probe, enum probe_kind kind)
+const struct fetch_list *probe_arguments(const struct planned *probe, enum probe_kind kind)
 {
 	return kind == ENTRY_PROBE ? probe->entry_arguments : probe->return_arguments;
 }
 
 static void note_holders(struct namer *namer)
 {
-	const struct listing *listing = namer->naming->listing;
+	const struct installed *installed = namer->naming->installed;
 
-	for (uint32_t i = 0; i < listing->count; i++) {
-		if (strcmp(listing->items[i].group, namer->naming->group) != 0)
+	for (uint32_t i = 0; i < installed->count; i++) {
+		if (strcmp(installed->items[i].probe.group, namer->naming->group) != 0)
 			continue;
 
-		struct name_slot *slot = name_table_add(&namer->holders, listing->items[i].event);
+		struct name_slot *slot =
+			name_table_add(&namer->holders, installed->items[i].probe.event);
 
 		slot->value = slot->value ? NOT_SHARABLE : i + 1;
 	}
@@ -43,30 +43,33 @@ static void note_holders(struct namer *namer)
 	name_table_add(&namer->holders, "filter")->value = NOT_SHARABLE;
 }
 
-static const struct installed *row_of(const struct namer *namer, const struct name_slot *slot)
+static const struct installed_probe *row_of(const struct namer *namer, const struct name_slot *slot)
 {
-	return slot && slot->value != NOT_SHARABLE ? &namer->naming->listing->items[slot->value - 1]
-						   : NULL;
+	return slot && slot->value != NOT_SHARABLE
+		       ? &namer->naming->installed->items[slot->value - 1]
+		       : NULL;
 }
 
-static enum tenure tenure_of(const struct namer *namer, const char *name, const struct probe *probe,
-			     enum probe_kind kind)
+static enum tenure tenure_of(const struct namer *namer, const char *name,
+			     const struct planned *probe, enum probe_kind kind)
 {
 	const struct name_slot *slot = name_table_find(&namer->holders, name);
-	const struct installed *holder = row_of(namer, slot);
+	const struct installed_probe *holder = row_of(namer, slot);
 
 	if (!slot)
 		return FREE;
-	if (holder && holder->is_return == (kind == RETURN_PROBE) &&
-	    !holder->has_reference_counter && holder->offset == probe->function->offset &&
-	    fetch_lists_equal(holder->arguments, probe_arguments(probe, kind)) &&
-	    installed_is_surely_on(holder, &namer->plan->target->file, namer->naming->tracefs))
+	if (holder && holder->probe.is_return == (kind == RETURN_PROBE) &&
+	    !holder->probe.location.semaphore &&
+	    holder->probe.location.offset == probe->function->offset &&
+	    line_spells_fetches(holder->fetch_text, probe_arguments(probe, kind)) &&
+	    identity_is_surely_on(holder, probe_arguments(probe, kind), &namer->plan->target->file,
+				  namer->naming->tracefs))
 		return OURS;
 	return TAKEN;
 }
 
 struct attempt {
-	const struct probe *probe;
+	const struct planned *probe;
 	struct stem stem;
 	struct events *events;
 	bool must_exist;
@@ -104,7 +107,7 @@ static bool claim(struct namer *namer, const struct attempt *attempt, uint32_t n
 
 static bool try_number(struct namer *namer, const struct attempt *attempt, uint32_t number)
 {
-	const struct probe *probe = attempt->probe;
+	const struct planned *probe = attempt->probe;
 
 	if (!probe->return_arguments)
 		return claim(namer, attempt, number, false);
@@ -116,14 +119,14 @@ static bool try_number(struct namer *namer, const struct attempt *attempt, uint3
 		return true;
 
 	struct event_name plain = event_name_spell(&attempt->stem, number, false);
-	const struct installed *holder =
+	const struct installed_probe *holder =
 		row_of(namer, name_table_find(&namer->holders, plain.text));
 
-	return (attempt->must_exist || (holder && !holder->is_return)) &&
+	return (attempt->must_exist || (holder && !holder->probe.is_return)) &&
 	       claim(namer, attempt, number, true);
 }
 
-static struct stem stem_for(const struct namer *namer, const struct probe *probe)
+static struct stem stem_for(const struct namer *namer, const struct planned *probe)
 {
 	return namer->naming->pattern ? namer->pattern_stem : stem_of_function(probe->function);
 }
@@ -131,17 +134,17 @@ static struct stem stem_for(const struct namer *namer, const struct probe *probe
 /* Newest first: an older event with the same path and offset may be on a file since replaced. */
 static void reuse_installed(struct namer *namer, struct attempt *attempt)
 {
-	const struct listing *listing = namer->naming->listing;
+	const struct installed *installed = namer->naming->installed;
 	uint64_t offset = attempt->probe->function->offset;
-	size_t first = listing_first_at(listing, offset),
-	       end = listing_first_at(listing, offset + 1);
+	size_t first = installed_first_at(installed, offset),
+	       end = installed_first_at(installed, offset + 1);
 
 	if (first == end)
 		return;
 	attempt->stem = stem_for(namer, attempt->probe);
 	attempt->must_exist = true;
 	while (end-- > first) {
-		uint32_t number = event_name_number(listing->by_offset[end]->event);
+		uint32_t number = event_name_number(installed->by_offset[end]->probe.event);
 
 		if (number && try_number(namer, attempt, number))
 			return;

@@ -15,7 +15,7 @@ struct events {
 struct naming {
 	const char *pattern; /* names come from this; if NULL, from the functions */
 	const char *group;
-	const struct listing *listing;
+	const struct installed *installed;
 	const struct tracefs *tracefs;
 };
 
@@ -23,6 +23,6 @@ struct naming {
 struct events *events_name(const struct plan *plan, const struct naming *naming,
 			   struct string_pool *strings);
 
-const char *probe_arguments(const struct probe *probe, enum probe_kind kind);
+const struct fetch_list *probe_arguments(const struct planned *probe, enum probe_kind kind);
 
 #endif

@@ -3,18 +3,14 @@
 #include <stdlib.h>
 
 #include "kernel/identity.h"
-#include "plan/fetch.h"
 #include "plan/safety.h"
 #include "plan/skipped.h"
 #include "support/report.h"
 
-/* All of a line but its path and arguments: "p:GROUP/EVENT ", then ":0xOFFSET". */
-enum { MAX_LINE_FRAME = 2 + 2 * (TRACEFS_MAX_NAME + 1) + 3 + 16 };
-
 struct planner {
 	struct plan *plan;
 	const struct plan_request *request;
-	struct probe by_convention[CONVENTION_COUNT]; /* argument lists, made on first use */
+	struct planned by_convention[CONVENTION_COUNT]; /* argument lists, made on first use */
 	size_t longest_arguments;
 };
 
@@ -29,48 +25,50 @@ static int compare_for_numbering(const struct function *a, const struct function
 
 static int by_number(const void *left, const void *right)
 {
-	const struct probe *a = left, *b = right;
+	const struct planned *a = left, *b = right;
 
 	return compare_for_numbering(a->sort_key, b->sort_key);
 }
 
-static const char *keep_arguments(struct planner *planner, const char *text)
+static const struct fetch_list *keep_arguments(struct planner *planner,
+					       const struct fetch_list *list)
 {
-	size_t length = strlen(text);
+	size_t length = line_fetches_length(list);
 
 	if (length > planner->longest_arguments)
 		planner->longest_arguments = length;
-	return pool_copy(&planner->plan->strings, text, length);
+	return list;
 }
 
 static const char *translate_arguments(struct planner *planner, enum convention convention)
 {
 	const struct plan_request *request = planner->request;
 	const struct target *target = planner->plan->target;
-	struct probe *made = &planner->by_convention[convention];
-	struct fetch_lists lists;
+	struct planned *made = &planner->by_convention[convention];
+	struct placed_arguments *placed = &planner->plan->arguments[convention];
+	struct argument_rules rules = { request->wants_entry, request->wants_return, &target->elf,
+					convention };
+	struct fetch_list typed;
 
 	if (made->entry_arguments || made->return_arguments)
 		return NULL;
 
-	const char *problem = fetch_translate(&lists, &(struct fetch_request){
-							      .operands = request->fetch_arguments,
-							      .count = request->fetch_count,
-							      .wants_entry = request->wants_entry,
-							      .wants_return = request->wants_return,
-							      .elf = &target->elf,
-							      .convention = convention,
-						      });
+	const char *problem =
+		arguments_parse(&typed, request->fetch_arguments, request->fetch_count);
 
+	if (!problem)
+		problem = arguments_place(placed, &typed, &rules);
+	free(typed.items);
 	if (problem)
 		return problem;
-	if (lists.follows_narrow_stack_slot)
+	if (placed->follows_narrow_stack_slot)
 		report_warning("%s: a 64-bit kernel reads 8 bytes for a pointer on a 32-bit stack, "
 			       "so following it faults unless the next word is 0",
 			       target->name);
-	made->entry_arguments = request->wants_entry ? keep_arguments(planner, lists.entry) : NULL;
+	made->entry_arguments =
+		request->wants_entry ? keep_arguments(planner, &placed->on_entry) : NULL;
 	made->return_arguments =
-		request->wants_return ? keep_arguments(planner, lists.at_return) : NULL;
+		request->wants_return ? keep_arguments(planner, &placed->on_return) : NULL;
 	return NULL;
 }
 
@@ -93,7 +91,7 @@ static const char *plan_offset(struct planner *planner, const struct function *a
 
 	enum convention convention = go_table_convention(&plan->target->go, best->address);
 	const char *problem = translate_arguments(planner, convention);
-	struct probe probe = planner->by_convention[convention];
+	struct planned probe = planner->by_convention[convention];
 
 	probe.function = best;
 	probe.sort_key = first;
@@ -106,7 +104,7 @@ static void note_shared_implementations(const struct plan *plan)
 {
 	struct function_set all = { 0 };
 
-	for (const struct probe *probe = plan->probes; probe < plan->probes + plan->count;
+	for (const struct planned *probe = plan->probes; probe < plan->probes + plan->count;
 	     probe++) {
 		const struct function *function = probe->function;
 
@@ -128,7 +126,7 @@ static void note_shared_implementations(const struct plan *plan)
 static const char *choose_path(struct plan *plan, size_t longest_arguments)
 {
 	const char *path = plan->target->found.path;
-	size_t rest = MAX_LINE_FRAME + longest_arguments;
+	size_t rest = LINE_MAX_FRAME + longest_arguments;
 
 	if (strpbrk(path, " #\xa0") || has_control_characters(path) ||
 	    rest + strlen(path) > TRACEFS_MAX_LINE)
@@ -147,7 +145,7 @@ const char *plan_make(struct plan *plan, const struct target *target, struct fun
 	const char *problem = NULL;
 
 	*plan = (struct plan){ .target = target,
-			       .probes = allocate(set->count, sizeof(struct probe)) };
+			       .probes = allocate(set->count, sizeof(struct planned)) };
 	safety_assess(target, set, request->wants_return);
 	for (size_t first = 0, count; !problem && first < set->count; first += count)
 		problem = plan_offset(&planner, &set->items[first],
@@ -161,7 +159,7 @@ const char *plan_make(struct plan *plan, const struct target *target, struct fun
 		report_warning(
 			"%s: uses C++ exceptions or Rust unwinding; unwinding through a return probe aborts the program",
 			target->name);
-	qsort(plan->probes, plan->count, sizeof(struct probe), by_number);
+	qsort(plan->probes, plan->count, sizeof(struct planned), by_number);
 	return choose_path(plan, planner.longest_arguments);
 }
 
@@ -169,5 +167,6 @@ void plan_free(struct plan *plan)
 {
 	free(plan->path);
 	free(plan->probes);
-	pool_free(&plan->strings);
+	for (size_t i = 0; i < CONVENTION_COUNT; i++)
+		arguments_free(&plan->arguments[i]);
 }

@@ -3,6 +3,7 @@
 #define PLAN_PLAN_H
 
 #include "find/functions.h"
+#include "plan/arguments.h"
 
 struct plan_request {
 	bool wants_entry, wants_return;
@@ -11,20 +12,19 @@ struct plan_request {
 	size_t fetch_count;
 };
 
-/* One offset. Both argument lists are in the kernel's syntax, each argument after a space. */
-struct probe {
+struct planned {
 	const struct function *function; /* its best-known selected name */
 	const struct function *sort_key; /* its first selected name, in the order of numbering */
-	const char *entry_arguments;     /* NULL if there is no entry probe */
-	const char *return_arguments;    /* NULL if there is no return probe */
+	const struct fetch_list *entry_arguments;  /* NULL if there is no entry probe */
+	const struct fetch_list *return_arguments; /* NULL if there is no return probe */
 };
 
 struct plan {
 	const struct target *target;
 	char *path; /* what the kernel is given: the target's path, or a descriptor for it */
-	struct probe *probes; /* in the order of numbering */
+	struct planned *probes; /* in the order of numbering */
 	size_t count;
-	struct string_pool strings;
+	struct placed_arguments arguments[CONVENTION_COUNT];
 };
 
 /* Reports what it skips. Returns NULL or a whole message; free the plan either way. */

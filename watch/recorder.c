@@ -1,9 +1,9 @@
 #include "watch/recorder.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
+#include "kernel/line.h"
 #include "support/report.h"
 #include "watch/signals.h"
 
@@ -30,16 +30,32 @@ static bool mentions(const char *text, const char *word)
 	return text && strstr(text, word);
 }
 
+static bool names_mention(const struct fetch_list *list, const char *word)
+{
+	for (size_t i = 0; list && i < list->count; i++)
+		if (mentions(list->items[i].name, word))
+			return true;
+	return false;
+}
+
+static bool has_string(const struct fetch_list *list)
+{
+	for (size_t i = 0; list && i < list->count; i++)
+		if (list->items[i].type.is_string)
+			return true;
+	return false;
+}
+
 /* A start for the names of our arguments that neither the user's nor the filter has. */
 static void choose_prefix(struct events *events)
 {
-	const struct probe *probe = events->plan->probes;
+	const struct planned *probe = events->plan->probes;
 	unsigned number = 0;
 
 	do
 		snprintf(events->prefix, sizeof(events->prefix), "own%u_", number++);
-	while (mentions(probe->entry_arguments, events->prefix) ||
-	       mentions(probe->return_arguments, events->prefix) ||
+	while (names_mention(probe->entry_arguments, events->prefix) ||
+	       names_mention(probe->return_arguments, events->prefix) ||
 	       mentions(events->filter, events->prefix));
 }
 
@@ -47,53 +63,67 @@ static void choose_prefix(struct events *events)
  * Each unnamed one gets the name that it would have without ours before it; but the kernel's "arg1"
  * for the return value would pass for the function's first argument.
  */
-static void print_arguments(const struct events *events, FILE *line, const char *arguments)
+static void add_users_fetches(struct fetch_list *list, const struct fetch_list *users)
 {
-	unsigned limit = TRACEFS_MAX_ARGUMENTS - hits_own_field_count(events->hits);
-	bool has_retval = mentions(arguments, " retval=");
+	bool has_retval = fetch_list_has_name(users, "retval");
 
-	for (unsigned number = 1; *arguments++; number++) {
-		size_t length = strcspn(arguments, " ");
+	for (size_t i = 0; i < users->count; i++) {
+		struct fetch fetch = users->items[i];
 
-		/* Linux 6.1 would drop the last ones without a word. */
-		if (number > limit)
-			die("too many fetch arguments: a probe of this run can have %u", limit);
-		if (memchr(arguments, '=', length)) {
-			fputs(" ", line);
-		} else if (!has_retval && memmem(arguments, length, "$retval", strlen("$retval"))) {
-			fputs(" retval=", line);
+		if (!fetch.is_named && !has_retval && fetch.base == FETCH_RETVAL) {
+			snprintf(fetch.name, sizeof(fetch.name), "retval");
 			has_retval = true;
-		} else {
-			fprintf(line, " arg%u=", number);
 		}
-		fwrite(arguments, 1, length, line);
-		arguments += length;
+		fetch.is_named = true;
+		fetch_list_add(list, &fetch);
+	}
+}
+
+static void add_own_fetches(struct fetch_list *list, const struct events *events, size_t index)
+{
+	static const struct {
+		const char *name;
+		enum fetch_base base;
+	} own[OWN_FIELDS] = {
+		[FIELD_FUNCTION] = { "function", FETCH_IMMEDIATE },
+		[FIELD_STACK] = { "stack", FETCH_STACK },
+		[FIELD_COMM] = { "comm", FETCH_COMM },
+	};
+
+	for (unsigned i = 0; i < hits_own_field_count(events->hits); i++) {
+		struct fetch fetch = { .is_named = true, .base = own[i].base, .number = index };
+
+		snprintf(fetch.name, sizeof(fetch.name), "%s%s", events->prefix, own[i].name);
+		if (i == FIELD_FUNCTION)
+			fetch.type.name = word_of("u32");
+		fetch_list_add(list, &fetch);
 	}
 }
 
 static void add_location(struct events *events, enum event_kind kind, size_t index)
 {
-	const struct probe *probe = &events->plan->probes[index];
+	const struct planned *probe = &events->plan->probes[index];
 	const struct tracefs *tracefs = &events->instance->tracefs;
 	bool is_return = kind == EVENT_RETURN || kind == EVENT_RETURN_WITNESS;
-	char text[TRACEFS_MAX_LINE + 3] = ""; /* what is cut off here is still too long */
-	FILE *line = fmemopen(text, sizeof(text) - 1, "w");
-	const char *cause;
+	struct fetch_list fetches = { 0 };
+	const char *text, *cause;
 
-	if (!line)
-		out_of_memory();
-	fprintf(line, "%c:%s/%s %s:0x%" PRIx64, is_return ? 'r' : 'p', group_of(events, kind),
-		event_names[kind], events->plan->path, probe->function->offset);
 	if (kind < EVENT_ENTRY_WITNESS) {
-		fprintf(line, " %sfunction=\\%zu:u32", events->prefix, index);
-		if (hits_own_field_count(events->hits) > FIELD_STACK)
-			fprintf(line, " %sstack=$stack", events->prefix);
-		if (hits_own_field_count(events->hits) > FIELD_COMM)
-			fprintf(line, " %scomm=$comm", events->prefix);
-		print_arguments(events, line,
-				is_return ? probe->return_arguments : probe->entry_arguments);
+		add_own_fetches(&fetches, events, index);
+		add_users_fetches(&fetches,
+				  is_return ? probe->return_arguments : probe->entry_arguments);
 	}
-	fclose(line);
+	/* Linux 6.1 would drop the last ones without a word. */
+	if (fetches.count > TRACEFS_MAX_ARGUMENTS)
+		die("too many fetch arguments: a probe of this run can have %u",
+		    TRACEFS_MAX_ARGUMENTS - hits_own_field_count(events->hits));
+	text = line_adding(
+		&(struct probe){ .is_return = is_return,
+				 .group = group_of(events, kind),
+				 .event = event_names[kind],
+				 .location = { events->plan->path, probe->function->offset, 0 },
+				 .fetches = &fetches });
+	free(fetches.items);
 	events->added |= 1U << kind;
 	cause = tracefs_command(tracefs, text);
 	if (cause) {
@@ -262,7 +292,7 @@ static void learn_format(const struct events *events, enum event_kind kind)
 
 void events_install(struct events *events)
 {
-	const struct probe *probe = events->plan->probes;
+	const struct planned *probe = events->plan->probes;
 	enum event_kind first = probe->entry_arguments ? EVENT_ENTRY : EVENT_RETURN;
 
 	choose_prefix(events);
@@ -276,9 +306,9 @@ void events_install(struct events *events)
 	if (events->filter)
 		apply_filter(events, first);
 	/* A witness cannot know what a filter would have said. */
-	if (!events->filter && mentions(probe->entry_arguments, "string"))
+	if (!events->filter && has_string(probe->entry_arguments))
 		install(events, EVENT_ENTRY_WITNESS);
-	if (!events->filter && mentions(probe->return_arguments, "string"))
+	if (!events->filter && has_string(probe->return_arguments))
 		install(events, EVENT_RETURN_WITNESS);
 	for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
 		if (events->enabled >> kind & 1)
@@ -304,10 +334,10 @@ bool events_remove(struct events *events)
 		if (!(events->added >> kind & 1))
 			continue;
 
-		int error =
-			tracefs_remove_event(&events->instance->tracefs, group, event_names[kind])
-				? errno
-				: 0;
+		int error = tracefs_command(&events->instance->tracefs,
+					    line_removing_event(group, event_names[kind]))
+				    ? errno
+				    : 0;
 
 		if (!error || error == ENOENT)
 			continue;

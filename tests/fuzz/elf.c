@@ -13,13 +13,13 @@ static void plan_probes(const struct target *target, const struct pattern *patte
 {
 	struct plan_request request = { .wants_entry = true, .wants_return = true };
 	struct function_set set;
-	struct listing listing = { 0 };
+	struct installed installed = { 0 };
 	struct string_pool names = { 0 };
 	struct plan plan = { 0 };
 
 	if (!select_functions(&set, target, pattern, false) &&
 	    !plan_make(&plan, target, &set, &request))
-		free(events_name(&plan, &(struct naming){ .group = "", .listing = &listing },
+		free(events_name(&plan, &(struct naming){ .group = "", .installed = &installed },
 				 &names));
 	for (size_t i = 0; i < plan.count; i++)
 		if (plan.probes[i].function->offset >= target->file.contents.size)

@@ -1,21 +1,47 @@
 /* libFuzzer target: "AK ARGUMENTS", where A picks the architecture and K the kinds of probe. */
 #include <stdlib.h>
 
-#include "plan/fetch.h"
+#include "kernel/line.h"
+#include "plan/arguments.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void check(const char *list)
+/* The fetches of a line, each after a space, for the caller to free. */
+static char *text_of(const struct fetch_list *list)
 {
-	if (strpbrk(list, "\n\r#\xa0") || (*list && *list != ' ') || !fetch_lists_equal(list, list))
+	struct probe probe = { .event = "e", .location.path = "/f", .fetches = list };
+
+	return format_text("%s", line_adding(&probe) + strlen("p:e /f:0x0"));
+}
+
+static void check_placed(const struct fetch_list *list)
+{
+	char *text = text_of(list);
+
+	if (strpbrk(text, "\n\r#\xa0") || (*text && *text != ' ') ||
+	    !line_spells_fetches(text, list))
 		abort();
+	free(text);
+}
+
+/* Parsing loses nothing. */
+static void check_typed(const struct fetch_list *typed, const char *operand)
+{
+	char *text = text_of(typed);
+	const char *rest = text;
+
+	for (struct word word; (word = word_next(&operand)).length;)
+		if (!word_equals(word, word_next(&rest)))
+			abort();
+	free(text);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const uint16_t machines[] = { EM_X86_64, EM_386,  EM_AARCH64, EM_ARM,
 					     EM_PPC64,  EM_S390, EM_MIPS,    EM_NONE };
-	static struct fetch_lists lists;
+	struct placed_arguments placed = { 0 };
+	struct fetch_list typed;
 
 	if (size < 2)
 		return 0;
@@ -26,19 +52,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.word_size = data[0] & 8 ? 4 : 8,
 		.file.big_endian = data[0] & 64,
 	};
-	struct fetch_request request = {
-		.operands = &operand,
-		.count = 1,
+	struct argument_rules rules = {
 		.wants_entry = data[1] % 4 != 1,
 		.wants_return = data[1] % 4 != 0,
 		.elf = &elf,
 		.convention = data[1] / 4 % CONVENTION_COUNT,
 	};
 
-	if (!fetch_translate(&lists, &request)) {
-		check(lists.entry);
-		check(lists.at_return);
+	if (!arguments_parse(&typed, &operand, 1)) {
+		check_typed(&typed, operand);
+		if (!arguments_place(&placed, &typed, &rules)) {
+			check_placed(&placed.on_entry);
+			check_placed(&placed.on_return);
+		}
 	}
+	arguments_free(&placed);
+	free(typed.items);
 	free(operand);
 	return 0;
 }

@@ -3,27 +3,31 @@
 
 #include "kernel/installed.h"
 #include "plan/eventname.h"
-#include "plan/fetch.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct listing listing;
+	static struct fetch fetch = { .name = "arg1", .base = FETCH_RETVAL };
+	struct installed installed;
 
-	listing_parse(&listing, strndup((const char *)data, size));
-	for (size_t i = 0; i < listing.count; i++) {
-		const struct installed *probe = &listing.items[i];
+	installed_parse(&installed, strndup((const char *)data, size));
+	for (size_t i = 0; i < installed.count; i++) {
+		const struct installed_probe *item = &installed.items[i];
+		const struct probe *probe = &item->probe;
+		size_t first = installed_first_at(&installed, probe->location.offset);
 
 		if (strchr(probe->group, ' ') || strchr(probe->event, ' ') ||
-		    strchr(probe->path, ' ') || *probe->place != ':' ||
-		    probe->newest_at_offset < probe ||
-		    listing.by_offset[listing_first_at(&listing, probe->offset)]->offset !=
-			    probe->offset)
+		    strchr(probe->location.path, ' ') ||
+		    !strstr(line_removing_location(probe), ":0x") ||
+		    item->newest_at_offset < item || item->first_in_event > item ||
+		    (item->next_in_event && item->next_in_event <= item) ||
+		    strcmp(item->first_in_event->probe.event, probe->event) != 0 ||
+		    installed.by_offset[first]->probe.location.offset != probe->location.offset)
 			abort();
 		event_name_number(probe->event);
-		fetch_lists_equal(probe->arguments, listing.items[0].arguments);
+		line_spells_fetches(item->fetch_text, &(struct fetch_list){ &fetch, 1 });
 	}
-	listing_free(&listing);
+	installed_free(&installed);
 	return 0;
 }

@@ -1,0 +1,123 @@
+#include "kernel/fetch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *find(const char *start, const char *end, char wanted)
+{
+	const char *found = memchr(start, wanted, (size_t)(end - start));
+
+	return found ? found : end;
+}
+
+/* Whether it is the prefix and then digits. Their value is cut to 32 bits' greatest. */
+static bool is_numbered(struct word word, const char *prefix, uint64_t *number)
+{
+	size_t first = strlen(prefix);
+
+	*number = 0;
+	if (word.length == first || !word_has_prefix(word, prefix))
+		return false;
+	for (size_t i = first; i < word.length; i++) {
+		if (word.start[i] < '0' || word.start[i] > '9')
+			return false;
+		*number = *number * 10 + (unsigned)(word.start[i] - '0');
+		*number = *number < UINT32_MAX ? *number : UINT32_MAX;
+	}
+	return true;
+}
+
+static enum fetch_base parse_base(struct fetch *fetch, struct word word)
+{
+	if (word_has_prefix(word, "%")) {
+		fetch->register_name = (struct word){ word.start + 1, word.length - 1 };
+		return FETCH_REGISTER;
+	}
+	if (word_is(word, "retval") || word_is(word, "$retval"))
+		return FETCH_RETVAL;
+	if (word_is(word, "$stack"))
+		return FETCH_STACK;
+	if (word_is(word, "$comm"))
+		return FETCH_COMM;
+	if (is_numbered(word, "arg", &fetch->number) || is_numbered(word, "$arg", &fetch->number))
+		return FETCH_ARGUMENT;
+	if (is_numbered(word, "$stack", &fetch->number))
+		return FETCH_STACK_SLOT;
+	return is_numbered(word, "\\", &fetch->number) ? FETCH_IMMEDIATE : FETCH_OTHER;
+}
+
+static struct fetch_type parse_type(struct word name)
+{
+	return (struct fetch_type){
+		.name = name,
+		.is_string = word_has_prefix(name, "string") || word_has_prefix(name, "ustring"),
+		.is_array = memchr(name.start, '[', name.length) != NULL,
+	};
+}
+
+/* The offset is a sign, perhaps a u for user memory, and a number in C's notation. */
+static void add_innermost(struct fetch *fetch, struct word offset)
+{
+	uint32_t size = (uint32_t)strtoul(offset.start + 1 + (offset.start[1] == 'u'), NULL, 0);
+
+	fetch_dereference_base(fetch, (int32_t)(*offset.start == '-' ? 0 - size : size));
+	fetch->dereferences[0].spelling = offset;
+}
+
+const char *fetch_parse(struct fetch *fetch, struct word text)
+{
+	const char *end = text.start + text.length, *equals = find(text.start, end, '=');
+	const char *at = equals < end ? equals + 1 : text.start, *colon = find(at, end, ':'), *open;
+
+	*fetch = (struct fetch){ .is_named = equals < end, .typed = text };
+	if (fetch->is_named && equals - text.start > TRACEFS_MAX_ARGUMENT_NAME)
+		return "its name is longer than the kernel's limit of 32 bytes";
+	if (fetch->is_named)
+		memcpy(fetch->name, text.start, (size_t)(equals - text.start));
+	for (; (open = find(at, colon, '(')) < colon && (*at == '+' || *at == '-'); at = open + 1) {
+		if (fetch->depth == FETCH_MAX_TYPED_DEPTH)
+			return "it is longer than the kernel's limit of 63 bytes";
+		add_innermost(fetch, word_between(at, open));
+	}
+	fetch->spelling = word_between(at, find(at, colon, ')'));
+	fetch->base = parse_base(fetch, fetch->spelling);
+	fetch->unclosed = fetch->depth;
+	for (at += fetch->spelling.length; fetch->unclosed && at < colon && *at == ')'; at++)
+		fetch->unclosed--;
+	fetch->trailer = word_between(at, colon);
+	if (colon < end)
+		fetch->type = parse_type(word_between(colon + 1, end));
+	return NULL;
+}
+
+void fetch_dereference_base(struct fetch *fetch, int32_t offset)
+{
+	memmove(fetch->dereferences + 1, fetch->dereferences,
+		fetch->depth++ * sizeof(*fetch->dereferences));
+	fetch->dereferences[0] = (struct dereference){ .offset = offset };
+}
+
+void fetch_list_add(struct fetch_list *list, const struct fetch *fetch)
+{
+	list->items = grow(list->items, list->count, sizeof(*fetch));
+	list->items[list->count++] = *fetch;
+}
+
+bool fetch_list_has_name(const struct fetch_list *list, const char *name)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (strcmp(list->items[i].name, name) == 0)
+			return true;
+	return false;
+}
+
+bool fetch_lists_are_alike(const struct fetch_list *a, const struct fetch_list *b)
+{
+	if (a->count != b->count)
+		return false;
+	for (size_t i = 0; a != b && i < a->count; i++)
+		if (strcmp(a->items[i].name, b->items[i].name) != 0 ||
+		    !word_equals(a->items[i].type.name, b->items[i].type.name))
+			return false;
+	return true;
+}

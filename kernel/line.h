@@ -1,0 +1,38 @@
+/* The one formatter of what is written to uprobe_events. A line lasts until the next call here. */
+#ifndef KERNEL_LINE_H
+#define KERNEL_LINE_H
+
+#include "kernel/fetch.h"
+
+/* The most that a line takes besides its path and fetches: "p:GROUP/EVENT ", then ":0xOFFSET". */
+enum { LINE_MAX_FRAME = 2 + 2 * (TRACEFS_MAX_NAME + 1) + 3 + 16 };
+
+/* Where a breakpoint goes. */
+struct location {
+	const char *path;
+	uint64_t offset;
+	uint64_t semaphore; /* the offset of a counter that the kernel raises meanwhile, or 0 */
+};
+
+/* One location of an event, as the kernel is told of it. */
+struct probe {
+	bool is_return;
+	const char *group; /* NULL for the default */
+	const char *event;
+	struct location location;
+	unsigned offset_digits;           /* the least; a removal must pad as the kernel does */
+	const struct fetch_list *fetches; /* or NULL */
+};
+
+const char *line_adding(const struct probe *probe);
+const char *line_removing_location(const struct probe *probe);
+const char *line_removing_event(const char *group, const char *event);
+
+/* How many bytes these take in a line: a fetch less its name, and a list with its spaces. */
+size_t line_body_length(const struct fetch *fetch);
+size_t line_fetches_length(const struct fetch_list *fetches);
+
+/* Whether `text` is these fetches, with or without the names that the kernel gives by default. */
+bool line_spells_fetches(const char *text, const struct fetch_list *fetches);
+
+#endif

@@ -1,0 +1,212 @@
+#include "plan/arguments.h"
+
+#include <stdlib.h>
+
+#include "kernel/line.h"
+#include "support/report.h"
+
+enum { MAX_ARGUMENT_NUMBER = 128, MAX_QUOTED = 200 };
+
+#define TOO_MANY "a probe takes no more than the limit of 128 arguments"
+
+static const char *blame(struct word word, const char *cause)
+{
+	return failure("%.*s: %s", word.length < MAX_QUOTED ? (int)word.length : MAX_QUOTED,
+		       word.start, cause);
+}
+
+/* To the kernel # starts a comment, a newline another command, and byte 0xA0 another word. */
+static bool is_plain_text(const char *operand)
+{
+	bool is_plain = !strpbrk(operand, "#\xa0");
+
+	for (struct word word; is_plain && (word = word_next(&operand)).length;) {
+		char *copy = format_text("%.*s", (int)word.length, word.start);
+
+		is_plain = !has_control_characters(copy);
+		free(copy);
+	}
+	return is_plain;
+}
+
+const char *arguments_parse(struct fetch_list *typed, char *const *operands, size_t count)
+{
+	*typed = (struct fetch_list){ 0 };
+	for (size_t i = 0; i < count; i++) {
+		const char *operand = operands[i];
+
+		if (!is_plain_text(operand))
+			return blame(
+				word_of(operand),
+				"a fetch argument cannot hold a newline, a # or a control byte");
+		for (struct word word; (word = word_next(&operand)).length;) {
+			struct fetch fetch;
+			bool are_both_probes_full = typed->count / 2 == TRACEFS_MAX_ARGUMENTS;
+			const char *cause =
+				are_both_probes_full ? TOO_MANY : fetch_parse(&fetch, word);
+
+			if (cause)
+				return blame(word, cause);
+			fetch_list_add(typed, &fetch);
+		}
+	}
+	return NULL;
+}
+
+static void set_register(struct fetch *fetch, struct word name)
+{
+	fetch->base = FETCH_REGISTER;
+	fetch->register_name = name;
+	fetch->spelling = (struct word){ 0 };
+}
+
+/* A 64-bit kernel would record the neighbouring half too. */
+static void keep_low_half(struct fetch *fetch)
+{
+	if (!fetch->type.name.start && !fetch->depth)
+		fetch->type.name = word_of("x32");
+}
+
+static void place_on_stack(struct placed_arguments *placed, struct fetch *fetch,
+			   const struct elf *elf, unsigned offset)
+{
+	const struct abi *abi = abi_of(elf);
+
+	/* A narrow type would read the wrong end of a big-endian slot; $stackN reads all of it. */
+	if (elf->file.big_endian && abi->word_size == 8) {
+		fetch->base = FETCH_STACK_SLOT;
+		fetch->number = offset / 8;
+		fetch->spelling = (struct word){ 0 };
+		return;
+	}
+	if (abi->word_size == 4) {
+		keep_low_half(fetch);
+		placed->follows_narrow_stack_slot |= fetch->depth > 0;
+	}
+	set_register(fetch, word_of(abi->stack_pointer));
+	fetch_dereference_base(fetch, (int32_t)offset);
+}
+
+static const char *place_argument(struct placed_arguments *placed, struct fetch *fetch,
+				  const struct argument_rules *rules)
+{
+	const struct abi *abi = abi_of(rules->elf);
+	struct argument_places places = abi_argument_places(abi, rules->convention);
+	unsigned number = (unsigned)fetch->number;
+
+	if (!number)
+		return "arguments are numbered from 1";
+	if (!rules->wants_entry)
+		return "a return probe cannot read an argument, since its register no longer holds it; use -b";
+	if (!places.registers)
+		return "the function's calling convention is not known; name a register instead";
+	if (number > MAX_ARGUMENT_NUMBER)
+		return "arguments are numbered up to the limit of 128";
+	for (struct word name; (name = word_next(&places.registers)).length;) {
+		if (--number == 0) {
+			set_register(fetch, name);
+			return NULL;
+		}
+	}
+	place_on_stack(placed, fetch, rules->elf,
+		       places.stack_start + (number - 1) * abi->word_size);
+	return NULL;
+}
+
+static void use_kernels_register_name(struct fetch *fetch, const struct abi *abi)
+{
+	const char *names = abi->other_names;
+
+	for (struct word row; (row = word_next(&names)).length;) {
+		const char *mark = strpbrk(row.start, "=/");
+
+		if (!word_equals(word_between(row.start, mark), fetch->register_name))
+			continue;
+		set_register(fetch, word_between(mark + 1, row.start + row.length));
+		if (*mark == '/')
+			keep_low_half(fetch);
+		return;
+	}
+}
+
+static const char *place_base(struct placed_arguments *placed, struct fetch *fetch,
+			      const struct argument_rules *rules)
+{
+	if (fetch->base == FETCH_ARGUMENT)
+		return place_argument(placed, fetch, rules);
+	if (fetch->base == FETCH_REGISTER)
+		use_kernels_register_name(fetch, abi_of(rules->elf));
+	if (word_is(fetch->spelling, "retval")) {
+		if (!rules->wants_return)
+			return "an entry probe has no return value; use -r or -b";
+		fetch->spelling = (struct word){ 0 };
+	}
+	return NULL;
+}
+
+/* The kernel reads strings and arrays from memory only, so a pointer to one must be followed. */
+static bool needs_following(const struct fetch *fetch)
+{
+	return (fetch->type.is_string || fetch->type.is_array) && !fetch->depth &&
+	       fetch->base != FETCH_OTHER && fetch->base != FETCH_COMM &&
+	       fetch->base != FETCH_IMMEDIATE;
+}
+
+/*
+ * A bare argN is named after itself, and the kernel names the rest argN by position. Where those
+ * two clash, the later one gets a number.
+ */
+static void choose_name(struct fetch *fetch, const struct fetch_list *earlier)
+{
+	bool is_bare = fetch->base == FETCH_ARGUMENT && !fetch->depth;
+	unsigned number = (unsigned)(is_bare ? fetch->number : earlier->count + 1), copy = 1;
+
+	snprintf(fetch->name, sizeof(fetch->name), "arg%u", number);
+	while (fetch_list_has_name(earlier, fetch->name))
+		snprintf(fetch->name, sizeof(fetch->name), "arg%u_%u", number, ++copy);
+	fetch->is_named = is_bare || copy > 1;
+}
+
+static const char *place_fetch(struct placed_arguments *placed, struct fetch fetch,
+			       const struct argument_rules *rules)
+{
+	bool goes_to_return =
+		rules->wants_return && (fetch.base == FETCH_RETVAL || !rules->wants_entry);
+	struct fetch_list *list = goes_to_return ? &placed->on_return : &placed->on_entry;
+
+	if (list->count == TRACEFS_MAX_ARGUMENTS)
+		return TOO_MANY;
+	if (!fetch.is_named)
+		choose_name(&fetch, list);
+	if (needs_following(&fetch))
+		fetch_dereference_base(&fetch, 0);
+
+	const char *cause = place_base(placed, &fetch, rules);
+
+	if (cause)
+		return cause;
+	if (line_body_length(&fetch) > TRACEFS_MAX_ARGUMENT_BODY)
+		return "it is longer than the kernel's limit of 63 bytes";
+	fetch_list_add(list, &fetch);
+	return NULL;
+}
+
+const char *arguments_place(struct placed_arguments *placed, const struct fetch_list *typed,
+			    const struct argument_rules *rules)
+{
+	for (size_t i = 0; i < typed->count; i++) {
+		const char *cause = place_fetch(placed, typed->items[i], rules);
+
+		if (cause)
+			return blame(typed->items[i].typed, cause);
+	}
+	if (rules->wants_entry && rules->wants_return && !placed->on_return.count)
+		return place_fetch(placed, (struct fetch){ .base = FETCH_RETVAL }, rules);
+	return NULL;
+}
+
+void arguments_free(struct placed_arguments *placed)
+{
+	free(placed->on_entry.items);
+	free(placed->on_return.items);
+}
