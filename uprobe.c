@@ -69,14 +69,15 @@ static int fail(int status, const char *message)
 	return status;
 }
 
-static int act_on_plan(const struct options *options, const struct plan *plan)
+static int act_on_plan(const struct options *options, struct plan *plan)
 {
 	const bool *has = options->has;
 
 	if (!has['n'] && (has['t'] || has['c'] || has['e']))
-		file_invite_breakpoints(&plan->target->file);
+		file_invite_breakpoints(&plan->points.items->target->file);
 	if (has['t'] || has['c'])
 		return watch(plan, &(struct watch_request){ .count_only = has['c'],
+							    .pairs = has['b'],
 							    .filter = options->filter,
 							    .pid = options->pid,
 							    .command = options->command });
@@ -105,7 +106,7 @@ static int probe_functions(const struct options *options, const struct target *t
 
 	if (problem || (problem = target_check_whole(target)))
 		status = fail(EXIT_TROUBLE, problem);
-	else if (!plan.count)
+	else if (!plan.points.count)
 		status = fail(EXIT_NO_MATCH, failure("%s: every match was skipped", target->name));
 	else
 		status = act_on_plan(options, &plan);

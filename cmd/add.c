@@ -5,44 +5,40 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "plan/events.h"
 #include "plan/naming.h"
 #include "support/report.h"
 
 enum { PROGRESS_FROM = 1000, PROGRESS_STEP = 100 };
 
 struct adder {
-	const struct plan *plan;
+	struct plan *plan;
 	const struct add_request *request;
 	const char *group;
 	struct tracefs tracefs;
-	struct events *events;
 	bool has_failed, names_functions;
 	char *common_fault; /* the last reason that was no fault of one line */
 	size_t unreported;
 };
 
-static const char *line_for(struct adder *adder, size_t index, enum probe_kind kind)
+static const char *line_of(const struct adder *adder, const struct event *event, size_t site)
 {
-	const struct planned *probe = &adder->plan->probes[index];
+	struct probe probe = site_probe(&event->sites[site], adder->request->group, event->name);
 
-	return line_adding(
-		&(struct probe){ .is_return = kind == RETURN_PROBE,
-				 .group = adder->request->group,
-				 .event = adder->events[index].name[kind],
-				 .location = { adder->plan->path, probe->function->offset, 0 },
-				 .fetches = probe_arguments(probe, kind) });
+	return line_adding(&probe);
 }
 
-static void print_lines(struct adder *adder, size_t index, bool installed_only)
+static const char *title_of(const struct event *event)
 {
-	const struct events *events = &adder->events[index];
+	return function_title(event->sites->point->label);
+}
 
-	for (enum probe_kind kind = ENTRY_PROBE; kind < PROBE_KINDS; kind++) {
-		if (!events->name[kind] || (installed_only && !events->is_installed[kind]))
-			continue;
-		fputs(line_for(adder, index, kind), stdout);
+static void print_event(const struct adder *adder, const struct event *event)
+{
+	for (size_t i = 0; i < event->site_count; i++) {
+		fputs(line_of(adder, event, i), stdout);
 		if (adder->names_functions) {
-			const char *title = function_title(adder->plan->probes[index].function);
+			const char *title = title_of(event);
 
 			fputs("  # ", stdout);
 			print_escaped(stdout, title, strlen(title));
@@ -51,12 +47,11 @@ static void print_lines(struct adder *adder, size_t index, bool installed_only)
 	}
 }
 
-static void report_refusal(struct adder *adder, size_t index, enum probe_kind kind,
+/* Right after tracefs_command() has failed, since errno tells whose fault it is. */
+static void report_refusal(struct adder *adder, const struct event *event, const char *line,
 			   const char *cause)
 {
 	int error = errno;
-	const struct planned *probe = &adder->plan->probes[index];
-	const char *line = line_for(adder, index, kind);
 	struct kernel_complaint complaint = tracefs_complaint(&adder->tracefs, NULL, line);
 	const char *reason = complaint.reason ? complaint.reason : cause;
 	/* Only the name and the offset differ between lines. */
@@ -66,8 +61,7 @@ static void report_refusal(struct adder *adder, size_t index, enum probe_kind ki
 	if (is_common && adder->common_fault && strcmp(reason, adder->common_fault) == 0) {
 		adder->unreported++;
 	} else {
-		char *object = format_text("%s (%s)", adder->events[index].name[kind],
-					   function_title(probe->function));
+		char *object = format_text("%s (%s)", event->name, title_of(event));
 
 		report_failure(tracefs_refusal(&adder->tracefs, NULL, object, line, cause));
 		free(object);
@@ -79,56 +73,59 @@ static void report_refusal(struct adder *adder, size_t index, enum probe_kind ki
 	free(complaint.reason);
 }
 
-static void withdraw_entry(struct adder *adder, struct events *events)
+/* The event counts as installed from its first line on. */
+static bool write_event(struct adder *adder, struct event *event)
 {
-	const char *name = events->name[ENTRY_PROBE];
-	const char *cause =
-		tracefs_command(&adder->tracefs, line_removing_event(adder->group, name));
-
-	if (cause)
-		report_error("%s/%s: is left without its return probe: %s", adder->group, name,
-			     cause);
-	else
-		events->is_installed[ENTRY_PROBE] = false;
-}
-
-/* Never half a pair. */
-static bool install(struct adder *adder, size_t index)
-{
-	struct events *events = &adder->events[index];
-	bool has_added = false;
-
-	for (enum probe_kind kind = ENTRY_PROBE; kind < PROBE_KINDS; kind++) {
-		if (!events->name[kind] || events->is_installed[kind])
-			continue;
-
-		const char *cause = tracefs_command(&adder->tracefs, line_for(adder, index, kind));
+	for (size_t i = 0; i < event->site_count; i++) {
+		const char *line = line_of(adder, event, i),
+			   *cause = tracefs_command(&adder->tracefs, line);
 
 		if (cause) {
-			report_refusal(adder, index, kind, cause);
-			if (has_added)
-				withdraw_entry(adder, events);
+			report_refusal(adder, event, line, cause);
 			return false;
 		}
-		has_added = events->is_installed[kind] = true;
+		event->is_installed = true;
 	}
 	return true;
 }
 
-static void enable(struct adder *adder, size_t index)
+static void withdraw(const struct adder *adder, struct event *event)
 {
-	for (enum probe_kind kind = ENTRY_PROBE; kind < PROBE_KINDS; kind++) {
-		const char *name = adder->events[index].name[kind];
-		const char *cause = name ? tracefs_write(&adder->tracefs, "1",
-							 "events/%s/%s/enable", adder->group, name)
-					 : NULL;
+	const char *cause =
+		tracefs_command(&adder->tracefs, line_removing_event(adder->group, event->name));
 
-		if (!cause)
-			continue;
-		report_error("%s/%s: is added but cannot be enabled: %s", adder->group, name,
-			     errno == EINTR ? "perf is using it" : cause);
-		adder->has_failed = true;
+	if (cause)
+		report_error("%s/%s: is left without the function's other probes: %s", adder->group,
+			     event->name, cause);
+	else
+		event->is_installed = false;
+}
+
+/* A point gets all its probes, or keeps just those that it had. */
+static bool install(struct adder *adder, struct event *family, size_t count)
+{
+	bool is_new[ROLE_COUNT] = { false }, is_whole = true;
+
+	for (size_t i = 0; is_whole && i < count; i++) {
+		is_new[i] = !family[i].is_installed;
+		is_whole = !is_new[i] || write_event(adder, &family[i]);
 	}
+	for (size_t i = 0; !is_whole && i < count; i++)
+		if (is_new[i] && family[i].is_installed)
+			withdraw(adder, &family[i]);
+	return is_whole;
+}
+
+static void enable(struct adder *adder, const struct event *event)
+{
+	const char *cause = tracefs_write(&adder->tracefs, "1", "events/%s/%s/enable", adder->group,
+					  event->name);
+
+	if (!cause)
+		return;
+	report_error("%s/%s: is added but cannot be enabled: %s", adder->group, event->name,
+		     errno == EINTR ? "perf is using it" : cause);
+	adder->has_failed = true;
 }
 
 static void show_progress(size_t done, size_t total)
@@ -162,17 +159,24 @@ static void defer_signals(void)
 
 static void install_all(struct adder *adder, size_t new_events)
 {
-	size_t total = adder->plan->count;
+	size_t total = adder->plan->points.count;
 	bool shows_progress =
 		new_events >= PROGRESS_FROM && report_level > REPORT_QUIET && isatty(STDERR_FILENO);
 
 	defer_signals();
-	for (size_t i = 0; i < total && !stop_signal; i++) {
-		if (shows_progress && i % PROGRESS_STEP == 0)
-			show_progress(i, total);
-		if (install(adder, i) && adder->request->enable)
-			enable(adder, i);
-		print_lines(adder, i, true);
+	for (size_t first = 0, count, done = 0; first < adder->plan->event_count && !stop_signal;
+	     first += count, done++) {
+		struct event *family = &adder->plan->events[first];
+
+		count = events_family_size(adder->plan, first);
+		if (shows_progress && done % PROGRESS_STEP == 0)
+			show_progress(done, total);
+		if (install(adder, family, count) && adder->request->enable)
+			for (size_t i = 0; i < count; i++)
+				enable(adder, &family[i]);
+		for (size_t i = 0; i < count; i++)
+			if (family[i].is_installed)
+				print_event(adder, &family[i]);
 	}
 	if (shows_progress)
 		show_progress(total, total);
@@ -189,19 +193,13 @@ static size_t describe_events(const struct adder *adder)
 {
 	size_t new_events = 0;
 
-	for (size_t i = 0; i < adder->plan->count; i++) {
-		const struct events *events = &adder->events[i];
+	for (size_t i = 0; i < adder->plan->event_count; i++) {
+		const struct event *event = &adder->plan->events[i];
 
-		for (enum probe_kind kind = ENTRY_PROBE; kind < PROBE_KINDS; kind++) {
-			if (!events->name[kind])
-				continue;
-			new_events += !events->is_installed[kind];
-			if (report_level == REPORT_VERBOSE)
-				report_detail("%s is %s%s", events->name[kind],
-					      function_title(adder->plan->probes[i].function),
-					      events->is_installed[kind] ? " (already installed)"
-									 : "");
-		}
+		new_events += !event->is_installed;
+		if (report_level == REPORT_VERBOSE)
+			report_detail("%s is %s%s", event->name, title_of(event),
+				      event->is_installed ? " (already installed)" : "");
 	}
 	return new_events;
 }
@@ -209,29 +207,30 @@ static size_t describe_events(const struct adder *adder)
 static const char *carry_out(struct adder *adder)
 {
 	const struct plan *plan = adder->plan;
+	const struct target *target = plan->points.items->target;
 	size_t new_events = describe_events(adder);
 
 	if (adder->request->is_dry_run) {
-		if (strcmp(plan->path, plan->target->found.path) != 0)
+		if (strcmp(plan->path, target->found.path) != 0)
 			report_warning(
 				"%s: the kernel cannot parse this path, so it is given a descriptor; "
 				"these lines cannot be replayed",
-				plan->target->found.path);
-		for (size_t i = 0; i < plan->count; i++)
-			print_lines(adder, i, false);
+				target->found.path);
+		for (size_t i = 0; i < plan->event_count; i++)
+			print_event(adder, &plan->events[i]);
 		return NULL;
 	}
 	if (new_events > ADD_MAX_UNFORCED_EVENTS && !adder->request->force)
 		return failure(
 			"%s: %zu events are more than the limit of 10000, and would take the kernel minutes; "
 			"narrow the regexp, or use -c or -f",
-			plan->target->name, new_events);
+			target->name, new_events);
 	report_detail("writing %s/uprobe_events", adder->tracefs.path);
 	install_all(adder, new_events);
 	return NULL;
 }
 
-int add_probes(const struct plan *plan, const struct add_request *request)
+int add_probes(struct plan *plan, const struct add_request *request)
 {
 	struct adder adder = {
 		.plan = plan,
@@ -240,7 +239,6 @@ int add_probes(const struct plan *plan, const struct add_request *request)
 		.names_functions = isatty(STDOUT_FILENO),
 	};
 	struct installed installed = { 0 };
-	struct string_pool names = { 0 };
 	const char *problem = tracefs_open(&adder.tracefs, !request->is_dry_run);
 
 	if (!problem && !request->is_dry_run)
@@ -251,13 +249,12 @@ int add_probes(const struct plan *plan, const struct add_request *request)
 		struct naming naming = { request->pattern, adder.group, &installed,
 					 &adder.tracefs };
 
-		adder.events = events_name(plan, &naming, &names);
+		events_for_each_point(plan);
+		naming_apply(plan, &naming);
 		problem = carry_out(&adder);
 	}
 	if (problem)
 		report_error("%s", problem);
-	free(adder.events);
-	pool_free(&names);
 	installed_free(&installed);
 	tracefs_close(&adder.tracefs);
 	return problem || adder.has_failed ? EXIT_TROUBLE : EXIT_DONE;

@@ -13,6 +13,6 @@ struct add_request {
 };
 
 /* Reports its own errors, and returns the program's exit status. */
-int add_probes(const struct plan *plan, const struct add_request *request);
+int add_probes(struct plan *plan, const struct add_request *request);
 
 #endif

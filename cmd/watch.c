@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "plan/events.h"
 #include "support/report.h"
 #include "watch/labels.h"
 #include "watch/output.h"
@@ -20,7 +21,7 @@ enum { WAIT_SUBJECT, WAIT_STDOUT };
 
 /* Static, for the handler that cleans up after die(). */
 static struct instance instance;
-static struct events events;
+static struct recorder recorder;
 static struct hits hits;
 static struct output output;
 static bool is_recording;
@@ -51,7 +52,7 @@ static uint64_t now(void)
 
 static bool clean_up(void)
 {
-	bool has_removed_events = events_remove(&events);
+	bool has_removed_events = succeeds(recorder_remove(&recorder));
 
 	return succeeds(instance_remove(&instance)) && has_removed_events;
 }
@@ -82,7 +83,7 @@ static void stop_if_over(void)
 	is_recording = false;
 	hits.witness_until = now();
 	must(instance_set(&instance, "tracing_on", "0"));
-	events_disable(&events);
+	recorder_disable(&recorder);
 }
 
 static void take_records(uint64_t horizon)
@@ -125,23 +126,22 @@ static void make_instance(void)
 
 static void prepare(const struct plan *plan, const struct watch_request *request)
 {
-	const struct planned *probe = plan->probes;
+	const struct arch *arch = plan->points.items->target->arch;
 
 	output_open(&output);
 	hits.out = (struct columns){ output.stream, isatty(STDOUT_FILENO) };
 	hits.prints = !request->count_only;
-	hits.pairs = probe->entry_arguments && probe->return_arguments;
+	hits.pairs = request->pairs;
 	hits.awaits_exec = request->command;
 	hits.witness_until = UINT64_MAX;
-	hits.calls.least_popped = plan->target->arch->least_popped;
-	hits.calls.most_popped = plan->target->arch->most_popped;
+	hits.calls.least_popped = arch->least_popped;
+	hits.calls.most_popped = arch->most_popped;
 	labels_make(&hits, plan);
-	events = (struct events){
+	recorder = (struct recorder){
 		.instance = &instance,
 		.plan = plan,
 		.filter = request->filter,
 		.hits = &hits,
-		.is_refused = allocate(plan->count, sizeof(bool)),
 	};
 	atexit(clean_up_at_exit);
 	make_instance();
@@ -155,9 +155,9 @@ static void start(const struct watch_request *request)
 
 	if (request->pid)
 		must(subject_attach(&instance, request->pid, &subject));
-	events_install(&events);
+	must(recorder_install(&recorder));
 	if (signals_received())
-		die("interrupted before tracing began");
+		must(SIGNALS_TOO_EARLY);
 	if (hits.prints) {
 		if (instance.own_thread != (uint32_t)getpid())
 			report_warning("TIDs are those of the root PID namespace, not of this one");
@@ -172,7 +172,7 @@ static void start(const struct watch_request *request)
 	instance.reader.waits[WAIT_SUBJECT] = (struct pollfd){ subject, POLLIN, 0 };
 	instance.reader.waits[WAIT_STDOUT] = (struct pollfd){ STDOUT_FILENO, 0, 0 };
 	is_recording = true;
-	count = hits.tally_count - events.refused_count;
+	count = hits.tally_count - recorder.refused_count;
 	if (request->command)
 		return;
 	hits.witness_from = now();
@@ -223,10 +223,11 @@ static int conclude(const struct watch_request *request)
 	return is_sound ? status : EXIT_TROUBLE;
 }
 
-int watch(const struct plan *plan, const struct watch_request *request)
+int watch(struct plan *plan, const struct watch_request *request)
 {
 	int status;
 
+	events_fewest(plan);
 	prepare(plan, request);
 	start(request);
 	while (is_recording) {
@@ -238,6 +239,6 @@ int watch(const struct plan *plan, const struct watch_request *request)
 	status = conclude(request);
 	calls_forget_all(&hits.calls);
 	labels_free(&hits);
-	free(events.is_refused);
+	recorder_free(&recorder);
 	return status;
 }

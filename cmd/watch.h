@@ -5,13 +5,13 @@
 #include "plan/plan.h"
 
 struct watch_request {
-	bool count_only;
+	bool count_only, pairs;
 	const char *filter;   /* or NULL */
 	pid_t pid;            /* or 0 */
 	char *const *command; /* NULL-terminated, or NULL */
 };
 
 /* Reports its own errors, and returns the program's exit status. */
-int watch(const struct plan *plan, const struct watch_request *request);
+int watch(struct plan *plan, const struct watch_request *request);
 
 #endif

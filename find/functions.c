@@ -445,6 +445,7 @@ bool functions_add_address(struct function_set *set, const struct target *target
 	snprintf(name, sizeof(name), "0x%" PRIx64, address);
 	function.name = function.symbol = pool_copy(&set->strings, name, strlen(name));
 	append(set, &function);
+	set->is_bare_address = true;
 	return true;
 }
 

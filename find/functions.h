@@ -38,7 +38,8 @@ struct function_set {
 	struct function *items;
 	size_t count;
 	struct string_pool strings;
-	size_t left_mangled; /* names that were malformed or past a limit of the demangler */
+	bool is_bare_address; /* its one item is from functions_add_address() */
+	size_t left_mangled;  /* names that were malformed or past a limit of the demangler */
 };
 
 /* A NULL matcher selects all. Returns NULL or a whole message; free the set either way. */

@@ -1,198 +1,228 @@
 #include "plan/naming.h"
 
-#include <stdlib.h>
-
 #include "kernel/identity.h"
 #include "plan/eventname.h"
+#include "plan/events.h"
 #include "support/nametable.h"
 
-/* In the table of holders: a name's one row in the installed plus 1, or else this. */
+/* In the table of holders: the index of an installed event's first probe plus 1, or else this. */
 #define NOT_SHARABLE UINT32_MAX
 
 struct namer {
-	const struct plan *plan;
+	struct plan *plan;
 	const struct naming *naming;
-	struct string_pool *strings;
 	struct stem pattern_stem;
 	struct name_table holders;
 	struct name_table counters; /* the last number tried, by a stem's second name */
 };
 
-enum tenure { FREE, OURS, TAKEN };
+/* The events of one point, which take one number together. */
+struct family {
+	struct event *events; /* one for each role that it has */
+	size_t count;
+	struct stem stem;
+	bool must_exist;
+};
 
-const struct fetch_list *probe_arguments(const struct planned *probe, enum probe_kind kind)
-{
-	return kind == ENTRY_PROBE ? probe->entry_arguments : probe->return_arguments;
-}
+enum tenure { FREE, OURS, TAKEN };
 
 static void note_holders(struct namer *namer)
 {
 	const struct installed *installed = namer->naming->installed;
 
 	for (uint32_t i = 0; i < installed->count; i++) {
-		if (strcmp(installed->items[i].probe.group, namer->naming->group) != 0)
-			continue;
+		const struct installed_probe *item = &installed->items[i];
 
-		struct name_slot *slot =
-			name_table_add(&namer->holders, installed->items[i].probe.event);
-
-		slot->value = slot->value ? NOT_SHARABLE : i + 1;
+		if (item == item->first_in_event &&
+		    strcmp(item->probe.group, namer->naming->group) == 0)
+			name_table_add(&namer->holders, item->probe.event)->value = i + 1;
 	}
 	/* The kernel takes these, but they collide with the group's control files. */
 	name_table_add(&namer->holders, "enable")->value = NOT_SHARABLE;
 	name_table_add(&namer->holders, "filter")->value = NOT_SHARABLE;
 }
 
-static const struct installed_probe *row_of(const struct namer *namer, const struct name_slot *slot)
+static const struct installed_probe *holder_in(const struct namer *namer,
+					       const struct name_slot *slot)
 {
 	return slot && slot->value != NOT_SHARABLE
 		       ? &namer->naming->installed->items[slot->value - 1]
 		       : NULL;
 }
 
-static enum tenure tenure_of(const struct namer *namer, const char *name,
-			     const struct planned *probe, enum probe_kind kind)
+static bool is_site(const struct installed_probe *item, const struct site *site,
+		    const struct tracefs *tracefs)
 {
-	const struct name_slot *slot = name_table_find(&namer->holders, name);
-	const struct installed_probe *holder = row_of(namer, slot);
+	const struct probe *probe = &item->probe;
 
-	if (!slot)
-		return FREE;
-	if (holder && holder->probe.is_return == (kind == RETURN_PROBE) &&
-	    !holder->probe.location.semaphore &&
-	    holder->probe.location.offset == probe->function->offset &&
-	    line_spells_fetches(holder->fetch_text, probe_arguments(probe, kind)) &&
-	    identity_is_surely_on(holder, probe_arguments(probe, kind), &namer->plan->target->file,
-				  namer->naming->tracefs))
-		return OURS;
-	return TAKEN;
+	return probe->is_return == site->is_return &&
+	       probe->location.offset == site->location.offset &&
+	       probe->location.semaphore == site->location.semaphore &&
+	       line_spells_fetches(item->fetch_text, site->fetches) &&
+	       identity_is_surely_on(item, site->fetches, &site->point->target->file, tracefs);
 }
 
-struct attempt {
-	const struct planned *probe;
-	struct stem stem;
-	struct events *events;
-	bool must_exist;
-};
-
-/* Takes the names with this number if none is another probe's. */
-static bool claim(struct namer *namer, const struct attempt *attempt, uint32_t number,
-		  bool has_suffix)
+/* No two sites are equal, so it is enough that the numbers agree and that each site is there. */
+static bool has_same_locations(const struct installed_probe *first, const struct event *event,
+			       const struct tracefs *tracefs)
 {
-	struct event_name names[PROBE_KINDS];
-	enum tenure tenures[PROBE_KINDS] = { FREE, FREE };
+	const struct installed_probe *item = first;
+	size_t count = 0;
 
-	names[ENTRY_PROBE] = names[RETURN_PROBE] =
-		event_name_spell(&attempt->stem, number, has_suffix);
-	if (has_suffix)
-		stpcpy(strchr(names[RETURN_PROBE].text, '\0'), RETURN_SUFFIX);
-	for (enum probe_kind kind = ENTRY_PROBE; kind < PROBE_KINDS; kind++)
-		if (probe_arguments(attempt->probe, kind) &&
-		    (tenures[kind] = tenure_of(namer, names[kind].text, attempt->probe, kind)) ==
-			    TAKEN)
-			return false;
-	if (attempt->must_exist && tenures[ENTRY_PROBE] != OURS && tenures[RETURN_PROBE] != OURS)
+	for (; item && count <= event->site_count; item = item->next_in_event)
+		count++;
+	if (count != event->site_count)
 		return false;
-
-	for (enum probe_kind kind = ENTRY_PROBE; kind < PROBE_KINDS; kind++) {
-		if (!probe_arguments(attempt->probe, kind))
-			continue;
-		attempt->events->name[kind] =
-			pool_copy(namer->strings, names[kind].text, strlen(names[kind].text));
-		attempt->events->is_installed[kind] = tenures[kind] == OURS;
-		name_table_add(&namer->holders, attempt->events->name[kind])->value = NOT_SHARABLE;
+	for (size_t i = 0; i < count; i++) {
+		item = first;
+		while (item && !is_site(item, &event->sites[i], tracefs))
+			item = item->next_in_event;
+		if (!item)
+			return false;
 	}
 	return true;
 }
 
-static bool try_number(struct namer *namer, const struct attempt *attempt, uint32_t number)
+static enum tenure tenure_of(const struct namer *namer, const char *name, const struct event *event)
 {
-	const struct planned *probe = attempt->probe;
+	const struct name_slot *slot = name_table_find(&namer->holders, name);
+	const struct installed_probe *holder = holder_in(namer, slot);
 
-	if (!probe->return_arguments)
-		return claim(namer, attempt, number, false);
-	if (probe->entry_arguments || !namer->naming->pattern)
-		return claim(namer, attempt, number, true);
-
-	/* A lone return probe is named as the script did, unless an entry probe has that name. */
-	if (claim(namer, attempt, number, false))
-		return true;
-
-	struct event_name plain = event_name_spell(&attempt->stem, number, false);
-	const struct installed_probe *holder =
-		row_of(namer, name_table_find(&namer->holders, plain.text));
-
-	return (attempt->must_exist || (holder && !holder->probe.is_return)) &&
-	       claim(namer, attempt, number, true);
+	if (!slot)
+		return FREE;
+	return holder && has_same_locations(holder, event, namer->naming->tracefs) ? OURS : TAKEN;
 }
 
-static struct stem stem_for(const struct namer *namer, const struct planned *probe)
+/* Takes the names with this number if none is another event's. */
+static bool claim(struct namer *namer, const struct family *family, uint32_t number,
+		  bool has_suffix)
 {
-	return namer->naming->pattern ? namer->pattern_stem : stem_of_function(probe->function);
+	struct event_name names[ROLE_COUNT];
+	enum tenure tenures[ROLE_COUNT];
+	bool exists = false;
+
+	for (size_t i = 0; i < family->count; i++) {
+		names[i] = event_name_spell(&family->stem, number, has_suffix);
+		if (has_suffix && family->events[i].sites->role == ROLE_LEAVE)
+			stpcpy(strchr(names[i].text, '\0'), RETURN_SUFFIX);
+		tenures[i] = tenure_of(namer, names[i].text, &family->events[i]);
+		if (tenures[i] == TAKEN)
+			return false;
+		exists |= tenures[i] == OURS;
+	}
+	if (family->must_exist && !exists)
+		return false;
+
+	for (size_t i = 0; i < family->count; i++) {
+		struct event *event = &family->events[i];
+
+		event->name =
+			pool_copy(&namer->plan->event_names, names[i].text, strlen(names[i].text));
+		event->is_installed = tenures[i] == OURS;
+		name_table_add(&namer->holders, event->name)->value = NOT_SHARABLE;
+	}
+	return true;
+}
+
+static bool has_leaving_event(const struct family *family)
+{
+	return family->events[family->count - 1].sites->role == ROLE_LEAVE;
+}
+
+static bool try_number(struct namer *namer, const struct family *family, uint32_t number)
+{
+	if (!has_leaving_event(family))
+		return claim(namer, family, number, false);
+	if (family->count > 1 || !namer->naming->pattern)
+		return claim(namer, family, number, true);
+
+	/* A lone return probe is named as the script did, unless one entry probe has that name. */
+	if (claim(namer, family, number, false))
+		return true;
+
+	struct event_name plain = event_name_spell(&family->stem, number, false);
+	const struct installed_probe *holder =
+		holder_in(namer, name_table_find(&namer->holders, plain.text));
+	bool is_entry_probes = holder && !holder->probe.is_return && !holder->next_in_event;
+
+	return (family->must_exist || is_entry_probes) && claim(namer, family, number, true);
+}
+
+static void choose_stem(const struct namer *namer, struct family *family)
+{
+	family->stem = namer->naming->pattern
+			       ? namer->pattern_stem
+			       : stem_of_function(family->events->sites->point->label);
 }
 
 /* Newest first: an older event with the same path and offset may be on a file since replaced. */
-static void reuse_installed(struct namer *namer, struct attempt *attempt)
+static void reuse_installed(struct namer *namer, struct family *family)
 {
 	const struct installed *installed = namer->naming->installed;
-	uint64_t offset = attempt->probe->function->offset;
-	size_t first = installed_first_at(installed, offset),
-	       end = installed_first_at(installed, offset + 1);
+	bool has_candidates = false;
 
-	if (first == end)
-		return;
-	attempt->stem = stem_for(namer, attempt->probe);
-	attempt->must_exist = true;
-	while (end-- > first) {
-		uint32_t number = event_name_number(installed->by_offset[end]->probe.event);
+	family->must_exist = true;
+	for (size_t i = 0; i < family->count; i++) {
+		uint64_t offset = family->events[i].sites->location.offset;
+		size_t first = installed_first_at(installed, offset),
+		       end = installed_first_at(installed, offset + 1);
 
-		if (number && try_number(namer, attempt, number))
-			return;
+		if (first == end || (i && offset == family->events->sites->location.offset))
+			continue;
+		has_candidates = true;
+		choose_stem(namer, family);
+		while (end-- > first) {
+			uint32_t number = event_name_number(installed->by_offset[end]->probe.event);
+
+			if (number && try_number(namer, family, number))
+				return;
+		}
 	}
-	try_number(namer, attempt, 1);
+	if (has_candidates)
+		try_number(namer, family, 1);
 }
 
 /* Before any numbering, so that a second f cannot take the name of a function called f_2. */
-static void take_own_name(struct namer *namer, struct attempt *attempt)
+static void take_own_name(struct namer *namer, struct family *family)
 {
 	if (namer->naming->pattern)
 		return;
-	attempt->stem = stem_for(namer, attempt->probe);
-	try_number(namer, attempt, 1);
+	choose_stem(namer, family);
+	try_number(namer, family, 1);
 }
 
-static void take_next_number(struct namer *namer, struct attempt *attempt)
+static void take_next_number(struct namer *namer, struct family *family)
 {
-	attempt->stem = stem_for(namer, attempt->probe);
+	choose_stem(namer, family);
 
-	struct event_name second =
-		event_name_spell(&attempt->stem, 2, attempt->probe->return_arguments != NULL);
+	struct event_name second = event_name_spell(&family->stem, 2, has_leaving_event(family));
 	struct name_slot *counter = name_table_find(&namer->counters, second.text);
 
 	if (!counter)
-		counter = name_table_add(&namer->counters, pool_copy(namer->strings, second.text,
-								     strlen(second.text)));
-	while (!try_number(namer, attempt, ++counter->value))
+		counter = name_table_add(
+			&namer->counters,
+			pool_copy(&namer->plan->event_names, second.text, strlen(second.text)));
+	while (!try_number(namer, family, ++counter->value))
 		continue;
 }
 
-struct events *events_name(const struct plan *plan, const struct naming *naming,
-			   struct string_pool *strings)
+void naming_apply(struct plan *plan, const struct naming *naming)
 {
-	void (*const passes[])(struct namer *, struct attempt *) = { reuse_installed, take_own_name,
-								     take_next_number };
-	struct namer namer = { .plan = plan, .naming = naming, .strings = strings };
-	struct events *events = allocate(plan->count, sizeof(*events));
+	void (*const passes[])(struct namer *, struct family *) = { reuse_installed, take_own_name,
+								    take_next_number };
+	struct namer namer = { .plan = plan, .naming = naming };
 
 	if (naming->pattern)
 		namer.pattern_stem = stem_of_pattern(naming->pattern);
 	note_holders(&namer);
 	for (size_t pass = 0; pass < COUNT_OF(passes); pass++)
-		for (size_t i = 0; i < plan->count; i++)
-			if (!events[i].name[ENTRY_PROBE] && !events[i].name[RETURN_PROBE])
-				passes[pass](&namer, &(struct attempt){ .probe = &plan->probes[i],
-									.events = &events[i] });
+		for (size_t first = 0, count; first < plan->event_count; first += count) {
+			count = events_family_size(plan, first);
+			if (!plan->events[first].name)
+				passes[pass](&namer,
+					     &(struct family){ .events = &plan->events[first],
+							       .count = count });
+		}
 	name_table_free(&namer.holders);
 	name_table_free(&namer.counters);
-	return events;
 }

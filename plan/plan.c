@@ -7,109 +7,69 @@
 #include "plan/skipped.h"
 #include "support/report.h"
 
-struct planner {
-	struct plan *plan;
-	const struct plan_request *request;
-	struct planned by_convention[CONVENTION_COUNT]; /* argument lists, made on first use */
-	size_t longest_arguments;
-};
-
-static int compare_for_numbering(const struct function *a, const struct function *b)
+static bool is_skipped(const struct point *point, const struct plan_request *request)
 {
-	int order = b->is_exact - a->is_exact;
-
-	if (!order)
-		order = function_compare_names(a, b);
-	return order ? order : (a->offset > b->offset) - (a->offset < b->offset);
+	return point->state != STATE_OK && !request->force;
 }
 
-static int by_number(const void *left, const void *right)
+/* A bit for the convention of each point that gets probes. */
+static unsigned conventions_in_use(const struct points *points, const struct plan_request *request)
 {
-	const struct planned *a = left, *b = right;
+	unsigned conventions = 0;
 
-	return compare_for_numbering(a->sort_key, b->sort_key);
+	for (size_t i = 0; i < points->count; i++)
+		if (!is_skipped(&points->items[i], request))
+			conventions |= 1U << points->items[i].convention;
+	return conventions;
 }
 
-static const struct fetch_list *keep_arguments(struct planner *planner,
-					       const struct fetch_list *list)
+static const char *place_arguments(struct plan *plan, const struct target *target,
+				   const struct plan_request *request)
 {
-	size_t length = line_fetches_length(list);
-
-	if (length > planner->longest_arguments)
-		planner->longest_arguments = length;
-	return list;
-}
-
-static const char *translate_arguments(struct planner *planner, enum convention convention)
-{
-	const struct plan_request *request = planner->request;
-	const struct target *target = planner->plan->target;
-	struct planned *made = &planner->by_convention[convention];
-	struct placed_arguments *placed = &planner->plan->arguments[convention];
+	unsigned conventions = conventions_in_use(&plan->points, request);
 	struct argument_rules rules = { request->wants_entry, request->wants_return, &target->elf,
-					convention };
-	struct fetch_list typed;
+					0 };
+	struct fetch_list typed = { 0 };
+	const char *problem = conventions ? arguments_parse(&typed, request->fetch_arguments,
+							    request->fetch_count)
+					  : NULL;
+	bool follows_narrow_stack_slot = false;
 
-	if (made->entry_arguments || made->return_arguments)
-		return NULL;
+	for (; !problem && rules.convention < CONVENTION_COUNT; rules.convention++) {
+		struct placed_arguments *placed = &plan->arguments[rules.convention];
 
-	const char *problem =
-		arguments_parse(&typed, request->fetch_arguments, request->fetch_count);
-
-	if (!problem)
-		problem = arguments_place(placed, &typed, &rules);
-	free(typed.items);
-	if (problem)
-		return problem;
-	if (placed->follows_narrow_stack_slot)
+		if (conventions >> rules.convention & 1)
+			problem = arguments_place(placed, &typed, &rules);
+		follows_narrow_stack_slot |= placed->follows_narrow_stack_slot;
+	}
+	if (!problem && follows_narrow_stack_slot)
 		report_warning("%s: a 64-bit kernel reads 8 bytes for a pointer on a 32-bit stack, "
 			       "so following it faults unless the next word is 0",
 			       target->name);
-	made->entry_arguments =
-		request->wants_entry ? keep_arguments(planner, &placed->on_entry) : NULL;
-	made->return_arguments =
-		request->wants_return ? keep_arguments(planner, &placed->on_return) : NULL;
-	return NULL;
-}
-
-static const char *plan_offset(struct planner *planner, const struct function *aliases,
-			       size_t count)
-{
-	const struct function *best = NULL, *first = NULL, *end = aliases + count;
-	struct plan *plan = planner->plan;
-
-	for (const struct function *alias = aliases; alias < end; alias++) {
-		if (alias->state != STATE_OK && !planner->request->force)
-			continue;
-		if (!best || function_is_better_known(alias, best))
-			best = alias;
-		if (!first || compare_for_numbering(alias, first) < 0)
-			first = alias;
-	}
-	if (!best)
-		return NULL;
-
-	enum convention convention = go_table_convention(&plan->target->go, best->address);
-	const char *problem = translate_arguments(planner, convention);
-	struct planned probe = planner->by_convention[convention];
-
-	probe.function = best;
-	probe.sort_key = first;
-	plan->probes[plan->count++] = probe;
+	free(typed.items);
 	return problem;
 }
 
+static void drop_skipped(struct points *points, const struct plan_request *request)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < points->count; i++)
+		if (!is_skipped(&points->items[i], request))
+			points->items[kept++] = points->items[i];
+	points->count = kept;
+}
+
 /* glibc's memcpy and memmove are one piece of code, whichever of them was asked for. */
-static void note_shared_implementations(const struct plan *plan)
+static void note_shared_implementations(const struct points *points, const struct target *target)
 {
 	struct function_set all = { 0 };
 
-	for (const struct planned *probe = plan->probes; probe < plan->probes + plan->count;
-	     probe++) {
-		const struct function *function = probe->function;
+	for (size_t index = 0; index < points->count; index++) {
+		const struct function *function = points->items[index].label;
 
 		if (!function->is_implementation ||
-		    (!all.count && functions_indirect(&all, plan->target)))
+		    (!all.count && functions_indirect(&all, target)))
 			continue;
 		for (size_t i = functions_first_at(&all, function->offset);
 		     i < all.count && all.items[i].offset == function->offset; i++)
@@ -122,15 +82,29 @@ static void note_shared_implementations(const struct plan *plan)
 	functions_free(&all);
 }
 
-/* The kernel has no quoting: white space (0xA0 too) ends a path, and # starts a comment. */
-static const char *choose_path(struct plan *plan, size_t longest_arguments)
+static size_t longest_fetches(const struct plan *plan)
 {
-	const char *path = plan->target->found.path;
-	size_t rest = LINE_MAX_FRAME + longest_arguments;
+	size_t longest = 0;
+
+	for (size_t i = 0; i < CONVENTION_COUNT; i++) {
+		size_t on_entry = line_fetches_length(&plan->arguments[i].on_entry);
+		size_t on_return = line_fetches_length(&plan->arguments[i].on_return);
+
+		longest = on_entry > longest ? on_entry : longest;
+		longest = on_return > longest ? on_return : longest;
+	}
+	return longest;
+}
+
+/* The kernel has no quoting: white space (0xA0 too) ends a path, and # starts a comment. */
+static const char *choose_path(struct plan *plan, const struct target *target)
+{
+	const char *path = target->found.path;
+	size_t rest = LINE_MAX_FRAME + longest_fetches(plan);
 
 	if (strpbrk(path, " #\xa0") || has_control_characters(path) ||
 	    rest + strlen(path) > TRACEFS_MAX_LINE)
-		plan->path = identity_descriptor_path(&plan->target->file);
+		plan->path = identity_descriptor_path(&target->file);
 	else
 		plan->path = format_text("%s", path);
 	if (rest + strlen(plan->path) > TRACEFS_MAX_LINE)
@@ -138,35 +112,71 @@ static const char *choose_path(struct plan *plan, size_t longest_arguments)
 	return NULL;
 }
 
+static void add_site(struct plan *plan, const struct point *point, enum site_role role)
+{
+	const struct placed_arguments *arguments = &plan->arguments[point->convention];
+
+	plan->sites = grow(plan->sites, plan->site_count, sizeof(struct site));
+	plan->sites[plan->site_count++] = (struct site){
+		.point = point,
+		.location = { .path = plan->path, .offset = point->label->offset },
+		.fetches = role == ROLE_ENTER ? &arguments->on_entry : &arguments->on_return,
+		.role = (uint8_t)role,
+		.is_return = role == ROLE_LEAVE,
+	};
+}
+
+static void add_sites(struct plan *plan, const struct plan_request *request)
+{
+	for (size_t i = 0; i < plan->points.count; i++) {
+		if (request->wants_entry)
+			add_site(plan, &plan->points.items[i], ROLE_ENTER);
+		if (request->wants_return)
+			add_site(plan, &plan->points.items[i], ROLE_LEAVE);
+	}
+}
+
 const char *plan_make(struct plan *plan, const struct target *target, struct function_set *set,
 		      const struct plan_request *request)
 {
-	struct planner planner = { .plan = plan, .request = request };
-	const char *problem = NULL;
-
-	*plan = (struct plan){ .target = target,
-			       .probes = allocate(set->count, sizeof(struct planned)) };
 	safety_assess(target, set, request->wants_return);
-	for (size_t first = 0, count; !problem && first < set->count; first += count)
-		problem = plan_offset(&planner, &set->items[first],
-				      count = functions_alias_count(set, first));
+	*plan = (struct plan){ .points = points_of(target, set, request->force) };
+
+	const char *problem = place_arguments(plan, target, request);
+
 	if (problem)
 		return problem;
-	skipped_report(set, request->force);
+	skipped_report(&plan->points, set, request->force);
+	drop_skipped(&plan->points, request);
 	if (report_level == REPORT_VERBOSE)
-		note_shared_implementations(plan);
-	if (plan->count && request->wants_return && safety_may_unwind(target))
+		note_shared_implementations(&plan->points, target);
+	if (plan->points.count && request->wants_return && safety_may_unwind(target))
 		report_warning(
 			"%s: uses C++ exceptions or Rust unwinding; unwinding through a return probe aborts the program",
 			target->name);
-	qsort(plan->probes, plan->count, sizeof(struct planned), by_number);
-	return choose_path(plan, planner.longest_arguments);
+	points_sort(&plan->points);
+	problem = choose_path(plan, target);
+	if (!problem)
+		add_sites(plan, request);
+	return problem;
 }
 
 void plan_free(struct plan *plan)
 {
+	free(plan->points.items);
+	free(plan->sites);
+	free(plan->events);
 	free(plan->path);
-	free(plan->probes);
 	for (size_t i = 0; i < CONVENTION_COUNT; i++)
 		arguments_free(&plan->arguments[i]);
+	pool_free(&plan->event_names);
+}
+
+struct probe site_probe(const struct site *site, const char *group, const char *event)
+{
+	return (struct probe){ .is_return = site->is_return,
+			       .group = group,
+			       .event = event,
+			       .location = site->location,
+			       .fetches = site->fetches };
 }

@@ -1,7 +1,5 @@
 #include "plan/skipped.h"
 
-#include <stdlib.h>
-
 #include "support/nametable.h"
 #include "support/report.h"
 
@@ -17,32 +15,18 @@ const char *state_word(enum function_state state)
 	return words[state];
 }
 
-/* The best-known name at an offset, unless one of its names gets a probe. */
-static const struct function *skipped_alias(const struct function *aliases, size_t count)
-{
-	const struct function *best = NULL;
-
-	for (size_t i = 0; i < count; i++) {
-		if (aliases[i].state == STATE_OK)
-			return NULL;
-		if (!best || function_is_better_known(&aliases[i], best))
-			best = &aliases[i];
-	}
-	return best;
-}
-
-static void report_reason(const struct function *function, size_t others, bool is_forced)
+static void report_reason(const struct point *point, size_t others, bool is_forced)
 {
 	char more[48] = "";
 
 	if (others)
 		snprintf(more, sizeof(more), " and %zu more", others);
 	if (is_forced)
-		report_detail("%s%s: forced (%s): %s", function_title(function), more,
-			      state_word(function->state), function->hazard);
+		report_detail("%s%s: forced (%s): %s", function_title(point->label), more,
+			      state_word(point->state), point->hazard);
 	else
-		report_warning("%s%s: skipped (%s): %s; -f forces it", function_title(function),
-			       more, state_word(function->state), function->hazard);
+		report_warning("%s%s: skipped (%s): %s; -f forces it", function_title(point->label),
+			       more, state_word(point->state), point->hazard);
 }
 
 /* glibc keeps a plain memcpy for old programs beside the IFUNC that all others call. */
@@ -63,34 +47,32 @@ static void warn_of_old_versions(const struct function_set *set)
 	name_table_free(&resolvers);
 }
 
-void skipped_report(const struct function_set *set, bool is_forced)
+void skipped_report(const struct points *points, const struct function_set *set, bool is_forced)
 {
-	const struct function **skipped = NULL;
+	const struct point *end = points->items + points->count;
 	struct name_table reasons = { 0 };
 	size_t total = 0;
 
-	for (size_t first = 0, count; first < set->count; first += count) {
-		const struct function *function = skipped_alias(
-			&set->items[first], count = functions_alias_count(set, first));
-
-		if (!function)
+	for (const struct point *point = points->items; point < end; point++) {
+		if (point->state == STATE_OK)
 			continue;
-		skipped = grow(skipped, total, sizeof(const struct function *));
-		skipped[total++] = function;
-		name_table_add(&reasons, function->hazard)->value++;
+		name_table_add(&reasons, point->hazard)->value++;
+		total++;
 	}
-	for (size_t i = 0; i < total; i++) {
-		uint32_t *unreported = &name_table_find(&reasons, skipped[i]->hazard)->value;
+	for (const struct point *point = points->items; total && point < end; point++) {
+		if (point->state == STATE_OK)
+			continue;
+
+		uint32_t *unreported = &name_table_find(&reasons, point->hazard)->value;
 
 		if (total <= MAX_NAMED_ONE_BY_ONE) {
-			report_reason(skipped[i], 0, is_forced);
+			report_reason(point, 0, is_forced);
 		} else if (*unreported) {
-			report_reason(skipped[i], *unreported - 1, is_forced);
+			report_reason(point, *unreported - 1, is_forced);
 			*unreported = 0;
 		}
 	}
 	if (total)
 		warn_of_old_versions(set);
 	name_table_free(&reasons);
-	free(skipped);
 }

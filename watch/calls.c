@@ -73,7 +73,7 @@ void calls_enter(struct calls *calls, uint32_t thread_id, const struct call *cal
 	thread->calls[thread->depth++].entry.bytes = bytes;
 }
 
-const struct call *calls_leave(struct calls *calls, uint32_t thread_id, uint32_t function,
+const struct call *calls_leave(struct calls *calls, uint32_t thread_id, uint32_t point,
 			       uint64_t stack)
 {
 	struct thread *thread = *link_to(calls, thread_id);
@@ -85,7 +85,7 @@ const struct call *calls_leave(struct calls *calls, uint32_t thread_id, uint32_t
 
 		if (call->stack > stack || stack - call->stack < calls->least_popped)
 			break;
-		if (call->function == function && stack - call->stack <= calls->most_popped &&
+		if (call->point == point && stack - call->stack <= calls->most_popped &&
 		    (!match || call->stack > match->stack))
 			match = call;
 	}

@@ -10,7 +10,7 @@ enum { CALLS_MAX_DEPTH = 1024, CALLS_MAX_TAIL_CALLS = 64 };
 struct call {
 	struct record entry; /* with bytes only if they are needed at the return */
 	uint64_t stack;
-	uint32_t function;
+	uint32_t point;
 	bool is_rejected; /* by the filter */
 };
 
@@ -25,7 +25,7 @@ struct calls {
 void calls_enter(struct calls *calls, uint32_t thread_id, const struct call *call);
 
 /* The call that returns, valid until the next of these functions; or NULL. */
-const struct call *calls_leave(struct calls *calls, uint32_t thread_id, uint32_t function,
+const struct call *calls_leave(struct calls *calls, uint32_t thread_id, uint32_t point,
 			       uint64_t stack);
 
 void calls_forget_thread(struct calls *calls, uint32_t thread_id);

@@ -6,10 +6,20 @@ enum { SECONDS_WIDTH = 11, COMM_WIDTH = 15, TID_WIDTH = 7, CALLS_WIDTH = 10, TIM
 
 struct hit {
 	const struct record *record;
-	enum event_kind kind;
+	const struct source *source;
 	struct tally *tally;
 	const struct call *call; /* that a return was paired with, or NULL */
 };
+
+static const struct source *source_of(const struct hits *hits, const struct record *record)
+{
+	unsigned id = record_event(record);
+
+	for (size_t i = 0; i < hits->source_count; i++)
+		if (hits->sources[i].format.id == id)
+			return &hits->sources[i];
+	return NULL;
+}
 
 void hits_print_header(const struct hits *hits)
 {
@@ -27,7 +37,7 @@ void hits_print_header(const struct hits *hits)
 
 static void print_hit(const struct hits *hits, const struct hit *hit)
 {
-	const struct event_format *format = &hits->formats[hit->kind];
+	const struct event_format *format = &hit->source->format;
 	const struct record *record = hit->record;
 	const struct columns *out = &hits->out;
 	const char *separator = "";
@@ -37,7 +47,7 @@ static void print_hit(const struct hits *hits, const struct hit *hit)
 	columns_number(out, (record->time - hits->start_time) / 1000, 6, SECONDS_WIDTH);
 	columns_text(out, record_string(record, &format->fields[FIELD_COMM], 0), COMM_WIDTH);
 	columns_number(out, record_thread(record), 0, TID_WIDTH);
-	if (hit->kind == EVENT_ENTRY)
+	if (hit->source->kind == SOURCE_ENTRY)
 		columns_put(out, out->is_aligned ? "entry   " : "entry\t");
 	else
 		columns_put(out, out->is_aligned ? "return  " : "return\t");
@@ -47,7 +57,7 @@ static void print_hit(const struct hits *hits, const struct hit *hit)
 		columns_put_field(out, record, &format->fields[i]);
 		separator = " ";
 	}
-	if (hits->pairs && hit->kind == EVENT_RETURN) {
+	if (hits->pairs && hit->source->kind == SOURCE_RETURN) {
 		columns_put(out, separator);
 		columns_put(out, hit->call ? "us=" : "us=?");
 		if (hit->call)
@@ -56,9 +66,9 @@ static void print_hit(const struct hits *hits, const struct hit *hit)
 	columns_put(out, "\n");
 }
 
-static uint64_t own_number(const struct hits *hits, const struct hit *hit, unsigned field)
+static uint64_t own_number(const struct hit *hit, unsigned field)
 {
-	return record_number(hit->record, &hits->formats[hit->kind].fields[field], 0);
+	return record_number(hit->record, &hit->source->format.fields[field], 0);
 }
 
 /* With the filter on the return, nobody knows until then whether the call is wanted. */
@@ -67,9 +77,9 @@ static void take_entry(struct hits *hits, const struct hit *hit)
 	bool must_wait = hits->filter_place == FILTER_ON_RETURN;
 	struct call call = {
 		.entry = *hit->record,
-		.stack = own_number(hits, hit, FIELD_STACK),
-		.function = (uint32_t)(hit->tally - hits->tallies),
-		.is_rejected = hit->kind == EVENT_REJECTED,
+		.stack = own_number(hit, FIELD_STACK),
+		.point = (uint32_t)(hit->tally - hits->tallies),
+		.is_rejected = hit->source->kind == SOURCE_REJECTED,
 	};
 
 	if (!must_wait || !hits->prints)
@@ -88,7 +98,7 @@ static void take_return(struct hits *hits, struct hit *hit)
 	struct tally *tally = hit->tally;
 	const struct call *call =
 		calls_leave(&hits->calls, record_thread(hit->record),
-			    (uint32_t)(tally - hits->tallies), own_number(hits, hit, FIELD_STACK));
+			    (uint32_t)(tally - hits->tallies), own_number(hit, FIELD_STACK));
 
 	if (hits->filter_place == FILTER_ON_ENTRY && (!call || call->is_rejected))
 		return;
@@ -101,7 +111,8 @@ static void take_return(struct hits *hits, struct hit *hit)
 		if (time > tally->longest_time)
 			tally->longest_time = time;
 		if (call->entry.bytes.bytes)
-			print_hit(hits, &(struct hit){ &call->entry, EVENT_ENTRY, tally, NULL });
+			print_hit(hits, &(struct hit){ &call->entry, source_of(hits, &call->entry),
+						       tally, NULL });
 	}
 	hit->call = call;
 	print_hit(hits, hit);
@@ -109,22 +120,22 @@ static void take_return(struct hits *hits, struct hit *hit)
 
 static void take_probe(struct hits *hits, struct hit *hit)
 {
-	uint64_t time = hit->record->time, function;
+	uint64_t time = hit->record->time, point;
 
-	if (hit->kind >= EVENT_ENTRY_WITNESS) {
+	if (hit->source->kind >= SOURCE_ENTRY_WITNESS) {
 		hits->missing_twins += time > hits->witness_from && time < hits->witness_until;
 		return;
 	}
-	if (hit->kind != EVENT_REJECTED && hits->formats[EVENT_ENTRY_WITNESS + hit->kind].id)
+	if (hit->source->has_witness)
 		hits->missing_twins--;
-	function = own_number(hits, hit, FIELD_FUNCTION);
-	if (function >= hits->tally_count)
+	point = own_number(hit, FIELD_POINT);
+	if (point >= hits->tally_count)
 		return;
-	hit->tally = &hits->tallies[function];
+	hit->tally = &hits->tallies[point];
 	if (!hits->pairs) {
 		hit->tally->calls++;
 		print_hit(hits, hit);
-	} else if (hit->kind == EVENT_RETURN) {
+	} else if (hit->source->kind == SOURCE_RETURN) {
 		take_return(hits, hit);
 	} else {
 		take_entry(hits, hit);
@@ -133,29 +144,26 @@ static void take_probe(struct hits *hits, struct hit *hit)
 
 void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end)
 {
-	struct hit hit = { .record = record };
-	unsigned id = record_event(record);
+	struct hit hit = { .record = record, .source = source_of(hits, record) };
 
 	if (loss_end > hits->loss_end) {
 		hits->loss_end = loss_end;
 		hits->awaits_exec = false; /* it may be among the lost */
 		calls_forget_all(&hits->calls);
 	}
-	while (hit.kind < EVENT_KINDS && hits->formats[hit.kind].id != id)
-		hit.kind++;
-	if (!id || hit.kind == EVENT_KINDS || record_thread(record) == hits->own_thread)
+	if (!hit.source || record_thread(record) == hits->own_thread)
 		return;
-	if (hit.kind < EVENT_EXEC) {
+	if (hit.source->kind < SOURCE_EXEC) {
 		if (!hits->awaits_exec)
 			take_probe(hits, &hit);
 		return;
 	}
 	calls_forget_thread(&hits->calls, record_thread(record));
-	if (hit.kind == EVENT_EXEC) {
+	if (hit.source->kind == SOURCE_EXEC) {
 		/* A thread takes over its leader's ID, and the last field is its old one. */
-		unsigned last = hits->formats[EVENT_EXEC].field_count - 1;
+		unsigned last = hit.source->format.field_count - 1;
 
-		calls_forget_thread(&hits->calls, (uint32_t)own_number(hits, &hit, last));
+		calls_forget_thread(&hits->calls, (uint32_t)own_number(&hit, last));
 		hits->awaits_exec = false;
 	}
 }

@@ -5,23 +5,30 @@
 #include "watch/calls.h"
 #include "watch/columns.h"
 
-enum event_kind {
-	EVENT_ENTRY,
-	EVENT_RETURN,
-	EVENT_REJECTED, /* the entries that the filter keeps from EVENT_ENTRY */
+enum source_kind {
+	SOURCE_ENTRY,
+	SOURCE_RETURN,
+	SOURCE_REJECTED, /* the entries that the filter keeps from SOURCE_ENTRY */
 	/* The kernel drops a record too long for a page, uncounted. These are short twins. */
-	EVENT_ENTRY_WITNESS,
-	EVENT_RETURN_WITNESS,
-	EVENT_EXEC, /* the scheduler's own two */
-	EVENT_EXIT,
-	EVENT_KINDS,
+	SOURCE_ENTRY_WITNESS,
+	SOURCE_RETURN_WITNESS,
+	SOURCE_EXEC, /* the scheduler's own two */
+	SOURCE_EXIT,
+	SOURCE_KINDS,
+};
+
+/* An event that the run records. */
+struct source {
+	enum source_kind kind;
+	bool has_witness;
+	struct event_format format;
 };
 
 /*
  * Our own arguments come before the user's. After a string that is too long, the kernel would give
  * that the room meant for COMM, and so cut it short instead of marking a fault.
  */
-enum { FIELD_FUNCTION, FIELD_STACK, FIELD_COMM, OWN_FIELDS };
+enum { FIELD_POINT, FIELD_STACK, FIELD_COMM, OWN_FIELDS };
 
 enum filter_place { FILTER_NOWHERE, FILTER_ON_ENTRY, FILTER_ON_RETURN };
 
@@ -41,16 +48,17 @@ struct hits {
 	int64_t missing_twins;
 	struct columns out;
 	size_t name_width;
-	struct tally *tallies; /* by the value of FIELD_FUNCTION */
+	struct tally *tallies; /* one for each point, by the value of FIELD_POINT */
 	size_t tally_count;
 	struct calls calls;
-	struct event_format formats[EVENT_KINDS]; /* with an ID of 0 if not in use */
+	struct source *sources;
+	size_t source_count;
 };
 
 /* How many of the FIELD_ arguments each probe has. */
 static inline unsigned hits_own_field_count(const struct hits *hits)
 {
-	return 1 + (hits->prints ? FIELD_COMM : hits->pairs ? FIELD_STACK : FIELD_FUNCTION);
+	return 1 + (hits->prints ? FIELD_COMM : hits->pairs ? FIELD_STACK : FIELD_POINT);
 }
 
 /* Records come in the order of time. Some may be missing between the last one and `loss_end`. */

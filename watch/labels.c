@@ -7,7 +7,7 @@ enum { WIDEST_ALIGNED_NAME = 40 };
 
 struct label {
 	char *text;
-	size_t probe;
+	size_t point;
 };
 
 static int compare_labels(const void *a, const void *b)
@@ -17,17 +17,17 @@ static int compare_labels(const void *a, const void *b)
 
 static struct label *sorted_labels(const struct plan *plan)
 {
-	struct label *labels = allocate(plan->count, sizeof(*labels));
+	struct label *labels = allocate(plan->points.count, sizeof(*labels));
 
-	for (size_t i = 0; i < plan->count; i++) {
-		const struct function *function = plan->probes[i].function;
+	for (size_t i = 0; i < plan->points.count; i++) {
+		const struct function *function = plan->points.items[i].label;
 
-		labels[i].probe = i;
+		labels[i].point = i;
 		labels[i].text = function->version && !function->is_default_version
 					 ? format_text("%s@%s", function->name, function->version)
 					 : format_text("%s", function->name);
 	}
-	qsort(labels, plan->count, sizeof(*labels), compare_labels);
+	qsort(labels, plan->points.count, sizeof(*labels), compare_labels);
 	return labels;
 }
 
@@ -36,23 +36,23 @@ void labels_make(struct hits *hits, const struct plan *plan)
 	struct label *labels = sorted_labels(plan);
 	bool is_like_previous = false;
 
-	hits->tallies = allocate(plan->count, sizeof(*hits->tallies));
-	hits->tally_count = plan->count;
+	hits->tallies = allocate(plan->points.count, sizeof(*hits->tallies));
+	hits->tally_count = plan->points.count;
 	hits->name_width = strlen("FUNCTION");
-	for (size_t i = 0; i < plan->count; i++) {
+	for (size_t i = 0; i < plan->points.count; i++) {
 		bool is_like_next =
-			i + 1 < plan->count && !strcmp(labels[i].text, labels[i + 1].text);
+			i + 1 < plan->points.count && !strcmp(labels[i].text, labels[i + 1].text);
 		char *text = labels[i].text;
 		size_t length;
 
 		if (is_like_previous || is_like_next) {
 			text = format_text("%s@0x%" PRIx64, text,
-					   plan->probes[labels[i].probe].function->offset);
+					   plan->points.items[labels[i].point].label->offset);
 			free(labels[i].text);
 		}
 		is_like_previous = is_like_next;
 		length = strlen(text);
-		hits->tallies[labels[i].probe].name =
+		hits->tallies[labels[i].point].name =
 			(struct span){ .bytes = (unsigned char *)text, .size = length };
 		if (length > hits->name_width && length <= WIDEST_ALIGNED_NAME)
 			hits->name_width = length;

@@ -6,7 +6,7 @@
 #include "watch/hits.h"
 
 /*
- * Gives `hits` a tally for each probe, named `name`, or `name@VERSION` for a version that is not
+ * Gives `hits` a tally for each point, named `name`, or `name@VERSION` for a version that is not
  * the default, and with `@0xOFFSET` added where that leaves two alike. The names are copies: the
  * file may change during a long run.
  */

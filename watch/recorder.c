@@ -3,352 +3,374 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "kernel/line.h"
 #include "support/report.h"
 #include "watch/signals.h"
 
-static const char event_names[EVENT_KINDS][sizeof("sched_process_exec")] = {
-	"run_entry",          "run_return",         "run_rejected",       "run_entry_witness",
-	"run_return_witness", "sched_process_exec", "sched_process_exit",
+/* One of the plan's events, a twin of one, or one of the scheduler's. */
+struct recorded_event {
+	enum source_kind kind;
+	const struct event *planned; /* NULL for the scheduler's */
+	const char *group;
+	char name[TRACEFS_MAX_NAME + 1];
+	bool is_added, is_enabled, has_witness;
 };
 
-static const char *group_of(const struct events *events, enum event_kind kind)
+static struct recorded_event *new_event(struct recorder *recorder, enum source_kind kind,
+					const struct event *planned)
 {
-	return kind < EVENT_EXEC ? events->instance->run.name : "sched";
-}
-
-static int write_control(const struct events *events, enum event_kind kind, const char *file,
-			 const char *text)
-{
-	tracefs_write(&events->instance->tracefs, text, "instances/%s/events/%s/%s/%s",
-		      events->instance->run.name, group_of(events, kind), event_names[kind], file);
-	return errno;
-}
-
-static bool mentions(const char *text, const char *word)
-{
-	return text && strstr(text, word);
-}
-
-static bool names_mention(const struct fetch_list *list, const char *word)
-{
-	for (size_t i = 0; list && i < list->count; i++)
-		if (mentions(list->items[i].name, word))
-			return true;
-	return false;
-}
-
-static bool has_string(const struct fetch_list *list)
-{
-	for (size_t i = 0; list && i < list->count; i++)
-		if (list->items[i].type.is_string)
-			return true;
-	return false;
-}
-
-/* A start for the names of our arguments that neither the user's nor the filter has. */
-static void choose_prefix(struct events *events)
-{
-	const struct planned *probe = events->plan->probes;
-	unsigned number = 0;
-
-	do
-		snprintf(events->prefix, sizeof(events->prefix), "own%u_", number++);
-	while (names_mention(probe->entry_arguments, events->prefix) ||
-	       names_mention(probe->return_arguments, events->prefix) ||
-	       mentions(events->filter, events->prefix));
-}
-
-/*
- * Each unnamed one gets the name that it would have without ours before it; but the kernel's "arg1"
- * for the return value would pass for the function's first argument.
- */
-static void add_users_fetches(struct fetch_list *list, const struct fetch_list *users)
-{
-	bool has_retval = fetch_list_has_name(users, "retval");
-
-	for (size_t i = 0; i < users->count; i++) {
-		struct fetch fetch = users->items[i];
-
-		if (!fetch.is_named && !has_retval && fetch.base == FETCH_RETVAL) {
-			snprintf(fetch.name, sizeof(fetch.name), "retval");
-			has_retval = true;
-		}
-		fetch.is_named = true;
-		fetch_list_add(list, &fetch);
-	}
-}
-
-static void add_own_fetches(struct fetch_list *list, const struct events *events, size_t index)
-{
-	static const struct {
-		const char *name;
-		enum fetch_base base;
-	} own[OWN_FIELDS] = {
-		[FIELD_FUNCTION] = { "function", FETCH_IMMEDIATE },
-		[FIELD_STACK] = { "stack", FETCH_STACK },
-		[FIELD_COMM] = { "comm", FETCH_COMM },
+	static const char names[SOURCE_KINDS][sizeof("sched_process_exec")] = {
+		"run_entry",          "run_return",         "run_rejected",
+		"run_entry_witness",  "run_return_witness", "sched_process_exec",
+		"sched_process_exit",
 	};
+	struct recorded_event *event = &recorder->events[recorder->count];
+	unsigned number = 1;
 
-	for (unsigned i = 0; i < hits_own_field_count(events->hits); i++) {
-		struct fetch fetch = { .is_named = true, .base = own[i].base, .number = index };
-
-		snprintf(fetch.name, sizeof(fetch.name), "%s%s", events->prefix, own[i].name);
-		if (i == FIELD_FUNCTION)
-			fetch.type.name = word_of("u32");
-		fetch_list_add(list, &fetch);
-	}
+	for (size_t i = 0; i < recorder->count; i++)
+		number += recorder->events[i].kind == kind;
+	*event = (struct recorded_event){ .kind = kind,
+					  .planned = planned,
+					  .group = planned ? recorder->instance->run.name
+							   : "sched" };
+	snprintf(event->name, sizeof(event->name), number > 1 ? "%.18s_%u" : "%.18s", names[kind],
+		 number);
+	recorder->count++;
+	return event;
 }
 
-static void add_location(struct events *events, enum event_kind kind, size_t index)
+static const char *write_control(const struct recorder *recorder,
+				 const struct recorded_event *event, const char *file,
+				 const char *text)
 {
-	const struct planned *probe = &events->plan->probes[index];
-	const struct tracefs *tracefs = &events->instance->tracefs;
-	bool is_return = kind == EVENT_RETURN || kind == EVENT_RETURN_WITNESS;
-	struct fetch_list fetches = { 0 };
-	const char *text, *cause;
+	const struct instance *instance = recorder->instance;
 
-	if (kind < EVENT_ENTRY_WITNESS) {
-		add_own_fetches(&fetches, events, index);
-		add_users_fetches(&fetches,
-				  is_return ? probe->return_arguments : probe->entry_arguments);
-	}
-	/* Linux 6.1 would drop the last ones without a word. */
-	if (fetches.count > TRACEFS_MAX_ARGUMENTS)
-		die("too many fetch arguments: a probe of this run can have %u",
-		    TRACEFS_MAX_ARGUMENTS - hits_own_field_count(events->hits));
-	text = line_adding(
-		&(struct probe){ .is_return = is_return,
-				 .group = group_of(events, kind),
-				 .event = event_names[kind],
-				 .location = { events->plan->path, probe->function->offset, 0 },
-				 .fetches = &fetches });
-	free(fetches.items);
-	events->added |= 1U << kind;
-	cause = tracefs_command(tracefs, text);
-	if (cause) {
-		report_failure(tracefs_refusal(tracefs, NULL, probe->function->name, text, cause));
-		exit(EXIT_TROUBLE);
-	}
+	return tracefs_write(&instance->tracefs, text, "instances/%s/events/%s/%s/%s",
+			     instance->run.name, event->group, event->name, file);
 }
 
-static void add_locations(struct events *events, enum event_kind kind, size_t first, size_t end)
+static size_t point_number(const struct recorder *recorder, const struct site *site)
 {
-	for (size_t i = first; i < end; i++) {
+	return (size_t)(site->point - recorder->plan->points.items);
+}
+
+static const char *add_site(const struct recorder *recorder, struct recorded_event *event,
+			    const struct site *site)
+{
+	const struct tracefs *tracefs = &recorder->instance->tracefs;
+	struct probe probe = site_probe(site, event->group, event->name);
+	struct fetch_list fields = { 0 };
+	const char *problem = NULL;
+
+	if (event->kind < SOURCE_ENTRY_WITNESS)
+		problem = fields_of_site(&fields, &recorder->own_fields, site,
+					 point_number(recorder, site));
+	probe.fetches = &fields;
+	if (!problem) {
+		const char *line = line_adding(&probe), *cause = tracefs_command(tracefs, line);
+
+		if (cause)
+			problem = tracefs_refusal(tracefs, NULL, site->point->label->name, line,
+						  cause);
+	}
+	event->is_added |= !problem;
+	free(fields.items);
+	return problem;
+}
+
+static const char *cannot_enable(const struct recorded_event *event, const char *cause)
+{
+	return failure("%s: cannot enable the event: %s", event->name, cause);
+}
+
+/* Adds those of its sites and enables it. If one of them stands in the way, sets `refusal`. */
+static const char *try_sites(const struct recorder *recorder, struct recorded_event *event,
+			     size_t first, size_t end, const char **refusal)
+{
+	const char *problem = NULL;
+
+	*refusal = NULL;
+	for (size_t i = first; !problem && i < end; i++) {
+		const struct site *site = &event->planned->sites[i];
+
 		if (signals_received())
-			die("interrupted before tracing began");
-		if (!events->is_refused[i])
-			add_location(events, kind, i);
+			return SIGNALS_TOO_EARLY;
+		if (!recorder->is_refused[point_number(recorder, site)])
+			problem = add_site(recorder, event, site);
 	}
-}
+	if (problem || (event->planned && !event->is_added))
+		return problem;
 
-/* Returns 0 or an errno. */
-static int enable(struct events *events, enum event_kind kind)
-{
-	int error = write_control(events, kind, "enable", "1");
+	const char *cause = write_control(recorder, event, "enable", "1");
 
-	if (!error)
-		events->enabled |= 1U << kind;
-	return error;
-}
-
-static _Noreturn void fail_to_enable(enum event_kind kind, int error)
-{
-	die("%s: cannot enable the event: %s", event_names[kind],
-	    (error == TRACEFS_ENOTSUPP ? "the kernel cannot probe its first instruction"
-				       : strerror(error)));
-}
-
-/* Returns 0, or the errno with which the kernel refuses one of the locations. */
-static int try_locations(struct events *events, enum event_kind kind, size_t first, size_t end)
-{
-	int error;
-
-	add_locations(events, kind, first, end);
-	error = enable(events, kind);
-	if (error && error != TRACEFS_ENOTSUPP && error != EINVAL && error != ENOEXEC &&
-	    error != EOPNOTSUPP && error != EILSEQ)
-		fail_to_enable(kind, error);
-	return error;
-}
-
-static void start_over(struct events *events)
-{
-	if (!events_remove(events))
-		exit(EXIT_TROUBLE);
+	event->is_enabled = !cause;
+	if (cause && errno != TRACEFS_ENOTSUPP && errno != EINVAL && errno != ENOEXEC &&
+	    errno != EOPNOTSUPP && errno != EILSEQ)
+		return cannot_enable(event, cause);
+	*refusal = errno == EINVAL ? "the kernel refuses a probe there" : cause;
+	return NULL;
 }
 
 /*
  * One bad location keeps its whole event disabled, and the kernel does not say which; so halve.
  * It examines each instruction at once thanks to file_invite_breakpoints().
  */
-static void find_refused(struct events *events, enum event_kind kind, size_t first, size_t end,
-			 int error)
+static const char *find_refused(struct recorder *recorder, struct recorded_event *event,
+				size_t first, size_t end, const char *refusal)
 {
 	size_t bounds[] = { first, first + (end - first) / 2, end };
+	const char *problem = NULL;
 
 	if (end - first == 1) {
-		report_error(
-			"%s: not traced: %s", (const char *)events->hits->tallies[first].name.bytes,
-			error == EINVAL ? "the kernel refuses a probe there"
-					: (error == TRACEFS_ENOTSUPP
-						   ? "the kernel cannot probe its first instruction"
-						   : strerror(error)));
-		events->is_refused[first] = true;
-		events->refused_count++;
-		return;
+		size_t number = point_number(recorder, &event->planned->sites[first]);
+
+		report_error("%s: not traced: %s",
+			     (const char *)recorder->hits->tallies[number].name.bytes, refusal);
+		recorder->is_refused[number] = true;
+		recorder->refused_count++;
+		return NULL;
 	}
-	for (int half = 0; half < 2; half++) {
-		start_over(events);
-		error = try_locations(events, kind, bounds[half], bounds[half + 1]);
-		if (error)
-			find_refused(events, kind, bounds[half], bounds[half + 1], error);
+	for (int half = 0; !problem && half < 2; half++) {
+		problem = recorder_remove(recorder);
+		if (!problem)
+			problem = try_sites(recorder, event, bounds[half], bounds[half + 1],
+					    &refusal);
+		if (!problem && refusal)
+			problem = find_refused(recorder, event, bounds[half], bounds[half + 1],
+					       refusal);
 	}
+	return problem;
 }
 
-static void install(struct events *events, enum event_kind kind)
+/* Finds the points to blame, and leaves nothing installed. */
+static const char *drop_refused(struct recorder *recorder, struct recorded_event *event,
+				const char *refusal)
 {
-	int error;
+	size_t known = recorder->refused_count;
+	const char *problem = find_refused(recorder, event, 0, event->planned->site_count, refusal);
 
-	if (kind < EVENT_EXEC)
-		add_locations(events, kind, 0, events->plan->count);
-	error = enable(events, kind);
-	if (error)
-		fail_to_enable(kind, error);
+	if (problem)
+		return problem;
+	if (recorder->refused_count == known)
+		return cannot_enable(event, refusal);
+	if (recorder->refused_count == recorder->plan->points.count)
+		return "nothing is left to trace";
+	return recorder_remove(recorder);
 }
 
-static void install_first(struct events *events, enum event_kind kind)
+/* These come first among the recorder's. A refused point must leave all of them, so start over. */
+static const char *install_planned(struct recorder *recorder)
 {
-	int error = try_locations(events, kind, 0, events->plan->count);
+	const struct plan *plan = recorder->plan;
+	const char *problem = NULL, *refusal;
 
-	if (!error)
-		return;
-	find_refused(events, kind, 0, events->plan->count, error);
-	if (events->refused_count == events->plan->count)
-		exit(EXIT_TROUBLE);
-	start_over(events);
-	install(events, kind);
+	for (const struct event *event = plan->events; event < plan->events + plan->event_count;
+	     event++)
+		new_event(recorder, event->sites->role == ROLE_ENTER ? SOURCE_ENTRY : SOURCE_RETURN,
+			  event);
+	for (size_t i = 0; !problem && i < plan->event_count; i = refusal ? 0 : i + 1) {
+		problem = try_sites(recorder, &recorder->events[i], 0, plan->events[i].site_count,
+				    &refusal);
+		if (!problem && refusal)
+			problem = drop_refused(recorder, &recorder->events[i], refusal);
+	}
+	return problem;
 }
 
-static bool lacks_a_field(const struct events *events, const char *filter)
+/* A twin of a planned event, whose sites the kernel has taken; or with NULL the scheduler's. */
+static const char *install_helper(struct recorder *recorder, enum source_kind kind,
+				  const struct event *planned)
+{
+	struct recorded_event *event = new_event(recorder, kind, planned);
+	const char *refusal, *problem = try_sites(recorder, event, 0,
+						  planned ? planned->site_count : 0, &refusal);
+
+	return !problem && refusal ? cannot_enable(event, refusal) : problem;
+}
+
+static bool lacks_a_field(const struct instance *instance, const char *filter)
 {
 	struct kernel_complaint complaint =
-		tracefs_complaint(&events->instance->tracefs, events->instance->run.name, filter);
-	bool is_lacking = mentions(complaint.reason, "Field not found");
+		tracefs_complaint(&instance->tracefs, instance->run.name, filter);
+	bool is_lacking = complaint.reason && strstr(complaint.reason, "Field not found");
 
 	free(complaint.reason);
 	return is_lacking;
 }
 
-/*
- * A filter selects calls: by their entry if that has its fields, else by their return. Rejected
- * entries are recorded too, or their returns could be taken for those of calls left by longjmp.
- */
-static void apply_filter(struct events *events, enum event_kind kind)
+/* Gives the filter to each event of a kind. Fails with the cause alone. */
+static const char *write_filter(const struct recorder *recorder, enum source_kind kind,
+				const char *filter)
+{
+	const char *cause = NULL;
+
+	for (size_t i = 0; !cause && i < recorder->count; i++)
+		if (recorder->events[i].kind == kind && recorder->events[i].is_enabled)
+			cause = write_control(recorder, &recorder->events[i], "filter", filter);
+	return cause;
+}
+
+static const char *bad_filter(const struct recorder *recorder, const char *filter,
+			      const char *cause)
+{
+	const struct instance *instance = recorder->instance;
+	const char *problem =
+		tracefs_refusal(&instance->tracefs, instance->run.name, "-w", filter, cause);
+
+	if (lacks_a_field(instance, filter))
+		failure_add_line("-w: a filter uses the names of fetch arguments%s",
+				 recorder->hits->pairs
+					 ? ", of the entry or of the return but not of both"
+					 : "");
+	return problem;
+}
+
+/* Or their returns could be taken for those of calls that were left by longjmp. */
+static const char *record_rejected_entries(struct recorder *recorder)
+{
+	char *negation = format_text("!((%s))", recorder->filter);
+	const char *problem = NULL, *cause;
+
+	for (size_t i = 0; !problem && i < recorder->plan->event_count; i++)
+		if (recorder->events[i].kind == SOURCE_ENTRY)
+			problem = install_helper(recorder, SOURCE_REJECTED,
+						 recorder->events[i].planned);
+	if (!problem && (cause = write_filter(recorder, SOURCE_REJECTED, negation)))
+		problem = bad_filter(recorder, negation, cause);
+	free(negation);
+	return problem;
+}
+
+/* A filter selects calls: by their entry if that has its fields, else by their return. */
+static const char *apply_filter(struct recorder *recorder)
 {
 	/* Without the parentheses, "0" and "" would mean no filter. */
-	char *negation = format_text("!(%s)", events->filter), *filter = negation + 1;
-	bool pairs = events->hits->pairs;
-	int error = write_control(events, kind, "filter", filter);
+	char *filter = format_text("(%s)", recorder->filter);
+	enum source_kind kind = recorder->events->kind;
+	bool pairs = recorder->hits->pairs;
+	const char *cause = write_filter(recorder, kind, filter), *problem = NULL;
 
-	if (error && pairs && lacks_a_field(events, filter)) {
-		kind = EVENT_RETURN;
-		error = write_control(events, kind, "filter", filter);
+	if (cause && pairs && lacks_a_field(recorder->instance, filter)) {
+		kind = SOURCE_RETURN;
+		cause = write_filter(recorder, kind, filter);
 	}
-	if (!error && pairs && kind == EVENT_ENTRY) {
-		install(events, EVENT_REJECTED);
-		free(negation);
-		filter = negation = format_text("!((%s))", events->filter);
-		error = write_control(events, EVENT_REJECTED, "filter", filter);
-	}
-	events->hits->filter_place = kind == EVENT_ENTRY ? FILTER_ON_ENTRY : FILTER_ON_RETURN;
-	if (error) {
-		report_failure(tracefs_refusal(&events->instance->tracefs,
-					       events->instance->run.name, "-w", filter,
-					       strerror(error)));
-		if (lacks_a_field(events, filter))
-			report_error("-w: a filter uses the names of fetch arguments%s",
-				     pairs ? ", of the entry or of the return but not of both"
-					   : "");
-	}
-	free(negation);
-	if (error)
-		exit(EXIT_TROUBLE);
+	if (cause)
+		problem = bad_filter(recorder, filter, cause);
+	else if (pairs && kind == SOURCE_ENTRY)
+		problem = record_rejected_entries(recorder);
+	recorder->hits->filter_place = kind == SOURCE_ENTRY ? FILTER_ON_ENTRY : FILTER_ON_RETURN;
+	free(filter);
+	return problem;
 }
 
-static void learn_format(const struct events *events, enum event_kind kind)
+static bool has_string(const struct fetch_list *list)
 {
-	struct event_format *format = &events->hits->formats[kind];
-	unsigned needed = kind < EVENT_ENTRY_WITNESS ? hits_own_field_count(events->hits)
-						     : kind == EVENT_EXEC;
-	char *text = tracefs_read(&events->instance->tracefs, "events/%s/%s/format",
-				  group_of(events, kind), event_names[kind]);
-	bool is_understood = text && format_parse_event(format, text);
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i].type.is_string)
+			return true;
+	return false;
+}
+
+static const char *install_witnesses(struct recorder *recorder)
+{
+	const char *problem = NULL;
+
+	for (size_t i = 0; !problem && i < recorder->plan->event_count; i++) {
+		struct recorded_event *event = &recorder->events[i];
+
+		event->has_witness = has_string(event->planned->sites->fetches);
+		if (event->has_witness)
+			problem =
+				install_helper(recorder,
+					       event->kind == SOURCE_ENTRY ? SOURCE_ENTRY_WITNESS
+									   : SOURCE_RETURN_WITNESS,
+					       event->planned);
+	}
+	return problem;
+}
+
+static const char *add_source(const struct recorder *recorder, const struct recorded_event *event)
+{
+	struct hits *hits = recorder->hits;
+	struct source *source = &hits->sources[hits->source_count++];
+	unsigned needed = event->kind < SOURCE_ENTRY_WITNESS ? recorder->own_fields.count
+							     : event->kind == SOURCE_EXEC;
+	char *text = tracefs_read(&recorder->instance->tracefs, "events/%s/%s/format", event->group,
+				  event->name);
+	bool is_understood = text && format_parse_event(&source->format, text);
 
 	free(text);
-	if (!is_understood || format->field_count < needed)
-		die("%s: cannot read the event's format", event_names[kind]);
+	source->kind = event->kind;
+	source->has_witness = event->has_witness;
+	if (!is_understood || source->format.field_count < needed)
+		return failure("%s: cannot read the event's format", event->name);
+	return NULL;
 }
 
-void events_install(struct events *events)
+const char *recorder_install(struct recorder *recorder)
 {
-	const struct planned *probe = events->plan->probes;
-	enum event_kind first = probe->entry_arguments ? EVENT_ENTRY : EVENT_RETURN;
+	enum { SCHEDULER_EVENTS = 2 };
+	const struct plan *plan = recorder->plan;
+	struct hits *hits = recorder->hits;
 
-	choose_prefix(events);
-	install_first(events, first);
-	if (events->hits->pairs) {
-		install(events, EVENT_RETURN);
-		install(events, EVENT_EXIT);
-	}
-	if (events->hits->pairs || events->hits->awaits_exec)
-		install(events, EVENT_EXEC);
-	if (events->filter)
-		apply_filter(events, first);
+	/* An event has at most one twin. */
+	recorder->events =
+		allocate(2 * plan->event_count + SCHEDULER_EVENTS, sizeof(*recorder->events));
+	recorder->is_refused = allocate(plan->points.count, sizeof(bool));
+	recorder->own_fields = fields_choose(plan, recorder->filter, hits_own_field_count(hits));
+
+	const char *problem = install_planned(recorder);
+
+	if (!problem && hits->pairs)
+		problem = install_helper(recorder, SOURCE_EXIT, NULL);
+	if (!problem && (hits->pairs || hits->awaits_exec))
+		problem = install_helper(recorder, SOURCE_EXEC, NULL);
 	/* A witness cannot know what a filter would have said. */
-	if (!events->filter && has_string(probe->entry_arguments))
-		install(events, EVENT_ENTRY_WITNESS);
-	if (!events->filter && has_string(probe->return_arguments))
-		install(events, EVENT_RETURN_WITNESS);
-	for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
-		if (events->enabled >> kind & 1)
-			learn_format(events, kind);
+	if (!problem)
+		problem = recorder->filter ? apply_filter(recorder) : install_witnesses(recorder);
+	hits->sources = allocate(recorder->count, sizeof(*hits->sources));
+	for (size_t i = 0; !problem && i < recorder->count; i++)
+		if (recorder->events[i].is_enabled)
+			problem = add_source(recorder, &recorder->events[i]);
+	return problem;
 }
 
-void events_disable(struct events *events)
+void recorder_disable(struct recorder *recorder)
 {
-	for (enum event_kind kind = 0; kind < EVENT_EXEC; kind++)
-		if (events->enabled >> kind & 1)
-			write_control(events, kind, "enable", "0");
-	events->enabled = 0;
-}
+	for (size_t i = 0; i < recorder->count; i++) {
+		struct recorded_event *event = &recorder->events[i];
 
-bool events_remove(struct events *events)
-{
-	bool is_clean = true;
-
-	events_disable(events);
-	for (enum event_kind kind = 0; kind < EVENT_EXEC; kind++) {
-		const char *group = group_of(events, kind);
-
-		if (!(events->added >> kind & 1))
-			continue;
-
-		int error = tracefs_command(&events->instance->tracefs,
-					    line_removing_event(group, event_names[kind]))
-				    ? errno
-				    : 0;
-
-		if (!error || error == ENOENT)
-			continue;
-		report_error("%s/%s: cannot remove it: %s; run uprobe -C -g %s later", group,
-			     event_names[kind],
-			     (error == TRACEFS_ENOTSUPP
-				      ? "the kernel cannot probe its first instruction"
-				      : strerror(error)),
-			     group);
-		is_clean = false;
+		if (event->planned && event->is_enabled)
+			write_control(recorder, event, "enable", "0");
+		event->is_enabled = false;
 	}
-	events->added = 0;
-	return is_clean;
+}
+
+const char *recorder_remove(struct recorder *recorder)
+{
+	const char *problem = NULL;
+
+	recorder_disable(recorder);
+	for (size_t i = 0; i < recorder->count; i++) {
+		struct recorded_event *event = &recorder->events[i];
+
+		if (!event->is_added)
+			continue;
+		event->is_added = false;
+
+		const char *cause = tracefs_command(&recorder->instance->tracefs,
+						    line_removing_event(event->group, event->name));
+
+		if (cause && errno != ENOENT)
+			problem = failure("%s/%s: cannot remove it: %s; run uprobe -C -g %s later",
+					  event->group, event->name, cause, event->group);
+	}
+	return problem;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	free(recorder->hits->sources);
+	free(recorder->events);
+	free(recorder->is_refused);
+	*recorder = (struct recorder){ 0 };
 }

@@ -1,33 +1,35 @@
-/*
- * A run's events. Each has a location for every function, because Linux 6.12 waits for a grace
- * period whenever an event is disabled.
- */
+/* Has the kernel record a plan's events in a run's instance, with those that make sense of them. */
 #ifndef WATCH_RECORDER_H
 #define WATCH_RECORDER_H
 
 #include "kernel/instance.h"
-#include "plan/plan.h"
+#include "watch/fields.h"
 #include "watch/hits.h"
 
-struct events {
+/* Starts zeroed, but for the first four. */
+struct recorder {
 	const struct instance *instance;
-	const struct plan *plan;
-	const char *filter; /* or NULL */
-	struct hits *hits;
-	bool *is_refused; /* for each probe */
+	const struct plan *plan; /* after events_fewest() */
+	const char *filter;      /* or NULL */
+	struct hits *hits;       /* with its tallies */
+
+	struct recorded_event *events;
+	size_t count;
+	bool *is_refused; /* for each point */
 	size_t refused_count;
-	char prefix[sizeof("own4294967295_")];
-	unsigned added, enabled; /* a bit for each event */
+	struct own_fields own_fields;
 };
 
 /*
- * Adds and enables them, and tells `hits` their formats and where the filter went. Locations that
- * the kernel refuses are reported and left out. Ends the program on any other failure or a signal.
+ * Adds and enables the events, and tells `hits` its sources and where the filter went. Points that
+ * the kernel refuses are reported and left out. A signal makes it fail. Remove them either way.
  */
-void events_install(struct events *events);
+const char *recorder_install(struct recorder *recorder);
 
 /* Removing an event wipes the buffer; disabling it does not. Both may be repeated. */
-void events_disable(struct events *events);
-bool events_remove(struct events *events); /* reports a failure and returns false */
+void recorder_disable(struct recorder *recorder);
+const char *recorder_remove(struct recorder *recorder);
+
+void recorder_free(struct recorder *recorder);
 
 #endif

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#define SIGNALS_TOO_EARLY "interrupted before tracing began"
+
 void signals_catch(void);
 
 /* The first that came, or 0. */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "find/select.h"
+#include "plan/events.h"
 #include "plan/naming.h"
 #include "support/report.h"
 
@@ -14,19 +15,18 @@ static void plan_probes(const struct target *target, const struct pattern *patte
 	struct plan_request request = { .wants_entry = true, .wants_return = true };
 	struct function_set set;
 	struct installed installed = { 0 };
-	struct string_pool names = { 0 };
 	struct plan plan = { 0 };
 
 	if (!select_functions(&set, target, pattern, false) &&
-	    !plan_make(&plan, target, &set, &request))
-		free(events_name(&plan, &(struct naming){ .group = "", .installed = &installed },
-				 &names));
-	for (size_t i = 0; i < plan.count; i++)
-		if (plan.probes[i].function->offset >= target->file.contents.size)
+	    !plan_make(&plan, target, &set, &request)) {
+		events_for_each_point(&plan);
+		naming_apply(&plan, &(struct naming){ .group = "", .installed = &installed });
+	}
+	for (size_t i = 0; i < plan.site_count; i++)
+		if (plan.sites[i].location.offset >= target->file.contents.size)
 			abort();
 	if (!set.count)
 		select_explain_nothing(target, pattern);
-	pool_free(&names);
 	plan_free(&plan);
 	functions_free(&set);
 }

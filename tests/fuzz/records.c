@@ -20,6 +20,7 @@ static const char real_event[] =
 	"\nprint fmt: \"(%lx) function=%u stack=0x%Lx comm=\\\"%s\\\" list={%d,%d}\"\n";
 
 static struct hits hits;
+static struct source sources[SOURCE_KINDS];
 
 static char *take_text(struct span *input)
 {
@@ -37,13 +38,13 @@ static void take_formats(struct span *input, struct page_format *page_format)
 	if (!format_parse_page(page_format, page_text) &&
 	    !format_parse_page(page_format, real_page))
 		abort();
-	if ((!format_parse_event(hits.formats, event_text) ||
-	     hits.formats->field_count < hits_own_field_count(&hits)) &&
-	    !format_parse_event(hits.formats, real_event))
+	if ((!format_parse_event(&sources->format, event_text) ||
+	     sources->format.field_count < hits_own_field_count(&hits)) &&
+	    !format_parse_event(&sources->format, real_event))
 		abort();
-	for (unsigned kind = EVENT_KINDS; kind--;) {
-		hits.formats[kind] = hits.formats[0];
-		hits.formats[kind].id = kind + 1;
+	for (unsigned kind = SOURCE_KINDS; kind--;) {
+		sources[kind] = (struct source){ kind, kind <= SOURCE_RETURN, sources->format };
+		sources[kind].format.id = kind + 1;
 	}
 	free(page_text);
 	free(event_text);
@@ -118,6 +119,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.pairs = options & PAIRS,
 		.filter_place = (options >> FILTER_SHIFT) % 3,
 		.out = { open_memstream(&text, &length), options & ALIGNED },
+		.sources = sources,
+		.source_count = SOURCE_KINDS,
 		.tallies = tallies,
 		.tally_count = COUNT_OF(tallies),
 		.calls = { .least_popped = options & POPS ? 4 : 0, .most_popped = options & POPS },

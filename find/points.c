@@ -1,0 +1,66 @@
+#include "find/points.h"
+
+#include <stdlib.h>
+
+static int compare_for_numbering(const struct function *a, const struct function *b)
+{
+	int order = b->is_exact - a->is_exact;
+
+	if (!order)
+		order = function_compare_names(a, b);
+	return order ? order : (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static struct point point_of(const struct target *target, const struct function *aliases,
+			     size_t count, bool force)
+{
+	const struct function *end = aliases + count, *safe = aliases;
+
+	while (safe < end && safe->state != STATE_OK)
+		safe++;
+
+	bool takes_all = force || safe == end;
+	const struct function *first = takes_all ? aliases : safe;
+	struct point point = { .target = target, .label = first, .first_name = first };
+
+	for (const struct function *alias = first + 1; alias < end; alias++) {
+		if (!takes_all && alias->state != STATE_OK)
+			continue;
+		if (function_is_better_known(alias, point.label))
+			point.label = alias;
+		if (compare_for_numbering(alias, point.first_name) < 0)
+			point.first_name = alias;
+	}
+	if (safe == end) {
+		point.state = point.label->state;
+		point.hazard = point.label->hazard;
+	}
+	point.convention = (uint8_t)go_table_convention(&target->go, point.label->address);
+	return point;
+}
+
+struct points points_of(const struct target *target, const struct function_set *set, bool force)
+{
+	struct points points = { .items = resize(NULL, set->count, sizeof(struct point)) };
+
+	for (size_t first = 0, count; first < set->count; first += count) {
+		struct point *point = &points.items[points.count++];
+
+		count = functions_alias_count(set, first);
+		*point = point_of(target, &set->items[first], count, force);
+		point->kind = set->is_bare_address ? POINT_ADDRESS : POINT_FUNCTION;
+	}
+	return points;
+}
+
+static int by_number(const void *left, const void *right)
+{
+	const struct point *a = left, *b = right;
+
+	return compare_for_numbering(a->first_name, b->first_name);
+}
+
+void points_sort(struct points *points)
+{
+	qsort(points->items, points->count, sizeof(struct point), by_number);
+}

@@ -1,0 +1,34 @@
+/* Points: what the user asked for. plan/plan.h tells how they become sites and events. */
+#ifndef FIND_POINTS_H
+#define FIND_POINTS_H
+
+#include "find/functions.h"
+
+enum point_kind {
+	POINT_FUNCTION,
+	POINT_ADDRESS, /* where no known function starts */
+};
+
+/* One function, by whichever of its names it was selected. It borrows from the set and target. */
+struct point {
+	const struct target *target;
+	const struct function *label;      /* its best-known selected name, with its place */
+	const struct function *first_name; /* the one that decides its turn in numbering */
+	const char *hazard;                /* why `state` is not STATE_OK; a literal */
+	uint8_t state;                     /* enum function_state: STATE_OK if any name's is */
+	uint8_t kind;                      /* enum point_kind */
+	uint8_t convention;                /* enum convention */
+};
+
+struct points {
+	struct point *items; /* for the owner to free */
+	size_t count;
+};
+
+/* A point for each offset, in order. Its safe names go before the others, unless all are forced. */
+struct points points_of(const struct target *target, const struct function_set *set, bool force);
+
+/* Into the order of numbering: exact names first, then by name, then by offset. */
+void points_sort(struct points *points);
+
+#endif

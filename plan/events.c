@@ -1,0 +1,63 @@
+#include "plan/events.h"
+
+#include <stdlib.h>
+
+static bool can_share_event(const struct site *a, const struct site *b)
+{
+	return a->role == b->role && a->is_return == b->is_return &&
+	       fetch_lists_are_alike(a->fetches, b->fetches);
+}
+
+/* Neighbours that can share an event do. */
+static void cut_into_events(struct plan *plan, bool may_mix_points)
+{
+	struct event *event = NULL;
+
+	for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++) {
+		if (!event || (site->point != event->sites->point && !may_mix_points) ||
+		    !can_share_event(site, event->sites)) {
+			plan->events = grow(plan->events, plan->event_count, sizeof(*event));
+			event = &plan->events[plan->event_count++];
+			*event = (struct event){ .sites = site };
+		}
+		event->site_count++;
+	}
+}
+
+void events_for_each_point(struct plan *plan)
+{
+	cut_into_events(plan, false);
+}
+
+void events_fewest(struct plan *plan)
+{
+	struct site *waiting = plan->sites;
+	size_t waiting_count = plan->site_count, placed = 0;
+
+	plan->sites = resize(NULL, plan->site_count, sizeof(struct site));
+	while (waiting_count) {
+		struct site first = waiting[0];
+		size_t left = 0;
+
+		for (size_t i = 0; i < waiting_count; i++) {
+			if (can_share_event(&waiting[i], &first))
+				plan->sites[placed++] = waiting[i];
+			else
+				waiting[left++] = waiting[i];
+		}
+		waiting_count = left;
+	}
+	free(waiting);
+	cut_into_events(plan, true);
+}
+
+size_t events_family_size(const struct plan *plan, size_t first)
+{
+	const struct event *events = plan->events;
+	size_t end = first + 1;
+
+	while (end < plan->event_count && events[end].sites->point == events[first].sites->point &&
+	       events[end].sites->role > events[end - 1].sites->role)
+		end++;
+	return end - first;
+}
