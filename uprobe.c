@@ -3,20 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "arch/arch.h"
-#include "cmd/add.h"
-#include "cmd/clear.h"
-#include "cmd/list_functions.h"
-#include "cmd/list_installed.h"
-#include "cmd/watch.h"
-#include "find/select.h"
+#include "cmd/command.h"
 #include "plan/eventname.h"
-#include "support/report.h"
 
 #define OPTION_LETTERS "bCcDEeFfg:hiLlnp:qrS:stVvw:x"
 #define ANY_NUMBER INT_MAX
@@ -46,16 +38,6 @@ static const char help[] =
 	"  -q  no warnings                  -V  version\n\n"
 	"Exit status: 0 done, 1 nothing matched or all was skipped, 2 error. See uprobe(8).\n";
 
-struct options {
-	bool has[UCHAR_MAX + 1]; /* by letter */
-	const char *group, *symbol_file, *filter;
-	pid_t pid;
-	struct pattern pattern;
-	char **operands; /* FILE, REGEXP, then fetch arguments */
-	int operand_count;
-	char **command;
-};
-
 struct mode {
 	char letter;
 	char other_options[20];
@@ -63,162 +45,14 @@ struct mode {
 	int (*run)(const struct options *options);
 };
 
-static int fail(int status, const char *message)
-{
-	report_error("%s", message);
-	return status;
-}
-
-static int act_on_plan(const struct options *options, struct plan *plan)
-{
-	const bool *has = options->has;
-
-	if (!has['n'] && (has['t'] || has['c'] || has['e']))
-		file_invite_breakpoints(&plan->points.items->target->file);
-	if (has['t'] || has['c'])
-		return watch(plan, &(struct watch_request){ .count_only = has['c'],
-							    .pairs = has['b'],
-							    .filter = options->filter,
-							    .pid = options->pid,
-							    .command = options->command });
-	return add_probes(plan,
-			  &(struct add_request){ .pattern = has['s'] ? NULL : options->pattern.text,
-						 .group = options->group,
-						 .is_dry_run = has['n'],
-						 .enable = has['e'],
-						 .force = has['f'] });
-}
-
-static int probe_functions(const struct options *options, const struct target *target,
-			   struct function_set *set)
-{
-	const bool *has = options->has;
-	struct plan_request request = {
-		.wants_entry = has['b'] || !has['r'],
-		.wants_return = has['b'] || has['r'],
-		.force = has['f'],
-		.fetch_arguments = options->operands + 2,
-		.fetch_count = (size_t)options->operand_count - 2,
-	};
-	struct plan plan;
-	const char *problem = plan_make(&plan, target, set, &request);
-	int status;
-
-	if (problem || (problem = target_check_whole(target)))
-		status = fail(EXIT_TROUBLE, problem);
-	else if (!plan.points.count)
-		status = fail(EXIT_NO_MATCH, failure("%s: every match was skipped", target->name));
-	else
-		status = act_on_plan(options, &plan);
-	plan_free(&plan);
-	return status;
-}
-
-static struct clear_request clear_request_for(const struct options *options)
-{
-	return (struct clear_request){ .group = options->group, .is_dry_run = options->has['n'] };
-}
-
-static int act_on_functions(const struct options *options, const struct target *target,
-			    struct function_set *set)
-{
-	if (options->has['C']) {
-		struct clear_request request = clear_request_for(options);
-
-		request.path = target->found.path;
-		request.file = &target->file;
-		request.functions = set;
-		if (!set->count)
-			report_warning("%s", select_explain_nothing(target, &options->pattern));
-		return clear_probes(&request);
-	}
-	if (!set->count)
-		return fail(EXIT_NO_MATCH, select_explain_nothing(target, &options->pattern));
-	if (!options->has['l'])
-		return probe_functions(options, target, set);
-	list_functions(target, set);
-
-	const char *problem = target_check_whole(target);
-
-	return problem ? fail(EXIT_TROUBLE, problem) : EXIT_DONE;
-}
-
-static int run_on_functions(const struct options *options)
-{
-	const bool *has = options->has;
-	struct function_set set = { 0 };
-	struct target target;
-	const char *problem =
-		target_open(&target, options->operands[0], options->pid, options->symbol_file);
-
-	if (!problem && !has['l'] && !has['n'] && !has['C'] &&
-	    (problem = arch_check_kernel(&target.elf)))
-		problem = failure("%s: %s", target.name, problem);
-	if (!problem)
-		problem = select_functions(&set, &target, &options->pattern, has['f'] || has['C']);
-
-	int status =
-		problem ? fail(EXIT_TROUBLE, problem) : act_on_functions(options, &target, &set);
-
-	functions_free(&set);
-	target_close(&target);
-	return status;
-}
-
-/* The probes of a file can be removed after it has gone, or whatever it holds now. */
-static int clear_file(const struct options *options)
-{
-	struct clear_request request = clear_request_for(options);
-	struct found_file found = { 0 };
-	struct mapped_file file = { 0 };
-	const char *name = options->operands[0], *problem = locate(&found, name, options->pid);
-
-	if (!problem && (problem = file_map(&file, found.path)))
-		problem = failure("%s: %s", name, problem);
-
-	char *absolute = file_absolute_path(name);
-
-	request.path = problem ? absolute : found.path;
-	request.file = problem ? NULL : &file;
-	if (problem && absolute && !options->pid && strchr(name, '/') && access(name, F_OK) &&
-	    errno == ENOENT) {
-		report_warning("%s: has gone; removing the probes that were added by this path",
-			       name);
-		problem = NULL;
-	}
-
-	int status = problem ? fail(EXIT_TROUBLE, problem) : clear_probes(&request);
-
-	file_unmap(&file);
-	found_file_free(&found);
-	free(absolute);
-	return status;
-}
-
-static int run_clear(const struct options *options)
-{
-	struct clear_request request = clear_request_for(options);
-
-	if (options->operand_count == 0 && options->pid)
-		die("-p: with -C it needs a FILE to find in that process");
-	if (options->operand_count == 0)
-		return clear_probes(&request);
-	return options->operand_count == 1 ? clear_file(options) : run_on_functions(options);
-}
-
-static int run_list_installed(const struct options *options)
-{
-	return list_installed(options->group, options->has['D']);
-}
-
 /* The last one needs no letter. All take -q and -v. */
 static const struct mode modes[] = {
-	{ 'C', "DEFfginpSx", 0, 2, run_clear },
-	{ 'L', "Dg", 0, 0, run_list_installed },
-	{ 'l', "DEFfinpSx", 1, 2, run_on_functions },
-	{ 't', "bDEeFfiprSswx", 2, ANY_NUMBER, run_on_functions },
-	{ 'c', "bDEeFfiprSswx", 2, ANY_NUMBER, run_on_functions },
-	{ '\0', "bDEeFfginprSsx", 2, ANY_NUMBER, run_on_functions },
+	{ 'C', "DEFfginpSx", 0, 2, command_clear },
+	{ 'L', "Dg", 0, 0, command_list_installed },
+	{ 'l', "DEFfinpSx", 1, 2, command_list_functions },
+	{ 't', "bDEeFfiprSswx", 2, ANY_NUMBER, command_watch },
+	{ 'c', "bDEeFfiprSswx", 2, ANY_NUMBER, command_watch },
+	{ '\0', "bDEeFfginprSsx", 2, ANY_NUMBER, command_add },
 };
 
 static pid_t parse_pid(const char *text)

@@ -1,4 +1,6 @@
 /* floor FILE: touches each cache line of the symbol and string tables, and does nothing else. */
+#include <err.h>
+
 #include "elfparse.h"
 #include "support/file.h"
 #include "support/report.h"
@@ -18,12 +20,12 @@ int main(int argc, char **argv)
 	const char *problem;
 
 	if (argc != 2)
-		die("usage: floor FILE");
+		errx(EXIT_TROUBLE, "usage: floor FILE");
 	if ((problem = file_map(&file, argv[1])) || (problem = elf_parse(&elf, file.contents)))
-		die("%s: %s", argv[1], problem);
+		errx(EXIT_TROUBLE, "%s: %s", argv[1], problem);
 	for (size_t i = 0; i < COUNT_OF(types); i++) {
 		if ((problem = elf_symbols_open(&table, &elf, types[i])))
-			die("%s: %s", argv[1], problem);
+			errx(EXIT_TROUBLE, "%s: %s", argv[1], problem);
 		touch(table.entries);
 		touch(table.strings);
 	}

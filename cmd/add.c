@@ -1,19 +1,18 @@
-#include "cmd/add.h"
-
+/* Adds a plan's probes to stay, or with -n only prints them. */
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cmd/selection.h"
 #include "plan/events.h"
 #include "plan/naming.h"
-#include "support/report.h"
 
-enum { PROGRESS_FROM = 1000, PROGRESS_STEP = 100 };
+enum { MAX_UNFORCED_EVENTS = 10000, PROGRESS_FROM = 1000, PROGRESS_STEP = 100 };
 
 struct adder {
 	struct plan *plan;
-	const struct add_request *request;
+	const struct options *options;
 	const char *group;
 	struct tracefs tracefs;
 	bool has_failed, names_functions;
@@ -23,7 +22,7 @@ struct adder {
 
 static const char *line_of(const struct adder *adder, const struct event *event, size_t site)
 {
-	struct probe probe = site_probe(&event->sites[site], adder->request->group, event->name);
+	struct probe probe = site_probe(&event->sites[site], adder->options->group, event->name);
 
 	return line_adding(&probe);
 }
@@ -171,7 +170,7 @@ static void install_all(struct adder *adder, size_t new_events)
 		count = events_family_size(adder->plan, first);
 		if (shows_progress && done % PROGRESS_STEP == 0)
 			show_progress(done, total);
-		if (install(adder, family, count) && adder->request->enable)
+		if (install(adder, family, count) && adder->options->has['e'])
 			for (size_t i = 0; i < count; i++)
 				enable(adder, &family[i]);
 		for (size_t i = 0; i < count; i++)
@@ -210,7 +209,7 @@ static const char *carry_out(struct adder *adder)
 	const struct target *target = plan->points.items->target;
 	size_t new_events = describe_events(adder);
 
-	if (adder->request->is_dry_run) {
+	if (adder->options->has['n']) {
 		if (strcmp(plan->path, target->found.path) != 0)
 			report_warning(
 				"%s: the kernel cannot parse this path, so it is given a descriptor; "
@@ -220,7 +219,7 @@ static const char *carry_out(struct adder *adder)
 			print_event(adder, &plan->events[i]);
 		return NULL;
 	}
-	if (new_events > ADD_MAX_UNFORCED_EVENTS && !adder->request->force)
+	if (new_events > MAX_UNFORCED_EVENTS && !adder->options->has['f'])
 		return failure(
 			"%s: %zu events are more than the limit of 10000, and would take the kernel minutes; "
 			"narrow the regexp, or use -c or -f",
@@ -230,32 +229,46 @@ static const char *carry_out(struct adder *adder)
 	return NULL;
 }
 
-int add_probes(struct plan *plan, const struct add_request *request)
+static int add_probes(struct plan *plan, const struct options *options)
 {
 	struct adder adder = {
 		.plan = plan,
-		.request = request,
-		.group = request->group ? request->group : TRACEFS_DEFAULT_GROUP,
+		.options = options,
+		.group = options->group ? options->group : TRACEFS_DEFAULT_GROUP,
 		.names_functions = isatty(STDOUT_FILENO),
 	};
 	struct installed installed = { 0 };
-	const char *problem = tracefs_open(&adder.tracefs, !request->is_dry_run);
+	const char *problem = tracefs_open(&adder.tracefs, !options->has['n']);
 
-	if (!problem && !request->is_dry_run)
+	if (!problem && !options->has['n'])
 		tracefs_lock(&adder.tracefs);
 	if (!problem)
 		problem = installed_read(&installed, &adder.tracefs);
-	if (!problem || request->is_dry_run) {
-		struct naming naming = { request->pattern, adder.group, &installed,
-					 &adder.tracefs };
+	if (!problem || options->has['n']) {
+		struct naming naming = { options->has['s'] ? NULL : options->pattern.text,
+					 adder.group, &installed, &adder.tracefs };
 
 		events_for_each_point(plan);
 		naming_apply(plan, &naming);
 		problem = carry_out(&adder);
 	}
 	if (problem)
-		report_error("%s", problem);
+		report_failure(problem);
 	installed_free(&installed);
 	tracefs_close(&adder.tracefs);
 	return problem || adder.has_failed ? EXIT_TROUBLE : EXIT_DONE;
+}
+
+int command_add(const struct options *options)
+{
+	struct selection selection;
+	int status = selection_plan(&selection, options);
+
+	if (status == EXIT_DONE) {
+		if (options->has['e'] && !options->has['n'])
+			file_invite_breakpoints(&selection.target.file);
+		status = add_probes(&selection.plan, options);
+	}
+	selection_close(&selection);
+	return status;
 }

@@ -1,10 +1,9 @@
-#include "cmd/list_functions.h"
-
+/* -l: a row for each name and offset. */
+#include "cmd/selection.h"
 #include "plan/safety.h"
 #include "plan/skipped.h"
-#include "support/report.h"
 
-/* Rows are built backwards by hand: printf() would take a quarter of a large listing's time. */
+/* Rows are built backwards by hand: printf() would take a quarter of the time of a large -l. */
 static char *prepend_number(char *end, uint64_t number, unsigned base)
 {
 	*--end = '\t';
@@ -33,9 +32,19 @@ static void print_row(const struct function *function)
 	putchar_unlocked('\n');
 }
 
-void list_functions(const struct target *target, struct function_set *set)
+int command_list_functions(const struct options *options)
 {
-	safety_assess(target, set, false);
-	for (size_t i = 0; i < set->count && !ferror_unlocked(stdout); i++)
-		print_row(&set->items[i]);
+	struct selection selection;
+	struct function_set *set = &selection.functions;
+	int status = selection_find(&selection, options);
+
+	if (status == EXIT_DONE) {
+		safety_assess(&selection.target, set, false);
+		for (size_t i = 0; i < set->count && !ferror_unlocked(stdout); i++)
+			print_row(&set->items[i]);
+		if (!succeeds(target_check_whole(&selection.target)))
+			status = EXIT_TROUBLE;
+	}
+	selection_close(&selection);
+	return status;
 }

@@ -1,14 +1,13 @@
-#include "cmd/list_installed.h"
-
+/* -L: the installed probes, whoever made them, each with its function. */
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "cmd/command.h"
 #include "demangle/demangle.h"
 #include "find/functions.h"
 #include "kernel/identity.h"
 #include "support/nametable.h"
 #include "support/prefix.h"
-#include "support/report.h"
 
 enum { READ_ATTEMPTS = 5 };
 
@@ -64,12 +63,8 @@ static void read_rows(struct table *table, const char *group)
 	bool has_hits = false;
 
 	for (int attempt = 0; attempt < READ_ATTEMPTS && !has_hits; attempt++) {
-		const char *problem;
-
 		free_rows(table);
-		problem = installed_read(&table->installed, &table->tracefs);
-		if (problem)
-			die("%s", problem);
+		must(installed_read(&table->installed, &table->tracefs));
 		table->rows = allocate(table->installed.count, sizeof(struct row));
 		has_hits = read_hits(table);
 	}
@@ -215,22 +210,18 @@ static void print_row(const struct row *row)
 	print_text(row->function ? row->function : "?", '\n');
 }
 
-int list_installed(const char *group, bool demangle_names)
+int command_list_installed(const struct options *options)
 {
 	struct table table = { 0 };
 
 	/* Only a writer can ask the kernel whether a file was replaced. */
 	if (tracefs_open(&table.tracefs, true)) {
-		const char *problem;
-
 		tracefs_close(&table.tracefs);
-		problem = tracefs_open(&table.tracefs, false);
-		if (problem)
-			die("%s", problem);
+		must(tracefs_open(&table.tracefs, false));
 	}
-	read_rows(&table, group);
+	read_rows(&table, options->group);
 	find_enabled(&table);
-	find_functions(&table, demangle_names);
+	find_functions(&table, options->has['D']);
 	for (size_t i = 0; i < table.count; i++) {
 		print_row(&table.rows[i]);
 		free(table.rows[i].function);

@@ -1,13 +1,12 @@
-#include "cmd/watch.h"
-
+/* -t and -c: add a plan's probes privately, show their hits, and remove them. */
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cmd/selection.h"
 #include "plan/events.h"
-#include "support/report.h"
 #include "watch/labels.h"
 #include "watch/output.h"
 #include "watch/recorder.h"
@@ -19,28 +18,12 @@ enum { ROUND_MS = 50, RECORDS_PER_FLUSH = 64 };
 
 enum { WAIT_SUBJECT, WAIT_STDOUT };
 
-/* Static, for the handler that cleans up after die(). */
+/* Static, for the handler that cleans up when the program ends early. */
 static struct instance instance;
 static struct recorder recorder;
 static struct hits hits;
 static struct output output;
 static bool is_recording;
-
-/* Ends the program, which removes the probes. */
-static void must(const char *problem)
-{
-	if (!problem)
-		return;
-	report_failure(problem);
-	exit(EXIT_TROUBLE);
-}
-
-static bool succeeds(const char *problem)
-{
-	if (problem)
-		report_failure(problem);
-	return !problem;
-}
 
 static uint64_t now(void)
 {
@@ -124,15 +107,15 @@ static void make_instance(void)
 	must(instance_prepare(&instance));
 }
 
-static void prepare(const struct plan *plan, const struct watch_request *request)
+static void prepare(const struct plan *plan, const struct options *options)
 {
 	const struct arch *arch = plan->points.items->target->arch;
 
 	output_open(&output);
 	hits.out = (struct columns){ output.stream, isatty(STDOUT_FILENO) };
-	hits.prints = !request->count_only;
-	hits.pairs = request->pairs;
-	hits.awaits_exec = request->command;
+	hits.prints = !options->has['c'];
+	hits.pairs = options->has['b'];
+	hits.awaits_exec = options->command;
 	hits.witness_until = UINT64_MAX;
 	hits.calls.least_popped = arch->least_popped;
 	hits.calls.most_popped = arch->most_popped;
@@ -140,7 +123,7 @@ static void prepare(const struct plan *plan, const struct watch_request *request
 	recorder = (struct recorder){
 		.instance = &instance,
 		.plan = plan,
-		.filter = request->filter,
+		.filter = options->filter,
 		.hits = &hits,
 	};
 	atexit(clean_up_at_exit);
@@ -148,13 +131,13 @@ static void prepare(const struct plan *plan, const struct watch_request *request
 	hits.own_thread = instance.own_thread;
 }
 
-static void start(const struct watch_request *request)
+static void start(const struct options *options)
 {
 	int subject = -1;
 	size_t count;
 
-	if (request->pid)
-		must(subject_attach(&instance, request->pid, &subject));
+	if (options->pid)
+		must(subject_attach(&instance, options->pid, &subject));
 	must(recorder_install(&recorder));
 	if (signals_received())
 		must(SIGNALS_TOO_EARLY);
@@ -165,15 +148,15 @@ static void start(const struct watch_request *request)
 		output_flush(&output, stop_if_over);
 	}
 	hits.start_time = now();
-	if (request->command)
-		must(subject_run(&instance, request->command, &subject));
+	if (options->command)
+		must(subject_run(&instance, options->command, &subject));
 	must(subject_exclude_us(&instance));
 	must(instance_set(&instance, "tracing_on", "1"));
 	instance.reader.waits[WAIT_SUBJECT] = (struct pollfd){ subject, POLLIN, 0 };
 	instance.reader.waits[WAIT_STDOUT] = (struct pollfd){ STDOUT_FILENO, 0, 0 };
 	is_recording = true;
 	count = hits.tally_count - recorder.refused_count;
-	if (request->command)
+	if (options->command)
 		return;
 	hits.witness_from = now();
 	report_warning("watching %zu function%s; Ctrl-C ends it", count, count == 1 ? "" : "s");
@@ -196,7 +179,7 @@ static void print_summary(void)
 			       untimed, untimed == 1 ? "" : "s");
 }
 
-static int conclude(const struct watch_request *request)
+static int conclude(const struct options *options)
 {
 	uint64_t lost;
 
@@ -206,7 +189,7 @@ static int conclude(const struct watch_request *request)
 	const char *cause = "they came too fast; probe fewer functions, or use -w";
 	int status = EXIT_DONE;
 
-	if (request->count_only)
+	if (options->has['c'])
 		print_summary();
 	if (!lost && hits.missing_twins > 0) {
 		lost = (uint64_t)hits.missing_twins;
@@ -216,29 +199,42 @@ static int conclude(const struct watch_request *request)
 		report_error("%" PRIu64 " event%s lost, so all totals are lower bounds: %s", lost,
 			     lost == 1 ? " was" : "s were", cause);
 	is_sound &= succeeds(output_close(&output));
-	if (request->command)
+	if (options->command)
 		status = signals_reap();
 	else if (output.error)
 		status = 128 + SIGPIPE;
 	return is_sound ? status : EXIT_TROUBLE;
 }
 
-int watch(struct plan *plan, const struct watch_request *request)
+static int watch(struct plan *plan, const struct options *options)
 {
 	int status;
 
 	events_fewest(plan);
-	prepare(plan, request);
-	start(request);
+	prepare(plan, options);
+	start(options);
 	while (is_recording) {
 		reader_wait(&instance.reader, ROUND_MS);
 		stop_if_over();
 		take_records(now());
 	}
 	take_records(UINT64_MAX);
-	status = conclude(request);
+	status = conclude(options);
 	calls_forget_all(&hits.calls);
 	labels_free(&hits);
 	recorder_free(&recorder);
+	return status;
+}
+
+int command_watch(const struct options *options)
+{
+	struct selection selection;
+	int status = selection_plan(&selection, options);
+
+	if (status == EXIT_DONE) {
+		file_invite_breakpoints(&selection.target.file);
+		status = watch(&selection.plan, options);
+	}
+	selection_close(&selection);
 	return status;
 }

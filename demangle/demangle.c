@@ -67,7 +67,7 @@ enum demangle_status demangle_within(const char *symbol, enum demangle_form form
  */
 bool demangle_keeps_word(const char *word, size_t length, bool ignore_case)
 {
-	struct word wanted = { word, length, ignore_case };
+	struct sought_word wanted = { word, length, ignore_case };
 
 	return length > 1 && !itanium_invents(&wanted) && !rust_v0_invents(&wanted);
 }

@@ -217,7 +217,7 @@ const struct operator_info *itanium_find_operator(const char *code)
 	return NULL;
 }
 
-bool itanium_invents(const struct word *word)
+bool itanium_invents(const struct sought_word *word)
 {
 	bool found = false;
 

@@ -24,7 +24,7 @@ static const char basic_types[26][6] = {
 	LETTER('z') = "!",
 };
 
-bool rust_v0_invents(const struct word *word)
+bool rust_v0_invents(const struct sought_word *word)
 {
 	bool found = false;
 

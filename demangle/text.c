@@ -44,7 +44,7 @@ static bool same_letter(char a, char b, bool ignore_case)
 	return a == b || (ignore_case && (is_lower(a) || is_upper(a)) && (a ^ ('a' - 'A')) == b);
 }
 
-bool text_has_word(const char *string, const struct word *word)
+bool text_has_word(const char *string, const struct sought_word *word)
 {
 	for (; *string; string++) {
 		size_t same = 0;

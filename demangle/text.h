@@ -55,12 +55,12 @@ void text_put_number(struct text *text, uint64_t number);
 void text_put_utf8(struct text *text, uint32_t code_point);
 
 /* A word of [A-Za-z_], to be looked for in the tables of a printer. */
-struct word {
+struct sought_word {
 	const char *letters;
 	size_t length;
 	bool ignore_case;
 };
 
-bool text_has_word(const char *string, const struct word *word);
+bool text_has_word(const char *string, const struct sought_word *word);
 
 #endif

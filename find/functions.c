@@ -226,7 +226,7 @@ struct sort_key {
 	const struct function *function;
 };
 
-/* A radix sort, for the caller to free: with qsort() this was a sixth of a large listing's time. */
+/* A radix sort, for the caller to free: with qsort() this was a sixth of the time of a large -l. */
 static struct sort_key *keys_by_offset(const struct function_set *set, uint64_t limit)
 {
 	enum { DIGIT_BITS = 9, DIGITS = 1 << DIGIT_BITS };

@@ -27,7 +27,7 @@ __attribute__((used)) static void (*const imports[])(void) = {
 	(void (*)(void))time,         (void (*)(void))wcsncmp, (void (*)(void))wcsrchr,
 };
 
-struct search {
+struct slot_search {
 	const struct elf *elf;
 	const struct arch *arch;
 	struct function *functions;
@@ -44,7 +44,7 @@ struct search {
 	bool is_target;
 };
 
-static uint64_t code_address(const struct search *search, uint64_t value)
+static uint64_t code_address(const struct slot_search *search, uint64_t value)
 {
 	return search->arch->has_thumb_bit ? value & ~(uint64_t)1 : value;
 }
@@ -54,7 +54,7 @@ static bool waits_for(const struct function *function, uint64_t resolver)
 	return function->is_resolver && function->address == resolver;
 }
 
-static void collect_exports(struct search *search)
+static void collect_exports(struct slot_search *search)
 {
 	struct elf_symbol symbol;
 
@@ -70,7 +70,7 @@ static void collect_exports(struct search *search)
 }
 
 /* The resolver that a reference binds to, or 0. Another version of a name is another function. */
-static uint64_t resolver_named(const struct search *search, uint32_t symbol_index)
+static uint64_t resolver_named(const struct slot_search *search, uint32_t symbol_index)
 {
 	struct elf_symbol wanted;
 
@@ -88,7 +88,7 @@ static uint64_t resolver_named(const struct search *search, uint32_t symbol_inde
 }
 
 /* What the process holds in a slot; 0 while that is still the file's word, or a lazy stub. */
-static uint64_t read_slot(const struct search *search, uint64_t address)
+static uint64_t read_slot(const struct slot_search *search, uint64_t address)
 {
 	const struct elf *elf = search->symbols.elf;
 	unsigned char word[8];
@@ -113,7 +113,7 @@ static const struct mapping *mapping_at(const struct process *process, uint64_t 
 }
 
 /* A slot bound by name may hold an interposed function, so only the target's own code counts. */
-static void learn(struct search *search, uint64_t resolver, uint64_t value, bool is_by_name)
+static void learn(struct slot_search *search, uint64_t resolver, uint64_t value, bool is_by_name)
 {
 	uint64_t code = code_address(search, value), address;
 	const struct mapping *mapping = mapping_at(&search->process, code);
@@ -149,7 +149,7 @@ static void learn(struct search *search, uint64_t resolver, uint64_t value, bool
 
 static bool visit_relocation(const struct elf_relocation *relocation, void *context)
 {
-	struct search *search = context;
+	struct slot_search *search = context;
 	const struct relocation_types *types = &search->arch->relocations;
 	uint32_t type = relocation->type;
 	uint64_t resolver = 0;
@@ -165,7 +165,8 @@ static bool visit_relocation(const struct elf_relocation *relocation, void *cont
 	return search->unresolved > 0;
 }
 
-static void read_slots(struct search *search, const struct elf *elf, const struct mapping *mapping)
+static void read_slots(struct slot_search *search, const struct elf *elf,
+		       const struct mapping *mapping)
 {
 	struct elf_segment segment;
 
@@ -183,7 +184,7 @@ static void read_slots(struct search *search, const struct elf *elf, const struc
 	}
 }
 
-static void read_slots_of_importer(struct search *search, const struct mapping *mapping)
+static void read_slots_of_importer(struct slot_search *search, const struct mapping *mapping)
 {
 	char *path = process_path_to(&search->process, mapping);
 	struct mapped_file file = { 0 };
@@ -195,14 +196,14 @@ static void read_slots_of_importer(struct search *search, const struct mapping *
 	free(path);
 }
 
-static void blame(struct search *search, const char *hazard)
+static void blame(struct slot_search *search, const char *hazard)
 {
 	for (size_t i = 0; i < search->count; i++)
 		if (search->functions[i].is_resolver)
 			search->functions[i].hazard = hazard;
 }
 
-static void read_process(struct search *search)
+static void read_process(struct slot_search *search)
 {
 	const struct process *process = &search->process;
 	char *path = format_text("%s/mem", process->directory);
@@ -232,11 +233,11 @@ void ifunc_resolve(const struct target *target, struct function *functions, size
 	if (!unresolved)
 		return;
 
-	struct search search = { .elf = &target->elf,
-				 .arch = target->arch,
-				 .functions = functions,
-				 .count = count,
-				 .unresolved = unresolved };
+	struct slot_search search = { .elf = &target->elf,
+				      .arch = target->arch,
+				      .functions = functions,
+				      .count = count,
+				      .unresolved = unresolved };
 
 	blame(&search, NEEDS_PROCESS);
 	/* Without a process that maps the file, we may be one. */

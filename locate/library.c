@@ -28,7 +28,7 @@ struct library {
 	bool is_cpu_variant, is_offered;
 };
 
-struct search {
+struct library_search {
 	const char *name;
 	struct library *found; /* in the loader's order */
 	size_t count, tried;
@@ -88,14 +88,14 @@ static bool is_native_library(const struct elf *elf)
 	       elf->word_size == sizeof(void *);
 }
 
-static const char *keep(struct search *search, const char *text)
+static const char *keep(struct library_search *search, const char *text)
 {
 	return pool_copy(&search->strings, text, strnlen(text, PATH_MAX));
 }
 
 static void consider(const struct ld_cache_entry *entry, void *context)
 {
-	struct search *search = context;
+	struct library_search *search = context;
 	struct mapped_file file;
 	struct elf elf;
 
@@ -120,7 +120,8 @@ static void consider(const struct ld_cache_entry *entry, void *context)
 enum directory_kind { PLAIN_DIRECTORY, VARIANT_DIRECTORY, PARENT_OF_VARIANTS };
 
 /* `path` ends in a slash. */
-static void search_directory(struct search *search, const char *path, enum directory_kind kind)
+static void search_directory(struct library_search *search, const char *path,
+			     enum directory_kind kind)
 {
 	DIR *directory = opendir(path);
 
@@ -143,7 +144,7 @@ static void search_directory(struct search *search, const char *path, enum direc
 	closedir(directory);
 }
 
-static void search_directories(struct search *search, const char *list)
+static void search_directories(struct library_search *search, const char *list)
 {
 	for (char *directory; (directory = path_in_next_directory(&list, ":;", ""));
 	     free(directory)) {
@@ -155,7 +156,7 @@ static void search_directories(struct search *search, const char *list)
 	}
 }
 
-static const char *search_cache(struct search *search)
+static const char *search_cache(struct library_search *search)
 {
 	struct mapped_file cache;
 	const char *problem = file_map(&cache, LD_CACHE_PATH);
@@ -167,7 +168,7 @@ static const char *search_cache(struct search *search)
 	return problem;
 }
 
-static bool has_file_named(const struct search *search, const char *name)
+static bool has_file_named(const struct library_search *search, const char *name)
 {
 	for (size_t i = 0; i < search->count; i++)
 		if (!strcmp(search->found[i].name, name))
@@ -176,7 +177,7 @@ static bool has_file_named(const struct search *search, const char *name)
 }
 
 /* Programs ask for libz.so.1, which need not be the libz.so or libz.so.1.2 at hand. */
-static bool yields_to_soname(const struct search *search, const struct library *library)
+static bool yields_to_soname(const struct library_search *search, const struct library *library)
 {
 	const char *name = library->name, *soname = library->soname;
 
@@ -185,7 +186,7 @@ static bool yields_to_soname(const struct search *search, const struct library *
 }
 
 /* The loader stops at the first file of a name, unless this processor may not suit that one. */
-static bool yields_to_earlier(const struct search *search, const struct library *library)
+static bool yields_to_earlier(const struct library_search *search, const struct library *library)
 {
 	for (const struct library *earlier = search->found; earlier < library; earlier++) {
 		bool is_same =
@@ -205,7 +206,7 @@ static bool yields_to_earlier(const struct search *search, const struct library 
 const char *library_search(const char *name, void (*offer)(const char *path, void *context),
 			   void *context)
 {
-	struct search search = { .name = name };
+	struct library_search search = { .name = name };
 	const char *first_directories = getenv("LD_LIBRARY_PATH");
 
 	if (first_directories && *first_directories)

@@ -16,7 +16,7 @@ struct pool_block {
 
 void out_of_memory(void)
 {
-	/* Not die(), which allocates. */
+	/* Not report_error(), which allocates. */
 	fputs("uprobe: out of memory\n", stderr);
 	exit(EXIT_TROUBLE);
 }

@@ -123,16 +123,6 @@ void report_detail(const char *format, ...)
 	va_end(arguments);
 }
 
-void die(const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	report(REPORT_QUIET, format, arguments);
-	va_end(arguments);
-	exit(EXIT_TROUBLE);
-}
-
 static void add_message(struct messages *messages, char *message)
 {
 	messages->items = grow(messages->items, messages->count, sizeof(char *));

@@ -19,9 +19,6 @@ void report_error(const char *format, ...) PRINTF_LIKE(1);
 void report_warning(const char *format, ...) PRINTF_LIKE(1); /* not with -q */
 void report_detail(const char *format, ...) PRINTF_LIKE(1);  /* with -v */
 
-/* Reports an error and exits with EXIT_TROUBLE, through the atexit() handlers. */
-_Noreturn void die(const char *format, ...) PRINTF_LIKE(1);
-
 /* Writes control characters (C0, DEL, C1) and bytes that are not UTF-8 as \xHH. */
 void print_escaped(FILE *stream, const char *text, size_t length);
 

@@ -1,4 +1,4 @@
-# The lines and event names that scripts rely on. A dry run reads the listing in $UPROBE_TRACEFS.
+# The lines and event names that scripts rely on. A dry run reads uprobe_events in $UPROBE_TRACEFS.
 # shellcheck disable=SC2154 # bats' run sets $stderr
 load helpers
 
@@ -7,7 +7,7 @@ setup() {
 	library lib __libc_malloc malloc_trim malloc a_malloc
 }
 
-# installed EVENT OFFSET [ARGUMENTS]: adds a row to the listing, as the kernel prints it.
+# installed EVENT OFFSET [ARGUMENTS]: adds a row to uprobe_events, as the kernel prints it.
 installed() {
 	mkdir -p "$UPROBE_TRACEFS"
 	printf '%s:uprobes/%s %s:0x%016x%s\n' "${1%%:*}" "${1#*:}" "$PWD/lib" "$2" "${3:+ $3}" \

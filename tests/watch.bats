@@ -97,7 +97,7 @@ install() {
 	same "$(echo instances/*)" "instances/$RUN instances/uprobe_run_7_0"
 }
 
-@test "-L joins the listing with hits, states and functions" {
+@test "-L joins the installed probes with hits, states and functions" {
 	tick=$(readelf_offsets "$work" tick)
 	install a/e "$work" "$tick" 5
 	install b/e "$work" $((tick + 4)) 18446744073709551615

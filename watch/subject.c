@@ -83,7 +83,7 @@ static const char *select_missing_threads(const struct instance *instance, pid_t
 
 /*
  * The kernel selects what a selected thread starts, but not while it copies the list for us; and a
- * listing of threads can skip one when another ends. So look until twice nothing is missing.
+ * reading of its threads can skip one when another ends. So look until twice nothing is missing.
  */
 const char *subject_attach(const struct instance *instance, pid_t pid, int *ended)
 {

@@ -1,0 +1,35 @@
+/* The modes, one to a file. Only they and uprobe.c report failures and end the program. */
+#ifndef CMD_COMMAND_H
+#define CMD_COMMAND_H
+
+#include <limits.h>
+#include <sys/types.h>
+
+#include "names.h"
+#include "support/report.h"
+
+struct options {
+	bool has[UCHAR_MAX + 1]; /* by letter */
+	const char *group, *symbol_file, *filter;
+	pid_t pid;
+	struct pattern pattern;
+	char **operands; /* FILE, REGEXP, then fetch arguments */
+	int operand_count;
+	char **command; /* NULL-terminated, or NULL */
+};
+
+/* Each returns the program's exit status. */
+int command_add(const struct options *options);
+int command_watch(const struct options *options);          /* -t and -c */
+int command_clear(const struct options *options);          /* -C */
+int command_list_functions(const struct options *options); /* -l */
+int command_list_installed(const struct options *options); /* -L */
+
+/* Reports the problem if there is one, and tells whether there was none. */
+bool succeeds(const char *problem);
+
+/* These report an error and exit with EXIT_TROUBLE, through the atexit() handlers. */
+void must(const char *problem); /* unless it is NULL */
+_Noreturn void die(const char *format, ...) PRINTF_LIKE(1);
+
+#endif

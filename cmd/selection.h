@@ -1,0 +1,24 @@
+/* The steps that the modes share: from FILE and REGEXP to functions, and on to a plan. */
+#ifndef CMD_SELECTION_H
+#define CMD_SELECTION_H
+
+#include "cmd/command.h"
+#include "plan/plan.h"
+
+/* Never copied. */
+struct selection {
+	struct target target;
+	struct function_set functions;
+	struct plan plan;
+};
+
+/*
+ * Both report why they fail, and return an exit status. Close the selection either way. With
+ * EXIT_DONE there is at least one function, or one point.
+ */
+int selection_find(struct selection *selection, const struct options *options);
+int selection_plan(struct selection *selection, const struct options *options);
+
+void selection_close(struct selection *selection);
+
+#endif
