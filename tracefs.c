@@ -117,16 +117,18 @@ void tracefs_close(struct tracefs *tracefs)
 
 void tracefs_lock(const struct tracefs *tracefs)
 {
-	if (flock(tracefs->events, LOCK_EX | LOCK_NB) == 0)
-		return;
-	report_detail("waiting for another run to finish with uprobe_events");
-	while (flock(tracefs->events, LOCK_EX) && errno == EINTR)
-		continue;
+	if (flock(tracefs->events, LOCK_EX | LOCK_NB)) {
+		report_detail("waiting for another run to finish with uprobe_events");
+		while (flock(tracefs->events, LOCK_EX) && errno == EINTR)
+			continue;
+	}
+	report_hold();
 }
 
 void tracefs_unlock(const struct tracefs *tracefs)
 {
 	flock(tracefs->events, LOCK_UN);
+	report_release();
 }
 
 static const char *outcome(int error)

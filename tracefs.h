@@ -30,7 +30,9 @@ struct tracefs {
 const char *tracefs_open(struct tracefs *tracefs, bool for_writing);
 void tracefs_close(struct tracefs *tracefs);
 
-/* Keeps other runs of uprobe out between a reading of uprobe_events and the writes that rely on it.
+/*
+ * Keeps other runs of uprobe out between a reading of uprobe_events and the writes that rely on it.
+ * Printing may block, so messages are held until the unlock, and the caller leaves stdout alone.
  */
 void tracefs_lock(const struct tracefs *tracefs);
 void tracefs_unlock(const struct tracefs *tracefs);

@@ -188,6 +188,7 @@ static void reserve_standard_descriptors(void)
 static void on_lost_page(int signal_number)
 {
 	(void)signal_number;
+	report_release();
 	die("a file shrank or became unreadable while it was being read; try again");
 }
 

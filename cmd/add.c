@@ -1,18 +1,19 @@
 /* Adds a plan's probes to stay, or with -n only prints them. */
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cmd/batch.h"
 #include "cmd/selection.h"
 #include "plan/events.h"
 #include "plan/naming.h"
 
-enum { MAX_UNFORCED_EVENTS = 10000, PROGRESS_FROM = 1000, PROGRESS_STEP = 100 };
+enum { MAX_UNFORCED_EVENTS = 10000, PROGRESS_FROM = 1000 };
 
 struct adder {
-	struct plan *plan;
 	const struct options *options;
+	const struct target *target;
+	struct plan *plan;
 	const char *group;
 	struct tracefs tracefs;
 	bool has_failed, names_functions;
@@ -127,71 +128,38 @@ static void enable(struct adder *adder, const struct event *event)
 	adder->has_failed = true;
 }
 
-static void show_progress(size_t done, size_t total)
+static void install_all(struct adder *adder, bool shows_progress)
 {
-	if (done == total)
-		fprintf(stderr, "%48s\r", "");
-	else
-		fprintf(stderr, "uprobe: adding %zu of %zu\r", done, total);
-	fflush(stderr);
-}
+	struct plan *plan = adder->plan;
 
-static volatile sig_atomic_t stop_signal;
+	for (size_t first = 0, count;
+	     first < plan->event_count &&
+	     batch_continues(shows_progress ? "adding" : NULL, first, plan->event_count);
+	     first += count) {
+		struct event *family = &plan->events[first];
 
-static void note_signal(int number)
-{
-	stop_signal = number;
-}
-
-/* A signal takes effect between two probes, once stdout says what is installed. */
-static void defer_signals(void)
-{
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
-	struct sigaction deferred = { .sa_handler = note_signal,
-				      .sa_flags = (int)(SA_RESTART | SA_RESETHAND) };
-
-	for (size_t i = 0; i < COUNT_OF(signals); i++)
-		if (signal(signals[i], SIG_IGN) != SIG_IGN)
-			sigaction(signals[i], &deferred, NULL);
-	signal(SIGPIPE, SIG_IGN);
-}
-
-static void install_all(struct adder *adder, size_t new_events)
-{
-	size_t total = adder->plan->points.count;
-	bool shows_progress =
-		new_events >= PROGRESS_FROM && report_level > REPORT_QUIET && isatty(STDERR_FILENO);
-
-	defer_signals();
-	for (size_t first = 0, count, done = 0; first < adder->plan->event_count && !stop_signal;
-	     first += count, done++) {
-		struct event *family = &adder->plan->events[first];
-
-		count = events_family_size(adder->plan, first);
-		if (shows_progress && done % PROGRESS_STEP == 0)
-			show_progress(done, total);
+		count = events_family_size(plan, first);
 		if (install(adder, family, count) && adder->options->has['e'])
 			for (size_t i = 0; i < count; i++)
 				enable(adder, &family[i]);
-		for (size_t i = 0; i < count; i++)
-			if (family[i].is_installed)
-				print_event(adder, &family[i]);
 	}
-	if (shows_progress)
-		show_progress(total, total);
 	if (adder->unreported)
 		report_error("%zu more lines were refused likewise", adder->unreported);
 	free(adder->common_fault);
-	if (stop_signal) {
-		fflush(stdout);
-		raise(stop_signal);
-	}
 }
 
-static size_t describe_events(const struct adder *adder)
+/* Returns how many events are new. */
+static size_t name_events(const struct adder *adder, const struct installed *installed)
 {
+	const struct options *options = adder->options;
 	size_t new_events = 0;
 
+	events_for_each_point(adder->plan);
+	naming_apply(adder->plan,
+		     &(struct naming){ .pattern = options->has['s'] ? NULL : options->pattern.text,
+				       .group = adder->group,
+				       .installed = installed,
+				       .tracefs = &adder->tracefs });
 	for (size_t i = 0; i < adder->plan->event_count; i++) {
 		const struct event *event = &adder->plan->events[i];
 
@@ -203,71 +171,81 @@ static size_t describe_events(const struct adder *adder)
 	return new_events;
 }
 
-static const char *carry_out(struct adder *adder)
+/* Without tracefs, the names are those that an empty one would give. */
+static void rehearse(struct adder *adder)
 {
 	const struct plan *plan = adder->plan;
-	const struct target *target = plan->points.items->target;
-	size_t new_events = describe_events(adder);
+	struct installed installed = { 0 };
 
-	if (adder->options->has['n']) {
-		if (strcmp(plan->path, target->found.path) != 0)
-			report_warning(
-				"%s: the kernel cannot parse this path, so it is given a descriptor; "
-				"these lines cannot be replayed",
-				target->found.path);
-		for (size_t i = 0; i < plan->event_count; i++)
-			print_event(adder, &plan->events[i]);
-		return NULL;
-	}
+	if (!tracefs_open(&adder->tracefs, false))
+		installed_read(&installed, &adder->tracefs);
+	name_events(adder, &installed);
+	installed_free(&installed);
+	if (strcmp(plan->path, adder->target->found.path) != 0)
+		report_warning(
+			"%s: the kernel cannot parse this path, so it is given a descriptor; "
+			"these lines cannot be replayed",
+			adder->target->found.path);
+	for (size_t i = 0; i < plan->event_count; i++)
+		print_event(adder, &plan->events[i]);
+}
+
+static const char *add_under_lock(struct adder *adder)
+{
+	struct installed installed;
+	const char *problem = installed_read(&installed, &adder->tracefs);
+	size_t new_events = problem ? 0 : name_events(adder, &installed);
+
+	installed_free(&installed);
+	if (problem)
+		return problem;
 	if (new_events > MAX_UNFORCED_EVENTS && !adder->options->has['f'])
 		return failure(
 			"%s: %zu events are more than the limit of 10000, and would take the kernel minutes; "
 			"narrow the regexp, or use -c or -f",
-			target->name, new_events);
+			adder->target->name, new_events);
 	report_detail("writing %s/uprobe_events", adder->tracefs.path);
-	install_all(adder, new_events);
+	install_all(adder, new_events >= PROGRESS_FROM);
 	return NULL;
 }
 
-static int add_probes(struct plan *plan, const struct options *options)
+static const char *add(struct adder *adder)
 {
-	struct adder adder = {
-		.plan = plan,
-		.options = options,
-		.group = options->group ? options->group : TRACEFS_DEFAULT_GROUP,
-		.names_functions = isatty(STDOUT_FILENO),
-	};
-	struct installed installed = { 0 };
-	const char *problem = tracefs_open(&adder.tracefs, !options->has['n']);
+	const struct plan *plan = adder->plan;
+	const char *problem = tracefs_open(&adder->tracefs, true);
 
-	if (!problem && !options->has['n'])
-		tracefs_lock(&adder.tracefs);
-	if (!problem)
-		problem = installed_read(&installed, &adder.tracefs);
-	if (!problem || options->has['n']) {
-		struct naming naming = { options->has['s'] ? NULL : options->pattern.text,
-					 adder.group, &installed, &adder.tracefs };
-
-		events_for_each_point(plan);
-		naming_apply(plan, &naming);
-		problem = carry_out(&adder);
-	}
 	if (problem)
-		report_failure(problem);
-	installed_free(&installed);
-	tracefs_close(&adder.tracefs);
-	return problem || adder.has_failed ? EXIT_TROUBLE : EXIT_DONE;
+		return problem;
+	if (adder->options->has['e'])
+		file_invite_breakpoints(&adder->target->file);
+	batch_begin(&adder->tracefs);
+	problem = add_under_lock(adder);
+	batch_end(&adder->tracefs);
+	for (size_t i = 0; !problem && i < plan->event_count; i++)
+		if (plan->events[i].is_installed)
+			print_event(adder, &plan->events[i]);
+	batch_obey_signal();
+	return problem;
 }
 
 int command_add(const struct options *options)
 {
 	struct selection selection;
+	struct adder adder = {
+		.options = options,
+		.target = &selection.target,
+		.plan = &selection.plan,
+		.group = options->group ? options->group : TRACEFS_DEFAULT_GROUP,
+		.names_functions = isatty(STDOUT_FILENO),
+	};
 	int status = selection_plan(&selection, options);
 
 	if (status == EXIT_DONE) {
-		if (options->has['e'] && !options->has['n'])
-			file_invite_breakpoints(&selection.target.file);
-		status = add_probes(&selection.plan, options);
+		if (options->has['n'])
+			rehearse(&adder);
+		else if (!succeeds(add(&adder)) || adder.has_failed)
+			status = EXIT_TROUBLE;
+		tracefs_close(&adder.tracefs);
 	}
 	selection_close(&selection);
 	return status;

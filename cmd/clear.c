@@ -1,14 +1,23 @@
 /* -C: disables and removes events. */
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cmd/batch.h"
 #include "cmd/command.h"
 #include "find/select.h"
 #include "kernel/identity.h"
 #include "kernel/removal.h"
 #include "kernel/runs.h"
+
+/* Linux 6.12 takes seconds to disable this many. */
+enum { PROGRESS_FROM = 100 };
+
+/* One command: an event goes whole unless some of its locations are to stay. */
+struct removal {
+	const struct probe *probe;
+	bool is_whole, is_done;
+};
 
 struct clearer {
 	const struct options *options;
@@ -16,6 +25,8 @@ struct clearer {
 	const struct mapped_file *file;       /* what is at that path; NULL if it has gone */
 	const struct function_set *functions; /* or NULL for all */
 	struct tracefs tracefs;
+	struct removal *removals;
+	size_t count;
 	bool has_failed;
 };
 
@@ -32,48 +43,72 @@ static bool is_selected(const struct clearer *clearer, const struct installed_pr
 	       (clearer->file && identity_is_on(item, clearer->file, &clearer->tracefs));
 }
 
-static void remove_probe(struct clearer *clearer, const struct probe *probe, bool is_whole)
+static void choose_removals(struct clearer *clearer, const struct installed *installed)
 {
-	const char *problem = NULL;
-	bool has_gone = false;
-
-	if (runs_hold_group(&clearer->tracefs, probe->group))
-		problem = failure(
-			"%s/%s: is busy: a running uprobe -t or -c holds it, and will remove it",
-			probe->group, probe->event);
-	else if (!clearer->options->has['n'] &&
-		 (problem = removal_run(&clearer->tracefs, probe, is_whole)))
-		has_gone = errno == ENOENT;
-	if (!problem) {
-		const char *line = removal_line(probe, is_whole);
-
-		print_escaped(stdout, line, strlen(line));
-		putchar('\n');
-	} else if (!has_gone) {
-		report_failure(problem);
-		clearer->has_failed = true;
-	}
-}
-
-/* An event goes whole, in one command, unless some of its locations are to stay. */
-static void remove_selected(struct clearer *clearer, const struct installed *installed)
-{
-	bool *is_wanted = allocate(installed->count, sizeof(bool)),
-	     *keeps_some = allocate(installed->count, sizeof(bool));
+	bool *is_wanted = allocate(installed->count, sizeof(bool));
+	bool *keeps_some = allocate(installed->count, sizeof(bool)); /* by an event's first probe */
 
 	for (size_t i = 0; i < installed->count; i++) {
 		is_wanted[i] = is_selected(clearer, &installed->items[i]);
 		keeps_some[installed->items[i].first_in_event - installed->items] |= !is_wanted[i];
 	}
+	clearer->removals = allocate(installed->count, sizeof(struct removal));
 	for (size_t i = 0; i < installed->count; i++) {
 		const struct installed_probe *item = &installed->items[i];
 		bool is_whole = !keeps_some[item->first_in_event - installed->items];
 
 		if (is_wanted[i] && (!is_whole || item == item->first_in_event))
-			remove_probe(clearer, &item->probe, is_whole);
+			clearer->removals[clearer->count++] =
+				(struct removal){ .probe = &item->probe, .is_whole = is_whole };
 	}
 	free(keeps_some);
 	free(is_wanted);
+}
+
+static const char *carry_out(const struct tracefs *tracefs, struct removal *removal)
+{
+	const struct probe *probe = removal->probe;
+
+	if (runs_hold_group(tracefs, probe->group))
+		return failure(
+			"%s/%s: is busy: a running uprobe -t or -c holds it, and will remove it",
+			probe->group, probe->event);
+
+	const char *problem =
+		tracefs->is_writable ? removal_run(tracefs, probe, removal->is_whole) : NULL;
+
+	removal->is_done = !problem;
+	return problem && errno != ENOENT ? problem : NULL;
+}
+
+static const char *remove_selected(struct clearer *clearer, struct installed *installed)
+{
+	const char *problem = installed_read(installed, &clearer->tracefs);
+
+	choose_removals(clearer, installed);
+
+	const char *verb =
+		clearer->tracefs.is_writable && clearer->count >= PROGRESS_FROM ? "removing" : NULL;
+
+	for (size_t i = 0; i < clearer->count && batch_continues(verb, i, clearer->count); i++)
+		clearer->has_failed |=
+			!succeeds(carry_out(&clearer->tracefs, &clearer->removals[i]));
+	return problem;
+}
+
+static void print_removals(const struct clearer *clearer)
+{
+	for (size_t i = 0; i < clearer->count; i++) {
+		const struct removal *removal = &clearer->removals[i];
+
+		if (!removal->is_done)
+			continue;
+
+		const char *line = removal_line(removal->probe, removal->is_whole);
+
+		print_escaped(stdout, line, strlen(line));
+		putchar('\n');
+	}
 }
 
 static int clear(struct clearer *clearer)
@@ -83,22 +118,24 @@ static int clear(struct clearer *clearer)
 	const char *problem = tracefs_open(tracefs, !clearer->options->has['n']);
 
 	if (tracefs->is_writable) {
-		/* A reader that leaves early must not stop the job half done. */
-		signal(SIGPIPE, SIG_IGN);
-		tracefs_lock(tracefs);
+		batch_begin(tracefs);
 		runs_remove_dead_instances(tracefs);
 		report_detail("writing %s/uprobe_events", tracefs->path);
 	}
-	if (!problem)
-		problem = installed_read(&installed, tracefs);
-	if (succeeds(problem))
-		remove_selected(clearer, &installed);
-	/* A dead run's leftovers go whatever was selected, and are printed only if they were. */
-	if (tracefs->is_writable)
+	if (!succeeds(problem ? problem : remove_selected(clearer, &installed)))
+		clearer->has_failed = true;
+	if (tracefs->is_writable) {
+		/* A dead run's leftovers go whatever was selected, and are printed only if they
+		 * were. */
 		runs_remove_dead_events(tracefs);
+		batch_end(tracefs);
+	}
+	print_removals(clearer);
+	batch_obey_signal();
+	free(clearer->removals);
 	installed_free(&installed);
 	tracefs_close(tracefs);
-	return problem || clearer->has_failed ? EXIT_TROUBLE : EXIT_DONE;
+	return clearer->has_failed ? EXIT_TROUBLE : EXIT_DONE;
 }
 
 /* The probes of a file can be removed after it has gone, or whatever it holds now. */

@@ -13,6 +13,8 @@ struct messages {
 };
 
 static struct messages newest_failure; /* its lines */
+static struct messages held;
+static bool is_holding;
 
 static bool is_plain_ascii(unsigned char byte)
 {
@@ -83,17 +85,43 @@ bool has_control_characters(const char *text)
 	return false;
 }
 
-VPRINTF_LIKE(2) static void report(enum report_level level, const char *format, va_list arguments)
+static void add_message(struct messages *messages, char *message)
 {
-	if (level > report_level)
-		return;
+	messages->items = grow(messages->items, messages->count, sizeof(char *));
+	messages->items[messages->count++] = message;
+}
 
-	char *message = format_text_list(format, arguments);
-
+/* Takes over the message. */
+static void print_message(char *message)
+{
 	fputs("uprobe: ", stderr);
 	print_escaped(stderr, message, strlen(message));
 	fputc('\n', stderr);
 	free(message);
+}
+
+void report_hold(void)
+{
+	is_holding = true;
+}
+
+void report_release(void)
+{
+	for (size_t i = 0; i < held.count; i++)
+		print_message(held.items[i]);
+	free(held.items);
+	held = (struct messages){ 0 };
+	is_holding = false;
+}
+
+VPRINTF_LIKE(2) static void report(enum report_level level, const char *format, va_list arguments)
+{
+	if (level > report_level)
+		return;
+	if (is_holding)
+		add_message(&held, format_text_list(format, arguments));
+	else
+		print_message(format_text_list(format, arguments));
 }
 
 void report_error(const char *format, ...)
@@ -121,12 +149,6 @@ void report_detail(const char *format, ...)
 	va_start(arguments, format);
 	report(REPORT_VERBOSE, format, arguments);
 	va_end(arguments);
-}
-
-static void add_message(struct messages *messages, char *message)
-{
-	messages->items = grow(messages->items, messages->count, sizeof(char *));
-	messages->items[messages->count++] = message;
 }
 
 const char *failure(const char *format, ...)

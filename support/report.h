@@ -19,6 +19,10 @@ void report_error(const char *format, ...) PRINTF_LIKE(1);
 void report_warning(const char *format, ...) PRINTF_LIKE(1); /* not with -q */
 void report_detail(const char *format, ...) PRINTF_LIKE(1);  /* with -v */
 
+/* Between these two, messages wait in memory. */
+void report_hold(void);
+void report_release(void);
+
 /* Writes control characters (C0, DEL, C1) and bytes that are not UTF-8 as \xHH. */
 void print_escaped(FILE *stream, const char *text, size_t length);
 

@@ -127,3 +127,17 @@ setup() {
 	uprobe -v ./lib first <&- >&- 2>&- || true
 	same "$(<"$UPROBE_TRACEFS/uprobe_events")" "p:first_1 $PWD/lib:0x1000"
 }
+
+@test "a stalled pager or terminal does not keep the lock from other commands" {
+	seq 3000 | sed 's/^/f/' | library lib
+	for stream in pipe terminal; do
+		for option in -v ''; do
+			scratch_tracefs
+			"$ROOT/tests/stalled" $stream $option ./lib f >out
+			same "$(grep -c 'p:f_' out)" 3000
+			[[ ! $option ]] || same "$(grep -c ' is f' out)" 3000
+			"$ROOT/tests/stalled" $stream $option -C >out
+			same "$(grep -c -e -:uprobes/f_ out)" 3000
+		done
+	done
+}

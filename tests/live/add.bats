@@ -195,21 +195,21 @@ malloc_calls() {
 @test "many events show progress on a terminal only" {
 	has "$(script -qc "'$UPROBE' '$FIXTURES/many' f >lines" /dev/null)" 'adding 500 of 1000'
 	same "$(wc -l <lines)" 1000
-	uprobe -C >/dev/null
+	has "$(script -qc "'$UPROBE' -C >lines" /dev/null)" 'removing 500 of 1000'
 	exits 0 uprobe "$FIXTURES/many" f
 	same "$stderr" ''
 }
 
 @test "a signal stops the adding between two pairs, and stdout names all that is installed" {
-	mkfifo pipe
-	# The lines are far more than a pipe holds, so uprobe cannot finish before the signal.
-	"$UPROBE" -b -g a_group_whose_name_makes_each_line_much_longer "$FIXTURES/many" f >pipe &
-	{ read -r first && kill -TERM $! && echo "$first" && cat; } <pipe >lines
+	# The kernel takes half a minute for them all, so uprobe cannot finish before the signal.
+	"$UPROBE" -b -g slow "$FIXTURES/very-many" f >lines 3>&- &
+	until [[ -d $TRACING/events/slow ]]; do kill -0 $!; done
+	kill -TERM $!
 	wait $! && status=0 || status=$?
 	same $status 143
 	same "$(cut -d ' ' -f 1 lines | xargs)" "$(events)"
 	same "$(grep -c ^p: lines)" "$(grep -c ^r: lines)"
-	(($(wc -l <lines) < 2000))
+	(($(wc -l <lines) > 0 && $(wc -l <lines) < 2000))
 }
 
 @test "no permission and no mount each say the cure, and -n needs neither" {
