@@ -8,13 +8,14 @@
 #include "plan/events.h"
 #include "plan/naming.h"
 
-enum { MAX_UNFORCED_EVENTS = 10000, PROGRESS_FROM = 1000 };
+enum { DEFAULT_MAX_EVENTS = 10000, PROGRESS_FROM = 1000 };
 
 struct adder {
 	const struct options *options;
 	const struct target *target;
 	struct plan *plan;
 	const char *group;
+	unsigned long long max_events; /* that may be added at once */
 	struct tracefs tracefs;
 	bool has_failed, names_functions;
 	char *common_fault; /* the last reason that was no fault of one line */
@@ -171,6 +172,33 @@ static size_t name_events(const struct adder *adder, const struct installed *ins
 	return new_events;
 }
 
+static unsigned long long max_events(void)
+{
+	const char *text = getenv("UPROBE_MAX_EVENTS");
+
+	if (!text || !*text)
+		return DEFAULT_MAX_EVENTS;
+	if (text[strspn(text, "0123456789")])
+		die("UPROBE_MAX_EVENTS=%s: is not a number", text);
+	return strtoull(text, NULL, 10);
+}
+
+static const char *check_limit(const struct adder *adder, size_t new_events)
+{
+	if (new_events <= adder->max_events)
+		return NULL;
+	if (!adder->options->has['f'])
+		return failure(
+			"%s: %zu events are more than the limit of %llu, and the kernel slows with each one; "
+			"narrow the regexp, use -c, or set UPROBE_MAX_EVENTS=%zu",
+			adder->target->name, new_events, adder->max_events, new_events);
+	if (adder->plan->forced_count)
+		report_warning(
+			"to lift the limit on events without forcing unsafe probes, set UPROBE_MAX_EVENTS=%zu in place of -f",
+			new_events);
+	return NULL;
+}
+
 /* Without tracefs, the names are those that an empty one would give. */
 static void rehearse(struct adder *adder)
 {
@@ -179,8 +207,12 @@ static void rehearse(struct adder *adder)
 
 	if (!tracefs_open(&adder->tracefs, false))
 		installed_read(&installed, &adder->tracefs);
-	name_events(adder, &installed);
+
+	const char *problem = check_limit(adder, name_events(adder, &installed));
+
 	installed_free(&installed);
+	if (problem || (problem = target_check_kernel(adder->target)))
+		report_warning("a real run would be refused: %s", problem);
 	if (strcmp(plan->path, adder->target->found.path) != 0)
 		report_warning(
 			"%s: the kernel cannot parse this path, so it is given a descriptor; "
@@ -197,13 +229,8 @@ static const char *add_under_lock(struct adder *adder)
 	size_t new_events = problem ? 0 : name_events(adder, &installed);
 
 	installed_free(&installed);
-	if (problem)
+	if (problem || (problem = check_limit(adder, new_events)))
 		return problem;
-	if (new_events > MAX_UNFORCED_EVENTS && !adder->options->has['f'])
-		return failure(
-			"%s: %zu events are more than the limit of 10000, and would take the kernel minutes; "
-			"narrow the regexp, or use -c or -f",
-			adder->target->name, new_events);
 	report_detail("writing %s/uprobe_events", adder->tracefs.path);
 	install_all(adder, new_events >= PROGRESS_FROM);
 	return NULL;
@@ -236,6 +263,7 @@ int command_add(const struct options *options)
 		.target = &selection.target,
 		.plan = &selection.plan,
 		.group = options->group ? options->group : TRACEFS_DEFAULT_GROUP,
+		.max_events = max_events(),
 		.names_functions = isatty(STDOUT_FILENO),
 	};
 	int status = selection_plan(&selection, options);

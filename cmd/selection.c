@@ -17,8 +17,8 @@ static int find(struct selection *selection, const struct options *options, bool
 	const char *problem =
 		target_open(target, options->operands[0], options->pid, options->symbol_file);
 
-	if (!problem && needs_kernel && (problem = arch_check_kernel(&target->elf)))
-		problem = failure("%s: %s", target->name, problem);
+	if (!problem && needs_kernel)
+		problem = target_check_kernel(target);
 	if (!problem)
 		problem = select_functions(&selection->functions, target, &options->pattern,
 					   options->has['f']);

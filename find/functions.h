@@ -14,6 +14,7 @@ enum function_state {
 	STATE_INSN,
 	STATE_THUMB,
 	STATE_NO_RETURN_PROBE,
+	STATE_BARE_ADDRESS, /* from here on, of points only */
 };
 
 /* One name at one offset. Its strings last as long as both the set and the target. */

@@ -90,6 +90,13 @@ const char *target_check_whole(const struct target *target)
 	return NULL;
 }
 
+const char *target_check_kernel(const struct target *target)
+{
+	const char *cause = arch_check_kernel(&target->elf);
+
+	return cause ? failure("%s: %s", target->name, cause) : NULL;
+}
+
 struct symbol_walk {
 	const struct sieve_words *words;
 	target_visitor *visit;

@@ -55,6 +55,9 @@ bool target_entry_point(const struct target *target, const struct target_symbol 
 /* Returns NULL, or a whole message if what was read may be zeros from a file that was cut. */
 const char *target_check_whole(const struct target *target);
 
+/* Fails unless this kernel can probe the file. */
+const char *target_check_kernel(const struct target *target);
+
 /* In bytes, with its debug file: the measure for limits on work. */
 uint64_t target_size(const struct target *target);
 

@@ -12,6 +12,18 @@ static bool is_skipped(const struct point *point, const struct plan_request *req
 	return point->state != STATE_OK && !request->force;
 }
 
+/* Only -f selects one. */
+static void mark_bare_addresses(struct points *points)
+{
+	for (struct point *point = points->items; point < points->items + points->count; point++) {
+		if (point->kind != POINT_ADDRESS || point->state != STATE_OK)
+			continue;
+		point->state = STATE_BARE_ADDRESS;
+		point->hazard =
+			"no known function starts there, so it may lie inside an instruction";
+	}
+}
+
 /* A bit for the convention of each point that gets probes. */
 static unsigned conventions_in_use(const struct points *points, const struct plan_request *request)
 {
@@ -116,6 +128,7 @@ static void add_site(struct plan *plan, const struct point *point, enum site_rol
 {
 	const struct placed_arguments *arguments = &plan->arguments[point->convention];
 
+	plan->forced_count += point->state != STATE_OK;
 	plan->sites = grow(plan->sites, plan->site_count, sizeof(struct site));
 	plan->sites[plan->site_count++] = (struct site){
 		.point = point,
@@ -141,6 +154,7 @@ const char *plan_make(struct plan *plan, const struct target *target, struct fun
 {
 	safety_assess(target, set, request->wants_return);
 	*plan = (struct plan){ .points = points_of(target, set, request->force) };
+	mark_bare_addresses(&plan->points);
 
 	const char *problem = place_arguments(plan, target, request);
 
@@ -156,9 +170,15 @@ const char *plan_make(struct plan *plan, const struct target *target, struct fun
 			target->name);
 	points_sort(&plan->points);
 	problem = choose_path(plan, target);
-	if (!problem)
-		add_sites(plan, request);
-	return problem;
+	if (problem)
+		return problem;
+	add_sites(plan, request);
+	if (plan->forced_count)
+		report_warning(
+			"%s: -f forced %zu unsafe probe%s, which may harm any process that maps it%s",
+			target->name, plan->forced_count, plan->forced_count == 1 ? "" : "s",
+			report_level == REPORT_VERBOSE ? "" : "; -v says why");
+	return NULL;
 }
 
 void plan_free(struct plan *plan)

@@ -50,6 +50,7 @@ struct plan {
 	struct points points; /* those that get probes, in the order of numbering */
 	struct site *sites;   /* by point and then role, until events.h regroups them */
 	size_t site_count;
+	size_t forced_count;  /* of the sites that are there only because of -f */
 	struct event *events; /* from events.h */
 	size_t event_count;
 

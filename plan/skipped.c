@@ -8,8 +8,13 @@ enum { MAX_NAMED_ONE_BY_ONE = 8 };
 const char *state_word(enum function_state state)
 {
 	static const char words[][8] = {
-		[STATE_OK] = "ok",     [STATE_COLD] = "cold",   [STATE_IFUNC] = "ifunc",
-		[STATE_INSN] = "insn", [STATE_THUMB] = "thumb", [STATE_NO_RETURN_PROBE] = "return",
+		[STATE_OK] = "ok",
+		[STATE_COLD] = "cold",
+		[STATE_IFUNC] = "ifunc",
+		[STATE_INSN] = "insn",
+		[STATE_THUMB] = "thumb",
+		[STATE_NO_RETURN_PROBE] = "return",
+		[STATE_BARE_ADDRESS] = "address",
 	};
 
 	return words[state];

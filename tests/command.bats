@@ -78,6 +78,22 @@ setup() {
 	same "$(wc -l <<<"$stderr")" 2
 }
 
+@test "-f says how many unsafe probes it forced" {
+	scratch_tracefs
+	library lib f f.cold g.cold setjmp
+	exits 0 uprobe -f ./lib .
+	has "$stderr" '-f forced 2 unsafe probes'
+	exits 0 uprobe -fb ./lib .
+	has "$stderr" '-f forced 6 unsafe probes'
+	exits 0 uprobe -fv ./lib 0x1001
+	has "$stderr" '-f forced 1 unsafe probe,'
+	has "$stderr" '0x1001: forced (address)'
+	exits 2 uprobe -fc ./lib cold -- true
+	has "$stderr" '-f forced 2 unsafe probes'
+	exits 0 uprobe -fx ./lib f
+	same "$stderr" ''
+}
+
 @test "-n changes nothing, also with -C" {
 	scratch_tracefs
 	echo "p:theirs/event $PWD/lib:0x0000000000001000" | tee before >"$UPROBE_TRACEFS/uprobe_events"
@@ -109,6 +125,8 @@ setup() {
 	scratch_tracefs
 	bare aarch64-linux-gnu -o foreign "$SOURCES/bare.c"
 	refuses 2 'another architecture (arm64)' uprobe ./foreign target
+	exits 0 uprobe -n ./foreign target
+	has "$stderr" 'a real run would be refused: ./foreign: is for another architecture'
 	[[ ! -s $UPROBE_TRACEFS/uprobe_events ]]
 }
 

@@ -109,6 +109,38 @@ repeated() { python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]))' "$@"
 	same "$(uprobe -g other ./lib 'f[0-9]\{1,4\}$\|f10000' | wc -l)" 10000
 }
 
+@test "UPROBE_MAX_EVENTS moves the limit on events, and leaves the safety checks on" {
+	scratch_tracefs
+	{ seq 10001 | sed 's/^/f/' && echo f.cold; } | library lib
+	refuses 2 'set UPROBE_MAX_EVENTS=10001' uprobe ./lib f
+	UPROBE_MAX_EVENTS=10001 refuses 2 'limit of 10001' uprobe -b ./lib f
+	UPROBE_MAX_EVENTS=0 refuses 2 'limit of 0' uprobe -x ./lib f1
+	UPROBE_MAX_EVENTS='' refuses 2 'limit of 10000' uprobe ./lib f
+	for value in many -1 '5 ' 0x10; do
+		UPROBE_MAX_EVENTS=$value refuses 2 'is not a number' uprobe -x ./lib f1
+	done
+	[[ ! -s $UPROBE_TRACEFS/uprobe_events ]]
+	UPROBE_MAX_EVENTS=10001 uprobe ./lib f >lines 2>notes
+	same "$(wc -l <lines)" 10001
+	has "$(<notes)" 'f.cold: skipped'
+	has "$(uprobe -f -g other ./lib f 2>&1 >/dev/null)" 'UPROBE_MAX_EVENTS=10002 in place of -f'
+}
+
+@test "-n says when a real run would pass the limit on events, which counts new ones only" {
+	scratch_tracefs
+	library lib f1 f2 f3
+	export UPROBE_MAX_EVENTS=2
+	exits 0 uprobe -n ./lib f
+	same "${#lines[@]}" 3
+	has "$stderr" 'a real run would be refused: ./lib: 3 events are more than the limit of 2'
+	exits 0 uprobe -nf ./lib f
+	lacks "$stderr" refused
+	uprobe -s ./lib f1
+	exits 0 uprobe -ns ./lib f
+	lacks "$stderr" refused
+	exits 0 uprobe -s ./lib f
+}
+
 @test "symbol versions" {
 	echo 'void f(void) {}' >f.c
 	# The file's own name is version 1.
