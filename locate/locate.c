@@ -61,14 +61,22 @@ static bool is_script(const char *path)
 	return has_shebang;
 }
 
+static const char *take_path(struct found_file *found, const char *file)
+{
+	found->path = file_absolute_path(file);
+	if (!found->path)
+		return failure("%s: the working directory is unknown: %s", file, strerror(errno));
+	return NULL;
+}
+
 static const char *find_on_disk(struct found_file *found, const char *file)
 {
-	if (strchr(file, '/') || !access(file, F_OK)) {
-		found->path = file_absolute_path(file);
-		return found->path ? NULL
-				   : failure("%s: the working directory is unknown: %s", file,
-					     strerror(errno));
-	}
+	struct stat status;
+	bool is_here = stat(file, &status) == 0;
+
+	/* A directory or a socket can never be meant, so it hides no program or library. */
+	if (strchr(file, '/') || (is_here && S_ISREG(status.st_mode)))
+		return take_path(found, file);
 
 	char *program = find_program(file);
 
@@ -87,6 +95,8 @@ static const char *find_on_disk(struct found_file *found, const char *file)
 		problem = failure(
 			"%s: %s is a script, not an ELF file; name the program that it runs", file,
 			program);
+	else if (!problem && is_here)
+		problem = take_path(found, file); /* whoever opens it says what it is */
 	else if (!problem)
 		problem = failure("%s: No such file, program in PATH or native library", file);
 	free(program);

@@ -13,8 +13,8 @@ struct found_file {
 };
 
 /*
- * With a `pid`, looks among that process's mappings first. Then an existing path wins, then PATH
- * and the loader's search. Returns NULL or a whole message; see failure().
+ * With a `pid`, looks among that process's mappings first. Then a path or a regular file wins, then
+ * PATH and the loader's search. Returns NULL or a whole message; see failure().
  */
 const char *locate(struct found_file *found, const char *file, pid_t pid);
 void found_file_free(struct found_file *found);

@@ -22,11 +22,23 @@ versioned() { library "$1" "-Wl,-soname,$2" "${@:3}"; }
 	same "$(probed_path ./link/libone.so exported)" "$PWD/link/libone.so"
 }
 
-@test "an existing path wins even when it cannot be probed" {
-	mkdir libc
+@test "an existing file wins even when it cannot be probed" {
 	echo 'INPUT(libbash.so.1)' >bash
-	refuses 2 'is a directory' uprobe -n libc malloc
 	refuses 2 'linker script' uprobe -n bash main
+}
+
+@test "a directory or a FIFO hides no program or library, and is named if nothing else fits" {
+	mkdir bash libc folder
+	ln -s folder libm
+	mkfifo libresolv
+	same "$(probed_path -x bash main)" "$(type -P bash)"
+	for name in libc libm libresolv; do
+		same "$(probed_path $name .)" "$(cd folder && probed_path $name .)"
+		has "$(probed_path $name .)" "/$name.so."
+	done
+	same "$(probed_path -p $$ -x bash main)" "$(realpath /proc/$$/exe)"
+	refuses 2 'is a directory' uprobe -n ./libc malloc
+	refuses 2 'folder: is a directory' uprobe -n folder main
 }
 
 @test "a name with a slash is never searched for" {
