@@ -7,19 +7,41 @@
 
 #include "demangle/demangle.h"
 #include "support/report.h"
+#include "support/word.h"
 
-/* One regexp for all the lines. An empty line would match everything, so it is left out. */
-static char *as_regexp(const struct pattern *pattern)
+/* A false alarm, as in [\1], costs only time. */
+static bool has_back_reference(const struct pattern *pattern, struct word line)
 {
-	char *regexp = allocate(strlen(pattern->text) + 1, 2), *end = regexp;
+	for (size_t i = 0; pattern->syntax != SYNTAX_FIXED && i + 1 < line.length; i++)
+		if (line.start[i] == '\\' && line.start[i + 1] >= '1' && line.start[i + 1] <= '9')
+			return true;
+	return false;
+}
 
-	for (const char *at = pattern->text; *at; at++) {
-		if (*at != '\n') {
+/* Empty at the end. An empty line would match everything, so it is left out. */
+static struct word next_line(const char **text)
+{
+	const char *start = *text + strspn(*text, "\n");
+
+	*text = strchrnul(start, '\n');
+	return word_between(start, *text);
+}
+
+/* One regexp for all the lines, or for those that have no back-reference. */
+static char *join_lines(const struct pattern *pattern, bool takes_back_references)
+{
+	const char *text = pattern->text;
+	char *regexp = allocate(strlen(text) + 1, 2), *end = regexp;
+
+	for (struct word line; (line = next_line(&text)).length;) {
+		if (!takes_back_references && has_back_reference(pattern, line))
+			continue;
+		if (end > regexp)
+			end = stpcpy(end, pattern->syntax == SYNTAX_EXTENDED ? "|" : "\\|");
+		for (const char *at = line.start; at < text; at++) {
 			if (pattern->syntax == SYNTAX_FIXED && strchr("\\.[*^$", *at))
 				*end++ = '\\';
 			*end++ = *at;
-		} else if (end > regexp && at[1] && at[1] != '\n') {
-			end = stpcpy(end, pattern->syntax == SYNTAX_EXTENDED ? "|" : "\\|");
 		}
 	}
 	return regexp;
@@ -77,24 +99,50 @@ static const char *compile(struct matcher *matcher, const char *regexp)
 	const struct pattern *pattern = &matcher->pattern;
 	char *wrapped = anchored(matcher, regexp), cause[128];
 
+	matcher->regexps = grow(matcher->regexps, matcher->regexp_count, sizeof(regex_t));
 	matcher->checks_extent = pattern->whole_name && !wrapped;
 
+	regex_t *compiled = &matcher->regexps[matcher->regexp_count];
 	int flags = (pattern->syntax == SYNTAX_EXTENDED ? REG_EXTENDED : 0) |
 		    (pattern->ignore_case ? REG_ICASE : 0) |
 		    (matcher->checks_extent ? 0 : REG_NOSUB);
 
 	sigaction(SIGABRT, &(struct sigaction){ .sa_handler = on_abort }, NULL);
 
-	int error = regcomp(&matcher->regexp, wrapped ? wrapped : regexp, flags);
+	int error = regcomp(compiled, wrapped ? wrapped : regexp, flags);
 
 	if (error == REG_ESPACE)
 		out_of_memory();
 	free(wrapped);
-	matcher->is_compiled = !error;
+	matcher->regexp_count += !error;
 	if (!error)
 		return NULL;
-	regerror(error, &matcher->regexp, cause, sizeof(cause));
+	regerror(error, compiled, cause, sizeof(cause));
 	return failure("%s; -F takes it as a fixed string", cause);
+}
+
+/* A line numbers its groups from 1, so one that refers back to them is a regexp of its own. */
+static const char *compile_lines(struct matcher *matcher)
+{
+	const struct pattern *pattern = &matcher->pattern;
+	const char *text = pattern->text, *cause = NULL;
+
+	for (struct word line; !cause && (line = next_line(&text)).length;) {
+		if (!has_back_reference(pattern, line))
+			continue;
+
+		char *alone = format_text("%.*s", (int)line.length, line.start);
+
+		cause = compile(matcher, alone);
+		free(alone);
+	}
+
+	char *others = join_lines(pattern, false);
+
+	if (!cause && (*others || !matcher->regexp_count))
+		cause = compile(matcher, others);
+	free(others);
+	return cause;
 }
 
 const char *matcher_compile(struct matcher *matcher, const struct pattern *pattern)
@@ -111,11 +159,11 @@ const char *matcher_compile(struct matcher *matcher, const struct pattern *patte
 		.ignore_case = pattern->ignore_case,
 		.for_mangled = pattern->demangle,
 	};
-	char *regexp = as_regexp(pattern);
+	char *regexp = join_lines(pattern, true);
 	const char *cause = literals_find(&matcher->literals, regexp, rules);
 
 	if (!cause)
-		cause = compile(matcher, regexp);
+		cause = compile_lines(matcher);
 	free(regexp);
 	matcher->spelled = spelled_name(pattern);
 	return cause ? failure("%.200s: bad regexp: %s", pattern->text, cause) : NULL;
@@ -123,8 +171,9 @@ const char *matcher_compile(struct matcher *matcher, const struct pattern *patte
 
 void matcher_free(struct matcher *matcher)
 {
-	if (matcher->is_compiled)
-		regfree(&matcher->regexp);
+	for (size_t i = 0; i < matcher->regexp_count; i++)
+		regfree(&matcher->regexps[i]);
+	free(matcher->regexps);
 	literals_free(&matcher->literals);
 	free(matcher->spelled);
 	free(matcher->subject);
@@ -149,19 +198,27 @@ bool matcher_may_match(const struct matcher *matcher, const char *symbol, size_t
 	       (matcher->pattern.demangle && demangle_may_hide_words(symbol, length));
 }
 
-static bool regexp_matches(const struct matcher *matcher, const char *subject)
+static bool one_matches(const struct matcher *matcher, const regex_t *regexp, const char *subject)
 {
 	regmatch_t extent;
 
 	errno = 0;
 
-	int error = regexec(&matcher->regexp, subject, matcher->checks_extent, &extent, 0);
+	int error = regexec(regexp, subject, matcher->checks_extent, &extent, 0);
 
 	/* glibc reports any failure as no match. */
 	if (error && (error != REG_NOMATCH || errno == ENOMEM))
 		out_of_memory();
 	/* The match is the leftmost and longest, so it is whole if any is. */
 	return !error && (!matcher->checks_extent || (extent.rm_so == 0 && !subject[extent.rm_eo]));
+}
+
+static bool regexp_matches(const struct matcher *matcher, const char *subject)
+{
+	for (size_t i = 0; i < matcher->regexp_count; i++)
+		if (one_matches(matcher, &matcher->regexps[i], subject))
+			return true;
+	return false;
 }
 
 /* " NAME@VERSION", valid until the next call. */

@@ -26,8 +26,9 @@ struct name {
 struct matcher {
 	struct pattern pattern;
 	struct literals literals;
-	regex_t regexp;
-	bool is_compiled, sees_versions, checks_extent;
+	regex_t *regexps; /* one is enough to match */
+	size_t regexp_count;
+	bool sees_versions, checks_extent;
 	char *spelled; /* the name that the pattern spells out, less anchors and escapes */
 	char *subject;
 	size_t subject_capacity;

@@ -291,6 +291,9 @@ static struct piece scan_alternatives(struct scanner *scanner)
 	struct piece whole = scan_sequence(scanner);
 
 	while (!scanner->refusal && accept(scanner, '|')) {
+		/* No back-reference reaches into another line or outermost alternative. */
+		scanner->has_seen_empty_group &= scanner->depth > 0;
+
 		struct piece branch = scan_sequence(scanner);
 
 		if (whole.need && branch.need) {

@@ -40,6 +40,20 @@ address_of() { nm "$1" | awk -v name="$2" '$3 == name { print $1 }'; }
 	same "$(listed -x ./names '\(.\)ea\1')" dead
 }
 
+@test "each line of REGEXP numbers its own groups, as in grep" {
+	cd "$BATS_TEST_TMPDIR"
+	printf '%s\n' aa ab abab ba bb cc cd dd xyyx xyxy eee plain 1 | tee all | library lib
+	many=$(printf '\\(%s\\)\\1\n' {m..w} d)
+	for regexp in $'\\(a\\)b\n\\(b\\)\\1' $'\\(a\\)\\1\nplain\n\n\\(x\\)\\(y\\)\\2\\1\n\\(c\\)d' \
+		"$many" $'\\(z*\\)q\n\\(e\\)\\1\\{2,\\}' $'[\\1]\n^cd$'; do
+		for options in -G -x -i; do
+			same "$(listed ${options%-G} ./lib "$regexp")" \
+				"$(grep $options -e "${regexp//$'\n\n'/$'\n'}" all | sort | xargs)"
+		done
+	done
+	refuses 2 'bad regexp' uprobe -l ./lib $'\\(a\\)\n\\1'
+}
+
 @test "a leading space also matches the start of the name" {
 	same "$(listed ./names ' malloc')" 'malloc malloc_trim'
 	same "$(listed ./names ' start\| calloc')" 'calloc void start'
