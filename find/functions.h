@@ -15,6 +15,7 @@ enum function_state {
 	STATE_THUMB,
 	STATE_NO_RETURN_PROBE,
 	STATE_BARE_ADDRESS, /* from here on, of points only */
+	STATE_NO_CONVENTION,
 };
 
 /* One name at one offset. Its strings last as long as both the set and the target. */

@@ -99,7 +99,7 @@ static const char *place_argument(struct placed_arguments *placed, struct fetch 
 	if (!rules->wants_entry)
 		return "a return probe cannot read an argument, since its register no longer holds it; use -b";
 	if (!places.registers)
-		return "the function's calling convention is not known; name a register instead";
+		return UNKNOWN_CONVENTION;
 	if (number > MAX_ARGUMENT_NUMBER)
 		return "arguments are numbered up to the limit of 128";
 	for (struct word name; (name = word_next(&places.registers)).length;) {

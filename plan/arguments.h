@@ -5,6 +5,8 @@
 #include "arch/arch.h"
 #include "kernel/fetch.h"
 
+#define UNKNOWN_CONVENTION "the function's calling convention is not known; name a register instead"
+
 /* Each operand holds any number of arguments, between spaces. Free the list's items either way. */
 const char *arguments_parse(struct fetch_list *typed, char *const *operands, size_t count);
 

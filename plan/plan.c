@@ -7,11 +7,6 @@
 #include "plan/skipped.h"
 #include "support/report.h"
 
-static bool is_skipped(const struct point *point, const struct plan_request *request)
-{
-	return point->state != STATE_OK && !request->force;
-}
-
 /* Only -f selects one. */
 static void mark_bare_addresses(struct points *points)
 {
@@ -30,9 +25,36 @@ static unsigned conventions_in_use(const struct points *points, const struct pla
 	unsigned conventions = 0;
 
 	for (size_t i = 0; i < points->count; i++)
-		if (!is_skipped(&points->items[i], request))
+		if (!is_skipped(&points->items[i], request->force))
 			conventions |= 1U << points->items[i].convention;
 	return conventions;
+}
+
+static bool reads_by_number(const struct fetch_list *typed)
+{
+	for (size_t i = 0; i < typed->count; i++)
+		if (typed->items[i].base == FETCH_ARGUMENT)
+			return true;
+	return false;
+}
+
+/* Where argN means nothing for some points, those are skipped. If for all, argN is the error. */
+static void mark_unknown_conventions(struct points *points, const struct target *target,
+				     const struct plan_request *request)
+{
+	unsigned known = 0;
+
+	for (enum convention convention = 0; convention < CONVENTION_COUNT; convention++)
+		if (abi_argument_places(abi_of(&target->elf), convention).registers)
+			known |= 1U << convention;
+	if (!(conventions_in_use(points, request) & known))
+		return;
+	for (struct point *point = points->items; point < points->items + points->count; point++) {
+		if (known >> point->convention & 1 || is_skipped(point, request->force))
+			continue;
+		point->state = STATE_NO_CONVENTION;
+		point->hazard = UNKNOWN_CONVENTION;
+	}
 }
 
 static const char *place_arguments(struct plan *plan, const struct target *target,
@@ -47,6 +69,10 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 					  : NULL;
 	bool follows_narrow_stack_slot = false;
 
+	if (!problem && request->wants_entry && reads_by_number(&typed)) {
+		mark_unknown_conventions(&plan->points, target, request);
+		conventions = conventions_in_use(&plan->points, request);
+	}
 	for (; !problem && rules.convention < CONVENTION_COUNT; rules.convention++) {
 		struct placed_arguments *placed = &plan->arguments[rules.convention];
 
@@ -67,7 +93,7 @@ static void drop_skipped(struct points *points, const struct plan_request *reque
 	size_t kept = 0;
 
 	for (size_t i = 0; i < points->count; i++)
-		if (!is_skipped(&points->items[i], request))
+		if (!is_skipped(&points->items[i], request->force))
 			points->items[kept++] = points->items[i];
 	points->count = kept;
 }

@@ -15,9 +15,15 @@ const char *state_word(enum function_state state)
 		[STATE_THUMB] = "thumb",
 		[STATE_NO_RETURN_PROBE] = "return",
 		[STATE_BARE_ADDRESS] = "address",
+		[STATE_NO_CONVENTION] = "args",
 	};
 
 	return words[state];
+}
+
+bool is_skipped(const struct point *point, bool force)
+{
+	return point->state == STATE_NO_CONVENTION || (point->state != STATE_OK && !force);
 }
 
 static void report_reason(const struct point *point, size_t others, bool is_forced)
@@ -26,12 +32,13 @@ static void report_reason(const struct point *point, size_t others, bool is_forc
 
 	if (others)
 		snprintf(more, sizeof(more), " and %zu more", others);
-	if (is_forced)
+	if (!is_skipped(point, is_forced))
 		report_detail("%s%s: forced (%s): %s", function_title(point->label), more,
 			      state_word(point->state), point->hazard);
 	else
-		report_warning("%s%s: skipped (%s): %s; -f forces it", function_title(point->label),
-			       more, state_word(point->state), point->hazard);
+		report_warning("%s%s: skipped (%s): %s%s", function_title(point->label), more,
+			       state_word(point->state), point->hazard,
+			       is_skipped(point, true) ? "" : "; -f forces it");
 }
 
 /* glibc keeps a plain memcpy for old programs beside the IFUNC that all others call. */

@@ -7,8 +7,10 @@
 /* The word that -l prints. */
 const char *state_word(enum function_state state);
 
-/* For the points of an assessed set. With `is_forced` they get a probe after all, and only -v says
- * so. */
+/* -f forces what is unsafe, but not what cannot be written. */
+bool is_skipped(const struct point *point, bool force);
+
+/* For the points of an assessed set. Only -v names those that are forced. */
 void skipped_report(const struct points *points, const struct function_set *set, bool is_forced);
 
 #endif

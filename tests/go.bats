@@ -4,55 +4,22 @@
 load helpers
 load fixtures/find/helpers
 
-# pair NAME SOURCE LDFLAGS [BUILD_FLAG...]: makes NAME.full and NAME.
-pair() {
-	"$go" build -ldflags="$3 -w" "${@:4}" -o "$1.full" "$FIND/$2"
-	strip -o "$1" "$1.full"
-}
-
-# binutils cannot strip these, so Go's linker does.
-foreign_pair() {
-	GOARCH=$1 CGO_ENABLED=0 "$go" build -ldflags=-w "${@:2}" -o "$1.full" "$FIND/plain.go"
-	GOARCH=$1 CGO_ENABLED=0 "$go" build -ldflags='-s -w' "${@:2}" -o "$1" "$FIND/plain.go"
-}
-
-build_with() {
-	local go=$1 release
-
-	release=$("$go" version | sed 's/.* go1\.\([0-9]*\).*/\1/')
-	mkdir -p "$BATS_FILE_TMPDIR/go/$release"
-	cd "$BATS_FILE_TMPDIR/go/$release" || return
-	pair plain plain.go ''
-	pair internal cgo.go -linkmode=internal
-	pair external cgo.go -linkmode=external
-	pair pie plain.go '' -buildmode=pie
-	pair lld cgo.go '-linkmode=external -extldflags=-fuse-ld=lld' -buildmode=pie
-	pair shared cgo.go '' -buildmode=c-shared
-	pair plugin plain.go '' -buildmode=plugin
-	(cd "$FIND/assembly" && GO111MODULE=off "$go" build -o "$OLDPWD/assembly.full")
-	strip -o assembly assembly.full
-	foreign_pair s390x
-	foreign_pair mips
-	((release < 21)) || foreign_pair ppc64le -buildmode=pie
-}
-
 setup_file() {
-	local go
+	local go folder
 
-	export HOME=$BATS_FILE_TMPDIR XDG_CONFIG_HOME=$BATS_FILE_TMPDIR GOCACHE=$BATS_FILE_TMPDIR/cache \
-		GOPATH=$BATS_FILE_TMPDIR/path GOPROXY=off GOTOOLCHAIN=local GOFLAGS='' CC=gcc CGO_ENABLED=1
-	mkdir -p "$XDG_CONFIG_HOME/go/telemetry"
-	echo off >"$XDG_CONFIG_HOME/go/telemetry/mode"
 	for go in go ${MORE_GO:-}; do
-		build_with "$go"
+		folder=$("$FIND/build-go" "$go")
+		RELEASES+="$folder"$'\n'
 	done
+	export RELEASES
 }
 
 # each_release FUNCTION [ARGUMENT...]: runs it beside each toolchain's programs, with $release set.
 each_release() {
-	local folder release
+	local folder folders release
 
-	for folder in "$BATS_FILE_TMPDIR"/go/[0-9]*; do
+	mapfile -t folders <<<"${RELEASES%$'\n'}"
+	for folder in "${folders[@]}"; do
 		release=${folder##*/}
 		echo "Go 1.$release: $*"
 		cd "$folder" || return
@@ -185,6 +152,26 @@ tells_wrappers_apart() {
 	each_release tells_wrappers_apart
 }
 
+skips_unknown_convention() {
+	local both='^\(main\.target\|runtime\.memmove\)$' force
+
+	((release >= 17)) || return 0
+	for force in -n -nf; do
+		exits 0 uprobe "$force" ./plain "$both" arg1
+		same "${output##*:}" "$(readelf_offsets plain.full main.target) arg1=%ax"
+		same "${#lines[@]}" 1
+		has "$stderr" "runtime.memmove: skipped (args): the function's calling convention is not known"
+		lacks "$stderr" '-f forces'
+	done
+	same "$(probed_offsets ./plain "$both" %ax | wc -w)" 2
+	exits 0 uprobe -n ./plain . arg1
+	has "$stderr" ' more: skipped (args)'
+}
+
+@test "argN skips a function of unknown convention, and no other" {
+	each_release skips_unknown_convention
+}
+
 # damage SECTION OFFSET BYTES
 damage() { cp "${FILE:-plain}" "$COPY" && poke "$COPY" "$(section_offset "$COPY" "$1") + $2" "$3"; }
 
@@ -220,7 +207,7 @@ stays_careful() {
 
 @test "a C program that carries a Go program as data is not Go" {
 	cd "$BATS_TEST_TMPDIR"
-	printf '.data\n.p2align 12\n.incbin "%s"\n' "$(find "$BATS_FILE_TMPDIR/go" -name plain -print -quit)" >cargo.s
+	printf '.data\n.p2align 12\n.incbin "%s"\n' "${RELEASES%%$'\n'*}/plain" >cargo.s
 	library carrier.so cargo.s -Wl,-z,noexecstack
 	exits 0 uprobe -nr -x carrier.so exported
 	exits 1 uprobe -n carrier.so main.target
