@@ -493,6 +493,21 @@ HOT size_t elf_next_function(const struct elf_symbols *table, size_t index, uint
 	return index;
 }
 
+HOT size_t elf_count_functions(const struct elf_symbols *table, uint64_t start, uint64_t end)
+{
+	const struct elf *elf = table->elf;
+	size_t count = 0;
+
+	for (size_t i = 0; i < table->count; i++) {
+		struct span record = nth_record(table->entries, i, SIZE_OF(elf, Sym));
+
+		count += ELF64_ST_TYPE(FIELD(elf, Sym, record, st_info)) == STT_FUNC &&
+			 FIELD(elf, Sym, record, st_value) - start < end - start &&
+			 FIELD(elf, Sym, record, st_size);
+	}
+	return count;
+}
+
 HOT bool elf_symbol(const struct elf_symbols *table, size_t index, struct elf_symbol *symbol)
 {
 	const struct elf *elf = table->elf;

@@ -93,6 +93,9 @@ const char *elf_symbols_open(struct elf_symbols *table, const struct elf *elf, u
  */
 size_t elf_next_function(const struct elf_symbols *table, size_t index, uint32_t *name_offset);
 
+/* How many function symbols have a size, and an address from `start` up to `end`. */
+size_t elf_count_functions(const struct elf_symbols *table, uint64_t start, uint64_t end);
+
 /* False if there is no such symbol or its name lies outside the string table. */
 bool elf_symbol(const struct elf_symbols *table, size_t index, struct elf_symbol *symbol);
 

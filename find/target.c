@@ -101,7 +101,6 @@ struct symbol_walk {
 	const struct sieve_words *words;
 	target_visitor *visit;
 	void *context;
-	size_t count;            /* of functions, sifted out or not */
 	uint64_t name_allowance; /* symbols may share a name, but not one long name without end */
 };
 
@@ -134,7 +133,6 @@ static const char *walk_table(struct symbol_walk *walk, const struct elf *elf, u
 		sieve_fill(&sieve, table.strings, walk->words);
 	for (size_t i = 0; !problem && (i = elf_next_function(&table, i, &name)) < table.count;
 	     i++) {
-		walk->count++;
 		if (!sieve_passes(&sieve, name))
 			continue;
 		/* Every name will be read, and each would be a cache miss. */
@@ -150,27 +148,44 @@ static const char *walk_table(struct symbol_walk *walk, const struct elf *elf, u
 	return problem;
 }
 
-static const char *walk_go_table(struct symbol_walk *walk, const struct target *target)
+static const char *offer_go_function(struct symbol_walk *walk, const struct target *target,
+				     size_t index)
 {
-	const char *problem = NULL;
 	struct go_function function;
 
-	for (size_t i = 0; !problem && i < target->go.count; i++) {
-		if (!go_table_function(&target->go, i, &function))
-			return "is damaged: its Go function table has a bad entry";
+	if (!go_table_function(&target->go, index, &function))
+		return "is damaged: its Go function table has a bad entry";
 
-		struct target_symbol symbol = {
-			.raw = { .name = function.name,
-				 .type = STT_FUNC,
-				 .binding = STB_GLOBAL,
-				 .section = ELF_NO_SECTION,
-				 .value = function.address,
-				 .size = function.size },
-			.source = &target->elf,
-		};
+	struct target_symbol symbol = {
+		.raw = { .name = function.name,
+			 .type = STT_FUNC,
+			 .binding = STB_GLOBAL,
+			 .section = ELF_NO_SECTION,
+			 .value = function.address,
+			 .size = function.size },
+		.source = &target->elf,
+	};
 
-		problem = offer(walk, &symbol);
-	}
+	return offer(walk, &symbol);
+}
+
+/*
+ * Go's table spells some names otherwise than the symbols do, so it only fills in what strip took.
+ * Where that is most of them, it gives every name, as in a file that was stripped in full.
+ */
+static const char *walk_go_table(struct symbol_walk *walk, const struct target *target)
+{
+	const struct go_table *go = &target->go;
+	bool *is_named = allocate(go->count, sizeof(bool));
+	size_t named = go_table_mark_named(go, &target->elf, is_named);
+	const char *problem = NULL;
+
+	if (target->debug.file.path)
+		named += go_table_mark_named(go, &target->debug.elf, is_named);
+	for (size_t i = 0; !problem && named < go->count && i < go->count; i++)
+		if (!is_named[i] || named < go->count / 2)
+			problem = offer_go_function(walk, target, i);
+	free(is_named);
 	return problem;
 }
 
@@ -183,7 +198,7 @@ const char *target_sift_symbols(const struct target *target, const struct sieve_
 				target_visitor *visit, void *context)
 {
 	const struct debug_file *debug = &target->debug;
-	struct symbol_walk walk = { words, visit, context, 0, 4 * target_size(target) + (4 << 20) };
+	struct symbol_walk walk = { words, visit, context, 4 * target_size(target) + (4 << 20) };
 	const char *problem = NULL;
 
 	if (debug->file.path)
@@ -192,8 +207,7 @@ const char *target_sift_symbols(const struct target *target, const struct sieve_
 		return failure("%s: %s", debug->file.path, problem);
 
 	problem = walk_table(&walk, &target->elf, SHT_SYMTAB);
-	/* A linker's symbols and Go's table differ by a few markers, but not by half. */
-	if (!problem && walk.count < target->go.count / 2)
+	if (!problem && target->go.count)
 		problem = walk_go_table(&walk, target);
 	if (!problem)
 		problem = walk_table(&walk, &target->elf, SHT_DYNSYM);

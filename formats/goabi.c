@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#include "support/search.h"
-
 enum { MAX_VERSION = 256, MAX_FILE_NAME = 4096, MAX_WRAPPER_NAME = 256 };
 
 enum { FUNCDATA_COUNT_FROM_END = 1, FLAGS_FROM_END = 3 };
@@ -147,17 +145,6 @@ static enum convention generated_convention(const struct go_table *table, size_t
 	return CONVENTION_GO_UNKNOWN;
 }
 
-static uint64_t entry_after(const void *table, size_t index)
-{
-	return go_entry(table, index + 1);
-}
-
-/* The last function that starts at or before `address`. */
-static size_t index_of(const struct go_table *table, uint64_t address)
-{
-	return search_first(table, table->count - 1, address + 1, entry_after);
-}
-
 enum convention go_table_convention(const struct go_table *table, uint64_t address)
 {
 	if (table->problem)
@@ -166,7 +153,7 @@ enum convention go_table_convention(const struct go_table *table, uint64_t addre
 	    address >= go_entry(table, table->count))
 		return CONVENTION_C;
 
-	size_t index = index_of(table, address);
+	size_t index = go_index_of(table, address);
 	struct go_function function;
 
 	if (!go_table_function(table, index, &function))

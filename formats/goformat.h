@@ -23,6 +23,9 @@ uint32_t go_value(const struct go_table *table, size_t index, uint64_t offset);
 /* Where the code of function `index` starts; with `count`, where the last one ends. */
 uint64_t go_entry(const struct go_table *table, size_t index);
 
+/* The last function that starts at or before `address`. */
+size_t go_index_of(const struct go_table *table, uint64_t address);
+
 /* The pointer at `offset` in `bytes`, a part of the file, as if it were loaded where it says. */
 uint64_t go_pointer(const struct go_table *table, struct span bytes, uint64_t offset);
 

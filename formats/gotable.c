@@ -170,6 +170,16 @@ uint64_t go_entry(const struct go_table *table, size_t index)
 	return entry_at(table, index_offset(table, index, 0));
 }
 
+static uint64_t entry_after(const void *table, size_t index)
+{
+	return go_entry(table, index + 1);
+}
+
+size_t go_index_of(const struct go_table *table, uint64_t address)
+{
+	return search_first(table, table->count - 1, address + 1, entry_after);
+}
+
 static uint64_t record_offset(const struct go_table *table, size_t index)
 {
 	return word_at(table->functions, index_offset(table, index, 1), table->entry_size);
@@ -306,4 +316,31 @@ bool go_table_function(const struct go_table *table, size_t index, struct go_fun
 	function->size = end - start;
 	return name.size && start <= end && entry_at(table, record) == start &&
 	       span_has(table->functions, record, table->entry_size + table->format->record_size);
+}
+
+size_t go_table_mark_named(const struct go_table *table, const struct elf *source, bool *is_named)
+{
+	struct elf_symbols symbols;
+	struct elf_symbol symbol;
+	size_t marked = 0;
+
+	elf_symbols_open(&symbols, source, SHT_SYMTAB);
+	/* Most programs have just one symbol for each, and a count is far quicker than a search. */
+	if (elf_count_functions(&symbols, go_entry(table, 0), go_entry(table, table->count)) ==
+	    table->count) {
+		memset(is_named, true, table->count);
+		return table->count;
+	}
+	for (size_t i = 0; i < symbols.count; i++) {
+		if (!elf_symbol(&symbols, i, &symbol) || symbol.type != STT_FUNC || !symbol.size)
+			continue;
+
+		size_t index = go_index_of(table, symbol.value);
+
+		if (!is_named[index] && go_entry(table, index) == symbol.value) {
+			is_named[index] = true;
+			marked++;
+		}
+	}
+	return marked;
 }

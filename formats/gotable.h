@@ -32,6 +32,9 @@ void go_table_open(struct go_table *table, const struct elf *elf);
 /* False for a damaged entry. */
 bool go_table_function(const struct go_table *table, size_t index, struct go_function *function);
 
+/* Marks, by index, the functions that have a symbol in `source`, and says how many it found. */
+size_t go_table_mark_named(const struct go_table *table, const struct elf *source, bool *is_named);
+
 /* How the code at `address` is called: CONVENTION_C unless it is, or may be, Go's. */
 enum convention go_table_convention(const struct go_table *table, uint64_t address);
 

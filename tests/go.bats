@@ -62,6 +62,25 @@ address_of() { readelf -sW "$1" | awk -v name="$2" '$8 == name { print "0x" $2; 
 	each_release agrees ./plugin
 }
 
+agrees_partly_stripped() {
+	local file
+
+	strip -x -o "$COPY" mixed.full
+	lacks "$(nm "$COPY")" main.target
+	agrees "$COPY" mixed.full
+	same "$(probed_offsets -x "$COPY" c_4000)" "$(readelf_offsets mixed.full c_4000)"
+	for file in plain.full internal.full mixed.full; do
+		strip -N main.target -o "$COPY" "$file"
+		same "$(uprobe -l "$COPY" | cut -f 1,4)" "$(uprobe -l "./$file" | cut -f 1,4)"
+		strip -K main.target -o "$COPY" "$file"
+		agrees "$COPY" "$file"
+	done
+}
+
+@test "so does a program that lost only some symbols, also with more C than Go" {
+	each_release agrees_partly_stripped
+}
+
 foreign_agree() {
 	agrees ./s390x
 	agrees ./mips
