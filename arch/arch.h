@@ -38,6 +38,8 @@ enum verdict { ACCEPTED, REFUSED, REFUSED_BY_SOME, MISEXECUTED, REPEATED, MISALI
 /* Whether code does more with its return address than return to it. */
 enum stack_use { STACK_ORDINARY, STACK_USES_RETURN_ADDRESS, STACK_SWITCHED };
 
+typedef void address_visitor(uint64_t address, void *context);
+
 /* A hook is NULL where the architecture has no such thing, or where it is not known. */
 struct arch {
 	uint16_t machine;
@@ -78,6 +80,11 @@ struct arch {
 	 */
 	enum stack_use (*search_row)(const struct elf *elf, struct span code, unsigned base,
 				     uint64_t offset);
+
+	/* Visits each constant address that `code`, which lies at `address`, takes or loads from.
+	 */
+	void (*each_reference)(const struct elf *elf, struct span code, uint64_t address,
+			       address_visitor *visit, void *context);
 };
 
 /* Never NULL: nothing is filled in for a machine that Linux has no uprobes for. */

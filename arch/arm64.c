@@ -45,6 +45,35 @@ static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint6
 	return link_register_search(&return_address_read, code_at(elf, offset), size);
 }
 
+/* adr gives an address at once; adrp gives a page, and a later add or ldr the rest. */
+static void each_reference(const struct elf *elf, struct span code, uint64_t address,
+			   address_visitor *visit, void *context)
+{
+	uint64_t pages[32] = { 0 };
+	bool holds_page[32] = { 0 };
+
+	(void)elf;
+	code.big_endian = false;
+	for (uint64_t at = 0; at + 4 <= code.size; at += 4) {
+		uint32_t word = span_u32(code, at), to = word & 31, from = word >> 5 & 31;
+		uint64_t distance = (word >> 3 & 0x1ffffc) | (word >> 29 & 3);
+		uint64_t rest = word >> 10 & 0xfff;
+		bool is_add = word >> 22 == 0x244, is_ldr = word >> 22 == 0x3e5;
+
+		distance -= (distance & 0x100000) << 1;
+		if ((word & 0x9f000000) == 0x10000000) { /* adr */
+			visit(address + at + distance, context);
+		} else if ((word & 0x9f000000) == 0x90000000) { /* adrp */
+			pages[to] = (((address + at) >> 12) + distance) << 12;
+			holds_page[to] = true;
+		} else if (is_add || is_ldr) {
+			if (holds_page[from])
+				visit(pages[from] + (is_ldr ? 8 * rest : rest), context);
+			holds_page[to] = false;
+		}
+	}
+}
+
 static const struct abi abi = {
 	.name = "arm64",
 	.kernels = "aarch64",
@@ -65,4 +94,5 @@ const struct arch arch_arm64 = {
 	.entry_frame = { .is_known = true, .base = 31 },
 	.judge = judge,
 	.search_start = search_start,
+	.each_reference = each_reference,
 };

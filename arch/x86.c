@@ -1,6 +1,7 @@
 /* x86-64 and i386. */
 #include "arch/table.h"
 
+#include "arch/x86decode.h"
 #include "arch/x86judge.h"
 #include "arch/x86stack.h"
 
@@ -41,6 +42,34 @@ static enum stack_use search_row(const struct elf *elf, struct span code, unsign
 	return STACK_ORDINARY;
 }
 
+static void each_reference(const struct elf *elf, struct span code, uint64_t address,
+			   address_visitor *visit, void *context)
+{
+	struct x86_instruction next;
+	uint64_t got = 0; /* i386 has no relative addresses, and keeps this in a register instead */
+
+	if (!is_64_bit(elf))
+		elf_dynamic_value(elf, DT_PLTGOT, &got);
+	for (uint64_t at = 0; at < code.size; at += next.length) {
+		x86_decode(&next, span_from(code, at), is_64_bit(elf));
+
+		uint64_t displacement = (uint64_t)(int64_t)next.displacement;
+
+		if (next.has_displacement_alone)
+			visit(is_64_bit(elf) ? address + at + next.length + displacement
+					     : (uint32_t)displacement,
+			      context);
+		else if (got && next.displacement < 0 && next.base != X86_SP && next.base != X86_BP)
+			visit(got + displacement, context);
+		if (elf->type != ET_EXEC || (next.opcode >> 3 != 0xb8 >> 3 && next.opcode != 0xc7))
+			continue;
+		/* mov of a constant, which may have 8 bytes */
+		visit(next.opcode != 0xc7 && next.length == 10 ? span_u64(code, at + 2)
+							       : (uint32_t)next.immediate,
+		      context);
+	}
+}
+
 /* For both classes: x32 is a 32-bit file with these registers and stack slots. */
 static const struct abi abi64 = {
 	.name = "x86-64",
@@ -65,6 +94,7 @@ const struct arch arch_x86_64 = {
 	.judge = judge,
 	.search_start = search_start,
 	.search_row = search_row,
+	.each_reference = each_reference,
 };
 
 static const struct abi abi32 = {
@@ -89,4 +119,5 @@ const struct arch arch_i386 = {
 	.judge = judge,
 	.search_start = search_start,
 	.search_row = search_row,
+	.each_reference = each_reference,
 };

@@ -89,6 +89,7 @@ static void read_modrm(struct x86_instruction *instruction, const uint8_t *bytes
 
 	instruction->reg = (modrm >> 3 & 7) | (rex & REX_R) << 1;
 	instruction->is_memory = mode != 3;
+	instruction->has_displacement_alone = mode == 0 && base == X86_BP;
 	if (instruction->is_memory && base == X86_SP) {
 		unsigned sib = bytes[instruction->length++];
 

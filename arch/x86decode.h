@@ -19,7 +19,8 @@ struct x86_instruction {
 
 	/* X86_NO_REGISTER without ModRM; `base` also for an address that is not base + constant. */
 	unsigned reg, base;
-	bool is_memory; /* else `base` is the other register */
+	bool is_memory;              /* else `base` is the other register */
+	bool has_displacement_alone; /* which 64-bit code counts from the next instruction */
 	int32_t displacement, immediate;
 };
 

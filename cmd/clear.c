@@ -5,6 +5,7 @@
 
 #include "cmd/batch.h"
 #include "cmd/command.h"
+#include "find/extents.h"
 #include "find/select.h"
 #include "kernel/identity.h"
 #include "kernel/removal.h"
@@ -21,26 +22,35 @@ struct removal {
 
 struct clearer {
 	const struct options *options;
-	const char *path;                     /* absolute, or NULL for all */
-	const struct mapped_file *file;       /* what is at that path; NULL if it has gone */
-	const struct function_set *functions; /* or NULL for all */
+	const char *path;               /* absolute, or NULL for all */
+	const struct mapped_file *file; /* what is at that path; NULL if it has gone */
+	const struct extents *extents;  /* of the selected functions, or NULL for all */
 	struct tracefs tracefs;
 	struct removal *removals;
 	size_t count;
+	size_t doubtful_count; /* of probes that stay, but may be on a choice of an opaque IFUNC */
 	bool has_failed;
 };
 
-static bool is_selected(const struct clearer *clearer, const struct installed_probe *item)
+static bool is_in_group_and_file(const struct clearer *clearer, const struct installed_probe *item)
 {
 	const char *group = clearer->options->group;
-	const struct location *location = &item->probe.location;
 
 	if (group && strcmp(item->probe.group, group) != 0)
 		return false;
-	if (clearer->functions && !functions_have(clearer->functions, location->offset))
-		return false;
-	return !clearer->path || strcmp(location->path, clearer->path) == 0 ||
+	return !clearer->path || strcmp(item->probe.location.path, clearer->path) == 0 ||
 	       (clearer->file && identity_is_on(item, clearer->file, &clearer->tracefs));
+}
+
+static bool is_selected(struct clearer *clearer, const struct installed_probe *item)
+{
+	const struct extents *extents = clearer->extents;
+
+	if (!extents || extents_have(extents, item->probe.location.offset))
+		return is_in_group_and_file(clearer, item);
+	if (extents->opaque_ifunc)
+		clearer->doubtful_count += is_in_group_and_file(clearer, item);
+	return false;
 }
 
 static void choose_removals(struct clearer *clearer, const struct installed *installed)
@@ -131,6 +141,11 @@ static int clear(struct clearer *clearer)
 		batch_end(tracefs);
 	}
 	print_removals(clearer);
+	if (clearer->doubtful_count)
+		report_warning(
+			"%s: cannot tell which code this IFUNC chooses from, and %zu other probe%s on the file; -L lists them",
+			clearer->extents->opaque_ifunc, clearer->doubtful_count,
+			clearer->doubtful_count == 1 ? " stays" : "s stay");
 	batch_obey_signal();
 	free(clearer->removals);
 	installed_free(&installed);
@@ -171,19 +186,22 @@ static int clear_file(const struct options *options)
 static int clear_functions(const struct options *options)
 {
 	struct function_set set = { 0 };
+	struct extents extents = { 0 };
 	struct target target;
 	int status = EXIT_TROUBLE;
 
 	if (succeeds(target_open(&target, options->operands[0], options->pid,
 				 options->symbol_file)) &&
-	    succeeds(select_functions(&set, &target, &options->pattern, true))) {
+	    succeeds(select_functions(&set, &target, &options->pattern, true)) &&
+	    succeeds(extents_of(&extents, &target, &set))) {
 		if (!set.count)
 			report_warning("%s", select_explain_nothing(&target, &options->pattern));
 		status = clear(&(struct clearer){ .options = options,
 						  .path = target.found.path,
 						  .file = &target.file,
-						  .functions = &set });
+						  .extents = &extents });
 	}
+	extents_free(&extents);
 	functions_free(&set);
 	target_close(&target);
 	return status;

@@ -374,6 +374,24 @@ static const char *size_implementations(struct search *search)
 	return problem;
 }
 
+static int by_offset(const void *left, const void *right)
+{
+	return compare_numbers(offset_at(left, 0), offset_at(right, 0));
+}
+
+/* An item that becomes its implementation forgets its resolver. */
+static void copy_resolvers(struct function_set *set)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		if (!set->items[i].is_resolver)
+			continue;
+		set->resolvers = grow(set->resolvers, set->resolver_count, sizeof(struct function));
+		set->resolvers[set->resolver_count++] = set->items[i];
+	}
+	if (set->resolver_count)
+		qsort(set->resolvers, set->resolver_count, sizeof(struct function), by_offset);
+}
+
 static const char *run_search(struct search *search)
 {
 	struct function_set *set = search->set;
@@ -394,11 +412,12 @@ static const char *run_search(struct search *search)
 		report_warning(
 			"%s: left out %zu symbols whose code is not where the file's headers say",
 			target->name, search->misplaced);
-	if (set->count) {
-		if (!search->address)
-			ifunc_resolve(target, set->items, set->count);
+	if (!search->address)
+		copy_resolvers(set);
+	if (set->resolver_count)
+		ifunc_resolve(target, set->items, set->count);
+	if (set->count)
 		sort_and_merge(search);
-	}
 	if (!search->demangling_allowance)
 		report_warning(
 			"%s: its names expand past the limit for a file, so the larger ones stay mangled",
@@ -452,6 +471,7 @@ bool functions_add_address(struct function_set *set, const struct target *target
 void functions_free(struct function_set *set)
 {
 	free(set->items);
+	free(set->resolvers);
 	pool_free(&set->strings);
 	*set = (struct function_set){ 0 };
 }

@@ -39,6 +39,8 @@ struct function {
 struct function_set {
 	struct function *items;
 	size_t count;
+	struct function *resolvers; /* of the IFUNCs that were selected by name, sorted by offset */
+	size_t resolver_count;
 	struct string_pool strings;
 	bool is_bare_address; /* its one item is from functions_add_address() */
 	size_t left_mangled;  /* names that were malformed or past a limit of the demangler */

@@ -230,8 +230,6 @@ void ifunc_resolve(const struct target *target, struct function *functions, size
 
 	for (size_t i = 0; i < count; i++)
 		unresolved += functions[i].is_resolver;
-	if (!unresolved)
-		return;
 
 	struct slot_search search = { .elf = &target->elf,
 				      .arch = target->arch,

@@ -2,13 +2,15 @@
 
 #include <stdlib.h>
 
+#include "support/search.h"
+
 static int compare_for_numbering(const struct function *a, const struct function *b)
 {
 	int order = b->is_exact - a->is_exact;
 
 	if (!order)
 		order = function_compare_names(a, b);
-	return order ? order : (a->offset > b->offset) - (a->offset < b->offset);
+	return order ? order : compare_numbers(a->offset, b->offset);
 }
 
 static struct point point_of(const struct target *target, const struct function *aliases,

@@ -76,10 +76,9 @@ static int by_offset_then_age(const void *left, const void *right)
 {
 	const struct installed_probe *a = *(struct installed_probe *const *)left;
 	const struct installed_probe *b = *(struct installed_probe *const *)right;
+	int order = compare_numbers(a->probe.location.offset, b->probe.location.offset);
 
-	if (a->probe.location.offset != b->probe.location.offset)
-		return a->probe.location.offset < b->probe.location.offset ? -1 : 1;
-	return (a > b) - (a < b);
+	return order ? order : (a > b) - (a < b);
 }
 
 static void link_offsets(struct installed_probe **sorted, size_t count)

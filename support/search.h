@@ -12,4 +12,10 @@
 size_t search_first(const void *table, size_t count, uint64_t key,
 		    uint64_t (*key_at)(const void *table, size_t index));
 
+/* For qsort(). */
+static inline int compare_numbers(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
 #endif

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "find/extents.h"
 #include "find/select.h"
 #include "plan/events.h"
 #include "plan/naming.h"
@@ -16,6 +17,7 @@ static void plan_probes(const struct target *target, const struct pattern *patte
 	struct function_set set;
 	struct installed installed = { 0 };
 	struct plan plan = { 0 };
+	struct extents extents;
 
 	if (!select_functions(&set, target, pattern, false) &&
 	    !plan_make(&plan, target, &set, &request)) {
@@ -27,6 +29,8 @@ static void plan_probes(const struct target *target, const struct pattern *patte
 			abort();
 	if (!set.count)
 		select_explain_nothing(target, pattern);
+	extents_of(&extents, target, &set);
+	extents_free(&extents);
 	plan_free(&plan);
 	functions_free(&set);
 }

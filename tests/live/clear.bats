@@ -1,6 +1,7 @@
 # -C on a real kernel.
 # shellcheck disable=SC2016,SC2154 # sh expands its own scripts, and bats' run sets $stderr
 load helpers
+load ../fixtures/find/helpers
 
 setup() {
 	live_setup
@@ -37,6 +38,20 @@ place() { uprobe -qnx "$1" "$2" | cut -d ' ' -f 2; }
 	same "$(uprobe -Cx ./link target_alias)" $'-:uprobes/target_1\n-:uprobes/target_1__return'
 	same "$(uprobe -C ./link)" -:uprobes/inner_1
 	same "$(events)" p:uprobes/target_2
+}
+
+@test "-C FILE REGEXP finds probes inside a function, and on an IFUNC whose process has gone" {
+	local inside
+
+	inside=$(objdump -d --disassemble=target one | awk '/^ +[0-9a-f]+:/ && ++n == 2 { print "0x" $1 }')
+	uprobe -qf -N inside ./one "${inside%:}"
+	uprobe -x ./one inner
+	same "$(uprobe -Cx ./one target)" -:uprobes/inside
+	start "$FIXTURES/chooser"
+	uprobe -p "$pid" -x "$FIXTURES/chooser" exported
+	stop_servers
+	same "$(uprobe -Cx "$FIXTURES/chooser" exported)" -:uprobes/exported_1
+	same "$(events)" p:uprobes/inner_1
 }
 
 @test "-C FILE works after the file, or the process that named it, has gone" {

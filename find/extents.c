@@ -1,0 +1,149 @@
+#include "find/extents.h"
+
+#include <stdlib.h>
+
+#include "find/choices.h"
+#include "formats/ehframe.h"
+#include "support/search.h"
+
+static void add(struct ranges *ranges, uint64_t start, uint64_t size)
+{
+	ranges->items = grow(ranges->items, ranges->count, sizeof(struct range));
+	ranges->items[ranges->count++] = (struct range){ start, start + size };
+}
+
+static uint64_t start_at(const void *ranges, size_t index)
+{
+	return ((const struct range *)ranges)[index].start;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	return compare_numbers(start_at(left, 0), start_at(right, 0));
+}
+
+/* Sorts them, and makes one of those that start alike; or of all that overlap. */
+static void merge(struct ranges *ranges, bool joins_overlaps)
+{
+	struct range *last = ranges->items;
+
+	if (!ranges->count)
+		return;
+	qsort(ranges->items, ranges->count, sizeof(struct range), by_start);
+	for (const struct range *next = last + 1; next < ranges->items + ranges->count; next++) {
+		if (next->start != last->start && !(joins_overlaps && next->start < last->end))
+			*++last = *next;
+		else if (next->end > last->end)
+			last->end = next->end;
+	}
+	ranges->count = (size_t)(last + 1 - ranges->items);
+}
+
+/* The last that starts at or before `offset`, or NULL. */
+static struct range *nearest(const struct ranges *ranges, uint64_t offset)
+{
+	size_t beyond = search_first(ranges->items, ranges->count, offset + 1, start_at);
+
+	return beyond ? &ranges->items[beyond - 1] : NULL;
+}
+
+static bool covers(const struct ranges *ranges, uint64_t offset)
+{
+	const struct range *range = nearest(ranges, offset);
+
+	return range && offset < range->end;
+}
+
+struct survey {
+	const struct target *target;
+	struct extents *extents;
+	struct ranges starts; /* a range for each function, empty until its size is known */
+};
+
+static void add_choice(uint64_t offset, void *context)
+{
+	add(&((struct survey *)context)->starts, offset, 0);
+}
+
+static void take_size(struct ranges *starts, uint64_t offset, uint64_t size)
+{
+	struct range *range = nearest(starts, offset);
+
+	if (range && range->start == offset && range->end == offset)
+		range->end += size;
+}
+
+static void take_size_of_symbol(const struct target_symbol *symbol, void *context)
+{
+	struct survey *survey = context;
+	struct entry_point entry;
+
+	if (target_entry_point(survey->target, symbol, &entry))
+		take_size(&survey->starts, entry.offset, symbol->raw.size);
+}
+
+/* An implementation has no symbol in a stripped file, and assembly may lack a size. */
+static void take_sizes_of_unwind_entries(struct survey *survey)
+{
+	const struct elf *elf = &survey->target->elf;
+	struct eh_frame frame;
+	uint64_t offset;
+
+	for (eh_frame_open(&frame, elf); eh_frame_next_entry(&frame);)
+		if (elf_code_offset(elf, frame.start, &offset))
+			take_size(&survey->starts, offset, frame.end - frame.start);
+}
+
+static void note_other_function(const struct target_symbol *symbol, void *context)
+{
+	struct survey *survey = context;
+	struct entry_point entry;
+
+	if (target_entry_point(survey->target, symbol, &entry) &&
+	    covers(&survey->extents->bodies, entry.offset) &&
+	    nearest(&survey->starts, entry.offset)->start != entry.offset)
+		add(&survey->extents->others, entry.offset,
+		    symbol->raw.size ? symbol->raw.size : 1);
+}
+
+const char *extents_of(struct extents *extents, const struct target *target,
+		       const struct function_set *set)
+{
+	struct survey survey = { .target = target, .extents = extents };
+
+	*extents = (struct extents){ .set = set };
+	if (!set->count || set->is_bare_address)
+		return NULL;
+	for (size_t i = 0; i < set->count; i++)
+		add(&survey.starts, set->items[i].offset, set->items[i].size);
+	for (size_t i = 0; i < set->resolver_count; i++)
+		add(&survey.starts, set->resolvers[i].offset, set->resolvers[i].size);
+	extents->opaque_ifunc = choices_each(target, set, add_choice, &survey);
+	merge(&survey.starts, false);
+
+	const char *problem = target_each_symbol(target, take_size_of_symbol, &survey);
+
+	take_sizes_of_unwind_entries(&survey);
+	for (const struct range *range = survey.starts.items;
+	     range < survey.starts.items + survey.starts.count; range++)
+		add(&extents->bodies, range->start,
+		    range->end > range->start ? range->end - range->start : 1);
+	merge(&extents->bodies, true);
+	if (!problem)
+		problem = target_each_symbol(target, note_other_function, &survey);
+	merge(&extents->others, true);
+	free(survey.starts.items);
+	return problem;
+}
+
+void extents_free(struct extents *extents)
+{
+	free(extents->bodies.items);
+	free(extents->others.items);
+}
+
+bool extents_have(const struct extents *extents, uint64_t offset)
+{
+	return functions_have(extents->set, offset) ||
+	       (covers(&extents->bodies, offset) && !covers(&extents->others, offset));
+}
