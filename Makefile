@@ -59,9 +59,13 @@ clean:
 
 # Development. Neither the tests nor the benchmark touch this machine's tracefs.
 
-PROGRAMS = UPROBE="$(abspath $(BIN))" DEMANGLE_FILTER="$(abspath $(BUILD)/demangle-filter)"
+PROGRAMS = UPROBE="$(abspath $(BIN))" DEMANGLE_FILTER="$(abspath $(BUILD)/demangle-filter)" \
+	SITES="$(abspath $(BUILD)/sites)"
 
 $(BUILD)/demangle-filter: $(BUILD)/tests/demangle/filter.o $(filter $(BUILD)/demangle/%,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+$(BUILD)/sites: $(BUILD)/tests/sites.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 $(BUILD)/floor: $(BUILD)/bench/floor.o $(BUILD)/elfparse.o $(filter $(BUILD)/support/%,$(OBJECTS))
@@ -71,7 +75,7 @@ TESTS = tests
 
 test: test-host test-live
 
-test-host: $(BIN) $(BUILD)/demangle-filter
+test-host: $(BIN) $(BUILD)/demangle-filter $(BUILD)/sites
 	$(PROGRAMS) bats --tap $(TESTS)
 
 test-live: $(BIN)

@@ -107,6 +107,24 @@ r:my-group/malloc_1__return $PWD/lib:0x1008 \$retval"
 	same "$(event_names -bx ./lib malloc %di)" 'p:malloc_7 r:malloc_7__return'
 }
 
+@test "a probe with a semaphore is another probe" {
+	installed p:malloc_1 0x1008
+	same "$(event_names -x ./lib malloc)" p:malloc_1
+	sed -i 's/$/(0x20)/' "$UPROBE_TRACEFS/uprobe_events"
+	same "$(event_names -x ./lib malloc)" p:malloc_2
+}
+
+@test "an event of several sites is installed only if its whole set is, in any order" {
+	sites() { "${SITES:-$ROOT/build/sites}" ./lib ^malloc "$@" | xargs; }
+	installed p:malloc_3 0x100a
+	installed p:malloc_3 0x1008
+	same "$(sites 0 2)" 'malloc_3 2 installed malloc_1 2 new'
+	same "$(sites 2 0)" 'malloc_3 2 installed malloc_1 2 new'
+	same "$(sites 0)" 'malloc_1 1 new malloc_2 1 new'
+	same "$(sites 0 1)" 'malloc_1 2 new malloc_2 2 new'
+	same "$(sites 0 1 2)" 'malloc_1 3 new malloc_2 3 new'
+}
+
 @test "-r takes __return where an entry probe holds the name" {
 	installed p:malloc_1 0x1008
 	same "$(event_names -rx ./lib malloc)" r:malloc_1__return

@@ -53,6 +53,41 @@ becomes() {
 	refuses 2 'calling convention is not known' uprobe -n ./mips '^target$' arg1
 }
 
+# compilers_register TARGET EXPRESSION: where clang has it on entry, in the kernel's spelling.
+compilers_register() {
+	clang --target="$1-linux-gnu" -O2 -S -x c -o - - <<-END |
+		void f(long a1, long a2, long a3, long a4, long a5, long a6, long a7, long a8)
+		{
+			__asm__ volatile("/* held in %0 */" : : "r"($2));
+		}
+	END
+		sed -nE 's/.*held in %?([a-z0-9]+).*/\1/p' | sed -E 's/^r([a-z]{2})$/\1/; s/^[0-9]/r&/'
+}
+
+@test "every argument register is the one that clang uses" {
+	local row
+
+	for row in x86_64:6 aarch64:8 armv7a:4 powerpc64le:8 s390x:5 riscv64:8; do
+		for number in $(seq "${row#*:}"); do
+			becomes "${row%:*}" "arg$number" "arg$number=%$(compilers_register "${row%:*}" "a$number")"
+		done
+	done
+	# clang 14 has no LoongArch; these are from its psABI.
+	becomes loongarch "$(echo arg{1..8} %a{0..7})" \
+		"$(for n in {1..8}; do echo "arg$n=%r$((n + 3))"; done | xargs) $(echo %r{4..11})"
+}
+
+@test "%fp is clang's frame pointer, and a half register is half of its own whole" {
+	for target in aarch64 riscv64; do
+		becomes $target %fp "%$(compilers_register $target '__builtin_frame_address(0)')"
+	done
+	becomes armv7a "%$(compilers_register armv7a '__builtin_frame_address(0)')" %fp
+	becomes aarch64 "$(echo %w{0..7})" "$(echo %x{0..7}:x32)"
+	becomes x86_64 "$(echo %r{ax,bx,cx,dx,si,di,bp,sp,ip,flags})" "$(echo %{ax,bx,cx,dx,si,di,bp,sp,ip,flags})"
+	becomes x86_64 "$(echo %e{ax,bx,cx,dx,si,di,bp,sp,ip,flags} %r{8..15}d)" \
+		"$(echo %{ax,bx,cx,dx,si,di,bp,sp,ip,flags,r{8..15}}:x32)"
+}
+
 @test "following a pointer on a 32-bit stack gets a warning" {
 	exits 0 uprobe -n ./i386 '^target$' arg1:string
 	has "$stderr" 'reads 8 bytes'

@@ -271,3 +271,49 @@ tiny_agrees() {
 	objcopy -R .go.buildinfo "$COPY" 2>/dev/null
 	refuses 2 'calling convention is not known' uprobe -n "$COPY" main.target arg1
 }
+
+# compilers_registers GO GOARCH COUNT: where its first arguments arrive, in the kernel's spelling.
+compilers_registers() {
+	local number
+
+	{
+		echo 'package p; var sink int'
+		for number in $(seq "$3"); do
+			echo "func f$number($(seq -s , -f a%g "$3") int) { sink = a$number }"
+		done
+	} >pick.go
+	GOARCH=$2 "$1" tool compile -p p -S pick.go | sed -nE 's/.*MOV.?\s+([A-Z0-9]+), p.sink.*/%\L\1/p' |
+		case $2 in
+		arm64) tr r x ;;
+		riscv64) awk -F x '{ n = $2; print "%" (n < 10 ? "s" n - 8 : n < 18 ? "a" n - 10 : "s" n - 16) }' ;;
+		*) cat ;;
+		esac | xargs
+}
+
+@test "every argument register is the one that Go's compiler uses" {
+	local go goarch machine count since checked=0
+
+	cd "$BATS_TEST_TMPDIR"
+	go=$(xargs -n 1 <<<"go ${MORE_GO:-}" | tail -1)
+	release=$("$go" version | sed 's/.* go1\.\([0-9]*\).*/\1/')
+	while read -r goarch machine count since; do
+		((release >= since)) || continue
+		if [[ $goarch == s390x ]]; then
+			cp "$("$FIND/build-go" "$go")/s390x" "$COPY"
+		else
+			tiny 26 -static
+			poke "$COPY" 18 "$machine"
+		fi
+		same "$(uprobe -qnfx "$COPY" main.target "$(seq -s ' ' -f arg%g "$count")" | grep -o '%[a-z0-9]*' | xargs)" \
+			"$(compilers_registers "$go" "$goarch" "$count")"
+		((++checked))
+	done <<-'END'
+		amd64 \x3e\x00 9 17
+		arm64 \xb7\x00 16 18
+		ppc64le \x15\x00 12 18
+		riscv64 \xf3\x00 16 19
+		loong64 \x02\x01 16 23
+		s390x - 8 26
+	END
+	((checked >= 4))
+}

@@ -9,9 +9,12 @@ RUN=uprobe_run_12_0123abcd
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	gcc -O0 -D_GNU_SOURCE -pthread -o work "$SOURCES/watch/work.c"
-	gcc -std=c11 -D_GNU_SOURCE -I"$ROOT" -fsanitize=undefined -fno-sanitize-recover=all -o replay \
-		"$SOURCES/watch/replay.c" "$ROOT"/watch/{calls,columns,hits}.c "$ROOT"/kernel/{format,page}.c \
+	gcc -std=c11 -D_GNU_SOURCE -I"$ROOT" -fsanitize=undefined -fno-sanitize-recover=all -c \
+		"$ROOT"/watch/{calls,columns,hits}.c "$ROOT"/kernel/{format,page}.c \
 		"$ROOT"/support/{memory,report}.c
+	for driver in replay show; do
+		gcc -D_GNU_SOURCE -I"$ROOT" -fsanitize=undefined -o $driver "$SOURCES/watch/$driver.c" ./*.o
+	done
 }
 
 setup() {
@@ -44,6 +47,27 @@ install() {
 		END
 		same "$output" $'5.000001\t\t7\tentry\tf\t\n5.200003\t\t7\treturn\tf\tus=200002.005'
 	done
+}
+
+# shown CONVERSIONS CODE NUMBER...: the numbers, packed by that code of Python's, as one field.
+shown() {
+	python3 -c 'import struct, sys
+sys.stdout.buffer.write(struct.pack(sys.argv[1], *(int(word, 0) for word in sys.argv[2:])))' \
+		"$(($# - 2))$2" "${@:3}" >record
+	"$BATS_FILE_TMPDIR/show" <record "$(printf '\nID: 1\n\tfield:x n;\toffset:0;\tsize:%d;\n\nprint fmt: "() n=%s"' \
+		"$(wc -c <record)" "$1")"
+}
+
+@test "a value is printed as its type says, at both ends of every width" {
+	same "$(shown '{%d,%d,%d,%d}' b -128 -1 0 127)" 'n={-128,-1,0,127}'
+	same "$(shown '{%d,%d,%d}' h -32768 -1 32767)" 'n={-32768,-1,32767}'
+	same "$(shown '{%d,%d,%d}' i -2147483648 -1 2147483647)" 'n={-2147483648,-1,2147483647}'
+	same "$(shown %Ld q -9223372036854775808)" n=-9223372036854775808
+	same "$(shown %Ld q -1) $(shown %Ld q 9223372036854775807)" 'n=-1 n=9223372036854775807'
+	same "$(shown %u B 255) $(shown %u H 65535) $(shown %u I 4294967295)" 'n=255 n=65535 n=4294967295'
+	same "$(shown %Lu Q 18446744073709551615)" n=18446744073709551615
+	same "$(shown 0x%x i -2) $(shown 0x%Lx q -2)" 'n=0xfffffffe n=0xfffffffffffffffe'
+	same "$(shown "'%c'" B 65) $(shown "'%c'" B 27)" "n='A' n='\\x1b'"
 }
 
 @test "threads are paired apart, even when their IDs share a bucket" {
