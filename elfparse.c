@@ -477,34 +477,25 @@ const char *elf_symbols_open(struct elf_symbols *table, const struct elf *elf, u
 	return cause;
 }
 
-HOT size_t elf_next_function(const struct elf_symbols *table, size_t index, uint32_t *name_offset)
+HOT size_t elf_glance_at_functions(const struct elf_symbols *table, size_t *next,
+				   struct elf_glance glances[static ELF_GLANCES])
 {
 	const struct elf *elf = table->elf;
+	size_t count = 0, index = *next;
 
-	for (; index < table->count; index++) {
+	for (; index < table->count && count < ELF_GLANCES; index++) {
 		struct span record = nth_record(table->entries, index, SIZE_OF(elf, Sym));
 		uint64_t type = ELF64_ST_TYPE(FIELD(elf, Sym, record, st_info));
 
-		if (type == STT_FUNC || type == STT_GNU_IFUNC) {
-			*name_offset = (uint32_t)FIELD(elf, Sym, record, st_name);
-			break;
-		}
+		if (type == STT_FUNC || type == STT_GNU_IFUNC)
+			glances[count++] = (struct elf_glance){
+				.index = index,
+				.value = FIELD(elf, Sym, record, st_value),
+				.name_offset = (uint32_t)FIELD(elf, Sym, record, st_name),
+				.has_size = FIELD(elf, Sym, record, st_size) != 0,
+			};
 	}
-	return index;
-}
-
-HOT size_t elf_count_functions(const struct elf_symbols *table, uint64_t start, uint64_t end)
-{
-	const struct elf *elf = table->elf;
-	size_t count = 0;
-
-	for (size_t i = 0; i < table->count; i++) {
-		struct span record = nth_record(table->entries, i, SIZE_OF(elf, Sym));
-
-		count += ELF64_ST_TYPE(FIELD(elf, Sym, record, st_info)) == STT_FUNC &&
-			 FIELD(elf, Sym, record, st_value) - start < end - start &&
-			 FIELD(elf, Sym, record, st_size);
-	}
+	*next = index;
 	return count;
 }
 

@@ -6,7 +6,7 @@
 
 #include "support/span.h"
 
-enum { ELF_MAX_SEGMENTS = 128, ELF_MAX_VERSIONS = 4096 };
+enum { ELF_MAX_SEGMENTS = 128, ELF_MAX_VERSIONS = 4096, ELF_GLANCES = 256 };
 
 struct elf_segment {
 	uint32_t type, flags;
@@ -87,14 +87,17 @@ struct elf_symbols {
  */
 const char *elf_symbols_open(struct elf_symbols *table, const struct elf *elf, uint32_t type);
 
-/*
- * The index of the first FUNC or IFUNC symbol from `index` on, and where its name starts in
- * `strings`; or else the table's count.
- */
-size_t elf_next_function(const struct elf_symbols *table, size_t index, uint32_t *name_offset);
+/* What a FUNC or IFUNC symbol tells without a look at its name. */
+struct elf_glance {
+	size_t index;
+	uint64_t value;
+	uint32_t name_offset; /* in `strings` */
+	bool has_size;
+};
 
-/* How many function symbols have a size, and an address from `start` up to `end`. */
-size_t elf_count_functions(const struct elf_symbols *table, uint64_t start, uint64_t end);
+/* Takes some from index `*next` on, and advances that. Returns how many; 0 at the end. */
+size_t elf_glance_at_functions(const struct elf_symbols *table, size_t *next,
+			       struct elf_glance glances[static ELF_GLANCES]);
 
 /* False if there is no such symbol or its name lies outside the string table. */
 bool elf_symbol(const struct elf_symbols *table, size_t index, struct elf_symbol *symbol);

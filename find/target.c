@@ -101,6 +101,8 @@ struct symbol_walk {
 	const struct sieve_words *words;
 	target_visitor *visit;
 	void *context;
+	const struct go_table *go;
+	bool has_all_of_go;      /* a table had just one symbol for each, which spares the search */
 	uint64_t name_allowance; /* symbols may share a name, but not one long name without end */
 };
 
@@ -125,26 +127,31 @@ static const char *walk_table(struct symbol_walk *walk, const struct elf *elf, u
 	struct elf_symbols table;
 	struct target_symbol symbol = { .source = elf };
 	const char *problem = elf_symbols_open(&table, elf, type);
+	struct elf_glance glances[ELF_GLANCES];
 	struct sieve sieve;
-	size_t later = 0;
-	uint32_t name, later_name = 0;
+	uint64_t go_start = walk->go->start, go_size = walk->go->end - go_start;
+	size_t next = 0, count, go_count = 0;
 
 	if (table.count)
 		sieve_fill(&sieve, table.strings, walk->words);
-	for (size_t i = 0; !problem && (i = elf_next_function(&table, i, &name)) < table.count;
-	     i++) {
-		if (!sieve_passes(&sieve, name))
-			continue;
-		/* Every name will be read, and each would be a cache miss. */
-		if (!walk->words->count &&
-		    (later = elf_next_function(&table, later > i ? later + 1 : i + LOOK_AHEAD,
-					       &later_name)) < table.count)
-			prefetch_text((const char *)span_from(table.strings, later_name).bytes);
-		if (!elf_symbol(&table, i, &symbol.raw))
-			return "is damaged: a function's name lies outside the string table";
-		if (symbol.raw.section != SHN_UNDEF)
-			problem = offer(walk, &symbol);
+	while (!problem && (count = elf_glance_at_functions(&table, &next, glances))) {
+		for (const struct elf_glance *at = glances; !problem && at < glances + count;
+		     at++) {
+			go_count += at->value - go_start < go_size && at->has_size;
+			if (!sieve_passes(&sieve, at->name_offset))
+				continue;
+			/* Every name will be read, and each would be a cache miss. */
+			if (!walk->words->count && glances + count - at > LOOK_AHEAD)
+				prefetch_text((const char *)span_from(table.strings,
+								      at[LOOK_AHEAD].name_offset)
+						      .bytes);
+			if (!elf_symbol(&table, at->index, &symbol.raw))
+				return "is damaged: a function's name lies outside the string table";
+			if (symbol.raw.section != SHN_UNDEF)
+				problem = offer(walk, &symbol);
+		}
 	}
+	walk->has_all_of_go |= go_count == walk->go->count;
 	return problem;
 }
 
@@ -198,7 +205,11 @@ const char *target_sift_symbols(const struct target *target, const struct sieve_
 				target_visitor *visit, void *context)
 {
 	const struct debug_file *debug = &target->debug;
-	struct symbol_walk walk = { words, visit, context, 4 * target_size(target) + (4 << 20) };
+	struct symbol_walk walk = { .words = words,
+				    .visit = visit,
+				    .context = context,
+				    .go = &target->go,
+				    .name_allowance = 4 * target_size(target) + (4 << 20) };
 	const char *problem = NULL;
 
 	if (debug->file.path)
@@ -207,7 +218,7 @@ const char *target_sift_symbols(const struct target *target, const struct sieve_
 		return failure("%s: %s", debug->file.path, problem);
 
 	problem = walk_table(&walk, &target->elf, SHT_SYMTAB);
-	if (!problem && target->go.count)
+	if (!problem && !walk.has_all_of_go)
 		problem = walk_go_table(&walk, target);
 	if (!problem)
 		problem = walk_table(&walk, &target->elf, SHT_DYNSYM);

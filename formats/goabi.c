@@ -149,8 +149,7 @@ enum convention go_table_convention(const struct go_table *table, uint64_t addre
 {
 	if (table->problem)
 		return CONVENTION_GO_UNKNOWN;
-	if (!table->is_go || address < go_entry(table, 0) ||
-	    address >= go_entry(table, table->count))
+	if (address < table->start || address >= table->end)
 		return CONVENTION_C;
 
 	size_t index = go_index_of(table, address);

@@ -293,10 +293,13 @@ void go_table_open(struct go_table *table, const struct elf *elf)
 		header = has_section ? section.contents : module;
 	if (table->is_go)
 		table->problem = read_table(table, module, header);
-	if (!table->is_go || table->problem)
+	if (!table->is_go || table->problem) {
 		table->count = 0;
-	else
-		table->convention = go_release_convention(table);
+		return;
+	}
+	table->start = go_entry(table, 0);
+	table->end = go_entry(table, table->count);
+	table->convention = go_release_convention(table);
 }
 
 bool go_table_function(const struct go_table *table, size_t index, struct go_function *function)
@@ -325,12 +328,6 @@ size_t go_table_mark_named(const struct go_table *table, const struct elf *sourc
 	size_t marked = 0;
 
 	elf_symbols_open(&symbols, source, SHT_SYMTAB);
-	/* Most programs have just one symbol for each, and a count is far quicker than a search. */
-	if (elf_count_functions(&symbols, go_entry(table, 0), go_entry(table, table->count)) ==
-	    table->count) {
-		memset(is_named, true, table->count);
-		return table->count;
-	}
 	for (size_t i = 0; i < symbols.count; i++) {
 		if (!elf_symbol(&symbols, i, &symbol) || symbol.type != STT_FUNC || !symbol.size)
 			continue;

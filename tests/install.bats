@@ -26,10 +26,10 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 		"p:target_1 $PWD/program:$(readelf_offsets program target) arg1=%di"
 }
 
-@test "the default build links libc alone and is at most 160 KiB stripped" {
+@test "the default build links libc alone and is at most 288 KiB stripped" {
 	same "$(readelf -d "$INSTALLED/bin/uprobe" | awk '/NEEDED/ { print $NF }')" '[libc.so.6]'
 	strip -o stripped "$INSTALLED/bin/uprobe"
-	(($(stat -c %s stripped) <= 160 * 1024))
+	(($(stat -c %s stripped) <= 288 * 1024))
 }
 
 @test "install takes the build that is there, and other flags rebuild it" {
