@@ -91,7 +91,8 @@ struct stem stem_of_function(const struct function *function)
 	size_t length;
 
 	join_words(words + 1, &length, name, false);
-	if (length > TRACEFS_MAX_NAME && !join_words(words + 1, &length, name, true))
+	if (length > TRACEFS_MAX_NAME && strchr(name, '<') &&
+	    !join_words(words + 1, &length, name, true))
 		join_words(words + 1, &length, name, false);
 
 	struct stem stem = stem_of_words(words + 1, length, false);
