@@ -18,11 +18,11 @@ install_around() {
 	local name start size
 
 	scratch_tracefs
+	"$ROOT/tests/readelf-functions" "$1" >functions
 	for name in "${@:2}"; do
-		start=$(readelf_offsets "$1" "$name")
-		size=$(readelf -sW "$1" | awk -v name="$name" '$8 == name { print $3; exit }')
+		read -r start size < <(awk -F '\t' -v name="$name" '$2 == name { print $1, $3; exit }' functions)
 		install "g/$name" "$1" "$start"
-		install "g/${name}_end" "$1" "start + size - 1"
+		install "g/${name}_end" "$1" $((start + size - 1))
 	done
 }
 
@@ -79,6 +79,7 @@ cleared() { uprobe -nC "$@" | sed 's|^-:g/||' | xargs; }
 	same "$(cleared -x ./lib last)" at7
 }
 
+# bats test_tags=bulk
 @test "an IFUNC's probes go from its resolver and from all that it may choose" {
 	local compiler linking level
 
@@ -89,6 +90,7 @@ cleared() { uprobe -nC "$@" | sed 's|^-:g/||' | xargs; }
 				# In a program for arm64, lld puts a stub in the place of the IFUNC.
 				[[ $compiler != *aarch64* || $linking == *shared* ]] || continue
 				echo "$compiler $linking $level"
+				# shellcheck disable=SC2086 # several words
 				$compiler $linking $level -nostdlib -o file "$SOURCES/choices.c"
 				install_around file choose plain better best unrelated _start
 				if [[ $compiler != *aarch64* && $linking == *shared* ]]; then

@@ -143,16 +143,19 @@ rust_doubling() {
 	agrees "$(g++ -print-file-name=libstdc++.so)"
 }
 
+# bats test_tags=bulk
 @test "libLLVM agrees with c++filt" {
 	agrees "$(library_of "$(command -v clang)" libLLVM)"
 }
 
+# bats test_tags=bulk
 @test "node agrees with c++filt" {
 	node=$(node -p process.execPath)
 	libnode=$(library_of "$node" libnode)
 	agrees "${libnode:-$node}"
 }
 
+# bats test_tags=bulk
 @test "librustc_driver agrees with c++filt" {
 	agrees "$(library_of "$(rustc --print sysroot)/bin/rustc" librustc_driver)"
 }

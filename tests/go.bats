@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Go's function table, against unstripped twins. $MORE_GO lists more toolchains than the one in PATH.
-# shellcheck disable=SC2154 # bats' run sets stderr
+# shellcheck disable=SC2030,SC2031,SC2154 # bats' run sets output and stderr
 load helpers
 load fixtures/find/helpers
 

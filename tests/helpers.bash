@@ -50,8 +50,6 @@ listed() { uprobe -l "$@" | cut -f 4 | sort | paste -sd ' '; }
 
 # poke FILE OFFSET HEX_BYTES
 poke() {
-	python3 -c 'import sys
-with open(sys.argv[1], "r+b") as file:
-    file.seek(int(sys.argv[2], 0))
-    file.write(bytes.fromhex(sys.argv[3]))' "$@"
+	printf %b "$(fold -w 2 <<<"$3" | sed 's/^/\\x/' | tr -d '\n')" |
+		dd of="$1" bs=1 seek=$(($2)) conv=notrunc status=none
 }

@@ -1,6 +1,8 @@
 # The release: unpacked, built with the defaults, installed, and used away from its source.
 load helpers
 
+# bats file_tags=own_build
+
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	mkdir checkout

@@ -2,6 +2,8 @@
 # shellcheck disable=SC2154 # bats' run sets $stderr
 load helpers
 
+# bats file_tags=own_build
+
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	(cd "$ROOT" && cp --parents ./*.[ch] ./*/*.[ch] docs/design.md "$OLDPWD")

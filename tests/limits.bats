@@ -1,4 +1,5 @@
 # Each limit of the manual: what is just inside works, and what is just past it is refused.
+# shellcheck disable=SC2154 # bats' run sets stderr
 load helpers
 
 setup() {

@@ -34,6 +34,7 @@ install() {
 	printf '  %s %-44s %15s\n' "$2" "${1#*/}" "$4" >>uprobe_profile
 }
 
+# bats test_tags=own_build
 @test "pages of 32-bit and 64-bit kernels are read, with every kind of item" {
 	for word_size in 4 8; do
 		exits 0 replay $word_size <<-END
@@ -58,6 +59,7 @@ sys.stdout.buffer.write(struct.pack(sys.argv[1], *(int(word, 0) for word in sys.
 		"$(wc -c <record)" "$1")"
 }
 
+# bats test_tags=own_build
 @test "a value is printed as its type says, at both ends of every width" {
 	same "$(shown '{%d,%d,%d,%d}' b -128 -1 0 127)" 'n={-128,-1,0,127}'
 	same "$(shown '{%d,%d,%d}' h -32768 -1 32767)" 'n={-32768,-1,32767}'
@@ -70,26 +72,31 @@ sys.stdout.buffer.write(struct.pack(sys.argv[1], *(int(word, 0) for word in sys.
 	same "$(shown "'%c'" B 65) $(shown "'%c'" B 27)" "n='A' n='\\x1b'"
 }
 
+# bats test_tags=own_build
 @test "threads are paired apart, even when their IDs share a bucket" {
 	same "$(durations 'entry 1 1 64' 'entry 1000 1025 64' 'return 1000 1 64' 'return 5000 1025 64')" \
 		'2.000 6.000'
 }
 
+# bats test_tags=own_build
 @test "a return takes only an entry at its own place on the stack" {
 	same "$(durations 'entry 1 1 64' 'entry 1000 1 32' 'return 1000 1 16' 'return 1000 1 48' \
 		'return 1000 1 64' 'return 1000 1 32')" '? ? 4.000 ?'
 }
 
+# bats test_tags=own_build
 @test "a thread's calls end with it, and with its exec under either ID" {
 	same "$(durations 'entry 1 1 64' 'exit 1 1' 'return 1 1 64')" '?'
 	same "$(durations 'entry 1 '{1,2,3}' 64' 'exec 1 1 2' 'return 1 '{1,2,3}' 64')" '? ? 0.004'
 }
 
+# bats test_tags=own_build
 @test "while records of another CPU are missing, nothing is paired" {
 	same "$(durations 'entry 1000 1 64' 'loss 5000' 'entry 1000 2 64' 'entry 4000 3 64' \
 		'return 1000 '{1,2,3}' 64')" '? ? 3.000'
 }
 
+# bats test_tags=own_build
 @test "past 64 calls at one place the oldest go, and past 1,024 levels the deepest" {
 	mapfile -t script < <(yes 'entry 1000 1 64' | head -65 && yes 'return 0 1 64' | head -65)
 	same "$(durations "${script[@]}")" "$(seq -f %.3f 0 63 | xargs) ?"

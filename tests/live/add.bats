@@ -15,6 +15,7 @@ malloc_calls() {
 	perf stat -x , -e uprobes:malloc_1 "$FIXTURES/arguments" "$1" 2>&1 >/dev/null | cut -d , -f 1
 }
 
+# bats test_tags=core
 @test "perf counts 100 more calls of malloc, and -C removes the probes" {
 	exits 0 uprobe $LIBC malloc %di
 	[[ ${lines[0]} =~ ^p:malloc_1\ $LIBC:0x[0-9a-f]+\ %di$ ]]
@@ -25,6 +26,7 @@ malloc_calls() {
 	same "$(events)" ''
 }
 
+# bats test_tags=core
 @test "-e enables, and -b records each entry and return" {
 	exits 0 uprobe -bex -g mine ./basic target n=arg1:s32 result=retval:s32
 	same "$(./basic 3)" "$("$FIXTURES/basic" 3)"
@@ -32,6 +34,7 @@ malloc_calls() {
 	same "$(events)" 'p:mine/target_1 r:mine/target_1__return'
 }
 
+# bats test_tags=core
 @test "strings, integers, fields, stack arguments and results read correctly" {
 	uprobe -bex "$FIXTURES/arguments" take text=arg1:string number=arg2:s32 'count=+8(arg3):u32' \
 		arg6:u64 arg7:u64 arg8:s32 ret=retval:s32
@@ -69,6 +72,7 @@ malloc_calls() {
 	same "$(hits shop_stock_Item_as_shop_Price_price)" 7
 }
 
+# bats test_tags=core
 @test "running a command again changes nothing and prints the same lines" {
 	for options in -e -b -r -sb; do
 		first=$(uprobe $options ./basic target %di)
@@ -101,6 +105,7 @@ malloc_calls() {
 	same "$(hits target_1) $(hits target_2)" '0 4'
 }
 
+# bats test_tags=core
 @test "a probe on the new file does not vouch for another on the old one" {
 	uprobe -ex ./basic target
 	uprobe -erx ./basic target
@@ -114,12 +119,14 @@ malloc_calls() {
 	same "$(hits target_1__return) $(hits target_2__return)" '1 4'
 }
 
+# bats test_tags=core
 @test "an enabled probe's breakpoint is not taken for the file's own code" {
 	before=$(uprobe -l ./basic)
 	uprobe -e ./basic target
 	same "$(uprobe -l ./basic)" "$before"
 }
 
+# bats test_tags=core
 @test "-e says when the kernel refuses a forced instruction, even if nobody runs the file" {
 	printf '\xf4' | dd of=basic bs=1 conv=notrunc seek=$(($(uprobe -lx ./basic target | cut -f 1)))
 	exits 2 uprobe -fex ./basic target
@@ -149,6 +156,7 @@ malloc_calls() {
 	same "$(uprobe -C './a#b')" -:uprobes/target_2
 }
 
+# bats test_tags=core
 @test "a bad argument is said once, with the kernel's reason and caret" {
 	refuses 2 'Invalid register name' uprobe ./basic target %di %bogus
 	same "$(grep -c 'Invalid register name' <<<"$stderr")" 1
@@ -168,11 +176,13 @@ malloc_calls() {
 	has "$stderr" 'target_2 (a_target)'
 }
 
+# bats test_tags=core
 @test "a refused return probe takes its entry probe back" {
 	refuses 2 'the kernel refused' uprobe -bx ./basic target retval:bogus
 	same "$(events)" ''
 }
 
+# bats test_tags=core
 @test "a neighbour's probe and buffer outlive good and bad commands" {
 	uprobe -ex -g neighbour ./basic target
 	./basic 5

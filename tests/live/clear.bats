@@ -12,6 +12,7 @@ setup() {
 events() { cut -d ' ' -f 1 "$TRACING/uprobe_events" | xargs; }
 place() { uprobe -qnx "$1" "$2" | cut -d ' ' -f 2; }
 
+# bats test_tags=core
 @test "-C disables and removes every event, wherever it is enabled" {
 	uprobe -ex ./one target
 	uprobe -x -g other ./one inner
@@ -44,9 +45,9 @@ place() { uprobe -qnx "$1" "$2" | cut -d ' ' -f 2; }
 	local inside
 
 	inside=$(objdump -d --disassemble=target one | awk '/^ +[0-9a-f]+:/ && ++n == 2 { print "0x" $1 }')
-	uprobe -qf -N inside ./one "${inside%:}"
+	uprobe -qf ./one "${inside%:}"
 	uprobe -x ./one inner
-	same "$(uprobe -Cx ./one target)" -:uprobes/inside
+	same "$(uprobe -Cx ./one target)" "-:uprobes/_${inside%:}_1"
 	start "$FIXTURES/chooser"
 	uprobe -p "$pid" -x "$FIXTURES/chooser" exported
 	stop_servers
@@ -62,6 +63,7 @@ place() { uprobe -qnx "$1" "$2" | cut -d ' ' -f 2; }
 	same "$(uprobe -C ./two)" -:uprobes/inner_1
 }
 
+# bats test_tags=core
 @test "-C FILE leaves an event's other locations, still enabled" {
 	printf 'p:g/shared %s\n' "$(place ./one target)" "$(place ./two target)" >>"$TRACING/uprobe_events"
 	echo 1 >"$TRACING/events/g/shared/enable"
@@ -70,6 +72,7 @@ place() { uprobe -qnx "$1" "$2" | cut -d ' ' -f 2; }
 	same "$(grep -c shared: "$TRACING/trace")" 3
 }
 
+# bats test_tags=core
 @test "a busy event is named with its holder, and the rest still go" {
 	uprobe ./one target
 	echo stacktrace >"$TRACING/events/uprobes/target_1/trigger"

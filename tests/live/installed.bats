@@ -19,6 +19,7 @@ functions() { uprobe -L "$@" | cut -f 6 | xargs -d '\n'; }
 	same "$output$stderr" ''
 }
 
+# bats test_tags=core
 @test "each location has its kind, state, hits, place and function, whoever made it" {
 	mkdir "$TRACING/instances/other"
 	add "p:a/same $PWD/work:$tick" "r:b/same $PWD/work:$nap" "p:c/same $PWD/work:$tick" \

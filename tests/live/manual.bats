@@ -21,6 +21,7 @@ run_script() {
 	has "$output" $'uprobes/std_ostream_seekp_2\tp\toff\t0'
 }
 
+# bats test_tags=core
 @test "the README's examples" {
 	sed -n 's/^    # //p' "$ROOT/README.md" >examples
 	run_script examples
