@@ -54,7 +54,7 @@ static bool covers(const struct ranges *ranges, uint64_t offset)
 	return range && offset < range->end;
 }
 
-struct survey {
+struct measuring {
 	const struct target *target;
 	struct extents *extents;
 	struct ranges starts; /* a range for each function, empty until its size is known */
@@ -62,7 +62,7 @@ struct survey {
 
 static void add_choice(uint64_t offset, void *context)
 {
-	add(&((struct survey *)context)->starts, offset, 0);
+	add(&((struct measuring *)context)->starts, offset, 0);
 }
 
 static void take_size(struct ranges *starts, uint64_t offset, uint64_t size)
@@ -75,64 +75,64 @@ static void take_size(struct ranges *starts, uint64_t offset, uint64_t size)
 
 static void take_size_of_symbol(const struct target_symbol *symbol, void *context)
 {
-	struct survey *survey = context;
+	struct measuring *measuring = context;
 	struct entry_point entry;
 
-	if (target_entry_point(survey->target, symbol, &entry))
-		take_size(&survey->starts, entry.offset, symbol->raw.size);
+	if (target_entry_point(measuring->target, symbol, &entry))
+		take_size(&measuring->starts, entry.offset, symbol->raw.size);
 }
 
 /* An implementation has no symbol in a stripped file, and assembly may lack a size. */
-static void take_sizes_of_unwind_entries(struct survey *survey)
+static void take_sizes_of_unwind_entries(struct measuring *measuring)
 {
-	const struct elf *elf = &survey->target->elf;
+	const struct elf *elf = &measuring->target->elf;
 	struct eh_frame frame;
 	uint64_t offset;
 
 	for (eh_frame_open(&frame, elf); eh_frame_next_entry(&frame);)
 		if (elf_code_offset(elf, frame.start, &offset))
-			take_size(&survey->starts, offset, frame.end - frame.start);
+			take_size(&measuring->starts, offset, frame.end - frame.start);
 }
 
 static void note_other_function(const struct target_symbol *symbol, void *context)
 {
-	struct survey *survey = context;
+	struct measuring *measuring = context;
 	struct entry_point entry;
 
-	if (target_entry_point(survey->target, symbol, &entry) &&
-	    covers(&survey->extents->bodies, entry.offset) &&
-	    nearest(&survey->starts, entry.offset)->start != entry.offset)
-		add(&survey->extents->others, entry.offset,
+	if (target_entry_point(measuring->target, symbol, &entry) &&
+	    covers(&measuring->extents->bodies, entry.offset) &&
+	    nearest(&measuring->starts, entry.offset)->start != entry.offset)
+		add(&measuring->extents->others, entry.offset,
 		    symbol->raw.size ? symbol->raw.size : 1);
 }
 
 const char *extents_of(struct extents *extents, const struct target *target,
 		       const struct function_set *set)
 {
-	struct survey survey = { .target = target, .extents = extents };
+	struct measuring measuring = { .target = target, .extents = extents };
 
 	*extents = (struct extents){ .set = set };
 	if (!set->count || set->is_bare_address)
 		return NULL;
 	for (size_t i = 0; i < set->count; i++)
-		add(&survey.starts, set->items[i].offset, set->items[i].size);
+		add(&measuring.starts, set->items[i].offset, set->items[i].size);
 	for (size_t i = 0; i < set->resolver_count; i++)
-		add(&survey.starts, set->resolvers[i].offset, set->resolvers[i].size);
-	extents->opaque_ifunc = choices_each(target, set, add_choice, &survey);
-	merge(&survey.starts, false);
+		add(&measuring.starts, set->resolvers[i].offset, set->resolvers[i].size);
+	extents->opaque_ifunc = choices_each(target, set, add_choice, &measuring);
+	merge(&measuring.starts, false);
 
-	const char *problem = target_each_symbol(target, take_size_of_symbol, &survey);
+	const char *problem = target_each_symbol(target, take_size_of_symbol, &measuring);
 
-	take_sizes_of_unwind_entries(&survey);
-	for (const struct range *range = survey.starts.items;
-	     range < survey.starts.items + survey.starts.count; range++)
+	take_sizes_of_unwind_entries(&measuring);
+	for (const struct range *range = measuring.starts.items;
+	     range < measuring.starts.items + measuring.starts.count; range++)
 		add(&extents->bodies, range->start,
 		    range->end > range->start ? range->end - range->start : 1);
 	merge(&extents->bodies, true);
 	if (!problem)
-		problem = target_each_symbol(target, note_other_function, &survey);
+		problem = target_each_symbol(target, note_other_function, &measuring);
 	merge(&extents->others, true);
-	free(survey.starts.items);
+	free(measuring.starts.items);
 	return problem;
 }
 

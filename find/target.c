@@ -132,8 +132,9 @@ static const char *walk_table(struct symbol_walk *walk, const struct elf *elf, u
 	uint64_t go_start = walk->go->start, go_size = walk->go->end - go_start;
 	size_t next = 0, count, go_count = 0;
 
-	if (table.count)
-		sieve_fill(&sieve, table.strings, walk->words);
+	if (!table.count)
+		return problem;
+	sieve_fill(&sieve, table.strings, walk->words);
 	while (!problem && (count = elf_glance_at_functions(&table, &next, glances))) {
 		for (const struct elf_glance *at = glances; !problem && at < glances + count;
 		     at++) {
@@ -218,7 +219,7 @@ const char *target_sift_symbols(const struct target *target, const struct sieve_
 		return failure("%s: %s", debug->file.path, problem);
 
 	problem = walk_table(&walk, &target->elf, SHT_SYMTAB);
-	if (!problem && !walk.has_all_of_go)
+	if (!problem && target->go.count && !walk.has_all_of_go)
 		problem = walk_go_table(&walk, target);
 	if (!problem)
 		problem = walk_table(&walk, &target->elf, SHT_DYNSYM);

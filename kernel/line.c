@@ -14,7 +14,7 @@ static void put_word(struct word word)
 		line.capacity = 2 * (line.length + word.length) + TRACEFS_MAX_LINE;
 		line.text = resize(line.text, line.capacity, 1);
 	}
-	if (word.length)
+	if (word.start)
 		memcpy(line.text + line.length, word.start, word.length);
 	line.length += word.length;
 	line.text[line.length] = '\0';

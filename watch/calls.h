@@ -11,6 +11,7 @@ struct call {
 	struct record entry; /* with bytes only if they are needed at the return */
 	uint64_t stack;
 	uint32_t point;
+	uint16_t source;  /* the index of the entry's event */
 	bool is_rejected; /* by the filter */
 };
 

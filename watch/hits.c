@@ -79,6 +79,7 @@ static void take_entry(struct hits *hits, const struct hit *hit)
 		.entry = *hit->record,
 		.stack = own_number(hit, FIELD_STACK),
 		.point = (uint32_t)(hit->tally - hits->tallies),
+		.source = (uint16_t)(hit->source - hits->sources),
 		.is_rejected = hit->source->kind == SOURCE_REJECTED,
 	};
 
@@ -111,7 +112,7 @@ static void take_return(struct hits *hits, struct hit *hit)
 		if (time > tally->longest_time)
 			tally->longest_time = time;
 		if (call->entry.bytes.bytes)
-			print_hit(hits, &(struct hit){ &call->entry, source_of(hits, &call->entry),
+			print_hit(hits, &(struct hit){ &call->entry, &hits->sources[call->source],
 						       tally, NULL });
 	}
 	hit->call = call;
