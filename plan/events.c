@@ -13,7 +13,9 @@ static void cut_into_events(struct plan *plan, bool may_mix_points)
 {
 	struct event *event = NULL;
 
-	for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++) {
+	for (size_t i = 0; i < plan->site_count; i++) {
+		const struct site *site = &plan->sites[i];
+
 		if (!event || (site->point != event->sites->point && !may_mix_points) ||
 		    !can_share_event(site, event->sites)) {
 			plan->events = grow(plan->events, plan->event_count, sizeof(*event));
