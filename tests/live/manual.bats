@@ -7,18 +7,40 @@ run_script() {
 	PATH=$PWD/bin:$PATH exits 0 bash -e "$1"
 }
 
-@test "the manual's examples" {
-	sed -n '/^\.Sh EXAMPLES/,/^\.Sh [^E]/p' "$ROOT/man/uprobe.8" | sed -n '/^\.Bd/,/^\.Ed/p' |
+# run_section NAME: runs the displays in that section of the manual.
+run_section() {
+	sed -n "/^\.Sh $1/,/^\.Sh /p" "$ROOT/man/uprobe.8" | sed -n '/^\.Bd/,/^\.Ed/p' |
 		sed "/^\./d; s/\\\\(aq/'/g; s/\\\\(ha/^/g; s/\\\\e/\\\\/g" >examples
 	run_script examples
+}
+
+@test "the manual's opening traces, counts, adds and undoes" {
+	run_section DESCRIPTION
+	has "$output" $'entry\tfopen\tpath="/etc/passwd"'
+	grep -qP '^[1-9]\d*(\t[0-9.]+){3}\tmalloc$' <<<"$output"
+	grep -qE '[1-9][0-9]* +uprobes:malloc_1' <<<"$stderr"
+	has "$output" $'uprobes/malloc_1\tp\t'
+	same "$(<"$TRACING/uprobe_events")" ''
+}
+
+@test "the manual's examples" {
+	run_section EXAMPLES
 	grep -qE 'ls-[0-9]+ .* malloc_1: \(0x[0-9a-f]+\) size=[0-9]+' <<<"$output"
 	grep -qE 'ls-[0-9]+ .* malloc_1: +\([0-9a-f]+\) size=[0-9]+' <<<"$output"
-	grep -qE '[1-9][0-9]* +uprobes:malloc_1' <<<"$stderr"
 	has "$output" -:uprobes/malloc_1
-	has "$output" $'entry\tfopen\tpath="/etc/passwd"'
 	has "$output" $'entry\tmalloc\tsize='
 	has "$output" $'\tread\n'
 	has "$output" $'uprobes/std_ostream_seekp_2\tp\toff\t0'
+}
+
+# bats test_tags=core
+@test "the kernel takes the manual's values and types" {
+	# shellcheck disable=SC2016 # the kernel's variables
+	exits 0 uprobe -bx libc puts arg1 retval %di '+8(%di)' @0x1000 @+0x10 '$stack' \
+		'$stack0' '$comm' '\5' '\"text"' arg1:{u,s,x}{8,16,32,64} arg1:{,u}string \
+		arg1:b4@2/32 'arg1:u8[1]' 'arg1:u8[64]'
+	exits 2 uprobe -x libc puts 'arg1:u8[65]'
+	[[ $(uname -r) != 6.1.* ]] || exits 2 uprobe -x libc puts arg1:char
 }
 
 # bats test_tags=core
