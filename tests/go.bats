@@ -81,6 +81,17 @@ agrees_partly_stripped() {
 	each_release agrees_partly_stripped
 }
 
+# The symbols of the compiler's own equality functions are spelled otherwise in the table.
+keeps_table_names() {
+	strip -w -K 'type*eq*' -o "$COPY" plain.full
+	has "$(nm "$COPY")" eq.
+	same "$(comm -23 <(uprobe -l ./plain | cut -f 1,4 | sort) <(uprobe -l "$COPY" | cut -f 1,4 | sort))" ''
+}
+
+@test "a few symbols left over hide no name that the stripped program has" {
+	each_release keeps_table_names
+}
+
 foreign_agree() {
 	agrees ./s390x
 	agrees ./mips
