@@ -2,6 +2,8 @@
  * The codes of the Itanium C++ ABI and all the words that stand for them. The rows hold arrays
  * rather than pointers, which would each cost a relocation.
  */
+#include <stdlib.h>
+
 #include "demangle/itanium.h"
 #include "demangle/schemes.h"
 #include "support/memory.h"
@@ -198,23 +200,19 @@ const char *itanium_format(enum node_kind kind)
 	return (const char *)&formats + format_offsets[kind];
 }
 
+static int compare_with_operator(const void *key, const void *item)
+{
+	const char *code = key, *row = ((const struct operator_info *)item)->code;
+
+	return code[0] != row[0] ? code[0] - row[0] : code[1] - row[1];
+}
+
 const struct operator_info *itanium_find_operator(const char *code)
 {
-	size_t low = 0, high = code[0] ? COUNT_OF(operators) : 0;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		const char *row = operators[middle].code;
-		int order = code[0] != row[0] ? code[0] - row[0] : code[1] - row[1];
-
-		if (order == 0)
-			return &operators[middle];
-		if (order < 0)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return NULL;
+	if (!code[0])
+		return NULL;
+	return bsearch(code, operators, COUNT_OF(operators), sizeof(*operators),
+		       compare_with_operator);
 }
 
 bool itanium_invents(const struct sought_word *word)

@@ -1,4 +1,4 @@
-/* The one binary search. bsearch() will not do: it finds any equal item, and no nearest one. */
+/* The one binary search, for where bsearch() will not do: it finds no first or nearest item. */
 #ifndef SUPPORT_SEARCH_H
 #define SUPPORT_SEARCH_H
 
