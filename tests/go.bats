@@ -83,9 +83,13 @@ agrees_partly_stripped() {
 
 # The symbols of the compiler's own equality functions are spelled otherwise in the table.
 keeps_table_names() {
+	local expected
+
 	strip -w -K 'type*eq*' -o "$COPY" plain.full
 	has "$(nm "$COPY")" eq.
-	same "$(comm -23 <(uprobe -l ./plain | cut -f 1,4 | sort) <(uprobe -l "$COPY" | cut -f 1,4 | sort))" ''
+	expected=$(uprobe -l ./plain | cut -f 1,4 | sort)
+	has "$expected" eq.
+	same "$(comm -23 <(echo "$expected") <(uprobe -l "$COPY" | cut -f 1,4 | sort))" ''
 }
 
 @test "a few symbols left over hide no name that the stripped program has" {
