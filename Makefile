@@ -3,7 +3,7 @@ VERSION = 1.0.0
 # By default small, but fast in the files that run once for each symbol.
 CFLAGS ?= $(if $(filter $(HOT:=.c),$<),$(FAST),-Os) -fno-asynchronous-unwind-tables
 FAST = -O2 -falign-functions=1
-HOT = $(addprefix find/,functions target) match/sieve support/memory support/report arch/x86decode \
+HOT = $(addprefix find/,functions symbols) match/sieve support/memory support/report arch/x86decode \
 	$(addprefix demangle/,demangle text itanium itanium_parser itanium_printer itanium_names)
 
 PREFIX ?= /usr/local

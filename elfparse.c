@@ -41,6 +41,12 @@ static const char *string_at(struct span strings, uint64_t offset)
 	return (const char *)span_slice(strings, offset, 1).bytes;
 }
 
+/* By an offset as the headers give it. */
+static struct span own_bytes(const struct elf *elf, uint64_t offset, uint64_t size)
+{
+	return span_slice(span_from(elf->file, elf->base), offset, size);
+}
+
 /* Header */
 
 static const char *why_not_elf(struct span file)
@@ -59,12 +65,12 @@ static const char *why_not_elf(struct span file)
 	return "is not an ELF file";
 }
 
-static const char *parse_section_table(struct elf *elf)
+static const char *parse_section_table(struct elf *elf, struct span header)
 {
-	uint64_t start = FIELD(elf, Ehdr, elf->file, e_shoff);
-	uint64_t count = FIELD(elf, Ehdr, elf->file, e_shnum);
-	uint64_t names_index = FIELD(elf, Ehdr, elf->file, e_shstrndx);
-	struct span first = span_slice(elf->file, start, SIZE_OF(elf, Shdr));
+	uint64_t start = FIELD(elf, Ehdr, header, e_shoff);
+	uint64_t count = FIELD(elf, Ehdr, header, e_shnum);
+	uint64_t names_index = FIELD(elf, Ehdr, header, e_shstrndx);
+	struct span first = own_bytes(elf, start, SIZE_OF(elf, Shdr));
 	struct elf_section names;
 
 	if (!start)
@@ -77,10 +83,10 @@ static const char *parse_section_table(struct elf *elf)
 	if (elf->segment_count == PN_XNUM)
 		elf->segment_count = (uint32_t)FIELD(elf, Shdr, first, sh_info);
 
-	elf->section_table = span_slice(elf->file, start, count * SIZE_OF(elf, Shdr));
+	elf->section_table = own_bytes(elf, start, count * SIZE_OF(elf, Shdr));
 	if (!first.bytes || count > UINT32_MAX || !elf->section_table.bytes)
 		return "is truncated or damaged: its section headers lie past its end";
-	if (count && FIELD(elf, Ehdr, elf->file, e_shentsize) != SIZE_OF(elf, Shdr))
+	if (count && FIELD(elf, Ehdr, header, e_shentsize) != SIZE_OF(elf, Shdr))
 		return "is damaged: its section headers have the wrong size";
 	elf->section_count = (uint32_t)count;
 	if (names_index && elf_section(elf, (uint32_t)names_index, &names))
@@ -88,7 +94,7 @@ static const char *parse_section_table(struct elf *elf)
 	return NULL;
 }
 
-static const char *parse_segment_table(struct elf *elf)
+static const char *parse_segment_table(struct elf *elf, struct span header)
 {
 	struct elf_segment segment;
 
@@ -96,10 +102,10 @@ static const char *parse_segment_table(struct elf *elf)
 		return NULL;
 	if (elf->segment_count > ELF_MAX_SEGMENTS)
 		return "has more program headers than the limit of 128";
-	if (FIELD(elf, Ehdr, elf->file, e_phentsize) != SIZE_OF(elf, Phdr))
+	if (FIELD(elf, Ehdr, header, e_phentsize) != SIZE_OF(elf, Phdr))
 		return "is damaged: its program headers have the wrong size";
-	elf->segment_table = span_slice(elf->file, FIELD(elf, Ehdr, elf->file, e_phoff),
-					elf->segment_count * SIZE_OF(elf, Phdr));
+	elf->segment_table = own_bytes(elf, FIELD(elf, Ehdr, header, e_phoff),
+				       elf->segment_count * SIZE_OF(elf, Phdr));
 	if (!elf->segment_table.bytes)
 		return "is truncated or damaged: its program headers lie past its end";
 	for (uint32_t i = 0; elf_segment(elf, i, &segment); i++)
@@ -112,9 +118,15 @@ static const char *parse_segment_table(struct elf *elf)
 
 const char *elf_parse(struct elf *elf, struct span file)
 {
+	return elf_parse_member(elf, file, 0);
+}
+
+const char *elf_parse_member(struct elf *elf, struct span archive, uint64_t base)
+{
+	struct span file = span_from(archive, base);
 	uint8_t class = span_u8(file, EI_CLASS), order = span_u8(file, EI_DATA);
 
-	*elf = (struct elf){ .word_size = class == ELFCLASS64 ? 8 : 4 };
+	*elf = (struct elf){ .base = base, .word_size = class == ELFCLASS64 ? 8 : 4 };
 	if (!span_has(file, 0, SELFMAG) || memcmp(file.bytes, ELFMAG, SELFMAG) != 0)
 		return why_not_elf(file);
 	if (file.size < SIZE_OF(elf, Ehdr))
@@ -123,17 +135,17 @@ const char *elf_parse(struct elf *elf, struct span file)
 	    (order != ELFDATA2LSB && order != ELFDATA2MSB))
 		return "is damaged: its ELF class or byte order is unknown";
 
-	file.big_endian = order == ELFDATA2MSB;
-	elf->file = file;
+	file.big_endian = archive.big_endian = order == ELFDATA2MSB;
+	elf->file = archive;
 	elf->type = (uint16_t)FIELD(elf, Ehdr, file, e_type);
 	elf->machine = (uint16_t)FIELD(elf, Ehdr, file, e_machine);
 	elf->flags = (uint32_t)FIELD(elf, Ehdr, file, e_flags);
 	elf->entry = FIELD(elf, Ehdr, file, e_entry);
 	elf->segment_count = (uint32_t)FIELD(elf, Ehdr, file, e_phnum);
 
-	const char *cause = parse_section_table(elf);
+	const char *cause = parse_section_table(elf, file);
 
-	return cause ? cause : parse_segment_table(elf);
+	return cause ? cause : parse_segment_table(elf, file);
 }
 
 /* Segments */
@@ -153,7 +165,8 @@ bool elf_segment(const struct elf *elf, uint32_t index, struct elf_segment *segm
 		.memory_size = FIELD(elf, Phdr, record, p_memsz),
 		.alignment = FIELD(elf, Phdr, record, p_align),
 	};
-	segment->contents = span_slice(elf->file, segment->offset, segment->file_size);
+	segment->contents = own_bytes(elf, segment->offset, segment->file_size);
+	segment->offset += elf->base;
 	return true;
 }
 
@@ -274,7 +287,8 @@ HOT bool elf_section(const struct elf *elf, uint32_t index, struct elf_section *
 		.size = FIELD(elf, Shdr, record, sh_size),
 	};
 	if (section->type != SHT_NOBITS)
-		section->contents = span_slice(elf->file, section->offset, section->size);
+		section->contents = own_bytes(elf, section->offset, section->size);
+	section->offset += elf->base;
 	return true;
 }
 
@@ -492,12 +506,13 @@ HOT size_t elf_glance_at_functions(const struct elf_symbols *table, size_t *next
 		struct span record = nth_record(table->entries, index, SIZE_OF(elf, Sym));
 		uint64_t type = ELF64_ST_TYPE(FIELD(elf, Sym, record, st_info));
 
-		if (type == STT_FUNC || type == STT_GNU_IFUNC)
+		if (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE)
 			glances[count++] = (struct elf_glance){
 				.index = index,
 				.value = FIELD(elf, Sym, record, st_value),
 				.name_offset = (uint32_t)FIELD(elf, Sym, record, st_name),
 				.has_size = FIELD(elf, Sym, record, st_size) != 0,
+				.is_label = type == STT_NOTYPE,
 			};
 	}
 	*next = index;

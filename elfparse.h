@@ -16,6 +16,7 @@ struct elf_segment {
 
 struct elf {
 	struct span file;
+	uint64_t base;      /* where its header lies there; all offsets that we give include it */
 	unsigned word_size; /* 4 or 8 */
 	uint16_t type, machine;
 	uint32_t flags;
@@ -39,6 +40,9 @@ struct elf_section {
 
 /* Returns NULL, or why these bytes are not a whole ELF file. */
 const char *elf_parse(struct elf *elf, struct span file);
+
+/* The same for the member of an archive that takes the bytes from `base` on. */
+const char *elf_parse_member(struct elf *elf, struct span archive, uint64_t base);
 
 /* These return false when there is no such thing. */
 bool elf_segment(const struct elf *elf, uint32_t index, struct elf_segment *segment);
@@ -90,12 +94,12 @@ struct elf_symbols {
  */
 const char *elf_symbols_open(struct elf_symbols *table, const struct elf *elf, uint32_t type);
 
-/* What a FUNC or IFUNC symbol tells without a look at its name. */
+/* What a FUNC or IFUNC symbol, or one without a type, tells without a look at its name. */
 struct elf_glance {
 	size_t index;
 	uint64_t value;
 	uint32_t name_offset; /* in `strings` */
-	bool has_size;
+	bool has_size, is_label;
 };
 
 /* Takes some from index `*next` on, and advances that. Returns how many; 0 at the end. */

@@ -264,7 +264,7 @@ enum match matcher_match(struct matcher *matcher, const struct name *name)
 
 	if (name->shown == name->symbol || match == MATCH_EXACT)
 		return match;
-	if (match == MATCH_NONE && matcher->pattern.whole_name)
+	if (match == MATCH_NONE && matcher->pattern.whole_name && !name->is_part)
 		return match_form(matcher, name_qualified(name->symbol, name->shown), name);
 	if (match == MATCH_FOUND && *matcher->spelled && strstr(name->shown, matcher->spelled) &&
 	    is_spelled(matcher, name_qualified(name->symbol, name->shown)))

@@ -8,10 +8,14 @@
 
 enum pattern_syntax { SYNTAX_BASIC, SYNTAX_EXTENDED, SYNTAX_FIXED };
 
+/* What becomes of the compiler's copies of a matching function, if their own names do not match. */
+enum clone_rule { CLONES_IGNORED, CLONES_NOTED, CLONES_TAKEN };
+
 struct pattern {
 	const char *text; /* each of its lines is an alternative */
 	enum pattern_syntax syntax;
 	bool ignore_case, whole_name, demangle;
+	enum clone_rule clones;
 };
 
 /* A symbol in its parts. */
@@ -20,6 +24,7 @@ struct name {
 	const char *shown;   /* the symbol, or its demangled form */
 	const char *version; /* or NULL */
 	bool is_default_version;
+	bool is_part; /* of a function, and not to pass for it by its qualified name */
 };
 
 /* Never copied. */

@@ -254,6 +254,17 @@ char *tracefs_list(const struct tracefs *tracefs, const char *path, ...)
  *	  Command: COMMAND
  *	           ^
  */
+struct timespec tracefs_event_time(const struct tracefs *tracefs, const char *group,
+				   const char *event)
+{
+	char *path = format_text("events/%s/%s", group, event);
+	struct stat status = { 0 };
+
+	fstatat(tracefs->directory, path, &status, 0);
+	free(path);
+	return status.st_mtim;
+}
+
 struct kernel_complaint tracefs_complaint(const struct tracefs *tracefs, const char *instance,
 					  const char *command)
 {

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "support/memory.h"
 
@@ -56,6 +57,13 @@ char *tracefs_read(const struct tracefs *tracefs, const char *path, ...) PRINTF_
 
 /* The names in a directory, each followed by '/', for the caller to free; "" if unreadable. */
 char *tracefs_list(const struct tracefs *tracefs, const char *path, ...) PRINTF_LIKE(2);
+
+/*
+ * When the event was added, or some later time: from Linux 6.7 on, that of the first look since
+ * the kernel last dropped its caches. Zeroed if there is no such event.
+ */
+struct timespec tracefs_event_time(const struct tracefs *tracefs, const char *group,
+				   const char *event);
 
 struct kernel_complaint {
 	char *reason;  /* for the caller to free; NULL if the kernel logged none */

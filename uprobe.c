@@ -23,7 +23,8 @@ static const char usage[] =
 static const char help[] =
 	"\nAdd a probe to each function of FILE that matches REGEXP, or at one place:\n"
 	"NAME+OFFSET, 0xADDRESS or @0xFILEOFFSET.\n"
-	"FILE is a path, a command or a library: ./server, bash, libc.\n"
+	"FILE is a path, a command or a library: ./server, bash, libc. Or it is several:\n"
+	"libssl,libcrypto, or '*' for all the files of -p or COMMAND.\n"
 	"FETCHARG is the kernel's syntax, plus argN and retval: path=arg1:string ret=retval:s32\n\n"
 	"  -t  trace: print each hit        -l  list FILE's functions\n"
 	"  -c  count hits                   -L  list installed probes\n"
@@ -33,7 +34,7 @@ static const char help[] =
 	"  -b  both entry and return        -F  fixed string\n"
 	"  -e  enable them                  -i  ignore case\n"
 	"  -s  name events after functions  -x  match the whole name\n"
-	"  -g  put events in GROUP          -p  find FILE in process PID; trace only that\n"
+	"  -g  put events in GROUP          -p  find FILE in these PIDs; trace only them\n"
 	"  -f  force unsafe probes          -S  take more names from SYMFILE\n"
 	"  -n  dry run (implies -v)         -h  this help\n"
 	"  -v  verbose                      -V  version\n"
@@ -57,14 +58,21 @@ static const struct mode modes[] = {
 	{ '\0', "bDEeFfginpRrSsx", 2, ANY_NUMBER, command_add },
 };
 
-static pid_t parse_pid(const char *text)
+static void parse_pids(struct id_list *pids, const char *text)
 {
-	char *end;
-	long long pid = strtoll(text, &end, 10);
+	for (char *end = NULL; !end || *end;) {
+		const char *start = end ? end + 1 : text;
+		long long pid = strtoll(start, &end, 10);
+		bool is_new = true;
 
-	if (!isdigit((unsigned char)*text) || *end || pid < 1 || pid > INT_MAX)
-		die("-p %s: is not a process ID", text);
-	return (pid_t)pid;
+		if (!isdigit((unsigned char)*start) || (*end && *end != ',') || pid < 1 ||
+		    pid > INT_MAX)
+			die("-p %s: is not a process ID, or a list such as 12,34", text);
+		for (size_t i = 0; i < pids->count; i++)
+			is_new &= pids->items[i] != pid;
+		if (is_new)
+			id_list_add(pids, (pid_t)pid);
+	}
 }
 
 /* "-r" or "--help", but not the fetch argument "-8(%bp)" or the regexp "-fm". */
@@ -126,13 +134,13 @@ static void parse_options(struct options *options, int argc, char **argv)
 			die("-%c: unknown option; see uprobe -h", optopt);
 		if (letter == '?')
 			die("%s: unknown option; see uprobe -h", argv[optind - 1]);
-		if (options->has[letter] && strchr("gpSw", letter))
+		if (options->has[letter] && strchr("gSw", letter))
 			die("-%c: can be given only once", letter);
 		options->has[letter] = true;
 		if (letter == 'g')
 			options->group = optarg;
 		else if (letter == 'p')
-			options->pid = parse_pid(optarg);
+			parse_pids(&options->pids, optarg);
 		else if (letter == 'S')
 			options->symbol_file = optarg;
 		else if (letter == 'w')
@@ -167,7 +175,7 @@ static const struct mode *choose_mode(const struct options *options)
 		die("--: a COMMAND needs -t or -c");
 	if (options->command && !options->command[0])
 		die("--: COMMAND is missing");
-	if (options->command && options->pid)
+	if (options->command && options->pids.count)
 		die("-p: cannot be used with a COMMAND");
 	if (options->group && (problem = event_group_check(options->group)))
 		die("-g %s: %s", options->group, problem);
@@ -215,7 +223,7 @@ static int run(const struct options *options)
 int main(int argc, char **argv)
 {
 	static char output_buffer[1 << 16], message_buffer[1 << 12];
-	struct options options = { 0 };
+	static struct options options;
 
 	reserve_standard_descriptors();
 	sigaction(SIGBUS, &(struct sigaction){ .sa_handler = on_lost_page }, NULL);

@@ -30,6 +30,7 @@ struct abi {
 	const char *stack_pointer;
 	const char *result;      /* the register that a return leaves it in; known where there is a
 				    decoder */
+	const char *registers;   /* all that the kernel reads, with ranges as r8-r15; or NULL */
 	const char *other_names; /* NAME=KERNELS_NAME, or NAME/KERNELS_NAME for its low half */
 	struct argument_places c, go_registers, go_stack;
 };
@@ -48,6 +49,9 @@ struct arch {
 	bool (*suits)(const struct elf *elf); /* where one machine has several of these */
 	const struct abi *abi;                /* read it through abi_of() */
 	uint8_t go_register_release; /* N of the first Go 1.N with arguments in registers, or 0 */
+
+	/* For glibc-hwcaps: the flags of /proc/cpuinfo that each level adds, then its folder. */
+	const char *cpu_levels;
 
 	/* The types of the relocations that leave a function's address in a word, or zeros. */
 	struct relocation_types {

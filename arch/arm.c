@@ -52,6 +52,7 @@ static const struct abi abi = {
 	.file_word_size = 4,
 	.word_size = 4,
 	.stack_pointer = "sp",
+	.registers = "r0-r10 fp ip sp lr pc cpsr ORIG_r0",
 	.other_names = "r11=fp r12=ip r13=sp r14=lr r15=pc",
 	.c = { "r0 r1 r2 r3", 0 },
 	.go_stack = { "", 4 },

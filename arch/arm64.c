@@ -82,6 +82,7 @@ static const struct abi abi = {
 	.word_size = 8,
 	.stack_pointer = "sp",
 	.result = "x0",
+	.registers = "x0-x30 lr sp pc pstate",
 	.other_names = "fp=x29 w0/x0 w1/x1 w2/x2 w3/x3 w4/x4 w5/x5 w6/x6 w7/x7",
 	.c = { "x0 x1 x2 x3 x4 x5 x6 x7", 0 },
 	.go_registers = { "x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15", 8 },

@@ -42,6 +42,8 @@ static const struct abi abi = {
 	.byte_order = ELFDATA2LSB,
 	.word_size = 8,
 	.stack_pointer = "r3",
+	.registers =
+		"r0-r31 orig_a0 csr_era csr_badvaddr csr_crmd csr_prmd csr_euen csr_ecfg csr_estat",
 	.other_names =
 		"ra=r1 sp=r3 fp=r22 pc=csr_era a0=r4 a1=r5 a2=r6 a3=r7 a4=r8 a5=r9 a6=r10 a7=r11",
 	.c = { "r4 r5 r6 r7 r8 r9 r10 r11", 0 },

@@ -2,6 +2,7 @@
 #include "arch/table.h"
 
 #define C_REGISTERS "r3 r4 r5 r6 r7 r8 r9 r10"
+#define REGISTERS "r0-r31 gpr0-gpr31 nip link ctr msr xer ccr softe mq trap dar dsisr"
 #define OTHER_NAMES "sp=r1 lr=link pc=nip"
 
 static const struct opcode_rule rules[] = {
@@ -39,7 +40,7 @@ static bool is_elfv1(const struct elf *elf)
 #define PPC64_ABI(stack_start)                                                                  \
 	{                                                                                       \
 		.name = "ppc64", .kernels = "ppc64", .file_word_size = 8, .word_size = 8,       \
-		.stack_pointer = "r1", .other_names = OTHER_NAMES,                              \
+		.stack_pointer = "r1", .registers = REGISTERS, .other_names = OTHER_NAMES,      \
 		.c = { C_REGISTERS, (stack_start) },                                            \
 		.go_registers = { C_REGISTERS " r14 r15 r16 r17", 32 }, .go_stack = { "", 32 }, \
 	}
@@ -71,6 +72,7 @@ static const struct abi abi32 = {
 	.byte_order = ELFDATA2MSB,
 	.word_size = 4,
 	.stack_pointer = "r1",
+	.registers = REGISTERS,
 	.other_names = OTHER_NAMES,
 	.c = { C_REGISTERS, 8 },
 };

@@ -50,6 +50,7 @@ static const struct abi abi = {
 	.byte_order = ELFDATA2LSB,
 	.word_size = 8,
 	.stack_pointer = "sp",
+	.registers = "a0-a7 s0-s11 t0-t6 ra sp gp tp epc status badaddr cause orig_a0",
 	.other_names = "fp=s0 pc=epc",
 	.c = { "a0 a1 a2 a3 a4 a5 a6 a7", 0 },
 	.go_registers = { "a0 a1 a2 a3 a4 a5 a6 a7 s0 s1 s2 s3 s4 s5 s6 s7", 8 },

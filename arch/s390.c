@@ -36,6 +36,7 @@ static const struct abi abi = {
 	.byte_order = ELFDATA2MSB,
 	.word_size = 8,
 	.stack_pointer = "r15",
+	.registers = "r0-r15",
 	.other_names = "sp=r15",
 	.c = { "r2 r3 r4 r5 r6", 160 },
 	.go_registers = { "r2 r3 r4 r5 r6 r7 r8 r9", 8 },

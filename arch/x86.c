@@ -6,6 +6,7 @@
 #include "arch/x86judge.h"
 #include "arch/x86stack.h"
 
+#define REGISTERS "ax bx cx dx si di bp sp ip r8-r15 flags cs ss orig_ax"
 #define OTHER_NAMES                                                                    \
 	"rax=ax rbx=bx rcx=cx rdx=dx rsi=si rdi=di rbp=bp rsp=sp rip=ip rflags=flags " \
 	"eax/ax ebx/bx ecx/cx edx/dx esi/si edi/di ebp/bp esp/sp eip/ip eflags/flags " \
@@ -81,6 +82,7 @@ static const struct abi abi64 = {
 	.word_size = 8,
 	.stack_pointer = "sp",
 	.result = "ax",
+	.registers = REGISTERS,
 	.other_names = OTHER_NAMES,
 	.c = { "di si dx cx r8 r9", 8 },
 	.go_registers = { "ax bx cx di si r8 r9 r10 r11", 8 },
@@ -91,6 +93,9 @@ const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
 	.abi = &abi64,
 	.go_register_release = 17,
+	.cpu_levels = "cx16 lahf_lm popcnt pni ssse3 sse4_1 sse4_2 x86-64-v2/ "
+		      "avx avx2 bmi1 bmi2 f16c fma abm movbe x86-64-v3/ "
+		      "avx512f avx512bw avx512cd avx512dq avx512vl x86-64-v4/",
 	.relocations = { R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_64 },
 	.entry_frame = { .is_known = true, .base = DWARF_RSP, .offset = 8 },
 	.least_popped = 8,
@@ -110,6 +115,7 @@ static const struct abi abi32 = {
 	.word_size = 4,
 	.stack_pointer = "sp",
 	.result = "ax",
+	.registers = REGISTERS " ds es fs gs",
 	.other_names = OTHER_NAMES,
 	.c = { "", 4 },
 	.go_stack = { "", 4 },

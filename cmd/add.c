@@ -14,7 +14,6 @@ enum { DEFAULT_MAX_EVENTS = 10000, PROGRESS_FROM = 1000 };
 
 struct adder {
 	const struct options *options;
-	const struct target *target;
 	struct plan *plan;
 	const char *group;
 	unsigned long long max_events; /* that may be added at once */
@@ -33,7 +32,14 @@ static const char *line_of(const struct adder *adder, const struct event *event,
 
 static const char *title_of(const struct event *event)
 {
-	return function_title(event->sites->point->label);
+	static char *tagged;
+	const struct point *point = event->sites->point;
+
+	if (!point->target->tag)
+		return function_title(point->label);
+	free(tagged);
+	tagged = format_text("%s:%s", point->target->tag, function_title(point->label));
+	return tagged;
 }
 
 static void print_event(const struct adder *adder, const struct event *event)
@@ -89,6 +95,8 @@ static bool write_event(struct adder *adder, struct event *event)
 		}
 		event->is_installed = true;
 	}
+	/* For -L: newer kernels date an event by the first look at it. */
+	tracefs_event_time(&adder->tracefs, adder->group, event->name);
 	return true;
 }
 
@@ -192,7 +200,7 @@ static const char *check_limit(const struct adder *adder, size_t new_events)
 		return failure(
 			"%s: %zu events are more than the limit of %llu, and the kernel slows with each one; "
 			"narrow the regexp, use -c, or set UPROBE_MAX_EVENTS=%zu",
-			adder->target->name, new_events, adder->max_events, new_events);
+			adder->options->operands[0], new_events, adder->max_events, new_events);
 	if (adder->plan->forced_count)
 		report_warning(
 			"to lift the limit on events without forcing unsafe probes, set UPROBE_MAX_EVENTS=%zu in place of -f",
@@ -212,13 +220,14 @@ static void rehearse(struct adder *adder)
 	const char *problem = check_limit(adder, name_events(adder, &installed));
 
 	installed_free(&installed);
-	if (problem || (problem = target_check_kernel(adder->target)))
+	if (problem || (problem = target_check_kernel(&plan->files->target)))
 		report_warning("a real run would be refused: %s", problem);
-	if (strcmp(plan->path, adder->target->found.path) != 0)
-		report_warning(
-			"%s: the kernel cannot parse this path, so it is given a descriptor; "
-			"these lines cannot be replayed",
-			adder->target->found.path);
+	for (size_t i = 0; i < plan->probed_count; i++)
+		if (strcmp(plan->probed[i].path, plan->probed[i].target->found.path) != 0)
+			report_warning(
+				"%s: the kernel cannot parse this path, so it is given a descriptor; "
+				"these lines cannot be replayed",
+				plan->probed[i].target->found.path);
 	for (size_t i = 0; i < plan->event_count; i++)
 		print_event(adder, &plan->events[i]);
 }
@@ -234,7 +243,7 @@ static const char *add_under_lock(struct adder *adder)
 	if (!problem && adder->plan->site_count > adder->plan->event_count &&
 	    release_is_before("5.4"))
 		problem = failure("%s: several exits in one event need Linux 5.4 or later",
-				  adder->target->name);
+				  adder->options->operands[0]);
 	if (problem || (problem = check_limit(adder, new_events)))
 		return problem;
 	report_detail("writing %s/uprobe_events", adder->tracefs.path);
@@ -249,8 +258,8 @@ static const char *add(struct adder *adder)
 
 	if (problem)
 		return problem;
-	if (adder->options->has['e'])
-		file_invite_breakpoints(&adder->target->file);
+	for (size_t i = 0; adder->options->has['e'] && i < plan->probed_count; i++)
+		file_invite_breakpoints(&plan->probed[i].target->file);
 	batch_begin(&adder->tracefs);
 	problem = add_under_lock(adder);
 	batch_end(&adder->tracefs);
@@ -266,7 +275,6 @@ int command_add(const struct options *options)
 	struct selection selection;
 	struct adder adder = {
 		.options = options,
-		.target = &selection.target,
 		.plan = &selection.plan,
 		.group = options->group ? options->group : TRACEFS_DEFAULT_GROUP,
 		.max_events = max_events(),

@@ -6,7 +6,7 @@
 #include "cmd/batch.h"
 #include "cmd/command.h"
 #include "find/extents.h"
-#include "find/select.h"
+#include "find/hints.h"
 #include "kernel/identity.h"
 #include "kernel/removal.h"
 #include "kernel/runs.h"
@@ -20,37 +20,55 @@ struct removal {
 	bool is_whole, is_done;
 };
 
+/* A file whose probes are to go. */
+struct cleared_file {
+	const char *path;               /* absolute */
+	const struct mapped_file *file; /* what is at that path; NULL if it has gone */
+	const struct elf *member;       /* of an archive, or NULL for the whole file */
+	struct extents extents;         /* of the selected functions; without a set for all */
+	size_t doubtful_count; /* of probes that stay, but may be on a choice of an opaque IFUNC */
+};
+
 struct clearer {
 	const struct options *options;
-	const char *path;               /* absolute, or NULL for all */
-	const struct mapped_file *file; /* what is at that path; NULL if it has gone */
-	const struct extents *extents;  /* of the selected functions, or NULL for all */
+	struct cleared_file *files; /* NULL for all */
+	size_t file_count;
 	struct tracefs tracefs;
 	struct removal *removals;
 	size_t count;
-	size_t doubtful_count; /* of probes that stay, but may be on a choice of an opaque IFUNC */
 	bool has_failed;
 };
 
-static bool is_in_group_and_file(const struct clearer *clearer, const struct installed_probe *item)
+static bool is_on(const struct clearer *clearer, const struct cleared_file *file,
+		  const struct installed_probe *item)
+{
+	const struct location *location = &item->probe.location;
+
+	if (file->member &&
+	    (location->offset < file->member->base || location->offset >= file->member->file.size))
+		return false;
+	return strcmp(location->path, file->path) == 0 ||
+	       (file->file && identity_is_on(item, file->file, &clearer->tracefs));
+}
+
+static bool is_selected(const struct clearer *clearer, const struct installed_probe *item)
 {
 	const char *group = clearer->options->group;
 
 	if (group && strcmp(item->probe.group, group) != 0)
 		return false;
-	return !clearer->path || strcmp(item->probe.location.path, clearer->path) == 0 ||
-	       (clearer->file && identity_is_on(item, clearer->file, &clearer->tracefs));
-}
+	for (size_t i = 0; i < clearer->file_count; i++) {
+		struct cleared_file *file = &clearer->files[i];
 
-static bool is_selected(struct clearer *clearer, const struct installed_probe *item)
-{
-	const struct extents *extents = clearer->extents;
-
-	if (!extents || extents_have(extents, item->probe.location.offset))
-		return is_in_group_and_file(clearer, item);
-	if (extents->opaque_ifunc)
-		clearer->doubtful_count += is_in_group_and_file(clearer, item);
-	return false;
+		if (!file->extents.set ||
+		    extents_have(&file->extents, item->probe.location.offset)) {
+			if (is_on(clearer, file, item))
+				return true;
+		} else if (file->extents.opaque_ifunc) {
+			file->doubtful_count += is_on(clearer, file, item);
+		}
+	}
+	return !clearer->files;
 }
 
 static void choose_removals(struct clearer *clearer, const struct installed *installed)
@@ -144,11 +162,15 @@ static int clear(struct clearer *clearer)
 		batch_end(tracefs);
 	}
 	print_removals(clearer);
-	if (clearer->doubtful_count)
-		report_warning(
-			"%s: cannot tell which code this IFUNC chooses from, and %zu other probe%s on the file; -L lists them",
-			clearer->extents->opaque_ifunc, clearer->doubtful_count,
-			clearer->doubtful_count == 1 ? " stays" : "s stay");
+	for (size_t i = 0; i < clearer->file_count; i++) {
+		size_t count = clearer->files[i].doubtful_count;
+
+		if (count)
+			report_warning(
+				"%s: cannot tell which code this IFUNC chooses from, and %zu other probe%s on the file; -L lists them",
+				clearer->files[i].extents.opaque_ifunc, count,
+				count == 1 ? " stays" : "s stay");
+	}
 	batch_obey_signal();
 	free(clearer->removals);
 	installed_free(&installed);
@@ -157,64 +179,95 @@ static int clear(struct clearer *clearer)
 }
 
 /* The probes of a file can be removed after it has gone, or whatever it holds now. */
-static int clear_file(const struct options *options)
+static const char *take_file(struct cleared_file *file, struct target *target,
+			     const struct found_file *found)
 {
-	struct found_file found = { 0 };
-	struct mapped_file file = { 0 };
-	const char *name = options->operands[0], *problem = locate(&found, name, options->pid);
+	const char *problem = found->member || found->inside
+				      ? target_open_found(target, found, NULL)
+				      : file_map(&target->file, found->path);
+	bool has_gone = !target->file.path && errno == ENOENT && strchr(found->name, '/');
 
-	if (!problem && (problem = file_map(&file, found.path)))
-		problem = failure("%s: %s", name, problem);
-
-	char *absolute = file_absolute_path(name);
-	struct clearer clearer = { .options = options,
-				   .path = problem ? absolute : found.path,
-				   .file = problem ? NULL : &file };
-
-	if (problem && absolute && !options->pid && strchr(name, '/') && access(name, F_OK) &&
-	    errno == ENOENT) {
+	*file = (struct cleared_file){ .path = found->path,
+				       .file = has_gone ? NULL : &target->file,
+				       .member = target->elf.base ? &target->elf : NULL };
+	if (has_gone)
 		report_warning("%s: has gone; removing the probes that were added by this path",
-			       name);
-		problem = NULL;
+			       found->name);
+	if (!problem || has_gone || (found->inside && target->file.path))
+		return NULL;
+	return target->name ? problem : failure("%s: %s", found->name, problem);
+}
+
+static int clear_files(const struct options *options)
+{
+	struct file_scope scope = { .pids = options->pids };
+	struct file_list list;
+	const char *name = options->operands[0], *problem = file_list_find(&list, name, &scope);
+
+	/* No file shows any more that its commas are part of its name. */
+	if (problem && list.is_several && !scope.pids.count && strchr(name, '/')) {
+		char *message = format_text("%s", problem);
+
+		file_list_free(&list);
+		list.items = allocate(list.count = 1, sizeof(*list.items));
+		problem = locate(list.items, name, 0, NULL);
+		report_warning("%s; taking the list as one path", message);
+		free(message);
 	}
+
+	struct target *targets = allocate(list.count, sizeof(*targets));
+	struct clearer clearer = { .options = options,
+				   .files = allocate(list.count, sizeof(*clearer.files)),
+				   .file_count = list.count };
+
+	for (size_t i = 0; !problem && i < list.count; i++)
+		problem = take_file(&clearer.files[i], &targets[i], &list.items[i]);
 
 	int status = succeeds(problem) ? clear(&clearer) : EXIT_TROUBLE;
 
-	file_unmap(&file);
-	found_file_free(&found);
-	free(absolute);
+	for (size_t i = 0; i < list.count; i++)
+		target_close(&targets[i]);
+	free(clearer.files);
+	free(targets);
+	file_list_free(&list);
 	return status;
 }
 
 static int clear_functions(const struct options *options)
 {
-	struct function_set set = { 0 };
-	struct extents extents = { 0 };
-	struct target target;
-	int status = EXIT_TROUBLE;
+	struct matches matches = { .scope.pids = options->pids, .pattern = options->pattern };
+	const char *problem =
+		matches_find(&matches, &(struct match_request){ .file = options->operands[0],
+								.symbol_file = options->symbol_file,
+								.any_address = true });
+	struct clearer clearer = { .options = options,
+				   .files = allocate(matches.count, sizeof(*clearer.files)),
+				   .file_count = matches.count };
 
-	if (succeeds(target_open(&target, options->operands[0], options->pid,
-				 options->symbol_file)) &&
-	    succeeds(select_functions(&set, &target, &options->pattern, true)) &&
-	    succeeds(extents_of(&extents, &target, &set))) {
-		if (!set.count)
-			report_warning("%s", select_explain_nothing(&target, &options->pattern));
-		status = clear(&(struct clearer){ .options = options,
-						  .path = target.found.path,
-						  .file = &target.file,
-						  .extents = &extents });
+	for (size_t i = 0; !problem && i < matches.count; i++) {
+		const struct target *target = &matches.files[i].target;
+
+		clearer.files[i] =
+			(struct cleared_file){ .path = target->found.path, .file = &target->file };
+		problem = extents_of(&clearer.files[i].extents, target, &matches.files[i].set);
 	}
-	extents_free(&extents);
-	functions_free(&set);
-	target_close(&target);
+	if (!problem && matches.has_nothing)
+		report_warning("%s", hints_explain(&matches, options->operands[0]));
+
+	int status = succeeds(problem) ? clear(&clearer) : EXIT_TROUBLE;
+
+	for (size_t i = 0; i < matches.count; i++)
+		extents_free(&clearer.files[i].extents);
+	free(clearer.files);
+	matches_close(&matches);
 	return status;
 }
 
 int command_clear(const struct options *options)
 {
-	if (options->operand_count == 0 && options->pid)
+	if (options->operand_count == 0 && options->pids.count)
 		die("-p: with -C it needs a FILE to find in that process");
 	if (options->operand_count == 0)
 		return clear(&(struct clearer){ .options = options });
-	return options->operand_count == 1 ? clear_file(options) : clear_functions(options);
+	return options->operand_count == 1 ? clear_files(options) : clear_functions(options);
 }

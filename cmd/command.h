@@ -3,15 +3,15 @@
 #define CMD_COMMAND_H
 
 #include <limits.h>
-#include <sys/types.h>
 
+#include "locate/family.h"
 #include "names.h"
 #include "support/report.h"
 
 struct options {
 	bool has[UCHAR_MAX + 1]; /* by letter */
 	const char *group, *symbol_file, *filter;
-	pid_t pid;
+	struct id_list pids;
 	struct pattern pattern;
 	char **operands; /* FILE, REGEXP, then fetch arguments */
 	int operand_count;

@@ -32,19 +32,29 @@ static void print_row(const struct function *function)
 	putchar_unlocked('\n');
 }
 
+static void print_file(struct matched_file *file)
+{
+	const char *path = file->target.whole_path;
+
+	safety_assess(&file->target, &file->set);
+	for (size_t i = 0; i < file->set.count && !ferror_unlocked(stdout); i++) {
+		if (file->target.tag) {
+			print_escaped(stdout, path, strlen(path));
+			putchar_unlocked('\t');
+		}
+		print_row(&file->set.items[i]);
+	}
+}
+
 int command_list_functions(const struct options *options)
 {
 	struct selection selection;
-	struct function_set *set = &selection.functions;
 	int status = selection_find(&selection, options);
 
-	if (status == EXIT_DONE) {
-		safety_assess(&selection.target, set);
-		for (size_t i = 0; i < set->count && !ferror_unlocked(stdout); i++)
-			print_row(&set->items[i]);
-		if (!succeeds(target_check_whole(&selection.target)))
-			status = EXIT_TROUBLE;
-	}
+	for (size_t i = 0; status == EXIT_DONE && i < selection.matches.count; i++)
+		print_file(&selection.matches.files[i]);
+	if (status == EXIT_DONE && !succeeds(selection_check_whole(&selection)))
+		status = EXIT_TROUBLE;
 	selection_close(&selection);
 	return status;
 }

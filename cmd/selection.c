@@ -1,6 +1,6 @@
 #include "cmd/selection.h"
 
-#include "find/select.h"
+#include "find/hints.h"
 
 static int fail(int status, const char *problem)
 {
@@ -10,25 +10,34 @@ static int fail(int status, const char *problem)
 
 static int find(struct selection *selection, const struct options *options, bool needs_kernel)
 {
-	struct target *target = &selection->target;
+	struct matches *matches = &selection->matches;
+	bool is_watched = options->has['t'] || options->has['c'];
 
 	*selection = (struct selection){ 0 };
+	matches->scope = (struct file_scope){ .pids = options->pids,
+					      .has_descendants = is_watched,
+					      .command = options->command };
+	matches->pattern = options->pattern;
+	matches->pattern.clones = is_watched && options->has['x'] ? CLONES_TAKEN : CLONES_NOTED;
 
-	const char *problem =
-		target_open(target, options->operands[0], options->pid, options->symbol_file);
+	const char *problem = matches_find(
+		matches, &(struct match_request){ options->operands[0], options->symbol_file,
+						  options->has['f'], needs_kernel });
 
-	if (!problem && needs_kernel)
-		problem = target_check_kernel(target);
-	if (!problem)
-		problem = select_functions(&selection->functions, target, &options->pattern,
-					   options->has['f']);
 	if (problem)
 		return fail(EXIT_TROUBLE, problem);
-	if (selection->functions.needs_force)
-		return fail(EXIT_NO_MATCH, selection->functions.needs_force);
-	if (!selection->functions.count)
-		return fail(EXIT_NO_MATCH, select_explain_nothing(target, &options->pattern));
+	if (matches->has_nothing)
+		return fail(EXIT_NO_MATCH, hints_explain(matches, options->operands[0]));
 	return EXIT_DONE;
+}
+
+const char *selection_check_whole(const struct selection *selection)
+{
+	const char *problem = NULL;
+
+	for (size_t i = 0; !problem && i < selection->matches.count; i++)
+		problem = target_check_whole(&selection->matches.files[i].target);
+	return problem;
 }
 
 int selection_find(struct selection *selection, const struct options *options)
@@ -39,14 +48,16 @@ int selection_find(struct selection *selection, const struct options *options)
 int selection_plan(struct selection *selection, const struct options *options)
 {
 	const bool *has = options->has;
-	const struct target *target = &selection->target;
+	struct matches *matches = &selection->matches;
 	struct plan_request request = {
+		.name = options->operands[0],
 		.wants_entry = has['b'] || !(has['r'] || has['R']),
 		.wants_return = has['b'] || has['r'] || has['R'],
 		.wants_exits = has['R'],
 		.is_watched = has['t'] || has['c'],
 		.shows_values = !has['c'] || has['w'],
 		.force = has['f'],
+		.is_dry = has['n'],
 		.fetch_arguments = options->operands + 2,
 		.fetch_count = (size_t)options->operand_count - 2,
 	};
@@ -55,18 +66,21 @@ int selection_plan(struct selection *selection, const struct options *options)
 	if (status != EXIT_DONE)
 		return status;
 
-	const char *problem = plan_make(&selection->plan, target, &selection->functions, &request);
+	const char *problem = plan_make(&selection->plan, matches->files, matches->count, &request);
 
-	if (problem || (problem = target_check_whole(target)))
+	if (problem || (problem = selection_check_whole(selection)))
 		return fail(EXIT_TROUBLE, problem);
 	if (!selection->plan.points.count)
-		return fail(EXIT_NO_MATCH, failure("%s: every match was skipped", target->name));
+		return fail(EXIT_NO_MATCH, failure("%s: every match was skipped", request.name));
+	if (matches->clones.count)
+		report_warning("%s: calls that go to the clone %s get no probe; "
+			       "-t and -c take clones with -x",
+			       request.name, roll_close(&matches->clones));
 	return EXIT_DONE;
 }
 
 void selection_close(struct selection *selection)
 {
 	plan_free(&selection->plan);
-	functions_free(&selection->functions);
-	target_close(&selection->target);
+	matches_close(&selection->matches);
 }

@@ -7,8 +7,7 @@
 
 /* Never copied. */
 struct selection {
-	struct target target;
-	struct function_set functions;
+	struct matches matches;
 	struct plan plan;
 };
 
@@ -18,6 +17,9 @@ struct selection {
  */
 int selection_find(struct selection *selection, const struct options *options);
 int selection_plan(struct selection *selection, const struct options *options);
+
+/* Fails if a file shrank while it was being read. */
+const char *selection_check_whole(const struct selection *selection);
 
 void selection_close(struct selection *selection);
 

@@ -2,7 +2,7 @@
 #ifndef FIND_CODEMAP_H
 #define FIND_CODEMAP_H
 
-#include "find/target.h"
+#include "find/symbols.h"
 #include "formats/ehframe.h"
 
 /* A function, or a fragment that was split off one. Addresses are virtual. */

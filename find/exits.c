@@ -64,9 +64,7 @@ static struct body *function_at(struct exits *exits, struct module *module, uint
 
 struct body *exits_add(struct exits *exits, const struct target *target, uint64_t address)
 {
-	if (!exits->modules)
-		exits->modules = modules_open(target);
-	return function_at(exits, exits->modules, address);
+	return function_at(exits, modules_add(&exits->modules, target), address);
 }
 
 static void depend(struct body *body, struct body *on)
@@ -124,7 +122,7 @@ static void add_destination(struct module *module, uint64_t address, void *conte
 	const struct slot_filling *filling = context;
 	uint64_t offset;
 
-	if (module != filling->exits->modules && filling->exits->follows != FOLLOWS_LIBRARIES)
+	if (module != filling->slot->module && filling->exits->follows != FOLLOWS_LIBRARIES)
 		filling->slot->gap = UNKNOWN_IMPORT;
 	else if (elf_code_offset(&module->target->elf, address, &offset))
 		add_link(filling->slot, function_at(filling->exits, module, address), address,

@@ -66,7 +66,7 @@ struct exits {
 	size_t count;
 };
 
-/* The function at an address of the target. It is blank until exits_explore(). */
+/* The function at an address of a target. It is blank until exits_explore(). */
 struct body *exits_add(struct exits *exits, const struct target *target, uint64_t address);
 
 /* Once, after all functions are added. */

@@ -4,6 +4,7 @@
 
 #include "demangle/demangle.h"
 #include "find/ifunc.h"
+#include "find/symbolnames.h"
 #include "names.h"
 #include "support/report.h"
 #include "support/search.h"
@@ -22,7 +23,9 @@ struct search {
 	bool demangle_names, ifuncs_only;
 	uint64_t demangling_allowance;
 	size_t misplaced;
-	char *unversioned; /* room for a name without its @VERSION */
+	char *unversioned;   /* room for a name without its @VERSION */
+	char *origin;        /* and for that of a clone's original, if clones are sought */
+	bool reads_generics; /* which the shortcut would miss */
 };
 
 /* The name to show for a symbol: itself, or text that lasts until the next call. */
@@ -49,7 +52,7 @@ static const char *shown_name(struct search *search, const char *symbol, size_t 
 static struct name split_version(struct search *search, const struct target_symbol *symbol)
 {
 	const struct elf_symbol *raw = &symbol->raw;
-	struct name name = { raw->name, NULL, raw->version, raw->is_default_version };
+	struct name name = { raw->name, NULL, raw->version, raw->is_default_version, false };
 	size_t end = name_version_start(raw->name, symbol->name_length);
 
 	if (end < symbol->name_length && !raw->version) {
@@ -79,6 +82,25 @@ static bool marks_end_of_code(const struct target *target, const struct target_s
 	       !elf_code_offset(&target->elf, symbol->raw.value, &offset);
 }
 
+static bool origin_matches(struct search *search, struct name name)
+{
+	if (!search->origin || !name_origin(name.symbol, search->target->go.is_go, search->origin))
+		return false;
+	name.symbol = search->origin;
+	name.shown = shown_name(search, name.symbol, &(size_t){ 0 });
+	return matcher_match(search->matcher, &name) != MATCH_NONE;
+}
+
+static bool is_wanted_label(const struct search *search, const struct target_symbol *symbol,
+			    enum match match)
+{
+	const struct pattern *pattern = &search->matcher->pattern;
+
+	return (match == MATCH_EXACT ||
+		(pattern->whole_name && strstr(pattern->text, symbol->raw.name))) &&
+	       target_has_code_label(symbol);
+}
+
 static void consider(const struct target_symbol *symbol, void *context)
 {
 	struct search *search = context;
@@ -87,20 +109,30 @@ static void consider(const struct target_symbol *symbol, void *context)
 	enum match match = MATCH_FOUND;
 	struct entry_point entry;
 	size_t shown_length = 0;
+	bool is_label = symbol->raw.type == STT_NOTYPE;
 
 	if (search->ifuncs_only && symbol->raw.type != STT_GNU_IFUNC)
 		return;
-	if (matcher &&
-	    !matcher_may_match(matcher, symbol->raw.name, symbol->name_length, symbol->raw.version))
+	if (matcher ? !matcher_may_match(matcher, symbol->raw.name, symbol->name_length,
+					 symbol->raw.version) &&
+			      !(search->reads_generics && strchr(symbol->raw.name, '['))
+		    : is_label)
+		return;
+	if (name_is_stub(symbol->raw.name, symbol->name_length))
 		return;
 
 	struct name name = split_version(search, symbol);
 
 	/* Without a matcher, demangling waits until the names that came twice are gone. */
 	if (matcher) {
+		name.is_part = matcher->pattern.clones == CLONES_TAKEN && name_is_part(name.symbol);
 		name.shown = shown_name(search, name.symbol, &shown_length);
-		if (!(match = matcher_match(matcher, &name)))
+		match = matcher_match(matcher, &name);
+		if (is_label ? !match || !is_wanted_label(search, symbol, match)
+			     : !match && !origin_matches(search, name))
 			return;
+		if (!match)
+			name.shown = shown_name(search, name.symbol, &shown_length);
 	}
 	if (!target_entry_point(search->target, symbol, &entry)) {
 		search->misplaced += !search->address && !marks_end_of_code(search->target, symbol);
@@ -122,6 +154,8 @@ static void consider(const struct target_symbol *symbol, void *context)
 		.is_thumb = entry.is_thumb,
 		.is_data = entry.is_data,
 		.is_resolver = symbol->raw.type == STT_GNU_IFUNC,
+		.is_label = is_label,
+		.is_clone = !match,
 	};
 
 	if (name.symbol == search->unversioned)
@@ -402,8 +436,13 @@ static const char *run_search(struct search *search)
 
 	struct sieve_words words =
 		search->matcher ? matcher_sieve_words(search->matcher) : (struct sieve_words){ 0 };
+
+	if (search->reads_generics)
+		words.count = 0;
+
 	const char *problem = target_sift_symbols(target, &words, consider, search);
 
+	free(search->origin);
 	free(search->unversioned);
 	if (problem)
 		return problem;
@@ -433,10 +472,19 @@ static const char *run_search(struct search *search)
 const char *functions_matching(struct function_set *set, const struct target *target,
 			       struct matcher *matcher, bool demangle_names)
 {
-	return run_search(&(struct search){ .set = set,
-					    .target = target,
-					    .matcher = matcher,
-					    .demangle_names = demangle_names });
+	struct search search = {
+		.set = set, .target = target, .matcher = matcher, .demangle_names = demangle_names
+	};
+	const struct pattern *pattern = matcher ? &matcher->pattern : NULL;
+
+	if (pattern && pattern->clones) {
+		search.origin = resize(NULL, TARGET_MAX_NAME + 1, 1);
+		/* Type arguments may split the words of a method's name: (*List[int]).Push. */
+		search.reads_generics =
+			target->go.is_go && pattern->whole_name &&
+			(pattern->syntax == SYNTAX_FIXED || strpbrk(pattern->text, ")\\"));
+	}
+	return run_search(&search);
 }
 
 const char *functions_at(struct function_set *set, const struct target *target, uint64_t address,
@@ -457,6 +505,7 @@ void functions_free(struct function_set *set)
 {
 	free(set->items);
 	free(set->resolvers);
+	free(set->clones);
 	pool_free(&set->strings);
 	*set = (struct function_set){ 0 };
 }

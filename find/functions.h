@@ -2,8 +2,8 @@
 #ifndef FIND_FUNCTIONS_H
 #define FIND_FUNCTIONS_H
 
-#include "find/target.h"
-#include "support/memory.h"
+#include "find/symbols.h"
+#include "support/roll.h"
 
 struct matcher;
 
@@ -36,6 +36,8 @@ struct function {
 	bool is_implementation; /* an IFUNC, moved to what the loader chose */
 	bool is_inside;         /* no function, but a place in one; it has no size */
 	bool is_uncertain;      /* such a place, where no instruction is known to start */
+	bool is_label;          /* a symbol without a type */
+	bool is_clone;          /* selected by the name of its original */
 };
 
 /* Sorted by offset, then name; so aliases are neighbours. */
@@ -44,6 +46,8 @@ struct function_set {
 	size_t count;
 	struct function *resolvers; /* of the IFUNCs that were selected by name, sorted by offset */
 	size_t resolver_count;
+	struct function *clones; /* that are only noted */
+	size_t clone_count;
 	struct string_pool strings;
 	size_t left_mangled;     /* names that were malformed or past a limit of the demangler */
 	const char *needs_force; /* why it is empty, if -f would select an address; or NULL */

@@ -1,7 +1,6 @@
 #include "find/ifunc.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/time.h>
 #include <time.h>
@@ -97,15 +96,8 @@ static uint64_t resolver_named(const struct slot_search *search, uint32_t symbol
 static uint64_t read_slot(const struct slot_search *search, uint64_t address)
 {
 	const struct elf *elf = search->symbols.elf;
-	unsigned char word[8];
-	struct span bytes = { word, elf->word_size, elf->file.big_endian };
 	uint64_t stored = span_uint(elf_bytes_at(elf, address), 0, elf->word_size);
-
-	if (pread(search->memory, word, bytes.size, (off_t)(address + search->bias)) !=
-	    (ssize_t)bytes.size)
-		return 0;
-
-	uint64_t value = span_uint(bytes, 0, elf->word_size);
+	uint64_t value = process_word(search->memory, elf, address + search->bias);
 
 	return value == stored || value == stored + search->bias ? 0 : value;
 }
@@ -124,7 +116,7 @@ static void learn(struct slot_search *search, uint64_t resolver, uint64_t value,
 	uint64_t code = code_address(search, value), address;
 	const struct mapping *mapping = mapping_at(&search->process, code);
 
-	if (!mapping)
+	if (!mapping || mapping->is_moved)
 		return;
 
 	uint64_t offset = code - mapping->start + mapping->offset;
@@ -176,7 +168,7 @@ static void read_slots(struct slot_search *search, const struct elf *elf,
 {
 	struct elf_segment segment;
 
-	if (elf->machine != search->elf->machine ||
+	if (mapping->is_moved || elf->machine != search->elf->machine ||
 	    elf_symbols_open(&search->symbols, elf, SHT_DYNSYM))
 		return;
 	search->is_target = elf == search->elf;
@@ -224,10 +216,8 @@ static void blame(struct slot_search *search, const char *hazard)
 static void read_process(struct slot_search *search)
 {
 	const struct process *process = &search->process;
-	char *path = format_text("%s/mem", process->directory);
 
-	search->memory = open(path, O_RDONLY | O_CLOEXEC);
-	free(path);
+	search->memory = process_open_memory(process);
 	if (search->memory < 0) {
 		blame(search, NO_ACCESS);
 		return;
@@ -242,6 +232,20 @@ static void read_process(struct slot_search *search)
 			read_slots_of_importer(search, &process->mappings[i]);
 	free(search->exports);
 	close(search->memory);
+}
+
+/* An archive has a mapping for each member. */
+static const struct mapping *mapping_of_target(const struct process *process,
+					       const struct target *target)
+{
+	const struct mapping *first = process_mapping_of(process, target->found.path);
+
+	for (const struct mapping *at = first; first && at < process->mappings + process->count;
+	     at++)
+		if (mapping_shares_file(at, first) && at->offset >= target->elf.base &&
+		    at->offset < target->elf.file.size)
+			return at;
+	return NULL;
 }
 
 void ifunc_resolve(const struct target *target, struct function *functions, size_t count)
@@ -261,7 +265,7 @@ void ifunc_resolve(const struct target *target, struct function *functions, size
 	/* Without a process that maps the file, we may be one. */
 	if (target->arch->relocations.irelative &&
 	    !process_open(&search.process, target->found.pid))
-		search.target = process_mapping_of(&search.process, target->found.path);
+		search.target = mapping_of_target(&search.process, target);
 	if (search.target)
 		read_process(&search);
 	process_close(&search.process);

@@ -4,21 +4,24 @@
 
 #include "find/choices.h"
 #include "find/ifunc.h"
-#include "locate/needed.h"
-#include "locate/process.h"
+#include "locate/filelist.h"
 #include "support/report.h"
 
-struct module *modules_open(const struct target *target)
+struct module *modules_add(struct module **first, const struct target *target)
 {
-	struct module *module = allocate(1, sizeof(*module));
+	struct module **link = first;
 
-	module->target = target;
-	return module;
+	while (*link && (*link)->target != target)
+		link = &(*link)->next;
+	if (!*link) {
+		*link = allocate(1, sizeof(**link));
+		(*link)->target = target;
+	}
+	return *link;
 }
 
 static void close_library(struct target *target)
 {
-	free((void *)target->name);
 	target_close(target);
 	free(target);
 }
@@ -31,7 +34,6 @@ void modules_close(struct module *first)
 		slots_close(&module->slots);
 		name_table_free(&module->exports);
 		free(module->namesakes);
-		free(module->path);
 		if (module->library)
 			close_library(module->library);
 		free(module);
@@ -45,61 +47,49 @@ struct code_map *module_map(struct module *module)
 	return &module->map;
 }
 
-static void add_library(const char *path, void *context)
+/* Takes over the file. */
+static void add_library(struct module *first, struct found_file *found)
 {
-	struct module *first = context, *last = NULL;
 	const struct target *own = first->target;
 
-	for (struct module *module = first; module; last = module, module = module->next)
-		if (file_is_at(&module->target->file, path))
+	for (struct module *module = first; module; module = module->next) {
+		if (file_is_at(&module->target->file, found->path)) {
+			module->has_libraries |= found->pid == module->target->found.pid;
 			return;
+		}
+	}
 
 	struct target *library = allocate(1, sizeof(*library));
+	const char *problem = target_open_found(library, found, NULL);
 
-	if (target_open(library, format_text("%s", path), 0, NULL) || library->arch != own->arch ||
-	    library->elf.word_size != own->elf.word_size) {
+	library->owns_found = true;
+	*found = (struct found_file){ 0 };
+	if (problem || library->arch != own->arch || library->elf.word_size != own->elf.word_size) {
 		close_library(library);
 		return;
 	}
-	library->found.pid = own->found.pid;
-	last->next = modules_open(library);
-	last->next->library = library;
-}
 
-static void add_mapped_files(struct module *first)
-{
-	struct process process;
+	struct module *module = modules_add(&first, library);
 
-	if (!process_open(&process, first->target->found.pid))
-		for (size_t i = 0; i < process.count; i++) {
-			const struct mapping *mapping = &process.mappings[i];
-			char *path = mapping->inode ? process_path_to(&process, mapping) : NULL;
-
-			if (path)
-				add_library(path, first);
-			free(path);
-		}
-	process_close(&process);
+	module->library = library;
+	module->has_libraries = true;
 }
 
 void modules_load(struct module *first, struct module *module)
 {
-	const struct found_file *found = &first->target->found;
 	enum report_level level = report_level;
+	struct file_list beside;
 
-	if (found->pid)
-		module = first;
 	if (module->has_libraries)
 		return;
 	module->has_libraries = true;
+	file_list_beside(&beside, &module->target->found);
 	/* The user did not ask for these files. */
 	report_level = REPORT_QUIET;
-	if (found->pid)
-		add_mapped_files(first);
-	else if (!*found->root)
-		needed_each(&module->target->elf, module->target->found.home_path, add_library,
-			    first);
+	for (size_t i = 0; i < beside.count; i++)
+		add_library(first, &beside.items[i]);
 	report_level = level;
+	file_list_free(&beside);
 }
 
 static const struct slots *slots_of(struct module *module)

@@ -1,4 +1,4 @@
-/* A target with the libraries that it loads, and the functions in them that its slots lead to. */
+/* Targets with the files that run beside them, and the functions in them that its slots lead to. */
 #ifndef FIND_MODULES_H
 #define FIND_MODULES_H
 
@@ -16,16 +16,15 @@ struct module {
 	struct name_table exports; /* a name's last index among the dynamic symbols */
 	uint32_t *namesakes;       /* by such an index: the one before with that name, or 0 */
 	bool has_slots, has_libraries;
-	char *path; /* as the kernel is given it; for the planner to set */
 };
 
-/* The first of a list, which borrows the target. */
-struct module *modules_open(const struct target *target);
+/* The target's module in a list that starts as NULL. A new one borrows the target. */
+struct module *modules_add(struct module **first, const struct target *target);
 void modules_close(struct module *first);
 
 struct code_map *module_map(struct module *module);
 
-/* Adds the libraries of one module to the list; with -p, all that the process maps. */
+/* Adds to the list what runs beside one of its modules; see file_list_beside(). */
 void modules_load(struct module *first, struct module *module);
 
 typedef void destination_visitor(struct module *module, uint64_t address, void *context);

@@ -89,3 +89,34 @@ const char *places_add(struct function_set *set, const struct target *target,
 	codemap_close(&map);
 	return problem;
 }
+
+static void judge_label(struct function *label, struct code_map *map)
+{
+	struct piece piece = codemap_piece(map, label->address);
+	struct listing listing;
+
+	listing_make(&listing, map, &piece);
+	if (!piece.is_measured && listing_byte(&listing, label->address) == BYTE_UNKNOWN) {
+		listing_free(&listing);
+		piece = (struct piece){ .start = label->address, .end = piece.end };
+		listing_make(&listing, map, &piece);
+	}
+	label->is_uncertain = listing_byte(&listing, label->address) != BYTE_STARTS_INSTRUCTION ||
+			      (!piece.is_measured && !listing.departure_count);
+	label->is_inside = label->is_uncertain || label->address != piece.start;
+	listing_free(&listing);
+}
+
+void places_judge_labels(struct function_set *set, const struct target *target)
+{
+	struct code_map map = { 0 };
+
+	for (size_t i = 0; i < set->count && target->arch->decoder; i++) {
+		if (!set->items[i].is_label)
+			continue;
+		if (!map.target)
+			codemap_open(&map, target);
+		judge_label(&set->items[i], &map);
+	}
+	codemap_close(&map);
+}

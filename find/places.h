@@ -21,4 +21,7 @@ struct place {
 const char *places_add(struct function_set *set, const struct target *target,
 		       const struct place *place);
 
+/* Tells of each label in the set whether it starts a function, lies in one, or may be data. */
+void places_judge_labels(struct function_set *set, const struct target *target);
+
 #endif

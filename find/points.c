@@ -41,12 +41,12 @@ static struct point point_of(const struct target *target, const struct function 
 	return point;
 }
 
-struct points points_of(const struct target *target, const struct function_set *set, bool force)
+void points_add(struct points *points, const struct target *target, const struct function_set *set,
+		bool force)
 {
-	struct points points = { .items = resize(NULL, set->count, sizeof(struct point)) };
-
+	points->items = resize(points->items, points->count + set->count, sizeof(struct point));
 	for (size_t first = 0, count; first < set->count; first += count) {
-		struct point *point = &points.items[points.count++];
+		struct point *point = &points->items[points->count++];
 
 		count = functions_alias_count(set, first);
 		*point = point_of(target, &set->items[first], count, force);
@@ -54,14 +54,16 @@ struct points points_of(const struct target *target, const struct function_set *
 			      : point->label->is_inside  ? POINT_PLACE
 							 : POINT_FUNCTION;
 	}
-	return points;
 }
 
 static int by_number(const void *left, const void *right)
 {
 	const struct point *a = left, *b = right;
+	int order = b->first_name->is_exact - a->first_name->is_exact;
 
-	return compare_for_numbering(a->first_name, b->first_name);
+	if (!order)
+		order = compare_numbers((uintptr_t)a->target, (uintptr_t)b->target);
+	return order ? order : compare_for_numbering(a->first_name, b->first_name);
 }
 
 void points_sort(struct points *points)

@@ -24,15 +24,18 @@ struct point {
 	uint8_t convention;    /* enum convention */
 };
 
+/* Starts zeroed. */
 struct points {
 	struct point *items; /* for the owner to free */
 	size_t count;
 };
 
 /* A point for each offset, in order. Its safe names go before the others, unless all are forced. */
-struct points points_of(const struct target *target, const struct function_set *set, bool force);
+void points_add(struct points *points, const struct target *target, const struct function_set *set,
+		bool force);
 
-/* Into the order of numbering: exact names first, then by name, then by offset. */
+/* The order of numbering: exact names first, then by file, name and offset. The targets are in one
+ * array. */
 void points_sort(struct points *points);
 
 #endif

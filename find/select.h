@@ -1,4 +1,4 @@
-/* What the REGEXP operand selects, as a pattern or as a place; and why, when it is nothing. */
+/* What the REGEXP operand selects in one file, as a pattern or as a place. */
 #ifndef FIND_SELECT_H
 #define FIND_SELECT_H
 
@@ -7,12 +7,21 @@
 
 /*
  * A NULL pattern text selects all. With `any_address`, 0xADDR need not start a known instruction.
- * Returns NULL or a whole message; free the set either way.
+ * Both return NULL or a whole message; free the set either way.
  */
 const char *select_functions(struct function_set *set, const struct target *target,
 			     const struct pattern *pattern, bool any_address);
+const char *select_by_name(struct function_set *set, const struct target *target,
+			   const struct pattern *pattern);
 
-/* A whole message for an empty selection, with the likeliest cure. */
-const char *select_explain_nothing(const struct target *target, const struct pattern *pattern);
+enum number_form { NUMBER_NONE, NUMBER_BARE /* hex */, NUMBER_ADDRESS, NUMBER_OFFSET };
+
+enum number_form select_parse_number(const char *text, uint64_t *number);
+
+/*
+ * For an address that, read as a file offset, is the start of another function: "NAME, which
+ * @0xOFFSET selects", valid until the next call. Else NULL.
+ */
+const char *select_twin_of_number(const struct target *target, const struct pattern *pattern);
 
 #endif

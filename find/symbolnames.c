@@ -26,6 +26,88 @@ bool name_is_fragment(const char *symbol)
 	return false;
 }
 
+bool name_is_part(const char *symbol)
+{
+	return name_is_fragment(symbol) || strstr(symbol, ".part.");
+}
+
+/* From GCC and LLVM. A number may follow. */
+#define RESHAPING_SUFFIXES ".constprop .isra .specialized .argprom .argelim"
+#define CLONE_SUFFIXES RESHAPING_SUFFIXES " .lto_priv .llvm .cfi .__uniq"
+
+/* The length of such a suffix at the start of the text, with its number; or 0. */
+static size_t suffix_length(const char *text, const char *suffixes)
+{
+	size_t length = 1 + strcspn(text + 1, ".");
+
+	for (struct word suffix; (suffix = word_next(&suffixes)).length;) {
+		size_t digits = text[length] ? strspn(text + length + 1, "0123456789") : 0;
+
+		if (word_equals(suffix, (struct word){ text, length }))
+			return length + (digits ? 1 + digits : 0);
+	}
+	return 0;
+}
+
+static bool drop_type_arguments(const char *symbol, char *origin)
+{
+	size_t depth = 0;
+
+	/* The compiler's own functions are named after types, such as type:.eq.[2]string. */
+	if (!strchr(symbol, '[') || has_prefix(symbol, "type:") || has_prefix(symbol, "type."))
+		return false;
+	for (; *symbol; symbol++) {
+		depth += *symbol == '[';
+		if (!depth)
+			*origin++ = *symbol;
+		depth -= depth && *symbol == ']';
+	}
+	*origin = '\0';
+	return true;
+}
+
+bool name_origin(const char *symbol, bool is_go, char *origin)
+{
+	const char *first = NULL;
+
+	if (is_go && drop_type_arguments(symbol, origin))
+		return true;
+	for (const char *at = strchrnul(symbol, '.'); *at;) {
+		size_t length = suffix_length(at, CLONE_SUFFIXES);
+
+		first = !length ? NULL : first ? first : at;
+		at += length;
+		if (!length || (*at && *at != '.')) {
+			first = NULL;
+			at = strchrnul(at + 1, '.');
+		}
+	}
+	if (!first || first == symbol)
+		return false;
+	*(char *)mempcpy(origin, symbol, (size_t)(first - symbol)) = '\0';
+	return true;
+}
+
+const char *name_argument_doubt(const char *symbol, bool is_go)
+{
+	if (is_go)
+		return strstr(symbol, "[go.shape.") || strstr(symbol, "[...]")
+			       ? "Go gives a generic function a hidden argument"
+			       : NULL;
+	if (name_is_ocaml(symbol) || has_prefix(symbol, "Builtins_"))
+		return "its calling convention is not C's";
+	for (const char *at = symbol; (at = strchr(at, '.')); at++)
+		if (suffix_length(at, RESHAPING_SUFFIXES " .part"))
+			return "the compiler may have changed the parameters of this clone";
+	return NULL;
+}
+
+bool name_is_stub(const char *symbol, size_t length)
+{
+	return (length > strlen("$plt") && !memcmp(symbol + length - 4, "$plt", 4)) ||
+	       (length > strlen("$pltgot") && !memcmp(symbol + length - 7, "$pltgot", 7));
+}
+
 bool name_is_ocaml(const char *symbol)
 {
 	/* What its compiler and assembly add to the functions of modules. The rest is C. */

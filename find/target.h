@@ -4,7 +4,6 @@
 
 #include "formats/gotable.h"
 #include "locate/debugfile.h"
-#include "match/sieve.h"
 
 enum { TARGET_MAX_NAME = 1 << 20 };
 
@@ -12,6 +11,9 @@ enum { TARGET_MAX_NAME = 1 << 20 };
 struct target {
 	const char *name; /* as the user typed it, for messages */
 	struct found_file found;
+	bool owns_found;
+	char *whole_path; /* with any member of an archive */
+	const char *tag;  /* what tells it from the other files of a command; NULL if it is alone */
 	struct mapped_file file;
 	struct elf elf;
 	const struct arch *arch;
@@ -21,36 +23,14 @@ struct target {
 	uint64_t *relocated_descriptors; /* by word of those, where the linker stored only zeros */
 };
 
-/* `pid` may be 0 and `symbol_file` NULL. Returns NULL or a whole message; close it either way. */
-const char *target_open(struct target *target, const char *file, pid_t pid,
-			const char *symbol_file);
+/*
+ * Both return NULL or a whole message; close it either way. The second borrows the strings of
+ * `found`, and its `symbol_file` may be NULL.
+ */
+const char *target_open(struct target *target, const char *file);
+const char *target_open_found(struct target *target, const struct found_file *found,
+			      const char *symbol_file);
 void target_close(struct target *target);
-
-/* A defined function's symbol, from any source. Valid during the visit only; its strings last. */
-struct target_symbol {
-	struct elf_symbol raw;
-	size_t name_length; /* of raw.name, with any version */
-	const struct elf *source;
-};
-
-typedef void target_visitor(const struct target_symbol *symbol, void *context);
-
-/* Visits every name of every function; one may come twice. Returns NULL or a whole message. */
-const char *target_each_symbol(const struct target *target, target_visitor *visit, void *context);
-
-/* The same, but may leave out names that hold none of the words. */
-const char *target_sift_symbols(const struct target *target, const struct sieve_words *words,
-				target_visitor *visit, void *context);
-
-struct entry_point {
-	uint64_t address, offset; /* of the first instruction that every call runs */
-	bool is_thumb;
-	bool is_data; /* outside executable code */
-};
-
-/* False if the symbol's code is not in the file, or its section and segment disagree. */
-bool target_entry_point(const struct target *target, const struct target_symbol *symbol,
-			struct entry_point *entry);
 
 /* Returns NULL, or a whole message if what was read may be zeros from a file that was cut. */
 const char *target_check_whole(const struct target *target);

@@ -6,7 +6,7 @@
 
 #include "kernel/page.h"
 
-enum { READER_EXTRA_WAITS = 2 };
+enum { READER_EXTRA_WAITS = 3 };
 
 struct reader {
 	const struct tracefs *tracefs;

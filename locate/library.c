@@ -6,15 +6,12 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "elfparse.h"
+#include "locate/hwcaps.h"
 #include "locate/ldcache.h"
 #include "locate/paths.h"
 #include "support/file.h"
 #include "support/prefix.h"
 #include "support/report.h"
-
-/* Where loaders look last, and musl's, which has no cache, looks first. */
-#define DEFAULT_DIRECTORIES "/lib64:/usr/lib64:/lib:/usr/local/lib:/usr/lib"
 
 enum { MAX_FILES_TRIED = 1000 }; /* more files that fit one name are an error */
 
@@ -30,7 +27,6 @@ struct library {
 
 struct library_search {
 	const char *name;
-	const struct library_wish *wish;
 	struct library *found; /* in the loader's order */
 	size_t count, tried;
 	struct string_pool strings;
@@ -60,15 +56,21 @@ bool library_name_fits(const char *name, const char *file_name)
 	return !*rest || (strstr(name, ".so") && is_version_suffix(rest));
 }
 
-/* "" if it has none. */
-static const char *soname_of(const struct elf *elf)
+struct span library_strings(const struct elf *elf)
 {
-	uint64_t strings, offset;
+	uint64_t address;
+
+	return elf_dynamic_value(elf, DT_STRTAB, &address) ? elf_bytes_at(elf, address)
+							   : (struct span){ 0 };
+}
+
+const char *library_soname(const struct elf *elf)
+{
+	uint64_t offset;
 	const char *soname = NULL;
 
-	if (elf_dynamic_value(elf, DT_STRTAB, &strings) &&
-	    elf_dynamic_value(elf, DT_SONAME, &offset))
-		soname = span_string(elf_bytes_at(elf, strings), offset);
+	if (elf_dynamic_value(elf, DT_SONAME, &offset))
+		soname = span_short_string(library_strings(elf), offset, PATH_MAX);
 	return soname ? soname : "";
 }
 
@@ -77,7 +79,7 @@ bool library_soname_fits(const char *name, const char *path)
 	struct mapped_file file;
 	struct elf elf;
 	bool fits = !file_map(&file, path) && !elf_parse(&elf, file.contents) &&
-		    library_name_fits(name, soname_of(&elf));
+		    library_name_fits(name, library_soname(&elf));
 
 	file_unmap(&file);
 	return fits;
@@ -98,13 +100,13 @@ static void consider(const struct ld_cache_entry *entry, void *context)
 	    ++search->tried > MAX_FILES_TRIED)
 		return;
 	if (!file_map(&file, entry->path) && !elf_parse(&elf, file.contents) &&
-	    elf.type == ET_DYN && elf.machine == search->wish->machine &&
-	    elf.word_size == search->wish->word_size) {
+	    elf.type == ET_DYN && elf.machine == __ehdr_start.e_machine &&
+	    elf.word_size == sizeof(void *)) {
 		search->found = grow(search->found, search->count, sizeof(*search->found));
 		search->found[search->count++] = (struct library){
 			.path = keep(search, entry->path),
 			.name = keep(search, entry->name),
-			.soname = keep(search, soname_of(&elf)),
+			.soname = keep(search, library_soname(&elf)),
 			.device = file.device,
 			.inode = file.inode,
 			.is_cpu_variant = entry->is_cpu_variant,
@@ -144,7 +146,7 @@ static void search_directories(struct library_search *search, const char *list)
 {
 	for (char *directory; (directory = path_in_next_directory(&list, ":;", ""));
 	     free(directory)) {
-		char *variants = format_text("%sglibc-hwcaps/", directory);
+		char *variants = format_text("%s" HWCAPS_DIRECTORY, directory);
 
 		search_directory(search, variants, PARENT_OF_VARIANTS);
 		search_directory(search, directory, PLAIN_DIRECTORY);
@@ -199,12 +201,14 @@ static bool yields_to_earlier(const struct library_search *search, const struct 
 	return false;
 }
 
-const char *library_search_for(const char *name, const struct library_wish *wish)
+const char *library_search(const char *name, void (*offer)(const char *path, void *context),
+			   void *context)
 {
-	struct library_search search = { .name = name, .wish = wish };
+	struct library_search search = { .name = name };
+	const char *first_directories = getenv("LD_LIBRARY_PATH");
 
-	if (wish->first_directories && *wish->first_directories)
-		search_directories(&search, wish->first_directories);
+	if (first_directories && *first_directories)
+		search_directories(&search, first_directories);
 
 	const char *problem = search_cache(&search);
 
@@ -212,7 +216,7 @@ const char *library_search_for(const char *name, const struct library_wish *wish
 		problem = failure(LD_CACHE_PATH ": %s; run ldconfig, or give the path of %s",
 				  problem, name);
 	else if (!search.count)
-		search_directories(&search, DEFAULT_DIRECTORIES);
+		search_directories(&search, LIBRARY_DEFAULT_DIRECTORIES);
 	if (search.tried > MAX_FILES_TRIED)
 		problem = failure("%s: too many files fit; give a path", name);
 
@@ -225,17 +229,9 @@ const char *library_search_for(const char *name, const struct library_wish *wish
 
 		library->is_offered = is_meant && !yields_to_earlier(&search, library);
 		if (library->is_offered)
-			wish->offer(library->path, wish->context);
+			offer(library->path, context);
 	}
 	free(search.found);
 	pool_free(&search.strings);
 	return problem;
-}
-
-const char *library_search(const char *name, void (*offer)(const char *path, void *context),
-			   void *context)
-{
-	return library_search_for(name, &(struct library_wish){ getenv("LD_LIBRARY_PATH"),
-								__ehdr_start.e_machine,
-								sizeof(void *), offer, context });
 }

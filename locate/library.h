@@ -2,8 +2,16 @@
 #ifndef LOCATE_LIBRARY_H
 #define LOCATE_LIBRARY_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "elfparse.h"
+
+/* Where loaders look last, and musl's, which has no cache, looks first. */
+#define LIBRARY_DEFAULT_DIRECTORIES "/lib64:/usr/lib64:/lib:/usr/local/lib:/usr/lib"
+
+/* What the entries of its dynamic section point into. */
+struct span library_strings(const struct elf *elf);
+
+/* "" if it has none. */
+const char *library_soname(const struct elf *elf);
 
 /* Whether `name` is `file_name` or short for it: libz, libz.so and libz.so.1 for libz.so.1.3. */
 bool library_name_fits(const char *name, const char *file_name);
@@ -17,16 +25,5 @@ bool library_soname_fits(const char *name, const char *path);
  */
 const char *library_search(const char *name, void (*offer)(const char *path, void *context),
 			   void *context);
-
-struct library_wish {
-	const char *first_directories; /* before the loader's cache; or NULL */
-	uint16_t machine;
-	unsigned word_size;
-	void (*offer)(const char *path, void *context);
-	void *context;
-};
-
-/* The same for another program than ourselves. */
-const char *library_search_for(const char *name, const struct library_wish *wish);
 
 #endif

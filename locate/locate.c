@@ -7,9 +7,9 @@
 
 #include "locate/library.h"
 #include "locate/paths.h"
-#include "locate/process.h"
-#include "support/file.h"
+#include "locate/program.h"
 #include "support/report.h"
+#include "support/roll.h"
 
 /* The different files that fit. */
 struct choices {
@@ -20,11 +20,9 @@ struct choices {
 static void offer(const char *path, void *context)
 {
 	struct choices *choices = context;
-	char *earlier = choices->paths;
 
-	choices->paths = earlier ? format_text("%s, %s", earlier, path) : format_text("%s", path);
+	text_extend(&choices->paths, ", ", path);
 	choices->count++;
-	free(earlier);
 }
 
 static const char *check_single(const struct choices *choices, const char *file)
@@ -32,33 +30,6 @@ static const char *check_single(const struct choices *choices, const char *file)
 	if (choices->count > 1)
 		return failure("%s: several files fit: %s; name one", file, choices->paths);
 	return NULL;
-}
-
-static bool is_program(const char *path)
-{
-	struct stat status;
-
-	return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
-}
-
-/* The first in PATH, as the shell takes it: a later one is not what that name runs. */
-static char *find_program(const char *name)
-{
-	const char *list = getenv("PATH");
-	char *path;
-
-	while ((path = path_in_next_directory(&list, ":", name)) && !is_program(path))
-		free(path);
-	return path;
-}
-
-static bool is_script(const char *path)
-{
-	struct mapped_file file;
-	bool has_shebang = !file_map(&file, path) && span_u8(file.contents, 0) == '#';
-
-	file_unmap(&file);
-	return has_shebang;
 }
 
 static const char *take_path(struct found_file *found, const char *file)
@@ -69,23 +40,59 @@ static const char *take_path(struct found_file *found, const char *file)
 	return NULL;
 }
 
-static const char *find_on_disk(struct found_file *found, const char *file)
+static void seek_loaded(struct choices *choices, const char *file, const struct load_order *program)
 {
+	if (program->musl && loader_musl_holds(file))
+		offer(program->musl, choices);
+	for (int is_short = 0; is_short < 2 && !choices->count; is_short++) {
+		for (size_t i = 0; i < program->count; i++) {
+			const struct loaded_file *item = &program->items[i];
+
+			if (is_short ? library_name_fits(file, basename(item->path)) ||
+					       library_name_fits(file, item->soname)
+				     : !strcmp(file, basename(item->path)))
+				offer(item->path, choices);
+		}
+	}
+}
+
+/* For ssl, "; try libssl", if there is such a library. Valid until the next failure. */
+static const char *hint_prefix(const char *file, const struct load_order *program)
+{
+	char *name = format_text("lib%s", file);
+	struct choices libraries = { 0 };
+
+	if (program)
+		seek_loaded(&libraries, name, program);
+	(void)library_search(name, offer, &libraries);
+	free(libraries.paths);
+	free(name);
+	return libraries.count ? failure("; try lib%s", file) : "";
+}
+
+static const char *find_on_disk(struct found_file *found, const char *file,
+				const struct load_order *loaded)
+{
+	struct choices libraries = { 0 };
 	struct stat status;
 	bool is_here = stat(file, &status) == 0;
 
 	/* A directory or a socket can never be meant, so it hides no program or library. */
 	if (strchr(file, '/') || (is_here && S_ISREG(status.st_mode)))
 		return take_path(found, file);
+	if (loaded && *file)
+		seek_loaded(&libraries, file, loaded);
+	found->path = libraries.paths;
+	if (libraries.count)
+		return check_single(&libraries, file);
 
-	char *program = find_program(file);
+	char *program = program_in_path(file);
 
-	if (program && !is_script(program)) {
+	if (program && file_first_byte(program) != '#') {
 		found->path = program;
 		return NULL;
 	}
 
-	struct choices libraries = { 0 };
 	const char *problem = *file ? library_search(file, offer, &libraries) : NULL;
 
 	found->path = libraries.paths;
@@ -98,7 +105,8 @@ static const char *find_on_disk(struct found_file *found, const char *file)
 	else if (!problem && is_here)
 		problem = take_path(found, file); /* whoever opens it says what it is */
 	else if (!problem)
-		problem = failure("%s: No such file, program in PATH or native library", file);
+		problem = failure("%s: No such file, program in PATH or native library%s", file,
+				  *file ? hint_prefix(file, loaded) : "");
 	free(program);
 	return problem;
 }
@@ -209,34 +217,42 @@ static void prefer_own_copy(struct found_file *found, const struct process *proc
 	file_unmap(&theirs);
 }
 
-static const char *place_mapped(struct found_file *found, const struct mapping_search *search,
-				const char *file)
+/* Takes over the path. `error` tells why none leads to the file, or is 0. */
+static const char *place_mapped(struct found_file *found, const struct process *process,
+				const struct mapping *mapping, char *path, int error)
 {
-	const struct process *process = &search->process;
-	const char *home_path = process_home_path(process, search->mapping);
+	const char *home_path = process_home_path(process, mapping);
 
 	free(found->path);
-	found->path = search->choices.paths;
+	found->path = path;
 	found->root = format_text("%s", home_path ? process->root : "");
-	found->home_path = format_text("%s", home_path ? home_path : search->mapping->name);
+	found->home_path = format_text("%s", home_path ? home_path : mapping->name);
 	found->pid = process->pid;
+	if (!error)
+		return NULL;
+	return failure("%s: cannot open the copy that process %d maps: %s%s", path, process->pid,
+		       error == ESTALE ? "overlayfs copied it up" : strerror(error),
+		       error == EPERM || error == EACCES ? "; use sudo" : "");
+}
+
+static const char *take_mapped(struct found_file *found, const struct mapping_search *search,
+			       const char *file)
+{
+	const struct process *process = &search->process;
+	const char *problem =
+		place_mapped(found, process, search->mapping, search->choices.paths, search->error);
+
 	if (search->choices.count > 1)
 		return check_single(&search->choices, file);
-	if (!search->error) {
-		if (process_predates_overlay_file(process, found->path))
-			report_warning("%s: newer than process %d; if overlayfs copied it up since "
-				       "it was loaded, the probe cannot fire there",
-				       file, process->pid);
-		return NULL;
-	}
-	return failure("%s: cannot open the copy that process %d maps: %s%s", found->path,
-		       process->pid,
-		       search->error == ESTALE ? "overlayfs copied it up" : strerror(search->error),
-		       search->error == EPERM || search->error == EACCES ? "; use sudo" : "");
+	if (!problem && process_predates_overlay_file(process, found->path))
+		report_warning("%s: newer than process %d; if overlayfs copied it up since "
+			       "it was loaded, the probe cannot fire there",
+			       file, process->pid);
+	return problem;
 }
 
 static const char *find_in_process(struct found_file *found, struct mapping_search *search,
-				   const char *file)
+				   const char *file, bool must_be_mapped)
 {
 	const char *problem = NULL;
 
@@ -246,43 +262,107 @@ static const char *find_in_process(struct found_file *found, struct mapping_sear
 		seek_in_directories(search, file, ".");
 		seek_in_directories(search, file, getenv("PATH"));
 	}
-	if (!search->mapping)
-		problem = find_on_disk(found, file);
+	if (!search->mapping && !(problem = find_on_disk(found, file, NULL)))
+		seek_path(search, found->path);
+	if (search->mapping)
+		return take_mapped(found, search, file);
+	if (must_be_mapped) {
+		found_file_free(found);
+		return NULL;
+	}
 	if (problem)
 		return failure("%s (process %d does not map it)", problem, search->process.pid);
-	seek_path(search, found->path);
-	if (search->mapping)
-		return place_mapped(found, search, file);
 	prefer_own_copy(found, &search->process);
 	report_warning("%s: process %d does not map it now", found->path, search->process.pid);
 	return NULL;
 }
 
-static void place_by_path(struct found_file *found)
+static void place_by_path(struct found_file *found, const struct load_order *program)
 {
+	struct stat status;
 	int length = 0;
 
 	sscanf(found->path, "/proc/%*[0-9]/root%n", &length);
 	found->root = format_text("%.*s", length, found->path);
 	found->home_path = path_resolve(found->root, found->path + length);
+	if (!program || stat(found->path, &status))
+		return;
+	for (size_t i = 0; i < program->count; i++)
+		if (program->items[i].inode == status.st_ino &&
+		    program->items[i].device == status.st_dev)
+			found->program = program;
 }
 
-const char *locate(struct found_file *found, const char *file, pid_t pid)
+/* Cuts ARCHIVE!/MEMBER in two, unless a folder's name ends in that mark. */
+static char *cut_member(char *file)
+{
+	struct stat status;
+
+	for (char *mark = file; (mark = strstr(mark, "!/")); mark++) {
+		mark[1] = '\0';
+
+		bool is_folder = stat(file, &status) == 0 && S_ISDIR(status.st_mode);
+
+		mark[1] = '/';
+		if (!is_folder) {
+			*mark = '\0';
+			return format_text("%s", mark + 2);
+		}
+	}
+	return NULL;
+}
+
+static const char *find(struct found_file *found, const char *name, pid_t pid,
+			const struct load_order *program, bool must_be_mapped)
 {
 	struct mapping_search search = { 0 };
 	const char *problem = pid ? process_open(&search.process, pid) : NULL;
+	char *file = format_text("%s", name);
 
-	*found = (struct found_file){ 0 };
+	*found = (struct found_file){ .name = format_text("%s", name), .member = cut_member(file) };
 	if (!problem)
-		problem = pid ? find_in_process(found, &search, file) : find_on_disk(found, file);
+		problem = pid ? find_in_process(found, &search, file, must_be_mapped)
+			      : find_on_disk(found, file, program);
 	process_close(&search.process);
-	if (!problem && !found->root)
-		place_by_path(found);
+	if (!problem && found->path && !found->root)
+		place_by_path(found, program);
+	free(file);
 	return problem;
+}
+
+const char *locate(struct found_file *found, const char *file, pid_t pid,
+		   const struct load_order *program)
+{
+	return find(found, file, pid, program, false);
+}
+
+const char *locate_mapped(struct found_file *found, const char *file, pid_t pid)
+{
+	return find(found, file, pid, NULL, true);
+}
+
+const char *locate_mapping(struct found_file *found, const struct process *process,
+			   const struct mapping *mapping)
+{
+	char *path = process_path_to(process, mapping);
+	int error = path ? 0 : errno;
+
+	*found = (struct found_file){ .name = format_text("%s", basename(mapping->name)) };
+	return place_mapped(found, process, mapping, path ? path : format_text("%s", mapping->name),
+			    error);
+}
+
+void locate_loaded(struct found_file *found, const char *path, const struct load_order *program)
+{
+	*found = (struct found_file){ .name = format_text("%s", basename(path)),
+				      .path = format_text("%s", path) };
+	place_by_path(found, program);
 }
 
 void found_file_free(struct found_file *found)
 {
+	free(found->name);
+	free(found->member);
 	free(found->path);
 	free(found->root);
 	free(found->home_path);

@@ -1,17 +1,16 @@
 #include "locate/process.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "locate/family.h"
 #include "support/file.h"
 #include "support/report.h"
 
@@ -35,8 +34,10 @@ static bool next_mapping(char **text, struct mapping *mapping, bool *is_code)
 
 	if (!line || !*line)
 		return false;
-	mapping->start = take_number(&line, 16);
+	*mapping = (struct mapping){ .start = take_number(&line, 16) };
 	mapping->end = take_number(&line, 16);
+	mapping->base = mapping->file_start = mapping->start;
+	mapping->file_end = mapping->end;
 	*is_code = line[strcspn(line, "x ")] == 'x';
 	line = strchrnul(line, ' ');
 	mapping->offset = take_number(&line, 16);
@@ -47,9 +48,30 @@ static bool next_mapping(char **text, struct mapping *mapping, bool *is_code)
 
 	char *last_word = strrchr(mapping->name, ' ');
 
-	if (last_word && !strcmp(last_word, DELETED))
+	mapping->is_deleted = last_word && !strcmp(last_word, DELETED);
+	if (mapping->is_deleted)
 		*last_word = '\0';
 	return true;
+}
+
+/* Huge-page loaders leave nameless code amid the other segments of its file. */
+static void recognize_moved(struct mapping *code, const struct mapping *before,
+			    const struct mapping *after)
+{
+	bool is_amid = mapping_shares_file(before, after);
+
+	if ((code->inode && !code->is_deleted) || !after->inode ||
+	    mapping_shares_file(code, after) ||
+	    !(is_amid || (after->offset && code->end == after->start)))
+		return;
+
+	struct mapping moved = *after;
+
+	moved.start = code->start;
+	moved.end = code->end;
+	moved.base = is_amid ? before->base : code->start;
+	moved.is_moved = true;
+	*code = moved;
 }
 
 /* Returns 0 or an errno. */
@@ -62,10 +84,19 @@ static int read_mappings(struct process *process, pid_t pid)
 	char *path = format_text("%s/maps", process->directory);
 	char *rest = process->text = file_read_text(AT_FDCWD, path);
 	int error = rest ? 0 : errno;
-	struct mapping mapping;
+	struct mapping mapping, last = { 0 }, before_last = { 0 };
 
 	free(path);
-	for (bool is_code; next_mapping(&rest, &mapping, &is_code);) {
+	for (bool is_code, was_code = false; next_mapping(&rest, &mapping, &is_code);
+	     was_code = is_code) {
+		if (was_code) {
+			recognize_moved(&last, &before_last, &mapping);
+			process->mappings[process->count - 1] = last;
+		}
+		if (mapping.inode && mapping_shares_file(&mapping, &last))
+			mapping.base = last.base;
+		before_last = last;
+		last = mapping;
 		if (!is_code)
 			continue;
 		process->mappings = grow(process->mappings, process->count, sizeof(mapping));
@@ -77,19 +108,14 @@ static int read_mappings(struct process *process, pid_t pid)
 /* When the main thread has ended, only the others show the mappings. */
 static void read_mappings_of_any_thread(struct process *process)
 {
-	char *path = format_text("%s/task", process->directory);
-	DIR *threads = opendir(path);
+	struct id_list threads = { 0 };
 
-	free(path);
-	if (!threads)
-		return;
-	for (const struct dirent *item; !process->count && (item = readdir(threads));) {
-		if (item->d_name[0] == '.')
-			continue;
+	family_add_tasks(&threads, process->pid);
+	for (size_t i = 0; !process->count && i < threads.count; i++) {
 		process_close(process);
-		read_mappings(process, (pid_t)strtol(item->d_name, NULL, 10));
+		read_mappings(process, threads.items[i]);
 	}
-	closedir(threads);
+	free(threads.items);
 }
 
 const char *process_open(struct process *process, pid_t pid)
@@ -139,8 +165,8 @@ static bool find_own_mapping(const struct mapped_file *file, struct mapping *own
 
 static char *map_files_path(const struct process *process, const struct mapping *mapping)
 {
-	return format_text("%s/map_files/%" PRIx64 "-%" PRIx64, process->directory, mapping->start,
-			   mapping->end);
+	return format_text("%s/map_files/%" PRIx64 "-%" PRIx64, process->directory,
+			   mapping->file_start, mapping->file_end);
 }
 
 /* Those numbers repeat across btrfs subvolumes and overlayfs layers; root can tell them apart. */
@@ -232,18 +258,48 @@ static int64_t start_time(const struct process *process)
 	return start;
 }
 
-bool process_predates_overlay_file(const struct process *process, const char *path)
+int64_t overlay_birth_time(const char *path)
 {
-	enum { OVERLAYFS_MAGIC = 0x794c7630, WANT_BIRTH = 0x800 };
-	struct statfs file_system;
+	enum { WANT_BIRTH = 0x800 };
 	struct { /* struct statx, which musl lacks */
 		uint64_t before[10];
 		int64_t birth_seconds;
 		uint32_t birth_nanoseconds, after[41];
 	} status;
 
-	return !statfs(path, &file_system) && file_system.f_type == OVERLAYFS_MAGIC &&
-	       !syscall(SYS_statx, AT_FDCWD, path, 0, WANT_BIRTH, &status) &&
-	       status.birth_seconds * 100 + status.birth_nanoseconds / NANOSECONDS_PER_TICK >
-		       start_time(process);
+	if (!file_identity(path).is_on_overlay ||
+	    syscall(SYS_statx, AT_FDCWD, path, 0, WANT_BIRTH, &status))
+		return 0;
+	return status.birth_seconds * 100 + status.birth_nanoseconds / NANOSECONDS_PER_TICK;
+}
+
+bool process_predates_overlay_file(const struct process *process, const char *path)
+{
+	int64_t birth = overlay_birth_time(path);
+
+	return birth && birth > start_time(process);
+}
+
+uint64_t mapping_bias(const struct mapping *mapping, const struct elf *elf)
+{
+	return mapping->base - (elf->loads->address - (elf->loads->offset - elf->base));
+}
+
+int process_open_memory(const struct process *process)
+{
+	char *path = format_text("%s/mem", process->directory);
+	int memory = open(path, O_RDONLY | O_CLOEXEC);
+
+	free(path);
+	return memory;
+}
+
+uint64_t process_word(int memory, const struct elf *elf, uint64_t address)
+{
+	unsigned char word[8];
+	struct span bytes = { word, elf->word_size, elf->file.big_endian };
+
+	if (pread(memory, word, bytes.size, (off_t)address) != (ssize_t)bytes.size)
+		return 0;
+	return span_uint(bytes, 0, elf->word_size);
 }

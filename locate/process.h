@@ -2,14 +2,18 @@
 #ifndef LOCATE_PROCESS_H
 #define LOCATE_PROCESS_H
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
+
+#include "elfparse.h"
 
 struct mapping {
 	uint64_t start, end, offset;
 	uint64_t device, inode; /* not stat()'s on overlayfs and btrfs; inode is 0 without a file */
 	const char *name;       /* a path less " (deleted)", or the like of "[vdso]" */
+	uint64_t base;          /* where the first segment of its file starts */
+	bool is_deleted;
+	bool is_moved; /* an anonymous copy of that file's code, whose offset is not known */
+	uint64_t file_start, file_end; /* of this mapping, or then of a true one of the file */
 };
 
 struct process {
@@ -26,6 +30,13 @@ void process_close(struct process *process);
 
 bool mapping_shares_file(const struct mapping *a, const struct mapping *b);
 
+/* What the loader added to the addresses of the file. */
+uint64_t mapping_bias(const struct mapping *mapping, const struct elf *elf);
+
+/* A descriptor or -1; and a word through it, of the size that the file has, or 0. */
+int process_open_memory(const struct process *process);
+uint64_t process_word(int memory, const struct elf *elf, uint64_t address);
+
 /* The first mapping of the very file at `path`; or NULL and errno, ESTALE if it is not mapped. */
 const struct mapping *process_mapping_of(const struct process *process, const char *path);
 
@@ -40,5 +51,8 @@ char *process_path_to(const struct process *process, const struct mapping *mappi
  * is changed, and new kernels show no difference between the copy and what is still mapped.
  */
 bool process_predates_overlay_file(const struct process *process, const char *path);
+
+/* In hundredths of a second since 1970; 0 for a file that is not on overlayfs. */
+int64_t overlay_birth_time(const char *path);
 
 #endif

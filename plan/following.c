@@ -17,6 +17,7 @@ static void add_own_fetch(struct fetch_list *list, const char *text)
 	struct fetch fetch;
 
 	fetch_parse(&fetch, word_of(text));
+	fetch.typed = (struct word){ 0 };
 	fetch_list_add(list, &fetch);
 }
 
@@ -85,8 +86,6 @@ static void find_needs(struct siting *siting)
 		for (size_t k = 0; k < need.body->exit_count; k++)
 			if (need.body->exits[k].kind == EXIT_JUMP)
 				reach(siting, need.body->exits[k].destination, need.point);
-		if (need.point->convention != CONVENTION_C)
-			siting->go_point = need.point;
 	}
 }
 
@@ -141,24 +140,22 @@ static void add_move(uint64_t address, void *context)
 {
 	const struct siting *siting = context;
 	uint64_t offset;
-	bool is_new;
 
-	if (elf_code_offset(&siting->target->elf, address, &offset))
-		siting_add(siting, siting->go_point, ROLE_MOVE, NULL, offset)->fetches =
-			siting_shared_list(siting, LIST_MOVE, 0, &is_new);
+	if (elf_code_offset(&siting->go_point->target->elf, address, &offset))
+		siting_add(siting, siting->go_point, ROLE_MOVE, NULL, offset);
 }
 
 /* Older Go keeps no goroutine in a register, so calls are followed to their new stack instead. */
 static void add_moves(struct siting *siting)
 {
 	static const char names[MOVE_FIELDS][sizeof("size")] = { "to", "from", "size" };
-	const struct target *target = siting->target;
+	const struct target *target = siting->go_point->target;
 	const struct abi *abi = abi_of(&target->elf);
 	size_t before = siting->plan->site_count;
-	struct argument_places places =
-		abi_argument_places(abi, gocode_each_move(target, add_move, siting));
+	enum convention convention = gocode_each_move(target, add_move, siting);
+	struct argument_places places = abi_argument_places(abi, convention);
 	bool is_new;
-	struct fetch_list *list = siting_shared_list(siting, LIST_MOVE, 0, &is_new);
+	struct fetch_list *list = siting_shared_list(siting, LIST_MOVE, convention, &is_new);
 
 	if (!places.registers || siting->plan->site_count == before) {
 		siting->plan->site_count = before;
@@ -167,7 +164,9 @@ static void add_moves(struct siting *siting)
 			       target->name);
 		return;
 	}
-	for (unsigned i = 0; i < MOVE_FIELDS; i++) {
+	for (size_t i = before; i < siting->plan->site_count; i++)
+		siting->plan->sites[i].fetches = list;
+	for (unsigned i = (unsigned)list->count; i < MOVE_FIELDS; i++) {
 		struct word name = word_next(&places.registers);
 		/* The call has yet to push its return address. */
 		unsigned offset =
@@ -181,6 +180,15 @@ static void add_moves(struct siting *siting)
 	}
 }
 
+static const struct point *go_point_in(const struct siting *siting, const struct target *target)
+{
+	for (size_t i = 0; target->go.is_go && target->arch->decoder && i < siting->need_count; i++)
+		if (siting->needs[i].point->target == target &&
+		    siting->needs[i].point->convention != CONVENTION_C)
+			return siting->needs[i].point;
+	return NULL;
+}
+
 void following_add_sites(struct siting *siting)
 {
 	const struct points *points = &siting->plan->points;
@@ -192,7 +200,8 @@ void following_add_sites(struct siting *siting)
 	for (size_t i = 0; i < points->count; i++)
 		if (points->items[i].loops)
 			add_loops(siting, &points->items[i]);
-	if (siting->go_point && siting->target->arch->decoder)
-		add_moves(siting);
+	for (size_t i = 0; i < siting->plan->file_count; i++)
+		if ((siting->go_point = go_point_in(siting, &siting->plan->files[i].target)))
+			add_moves(siting);
 	free(siting->needs);
 }

@@ -10,40 +10,25 @@
 #include "plan/skipped.h"
 #include "support/report.h"
 
-enum { MAX_NAMED = 8 };
-
-/* For one message about many functions: the first few names, and each different cause. */
-struct roll {
-	char *names, *causes;
-	size_t count;
+/* For one message about many functions: their names, and each different cause. */
+struct complaint {
+	struct roll names;
+	char *causes;
 };
 
-static void extend(char **text, const char *separator, const char *more)
+static void complaint_add(struct complaint *complaint, const struct point *point, const char *cause)
 {
-	char *earlier = *text;
-
-	*text = format_text("%s%s%s", earlier ? earlier : "", earlier ? separator : "", more);
-	free(earlier);
+	roll_add(&complaint->names, "%s", function_title(point->label));
+	if (!complaint->causes || !strstr(complaint->causes, cause))
+		text_extend(&complaint->causes, ", or ", cause);
 }
 
-static void roll_add(struct roll *roll, const struct point *point, const char *cause)
+static void complaint_report(struct complaint *complaint, const char *consequence)
 {
-	if (roll->count++ < MAX_NAMED)
-		extend(&roll->names, ", ", function_title(point->label));
-	if (!roll->causes || !strstr(roll->causes, cause))
-		extend(&roll->causes, ", or ", cause);
-}
-
-static void roll_report(struct roll *roll, const char *consequence)
-{
-	char more[48] = "";
-
-	if (roll->count > MAX_NAMED)
-		snprintf(more, sizeof(more), " and %zu more", roll->count - MAX_NAMED);
-	if (roll->count)
-		report_warning("%s%s: %s, so %s", roll->names, more, roll->causes, consequence);
-	free(roll->names);
-	free(roll->causes);
+	if (complaint->causes)
+		report_warning("%s: %s, so %s", roll_close(&complaint->names), complaint->causes,
+			       consequence);
+	free(complaint->causes);
 }
 
 /* Their runtimes look up each return address on the stack, and crash on the kernel's. */
@@ -100,11 +85,11 @@ static void find_bodies(struct plan *plan, const struct plan_request *request)
 
 struct decision {
 	struct plan *plan;
-	struct function_set *set;
 	const struct plan_request *request;
+	struct matched_file *file; /* at hand; the next three are about it */
 	bool is_assessed, knows_risk;
-	const char *risk; /* of the file */
-	struct roll unseen;
+	const char *risk;
+	struct complaint unseen;
 	const char *obstacle; /* to a return probe on the first of those */
 };
 
@@ -113,7 +98,7 @@ static const char *return_hazard(struct decision *decision, const struct point *
 	if (point->kind == POINT_PLACE)
 		return "it lies inside a function, where a return probe would overwrite data";
 	if (!decision->is_assessed)
-		returns_assess(point->target, decision->set);
+		returns_assess(point->target, &decision->file->set);
 	decision->is_assessed = true;
 	return point->label->state == STATE_NO_RETURN_PROBE ? point->label->hazard : NULL;
 }
@@ -149,7 +134,8 @@ static const char *fallback_obstacle(struct decision *decision, const struct poi
 	const char *hazard = return_hazard(decision, point);
 
 	if (!decision->knows_risk) {
-		const char *sign = signs_of_risk(decision->plan->exits.modules);
+		const char *sign =
+			signs_of_risk(decision->plan->exits.modules, point->body->module);
 
 		decision->risk = sign ? plan_text(decision->plan, "the file %s", sign) : NULL;
 		decision->knows_risk = true;
@@ -172,7 +158,7 @@ static void decide_for_run(struct decision *decision, struct point *point)
 		return;
 	obstacle = is_managed(point) ? NULL : fallback_obstacle(decision, point);
 	if (is_managed(point) || (obstacle && !decision->request->force)) {
-		roll_add(&decision->unseen, point, gap);
+		complaint_add(&decision->unseen, point, gap);
 		decision->obstacle = decision->obstacle ? decision->obstacle : obstacle;
 		return;
 	}
@@ -204,14 +190,16 @@ static void require_own_exit(struct point *point)
 	point->hazard = doubt ? doubt : "it has no instruction that returns";
 }
 
-void leaving_decide(struct plan *plan, struct function_set *set, const struct plan_request *request)
+void leaving_decide(struct plan *plan, const struct plan_request *request)
 {
-	struct decision decision = { .plan = plan, .set = set, .request = request };
+	struct decision decision = { .plan = plan, .file = plan->files, .request = request };
 
 	find_bodies(plan, request);
 	for (size_t i = 0; request->wants_return && i < plan->points.count; i++) {
 		struct point *point = &plan->points.items[i];
 
+		for (; &decision.file->target != point->target; decision.file++)
+			decision.is_assessed = decision.knows_risk = false;
 		if (is_skipped(point, request->force))
 			continue;
 		if (point->body && request->is_watched)
@@ -221,14 +209,14 @@ void leaving_decide(struct plan *plan, struct function_set *set, const struct pl
 		else
 			give_return_probe(point, return_hazard(&decision, point));
 	}
-	roll_report(&decision.unseen,
-		    decision.obstacle
-			    ? plan_text(plan,
-					"such calls get retval=? us=?; -f forces the "
-					"kernel's return probe, which is unsafe here: %s",
-					decision.obstacle)
-			    : "such calls get retval=? us=?; even -f gives Go and "
-			      "OCaml no return probe of the kernel's, which would crash them");
+	complaint_report(&decision.unseen,
+			 decision.obstacle
+				 ? plan_text(plan,
+					     "such calls get retval=? us=?; -f forces the "
+					     "kernel's return probe, which is unsafe here: %s",
+					     decision.obstacle)
+				 : "such calls get retval=? us=?; even -f gives Go and "
+				   "OCaml no return probe of the kernel's, which would crash them");
 }
 
 /* For a note, a sweep will do: it is far quicker than a body, which needs all symbols sorted. */
@@ -252,38 +240,36 @@ static bool seems_to_loop(const struct point *point)
 	return false;
 }
 
-static void warn_of_added(const struct plan *plan, const struct plan_request *request)
+static void warn_of_added(const struct point *points, size_t count,
+			  const struct plan_request *request)
 {
-	struct roll looping = { 0 }, doubtful = { 0 };
-	uint64_t allowance = target_size(plan->points.items->target);
+	struct complaint looping = { 0 }, doubtful = { 0 };
+	uint64_t allowance = target_size(points->target);
 
-	for (size_t i = 0; i < plan->points.count; i++) {
-		const struct point *point = &plan->points.items[i];
+	for (const struct point *point = points; point < points + count; point++) {
 		bool may_sweep = point->label->size <= allowance; /* sizes may be crafted */
 
 		allowance -= may_sweep ? point->label->size : 0;
 		if ((request->wants_entry || point->has_return_probe) &&
 		    (point->body ? point->loops : may_sweep && seems_to_loop(point)))
-			roll_add(&looping, point, "it jumps back to its first instruction");
+			complaint_add(&looping, point, "it jumps back to its first instruction");
 		if (point->body && own_doubt(point->body))
-			roll_add(&doubtful, point, own_doubt(point->body));
+			complaint_add(&doubtful, point, own_doubt(point->body));
 	}
-	roll_report(&looping, "each round is a hit; -t and -c count only the calls");
-	roll_report(&doubtful, "some calls may leave without a hit");
+	complaint_report(&looping, "each round is a hit; -t and -c count only the calls");
+	complaint_report(&doubtful, "some calls may leave without a hit");
 }
 
-void leaving_warn(const struct plan *plan, const struct plan_request *request)
+void leaving_warn(const struct point *points, size_t count, const struct plan_request *request)
 {
-	const struct target *target = plan->points.items->target;
+	const struct target *target = points->target;
 	bool has_return_probe = false;
 	const char *sign;
 
-	if (report_level == REPORT_QUIET)
-		return;
-	for (size_t i = 0; i < plan->points.count; i++)
-		has_return_probe |= plan->points.items[i].has_return_probe;
+	for (size_t i = 0; i < count; i++)
+		has_return_probe |= points[i].has_return_probe;
 	if (!request->is_watched)
-		warn_of_added(plan, request);
+		warn_of_added(points, count, request);
 	if (has_return_probe && (sign = signs_of_harm(target)))
 		report_warning(
 			"%s: %s, and unwinding or switching past a return probe can kill any "

@@ -8,10 +8,9 @@
  * Gives the points their bodies and `has_return_probe`, or a state if they can have no return.
  * Says where -t and -c fall back on the kernel's return probe, or must do without.
  */
-void leaving_decide(struct plan *plan, struct function_set *set,
-		    const struct plan_request *request);
+void leaving_decide(struct plan *plan, const struct plan_request *request);
 
-/* Once the skipped points are gone: what the user should know about the rest. */
-void leaving_warn(const struct plan *plan, const struct plan_request *request);
+/* Once the skipped points are gone: what the user should know about the rest in one file. */
+void leaving_warn(const struct point *points, size_t count, const struct plan_request *request);
 
 #endif

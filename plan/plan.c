@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 
+#include "find/folding.h"
+#include "find/symbolnames.h"
 #include "plan/leaving.h"
 #include "plan/safety.h"
 #include "plan/sites.h"
 #include "plan/skipped.h"
+#include "plan/validity.h"
 #include "support/report.h"
 
 /* Only -f selects one. */
@@ -58,15 +61,48 @@ static void mark_unknown_conventions(struct points *points, const struct target 
 	}
 }
 
-static void warn_of_places(const struct points *points)
+static void warn_of_argument_numbers(const struct points *points,
+				     const struct plan_request *request)
 {
+	const char *first_doubt = NULL;
+	struct roll doubtful = { 0 };
+
 	for (const struct point *point = points->items; point < points->items + points->count;
-	     point++)
+	     point++) {
+		const char *doubt = name_argument_doubt(point->label->symbol,
+							point->convention != CONVENTION_C);
+
 		if (point->kind == POINT_PLACE && point->convention == CONVENTION_C)
 			report_warning(
 				"%s: argN is where the argument was at the function's entry, "
 				"and may hold something else by now",
 				point->label->name);
+		if (doubt && !is_skipped(point, request->force)) {
+			roll_add(&doubtful, "%s", point->label->name);
+			first_doubt = !first_doubt || first_doubt == doubt
+					      ? doubt
+					      : "they are clones, or follow another convention";
+		}
+	}
+	if (first_doubt)
+		report_warning("%s: argN may not be the source's Nth argument: %s",
+			       roll_close(&doubtful), first_doubt);
+}
+
+/* A dry run may print lines for a kernel that knows more than we do. */
+static const char *check_validity(const struct plan *plan, const struct target *target,
+				  const struct plan_request *request)
+{
+	const char *problem = NULL;
+
+	for (size_t i = 0; !problem && i < CONVENTION_COUNT; i++)
+		if (!(problem = validity_check(&plan->arguments[i].on_entry, abi_of(&target->elf))))
+			problem =
+				validity_check(&plan->arguments[i].on_return, abi_of(&target->elf));
+	if (!problem || !request->is_dry)
+		return problem;
+	report_warning("a real run would be refused: %s", problem);
+	return NULL;
 }
 
 static const char *place_arguments(struct plan *plan, const struct target *target,
@@ -86,7 +122,7 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 	if (!problem && request->wants_entry && reads_by_number(&typed)) {
 		mark_unknown_conventions(&plan->points, target, request);
 		conventions = conventions_in_use(&plan->points, request);
-		warn_of_places(&plan->points);
+		warn_of_argument_numbers(&plan->points, request);
 	}
 	for (; !problem && rules.convention < CONVENTION_COUNT; rules.convention++) {
 		struct placed_arguments *placed = &plan->arguments[rules.convention];
@@ -100,7 +136,7 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 			       "so following it faults unless the next word is 0",
 			       target->name);
 	free(typed.items);
-	return problem;
+	return problem ? problem : check_validity(plan, target, request);
 }
 
 static void drop_skipped(struct points *points, const struct plan_request *request)
@@ -114,12 +150,13 @@ static void drop_skipped(struct points *points, const struct plan_request *reque
 }
 
 /* glibc's memcpy and memmove are one piece of code, whichever of them was asked for. */
-static void note_shared_implementations(const struct points *points, const struct target *target)
+static void note_shared_implementations(const struct point *points, size_t count)
 {
+	const struct target *target = points->target;
 	struct function_set all = { 0 };
 
-	for (size_t index = 0; index < points->count; index++) {
-		const struct function *function = points->items[index].label;
+	for (size_t index = 0; index < count; index++) {
+		const struct function *function = points[index].label;
 
 		if (!function->is_implementation ||
 		    (!all.count && functions_indirect(&all, target)))
@@ -143,30 +180,52 @@ static void warn_of_forced(struct plan *plan, const struct plan_request *request
 	if (plan->forced_count)
 		report_warning(
 			"%s: -f forced %zu unsafe probe%s, which may harm any process that maps it%s",
-			plan->points.items->target->name, plan->forced_count,
-			plan->forced_count == 1 ? "" : "s",
+			request->name, plan->forced_count, plan->forced_count == 1 ? "" : "s",
 			report_level == REPORT_VERBOSE ? "" : "; -v says why");
 }
 
-const char *plan_make(struct plan *plan, const struct target *target, struct function_set *set,
+/* The points are still by file and offset. */
+static void warn_of_each_file(const struct plan *plan, const struct plan_request *request)
+{
+	const struct point *end = plan->points.items + plan->points.count;
+
+	for (const struct point *first = plan->points.items, *next; first < end; first = next) {
+		for (next = first; next < end && next->target == first->target;)
+			next++;
+		if (report_level == REPORT_VERBOSE)
+			note_shared_implementations(first, (size_t)(next - first));
+		folding_note(first, (size_t)(next - first));
+		leaving_warn(first, (size_t)(next - first), request);
+	}
+}
+
+const char *plan_make(struct plan *plan, struct matched_file *files, size_t count,
 		      const struct plan_request *request)
 {
-	safety_assess(target, set);
-	*plan = (struct plan){ .points = points_of(target, set, request->force) };
+	*plan = (struct plan){ .files = files, .file_count = count };
+	for (struct matched_file *file = files; file < files + count; file++) {
+		if (abi_of(&file->target.elf) != abi_of(&files->target.elf))
+			return failure(
+				"%s: is for another architecture than %s; probe them in two commands",
+				file->target.whole_path, files->target.whole_path);
+		safety_assess(&file->target, &file->set);
+		points_add(&plan->points, &file->target, &file->set, request->force);
+	}
 	mark_bare_addresses(&plan->points);
-	leaving_decide(plan, set, request);
+	leaving_decide(plan, request);
 
-	const char *problem = place_arguments(plan, target, request);
+	const char *problem = place_arguments(plan, &files->target, request);
 
 	if (problem)
 		return problem;
-	skipped_report(&plan->points, set, request->force);
+	skipped_report(&plan->points, request->force);
+	for (size_t i = 0; i < count; i++)
+		skipped_warn_of_old_versions(&files[i].set);
 	drop_skipped(&plan->points, request);
 	if (!plan->points.count)
 		return NULL;
-	if (report_level == REPORT_VERBOSE)
-		note_shared_implementations(&plan->points, target);
-	leaving_warn(plan, request);
+	if (report_level != REPORT_QUIET)
+		warn_of_each_file(plan, request);
 	points_sort(&plan->points);
 	problem = sites_make(plan, request);
 	if (!problem)
@@ -179,7 +238,9 @@ void plan_free(struct plan *plan)
 	free(plan->points.items);
 	free(plan->sites);
 	free(plan->events);
-	free(plan->path);
+	for (size_t i = 0; i < plan->probed_count; i++)
+		free(plan->probed[i].path);
+	free(plan->probed);
 	for (size_t i = 0; i < CONVENTION_COUNT; i++)
 		arguments_free(&plan->arguments[i]);
 	for (size_t i = 0; i < plan->fetch_lists.capacity; i++) {

@@ -27,6 +27,7 @@
 #define PLAN_PLAN_H
 
 #include "find/exits.h"
+#include "find/matches.h"
 #include "find/points.h"
 #include "kernel/line.h"
 #include "plan/arguments.h"
@@ -60,7 +61,17 @@ struct event {
 	const char *name; /* NULL until it is chosen */
 };
 
+/* A file that has sites: one with points, or a library that they jump to. */
+struct probed_file {
+	const struct target *target;
+	char *path; /* as the kernel is given it: the target's, or a descriptor for it */
+};
+
 struct plan {
+	struct matched_file *files; /* borrowed */
+	size_t file_count;
+	struct probed_file *probed;
+	size_t probed_count;
 	struct points points; /* those that get probes, in the order of numbering */
 	struct site *sites;   /* by point and then role, until events.h regroups them */
 	size_t site_count;
@@ -69,7 +80,6 @@ struct plan {
 	size_t event_count;
 
 	/* What the above point to. */
-	char *path; /* as the kernel is given it: the target's, or a descriptor for it */
 	struct placed_arguments arguments[CONVENTION_COUNT];
 	const struct fetch_list *on_return; /* one of those, since it is the same in all */
 	struct number_table fetch_lists;    /* the others */
@@ -78,17 +88,18 @@ struct plan {
 };
 
 struct plan_request {
+	const char *name; /* of all the files, for messages */
 	bool wants_entry, wants_return;
 	bool wants_exits; /* for an added return */
 	bool is_watched;  /* by -t or -c, which pair the sites' records themselves */
 	bool shows_values;
-	bool force;
+	bool force, is_dry;
 	char *const *fetch_arguments;
 	size_t fetch_count;
 };
 
 /* Makes the points and sites, and reports what it skips or forces. Free the plan either way. */
-const char *plan_make(struct plan *plan, const struct target *target, struct function_set *set,
+const char *plan_make(struct plan *plan, struct matched_file *files, size_t count,
 		      const struct plan_request *request);
 void plan_free(struct plan *plan);
 

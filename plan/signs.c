@@ -150,8 +150,8 @@ static enum sign sign_in(struct module *module)
 
 const char *signs_of_harm(const struct target *target)
 {
-	struct module *module = modules_open(target);
-	enum sign sign = sign_in(module);
+	struct module *module = NULL;
+	enum sign sign = sign_in(modules_add(&module, target));
 
 	modules_close(module);
 	return sign < SIGN_JUMPS ? signs[sign].text : NULL;
@@ -166,15 +166,15 @@ static bool is_libc(const struct target *library)
 	       has_prefix(name, "libpthread") || has_prefix(name, "ld-");
 }
 
-const char *signs_of_risk(struct module *first)
+const char *signs_of_risk(struct module *first, struct module *own)
 {
-	enum sign sign = sign_in(first);
+	enum sign sign = sign_in(own);
 
 	if (sign != SIGN_NONE)
 		return signs[sign].text;
-	modules_load(first, first);
-	for (struct module *module = first->next; module; module = module->next)
-		if (!is_libc(module->target) && sign_in(module) < SIGN_JUMPS)
+	modules_load(first, own);
+	for (struct module *module = first; module; module = module->next)
+		if (module != own && !is_libc(module->target) && sign_in(module) < SIGN_JUMPS)
 			return "needs a library that unwinds or switches stacks";
 	return NULL;
 }

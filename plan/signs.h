@@ -9,7 +9,7 @@
 /* What is known to kill programs: enough for a warning. */
 const char *signs_of_harm(const struct target *target);
 
-/* Also what only might, and what the libraries of the first of these modules do. */
-const char *signs_of_risk(struct module *first);
+/* Also what only might, and what the other modules of the list do, with its libraries. */
+const char *signs_of_risk(struct module *first, struct module *own);
 
 #endif

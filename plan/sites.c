@@ -57,10 +57,8 @@ static void add_own_exits(struct siting *siting, const struct point *point, enum
 
 const char *sites_make(struct plan *plan, const struct plan_request *request)
 {
-	struct siting siting = { .plan = plan,
-				 .request = request,
-				 .target = plan->points.items->target };
-	const char *problem = siting_choose_path(&siting);
+	struct siting siting = { .plan = plan, .request = request };
+	const char *problem = siting_measure_fetches(&siting);
 
 	if (problem)
 		return problem;
@@ -82,6 +80,6 @@ const char *sites_make(struct plan *plan, const struct plan_request *request)
 	if (siting.has_stack_result && request->shows_values)
 		report_warning(
 			"%s: where Go returns on the stack, retval is the last word of the results",
-			siting.target->name);
+			request->name);
 	return NULL;
 }

@@ -14,7 +14,20 @@ static char *path_for_kernel(const struct siting *siting, const struct target *t
 	return format_text("%s", path);
 }
 
-const char *siting_choose_path(struct siting *siting)
+static const char *path_of(const struct siting *siting, const struct target *target)
+{
+	struct plan *plan = siting->plan;
+
+	for (size_t i = plan->probed_count; i--;)
+		if (plan->probed[i].target == target)
+			return plan->probed[i].path;
+	plan->probed = grow(plan->probed, plan->probed_count, sizeof(*plan->probed));
+	plan->probed[plan->probed_count] =
+		(struct probed_file){ target, path_for_kernel(siting, target) };
+	return plan->probed[plan->probed_count++].path;
+}
+
+const char *siting_measure_fetches(struct siting *siting)
 {
 	struct plan *plan = siting->plan;
 
@@ -29,8 +42,9 @@ const char *siting_choose_path(struct siting *siting)
 		if (!i || placed->on_return.count)
 			plan->on_return = &placed->on_return;
 	}
-	plan->path = path_for_kernel(siting, siting->target);
-	if (LINE_MAX_FRAME + siting->longest_fetches + strlen(plan->path) > TRACEFS_MAX_LINE)
+	if (LINE_MAX_FRAME + siting->longest_fetches +
+		    strlen(path_of(siting, plan->points.items->target)) >
+	    TRACEFS_MAX_LINE)
 		return "the fetch arguments make a line longer than the kernel's limit of 4094 bytes";
 	return NULL;
 }
@@ -39,13 +53,8 @@ struct site *siting_add(const struct siting *siting, const struct point *point, 
 			struct body *body, uint64_t offset)
 {
 	struct plan *plan = siting->plan;
-	const char *path = plan->path;
+	const char *path = path_of(siting, body ? body->module->target : point->target);
 
-	if (body && body->module->library) {
-		if (!body->module->path)
-			body->module->path = path_for_kernel(siting, body->module->target);
-		path = body->module->path;
-	}
 	plan->sites = grow(plan->sites, plan->site_count, sizeof(struct site));
 	plan->sites[plan->site_count] = (struct site){
 		.point = point,

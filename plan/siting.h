@@ -7,18 +7,17 @@
 struct siting {
 	struct plan *plan;
 	const struct plan_request *request;
-	const struct target *target;
 	size_t longest_fetches;
 	bool has_stack_result;
 
 	/* For following.c. */
 	struct needed_body *needs;
 	size_t need_count;
-	const struct point *go_point; /* any whose exits are probed */
+	const struct point *go_point; /* of the file at hand: any whose exits are probed */
 };
 
 /* Comes first. Fails if no path leaves room for the fetches. */
-const char *siting_choose_path(struct siting *siting);
+const char *siting_measure_fetches(struct siting *siting);
 
 /* The site lasts until the next is added. `body` is NULL if it is not known. */
 struct site *siting_add(const struct siting *siting, const struct point *point, enum site_role role,

@@ -46,11 +46,13 @@ static void report_reason(const struct point *point, size_t others, bool is_forc
 }
 
 /* glibc keeps a plain memcpy for old programs beside the IFUNC that all others call. */
-static void warn_of_old_versions(const struct function_set *set)
+void skipped_warn_of_old_versions(const struct function_set *set)
 {
 	const struct function *end = set->items + set->count;
 	struct name_table resolvers = { 0 };
 
+	if (!set->resolver_count)
+		return;
 	for (const struct function *function = set->items; function < end; function++)
 		if (function->is_resolver && function->is_default_version)
 			name_table_add(&resolvers, function->symbol);
@@ -63,7 +65,7 @@ static void warn_of_old_versions(const struct function_set *set)
 	name_table_free(&resolvers);
 }
 
-void skipped_report(const struct points *points, const struct function_set *set, bool is_forced)
+void skipped_report(const struct points *points, bool is_forced)
 {
 	const struct point *end = points->items + points->count;
 	struct name_table reasons = { 0 };
@@ -88,7 +90,5 @@ void skipped_report(const struct points *points, const struct function_set *set,
 			*unreported = 0;
 		}
 	}
-	if (total)
-		warn_of_old_versions(set);
 	name_table_free(&reasons);
 }

@@ -10,7 +10,10 @@ const char *state_word(enum function_state state);
 /* -f forces what is unsafe, but not what cannot be written. */
 bool is_skipped(const struct point *point, bool force);
 
-/* For the points of an assessed set. Only -v names those that are forced. */
-void skipped_report(const struct points *points, const struct function_set *set, bool is_forced);
+/* Only -v names those that are forced. */
+void skipped_report(const struct points *points, bool is_forced);
+
+/* For an assessed set. */
+void skipped_warn_of_old_versions(const struct function_set *set);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "support/report.h"
@@ -52,6 +53,7 @@ static const char *map_descriptor(struct mapped_file *file, int descriptor)
 		.descriptor = descriptor,
 		.device = status.st_dev,
 		.inode = status.st_ino,
+		.modified = status.st_mtim,
 	};
 	return NULL;
 }
@@ -93,9 +95,15 @@ void file_unmap(struct mapped_file *file)
 	*file = (struct mapped_file){ 0 };
 }
 
-void file_invite_breakpoints(const struct mapped_file *file)
+void *file_invite_breakpoints(const struct mapped_file *file)
 {
-	(void)mmap(NULL, file->contents.size, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
+	return mmap(NULL, file->contents.size, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
+}
+
+void file_dismiss_breakpoints(const struct mapped_file *file, void *invitation)
+{
+	if (invitation != MAP_FAILED)
+		munmap(invitation, file->contents.size);
 }
 
 bool file_has_shrunk(const struct mapped_file *file)
@@ -112,6 +120,48 @@ bool file_is_at(const struct mapped_file *file, const char *path)
 
 	return stat(path, &status) == 0 && status.st_dev == file->device &&
 	       status.st_ino == file->inode;
+}
+
+bool file_was_modified(const struct mapped_file *file)
+{
+	struct stat status;
+
+	return fstat(file->descriptor, &status) == 0 &&
+	       (status.st_mtim.tv_sec != file->modified.tv_sec ||
+		status.st_mtim.tv_nsec != file->modified.tv_nsec);
+}
+
+uint8_t file_first_byte(const char *path)
+{
+	struct mapped_file file;
+	uint8_t byte = file_map(&file, path) ? 0 : span_u8(file.contents, 0);
+
+	file_unmap(&file);
+	return byte;
+}
+
+struct file_identity file_identity(const char *path)
+{
+	enum { OVERLAYFS_MAGIC = 0x794c7630 };
+	struct statfs file_system;
+	struct stat status;
+
+	if (stat(path, &status))
+		return (struct file_identity){ 0 };
+	return (struct file_identity){
+		status.st_dev,
+		status.st_ino,
+		(uint64_t)status.st_size,
+		(uint64_t)status.st_mtim.tv_sec << 32 ^ (uint64_t)status.st_mtim.tv_nsec,
+		!statfs(path, &file_system) && file_system.f_type == OVERLAYFS_MAGIC,
+	};
+}
+
+bool file_identities_match(const struct file_identity *a, const struct file_identity *b)
+{
+	return a->inode && a->inode == b->inode &&
+	       (a->device == b->device || ((a->is_on_overlay || b->is_on_overlay) &&
+					   a->size == b->size && a->modified == b->modified));
 }
 
 char *file_read_text(int directory, const char *path)

@@ -3,6 +3,7 @@
 #define SUPPORT_FILE_H
 
 #include <sys/types.h>
+#include <time.h>
 
 #include "support/span.h"
 
@@ -11,6 +12,7 @@ struct mapped_file {
 	int descriptor;       /* close-on-exec */
 	dev_t device;
 	ino_t inode;
+	struct timespec modified;
 	char *path; /* NULL while nothing is mapped */
 };
 
@@ -24,15 +26,33 @@ void file_unmap(struct mapped_file *file); /* harmless on a zeroed struct */
 
 /*
  * Maps the file once more, as a program would. Enabling a probe then fails on an instruction that
- * the kernel refuses; on a file that nobody maps it succeeds, and the probe never fires.
+ * the kernel refuses; on a file that nobody maps it succeeds, and the probe never fires. Dismiss
+ * them before a probe is disabled: the kernel keeps one that it cannot take out of a cut file.
  */
-void file_invite_breakpoints(const struct mapped_file *file);
+void *file_invite_breakpoints(const struct mapped_file *file);
+void file_dismiss_breakpoints(const struct mapped_file *file, void *invitation);
 
 /* Reading the rest of a last page that was cut gives zeros, not a signal: so ask afterwards. */
 bool file_has_shrunk(const struct mapped_file *file);
 
 /* Whether `path` leads to that very file. */
 bool file_is_at(const struct mapped_file *file, const char *path);
+
+/* Whether its time of modification has changed since it was mapped. */
+bool file_was_modified(const struct mapped_file *file);
+
+/* 0 if it cannot be read. */
+uint8_t file_first_byte(const char *path);
+
+struct file_identity {
+	uint64_t device, inode, size, modified; /* all 0 if there is no such file */
+	bool is_on_overlay;
+};
+
+struct file_identity file_identity(const char *path);
+
+/* Whether a probe on one fires in the other. Overlays share the inodes of their lower layers. */
+bool file_identities_match(const struct file_identity *a, const struct file_identity *b);
 
 /* A /proc or tracefs file, NUL-terminated, for the caller to free; or NULL and errno. */
 char *file_read_text(int directory, const char *path);

@@ -4,23 +4,23 @@
  */
 #include <inttypes.h>
 
-#include "find/select.h"
 #include "plan/plan.h"
 #include "support/report.h"
 
 int main(int argc, char **argv)
 {
 	static const char *const roles[ROLE_COUNT] = { "enter", "leave", "pass", "move" };
-	static struct target target;
-	static struct function_set set;
+	static struct matches matches;
 	static struct plan plan;
-	struct plan_request request = { .wants_entry = true,
-					.wants_return = true,
-					.is_watched = true };
+	struct plan_request request = {
+		.name = argv[1], .wants_entry = true, .wants_return = true, .is_watched = true
+	};
 
-	if (argc != 3 || target_open(&target, argv[1], 0, NULL) ||
-	    select_functions(&set, &target, &(struct pattern){ .text = argv[2] }, false) ||
-	    plan_make(&plan, &target, &set, &request))
+	if (argc != 3)
+		return 1;
+	matches.pattern.text = argv[2];
+	if (matches_find(&matches, &(struct match_request){ .file = argv[1] }) ||
+	    plan_make(&plan, matches.files, matches.count, &request))
 		return 1;
 	for (const struct site *site = plan.sites; site < plan.sites + plan.site_count; site++) {
 		printf("%s\t%s\t0x%" PRIx64 "\t%s\n",

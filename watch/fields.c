@@ -55,7 +55,7 @@ static void add_own(struct fetch_list *list, const struct own_fields *own, size_
  * Each unnamed one gets the name that it would have without ours before it; but the kernel's "arg1"
  * for the return value would pass for the function's first argument.
  */
-static void add_users(struct fetch_list *list, const struct fetch_list *users)
+void fields_add_users(struct fetch_list *list, const struct fetch_list *users)
 {
 	bool has_retval = fetch_list_has_name(users, "retval");
 
@@ -76,7 +76,7 @@ const char *fields_of_site(struct fetch_list *list, const struct own_fields *own
 {
 	*list = (struct fetch_list){ 0 };
 	add_own(list, own, site_number);
-	add_users(list, site->fetches);
+	fields_add_users(list, site->fetches);
 	/* Linux 6.1 would drop the last ones without a word. */
 	if (list->count > TRACEFS_MAX_ARGUMENTS)
 		return failure("too many fetch arguments: a probe of this run can have %u",
@@ -88,7 +88,7 @@ char *fields_unseen(const struct plan *plan)
 {
 	struct fetch_list list = { 0 };
 
-	add_users(&list, plan->on_return);
+	fields_add_users(&list, plan->on_return);
 
 	char *text = allocate(list.count + 1, sizeof(list.items->name) + sizeof(" =?")),
 	     *end = text;

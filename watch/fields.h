@@ -12,6 +12,9 @@ struct own_fields {
 /* Their names start in a way that neither the user's nor the filter, which may be NULL, have. */
 struct own_fields fields_choose(const struct plan *plan, const char *filter, unsigned count);
 
+/* Adds the user's fetches, under the names that the run gives them. */
+void fields_add_users(struct fetch_list *list, const struct fetch_list *users);
+
 /* The caller frees the items either way. */
 const char *fields_of_site(struct fetch_list *list, const struct own_fields *own,
 			   const struct site *site, size_t site_number);

@@ -160,6 +160,15 @@ void hits_prepare(struct hits *hits, const struct plan *plan)
 				      .most_popped = arch->most_popped };
 }
 
+void hits_free(struct hits *hits)
+{
+	calls_free(&hits->calls);
+	free(hits->unseen_values);
+	free(hits->readers.slots);
+	for (size_t i = 0; i < hits->program_count; i++)
+		free(hits->programs[i]);
+}
+
 /* Where no exit can be seen, nothing later would tell that the call is over. */
 static void end_if_blind(struct hits *hits, const struct hit *hit)
 {
@@ -279,6 +288,19 @@ static void take_probe(struct hits *hits, struct hit *hit)
 	takers[hit->site->role](hits, hit);
 }
 
+static void keep_program(struct hits *hits, const struct hit *hit)
+{
+	struct span path = record_string(hit->record, &hit->source->format.fields[1], 0);
+
+	for (size_t i = 0; path.size && i < hits->program_count; i++)
+		if (strlen(hits->programs[i]) == path.size &&
+		    memcmp(hits->programs[i], path.bytes, path.size) == 0)
+			return;
+	if (path.size && hits->program_count < MAX_PROGRAMS)
+		hits->programs[hits->program_count++] =
+			format_text("%.*s", (int)path.size, (const char *)path.bytes);
+}
+
 static void take_thread_event(struct hits *hits, const struct hit *hit)
 {
 	if (hit->source->kind == SOURCE_CLONE) {
@@ -290,6 +312,8 @@ static void take_thread_event(struct hits *hits, const struct hit *hit)
 	if (hit->source->kind == SOURCE_EXEC) {
 		/* A thread takes over its leader's ID. */
 		calls_end_thread(&hits->calls, (uint32_t)own_number(hit, 0));
+		if (hits->keeps_programs && !hits->awaits_exec)
+			keep_program(hits, hit);
 		hits->awaits_exec = false;
 	}
 }
@@ -311,6 +335,8 @@ void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end
 	hits->time = record->time;
 	if (hit.source->kind >= SOURCE_EXEC)
 		take_thread_event(hits, &hit);
+	else if (hits->readers.count && number_table_get(&hits->readers, hit.at.thread, 0))
+		hits->muted_reader = hits->muted_reader ? hits->muted_reader : hit.at.thread;
 	else if (!hits->awaits_exec)
 		take_probe(hits, &hit);
 	hits->hit = NULL;

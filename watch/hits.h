@@ -16,7 +16,7 @@ enum source_kind {
 	SOURCE_ENTRY_WITNESS,
 	SOURCE_RETURN_WITNESS,
 	/* The kernel's own. */
-	SOURCE_EXEC, /* its field: the thread's old ID */
+	SOURCE_EXEC, /* its fields: the thread's old ID, and the program's path */
 	SOURCE_EXIT,
 	SOURCE_CLONE, /* its fields: the new thread's ID, and the flags of clone() */
 	SOURCE_KINDS,
@@ -37,6 +37,8 @@ enum { FIELD_SITE, FIELD_STACK, FIELD_COMM, OWN_FIELDS };
 
 enum filter_place { FILTER_NOWHERE, FILTER_ON_ENTRY, FILTER_ON_RETURN };
 
+enum { MAX_PROGRAMS = 64 };
+
 struct tally {
 	struct span name; /* a NUL follows it */
 	uint64_t calls, timed_calls;
@@ -53,6 +55,11 @@ struct hits {
 	enum filter_place filter_place;
 	bool awaits_exec; /* until then, COMMAND's process runs our code */
 	uint32_t own_thread;
+	struct number_table readers; /* the threads that take our output, and are left out */
+	uint32_t muted_reader;       /* the first of those that had a hit, or 0 */
+	bool keeps_programs;
+	char *programs[MAX_PROGRAMS]; /* the first different ones that were started */
+	size_t program_count;
 	uint64_t start_time, loss_end;
 	uint64_t witness_from, witness_until; /* outside, recording may have split twins */
 	int64_t missing_twins;
@@ -69,6 +76,7 @@ struct hits {
 
 /* The caller has set `prints`, `shows_entries` and `shows_returns`. */
 void hits_prepare(struct hits *hits, const struct plan *plan);
+void hits_free(struct hits *hits);
 
 /* How many of the FIELD_ arguments each probe has. */
 static inline unsigned hits_own_field_count(const struct hits *hits)

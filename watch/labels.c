@@ -21,11 +21,13 @@ static struct label *sorted_labels(const struct plan *plan)
 
 	for (size_t i = 0; i < plan->points.count; i++) {
 		const struct function *function = plan->points.items[i].label;
+		const char *tag = plan->points.items[i].target->tag;
+		bool is_old = function->version && !function->is_default_version;
 
 		labels[i].point = i;
-		labels[i].text = function->version && !function->is_default_version
-					 ? format_text("%s@%s", function->name, function->version)
-					 : format_text("%s", function->name);
+		labels[i].text =
+			format_text("%s%s%s%s%s", tag ? tag : "", tag ? ":" : "", function->name,
+				    is_old ? "@" : "", is_old ? function->version : "");
 	}
 	qsort(labels, plan->points.count, sizeof(*labels), compare_labels);
 	return labels;

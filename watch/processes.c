@@ -1,6 +1,5 @@
 #include "watch/processes.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 
 #include "support/memory.h"
@@ -33,37 +32,29 @@ struct watched_process *processes_leave(struct processes *processes, uint32_t th
 	return --process->thread_count ? NULL : process;
 }
 
-/* The next entry that is a number, or 0 at the end. */
-static uint32_t next_id(DIR *folder)
+static void survey_threads(struct processes *processes, pid_t pid)
 {
-	uint32_t id = 0;
+	struct id_list threads = { 0 };
 
-	for (const struct dirent *entry; !id && folder && (entry = readdir(folder));)
-		id = (uint32_t)strtoul(entry->d_name, NULL, 10);
-	return id;
+	family_add_tasks(&threads, pid);
+	for (size_t i = 0; i < threads.count; i++) {
+		uint32_t thread = (uint32_t)threads.items[i];
+
+		if (thread != (uint32_t)pid && !number_table_get(&processes->by_thread, thread, 0))
+			processes_join(processes, thread, processes_of(processes, (uint32_t)pid));
+	}
+	free(threads.items);
 }
 
-static void survey_threads(struct processes *processes, uint32_t pid)
+void processes_survey(struct processes *processes, const struct id_list *pids)
 {
-	char *path = format_text("/proc/%u/task", (unsigned)pid);
-	DIR *folder = opendir(path);
+	struct id_list all = { 0 };
 
-	for (uint32_t thread; (thread = next_id(folder));)
-		if (thread != pid && !number_table_get(&processes->by_thread, thread, 0))
-			processes_join(processes, thread, processes_of(processes, pid));
-	if (folder)
-		closedir(folder);
-	free(path);
-}
-
-void processes_survey(struct processes *processes, pid_t pid)
-{
-	DIR *folder = pid ? NULL : opendir("/proc");
-
-	if (pid)
-		survey_threads(processes, (uint32_t)pid);
-	for (uint32_t id; (id = next_id(folder));)
-		survey_threads(processes, id);
-	if (folder)
-		closedir(folder);
+	if (!pids->count) {
+		family_add_tasks(&all, 0);
+		pids = &all;
+	}
+	for (size_t i = 0; i < pids->count; i++)
+		survey_threads(processes, pids->items[i]);
+	free(all.items);
 }

@@ -2,8 +2,7 @@
 #ifndef WATCH_PROCESSES_H
 #define WATCH_PROCESSES_H
 
-#include <sys/types.h>
-
+#include "locate/family.h"
 #include "support/numbertable.h"
 
 struct watched_process {
@@ -28,7 +27,7 @@ void processes_join(struct processes *processes, uint32_t thread, struct watched
 /* Gives its process if that was its last thread, for the caller to free; else NULL. */
 struct watched_process *processes_leave(struct processes *processes, uint32_t thread);
 
-/* Learns the present threads of a process from /proc, or with 0 those of all. */
-void processes_survey(struct processes *processes, pid_t pid);
+/* Learns the present threads of these processes from /proc, or with none those of all. */
+void processes_survey(struct processes *processes, const struct id_list *pids);
 
 #endif

@@ -73,6 +73,28 @@ static bool is_left_out(const struct recorder *recorder, const struct site *site
 				      : recorder->is_site_refused[site_number(recorder, site)];
 }
 
+/* The line is none of the user's writing, so the word under the kernel's caret is named instead. */
+static const char *blame_word(const struct tracefs *tracefs, const struct site *site,
+			      const struct probe *probe, const char *cause)
+{
+	const char *line = line_adding(probe);
+	struct kernel_complaint complaint = tracefs_complaint(tracefs, NULL, line);
+	struct word culprit = word_of(site->point->label->name);
+	size_t spaces = 0;
+
+	for (size_t i = 0; line[i] && i < complaint.column; i++)
+		spaces += line[i] == ' ';
+	if (spaces >= 2 && spaces - 2 < probe->fetches->count &&
+	    probe->fetches->items[spaces - 2].typed.start)
+		culprit = probe->fetches->items[spaces - 2].typed;
+
+	const char *problem = failure("%.*s: the kernel refused it: %s", (int)culprit.length,
+				      culprit.start, complaint.reason ? complaint.reason : cause);
+
+	free(complaint.reason);
+	return problem;
+}
+
 static const char *add_site(const struct recorder *recorder, struct recorded_event *event,
 			    const struct site *site)
 {
@@ -85,13 +107,8 @@ static const char *add_site(const struct recorder *recorder, struct recorded_eve
 		problem = fields_of_site(&fields, &recorder->own_fields, site,
 					 site_number(recorder, site));
 	probe.fetches = &fields;
-	if (!problem) {
-		const char *line = line_adding(&probe), *cause = tracefs_command(tracefs, line);
-
-		if (cause)
-			problem = tracefs_refusal(tracefs, NULL, site->point->label->name, line,
-						  cause);
-	}
+	if (!problem && (problem = tracefs_command(tracefs, line_adding(&probe))))
+		problem = blame_word(tracefs, site, &probe, problem);
 	event->is_added |= !problem;
 	free(fields.items);
 	return problem;
@@ -218,6 +235,22 @@ static const char *install_planned(struct recorder *recorder)
 	return problem;
 }
 
+static const char *install_examined(struct recorder *recorder)
+{
+	const struct plan *plan = recorder->plan;
+	void **invitations = allocate(plan->probed_count, sizeof(void *));
+
+	for (size_t i = 0; i < plan->probed_count; i++)
+		invitations[i] = file_invite_breakpoints(&plan->probed[i].target->file);
+
+	const char *problem = install_planned(recorder);
+
+	for (size_t i = 0; i < plan->probed_count; i++)
+		file_dismiss_breakpoints(&plan->probed[i].target->file, invitations[i]);
+	free(invitations);
+	return problem;
+}
+
 /* A twin of a planned event, whose sites the kernel has taken; or with NULL the kernel's own. */
 static const char *install_helper(struct recorder *recorder, enum source_kind kind,
 				  const struct event *planned)
@@ -336,7 +369,7 @@ static const char *add_source(const struct recorder *recorder, const struct reco
 	struct source *source = &hits->sources[hits->source_count++];
 	char *text = tracefs_read(&recorder->instance->tracefs, "events/%s/%s/format", event->group,
 				  event->name);
-	const char *numbers = event->kind == SOURCE_EXEC    ? "old_pid"
+	const char *numbers = event->kind == SOURCE_EXEC    ? "old_pid filename"
 			      : event->kind == SOURCE_CLONE ? "pid clone_flags"
 							    : "";
 	size_t needed = event->kind < SOURCE_ENTRY_WITNESS
@@ -367,7 +400,7 @@ const char *recorder_install(struct recorder *recorder)
 	recorder->is_site_refused = allocate(plan->site_count, sizeof(bool));
 	recorder->own_fields = fields_choose(plan, recorder->filter, hits_own_field_count(hits));
 
-	const char *problem = install_planned(recorder);
+	const char *problem = install_examined(recorder);
 
 	if (!problem && hits->follows)
 		problem = install_helper(recorder, SOURCE_EXIT, NULL);

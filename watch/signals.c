@@ -105,5 +105,5 @@ int signals_reap(void)
 			return EXIT_TROUBLE;
 	child = 0;
 	waitpid(pid, NULL, 0);
-	return end.si_code == CLD_EXITED ? end.si_status : 128 + end.si_status;
+	return end.si_code == CLD_EXITED ? end.si_status : -end.si_status;
 }

@@ -21,7 +21,7 @@ bool signals_insist(void);
  */
 pid_t signals_fork(void);
 
-/* Waits for that child, and returns its exit status as a shell would give it. */
+/* Waits for that child. Returns its exit status, or the negated signal that killed it. */
 int signals_reap(void);
 
 #endif

@@ -1,13 +1,15 @@
 #include "watch/subject.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "support/numbertable.h"
 #include "support/report.h"
+#include "support/roll.h"
 #include "watch/signals.h"
 
 enum { MAX_ATTACH_PASSES = 1000 };
@@ -33,43 +35,13 @@ const char *subject_exclude_us(const struct instance *instance)
 	return instance_set_number(instance, "set_event_notrace_pid", instance->own_thread);
 }
 
-/* `selected` has each ID between newlines. `had_all` tells whether none was missing from it. */
-static const char *select_threads(const struct instance *instance, pid_t pid, const char *selected,
-				  bool *had_all)
+static const char *await(struct subject *subject, pid_t pid)
 {
-	char *folder = format_text("/proc/%d/task", (int)pid);
-	struct dirent **threads;
-	int count = scandir(folder, &threads, NULL, NULL);
-
-	free(folder);
-	if (count < 0)
-		return failure("PID %d: cannot list its threads; has it ended?", (int)pid);
-
-	char *missing = allocate((size_t)count + 1, sizeof("\n2147483647\n")), *end = missing;
-
-	*had_all = true;
-	for (int i = 0; i < count; i++) {
-		int id = (int)strtol(threads[i]->d_name, NULL, 10);
-		int length = sprintf(end, "\n%d\n", id);
-
-		if (id && !strstr(selected, end)) {
-			*had_all = false;
-			/* The ID of a dead thread would stay selected, for whoever gets it next. */
-			if (syscall(SYS_tgkill, pid, id, 0) == 0 || errno != ESRCH)
-				end += length;
-		}
-		*end = '\0';
-		free(threads[i]);
-	}
-
-	const char *problem = *missing ? instance_set(instance, "set_event_pid", missing) : NULL;
-
-	free(missing);
-	free(threads);
-	return problem;
+	subject->ends = grow(subject->ends, subject->count, sizeof(int));
+	return open_process(pid, &subject->ends[subject->count++]);
 }
 
-static const char *select_missing_threads(const struct instance *instance, pid_t pid, bool *had_all)
+static const char *read_selected(const struct instance *instance, struct id_list *selected)
 {
 	char *text =
 		tracefs_read(&instance->tracefs, "instances/%s/set_event_pid", instance->run.name);
@@ -77,12 +49,59 @@ static const char *select_missing_threads(const struct instance *instance, pid_t
 	if (!text)
 		return failure("%s/instances/%s: cannot read set_event_pid: %s",
 			       instance->tracefs.path, instance->run.name, strerror(errno));
-
-	char *selected = format_text("\n%s", text);
-	const char *problem = select_threads(instance, pid, selected, had_all);
-
-	free(selected);
+	for (char *rest = text; *rest; rest += *rest != '\0')
+		id_list_add(selected, (pid_t)strtol(rest, &rest, 10));
 	free(text);
+	return NULL;
+}
+
+/* `had_all` is cleared if a thread of the process was not selected. */
+static const char *select_threads(const struct instance *instance, pid_t pid,
+				  const struct number_table *selected, bool *had_all)
+{
+	struct id_list threads = { 0 };
+
+	family_add_tasks(&threads, pid);
+
+	char *missing = allocate(threads.count + 1, sizeof("2147483647\n")), *end = missing;
+
+	for (size_t i = 0; i < threads.count; i++) {
+		if (number_table_get(selected, (uint64_t)threads.items[i], 0))
+			continue;
+
+		/* The ID of a dead thread would stay selected, for whoever gets it next. */
+		bool lives = syscall(SYS_tgkill, pid, threads.items[i], 0) == 0 || errno != ESRCH;
+
+		if (lives)
+			end += sprintf(end, "%d\n", (int)threads.items[i]);
+		/* A process that has ended leaves no descendants: its children are adopted. */
+		*had_all &= !lives && threads.items[i] == pid;
+	}
+
+	const char *problem = *missing ? instance_set(instance, "set_event_pid", missing) : NULL;
+
+	free(missing);
+	free(threads.items);
+	return problem;
+}
+
+static const char *select_family(struct subject *subject, const struct instance *instance,
+				 const struct id_list *pids, bool *had_all)
+{
+	struct number_table table = { 0 };
+	struct id_list selected = { 0 };
+
+	free(subject->family.items);
+	subject->family = family_of(pids);
+
+	const char *problem = read_selected(instance, &selected);
+
+	for (size_t i = 0; i < selected.count; i++)
+		number_table_set(&table, (uint64_t)selected.items[i], 0, &selected);
+	for (size_t i = 0; !problem && i < subject->family.count; i++)
+		problem = select_threads(instance, subject->family.items[i], &table, had_all);
+	free(table.slots);
+	free(selected.items);
 	return problem;
 }
 
@@ -90,23 +109,30 @@ static const char *select_missing_threads(const struct instance *instance, pid_t
  * The kernel selects what a selected thread starts, but not while it copies the list for us; and a
  * reading of its threads can skip one when another ends. So look until twice nothing is missing.
  */
-const char *subject_attach(const struct instance *instance, pid_t pid, int *ended)
+const char *subject_attach(struct subject *subject, const struct instance *instance,
+			   const struct id_list *pids)
 {
 	if (instance->own_thread != (uint32_t)getpid())
 		return "-p: tracefs knows only the root PID namespace; run uprobe there, with the PID that the process has there";
 
-	const char *problem = open_process(pid, ended);
+	const char *problem = instance_set(instance, "options/event-fork", "1");
 
+	for (size_t i = 0; !problem && i < pids->count; i++)
+		problem = pids->items[i] != getpid()
+				  ? await(subject, pids->items[i])
+				  : failure("PID %d: is uprobe, which never traces itself",
+					    (int)getpid());
+	/* An empty selection would be everyone, should they all have ended by now. */
 	if (!problem)
-		problem = instance_set(instance, "options/event-fork", "1");
+		problem = instance_set_number(instance, "set_event_pid", instance->own_thread);
 	for (int pass = 0, complete = 0; !problem && complete < 2; pass++) {
-		bool had_all = false;
+		bool had_all = true;
 
 		if (pass == MAX_ATTACH_PASSES)
 			return failure(
 				"PID %d: its threads come and go too fast; stop it while uprobe starts",
-				(int)pid);
-		problem = select_missing_threads(instance, pid, &had_all);
+				(int)*pids->items);
+		problem = select_family(subject, instance, pids, &had_all);
 		complete = had_all ? complete + 1 : 0;
 	}
 	return problem;
@@ -123,7 +149,8 @@ static const char *check_can_await(void)
 }
 
 /* The child inherits our place in the selection, so no ID of its own is needed in any namespace. */
-const char *subject_run(const struct instance *instance, char *const *command, int *ended)
+const char *subject_run(struct subject *subject, const struct instance *instance,
+			char *const *command)
 {
 	int channel[2], error = 0;
 	const char *problem;
@@ -150,5 +177,60 @@ const char *subject_run(const struct instance *instance, char *const *command, i
 		signals_reap();
 		return failure("%s: cannot start: %s", command[0], strerror(error));
 	}
-	return open_process(child, ended);
+	return await(subject, child);
+}
+
+int subject_next_end(const struct subject *subject)
+{
+	return subject->ended_count < subject->count ? subject->ends[subject->ended_count] : -1;
+}
+
+void subject_note_survivors(const struct instance *instance)
+{
+	struct id_list selected = { 0 };
+	struct roll survivors = { 0 };
+
+	/* In another namespace, /proc has other IDs. */
+	if (instance->own_thread == (uint32_t)getpid())
+		(void)read_selected(instance, &selected);
+	for (size_t i = 0; i < selected.count; i++)
+		if (selected.items[i] != getpid() &&
+		    family_status(selected.items[i], "\nTgid:") == selected.items[i])
+			roll_add(&survivors, "%d", (int)selected.items[i]);
+	if (survivors.count)
+		report_warning(
+			"children were left running, whose later calls are missed; -p watches them: %s",
+			roll_close(&survivors));
+	free(selected.items);
+}
+
+int subject_reap(const char *name)
+{
+	static const char names[][sizeof("SIGSEGV")] = {
+		[SIGHUP] = "SIGHUP",   [SIGINT] = "SIGINT",   [SIGQUIT] = "SIGQUIT",
+		[SIGILL] = "SIGILL",   [SIGTRAP] = "SIGTRAP", [SIGABRT] = "SIGABRT",
+		[SIGBUS] = "SIGBUS",   [SIGFPE] = "SIGFPE",   [SIGKILL] = "SIGKILL",
+		[SIGSEGV] = "SIGSEGV", [SIGPIPE] = "SIGPIPE", [SIGTERM] = "SIGTERM",
+	};
+	int status = signals_reap(), number = -status;
+
+	if (status >= 0)
+		return status;
+	/* Whoever sent that one knows. */
+	if (number != signals_received())
+		report_warning("%s: was killed by signal %d (%s)%s", name, number,
+			       (size_t)number < COUNT_OF(names) && *names[number]
+				       ? names[number]
+				       : strsignal(number),
+			       number != SIGTRAP
+				       ? ""
+				       : "; most likely it copied its code to anonymous memory, as "
+					 "huge-page loaders do, and the breakpoints with it");
+	return 128 + number;
+}
+
+void subject_free(struct subject *subject)
+{
+	free(subject->ends);
+	free(subject->family.items);
 }

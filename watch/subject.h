@@ -1,18 +1,37 @@
-/* Whose hits are recorded: COMMAND's, those of -p's process, or everyone's. Never our own. */
+/* Whose hits are recorded: COMMAND's, those of -p's processes, or everyone's. Never our own. */
 #ifndef WATCH_SUBJECT_H
 #define WATCH_SUBJECT_H
 
-#include <sys/types.h>
-
 #include "kernel/instance.h"
+#include "locate/family.h"
+
+/* Starts zeroed, for everyone. */
+struct subject {
+	int *ends; /* for each process that was named, a descriptor that its end makes readable */
+	size_t count, ended_count;
+	struct id_list family; /* -p's processes and their descendants, when they were selected */
+};
 
 /*
- * Both select a process with all the threads and children that it starts. `ended` becomes a
- * descriptor that is readable once it has ended. subject_run() turns recording on.
+ * Both select processes with all their threads and descendants, present and future.
+ * subject_run() turns recording on.
  */
-const char *subject_attach(const struct instance *instance, pid_t pid, int *ended);
-const char *subject_run(const struct instance *instance, char *const *command, int *ended);
+const char *subject_attach(struct subject *subject, const struct instance *instance,
+			   const struct id_list *pids);
+const char *subject_run(struct subject *subject, const struct instance *instance,
+			char *const *command);
 
 const char *subject_exclude_us(const struct instance *instance);
+
+/* The descriptor to wait for until `ended_count` is raised; -1 if none is left. */
+int subject_next_end(const struct subject *subject);
+
+/* Once all have ended: names the descendants that live on. */
+void subject_note_survivors(const struct instance *instance);
+
+/* Waits for COMMAND and says if a signal killed it. Returns its status as a shell would. */
+int subject_reap(const char *name);
+
+void subject_free(struct subject *subject);
 
 #endif

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "find/extents.h"
+#include "find/folding.h"
+#include "find/hints.h"
 #include "find/select.h"
 #include "plan/events.h"
 #include "plan/naming.h"
@@ -13,38 +15,43 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum mode { ADDS, ADDS_EXITS, WATCHES };
 
-static void plan_probes(const struct target *target, const struct pattern *pattern, enum mode mode)
+static void plan_probes(struct matched_file *file, const struct pattern *pattern, enum mode mode)
 {
-	struct plan_request request = { .wants_entry = true,
+	struct plan_request request = { .name = "input",
+					.wants_entry = true,
 					.wants_return = true,
 					.wants_exits = mode == ADDS_EXITS,
 					.is_watched = mode == WATCHES };
-	struct function_set set;
+	const struct target *target = &file->target;
 	struct installed installed = { 0 };
 	struct plan plan = { 0 };
 	struct extents extents;
 
-	if (!select_functions(&set, target, pattern, false) &&
-	    !plan_make(&plan, target, &set, &request) && mode != WATCHES) {
+	if (!select_functions(&file->set, target, pattern, false) &&
+	    !plan_make(&plan, file, 1, &request) && mode != WATCHES) {
 		events_for_each_point(&plan);
 		naming_apply(&plan, &(struct naming){ .group = "", .installed = &installed });
 	}
-	for (size_t i = 0; i < plan.site_count; i++)
-		if (plan.sites[i].location.path == plan.path &&
-		    plan.sites[i].location.offset >= target->file.contents.size)
+	for (const struct site *site = plan.sites; plan.site_count--; site++)
+		if (!(site->body && site->body->module->library) &&
+		    site->location.offset >= target->file.contents.size)
 			abort();
-	if (!set.count)
-		select_explain_nothing(target, pattern);
-	extents_of(&extents, target, &set);
+	if (plan.points.count)
+		folding_note(plan.points.items, 1);
+	if (!file->set.count)
+		hints_explain(&(struct matches){ .pattern = *pattern, .files = file, .count = 1 },
+			      "input");
+	extents_of(&extents, target, &file->set);
 	extents_free(&extents);
 	plan_free(&plan);
-	functions_free(&set);
+	functions_free(&file->set);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static int descriptor;
-	struct target target;
+	struct matched_file file;
+	struct target *target = &file.target;
 
 	report_level = REPORT_QUIET;
 	if (!descriptor)
@@ -54,18 +61,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	char *path = format_text("/proc/self/fd/%d", descriptor);
 
-	if (!target_open(&target, path, 0, NULL)) {
+	if (!target_open(target, path)) {
 		/* ASan guards the fuzzer's own buffer, but not the end of a mapping. */
-		elf_parse(&target.elf, (struct span){ .bytes = data, .size = size });
-		go_table_open(&target.go, &target.elf);
-		plan_probes(&target, &(struct pattern){ .demangle = true }, ADDS);
-		plan_probes(&target, &(struct pattern){ 0 }, ADDS_EXITS);
-		plan_probes(&target, &(struct pattern){ 0 }, WATCHES);
-		plan_probes(&target, &(struct pattern){ .text = "target+4" }, WATCHES);
-		plan_probes(&target, &(struct pattern){ .text = "targ.t\\|Till", .demangle = true },
+		elf_parse(&target->elf, (struct span){ .bytes = data, .size = size });
+		go_table_open(&target->go, &target->elf);
+		plan_probes(&file, &(struct pattern){ .demangle = true }, ADDS);
+		plan_probes(&file, &(struct pattern){ 0 }, ADDS_EXITS);
+		plan_probes(&file, &(struct pattern){ 0 }, WATCHES);
+		plan_probes(&file, &(struct pattern){ .text = "target+4" }, WATCHES);
+		plan_probes(&file,
+			    &(struct pattern){ .text = "target\nlabel",
+					       .whole_name = true,
+					       .clones = CLONES_TAKEN },
+			    WATCHES);
+		plan_probes(&file, &(struct pattern){ .text = "targ.t\\|Till", .demangle = true },
 			    ADDS);
 	}
-	target_close(&target);
+	target_close(target);
 	free(path);
 	return 0;
 }

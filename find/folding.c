@@ -1,0 +1,109 @@
+#include "find/folding.h"
+
+#include <stdlib.h>
+
+#include "demangle/demangle.h"
+#include "support/nametable.h"
+#include "support/prefix.h"
+#include "support/report.h"
+#include "support/search.h"
+#include "support/word.h"
+
+struct fold_search {
+	const struct point *points;
+	size_t count;
+	struct name_table seen;
+	struct roll others;
+};
+
+static bool is_mangled(const char *symbol)
+{
+	return has_prefix(symbol, "_Z") || has_prefix(symbol, "_R");
+}
+
+/* The constructors C1 and C2 are one function to their author, and so are D1 and D2. */
+static bool are_variants(struct word a, struct word b)
+{
+	size_t same = 0;
+
+	while (same < a.length && a.start[same] == b.start[same])
+		same++;
+	return a.length == b.length && same && strchr("CDI", a.start[same - 1]) &&
+	       !memcmp(a.start + same + 1, b.start + same + 1, a.length - same - 1);
+}
+
+/* As malloc in je_malloc. */
+static bool is_ending_of(struct word name, struct word longer)
+{
+	size_t start = longer.length - name.length;
+
+	return longer.length > name.length && longer.start[start - 1] == '_' &&
+	       !memcmp(longer.start + start, name.start, name.length);
+}
+
+/* A file does not tell an alias from a folded function, but aliases follow customs. */
+static bool is_alias(const struct function *label, const struct elf_symbol *other)
+{
+	struct word a = { label->symbol, strcspn(label->symbol, ".@") };
+	struct word b = { other->name, strcspn(other->name, ".@") };
+	bool is_old = other->version ? !other->is_default_version
+				     : strchr(other->name, '@') && !strstr(other->name, "@@");
+
+	/* glibc folds nothing, but gives many of its functions several plain names. */
+	if (word_equals(a, b) || other->type == STT_GNU_IFUNC ||
+	    (label->version && has_prefix(label->version, "GLIBC_")) ||
+	    (other->version && has_prefix(other->version, "GLIBC_")) ||
+	    strstr(other->name, "@GLIBC_"))
+		return true;
+	if (is_mangled(a.start) && is_mangled(b.start))
+		return are_variants(a, b);
+	return (*a.start == '_' && !is_mangled(a.start)) ||
+	       (*b.start == '_' && !is_mangled(b.start)) || label->binding == STB_WEAK ||
+	       other->binding == STB_WEAK || !label->is_default_version || is_old ||
+	       is_ending_of(a, b) || is_ending_of(b, a);
+}
+
+static uint64_t offset_at(const void *points, size_t index)
+{
+	return ((const struct point *)points)[index].label->offset;
+}
+
+static void consider(const struct target_symbol *symbol, void *context)
+{
+	enum { COST_PER_NAME_BYTE = 16 };
+	static struct demangled demangled;
+	struct fold_search *search = context;
+	const char *name = symbol->raw.name;
+	struct entry_point entry;
+
+	if (!target_entry_point(search->points->target, symbol, &entry))
+		return;
+
+	size_t index = search_first(search->points, search->count, entry.offset, offset_at);
+	const struct function *label = index < search->count ? search->points[index].label : NULL;
+
+	if (!label || label->offset != entry.offset || !label->size || label->is_implementation ||
+	    label->size != symbol->raw.size || is_alias(label, &symbol->raw) ||
+	    name_table_add(&search->seen, name)->value++)
+		return;
+	if (label->name != label->symbol &&
+	    demangle_within(name, DEMANGLE_FULL, COST_PER_NAME_BYTE * symbol->name_length,
+			    &demangled) == DEMANGLE_OK)
+		name = demangled.text;
+	if (strcmp(name, label->name) != 0)
+		roll_add(&search->others, "%.200s (as %.200s)", name, label->name);
+}
+
+void folding_note(const struct point *points, size_t count)
+{
+	struct fold_search search = { .points = points, .count = count };
+	struct address_sieve sieve = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		address_sieve_add(&sieve, points[i].label->address);
+	target_each_symbol_at(points->target, &sieve, consider, &search);
+	if (search.others.count)
+		report_warning("%s: some functions share one body, so the hits include calls of %s",
+			       points->target->name, roll_close(&search.others));
+	name_table_free(&search.seen);
+}

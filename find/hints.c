@@ -1,0 +1,291 @@
+#include "find/hints.h"
+
+#include <stdlib.h>
+
+#include "demangle/demangle.h"
+#include "find/select.h"
+#include "support/report.h"
+
+/* Each gives a cure, which lasts until the next failure, or NULL. */
+typedef const char *guess(const struct target *target, const struct pattern *typed);
+
+static bool selects_any(const struct target *target, struct pattern pattern)
+{
+	struct function_set set = { 0 };
+	bool found = !select_by_name(&set, target, &pattern) && set.count;
+
+	functions_free(&set);
+	return found;
+}
+
+static const char *try_readings(const struct target *target, const struct pattern *typed,
+				bool adds_ignore_case)
+{
+	static const struct {
+		enum pattern_syntax syntax;
+		char telltale[8], option[2];
+	} readings[] = {
+		{ SYNTAX_BASIC, "", "" },
+		{ SYNTAX_EXTENDED, "|+?({", "E" },
+		{ SYNTAX_FIXED, "*[$(+", "F" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(readings); i++) {
+		struct pattern retry = *typed;
+
+		if (i && (typed->syntax == readings[i].syntax ||
+			  !strpbrk(typed->text, readings[i].telltale)))
+			continue;
+		retry.syntax = i ? readings[i].syntax : typed->syntax;
+		retry.ignore_case |= adds_ignore_case;
+		for (int adds_demangle = !i && !adds_ignore_case; adds_demangle <= !typed->demangle;
+		     adds_demangle++) {
+			retry.demangle = typed->demangle || adds_demangle;
+			if (selects_any(target, retry))
+				return failure("try -%s%s%s", adds_demangle ? "D" : "",
+					       readings[i].option, adds_ignore_case ? "i" : "");
+		}
+	}
+	return NULL;
+}
+
+static const char *guess_option(const struct target *target, const struct pattern *typed)
+{
+	return try_readings(target, typed, false);
+}
+
+static const char *guess_case(const struct target *target, const struct pattern *typed)
+{
+	return typed->ignore_case ? NULL : try_readings(target, typed, true);
+}
+
+/* For text that the user is to paste into a shell. */
+static char *shell_quoted(const char *text)
+{
+	char *quoted = allocate(strlen(text) + 1, 4), *end = quoted;
+
+	*end++ = '\'';
+	for (; *text; text++) {
+		if (*text == '\'')
+			end = stpcpy(end, "'\\'");
+		*end++ = *text;
+	}
+	*end = '\'';
+	return quoted;
+}
+
+static const char *guess_glob(const struct target *target, const struct pattern *typed)
+{
+	if (!strpbrk(typed->text, "*?") || typed->syntax == SYNTAX_FIXED)
+		return NULL;
+
+	char *regexp = allocate(strlen(typed->text) + 1, 2), *end = regexp;
+	struct pattern retry = *typed;
+	const char *cure = NULL;
+
+	for (const char *at = typed->text; *at; at++) {
+		if (*at == '*' || *at == '?')
+			*end++ = '.';
+		if (*at != '?')
+			*end++ = *at;
+	}
+	retry.text = regexp;
+	for (int adds_demangle = 0; !cure && adds_demangle <= !typed->demangle; adds_demangle++) {
+		char *quoted = shell_quoted(regexp);
+
+		retry.demangle = typed->demangle || adds_demangle;
+		if (selects_any(target, retry))
+			cure = failure("it is read as a regexp, not as a glob; try %s%.400s",
+				       adds_demangle ? "-D and " : "", quoted);
+		free(quoted);
+	}
+	free(regexp);
+	return cure;
+}
+
+static const char *guess_part_of_name(const struct target *target, const struct pattern *typed)
+{
+	struct pattern retry = *typed;
+	struct function_set set = { 0 };
+	const char *cure = NULL;
+
+	retry.whole_name = false;
+	if (typed->whole_name && !select_by_name(&set, target, &retry) && set.count)
+		cure = failure("without -x it matches %.200s%s", set.items->name,
+			       set.count > 1 ? " and more" : "");
+	functions_free(&set);
+	return cure;
+}
+
+static bool import_matches(const char *symbol, void *context)
+{
+	enum { COST_PER_NAME_BYTE = 16 }; /* a hint is not worth more */
+	static struct demangled demangled;
+	struct matcher *matcher = context;
+	struct name name = { .symbol = symbol, .shown = symbol };
+
+	/* Whatever its version, the script's 'name@' is to match it too. */
+	if (matcher->sees_versions)
+		name.version = "";
+	if (!matcher_may_match(matcher, symbol, strlen(symbol), NULL))
+		return false;
+	if (matcher->pattern.demangle &&
+	    demangle_within(symbol, DEMANGLE_FULL, COST_PER_NAME_BYTE * strlen(symbol),
+			    &demangled) == DEMANGLE_OK)
+		name.shown = demangled.text;
+	return matcher_match(matcher, &name) != MATCH_NONE;
+}
+
+static bool selects_an_import(const struct target *target, const struct pattern *pattern)
+{
+	struct matcher matcher;
+	bool found = !matcher_compile(&matcher, pattern) &&
+		     target_imports(target, import_matches, &matcher);
+
+	matcher_free(&matcher);
+	return found;
+}
+
+static const char *ask_each(const struct file_list *list, const struct pattern *typed, guess *ask)
+{
+	const char *cure = NULL;
+
+	for (size_t i = 0; !cure && i < list->count; i++) {
+		struct target target;
+
+		if (!target_open_found(&target, &list->items[i], NULL))
+			cure = ask(&target, typed);
+		target_close(&target);
+	}
+	return cure;
+}
+
+static const char *name_if_it_selects(const struct target *target, const struct pattern *pattern)
+{
+	if (!selects_any(target, *pattern))
+		return NULL;
+	return failure("it is in %s (%s)", target->name, target->whole_path);
+}
+
+/* Some library has a name that holds any short word, so only a whole name or an import counts. */
+static const char *guess_library(const struct target *target, const struct pattern *typed)
+{
+	bool is_import = selects_an_import(target, typed);
+	struct pattern whole = *typed;
+	struct file_list beside;
+
+	whole.whole_name = true;
+	file_list_beside(&beside, &target->found);
+
+	const char *cure = ask_each(&beside, &whole, name_if_it_selects);
+
+	if (!cure && is_import)
+		cure = ask_each(&beside, typed, name_if_it_selects);
+	file_list_free(&beside);
+	if (!is_import)
+		return cure;
+	return failure("it is imported from a library%s%s", cure ? ": " : " that was not found",
+		       cure ? cure : "");
+}
+
+static const char *guess_number(const struct target *target, const struct pattern *typed)
+{
+	const char *twin = select_twin_of_number(target, typed);
+
+	return twin ? failure("as a file offset it is %s", twin) : NULL;
+}
+
+static const char *guess_stripped(const struct target *target, const struct pattern *typed)
+{
+	struct elf_section section;
+
+	(void)typed;
+	if (!target_is_stripped(target))
+		return NULL;
+	if (target->go.problem)
+		return failure("it is a stripped Go program, and %s", target->go.problem);
+	if (!elf_section_named(&target->elf, ".gnu_debugdata", &section))
+		return "the file is stripped; install its debug file, or give one with -S";
+
+	char *path = shell_quoted(target->found.path);
+	const char *hint = failure(
+		"more names are compressed in its .gnu_debugdata; use -S symbols after: "
+		"objcopy --dump-section .gnu_debugdata=symbols.xz %s /dev/null && xz -d symbols.xz",
+		path);
+
+	free(path);
+	return hint;
+}
+
+static const char *likeliest_cure(struct matches *matches)
+{
+	static const struct {
+		guess *ask;
+		bool suits_several;
+	} guesses[] = {
+		{ guess_option, true },    { guess_library, false }, { guess_case, true },
+		{ guess_glob, true },      { guess_number, false },  { guess_part_of_name, true },
+		{ guess_stripped, false },
+	};
+	const char *cure = roll_close(&matches->clones);
+
+	if (cure)
+		return failure("it exists only as the clone %s, which -t and -c take with -x",
+			       cure);
+	for (size_t i = 0; !cure && i < COUNT_OF(guesses); i++) {
+		if (matches->count)
+			cure = guesses[i].ask(&matches->files->target, &matches->pattern);
+		else if (guesses[i].suits_several)
+			cure = ask_each(&matches->list, &matches->pattern, guesses[i].ask);
+		else if (guesses[i].ask == guess_library && !matches->list.is_all)
+			cure = ask_each(&matches->list, &matches->pattern, guess_library);
+	}
+	if (cure)
+		return cure;
+	return matches->count ? "it may have been inlined; -l lists the functions"
+			      : "it may have been inlined or stripped; -l lists the functions";
+}
+
+static const char *explain_number(const struct matched_file *file, const struct pattern *pattern,
+				  enum number_form form, uint64_t number)
+{
+	const struct target *target = &file->target;
+	const char *twin = select_twin_of_number(target, pattern), *problem = file->set.needs_force;
+	bool is_code = (form == NUMBER_OFFSET ? elf_code_address
+					      : elf_code_offset)(&target->elf, number, &number);
+
+	if (!problem)
+		problem = failure(
+			"%s: no known function starts at %s%s", target->name, pattern->text,
+			twin ? ""
+			: is_code
+				? "; -f probes it anyway, which corrupts the program unless an instruction starts there"
+				: "; that address is not in executable code");
+	return twin ? failure("%s; as a file offset it is %s", problem, twin) : problem;
+}
+
+const char *hints_explain(struct matches *matches, const char *file)
+{
+	const struct pattern *pattern = &matches->pattern;
+	enum report_level level = report_level;
+	uint64_t number;
+
+	if (!pattern->text) {
+		const char *hint =
+			matches->count ? guess_stripped(&matches->files->target, pattern) : NULL;
+
+		return failure("%s: has no named functions%s%s", file, hint ? "; " : "",
+			       hint ? hint : "");
+	}
+
+	enum number_form form = select_parse_number(pattern->text, &number);
+
+	if (form >= NUMBER_ADDRESS)
+		return explain_number(matches->files, pattern, form, number);
+	report_level = REPORT_QUIET;
+
+	const char *cure = likeliest_cure(matches);
+
+	report_level = level;
+	return failure("%s: no function matches '%.200s'; %s", file, pattern->text, cure);
+}

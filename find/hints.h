@@ -1,0 +1,10 @@
+/* Why a pattern selects nothing. Each cure that is offered has been tried. */
+#ifndef FIND_HINTS_H
+#define FIND_HINTS_H
+
+#include "find/matches.h"
+
+/* A whole message, for matches that have nothing. `file` is the operand. */
+const char *hints_explain(struct matches *matches, const char *file);
+
+#endif

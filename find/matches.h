@@ -1,0 +1,36 @@
+/* FILE and REGEXP together: each file in which the pattern selects something. */
+#ifndef FIND_MATCHES_H
+#define FIND_MATCHES_H
+
+#include "find/functions.h"
+#include "locate/filelist.h"
+#include "names.h"
+
+struct matched_file {
+	struct target target;
+	struct function_set set;
+};
+
+/* Never copied. Starts zeroed, but for `scope` and `pattern`. */
+struct matches {
+	struct file_scope scope;
+	struct pattern pattern;
+	struct file_list list;
+	struct matched_file *files;
+	size_t count;
+	struct roll clones; /* that CLONES_NOTED found beside the matches */
+	bool has_nothing;   /* then a single file is kept all the same, and several are not */
+};
+
+struct match_request {
+	const char *file;
+	const char *symbol_file; /* or NULL */
+	bool any_address;        /* as for select_functions() */
+	bool needs_kernel;
+};
+
+/* Returns NULL or a whole message; close the matches either way. */
+const char *matches_find(struct matches *matches, const struct match_request *request);
+void matches_close(struct matches *matches);
+
+#endif

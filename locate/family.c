@@ -1,0 +1,81 @@
+#include "locate/family.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "support/file.h"
+#include "support/memory.h"
+#include "support/numbertable.h"
+
+void id_list_add(struct id_list *list, pid_t id)
+{
+	list->items = grow(list->items, list->count, sizeof(id));
+	list->items[list->count++] = id;
+}
+
+void family_add_tasks(struct id_list *list, pid_t pid)
+{
+	char *path = format_text(pid ? "/proc/%d/task" : "/proc", (int)pid);
+	DIR *folder = opendir(path);
+
+	free(path);
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (id)
+			id_list_add(list, id);
+	}
+	closedir(folder);
+}
+
+pid_t family_status(pid_t id, const char *label)
+{
+	char *path = format_text("/proc/%d/status", (int)id);
+	char *text = file_read_text(AT_FDCWD, path);
+	const char *field = text ? strstr(text, label) : NULL;
+	/* A process whose main thread has ended looks like a zombie too. */
+	bool is_over = !field || ((strstr(text, "\nState:\tZ") || strstr(text, "\nState:\tX")) &&
+				  strstr(text, "\nThreads:\t1\n"));
+	pid_t number = is_over ? 0 : (pid_t)strtol(field + strlen(label), NULL, 10);
+
+	free(text);
+	free(path);
+	return number;
+}
+
+static void join(struct id_list *family, struct number_table *members, pid_t pid)
+{
+	id_list_add(family, pid);
+	number_table_set(members, (uint64_t)pid, 0, family);
+}
+
+struct id_list family_of(const struct id_list *roots)
+{
+	struct id_list family = { 0 }, all = { 0 };
+	struct number_table members = { 0 };
+
+	family_add_tasks(&all, 0);
+
+	pid_t *parents = allocate(all.count, sizeof(pid_t)), self = getpid();
+
+	for (size_t i = 0; i < roots->count; i++)
+		join(&family, &members, roots->items[i]);
+	for (size_t i = 0; i < all.count; i++)
+		parents[i] = all.items[i] == self ? 0 : family_status(all.items[i], "\nPPid:");
+	/* A child has the lower ID only once the IDs have wrapped. */
+	for (size_t known = 0; known < family.count;) {
+		known = family.count;
+		for (size_t i = 0; i < all.count; i++)
+			if (number_table_get(&members, (uint64_t)parents[i], 0) &&
+			    !number_table_get(&members, (uint64_t)all.items[i], 0))
+				join(&family, &members, all.items[i]);
+	}
+	free(parents);
+	free(members.slots);
+	free(all.items);
+	return family;
+}

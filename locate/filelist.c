@@ -1,0 +1,208 @@
+#include "locate/filelist.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "locate/linkmap.h"
+#include "locate/program.h"
+#include "support/file.h"
+#include "support/report.h"
+
+static bool is_same(const struct found_file *a, const struct found_file *b)
+{
+	return file_identities_match(&a->identity, &b->identity) && a->inside == b->inside &&
+	       !strcmp(a->member ? a->member : "", b->member ? b->member : "");
+}
+
+/* Takes over the file. */
+static void add(struct file_list *list, struct found_file *found)
+{
+	found->identity = file_identity(found->path);
+	for (size_t i = 0; i < list->count; i++) {
+		if (is_same(&list->items[i], found)) {
+			found_file_free(found);
+			return;
+		}
+	}
+	list->items = grow(list->items, list->count, sizeof(*found));
+	list->items[list->count++] = *found;
+}
+
+static void add_loaded(struct file_list *list, const struct load_order *order,
+		       const struct load_order *program)
+{
+	for (size_t i = 0; i < order->count; i++) {
+		struct found_file found;
+
+		locate_loaded(&found, order->items[i].path, program);
+		add(list, &found);
+	}
+	list->ordered_count = list->count;
+}
+
+static const char *add_mapped(struct file_list *list, pid_t pid)
+{
+	struct process process;
+	const char *problem = process_open(&process, pid);
+	size_t ordered_count = problem ? 0 : link_map_sort(&process);
+
+	for (size_t i = 0; !problem && i < process.count; i++) {
+		struct found_file found;
+
+		if (!process.mappings[i].inode)
+			continue;
+
+		const char *flaw = locate_mapping(&found, &process, &process.mappings[i]);
+
+		if (flaw) {
+			report_warning("%s", flaw);
+			found_file_free(&found);
+			continue;
+		}
+		if (file_first_byte(found.path) != ELFMAG0)
+			found.inside = process.mappings[i].offset;
+		add(list, &found);
+		if (i < ordered_count)
+			list->ordered_count = list->count;
+	}
+	process_close(&process);
+	return problem;
+}
+
+static const char *add_all(struct file_list *list, const struct file_scope *scope)
+{
+	const char *problem = NULL;
+
+	list->is_all = true;
+	add_loaded(list, &scope->program, &scope->program);
+	for (size_t i = 0; !problem && i < scope->pids.count; i++)
+		problem = add_mapped(list, scope->pids.items[i]);
+	if (problem || list->count || scope->pids.count)
+		return problem;
+	if (scope->command)
+		return failure("*: %s is not a program that can be found and read",
+			       *scope->command);
+	return "*: means all the files of a process, so it needs -p or a COMMAND";
+}
+
+/* Tells whether that process maps it. */
+static bool add_from_process(struct file_list *list, const char *name, pid_t pid,
+			     const char **problem)
+{
+	struct found_file found;
+
+	*problem = locate_mapped(&found, name, pid);
+	if (*problem || !found.path) {
+		found_file_free(&found);
+		return false;
+	}
+	add(list, &found);
+	return true;
+}
+
+static bool add_from_descendants(struct file_list *list, const char *name,
+				 const struct id_list *pids)
+{
+	struct id_list family = family_of(pids);
+	bool is_found = false;
+	const char *ignored; /* they may end at any time */
+
+	for (size_t i = pids->count; !is_found && i < family.count; i++)
+		is_found = add_from_process(list, name, family.items[i], &ignored);
+	free(family.items);
+	return is_found;
+}
+
+static const char *add_named(struct file_list *list, const char *name,
+			     const struct file_scope *scope)
+{
+	const struct id_list *pids = &scope->pids;
+	const char *problem = NULL;
+	struct found_file found;
+	bool is_mapped = false;
+
+	for (size_t i = 0; !problem && i < pids->count; i++)
+		is_mapped |= add_from_process(list, name, pids->items[i], &problem);
+	if (problem || is_mapped ||
+	    (pids->count && scope->has_descendants && add_from_descendants(list, name, pids)))
+		return problem;
+	problem = locate(&found, name, pids->count ? *pids->items : 0, &scope->program);
+	if (problem)
+		found_file_free(&found);
+	else
+		add(list, &found);
+	return problem;
+}
+
+/* A comma may be part of a name. */
+static bool names_one_file(const char *operand, const struct file_scope *scope)
+{
+	enum report_level level = report_level;
+	struct file_list list = { 0 };
+
+	report_level = REPORT_QUIET;
+
+	bool is_one = !add_named(&list, operand, scope) && !access(list.items->path, F_OK) &&
+		      (!list.items->member || !strchr(list.items->member, ','));
+
+	report_level = level;
+	file_list_free(&list);
+	return is_one;
+}
+
+static const char *add_each(struct file_list *list, const char *operand,
+			    const struct file_scope *scope)
+{
+	char *names = format_text("%s", operand), *rest = names;
+	const char *problem = NULL;
+
+	while (rest && !problem) {
+		const char *name = strsep(&rest, ",");
+
+		problem = !*name ? failure("%s: a name in this list is empty", operand)
+			  : strcmp(name, "*") != 0 ? add_named(list, name, scope)
+						   : add_all(list, scope);
+	}
+	free(names);
+	return problem;
+}
+
+const char *file_list_find(struct file_list *list, const char *operand, struct file_scope *scope)
+{
+	const char *problem = scope->command ? program_list(&scope->program, scope->command) : NULL;
+	bool is_plural = strchr(operand, ',') || (!strcmp(operand, "*") && access("*", F_OK));
+
+	*list = (struct file_list){ 0 };
+	if (problem && (is_plural || !strchr(operand, '/')))
+		return problem;
+	list->is_several = is_plural && !(operand[1] && names_one_file(operand, scope));
+	problem = (list->is_several ? add_each : add_named)(list, operand, scope);
+	list->is_several |= list->count > 1;
+	return problem;
+}
+
+void file_list_beside(struct file_list *list, const struct found_file *found)
+{
+	enum report_level level = report_level;
+	struct load_order own = { 0 };
+
+	*list = (struct file_list){ 0 };
+	report_level = REPORT_QUIET;
+	if (found->pid)
+		(void)add_mapped(list, found->pid);
+	else if (found->program)
+		add_loaded(list, found->program, found->program);
+	else if (!*found->root && !loader_list(&own, found->path, loader_own_settings()))
+		add_loaded(list, &own, NULL);
+	loader_free(&own);
+	report_level = level;
+}
+
+void file_list_free(struct file_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		found_file_free(&list->items[i]);
+	free(list->items);
+	*list = (struct file_list){ 0 };
+}

@@ -1,0 +1,45 @@
+/* What glibc's or musl's loader maps for a program, worked out from the files. Nothing is run. */
+#ifndef LOCATE_LOADER_H
+#define LOCATE_LOADER_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "support/memory.h"
+
+struct loaded_file {
+	const char *path;   /* absolute, as the loader opens it */
+	const char *soname; /* or "" */
+	dev_t device;
+	ino_t inode;
+	size_t parent;     /* the index of the file that first needed it */
+	const char *rpath; /* the directories that it hands down to what it needs, or NULL */
+};
+
+/* The program comes first, and then the rest in the order in which names are looked up. */
+struct load_order {
+	struct loaded_file *items;
+	size_t count;
+	const char *musl; /* the path of the interpreter if that is musl's, or NULL */
+	struct string_pool strings;
+};
+
+/* LD_PRELOAD and LD_LIBRARY_PATH; each may be NULL. */
+struct loader_settings {
+	const char *preload, *library_path;
+};
+
+struct loader_settings loader_own_settings(void);
+
+/*
+ * `path` is absolute, and may be a library's. What cannot be found or read is left out, even the
+ * program. Fails only past a limit. Free the order either way.
+ */
+const char *loader_list(struct load_order *order, const char *path,
+			struct loader_settings settings);
+void loader_free(struct load_order *order);
+
+/* Whether musl's loader is itself the library of that name: libc, libm.so.6 and their like. */
+bool loader_musl_holds(const char *name);
+
+#endif

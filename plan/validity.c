@@ -1,0 +1,62 @@
+#include "plan/validity.h"
+
+#include <stdlib.h>
+
+#include "support/report.h"
+
+#define TYPES "u8 u16 u32 u64 s8 s16 s32 s64 x8 x16 x32 x64 string ustring char"
+#define OLD_TYPES "symbol symstr" /* some kernels take them, though they name kernel addresses */
+
+/* A row is a name, or a range such as r8-r15. */
+static bool is_in_row(struct word name, struct word row)
+{
+	const char *dash = memchr(row.start, '-', row.length);
+	int stem = (int)strcspn(row.start, "0123456789");
+	char spelled[16];
+
+	if (!dash)
+		return word_equals(name, row);
+	for (long number = strtol(row.start + stem, NULL, 10);
+	     number <= strtol(dash + 1 + stem, NULL, 10); number++) {
+		snprintf(spelled, sizeof(spelled), "%.*s%d", stem, row.start, (int)number);
+		if (word_is(name, spelled))
+			return true;
+	}
+	return false;
+}
+
+static bool is_among(struct word name, const char *rows)
+{
+	for (struct word row; (row = word_next(&rows)).length;)
+		if (is_in_row(name, row))
+			return true;
+	return false;
+}
+
+/* The numbers in a bit field or an array are the kernel's to judge. */
+static bool is_type(struct word name)
+{
+	const char *bracket = memchr(name.start, '[', name.length);
+
+	if (word_has_prefix(name, "b") && memchr(name.start, '@', name.length))
+		return true;
+	return is_among(bracket ? word_between(name.start, bracket) : name, TYPES " " OLD_TYPES);
+}
+
+const char *validity_check(const struct fetch_list *list, const struct abi *abi)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		const struct fetch *fetch = &list->items[i];
+		int length = (int)fetch->typed.length;
+
+		if (fetch->type.name.start && !is_type(fetch->type.name))
+			return failure("%.*s: unknown type; the types are %s, bW@O/S and TYPE[N]",
+				       length, fetch->typed.start, TYPES);
+		if (fetch->base == FETCH_REGISTER && abi->registers &&
+		    !is_among(fetch->register_name, abi->registers))
+			return failure(
+				"%.*s: is no register that the kernel can read; on %s those are %s",
+				length, fetch->typed.start, abi->name, abi->registers);
+	}
+	return NULL;
+}

@@ -1,0 +1,97 @@
+#include "watch/guard.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include "support/report.h"
+
+/* Its path may lead elsewhere by now. */
+static int watch(const struct guard *guard, const struct guarded_file *file)
+{
+	char *path = format_text("/proc/self/fd/%d", file->target->file.descriptor);
+	int number = inotify_add_watch(guard->descriptor, path,
+				       IN_MODIFY | (file->is_unopened ? IN_OPEN : 0));
+
+	free(path);
+	return number;
+}
+
+void guard_open(struct guard *guard, const struct plan *plan, bool has_command)
+{
+	*guard = (struct guard){ .files = allocate(plan->probed_count, sizeof(*guard->files)),
+				 .count = plan->probed_count };
+	guard->descriptor = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+
+	int error = guard->descriptor < 0 ? errno : 0;
+
+	for (size_t i = 0; i < guard->count; i++) {
+		struct guarded_file *file = &guard->files[i];
+		const struct target *target = file->target = plan->probed[i].target;
+
+		file->is_unopened = has_command && !target->found.program;
+		file->watch = watch(guard, file);
+		file->is_unopened &= file->watch >= 0;
+		file->birth = overlay_birth_time(target->found.path);
+		if (file->watch < 0 && !error)
+			error = errno;
+		if (file_was_modified(&target->file))
+			guard->overwritten = target;
+	}
+	if (error)
+		report_warning(
+			"inotify: %s; if a probed file is overwritten, this run will not notice",
+			strerror(error));
+}
+
+void guard_close(struct guard *guard)
+{
+	if (guard->descriptor >= 0)
+		close(guard->descriptor);
+	free(guard->files);
+}
+
+void guard_take_news(struct guard *guard)
+{
+	/* An event of a watched file carries no name. */
+	for (struct inotify_event event; read(guard->descriptor, &event, sizeof(event)) > 0;) {
+		for (struct guarded_file *file = guard->files; file < guard->files + guard->count;
+		     file++) {
+			if (file->watch != event.wd)
+				continue;
+			if (event.mask & IN_MODIFY)
+				guard->overwritten = file->target;
+			if (file->is_unopened) {
+				file->is_unopened = false;
+				watch(guard, file);
+			}
+		}
+	}
+}
+
+void guard_note_replaced(struct guard *guard)
+{
+	for (struct guarded_file *file = guard->files;
+	     !guard->overwritten && file < guard->files + guard->count; file++) {
+		const char *path = file->target->found.path;
+		bool differs = !file_is_at(&file->target->file, path) ||
+			       (file->birth && overlay_birth_time(path) != file->birth);
+
+		if (file->is_replaced || !differs || access(path, F_OK))
+			continue;
+		file->is_replaced = true;
+		report_warning(
+			"%s: was replaced during the run; the probes stay on the old file, so "
+			"calls in the new one are missed",
+			path);
+	}
+}
+
+struct guarded_file guard_file(const struct guard *guard, const struct target *target)
+{
+	for (size_t i = 0; i < guard->count; i++)
+		if (guard->files[i].target == target)
+			return guard->files[i];
+	return (struct guarded_file){ 0 };
+}

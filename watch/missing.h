@@ -1,0 +1,27 @@
+/* Says why a run's counts are short, wherever the files and the processes show it. */
+#ifndef WATCH_MISSING_H
+#define WATCH_MISSING_H
+
+#include "watch/guard.h"
+#include "watch/hits.h"
+
+/* Starts zeroed, but for the first three. */
+struct missing {
+	const struct matches *matches;
+	const struct plan *plan;
+	const struct guard *guard;
+	struct file_story *stories; /* one for each of the matches' files */
+	bool has_hits;
+};
+
+/* Before the first hit. `watched` are the processes of -p, with their descendants. */
+void missing_foresee(struct missing *missing, const struct id_list *watched);
+
+/* After the last, while the tallies are still in the order of the points. */
+void missing_take_tallies(struct missing *missing, const struct hits *hits);
+
+/* Then this, which also frees it. */
+void missing_explain(struct missing *missing, const struct hits *hits,
+		     const struct id_list *watched);
+
+#endif

@@ -1,0 +1,14 @@
+/* Whoever takes our output makes calls to pass it on, and each would be another row to pass on. */
+#ifndef WATCH_READERS_H
+#define WATCH_READERS_H
+
+#include "locate/family.h"
+#include "support/numbertable.h"
+
+/*
+ * Enters each thread of the processes that read stdout's pipe or terminal, or what those write to
+ * in turn, with the table itself as its item. Those in `wanted` are passed over.
+ */
+void readers_find(struct number_table *threads, const struct id_list *wanted);
+
+#endif
