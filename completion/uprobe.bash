@@ -37,7 +37,7 @@ _uprobe_functions() {
 		fi
 		COMPREPLY+=("$name")
 	done < <("${words[0]}" -ql "${lookup[@]}" -- "${1/#\~\//$HOME/}" 2>/dev/null |
-		cut -f 4 | sed 's/@@*[A-Za-z0-9_.]*$//' | grep -F -- "$current" | sort -u)
+		sed 's/.*\t//; s/@@*[A-Za-z0-9_.]*$//' | grep -F -- "$current" | sort -u)
 }
 
 _uprobe() {

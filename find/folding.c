@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "demangle/demangle.h"
+#include "find/tools.h"
 #include "support/nametable.h"
 #include "support/prefix.h"
 #include "support/report.h"
@@ -12,6 +13,7 @@
 struct fold_search {
 	const struct point *points;
 	size_t count;
+	bool folds_globals;
 	struct name_table seen;
 	struct roll others;
 };
@@ -42,7 +44,8 @@ static bool is_ending_of(struct word name, struct word longer)
 }
 
 /* A file does not tell an alias from a folded function, but aliases follow customs. */
-static bool is_alias(const struct function *label, const struct elf_symbol *other)
+static bool is_alias(const struct function *label, const struct elf_symbol *other,
+		     bool folds_globals)
 {
 	struct word a = { label->symbol, strcspn(label->symbol, ".@") };
 	struct word b = { other->name, strcspn(other->name, ".@") };
@@ -57,6 +60,8 @@ static bool is_alias(const struct function *label, const struct elf_symbol *othe
 		return true;
 	if (is_mangled(a.start) && is_mangled(b.start))
 		return are_variants(a, b);
+	if (!folds_globals && label->binding != STB_LOCAL && other->binding != STB_LOCAL)
+		return true;
 	return (*a.start == '_' && !is_mangled(a.start)) ||
 	       (*b.start == '_' && !is_mangled(b.start)) || label->binding == STB_WEAK ||
 	       other->binding == STB_WEAK || !label->is_default_version || is_old ||
@@ -83,7 +88,8 @@ static void consider(const struct target_symbol *symbol, void *context)
 	const struct function *label = index < search->count ? search->points[index].label : NULL;
 
 	if (!label || label->offset != entry.offset || !label->size || label->is_implementation ||
-	    label->size != symbol->raw.size || is_alias(label, &symbol->raw) ||
+	    label->size != symbol->raw.size ||
+	    is_alias(label, &symbol->raw, search->folds_globals) ||
 	    name_table_add(&search->seen, name)->value++)
 		return;
 	if (label->name != label->symbol &&
@@ -96,7 +102,10 @@ static void consider(const struct target_symbol *symbol, void *context)
 
 void folding_note(const struct point *points, size_t count)
 {
-	struct fold_search search = { .points = points, .count = count };
+	struct fold_search search = { .points = points,
+				      .count = count,
+				      .folds_globals =
+					      tools_may_fold_globals(&points->target->elf) };
 	struct address_sieve sieve = { 0 };
 
 	for (size_t i = 0; i < count; i++)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "find/tools.h"
 #include "support/report.h"
 
 struct symbol_walk {
@@ -212,13 +213,9 @@ bool target_entry_point(const struct target *target, const struct target_symbol 
 /* Linkers make hidden symbols local, and mold all that are not exported. */
 static bool was_global(const struct target_symbol *symbol)
 {
-	struct elf_section comment;
-
 	if (symbol->raw.binding != STB_LOCAL || ELF64_ST_VISIBILITY(symbol->raw.other))
 		return true;
-	return !strchr("$.", *symbol->raw.name) &&
-	       elf_section_named(symbol->source, ".comment", &comment) && comment.contents.size &&
-	       memmem(comment.contents.bytes, comment.contents.size, "mold ", 5);
+	return !strchr("$.", *symbol->raw.name) && tools_include(symbol->source, "mold ");
 }
 
 /* Linkers put labels at the ends of sections, and data may share a segment with code. */

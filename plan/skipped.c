@@ -48,11 +48,12 @@ static void report_reason(const struct point *point, size_t others, bool is_forc
 /* glibc keeps a plain memcpy for old programs beside the IFUNC that all others call. */
 void skipped_warn_of_old_versions(const struct function_set *set)
 {
+	if (!set->resolver_count)
+		return;
+
 	const struct function *end = set->items + set->count;
 	struct name_table resolvers = { 0 };
 
-	if (!set->resolver_count)
-		return;
 	for (const struct function *function = set->items; function < end; function++)
 		if (function->is_resolver && function->is_default_version)
 			name_table_add(&resolvers, function->symbol);

@@ -50,7 +50,9 @@ setup() {
 		COMMAND is missing|-t ./lib first --
 		cannot be used with a COMMAND|-t -p 1 ./lib first -- true
 		not a process ID|-p 12x ./lib first
-		only once|-p 1 -p 2 ./lib first
+		not a process ID|-p 12, ./lib first
+		not a process ID|-p 1,,2 ./lib first
+		only once|-g a -g b ./lib first
 		one operand too many|-l ./lib first %di
 		one operand too many|-L ./lib
 	END

@@ -1,6 +1,7 @@
 /*
- * sites FILE REGEXP: what uprobe -cb would place, which no dry run shows. Each row has a role, a
- * path, an offset and a function; a function that may go without a full time gets a row "gap" too.
+ * sites FILE REGEXP [-x|-Dx]: what uprobe -cb would place, which no dry run shows. Each row has a
+ * role, a path, an offset and a function; a function that may go without a full time gets a row
+ * "gap" too.
  */
 #include <inttypes.h>
 
@@ -16,9 +17,12 @@ int main(int argc, char **argv)
 		.name = argv[1], .wants_entry = true, .wants_return = true, .is_watched = true
 	};
 
-	if (argc != 3)
+	if (argc < 3)
 		return 1;
-	matches.pattern.text = argv[2];
+	matches.pattern = (struct pattern){ .text = argv[2],
+					    .whole_name = argc > 3,
+					    .demangle = argc > 3 && strchr(argv[3], 'D'),
+					    .clones = argc > 3 ? CLONES_TAKEN : CLONES_IGNORED };
 	if (matches_find(&matches, &(struct match_request){ .file = argv[1] }) ||
 	    plan_make(&plan, matches.files, matches.count, &request))
 		return 1;

@@ -70,7 +70,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		plan_probes(&file, &(struct pattern){ 0 }, WATCHES);
 		plan_probes(&file, &(struct pattern){ .text = "target+4" }, WATCHES);
 		plan_probes(&file,
-			    &(struct pattern){ .text = "target\nlabel",
+			    &(struct pattern){ .text = "target\nbare\ninner",
 					       .whole_name = true,
 					       .clones = CLONES_TAKEN },
 			    WATCHES);

@@ -2,7 +2,9 @@
 #include <stdlib.h>
 
 #include "kernel/line.h"
-#include "plan/arguments.h"
+#include "plan/validity.h"
+#include "support/report.h"
+#include "watch/filter.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -36,6 +38,18 @@ static void check_typed(const struct fetch_list *typed, const char *operand)
 	free(text);
 }
 
+/* The operand serves as the filter too, since it holds the names. */
+static void check_filter(const struct placed_arguments *placed, const char *operand)
+{
+	struct point point = { 0 };
+	struct plan plan = { .points = { &point, 1 },
+			     .arguments = { *placed },
+			     .on_return = &placed->on_return };
+
+	report_level = REPORT_QUIET;
+	(void)filter_check(operand, &plan);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const uint16_t machines[] = { EM_X86_64, EM_386,  EM_AARCH64, EM_ARM,
@@ -64,6 +78,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (!arguments_place(&placed, &typed, &rules)) {
 			check_placed(&placed.on_entry);
 			check_placed(&placed.on_return);
+			(void)validity_check(&placed.on_entry, abi_of(&elf));
+			check_filter(&placed, operand);
 		}
 	}
 	arguments_free(&placed);

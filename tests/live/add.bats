@@ -158,10 +158,10 @@ malloc_calls() {
 
 # bats test_tags=core
 @test "a bad argument is said once, with the kernel's reason and caret" {
-	refuses 2 'Invalid register name' uprobe ./basic target %di %bogus
-	same "$(grep -c 'Invalid register name' <<<"$stderr")" 1
-	command=$(grep -F %bogus <<<"$stderr") caret=$(grep -F '^' <<<"$stderr")
-	same "${command:${#caret}-1}" %bogus
+	refuses 2 'Invalid fetch argument' uprobe ./basic target %di bogus
+	same "$(grep -c 'Invalid fetch argument' <<<"$stderr")" 1
+	command=$(grep -F bogus <<<"$stderr") caret=$(grep -F '^' <<<"$stderr")
+	same "${command:${#caret}-1}" bogus
 	has "$stderr" '2 more'
 	same "$(events)" ''
 }
@@ -178,7 +178,7 @@ malloc_calls() {
 
 # bats test_tags=kernel
 @test "a refused return probe takes its entry probe back" {
-	refuses 2 'the kernel refused' uprobe -bx ./basic target retval:bogus
+	refuses 2 'the kernel refused' uprobe -bx ./basic target 'retval:u8[99]'
 	same "$(events)" ''
 }
 

@@ -4,56 +4,12 @@
 # shellcheck disable=SC2030,SC2031 # each test sets its own variables
 
 load helpers
+load runs
 
 setup() {
 	live_setup
 	cp "$FIXTURES"/{work,odd,popping,shop} .
 }
-
-# eventually COMMAND...: waits until it succeeds.
-eventually() {
-	local deadline=$((SECONDS + 120))
-
-	until "$@"; do
-		((SECONDS < deadline)) || { echo "never true: $*" >&2 && return 1; }
-		sleep 0.1
-	done
-}
-
-leftovers() { cat "$TRACING/uprobe_events" && ls "$TRACING/instances"; }
-nothing_left() { same "$(leftovers)" ''; }
-has_lines() { (($(wc -l <"$1") >= $2)); }
-has_ended() { ! kill -0 "$1" 2>/dev/null; }
-
-# start NAME ARGUMENT...: a run in the background, as $run, once it says that it has begun.
-start() {
-	"$UPROBE" "${@:2}" >"$1" 2>"$1.err" 3>&- &
-	run=$!
-	eventually grep -qs 'Ctrl-C' "$1.err"
-}
-
-# start_work COMMAND...: as $work, once it has reached its step that waits; `release` lets it go on.
-start_work() {
-	mkfifo gate
-	exec 8<>gate
-	"$@" <gate >work.out 3>&- &
-	work=$!
-	eventually grep -qs waiting work.out
-}
-
-release() { echo >&8; }
-
-# ends_with STATUS PID
-ends_with() {
-	local actual=0
-
-	eventually has_ended "$2"
-	wait "$2" || actual=$?
-	same "$actual" "$1"
-}
-
-# The lines of -t in $output from their fourth column on, with spaces for tabs and N for a duration.
-hits_shown() { cut -f 4- <<<"$output" | sed -E 's/us=[0-9]+\.[0-9]{3}$/us=N/; s/\t/ /g; s/ $//'; }
 
 # between LOW DECIMAL HIGH
 between() { ((${2%.*} >= $1 && ${2%.*} < $3)) || { echo "$2 is not in [$1, $3)" >&2 && false; }; }
@@ -226,7 +182,7 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 	fails 'Invalid operator' -cb -w 'n => 1' ./work '^tick$' n=arg1 -- touch ran
 	fails '-w: the kernel refused it' -c -w 0 ./work '^tick$' -- touch ran
 	fails 'but not of both' -cb -w 'n > 1 && r > 1' ./work '^tick$' n=arg1 r=retval -- touch ran
-	fails 'Invalid register name' -t ./work . %nothing -- touch ran
+	fails '%nothing: is no register' -t ./work . %nothing -- touch ran
 	same "$(grep -c refused <<<"$stderr")" 1
 	[[ ! -e ran ]]
 }
@@ -249,7 +205,7 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 @test "after SIGKILL the next -c, -t or -C removes the dead run and spares a live one" {
 	start live -c ./work '^tick$'
 	live=$run before=$(leftovers)
-	for sweep in '-c ./work ^nap$ -- true' '-t ./work ^nap$ -- true' '-C -g other' -C; do
+	for sweep in '-qc ./work ^nap$ -- true' '-qt ./work ^nap$ -- true' '-C -g other' -C; do
 		rm -f dead.err
 		start dead -cb ./work '^tick$'
 		kill -KILL "$run"

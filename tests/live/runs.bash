@@ -1,0 +1,47 @@
+# For tests of -t and -c that go on in the background.
+# shellcheck disable=SC2154,SC2034 # bats' run sets output, and the tests read run and work
+
+# eventually COMMAND...: waits until it succeeds.
+eventually() {
+	local deadline=$((SECONDS + 120))
+
+	until "$@"; do
+		((SECONDS < deadline)) || { echo "never true: $*" >&2 && return 1; }
+		sleep 0.1
+	done
+}
+
+leftovers() { cat "$TRACING/uprobe_events" && ls "$TRACING/instances"; }
+nothing_left() { same "$(leftovers)" ''; }
+has_lines() { (($(wc -l <"$1") >= $2)); }
+has_ended() { ! kill -0 "$1" 2>/dev/null; }
+
+# start NAME ARGUMENT...: a run in the background, as $run, once it says that it has begun.
+start() {
+	"$UPROBE" "${@:2}" >"$1" 2>"$1.err" 3>&- &
+	run=$!
+	eventually grep -qs 'Ctrl-C' "$1.err"
+}
+
+# start_work COMMAND...: as $work, once it has reached its step that waits; `release` lets it go on.
+start_work() {
+	mkfifo gate
+	exec 8<>gate
+	"$@" <gate >work.out 3>&- &
+	work=$!
+	eventually grep -qs waiting work.out
+}
+
+release() { echo >&8; }
+
+# ends_with STATUS PID
+ends_with() {
+	local actual=0
+
+	eventually has_ended "$2"
+	wait "$2" || actual=$?
+	same "$actual" "$1"
+}
+
+# The lines of -t in $output from their fourth column on, with spaces for tabs and N for a duration.
+hits_shown() { cut -f 4- <<<"$output" | sed -E 's/us=[0-9]+\.[0-9]{3}$/us=N/; s/\t/ /g; s/ $//'; }
