@@ -1,24 +1,12 @@
 /* -L: the installed probes, whoever made them, each with its function. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "cmd/command.h"
-#include "demangle/demangle.h"
-#include "find/functions.h"
-#include "find/listing.h"
-#include "kernel/identity.h"
+#include "cmd/examine.h"
 #include "support/nametable.h"
-#include "support/prefix.h"
 
 enum { READ_ATTEMPTS = 5 };
-
-struct row {
-	const struct installed_probe *item;
-	const char *hits;
-	char *function; /* NULL if unknown */
-	bool is_enabled, is_overwritten;
-};
 
 struct table {
 	struct tracefs tracefs;
@@ -110,187 +98,6 @@ static void find_enabled(const struct table *table)
 	free(instances);
 }
 
-/* Among the nearest names at or before `offset`, the best known one that reaches it. */
-static const struct function *function_around(const struct function_set *set, uint64_t offset)
-{
-	const struct function *best = NULL;
-	size_t end = functions_first_at(set, offset + 1);
-
-	for (size_t i = end; i-- && set->items[i].offset == set->items[end - 1].offset;) {
-		const struct function *function = &set->items[i];
-
-		if ((function->offset == offset || offset - function->offset < function->size) &&
-		    (!best || !function_is_better_known(best, function)))
-			best = function;
-	}
-	return best;
-}
-
-static char *describe(const struct function *function, uint64_t offset, bool demangle_names)
-{
-	static struct demangled demangled;
-	const char *name = function->name;
-
-	if (demangle_names && demangle(function->symbol, DEMANGLE_FULL, &demangled) == DEMANGLE_OK)
-		name = demangled.text;
-	offset -= function->offset;
-	return offset ? format_text("%s+0x%" PRIx64, name, offset) : format_text("%s", name);
-}
-
-/* Such a path meant something to its writer alone. */
-static bool is_private(const char *path)
-{
-	static const char folders[][sizeof("/proc/thread-self/")] = { "/proc/self/",
-								      "/proc/thread-self/",
-								      "/dev/fd/" };
-
-	for (size_t i = 0; i < COUNT_OF(folders); i++)
-		if (has_prefix(path, folders[i]))
-			return true;
-	return path[0] != '/';
-}
-
-static bool is_later(struct timespec a, struct timespec b)
-{
-	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
-}
-
-static bool is_inside_instruction(struct code_map *map, const struct target *target,
-				  uint64_t offset)
-{
-	struct listing listing;
-	uint64_t address;
-
-	if (!elf_code_address(&target->elf, offset, &address))
-		return false;
-	if (!map->target)
-		codemap_open(map, target);
-
-	struct piece piece = codemap_piece(map, address);
-
-	listing_make(&listing, map, &piece);
-
-	bool is_inside = listing_byte(&listing, address) == BYTE_INSIDE_INSTRUCTION;
-
-	listing_free(&listing);
-	return is_inside;
-}
-
-/* cp -p sets the time back, and the event's may be lost; then only the damage shows. */
-static void judge_age(struct row *row, const struct tracefs *tracefs, const struct target *target,
-		      struct code_map *map, bool starts_function)
-{
-	const struct probe *probe = &row->item->probe;
-	struct timespec added = tracefs_event_time(tracefs, probe->group, probe->event), now;
-	struct stat status;
-
-	if (!added.tv_sec || fstat(target->file.descriptor, &status))
-		return;
-	clock_gettime(CLOCK_REALTIME, &now);
-	/* A time in the future was set, and tells nothing. */
-	row->is_overwritten = is_later(status.st_ctim, added) && is_later(status.st_mtim, added) &&
-			      !is_later(status.st_mtim, now);
-	if (row->is_overwritten || starts_function ||
-	    !is_inside_instruction(map, target, probe->location.offset))
-		return;
-	row->is_overwritten = is_later(status.st_ctim, added);
-	if (!row->is_overwritten)
-		report_warning("%s/%s: lies inside an instruction, where it corrupts the program; "
-			       "was %s overwritten?",
-			       probe->group, probe->event, probe->location.path);
-}
-
-/* The rows share one path, and come oldest first. Returns where that file or member ends. */
-static uint64_t name_functions(const struct tracefs *tracefs, struct row *const *rows, size_t count,
-			       const struct found_file *found, bool demangle_names)
-{
-	struct function_set set = { 0 };
-	struct code_map map = { 0 };
-	struct target target;
-	bool is_sound = !target_open_found(&target, found, NULL) &&
-			!functions_matching(&set, &target, NULL, false);
-	uint64_t end = target.elf.base ? target.elf.file.size : UINT64_MAX;
-
-	for (size_t i = 0; target.file.path && i < count; i++) {
-		uint64_t offset = rows[i]->item->probe.location.offset;
-		const struct function *function = is_sound ? function_around(&set, offset) : NULL;
-
-		if (offset < target.elf.base || offset >= end)
-			continue;
-		judge_age(rows[i], tracefs, &target, &map, function && function->offset == offset);
-		if (!function && !rows[i]->is_overwritten)
-			continue;
-		if (!identity_is_on(rows[i]->item, &target.file, tracefs))
-			rows[i]->is_overwritten = false;
-		else if (!rows[i]->is_overwritten)
-			rows[i]->function = describe(function, offset, demangle_names);
-	}
-	codemap_close(&map);
-	functions_free(&set);
-	target_close(&target);
-	return end;
-}
-
-/* The lowest offset among the rows from `least` on, or 0. */
-static uint64_t next_offset(struct row *const *rows, size_t count, uint64_t least)
-{
-	uint64_t next = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		uint64_t offset = rows[i]->item->probe.location.offset;
-
-		if (offset >= least && (!next || offset < next))
-			next = offset;
-	}
-	return next;
-}
-
-static void examine_path(const struct tracefs *tracefs, struct row *const *rows, size_t count,
-			 bool demangle_names)
-{
-	const char *path = rows[0]->item->probe.location.path;
-	bool is_archive, is_overwritten = false;
-	struct found_file found;
-
-	if (is_private(path))
-		return;
-	locate_loaded(&found, path, NULL);
-	is_archive = file_first_byte(path) != ELFMAG0;
-	for (uint64_t end = 1; end != UINT64_MAX;) {
-		if (is_archive && !(found.inside = next_offset(rows, count, end)))
-			break;
-		end = name_functions(tracefs, rows, count, &found, demangle_names);
-	}
-	for (size_t i = 0; i < count; i++)
-		is_overwritten |= rows[i]->is_overwritten;
-	if (is_overwritten)
-		report_warning("%s: was modified after it was probed; if it was overwritten, those "
-			       "probes can corrupt it, so remove them with -C",
-			       path);
-	found_file_free(&found);
-}
-
-static int by_path_then_age(const void *left, const void *right)
-{
-	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-	int order = strcmp(a->item->probe.location.path, b->item->probe.location.path);
-
-	return order ? order : (a > b) - (a < b);
-}
-
-static void find_functions(const struct table *table, bool demangle_names)
-{
-	struct row **sorted = table->sorted;
-
-	qsort(sorted, table->count, sizeof(struct row *), by_path_then_age);
-	for (size_t first = 0, end = 0; first < table->count; first = end) {
-		while (end < table->count && strcmp(sorted[end]->item->probe.location.path,
-						    sorted[first]->item->probe.location.path) == 0)
-			end++;
-		examine_path(&table->tracefs, sorted + first, end - first, demangle_names);
-	}
-}
-
 static void print_text(const char *text, char separator)
 {
 	print_escaped(stdout, text, strlen(text));
@@ -324,7 +131,7 @@ int command_list_installed(const struct options *options)
 	}
 	read_rows(&table, options->group);
 	find_enabled(&table);
-	find_functions(&table, options->has['D']);
+	rows_examine(table.sorted, table.count, &table.tracefs, options->has['D']);
 	for (size_t i = 0; i < table.count; i++) {
 		print_row(&table.rows[i]);
 		free(table.rows[i].function);

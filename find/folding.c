@@ -107,10 +107,15 @@ void folding_note(const struct point *points, size_t count)
 				      .folds_globals =
 					      tools_may_fold_globals(&points->target->elf) };
 	struct address_sieve sieve = { 0 };
+	bool may_be_folded = false;
 
-	for (size_t i = 0; i < count; i++)
+	/* Go's linker folds nothing, so its functions are not worth a pass. */
+	for (size_t i = 0; i < count; i++) {
 		address_sieve_add(&sieve, points[i].label->address);
-	target_each_symbol_at(points->target, &sieve, consider, &search);
+		may_be_folded |= points[i].convention == CONVENTION_C;
+	}
+	if (may_be_folded)
+		target_each_symbol_at(points->target, &sieve, consider, &search);
 	if (search.others.count)
 		report_warning("%s: some functions share one body, so the hits include calls of %s",
 			       points->target->name, roll_close(&search.others));

@@ -80,11 +80,11 @@ return libresolv.so.2:exported retval=0x3f5 us=N return bundled:own retval=0x3f6
 	./bundled wait <gate >>work.out 3>&- &
 	second=$!
 	./bundled wait <gate >>work.out 3>&- &
-	eventually has_lines work.out 4
+	eventually has_lines work.out 5
 	start family -cx -p "$first" libresolv exported
 	family=$run
 	start out -cbx -p "$first,$second" bundled own
-	printf 1234 >&8
+	printf 12345 >&8
 	ends_with 0 "$run" && ends_with 0 "$family"
 	same "$(<family) $(cut -f 1,5 out)" $'15\texported 20\town'
 	same "$(cat family.err out.err | grep -vc watching)" 0
