@@ -7,7 +7,7 @@
 	read_class_field(elf, &(record), LAYOUT(Elf32_##kind, field), LAYOUT(Elf64_##kind, field))
 #define SIZE_OF(elf, kind) ((elf)->word_size == 8 ? sizeof(Elf64_##kind) : sizeof(Elf32_##kind))
 
-/* For what runs once for each symbol: a build for size would make each field a call. */
+/* For what runs once for each symbol: a build for size would make each step a call. */
 #define HOT __attribute__((flatten))
 
 enum { VERSION_HIDDEN = 0x8000 };
@@ -483,6 +483,8 @@ const char *elf_symbols_open(struct elf_symbols *table, const struct elf *elf, u
 
 	memset(table, 0, offsetof(struct elf_symbols, version_names));
 	table->elf = elf;
+	table->is_native = elf->word_size == 8 &&
+			   elf->file.big_endian == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	while (elf_section(elf, index, &section) && section.type != type)
 		index++;
 	if (index < elf->section_count)
@@ -496,24 +498,46 @@ const char *elf_symbols_open(struct elf_symbols *table, const struct elf *elf, u
 	return cause;
 }
 
+__attribute__((noinline)) static void convert_symbol(const struct elf_symbols *table, size_t index,
+						     Elf64_Sym *entry)
+{
+	const struct elf *elf = table->elf;
+	struct span record = nth_record(table->entries, index, SIZE_OF(elf, Sym));
+
+	*entry = (Elf64_Sym){ .st_name = (uint32_t)FIELD(elf, Sym, record, st_name),
+			      .st_info = (uint8_t)FIELD(elf, Sym, record, st_info),
+			      .st_other = (uint8_t)FIELD(elf, Sym, record, st_other),
+			      .st_shndx = (uint16_t)FIELD(elf, Sym, record, st_shndx),
+			      .st_value = FIELD(elf, Sym, record, st_value),
+			      .st_size = FIELD(elf, Sym, record, st_size) };
+}
+
+/* The index is below the table's count. The largest tables need no conversion. */
+static void read_symbol(const struct elf_symbols *table, size_t index, Elf64_Sym *entry)
+{
+	if (table->is_native)
+		memcpy(entry, table->entries.bytes + index * sizeof(*entry), sizeof(*entry));
+	else
+		convert_symbol(table, index, entry);
+}
+
 HOT size_t elf_glance_at_functions(const struct elf_symbols *table, size_t *next,
 				   struct elf_glance glances[static ELF_GLANCES])
 {
-	const struct elf *elf = table->elf;
 	size_t count = 0, index = *next;
+	Elf64_Sym entry;
 
 	for (; index < table->count && count < ELF_GLANCES; index++) {
-		struct span record = nth_record(table->entries, index, SIZE_OF(elf, Sym));
-		uint64_t type = ELF64_ST_TYPE(FIELD(elf, Sym, record, st_info));
+		read_symbol(table, index, &entry);
+
+		unsigned type = ELF64_ST_TYPE(entry.st_info);
 
 		if (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE)
-			glances[count++] = (struct elf_glance){
-				.index = index,
-				.value = FIELD(elf, Sym, record, st_value),
-				.name_offset = (uint32_t)FIELD(elf, Sym, record, st_name),
-				.has_size = FIELD(elf, Sym, record, st_size) != 0,
-				.is_label = type == STT_NOTYPE,
-			};
+			glances[count++] = (struct elf_glance){ .index = index,
+								.value = entry.st_value,
+								.name_offset = entry.st_name,
+								.has_size = entry.st_size != 0,
+								.is_label = type == STT_NOTYPE };
 	}
 	*next = index;
 	return count;
@@ -521,14 +545,13 @@ HOT size_t elf_glance_at_functions(const struct elf_symbols *table, size_t *next
 
 HOT bool elf_symbol(const struct elf_symbols *table, size_t index, struct elf_symbol *symbol)
 {
-	const struct elf *elf = table->elf;
-	struct span record = nth_record(table->entries, index, SIZE_OF(elf, Sym));
+	Elf64_Sym entry;
 
-	if (!record.bytes)
+	if (index >= table->count)
 		return false;
+	read_symbol(table, index, &entry);
 
-	uint8_t info = (uint8_t)FIELD(elf, Sym, record, st_info);
-	uint32_t section = (uint32_t)FIELD(elf, Sym, record, st_shndx);
+	uint32_t section = entry.st_shndx;
 	unsigned version = span_u16(table->version_indexes, index * 2);
 	unsigned version_index = version % VERSION_HIDDEN;
 
@@ -537,17 +560,17 @@ HOT bool elf_symbol(const struct elf_symbols *table, size_t index, struct elf_sy
 	else if (section >= SHN_LORESERVE)
 		section = ELF_NO_SECTION;
 	*symbol = (struct elf_symbol){
-		.name = string_at(table->strings, FIELD(elf, Sym, record, st_name)),
+		.name = string_at(table->strings, entry.st_name),
 		.version = version_index < table->version_count
 				   ? table->version_names[version_index]
 				   : NULL,
 		.is_default_version = !(version & VERSION_HIDDEN),
-		.type = ELF64_ST_TYPE(info),
-		.binding = ELF64_ST_BIND(info),
-		.other = (uint8_t)FIELD(elf, Sym, record, st_other),
+		.type = ELF64_ST_TYPE(entry.st_info),
+		.binding = ELF64_ST_BIND(entry.st_info),
+		.other = entry.st_other,
 		.section = section,
-		.value = FIELD(elf, Sym, record, st_value),
-		.size = FIELD(elf, Sym, record, st_size),
+		.value = entry.st_value,
+		.size = entry.st_size,
 	};
 	return symbol->name != NULL;
 }

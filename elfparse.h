@@ -83,6 +83,7 @@ struct elf_symbol {
 struct elf_symbols {
 	const struct elf *elf;
 	struct span entries, strings, extended_sections, version_indexes;
+	bool is_native; /* its entries are Elf64_Sym in our byte order */
 	size_t count;
 	size_t version_count; /* the names beyond it are never touched, nor their pages */
 	const char *version_names[ELF_MAX_VERSIONS];

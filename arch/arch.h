@@ -46,9 +46,9 @@ typedef void address_visitor(uint64_t address, void *context);
 /* A hook is NULL where the architecture has no such thing, or where it is not known. */
 struct arch {
 	uint16_t machine;
+	uint8_t go_register_release; /* N of the first Go 1.N with arguments in registers, or 0 */
 	bool (*suits)(const struct elf *elf); /* where one machine has several of these */
 	const struct abi *abi;                /* read it through abi_of() */
-	uint8_t go_register_release; /* N of the first Go 1.N with arguments in registers, or 0 */
 
 	/* For glibc-hwcaps: the flags of /proc/cpuinfo that each level adds, then its folder. */
 	const char *cpu_levels;
