@@ -19,15 +19,20 @@ static struct mapping *code_above(const struct process *process, size_t first, u
 	return NULL;
 }
 
+static uint64_t field(int memory, const struct elf *elf, uint64_t record, uint64_t index)
+{
+	return process_word(memory, elf, record + index * elf->word_size);
+}
+
 static size_t follow(struct process *process, const struct elf *elf, uint64_t entry, int memory)
 {
-	uint64_t debug = process_word(memory, elf, entry + ENTRY_VALUE * elf->word_size);
-	uint64_t loader = process_word(memory, elf, debug + DEBUG_LOADER_BIAS * elf->word_size);
-	uint64_t map = process_word(memory, elf, debug + DEBUG_MAP * elf->word_size);
+	uint64_t debug = field(memory, elf, entry, ENTRY_VALUE);
+	uint64_t loader = field(memory, elf, debug, DEBUG_LOADER_BIAS);
+	uint64_t map = field(memory, elf, debug, DEBUG_MAP);
 	size_t count = 0;
 
-	for (; debug && map; map = process_word(memory, elf, map + MAP_NEXT * elf->word_size)) {
-		uint64_t bias = process_word(memory, elf, map + MAP_BIAS * elf->word_size);
+	for (; debug && map; map = field(memory, elf, map, MAP_NEXT)) {
+		uint64_t bias = field(memory, elf, map, MAP_BIAS);
 		struct mapping *next = bias == loader ? NULL : code_above(process, count, bias);
 
 		if (!next)
