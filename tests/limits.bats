@@ -53,7 +53,7 @@ repeated() { python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]))' "$@"
 
 @test "with -E a back-reference works or is refused, and is never a digit" {
 	library lib aa a1
-	if readelf -d "$UPROBE" | grep -q 'libc\.so\.6' || grep -q GLIBC "$UPROBE"; then
+	if readelf -d "$UPROBE" | grep -q 'libc\.so\.6' || grep -q GLIBC_TUNABLES "$UPROBE"; then
 		same "$(uprobe -lE ./lib '(a)\1' | cut -f 4)" aa
 	else
 		refuses 2 'only without -E' uprobe -lE ./lib '(a)\1'

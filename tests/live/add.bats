@@ -158,10 +158,11 @@ malloc_calls() {
 
 # bats test_tags=core
 @test "a bad argument is said once, with the kernel's reason and caret" {
-	refuses 2 'Invalid fetch argument' uprobe ./basic target %di bogus
-	same "$(grep -c 'Invalid fetch argument' <<<"$stderr")" 1
+	# Kernel 5.10 misspells the rest of it.
+	refuses 2 'Invalid $-va' uprobe ./basic target %di '$bogus'
+	same "$(grep -cF 'Invalid $-va' <<<"$stderr")" 1
 	command=$(grep -F bogus <<<"$stderr") caret=$(grep -F '^' <<<"$stderr")
-	same "${command:${#caret}-1}" bogus
+	same "${command:${#caret}-1}" '$bogus'
 	has "$stderr" '2 more'
 	same "$(events)" ''
 }

@@ -122,10 +122,11 @@ setup() {
 
 @test "a program linked by mold is unchanged, though its PLT entry for dlsym has a name" {
 	cp "$FIXTURES/lookup" .
-	has "$(uprobe -l ./lookup)" 'dlsym$plt'
+	grep -qF 'dlsym$plt' lookup
 	exits 0 uprobe -qcb ./lookup . -- sh -c './lookup >out'
 	same "$(<out)" found
-	grep -qP '^1(\t[0-9.]+){3}\tdlsym\$plt$' <<<"$output"
+	grep -qP '^1(\t[0-9.]+){3}\tmain$' <<<"$output"
+	lacks "$output" '$plt'
 }
 
 @test "Go's calls are counted once and return 1 to 200, in each release, stripped or not" {

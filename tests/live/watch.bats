@@ -183,7 +183,7 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 	fails '-w: the kernel refused it' -c -w 0 ./work '^tick$' -- touch ran
 	fails 'but not of both' -cb -w 'n > 1 && r > 1' ./work '^tick$' n=arg1 r=retval -- touch ran
 	fails '%nothing: is no register' -t ./work . %nothing -- touch ran
-	same "$(grep -c refused <<<"$stderr")" 1
+	same "$(wc -l <<<"$stderr")" 1
 	[[ ! -e ran ]]
 }
 

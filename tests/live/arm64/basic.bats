@@ -29,7 +29,9 @@ setup() {
 
 @test "-c counts exactly, in a program and in libc, and leaves nothing" {
 	exits 0 uprobe -cE ./basic '^(target|main)$' -- sh -c './basic 500 >out'
-	same "$output$stderr" $'500\ttarget\n1\tmain'
+	same "$output" $'500\ttarget\n1\tmain'
+	# lld can fold functions, and its files do not tell those from aliases.
+	same "${stderr#*, so }" 'the hits include calls of target_alias (as target)'
 	exits 0 uprobe -cx -w 'size == 12345' libc malloc size=arg1:u64 -- sh -c './arguments 70 >out'
 	same "$output$stderr" $'70\tmalloc'
 	same "$(cat "$TRACING/uprobe_events" && ls "$TRACING/instances")" ''
