@@ -129,7 +129,7 @@ means() { uprobe -cvx "$1" f -- "${@:2}" 2>&1 | sed -n "s|^uprobe: read /|/|p" |
 		same "$(PATH=$PATH:$PWD means libresolv $command)" own/libresolv.so.2
 	done
 	for command in true ./endless ./missing; do
-		has "$(means libresolv $command)" /usr/lib
+		[[ $(means libresolv $command) =~ ^/usr/lib(32)?/(.*/)?libresolv\.so\.2$ ]]
 	done
 	same "$(cd own && means program ../program)" "$PWD/program"
 	lib libresolv
