@@ -159,7 +159,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 	};
 
 	if (name.symbol == search->unversioned)
-		function.symbol = pool_copy(strings, name.symbol, strlen(name.symbol));
+		function.symbol = pool_string(strings, name.symbol);
 	function.name =
 		shown_length ? pool_copy(strings, name.shown, shown_length) : function.symbol;
 	functions_append(search->set, &function);

@@ -1,7 +1,6 @@
 #include "find/places.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "find/listing.h"
 #include "support/report.h"
@@ -21,12 +20,7 @@ static const char *spell(struct function_set *set, const struct target *target,
 		mark = "@";
 		elf_file_offset(&target->elf, address, &number);
 	}
-
-	char *text = format_text("%s%s0x%" PRIx64, name, mark, number);
-	const char *kept = pool_copy(&set->strings, text, strlen(text));
-
-	free(text);
-	return kept;
+	return pool_take(&set->strings, format_text("%s%s0x%" PRIx64, name, mark, number));
 }
 
 static const char *name_neighbours(struct function_set *set, const struct target *target,
@@ -45,7 +39,7 @@ static const char *name_neighbours(struct function_set *set, const struct target
 		target->name, spell(set, target, place, place->address),
 		spell(set, target, place, before), spell(set, target, place, after));
 
-	return pool_copy(&set->strings, message, strlen(message));
+	return pool_string(&set->strings, message);
 }
 
 const char *places_add(struct function_set *set, const struct target *target,

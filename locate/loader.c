@@ -36,18 +36,10 @@ struct loader {
 	unsigned cached_rank;
 };
 
-static const char *keep_copy(const struct loader *loader, const char *text)
-{
-	return pool_copy(&loader->order->strings, text, strlen(text));
-}
-
 /* Takes over the text, which may be NULL. */
 static const char *keep(const struct loader *loader, char *text)
 {
-	const char *kept = text ? keep_copy(loader, text) : NULL;
-
-	free(text);
-	return kept;
+	return text ? pool_take(&loader->order->strings, text) : NULL;
 }
 
 static const char *keep_file(const struct loader *loader, const char *path)
@@ -76,8 +68,8 @@ static bool examine(const struct loader *loader, const char *path, struct loaded
 		elf.word_size == loader->program->word_size;
 	if (suits)
 		*item = (struct loaded_file){
-			.path = keep_copy(loader, path),
-			.soname = keep_copy(loader, library_soname(&elf)),
+			.path = pool_string(&loader->order->strings, path),
+			.soname = pool_string(&loader->order->strings, library_soname(&elf)),
 			.device = file.device,
 			.inode = file.inode,
 			.parent = loader->parent,

@@ -48,7 +48,7 @@ static bool enter_script(struct launch *launch, const char *path)
 
 	if (!file_map(&file, path) && span_u8(file.contents, 0) != 0x7f)
 		line = span_u16(file.contents, 0) != ('#' | '!' << 8)
-			       ? pool_copy(&launch->strings, "#!/bin/sh", strlen("#!/bin/sh"))
+			       ? pool_string(&launch->strings, "#!/bin/sh")
 			       : pool_copy(&launch->strings, (const char *)file.contents.bytes,
 					   file.contents.size < MAX_SHEBANG ? file.contents.size
 									    : MAX_SHEBANG);

@@ -119,8 +119,7 @@ static bool claim(struct namer *namer, const struct family *family, uint32_t num
 	for (size_t i = 0; i < family->count; i++) {
 		struct event *event = &family->events[i];
 
-		event->name =
-			pool_copy(&namer->plan->strings, names[i].text, strlen(names[i].text));
+		event->name = pool_string(&namer->plan->strings, names[i].text);
 		event->is_installed = tenures[i] == OURS;
 		name_table_add(&namer->holders, event->name)->value = NOT_SHARABLE;
 	}
@@ -202,9 +201,8 @@ static void take_next_number(struct namer *namer, struct family *family)
 	struct name_slot *counter = name_table_find(&namer->counters, second.text);
 
 	if (!counter)
-		counter = name_table_add(
-			&namer->counters,
-			pool_copy(&namer->plan->strings, second.text, strlen(second.text)));
+		counter = name_table_add(&namer->counters,
+					 pool_string(&namer->plan->strings, second.text));
 	while (!try_number(namer, family, ++counter->value))
 		continue;
 }

@@ -263,10 +263,7 @@ const char *plan_text(struct plan *plan, const char *format, ...)
 	char *text = format_text_list(format, arguments);
 	va_end(arguments);
 
-	const char *kept = pool_copy(&plan->strings, text, strlen(text));
-
-	free(text);
-	return kept;
+	return pool_take(&plan->strings, text);
 }
 
 struct probe site_probe(const struct site *site, const char *group, const char *event)

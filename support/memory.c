@@ -79,6 +79,19 @@ char *pool_copy(struct string_pool *pool, const char *text, size_t length)
 	return copy;
 }
 
+char *pool_string(struct string_pool *pool, const char *text)
+{
+	return pool_copy(pool, text, strlen(text));
+}
+
+char *pool_take(struct string_pool *pool, char *text)
+{
+	char *copy = pool_string(pool, text);
+
+	free(text);
+	return copy;
+}
+
 void pool_free(struct string_pool *pool)
 {
 	while (pool->newest) {

@@ -41,6 +41,8 @@ struct string_pool {
 
 /* A NUL-terminated copy, valid until pool_free(). */
 char *pool_copy(struct string_pool *pool, const char *text, size_t length);
+char *pool_string(struct string_pool *pool, const char *text);
+char *pool_take(struct string_pool *pool, char *text); /* frees the text */
 void pool_free(struct string_pool *pool);
 
 #endif
