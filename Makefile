@@ -16,7 +16,7 @@ ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 BUILD = build
 BIN = uprobe
 
-FOLDERS = support demangle arch match formats locate kernel find plan watch cmd
+FOLDERS = support demangle arch match formats locate kernel find plan stack watch cmd
 SOURCES = $(wildcard *.c $(FOLDERS:=/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \

@@ -10,40 +10,45 @@
 #include "cmd/command.h"
 #include "plan/eventname.h"
 
-#define OPTION_LETTERS "bCcDEeFfg:hiLlnp:qRrS:stVvw:x"
+#define OPTION_LETTERS "bCcDd:EeFfg:H:hI:ijk:Llm:no:Pp:qRrS:stVvw:x"
+/* Scripts may have regexps such as -fm, from before these were options. */
+#define LETTERS_IN_REGEXPS "dHIjkmoP"
 #define ANY_NUMBER INT_MAX
 
 static const char usage[] =
-	"usage: uprobe [-bDEeFfinqRrsvx] [-g GROUP] [-p PID] [-S SYMFILE] FILE REGEXP [FETCHARG...]\n"
-	"       uprobe -t|-c [-w FILTER] [options] FILE REGEXP [FETCHARG...] [-- COMMAND...]\n"
-	"       uprobe -l [-DEFix] [-p PID] [-S SYMFILE] FILE [REGEXP]\n"
-	"       uprobe -L [-D] [-g GROUP]\n"
-	"       uprobe -C [-n] [-g GROUP] [FILE [REGEXP]]\n";
+	"usage: uprobe -t|-c [OPTION...] FILE REGEXP [FETCHARG...] [-- COMMAND...]\n"
+	"       uprobe [OPTION...] FILE REGEXP [FETCHARG...]      (adds probes that stay)\n"
+	"       uprobe [OPTION...] -l FILE [REGEXP] | -L | -C [FILE [REGEXP]]\n";
 
 static const char help[] =
-	"\nAdd a probe to each function of FILE that matches REGEXP, or at one place:\n"
-	"NAME+OFFSET, 0xADDRESS or @0xFILEOFFSET.\n"
-	"FILE is a path, a command or a library: ./server, bash, libc. Or it is several:\n"
-	"libssl,libcrypto, or '*' for all the files of -p or COMMAND.\n"
-	"FETCHARG is the kernel's syntax, plus argN and retval: path=arg1:string ret=retval:s32\n\n"
-	"  -t  trace: print each hit        -l  list FILE's functions\n"
-	"  -c  count hits                   -L  list installed probes\n"
-	"  -w  only hits that pass FILTER   -C  remove probes\n\n"
-	"  -r  return probes                -D  match demangled C++ and Rust names\n"
-	"  -R  add them on the exits: safe  -E  extended regexp\n"
-	"  -b  both entry and return        -F  fixed string\n"
-	"  -e  enable them                  -i  ignore case\n"
-	"  -s  name events after functions  -x  match the whole name\n"
-	"  -g  put events in GROUP          -p  find FILE in these PIDs; trace only them\n"
-	"  -f  force unsafe probes          -S  take more names from SYMFILE\n"
-	"  -n  dry run (implies -v)         -h  this help\n"
-	"  -v  verbose                      -V  version\n"
-	"  -q  no warnings\n\n"
-	"Exit status: 0 done, 1 nothing matched or all was skipped, 2 error. See uprobe(8).\n";
+	"FILE      ./server, bash, libc; libssl,libcrypto; '*' for all; ARCHIVE!/MEMBER\n"
+	"REGEXP    for functions; or a place: NAME+OFFSET, 0xADDRESS, @0xFILEOFFSET\n"
+	"FETCHARG  size=arg1:u64 path=arg1:string buf=arg2:bytes:arg3 arg1:str retval:s32\n"
+	"          arg1:strview arg1:stdstring +8(arg1):f64 caller stack %REGISTER\n"
+	"Modes                                Runs of -t and -c\n"
+	"  -t  trace: print each hit            -p  only PID,...; find FILE there\n"
+	"  -c  count calls                      -w  only hits that pass FILTER\n"
+	"  -l  list FILE's functions            -d  end after SECONDS\n"
+	"  -L  list installed probes            -m  end after COUNT hits\n"
+	"  -C  remove probes                    -o  write the results to FILE\n"
+	"Functions                            Summaries of -c\n"
+	"  -x  match the whole name             -k  a row for each KEY,...: a FETCHARG's\n"
+	"  -i  ignore case                          name, comm, pid, tid, caller, stack\n"
+	"  -E  extended regexp                  -H  a histogram of us, or of a NAME\n"
+	"  -F  fixed string                     -P  with -b, percentiles and self time\n"
+	"  -D  demangled C++ and Rust names     -I  report every SECONDS\n"
+	"  -S  take more names from SYMFILE   Added probes\n"
+	"Probes                                 -R  on the exits: a safe -r\n"
+	"  -r  returns in place of entries      -e  enable them\n"
+	"  -b  both, and the time between: us   -s  name them after their functions\n"
+	"  -f  force unsafe ones                -g  put them in GROUP\n"
+	"Output                                 -n  dry run\n"
+	"  -j  JSON   -v  verbose   -q  no warnings   -h  this help   -V  version\n"
+	"Exit status: 0 done, 1 nothing matched or all skipped, 2 error. See uprobe(8).\n";
 
 struct mode {
 	char letter;
-	char other_options[20];
+	char other_options[24];
 	int least_operands, most_operands;
 	int (*run)(const struct options *options);
 };
@@ -51,10 +56,10 @@ struct mode {
 /* The last one needs no letter. All take -q and -v. */
 static const struct mode modes[] = {
 	{ 'C', "DEFfginpSx", 0, 2, command_clear },
-	{ 'L', "Dg", 0, 0, command_list_installed },
-	{ 'l', "DEFfinpSx", 1, 2, command_list_functions },
-	{ 't', "bDEeFfiprSswx", 2, ANY_NUMBER, command_watch },
-	{ 'c', "bDEeFfiprSswx", 2, ANY_NUMBER, command_watch },
+	{ 'L', "Dgj", 0, 0, command_list_installed },
+	{ 'l', "DEFfijnpSx", 1, 2, command_list_functions },
+	{ 't', "bDdEeFfijmoprSswx", 2, ANY_NUMBER, command_watch },
+	{ 'c', "bDdEeFfHIijkmoPprSswx", 2, ANY_NUMBER, command_watch },
 	{ '\0', "bDEeFfginpRrSsx", 2, ANY_NUMBER, command_add },
 };
 
@@ -75,8 +80,49 @@ static void parse_pids(struct id_list *pids, const char *text)
 	}
 }
 
-/* "-r" or "--help", but not the fetch argument "-8(%bp)" or the regexp "-fm". */
-static bool looks_like_option(const char *operand)
+/* In nanoseconds. */
+static uint64_t parse_seconds(int letter, const char *text)
+{
+	char *end;
+	double seconds = strtod(text, &end);
+
+	if (text[strspn(text, "0123456789.")] || *end || seconds < 0.001 || seconds > 1e9)
+		die("-%c %s: is not a number of seconds from 0.001 to 1000000000, such as 10 or 0.5",
+		    letter, text);
+	return (uint64_t)(int64_t)(seconds * 1e6 + 0.5) * 1000;
+}
+
+static uint64_t parse_count(const char *text)
+{
+	uint64_t count = strtoull(text, NULL, 10);
+
+	if (text[strspn(text, "0123456789")] || !count || count == UINT64_MAX)
+		die("-m %s: is not a count of hits, such as 100", text);
+	return count;
+}
+
+static void take_value(struct options *options, int letter, const char *text)
+{
+	const char **texts[] = { &options->group, &options->symbol_file, &options->filter,
+				 &options->keys,  &options->histogram,   &options->output };
+	static const char with_text[] = "gSwkHo";
+
+	if (letter == 'p')
+		parse_pids(&options->pids, text);
+	else if (options->has[letter])
+		die("-%c: can be given only once", letter);
+	else if (letter == 'd')
+		options->duration = parse_seconds(letter, text);
+	else if (letter == 'I')
+		options->interval = parse_seconds(letter, text);
+	else if (letter == 'm')
+		options->most_hits = parse_count(text);
+	else if (letter != 'o' || strcmp(text, "-") != 0)
+		*texts[strchr(with_text, letter) - with_text] = text;
+}
+
+/* "-r" or "--help", but not the fetch argument "-8(%bp)" or the regexp "-fz". */
+static bool looks_like_option(const char *operand, bool is_regexp)
 {
 	if (operand[0] != '-' || !operand[1])
 		return false;
@@ -86,6 +132,8 @@ static bool looks_like_option(const char *operand)
 		const char *known =
 			isalpha((unsigned char)*letter) ? strchr(OPTION_LETTERS, *letter) : NULL;
 
+		if (is_regexp && strchr(LETTERS_IN_REGEXPS, *letter))
+			return false;
 		if (!known || known[1] == ':')
 			return known != NULL;
 	}
@@ -98,7 +146,7 @@ static void take_operands(struct options *options, char **operands, bool follow_
 
 	for (; operands[count] && (count < 2 || strcmp(operands[count], "--") != 0); count++) {
 		if (count && (count > 1 || !follow_double_dash) &&
-		    looks_like_option(operands[count]))
+		    looks_like_option(operands[count], count == 1))
 			die("%s: options go before FILE%s", operands[count],
 			    count == 1 ? "; to match this text, put -- before FILE" : "");
 		if (count == 1 && !follow_double_dash && strcmp(operands[count], "--") == 0)
@@ -134,17 +182,9 @@ static void parse_options(struct options *options, int argc, char **argv)
 			die("-%c: unknown option; see uprobe -h", optopt);
 		if (letter == '?')
 			die("%s: unknown option; see uprobe -h", argv[optind - 1]);
-		if (options->has[letter] && strchr("gSw", letter))
-			die("-%c: can be given only once", letter);
+		if (strchr(OPTION_LETTERS, letter)[1] == ':')
+			take_value(options, letter, optarg);
 		options->has[letter] = true;
-		if (letter == 'g')
-			options->group = optarg;
-		else if (letter == 'p')
-			parse_pids(&options->pids, optarg);
-		else if (letter == 'S')
-			options->symbol_file = optarg;
-		else if (letter == 'w')
-			options->filter = optarg;
 	}
 	take_operands(options, argv + optind, strcmp(argv[optind - 1], "--") == 0);
 }
@@ -164,13 +204,20 @@ static const struct mode *choose_mode(const struct options *options)
 			die("-R: cannot be used with -%c, whose -r and -b probe exits anyway",
 			    mode->letter);
 		if (!mode->letter)
-			die("-%c: needs -t or -c", *letter);
+			die("-%c: needs %s", *letter,
+			    strchr("HIkP", *letter) ? "-c"
+			    : *letter == 'j'        ? "-t, -c, -l or -L"
+						    : "-t or -c");
 		die("-%c: cannot be used with -%c", *letter, mode->letter);
 	}
 	if (options->has['E'] && options->has['F'])
 		die("-E: cannot be used with -F");
 	if (options->has['R'] && options->has['r'])
 		die("-R: cannot be used with -r");
+	if (options->has['P'] && !options->has['b'])
+		die("-P: needs -b, which times the calls");
+	if (options->has['P'] && options->has['H'])
+		die("-P: cannot be used with -H, which replaces the table");
 	if (options->command && !options->has['t'] && !options->has['c'])
 		die("--: a COMMAND needs -t or -c");
 	if (options->command && !options->command[0])

@@ -33,7 +33,12 @@ struct abi {
 	const char *registers;   /* all that the kernel reads, with ranges as r8-r15; or NULL */
 	const char *other_names; /* NAME=KERNELS_NAME, or NAME/KERNELS_NAME for its low half */
 	struct argument_places c, go_registers, go_stack;
+	char goroutine[4]; /* the register that holds it, where Go's arguments are in registers */
+	char second_result[CONVENTION_COUNT][3]; /* the register for a result's second word */
 };
+
+/* The registers that a walk up the stack keeps track of. Some frames are based on the spare one. */
+enum { WALK_SP, WALK_FP, WALK_SPARE, WALK_RETURN, WALK_REGISTERS };
 
 /* What the kernel makes of a breakpoint on an instruction. */
 enum verdict { ACCEPTED, REFUSED, REFUSED_BY_SOME, MISEXECUTED, REPEATED, MISALIGNED };
@@ -71,6 +76,12 @@ struct arch {
 		bool is_known;
 		uint8_t base, offset;
 	} entry_frame;
+	struct walk_registers {
+		uint8_t numbers[WALK_REGISTERS]; /* DWARF's */
+		uint8_t address_bits;            /* of a return address; more are its signature */
+		/* The kernel's, in that order, but for the instruction pointer first; or NULL. */
+		const char *names;
+	} walk;
 	unsigned least_popped, most_popped; /* how far a return moves the stack pointer up */
 
 	const struct decoder *decoder;

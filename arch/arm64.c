@@ -87,6 +87,8 @@ static const struct abi abi = {
 	.c = { "x0 x1 x2 x3 x4 x5 x6 x7", 0 },
 	.go_registers = { "x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15", 8 },
 	.go_stack = { "", 8 },
+	.goroutine = "x28",
+	.second_result = { "x1", "x1" },
 };
 
 const struct arch arch_arm64 = {
@@ -95,6 +97,7 @@ const struct arch arch_arm64 = {
 	.go_register_release = 18,
 	.relocations = { 1032, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_ABS64 },
 	.entry_frame = { .is_known = true, .base = 31 },
+	.walk = { { 31, 29, 19, 30 }, 48, "pc sp x29 x19 x30" },
 	.decoder = &arm64_decoder,
 	.switch_adds_to_label = true,
 	.judge = judge,

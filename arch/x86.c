@@ -12,7 +12,8 @@
 	"eax/ax ebx/bx ecx/cx edx/dx esi/si edi/di ebp/bp esp/sp eip/ip eflags/flags " \
 	"r8d/r8 r9d/r9 r10d/r10 r11d/r11 r12d/r12 r13d/r13 r14d/r14 r15d/r15"
 
-enum { DWARF_RSP = 7, DWARF_RBP = 6, DWARF_ESP = 4, DWARF_EBP = 5 };
+enum { DWARF_RSP = 7, DWARF_RBP = 6, DWARF_RIP = 16, DWARF_BX = 3 };
+enum { DWARF_ESP = 4, DWARF_EBP = 5, DWARF_EIP = 8 };
 
 static bool is_64_bit(const struct elf *elf)
 {
@@ -87,6 +88,8 @@ static const struct abi abi64 = {
 	.c = { "di si dx cx r8 r9", 8 },
 	.go_registers = { "ax bx cx di si r8 r9 r10 r11", 8 },
 	.go_stack = { "", 8 },
+	.goroutine = "r14",
+	.second_result = { "dx", "bx" },
 };
 
 const struct arch arch_x86_64 = {
@@ -98,6 +101,7 @@ const struct arch arch_x86_64 = {
 		      "avx512f avx512bw avx512cd avx512dq avx512vl x86-64-v4/",
 	.relocations = { R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_64 },
 	.entry_frame = { .is_known = true, .base = DWARF_RSP, .offset = 8 },
+	.walk = { { DWARF_RSP, DWARF_RBP, DWARF_BX, DWARF_RIP }, 64, "ip sp bp bx" },
 	.least_popped = 8,
 	.most_popped = 8,
 	.decoder = &x86_decoder,
@@ -126,6 +130,7 @@ const struct arch arch_i386 = {
 	.abi = &abi32,
 	.relocations = { R_386_IRELATIVE, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_32 },
 	.entry_frame = { .is_known = true, .base = DWARF_ESP, .offset = 4 },
+	.walk = { { DWARF_ESP, DWARF_EBP, DWARF_BX, DWARF_EIP }, 32, "ip sp bp bx" },
 	.least_popped = 4,
 	.most_popped = 4 + UINT16_MAX, /* `ret N` pops arguments too */
 	.decoder = &x86_decoder,

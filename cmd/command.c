@@ -2,6 +2,13 @@
 
 #include <stdlib.h>
 
+void print_columns(struct columns *out)
+{
+	columns_end_row(out);
+	fwrite_unlocked(out->text, 1, out->length, stdout);
+	out->length = 0;
+}
+
 bool succeeds(const char *problem)
 {
 	if (problem)

@@ -7,10 +7,13 @@
 #include "locate/family.h"
 #include "names.h"
 #include "support/report.h"
+#include "watch/columns.h"
 
 struct options {
 	bool has[UCHAR_MAX + 1]; /* by letter */
-	const char *group, *symbol_file, *filter;
+	const char *group, *symbol_file, *filter, *keys, *histogram, *output;
+	uint64_t duration, interval; /* nanoseconds */
+	uint64_t most_hits;
 	struct id_list pids;
 	struct pattern pattern;
 	char **operands; /* FILE, REGEXP, then fetch arguments */
@@ -24,6 +27,9 @@ int command_watch(const struct options *options);          /* -t and -c */
 int command_clear(const struct options *options);          /* -C */
 int command_list_functions(const struct options *options); /* -l */
 int command_list_installed(const struct options *options); /* -L */
+
+/* Ends a row of -l or -L, and hands it to stdout. */
+void print_columns(struct columns *out);
 
 /* Reports the problem if there is one, and tells whether there was none. */
 bool succeeds(const char *problem);

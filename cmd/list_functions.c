@@ -1,4 +1,6 @@
 /* -l: a row for each name and offset. */
+#include <stdlib.h>
+
 #include "cmd/selection.h"
 #include "plan/safety.h"
 #include "plan/skipped.h"
@@ -32,18 +34,36 @@ static void print_row(const struct function *function)
 	putchar_unlocked('\n');
 }
 
-static void print_file(struct matched_file *file)
+static void print_object(struct columns *out, const struct target *target,
+			 const struct function *function)
+{
+	if (target->tag)
+		columns_string(out, "path", target->whole_path);
+	columns_offset(out, "offset", function->offset);
+	columns_number(out, "size", function->size, 0, 0);
+	columns_string(out, "state", state_word(function->state));
+	columns_string(out, "name", function_title(function));
+	print_columns(out);
+}
+
+static void print_file(struct matched_file *file, bool is_json)
 {
 	const char *path = file->target.whole_path;
+	struct columns out = { .style = ROWS_JSON };
 
 	safety_assess(&file->target, &file->set);
 	for (size_t i = 0; i < file->set.count && !ferror_unlocked(stdout); i++) {
+		if (is_json) {
+			print_object(&out, &file->target, &file->set.items[i]);
+			continue;
+		}
 		if (file->target.tag) {
 			print_escaped(stdout, path, strlen(path));
 			putchar_unlocked('\t');
 		}
 		print_row(&file->set.items[i]);
 	}
+	free(out.text);
 }
 
 int command_list_functions(const struct options *options)
@@ -52,7 +72,7 @@ int command_list_functions(const struct options *options)
 	int status = selection_find(&selection, options);
 
 	for (size_t i = 0; status == EXIT_DONE && i < selection.matches.count; i++)
-		print_file(&selection.matches.files[i]);
+		print_file(&selection.matches.files[i], options->has['j']);
 	if (status == EXIT_DONE && !succeeds(selection_check_whole(&selection)))
 		status = EXIT_TROUBLE;
 	selection_close(&selection);

@@ -1,5 +1,4 @@
 /* -L: the installed probes, whoever made them, each with its function. */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "cmd/command.h"
@@ -98,31 +97,50 @@ static void find_enabled(const struct table *table)
 	free(instances);
 }
 
-static void print_text(const char *text, char separator)
+/* JSON has a column for each half of GROUP/EVENT and PATH:0xOFFSET. */
+static void begin_half(struct columns *out, const char *name, const char *joint)
 {
-	print_escaped(stdout, text, strlen(text));
-	putchar(separator);
+	if (out->style == ROWS_JSON)
+		columns_begin(out, name, 0);
+	else
+		columns_put(out, joint);
 }
 
-static void print_row(const struct row *row)
+static void print_row(struct columns *out, const struct row *row)
 {
 	const struct probe *probe = &row->item->probe;
+	bool is_json = out->style == ROWS_JSON;
 
-	print_text(probe->group, '/');
-	print_text(probe->event, '\t');
-	printf("%c\t%s\t", probe->is_return ? 'r' : 'p', row->is_enabled ? "on" : "off");
-	print_text(row->hits, '\t');
-	print_text(probe->location.path, ':');
-	printf("0x%" PRIx64 "\t", probe->location.offset);
-	print_text(row->function         ? row->function
-		   : row->is_overwritten ? "? (overwritten)"
-					 : "?",
-		   '\n');
+	columns_string(out, "group", probe->group);
+	begin_half(out, "event", "/");
+	columns_put_text(
+		out,
+		(struct span){ (const unsigned char *)probe->event, strlen(probe->event), false },
+		0);
+	columns_string(out, "type", probe->is_return ? "r" : "p");
+	columns_string(out, "state", row->is_enabled ? "on" : "off");
+	if (!is_json)
+		columns_string(out, "hits", row->hits);
+	else if (*row->hits == '?')
+		columns_nothing(out, "hits", 0);
+	else
+		columns_number(out, "hits", strtoull(row->hits, NULL, 10), 0, 0);
+	columns_string(out, "path", probe->location.path);
+	begin_half(out, "offset", ":");
+	columns_put_hex(out, probe->location.offset);
+	if (is_json && !row->function)
+		columns_nothing(out, "function", 0);
+	else
+		columns_string(out, "function", row->function ? row->function : "?");
+	if (row->is_overwritten && !row->function)
+		columns_put(out, is_json ? ",\"overwritten\":true" : " (overwritten)");
+	print_columns(out);
 }
 
 int command_list_installed(const struct options *options)
 {
 	struct table table = { 0 };
+	struct columns out = { .style = options->has['j'] ? ROWS_JSON : ROWS_TABBED };
 
 	/* Only a writer can ask the kernel whether a file was replaced. */
 	if (tracefs_open(&table.tracefs, true)) {
@@ -133,9 +151,10 @@ int command_list_installed(const struct options *options)
 	find_enabled(&table);
 	rows_examine(table.sorted, table.count, &table.tracefs, options->has['D']);
 	for (size_t i = 0; i < table.count; i++) {
-		print_row(&table.rows[i]);
+		print_row(&out, &table.rows[i]);
 		free(table.rows[i].function);
 	}
+	free(out.text);
 	free(table.sorted);
 	free_rows(&table);
 	tracefs_close(&table.tracefs);

@@ -55,7 +55,7 @@ int selection_plan(struct selection *selection, const struct options *options)
 		.wants_return = has['b'] || has['r'] || has['R'],
 		.wants_exits = has['R'],
 		.is_watched = has['t'] || has['c'],
-		.shows_values = !has['c'] || has['w'],
+		.shows_values = !has['c'] || has['w'] || has['k'] || has['H'],
 		.force = has['f'],
 		.is_dry = has['n'],
 		.fetch_arguments = options->operands + 2,

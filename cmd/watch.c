@@ -6,30 +6,39 @@
 #include <unistd.h>
 
 #include "cmd/selection.h"
-#include "plan/events.h"
-#include "watch/filter.h"
-#include "watch/labels.h"
+#include "cmd/views.h"
+#include "support/progress.h"
 #include "watch/missing.h"
-#include "watch/output.h"
 #include "watch/readers.h"
 #include "watch/recorder.h"
 #include "watch/signals.h"
 #include "watch/subject.h"
 
-/* Waking for every hit would feed back through whoever prints our output. */
-enum { ROUND_MS = 50, RECORDS_PER_FLUSH = 64, ROUNDS_PER_LOOK = 20 };
+#define NEVER UINT64_MAX
 
-enum { WAIT_SUBJECT, WAIT_STDOUT, WAIT_FILES };
+/* Waking for every hit would feed back through whoever prints our output. */
+enum { ROUND_MS = 50, RECORDS_PER_FLUSH = 64, LOOK_NS = 1000000000 };
+
+enum { WAIT_SUBJECT, WAIT_OUTPUT, WAIT_FILES };
+
+/* By the instance's clock. */
+struct schedule {
+	uint64_t start, end;
+	uint64_t interval, next_report;
+};
 
 /* Static, for the handler that cleans up when the program ends early. */
 static struct instance instance;
 static struct recorder recorder;
-static struct hits hits;
-static struct output output;
+static struct views views;
 static struct subject subject;
 static struct guard guard;
 static struct missing missing;
+static struct schedule schedule;
 static bool is_recording;
+
+static struct hits *const hits = &views.hits;
+static struct output *const output = &views.output;
 
 static uint64_t now(void)
 {
@@ -37,6 +46,11 @@ static uint64_t now(void)
 
 	must(reader_now(&instance.reader, &time));
 	return time;
+}
+
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
 }
 
 static bool clean_up(void)
@@ -56,7 +70,8 @@ static bool has_subject_ended(void)
 	return subject.count && subject.ended_count == subject.count;
 }
 
-/* Also runs while stdout is stuck, since every process that maps the file pays for the probes. */
+/* Also runs while the output is stuck, since every process that maps the file pays for the probes.
+ */
 static void stop_if_over(void)
 {
 	struct pollfd *waits = instance.reader.waits;
@@ -65,27 +80,33 @@ static void stop_if_over(void)
 		return;
 	poll(waits, READER_EXTRA_WAITS, 0);
 	/* Fail as the next write would, since there may never be another hit. */
-	if (waits[WAIT_STDOUT].revents && !output.error) {
-		output.error = waits[WAIT_STDOUT].revents & POLLNVAL ? EBADF
-			       : hits.out.is_aligned                 ? EIO
-								     : EPIPE;
-		if (output.error == EPIPE)
+	if (waits[WAIT_OUTPUT].revents && !output->error) {
+		output->error = waits[WAIT_OUTPUT].revents & POLLNVAL ? EBADF
+				: output->is_terminal                 ? EIO
+								      : EPIPE;
+		if (output->error == EPIPE)
 			raise(SIGPIPE);
 	}
 	if (waits[WAIT_FILES].revents)
 		guard_take_news(&guard);
 	subject.ended_count += waits[WAIT_SUBJECT].revents != 0;
 	waits[WAIT_SUBJECT].fd = subject_next_end(&subject);
-	if (!has_subject_ended() && !guard.overwritten && !signals_received() && !output.error)
+	if (!has_subject_ended() && !guard.overwritten && !signals_received() && !output->error &&
+	    hits->allowance && (schedule.end == NEVER || now() < schedule.end))
 		return;
 	is_recording = false;
-	hits.witness_until = now();
 	must(instance_set(&instance, "tracing_on", "0"));
+	schedule.end = earlier(schedule.end, now() + 2000); /* its clock rounds to microseconds */
 	recorder_disable(&recorder);
 	if (guard.overwritten)
 		report_error("%s: was overwritten during the run, so probing has stopped: "
 			     "breakpoints at the old offsets corrupt the new code",
 			     guard.overwritten->found.path);
+}
+
+static void flush(void)
+{
+	output_flush(output, stop_if_over);
 }
 
 static void take_records(uint64_t horizon)
@@ -94,34 +115,49 @@ static void take_records(uint64_t horizon)
 	const struct record *record;
 
 	must(reader_catch_up(reader, horizon));
-	for (unsigned count = 1; !output.error; count++) {
+	for (unsigned count = 1; !output->error; count++) {
 		must(reader_next(reader, &record));
-		if (!record)
+		/* After the last hit of -m, the returns that are at hand still give their times. */
+		if (!record ||
+		    (!hits->allowance && (hits->prints || reader->loss_end > hits->loss_end)))
 			break;
-		if (reader->loss_end && !hits.loss_end && hits.prints)
+		if (reader->loss_end && !hits->loss_end && hits->prints)
 			report_error("the buffer has overflowed, so hits are missing from here on");
 
-		uint32_t muted_reader = hits.muted_reader;
+		uint32_t muted_reader = hits->muted_reader;
 
-		hits_take(&hits, record, reader->loss_end);
-		if (hits.muted_reader != muted_reader)
+		hits_take(hits, record, reader->loss_end);
+		if (hits->muted_reader != muted_reader)
 			report_warning(
 				"leaving out the readers of this output, such as TID %" PRIu32
 				": their calls would feed on themselves",
-				hits.muted_reader);
-		if (hits.prints && count % RECORDS_PER_FLUSH == 0) {
-			output_flush(&output, stop_if_over);
+				hits->muted_reader);
+		if (hits->prints && count % RECORDS_PER_FLUSH == 0) {
+			flush();
 			stop_if_over();
 			if (signals_insist())
-				output.error = ECANCELED;
+				output->error = ECANCELED;
 		}
 	}
-	output_flush(&output, stop_if_over);
+	hits_catch_up(hits, horizon);
+	flush();
+}
+
+/* A hit belongs to the interval of its own time, however late it is read. */
+static void catch_up(uint64_t time)
+{
+	while (schedule.next_report < earlier(time, schedule.end) && !output->error) {
+		take_records(schedule.next_report);
+		summary_print(&views.summary, schedule.next_report - schedule.start, flush);
+		schedule.next_report += schedule.interval;
+	}
+	take_records(earlier(time, schedule.end));
 }
 
 /* A signal may end the wait for the lock, since nothing is made by then. */
 static void make_instance(void)
 {
+	atexit(clean_up_at_exit);
 	must(tracefs_open(&instance.tracefs, true));
 	tracefs_lock(&instance.tracefs);
 	signals_catch();
@@ -131,30 +167,9 @@ static void make_instance(void)
 	tracefs_unlock(&instance.tracefs);
 	must(problem);
 	report_detail("using the instance and group %s", instance.run.name);
-	must(instance_prepare(&instance));
-}
-
-static void prepare(const struct plan *plan, const struct options *options)
-{
-	output_open(&output);
-	hits.out = (struct columns){ output.stream, isatty(STDOUT_FILENO) };
-	hits.prints = !options->has['c'];
-	hits.shows_entries = options->has['b'] || !options->has['r'];
-	hits.shows_returns = options->has['b'] || options->has['r'];
-	hits_prepare(&hits, plan);
-	hits.unseen_values = fields_unseen(plan);
-	hits.awaits_exec = hits.keeps_programs = options->command;
-	hits.witness_until = UINT64_MAX;
-	labels_make(&hits, plan);
-	recorder = (struct recorder){
-		.instance = &instance,
-		.plan = plan,
-		.filter = options->filter,
-		.hits = &hits,
-	};
-	atexit(clean_up_at_exit);
-	make_instance();
-	hits.own_thread = instance.own_thread;
+	must(instance_prepare(&instance, hits->has_large_records));
+	hits->own_thread = instance.own_thread;
+	hits->shares_pids = instance.own_thread == (uint32_t)getpid();
 }
 
 static void arm(const struct options *options)
@@ -165,8 +180,9 @@ static void arm(const struct options *options)
 	guard_open(&guard, recorder.plan, options->command);
 	if (!guard.overwritten)
 		must(recorder_install(&recorder));
-	if (hits.prints && !options->command && instance.own_thread == (uint32_t)getpid())
-		readers_find(&hits.readers, &options->pids);
+	progress_wipe();
+	if (hits->prints && !options->command && hits->shares_pids)
+		readers_find(&hits->readers, output->descriptor, &options->pids);
 	guard_take_news(&guard);
 	if (guard.overwritten)
 		die("%s: was modified while it was being read; try again",
@@ -177,45 +193,63 @@ static void arm(const struct options *options)
 
 static void start(const struct options *options)
 {
-	size_t count;
+	size_t count = hits->tally_count - recorder.refused_point_count;
+	struct pollfd *waits = instance.reader.waits;
 
-	if (hits.prints) {
-		if (instance.own_thread != (uint32_t)getpid())
-			report_warning("TIDs are those of the root PID namespace, not of this one");
-		hits_print_header(&hits);
-		output_flush(&output, stop_if_over);
-	}
-	hits.start_time = now();
+	if (!hits->shares_pids && (hits->prints || values_using(&hits->values, FORM_PID) ||
+				   values_using(&hits->values, FORM_TID)))
+		report_warning("TIDs are those of the root PID namespace, not of this one");
+	if (hits->prints)
+		rows_print_heading(&views.rows);
+	flush();
+	views.rows.start_time = now();
 	if (options->command)
 		must(subject_run(&subject, &instance, options->command));
 	must(subject_exclude_us(&instance));
 	must(instance_set(&instance, "tracing_on", "1"));
-	instance.reader.waits[WAIT_SUBJECT] =
-		(struct pollfd){ subject_next_end(&subject), POLLIN, 0 };
-	instance.reader.waits[WAIT_FILES] = (struct pollfd){ guard.descriptor, POLLIN, 0 };
-	instance.reader.waits[WAIT_STDOUT] = (struct pollfd){ STDOUT_FILENO, 0, 0 };
+	schedule.start = now();
+	schedule.end = options->has['d'] ? schedule.start + options->duration : NEVER;
+	schedule.interval = options->interval;
+	schedule.next_report = options->has['I'] ? schedule.start + options->interval : NEVER;
+	waits[WAIT_SUBJECT] = (struct pollfd){ subject_next_end(&subject), POLLIN, 0 };
+	waits[WAIT_FILES] = (struct pollfd){ guard.descriptor, POLLIN, 0 };
+	waits[WAIT_OUTPUT] = (struct pollfd){ output->descriptor, 0, 0 };
 	is_recording = true;
-	count = hits.tally_count - recorder.refused_point_count;
 	if (options->command)
 		return;
-	hits.witness_from = now();
-	if (hits.follows && instance.own_thread == (uint32_t)getpid())
-		processes_survey(&hits.calls.processes, &subject.family);
+	if (hits->tracks_threads && hits->shares_pids)
+		hits_survey(hits, &subject.family);
 	report_warning("watching %zu function%s; Ctrl-C ends it", count, count == 1 ? "" : "s");
+}
+
+static void follow(void)
+{
+	for (uint64_t time = schedule.start, last_look = time; is_recording;) {
+		uint64_t due = earlier(schedule.end, schedule.next_report);
+
+		reader_wait(&instance.reader,
+			    due > time ? (int)earlier(ROUND_MS, (due - time) / 1000000 + 1) : 0);
+		stop_if_over();
+		catch_up(time = now());
+		if (!hits->allowance)
+			stop_if_over();
+		if (time - last_look >= LOOK_NS) {
+			guard_note_replaced(&guard);
+			last_look = time;
+		}
+	}
+	catch_up(NEVER);
+	hits_finish(hits);
+	flush();
 }
 
 static void print_summary(void)
 {
-	uint64_t untimed = 0;
+	const struct summary *summary = &views.summary;
+	uint64_t untimed = summary->calls - summary->timed_calls;
 
-	hits_sort_tallies(&hits);
-	hits_print_header(&hits);
-	for (size_t i = 0; i < hits.tally_count && hits.tallies[i].calls; i++) {
-		hits_print_tally(&hits, &hits.tallies[i]);
-		untimed += hits.tallies[i].calls - hits.tallies[i].timed_calls;
-	}
-	output_flush(&output, stop_if_over);
-	if (hits.pairs && untimed)
+	summary_print(&views.summary, schedule.end - schedule.start, flush);
+	if (hits->pairs && summary->calls > summary->timed_calls)
 		report_warning("the times leave out %" PRIu64
 			       " call%s whose entry and return were not both seen",
 			       untimed, untimed == 1 ? "" : "s");
@@ -223,33 +257,36 @@ static void print_summary(void)
 
 static int conclude(const struct options *options)
 {
-	uint64_t lost;
+	uint64_t lost = 0;
 
-	must(reader_count_lost(&instance.reader, &lost));
+	/* What overflows after the last hit of -m is not missed. */
+	if (hits->allowance || hits->loss_end)
+		must(reader_count_lost(&instance.reader, &lost));
 	if (has_subject_ended() && !signals_received())
 		subject_note_survivors(&instance);
 	guard_take_news(&guard);
 	guard_note_replaced(&guard);
-	missing_take_tallies(&missing, &hits);
+	missing_take_tallies(&missing, hits);
 
 	bool is_sound = clean_up();
-	const char *cause = "they came too fast; probe fewer functions, or use -w";
 	int status = EXIT_DONE;
 
-	if (options->has['c'])
+	if (!hits->prints)
 		print_summary();
-	if (!lost && hits.missing_twins > 0) {
-		lost = (uint64_t)hits.missing_twins;
-		cause = "their strings did not fit a page";
-	}
-	if (lost && !output.error)
-		report_error("%" PRIu64 " event%s lost, so all totals are lower bounds: %s", lost,
-			     lost == 1 ? " was" : "s were", cause);
-	missing_explain(&missing, &hits, &subject.family);
-	is_sound &= succeeds(output_close(&output));
+	if (lost && !output->error)
+		report_error("%" PRIu64 " event%s lost, so all totals are lower bounds: "
+			     "they came too fast; probe fewer functions, or use -w",
+			     lost, lost == 1 ? " was" : "s were");
+	if (hits->unrelayed_count)
+		report_warning(
+			"bytes:retval: %" PRIu64 " return%s had no buffer: the kernel keeps the "
+			"pointers of 16,384 threads and stack depths, and loses one whose stack moves",
+			hits->unrelayed_count, hits->unrelayed_count == 1 ? "" : "s");
+	missing_explain(&missing, hits, &subject.family);
+	is_sound &= succeeds(output_close(output));
 	if (options->command)
 		status = subject_reap(*options->command);
-	else if (output.error)
+	else if (output->error)
 		status = 128 + SIGPIPE;
 	return is_sound ? status : EXIT_TROUBLE;
 }
@@ -260,25 +297,16 @@ static int watch(struct selection *selection, const struct options *options)
 	int status;
 
 	missing = (struct missing){ .matches = &selection->matches, .plan = plan, .guard = &guard };
-	events_fewest(plan);
-	prepare(plan, options);
+	recorder = (struct recorder){ .instance = &instance, .plan = plan, .hits = hits };
+	views_open(&views, plan, options);
+	make_instance();
 	arm(options);
 	start(options);
-	for (unsigned round = 1; is_recording; round++) {
-		reader_wait(&instance.reader, ROUND_MS);
-		stop_if_over();
-		take_records(now());
-		if (round % ROUNDS_PER_LOOK == 0)
-			guard_note_replaced(&guard);
-	}
-	take_records(UINT64_MAX);
-	hits_finish(&hits);
-	output_flush(&output, stop_if_over);
+	follow();
 	status = conclude(options);
 	subject_free(&subject);
 	guard_close(&guard);
-	hits_free(&hits);
-	labels_free(&hits);
+	views_close(&views);
 	recorder_free(&recorder);
 	return status;
 }
@@ -286,11 +314,12 @@ static int watch(struct selection *selection, const struct options *options)
 int command_watch(const struct options *options)
 {
 	struct selection selection;
+
+	if (report_level != REPORT_QUIET)
+		progress_begin();
+
 	int status = selection_plan(&selection, options);
 
-	if (status == EXIT_DONE && options->filter &&
-	    !succeeds(filter_check(options->filter, &selection.plan)))
-		status = EXIT_TROUBLE;
 	if (status == EXIT_DONE)
 		status = watch(&selection, options);
 	selection_close(&selection);

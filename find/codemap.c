@@ -68,19 +68,24 @@ static void add_entries(struct code_map *map)
 	}
 }
 
-void codemap_open(struct code_map *map, const struct target *target)
+void codemap_open_rows(struct code_map *map, const struct target *target)
 {
 	*map = (struct code_map){
 		.target = target,
 		.allowance = LEAST_ALLOWANCE + ALLOWANCE_PER_FILE_BYTE * target_size(target),
 	};
-	/* Damage only leaves pieces unknown, and nothing is probed without certainty. */
-	(void)target_each_symbol(target, add_symbol, map);
 	add_entries(map);
-	if (map->symbol_count)
-		qsort(map->symbols, map->symbol_count, sizeof(*map->symbols), by_start_and_end);
 	if (map->entry_count)
 		qsort(map->entries, map->entry_count, sizeof(*map->entries), by_start);
+}
+
+void codemap_open(struct code_map *map, const struct target *target)
+{
+	codemap_open_rows(map, target);
+	/* Damage only leaves pieces unknown, and nothing is probed without certainty. */
+	(void)target_each_symbol(target, add_symbol, map);
+	if (map->symbol_count)
+		qsort(map->symbols, map->symbol_count, sizeof(*map->symbols), by_start_and_end);
 }
 
 void codemap_close(struct code_map *map)

@@ -24,6 +24,7 @@ struct code_map {
 };
 
 void codemap_open(struct code_map *map, const struct target *target);
+void codemap_open_rows(struct code_map *map, const struct target *target); /* with no symbols */
 void codemap_close(struct code_map *map);
 
 /* The piece that holds an address of executable code. Its start is 0 if only its end is known. */

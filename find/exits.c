@@ -4,6 +4,7 @@
 
 #include "find/gocode.h"
 #include "support/memory.h"
+#include "support/progress.h"
 
 enum { MAX_PARTS = 256, MAX_STUB = 6 /* instructions */ };
 
@@ -389,8 +390,10 @@ static void spread_gaps(const struct exits *exits)
 
 void exits_explore(struct exits *exits)
 {
-	for (size_t i = 0; i < exits->count; i++)
+	for (size_t i = 0; i < exits->count; i++) {
+		progress_show("finding exits", i, exits->count);
 		explore(exits, exits->bodies[i]);
+	}
 	for (size_t i = 0; i < exits->count; i++)
 		gather_parts(exits->bodies[i]);
 	spread_gaps(exits);

@@ -9,21 +9,30 @@ enum operation {
 	CFA_ADVANCE_LOC1 = 0x02,
 	CFA_ADVANCE_LOC2 = 0x03,
 	CFA_ADVANCE_LOC4 = 0x04,
+	CFA_OFFSET_EXTENDED = 0x05,
+	CFA_RESTORE_EXTENDED = 0x06,
 	CFA_UNDEFINED = 0x07,
+	CFA_SAME_VALUE = 0x08,
 	CFA_REMEMBER_STATE = 0x0a,
 	CFA_RESTORE_STATE = 0x0b,
 	CFA_DEF_CFA = 0x0c,
 	CFA_DEF_CFA_REGISTER = 0x0d,
 	CFA_DEF_CFA_OFFSET = 0x0e,
 	CFA_DEF_CFA_EXPRESSION = 0x0f,
+	CFA_EXPRESSION = 0x10,
+	CFA_OFFSET_EXTENDED_SF = 0x11,
 	CFA_DEF_CFA_SF = 0x12,
 	CFA_DEF_CFA_OFFSET_SF = 0x13,
+	CFA_GNU_ARGS_SIZE = 0x2e,
 	CFA_ADVANCE_LOC = 0x40,
 	CFA_OFFSET = 0x80,
 	CFA_RESTORE = 0xc0,
 };
 
-/* By operation: u and s are LEB128 numbers, b is a block, a digit is a width, ? is unknown. */
+enum { OP_DEREF = 0x06, OP_PLUS_UCONST = 0x23, OP_BREG0 = 0x70, OP_BREG_COUNT = 32 };
+
+/* By operation: u and s are LEB128 numbers, b is a block and gives its start, a digit is a
+ * width, ? is unknown. */
 static const char operands[][2] = {
 	"",  "?", "1", "2",  "4",  "uu", "u", "u",  "u",  "uu", "",          "",  "uu",
 	"u", "u", "b", "ub", "us", "us", "s", "uu", "us", "ub", [0x2d] = "", "u", "uu",
@@ -75,14 +84,68 @@ static uint64_t read_operand(struct eh_cursor *cursor, char kind)
 {
 	if (kind == 'u' || kind == 's')
 		return read_leb(cursor, kind == 's');
+	if (kind >= '1' && kind <= '4')
+		return read_fixed(cursor, (unsigned)(kind - '0'));
+
+	uint64_t start = cursor->at;
+
 	if (kind == 'b')
 		skip_block(cursor);
-	return kind >= '1' && kind <= '4' ? read_fixed(cursor, (unsigned)(kind - '0')) : 0;
+	return start;
 }
 
 static uint16_t register_number(uint64_t operand)
 {
 	return operand < EH_COMPUTED ? (uint16_t)operand : EH_COMPUTED;
+}
+
+/*
+ * The one kind of expression that aligned stacks and signal frames need: a register plus an offset.
+ * With an `addend`, it must go on to read the word there, and may add a constant to that.
+ */
+static struct eh_place read_expression(const struct eh_frame *frame, uint64_t start,
+				       uint64_t *addend)
+{
+	struct eh_cursor cursor = { frame->program.bytes, start };
+	uint64_t end = frame->program.at;
+
+	read_leb(&cursor, false);
+
+	uint8_t base = (uint8_t)(read_fixed(&cursor, 1) - OP_BREG0);
+	int32_t offset = (int32_t)read_leb(&cursor, true);
+	bool is_known = base < OP_BREG_COUNT;
+
+	if (addend) {
+		*addend = 0;
+		is_known &= read_fixed(&cursor, 1) == OP_DEREF;
+		if (cursor.at < end) {
+			is_known &= read_fixed(&cursor, 1) == OP_PLUS_UCONST;
+			*addend = read_leb(&cursor, false);
+		}
+	}
+	return (struct eh_place){ offset, is_known && cursor.at == end ? EH_AT_REGISTER : EH_LOST,
+				  base };
+}
+
+static void set_callers(struct eh_frame *frame, uint64_t operation, uint64_t number,
+			uint64_t operand)
+{
+	frame->rule.has_no_caller |= operation == CFA_UNDEFINED && number == frame->return_column;
+	for (unsigned i = 0; i < WALK_REGISTERS; i++) {
+		struct eh_place *place = &frame->rule.callers[i];
+
+		if (number != (i == WALK_RETURN ? frame->return_column : frame->walk->numbers[i]))
+			continue;
+		if (operation == CFA_OFFSET_EXTENDED || operation == CFA_OFFSET_EXTENDED_SF)
+			*place = (struct eh_place){ (int32_t)(operand * frame->data_factor),
+						    EH_AT_FRAME, 0 };
+		else if (operation == CFA_RESTORE_EXTENDED)
+			*place = frame->first_rule.callers[i];
+		else if (operation == CFA_EXPRESSION)
+			*place = read_expression(frame, operand, NULL);
+		else
+			place->keeping = operation == CFA_SAME_VALUE ? EH_UNCHANGED : EH_LOST;
+	}
 }
 
 /* Applies one operation to the rule or the end of the row. False if it is not understood. */
@@ -92,10 +155,14 @@ static bool step(struct eh_frame *frame)
 	uint64_t operation = read_fixed(&frame->program, 1), first, second;
 
 	if (operation >= CFA_ADVANCE_LOC) {
+		first = operation % CFA_ADVANCE_LOC;
 		if (operation < CFA_OFFSET)
-			frame->row_end += (operation - CFA_ADVANCE_LOC) * frame->code_factor;
+			frame->row_end += first * frame->code_factor;
 		else if (operation < CFA_RESTORE)
-			read_leb(&frame->program, false);
+			set_callers(frame, CFA_OFFSET_EXTENDED, first,
+				    read_leb(&frame->program, false));
+		else
+			set_callers(frame, CFA_RESTORE_EXTENDED, first, 0);
 		return true;
 	}
 	if (operation >= COUNT_OF(operands) || operands[operation][0] == '?')
@@ -105,8 +172,6 @@ static bool step(struct eh_frame *frame)
 
 	if (operation >= CFA_ADVANCE_LOC1 && operation <= CFA_ADVANCE_LOC4) {
 		frame->row_end += first * frame->code_factor;
-	} else if (operation == CFA_UNDEFINED) {
-		rule->has_no_caller |= first == frame->return_column;
 	} else if (operation == CFA_REMEMBER_STATE) {
 		if (frame->saved_count == EH_MAX_SAVED_RULES)
 			return false;
@@ -124,6 +189,9 @@ static bool step(struct eh_frame *frame)
 		rule->base = register_number(first);
 	} else if (operation == CFA_DEF_CFA_EXPRESSION) {
 		rule->base = EH_COMPUTED;
+		rule->stored = read_expression(frame, first, &rule->addend);
+	} else if (operands[operation][0] && operation != CFA_GNU_ARGS_SIZE) {
+		set_callers(frame, operation, first, second);
 	}
 	return true;
 }
@@ -160,11 +228,12 @@ static bool read_common_part(struct eh_frame *frame, struct span record, unsigne
 		frame->is_signal_frame |= *letters == 'S';
 	}
 
-	frame->rule = (struct eh_rule){ .base = EH_COMPUTED };
+	frame->first_rule = frame->rule = (struct eh_rule){ .base = EH_COMPUTED };
 	frame->saved_count = 0;
 	while (program->at < record.size)
 		if (!step(frame))
 			return false;
+	frame->first_rule = frame->rule;
 	return true;
 }
 
@@ -173,7 +242,7 @@ void eh_frame_open(struct eh_frame *frame, const struct elf *elf)
 	struct elf_section section;
 	struct elf_segment header;
 
-	*frame = (struct eh_frame){ .word_size = elf->word_size };
+	*frame = (struct eh_frame){ .word_size = elf->word_size, .walk = &arch_of(elf)->walk };
 	if (elf_section_named(elf, ".eh_frame", &section)) {
 		frame->table_address = section.address;
 		frame->table.bytes = section.contents;

@@ -1,4 +1,5 @@
-/* .eh_frame, as far as it says where each instruction's call frame is. Allocates nothing. */
+/* .eh_frame: where each instruction has its call frame and its caller's registers. No allocation.
+ */
 #ifndef FORMATS_EHFRAME_H
 #define FORMATS_EHFRAME_H
 
@@ -6,11 +7,29 @@
 
 enum { EH_COMPUTED = UINT16_MAX, EH_MAX_SAVED_RULES = 4 };
 
-/* The canonical frame address is the value of register `base`, plus `offset`. */
+enum eh_keeping {
+	EH_UNCHANGED,
+	EH_LOST,
+	EH_AT_FRAME,    /* in memory, at the frame's address plus `offset` */
+	EH_AT_REGISTER, /* in memory, at register `base` plus `offset` */
+};
+
+/* Where a value is kept. */
+struct eh_place {
+	int32_t offset;
+	uint8_t keeping; /* enum eh_keeping */
+	uint8_t base;
+};
+
+/*
+ * The canonical frame address is the value of register `base`, plus `offset`. Or it is computed,
+ * and then perhaps the word at `stored`, plus `addend`.
+ */
 struct eh_rule {
-	uint64_t offset;
+	uint64_t offset, addend;
 	uint16_t base; /* DWARF's number, or EH_COMPUTED */
 	bool has_no_caller;
+	struct eh_place stored, callers[WALK_REGISTERS];
 };
 
 struct eh_cursor {
@@ -28,7 +47,8 @@ struct eh_frame {
 	struct eh_cursor table, program;
 	uint64_t table_address, code_factor, data_factor, return_column;
 	unsigned word_size, saved_count;
-	struct eh_rule saved[EH_MAX_SAVED_RULES];
+	const struct walk_registers *walk;
+	struct eh_rule first_rule, saved[EH_MAX_SAVED_RULES];
 };
 
 /* A file without the table has no entries. */

@@ -6,7 +6,6 @@
 enum { MAX_VERSION = 256, MAX_FILE_NAME = 4096, MAX_WRAPPER_NAME = 256 };
 
 enum { FUNCDATA_COUNT_FROM_END = 1, FLAGS_FROM_END = 3 };
-enum { FLAG_ASSEMBLY = 4 }; /* set from 1.18 on */
 
 /* Shared out among a table's functions, so that a search for each stays linear. */
 enum { MAX_NAME_COMPARISONS = 1 << 24 };
@@ -50,18 +49,22 @@ enum convention go_release_convention(const struct go_table *table)
 	return earliest >= first_with_registers ? CONVENTION_GO_REGISTERS : CONVENTION_GO_UNKNOWN;
 }
 
+uint32_t go_take_varint(const struct go_table *table, uint64_t *offset)
+{
+	uint32_t value = 0, byte = 0x80;
+
+	for (unsigned shift = 0; byte & 0x80 && shift < 32; shift += 7) {
+		byte = span_u8(table->pc_values, (*offset)++);
+		value |= (byte & 0x7f) << shift;
+	}
+	return value;
+}
+
 /* The source file of the first instruction, or "". */
 static const char *file_of(const struct go_table *table, size_t index)
 {
-	struct span steps = span_from(table->pc_values, go_value(table, index, GO_PCFILE));
-	uint64_t zigzag = 0; /* a varint: the step from file -1 */
-
-	for (unsigned i = 0; i < 5; i++) {
-		zigzag |= (uint64_t)(span_u8(steps, i) & 0x7f) << 7 * i;
-		if (span_u8(steps, i) < 0x80)
-			break;
-	}
-
+	/* The step from file -1. */
+	uint64_t zigzag = go_take_varint(table, &(uint64_t){ go_value(table, index, GO_PCFILE) });
 	uint64_t slot = go_value(table, index, GO_UNIT) + zigzag / 2 - 1;
 	const char *name =
 		span_short_string(table->files, span_u32(table->units, slot * 4), MAX_FILE_NAME);
@@ -73,6 +76,11 @@ static const char *file_of(const struct go_table *table, size_t index)
 static uint8_t tail_byte(const struct go_table *table, size_t index, unsigned back)
 {
 	return span_u8(table->functions, go_field(table, index, table->format->record_size - back));
+}
+
+uint8_t go_flags(const struct go_table *table, size_t index)
+{
+	return tail_byte(table, index, FLAGS_FROM_END);
 }
 
 /* The assembler gives a map of the arguments, the first funcdata, to ABI0 functions only. */
@@ -95,8 +103,7 @@ static enum origin origin_of(const struct go_table *table, size_t index)
 {
 	const char *file = file_of(table, index), *extension = strrchr(file, '.');
 
-	if (tail_byte(table, index, FLAGS_FROM_END) & FLAG_ASSEMBLY ||
-	    (extension && !strcmp(extension, ".s")))
+	if (go_flags(table, index) & GO_ASSEMBLY || (extension && !strcmp(extension, ".s")))
 		return has_argument_map(table, index) ? ABI0_ASSEMBLY : EITHER_ABI;
 	/* Some of what cgo writes is compiled for ABI0. */
 	if (!*file || strstr(file, "_cgo_gotypes.go"))

@@ -1,4 +1,4 @@
-/* What gotable.c, which reads Go's function table, shares with goabi.c, which interprets it. */
+/* What gotable.c, which reads Go's function table, shares with the files that interpret it. */
 #ifndef FORMATS_GOFORMAT_H
 #define FORMATS_GOFORMAT_H
 
@@ -32,6 +32,13 @@ uint64_t go_entry(const struct go_table *table, size_t index);
 
 /* The last function that starts at or before `address`. */
 size_t go_index_of(const struct go_table *table, uint64_t address);
+
+/* The next number of a table of values by address, which it moves past. */
+uint32_t go_take_varint(const struct go_table *table, uint64_t *offset);
+
+/* The flags of function `index`, which are 0 before Go 1.17. */
+enum { GO_TOP_FRAME = 1, GO_WRITES_SP = 2, GO_ASSEMBLY = 4 /* from 1.18 on */ };
+uint8_t go_flags(const struct go_table *table, size_t index);
 
 /* The pointer at `offset` in `bytes`, a part of the file, as if it were loaded where it says. */
 uint64_t go_pointer(const struct go_table *table, struct span bytes, uint64_t offset);

@@ -13,7 +13,7 @@ static const struct go_format formats[] = {
 };
 
 /* Four bytes in runtime.pcHeader follow the magic; then come words. */
-enum { HEADER_WORD_SIZE = 7, HEADER_WORDS = 8 };
+enum { HEADER_QUANTUM = 6, HEADER_WORD_SIZE = 7, HEADER_WORDS = 8 };
 enum { HEADER_COUNT = 0, HEADER_TEXT_START = 2 };
 
 /* In runtime.moduledata: the length of ftab after its start, the rest after findfunctab's. */
@@ -147,6 +147,7 @@ static void find_parts(struct go_table *table, struct span header)
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		*parts[i] = word ? span_from(header, header_word(table, header, word++)) : header;
 	table->names = whole_strings(table->names);
+	table->quantum = span_u8(header, HEADER_QUANTUM);
 	table->functions_address = address_of(table->elf, table->functions);
 	table->entry_size = table->format->is_relative ? 4 : table->elf->word_size;
 }

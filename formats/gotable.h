@@ -10,7 +10,7 @@ struct go_table {
 	size_t count;        /* 0 if not Go or there is a problem */
 	uint64_t start, end; /* the addresses of their code */
 
-	/* The rest is private to gotable.c and goabi.c. */
+	/* The rest is private to the users of goformat.h. */
 	const struct elf *elf;
 	const struct arch *arch;
 	const struct go_format *format;
@@ -18,6 +18,7 @@ struct go_table {
 	struct span relocations; /* the relative ones */
 	uint64_t functions_address;
 	uint64_t text_start;        /* what the entries count from */
+	unsigned quantum;           /* of code, in bytes */
 	unsigned entry_size;        /* of an address or offset in `functions` */
 	enum convention convention; /* of compiled functions */
 };
@@ -37,6 +38,16 @@ bool go_table_function(const struct go_table *table, size_t index, struct go_fun
 /* The function whose code holds `address`, if there is one. */
 bool go_table_function_at(const struct go_table *table, uint64_t address,
 			  struct go_function *function);
+
+enum go_frame_kind {
+	GO_FRAME_FOREIGN, /* the table does not describe it */
+	GO_FRAME_PLAIN,
+	GO_FRAME_OUTERMOST,
+	GO_FRAME_OPAQUE, /* it switches stacks or was never called, so its caller is not known */
+};
+
+/* Sets `size` to how far the function has moved the stack pointer by that instruction. */
+enum go_frame_kind go_table_frame(const struct go_table *table, uint64_t address, uint32_t *size);
 
 /* Marks, by index, the functions that have a symbol in `source`, and says how many it found. */
 size_t go_table_mark_named(const struct go_table *table, const struct elf *source, bool *is_named);

@@ -1,5 +1,6 @@
 #include "kernel/fetch.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -97,10 +98,56 @@ void fetch_dereference_base(struct fetch *fetch, int32_t offset)
 	fetch->dereferences[0] = (struct dereference){ .offset = offset };
 }
 
+void fetch_dereference(struct fetch *fetch, int32_t offset)
+{
+	fetch->dereferences[fetch->depth++] = (struct dereference){ .offset = offset };
+}
+
+void fetch_shift(struct fetch *fetch, int32_t distance)
+{
+	uint32_t offset = (uint32_t)fetch->dereferences[--fetch->depth].offset;
+
+	fetch_dereference(fetch, (int32_t)(offset + (uint32_t)distance));
+}
+
+void fetch_copy_bytes(struct fetch *fetch, unsigned size)
+{
+	static char names[FETCH_MAX_COPY / 8 + 1][sizeof("x64[255]")];
+	uint8_t count = (uint8_t)((size + 7) / 8);
+
+	sprintf(names[count], "x64[%u]", count);
+	fetch->type = parse_type(word_of(names[count]));
+}
+
+/* The kernel judges the number; this only keeps sums small. */
+unsigned fetch_element_count(const struct fetch *fetch)
+{
+	return fetch->type.is_array
+		       ? (uint8_t)strtoul(strchr(fetch->type.name.start, '[') + 1, NULL, 0)
+		       : 1;
+}
+
+unsigned fetch_size(const struct fetch *fetch)
+{
+	const char *name = fetch->type.name.length ? fetch->type.name.start : "x64";
+	unsigned width = fetch->type.is_string ? 4 : (uint8_t)strtoul(name + 1, NULL, 10) / 8U;
+
+	return fetch_element_count(fetch) * (width && *name != 'b' ? width : 8);
+}
+
 void fetch_list_add(struct fetch_list *list, const struct fetch *fetch)
 {
 	list->items = grow(list->items, list->count, sizeof(*fetch));
 	list->items[list->count++] = *fetch;
+}
+
+void fetch_list_add_own(struct fetch_list *list, const char *text)
+{
+	struct fetch fetch;
+
+	fetch_parse(&fetch, word_of(text));
+	fetch.typed = (struct word){ 0 };
+	fetch_list_add(list, &fetch);
 }
 
 bool fetch_list_has_name(const struct fetch_list *list, const char *name)

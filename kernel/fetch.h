@@ -12,8 +12,8 @@
 #include "support/word.h"
 #include "tracefs.h"
 
-/* Each takes two bytes or more, so a body that fits the kernel has fewer. A stack slot adds one. */
-enum { FETCH_MAX_TYPED_DEPTH = 32, FETCH_MAX_DEPTH = FETCH_MAX_TYPED_DEPTH + 1 };
+/* Each takes two bytes or more, so a body that fits the kernel has fewer. We add up to two. */
+enum { FETCH_MAX_TYPED_DEPTH = 32, FETCH_MAX_DEPTH = FETCH_MAX_TYPED_DEPTH + 2 };
 
 enum fetch_base {
 	FETCH_OTHER,      /* such as @ADDRESS: only its spelling is known */
@@ -36,6 +36,27 @@ struct fetch_type {
 	bool is_string, is_array;
 };
 
+/* A run shows some values in a way of its own, for which the kernel has no type. */
+enum value_form {
+	FORM_KERNELS,
+	FORM_FLOAT,
+	FORM_BYTES,
+	FORM_LLVM_STRING, /* its length part is the whole object, which holds a short text itself */
+	FORM_RESULT,      /* bytes that the entry's pointer leads to at the return */
+	FORM_CALLER,
+	FORM_STACK,
+	/* These are in no fetch: every hit has them. */
+	FORM_COMM,
+	FORM_PID,
+	FORM_TID,
+	FORM_TIME,
+};
+
+/* One value may take several fetches. Only that of its data bears its name. */
+enum value_part { PART_DATA, PART_POINTER, PART_LENGTH, PART_COUNT };
+
+enum { FETCH_MAX_COPY = 512 }; /* bytes: the kernel's longest array */
+
 struct fetch {
 	char name[TRACEFS_MAX_ARGUMENT_NAME + 1];
 	bool is_named; /* or else the kernel gives it that name, argN by its position */
@@ -48,6 +69,10 @@ struct fetch {
 	struct dereference dereferences[FETCH_MAX_DEPTH]; /* innermost first */
 	unsigned depth;
 	struct fetch_type type;
+
+	uint8_t form, part; /* enum value_form, enum value_part */
+	uint16_t value;     /* which of the user's it serves, from 1; else 0 */
+	uint16_t length;    /* of FORM_BYTES, if that is fixed */
 
 	struct word typed; /* all of it, for messages */
 	unsigned unclosed; /* mistakes, left to the kernel: parentheses too few, and text after them
@@ -67,8 +92,28 @@ const char *fetch_parse(struct fetch *fetch, struct word text);
 /* Makes it start by reading memory at `offset` from its base. */
 void fetch_dereference_base(struct fetch *fetch, int32_t offset);
 
+/* The same from the place that it reads now, plus `offset`. */
+void fetch_dereference(struct fetch *fetch, int32_t offset);
+
+/* Makes it read `distance` bytes further on. It has a dereference. */
+void fetch_shift(struct fetch *fetch, int32_t distance);
+
+/* Makes it an array of words that holds `size` bytes, from 1 to FETCH_MAX_COPY. */
+void fetch_copy_bytes(struct fetch *fetch, unsigned size);
+
+/* In a record, less any string's text. */
+unsigned fetch_size(const struct fetch *fetch);
+unsigned fetch_element_count(const struct fetch *fetch);
+
+/* Whether the kernel is told of it. Otherwise it only holds a value's place among the others. */
+static inline bool fetch_is_real(const struct fetch *fetch)
+{
+	return fetch->part != PART_DATA || fetch->form < FORM_RESULT;
+}
+
 /* Copies the fetch. */
 void fetch_list_add(struct fetch_list *list, const struct fetch *fetch);
+void fetch_list_add_own(struct fetch_list *list, const char *text); /* which it borrows */
 bool fetch_list_has_name(const struct fetch_list *list, const char *name);
 
 /* Whether the names and types are equal, as they must be for all locations of one event. */

@@ -6,9 +6,11 @@
 
 #include "support/report.h"
 
-/* About 100,000 hits for each CPU. Machines with many keep the kernel's 1.4 MiB. */
-#define BUFFER_KIB "4096"
-enum { MANY_CPUS = 32 };
+/*
+ * For each CPU: about 100,000 plain hits, or 4,000 stacks. Machines with many keep the kernel's
+ * 1.4 MiB, or share out a total.
+ */
+enum { BUFFER_KIB = 4096, MANY_CPUS = 32, LARGE_BUFFER_KIB = 32768, LARGE_TOTAL_KIB = 262144 };
 
 /* An instance inherits the top level's options, so each that matters is set. */
 static const struct {
@@ -67,8 +69,9 @@ static const char *find_own_thread(struct instance *instance)
 	return reader_next(&instance->reader, &mark);
 }
 
-const char *instance_prepare(struct instance *instance)
+const char *instance_prepare(struct instance *instance, bool has_large_records)
 {
+	uint32_t cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN), share = LARGE_TOTAL_KIB / cpus;
 	const char *problem;
 
 	for (size_t i = 0; i < COUNT_OF(later_files); i++)
@@ -78,8 +81,11 @@ const char *instance_prepare(struct instance *instance)
 		if ((problem = instance_set(instance, settings[i].file, settings[i].value)))
 			return problem;
 	/* A wish, since memory may be short. */
-	if (sysconf(_SC_NPROCESSORS_ONLN) < MANY_CPUS)
-		instance_set(instance, "buffer_size_kb", BUFFER_KIB);
+	if (cpus < MANY_CPUS)
+		instance_set_number(instance, "buffer_size_kb", BUFFER_KIB);
+	if (has_large_records && share >= BUFFER_KIB / 2)
+		instance_set_number(instance, "buffer_size_kb",
+				    share < LARGE_BUFFER_KIB ? share : LARGE_BUFFER_KIB);
 	problem = reader_open(&instance->reader, &instance->tracefs, instance->run.name);
 	return problem ? problem : find_own_thread(instance);
 }

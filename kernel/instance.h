@@ -13,7 +13,7 @@ struct instance {
 };
 
 /* Sets up the instance that runs_begin() has made, with recording off. Names any file it lacks. */
-const char *instance_prepare(struct instance *instance);
+const char *instance_prepare(struct instance *instance, bool has_large_records);
 
 const char *instance_set(const struct instance *instance, const char *file, const char *value);
 const char *instance_set_number(const struct instance *instance, const char *file, uint32_t value);

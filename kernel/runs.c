@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "kernel/relay.h"
 #include "kernel/removal.h"
 #include "support/prefix.h"
 #include "support/report.h"
@@ -63,8 +64,10 @@ void runs_remove_dead_instances(const struct tracefs *tracefs)
 	char *names = tracefs_list(tracefs, "instances"), *rest = names;
 
 	for (const char *name; (name = strsep(&rest, "/"));)
-		if (is_dead_run(tracefs, name))
+		if (is_dead_run(tracefs, name)) {
+			relay_remove(tracefs, name);
 			tracefs_remove_instance(tracefs, name);
+		}
 	free(names);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel/line.h"
+#include "plan/forms.h"
 #include "support/report.h"
 
 enum { MAX_ARGUMENT_NUMBER = 128, MAX_QUOTED = 200 };
@@ -47,6 +48,7 @@ const char *arguments_parse(struct fetch_list *typed, char *const *operands, siz
 
 			if (cause)
 				return blame(word, cause);
+			fetch.value = (uint16_t)(typed->count + 1);
 			fetch_list_add(typed, &fetch);
 		}
 	}
@@ -141,6 +143,14 @@ static const char *place_base(struct placed_arguments *placed, struct fetch *fet
 			return "an entry probe has no return value; use -r or -b";
 		fetch->spelling = (struct word){ 0 };
 	}
+	/* The second word of a result, which goes with the first. */
+	if (fetch->base == FETCH_RETVAL && fetch->number) {
+		const char *name = abi_of(rules->elf)->second_result[rules->convention];
+
+		if (!*name || rules->has_other_conventions)
+			return "where these functions return a second word is not known; name its register, as in retval:bytes:%REGISTER with -r";
+		set_register(fetch, word_of(name));
+	}
 	return NULL;
 }
 
@@ -152,6 +162,15 @@ static bool needs_following(const struct fetch *fetch)
 	       fetch->base != FETCH_IMMEDIATE;
 }
 
+static unsigned count_values(const struct fetch_list *list)
+{
+	unsigned count = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		count += list->items[i].part == PART_DATA;
+	return count;
+}
+
 /*
  * A bare argN is named after itself, and the kernel names the rest argN by position. Where those
  * two clash, the later one gets a number.
@@ -159,7 +178,7 @@ static bool needs_following(const struct fetch *fetch)
 static void choose_name(struct fetch *fetch, const struct fetch_list *earlier)
 {
 	bool is_bare = fetch->base == FETCH_ARGUMENT && !fetch->depth;
-	unsigned number = (unsigned)(is_bare ? fetch->number : earlier->count + 1), copy = 1;
+	unsigned number = is_bare ? (unsigned)fetch->number : count_values(earlier) + 1, copy = 1;
 
 	snprintf(fetch->name, sizeof(fetch->name), "arg%u", number);
 	while (fetch_list_has_name(earlier, fetch->name))
@@ -167,42 +186,64 @@ static void choose_name(struct fetch *fetch, const struct fetch_list *earlier)
 	fetch->is_named = is_bare || copy > 1;
 }
 
-static const char *place_fetch(struct placed_arguments *placed, struct fetch fetch,
-			       const struct argument_rules *rules)
+static struct fetch_list *list_for(struct placed_arguments *placed, const struct fetch *fetch,
+				   const struct argument_rules *rules)
 {
-	bool goes_to_return =
-		rules->wants_return && (fetch.base == FETCH_RETVAL || !rules->wants_entry);
-	struct fetch_list *list = goes_to_return ? &placed->on_return : &placed->on_entry;
+	return rules->wants_return && (fetch->base == FETCH_RETVAL || !rules->wants_entry)
+		       ? &placed->on_return
+		       : &placed->on_entry;
+}
+
+static const char *place_part(struct placed_arguments *placed, struct fetch *fetch,
+			      const struct argument_rules *rules)
+{
+	struct fetch_list *list = list_for(placed, fetch, rules);
 
 	if (list->count == TRACEFS_MAX_ARGUMENTS)
 		return TOO_MANY;
-	if (!fetch.is_named)
-		choose_name(&fetch, list);
-	if (needs_following(&fetch))
-		fetch_dereference_base(&fetch, 0);
+	if (needs_following(fetch))
+		fetch_dereference_base(fetch, 0);
 
-	const char *cause = place_base(placed, &fetch, rules);
+	const char *cause = place_base(placed, fetch, rules);
 
 	if (cause)
 		return cause;
-	if (line_body_length(&fetch) > TRACEFS_MAX_ARGUMENT_BODY)
+	if (line_body_length(fetch) > TRACEFS_MAX_ARGUMENT_BODY)
 		return "it is longer than the kernel's limit of 63 bytes";
-	fetch_list_add(list, &fetch);
+	fetch_list_add(list, fetch);
 	return NULL;
+}
+
+static const char *place_fetch(struct placed_arguments *placed, const struct fetch *typed,
+			       const struct argument_rules *rules)
+{
+	struct fetch parts[PART_COUNT] = { *typed };
+
+	if (!typed->is_named)
+		choose_name(parts, list_for(placed, typed, rules));
+
+	const char *cause = rules->is_watched ? forms_split(parts, rules) : NULL;
+
+	for (unsigned part = 0; !cause && part < PART_COUNT; part++)
+		if (parts[part].part == part)
+			cause = place_part(placed, &parts[part], rules);
+	return cause;
 }
 
 const char *arguments_place(struct placed_arguments *placed, const struct fetch_list *typed,
 			    const struct argument_rules *rules)
 {
+	struct fetch result = { .base = FETCH_RETVAL, .value = (uint16_t)(typed->count + 1) };
+	bool lacks_result = rules->wants_result && rules->wants_return;
+
 	for (size_t i = 0; i < typed->count; i++) {
-		const char *cause = place_fetch(placed, typed->items[i], rules);
+		const char *cause = place_fetch(placed, &typed->items[i], rules);
 
 		if (cause)
 			return blame(typed->items[i].typed, cause);
 	}
-	if (rules->wants_result && rules->wants_return && !placed->on_return.count)
-		return place_fetch(placed, (struct fetch){ .base = FETCH_RETVAL }, rules);
-	return NULL;
+	return lacks_result && !placed->on_return.count ? place_fetch(placed, &result, rules)
+							: NULL;
 }
 
 void arguments_free(struct placed_arguments *placed)

@@ -12,15 +12,6 @@ struct needed_body {
 	bool is_own;
 };
 
-static void add_own_fetch(struct fetch_list *list, const char *text)
-{
-	struct fetch fetch;
-
-	fetch_parse(&fetch, word_of(text));
-	fetch.typed = (struct word){ 0 };
-	fetch_list_add(list, &fetch);
-}
-
 /* One value: what decides the jump, if anything does. */
 static const struct fetch_list *fetches_at_pass(const struct siting *siting,
 						const struct exit *exit)
@@ -34,8 +25,8 @@ static const struct fetch_list *fetches_at_pass(const struct siting *siting,
 	struct fetch_list *list = siting_shared_list(siting, LIST_PASS, variant, &is_new);
 
 	if (is_new)
-		add_own_fetch(list,
-			      *name ? plan_text(siting->plan, "test=%%%s", name) : "test=\\0");
+		fetch_list_add_own(list,
+				   *name ? plan_text(siting->plan, "test=%%%s", name) : "test=\\0");
 	return list;
 }
 
@@ -172,11 +163,12 @@ static void add_moves(struct siting *siting)
 		unsigned offset =
 			places.stack_start - target->arch->least_popped + i * abi->word_size;
 
-		add_own_fetch(list, name.length ? plan_text(siting->plan, "%s=%%%.*s", names[i],
-							    (int)name.length, name.start)
-						: plan_text(siting->plan, "%s=+%u(%%%s):x%u",
-							    names[i], offset, abi->stack_pointer,
-							    8U * abi->word_size));
+		fetch_list_add_own(list, name.length
+						 ? plan_text(siting->plan, "%s=%%%.*s", names[i],
+							     (int)name.length, name.start)
+						 : plan_text(siting->plan, "%s=+%u(%%%s):x%u",
+							     names[i], offset, abi->stack_pointer,
+							     8U * abi->word_size));
 	}
 }
 

@@ -112,6 +112,7 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 	struct argument_rules rules = { .wants_entry = request->wants_entry,
 					.wants_return = request->wants_return,
 					.wants_result = request->wants_entry || request->is_watched,
+					.is_watched = request->is_watched,
 					.elf = &target->elf };
 	struct fetch_list typed = { 0 };
 	const char *problem = conventions ? arguments_parse(&typed, request->fetch_arguments,
@@ -124,6 +125,7 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 		conventions = conventions_in_use(&plan->points, request);
 		warn_of_argument_numbers(&plan->points, request);
 	}
+	rules.has_other_conventions = conventions & (conventions - 1);
 	for (; !problem && rules.convention < CONVENTION_COUNT; rules.convention++) {
 		struct placed_arguments *placed = &plan->arguments[rules.convention];
 

@@ -37,6 +37,7 @@ enum site_role {
 	ROLE_LEAVE,
 	ROLE_PASS, /* a tail jump, or where one arrives */
 	ROLE_MOVE, /* Go moves a stack */
+	ROLE_MARK, /* shows where a process has loaded a file */
 	ROLE_COUNT,
 };
 
@@ -44,6 +45,7 @@ enum { MOVE_TO, MOVE_FROM, MOVE_SIZE, MOVE_FIELDS }; /* the fetches of ROLE_MOVE
 
 struct site {
 	const struct point *point; /* of several that share an exit, the first */
+	const struct target *target;
 	struct location location;
 	const struct fetch_list *fetches;
 	struct body *body;       /* that it lies in, if that is known */
@@ -61,7 +63,7 @@ struct event {
 	const char *name; /* NULL until it is chosen */
 };
 
-/* A file that has sites: one with points, or a library that they jump to. */
+/* A file that has sites: one with points, a library that they jump to, or one with a landmark. */
 struct probed_file {
 	const struct target *target;
 	char *path; /* as the kernel is given it: the target's, or a descriptor for it */

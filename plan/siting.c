@@ -49,20 +49,29 @@ const char *siting_measure_fetches(struct siting *siting)
 	return NULL;
 }
 
-struct site *siting_add(const struct siting *siting, const struct point *point, enum site_role role,
-			struct body *body, uint64_t offset)
+struct site *siting_add_in(const struct siting *siting, const struct point *point,
+			   enum site_role role, const struct target *target, uint64_t offset)
 {
 	struct plan *plan = siting->plan;
-	const char *path = path_of(siting, body ? body->module->target : point->target);
 
 	plan->sites = grow(plan->sites, plan->site_count, sizeof(struct site));
 	plan->sites[plan->site_count] = (struct site){
 		.point = point,
-		.location = { .path = path, .offset = offset },
-		.body = body,
+		.target = target,
+		.location = { .path = path_of(siting, target), .offset = offset },
 		.role = (uint8_t)role,
 	};
 	return &plan->sites[plan->site_count++];
+}
+
+struct site *siting_add(const struct siting *siting, const struct point *point, enum site_role role,
+			struct body *body, uint64_t offset)
+{
+	struct site *site = siting_add_in(siting, point, role,
+					  body ? body->module->target : point->target, offset);
+
+	site->body = body;
+	return site;
 }
 
 struct fetch_list *siting_shared_list(const struct siting *siting, enum list_kind kind,

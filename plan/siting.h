@@ -1,4 +1,4 @@
-/* What sites.c and following.c share while they make a plan's sites. */
+/* What sites.c, following.c and landmarks.c share while they make a plan's sites. */
 #ifndef PLAN_SITING_H
 #define PLAN_SITING_H
 
@@ -23,7 +23,11 @@ const char *siting_measure_fetches(struct siting *siting);
 struct site *siting_add(const struct siting *siting, const struct point *point, enum site_role role,
 			struct body *body, uint64_t offset);
 
-enum list_kind { LIST_EXIT, LIST_TAIL, LIST_PASS, LIST_MOVE };
+/* The same in any file. */
+struct site *siting_add_in(const struct siting *siting, const struct point *point,
+			   enum site_role role, const struct target *target, uint64_t offset);
+
+enum list_kind { LIST_EXIT, LIST_TAIL, LIST_PASS, LIST_MOVE, LIST_MARK };
 
 /* Sites share their lists, which are large. Sets `is_new` if this one is yet to be filled. */
 struct fetch_list *siting_shared_list(const struct siting *siting, enum list_kind kind,

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "plan/forms.h"
 #include "support/report.h"
 
 #define TYPES "u8 u16 u32 u64 s8 s16 s32 s64 x8 x16 x32 x64 string ustring char"
@@ -49,9 +50,14 @@ const char *validity_check(const struct fetch_list *list, const struct abi *abi)
 		const struct fetch *fetch = &list->items[i];
 		int length = (int)fetch->typed.length;
 
+		if (fetch->form == FORM_KERNELS && forms_needs_run(fetch))
+			return failure("%.*s: needs -t or -c, since the kernel cannot show it",
+				       length, fetch->typed.start);
 		if (fetch->type.name.start && !is_type(fetch->type.name))
-			return failure("%.*s: unknown type; the types are %s, bW@O/S and TYPE[N]",
-				       length, fetch->typed.start, TYPES);
+			return failure("%.*s: unknown type; the types are %s, bW@O/S and TYPE[N], "
+				       "and with -t and -c %s",
+				       length, fetch->typed.start, TYPES, FORM_TYPES);
+
 		if (fetch->base == FETCH_REGISTER && abi->registers &&
 		    !is_among(fetch->register_name, abi->registers))
 			return failure(

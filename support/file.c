@@ -84,13 +84,20 @@ const char *file_map(struct mapped_file *file, const char *path)
 	return NULL;
 }
 
+void file_keep_mapping_only(struct mapped_file *file)
+{
+	if (file->path && file->descriptor >= 0)
+		close(file->descriptor);
+	file->descriptor = -1;
+}
+
 void file_unmap(struct mapped_file *file)
 {
 	if (!file->path)
 		return;
 	if (file->contents.size)
 		munmap((void *)file->contents.bytes, file->contents.size);
-	close(file->descriptor);
+	file_keep_mapping_only(file);
 	free(file->path);
 	*file = (struct mapped_file){ 0 };
 }

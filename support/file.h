@@ -22,7 +22,8 @@ struct mapped_file {
  * part raises SIGBUS.
  */
 const char *file_map(struct mapped_file *file, const char *path);
-void file_unmap(struct mapped_file *file); /* harmless on a zeroed struct */
+void file_unmap(struct mapped_file *file);             /* harmless on a zeroed struct */
+void file_keep_mapping_only(struct mapped_file *file); /* closes its descriptor; the same */
 
 /*
  * Maps the file once more, as a program would. Enabling a probe then fails on an instruction that

@@ -60,3 +60,10 @@ void number_table_set(struct number_table *table, uint64_t first, uint64_t secon
 	     i++)
 		resettle(table, &table->slots[i & mask]);
 }
+
+void number_table_free_items(struct number_table *table)
+{
+	for (size_t i = 0; i < table->capacity; i++)
+		free(table->slots[i].item);
+	free(table->slots);
+}

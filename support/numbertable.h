@@ -21,4 +21,7 @@ void *number_table_get(const struct number_table *table, uint64_t first, uint64_
 /* Replaces any item with these numbers. NULL removes it. */
 void number_table_set(struct number_table *table, uint64_t first, uint64_t second, void *item);
 
+/* Frees the slots, and the items that malloc() gave. */
+void number_table_free_items(struct number_table *table);
+
 #endif

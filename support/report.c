@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/progress.h"
+
 enum report_level report_level = REPORT_NORMAL;
 
 struct messages {
@@ -21,8 +23,7 @@ static bool is_plain_ascii(unsigned char byte)
 	return byte >= ' ' && byte <= '~';
 }
 
-/* The length of the printable UTF-8 character that starts here, or 0. */
-static size_t character_length(const unsigned char *text, size_t available)
+size_t character_length(const unsigned char *text, size_t available)
 {
 	static const uint32_t least[] = { [2] = 0xa0, 0x800, 0x10000 };
 
@@ -94,6 +95,7 @@ static void add_message(struct messages *messages, char *message)
 /* Takes over the message. */
 static void print_message(char *message)
 {
+	progress_wipe();
 	fputs("uprobe: ", stderr);
 	print_escaped(stderr, message, strlen(message));
 	fputc('\n', stderr);

@@ -26,6 +26,9 @@ void report_release(void);
 /* Writes control characters (C0, DEL, C1) and bytes that are not UTF-8 as \xHH. */
 void print_escaped(FILE *stream, const char *text, size_t length);
 
+/* The length of the character that starts there, or 0 if its first byte would be so written. */
+size_t character_length(const unsigned char *text, size_t available);
+
 /* Whether a terminal could take part of `text` as a command. Latin-1 letters are no such part. */
 bool has_control_characters(const char *text);
 

@@ -13,6 +13,9 @@ struct span {
 	bool big_endian;
 };
 
+#define SPAN_OF(literal) \
+	((struct span){ (const unsigned char *)(literal), sizeof(literal) - 1, false })
+
 static inline bool span_has(struct span span, uint64_t offset, uint64_t length)
 {
 	return span.bytes && offset <= span.size && length <= span.size - offset;

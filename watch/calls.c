@@ -61,13 +61,13 @@ static void take_out(struct calls *calls, struct call *call)
 static struct call *new_call(struct calls *calls, const struct call_notes *notes)
 {
 	struct call *call = calls->spare ? calls->spare : allocate(1, sizeof(*call));
-	struct span bytes = notes->entry.bytes;
+	struct span bytes = notes->entry.record.bytes;
 
 	calls->spare = call->caller;
 	calls->count++;
 	*call = (struct call){ .notes = *notes };
 	if (bytes.bytes)
-		call->notes.entry.bytes.bytes =
+		call->notes.entry.record.bytes.bytes =
 			memcpy(allocate(1, bytes.size + 1), bytes.bytes, bytes.size);
 	return call;
 }
@@ -78,8 +78,8 @@ static struct call *end_one(struct calls *calls, struct call *call, enum ending 
 	struct call *caller = call->caller;
 
 	calls->on_end(&call->notes, ending, calls->context);
-	if (call->notes.entry.bytes.bytes)
-		free((void *)call->notes.entry.bytes.bytes);
+	if (call->notes.entry.record.bytes.bytes)
+		free((void *)call->notes.entry.record.bytes.bytes);
 	call->caller = calls->spare;
 	calls->spare = call;
 	calls->count--;
@@ -306,7 +306,7 @@ static void inherit(struct calls *calls, const struct call *original, uint32_t t
 	     call = call->caller) {
 		struct call_notes notes = call->notes;
 
-		notes.entry.bytes = (struct span){ 0 };
+		notes.entry.record.bytes = (struct span){ 0 };
 		notes.thread = thread;
 		notes.is_inherited = true;
 		*link = new_call(calls, &notes);
@@ -331,6 +331,7 @@ void calls_clone(struct calls *calls, uint32_t parent, uint32_t child, bool is_t
 		processes_join(&calls->processes, child, process);
 		return;
 	}
+	processes_fork(&calls->processes, child, process);
 	for (const struct call *call = process->calls; call; call = call->next)
 		if (call->notes.thread == parent)
 			inherit(calls, call, child);
@@ -350,9 +351,10 @@ void calls_end_thread(struct calls *calls, uint32_t thread)
 {
 	struct watched_process *process = processes_leave(&calls->processes, thread);
 
-	if (process)
-		end_calls_of(calls, process, false);
-	free(process);
+	if (!process)
+		return;
+	end_calls_of(calls, process, false);
+	processes_free_one(process);
 }
 
 void calls_end_all(struct calls *calls, bool are_lost)
@@ -373,7 +375,7 @@ void calls_free(struct calls *calls)
 		struct watched_process *process = threads->slots[i].item;
 
 		if (process && !--process->thread_count)
-			free(process);
+			processes_free_one(process);
 	}
 	for (struct call *next; calls->spare; calls->spare = next) {
 		next = calls->spare->caller;

@@ -10,8 +10,8 @@
 #define WATCH_CALLS_H
 
 #include "find/exits.h"
-#include "kernel/page.h"
-#include "watch/processes.h"
+#include "watch/nesting.h"
+#include "watch/source.h"
 
 /* Past these, a call's return finds no entry. The kernel's return probes nest only 64 deep. */
 enum { CALLS_MAX = 1000000, CALLS_MAX_RETURN_PROBES_AT_A_PLACE = 64 };
@@ -20,10 +20,11 @@ enum { COMM_SIZE = 16 };
 
 /* What the caller wants to know again at the end. */
 struct call_notes {
-	struct record entry; /* with bytes only if they are needed then */
+	struct sample entry; /* with bytes only if they are needed then */
+	struct nest nest;
 	unsigned char comm[COMM_SIZE];
-	uint32_t point, thread;
-	uint16_t source;   /* the index of the entry's event */
+	uint32_t point, thread, pid;
+	uint8_t comm_size;
 	bool is_unwanted;  /* by the filter, or because its entry was not seen */
 	bool is_inherited; /* through fork(), so its entry was another process's */
 };

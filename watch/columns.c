@@ -2,49 +2,77 @@
 
 #include "support/report.h"
 
-enum { GAP = 2 };
+enum { GAP = 2, LEAST_CAPACITY = 4096 };
 
-/* The start of a line: even putc_unlocked() may be a call into libc. */
-static struct {
-	size_t length;
-	char bytes[1024];
-} pending;
-
-static void spill(const struct columns *out)
+static void put(struct columns *out, int byte)
 {
-	fwrite_unlocked(pending.bytes, 1, pending.length, out->stream);
-	pending.length = 0;
+	if (out->length == out->capacity) {
+		out->capacity = 2 * out->capacity + LEAST_CAPACITY;
+		out->text = resize(out->text, out->capacity, 1);
+	}
+	out->text[out->length++] = (char)byte;
 }
 
-static void put(const struct columns *out, int byte)
-{
-	pending.bytes[pending.length++] = (char)byte;
-	if (byte == '\n' || pending.length == sizeof(pending.bytes))
-		spill(out);
-}
-
-void columns_put(const struct columns *out, const char *trusted_text)
+void columns_put(struct columns *out, const char *trusted_text)
 {
 	while (*trusted_text)
 		put(out, *trusted_text++);
 }
 
-static void pad(const struct columns *out, size_t used, size_t width)
+void columns_put_bytes(struct columns *out, struct span trusted_bytes)
 {
-	for (; out->is_aligned && used < width; used++)
-		put(out, ' ');
+	for (size_t i = 0; i < trusted_bytes.size; i++)
+		put(out, trusted_bytes.bytes[i]);
 }
 
-static void end_column(const struct columns *out)
+void columns_put_repeated(struct columns *out, char character, size_t count)
 {
-	if (out->is_aligned)
-		pad(out, 0, GAP);
+	while (count--)
+		put(out, character);
+}
+
+/* Comes before `used` characters. */
+static void align(struct columns *out, size_t used, int width)
+{
+	size_t room = (size_t)(width < 0 ? -width : width);
+
+	if (out->style != ROWS_ALIGNED || used >= room)
+		return;
+	if (width < 0)
+		out->padding = room - used;
 	else
-		put(out, '\t');
+		columns_put_repeated(out, ' ', room - used);
 }
 
-static void put_digits(const struct columns *out, uint64_t value, unsigned base, unsigned decimals,
-		       size_t width)
+bool columns_begin(struct columns *out, const char *name, int width)
+{
+	if (out->style == ROWS_JSON) {
+		columns_put(out, out->has_column ? ",\"" : "{\"");
+		columns_put(out, name);
+		columns_put(out, "\":");
+	} else if (out->has_column && out->style == ROWS_TABBED) {
+		put(out, '\t');
+	} else if (out->has_column) {
+		columns_put_repeated(out, ' ', out->padding + GAP);
+	}
+	out->has_column = true;
+	out->padding = 0;
+	if (!out->is_heading)
+		return true;
+	align(out, strlen(name), width);
+	for (; *name; name++)
+		put(out, *name >= 'a' && *name <= 'z' ? *name - 'a' + 'A' : *name);
+	return false;
+}
+
+void columns_end_row(struct columns *out)
+{
+	columns_put(out, out->style == ROWS_JSON ? "}\n" : "\n");
+	out->has_column = out->is_heading = false;
+}
+
+static void put_digits(struct columns *out, uint64_t value, unsigned base, unsigned decimals,
+		       int width)
 {
 	char digits[sizeof("18446744073709551615.")];
 	size_t count = 0;
@@ -55,109 +83,109 @@ static void put_digits(const struct columns *out, uint64_t value, unsigned base,
 		digits[count++] = "0123456789abcdef"[value % base];
 		value /= base;
 	} while (value || count <= decimals);
-	pad(out, count, width);
+	align(out, count, width);
 	while (count)
 		put(out, digits[--count]);
 }
 
-void columns_put_number(const struct columns *out, uint64_t value, unsigned decimals)
+void columns_put_number(struct columns *out, uint64_t value, unsigned decimals)
 {
 	put_digits(out, value, 10, decimals, 0);
 }
 
-void columns_number(const struct columns *out, uint64_t value, unsigned decimals, size_t width)
+void columns_put_hex(struct columns *out, uint64_t value)
 {
-	put_digits(out, value, 10, decimals, width);
-	end_column(out);
+	columns_put(out, &"\"0x"[out->style != ROWS_JSON]);
+	put_digits(out, value, 16, 0, 0);
+	if (out->style == ROWS_JSON)
+		put(out, '"');
 }
 
-/* With a `quote`, that byte and the backslash are escaped too. */
-static void put_escaped(const struct columns *out, struct span text, unsigned char quote)
+void columns_number(struct columns *out, const char *name, uint64_t value, unsigned decimals,
+		    int width)
 {
-	for (size_t i = 0, end; i < text.size; i = end) {
+	if (columns_begin(out, name, width))
+		put_digits(out, value, 10, decimals, width);
+}
+
+void columns_offset(struct columns *out, const char *name, uint64_t offset)
+{
+	columns_begin(out, name, 0);
+	columns_put_hex(out, offset);
+}
+
+void columns_nothing(struct columns *out, const char *name, int width)
+{
+	if (!columns_begin(out, name, width))
+		return;
+	align(out, 1, width);
+	columns_put(out, out->style == ROWS_JSON ? "null" : "-");
+}
+
+static void put_code(struct columns *out, const char *escape, unsigned char byte)
+{
+	columns_put(out, escape);
+	if (byte < 0x10)
+		put(out, '0');
+	put_digits(out, byte, 16, 0, 0);
+}
+
+void columns_put_text(struct columns *out, struct span text, unsigned char mark)
+{
+	bool is_json = out->style == ROWS_JSON;
+	unsigned char quote = is_json ? '"' : mark == '\\' ? 0 : mark;
+
+	if (quote)
+		put(out, quote);
+	for (size_t i = 0; i < text.size;) {
 		unsigned char byte = text.bytes[i];
+		size_t length = character_length(text.bytes + i, text.size - i);
 
-		end = i + 1;
-		if (byte > 0x7f) {
-			while (end < text.size && text.bytes[end] > 0x7f)
-				end++;
-			spill(out);
-			print_escaped(out->stream, (const char *)text.bytes + i, end - i);
-		} else if (byte < ' ' || byte == 0x7f || byte == quote || (quote && byte == '\\')) {
-			columns_put(out, byte < 0x10 ? "\\x0" : "\\x");
-			put_digits(out, byte, 16, 0, 0);
-		} else {
-			put(out, byte);
+		if (length && byte != quote && (byte != '\\' || !(mark || is_json))) {
+			while (length--)
+				put(out, text.bytes[i++]);
+			continue;
 		}
+		i++;
+		if (!is_json)
+			put_code(out, "\\x", byte);
+		else if (length)
+			columns_put(out, byte == '"' ? "\\\"" : "\\\\");
+		else if (byte == '\n' || byte == '\r' || byte == '\t')
+			columns_put(out, byte == '\n' ? "\\n" : byte == '\r' ? "\\r" : "\\t");
+		else if (byte < 0x80)
+			put_code(out, "\\u00", byte);
+		else if (byte == 0xc2 && i < text.size &&
+			 text.bytes[i] >> 5 == 4) /* a C1 control */
+			put_code(out, "\\u00", text.bytes[i++]);
+		else /* JSON has no way to hold a byte that is not UTF-8 */
+			put_code(out, "\\\\x", byte);
 	}
+	if (quote)
+		put(out, quote);
 }
 
-void columns_text(const struct columns *out, struct span text, size_t width)
+static void put_column(struct columns *out, const char *name, struct span text, int width,
+		       unsigned char mark)
 {
-	put_escaped(out, text, '\\');
-	pad(out, text.size, width);
-	end_column(out);
+	if (!columns_begin(out, name, width))
+		return;
+	align(out, text.size, width);
+	columns_put_text(out, text, mark);
 }
 
-void columns_name(const struct columns *out, struct span name, size_t width)
+void columns_text(struct columns *out, const char *name, struct span text, int width)
 {
-	put_escaped(out, name, 0);
-	pad(out, name.size, width);
-	end_column(out);
+	put_column(out, name, text, width, '\\');
 }
 
-void columns_last_name(const struct columns *out, struct span name)
+void columns_name(struct columns *out, const char *name, struct span text, int width)
 {
-	put_escaped(out, name, 0);
-	put(out, '\n');
+	put_column(out, name, text, width, 0);
 }
 
-static void put_quoted(const struct columns *out, struct span text, unsigned char quote)
+void columns_string(struct columns *out, const char *name, const char *text)
 {
-	put(out, quote);
-	put_escaped(out, text, quote);
-	put(out, quote);
-}
-
-static void put_value(const struct columns *out, const struct record *record,
-		      const struct field *field, unsigned element)
-{
-	uint64_t value = record_number(record, field, element);
-	uint64_t sign = UINT64_C(1) << (8 * field->width - 1);
-
-	if (field->style == STYLE_STRING) {
-		struct span string = record_string(record, field, element);
-
-		if (string.bytes)
-			put_quoted(out, string, '"');
-		else
-			columns_put(out, "(fault)");
-	} else if (field->style == STYLE_CHARACTER) {
-		unsigned char character = (unsigned char)value;
-
-		put_quoted(out, (struct span){ .bytes = &character, .size = 1 }, '\'');
-	} else if (field->style == STYLE_HEX) {
-		columns_put(out, "0x");
-		put_digits(out, value, 16, 0, 0);
-	} else {
-		if (field->style == STYLE_SIGNED && (value & sign)) {
-			put(out, '-');
-			value = sign - (value & (sign - 1));
-		}
-		columns_put_number(out, value, 0);
-	}
-}
-
-void columns_put_field(const struct columns *out, const struct record *record,
-		       const struct field *field)
-{
-	put_escaped(out, (struct span){ .bytes = field->name, .size = field->name_length }, 0);
-	columns_put(out, field->is_array ? "={" : "=");
-	for (unsigned element = 0; element < field->count; element++) {
-		if (element)
-			put(out, ',');
-		put_value(out, record, field, element);
-	}
-	if (field->is_array)
-		put(out, '}');
+	columns_name(out, name, (struct span){ (const unsigned char *)text, strlen(text), false },
+		     0);
 }

@@ -1,30 +1,48 @@
 /*
- * Numbers, untrusted text and fetched values as parts of a line. No printf: when libc is probed,
- * each of the dozens of calls inside it traps. The stream may be used directly between lines.
+ * Rows of numbers and untrusted text, collected in memory. No printf: when libc is probed, each of
+ * the dozens of calls inside it traps.
  */
 #ifndef WATCH_COLUMNS_H
 #define WATCH_COLUMNS_H
 
-#include <stdio.h>
+#include "support/span.h"
 
-#include "kernel/page.h"
+enum row_style { ROWS_TABBED, ROWS_ALIGNED /* by spaces, for a terminal */, ROWS_JSON };
 
+/* Starts zeroed, but for `style`. The owner takes text away, and frees it at the end. */
 struct columns {
-	FILE *stream;
-	bool is_aligned; /* by spaces, for a terminal; else a tab ends each column */
+	enum row_style style;
+	bool is_heading; /* this row has the columns' names in place of their values */
+	char *text;
+	size_t length, capacity;
+	bool has_column;
+	size_t padding; /* that the last column is owed, if another follows */
 };
 
-/* These end their column. A number is `value` with a point before its last `decimals` digits. */
-void columns_number(const struct columns *out, uint64_t value, unsigned decimals, size_t width);
-void columns_text(const struct columns *out, struct span text, size_t width);
-void columns_name(const struct columns *out, struct span name, size_t width); /* as -l shows it */
-void columns_last_name(const struct columns *out, struct span name);          /* ends the line */
+/* Starts a column. False in a heading, where that is all of it. A negative width aligns left. */
+bool columns_begin(struct columns *out, const char *name, int width);
+void columns_end_row(struct columns *out);
 
-void columns_put(const struct columns *out, const char *trusted_text);
-void columns_put_number(const struct columns *out, uint64_t value, unsigned decimals);
+/* Whole columns. A number is `value` with a point before its last `decimals` digits. */
+void columns_number(struct columns *out, const char *name, uint64_t value, unsigned decimals,
+		    int width);
+void columns_nothing(struct columns *out, const char *name, int width); /* - or null */
+void columns_text(struct columns *out, const char *name, struct span text, int width);
+void columns_name(struct columns *out, const char *name, struct span text, int width); /* as -l */
+void columns_string(struct columns *out, const char *name, const char *text); /* the same */
+void columns_offset(struct columns *out, const char *name, uint64_t offset);
 
-/* NAME=VALUE as the kernel prints it, but with \xHH for every byte that could mislead. */
-void columns_put_field(const struct columns *out, const struct record *record,
-		       const struct field *field);
+/* Parts of a column. */
+void columns_put(struct columns *out, const char *trusted_text);
+void columns_put_bytes(struct columns *out, struct span trusted_bytes);
+void columns_put_number(struct columns *out, uint64_t value, unsigned decimals);
+void columns_put_hex(struct columns *out, uint64_t value);
+void columns_put_repeated(struct columns *out, char character, size_t count);
+
+/*
+ * With \xHH for every byte that could mislead, and with a `mark` also for that and the backslash.
+ * Any other mark than the backslash is a quote. JSON has its own quotes and escapes.
+ */
+void columns_put_text(struct columns *out, struct span text, unsigned char mark);
 
 #endif

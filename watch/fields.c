@@ -1,100 +1,244 @@
 #include "watch/fields.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "support/report.h"
-#include "watch/hits.h"
+#include "support/roll.h"
 
-static bool is_in_a_name(const struct plan *plan, const char *text)
+enum { MAX_FIXED_SIZE = 3072 }; /* of a record, less its strings' text */
+
+/* The first words of a spare's strings are fields too, for its filter. That has a page for them. */
+enum { MOST_WORDS = 8, ALL_WORDS = 16, STRING_FIELDS_BEFORE_WORDS = 2 };
+
+struct field_builder {
+	struct fetch_list *list;
+	struct source *source;
+	const struct own_fields *own;
+	unsigned size;
+};
+
+static bool is_in_a_name(const struct values *values, const char *text)
 {
-	for (size_t i = 0; i < plan->event_count; i++) {
-		const struct fetch_list *list = plan->events[i].sites->fetches;
-
-		for (size_t k = 0; k < list->count; k++)
-			if (strstr(list->items[k].name, text))
-				return true;
-	}
+	for (size_t i = 0; i < values->count; i++)
+		if (strstr(values->items[i].name, text))
+			return true;
 	return false;
 }
 
-struct own_fields fields_choose(const struct plan *plan, const char *filter, unsigned count)
+struct own_fields fields_choose(const struct hits *hits)
 {
-	struct own_fields own = { .count = count };
+	struct own_fields own = { .hits = hits };
 	unsigned number = 0;
 
 	do
 		snprintf(own.prefix, sizeof(own.prefix), "own%u_", number++);
-	while (is_in_a_name(plan, own.prefix) || (filter && strstr(filter, own.prefix)));
+	while (is_in_a_name(&hits->values, own.prefix) ||
+	       (hits->filter.text && strstr(hits->filter.text, own.prefix)));
 	return own;
 }
 
-static void add_own(struct fetch_list *list, const struct own_fields *own, size_t site_number)
+/* With no `name`, it gets one of ours. */
+static void add(struct field_builder *builder, const struct fetch *fetch, const char *name)
 {
-	static const struct {
-		const char *name, *type;
-		enum fetch_base base;
-	} fields[OWN_FIELDS] = {
-		[FIELD_SITE] = { "site", "u32", FETCH_IMMEDIATE },
-		[FIELD_STACK] = { "stack", NULL, FETCH_STACK },
-		[FIELD_COMM] = { "comm", NULL, FETCH_COMM },
-	};
+	struct fetch_list *list = builder->list;
 
-	for (unsigned i = 0; i < own->count; i++) {
-		struct fetch fetch = { .is_named = true,
-				       .base = fields[i].base,
-				       .number = site_number };
+	fetch_list_add(list, fetch);
 
-		snprintf(fetch.name, sizeof(fetch.name), "%s%s", own->prefix, fields[i].name);
-		if (fields[i].type)
-			fetch.type.name = word_of(fields[i].type);
-		fetch_list_add(list, &fetch);
+	struct fetch *added = &list->items[list->count - 1];
+
+	added->is_named = true;
+	if (name)
+		memcpy(added->name, name, sizeof(added->name));
+	else
+		snprintf(added->name, sizeof(added->name), "%s%u", builder->own->prefix,
+			 (unsigned)list->count - 1);
+	builder->size += fetch_size(fetch);
+}
+
+static void add_register(struct field_builder *builder, struct word name)
+{
+	add(builder,
+	    &(struct fetch){ .base = name.length ? FETCH_REGISTER : FETCH_IMMEDIATE,
+			     .register_name = name },
+	    NULL);
+}
+
+static void add_own(struct field_builder *builder, const struct site *site, unsigned count)
+{
+	struct fetch fetch = { .base = FETCH_IMMEDIATE,
+			       .number = (uint64_t)(site - builder->own->hits->plan->sites),
+			       .type.name = word_of("u32") };
+
+	add(builder, &fetch, NULL);
+	fetch.type.name = (struct word){ 0 };
+	for (unsigned i = FIELD_STACK; i < count && i <= FIELD_COMM; i++) {
+		fetch.base = i == FIELD_STACK ? FETCH_STACK : FETCH_COMM;
+		add(builder, &fetch, NULL);
+	}
+	if (count > FIELD_GOROUTINE)
+		add_register(builder, word_of(abi_of(&site->target->elf)->goroutine));
+}
+
+static bool is_read_string(const struct fetch *fetch)
+{
+	return fetch->type.is_string && (fetch->depth || word_has_prefix(fetch->spelling, "@"));
+}
+
+/* NULL if that event does not record it. Only the hit's own and its spare have them all. */
+static const struct named_value *recorded_value(const struct field_builder *builder,
+						const struct fetch *fetch)
+{
+	const struct hits *hits = builder->own->hits;
+	const struct named_value *value = values_of_fetch(&hits->values, fetch);
+	enum source_kind kind = builder->source->kind;
+
+	if (!value || !value->is_used || !fetch_is_real(fetch) || kind == SOURCE_RELAY)
+		return NULL;
+	return kind <= SOURCE_RETURN || kind == SOURCE_SPARE ||
+			       (value->is_filtered && !hits->filter.is_ours)
+		       ? value
+		       : NULL;
+}
+
+/* Each element of an array of strings is a string to itself. */
+static void add_spare_string(struct field_builder *builder, const struct fetch *string,
+			     unsigned element)
+{
+	const struct source *source = builder->source;
+	struct fetch text = *string, pointer = { .base = FETCH_IMMEDIATE, .number = UINT32_MAX };
+
+	if (string->type.is_array) {
+		fetch_shift(&text, (int32_t)(element * sizeof(long)));
+		fetch_dereference(&text, 0);
+	}
+	if (text.depth) {
+		pointer = text;
+		pointer.depth--;
+		pointer.type = (struct fetch_type){ 0 };
+	}
+	fetch_copy_bytes(&text, source->spare_size);
+	add(builder, &text, NULL);
+	add(builder, &pointer, NULL);
+	text.type = (struct fetch_type){ .name = word_of("x64") };
+	for (unsigned i = STRING_FIELDS_BEFORE_WORDS; i < source->string_fields; i++) {
+		add(builder, &text, NULL);
+		fetch_shift(&text, 8);
 	}
 }
 
-/*
- * Each unnamed one gets the name that it would have without ours before it; but the kernel's "arg1"
- * for the return value would pass for the function's first argument.
- */
-void fields_add_users(struct fetch_list *list, const struct fetch_list *users)
+static const char *add_spare_strings(struct field_builder *builder, const struct fetch_list *users)
 {
-	bool has_retval = fetch_list_has_name(users, "retval");
+	struct source *source = builder->source;
+	unsigned count = 0, words = MOST_WORDS;
 
 	for (size_t i = 0; i < users->count; i++) {
-		struct fetch fetch = users->items[i];
+		const struct fetch *fetch = &users->items[i];
 
-		if (!fetch.is_named && !has_retval && fetch.base == FETCH_RETVAL) {
-			snprintf(fetch.name, sizeof(fetch.name), "retval");
-			has_retval = true;
-		}
-		fetch.is_named = true;
-		fetch_list_add(list, &fetch);
+		if (!recorded_value(builder, fetch) || !is_read_string(fetch))
+			continue;
+		count += fetch_element_count(fetch);
+		if (!fetch->depth && fetch->type.is_array)
+			return "an array of strings has no pointer";
+		words = fetch->depth ? words : 0;
 	}
-}
+	if (!count)
+		return "";
+	words = words * count > ALL_WORDS ? ALL_WORDS / count : words;
 
-const char *fields_of_site(struct fetch_list *list, const struct own_fields *own,
-			   const struct site *site, size_t site_number)
-{
-	*list = (struct fetch_list){ 0 };
-	add_own(list, own, site_number);
-	fields_add_users(list, site->fetches);
-	/* Linux 6.1 would drop the last ones without a word. */
-	if (list->count > TRACEFS_MAX_ARGUMENTS)
-		return failure("too many fetch arguments: a probe of this run can have %u",
-			       TRACEFS_MAX_ARGUMENTS - own->count);
+	int room = (MAX_FIXED_SIZE - (int)builder->size) / (int)count / 8 - (int)words - 1;
+
+	if (room < (int)words || room < 1)
+		return "the other values leave no room";
+	source->spare_size = (uint16_t)(room < FETCH_MAX_COPY / 8 ? 8 * room : FETCH_MAX_COPY);
+	source->string_fields = (uint8_t)(STRING_FIELDS_BEFORE_WORDS + words);
+	for (size_t i = 0; i < users->count; i++) {
+		const struct fetch *fetch = &users->items[i];
+
+		if (!recorded_value(builder, fetch) || !is_read_string(fetch))
+			continue;
+		source->field_of[fetch->value][PART_DATA] = (uint8_t)builder->list->count;
+		for (unsigned element = 0; element < fetch_element_count(fetch); element++)
+			add_spare_string(builder, fetch, element);
+	}
 	return NULL;
 }
 
-char *fields_unseen(const struct plan *plan)
+static void add_stack_piece(struct field_builder *builder, const struct site *site)
 {
-	struct fetch_list list = { 0 };
+	const char *names = site->target->arch->walk.names;
+	unsigned start = builder->source->piece * (unsigned)STACK_PIECE_SIZE;
+	unsigned end = builder->own->hits->stack_size;
 
-	fields_add_users(&list, plan->on_return);
+	for (unsigned i = 0; i <= WALK_REGISTERS; i++)
+		add_register(builder, word_next(&names));
+	end = end - start < STACK_PIECE_SIZE ? end : start + STACK_PIECE_SIZE;
+	for (; start < end; start += FETCH_MAX_COPY) {
+		struct fetch fetch = { .base = FETCH_STACK };
 
-	char *text = allocate(list.count + 1, sizeof(list.items->name) + sizeof(" =?")),
-	     *end = text;
+		fetch_dereference(&fetch, (int32_t)start);
+		fetch_copy_bytes(&fetch,
+				 end - start < FETCH_MAX_COPY ? end - start : FETCH_MAX_COPY);
+		add(builder, &fetch, NULL);
+	}
+}
 
-	for (size_t i = 0; i < list.count; i++)
-		end += sprintf(end, "%s%s=?", i ? " " : "", list.items[i].name);
-	free(list.items);
-	return text;
+const char *fields_of_site(struct fetch_list *list, struct source *source,
+			   const struct own_fields *own, const struct site *site)
+{
+	struct field_builder builder = { list, source, own, 0 };
+	const struct fetch_list *users = site->fetches;
+	unsigned own_count = source->kind == SOURCE_STACK ? 1 : own->hits->own_field_count;
+	const char *problem;
+	bool has_copies = false;
+
+	*list = (struct fetch_list){ 0 };
+	add_own(&builder, site, own_count);
+	for (size_t i = 0; i < users->count; i++) {
+		const struct fetch *fetch = &users->items[i];
+		const struct named_value *value = recorded_value(&builder, fetch);
+
+		if (!value || (source->kind == SOURCE_SPARE && is_read_string(fetch)))
+			continue;
+		source->field_of[fetch->value][fetch->part] = (uint8_t)list->count;
+		add(&builder, fetch, fetch->part == PART_DATA ? value->name : NULL);
+		has_copies |= fetch->form > FORM_FLOAT;
+	}
+	source->first_own = (uint8_t)list->count;
+	for (size_t i = 0; site->role > ROLE_LEAVE && i < users->count; i++)
+		add(&builder, &users->items[i], NULL);
+	if (source->kind == SOURCE_STACK)
+		add_stack_piece(&builder, site);
+	if (source->kind == SOURCE_SPARE && (problem = add_spare_strings(&builder, users)))
+		return problem;
+	/* Linux 6.1 would drop the last ones without a word, and 5.10 every record. */
+	if (list->count > TRACEFS_MAX_ARGUMENTS)
+		return failure("too many fetch arguments: a probe of this run can have %u",
+			       TRACEFS_MAX_ARGUMENTS - own_count);
+	if (has_copies && builder.size > MAX_FIXED_SIZE)
+		return "the values take more than the kernel's limit of 3,072 bytes a hit; "
+		       "each whose length varies takes 528";
+	return NULL;
+}
+
+/* A string may be too long only if its first words hold no NUL, and a fault reads as all NULs. */
+char *fields_spare_filter(const struct source *spare, const struct own_fields *own)
+{
+	char *filter = NULL, test[sizeof("!(own4294967295_255&0xff00000000000000)")];
+
+	for (unsigned first = spare->first_own;
+	     spare->string_fields > STRING_FIELDS_BEFORE_WORDS && first < spare->format.field_count;
+	     first += spare->string_fields) {
+		unsigned word = first + STRING_FIELDS_BEFORE_WORDS;
+		const char *connective = "||";
+
+		sprintf(test, "%s%u==0", own->prefix, (uint8_t)word);
+		text_extend(&filter, connective, test);
+		for (; word < first + spare->string_fields; word++)
+			for (uint64_t mask = UINT8_MAX; mask; mask <<= 8, connective = "&&") {
+				sprintf(test, "%s%u&%#" PRIx64, own->prefix, (uint8_t)word, mask);
+				text_extend(&filter, connective, test);
+			}
+	}
+	return filter;
 }

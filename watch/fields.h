@@ -1,25 +1,26 @@
-/* What the probes of a run record: its own fields, and then the user's. */
+/* What the probes of a run record: its own fields, the user's, and what a twin adds. */
 #ifndef WATCH_FIELDS_H
 #define WATCH_FIELDS_H
 
-#include "plan/plan.h"
+#include "watch/hits.h"
 
 struct own_fields {
-	unsigned count; /* of hits.h's FIELD_ values */
-	char prefix[sizeof("own4294967295_")];
+	const struct hits *hits;
+	char prefix[sizeof("own4294967295_")]; /* which a field's number follows */
 };
 
-/* Their names start in a way that neither the user's nor the filter, which may be NULL, have. */
-struct own_fields fields_choose(const struct plan *plan, const char *filter, unsigned count);
+/* Their names start in a way that neither the user's nor the filter have. */
+struct own_fields fields_choose(const struct hits *hits);
 
-/* Adds the user's fetches, under the names that the run gives them. */
-void fields_add_users(struct fetch_list *list, const struct fetch_list *users);
+/*
+ * For the event of that source, which has its kind and piece, and learns where the values are. The
+ * caller frees the items either way. A spare that has no string fails with "".
+ */
+const char *fields_of_site(struct fetch_list *list, struct source *source,
+			   const struct own_fields *own, const struct site *site);
 
-/* The caller frees the items either way. */
-const char *fields_of_site(struct fetch_list *list, const struct own_fields *own,
-			   const struct site *site, size_t site_number);
-
-/* "NAME=? ..." for the values that a return has, for the caller to free. */
-char *fields_unseen(const struct plan *plan);
+/* The filter that keeps a spare out while its strings are short, for the caller to free; or NULL.
+ */
+char *fields_spare_filter(const struct source *spare, const struct own_fields *own);
 
 #endif

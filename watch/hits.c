@@ -3,11 +3,15 @@
 #include <sched.h>
 #include <stdlib.h>
 
-enum { SECONDS_WIDTH = 11, COMM_WIDTH = 15, TID_WIDTH = 7, CALLS_WIDTH = 10, TIME_WIDTH = 15 };
+#include "support/report.h"
+#include "watch/frames.h"
+
+/* A spare comes within microseconds, unless its thread is kept from running. */
+enum { SPARE_PATIENCE_NS = 200000000 };
 
 struct hit {
-	const struct record *record;
-	const struct source *source;
+	struct sample sample;
+	const struct annex *annex; /* or NULL */
 	const struct site *site;
 	struct moment at;
 };
@@ -22,67 +26,6 @@ static const struct source *source_of(const struct hits *hits, const struct reco
 	return NULL;
 }
 
-void hits_print_header(const struct hits *hits)
-{
-	const struct columns *out = &hits->out;
-
-	if (!out->is_aligned)
-		return;
-	if (hits->prints)
-		fprintf(out->stream, "    SECONDS  COMM                 TID  PROBE   %-*s  ARGS\n",
-			(int)hits->name_width, "FUNCTION");
-	else
-		fprintf(out->stream, "     CALLS  %sFUNCTION\n",
-			hits->pairs ? "       TOTAL_US          MEAN_US           MAX_US  " : "");
-}
-
-/* The columns before ARGS. */
-static void print_start(const struct hits *hits, uint64_t time, struct span comm, uint32_t thread,
-			bool is_entry, uint32_t point)
-{
-	const struct columns *out = &hits->out;
-
-	columns_number(out, (time - hits->start_time) / 1000, 6, SECONDS_WIDTH);
-	columns_text(out, comm, COMM_WIDTH);
-	columns_number(out, thread, 0, TID_WIDTH);
-	if (is_entry)
-		columns_put(out, out->is_aligned ? "entry   " : "entry\t");
-	else
-		columns_put(out, out->is_aligned ? "return  " : "return\t");
-	columns_name(out, hits->tallies[point].name, hits->name_width);
-}
-
-static struct span comm_of(const struct record *record, const struct source *source)
-{
-	return record_string(record, &source->format.fields[FIELD_COMM], 0);
-}
-
-/* `entry` is the record that a return was paired with, or NULL. */
-static void print_record(const struct hits *hits, const struct record *record,
-			 const struct source *source, uint32_t point, const struct record *entry)
-{
-	const struct event_format *format = &source->format;
-	const struct columns *out = &hits->out;
-	const char *separator = "";
-
-	if (!hits->prints)
-		return;
-	print_start(hits, record->time, comm_of(record, source), record_thread(record),
-		    source->kind == SOURCE_ENTRY, point);
-	for (unsigned i = OWN_FIELDS; i < format->field_count; i++) {
-		columns_put(out, separator);
-		columns_put_field(out, record, &format->fields[i]);
-		separator = " ";
-	}
-	if (hits->pairs && source->kind == SOURCE_RETURN) {
-		columns_put(out, separator);
-		columns_put(out, entry ? "us=" : "us=?");
-		if (entry)
-			columns_put_number(out, record->time - entry->time, 3);
-	}
-	columns_put(out, "\n");
-}
-
 static uint32_t point_of(const struct hits *hits, const struct site *site)
 {
 	return (uint32_t)(site->point - hits->plan->points.items);
@@ -90,83 +33,116 @@ static uint32_t point_of(const struct hits *hits, const struct site *site)
 
 static uint64_t own_number(const struct hit *hit, unsigned field)
 {
-	return record_number(hit->record, &hit->source->format.fields[field], 0);
+	return sample_number(&hit->sample, field);
+}
+
+static struct watched_process *process_of(struct hits *hits, uint32_t thread)
+{
+	struct watched_process *process = processes_of(&hits->calls.processes, thread);
+
+	if (!process->pid && hits->shares_pids)
+		process->pid = (uint32_t)family_status((pid_t)thread, "\nTgid:");
+	if (!process->pid)
+		process->pid = thread;
+	return process;
 }
 
 /* With the filter on the return, nobody knows until then whether the call is wanted. */
 static bool counts_returns(const struct hits *hits)
 {
-	return !hits->shows_entries || hits->filter_place == FILTER_ON_RETURN;
+	return !hits->shows_entries || hits->counts_late || hits->filter_place == FILTER_ON_RETURN;
 }
 
-/* The present hit is a return of this point. `call` is NULL if its entry is not known. */
-static void take_return(struct hits *hits, uint32_t point, const struct call_notes *call)
+static void show(struct hits *hits, const struct sighting *call)
 {
-	const struct record *record = hits->hit->record;
-	struct tally *tally = &hits->tallies[point];
-
-	tally->calls += counts_returns(hits);
-	if (call && hits->pairs) {
-		uint64_t time = record->time - call->entry.time;
-
-		tally->timed_calls++;
-		tally->total_time += time;
-		if (time > tally->longest_time)
-			tally->longest_time = time;
-		if (call->entry.bytes.bytes)
-			print_record(hits, &call->entry, &hits->sources[call->source], point, NULL);
+	if (hits->prints || call->counts) {
+		if (!hits->allowance)
+			return;
+		hits->allowance--;
 	}
-	print_record(hits, record, hits->hit->source, point, call ? &call->entry : NULL);
+	hits->tallies[call->point].calls += call->counts;
+	hits->view(call, hits->view_context);
 }
 
-static void take_unseen_return(struct hits *hits, const struct call_notes *call)
+/* Who has the present hit, and when. */
+static struct sighting sighting_now(struct hits *hits, uint32_t point)
 {
-	size_t length = strnlen((const char *)call->comm, COMM_SIZE);
+	const struct sample *sample = &hits->hit->sample;
+	struct sighting call = { .time = sample->record.time,
+				 .point = point,
+				 .thread = hits->hit->at.thread };
 
-	hits->tallies[call->point].calls += counts_returns(hits);
-	if (!hits->prints)
-		return;
-	print_start(hits, hits->time, (struct span){ .bytes = call->comm, .size = length },
-		    call->thread, false, call->point);
-	columns_put(&hits->out, hits->unseen_values);
-	columns_put(&hits->out, hits->pairs ? " us=?\n" : "\n");
+	if (hits->own_field_count > FIELD_COMM)
+		call.comm = record_string(&sample->record,
+					  &sample->source->format.fields[FIELD_COMM], 0);
+	if (hits->needs_pid)
+		call.pid = process_of(hits, call.thread)->pid;
+	return call;
 }
 
-static void take_end(const struct call_notes *call, enum ending ending, void *context)
+static struct sighting sighting_of_entry(const struct call_notes *notes)
+{
+	return (struct sighting){
+		.entry = notes->entry.record.bytes.bytes ? &notes->entry : NULL,
+		.time = notes->entry.record.time,
+		.point = notes->point,
+		.thread = notes->thread,
+		.pid = notes->pid,
+		.comm = { notes->comm, notes->comm_size, false },
+		.depth = notes->nest.depth,
+	};
+}
+
+/* The present hit is a return of this point. `notes` is NULL if its entry is not known. */
+static void take_return(struct hits *hits, uint32_t point, const struct call_notes *notes)
+{
+	struct sighting entry = notes ? sighting_of_entry(notes) : (struct sighting){ 0 };
+	/* A row of a summary is that of the thread as it entered. */
+	struct sighting call = notes && !hits->prints ? entry : sighting_now(hits, point);
+
+	call.entry = entry.entry;
+	call.exit = &hits->hit->sample;
+	call.depth = entry.depth;
+	call.is_return = true;
+	call.counts = counts_returns(hits);
+	call.is_timed = notes && hits->pairs;
+	call.duration = call.exit->record.time - entry.time;
+	if (hits->filter_place == FILTER_ON_RETURN && hits->filter.is_ours &&
+	    !filter_passes(&hits->filter, &call))
+		return;
+	if (call.counts && !hits->allowance)
+		return;
+	if (notes && hits->result)
+		hits->unrelayed_count += value_read(hits->result, &call, 0).kind == READING_UNKNOWN;
+	if (call.is_timed && hits->nests)
+		call.self_time = nesting_self_time(&notes->nest, call.duration);
+	if (call.is_timed && call.counts && hits->prints) {
+		show(hits, &entry);
+		/* An entry that was kept for its return is of no use alone. */
+		hits->allowance += !hits->allowance;
+	}
+	show(hits, &call);
+}
+
+static void take_end(const struct call_notes *notes, enum ending ending, void *context)
 {
 	struct hits *hits = context;
 
-	if (call->is_unwanted || !hits->shows_returns)
+	if (notes->is_unwanted || !hits->shows_returns)
 		return;
-	if (ending == ENDING_RETURN)
-		take_return(hits, call->point, call->is_inherited ? NULL : call);
-	else if (ending == ENDING_UNSEEN && !call->is_inherited &&
-		 hits->filter_place != FILTER_ON_RETURN)
-		take_unseen_return(hits, call);
-}
+	if (notes->nest.process && !notes->is_inherited)
+		nesting_leave(&notes->nest, ending == ENDING_RETURN);
+	if (ending == ENDING_RETURN) {
+		take_return(hits, notes->point, notes->is_inherited ? NULL : notes);
+	} else if ((ending == ENDING_UNSEEN || (hits->counts_late && hits->pairs)) &&
+		   !notes->is_inherited && hits->filter_place != FILTER_ON_RETURN) {
+		struct sighting call = sighting_of_entry(notes);
 
-void hits_prepare(struct hits *hits, const struct plan *plan)
-{
-	const struct arch *arch = plan->points.items->target->arch;
-
-	hits->plan = plan;
-	hits->pairs = hits->shows_entries && hits->shows_returns;
-	hits->follows = hits->shows_returns;
-	for (size_t i = 0; i < plan->points.count; i++)
-		hits->follows |= plan->points.items[i].loops;
-	hits->calls = (struct calls){ .on_end = take_end,
-				      .context = hits,
-				      .least_popped = arch->least_popped,
-				      .most_popped = arch->most_popped };
-}
-
-void hits_free(struct hits *hits)
-{
-	calls_free(&hits->calls);
-	free(hits->unseen_values);
-	free(hits->readers.slots);
-	for (size_t i = 0; i < hits->program_count; i++)
-		free(hits->programs[i]);
+		call.time = hits->time;
+		call.is_return = true;
+		call.counts = counts_returns(hits);
+		show(hits, &call);
+	}
 }
 
 /* Where no exit can be seen, nothing later would tell that the call is over. */
@@ -181,51 +157,107 @@ static void end_if_blind(struct hits *hits, const struct hit *hit)
 		calls_leave(&hits->calls, hit->at, body, ENDING_UNSEEN);
 }
 
-static void begin_call(struct hits *hits, const struct hit *hit)
+static struct nest nest_of(struct hits *hits, const struct hit *hit)
+{
+	enum convention convention = hit->site->point->convention;
+	struct nest nest = { process_of(hits, hit->at.thread), hit->at.thread,
+			     convention == CONVENTION_C ? hit->at.stack : UINT64_MAX, 0, 0 };
+
+	if (convention == CONVENTION_GO_REGISTERS && hits->own_field_count > FIELD_GOROUTINE)
+		nest.strand = own_number(hit, FIELD_GOROUTINE);
+	nesting_enter(&nest);
+	return nest;
+}
+
+static void begin_call(struct hits *hits, const struct hit *hit, const struct sighting *call,
+		       struct call_notes *notes)
 {
 	const struct site *site = hit->site;
-	struct call_notes call = {
-		.entry = *hit->record,
-		.point = point_of(hits, site),
-		.thread = hit->at.thread,
-		.source = (uint16_t)(hit->source - hits->sources),
-		.is_unwanted = hit->source->kind == SOURCE_REJECTED,
-	};
-	struct span comm = hits->prints ? comm_of(hit->record, hit->source) : (struct span){ 0 };
 
-	for (size_t i = 0; i < comm.size && i < COMM_SIZE; i++)
-		call.comm[i] = comm.bytes[i];
-	if (!hits->pairs || hits->filter_place != FILTER_ON_RETURN || !hits->prints)
-		call.entry.bytes = (struct span){ 0 };
+	notes->entry = hit->sample;
+	notes->point = call->point;
+	notes->thread = call->thread;
+	notes->pid = call->pid;
+	for (; notes->comm_size < call->comm.size && notes->comm_size < COMM_SIZE;
+	     notes->comm_size++)
+		notes->comm[notes->comm_size] = call->comm.bytes[notes->comm_size];
+	if (!hits->keeps_entries || notes->is_unwanted)
+		notes->entry.record.bytes = (struct span){ 0 };
 	if (site->point->has_return_probe) {
-		calls_enter_probed(&hits->calls, hit->at, &call);
-		call.is_unwanted = true;
+		calls_enter_probed(&hits->calls, hit->at, notes);
+		notes->is_unwanted = true;
 	}
 	if (site->body &&
 	    (site->point->loops || (hits->shows_returns && !site->point->has_return_probe))) {
-		calls_enter(&hits->calls, hit->at, site->body, &call);
+		calls_enter(&hits->calls, hit->at, site->body, notes);
 		end_if_blind(hits, hit);
 	}
 }
 
-static void take_entry(struct hits *hits, const struct hit *hit)
+/* Puts what the hit's other records brought behind its own. */
+static void extend(struct hits *hits, struct hit *hit)
 {
-	uint32_t point = point_of(hits, hit->site);
+	struct span *bytes = &hit->sample.record.bytes;
+	struct columns *all = &hits->extended;
 
+	if (!hit->annex || !hit->annex->piece_count || hit->sample.extra_start)
+		return;
+	all->length = 0;
+	columns_put_bytes(all, *bytes);
+	hit->sample.extra_start = (uint32_t)bytes->size;
+	if (hit->site->role == ROLE_ENTER) {
+		struct watched_process *process = process_of(hits, hit->at.thread);
+
+		frames_put(all, &hits->walker, process, hits->shares_pids ? (pid_t)process->pid : 0,
+			   hit->site, &hit->annex->stack);
+	} else {
+		columns_put_bytes(all, hit->annex->stack.bytes);
+	}
+	bytes->bytes = (unsigned char *)all->text;
+	bytes->size = all->length;
+}
+
+static bool is_wanted(struct hits *hits, struct hit *hit, const struct sighting *call)
+{
+	if (hit->sample.source->kind == SOURCE_REJECTED || !hits->allowance)
+		return false;
+	if (hits->filter_place != FILTER_ON_ENTRY || !hits->filter.is_ours)
+		return true;
+	if (hits->filter.names_frames)
+		extend(hits, hit);
+	return filter_passes(&hits->filter, call);
+}
+
+static void take_entry(struct hits *hits, struct hit *hit)
+{
 	if (hits->follows && hit->site->body &&
 	    !calls_arrive(&hits->calls, hit->at, hit->site->body))
 		return;
-	if (!counts_returns(hits) && hit->source->kind != SOURCE_REJECTED) {
-		hits->tallies[point].calls++;
-		print_record(hits, hit->record, hit->source, point, NULL);
-	}
+
+	struct sighting call = sighting_now(hits, point_of(hits, hit->site));
+	struct call_notes notes = { 0 };
 	/* Amid lost records, this call's return and the next call's entry may both be missing. */
-	if (hits->follows && hit->record->time >= hits->loss_end)
-		begin_call(hits, hit);
+	bool is_followed = hits->follows && call.time >= hits->loss_end;
+
+	call.entry = &hit->sample;
+	call.counts = true;
+	notes.is_unwanted = !is_wanted(hits, hit, &call);
+	if (!notes.is_unwanted) {
+		extend(hits, hit);
+		if (is_followed && hits->nests)
+			notes.nest = nest_of(hits, hit);
+		call.depth = notes.nest.depth;
+		if (!counts_returns(hits))
+			show(hits, &call);
+	}
+	if (is_followed)
+		begin_call(hits, hit, &call, &notes);
 }
 
-static void take_leave(struct hits *hits, const struct hit *hit)
+static void take_leave(struct hits *hits, struct hit *hit)
 {
+	extend(hits, hit);
+
 	const struct site *site = hit->site;
 	uint32_t point = point_of(hits, site);
 	bool is_paired = site->is_return
@@ -242,7 +274,7 @@ static void take_pass(struct hits *hits, const struct hit *hit)
 {
 	const struct site *site = hit->site;
 	const struct exit *exit = site->exit;
-	uint64_t test = own_number(hit, hits_own_field_count(hits));
+	uint64_t test = own_number(hit, hits->own_field_count);
 
 	if (site->is_arrival) {
 		calls_arrive(&hits->calls, hit->at, site->body);
@@ -253,13 +285,13 @@ static void take_pass(struct hits *hits, const struct hit *hit)
 		return;
 	if (exit->kind == EXIT_LOST)
 		calls_leave(&hits->calls, hit->at, site->body, ENDING_UNSEEN);
-	else if (hit->record->time >= hits->loss_end)
+	else if (hits->time >= hits->loss_end)
 		calls_jump(&hits->calls, hit->at, site->body, exit);
 }
 
 static void take_move(struct hits *hits, const struct hit *hit)
 {
-	unsigned first = hits_own_field_count(hits);
+	unsigned first = hits->own_field_count;
 
 	calls_move(&hits->calls,
 		   (struct moment){ hit->at.thread, own_number(hit, first + MOVE_FROM) },
@@ -268,72 +300,80 @@ static void take_move(struct hits *hits, const struct hit *hit)
 
 static void take_probe(struct hits *hits, struct hit *hit)
 {
-	static void (*const takers[ROLE_COUNT])(struct hits *,
-						const struct hit *) = { take_entry, take_leave,
-									take_pass, take_move };
-	enum source_kind kind = hit->source->kind;
-	uint64_t time = hit->record->time, site;
+	uint64_t site = own_number(hit, FIELD_SITE);
 
-	if (kind >= SOURCE_ENTRY_WITNESS) {
-		hits->missing_twins += time > hits->witness_from && time < hits->witness_until;
-		return;
-	}
-	if (hit->source->has_witness)
-		hits->missing_twins--;
-	site = own_number(hit, FIELD_SITE);
 	if (site >= hits->plan->site_count)
 		return;
 	hit->site = &hits->plan->sites[site];
 	hit->at.stack = hits->follows ? own_number(hit, FIELD_STACK) : 0;
-	takers[hit->site->role](hits, hit);
+	if (hit->site->role == ROLE_ENTER)
+		take_entry(hits, hit);
+	else if (hit->site->role == ROLE_LEAVE)
+		take_leave(hits, hit);
+	else if (hit->site->role == ROLE_PASS)
+		take_pass(hits, hit);
+	else if (hit->site->role == ROLE_MOVE)
+		take_move(hits, hit);
+	else
+		frames_take_landmark(&hits->walker, process_of(hits, hit->at.thread), hit->site,
+				     &hit->sample);
 }
 
-static void keep_program(struct hits *hits, const struct hit *hit)
+static void keep_program(struct hits *hits, const char *path)
 {
-	struct span path = record_string(hit->record, &hit->source->format.fields[1], 0);
-
-	for (size_t i = 0; path.size && i < hits->program_count; i++)
-		if (strlen(hits->programs[i]) == path.size &&
-		    memcmp(hits->programs[i], path.bytes, path.size) == 0)
+	for (size_t i = 0; i < hits->program_count; i++)
+		if (!strcmp(hits->programs[i], path))
 			return;
-	if (path.size && hits->program_count < MAX_PROGRAMS)
-		hits->programs[hits->program_count++] =
-			format_text("%.*s", (int)path.size, (const char *)path.bytes);
+	if (*path && hits->program_count < MAX_PROGRAMS)
+		hits->programs[hits->program_count++] = format_text("%s", path);
+}
+
+static void take_exec(struct hits *hits, const struct hit *hit)
+{
+	struct span bytes =
+		record_string(&hit->sample.record, &hit->sample.source->format.fields[1], 0);
+	char *path =
+		format_text("%.*s", (int)bytes.size, bytes.size ? (const char *)bytes.bytes : "");
+
+	/* A thread takes over its leader's ID. */
+	calls_end_thread(&hits->calls, (uint32_t)own_number(hit, 0));
+	if (hits->keeps_programs && !hits->awaits_exec)
+		keep_program(hits, path);
+	hits->awaits_exec = false;
+	if (hits->tracks_threads) {
+		struct watched_process *process =
+			processes_of(&hits->calls.processes, hit->at.thread);
+
+		process->pid = hit->at.thread;
+		process->layout.program = path;
+	} else {
+		free(path);
+	}
 }
 
 static void take_thread_event(struct hits *hits, const struct hit *hit)
 {
-	if (hit->source->kind == SOURCE_CLONE) {
+	if (hit->sample.source->kind == SOURCE_CLONE) {
+		/* While the parent may still be asked for its own. */
+		if (hits->needs_pid)
+			process_of(hits, hit->at.thread);
 		calls_clone(&hits->calls, hit->at.thread, (uint32_t)own_number(hit, 0),
 			    own_number(hit, 1) & CLONE_THREAD);
 		return;
 	}
 	calls_end_thread(&hits->calls, hit->at.thread);
-	if (hit->source->kind == SOURCE_EXEC) {
-		/* A thread takes over its leader's ID. */
-		calls_end_thread(&hits->calls, (uint32_t)own_number(hit, 0));
-		if (hits->keeps_programs && !hits->awaits_exec)
-			keep_program(hits, hit);
-		hits->awaits_exec = false;
-	}
+	if (hit->sample.source->kind == SOURCE_EXEC)
+		take_exec(hits, hit);
 }
 
-void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end)
+static void take_sample(const struct sample *sample, const struct annex *annex, void *context)
 {
-	struct hit hit = { .record = record,
-			   .source = source_of(hits, record),
-			   .at.thread = record_thread(record) };
+	struct hits *hits = context;
+	struct hit hit = { *sample, annex, NULL, { record_thread(&sample->record), 0 } };
 
-	if (loss_end > hits->loss_end) {
-		hits->loss_end = loss_end;
-		hits->awaits_exec = false; /* it may be among the lost */
-		calls_end_all(&hits->calls, true);
-	}
-	if (!hit.source || hit.at.thread == hits->own_thread)
-		return;
 	hits->hit = &hit;
-	hits->time = record->time;
-	if (hit.source->kind >= SOURCE_EXEC)
+	hits->time = sample->record.time;
+	if (sample->source->kind >= SOURCE_EXEC)
 		take_thread_event(hits, &hit);
 	else if (hits->readers.count && number_table_get(&hits->readers, hit.at.thread, 0))
 		hits->muted_reader = hits->muted_reader ? hits->muted_reader : hit.at.thread;
@@ -342,37 +382,128 @@ void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end
 	hits->hit = NULL;
 }
 
+void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end)
+{
+	struct sample sample = { *record, source_of(hits, record), 0 };
+
+	if (loss_end > hits->loss_end) {
+		joiner_settle(&hits->joiner, UINT64_MAX, true);
+		hits->loss_end = loss_end;
+		hits->awaits_exec = false; /* it may be among the lost */
+		calls_end_all(&hits->calls, true);
+	}
+	if (sample.source && record_thread(record) != hits->own_thread)
+		joiner_take(&hits->joiner, &sample);
+}
+
+void hits_catch_up(struct hits *hits, uint64_t time)
+{
+	joiner_settle(&hits->joiner, time - SPARE_PATIENCE_NS, false);
+	hits->walker.round++;
+}
+
 void hits_finish(struct hits *hits)
 {
+	joiner_settle(&hits->joiner, UINT64_MAX, false);
 	calls_end_all(&hits->calls, false);
 }
 
-static int compare_tallies(const void *left, const void *right)
+void hits_survey(struct hits *hits, const struct id_list *pids)
 {
-	const struct tally *a = left, *b = right;
-
-	if (a->calls != b->calls)
-		return a->calls > b->calls ? -1 : 1;
-	return strcmp((const char *)a->name.bytes, (const char *)b->name.bytes);
+	processes_survey(&hits->calls.processes, pids);
+	for (size_t i = 0; hits->stack_size && i < pids->count; i++)
+		layout_look(&process_of(hits, (uint32_t)pids->items[i])->layout, pids->items[i], 0);
 }
 
-void hits_sort_tallies(struct hits *hits)
+/* What the values that are used ask of the records. */
+static const char *weigh_values(struct hits *hits, bool are_all_entries)
 {
-	qsort(hits->tallies, hits->tally_count, sizeof(*hits->tallies), compare_tallies);
-}
+	const struct target *target = hits->plan->points.items->target;
 
-void hits_print_tally(const struct hits *hits, const struct tally *tally)
-{
-	const struct columns *out = &hits->out;
+	hits->result = values_using(&hits->values, FORM_RESULT);
+	for (size_t i = 0; i < hits->values.count; i++) {
+		const struct named_value *value = &hits->values.items[i];
+		bool is_frames = value->form == FORM_CALLER || value->form == FORM_STACK;
 
-	columns_number(out, tally->calls, 0, CALLS_WIDTH);
-	if (tally->timed_calls) {
-		columns_number(out, tally->total_time, 3, TIME_WIDTH);
-		columns_number(out, tally->total_time / tally->timed_calls, 3, TIME_WIDTH);
-		columns_number(out, tally->longest_time, 3, TIME_WIDTH);
-	} else if (hits->pairs) {
-		for (int column = 0; column < 3; column++)
-			columns_put(out, out->is_aligned ? "              -  " : "-\t");
+		if (!value->is_used)
+			continue;
+		if (value->form == FORM_RESULT && value != hits->result)
+			return failure("%s: only one value of a run can have retval as its length",
+				       value->name);
+		if (is_frames && !target->arch->walk.names)
+			return failure("%s: uprobe reads the stacks of x86-64, i386 and arm64 only",
+				       value->name);
+		if (is_frames && hits->stack_size <= sizeof(uint64_t))
+			hits->stack_size = value->form == FORM_CALLER && are_all_entries
+						   ? sizeof(uint64_t)
+						   : STACK_PIECES * STACK_PIECE_SIZE;
+		hits->has_large_records |= hits->stack_size > sizeof(uint64_t) ||
+					   (value->form > FORM_FLOAT && value->form <= FORM_RESULT);
+		if (value->form == FORM_COMM)
+			hits->own_field_count = FIELD_COMM + 1;
+		hits->needs_pid |= is_frames || value->form == FORM_PID;
+		/* The entry's are needed for a summary's row, or as parts of the return's. */
+		hits->keeps_entries |=
+			value->form <= FORM_STACK &&
+			(value->is_on_return ? value->form > FORM_FLOAT : !hits->prints);
 	}
-	columns_last_name(out, tally->name);
+	return NULL;
+}
+
+const char *hits_prepare(struct hits *hits)
+{
+	const struct points *points = &hits->plan->points;
+	const struct target *target = points->items->target;
+	bool are_all_entries = true;
+
+	hits->follows = hits->shows_returns;
+	for (const struct point *point = points->items; point < points->items + points->count;
+	     point++) {
+		hits->follows |= point->loops;
+		are_all_entries &= point->kind == POINT_FUNCTION && point->state != STATE_COLD;
+	}
+	if (hits->filter.text)
+		hits->filter_place = hits->filter.is_on_return || !hits->shows_entries
+					     ? FILTER_ON_RETURN
+					     : FILTER_ON_ENTRY;
+	hits->keeps_entries = hits->filter_place == FILTER_ON_RETURN &&
+			      (hits->filter.is_ours || (hits->pairs && hits->prints));
+	hits->own_field_count = 1 + (hits->prints    ? FIELD_COMM
+				     : hits->follows ? FIELD_STACK
+						     : FIELD_SITE);
+
+	const char *problem = weigh_values(hits, are_all_entries);
+
+	hits->tracks_threads = hits->follows || hits->needs_pid;
+	hits->walker.round = 1;
+	hits->joiner = (struct joiner){ .on_sample = take_sample, .context = hits };
+	hits->calls = (struct calls){ .on_end = take_end,
+				      .context = hits,
+				      .least_popped = target->arch->least_popped,
+				      .most_popped = target->arch->most_popped };
+	return problem;
+}
+
+void hits_nest_calls(struct hits *hits)
+{
+	const struct points *points = &hits->plan->points;
+
+	hits->nests = true;
+	for (size_t i = 0; i < points->count; i++)
+		if (points->items[i].convention == CONVENTION_GO_REGISTERS &&
+		    *abi_of(&points->items[i].target->elf)->goroutine)
+			hits->own_field_count = OWN_FIELDS;
+}
+
+void hits_free(struct hits *hits)
+{
+	calls_free(&hits->calls);
+	joiner_free(&hits->joiner);
+	images_free(&hits->walker.images);
+	filter_free(&hits->filter);
+	free(hits->values.items);
+	free(hits->extended.text);
+	free(hits->readers.slots);
+	for (size_t i = 0; i < hits->program_count; i++)
+		free(hits->programs[i]);
 }

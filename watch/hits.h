@@ -1,39 +1,10 @@
-/* What a run's records mean: calls to count, pair and print. Does no I/O but to its stream. */
+/* What a run's records mean: one stream of calls, for a view to print or to sum up. */
 #ifndef WATCH_HITS_H
 #define WATCH_HITS_H
 
-#include "plan/plan.h"
 #include "watch/calls.h"
-#include "watch/columns.h"
-
-enum source_kind {
-	SOURCE_ENTRY,
-	SOURCE_RETURN,
-	SOURCE_PASS,
-	SOURCE_MOVE,
-	SOURCE_REJECTED, /* the entries that the filter keeps from SOURCE_ENTRY */
-	/* The kernel drops a record too long for a page, uncounted. These are short twins. */
-	SOURCE_ENTRY_WITNESS,
-	SOURCE_RETURN_WITNESS,
-	/* The kernel's own. */
-	SOURCE_EXEC, /* its fields: the thread's old ID, and the program's path */
-	SOURCE_EXIT,
-	SOURCE_CLONE, /* its fields: the new thread's ID, and the flags of clone() */
-	SOURCE_KINDS,
-};
-
-/* An event that the run records. */
-struct source {
-	enum source_kind kind;
-	bool has_witness;
-	struct event_format format;
-};
-
-/*
- * Our own arguments come before the user's. After a string that is too long, the kernel would give
- * that the room meant for COMM, and so cut it short instead of marking a fault.
- */
-enum { FIELD_SITE, FIELD_STACK, FIELD_COMM, OWN_FIELDS };
+#include "watch/filter.h"
+#include "watch/joiner.h"
 
 enum filter_place { FILTER_NOWHERE, FILTER_ON_ENTRY, FILTER_ON_RETURN };
 
@@ -41,60 +12,73 @@ enum { MAX_PROGRAMS = 64 };
 
 struct tally {
 	struct span name; /* a NUL follows it */
-	uint64_t calls, timed_calls;
-	uint64_t total_time, longest_time; /* nanoseconds */
+	uint64_t calls;
 };
 
 struct hits {
+	/* What is asked. The values that are used have been marked. */
 	const struct plan *plan; /* FIELD_SITE counts its sites */
+	struct values values;
+	struct filter filter;
+	void (*view)(const struct sighting *call, void *context);
+	void *view_context;
+	uint64_t allowance; /* of rows, or of calls to count */
 	bool prints;
 	bool shows_entries, shows_returns;
-	bool pairs;          /* both are shown, with the time between */
+	bool pairs;       /* both are shown, with the time between */
+	bool counts_late; /* a call is counted when it ends, since its row depends on how */
+	bool needs_pid;
+
+	/* What hits_prepare() makes of that. */
 	bool follows;        /* each call, for its return or to tell it from a loop */
-	char *unseen_values; /* for a return that was not seen: "retval=?" */
+	bool tracks_threads; /* by the kernel's events for them */
+	bool keeps_entries;  /* their bytes, until the return */
+	bool nests;          /* calls have a depth and a self time */
+	bool has_large_records;
 	enum filter_place filter_place;
+	const struct named_value *result; /* the one of FORM_RESULT, or NULL */
+	unsigned own_field_count;         /* of the FIELD_ values */
+	unsigned stack_size;              /* to copy at each entry, or 0 */
+
 	bool awaits_exec; /* until then, COMMAND's process runs our code */
+	bool shares_pids; /* with /proc, which a PID namespace does not */
 	uint32_t own_thread;
 	struct number_table readers; /* the threads that take our output, and are left out */
 	uint32_t muted_reader;       /* the first of those that had a hit, or 0 */
 	bool keeps_programs;
 	char *programs[MAX_PROGRAMS]; /* the first different ones that were started */
 	size_t program_count;
-	uint64_t start_time, loss_end;
-	uint64_t witness_from, witness_until; /* outside, recording may have split twins */
-	int64_t missing_twins;
-	struct columns out;
+	uint64_t loss_end;
+	uint64_t unrelayed_count; /* of the returns that lack their FORM_RESULT */
 	size_t name_width;
 	struct tally *tallies; /* one for each point, in their order */
 	size_t tally_count;
-	struct calls calls;
 	struct source *sources;
 	size_t source_count;
-	struct hit *hit; /* that is being taken, or NULL */
-	uint64_t time;   /* of the last */
+
+	struct joiner joiner;
+	struct calls calls;
+	struct walker walker;
+	struct columns extended; /* the present hit's record, and its extra bytes */
+	struct hit *hit;         /* that is being taken, or NULL */
+	uint64_t time;           /* of the last */
 };
 
-/* The caller has set `prints`, `shows_entries` and `shows_returns`. */
-void hits_prepare(struct hits *hits, const struct plan *plan);
+/* Fails if this architecture or any kernel cannot give a value that is used. */
+const char *hits_prepare(struct hits *hits);
+void hits_nest_calls(struct hits *hits); /* may follow */
 void hits_free(struct hits *hits);
 
-/* How many of the FIELD_ arguments each probe has. */
-static inline unsigned hits_own_field_count(const struct hits *hits)
-{
-	return 1 + (hits->prints ? FIELD_COMM : hits->follows ? FIELD_STACK : FIELD_SITE);
-}
+/* Learns the threads and the files of running processes; with none, the threads of all. */
+void hits_survey(struct hits *hits, const struct id_list *pids);
 
 /* Records come in the order of time. Some may be missing between the last one and `loss_end`. */
 void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end);
 
+/* All records up to that time have been taken. */
+void hits_catch_up(struct hits *hits, uint64_t time);
+
 /* After the last record: the calls that are still open may have left unseen. */
 void hits_finish(struct hits *hits);
-
-/* On a terminal, for the lines of -t or the summary of -c. */
-void hits_print_header(const struct hits *hits);
-
-/* Most called first. No record may be taken after this. */
-void hits_sort_tallies(struct hits *hits);
-void hits_print_tally(const struct hits *hits, const struct tally *tally);
 
 #endif

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { WIDEST_ALIGNED_NAME = 40 };
+enum { WIDEST_ALIGNED_NAME = 40, USUAL_INDENT = 8 };
 
 struct label {
 	char *text;
@@ -56,6 +56,8 @@ void labels_make(struct hits *hits, const struct plan *plan)
 		length = strlen(text);
 		hits->tallies[labels[i].point].name =
 			(struct span){ .bytes = (unsigned char *)text, .size = length };
+		/* Most calls nest no deeper than this leaves room for. */
+		length += hits->nests && hits->prints && plan->points.count > 1 ? USUAL_INDENT : 0;
 		if (length > hits->name_width && length <= WIDEST_ALIGNED_NAME)
 			hits->name_width = length;
 	}

@@ -2,7 +2,6 @@
 #ifndef WATCH_LABELS_H
 #define WATCH_LABELS_H
 
-#include "plan/plan.h"
 #include "watch/hits.h"
 
 /*

@@ -204,7 +204,7 @@ static void note_unused_files(const struct missing *missing)
 		if (!missing->stories[i].has_hits && !missing->stories[i].is_explained &&
 		    guard_file(missing->guard, &matches->files[i].target).is_unopened)
 			report_warning(
-				"%s: %s never loaded it%s; to watch all processes, leave out COMMAND",
+				"%s: %s never loaded it%s; to watch all processes, give -d SECONDS and no COMMAND",
 				matches->files[i].target.found.path, *matches->scope.command,
 				matches->scope.program.count == 1 ? ", and is linked statically"
 								  : "");

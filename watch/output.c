@@ -1,6 +1,7 @@
 #include "watch/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -12,11 +13,20 @@
 
 enum { PAUSE_MS = 100, PATIENCE_AFTER_SIGNAL_MS = 2000 };
 
-void output_open(struct output *output)
+const char *output_open(struct output *output, const char *path, const struct plan *plan)
 {
-	output->stream = open_memstream(&output->text, &output->length);
-	if (!output->stream)
-		out_of_memory();
+	output->name = path ? path : "stdout";
+	output->descriptor = STDOUT_FILENO;
+	for (size_t i = 0; path && i < plan->probed_count; i++)
+		if (file_is_at(&plan->probed[i].target->file, path))
+			return failure("-o %s: is a file that this run probes", path);
+	if (path)
+		output->descriptor =
+			open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
+	if (output->descriptor < 0)
+		return failure("-o %s: cannot open: %s", path, strerror(errno));
+	output->is_terminal = isatty(output->descriptor);
+	return NULL;
 }
 
 /* As many whole lines as a pipe takes at once, without blocking, when it polls as writable. */
@@ -32,17 +42,16 @@ static size_t portion(const char *text, size_t length)
 
 void output_flush(struct output *output, void (*while_waiting)(void))
 {
-	struct pollfd reader = { STDOUT_FILENO, POLLOUT, 0 };
+	struct pollfd reader = { output->descriptor, POLLOUT, 0 };
+	struct columns *rows = &output->rows;
 	int waited = 0;
 
-	if (fflush(output->stream) || ferror(output->stream))
-		output->error = ENOMEM;
-	for (size_t done = 0; done < output->length && !output->error;) {
-		const char *rest = output->text + done;
+	for (size_t done = 0; done < rows->length && !output->error;) {
+		const char *rest = rows->text + done;
 		ssize_t count = 0;
 
 		if (poll(&reader, 1, PAUSE_MS) > 0)
-			count = write(STDOUT_FILENO, rest, portion(rest, output->length - done));
+			count = write(reader.fd, rest, portion(rest, rows->length - done));
 		if (count > 0) {
 			done += (size_t)count;
 			waited = 0;
@@ -54,17 +63,18 @@ void output_flush(struct output *output, void (*while_waiting)(void))
 			while_waiting();
 		}
 	}
-	fseek(output->stream, 0, SEEK_SET);
-	output->length = 0; /* musl would leave it until the next write */
+	rows->length = 0;
 }
 
 const char *output_close(struct output *output)
 {
-	fclose(output->stream);
-	free(output->text);
+	free(output->rows.text);
+	/* A network's file system may not tell of a full disk before this. */
+	if (output->descriptor != STDOUT_FILENO && close(output->descriptor) && !output->error)
+		output->error = errno;
 	if (!output->error || (output->error == EPIPE && signals_received()))
 		return NULL;
 	if (output->error == ECANCELED)
-		return "stdout: not read in time; the rest is dropped";
-	return failure("stdout: cannot write: %s", strerror(output->error));
+		return failure("%s: not read in time; the rest is dropped", output->name);
+	return failure("%s: cannot write: %s", output->name, strerror(output->error));
 }

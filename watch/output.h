@@ -1,21 +1,23 @@
 /*
- * A run's stdout. Lines leave whole, so that they do not mix with COMMAND's, and a reader who has
- * stopped reading cannot keep a signal from ending the run.
+ * Where a run's results go. Lines leave whole, so that they do not mix with COMMAND's, and a reader
+ * who has stopped reading cannot keep a signal from ending the run.
  */
 #ifndef WATCH_OUTPUT_H
 #define WATCH_OUTPUT_H
 
-#include <stdbool.h>
-#include <stdio.h>
+#include "plan/plan.h"
+#include "watch/columns.h"
 
 struct output {
-	FILE *stream; /* collects lines in memory */
-	char *text;
-	size_t length;
+	struct columns rows; /* that wait to be written */
+	const char *name;
+	int descriptor;
+	bool is_terminal;
 	int error; /* of the first write that failed; nothing is written after it */
 };
 
-void output_open(struct output *output);
+/* With no `path`, stdout. Empties a file, but never one that the plan probes. */
+const char *output_open(struct output *output, const char *path, const struct plan *plan);
 
 /* Calls `while_waiting` now and then as long as the reader takes nothing. */
 void output_flush(struct output *output, void (*while_waiting)(void));

@@ -22,6 +22,23 @@ void processes_join(struct processes *processes, uint32_t thread, struct watched
 	process->thread_count++;
 }
 
+void processes_fork(struct processes *processes, uint32_t child,
+		    const struct watched_process *parent)
+{
+	struct watched_process *process = processes_of(processes, child);
+
+	process->pid = child;
+	if (parent->layout.count || parent->layout.snapshot)
+		layout_copy(&process->layout, &parent->layout);
+}
+
+void processes_free_one(struct watched_process *process)
+{
+	number_table_free_items(&process->strands);
+	layout_free(&process->layout);
+	free(process);
+}
+
 struct watched_process *processes_leave(struct processes *processes, uint32_t thread)
 {
 	struct watched_process *process = number_table_get(&processes->by_thread, thread, 0);
@@ -29,6 +46,10 @@ struct watched_process *processes_leave(struct processes *processes, uint32_t th
 	if (!process)
 		return NULL;
 	number_table_set(&processes->by_thread, thread, 0, NULL);
+	if (process->strands.count) {
+		free(number_table_get(&process->strands, thread, 0));
+		number_table_set(&process->strands, thread, 0, NULL);
+	}
 	return --process->thread_count ? NULL : process;
 }
 
@@ -37,6 +58,7 @@ static void survey_threads(struct processes *processes, pid_t pid)
 	struct id_list threads = { 0 };
 
 	family_add_tasks(&threads, pid);
+	processes_of(processes, (uint32_t)pid)->pid = (uint32_t)pid;
 	for (size_t i = 0; i < threads.count; i++) {
 		uint32_t thread = (uint32_t)threads.items[i];
 

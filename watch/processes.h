@@ -3,13 +3,16 @@
 #define WATCH_PROCESSES_H
 
 #include "locate/family.h"
-#include "support/numbertable.h"
+#include "stack/layout.h"
 
 struct watched_process {
 	uint32_t number; /* unlike a PID, never given twice */
+	uint32_t pid;    /* 0 until it is known */
 	uint32_t thread_count;
 	struct call *calls; /* for calls.c */
 	size_t call_count;
+	struct number_table strands; /* for nesting.c, by thread or goroutine */
+	struct layout layout;
 };
 
 /* Starts zeroed. */
@@ -24,8 +27,13 @@ struct watched_process *processes_of(struct processes *processes, uint32_t threa
 /* The thread is not known. */
 void processes_join(struct processes *processes, uint32_t thread, struct watched_process *process);
 
+/* The same for the child of a fork. */
+void processes_fork(struct processes *processes, uint32_t child,
+		    const struct watched_process *parent);
+
 /* Gives its process if that was its last thread, for the caller to free; else NULL. */
 struct watched_process *processes_leave(struct processes *processes, uint32_t thread);
+void processes_free_one(struct watched_process *process);
 
 /* Learns the present threads of these processes from /proc, or with none those of all. */
 void processes_survey(struct processes *processes, const struct id_list *pids);

@@ -24,9 +24,9 @@ struct channel {
 	unsigned terminal;
 };
 
-static bool take_stdout(struct channel *channel, pid_t pid)
+static bool take_output(struct channel *channel, pid_t pid, int descriptor)
 {
-	char *path = format_text("/proc/%d/fd/1", (int)pid);
+	char *path = format_text("/proc/%d/fd/%d", (int)pid, descriptor);
 	struct stat status = { 0 };
 
 	memset(channel, 0, sizeof(*channel));
@@ -99,14 +99,14 @@ static void enter_threads(struct number_table *threads, pid_t pid, const struct 
 	free(own.items);
 }
 
-void readers_find(struct number_table *threads, const struct id_list *wanted)
+void readers_find(struct number_table *threads, int descriptor, const struct id_list *wanted)
 {
 	struct id_list writers = { 0 }, all = { 0 };
 	struct channel channel;
 
 	id_list_add(&writers, getpid());
 	for (size_t next = 0; next < writers.count && next < MAX_CHANNELS; next++) {
-		if (!take_stdout(&channel, writers.items[next]))
+		if (!take_output(&channel, writers.items[next], next ? STDOUT_FILENO : descriptor))
 			continue;
 		if (!all.count)
 			family_add_tasks(&all, 0);

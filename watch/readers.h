@@ -6,9 +6,9 @@
 #include "support/numbertable.h"
 
 /*
- * Enters each thread of the processes that read stdout's pipe or terminal, or what those write to
- * in turn, with the table itself as its item. Those in `wanted` are passed over.
+ * Enters each thread of the processes that read the descriptor's pipe or terminal, or what those
+ * write to in turn, with the table itself as its item. Those in `wanted` are passed over.
  */
-void readers_find(struct number_table *threads, const struct id_list *wanted);
+void readers_find(struct number_table *threads, int descriptor, const struct id_list *wanted);
 
 #endif

@@ -3,40 +3,45 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "kernel/relay.h"
 #include "kernel/removal.h"
+#include "support/progress.h"
 #include "support/report.h"
 #include "watch/signals.h"
 
 /* One of the plan's events, a twin of one, or one of the kernel's own. */
 struct recorded_event {
-	enum source_kind kind;
-	const struct event *planned; /* NULL for the kernel's own */
+	struct source source;
+	const struct event *planned; /* NULL for the kernel's own, and for the relay's */
 	const char *group;
 	char name[TRACEFS_MAX_NAME + 1];
-	bool is_added, is_enabled, has_witness;
+	size_t field_count;
+	bool is_added, is_enabled;
 };
 
 static struct recorded_event *new_event(struct recorder *recorder, enum source_kind kind,
 					const struct event *planned)
 {
-	static const char names[SOURCE_KINDS][sizeof("sched_process_exec")] = {
-		"run_entry",          "run_return",         "run_pass",
-		"run_move",           "run_rejected",       "run_entry_witness",
-		"run_return_witness", "sched_process_exec", "sched_process_exit",
-		"task_newtask",
-	};
+	const char *names =
+		"run_entry run_return run_pass run_move run_mark run_rejected run_spare "
+		"run_stack run_relay " RELAY_EVENT
+		" sched_process_exec sched_process_exit task_newtask";
 	struct recorded_event *event = &recorder->events[recorder->count];
+	struct word name = word_next(&names);
 	unsigned number = 1;
 
 	for (size_t i = 0; i < recorder->count; i++)
-		number += recorder->events[i].kind == kind;
-	*event = (struct recorded_event){ .kind = kind,
-					  .planned = planned,
-					  .group = planned ? recorder->instance->run.name
-						   : kind == SOURCE_CLONE ? "task"
-									  : "sched" };
-	snprintf(event->name, sizeof(event->name), number > 1 ? "%.18s_%u" : "%.18s", names[kind],
-		 number);
+		number += recorder->events[i].source.kind == kind;
+	for (unsigned i = 0; i < kind; i++)
+		name = word_next(&names);
+	memset(event, 0, sizeof(*event));
+	event->source.kind = kind;
+	event->planned = planned;
+	event->group = kind < SOURCE_EXEC     ? recorder->instance->run.name
+		       : kind == SOURCE_CLONE ? "task"
+					      : "sched";
+	snprintf(event->name, sizeof(event->name), number > 1 ? "%.*s_%u" : "%.*s",
+		 (int)name.length, name.start, number);
 	recorder->count++;
 	return event;
 }
@@ -100,16 +105,14 @@ static const char *add_site(const struct recorder *recorder, struct recorded_eve
 {
 	const struct tracefs *tracefs = &recorder->instance->tracefs;
 	struct probe probe = site_probe(site, event->group, event->name);
-	struct fetch_list fields = { 0 };
-	const char *problem = NULL;
+	struct fetch_list fields;
+	const char *problem = fields_of_site(&fields, &event->source, &recorder->own_fields, site);
 
-	if (event->kind < SOURCE_ENTRY_WITNESS)
-		problem = fields_of_site(&fields, &recorder->own_fields, site,
-					 site_number(recorder, site));
 	probe.fetches = &fields;
 	if (!problem && (problem = tracefs_command(tracefs, line_adding(&probe))))
 		problem = blame_word(tracefs, site, &probe, problem);
 	event->is_added |= !problem;
+	event->field_count = fields.count;
 	free(fields.items);
 	return problem;
 }
@@ -131,6 +134,7 @@ static const char *try_sites(const struct recorder *recorder, struct recorded_ev
 
 		if (signals_received())
 			return SIGNALS_TOO_EARLY;
+		progress_show("adding probes", recorder->done_count + i, recorder->site_count);
 		if (!is_left_out(recorder, site))
 			problem = add_site(recorder, event, site);
 	}
@@ -159,9 +163,10 @@ static void leave_out(struct recorder *recorder, const struct site *site, const 
 		recorder->refused_point_count++;
 		return;
 	}
-	report_error("%s: the kernel refuses a probe on its way out, so some calls may get "
-		     "retval=? us=?",
-		     name);
+	if (site->role != ROLE_MARK)
+		report_error("%s: the kernel refuses a probe on its way out, so some calls may get "
+			     "retval=? us=?",
+			     name);
 	recorder->is_site_refused[site_number(recorder, site)] = true;
 	if (site->body)
 		site->body->unseen = refusal;
@@ -209,28 +214,79 @@ static const char *drop_refused(struct recorder *recorder, struct recorded_event
 	return recorder_remove(recorder);
 }
 
-/*
- * These come first among the recorder's. A refused point must leave all of them, so start over. Of
- * several events on one instruction, the last enabled records first: an entry before its exit.
- */
+/* Gives the size of its strings' arrays, or 0 if it can have or needs no spare. */
+static uint16_t plan_spare(struct recorder *recorder, const struct event *planned)
+{
+	const struct filter *filter = &recorder->hits->filter;
+	struct recorded_event *event = new_event(recorder, SOURCE_SPARE, planned);
+	struct probe probe = site_probe(planned->sites, event->group, event->name);
+	struct fetch_list fields;
+	const char *cause =
+		fields_of_site(&fields, &event->source, &recorder->own_fields, planned->sites);
+
+	probe.fetches = &fields;
+	for (size_t i = 0; !cause && i < fields.count; i++)
+		if (line_body_length(&fields.items[i]) > TRACEFS_MAX_ARGUMENT_BODY)
+			cause = "a fetch argument is too long";
+	if (!cause && strlen(line_adding(&probe)) > TRACEFS_MAX_LINE)
+		cause = "the fetch arguments are too long";
+	if (!cause && filter->names_string && !filter->is_ours)
+		cause = "only the kernel understands this filter";
+	free(fields.items);
+	if (!cause)
+		return event->source.spare_size;
+	recorder->count--;
+	if (*cause)
+		report_warning(
+			"a hit with strings of 4,000 bytes or more may be lost, or show (fault): %s",
+			cause);
+	return 0;
+}
+
+/* Of several events on one instruction, the last enabled records first; so this goes backwards. */
+static void plan_with_twins(struct recorder *recorder, const struct event *planned)
+{
+	enum site_role role = planned->sites->role;
+	const struct hits *hits = recorder->hits;
+	uint16_t spare_size = role <= ROLE_LEAVE ? plan_spare(recorder, planned) : 0;
+	struct source *source = &new_event(recorder, (enum source_kind)role, planned)->source;
+
+	source->spare_size = spare_size;
+	source->has_spare = spare_size;
+	if (role == ROLE_LEAVE && hits->result)
+		new_event(recorder, SOURCE_RELAY, planned);
+	if (role != ROLE_ENTER)
+		return;
+	for (unsigned piece = STACK_PIECES; piece--;)
+		if (piece * STACK_PIECE_SIZE < hits->stack_size)
+			new_event(recorder, SOURCE_STACK, planned)->source.piece = (uint8_t)piece;
+	/* Or their returns and loops could be taken for those of calls that were left by longjmp.
+	 */
+	if (hits->follows && hits->filter_place == FILTER_ON_ENTRY && !hits->filter.is_ours)
+		new_event(recorder, SOURCE_REJECTED, planned);
+}
+
+/* These come first among the recorder's. A refused point must leave all of them, so start over. */
 static const char *install_planned(struct recorder *recorder)
 {
-	static const uint8_t order[] = { ROLE_MOVE, ROLE_LEAVE, ROLE_PASS, ROLE_ENTER };
-	static const uint8_t kinds[ROLE_COUNT] = { SOURCE_ENTRY, SOURCE_RETURN, SOURCE_PASS,
-						   SOURCE_MOVE };
+	static const uint8_t order[] = { ROLE_MOVE, ROLE_LEAVE, ROLE_PASS, ROLE_ENTER, ROLE_MARK };
 	const struct plan *plan = recorder->plan;
 	const char *problem = NULL, *refusal;
 
 	for (size_t turn = 0; turn < COUNT_OF(order); turn++)
 		for (size_t i = 0; i < plan->event_count; i++)
 			if (plan->events[i].sites->role == order[turn])
-				new_event(recorder, kinds[order[turn]], &plan->events[i]);
-	for (size_t i = 0; !problem && i < plan->event_count; i = refusal ? 0 : i + 1) {
+				plan_with_twins(recorder, &plan->events[i]);
+	for (size_t i = 0; i < recorder->count; i++)
+		recorder->site_count += recorder->events[i].planned->site_count;
+	for (size_t i = 0; !problem && i < recorder->count; i = refusal ? 0 : i + 1) {
 		struct recorded_event *event = &recorder->events[i];
 
 		problem = try_sites(recorder, event, 0, event->planned->site_count, &refusal);
 		if (!problem && refusal)
 			problem = drop_refused(recorder, event, refusal);
+		recorder->done_count =
+			refusal ? 0 : recorder->done_count + event->planned->site_count;
 	}
 	return problem;
 }
@@ -251,166 +307,140 @@ static const char *install_examined(struct recorder *recorder)
 	return problem;
 }
 
-/* A twin of a planned event, whose sites the kernel has taken; or with NULL the kernel's own. */
-static const char *install_helper(struct recorder *recorder, enum source_kind kind,
-				  const struct event *planned)
+/* One that has no sites. */
+static const char *enable_other(struct recorder *recorder, enum source_kind kind)
 {
-	struct recorded_event *event = new_event(recorder, kind, planned);
-	const char *refusal, *problem = try_sites(recorder, event, 0,
-						  planned ? planned->site_count : 0, &refusal);
+	struct recorded_event *event = new_event(recorder, kind, NULL);
+	const char *refusal, *problem = try_sites(recorder, event, 0, 0, &refusal);
 
 	return !problem && refusal ? cannot_enable(event, refusal) : problem;
 }
 
-static bool lacks_a_field(const struct instance *instance, const char *filter)
+static const char *install_relay(struct recorder *recorder, const struct named_value *result)
 {
-	struct kernel_complaint complaint =
-		tracefs_complaint(&instance->tracefs, instance->run.name, filter);
-	bool is_lacking = complaint.reason && strstr(complaint.reason, "Field not found");
+	const struct tracefs *tracefs = &recorder->instance->tracefs;
+	const char *run = recorder->instance->run.name, *prefix = recorder->own_fields.prefix;
+	const struct point *point = recorder->plan->points.items;
+	const struct recorded_event *entry = recorder->events;
 
-	free(complaint.reason);
-	return is_lacking;
-}
+	while (entry->source.kind != SOURCE_ENTRY)
+		entry++;
 
-/* Gives the filter to each event of a kind. Fails with the cause alone. */
-static const char *write_filter(const struct recorder *recorder, enum source_kind kind,
-				const char *filter)
-{
-	const char *cause = NULL;
+	char *pointer = format_text("%s%u", prefix,
+				    entry->source.field_of[result->fetch->value][PART_POINTER]);
+	char *stack = format_text("%s%u", prefix, FIELD_STACK);
+	struct relay relay = { entry->name, pointer, stack, point->convention != CONVENTION_C };
+	const char *problem = relay_make(tracefs, run);
 
-	for (size_t i = 0; !cause && i < recorder->count; i++)
-		if (recorder->events[i].kind == kind && recorder->events[i].is_enabled)
-			cause = write_control(recorder, &recorder->events[i], "filter", filter);
-	return cause;
+	recorder->has_relay = true;
+	if (!problem)
+		problem = relay_attach_entry(tracefs, run, &relay);
+	for (size_t i = 0; !problem && i < recorder->count; i++) {
+		const struct recorded_event *event = &recorder->events[i];
+
+		if (event->source.kind == SOURCE_RELAY && event->is_enabled)
+			problem = relay_attach_exit(tracefs, run, &relay, event->name,
+						    event->planned->sites->is_return
+							    ? point->target->arch->least_popped
+							    : 0);
+	}
+	free(pointer);
+	free(stack);
+	return problem ? problem : enable_other(recorder, SOURCE_RESULT);
 }
 
 static const char *bad_filter(const struct recorder *recorder, const char *filter,
 			      const char *cause)
 {
 	const struct instance *instance = recorder->instance;
+	struct kernel_complaint complaint =
+		tracefs_complaint(&instance->tracefs, instance->run.name, filter);
 	const char *problem =
 		tracefs_refusal(&instance->tracefs, instance->run.name, "-w", filter, cause);
 
-	if (lacks_a_field(instance, filter))
-		failure_add_line("-w: a filter uses the names of fetch arguments%s",
-				 recorder->hits->pairs
-					 ? ", of the entry or of the return but not of both"
-					 : "");
+	if (complaint.reason && strstr(complaint.reason, "Field not found"))
+		failure_add_line("-w: a filter uses the names of fetch arguments");
+	free(complaint.reason);
 	return problem;
 }
 
-/* Or their returns and loops could be taken for those of calls that were left by longjmp. */
-static const char *record_rejected_entries(struct recorder *recorder)
+/* A filter selects calls, by their entry or by their return; and a hit's twins go with it. */
+static const char *apply_filter(const struct recorder *recorder, const struct recorded_event *event)
 {
-	char *negation = format_text("!((%s))", recorder->filter);
-	const char *problem = NULL, *cause;
+	const struct hits *hits = recorder->hits;
+	enum source_kind kind = event->source.kind;
+	enum site_role role = hits->filter_place == FILTER_ON_ENTRY ? ROLE_ENTER : ROLE_LEAVE;
+	bool has_users = hits->filter.text && !hits->filter.is_ours && event->planned &&
+			 event->planned->sites->role == role && kind != SOURCE_RELAY;
+	char *own = kind == SOURCE_SPARE
+			    ? fields_spare_filter(&event->source, &recorder->own_fields)
+			    : NULL;
 
-	for (size_t i = 0; !problem && i < recorder->plan->event_count; i++)
-		if (recorder->events[i].kind == SOURCE_ENTRY)
-			problem = install_helper(recorder, SOURCE_REJECTED,
-						 recorder->events[i].planned);
-	if (!problem && (cause = write_filter(recorder, SOURCE_REJECTED, negation)))
-		problem = bad_filter(recorder, negation, cause);
-	free(negation);
-	return problem;
-}
+	if (!has_users && !own)
+		return NULL;
 
-/* A filter selects calls: by their entry if that has its fields, else by their return. */
-static const char *apply_filter(struct recorder *recorder)
-{
 	/* Without the parentheses, "0" and "" would mean no filter. */
-	char *filter = format_text("(%s)", recorder->filter);
-	enum source_kind kind = recorder->hits->shows_entries ? SOURCE_ENTRY : SOURCE_RETURN;
-	bool pairs = recorder->hits->pairs;
-	const char *cause = write_filter(recorder, kind, filter), *problem = NULL;
+	char *filter = format_text(has_users && own          ? "(%s)&&(%s)"
+				   : kind == SOURCE_REJECTED ? "!((%s))"
+							     : "(%s)",
+				   has_users ? hits->filter.text : own, own);
+	const char *cause = write_control(recorder, event, "filter", filter), *problem = NULL;
 
-	if (cause && pairs && lacks_a_field(recorder->instance, filter)) {
-		kind = SOURCE_RETURN;
-		cause = write_filter(recorder, kind, filter);
+	/* Ours only saves room in the buffer, and the two may be too long together. */
+	if (cause && own && has_users) {
+		filter[strlen(hits->filter.text) + strlen("()")] = '\0';
+		cause = write_control(recorder, event, "filter", filter);
 	}
-	if (cause)
+	if (cause && has_users)
 		problem = bad_filter(recorder, filter, cause);
-	else if (recorder->hits->follows && kind == SOURCE_ENTRY)
-		problem = record_rejected_entries(recorder);
-	recorder->hits->filter_place = kind == SOURCE_ENTRY ? FILTER_ON_ENTRY : FILTER_ON_RETURN;
 	free(filter);
+	free(own);
 	return problem;
 }
 
-static bool has_string(const struct fetch_list *list)
-{
-	for (size_t i = 0; i < list->count; i++)
-		if (list->items[i].type.is_string)
-			return true;
-	return false;
-}
-
-static const char *install_witnesses(struct recorder *recorder)
-{
-	const char *problem = NULL;
-
-	for (size_t i = 0; !problem && i < recorder->plan->event_count; i++) {
-		struct recorded_event *event = &recorder->events[i];
-
-		event->has_witness = has_string(event->planned->sites->fetches);
-		if (event->has_witness)
-			problem =
-				install_helper(recorder,
-					       event->kind == SOURCE_ENTRY ? SOURCE_ENTRY_WITNESS
-									   : SOURCE_RETURN_WITNESS,
-					       event->planned);
-	}
-	return problem;
-}
-
-static const char *add_source(const struct recorder *recorder, const struct recorded_event *event)
+static const char *add_source(const struct recorder *recorder, struct recorded_event *event)
 {
 	struct hits *hits = recorder->hits;
-	struct source *source = &hits->sources[hits->source_count++];
+	struct source *source = &event->source;
 	char *text = tracefs_read(&recorder->instance->tracefs, "events/%s/%s/format", event->group,
 				  event->name);
-	const char *numbers = event->kind == SOURCE_EXEC    ? "old_pid filename"
-			      : event->kind == SOURCE_CLONE ? "pid clone_flags"
-							    : "";
-	size_t needed = event->kind < SOURCE_ENTRY_WITNESS
-				? recorder->own_fields.count + event->planned->sites->fetches->count
-				: 0;
+	const char *numbers = source->kind == SOURCE_EXEC    ? "old_pid filename"
+			      : source->kind == SOURCE_CLONE ? "pid clone_flags"
+							     : "";
 	bool is_understood =
-		text && (needed ? format_parse_event(&source->format, text)
-				: format_parse_numbers(&source->format, text, numbers));
+		text && (source->kind < SOURCE_EXEC
+				 ? format_parse_event(&source->format, text) &&
+					   source->format.field_count >= event->field_count
+				 : format_parse_numbers(&source->format, text, numbers));
 
 	free(text);
-	source->kind = event->kind;
-	source->has_witness = event->has_witness;
-	if (!is_understood || source->format.field_count < needed)
-		return failure("%s: cannot read the event's format", event->name);
-	return NULL;
+	hits->sources[hits->source_count++] = *source;
+	return is_understood ? apply_filter(recorder, event)
+			     : failure("%s: cannot read the event's format", event->name);
 }
 
 const char *recorder_install(struct recorder *recorder)
 {
-	enum { KERNELS_EVENTS = SOURCE_KINDS - SOURCE_EXEC };
+	enum { MOST_TWINS = STACK_PIECES + 2, OTHER_EVENTS = SOURCE_KINDS - SOURCE_RESULT };
 	const struct plan *plan = recorder->plan;
 	struct hits *hits = recorder->hits;
 
-	/* An event has at most one twin. */
-	recorder->events =
-		allocate(2 * plan->event_count + KERNELS_EVENTS, sizeof(*recorder->events));
+	recorder->events = allocate((1 + MOST_TWINS) * plan->event_count + OTHER_EVENTS,
+				    sizeof(*recorder->events));
 	recorder->is_point_refused = allocate(plan->points.count, sizeof(bool));
 	recorder->is_site_refused = allocate(plan->site_count, sizeof(bool));
-	recorder->own_fields = fields_choose(plan, recorder->filter, hits_own_field_count(hits));
+	recorder->own_fields = fields_choose(hits);
 
 	const char *problem = install_examined(recorder);
 
-	if (!problem && hits->follows)
-		problem = install_helper(recorder, SOURCE_EXIT, NULL);
-	if (!problem && hits->follows)
-		problem = install_helper(recorder, SOURCE_CLONE, NULL);
-	if (!problem && (hits->follows || hits->awaits_exec))
-		problem = install_helper(recorder, SOURCE_EXEC, NULL);
-	/* A witness cannot know what a filter would have said. */
-	if (!problem)
-		problem = recorder->filter ? apply_filter(recorder) : install_witnesses(recorder);
+	if (!problem && hits->result)
+		problem = install_relay(recorder, hits->result);
+	if (!problem && hits->tracks_threads)
+		problem = enable_other(recorder, SOURCE_EXIT);
+	if (!problem && hits->tracks_threads)
+		problem = enable_other(recorder, SOURCE_CLONE);
+	if (!problem && (hits->tracks_threads || hits->awaits_exec))
+		problem = enable_other(recorder, SOURCE_EXEC);
 	hits->sources = allocate(recorder->count, sizeof(*hits->sources));
 	for (size_t i = 0; !problem && i < recorder->count; i++)
 		if (recorder->events[i].is_enabled)
@@ -420,6 +450,8 @@ const char *recorder_install(struct recorder *recorder)
 
 void recorder_disable(struct recorder *recorder)
 {
+	if (recorder->has_relay)
+		relay_detach(&recorder->instance->tracefs, recorder->instance->run.name);
 	for (size_t i = 0; i < recorder->count; i++) {
 		struct recorded_event *event = &recorder->events[i];
 
@@ -434,6 +466,9 @@ const char *recorder_remove(struct recorder *recorder)
 	const char *problem = NULL;
 
 	recorder_disable(recorder);
+	if (recorder->has_relay)
+		relay_remove(&recorder->instance->tracefs, recorder->instance->run.name);
+	recorder->has_relay = false;
 	for (size_t i = 0; i < recorder->count; i++) {
 		struct recorded_event *event = &recorder->events[i];
 

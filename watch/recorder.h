@@ -6,22 +6,23 @@
 #include "watch/fields.h"
 #include "watch/hits.h"
 
-/* Starts zeroed, but for the first four. */
+/* Starts zeroed, but for the first three. */
 struct recorder {
 	const struct instance *instance;
 	const struct plan *plan; /* after events_fewest() */
-	const char *filter;      /* or NULL */
 	struct hits *hits;       /* with its tallies */
 
 	struct recorded_event *events;
 	size_t count;
 	bool *is_point_refused, *is_site_refused;
 	size_t refusal_count, refused_point_count;
+	size_t site_count, done_count; /* over all events, to show progress */
+	bool has_relay;
 	struct own_fields own_fields;
 };
 
 /*
- * Adds and enables the events, and tells `hits` its sources and where the filter went. Sites that
+ * Adds and enables the events, and tells `hits` its sources. Sites that
  * the kernel refuses are reported and left out. A signal makes it fail. Remove them either way.
  */
 const char *recorder_install(struct recorder *recorder);

@@ -5,31 +5,29 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "support/memory.h"
 #include "support/report.h"
 
-enum handling { CATCH, CATCH_UNLESS_IGNORED, DEFAULT };
+#define BIT(number) (UINT32_C(1) << (number))
+
+/* These cannot be caught, or do not end a process. */
+#define HARMLESS                                                                                   \
+	(BIT(SIGKILL) | BIT(SIGSTOP) | BIT(SIGTSTP) | BIT(SIGTTIN) | BIT(SIGTTOU) | BIT(SIGCONT) | \
+	 BIT(SIGURG) | BIT(SIGWINCH) | BIT(SIGCHLD))
 
 /* A script's background job starts with INT and QUIT ignored, yet `kill -INT` should end it. */
-static const struct {
-	unsigned char number, handling;
-} signals[] = {
-	{ SIGINT, CATCH },
-	{ SIGQUIT, CATCH },
-	{ SIGTERM, CATCH },
-	{ SIGHUP, CATCH_UNLESS_IGNORED },
-	{ SIGPIPE, CATCH_UNLESS_IGNORED },
-	{ SIGALRM, CATCH_UNLESS_IGNORED },
-	{ SIGUSR1, CATCH_UNLESS_IGNORED },
-	{ SIGUSR2, CATCH_UNLESS_IGNORED },
-	{ SIGXCPU, CATCH_UNLESS_IGNORED },
-	{ SIGXFSZ, CATCH_UNLESS_IGNORED },
-	{ SIGCHLD, DEFAULT }, /* while it is ignored, a child leaves no exit status */
-};
+#define CAUGHT_IF_IGNORED (BIT(SIGINT) | BIT(SIGQUIT) | BIT(SIGTERM))
 
-static struct sigaction original_actions[COUNT_OF(signals)];
+/* If the kernel raises one of these, there is no going on. */
+#define FAULTS (BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGSEGV) | BIT(SIGSYS))
+
+static struct sigaction original_actions[NSIG];
 static sigset_t original_mask;
 static volatile sig_atomic_t received, is_repeated, child;
+
+static bool is_among(int number, uint32_t set)
+{
+	return number < 32 && set & BIT(number);
+}
 
 static void note(int number, siginfo_t *details, void *context)
 {
@@ -38,6 +36,11 @@ static void note(int number, siginfo_t *details, void *context)
 	int saved_errno = errno;
 
 	(void)context;
+	if (is_among(number, FAULTS) && details->si_code > 0) {
+		sigaction(number, &original_actions[number], NULL);
+		raise(number);
+		return;
+	}
 	if (!received)
 		received = number;
 	else if (is_from_keyboard)
@@ -53,18 +56,15 @@ void signals_catch(void)
 	sigset_t caught;
 
 	sigemptyset(&caught);
-	for (size_t i = 0; i < COUNT_OF(signals); i++) {
-		int number = signals[i].number;
-
-		sigaction(number, NULL, &original_actions[i]);
-		if (signals[i].handling == DEFAULT) {
-			signal(number, SIG_DFL);
-		} else if (signals[i].handling == CATCH ||
-			   original_actions[i].sa_handler != SIG_IGN) {
-			sigaction(number, &catching, NULL);
+	for (int number = 1; number < NSIG; number++)
+		if (!sigaction(number, NULL, &original_actions[number]) &&
+		    !is_among(number, HARMLESS) &&
+		    (is_among(number, CAUGHT_IF_IGNORED) ||
+		     original_actions[number].sa_handler != SIG_IGN) &&
+		    !sigaction(number, &catching, NULL))
 			sigaddset(&caught, number);
-		}
-	}
+	/* While it is ignored, a child leaves no exit status. */
+	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_UNBLOCK, &caught, &original_mask);
 }
 
@@ -88,8 +88,8 @@ pid_t signals_fork(void)
 	child = result = fork();
 	if (result > 0 && received) /* just before there was anyone to pass it to */
 		kill(result, received);
-	for (size_t i = 0; !result && i < COUNT_OF(signals); i++)
-		sigaction(signals[i].number, &original_actions[i], NULL);
+	for (int number = 1; !result && number < NSIG; number++)
+		sigaction(number, &original_actions[number], NULL);
 	sigprocmask(SIG_SETMASK, result ? &mask : &original_mask, NULL);
 	return result;
 }

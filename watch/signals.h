@@ -1,4 +1,5 @@
-/* The signals that end a run. A caught one interrupts a system call. */
+/* The signals that end a run: all that would end a process. A caught one interrupts a system call.
+ */
 #ifndef WATCH_SIGNALS_H
 #define WATCH_SIGNALS_H
 

@@ -1,0 +1,74 @@
+#include "cmd/views.h"
+
+#include <stdlib.h>
+
+#include "plan/events.h"
+#include "plan/landmarks.h"
+#include "watch/labels.h"
+
+/* -t shows them all. */
+static void use_typed_values(const struct hits *hits)
+{
+	struct roll unused = { 0 };
+
+	for (size_t i = 0; i < hits->values.typed_count; i++) {
+		struct named_value *value = &hits->values.items[i];
+		struct word typed = value->fetch->typed;
+
+		value->is_used |= hits->prints;
+		if (!value->is_used && typed.start)
+			roll_add(&unused, "%.*s", (int)typed.length, typed.start);
+	}
+	if (unused.count)
+		report_warning("%s: not fetched, since -c uses only what -k, -H or -w names",
+			       roll_close(&unused));
+}
+
+void views_open(struct views *views, struct plan *plan, const struct options *options)
+{
+	const bool *has = options->has;
+	struct hits *hits = &views->hits;
+	struct columns *out = &views->output.rows;
+
+	hits->plan = plan;
+	hits->prints = !has['c'];
+	hits->pairs = has['b'];
+	hits->shows_entries = has['b'] || !has['r'];
+	hits->shows_returns = has['b'] || has['r'];
+	hits->needs_pid = hits->prints && has['j'];
+	hits->allowance = has['m'] ? options->most_hits : UINT64_MAX;
+	hits->awaits_exec = hits->keeps_programs = options->command;
+	hits->view = hits->prints ? rows_print : summary_take;
+	hits->view_context = hits->prints ? (void *)&views->rows : &views->summary;
+	hits->walker.images.demangles = has['D'];
+	views->rows = (struct rows){ .hits = hits, .out = out };
+	views->summary = (struct summary){
+		.hits = hits, .out = out, .has_percentiles = has['P'], .has_seconds = has['I']
+	};
+	out->style = has['j'] ? ROWS_JSON : ROWS_TABBED;
+
+	values_make(&hits->values, plan);
+	if (options->filter)
+		must(filter_make(&hits->filter, options->filter, &hits->values, hits->pairs));
+	must(summary_choose(&views->summary, hits, options->keys, options->histogram));
+	use_typed_values(hits);
+	must(hits_prepare(hits));
+	if (hits->stack_size)
+		landmarks_add(plan);
+	events_fewest(plan);
+
+	must(output_open(&views->output, options->output, plan));
+	if (!has['j'] && views->output.is_terminal)
+		out->style = ROWS_ALIGNED;
+	if (has['P'] || (out->style == ROWS_ALIGNED && hits->prints && hits->pairs))
+		hits_nest_calls(hits);
+	labels_make(hits, plan);
+}
+
+void views_close(struct views *views)
+{
+	hits_free(&views->hits);
+	labels_free(&views->hits);
+	summary_free(&views->summary);
+	free(views->rows.cut_names.text);
+}

@@ -1,0 +1,36 @@
+/*
+ * Reads at a return what a pointer from the entry leads to; no uprobe can do that alone. A hist
+ * trigger on the entry keeps the pointer, one on the exit hands it to a synthetic event, and an
+ * event probe on that copies the memory. Its record comes right after the exit's.
+ */
+#ifndef KERNEL_RELAY_H
+#define KERNEL_RELAY_H
+
+#include "tracefs.h"
+
+/* The event probe, in the run's group. Its fields are the pointer and then the words. */
+#define RELAY_EVENT "run_result"
+
+/* What the entry and the exits record. */
+struct relay {
+	const char *entry; /* its event, in the run's group */
+	const char *pointer_field, *stack_field;
+	bool changes_threads; /* a call may, as in Go */
+};
+
+/* These return NULL or a message that names what the kernel lacks. Remove the relay either way. */
+const char *relay_make(const struct tracefs *tracefs, const char *run);
+const char *relay_attach_entry(const struct tracefs *tracefs, const char *run,
+			       const struct relay *relay);
+
+/* By the time of that event, the stack pointer is `popped` bytes above the entry's. */
+const char *relay_attach_exit(const struct tracefs *tracefs, const char *run,
+			      const struct relay *relay, const char *event, unsigned popped);
+
+/* A run's triggers keep its probes armed, and its instance and events from being removed. */
+void relay_detach(const struct tracefs *tracefs, const char *run);
+
+/* Does that first. Wipes the buffer. Harmless if the run has no relay. */
+void relay_remove(const struct tracefs *tracefs, const char *run);
+
+#endif

@@ -1,0 +1,203 @@
+#include "plan/forms.h"
+
+#include <stdlib.h>
+
+#include "support/report.h"
+
+#define BAD_LENGTH "give a length after bytes, such as bytes:16, bytes:arg3 or bytes:retval"
+
+enum own_type { BYTES, STR, STRVIEW, STDSTRING, F32, F64, CALLER, STACK, KERNELS_TYPE };
+
+static enum own_type own_type_of(const struct fetch *fetch)
+{
+	const char *names = "bytes str strview stdstring f32 f64 caller stack";
+	struct word name = fetch->type.name.start ? fetch->type.name : fetch->spelling;
+	enum own_type type = BYTES;
+
+	for (size_t i = 0; i < name.length; i++)
+		if (name.start[i] == ':' || (name.start[i] == '[' && *name.start == 'f'))
+			name.length = i;
+	while (type < KERNELS_TYPE && !word_equals(name, word_next(&names)))
+		type++;
+	if (type >= CALLER ? fetch->type.name.start || fetch->depth : !fetch->type.name.start)
+		return KERNELS_TYPE;
+	/* Only bytes has anything after a colon. */
+	return type && type < CALLER && memchr(name.start, ':', fetch->type.name.length)
+		       ? KERNELS_TYPE
+		       : type;
+}
+
+bool forms_needs_run(const struct fetch *typed)
+{
+	return own_type_of(typed) != KERNELS_TYPE;
+}
+
+static bool is_in_memory(const struct fetch *fetch)
+{
+	return fetch->depth || fetch->base == FETCH_STACK_SLOT ||
+	       word_has_prefix(fetch->spelling, "@");
+}
+
+static const char *make_float(struct fetch *fetch, enum own_type type)
+{
+	/* A type is borrowed text, and the kernel needs one for each count. */
+	static char names[2][UINT8_MAX + 1][sizeof("x64[255]")];
+	unsigned count = fetch_element_count(fetch);
+	char *name = names[type == F64][fetch->type.is_array ? count : 0];
+
+	if (!is_in_memory(fetch) && !fetch->type.is_array)
+		return "the kernel cannot read the registers that hold floats; only one in memory can be shown, as in +8(arg1):f64";
+	sprintf(name, fetch->type.is_array && count ? "x%u[%u]" : "x%u", type == F64 ? 64 : 32,
+		(uint8_t)count);
+	fetch->type.name = word_of(name);
+	fetch->form = FORM_FLOAT;
+	return NULL;
+}
+
+/* Makes it a nameless part that reads the word `offset` bytes from where `whole` leads. */
+static struct fetch *take_part(struct fetch *parts, enum value_part part, int32_t offset)
+{
+	struct fetch *fetch = &parts[part];
+
+	*fetch = parts[PART_DATA];
+	fetch->part = (uint8_t)part;
+	fetch->name[0] = '\0';
+	fetch->type = (struct fetch_type){ 0 };
+	if (offset)
+		fetch_shift(fetch, offset);
+	return fetch;
+}
+
+/* The data lie where the pointer part leads. */
+static void follow_pointer(struct fetch *parts)
+{
+	struct fetch *data = &parts[PART_DATA], *pointer = &parts[PART_POINTER], named = *data;
+
+	*data = *pointer;
+	memcpy(data->name, named.name, sizeof(named.name));
+	data->part = PART_DATA;
+	fetch_dereference(data, 0);
+	fetch_copy_bytes(data, FETCH_MAX_COPY);
+}
+
+static const char *split_bytes(struct fetch *parts)
+{
+	struct fetch *data = &parts[PART_DATA], length;
+	struct word type = data->type.name;
+	const char *start = type.start + strlen("bytes:"), *end = type.start + type.length;
+	unsigned long long fixed = 0;
+	char *rest;
+
+	if (start >= end)
+		return BAD_LENGTH;
+	if (*start >= '0' && *start <= '9') {
+		if (!(fixed = strtoull(start, &rest, 0)) || rest != end)
+			return BAD_LENGTH;
+		data->length = (uint16_t)(fixed > FETCH_MAX_COPY ? FETCH_MAX_COPY + 1 : fixed);
+	} else {
+		if (fetch_parse(&length, word_between(start, end)) || length.is_named ||
+		    length.type.is_string || length.type.is_array || forms_needs_run(&length) ||
+		    length.base == FETCH_COMM || (length.base == FETCH_OTHER && *start != '@'))
+			return BAD_LENGTH;
+		length.typed = data->typed;
+		length.value = data->value;
+		length.part = PART_LENGTH;
+		parts[PART_LENGTH] = length;
+	}
+	if (!data->depth && !word_has_prefix(data->spelling, "@"))
+		fetch_dereference(data, 0);
+	if (data->depth)
+		take_part(parts, PART_POINTER, 0)->depth--;
+	fetch_copy_bytes(data, fixed && fixed < FETCH_MAX_COPY ? (unsigned)fixed : FETCH_MAX_COPY);
+	if (parts[PART_LENGTH].base != FETCH_RETVAL || data->base == FETCH_RETVAL)
+		return NULL;
+	if (!data->depth || data->dereferences[data->depth - 1].offset)
+		return "with retval as the length, the bytes must start where a pointer leads, as in arg2:bytes:retval";
+	data->form = FORM_RESULT;
+	data->base = FETCH_RETVAL;
+	data->number = 0;
+	return NULL;
+}
+
+static const char *split_pair(struct fetch *parts, bool has_length_first, unsigned word_size)
+{
+	const struct fetch *data = &parts[PART_DATA];
+	struct fetch *second = &parts[has_length_first ? PART_POINTER : PART_LENGTH];
+
+	take_part(parts, PART_POINTER, 0);
+	take_part(parts, PART_LENGTH, 0);
+	if (data->depth) {
+		fetch_shift(second, (int32_t)word_size);
+	} else if (data->base == FETCH_ARGUMENT || data->base == FETCH_RETVAL ||
+		   data->base == FETCH_STACK_SLOT) {
+		second->number++;
+		second->spelling = data->base == FETCH_RETVAL ? data->spelling : (struct word){ 0 };
+	} else {
+		return "the next word is not known; use argN, or name both, as in %di:bytes:%si";
+	}
+	follow_pointer(parts);
+	return NULL;
+}
+
+static bool mentions(const struct elf *elf, const char *text)
+{
+	return memmem(elf->file.bytes, elf->file.size, text, strlen(text)) != NULL;
+}
+
+/* The names that a file uses tell whose std::string it has. */
+static const char *split_std_string(struct fetch *parts, const struct elf *elf)
+{
+	struct fetch *data = &parts[PART_DATA];
+	int32_t word = (int32_t)elf->word_size;
+	bool is_usual = mentions(elf, "St7__cxx11");
+
+	if (data->base == FETCH_OTHER && !data->depth)
+		return "it needs a pointer to the string, such as arg1";
+	if (!data->depth)
+		fetch_dereference(data, 0);
+	if (!is_usual && (mentions(elf, "libc++.so") || mentions(elf, "NSt3__1") ||
+			  mentions(elf, "NSt6__ndk1"))) {
+		if (word != 8 || elf->file.big_endian)
+			return "libc++'s strings are known only on 64-bit little-endian machines";
+		data->form = FORM_LLVM_STRING;
+		take_part(parts, PART_POINTER, 2 * word);
+		fetch_copy_bytes(take_part(parts, PART_LENGTH, 0), 3 * 8);
+	} else if (!is_usual && mentions(elf, "_ZNSs")) {
+		/* Before GCC 5, a length, a capacity and a count came before the text. */
+		take_part(parts, PART_POINTER, 0);
+		fetch_dereference(take_part(parts, PART_LENGTH, 0), -3 * word);
+	} else {
+		take_part(parts, PART_POINTER, 0);
+		take_part(parts, PART_LENGTH, word);
+	}
+	follow_pointer(parts);
+	return NULL;
+}
+
+const char *forms_split(struct fetch parts[static PART_COUNT], const struct argument_rules *rules)
+{
+	struct fetch *data = &parts[PART_DATA];
+	enum own_type type = own_type_of(data);
+	const char *cause;
+
+	if (type == KERNELS_TYPE)
+		return NULL;
+	if (type >= CALLER) {
+		data->form = type == CALLER ? FORM_CALLER : FORM_STACK;
+		if (data->typed.start == data->spelling.start)
+			strcpy(data->name, type == CALLER ? "caller" : "stack");
+		return NULL;
+	}
+	if (type >= F32)
+		return make_float(data, type);
+	if (data->depth > FETCH_MAX_TYPED_DEPTH - 2)
+		return "it is longer than the kernel's limit of 63 bytes";
+	data->form = FORM_BYTES;
+	cause = type == BYTES       ? split_bytes(parts)
+		: type == STDSTRING ? split_std_string(parts, rules->elf)
+				    : split_pair(parts, type == STRVIEW, rules->elf->word_size);
+	/* As wide as the kernel reads it, which may be more than a 32-bit process meant. */
+	if (parts[PART_POINTER].part && sizeof(long) == 8)
+		parts[PART_POINTER].type.name = word_of("x64");
+	return cause;
+}

@@ -1,0 +1,123 @@
+#include "plan/landmarks.h"
+
+#include "plan/siting.h"
+#include "support/prefix.h"
+
+/* The words that an entry of the loader's list starts with, in glibc and musl alike. */
+enum { MAP_BIAS, MAP_NAME, MAP_DYNAMIC, MAP_NEXT };
+
+static uint64_t export_named(const struct target *target, const char *name)
+{
+	struct elf_symbols table;
+	struct elf_symbol symbol;
+
+	elf_symbols_open(&table, &target->elf, SHT_DYNSYM);
+	for (size_t i = 1; i < table.count; i++)
+		if (elf_symbol(&table, i, &symbol) && symbol.section != SHN_UNDEF &&
+		    !strcmp(symbol.name, name))
+			return symbol.value;
+	return 0;
+}
+
+static void add_links(struct fetch_list *list, const char *first_link, int32_t word)
+{
+	static const uint8_t words[LINK_FIELDS] = { MAP_BIAS, MAP_DYNAMIC, MAP_NAME };
+
+	for (unsigned i = 0; i < LANDMARK_LINKS * LINK_FIELDS; i++) {
+		fetch_list_add_own(list, first_link);
+
+		struct fetch *fetch = &list->items[i];
+
+		for (unsigned link = 0; link < i / LINK_FIELDS; link++)
+			fetch_dereference(fetch, MAP_NEXT * word);
+		fetch_dereference(fetch, words[i % LINK_FIELDS] * word);
+		if (i % LINK_FIELDS == LINK_NAME) {
+			fetch_dereference(fetch, 0);
+			fetch->type = (struct fetch_type){ word_of("string"), true, false };
+		}
+	}
+}
+
+/* Gives the site's list, for the caller to fill; or NULL if there is to be no site. */
+static struct fetch_list *add_site(const struct siting *siting, const struct target *target,
+				   uint64_t address)
+{
+	uint64_t offset;
+	bool is_new;
+
+	if (!address || !elf_code_offset(&target->elf, address, &offset) ||
+	    arch_instruction_hazard(&target->elf, offset))
+		return NULL;
+
+	struct plan *plan = siting->plan;
+	struct fetch_list *list = siting_shared_list(siting, LIST_MARK, plan->site_count, &is_new);
+
+	siting_add_in(siting, plan->points.items, ROLE_MARK, target, offset)->fetches = list;
+	return list;
+}
+
+static const char *first_register(const struct siting *siting, const char *names)
+{
+	return plan_text(siting->plan, "%%%.*s", (int)strcspn(names, " "), names);
+}
+
+/* Where the loader first goes in that file, so an instruction starts there. */
+static uint64_t first_code(const struct target *target, bool is_loader)
+{
+	const struct elf *elf = &target->elf;
+	uint64_t address = 0;
+
+	if (is_loader || file_is_at(&target->file, target->found.program->items->path))
+		return elf->entry;
+	if (elf_dynamic_value(elf, DT_INIT, &address) ||
+	    !elf_dynamic_value(elf, DT_INIT_ARRAY, &address))
+		return address;
+	return span_uint(elf_bytes_at(elf, address), 0, elf->word_size);
+}
+
+/* glibc's loader calls this once its list is whole. A handle of dlopen() is an entry of it. */
+static void add_list_readers(const struct siting *siting, const struct target *target)
+{
+	uint64_t debug = export_named(target, "_r_debug");
+	uint64_t caller = export_named(target, "_dl_allocate_tls_init");
+	const char *arguments = abi_of(&target->elf)->c.registers;
+	unsigned word = target->elf.word_size;
+	struct fetch_list *list;
+
+	if (debug && (list = add_site(siting, target, caller))) {
+		uint64_t offset = siting->plan->sites[siting->plan->site_count - 1].location.offset;
+		/* The kernel counts from where the file would start, were it all one segment. */
+		uint32_t first = (uint32_t)(debug + word - caller + offset);
+
+		add_links(list, plan_text(siting->plan, "@+%u", first), (int32_t)word);
+	}
+	if (*arguments && (list = add_site(siting, target, export_named(target, "dlsym"))))
+		add_links(list, first_register(siting, arguments), (int32_t)word);
+}
+
+void landmarks_add(struct plan *plan)
+{
+	/* The list's fetches take some 2,000 bytes of a line. */
+	struct siting siting = { .plan = plan, .longest_fetches = TRACEFS_MAX_LINE / 2 };
+	struct module **modules = &plan->exits.modules;
+	struct fetch_list *list;
+
+	for (size_t i = 0; i < plan->file_count; i++)
+		modules_add(modules, &plan->files[i].target);
+	for (size_t i = 0; i < plan->file_count; i++)
+		modules_load(*modules, modules_add(modules, &plan->files[i].target));
+	for (const struct module *module = *modules; module; module = module->next) {
+		const struct target *target = module->target;
+		const char *name = basename(target->found.home_path);
+		bool is_named_so = has_prefix(name, "ld-") || has_prefix(name, "libc.") ||
+				   has_prefix(name, "libc-") || has_prefix(name, "libdl");
+		bool is_loader = is_named_so && export_named(target, "_dl_debug_state");
+
+		if (target->found.program &&
+		    (list = add_site(&siting, target, first_code(target, is_loader))))
+			fetch_list_add_own(list, first_register(&siting, target->arch->walk.names));
+		/* The kernel follows pointers of its own width. */
+		if (is_named_so && target->elf.word_size == sizeof(long))
+			add_list_readers(&siting, target);
+	}
+}

@@ -1,0 +1,19 @@
+/*
+ * A stack holds addresses, and /proc tells whose they are only while the process lives. So a run
+ * that shows stacks also probes places at which a new process gives its files away.
+ */
+#ifndef PLAN_LANDMARKS_H
+#define PLAN_LANDMARKS_H
+
+#include "plan/plan.h"
+
+/*
+ * A landmark's one fetch is its own address. Or it has these three for each of some entries of the
+ * loader's list: as many as the kernel's longest fetch reaches.
+ */
+enum { LINK_BIAS, LINK_DYNAMIC, LINK_NAME, LINK_FIELDS, LANDMARK_LINKS = 8 };
+
+/* Adds the sites, before the plan has events. */
+void landmarks_add(struct plan *plan);
+
+#endif

@@ -1,0 +1,213 @@
+#include "stack/images.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "demangle/demangle.h"
+
+enum { LONGEST_CALL = 8 }; /* bytes, less any prefixes that change nothing */
+
+/* A file that is held open keeps its inode's number to itself. */
+static struct image *image_at(struct images *images, uint64_t device, uint64_t inode,
+			      uint64_t member)
+{
+	struct image *image = number_table_get(&images->by_file, inode, device ^ member << 20);
+
+	if (!image) {
+		image = allocate(1, sizeof(*image));
+		number_table_set(&images->by_file, inode, device ^ member << 20, image);
+	}
+	return image;
+}
+
+struct image *images_of_target(struct images *images, const struct target *target)
+{
+	struct image *image =
+		image_at(images, target->file.device, target->file.inode, target->elf.base);
+
+	if (!image->target)
+		image->target = target;
+	return image;
+}
+
+struct image *images_of_file(struct images *images, struct found_file *found)
+{
+	struct file_identity identity = file_identity(found->path);
+	struct image *image = image_at(images, identity.device, identity.inode, found->inside);
+
+	if (image->target || image->owned) {
+		found_file_free(found);
+	} else {
+		struct target *target = image->owned = allocate(1, sizeof(*target));
+
+		if (!target_open_found(target, found, NULL))
+			image->target = target;
+		target->owns_found = true;
+		/* A long run may meet more files than it can have descriptors. */
+		file_keep_mapping_only(&target->file);
+		file_keep_mapping_only(&target->debug.file);
+	}
+	return image->target ? image : NULL;
+}
+
+struct row_search {
+	struct spot *spot;
+	uint64_t entry_start;
+};
+
+static void take_row(const struct eh_frame *frame, void *context)
+{
+	struct row_search *search = context;
+
+	search->spot->rule = frame->rule;
+	search->spot->is_signal_frame = frame->is_signal_frame;
+	search->entry_start = frame->start;
+}
+
+/* False if the address is not in Go's code. */
+static bool take_go_rule(struct spot *spot, const struct target *target, uint64_t address)
+{
+	const struct arch *arch = target->arch;
+	struct eh_rule *rule = &spot->rule;
+	uint32_t size = 0;
+	enum go_frame_kind kind = go_table_frame(&target->go, address, &size);
+
+	/* The runtime puts that return address on a new stack by hand. */
+	spot->is_plausible = rule->has_no_caller = kind == GO_FRAME_OUTERMOST;
+	if (kind != GO_FRAME_PLAIN)
+		return kind != GO_FRAME_FOREIGN;
+	rule->base = arch->entry_frame.base;
+	rule->offset = (uint64_t)size + arch->entry_frame.offset;
+	rule->callers[WALK_FP].keeping = rule->callers[WALK_SPARE].keeping = EH_LOST;
+	/* A call pushes the return address, or else a frame has it at its bottom. */
+	if (rule->offset)
+		rule->callers[WALK_RETURN] =
+			(struct eh_place){ (int32_t)(arch->entry_frame.offset ? size : 0),
+					   EH_AT_REGISTER, arch->entry_frame.base };
+	return true;
+}
+
+/* A wrong idea of what is mapped where, or a wrong rule, seldom passes this. */
+static bool follows_call(const struct target *target, uint64_t address)
+{
+	for (unsigned length = 2; length <= LONGEST_CALL; length++) {
+		struct instruction before = target->arch->decoder->decode(
+			&target->elf, elf_bytes_at(&target->elf, address - length),
+			address - length, &(struct trail){ 0 });
+
+		if (before.flow == FLOW_CALL && before.length == length)
+			return true;
+	}
+	return false;
+}
+
+/* A symbol without a size counts if an entry of the unwind table measures it. */
+static const struct function *function_around(const struct function_set *names, uint64_t offset,
+					      uint64_t entry_start)
+{
+	const struct function *best = NULL;
+	size_t end = functions_first_at(names, offset + 1);
+
+	for (size_t i = end; i-- && names->items[i].offset == names->items[end - 1].offset;) {
+		const struct function *function = &names->items[i];
+
+		if ((function->size ? offset - function->offset < function->size
+				    : function->address == entry_start) &&
+		    (!best || function_is_better_known(function, best)))
+			best = function;
+	}
+	return best;
+}
+
+static struct span keep_text(struct images *images, const char *name, const char *suffix)
+{
+	char *text = allocate(strlen(name) + 1 + strlen(suffix), sizeof("x3b")), *end = text;
+
+	for (; *name; name++)
+		if (*name == ';')
+			end = stpcpy(end, "\\x3b");
+		else
+			*end++ = *name;
+
+	size_t size = (size_t)(stpcpy(end, suffix) - text);
+
+	return (struct span){ (unsigned char *)pool_take(&images->strings, text), size, false };
+}
+
+static void name_spot(struct images *images, const struct target *target, struct spot *spot,
+		      const struct function *function, uint64_t offset)
+{
+	static struct demangled demangled;
+	const char *name = function ? function->name : basename(target->found.home_path);
+	char suffix[sizeof("+0xffffffffffffffff")];
+
+	spot->is_main = function && !strcmp(name, target->go.is_go ? "main.main" : "main");
+	if (function && images->demangles &&
+	    demangle(name, DEMANGLE_FULL, &demangled) == DEMANGLE_OK)
+		name = demangled.text;
+	sprintf(suffix, "+0x%" PRIx64, offset - (function ? function->offset : 0));
+	spot->name = spot->place = keep_text(images, name, suffix);
+	if (function)
+		spot->name.size -= strlen(suffix);
+}
+
+static struct spot *examine(struct images *images, struct image *image, uint64_t address,
+			    bool is_return_address)
+{
+	const struct target *target = image->target;
+	struct row_search search = { allocate(1, sizeof(struct spot)), 0 };
+	struct spot *spot = search.spot;
+	uint64_t inside = address - is_return_address, offset;
+
+	spot->rule.base = EH_COMPUTED;
+	if (!target->arch->walk.names || !elf_code_offset(&target->elf, inside, &offset))
+		return spot;
+	if (!image->map.target) {
+		codemap_open_rows(&image->map, target);
+		(void)functions_matching(&image->names, target, NULL, false);
+	}
+	/* Each spot is read once, so a run's length is limit enough. */
+	image->map.allowance = UINT64_MAX;
+	if (!take_go_rule(spot, target, inside))
+		codemap_each_row(&image->map, inside, inside + 1, take_row, &search);
+	spot->is_plausible |=
+		!is_return_address || spot->is_signal_frame || follows_call(target, address);
+	/* A signal's handler returns to the very start of a function. */
+	name_spot(images, target, spot,
+		  function_around(&image->names,
+				  offset + (spot->is_signal_frame && is_return_address),
+				  search.entry_start + spot->is_signal_frame),
+		  offset + is_return_address);
+	return spot;
+}
+
+const struct spot *images_spot(struct images *images, struct image *image, uint64_t address,
+			       bool is_return_address)
+{
+	struct spot *spot = number_table_get(&image->spots, address, is_return_address);
+
+	if (!spot) {
+		spot = examine(images, image, address, is_return_address);
+		number_table_set(&image->spots, address, is_return_address, spot);
+	}
+	return spot;
+}
+
+void images_free(struct images *images)
+{
+	for (size_t i = 0; i < images->by_file.capacity; i++) {
+		struct image *image = images->by_file.slots[i].item;
+
+		if (!image)
+			continue;
+		number_table_free_items(&image->spots);
+		codemap_close(&image->map);
+		functions_free(&image->names);
+		if (image->owned)
+			target_close(image->owned);
+		free(image->owned);
+	}
+	number_table_free_items(&images->by_file);
+	pool_free(&images->strings);
+}

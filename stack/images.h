@@ -1,0 +1,45 @@
+/* The files that stacks lead through, and what each says of a place in its code. */
+#ifndef STACK_IMAGES_H
+#define STACK_IMAGES_H
+
+#include "find/codemap.h"
+#include "find/functions.h"
+#include "support/numbertable.h"
+
+/* An instruction at which a frame stands still. */
+struct spot {
+	struct eh_rule rule; /* without a base that is known, the stack ends here as cut */
+	struct span name;    /* of its function, or BASENAME+0xOFFSET; holds no semicolon */
+	struct span place;   /* NAME+0xOFFSET */
+	bool is_plausible;   /* as a return address: a call comes before it, or need not */
+	bool is_signal_frame, is_main;
+};
+
+struct image {
+	const struct target *target; /* NULL if the file is of no use */
+	struct target *owned;
+	struct code_map map; /* this and the names are read for the first spot */
+	struct function_set names;
+	struct number_table spots;
+};
+
+/* Starts zeroed, but for `demangles`. */
+struct images {
+	bool demangles;
+	struct number_table by_file;
+	struct string_pool strings;
+};
+
+/* Borrows the target. */
+struct image *images_of_target(struct images *images, const struct target *target);
+
+/* Takes over the file. NULL if it cannot be used. */
+struct image *images_of_file(struct images *images, struct found_file *found);
+
+/* A return address belongs to the instruction before it. The spot lasts as long as the images. */
+const struct spot *images_spot(struct images *images, struct image *image, uint64_t address,
+			       bool is_return_address);
+
+void images_free(struct images *images);
+
+#endif

@@ -1,0 +1,139 @@
+#include "stack/walk.h"
+
+#include "support/report.h"
+
+/* The registers of the frame at hand. */
+struct machine {
+	const struct arch *arch;
+	const struct stack_copy *copy;
+	unsigned word_size;
+	uint64_t values[WALK_REGISTERS];
+	bool is_known[WALK_REGISTERS];
+};
+
+/* These tell whether the value is known. */
+static bool read_register(const struct machine *machine, unsigned number, uint64_t *value)
+{
+	for (unsigned i = 0; i < WALK_RETURN; i++) {
+		if (machine->arch->walk.numbers[i] == number) {
+			*value = machine->values[i];
+			return machine->is_known[i];
+		}
+	}
+	return false;
+}
+
+static bool read_place(const struct machine *machine, const struct eh_place *place, uint64_t base,
+		       uint64_t *value)
+{
+	const struct stack_copy *copy = machine->copy;
+
+	if (place->keeping != EH_AT_FRAME &&
+	    (place->keeping != EH_AT_REGISTER || !read_register(machine, place->base, &base)))
+		return false;
+
+	uint64_t offset = base + (uint64_t)(int64_t)place->offset - copy->registers[WALK_SP];
+
+	*value = machine->word_size == 8 ? span_u64(copy->bytes, offset)
+					 : span_u32(copy->bytes, offset);
+	return span_has(copy->bytes, offset, machine->word_size);
+}
+
+/* Makes the caller's frame the one at hand, and tells whether its address is known. */
+static bool step_out(struct machine *machine, const struct eh_rule *rule)
+{
+	struct machine callee = *machine;
+	bool is_stored = rule->base == EH_COMPUTED;
+	uint64_t frame;
+
+	if (is_stored ? !read_place(&callee, &rule->stored, 0, &frame)
+		      : !read_register(&callee, rule->base, &frame))
+		return false;
+	frame += is_stored ? rule->addend : rule->offset;
+	machine->values[WALK_SP] = frame;
+	for (unsigned i = 0; i < WALK_REGISTERS; i++)
+		if (rule->callers[i].keeping != EH_UNCHANGED)
+			machine->is_known[i] =
+				read_place(&callee, &rule->callers[i], frame, &machine->values[i]);
+	return machine->is_known[WALK_RETURN] && machine->is_known[WALK_SP] &&
+	       machine->values[WALK_SP] >= callee.values[WALK_SP];
+}
+
+static const struct spot *known_spot(struct walker *walker, struct layout *layout, uint64_t address,
+				     bool is_return_address)
+{
+	const struct region *region =
+		layout_find(layout, &walker->images, address - is_return_address);
+	const struct spot *spot = region ? images_spot(&walker->images, region->image,
+						       address - region->bias, is_return_address)
+					 : NULL;
+
+	return spot && spot->is_plausible ? spot : NULL;
+}
+
+/* A library may have come, or have taken the place of another. */
+static const struct spot *find_spot(struct walker *walker, const struct walk_start *start,
+				    uint64_t witness, uint64_t address, bool is_return_address)
+{
+	struct layout *layout = start->layout;
+	const struct spot *spot = known_spot(walker, layout, address, is_return_address);
+
+	if (spot || !start->pid || layout->last_look == walker->round)
+		return spot;
+	layout->last_look = walker->round;
+	if (!layout_look(layout, start->pid, witness))
+		return NULL;
+	layout_forget(layout, address);
+	return known_spot(walker, layout, address, is_return_address);
+}
+
+void walk(struct walker *walker, const struct walk_start *start, const struct stack_copy *copy)
+{
+	const struct arch *arch = start->target->arch;
+	enum report_level level = report_level;
+	int32_t pushed = arch->entry_frame.offset;
+	struct machine machine = { arch, copy, start->target->elf.word_size, { 0 }, { 0 } };
+	struct eh_rule fresh = { .base = arch->entry_frame.base, .offset = (uint64_t)pushed };
+	struct image *image = images_of_target(&walker->images, start->target);
+	uint64_t bias = layout_add_hit(start->layout, image, start->offset, copy->address)->bias;
+	size_t up_to_main = 0;
+
+	/* The user did not ask for these files. */
+	report_level = REPORT_QUIET;
+	for (unsigned i = 0; i < WALK_REGISTERS; i++) {
+		machine.values[i] = copy->registers[i];
+		machine.is_known[i] = i != WALK_RETURN || !pushed;
+	}
+	if (pushed)
+		fresh.callers[WALK_RETURN] = (struct eh_place){ -pushed, EH_AT_FRAME, 0 };
+
+	const struct spot *spot = images_spot(&walker->images, image, copy->address - bias, false);
+
+	for (walker->count = 0; spot;) {
+		const struct eh_rule *rule = &spot->rule;
+
+		/* Code without an unwind table has a caller all the same. */
+		if (!walker->count && start->is_entry && rule->base == EH_COMPUTED &&
+		    !spot->is_signal_frame)
+			rule = &fresh;
+		walker->frames[walker->count++] = spot;
+		walker->is_cut = !spot->rule.has_no_caller;
+		if (spot->is_main)
+			up_to_main = walker->count;
+		if (!walker->is_cut || walker->count == WALK_MAX_FRAMES ||
+		    !step_out(&machine, rule))
+			break;
+		spot = find_spot(walker, start, copy->address,
+				 machine.values[WALK_RETURN] &
+					 UINT64_MAX >> (64 - arch->walk.address_bits),
+				 !spot->is_signal_frame);
+		machine.is_known[WALK_RETURN] = false;
+	}
+	walker->whole_count = walker->count;
+	/* As in gdb. */
+	if (up_to_main) {
+		walker->count = up_to_main;
+		walker->is_cut = false;
+	}
+	report_level = level;
+}

@@ -1,0 +1,65 @@
+#include "watch/frames.h"
+
+#include <stdlib.h>
+
+#include "plan/landmarks.h"
+#include "support/report.h"
+
+void frames_take_landmark(struct walker *walker, struct watched_process *process,
+			  const struct site *site, const struct sample *sample)
+{
+	const struct event_format *format = &sample->source->format;
+	unsigned field = sample->source->first_own;
+	enum report_level level = report_level;
+
+	if (site->fetches->count == 1)
+		layout_add_hit(&process->layout, images_of_target(&walker->images, site->target),
+			       site->location.offset, sample_number(sample, field));
+	report_level = REPORT_QUIET;
+	for (; field + LINK_FIELDS <= format->field_count; field += LINK_FIELDS) {
+		struct span name =
+			record_string(&sample->record, &format->fields[field + LINK_NAME], 0);
+
+		if (!name.bytes)
+			break;
+
+		char *path = format_text("%.*s", (int)name.size, (const char *)name.bytes);
+
+		layout_add_link(&process->layout, &walker->images, path,
+				sample_number(sample, field + LINK_BIAS),
+				sample_number(sample, field + LINK_DYNAMIC));
+		free(path);
+	}
+	report_level = level;
+}
+
+void frames_put(struct columns *bytes, struct walker *walker, struct watched_process *process,
+		pid_t pid, const struct site *site, const struct stack_copy *copy)
+{
+	const struct point *point = site->point;
+	bool is_entry = point->kind == POINT_FUNCTION && point->state != STATE_COLD;
+
+	walk(walker,
+	     &(struct walk_start){ site->target, site->location.offset, is_entry, &process->layout,
+				   pid },
+	     copy);
+
+	struct span caller =
+		walker->whole_count > 1 ? walker->frames[1]->place : (struct span){ 0 };
+	struct frames_heading heading = { (uint32_t)caller.size };
+
+	columns_put_bytes(bytes,
+			  (struct span){ (unsigned char *)&heading, sizeof(heading), false });
+	columns_put_bytes(bytes, caller);
+	if (walker->is_cut)
+		columns_put(bytes, "...;");
+	for (size_t i = walker->count - 1; i; i--) {
+		columns_put_bytes(bytes, walker->frames[i]->name);
+		columns_put(bytes, ";");
+	}
+	/* Of several names, the one that was asked for. */
+	if (is_entry && !strchr(point->label->name, ';'))
+		columns_put(bytes, point->label->name);
+	else
+		columns_put_bytes(bytes, walker->frames[0]->name);
+}

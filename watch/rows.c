@@ -1,0 +1,68 @@
+#include "watch/rows.h"
+
+enum { SECONDS_WIDTH = 11, COMM_WIDTH = 15, TID_WIDTH = 7, PROBE_WIDTH = 6, INDENT = 2 };
+
+static void print_function(const struct rows *rows, const struct sighting *call)
+{
+	struct columns *out = rows->out;
+	struct span name = rows->hits->tallies[call->point].name;
+	size_t indent = INDENT * (size_t)call->depth, width = rows->hits->name_width;
+
+	if (!columns_begin(out, "function", -(int)width))
+		return;
+	columns_put_repeated(out, ' ', indent);
+	columns_put_text(out, name, 0);
+	if (out->style == ROWS_ALIGNED && indent + name.size < width)
+		out->padding = width - indent - name.size;
+}
+
+static void print_arguments(struct rows *rows, const struct sighting *call)
+{
+	const struct values *values = &rows->hits->values;
+	struct columns *out = rows->out;
+	bool is_json = out->style == ROWS_JSON;
+	const char *separator = is_json ? "\"" : "";
+
+	if (!columns_begin(out, "args", 0))
+		return;
+	columns_put(out, is_json ? "{" : "");
+	for (size_t i = 0; i < values->count; i++) {
+		const struct named_value *value = &values->items[i];
+
+		if (value->is_on_return != call->is_return ||
+		    (!value->fetch && !(value->form == FORM_TIME && rows->hits->pairs)))
+			continue;
+		columns_put(out, separator);
+		columns_put(out, value->name);
+		columns_put(out, is_json ? "\":" : "=");
+		if (value_put(out, value, call, true))
+			values_note_cut(&rows->cut_names, value);
+		separator = is_json ? ",\"" : " ";
+	}
+	columns_put(out, is_json ? "}" : "");
+	values_put_cut(out, &rows->cut_names);
+}
+
+void rows_print(const struct sighting *call, void *context)
+{
+	struct rows *rows = context;
+	struct columns *out = rows->out;
+	struct span probe = call->is_return ? SPAN_OF("return") : SPAN_OF("entry");
+
+	columns_number(out, "seconds", (call->time - rows->start_time) / 1000, 6, SECONDS_WIDTH);
+	columns_text(out, "comm", call->comm, -COMM_WIDTH);
+	if (out->style == ROWS_JSON)
+		columns_number(out, "pid", call->pid, 0, 0);
+	columns_number(out, "tid", call->thread, 0, TID_WIDTH);
+	columns_text(out, "probe", probe, -PROBE_WIDTH);
+	print_function(rows, call);
+	print_arguments(rows, call);
+	columns_end_row(out);
+}
+
+void rows_print_heading(struct rows *rows)
+{
+	rows->out->is_heading = rows->out->style == ROWS_ALIGNED;
+	if (rows->out->is_heading)
+		rows_print(&(struct sighting){ 0 }, rows);
+}

@@ -1,0 +1,64 @@
+/* The events whose records a run reads, and where a record has each value. */
+#ifndef WATCH_SOURCE_H
+#define WATCH_SOURCE_H
+
+#include "kernel/fetch.h"
+#include "kernel/page.h"
+
+enum source_kind {
+	/* The plan's events, in the order of their roles. */
+	SOURCE_ENTRY,
+	SOURCE_RETURN,
+	SOURCE_PASS,
+	SOURCE_MOVE,
+	SOURCE_MARK,
+	/* Twins of those, on the same sites. */
+	SOURCE_REJECTED, /* the entries that the kernel's filter keeps from SOURCE_ENTRY */
+	SOURCE_SPARE,    /* comes after, with the starts of strings that may be too long */
+	SOURCE_STACK,    /* comes before, with registers and a piece of the stack */
+	SOURCE_RELAY,    /* comes before a return, and raises SOURCE_RESULT */
+	SOURCE_RESULT,   /* see kernel/relay.h */
+	/* The kernel's own. */
+	SOURCE_EXEC, /* its fields: the thread's old ID, and the program's path */
+	SOURCE_EXIT,
+	SOURCE_CLONE, /* its fields: the new thread's ID, and the flags of clone() */
+	SOURCE_KINDS,
+};
+
+/*
+ * Our own arguments come before the user's. After a string that is too long, the kernel would give
+ * that the room meant for COMM, and so cut it short instead of marking a fault.
+ */
+enum { FIELD_SITE, FIELD_STACK, FIELD_COMM, FIELD_GOROUTINE, OWN_FIELDS };
+
+/* The user's are numbered from 1, and the entry and the return may both be full. */
+enum { MAX_VALUES = 2 * TRACEFS_MAX_ARGUMENTS + 2 };
+
+/* A record must fit a page. Two of these do, with room for the hit's own. */
+enum { STACK_PIECE_SIZE = 1888, STACK_PIECES = 4 };
+
+struct source {
+	enum source_kind kind;
+	bool has_spare;
+	uint16_t spare_size;   /* of each string's array there; in the spare and in its twin */
+	uint8_t piece;         /* of SOURCE_STACK, which it is */
+	uint8_t first_own;     /* the field at which a twin's additions start */
+	uint8_t string_fields; /* how many SOURCE_SPARE has for each string: the text, its pointer,
+				  ... */
+	uint8_t field_of[MAX_VALUES][PART_COUNT]; /* 0 if it lacks that part */
+	struct event_format format;
+};
+
+/* A hit's record. Its bytes may be followed by more, which other records brought. */
+struct sample {
+	struct record record;
+	const struct source *source;
+	uint32_t extra_start; /* of those bytes, or 0 */
+};
+
+static inline uint64_t sample_number(const struct sample *sample, unsigned field)
+{
+	return record_number(&sample->record, &sample->source->format.fields[field], 0);
+}
+
+#endif

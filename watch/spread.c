@@ -1,0 +1,84 @@
+#include "watch/spread.h"
+
+#include "support/memory.h"
+#include "support/search.h"
+
+enum { FINE_BITS = 6, WORD_BITS = 64, LEAST_INDEX = -WORD_BITS - 1 };
+
+static uint64_t rank_of(const void *buckets, size_t position)
+{
+	return (uint64_t)((int64_t)((const struct bucket *)buckets)[position].index - LEAST_INDEX);
+}
+
+static void add(struct spread *spread, int32_t index, uint64_t number)
+{
+	size_t position = search_first(spread->buckets, spread->count,
+				       (uint64_t)((int64_t)index - LEAST_INDEX), rank_of);
+
+	if (position == spread->count || spread->buckets[position].index != index) {
+		spread->buckets = grow(spread->buckets, spread->count, sizeof(struct bucket));
+		memmove(&spread->buckets[position + 1], &spread->buckets[position],
+			(spread->count++ - position) * sizeof(struct bucket));
+		spread->buckets[position] = (struct bucket){ .index = index };
+	}
+	spread->buckets[position].count++;
+	spread->buckets[position].sum += number;
+}
+
+static int32_t bit_length(uint64_t number)
+{
+	return number ? WORD_BITS - __builtin_clzll(number) : 0;
+}
+
+void spread_add_coarse(struct spread *spread, long double amount)
+{
+	long double size = amount < 0 ? -amount : amount;
+
+	if (__builtin_isnan(amount))
+		return;
+
+	uint64_t whole = size < (long double)UINT64_MAX ? (uint64_t)size : UINT64_MAX;
+
+	/* A negative power of two is its bucket's least number too. */
+	add(spread,
+	    amount < 0 ? -1 - bit_length(whole - ((long double)whole == size)) : bit_length(whole),
+	    0);
+}
+
+void spread_print_bound(struct columns *out, const char *name, int32_t index, int width)
+{
+	char text[sizeof("-18446744073709551616")], *start = &text[sizeof(text) - 1];
+	int32_t power = index < 0 ? -1 - index : index - 1;
+
+	if (!columns_begin(out, name, width))
+		return;
+	/* The last digit of a power of two is never 0, and the greatest takes 65 bits. */
+	uint64_t rest = power < 0 ? 0 : power < WORD_BITS ? UINT64_C(1) << power : UINT64_MAX;
+
+	*start = '\0';
+	do
+		*--start = (char)('0' + rest % 10);
+	while (rest /= 10);
+	text[sizeof(text) - 2] = (char)(text[sizeof(text) - 2] + (power == WORD_BITS));
+	if (index < 0)
+		*--start = '-';
+	if (out->style == ROWS_ALIGNED && (int)strlen(start) < width)
+		columns_put_repeated(out, ' ', (size_t)width - strlen(start));
+	columns_put(out, start);
+}
+
+void spread_add_fine(struct spread *spread, uint64_t number)
+{
+	int32_t shift = bit_length(number >> (FINE_BITS + 1));
+
+	add(spread, (shift << FINE_BITS) + (int32_t)(number >> shift), number);
+}
+
+uint64_t spread_percentile(const struct spread *spread, uint64_t total, unsigned percent)
+{
+	const struct bucket *bucket = spread->buckets;
+
+	for (uint64_t rank = (total * percent + 99) / 100; rank > bucket->count; bucket++)
+		rank -= bucket->count;
+	return bucket->sum / bucket->count;
+}

@@ -1,0 +1,98 @@
+/* The values of a call, by the names that -w, -k and -H know them by. */
+#ifndef WATCH_VALUES_H
+#define WATCH_VALUES_H
+
+#include "plan/plan.h"
+#include "watch/columns.h"
+#include "watch/source.h"
+
+/* A call as a view sees it: at its entry, or at its return. */
+struct sighting {
+	const struct sample *entry, *exit; /* NULL if not seen, or not kept */
+	uint64_t time;
+	uint32_t point, thread, pid;
+	struct span comm;
+	unsigned depth;
+	bool is_return;
+	bool counts; /* this is the one time that it adds to CALLS */
+	bool is_timed;
+	uint64_t duration, self_time; /* nanoseconds */
+};
+
+/* How the entry's extra bytes hold its frames; and a return's are its FORM_RESULT, less the length.
+ */
+struct frames_heading {
+	uint32_t caller_size; /* the caller's text follows, and then the stack's */
+};
+
+struct named_value {
+	char name[TRACEFS_MAX_ARGUMENT_NAME + 1];
+	const struct fetch *fetch; /* NULL if the user did not type it */
+	uint8_t form;              /* enum value_form */
+	uint8_t word_size;         /* of the process */
+	uint8_t count;             /* of its elements */
+	bool is_on_return;
+	bool is_used, is_filtered;
+};
+
+/* The user's in their order, and then those that every call has. */
+struct values {
+	struct named_value *items;
+	size_t count, typed_count;
+};
+
+/* The caller frees the items. */
+void values_make(struct values *values, const struct plan *plan);
+
+/* NULL if none has that name. The entry and the return may both have one. */
+struct named_value *values_find(const struct values *values, struct word name, bool prefers_return);
+
+/* That of this fetch, or NULL if it is none of the user's. */
+const struct named_value *values_of_fetch(const struct values *values, const struct fetch *fetch);
+
+/* The first with that form that is used, or NULL. */
+const struct named_value *values_using(const struct values *values, enum value_form form);
+
+/* The names, between spaces, for the caller to free. */
+char *values_names(const struct values *values);
+
+bool value_is_text(const struct named_value *value);
+bool value_is_number(const struct named_value *value);
+
+enum reading_kind {
+	READING_UNKNOWN,
+	READING_FAULT,
+	READING_TEXT,
+	READING_NAMES, /* ours, and so without quotes */
+	READING_CHARACTER,
+	READING_HEX,
+	READING_UNSIGNED,
+	READING_SIGNED, /* `number` has been extended */
+	READING_TIME,
+	READING_F32,
+	READING_F64,
+};
+
+struct value_reading {
+	enum reading_kind kind;
+	bool is_cut;
+	uint64_t number;
+	struct span text;
+};
+
+struct value_reading value_read(const struct named_value *value, const struct sighting *call,
+				unsigned element);
+
+/* Of one that is a character or any later kind; a time in microseconds. */
+long double reading_amount(const struct value_reading *reading);
+
+/* As the kernel prints it, but escaped. Tells whether it was cut, which JSON does not show. */
+bool value_put(struct columns *out, const struct named_value *value, const struct sighting *call,
+	       bool has_quotes);
+
+/* Collects such values of a JSON row in `names`, which is a JSON row too; then adds their column.
+ */
+void values_note_cut(struct columns *names, const struct named_value *value);
+void values_put_cut(struct columns *out, struct columns *names);
+
+#endif
