@@ -1,8 +1,11 @@
 VERSION = 1.0.0
 
 # By default small, but fast in the files that run once for each symbol.
-CFLAGS ?= $(if $(filter $(HOT:=.c),$<),$(FAST),-Os) -fno-asynchronous-unwind-tables
+CFLAGS ?= $(if $(filter $(HOT:=.c),$<),$(FAST),$(SMALL)) -fno-asynchronous-unwind-tables
+LDFLAGS ?= -Wl,-z,noseparate-code
 FAST = -O2 -falign-functions=1
+GCC_12 = -Oz -fno-move-loop-invariants -fno-caller-saves -fno-tree-dominator-opts
+SMALL := $(shell $(CC) -Werror $(GCC_12) -E - </dev/null >/dev/null 2>&1 && echo $(GCC_12) || echo -Os)
 HOT = $(addprefix find/,functions symbols) match/sieve support/memory support/report arch/x86decode \
 	$(addprefix demangle/,demangle text itanium itanium_parser itanium_printer itanium_names)
 
@@ -60,12 +63,17 @@ clean:
 # Development. Neither the tests nor the benchmark touch this machine's tracefs.
 
 PROGRAMS = UPROBE="$(abspath $(BIN))" DEMANGLE_FILTER="$(abspath $(BUILD)/demangle-filter)" \
-	SITES="$(abspath $(BUILD)/sites)" ANNOTATE="$(abspath $(BUILD)/annotate)"
+	SITES="$(abspath $(BUILD)/sites)" ANNOTATE="$(abspath $(BUILD)/annotate)" \
+	REPLAY="$(abspath $(BUILD)/replay)" SHOW="$(abspath $(BUILD)/show)"
 
 $(BUILD)/demangle-filter: $(BUILD)/tests/demangle/filter.o $(filter $(BUILD)/demangle/%,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 $(BUILD)/sites: $(BUILD)/tests/sites.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+$(BUILD)/replay $(BUILD)/show: $(BUILD)/%: $(BUILD)/tests/fixtures/watch/%.o \
+		$(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 $(BUILD)/annotate: $(BUILD)/tests/decoder/annotate.o $(BUILD)/elfparse.o \
@@ -79,7 +87,7 @@ TESTS = tests
 
 test: test-host test-live
 
-test-host: $(BIN) $(BUILD)/demangle-filter $(BUILD)/sites $(BUILD)/annotate
+test-host: $(BIN) $(addprefix $(BUILD)/,demangle-filter sites annotate replay show)
 	$(PROGRAMS) bats --tap $(TESTS)
 
 test-live: $(BIN)
@@ -107,6 +115,6 @@ $(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(filter-out $(BUILD)/uprobe.o,$(OBJECT
 lint:
 	tests/lint $(DIALECT)
 
--include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/tests/*/*.d)
+-include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/tests/*/*/*.d)
 .SECONDARY:
 .PHONY: all always install uninstall dist clean test test-host test-live agreement bench fuzz lint

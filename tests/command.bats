@@ -17,6 +17,10 @@ setup() {
 	done
 }
 
+@test "-h fits one screen" {
+	(($(uprobe -h | wc -l) <= 27 && $(uprobe -h | wc -L) <= 80))
+}
+
 @test "-h, the manual and both completions know every option" {
 	letters=$(sed -n 's/^#define OPTION_LETTERS "\(.*\)"/\1/p' "$ROOT/uprobe.c" | tr -d : | fold -w 1)
 	(($(wc -l <<<"$letters") > 20))
@@ -55,6 +59,26 @@ setup() {
 		only once|-g a -g b ./lib first
 		one operand too many|-l ./lib first %di
 		one operand too many|-L ./lib
+		-d x: is not a number of seconds|-t -d x ./lib first
+		-d 0: is not a number of seconds|-c -d 0 ./lib first
+		-d -1: is not a number of seconds|-c -d -1 ./lib first
+		-d 5s: is not a number of seconds|-c -d 5s ./lib first
+		-d nan: is not a number of seconds|-c -d nan ./lib first
+		-I 1.2.3: is not a number of seconds|-c -I 1.2.3 ./lib first
+		-m 0: is not a count|-t -m 0 ./lib first
+		-m 1.5: is not a count|-t -m 1.5 ./lib first
+		is not a count|-t -m 99999999999999999999 ./lib first
+		-k: can be given only once|-c -k pid -k tid ./lib first
+		-d: needs -t or -c|-d 1 ./lib first
+		-k: needs -c|-k pid ./lib first
+		-j: needs -t, -c, -l or -L|-nj ./lib first
+		-H: cannot be used with -t|-tb -H us ./lib first
+		-I: cannot be used with -t|-t -I 1 ./lib first
+		-o: cannot be used with -l|-l -o out ./lib
+		-j: cannot be used with -C|-Cj
+		-P: needs -b|-cP ./lib first
+		-P: cannot be used with -H|-cbP -H us ./lib first
+		-d: options go before FILE|-c ./lib first -d 1
 	END
 }
 

@@ -10,7 +10,7 @@
 
 int main(int argc, char **argv)
 {
-	static const char *const roles[ROLE_COUNT] = { "enter", "leave", "pass", "move" };
+	static const char *const roles[ROLE_COUNT] = { "enter", "leave", "pass", "move", "mark" };
 	static struct matches matches;
 	static struct plan plan;
 	struct plan_request request = {

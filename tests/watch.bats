@@ -10,12 +10,6 @@ CLONE_THREAD=0x10000
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	gcc -O0 -D_GNU_SOURCE -pthread -o work "$SOURCES/watch/work.c"
-	gcc -std=c11 -D_GNU_SOURCE -I"$ROOT" -fsanitize=undefined -fno-sanitize-recover=all -c \
-		-ffunction-sections "$ROOT"/watch/{calls,columns,hits,processes}.c "$ROOT"/kernel/{format,page}.c \
-		"$ROOT"/support/{memory,numbertable,report,word}.c "$ROOT/find/exits.c"
-	for driver in replay show; do
-		gcc -D_GNU_SOURCE -I"$ROOT" -fsanitize=undefined -Wl,--gc-sections -o $driver "$SOURCES/watch/$driver.c" ./*.o
-	done
 }
 
 setup() {
@@ -24,10 +18,10 @@ setup() {
 	work=$BATS_FILE_TMPDIR/work
 }
 
-replay() { "$BATS_FILE_TMPDIR/replay" "$1"; }
+replay() { "${REPLAY:-$ROOT/build/replay}" "$@"; }
 
 # durations LINE...: each return in this script for replay, with what it took in microseconds.
-durations() { printf '%s\n' "$@" | replay 8 | sed -n 's/.*return\t\(.\).*us=/\1=/p' | xargs; }
+durations() { printf '%s\n' "$@" | replay -tb | sed -n 's/.*return\t\(.\).*us=/\1=/p' | xargs; }
 
 # install GROUP/EVENT PATH OFFSET HITS
 install() {
@@ -35,10 +29,9 @@ install() {
 	printf '  %s %-44s %15s\n' "$2" "${1#*/}" "$4" >>uprobe_profile
 }
 
-# bats test_tags=own_build
 @test "pages of 32-bit and 64-bit kernels are read, with every kind of item" {
-	for word_size in 4 8; do
-		exits 0 replay $word_size <<-END
+	for options in -tb -tb4; do
+		exits 0 replay $options <<-END
 			time 5000000000
 			wide 1000 7 0xfffffff0
 			padding 2000 8 16
@@ -51,54 +44,27 @@ install() {
 	done
 }
 
-# shown CONVERSIONS CODE NUMBER...: the numbers, packed by that code of Python's, as one field.
-shown() {
-	python3 -c 'import struct, sys
-sys.stdout.buffer.write(struct.pack(sys.argv[1], *(int(word, 0) for word in sys.argv[2:])))' \
-		"$(($# - 2))$2" "${@:3}" >record
-	"$BATS_FILE_TMPDIR/show" <record "$(printf '\nID: 1\n\tfield:x n;\toffset:0;\tsize:%d;\n\nprint fmt: "() n=%s"' \
-		"$(wc -c <record)" "$1")"
-}
-
-# bats test_tags=own_build
-@test "a value is printed as its type says, at both ends of every width" {
-	same "$(shown '{%d,%d,%d,%d}' b -128 -1 0 127)" 'n={-128,-1,0,127}'
-	same "$(shown '{%d,%d,%d}' h -32768 -1 32767)" 'n={-32768,-1,32767}'
-	same "$(shown '{%d,%d,%d}' i -2147483648 -1 2147483647)" 'n={-2147483648,-1,2147483647}'
-	same "$(shown %Ld q -9223372036854775808)" n=-9223372036854775808
-	same "$(shown %Ld q -1) $(shown %Ld q 9223372036854775807)" 'n=-1 n=9223372036854775807'
-	same "$(shown %u B 255) $(shown %u H 65535) $(shown %u I 4294967295)" 'n=255 n=65535 n=4294967295'
-	same "$(shown %Lu Q 18446744073709551615)" n=18446744073709551615
-	same "$(shown 0x%x i -2) $(shown 0x%Lx q -2)" 'n=0xfffffffe n=0xfffffffffffffffe'
-	same "$(shown "'%c'" B 65) $(shown "'%c'" B 27)" "n='A' n='\\x1b'"
-}
-
-# bats test_tags=own_build
 @test "a call ends in any thread of its process, in any order, and in no other process" {
 	same "$(durations 'f+ 1 1 64' 'f+ 1000 1025 64' 'f- 1000 1 64' 'f- 5000 1025 64')" 'f=2.000 f=6.000'
 	same "$(durations "clone 1 1 2 $CLONE_THREAD" 'f+ 1 1 64' 'f+ 1000 1 32' 'f- 1000 3 64' \
 		'f- 1000 2 64' 'f- 1000 2 32')" 'f=3.000 f=3.000'
 }
 
-# bats test_tags=own_build
 @test "a return takes only an entry of its function at its own place on the stack" {
 	same "$(durations 'f+ 1 1 64' 'f- 1000 1 48' 'g- 1000 1 64' 'f- 1000 1 64' 'f- 1000 1 64')" f=3.000
 	same "$(durations 'k+ 1 1 64' 'k- 1000 1 48' 'k- 1000 1 64' 'k- 1000 1 64')" 'k=? k=2.000 k=?'
 }
 
-# bats test_tags=own_build
 @test "a call that was unwound never takes the return of the next one in its place" {
 	same "$(durations 'f+ 1 1 64' 'f+ 1000 1 64' 'f- 2000 1 64' 'f- 1000 1 64')" f=2.000
 	same "$(durations 'f+ 1 1 64' 'f>g 1000 1 64' 'g+ 0 1 64' 'g+ 1000 1 64' 'g- 1000 1 64')" g=1.000
 }
 
-# bats test_tags=own_build
 @test "a function that calls without a frame keeps its call, until it is entered anew" {
 	same "$(durations 'g+ 1 1 64' 'f+ 1000 1 64' 'f- 1000 1 64' 'g- 1000 1 64')" 'f=1.000 g=3.000'
 	same "$(durations 'g+ 1 1 64' 'f+ 1000 1 64' 'g+ 1000 1 64' 'g- 1000 1 64' 'g- 1000 1 64')" g=1.000
 }
 
-# bats test_tags=own_build
 @test "a jump hands a call on, loops, or loses sight of it" {
 	same "$(durations 'f+ 1 1 64' 'f>g 1000 1 64' 'g+ 1000 1 64' 'g- 1000 1 64')" 'g=1.000 f=3.000'
 	same "$(durations 'f+ 1 1 64' 'f>f 1000 1 64' 'f+ 1000 1 64' 'f- 1000 1 64')" f=3.000
@@ -106,25 +72,21 @@ sys.stdout.buffer.write(struct.pack(sys.argv[1], *(int(word, 0) for word in sys.
 	same "$(durations 'f+ 1 1 64' 'f>? 1000 1 64' 'g+ 1000 1 64' 'g- 1000 1 64')" 'f=? g=1.000'
 }
 
-# bats test_tags=own_build
 @test "calls move with their stack, and those that it lands on are over" {
 	same "$(durations 'g+ 1 1 '{60,64,96,128,1032} 'move 995 1 64 1000 64' 'g- 1000 1 '{64,96,1000,1032,1032,60,128})" \
 		'g=3.998 g=4.997 g=6.999 g=7.996'
 }
 
-# bats test_tags=own_build
 @test "a process's calls end with its last thread, and with its exec under either ID" {
 	same "$(durations 'f+ 1 1 64' 'exit 1 1' 'f- 1 1 64')" ''
 	same "$(durations "clone 1 1 2 $CLONE_THREAD" 'f+ 1 1 64' 'exit 1 1' 'f- 1 2 64')" f=0.002
 	same "$(durations 'k+ 1 '{1,2,3}' 64' 'exec 1 1 2' 'k- 1 '{1,2,3}' 64')" 'k=? k=? k=0.004'
 }
 
-# bats test_tags=own_build
 @test "a forked child returns from its parent's calls, without a time" {
 	same "$(durations 'f+ 1 1 64' 'clone 1000 1 2 0' 'f- 1000 2 64' 'f- 1000 1 64')" 'f=? f=3.000'
 }
 
-# bats test_tags=own_build
 @test "while records of another CPU are missing, nothing is paired" {
 	for name in f k; do
 		same "$(durations "$name+ 1000 1 64" 'loss 5000' "$name+ 1000 2 64" "$name+ 4000 3 64" \
@@ -132,7 +94,6 @@ sys.stdout.buffer.write(struct.pack(sys.argv[1], *(int(word, 0) for word in sys.
 	done
 }
 
-# bats test_tags=own_build
 @test "exits pair 2,000 deep; of the kernel's return probes at one place the newest 64 are kept" {
 	mapfile -t script < <(seq -f 'f+ 1000 1 %g' 8000 -4 4 && seq -f 'f- 0 1 %g' 4 4 8000)
 	same "$(durations "${script[@]}")" "$(seq -f f=%.3f 0 1999 | xargs)"

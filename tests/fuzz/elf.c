@@ -1,4 +1,4 @@
-/* libFuzzer target: a whole ELF file, from its header to the names of its events. */
+/* libFuzzer target: a whole ELF file, from its header to the names of its events and frames. */
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,11 +9,37 @@
 #include "find/select.h"
 #include "plan/events.h"
 #include "plan/naming.h"
+#include "plan/landmarks.h"
+#include "stack/walk.h"
 #include "support/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum mode { ADDS, ADDS_EXITS, WATCHES };
+
+/* On a stack of addresses that lie a little way into the functions. */
+static void walk_stacks(const struct plan *plan)
+{
+	static struct walker walker;
+	const struct target *target = plan->points.items->target;
+	struct layout layout = { 0 };
+	uint64_t words[64];
+
+	memset(&walker, 0, sizeof(walker));
+	walker.images.demangles = true;
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		words[i] = plan->points.items[i % plan->points.count].label->address + i;
+	for (size_t i = 0; i < COUNT_OF(words) / 2; i++) {
+		struct stack_copy copy = { words[i], { 0, 16, 32, words[i + 1] },
+					   { (unsigned char *)words, sizeof(words), false } };
+		struct walk_start start = { target, 0, i % 2, &layout, 0 };
+
+		if (elf_code_offset(&target->elf, copy.address, &start.offset))
+			walk(&walker, &start, &copy);
+	}
+	layout_free(&layout);
+	images_free(&walker.images);
+}
 
 static void plan_probes(struct matched_file *file, const struct pattern *pattern, enum mode mode)
 {
@@ -32,9 +58,12 @@ static void plan_probes(struct matched_file *file, const struct pattern *pattern
 		events_for_each_point(&plan);
 		naming_apply(&plan, &(struct naming){ .group = "", .installed = &installed });
 	}
+	if (mode == WATCHES && !pattern->text && plan.site_count && target->arch->walk.names) {
+		landmarks_add(&plan);
+		walk_stacks(&plan);
+	}
 	for (const struct site *site = plan.sites; plan.site_count--; site++)
-		if (!(site->body && site->body->module->library) &&
-		    site->location.offset >= target->file.contents.size)
+		if (site->location.offset >= site->target->file.contents.size)
 			abort();
 	if (plan.points.count)
 		folding_note(plan.points.items, 1);

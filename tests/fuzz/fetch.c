@@ -1,10 +1,11 @@
-/* libFuzzer target: "AK ARGUMENTS", where A picks the architecture and K the kinds of probe. */
+/* libFuzzer target: "AK ARGUMENTS", where A picks the architecture and K the kinds of probe and
+ * of command. A filter may follow a tab. */
 #include <stdlib.h>
 
 #include "kernel/line.h"
 #include "plan/validity.h"
 #include "support/report.h"
-#include "watch/filter.h"
+#include "watch/fields.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -39,15 +40,40 @@ static void check_typed(const struct fetch_list *typed, const char *operand)
 }
 
 /* The operand serves as the filter too, since it holds the names. */
-static void check_filter(const struct placed_arguments *placed, const char *operand)
+static void check_run(const struct placed_arguments *placed, const struct elf *elf, const char *operand)
 {
-	struct point point = { 0 };
+	static struct target target;
+	static struct source source;
+	static struct hits hits;
+	struct point point = { .target = &target };
+	struct site site = { .point = &point, .target = &target, .fetches = &placed->on_entry };
 	struct plan plan = { .points = { &point, 1 },
+			     .sites = &site,
 			     .arguments = { *placed },
 			     .on_return = &placed->on_return };
+	const char *filter = strchr(operand, '\t');
 
-	report_level = REPORT_QUIET;
-	(void)filter_check(operand, &plan);
+	target.elf = *elf;
+	hits.plan = &plan;
+	hits.own_field_count = FIELD_COMM + 1;
+	values_make(&hits.values, &plan);
+	if (!filter_make(&hits.filter, filter ? filter : operand, &hits.values, true) && hits.filter.is_ours)
+		filter_passes(&hits.filter, &(struct sighting){ .comm = SPAN_OF("comm"), .is_timed = true });
+	for (size_t i = 0; i < hits.values.typed_count; i++)
+		hits.values.items[i].is_used = true;
+
+	struct own_fields own = fields_choose(&hits);
+
+	for (int is_spare = false; is_spare <= true; is_spare++) {
+		struct fetch_list fields;
+
+		source.kind = is_spare ? SOURCE_SPARE : SOURCE_ENTRY;
+		if (!fields_of_site(&fields, &source, &own, &site))
+			check_placed(&fields);
+		free(fields.items);
+	}
+	filter_free(&hits.filter);
+	free(hits.values.items);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -59,16 +85,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (size < 2)
 		return 0;
+	report_level = REPORT_QUIET;
 
 	char *operand = strndup((const char *)data + 2, size - 2);
 	struct elf elf = {
 		.machine = machines[data[0] % COUNT_OF(machines)],
 		.word_size = data[0] & 8 ? 4 : 8,
-		.file.big_endian = data[0] & 64,
+		.file = { data, size, data[0] & 64 },
 	};
 	struct argument_rules rules = {
 		.wants_entry = data[1] % 4 != 1,
 		.wants_return = data[1] % 4 != 0,
+		.is_watched = data[1] >= 'a',
 		.elf = &elf,
 		.convention = data[1] / 4 % CONVENTION_COUNT,
 	};
@@ -76,10 +104,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!arguments_parse(&typed, &operand, 1)) {
 		check_typed(&typed, operand);
 		if (!arguments_place(&placed, &typed, &rules)) {
-			check_placed(&placed.on_entry);
-			check_placed(&placed.on_return);
-			(void)validity_check(&placed.on_entry, abi_of(&elf));
-			check_filter(&placed, operand);
+			if (!rules.is_watched) {
+				check_placed(&placed.on_entry);
+				check_placed(&placed.on_return);
+			}
+			if (!validity_check(&placed.on_entry, abi_of(&elf)))
+				check_run(&placed, &elf, operand);
 		}
 	}
 	arguments_free(&placed);

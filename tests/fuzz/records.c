@@ -3,19 +3,12 @@
  * format, a NUL, and pages. A text that does not parse gives way to a real one, and with one of
  * the options each three bytes after the texts stand for a well-formed record.
  */
-#include <stdlib.h>
-
 #include "tests/fixtures/watch/madeup.h"
 
-enum {
-	PRINTS = 1,
-	PAIRS = 2,
-	ALIGNED = 4,
-	POPS = 8,
-	WELL_FORMED = 16,
-	FILTER_SHIFT = 5,
-	RETURNS = 128
-};
+enum { PRINTS = 1, PAIRS = 2, JSON = 4, POPS = 8, WELL_FORMED = 16, QUESTION_SHIFT = 5, RETURNS = 128 };
+
+/* Of the fields below. */
+enum { VALUE_FIELD = FIELD_COMM, SPARE_FIELD = 3, LEAST_FIELDS = 6 };
 
 static const char real_page[] = "\tfield: local_t commit;\toffset:8;\tsize:8;\n"
 				"\tfield: char data;\toffset:16;\tsize:240;\n";
@@ -29,7 +22,7 @@ static const char real_event[] =
 	"\tfield:u8 size;\toffset:17;\tsize:1;\n"
 	"\nprint fmt: \"(%lx) function=%u stack=0x%Lx comm=\\\"%s\\\" list={%d,%d} from=%u size=%u\"\n";
 
-static struct hits hits;
+static struct hits *const hits = &views.hits;
 static struct source sources[SOURCE_KINDS];
 
 static char *take_text(struct span *input)
@@ -49,11 +42,18 @@ static void take_formats(struct span *input, struct page_format *page_format)
 	    !format_parse_page(page_format, real_page))
 		abort();
 	if ((!format_parse_event(&sources->format, event_text) ||
-	     sources->format.field_count < hits_own_field_count(&hits) + MOVE_FIELDS) &&
+	     sources->format.field_count < LEAST_FIELDS) &&
 	    !format_parse_event(&sources->format, real_event))
 		abort();
 	for (unsigned kind = SOURCE_KINDS; kind--;) {
-		sources[kind] = (struct source){ kind, kind <= SOURCE_RETURN, sources->format };
+		sources[kind] = (struct source){ .kind = kind,
+						 .has_spare = kind <= SOURCE_RETURN,
+						 .spare_size = 4,
+						 .first_own = SPARE_FIELD,
+						 .string_fields = 3,
+						 .format = sources->format };
+		sources[kind].field_of[VALUE_N][PART_DATA] = kind == SOURCE_SPARE ? SPARE_FIELD : VALUE_FIELD;
+		sources[kind].field_of[VALUE_R][PART_DATA] = kind == SOURCE_RETURN;
 		sources[kind].format.id = kind + 1;
 	}
 	free(page_text);
@@ -72,7 +72,7 @@ static void take_pages(struct span input, const struct page_format *format)
 		if (page.follows_loss)
 			loss_end = page.record.time;
 		for (; page.record.bytes.bytes; page_advance(&page))
-			hits_take(&hits, &page.record, loss_end);
+			hits_take(hits, &page.record, loss_end);
 	}
 }
 
@@ -81,32 +81,37 @@ static void take_well_formed(struct span input)
 	for (uint64_t time = 1; input.size >= 3; input = span_from(input, 3), time++) {
 		unsigned what = input.bytes[0];
 		unsigned site = what & 15;
-		enum source_kind kind = site < COUNT_OF(sites) ? source_of_site(site)
+		enum source_kind kind = site < COUNT_OF(sites) ? (enum source_kind)sites[site].role
 							       : SOURCE_KINDS - 1 - (15 - site);
+
+		if (kind == SOURCE_STACK && what >> 7)
+			kind = SOURCE_SPARE;
+
+
 		uint32_t words[7] = { 1 + kind, 1 + (what >> 4 & 3) };
 
-		words[2] = what >> 6;
+		words[2] = what >> 6 ? UINT32_MAX : 0;
+		words[3] = span_u8(input, 1) & 1 ? 8 << 16 | 8 : 0; /* a string, or a fault */
 		words[4] = 4 * (uint32_t)span_u16(input, 1);
 		words[6] = site < COUNT_OF(sites) ? site : what >> 6;
 		hits_take(
-			&hits,
+			hits,
 			&(struct record){ time, { (unsigned char *)words, sizeof(words), false } },
 			what == 0xff ? time + 2 : 0);
 	}
 }
 
-/* Whatever the records hold, each line has its columns and no other control character. */
-static void check_lines(const char *text, size_t length)
+/* Whatever the records hold, all lines have as many columns, and no other control character. */
+static void check_lines(void)
 {
-	unsigned expected = hits.out.is_aligned ? 0
-			    : hits.prints       ? 5
-			    : hits.pairs        ? 4
-						: 1,
-		 tabs = 0;
+	const struct columns *rows = &views.output.rows;
+	unsigned expected = 0, tabs = 0;
 
-	for (size_t i = 0; i < length; i++) {
-		unsigned char byte = (unsigned char)text[i];
+	for (size_t i = 0; i < rows->length; i++) {
+		unsigned char byte = (unsigned char)rows->text[i];
 
+		if (byte == '\n' && !expected)
+			expected = tabs;
 		if (byte == '\n' ? tabs != expected : byte != '\t' && (byte < ' ' || byte == 0x7f))
 			abort();
 		tabs = byte == '\n' ? 0 : tabs + (byte == '\t');
@@ -117,50 +122,35 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct span input = { data, size, false },
-		    name = { (const unsigned char *)"f\n", 2, false };
-	struct tally tallies[MADE_UP_POINTS] = { { .name = name },
-						 { .name = name },
-						 { .name = name } };
-	char unseen_values[] = "retval=?";
-	unsigned options = span_u8(input, 0);
+	struct span input = { data, size, false };
+	unsigned choices = span_u8(input, 0), question = choices >> QUESTION_SHIFT & 3;
+	struct options options = { .has = { ['c'] = !(choices & PRINTS),
+					    ['b'] = choices & PAIRS,
+					    ['r'] = choices & RETURNS,
+					    ['j'] = choices & JSON } };
 	struct page_format page_format;
-	size_t length;
-	char *text;
 
 	if (!size)
 		return 0;
+	report_level = REPORT_QUIET;
 	input = span_from(input, 1);
-	hits = (struct hits){
-		.prints = options & PRINTS,
-		.shows_entries = options & PAIRS || !(options & RETURNS),
-		.shows_returns = options & (PAIRS | RETURNS),
-		.unseen_values = unseen_values,
-		.filter_place = (options >> FILTER_SHIFT & 3) % 3,
-		.out = { open_memstream(&text, &length), options & ALIGNED },
-		.sources = sources,
-		.source_count = SOURCE_KINDS,
-		.tallies = tallies,
-		.tally_count = COUNT_OF(tallies),
-	};
-	arch = (struct arch){ .least_popped = options & POPS ? 4 : 0,
-			      .most_popped = options & POPS };
-	hits_prepare(&hits, &plan);
+	options.filter = question == 1 ? "n ~ 'a*' || tid == 1" : question == 2 ? "r > 4 || pid == 1" : NULL;
+	options.keys = options.has['c'] && question ? "n,comm,r" : NULL;
+	options.histogram = options.has['c'] && question == 3 ? "r" : NULL;
+	options.has['P'] = options.has['c'] && options.has['b'] && !options.histogram;
+	arch = (struct arch){ .least_popped = choices & POPS ? 4 : 0, .most_popped = choices & POPS };
+	made_up_open(&options, "n=+0(%di):string", "r=$retval:s32");
+	hits->sources = sources;
+	hits->source_count = SOURCE_KINDS;
 	take_formats(&input, &page_format);
-	if (options & WELL_FORMED)
+	if (choices & WELL_FORMED)
 		take_well_formed(input);
 	else
 		take_pages(input, &page_format);
-	hits_finish(&hits);
-	hits_sort_tallies(&hits);
-	for (size_t i = 0; i < COUNT_OF(tallies) && !hits.prints; i++)
-		hits_print_tally(&hits, &tallies[i]);
-	calls_free(&hits.calls);
-	if (hits.calls.count)
+	hits_finish(hits);
+	summary_print(&views.summary, 0, check_lines);
+	if (hits->calls.count)
 		abort();
-	fclose(hits.out.stream);
-	check_lines(text, length);
-	free(text);
-	hits.tallies = NULL;
+	made_up_close();
 	return 0;
 }
