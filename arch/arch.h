@@ -84,6 +84,9 @@ struct arch {
 	} walk;
 	unsigned least_popped, most_popped; /* how far a return moves the stack pointer up */
 
+	/* How many first bytes of the code Go runs again, if it preempts a goroutine after them. */
+	unsigned (*go_restartable)(struct span code);
+
 	const struct decoder *decoder;
 	bool switch_adds_to_label; /* of its function, and not to the address of its table */
 	enum verdict (*judge)(const struct elf *elf, uint64_t offset);

@@ -75,6 +75,18 @@ static void each_reference(const struct elf *elf, struct span code, uint64_t add
 	}
 }
 
+/* The assembler builds large constants in x27, for the next instruction. Preemption loses x27. */
+static unsigned go_restartable(struct span code)
+{
+	const uint32_t mask = 0x1c00001f, immediate_to_x27 = 0x1000001b;
+	unsigned size = 0;
+
+	code.big_endian = false;
+	while (size < 16 && (span_u32(code, size) & mask) == immediate_to_x27)
+		size += 4;
+	return size;
+}
+
 static const struct abi abi = {
 	.name = "arm64",
 	.kernels = "aarch64",
@@ -98,6 +110,7 @@ const struct arch arch_arm64 = {
 	.relocations = { 1032, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_ABS64 },
 	.entry_frame = { .is_known = true, .base = 31 },
 	.walk = { { 31, 29, 19, 30 }, 48, "pc sp x29 x19 x30" },
+	.go_restartable = go_restartable,
 	.decoder = &arm64_decoder,
 	.switch_adds_to_label = true,
 	.judge = judge,

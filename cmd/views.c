@@ -6,6 +6,14 @@
 #include "plan/landmarks.h"
 #include "watch/labels.h"
 
+/* Only the kernel can say that it is none, and only if it is told of it. */
+static bool is_dubious(const struct fetch *fetch)
+{
+	return fetch->unclosed || fetch->trailer.length ||
+	       (fetch->form == FORM_KERNELS && fetch->base == FETCH_OTHER &&
+		!word_has_prefix(fetch->spelling, "@") && !word_has_prefix(fetch->spelling, "\\"));
+}
+
 /* -t shows them all. */
 static void use_typed_values(const struct hits *hits)
 {
@@ -15,7 +23,7 @@ static void use_typed_values(const struct hits *hits)
 		struct named_value *value = &hits->values.items[i];
 		struct word typed = value->fetch->typed;
 
-		value->is_used |= hits->prints;
+		value->is_used |= hits->prints || is_dubious(value->fetch);
 		if (!value->is_used && typed.start)
 			roll_add(&unused, "%.*s", (int)typed.length, typed.start);
 	}
@@ -55,6 +63,9 @@ void views_open(struct views *views, struct plan *plan, const struct options *op
 	must(hits_prepare(hits));
 	if (hits->stack_size)
 		landmarks_add(plan);
+	/* These may have the names of -S. */
+	for (size_t i = 0; hits->stack_size && i < plan->probed_count; i++)
+		images_of_target(&hits->walker.images, plan->probed[i].target);
 	events_fewest(plan);
 
 	must(output_open(&views->output, options->output, plan));

@@ -46,6 +46,20 @@ uint64_t gocode_past_check(const struct target *target, uint64_t start)
 	return elf_code_offset(&target->elf, past, &offset) ? past : start;
 }
 
+uint64_t gocode_entry(const struct target *target, uint64_t start)
+{
+	uint64_t past = gocode_past_check(target, start), offset;
+
+	if (past != start || !target->arch->go_restartable ||
+	    go_table_convention(&target->go, start) == CONVENTION_C)
+		return past;
+	past += target->arch->go_restartable(elf_bytes_at(&target->elf, start));
+	return elf_code_offset(&target->elf, past, &offset) &&
+			       !arch_instruction_hazard(&target->elf, offset)
+		       ? past
+		       : start;
+}
+
 static void each_memmove(const struct target *target, const struct go_function *caller,
 			 address_visitor *visit, void *context)
 {

@@ -1,4 +1,4 @@
-/* What Go's growing stacks mean for probes. Both need the architecture's decoder. */
+/* What Go's growing stacks mean for probes. All need the architecture's decoder. */
 #ifndef FIND_GOCODE_H
 #define FIND_GOCODE_H
 
@@ -9,6 +9,9 @@
  * after the check, which each call passes once; or `start` itself for any other code.
  */
 uint64_t gocode_past_check(const struct target *target, uint64_t start);
+
+/* The same, but also past what a function without a check may run twice at its start. */
+uint64_t gocode_entry(const struct target *target, uint64_t start);
 
 /*
  * Visits the address of each call of memmove(to, from, size) by which the runtime moves a

@@ -56,18 +56,23 @@ static struct fetch_list *add_site(const struct siting *siting, const struct tar
 	return list;
 }
 
-static const char *first_register(const struct siting *siting, const char *names)
+/* Reads the first of those registers, or with `is_memory` the word at an offset from it. */
+static const char *first_register(const struct siting *siting, const char *names, bool is_memory,
+				  int32_t offset)
 {
-	return plan_text(siting->plan, "%%%.*s", (int)strcspn(names, " "), names);
+	int length = (int)strcspn(names, " ");
+
+	return is_memory ? plan_text(siting->plan, "%+d(%%%.*s)", offset, length, names)
+			 : plan_text(siting->plan, "%%%.*s", length, names);
 }
 
 /* Where the loader first goes in that file, so an instruction starts there. */
-static uint64_t first_code(const struct target *target, bool is_loader)
+static uint64_t first_code(const struct elf *elf, bool is_loader)
 {
-	const struct elf *elf = &target->elf;
-	uint64_t address = 0;
+	uint64_t flags = 0, address = 0;
 
-	if (is_loader || file_is_at(&target->file, target->found.program->items->path))
+	elf_dynamic_value(elf, DT_FLAGS_1, &flags);
+	if (is_loader || elf->type == ET_EXEC || flags & DF_1_PIE)
 		return elf->entry;
 	if (elf_dynamic_value(elf, DT_INIT, &address) ||
 	    !elf_dynamic_value(elf, DT_INIT_ARRAY, &address))
@@ -84,20 +89,19 @@ static void add_list_readers(const struct siting *siting, const struct target *t
 	unsigned word = target->elf.word_size;
 	struct fetch_list *list;
 
-	if (debug && (list = add_site(siting, target, caller))) {
-		uint64_t offset = siting->plan->sites[siting->plan->site_count - 1].location.offset;
-		/* The kernel counts from where the file would start, were it all one segment. */
-		uint32_t first = (uint32_t)(debug + word - caller + offset);
-
-		add_links(list, plan_text(siting->plan, "@+%u", first), (int32_t)word);
-	}
+	/* Not by @+OFFSET, which older kernels add twice. */
+	if (debug && (list = add_site(siting, target, caller)))
+		add_links(list,
+			  first_register(siting, target->arch->walk.names, true,
+					 (int32_t)(debug + word - caller)),
+			  (int32_t)word);
 	if (*arguments && (list = add_site(siting, target, export_named(target, "dlsym"))))
-		add_links(list, first_register(siting, arguments), (int32_t)word);
+		add_links(list, first_register(siting, arguments, false, 0), (int32_t)word);
 }
 
 void landmarks_add(struct plan *plan)
 {
-	/* The list's fetches take some 2,000 bytes of a line. */
+	/* The list's fetches take some 1,000 bytes of a line. */
 	struct siting siting = { .plan = plan, .longest_fetches = TRACEFS_MAX_LINE / 2 };
 	struct module **modules = &plan->exits.modules;
 	struct fetch_list *list;
@@ -113,9 +117,10 @@ void landmarks_add(struct plan *plan)
 				   has_prefix(name, "libc-") || has_prefix(name, "libdl");
 		bool is_loader = is_named_so && export_named(target, "_dl_debug_state");
 
-		if (target->found.program &&
-		    (list = add_site(&siting, target, first_code(target, is_loader))))
-			fetch_list_add_own(list, first_register(&siting, target->arch->walk.names));
+		/* A process that is running has passed it. */
+		if (!target->found.pid &&
+		    (list = add_site(&siting, target, first_code(&target->elf, is_loader))))
+			fetch_list_add_own(list, first_register(&siting, target->arch->walk.names, false, 0));
 		/* The kernel follows pointers of its own width. */
 		if (is_named_so && target->elf.word_size == sizeof(long))
 			add_list_readers(&siting, target);

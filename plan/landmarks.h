@@ -9,9 +9,9 @@
 
 /*
  * A landmark's one fetch is its own address. Or it has these three for each of some entries of the
- * loader's list: as many as the kernel's longest fetch reaches.
+ * loader's list: as many as a fetch reaches, where kernels allow 8 dereferences.
  */
-enum { LINK_BIAS, LINK_DYNAMIC, LINK_NAME, LINK_FIELDS, LANDMARK_LINKS = 8 };
+enum { LINK_BIAS, LINK_DYNAMIC, LINK_NAME, LINK_FIELDS, LANDMARK_LINKS = 6 };
 
 /* Adds the sites, before the plan has events. */
 void landmarks_add(struct plan *plan);

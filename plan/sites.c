@@ -21,7 +21,7 @@ static void add_entry(const struct siting *siting, const struct point *point)
 	uint64_t offset = point->label->offset;
 
 	if (point->kind == POINT_FUNCTION && point->convention != CONVENTION_C)
-		offset += gocode_past_check(target, point->label->address) - point->label->address;
+		offset += gocode_entry(target, point->label->address) - point->label->address;
 	siting_add(siting, point, ROLE_ENTER, point->body, offset)->fetches =
 		&siting->plan->arguments[point->convention].on_entry;
 	if (point->body)

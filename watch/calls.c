@@ -321,12 +321,14 @@ static void inherit(struct calls *calls, const struct call *original, uint32_t t
 
 void calls_clone(struct calls *calls, uint32_t parent, uint32_t child, bool is_thread)
 {
-	if (parent == child)
+	struct watched_process *process = processes_of(&calls->processes, parent);
+	const struct watched_process *surveyed =
+		number_table_get(&calls->processes.by_thread, child, 0);
+
+	/* The parent ended before /proc was read, which has placed the child better. */
+	if (parent == child || (is_thread && surveyed && surveyed->is_sure && !process->is_sure))
 		return;
 	calls_end_thread(calls, child);
-
-	struct watched_process *process = processes_of(&calls->processes, parent);
-
 	if (is_thread) {
 		processes_join(&calls->processes, child, process);
 		return;

@@ -40,9 +40,11 @@ static struct watched_process *process_of(struct hits *hits, uint32_t thread)
 {
 	struct watched_process *process = processes_of(&hits->calls.processes, thread);
 
-	if (!process->pid && hits->shares_pids)
-		process->pid = (uint32_t)family_status((pid_t)thread, "\nTgid:");
-	if (!process->pid)
+	if (process->pid)
+		return process;
+	process->pid = hits->shares_pids ? (uint32_t)family_status((pid_t)thread, "\nTgid:") : 0;
+	process->is_sure = process->pid;
+	if (!process->is_sure)
 		process->pid = thread;
 	return process;
 }
@@ -340,15 +342,10 @@ static void take_exec(struct hits *hits, const struct hit *hit)
 	if (hits->keeps_programs && !hits->awaits_exec)
 		keep_program(hits, path);
 	hits->awaits_exec = false;
-	if (hits->tracks_threads) {
-		struct watched_process *process =
-			processes_of(&hits->calls.processes, hit->at.thread);
-
-		process->pid = hit->at.thread;
-		process->layout.program = path;
-	} else {
+	if (hits->tracks_threads)
+		processes_of_leader(&hits->calls.processes, hit->at.thread)->layout.program = path;
+	else
 		free(path);
-	}
 }
 
 static void take_thread_event(struct hits *hits, const struct hit *hit)

@@ -16,6 +16,15 @@ struct watched_process *processes_of(struct processes *processes, uint32_t threa
 	return process;
 }
 
+struct watched_process *processes_of_leader(struct processes *processes, uint32_t pid)
+{
+	struct watched_process *process = processes_of(processes, pid);
+
+	process->pid = pid;
+	process->is_sure = true;
+	return process;
+}
+
 void processes_join(struct processes *processes, uint32_t thread, struct watched_process *process)
 {
 	number_table_set(&processes->by_thread, thread, 0, process);
@@ -25,9 +34,8 @@ void processes_join(struct processes *processes, uint32_t thread, struct watched
 void processes_fork(struct processes *processes, uint32_t child,
 		    const struct watched_process *parent)
 {
-	struct watched_process *process = processes_of(processes, child);
+	struct watched_process *process = processes_of_leader(processes, child);
 
-	process->pid = child;
 	if (parent->layout.count || parent->layout.snapshot)
 		layout_copy(&process->layout, &parent->layout);
 }
@@ -58,7 +66,7 @@ static void survey_threads(struct processes *processes, pid_t pid)
 	struct id_list threads = { 0 };
 
 	family_add_tasks(&threads, pid);
-	processes_of(processes, (uint32_t)pid)->pid = (uint32_t)pid;
+	processes_of_leader(processes, (uint32_t)pid);
 	for (size_t i = 0; i < threads.count; i++) {
 		uint32_t thread = (uint32_t)threads.items[i];
 

@@ -8,6 +8,7 @@
 struct watched_process {
 	uint32_t number; /* unlike a PID, never given twice */
 	uint32_t pid;    /* 0 until it is known */
+	bool is_sure;    /* that is no guess from the ID of a thread that has ended */
 	uint32_t thread_count;
 	struct call *calls; /* for calls.c */
 	size_t call_count;
@@ -23,6 +24,9 @@ struct processes {
 
 /* A thread that is not known yet gets a process to itself. */
 struct watched_process *processes_of(struct processes *processes, uint32_t thread);
+
+/* For one that is known to be the first thread of its process. */
+struct watched_process *processes_of_leader(struct processes *processes, uint32_t pid);
 
 /* The thread is not known. */
 void processes_join(struct processes *processes, uint32_t thread, struct watched_process *process);

@@ -137,6 +137,11 @@ static const char *try_sites(const struct recorder *recorder, struct recorded_ev
 		progress_show("adding probes", recorder->done_count + i, recorder->site_count);
 		if (!is_left_out(recorder, site))
 			problem = add_site(recorder, event, site);
+		/* Without it, some stacks are cut. */
+		if (problem && site->role == ROLE_MARK) {
+			report_detail("%s: has no landmark: %s", site->target->name, problem);
+			problem = NULL;
+		}
 	}
 	if (problem || (event->planned && !event->is_added))
 		return problem;

@@ -11,7 +11,7 @@ eventually() {
 	done
 }
 
-leftovers() { cat "$TRACING/uprobe_events" && ls "$TRACING/instances"; }
+leftovers() { cat "$TRACING/dynamic_events" && ls "$TRACING/instances"; }
 nothing_left() { same "$(leftovers)" ''; }
 has_lines() { (($(wc -l <"$1") >= $2)); }
 has_ended() { ! kill -0 "$1" 2>/dev/null; }

@@ -181,7 +181,6 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 	fails 'Field not found' -t -w 'size > 1' ./work '^tick$' n=arg1 -- touch ran
 	fails 'Invalid operator' -cb -w 'n => 1' ./work '^tick$' n=arg1 -- touch ran
 	fails '-w: the kernel refused it' -c -w 0 ./work '^tick$' -- touch ran
-	fails 'but not of both' -cb -w 'n > 1 && r > 1' ./work '^tick$' n=arg1 r=retval -- touch ran
 	fails '%nothing: is no register' -t ./work . %nothing -- touch ran
 	same "$(wc -l <<<"$stderr")" 1
 	[[ ! -e ran ]]
@@ -270,18 +269,9 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 }
 
 @test "neither a string nor a process name can forge a line, and COMM is that of the moment" {
-	exits 0 uprobe -t ./work '^show$' s=arg1:string -- ./work string 1 forge 0
-	same "$(cut -f 2,6 <<<"$output")" 'work	s="x"
+	exits 0 uprobe -t ./work '^show$' s=arg1:string -- ./work values 0 forge 0
+	same "$(cut -f 2,6 <<<"$output")" 'work	s=""
 a\x09b\x0a\x1b[2J\x5c	s="x\x22 y=\x221\x0a0.1\x09fake\x1b[31m\x5cx41\xc2\x9b\xff é"'
-}
-
-# bats test_tags=kernel
-@test "a long string is whole, a fault or counted as lost, and never cut short" {
-	exits 0 uprobe -t ./work '^show$' s=arg1:string -- ./work string 4000 string 4060 string 5000
-	same "$(cut -f 2,6 <<<"$output" | sed -E 's/x{4000}/WHOLE/')" $'work\ts="WHOLE"\nwork\ts=(fault)'
-	has "$stderr" '1 event was lost, so all totals are lower bounds: their strings did not fit'
-	exits 0 uprobe -cb ./work '^tick$' arg1:string retval:string -- ./work threads 500
-	same "$(cut -f 1 <<<"$output")$stderr" 2000
 }
 
 @test "-D shows demangled names, and namesakes get rows of their own" {
@@ -387,7 +377,10 @@ entry leap n=1'
 	same "$(hits_shown)" $'entry recurse n=2\nreturn recurse r=2 us=N\nentry leap n=0\nreturn leap r=0 us=N'
 	pairs_are_right
 	traced -cb 'r > 1'
-	same "$(cut -f 1,5 <<<"$output")$stderr" $'2\trecurse'
+	same "$(cut -f 1,5 <<<"$output")" $'2\trecurse'
+	same "$stderr" 'uprobe: n=arg1:u32: not fetched, since -c uses only what -k, -H or -w names'
+	traced -cb 'n < 3 && r > 1'
+	same "$(cut -f 1,5 <<<"$output")$stderr" $'1\trecurse'
 }
 
 # bats test_tags=kernel

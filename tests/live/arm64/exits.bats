@@ -41,3 +41,7 @@ setup() {
 	same "$(<out)" "$(sh -c "./unwinds $steps")"
 	has "$output" $'\tswapcontext'
 }
+
+@test "a Go call is counted once though preemption repeats its first instructions" {
+	same "$(uprobe -cx "$FIXTURES/preempted" main.leaf -- "$FIXTURES/preempted")" $'20000\tmain.leaf'
+}

@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+# caller and stack, against gdb. The programs are in tests/fixtures/stacks/.
+# shellcheck disable=SC2154,SC2016 # bats' run sets stderr; a program for awk
+load helpers
+load runs
+load stacks
+
+setup() {
+	live_setup
+	cp "$FIXTURES"/* .
+}
+
+teardown() {
+	echo 0 >/proc/sys/kernel/randomize_va_space
+	live_teardown
+}
+
+# bats test_tags=core
+@test "optimised C has gdb's stacks, through libraries, a plugin and a thread, after it has ended" {
+	echo 2 >/proc/sys/kernel/randomize_va_space
+	like_gdb calls.gdb -x ./calls leaf stack -- "${PAUSING[@]}" ./calls
+	nothing_left
+}
+
+@test "so has a command with many libraries, and a signal's handler" {
+	like_gdb many.gdb -x ./many leaf stack -- "${PAUSING[@]}" ./many
+	like_gdb signal.gdb -x ./calls leaf stack -- ./calls signal
+}
+
+@test "C++ and Rust have gdb's stacks, and follow -D" {
+	like_gdb calls-cxx.gdb -x ./calls-cxx leaf stack -- ./calls-cxx
+	like_gdb calls-rust.gdb -x ./calls-rust leaf stack -- ./calls-rust
+	has "$(stacks -Dx ./calls-cxx leaf stack -- ./calls-cxx)" ';void shop::twice<void (*)()>(void (*)());leaf'
+}
+
+@test "each release of Go has gdb's stacks, stripped" {
+	for program in go-*[0-9]; do
+		like_gdb "$program.gdb" -x "./$program" main.leaf stack -- "./$program"
+	done
+}
+
+@test "a stack is cut where the copy or the unwind table ends, and says so" {
+	exits 0 stacks -x ./calls leaf stack -- ./calls deep
+	same "${lines[0]}" "stack=main;$(printf 'descend;%.0s' {0..100})leaf"
+	[[ ${lines[1]} =~ ^stack=\.\.\.\;(descend\;){200,}leaf$ ]]
+	same "$(stacks -x ./calls leaf stack -- ./calls wide)" 'stack=...;wide;with_many_registers;leaf'
+	same "$(stacks -x ./calls leaf stack -- ./calls bare)" 'stack=...;bare;leaf'
+}
+
+@test "frames have the names of -S" {
+	strip -o stripped calls
+	same "$(stacks -x -S calls ./stripped leaf stack -- ./stripped bare)" 'stack=...;bare;leaf'
+}
+
+@test "an i386 program has gdb's stack" {
+	like_gdb calls32.gdb -x -m 1 ./calls32 leaf stack -- ./calls32 deep
+}
+
+@test "caller is the return address, at an entry, on a return and inside a function" {
+	read -r start after < <(objdump -d --no-show-raw-insn --disassemble=handle calls |
+		awk '/<handle>:/ { start = $1 } called { print start, $1; exit } /call.*<leaf>/ { called = 1 }')
+	expected=$(printf 'caller=handle+%#x' $((0x${after%:} - 0x$start)))
+	same "$(stacks -x ./calls leaf caller -- ./calls signal)" "$expected"
+	same "$(stacks -rx ./calls leaf caller -- ./calls signal)" "$expected"
+	[[ $(stacks ./calls "0x${after%:}" from=caller stack -- ./calls signal) == from=*' stack=main;raise;'*';handle' ]]
+	has "$(stacks -x ./calls main caller stack -- ./calls bare)" ' stack=main'
+}
+
+# bats test_tags=kernel
+@test "-k stack counts by stack, in children too, and feeds a flame graph" {
+	exits 0 uprobe -cx -k stack -w 'n < 3' ./work tick n=arg1 -- ./work count 5 fork 2 threads 1
+	same "$(awk -F '\t' '{ print $3, $1 }' <<<"$output" | sed 's/^[^m].*;count_in/THREAD;count_in/')$stderr" \
+		'main;step;fork_workers;count;tick 8
+THREAD;count_in_thread;count;tick 4
+main;step;count;tick 3'
+	has "$(stacks -x -w 'stack ~ "*library*"' ./calls leaf stack -- "${PAUSING[@]}" ./calls fork)" \
+		'stack=main;through_library;libthrough.so+0x'
+}
+
+@test "a process of -p keeps its names after it has ended, also in a library that is probed" {
+	start_work ./work await 0 nap 0
+	start out -cbx -k stack -p "$work" libc nanosleep
+	kill -STOP "$run"
+	release
+	wait "$work"
+	kill -CONT "$run"
+	ends_with 0 "$run"
+	same "$(cut -f 1,5- out)" $'1\tnanosleep\tmain;step;nap;sleep_ms;nanosleep'
+}
+
+# bats test_tags=core
+@test "with every process watched, one that has ended has its names" {
+	start out -tx libc nanosleep stack
+	kill -STOP "$run"
+	./work nap 0
+	kill -CONT "$run"
+	eventually grep -q work out
+	kill -TERM "$run"
+	ends_with 0 "$run"
+	same "$(grep work out | cut -f 6)" 'stack=main;step;nap;sleep_ms;nanosleep'
+}
