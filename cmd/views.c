@@ -32,6 +32,17 @@ static void use_typed_values(const struct hits *hits)
 			       roll_close(&unused));
 }
 
+static unsigned stack_allowance(void)
+{
+	const char *text = getenv("UPROBE_STACK_BYTES");
+	char *end = NULL;
+	unsigned long size = text && *text ? strtoul(text, &end, 10) : STACK_USUAL_SIZE;
+
+	if ((end && *end) || size < FETCH_MAX_COPY || size > STACK_MAX_SIZE)
+		die("UPROBE_STACK_BYTES=%s: is not a number from 512 to 16384", text);
+	return (unsigned)size / 8 * 8;
+}
+
 void views_open(struct views *views, struct plan *plan, const struct options *options)
 {
 	const bool *has = options->has;
@@ -45,6 +56,7 @@ void views_open(struct views *views, struct plan *plan, const struct options *op
 	hits->shows_returns = has['b'] || has['r'];
 	hits->needs_pid = hits->prints && has['j'];
 	hits->allowance = has['m'] ? options->most_hits : UINT64_MAX;
+	hits->stack_allowance = stack_allowance();
 	hits->awaits_exec = hits->keeps_programs = options->command;
 	hits->view = hits->prints ? rows_print : summary_take;
 	hits->view_context = hits->prints ? (void *)&views->rows : &views->summary;

@@ -50,8 +50,8 @@ _uprobe() {
 			[[ $awaited == [pS] ]] && lookup+=("-$awaited" "$word")
 			awaited=
 		elif [[ $word == -* && ${#operands[@]} == 0 ]]; then
-			[[ ${word%%[gpSw]*} == *D* ]] && lookup+=(-D)
-			[[ $word =~ ^-[^gpSw]*([gpSw])$ ]] && awaited=${BASH_REMATCH[1]}
+			[[ ${word%%[dgHIkmopSw]*} == *D* ]] && lookup+=(-D)
+			[[ $word =~ ^-[^dgHIkmopSw]*([dgHIkmopSw])$ ]] && awaited=${BASH_REMATCH[1]}
 		else
 			operands+=("$word")
 		fi
@@ -59,11 +59,16 @@ _uprobe() {
 
 	if [[ $awaited == p ]]; then
 		mapfile -t COMPREPLY < <(cd /proc && compgen -G "${current}[0-9]*")
-	elif [[ $awaited == [gw] ]]; then
+	elif [[ $awaited == k ]]; then
+		mapfile -t COMPREPLY < <(compgen -P "${current%"${current##*,}"}" \
+			-W 'comm pid tid caller stack' -- "${current##*,}")
+	elif [[ $awaited == H ]]; then
+		mapfile -t COMPREPLY < <(compgen -W us -- "$current")
+	elif [[ $awaited == [dgImw] ]]; then
 		return
 	elif [[ ! $awaited && ${#operands[@]} == 0 && $current == -* ]]; then
-		mapfile -t COMPREPLY < <(compgen -W '-b -C -c -D -E -e -F -f -g -h -i -L -l -n -p -q -R -r
-			-S -s -t -V -v -w -x --help --version' -- "$current")
+		mapfile -t COMPREPLY < <(compgen -W '-b -C -c -D -d -E -e -F -f -g -H -h -I -i -j -k -L
+			-l -m -n -o -P -p -q -R -r -S -s -t -V -v -w -x --help --version' -- "$current")
 	elif [[ ! $awaited && ${#operands[@]} == 1 ]]; then
 		_uprobe_functions "${operands[0]}" "$2"
 	else

@@ -47,8 +47,7 @@ static struct body *body_of(struct exits *exits, struct module *module, const st
 	body = new_body(exits, module);
 	number_table_set(&exits->by_start, piece->start, (uintptr_t)module, body);
 	body->listing.piece = *piece;
-	if (!elf_code_offset(&target->elf, gocode_entry(target, piece->start),
-			     &body->entry_offset))
+	if (!elf_code_offset(&target->elf, gocode_entry(target, piece->start), &body->entry_offset))
 		body->unseen = UNCERTAIN_CODE;
 	return body;
 }

@@ -7,7 +7,7 @@
 #include "support/report.h"
 
 /*
- * For each CPU: about 100,000 plain hits, or 4,000 stacks. Machines with many keep the kernel's
+ * For each CPU: about 100,000 plain hits, or 8,000 stacks. Machines with many keep the kernel's
  * 1.4 MiB, or share out a total.
  */
 enum { BUFFER_KIB = 4096, MANY_CPUS = 32, LARGE_BUFFER_KIB = 32768, LARGE_TOTAL_KIB = 262144 };

@@ -120,7 +120,8 @@ void landmarks_add(struct plan *plan)
 		/* A process that is running has passed it. */
 		if (!target->found.pid &&
 		    (list = add_site(&siting, target, first_code(&target->elf, is_loader))))
-			fetch_list_add_own(list, first_register(&siting, target->arch->walk.names, false, 0));
+			fetch_list_add_own(
+				list, first_register(&siting, target->arch->walk.names, false, 0));
 		/* The kernel follows pointers of its own width. */
 		if (is_named_so && target->elf.word_size == sizeof(long))
 			add_list_readers(&siting, target);

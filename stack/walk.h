@@ -20,7 +20,7 @@ struct walk_start {
 	pid_t pid; /* for /proc, or 0 */
 };
 
-enum { WALK_MAX_FRAMES = 1024 };
+enum { WALK_MAX_FRAMES = 2048 };
 
 /* Starts zeroed, but for the images' choice of names. */
 struct walker {

@@ -8,7 +8,7 @@ export ROOT UPROBE SOURCES=$ROOT/tests/fixtures LC_ALL=C
 # make passes on the flags that built uprobe. They must not reach a fixture, and some Go toolchains
 # read them.
 unset MAKEFLAGS CC CFLAGS CPPFLAGS LDFLAGS
-unset UPROBE_MAX_EVENTS
+unset UPROBE_MAX_EVENTS UPROBE_STACK_BYTES
 
 # Never this machine's tracefs: a test that wants one fills this folder.
 export UPROBE_TRACEFS=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/tracefs

@@ -55,6 +55,8 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 		tab() { "$ROOT/tests/press-tab" "$shell" "$INSTALLED" "$1"; }
 		same "$(tab 'uprobe --vers')" 'uprobe --version'
 		same "$(tab 'uprobe -g group ./lib')" 'uprobe -g group ./library'
+		same "$(tab 'uprobe -c -k pid,st')" 'uprobe -c -k pid,stack'
+		same "$(tab 'uprobe -cd 10 -o out -H us ./library mal')" 'uprobe -cd 10 -o out -H us ./library malloc_trim'
 		same "$(tab 'uprobe -n ./library mal')" 'uprobe -n ./library malloc_trim'
 		same "$(tab 'uprobe -nD ./library shop::T')" 'uprobe -nD ./library shop::Till::add(int)'
 		has "$(tab 'uprobe ./library odd')" 'touch harm'

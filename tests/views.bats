@@ -218,6 +218,9 @@ peak() { /usr/bin/time -f %M -o peak "$REPLAY" "${@:2}" <<<"$1" >out 2>err && ca
 		-o missing/out: cannot open: No such file|-t -o missing/out|
 		is a file that this run probes|-t -o program|
 	END
+	for size in 0 16385 4k -1; do
+		UPROBE_STACK_BYTES=$size refuses 2 'not a number from 512' uprobe -tx ./program target stack -- touch ran
+	done
 	[[ ! -e ran && ! -e tracefs && -s program ]]
 	for argument in arg1:str arg1:bytes:4 '+0(arg1):f64' stack caller; do
 		refuses 2 "$argument: needs -t or -c" uprobe -x ./program target "$argument"

@@ -433,7 +433,7 @@ static const char *weigh_values(struct hits *hits, bool are_all_entries)
 		if (is_frames && hits->stack_size <= sizeof(uint64_t))
 			hits->stack_size = value->form == FORM_CALLER && are_all_entries
 						   ? sizeof(uint64_t)
-						   : STACK_PIECES * STACK_PIECE_SIZE;
+						   : hits->stack_allowance;
 		hits->has_large_records |= hits->stack_size > sizeof(uint64_t) ||
 					   (value->form > FORM_FLOAT && value->form <= FORM_RESULT);
 		if (value->form == FORM_COMM)

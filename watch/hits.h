@@ -22,7 +22,8 @@ struct hits {
 	struct filter filter;
 	void (*view)(const struct sighting *call, void *context);
 	void *view_context;
-	uint64_t allowance; /* of rows, or of calls to count */
+	uint64_t allowance;       /* of rows, or of calls to count */
+	unsigned stack_allowance; /* of bytes to copy, if a whole stack is needed */
 	bool prints;
 	bool shows_entries, shows_returns;
 	bool pairs;       /* both are shown, with the time between */

@@ -20,7 +20,7 @@ struct annex {
 	uint64_t site;
 	bool awaits_spare;
 	struct sample faulty; /* held back until then, with bytes of its own */
-	unsigned char bytes[STACK_PIECES * STACK_PIECE_SIZE];
+	unsigned char bytes[STACK_MAX_SIZE];
 };
 
 /* Starts zeroed, but for the first two. */

@@ -34,8 +34,12 @@ enum { FIELD_SITE, FIELD_STACK, FIELD_COMM, FIELD_GOROUTINE, OWN_FIELDS };
 /* The user's are numbered from 1, and the entry and the return may both be full. */
 enum { MAX_VALUES = 2 * TRACEFS_MAX_ARGUMENTS + 2 };
 
-/* A record must fit a page. Two of these do, with room for the hit's own. */
-enum { STACK_PIECE_SIZE = 1888, STACK_PIECES = 4 };
+/*
+ * Two pieces fit a page of the buffer, with the hit's own record. They also stay within what glibc
+ * keeps above a thread's stack: each word past the end of a mapping costs the process a page fault.
+ */
+enum { STACK_PIECE_SIZE = 1888, STACK_USUAL_SIZE = 2 * STACK_PIECE_SIZE };
+enum { STACK_MAX_SIZE = 16384, STACK_PIECES = STACK_MAX_SIZE / STACK_PIECE_SIZE + 1 };
 
 struct source {
 	enum source_kind kind;

@@ -6,7 +6,7 @@
 #include "watch/spread.h"
 
 enum { SECONDS_WIDTH = 11, COUNT_WIDTH = 10, TIME_WIDTH = 15, KEY_WIDTH = 15, BAR_WIDTH = 40 };
-enum { ROWS_PER_FLUSH = 64 };
+enum { SUM_WIDTH = 12, ROWS_PER_FLUSH = 64 };
 
 #define COLUMNS \
 	"seconds calls total_us mean_us max_us p50_us p90_us p99_us self_us low high count function other cut"
@@ -216,8 +216,13 @@ static void print_totals(const struct summary *summary, const struct summary_row
 	begin_row(summary, time);
 	columns_number(summary->out, "calls", row->calls, 0, COUNT_WIDTH);
 	for (size_t i = 0; i < count; i++) {
+		/* So many columns must be narrow to fit a terminal. */
+		int width = !summary->has_percentiles ? TIME_WIDTH
+			    : i == TOTAL || i == SELF ? SUM_WIDTH
+						      : COUNT_WIDTH;
+
 		if (!row->timed_calls) {
-			columns_nothing(summary->out, names[i], TIME_WIDTH);
+			columns_nothing(summary->out, names[i], width);
 			continue;
 		}
 		columns_number(
@@ -228,7 +233,7 @@ static void print_totals(const struct summary *summary, const struct summary_row
 			: i == SELF ? row->self_time
 				    : spread_percentile(&row->spread, row->timed_calls,
 							(unsigned)strtoul(names[i] + 1, NULL, 10)),
-			3, TIME_WIDTH);
+			3, width);
 	}
 	end_row(summary, row);
 }

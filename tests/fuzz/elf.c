@@ -8,8 +8,8 @@
 #include "find/hints.h"
 #include "find/select.h"
 #include "plan/events.h"
-#include "plan/naming.h"
 #include "plan/landmarks.h"
+#include "plan/naming.h"
 #include "stack/walk.h"
 #include "support/report.h"
 
@@ -30,7 +30,8 @@ static void walk_stacks(const struct plan *plan)
 	for (size_t i = 0; i < COUNT_OF(words); i++)
 		words[i] = plan->points.items[i % plan->points.count].label->address + i;
 	for (size_t i = 0; i < COUNT_OF(words) / 2; i++) {
-		struct stack_copy copy = { words[i], { 0, 16, 32, words[i + 1] },
+		struct stack_copy copy = { words[i],
+					   { 0, 16, 32, words[i + 1] },
 					   { (unsigned char *)words, sizeof(words), false } };
 		struct walk_start start = { target, 0, i % 2, &layout, 0 };
 

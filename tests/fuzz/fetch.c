@@ -40,7 +40,8 @@ static void check_typed(const struct fetch_list *typed, const char *operand)
 }
 
 /* The operand serves as the filter too, since it holds the names. */
-static void check_run(const struct placed_arguments *placed, const struct elf *elf, const char *operand)
+static void check_run(const struct placed_arguments *placed, const struct elf *elf,
+		      const char *operand)
 {
 	static struct target target;
 	static struct source source;
@@ -57,8 +58,10 @@ static void check_run(const struct placed_arguments *placed, const struct elf *e
 	hits.plan = &plan;
 	hits.own_field_count = FIELD_COMM + 1;
 	values_make(&hits.values, &plan);
-	if (!filter_make(&hits.filter, filter ? filter : operand, &hits.values, true) && hits.filter.is_ours)
-		filter_passes(&hits.filter, &(struct sighting){ .comm = SPAN_OF("comm"), .is_timed = true });
+	if (!filter_make(&hits.filter, filter ? filter : operand, &hits.values, true) &&
+	    hits.filter.is_ours)
+		filter_passes(&hits.filter,
+			      &(struct sighting){ .comm = SPAN_OF("comm"), .is_timed = true });
 	for (size_t i = 0; i < hits.values.typed_count; i++)
 		hits.values.items[i].is_used = true;
 

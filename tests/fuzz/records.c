@@ -5,7 +5,15 @@
  */
 #include "tests/fixtures/watch/madeup.h"
 
-enum { PRINTS = 1, PAIRS = 2, JSON = 4, POPS = 8, WELL_FORMED = 16, QUESTION_SHIFT = 5, RETURNS = 128 };
+enum {
+	PRINTS = 1,
+	PAIRS = 2,
+	JSON = 4,
+	POPS = 8,
+	WELL_FORMED = 16,
+	QUESTION_SHIFT = 5,
+	RETURNS = 128
+};
 
 /* Of the fields below. */
 enum { VALUE_FIELD = FIELD_COMM, SPARE_FIELD = 3, LEAST_FIELDS = 6 };
@@ -52,7 +60,8 @@ static void take_formats(struct span *input, struct page_format *page_format)
 						 .first_own = SPARE_FIELD,
 						 .string_fields = 3,
 						 .format = sources->format };
-		sources[kind].field_of[VALUE_N][PART_DATA] = kind == SOURCE_SPARE ? SPARE_FIELD : VALUE_FIELD;
+		sources[kind].field_of[VALUE_N][PART_DATA] =
+			kind == SOURCE_SPARE ? SPARE_FIELD : VALUE_FIELD;
 		sources[kind].field_of[VALUE_R][PART_DATA] = kind == SOURCE_RETURN;
 		sources[kind].format.id = kind + 1;
 	}
@@ -86,7 +95,6 @@ static void take_well_formed(struct span input)
 
 		if (kind == SOURCE_STACK && what >> 7)
 			kind = SOURCE_SPARE;
-
 
 		uint32_t words[7] = { 1 + kind, 1 + (what >> 4 & 3) };
 
@@ -134,11 +142,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	report_level = REPORT_QUIET;
 	input = span_from(input, 1);
-	options.filter = question == 1 ? "n ~ 'a*' || tid == 1" : question == 2 ? "r > 4 || pid == 1" : NULL;
+	options.filter = question == 1   ? "n ~ 'a*' || tid == 1"
+			 : question == 2 ? "r > 4 || pid == 1"
+					 : NULL;
 	options.keys = options.has['c'] && question ? "n,comm,r" : NULL;
 	options.histogram = options.has['c'] && question == 3 ? "r" : NULL;
 	options.has['P'] = options.has['c'] && options.has['b'] && !options.histogram;
-	arch = (struct arch){ .least_popped = choices & POPS ? 4 : 0, .most_popped = choices & POPS };
+	arch = (struct arch){ .least_popped = choices & POPS ? 4 : 0,
+			      .most_popped = choices & POPS };
 	made_up_open(&options, "n=+0(%di):string", "r=$retval:s32");
 	hits->sources = sources;
 	hits->source_count = SOURCE_KINDS;

@@ -1,9 +1,12 @@
-# The examples of the manual and the README are run as they are printed.
+# The examples of the manual and the README are run as they are printed, but for a shorter -d.
 # shellcheck disable=SC2154 # bats' run sets $stderr
 load helpers
+load runs
+load servers
 
 run_script() {
 	mkdir bin && ln -s "$UPROBE" bin/uprobe
+	sed -i 's/ -d 10 / -d 0.1 /' "$1"
 	PATH=$PWD/bin:$PATH exits 0 bash -e "$1"
 }
 
@@ -17,14 +20,19 @@ run_section() {
 @test "the manual's opening traces, counts, adds and undoes" {
 	run_section DESCRIPTION
 	has "$output" $'entry\tfopen\tpath="/etc/passwd"'
-	grep -qP '^[1-9]\d*(\t[0-9.]+){3}\tmalloc$' <<<"$output"
+	grep -qP '^[1-9]\d*(\t[0-9.]+){3}\tmalloc\t\S+\+0x\w+$' <<<"$output"
 	grep -qE '[1-9][0-9]* +uprobes:malloc_1' <<<"$stderr"
 	has "$output" $'uprobes/malloc_1\tp\t'
 	same "$(<"$TRACING/uprobe_events")" ''
 }
 
 @test "the manual's examples" {
+	cp "$FIXTURES"/* .
+	serve_redis
+	serve_nginx
 	run_section EXAMPLES
+	has "$output" 'plain\x00text"'
+	grep -qE ';malloc [0-9]+$' stacks.folded
 	grep -qE 'ls-[0-9]+ .* malloc_1: \(0x[0-9a-f]+\) size=[0-9]+' <<<"$output"
 	# trace-cmd knows a name only if the kernel happened to save it.
 	grep -qE '(ls|<\.\.\.>)-[0-9]+ .* malloc_1: +\([0-9a-f]+\) size=[0-9]+' <<<"$output"
@@ -47,9 +55,13 @@ run_section() {
 
 # bats test_tags=kernel
 @test "the README's examples" {
+	cp "$FIXTURES"/* .
+	serve_redis
+	serve_nginx
 	sed -n 's/^    # //p' "$ROOT/README.md" >examples
 	run_script examples
 	has "$output" 'p:malloc_1 '
-	has "$output" $'entry\tfopen\tpath="/etc/passwd"'
+	has "$output" 'plain\x00text"'
+	has "$output" $'\tmalloc\t'
 	has "$output" -:uprobes/malloc_1
 }

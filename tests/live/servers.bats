@@ -1,27 +1,14 @@
 #!/usr/bin/env bats
-# Everyday questions, asked of real programs. The servers listen on the guest's own loopback.
+# Everyday questions, asked of real programs.
 # shellcheck disable=SC2154 # bats' run sets stderr
 load helpers
 load runs
+load servers
 load values
-
-setup_file() { busybox ip link set lo up; }
 
 setup() {
 	live_setup
 	cp "$FIXTURES"/* .
-}
-
-teardown() {
-	[[ ! -s nginx.pid ]] || { kill "$(<nginx.pid)" && eventually test ! -e nginx.pid; }
-	live_teardown
-}
-
-# serve PORT COMMAND...: as $server, once it listens.
-serve() {
-	"${@:2}" >server.out 2>&1 3>&- &
-	server=$!
-	eventually grep -q "$(printf ':%04X 00000000:0000 0A' "$1")" /proc/net/tcp
 }
 
 # get PORT PATH
@@ -47,7 +34,7 @@ finish() {
 }
 
 @test "redis: percentiles of its commands, and counts for a script" {
-	serve 6379 redis-server --save '' --bind 127.0.0.1
+	serve_redis
 	start out -cbxP -p "$server" redis-server processCommand
 	redis-cli -r 20 ping >/dev/null
 	finish
@@ -59,12 +46,12 @@ finish() {
 }
 
 @test "nginx and curl: a histogram over its workers, and plaintext with its NUL" {
-	serve 8443 nginx -p "$PWD" -e stderr -c nginx.conf
+	serve_nginx
 	start out -cbx -H us -p "$server" nginx ngx_http_process_request
-	for _ in 1 2 3 4 5; do get 8080 /page; done
+	for _ in 1 2 3 4 5; do get 80 /page; done
 	finish
 	same "$(awk '$2 == 2 * $1 { sum += $3 } END { print sum }' out)" 5
-	exits 0 values -bx libssl SSL_read buf=arg2:bytes:retval -- curl -sk --noproxy '*' https://127.0.0.1:8443/page
+	exits 0 values -bx libssl SSL_read buf=arg2:bytes:retval -- curl -sk https://localhost/page
 	has "$output" 'buf="HTTP/1.1 200 OK\x0d\x0a'
 	has "$output" 'plain\x00text"'
 }

@@ -24,7 +24,8 @@ teardown() {
 
 @test "so has a command with many libraries, and a signal's handler" {
 	like_gdb many.gdb -x ./many leaf stack -- "${PAUSING[@]}" ./many
-	like_gdb signal.gdb -x ./calls leaf stack -- ./calls signal
+	# The frame of a signal holds all vector registers.
+	UPROBE_STACK_BYTES=8000 like_gdb signal.gdb -x ./calls leaf stack -- ./calls signal
 }
 
 @test "C++ and Rust have gdb's stacks, and follow -D" {
@@ -42,8 +43,9 @@ teardown() {
 @test "a stack is cut where the copy or the unwind table ends, and says so" {
 	exits 0 stacks -x ./calls leaf stack -- ./calls deep
 	same "${lines[0]}" "stack=main;$(printf 'descend;%.0s' {0..100})leaf"
-	[[ ${lines[1]} =~ ^stack=\.\.\.\;(descend\;){200,}leaf$ ]]
+	[[ ${lines[1]} =~ ^stack=\.\.\.\;(descend\;){100,}leaf$ ]]
 	same "$(stacks -x ./calls leaf stack -- ./calls wide)" 'stack=...;wide;with_many_registers;leaf'
+	same "$(UPROBE_STACK_BYTES=16384 stacks -x ./calls leaf stack -- ./calls wide)" 'stack=main;wide;with_many_registers;leaf'
 	same "$(stacks -x ./calls leaf stack -- ./calls bare)" 'stack=...;bare;leaf'
 }
 
@@ -62,7 +64,7 @@ teardown() {
 	expected=$(printf 'caller=handle+%#x' $((0x${after%:} - 0x$start)))
 	same "$(stacks -x ./calls leaf caller -- ./calls signal)" "$expected"
 	same "$(stacks -rx ./calls leaf caller -- ./calls signal)" "$expected"
-	[[ $(stacks ./calls "0x${after%:}" from=caller stack -- ./calls signal) == from=*' stack=main;raise;'*';handle' ]]
+	[[ $(UPROBE_STACK_BYTES=8000 stacks ./calls "0x${after%:}" from=caller stack -- ./calls signal) == from=*' stack=main;raise;'*';handle' ]]
 	has "$(stacks -x ./calls main caller stack -- ./calls bare)" ' stack=main'
 }
 
