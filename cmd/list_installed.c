@@ -113,10 +113,7 @@ static void print_row(struct columns *out, const struct row *row)
 
 	columns_string(out, "group", probe->group);
 	begin_half(out, "event", "/");
-	columns_put_text(
-		out,
-		(struct span){ (const unsigned char *)probe->event, strlen(probe->event), false },
-		0);
+	columns_put_name(out, probe->event);
 	columns_string(out, "type", probe->is_return ? "r" : "p");
 	columns_string(out, "state", row->is_enabled ? "on" : "off");
 	if (!is_json)

@@ -122,9 +122,10 @@ void fetch_copy_bytes(struct fetch *fetch, unsigned size)
 /* The kernel judges the number; this only keeps sums small. */
 unsigned fetch_element_count(const struct fetch *fetch)
 {
-	return fetch->type.is_array
-		       ? (uint8_t)strtoul(strchr(fetch->type.name.start, '[') + 1, NULL, 0)
-		       : 1;
+	const char *bracket = fetch->type.is_array ? strchr(fetch->type.name.start, '[') : NULL;
+	unsigned long count = bracket ? strtoul(bracket + 1, NULL, 0) : 1;
+
+	return count < UINT8_MAX ? (unsigned)count : UINT8_MAX;
 }
 
 unsigned fetch_size(const struct fetch *fetch)

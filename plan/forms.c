@@ -47,7 +47,10 @@ static const char *make_float(struct fetch *fetch, enum own_type type)
 
 	if (!is_in_memory(fetch) && !fetch->type.is_array)
 		return "the kernel cannot read the registers that hold floats; only one in memory can be shown, as in +8(arg1):f64";
-	sprintf(name, fetch->type.is_array && count ? "x%u[%u]" : "x%u", type == F64 ? 64 : 32,
+	if (!count ||
+	    (fetch->type.is_array && fetch->type.name.start[fetch->type.name.length - 1] != ']'))
+		return "an array has from 1 to 64 elements, as in f64[3]";
+	sprintf(name, fetch->type.is_array ? "x%u[%u]" : "x%u", type == F64 ? 64 : 32,
 		(uint8_t)count);
 	fetch->type.name = word_of(name);
 	fetch->form = FORM_FLOAT;
@@ -185,7 +188,8 @@ const char *forms_split(struct fetch parts[static PART_COUNT], const struct argu
 	if (type >= CALLER) {
 		data->form = type == CALLER ? FORM_CALLER : FORM_STACK;
 		if (data->typed.start == data->spelling.start)
-			strcpy(data->name, type == CALLER ? "caller" : "stack");
+			*(char *)mempcpy(data->name, data->spelling.start, data->spelling.length) =
+				'\0';
 		return NULL;
 	}
 	if (type >= F32)

@@ -120,7 +120,7 @@ sys.stdout.buffer.write(struct.pack(sys.argv[1], *map(parse, sys.argv[2:])))' \
 }
 
 @test "self time leaves out the watched callees, in each thread, also past longjmp" {
-	self_times() { replay -cbP "$@" | cut -f 8,9 | sort -k 2 | xargs; }
+	self_times() { replay -cbP | cut -f 8,9 | sort -k 2 | xargs; }
 	same "$(self_times <<<'f+ 1 1 64;g+ 1000 1 32;k+ 0 2 16;g- 2000 1 32;k- 500 2 16;f- 500 1 64')" '2.000 f 2.000 g 2.500 k'
 	same "$(self_times <<<'g+ 1 1 64;g+ 1000 1 48;g+ 1000 1 32;g- 1000 1 32;g- 1000 1 48;g- 1000 1 64')" '5.000 g'
 	same "$(self_times <<<'f+ 1 1 64;k+ 1000 1 48;g+ 1000 1 32;g- 1000 1 32;f- 1000 1 64')" '3.000 f 1.000 g - k'
@@ -204,6 +204,7 @@ peak() { /usr/bin/time -f %M -o peak "$REPLAY" "${@:2}" <<<"$1" >out 2>err && ca
 		cannot read the registers that hold floats|-t|arg1:f64
 		cannot read the registers that hold floats|-t|%xmm0:f32
 		cannot read the registers that hold floats|-tr|retval:f64
+		from 1 to 64 elements|-t|arg1:f64[x]
 		give a length|-t|arg1:bytes
 		give a length|-t|arg1:bytes:0
 		give a length|-t|arg1:bytes:3x

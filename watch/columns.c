@@ -47,9 +47,9 @@ static void align(struct columns *out, size_t used, int width)
 bool columns_begin(struct columns *out, const char *name, int width)
 {
 	if (out->style == ROWS_JSON) {
-		columns_put(out, out->has_column ? ",\"" : "{\"");
-		columns_put(out, name);
-		columns_put(out, "\":");
+		put(out, out->has_column ? ',' : '{');
+		columns_put_name(out, name);
+		put(out, ':');
 	} else if (out->has_column && out->style == ROWS_TABBED) {
 		put(out, '\t');
 	} else if (out->has_column) {
@@ -165,6 +165,15 @@ void columns_put_text(struct columns *out, struct span text, unsigned char mark)
 		put(out, quote);
 }
 
+void columns_put_name(struct columns *out, const char *name)
+{
+	size_t length = 0;
+
+	while (name[length])
+		length++;
+	columns_put_text(out, (struct span){ (const unsigned char *)name, length, false }, 0);
+}
+
 static void put_column(struct columns *out, const char *name, struct span text, int width,
 		       unsigned char mark)
 {
@@ -186,6 +195,6 @@ void columns_name(struct columns *out, const char *name, struct span text, int w
 
 void columns_string(struct columns *out, const char *name, const char *text)
 {
-	columns_name(out, name, (struct span){ (const unsigned char *)text, strlen(text), false },
-		     0);
+	columns_begin(out, name, 0);
+	columns_put_name(out, text);
 }

@@ -44,5 +44,6 @@ void columns_put_repeated(struct columns *out, char character, size_t count);
  * Any other mark than the backslash is a quote. JSON has its own quotes and escapes.
  */
 void columns_put_text(struct columns *out, struct span text, unsigned char mark);
+void columns_put_name(struct columns *out, const char *name); /* the same, without a mark */
 
 #endif

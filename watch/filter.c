@@ -285,8 +285,9 @@ bool filter_passes(const struct filter *filter, const struct sighting *call)
 {
 	uint64_t results = 0;
 
-	for (const struct filter_step *step = filter->steps; step < filter->steps + filter->count;
-	     step++) {
+	for (size_t i = 0; i < filter->count; i++) {
+		const struct filter_step *step = &filter->steps[i];
+
 		if (step->kind == NOT)
 			results ^= 1;
 		else if (step->kind == AND)

@@ -135,7 +135,7 @@ void joiner_take(struct joiner *joiner, const struct sample *sample)
 	enum source_kind kind = source->kind;
 	uint64_t site = kind < SOURCE_RESULT ? sample_number(sample, FIELD_SITE) : NO_SITE;
 	bool is_first = kind == SOURCE_RELAY || (kind == SOURCE_STACK && !source->piece);
-	unsigned strings = source->has_spare ? survey_strings(sample) : 0;
+	unsigned strings = kind <= SOURCE_RETURN && source->spare_size ? survey_strings(sample) : 0;
 
 	if (kind == SOURCE_RESULT) {
 		if (annex && !annex->piece_count)

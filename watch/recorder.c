@@ -257,7 +257,6 @@ static void plan_with_twins(struct recorder *recorder, const struct event *plann
 	struct source *source = &new_event(recorder, (enum source_kind)role, planned)->source;
 
 	source->spare_size = spare_size;
-	source->has_spare = spare_size;
 	if (role == ROLE_LEAVE && hits->result)
 		new_event(recorder, SOURCE_RELAY, planned);
 	if (role != ROLE_ENTER)

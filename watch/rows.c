@@ -21,7 +21,7 @@ static void print_arguments(struct rows *rows, const struct sighting *call)
 	const struct values *values = &rows->hits->values;
 	struct columns *out = rows->out;
 	bool is_json = out->style == ROWS_JSON;
-	const char *separator = is_json ? "\"" : "";
+	const char *separator = "";
 
 	if (!columns_begin(out, "args", 0))
 		return;
@@ -33,11 +33,11 @@ static void print_arguments(struct rows *rows, const struct sighting *call)
 		    (!value->fetch && !(value->form == FORM_TIME && rows->hits->pairs)))
 			continue;
 		columns_put(out, separator);
-		columns_put(out, value->name);
-		columns_put(out, is_json ? "\":" : "=");
+		columns_put_name(out, value->name);
+		columns_put(out, is_json ? ":" : "=");
 		if (value_put(out, value, call, true))
 			values_note_cut(&rows->cut_names, value);
-		separator = is_json ? ",\"" : " ";
+		separator = is_json ? "," : " ";
 	}
 	columns_put(out, is_json ? "}" : "");
 	values_put_cut(out, &rows->cut_names);

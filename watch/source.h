@@ -43,14 +43,13 @@ enum { STACK_MAX_SIZE = 16384, STACK_PIECES = STACK_MAX_SIZE / STACK_PIECE_SIZE 
 
 struct source {
 	enum source_kind kind;
-	bool has_spare;
-	uint16_t spare_size;   /* of each string's array there; in the spare and in its twin */
+	struct event_format format;
+	uint16_t spare_size;   /* of each string's array, in a spare and in its twin; else 0 */
 	uint8_t piece;         /* of SOURCE_STACK, which it is */
 	uint8_t first_own;     /* the field at which a twin's additions start */
 	uint8_t string_fields; /* how many SOURCE_SPARE has for each string: the text, its pointer,
 				  ... */
 	uint8_t field_of[MAX_VALUES][PART_COUNT]; /* 0 if it lacks that part */
-	struct event_format format;
 };
 
 /* A hit's record. Its bytes may be followed by more, which other records brought. */

@@ -26,7 +26,9 @@ static void add_typed(struct values *values, const struct plan *plan, bool is_on
 		is_on_return ? plan->on_return : &plan->arguments[point->convention].on_entry;
 	bool has_retval = fetch_list_has_name(list, "retval");
 
-	for (const struct fetch *fetch = list->items; fetch != list->items + list->count; fetch++) {
+	for (size_t i = 0; i < list->count; i++) {
+		const struct fetch *fetch = &list->items[i];
+
 		if (fetch->part != PART_DATA)
 			continue;
 
@@ -60,7 +62,7 @@ struct named_value *values_find(const struct values *values, struct word name, b
 {
 	struct named_value *found = NULL;
 
-	for (size_t i = 0; i < values->count; i++)
+	for (size_t i = 0; name.length && i < values->count; i++)
 		if (word_is(name, values->items[i].name) &&
 		    (!found || (prefers_return && i < values->typed_count)))
 			found = &values->items[i];
@@ -202,7 +204,7 @@ static struct value_reading read_bytes(const struct named_value *value, const st
 static struct value_reading read_spare(const struct named_value *value, struct found_part data,
 				       unsigned element)
 {
-	const struct field *field = data.field + element * data.source->string_fields;
+	const struct field *field = data.field + (size_t)element * data.source->string_fields;
 	struct span copy = array_bytes(data.record, field);
 	size_t length = copy.bytes ? strnlen((const char *)copy.bytes, copy.size) : 0;
 
@@ -372,9 +374,9 @@ bool value_put(struct columns *out, const struct named_value *value, const struc
 
 void values_note_cut(struct columns *names, const struct named_value *value)
 {
-	columns_put(names, names->length ? ",\"" : "[\"");
-	columns_put(names, value->name);
-	columns_put(names, "\"");
+	names->style = ROWS_JSON;
+	columns_put(names, names->length ? "," : "[");
+	columns_put_name(names, value->name);
 }
 
 void values_put_cut(struct columns *out, struct columns *names)

@@ -90,7 +90,7 @@ long double reading_amount(const struct value_reading *reading);
 bool value_put(struct columns *out, const struct named_value *value, const struct sighting *call,
 	       bool has_quotes);
 
-/* Collects such values of a JSON row in `names`, which is a JSON row too; then adds their column.
+/* Collects such values of a JSON row in `names`, which starts zeroed; then adds their column.
  */
 void values_note_cut(struct columns *names, const struct named_value *value);
 void values_put_cut(struct columns *out, struct columns *names);

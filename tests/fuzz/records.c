@@ -55,7 +55,6 @@ static void take_formats(struct span *input, struct page_format *page_format)
 		abort();
 	for (unsigned kind = SOURCE_KINDS; kind--;) {
 		sources[kind] = (struct source){ .kind = kind,
-						 .has_spare = kind <= SOURCE_RETURN,
 						 .spare_size = 4,
 						 .first_own = SPARE_FIELD,
 						 .string_fields = 3,

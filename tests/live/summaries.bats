@@ -119,6 +119,8 @@ on_terminal() { script -qec "$UPROBE $*" /dev/null </dev/null; }
 	exits 0 uprobe -tjx ./work show s=arg1:string arg2 -- ./work forge 0
 	same "$(jq -j '.comm, "|", .args.s, "|", .args.arg2' <<<"$output")" \
 		$'a\tb\n\e[2J\\|x" y="1\n0.1\tfake\e[31m\\x41\xc2\x9b\\xff \xc3\xa9|0x0'
+	exits 0 uprobe -tjx ./work show $'a"\xff=caller' -- ./work forge 0
+	same "$(jq -r '.args | keys[0]' <<<"$output")" 'a"\xff'
 	exits 0 uprobe -cjx -k comm,s ./work show s=arg1:string -- ./work forge 0
 	same "$(jq -j '.comm, .s[:2]' <<<"$output")" $'a\tb\n\e[2J\\x"'
 	exits 0 uprobe -cx -k s,comm ./work show s=arg1:string -- ./work forge 0
