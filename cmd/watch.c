@@ -169,7 +169,7 @@ static void make_instance(void)
 	report_detail("using the instance and group %s", instance.run.name);
 	must(instance_prepare(&instance, hits->has_large_records));
 	hits->own_thread = instance.own_thread;
-	hits->shares_pids = instance.own_thread == (uint32_t)getpid();
+	hits->shares_pids = hits->walker.trusts_proc = instance.own_thread == (uint32_t)getpid();
 }
 
 static void arm(const struct options *options)

@@ -9,12 +9,10 @@ struct snapshot {
 	size_t user_count;
 };
 
-/* What it overlaps has been unloaded. */
-static const struct region *add(struct layout *layout, struct image *image, uint64_t bias)
+static struct region region_of(struct image *image, uint64_t bias)
 {
 	const struct elf *elf = &image->target->elf;
 	struct region region = { UINT64_MAX, 0, bias, image };
-	size_t kept = 0;
 
 	for (const struct elf_load *load = elf->loads; load < elf->loads + elf->load_count;
 	     load++) {
@@ -23,6 +21,15 @@ static const struct region *add(struct layout *layout, struct image *image, uint
 		if (load->is_code)
 			region.end = bias + load->address + load->size;
 	}
+	return region;
+}
+
+/* What it overlaps has been unloaded. */
+static const struct region *add(struct layout *layout, struct image *image, uint64_t bias)
+{
+	struct region region = region_of(image, bias);
+	size_t kept = 0;
+
 	for (size_t i = 0; i < layout->count; i++)
 		if (layout->regions[i].end <= region.start ||
 		    layout->regions[i].start >= region.end)
@@ -52,34 +59,6 @@ const struct region *layout_add_hit(struct layout *layout, struct image *image, 
 		       : add(layout, image, address - own_address);
 }
 
-/* The path may mean another file to us than to the process, so the file must fit the entry. */
-void layout_add_link(struct layout *layout, struct images *images, const char *path, uint64_t bias,
-		     uint64_t dynamic_address)
-{
-	struct load_order order = { 0 };
-	struct elf_segment dynamic;
-	struct found_file found;
-
-	/* It may be a script. */
-	if (!*path && layout->program &&
-	    !program_list(&order, (char *const[]){ layout->program, NULL }) && order.count)
-		path = order.items->path;
-
-	char *absolute = strchr(path, '/') ? file_absolute_path(path) : NULL;
-
-	if (absolute) {
-		locate_loaded(&found, absolute, NULL);
-
-		struct image *image = images_of_file(images, &found);
-
-		if (image && elf_segment_of_type(&image->target->elf, PT_DYNAMIC, &dynamic) &&
-		    dynamic.address + bias == dynamic_address)
-			add(layout, image, bias);
-	}
-	free(absolute);
-	loader_free(&order);
-}
-
 static struct mapping *mapping_at(const struct snapshot *snapshot, uint64_t address)
 {
 	for (size_t i = 0; snapshot && i < snapshot->process.count; i++) {
@@ -89,6 +68,62 @@ static struct mapping *mapping_at(const struct snapshot *snapshot, uint64_t addr
 			return mapping;
 	}
 	return NULL;
+}
+
+/* As the process sees it; or once that has gone, as we do. For the caller to free. */
+static char *path_for(pid_t pid, const char *path)
+{
+	char *own = format_text("/proc/%d/%s%s", (int)pid, *path == '/' ? "root" : "cwd/", path);
+
+	if (file_identity(own).inode)
+		return own;
+	free(own);
+	return file_absolute_path(path);
+}
+
+/*
+ * The path may lead to another file than the process has loaded. So the file must fit the entry,
+ * and it yields to one of the same name that is known to lie there.
+ */
+static void add_if_fitting(struct layout *layout, struct image *image,
+			   const struct link_entry *link)
+{
+	uint64_t start = region_of(image, link->bias).start;
+	const struct region *known = known_region(layout, start);
+	const struct mapping *mapping = mapping_at(layout->snapshot, start);
+	const char *rival = known     ? known->image->target->found.home_path
+			    : mapping ? mapping->name
+				      : "";
+	struct elf_segment dynamic;
+
+	if (elf_segment_of_type(&image->target->elf, PT_DYNAMIC, &dynamic) &&
+	    dynamic.address + link->bias == link->dynamic_address &&
+	    strcmp(rival, image->target->found.home_path) != 0)
+		add(layout, image, link->bias);
+}
+
+void layout_add_link(struct layout *layout, struct images *images, pid_t pid,
+		     const struct link_entry *link)
+{
+	struct load_order order = { 0 };
+	const char *name = link->path;
+	struct found_file found;
+	struct image *image;
+
+	/* It may be a script. */
+	if (!*name && (name = layout->program) &&
+	    !program_list(&order, (char *const[]){ layout->program, NULL }) && order.count)
+		name = order.items->path;
+
+	char *path = name && strchr(name, '/') ? path_for(pid, name) : NULL;
+
+	if (path) {
+		locate_loaded(&found, path, NULL);
+		if ((image = images_of_file(images, &found)))
+			add_if_fitting(layout, image, link);
+	}
+	free(path);
+	loader_free(&order);
 }
 
 static void release(struct snapshot *snapshot)

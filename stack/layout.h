@@ -23,9 +23,15 @@ struct layout {
 const struct region *layout_add_hit(struct layout *layout, struct image *image, uint64_t offset,
 				    uint64_t address);
 
-/* An entry of the loader's list. The program's has no path. */
-void layout_add_link(struct layout *layout, struct images *images, const char *path, uint64_t bias,
-		     uint64_t dynamic_address);
+/* An entry of the loader's list. */
+struct link_entry {
+	const char *path; /* "" for the program */
+	uint64_t bias, dynamic_address;
+};
+
+/* `pid` is for /proc, or 0. */
+void layout_add_link(struct layout *layout, struct images *images, pid_t pid,
+		     const struct link_entry *link);
 
 /*
  * Reads the process's mappings anew. False if it has gone, or has started another program, so that

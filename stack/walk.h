@@ -22,10 +22,11 @@ struct walk_start {
 
 enum { WALK_MAX_FRAMES = 2048 };
 
-/* Starts zeroed, but for the images' choice of names. */
+/* Starts zeroed, but for `trusts_proc` and the images' choice of names. */
 struct walker {
 	struct images images;
-	uint64_t round; /* raised now and then: /proc is read once a round for each process */
+	bool trusts_proc; /* to have the IDs of the records, which it lacks in a PID namespace */
+	uint64_t round;   /* raised now and then: /proc is read once a round for each process */
 
 	/* The last walk's, from the probed function out to main, or else to the thread's start. */
 	const struct spot *frames[WALK_MAX_FRAMES];

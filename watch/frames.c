@@ -5,6 +5,11 @@
 #include "plan/landmarks.h"
 #include "support/report.h"
 
+static pid_t pid_in_proc(const struct walker *walker, const struct watched_process *process)
+{
+	return walker->trusts_proc ? (pid_t)process->pid : 0;
+}
+
 void frames_take_landmark(struct walker *walker, struct watched_process *process,
 			  const struct site *site, const struct sample *sample)
 {
@@ -25,23 +30,24 @@ void frames_take_landmark(struct walker *walker, struct watched_process *process
 
 		char *path = format_text("%.*s", (int)name.size, (const char *)name.bytes);
 
-		layout_add_link(&process->layout, &walker->images, path,
-				sample_number(sample, field + LINK_BIAS),
-				sample_number(sample, field + LINK_DYNAMIC));
+		layout_add_link(
+			&process->layout, &walker->images, pid_in_proc(walker, process),
+			&(struct link_entry){ path, sample_number(sample, field + LINK_BIAS),
+					      sample_number(sample, field + LINK_DYNAMIC) });
 		free(path);
 	}
 	report_level = level;
 }
 
 void frames_put(struct columns *bytes, struct walker *walker, struct watched_process *process,
-		pid_t pid, const struct site *site, const struct stack_copy *copy)
+		const struct site *site, const struct stack_copy *copy)
 {
 	const struct point *point = site->point;
 	bool is_entry = point->kind == POINT_FUNCTION && point->state != STATE_COLD;
 
 	walk(walker,
 	     &(struct walk_start){ site->target, site->location.offset, is_entry, &process->layout,
-				   pid },
+				   pid_in_proc(walker, process) },
 	     copy);
 
 	struct span caller =

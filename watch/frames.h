@@ -9,8 +9,8 @@
 void frames_take_landmark(struct walker *walker, struct watched_process *process,
 			  const struct site *site, const struct sample *sample);
 
-/* Adds an entry's extra bytes, as values.h describes them. `pid` is as for a walk. */
+/* Adds an entry's extra bytes, as values.h describes them. */
 void frames_put(struct columns *bytes, struct walker *walker, struct watched_process *process,
-		pid_t pid, const struct site *site, const struct stack_copy *copy);
+		const struct site *site, const struct stack_copy *copy);
 
 #endif

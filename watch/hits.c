@@ -207,14 +207,11 @@ static void extend(struct hits *hits, struct hit *hit)
 	all->length = 0;
 	columns_put_bytes(all, *bytes);
 	hit->sample.extra_start = (uint32_t)bytes->size;
-	if (hit->site->role == ROLE_ENTER && hits->stack_size) {
-		struct watched_process *process = process_of(hits, hit->at.thread);
-
-		frames_put(all, &hits->walker, process, hits->shares_pids ? (pid_t)process->pid : 0,
-			   hit->site, &hit->annex->stack);
-	} else {
+	if (hit->site->role == ROLE_ENTER && hits->stack_size)
+		frames_put(all, &hits->walker, process_of(hits, hit->at.thread), hit->site,
+			   &hit->annex->stack);
+	else
 		columns_put_bytes(all, hit->annex->stack.bytes);
-	}
 	bytes->bytes = (unsigned char *)all->text;
 	bytes->size = all->length;
 }

@@ -54,6 +54,24 @@ teardown() {
 	same "$(stacks -x -S calls ./stripped leaf stack -- ./stripped bare)" 'stack=...;bare;leaf'
 }
 
+@test "a library that takes the place of another has its own names" {
+	sed s/hidden/second/ plugin.so >second.so
+	same "$(stacks -x ./calls leaf stack -- "${PAUSING[@]}" ./calls reload | xargs)" \
+		'stack=main;through_plugin;hidden;leaf stack=main;through_plugin;second;leaf'
+}
+
+@test "a process in a container gets the names of its own files" {
+	mkdir inside
+	# Outside, this path has a library of the same shape with another name in it.
+	sed s/hidden/inside/ plugin.so >inside/plugin.so
+	start out -tx ./calls leaf stack
+	unshare -m sh -c 'mount --bind inside/plugin.so plugin.so && exec ./calls linger' 3>&- &
+	eventually grep -q through_plugin out
+	kill -TERM "$run"
+	ends_with 0 "$run"
+	has "$(<out)" 'stack=main;through_plugin;inside;leaf'
+}
+
 @test "an i386 program has gdb's stack" {
 	like_gdb calls32.gdb -x -m 1 ./calls32 leaf stack -- ./calls32 deep
 }
