@@ -2,12 +2,13 @@ VERSION = 1.0.0
 
 # By default small, but fast in the files that run once for each symbol.
 CFLAGS ?= $(if $(filter $(HOT:=.c),$<),$(FAST),$(SMALL)) -fno-asynchronous-unwind-tables
-LDFLAGS ?= -Wl,-z,noseparate-code
 FAST = -O2 -falign-functions=1
 GCC_12 = -Oz -fno-move-loop-invariants -fno-caller-saves -fno-tree-dominator-opts
 SMALL := $(shell $(CC) -Werror $(GCC_12) -E - </dev/null >/dev/null 2>&1 && echo $(GCC_12) || echo -Os)
 HOT = $(addprefix find/,functions symbols) match/sieve support/memory support/report arch/x86decode \
 	$(addprefix demangle/,demangle text itanium itanium_parser itanium_printer itanium_names)
+# Code and constants share pages, which saves their padding.
+LDFLAGS ?= -Wl,-z,noseparate-code
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin

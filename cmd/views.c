@@ -5,6 +5,7 @@
 #include "plan/events.h"
 #include "plan/landmarks.h"
 #include "watch/labels.h"
+#include "watch/needs.h"
 
 /* Only the kernel can say that it is none, and only if it is told of it. */
 static bool is_dubious(const struct fetch *fetch)
@@ -72,7 +73,8 @@ void views_open(struct views *views, struct plan *plan, const struct options *op
 		must(filter_make(&hits->filter, options->filter, &hits->values, hits->pairs));
 	must(summary_choose(&views->summary, hits, options->keys, options->histogram));
 	use_typed_values(hits);
-	must(hits_prepare(hits));
+	must(needs_work_out(hits));
+	hits_prepare(hits);
 	if (hits->stack_size)
 		landmarks_add(plan);
 	/* These may have the names of -S. */
@@ -84,7 +86,7 @@ void views_open(struct views *views, struct plan *plan, const struct options *op
 	if (!has['j'] && views->output.is_terminal)
 		out->style = ROWS_ALIGNED;
 	if (has['P'] || (out->style == ROWS_ALIGNED && hits->prints && hits->pairs))
-		hits_nest_calls(hits);
+		needs_add_nesting(hits);
 	labels_make(hits, plan);
 }
 

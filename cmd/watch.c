@@ -70,8 +70,7 @@ static bool has_subject_ended(void)
 	return subject.count && subject.ended_count == subject.count;
 }
 
-/* Also runs while the output is stuck, since every process that maps the file pays for the probes.
- */
+/* Also runs while the output is stuck: every process that maps the file pays for the probes. */
 static void stop_if_over(void)
 {
 	struct pollfd *waits = instance.reader.waits;

@@ -31,8 +31,10 @@ enum operation {
 
 enum { OP_DEREF = 0x06, OP_PLUS_UCONST = 0x23, OP_BREG0 = 0x70, OP_BREG_COUNT = 32 };
 
-/* By operation: u and s are LEB128 numbers, b is a block and gives its start, a digit is a
- * width, ? is unknown. */
+/*
+ * By operation: u and s are LEB128 numbers, b is a block and gives its start, a digit is a width,
+ * ? is unknown.
+ */
 static const char operands[][2] = {
 	"",  "?", "1", "2",  "4",  "uu", "u", "u",  "u",  "uu", "",          "",  "uu",
 	"u", "u", "b", "ub", "us", "us", "s", "uu", "us", "ub", [0x2d] = "", "u", "uu",

@@ -1,5 +1,4 @@
-/* .eh_frame: where each instruction has its call frame and its caller's registers. No allocation.
- */
+/* .eh_frame: each instruction's call frame and its caller's registers. Allocates nothing. */
 #ifndef FORMATS_EHFRAME_H
 #define FORMATS_EHFRAME_H
 

@@ -19,8 +19,7 @@ struct own_fields fields_choose(const struct hits *hits);
 const char *fields_of_site(struct fetch_list *list, struct source *source,
 			   const struct own_fields *own, const struct site *site);
 
-/* The filter that keeps a spare out while its strings are short, for the caller to free; or NULL.
- */
+/* What keeps a spare out while its strings are short, for the caller to free; or NULL. */
 char *fields_spare_filter(const struct source *spare, const struct own_fields *own);
 
 #endif

@@ -30,7 +30,7 @@ struct hits {
 	bool counts_late; /* a call is counted when it ends, since its row depends on how */
 	bool needs_pid;
 
-	/* What hits_prepare() makes of that. */
+	/* What needs.h makes of that. */
 	bool follows;        /* each call, for its return or to tell it from a loop */
 	bool tracks_threads; /* by the kernel's events for them */
 	bool keeps_entries;  /* their bytes, until the return */
@@ -65,9 +65,7 @@ struct hits {
 	uint64_t time;           /* of the last */
 };
 
-/* Fails if this architecture or any kernel cannot give a value that is used. */
-const char *hits_prepare(struct hits *hits);
-void hits_nest_calls(struct hits *hits); /* may follow */
+void hits_prepare(struct hits *hits);
 void hits_free(struct hits *hits);
 
 /* Learns the threads and the files of running processes; with none, the threads of all. */

@@ -47,8 +47,7 @@ struct source {
 	uint16_t spare_size;   /* of each string's array, in a spare and in its twin; else 0 */
 	uint8_t piece;         /* of SOURCE_STACK, which it is */
 	uint8_t first_own;     /* the field at which a twin's additions start */
-	uint8_t string_fields; /* how many SOURCE_SPARE has for each string: the text, its pointer,
-				  ... */
+	uint8_t string_fields; /* a spare's for each string: the text, its pointer, first words */
 	uint8_t field_of[MAX_VALUES][PART_COUNT]; /* 0 if it lacks that part */
 };
 

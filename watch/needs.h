@@ -1,0 +1,13 @@
+/* What a run must record and keep to answer what was asked, and no more. */
+#ifndef WATCH_NEEDS_H
+#define WATCH_NEEDS_H
+
+#include "watch/hits.h"
+
+/* Fails if this architecture or any kernel cannot give a value that is used. */
+const char *needs_work_out(struct hits *hits);
+
+/* After that, for depths or self times. */
+void needs_add_nesting(struct hits *hits);
+
+#endif
