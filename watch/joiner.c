@@ -82,7 +82,7 @@ static unsigned survey_strings(const struct sample *sample)
 		const struct field *field = &source->format.fields[i];
 
 		for (unsigned k = 0; field->style == STYLE_STRING && k < field->count; k++) {
-			size_t size = record_number(record, field, k) >> 16;
+			uint64_t size = record_number(record, field, k) >> 16;
 
 			found |= !size                       ? HAS_FAULT
 				 : size > source->spare_size ? HAS_LONG_STRING

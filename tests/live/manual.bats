@@ -53,7 +53,6 @@ run_section() {
 	[[ $(uname -r) != 6.1.* ]] || exits 2 uprobe -x libc puts arg1:char
 }
 
-# bats test_tags=kernel
 @test "the README's examples" {
 	cp "$FIXTURES"/* .
 	serve_redis

@@ -86,7 +86,6 @@ teardown() {
 	has "$(stacks -x ./calls main caller stack -- ./calls bare)" ' stack=main'
 }
 
-# bats test_tags=kernel
 @test "-k stack counts by stack, in children too, and feeds a flame graph" {
 	exits 0 uprobe -cx -k stack -w 'n < 3' ./work tick n=arg1 -- ./work count 5 fork 2 threads 1
 	same "$(awk -F '\t' '{ print $3, $1 }' <<<"$output" | sed 's/^[^m].*;count_in/THREAD;count_in/')$stderr" \
@@ -108,7 +107,6 @@ main;step;count;tick 3'
 	same "$(cut -f 1,5- out)" $'1\tnanosleep\tmain;step;nap;sleep_ms;nanosleep'
 }
 
-# bats test_tags=core
 @test "with every process watched, one that has ended has its names" {
 	start out -tx libc nanosleep stack
 	kill -STOP "$run"

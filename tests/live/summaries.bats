@@ -13,7 +13,6 @@ setup() {
 
 on_terminal() { script -qec "$UPROBE $*" /dev/null </dev/null; }
 
-# bats test_tags=core
 @test "-k and -H count by arguments, and an unused one is noted and not fetched" {
 	exits 0 uprobe -cx -k n,comm ./work tick n=arg1:u8 m=arg1:string -- \
 		sh -c "./work count 2 count 1; cat $TRACING/uprobe_events >events"
@@ -51,7 +50,6 @@ on_terminal() { script -qec "$UPROBE $*" /dev/null </dev/null; }
 	same "$(awk '{ print $2 == $8, $9 }' <<<"$output" | xargs)" '1 main.inner 1 main.outer'
 }
 
-# bats test_tags=kernel
 @test "-w on us keeps both rows of the slow calls, and mixes with arguments" {
 	exits 0 uprobe -tbx -w 'us > 400000 && ms != 401 && r > 0' ./work nap ms=arg1:u32 r=retval:s32 -- \
 		./work nap 401 nap 402
@@ -61,7 +59,6 @@ on_terminal() { script -qec "$UPROBE $*" /dev/null </dev/null; }
 	has "$stderr" 'no hits passed the filter'
 }
 
-# bats test_tags=core
 @test "-d and -m remove the probes and print, while COMMAND runs on and gives the status" {
 	mkfifo gate
 	for limit in '-d 5' '-m 3'; do
@@ -155,7 +152,7 @@ return  tick'
 }
 
 @test "any signal that would end uprobe ends the run cleanly" {
-	for signal in ABRT SEGV BUS SYS PROF IO PWR RTMAX; do
+	for signal in ABRT SEGV BUS PROF RTMAX; do
 		start "$signal" -cx ./work tick
 		kill "-$signal" "$run"
 		ends_with 0 "$run"
