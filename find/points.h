@@ -24,6 +24,12 @@ struct point {
 	uint8_t convention;    /* enum convention */
 };
 
+/* Whether its probe sees the frame as a call leaves it. */
+static inline bool point_is_entry(const struct point *point)
+{
+	return point->kind == POINT_FUNCTION && point->state != STATE_COLD;
+}
+
 /* Starts zeroed. */
 struct points {
 	struct point *items; /* for the owner to free */

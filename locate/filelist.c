@@ -60,8 +60,6 @@ static const char *add_mapped(struct file_list *list, pid_t pid)
 			found_file_free(&found);
 			continue;
 		}
-		if (file_first_byte(found.path) != ELFMAG0)
-			found.inside = process.mappings[i].offset;
 		add(list, &found);
 		if (i < ordered_count)
 			list->ordered_count = list->count;

@@ -348,8 +348,13 @@ const char *locate_mapping(struct found_file *found, const struct process *proce
 	int error = path ? 0 : errno;
 
 	*found = (struct found_file){ .name = format_text("%s", basename(mapping->name)) };
-	return place_mapped(found, process, mapping, path ? path : format_text("%s", mapping->name),
-			    error);
+
+	const char *problem = place_mapped(found, process, mapping,
+					   path ? path : format_text("%s", mapping->name), error);
+
+	if (!problem && file_first_byte(found->path) != ELFMAG0)
+		found->inside = mapping->offset;
+	return problem;
 }
 
 void locate_loaded(struct found_file *found, const char *path, const struct load_order *program)

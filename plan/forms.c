@@ -57,7 +57,7 @@ static const char *make_float(struct fetch *fetch, enum own_type type)
 	return NULL;
 }
 
-/* Makes it a nameless part that reads the word `offset` bytes from where `whole` leads. */
+/* Makes it a nameless part that reads the word `offset` bytes past what the data would. */
 static struct fetch *take_part(struct fetch *parts, enum value_part part, int32_t offset)
 {
 	struct fetch *fetch = &parts[part];

@@ -250,9 +250,8 @@ void plan_free(struct plan *plan)
 
 		if (list)
 			free(list->items);
-		free(list);
 	}
-	free(plan->fetch_lists.slots);
+	number_table_free_items(&plan->fetch_lists);
 	exits_free(&plan->exits);
 	pool_free(&plan->strings);
 }

@@ -124,6 +124,11 @@ void layout_add_link(struct layout *layout, struct images *images, pid_t pid,
 	}
 	free(path);
 	loader_free(&order);
+	/* The list is read again for each new thread, and the answer would be the same. */
+	if (!*link->path) {
+		free(layout->program);
+		layout->program = NULL;
+	}
 }
 
 static void release(struct snapshot *snapshot)
@@ -165,18 +170,14 @@ const struct region *layout_find(struct layout *layout, struct images *images, u
 	const struct region *region = known_region(layout, address);
 	struct mapping *mapping = region ? NULL : mapping_at(layout->snapshot, address);
 	struct found_file found;
-	struct image *image;
+	struct image *image = NULL;
 
 	if (!mapping)
 		return region;
-	if (locate_mapping(&found, &layout->snapshot->process, mapping)) {
+	if (locate_mapping(&found, &layout->snapshot->process, mapping))
 		found_file_free(&found);
-		image = NULL;
-	} else {
-		if (file_first_byte(found.path) != ELFMAG0)
-			found.inside = mapping->offset;
+	else
 		image = images_of_file(images, &found);
-	}
 	if (image)
 		add(layout, image, mapping_bias(mapping, &image->target->elf));
 	/* Or each hit would try again. */

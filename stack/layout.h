@@ -16,7 +16,7 @@ struct layout {
 	size_t count;
 	struct snapshot *snapshot; /* of its mappings, perhaps shared with its parent; or NULL */
 	uint64_t last_look;        /* the round in which /proc was last read */
-	char *program;             /* as it was given to exec, or NULL */
+	char *program;             /* as it was given to exec, until it has been sought; or NULL */
 };
 
 /* A probe at that file offset was hit at that address. The region lasts until the next is added. */

@@ -269,14 +269,13 @@ static bool passes(const struct filter_step *step, const struct sighting *call)
 	long double bound = reading.kind == READING_F32   ? (float)step->amount
 			    : reading.kind == READING_F64 ? (double)step->amount
 							  : step->amount;
-	bool results[] = { amount == bound,
-			   amount != bound,
-			   amount <= bound,
-			   amount >= bound,
-			   amount<bound, amount>
-				   bound,
-			   false,
-			   reading.number & step->bits };
+	bool results[NOT] = { [EQUAL] = amount == bound,
+			      [UNEQUAL] = amount != bound,
+			      [AT_MOST] = amount <= bound,
+			      [AT_LEAST] = amount >= bound,
+			      [LESS] = (amount < bound),
+			      [MORE] = (amount > bound),
+			      [HAS_BITS] = reading.number & step->bits };
 
 	return results[step->kind];
 }

@@ -46,7 +46,7 @@ const char *needs_work_out(struct hits *hits)
 	for (const struct point *point = points->items; point < points->items + points->count;
 	     point++) {
 		hits->follows |= point->loops;
-		are_all_entries &= point->kind == POINT_FUNCTION && point->state != STATE_COLD;
+		are_all_entries &= point_is_entry(point);
 	}
 	if (hits->filter.text)
 		hits->filter_place = hits->filter.is_on_return || !hits->shows_entries

@@ -152,7 +152,7 @@ return  tick'
 }
 
 @test "any signal that would end uprobe ends the run cleanly" {
-	for signal in ABRT SEGV BUS PROF RTMAX; do
+	for signal in ABRT SEGV BUS SYS PROF IO PWR RTMAX; do
 		start "$signal" -cx ./work tick
 		kill "-$signal" "$run"
 		ends_with 0 "$run"
