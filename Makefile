@@ -20,7 +20,7 @@ ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 BUILD = build
 BIN = uprobe
 
-FOLDERS = support demangle arch match formats locate kernel find plan stack watch cmd
+FOLDERS = support demangle unpack arch match formats dwarf locate kernel find plan stack watch cmd
 SOURCES = $(wildcard *.c $(FOLDERS:=/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
@@ -65,12 +65,20 @@ clean:
 
 PROGRAMS = UPROBE="$(abspath $(BIN))" DEMANGLE_FILTER="$(abspath $(BUILD)/demangle-filter)" \
 	SITES="$(abspath $(BUILD)/sites)" ANNOTATE="$(abspath $(BUILD)/annotate)" \
-	REPLAY="$(abspath $(BUILD)/replay)" SHOW="$(abspath $(BUILD)/show)"
+	REPLAY="$(abspath $(BUILD)/replay)" SHOW="$(abspath $(BUILD)/show)" \
+	UNPACK="$(abspath $(BUILD)/unpack-filter)" DESCRIBE="$(abspath $(BUILD)/describe)"
 
 $(BUILD)/demangle-filter: $(BUILD)/tests/demangle/filter.o $(filter $(BUILD)/demangle/%,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 $(BUILD)/sites: $(BUILD)/tests/sites.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+$(BUILD)/unpack-filter: $(BUILD)/tests/unpack/filter.o \
+		$(filter $(BUILD)/unpack/% $(BUILD)/support/%,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+$(BUILD)/describe: $(BUILD)/tests/dwarf/describe.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 $(BUILD)/replay $(BUILD)/show: $(BUILD)/%: $(BUILD)/tests/fixtures/watch/%.o \
@@ -88,7 +96,8 @@ TESTS = tests
 
 test: test-host test-live
 
-test-host: $(BIN) $(addprefix $(BUILD)/,demangle-filter sites annotate replay show)
+test-host: $(BIN) $(addprefix $(BUILD)/,demangle-filter sites annotate replay show \
+		$(if $(wildcard tests/unpack/filter.c),unpack-filter) $(if $(wildcard tests/dwarf/describe.c),describe))
 	$(PROGRAMS) bats --tap $(TESTS)
 
 test-live: $(BIN)

@@ -1,0 +1,96 @@
+/*
+ * DWARF: where a function was inlined, where a source line's code is, and where a variable is at
+ * one instruction. Nothing is read, or unpacked, before a question needs it.
+ *
+ * Each call returns NULL, or the cause of its failure without the file's name. Strings last until
+ * dwarf_close().
+ */
+#ifndef DWARF_DWARF_H
+#define DWARF_DWARF_H
+
+#include "elfparse.h"
+#include "support/word.h"
+
+struct dwarf;
+
+bool dwarf_is_in(const struct elf *elf);
+
+/* `debug` holds the DWARF of `program`, and may be it. `common` is its dwz file, or NULL. */
+struct dwarf *dwarf_open(const struct elf *program, const struct elf *debug,
+			 const struct elf *common);
+void dwarf_close(struct dwarf *dwarf); /* harmless on NULL */
+
+/* An instruction, with the function or inlined copy in whose terms it is seen. */
+struct dwarf_site {
+	uint64_t address;
+	uint64_t scope;       /* private; 0 if no function is described there */
+	const char *function; /* as a symbol would spell it, so mangled in C++ and Rust; or NULL */
+	bool is_inlined;
+	bool sees_locals; /* or else only parameters */
+};
+
+/* In the function whose code holds `address`. Away from its entry, it sees locals. */
+const char *dwarf_site_at(struct dwarf *dwarf, uint64_t address, struct dwarf_site *site);
+
+struct dwarf_search {
+	bool (*wants)(const char *function, void *context); /* for dwarf_find_inlined() */
+	void (*visit)(const struct dwarf_site *site, void *context);
+	void *context;
+};
+
+/* Visits the entry of each inlined copy of the wanted functions. */
+const char *dwarf_find_inlined(struct dwarf *dwarf, const struct dwarf_search *search);
+
+/*
+ * Visits each copy of a line, in the files whose paths end in the components of `file`. Fails if
+ * there is none, and then names the nearest lines that have code.
+ */
+const char *dwarf_find_line(struct dwarf *dwarf, struct word file, uint64_t line,
+			    const struct dwarf_search *search);
+
+/* Where its function is declared. `*file` is NULL if that is not known. */
+const char *dwarf_declaration(struct dwarf *dwarf, const struct dwarf_site *site, const char **file,
+			      uint64_t *line);
+
+/* Visits the name of each parameter, in the source's order, and then of each local if asked. */
+const char *dwarf_each_variable(struct dwarf *dwarf, const struct dwarf_site *site, bool with_locals,
+				void (*visit)(const char *name, void *context), void *context);
+
+enum { DWARF_MAX_DEREFERENCES = 16 };
+
+enum dwarf_base { DWARF_REGISTER, DWARF_CONSTANT, DWARF_ADDRESS /* as linked */ };
+
+enum dwarf_kind {
+	DWARF_UNSIGNED,
+	DWARF_SIGNED,
+	DWARF_POINTER,
+	DWARF_FLOAT,     /* in memory */
+	DWARF_STRING,    /* the last dereference leads to its first character */
+	DWARF_COUNTED,   /* Go's string or Rust's &str: this is its pointer, and a length follows */
+	DWARF_AGGREGATE, /* in memory: a struct, a union or another array */
+};
+
+/* Starts from the base, and for each offset reads memory at that distance from what it has. */
+struct dwarf_place {
+	uint64_t number; /* DWARF's of the register, or the constant or address */
+	int32_t offsets[DWARF_MAX_DEREFERENCES];
+	uint8_t depth;
+	uint8_t base; /* enum dwarf_base */
+};
+
+struct dwarf_value {
+	struct dwarf_place place, length; /* the second of DWARF_COUNTED */
+	uint64_t size;                    /* in bytes; of a string, that of its array or else 0 */
+	uint8_t kind;                     /* enum dwarf_kind */
+	uint8_t bit_count, bit_shift;     /* of a bit field in those bytes, from their low end */
+};
+
+/*
+ * Evaluates a variable or a path from one, such as order.buyer->name, before the site's instruction
+ * runs. The cause of a failure reads well after "PATH: ". Then errno is ENOENT if the first name is
+ * not known there, ENODATA if the value exists but cannot be read there, and else EINVAL.
+ */
+const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, struct word path,
+			struct dwarf_value *value);
+
+#endif
