@@ -18,4 +18,16 @@ void debug_file_find(struct debug_file *debug, const struct elf *elf,
 /* Opens the file given to -S. Returns NULL, or a whole message if it is unusable or stale. */
 const char *debug_file_open(struct debug_file *debug, const struct elf *elf, const char *path);
 
+/*
+ * Opens the file of shared DWARF that dwz named in `debug`, which was read from `debug_path`.
+ * `common` stays zeroed if none is named, and if a whole message says that it is missing or stale.
+ */
+const char *debug_file_find_common(struct debug_file *common, const struct elf *debug,
+				   const char *debug_path, const struct found_file *found);
+
+void debug_file_close(struct debug_file *debug); /* harmless on a zeroed struct */
+
+/* The build ID in hex, or NULL if there is none. Valid until the next call of anything here. */
+const char *debug_file_build_id(const struct elf *elf);
+
 #endif
