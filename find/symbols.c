@@ -100,7 +100,7 @@ static const char *walk_go_table(struct symbol_walk *walk, const struct target *
 	size_t named = go_table_mark_named(go, &target->elf, is_named);
 	const char *problem = NULL;
 
-	if (target->debug.file.path)
+	if (debug_file_has_names(&target->debug))
 		named += go_table_mark_named(go, &target->debug.elf, is_named);
 	for (size_t i = 0; !problem && named < go->count && i < go->count; i++)
 		if (!is_named[i] || named < go->count / 2)
@@ -116,10 +116,11 @@ static const char *walk_all(const struct target *target, struct symbol_walk walk
 
 	walk.go = &target->go;
 	walk.name_allowance = 4 * target_size(target) + (4 << 20);
-	if (debug->file.path)
+	if (debug_file_has_names(debug))
 		problem = walk_table(&walk, &debug->elf, SHT_SYMTAB);
 	if (problem)
-		return failure("%s: %s", debug->file.path, problem);
+		return failure("%s: %s", debug->file.path ? debug->file.path : target->name,
+			       problem);
 
 	problem = walk_table(&walk, &target->elf, SHT_SYMTAB);
 	if (!problem && target->go.count && !walk.has_all_of_go && !walk.addresses)

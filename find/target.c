@@ -115,7 +115,7 @@ const char *target_open_found(struct target *target, const struct found_file *fo
 void target_close(struct target *target)
 {
 	free(target->relocated_descriptors);
-	file_unmap(&target->debug.file);
+	debug_file_close(&target->debug);
 	file_unmap(&target->file);
 	free(target->whole_path);
 	if (target->owns_found)
@@ -124,7 +124,7 @@ void target_close(struct target *target)
 
 uint64_t target_size(const struct target *target)
 {
-	return (uint64_t)target->file.contents.size + target->debug.file.contents.size;
+	return (uint64_t)target->file.contents.size + target->debug.elf.file.size;
 }
 
 const char *target_check_whole(const struct target *target)
@@ -146,7 +146,7 @@ bool target_is_stripped(const struct target *target)
 	struct elf_symbols table;
 
 	elf_symbols_open(&table, &target->elf, SHT_SYMTAB);
-	return !table.count && !target->debug.file.path && !target->go.count;
+	return !table.count && !debug_file_has_names(&target->debug) && !target->go.count;
 }
 
 bool target_imports(const struct target *target, bool (*wanted)(const char *name, void *context),

@@ -4,11 +4,19 @@
 #include <stdlib.h>
 
 #include "locate/paths.h"
+#include "support/prefix.h"
 #include "support/report.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
 enum { MAX_BUILD_ID = 64 }; /* a longer one is still compared, but names no file */
+
+struct search {
+	struct debug_file *debug;
+	const struct found_file *found;
+	const struct elf *elf; /* whose debug file is sought; NULL for a common file */
+	struct span id;
+};
 
 struct debug_link {
 	const char *name; /* or NULL */
@@ -32,18 +40,8 @@ static struct debug_link debug_link_of(const struct elf *elf)
 static bool is_linked(const struct elf *elf, struct span contents)
 {
 	struct debug_link link = debug_link_of(elf);
-	uint32_t table[256], crc = UINT32_MAX;
 
-	if (!link.name)
-		return false;
-	for (uint32_t byte = 0; byte < COUNT_OF(table); byte++) {
-		table[byte] = byte;
-		for (int bit = 0; bit < 8; bit++)
-			table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xedb88320 : 0);
-	}
-	for (size_t i = 0; i < contents.size; i++)
-		crc = crc >> 8 ^ table[(crc ^ contents.bytes[i]) & 0xff];
-	return ~crc == link.crc;
+	return link.name && unpack_crc(contents.bytes, contents.size, UNPACK_CRC32) == link.crc;
 }
 
 static bool is_equal(struct span a, struct span b)
@@ -59,8 +57,11 @@ static bool next_code_section(const struct elf *elf, uint32_t *index, struct elf
 	return false;
 }
 
-/* Where the real file has lost its section headers, its segments must hold the code. */
-static bool has_same_layout(const struct elf *elf, const struct elf *debug)
+/*
+ * Where the real file has lost its section headers, its segments must hold the code. What it embeds
+ * may leave out sections, and the entry point.
+ */
+static bool has_same_layout(const struct elf *elf, const struct elf *debug, bool is_embedded)
 {
 	struct elf_section ours, theirs;
 	uint32_t our_index = 0, their_index = 0;
@@ -68,15 +69,18 @@ static bool has_same_layout(const struct elf *elf, const struct elf *debug)
 	uint64_t offset;
 
 	while (next_code_section(debug, &their_index, &theirs)) {
-		has_code =
-			has_sections
-				? next_code_section(elf, &our_index, &ours) &&
-					  ours.address == theirs.address && ours.size == theirs.size
-				: elf_code_offset(elf, theirs.address + theirs.size - 1, &offset);
+		do
+			has_code = has_sections
+					   ? next_code_section(elf, &our_index, &ours) &&
+						     ours.address == theirs.address &&
+						     ours.size == theirs.size
+					   : elf_code_offset(elf, theirs.address + theirs.size - 1,
+							     &offset);
+		while (!has_code && is_embedded && our_index < elf->section_count);
 		if (!has_code)
 			return false;
 	}
-	return has_code && elf->entry == debug->entry;
+	return has_code && (is_embedded || elf->entry == debug->entry);
 }
 
 static bool has_same_code(const struct elf *elf, const struct elf *twin)
@@ -95,21 +99,19 @@ static bool has_same_code(const struct elf *elf, const struct elf *twin)
 	return true;
 }
 
+static const char other_build_id[] = "its build ID is that of another build";
+
 /*
- * Maps `path`, and returns NULL unless it is unusable or provably of another build.
+ * Returns NULL unless the candidate is unusable or provably of another build.
  * `is_proven` tells whether anything shows that it is of this one.
  */
-static const char *open_candidate(struct debug_file *debug, const struct elf *elf, const char *path,
-				  bool *is_proven)
+static const char *judge(struct debug_file *debug, struct span contents, const struct elf *elf,
+			 bool *is_proven)
 {
 	const struct elf *theirs = &debug->elf;
-	const char *problem = file_map(&debug->file, path);
+	const char *problem = elf_parse(&debug->elf, contents);
 	struct elf_symbols symbols;
 
-	if (problem)
-		return problem;
-	errno = 0;
-	problem = elf_parse(&debug->elf, debug->file.contents);
 	if (problem)
 		return problem;
 	if (theirs->machine != elf->machine || theirs->word_size != elf->word_size ||
@@ -120,8 +122,8 @@ static const char *open_candidate(struct debug_file *debug, const struct elf *el
 
 	*is_proven = our_id.size && their_id.size;
 	if (*is_proven && !is_equal(our_id, their_id))
-		return "its build ID is that of another build";
-	if (!has_same_layout(elf, theirs))
+		return other_build_id;
+	if (!has_same_layout(elf, theirs, !debug->file.path))
 		return "its code is laid out as in another build";
 	problem = elf_symbols_open(&symbols, theirs, SHT_SYMTAB);
 	if (problem || !symbols.count)
@@ -131,17 +133,24 @@ static const char *open_candidate(struct debug_file *debug, const struct elf *el
 		if (!has_same_code(elf, theirs))
 			return "its code is that of another build";
 	}
-	*is_proven = *is_proven || is_linked(elf, debug->file.contents);
+	*is_proven = *is_proven || is_linked(elf, contents);
 	return NULL;
+}
+
+void debug_file_close(struct debug_file *debug)
+{
+	file_unmap(&debug->file);
+	unpack_free(&debug->embedded);
+	memset(debug, 0, sizeof(*debug));
 }
 
 const char *debug_file_open(struct debug_file *debug, const struct elf *elf, const char *path)
 {
 	bool is_proven;
-	const char *problem = open_candidate(debug, elf, path, &is_proven);
+	const char *problem = file_map(&debug->file, path);
 
-	if (problem) {
-		file_unmap(&debug->file);
+	if (problem || (problem = judge(debug, debug->file.contents, elf, &is_proven))) {
+		debug_file_close(debug);
 		return failure("%s: cannot take names from it: %s", path, problem);
 	}
 	if (!is_proven)
@@ -150,54 +159,198 @@ const char *debug_file_open(struct debug_file *debug, const struct elf *elf, con
 	return NULL;
 }
 
-/* Looks below the process's root and then below ours. Frees `path`. */
-static void try_path(struct debug_file *debug, const struct elf *elf,
-		     const struct found_file *found, char *path)
+/* The name of a common file, or NULL. DWARF 5 puts the ID in that file's own .debug_sup too. */
+static const char *common_link_of(const struct elf *elf, struct span *id)
 {
-	char *home_path = *found->root ? path_resolve(found->root, path) : NULL;
-	char *candidates[] = { home_path ? format_text("%s%s", found->root, home_path) : NULL,
-			       path };
+	enum { BEFORE_NAME = 3, BEFORE_ID = 1 }; /* a version and a flag; a length */
+	struct elf_section section;
+	bool is_standard = !elf_section_named(elf, ".gnu_debugaltlink", &section);
 
-	for (size_t i = !home_path; i < COUNT_OF(candidates) && !debug->file.path; i++) {
-		bool is_proven;
-		const char *problem = open_candidate(debug, elf, candidates[i], &is_proven);
-		bool is_absent = debug->file.path ? file_is_at(&debug->file, found->path)
-						  : errno == ENOENT || errno == ENOTDIR;
-		bool comes_again = !i && debug->file.path && file_is_at(&debug->file, path);
+	if (is_standard && !elf_section_named(elf, ".debug_sup", &section))
+		return NULL;
 
-		if (!problem && !is_proven)
-			problem = "its CRC is not the one in the debug link";
-		if (problem || is_absent || comes_again)
-			file_unmap(&debug->file);
-		if (problem && !is_absent && !comes_again)
-			report_warning("%s: debug file ignored: %s", candidates[i], problem);
+	size_t start = is_standard ? BEFORE_NAME : 0;
+	const char *name = span_string(section.contents, start);
+
+	if (name)
+		*id = span_from(section.contents,
+				start + strlen(name) + 1 + (is_standard ? BEFORE_ID : 0));
+	return name;
+}
+
+static const char *judge_common(struct debug_file *common, struct span wanted)
+{
+	const char *problem = elf_parse(&common->elf, common->file.contents);
+
+	if (problem)
+		return problem;
+
+	struct span id = elf_build_id(&common->elf);
+
+	if (!id.size)
+		common_link_of(&common->elf, &id);
+	return id.size && is_equal(id, wanted) ? NULL : other_build_id;
+}
+
+/* Passes in silence over what is absent, over the file itself, and over what comes `later`. */
+static void try_file(const struct search *search, const char *path, const char *later)
+{
+	struct debug_file *debug = search->debug;
+	bool is_proven = true;
+
+	if (debug->file.path)
+		return;
+
+	const char *problem = file_map(&debug->file, path);
+
+	if (problem) {
+		if (errno == ENOENT || errno == ENOTDIR)
+			return;
+	} else if (file_is_at(&debug->file, search->found->path) ||
+		   file_is_at(&debug->file, later)) {
+		file_unmap(&debug->file);
+		return;
+	} else {
+		problem = search->elf ? judge(debug, debug->file.contents, search->elf, &is_proven)
+				      : judge_common(debug, search->id);
 	}
-	free(home_path);
-	free(candidates[0]);
+	if (problem || !is_proven) {
+		report_warning("%s: debug file ignored: %s", path,
+			       problem ? problem : "its CRC is not the one in the debug link");
+		debug_file_close(debug);
+	}
+}
+
+/* Looks below the process's root and then below ours. Frees `path`. */
+static void try_path(const struct search *search, char *path)
+{
+	const char *root = search->found->root;
+
+	if (*root && !search->debug->file.path) {
+		char *home_path = path_resolve(root, path);
+		char *whole = format_text("%s%s", root, home_path);
+
+		try_file(search, whole, path);
+		free(whole);
+		free(home_path);
+	}
+	try_file(search, path, "");
 	free(path);
+}
+
+static const char *in_hex(struct span id)
+{
+	static char hex[2 * MAX_BUILD_ID + 1];
+
+	if (id.size < 2 || id.size > MAX_BUILD_ID)
+		return NULL;
+	for (size_t i = 0; i < id.size; i++)
+		snprintf(hex + 2 * i, 3, "%02x", id.bytes[i]);
+	return hex;
+}
+
+const char *debug_file_build_id(const struct elf *elf)
+{
+	return in_hex(elf_build_id(elf));
+}
+
+/* Returns whether the variable is set. An empty file records that the servers had none. */
+static bool try_cache(const struct search *search, const char *hex, const char *variable,
+		      const char *below)
+{
+	const char *folder = getenv(variable);
+
+	if (!folder || !*folder)
+		return false;
+
+	char *path = format_text("%s%s/%s/debuginfo", folder, below, hex);
+
+	if (file_identity(path).size)
+		try_file(search, path, "");
+	free(path);
+	return true;
+}
+
+/* `name` is that of a debug link, or NULL. */
+static void try_usual_places(const struct search *search, const char *name)
+{
+	static const struct {
+		char above[sizeof(DEBUG_DIRECTORY)], below[sizeof(".debug/")];
+	} link_places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_DIRECTORY, "" } };
+	const char *hex = in_hex(search->id), *home = search->found->home_path;
+
+	if (hex)
+		try_path(search,
+			 format_text(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2));
+	for (size_t i = 0; name && i < COUNT_OF(link_places); i++)
+		try_path(search, format_text("%s%.*s%s%s", link_places[i].above,
+					     (int)(basename(home) - home), home,
+					     link_places[i].below, name));
+	if (!hex || search->debug->file.path || try_cache(search, hex, "DEBUGINFOD_CACHE_PATH", ""))
+		return;
+	if (!try_cache(search, hex, "XDG_CACHE_HOME", "/debuginfod_client"))
+		try_cache(search, hex, "HOME", "/.cache/debuginfod_client");
+	try_cache(search, hex, "HOME", "/.debuginfod_client_cache");
 }
 
 void debug_file_find(struct debug_file *debug, const struct elf *elf,
 		     const struct found_file *found)
 {
-	static const struct {
-		char above[sizeof(DEBUG_DIRECTORY)], below[sizeof(".debug/")];
-	} link_places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_DIRECTORY, "" } };
-	struct span id = elf_build_id(elf);
-	struct debug_link link = debug_link_of(elf);
-	const char *home = found->home_path;
+	struct elf_section section;
+	struct elf_symbols symbols;
+	bool is_proven; /* by lying in the file itself */
 
-	if (id.size > 1 && id.size <= MAX_BUILD_ID) {
-		char hex[2 * MAX_BUILD_ID + 1];
+	try_usual_places(&(struct search){ debug, found, elf, elf_build_id(elf) },
+			 debug_link_of(elf).name);
+	if (debug->file.path || !elf_section_named(elf, ".gnu_debugdata", &section))
+		return;
+	elf_symbols_open(&symbols, elf, SHT_SYMTAB);
+	if (symbols.count)
+		return;
 
-		for (size_t i = 0; i < id.size; i++)
-			snprintf(hex + 2 * i, 3, "%02x", span_u8(id, i));
-		try_path(debug, elf, found,
-			 format_text(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2));
+	const char *problem = unpack_start(&debug->embedded, UNPACK_XZ, section.contents, 0);
+
+	if (problem || (problem = unpack_until(&debug->embedded, UINT64_MAX)) ||
+	    (problem = judge(debug, debug->embedded.plain, elf, &is_proven))) {
+		report_warning("%s: .gnu_debugdata ignored: %s", found->name, problem);
+		debug_file_close(debug);
 	}
-	for (size_t i = 0; link.name && !debug->file.path && i < COUNT_OF(link_places); i++)
-		try_path(debug, elf, found,
-			 format_text("%s%.*s%s%s", link_places[i].above,
-				     (int)(basename(home) - home), home, link_places[i].below,
-				     link.name));
+}
+
+/* `name` in the folder of the real file behind `path`, as its own root sees it. */
+static char *path_beside(const struct found_file *found, const char *path, const char *name)
+{
+	const char *root = found->root;
+
+	if (!strcmp(path, found->path))
+		path = found->home_path;
+	else if (has_prefix(path, root))
+		path += strlen(root);
+	else
+		root = "";
+
+	char *absolute = file_absolute_path(path);
+	char *joined = format_text("%s/../%s", absolute ? absolute : path, name);
+	char *resolved = path_resolve(root, joined);
+
+	free(absolute);
+	free(joined);
+	return resolved;
+}
+
+const char *debug_file_find_common(struct debug_file *common, const struct elf *debug,
+				   const char *debug_path, const struct found_file *found)
+{
+	struct search search = { .debug = common, .found = found };
+	const char *name = common_link_of(debug, &search.id);
+
+	memset(common, 0, sizeof(*common));
+	if (!name)
+		return NULL;
+	try_path(&search,
+		 *name == '/' ? format_text("%s", name) : path_beside(found, debug_path, name));
+	try_usual_places(&search, NULL);
+	return common->file.path
+		       ? NULL
+		       : failure("%s: needs %s, which is missing or stale", debug_path, name);
 }

@@ -5,13 +5,24 @@
 #include "elfparse.h"
 #include "locate/locate.h"
 #include "support/file.h"
+#include "unpack/unpack.h"
 
+/* Starts zeroed. */
 struct debug_file {
-	struct mapped_file file; /* file.path is NULL if there is none */
-	struct elf elf;
+	struct mapped_file file;   /* file.path is NULL if there is none */
+	struct unpacking embedded; /* or else .gnu_debugdata, which holds names but no DWARF */
+	struct elf elf;            /* of either */
 };
 
-/* Searches by build ID, then by .gnu_debuglink. Warns of each stale or damaged candidate. */
+static inline bool debug_file_has_names(const struct debug_file *debug)
+{
+	return debug->elf.word_size;
+}
+
+/*
+ * Searches by build ID, by .gnu_debuglink, in debuginfod's cache and, failing a symbol table, in
+ * .gnu_debugdata. Warns of each stale or damaged candidate.
+ */
 void debug_file_find(struct debug_file *debug, const struct elf *elf,
 		     const struct found_file *found);
 

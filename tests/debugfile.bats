@@ -164,3 +164,98 @@ ignores() {
 	refuses 2 'has no symbol table' uprobe -n -S one ./one hidden
 	refuses 2 'another build' uprobe -n -S object.o ./one hidden
 }
+
+# embed FILE: makes one from one.full, with FILE for its MiniDebugInfo.
+embed() {
+	xz <"$1" >mini.xz
+	objcopy --strip-all --add-section .gnu_debugdata=mini.xz one.full one
+}
+
+# mini NAME [OBJCOPY_ARGUMENT...]: makes NAME.mini as Fedora does, of what .dynsym lacks.
+mini() {
+	comm -13 <(nm -D --defined-only -j "$1.full" | sort) <(nm --defined-only -j "$1.debug" | sort) >kept
+	objcopy -S -R .comment --keep-symbols=kept "${@:2}" "$1.debug" "$1.mini"
+}
+
+@test ".gnu_debugdata adds the names that .dynsym lacks" {
+	local flag
+
+	for flag in -Wl,--build-id -Wl,--build-id=none -m32; do
+		split one "$flag"
+		mini one
+		lacks "$(nm one.mini)" exported
+		embed one.mini
+		finds_hidden ./one
+		same "$(probed_offsets ./one exported)" "$(readelf_offsets one.full exported)"
+	done
+	refuses 1 'no function' uprobe -n ./one absent
+	lacks "$stderr" stripped
+}
+
+@test ".gnu_debugdata may lack the build ID, the entry point and other sections of code" {
+	split one -Wl,-e,exported
+	mini one -j .text --set-start 0
+	same "$(readelf -SW one.mini 2>/dev/null | grep -c ' AX \| NOTE ')" 1
+	embed one.mini
+	finds_hidden ./one
+}
+
+@test "a damaged or stale .gnu_debugdata is named and ignored" {
+	split one
+	split two -DPADDED -Wl,--build-id=none
+	split three -DFACTOR=5
+	embed two.debug
+	refuses 1 './one: .gnu_debugdata ignored: its code is laid out as in' uprobe -n ./one hidden
+	embed three.debug
+	refuses 1 '.gnu_debugdata ignored: its build ID' uprobe -n ./one hidden
+	embed "$FIND/library.c"
+	refuses 1 '.gnu_debugdata ignored: is not an ELF file' uprobe -n ./one hidden
+	embed one.debug
+	poke one "$(section_offset one .gnu_debugdata) + 200" damage
+	refuses 1 '.gnu_debugdata ignored: its compressed data is truncated or damaged' uprobe -n ./one hidden
+	same "$(probed_offsets ./one exported)" "$(readelf_offsets one.full exported)"
+}
+
+@test ".gnu_debugdata is not read beside a symbol table or a debug file" {
+	split one
+	objcopy --add-section .gnu_debugdata="$FIND/library.c" one
+	finds_hidden ./one
+	objcopy --add-section .gnu_debugdata="$FIND/library.c" one.full whole
+	finds_hidden ./whole
+}
+
+# cache FOLDER FILE: FILE becomes what debuginfod keeps there for one.
+cache() {
+	install -D -m 400 "$2" "$1/$(readelf -n one | awk '/Build ID/ { print $3 }')/debuginfo"
+}
+
+@test "debuginfod's cache is found where its variables say" {
+	local folder
+
+	split one
+	mv one.debug moved
+	unset DEBUGINFOD_CACHE_PATH XDG_CACHE_HOME
+	for folder in .debuginfod_client_cache .cache/debuginfod_client; do
+		rm -rf home
+		HOME=$PWD/home exits 1 uprobe -l ./one hidden
+		cache "home/$folder" moved
+		HOME=$PWD/home finds_hidden ./one
+	done
+	HOME=$PWD/home XDG_CACHE_HOME=$PWD/none exits 1 uprobe -l ./one hidden
+	XDG_CACHE_HOME=$PWD/home/.cache finds_hidden ./one
+	XDG_CACHE_HOME=$PWD/home/.cache DEBUGINFOD_CACHE_PATH=$PWD/none exits 1 uprobe -l ./one hidden
+	DEBUGINFOD_CACHE_PATH=$PWD/home/$folder finds_hidden ./one
+}
+
+@test "debuginfod's cache comes last, is checked, and may hold a miss" {
+	split one
+	split two -DFACTOR=5
+	export DEBUGINFOD_CACHE_PATH=$PWD/cache
+	cache cache two.debug
+	finds_hidden ./one
+	rm one.debug
+	refuses 1 '/debuginfo: debug file ignored: its build ID' uprobe -n ./one hidden
+	cache cache /dev/null
+	exits 1 uprobe -n ./one hidden
+	lacks "$stderr" ignored
+}
