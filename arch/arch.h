@@ -46,6 +46,8 @@ enum verdict { ACCEPTED, REFUSED, REFUSED_BY_SOME, MISEXECUTED, REPEATED, MISALI
 /* Whether code does more with its return address than return to it. */
 enum stack_use { STACK_ORDINARY, STACK_USES_RETURN_ADDRESS, STACK_SWITCHED };
 
+struct prologue;
+
 typedef void address_visitor(uint64_t address, void *context);
 
 /* A hook is NULL where the architecture has no such thing, or where it is not known. */
@@ -107,6 +109,9 @@ struct arch {
 	 */
 	void (*each_reference)(const struct elf *elf, struct span code, uint64_t address,
 			       address_visitor *visit, void *context);
+
+	/* Applies one instruction and gives its length, or 0 where prologue_follow() must stop. */
+	unsigned (*follow_move)(struct prologue *prologue, const struct span *code);
 };
 
 /* Never NULL: nothing is filled in for a machine that Linux has no uprobes for. */

@@ -2,6 +2,7 @@
 
 #include "arch/arm64flow.h"
 #include "arch/arm64stack.h"
+#include "arch/prologue.h"
 
 static const struct opcode_rule rules[] = {
 	{ ACCEPTED, 0xffffffff, 0xd503201f },    /* nop */
@@ -116,4 +117,5 @@ const struct arch arch_arm64 = {
 	.judge = judge,
 	.search_start = search_start,
 	.each_reference = each_reference,
+	.follow_move = arm64_follow_move,
 };

@@ -1,6 +1,7 @@
 /* x86-64 and i386. */
 #include "arch/table.h"
 
+#include "arch/prologue.h"
 #include "arch/x86decode.h"
 #include "arch/x86flow.h"
 #include "arch/x86judge.h"
@@ -109,6 +110,7 @@ const struct arch arch_x86_64 = {
 	.search_start = search_start,
 	.search_row = search_row,
 	.each_reference = each_reference,
+	.follow_move = x86_follow_move,
 };
 
 static const struct abi abi32 = {
@@ -138,4 +140,5 @@ const struct arch arch_i386 = {
 	.search_start = search_start,
 	.search_row = search_row,
 	.each_reference = each_reference,
+	.follow_move = x86_follow_move,
 };

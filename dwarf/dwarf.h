@@ -3,7 +3,7 @@
  * one instruction. Nothing is read, or unpacked, before a question needs it.
  *
  * Each call returns NULL, or the cause of its failure without the file's name. Strings last until
- * dwarf_close().
+ * dwarf_close(). A visitor may ask further questions. Once damage is met, every call fails.
  */
 #ifndef DWARF_DWARF_H
 #define DWARF_DWARF_H
@@ -25,8 +25,10 @@ struct dwarf_site {
 	uint64_t address;
 	uint64_t scope;       /* private; 0 if no function is described there */
 	const char *function; /* as a symbol would spell it, so mangled in C++ and Rust; or NULL */
+	uint32_t view, line;  /* private */
 	bool is_inlined;
 	bool sees_locals; /* or else only parameters */
+	bool may_miss;    /* its line has more code that may be a duplicate, and gets no site */
 };
 
 /* In the function whose code holds `address`. Away from its entry, it sees locals. */
@@ -53,8 +55,9 @@ const char *dwarf_declaration(struct dwarf *dwarf, const struct dwarf_site *site
 			      uint64_t *line);
 
 /* Visits the name of each parameter, in the source's order, and then of each local if asked. */
-const char *dwarf_each_variable(struct dwarf *dwarf, const struct dwarf_site *site, bool with_locals,
-				void (*visit)(const char *name, void *context), void *context);
+const char *dwarf_each_variable(struct dwarf *dwarf, const struct dwarf_site *site,
+				bool with_locals, void (*visit)(const char *name, void *context),
+				void *context);
 
 enum { DWARF_MAX_DEREFERENCES = 16 };
 

@@ -1,0 +1,254 @@
+#include "dwarf/cursor.h"
+
+#include <errno.h>
+
+#include "support/prefix.h"
+#include "support/report.h"
+
+/* Work is counted in reads. Real files take under 10 for each of their bytes. */
+enum { LEAST_WORK = 1 << 23, WORK_PER_FILE_BYTE = 128, WORK_PER_ITEM = 64 };
+enum { MAX_EXPANSION = 128, MAX_STRING = 1 << 20, READ_AHEAD = 1 << 14 };
+
+static const char section_names[] =
+	"info types abbrev str line_str line aranges ranges loc str_offsets addr rnglists loclists";
+
+void dwarf_begin(struct dwarf *dwarf)
+{
+	if (!dwarf->damage)
+		dwarf->allowance =
+			LEAST_WORK + WORK_PER_FILE_BYTE * (int64_t)dwarf->debug->file.size;
+}
+
+const char *dwarf_end(struct dwarf *dwarf)
+{
+	const char *refusal = dwarf->refusal;
+
+	dwarf->refusal = NULL;
+	errno = dwarf->damage ? EINVAL : dwarf->error;
+	return dwarf->damage ? dwarf->damage : refusal;
+}
+
+static void give_up(struct dwarf *dwarf, const char *cause)
+{
+	if (!cause || dwarf->damage)
+		return;
+	dwarf->damage = pool_take(&dwarf->pool, format_text("cannot read the DWARF: %s", cause));
+	dwarf->allowance = 0;
+}
+
+void dwarf_damaged(struct dwarf *dwarf)
+{
+	give_up(dwarf, "it is damaged");
+}
+
+void dwarf_refuse(struct dwarf *dwarf, int error, const char *cause)
+{
+	if (dwarf->refusal)
+		return;
+	dwarf->refusal = cause;
+	dwarf->error = error;
+}
+
+void *dwarf_grow(struct dwarf *dwarf, void *items, size_t count, size_t size)
+{
+	dwarf->allowance -= WORK_PER_ITEM;
+	return grow(items, count, size);
+}
+
+static bool find_section(const struct elf *elf, unsigned number, struct elf_section *section)
+{
+	const char *names = section_names;
+	struct word name = { 0 };
+
+	while (number--)
+		name = word_next(&names);
+	for (uint32_t i = 1; name.length && elf_section(elf, i, section); i++) {
+		const char *rest = section->name + (has_prefix(section->name, ".z") ? 2 : 1);
+
+		if (*section->name && has_prefix(rest, "debug_") && word_is(name, rest + 6))
+			return section->contents.size;
+	}
+	return false;
+}
+
+bool dwarf_is_in(const struct elf *elf)
+{
+	struct elf_section section;
+
+	return find_section(elf, DEBUG_INFO, &section);
+}
+
+static const char *open_section(struct unpacking *data, const struct elf *elf, unsigned number)
+{
+	struct elf_section section;
+	unsigned format = UNPACK_ZLIB, header_size = 12;
+	uint64_t size;
+
+	if (!elf)
+		return "its dwz file is missing";
+	if (!find_section(elf, number, &section))
+		return NULL;
+	if (section.flags & SHF_COMPRESSED) {
+		format = span_u32(section.contents, 0);
+		size = span_uint(section.contents, elf->word_size, elf->word_size);
+		header_size = 3 * elf->word_size;
+	} else if (section.name[1] == 'z') { /* "ZLIB", and a big-endian size */
+		size = span_u64(section.contents, 4);
+		if (!section.contents.big_endian)
+			size = __builtin_bswap64(size);
+	} else {
+		data->plain = section.contents;
+		data->size = section.contents.size;
+		return NULL;
+	}
+	if (format - UNPACK_ZLIB > 1 || size / MAX_EXPANSION > elf->file.size)
+		return "unknown compression, or too much";
+	return unpack_start(data, format, span_from(section.contents, header_size), size);
+}
+
+uint64_t dwarf_position(unsigned section, uint64_t offset)
+{
+	/* No section has the number 0, so reading there is damage. */
+	return offset >> POSITION_OFFSET_BITS ? 1
+					      : (uint64_t)section << POSITION_OFFSET_BITS | offset;
+}
+
+static uint64_t offset_of(uint64_t position)
+{
+	return position << (64 - POSITION_OFFSET_BITS) >> (64 - POSITION_OFFSET_BITS);
+}
+
+struct debug_section *dwarf_section(struct dwarf *dwarf, uint64_t position)
+{
+	unsigned number = (position >> POSITION_OFFSET_BITS) % DEBUG_SECTIONS;
+	struct debug_section *section = &dwarf->sections[number];
+
+	if (!section->is_open)
+		give_up(dwarf, open_section(&section->data,
+					    number < DEBUG_COMMON ? dwarf->debug : dwarf->common,
+					    number % DEBUG_COMMON));
+	section->is_open = true;
+	return section;
+}
+
+bool dwarf_has_byte(struct dwarf *dwarf, uint64_t position)
+{
+	return offset_of(position) < dwarf_section(dwarf, position)->data.size && !dwarf->damage;
+}
+
+/* The section of these bytes, unpacked beyond them; or NULL. */
+static const struct span *reach(struct dwarf *dwarf, uint64_t position, unsigned length)
+{
+	struct unpacking *data = &dwarf_section(dwarf, position)->data;
+	uint64_t end = offset_of(position) + length;
+
+	if (end > data->plain.size && end <= data->size && !dwarf->damage)
+		give_up(dwarf, unpack_until(data, end + READ_AHEAD));
+	if (--dwarf->allowance > 0 && end <= data->plain.size)
+		return &data->plain;
+	dwarf_damaged(dwarf);
+	return NULL;
+}
+
+static uint64_t read_fixed(struct debug_cursor *cursor, unsigned width)
+{
+	const struct span *bytes = reach(cursor->unit->dwarf, cursor->at, width);
+
+	cursor->at += width;
+	return bytes ? span_uint(*bytes, offset_of(cursor->at - width), width) : 0;
+}
+
+const char *dwarf_string(struct dwarf *dwarf, uint64_t position)
+{
+	const struct span *bytes;
+
+	for (unsigned length = 1; position && (bytes = reach(dwarf, position, length));) {
+		const char *text = span_short_string(*bytes, offset_of(position), MAX_STRING);
+
+		if (text)
+			return text;
+		length = (unsigned)(bytes->size - offset_of(position)) + 1;
+		if (length > MAX_STRING)
+			dwarf_damaged(dwarf);
+	}
+	return position ? "" : NULL;
+}
+
+uint64_t cursor_byte(struct debug_cursor *cursor)
+{
+	return read_fixed(cursor, 1);
+}
+
+static uint64_t read_leb(struct debug_cursor *cursor, bool is_signed)
+{
+	uint64_t value = 0, weight = 1, byte;
+
+	do {
+		byte = cursor_byte(cursor);
+		value += (byte & 0x7f) * weight;
+		weight <<= 7;
+	} while (byte & 0x80);
+	return is_signed && byte & 0x40 ? value - weight : value;
+}
+
+uint64_t cursor_leb(struct debug_cursor *cursor)
+{
+	return read_leb(cursor, false);
+}
+
+uint64_t cursor_skip(struct debug_cursor *cursor, uint64_t length)
+{
+	if (length >> POSITION_OFFSET_BITS)
+		dwarf_damaged(cursor->unit->dwarf);
+	cursor->at += length;
+	return cursor->at - length;
+}
+
+uint64_t cursor_read(struct debug_cursor *cursor, char encoding)
+{
+	struct unit *unit = cursor->unit;
+
+	if (encoding >= '1' && encoding <= '8')
+		return read_fixed(cursor, (unsigned)(encoding - '0'));
+	if (encoding == 'a' || encoding == 'o')
+		return read_fixed(cursor, encoding == 'a' ? unit->address_size : unit->offset_size);
+	if (encoding == 'u' || encoding == 's')
+		return read_leb(cursor, encoding == 's');
+	if (encoding == 'x')
+		return unit_indexed(unit, DEBUG_ADDR, cursor_leb(cursor));
+	if (encoding != 'z')
+		return 0;
+
+	uint64_t start = cursor->at;
+
+	while (cursor_byte(cursor))
+		continue;
+	return start;
+}
+
+uint64_t cursor_table_end(struct debug_cursor *cursor)
+{
+	uint64_t length = read_fixed(cursor, 4);
+
+	cursor->unit->offset_size = 4;
+	if (length == UINT32_MAX) {
+		cursor->unit->offset_size = 8;
+		length = read_fixed(cursor, 8);
+	}
+	if (length >> POSITION_OFFSET_BITS ||
+	    !dwarf_has_byte(cursor->unit->dwarf, cursor->at + length - 1))
+		dwarf_damaged(cursor->unit->dwarf);
+	return cursor->at + length;
+}
+
+uint64_t unit_indexed(struct unit *unit, unsigned section, uint64_t index)
+{
+	unsigned width = section == DEBUG_ADDR ? unit->address_size : unit->offset_size;
+	uint64_t base = unit->bases[section - DEBUG_STR_OFFSETS];
+	struct debug_cursor cursor = { unit, dwarf_position(section, base + index * width) };
+
+	/* The top entry may use a base before it gives it, and so is read twice. */
+	if (!unit->has_bases)
+		return 0;
+	return read_fixed(&cursor, width) + (section >= DEBUG_RNGLISTS ? base : 0);
+}

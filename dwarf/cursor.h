@@ -1,0 +1,124 @@
+/*
+ * The reader's state, and the bytes of its sections. A position names a section and an offset in
+ * one number, and is never 0.
+ *
+ * Failure sticks, so callers test once. Damage lasts, and makes every read give 0, which ends every
+ * list. A refusal lasts until the question is answered, and stops no read.
+ */
+#ifndef DWARF_CURSOR_H
+#define DWARF_CURSOR_H
+
+#include "dwarf/dwarf.h"
+#include "formats/ehframe.h"
+#include "formats/gotable.h"
+#include "support/memory.h"
+#include "support/numbertable.h"
+#include "unpack/unpack.h"
+
+enum debug_section_number {
+	DEBUG_INFO = 1,
+	DEBUG_TYPES,
+	DEBUG_ABBREV,
+	DEBUG_STR,
+	DEBUG_LINE_STR,
+	DEBUG_LINE,
+	DEBUG_ARANGES,
+	DEBUG_RANGES,
+	DEBUG_LOC,
+	DEBUG_STR_OFFSETS, /* from here on, a unit has a base in each */
+	DEBUG_ADDR,
+	DEBUG_RNGLISTS,
+	DEBUG_LOCLISTS,
+	DEBUG_COMMON = 16, /* added to one of those, for the dwz file */
+	DEBUG_SECTIONS = 32,
+};
+
+enum { POSITION_OFFSET_BITS = 48 };
+
+/* What some addresses belong to. */
+struct cover {
+	uint64_t low, high, owner;
+};
+
+struct covers {
+	struct cover *items;
+	size_t count;
+};
+
+struct unit {
+	struct dwarf *dwarf;
+	uint8_t version, address_size, offset_size;
+	uint8_t file; /* 0 or DEBUG_COMMON */
+	bool has_bases, is_open, is_indexed;
+	uint64_t start, top, end; /* positions */
+	struct abbreviations *abbreviations;
+	struct covers functions;
+	struct source_file *files;
+	size_t file_count, directory_count;
+	uint64_t base_address;
+	uint64_t bases[4]; /* from DEBUG_STR_OFFSETS on */
+};
+
+struct debug_section {
+	struct unpacking data;
+	struct unit **units; /* those whose headers are read so far */
+	size_t unit_count;
+	bool is_open;
+};
+
+struct dwarf {
+	const char *damage, *refusal;
+	int64_t allowance; /* of work, for this question */
+	int error;
+	bool has_aranges, has_top_entries, has_frames, has_definitions;
+	const struct elf *program, *debug, *common;
+	const struct arch *arch;
+	struct covers units, frames, definitions;
+	struct number_table abbreviations, signatures;
+	struct string_pool pool;
+	struct unit no_unit; /* what an empty entry belongs to */
+	struct go_table go;
+	struct eh_frame frame;
+	struct debug_section sections[DEBUG_SECTIONS];
+};
+
+struct debug_cursor {
+	struct unit *unit;
+	uint64_t at;
+};
+
+/* Every question starts and ends with these. The second gives its result, and sets errno. */
+void dwarf_begin(struct dwarf *dwarf);
+const char *dwarf_end(struct dwarf *dwarf);
+
+void dwarf_damaged(struct dwarf *dwarf);
+void dwarf_refuse(struct dwarf *dwarf, int error, const char *cause);
+
+/* As grow(), but charged to the allowance. */
+void *dwarf_grow(struct dwarf *dwarf, void *items, size_t count, size_t size);
+
+uint64_t dwarf_position(unsigned section, uint64_t offset);
+struct debug_section *dwarf_section(struct dwarf *dwarf, uint64_t position);
+bool dwarf_has_byte(struct dwarf *dwarf, uint64_t position);
+
+/* NULL for position 0. */
+const char *dwarf_string(struct dwarf *dwarf, uint64_t position);
+
+/*
+ * By `encoding`. A digit: so many bytes. u, s: LEB128. a: an address. o: an offset. x: an address
+ * by its index. z: a string, and gives its position. Anything else reads nothing, and gives 0.
+ */
+uint64_t cursor_read(struct debug_cursor *cursor, char encoding);
+uint64_t cursor_byte(struct debug_cursor *cursor);
+uint64_t cursor_leb(struct debug_cursor *cursor);
+
+/* Gives the position of the first byte that it skips. */
+uint64_t cursor_skip(struct debug_cursor *cursor, uint64_t length);
+
+/* Reads the length that starts a table, and gives the table's end. Sets the unit's offset size. */
+uint64_t cursor_table_end(struct debug_cursor *cursor);
+
+/* An address or an offset from one of the sections that a unit has a base in. */
+uint64_t unit_indexed(struct unit *unit, unsigned section, uint64_t index);
+
+#endif

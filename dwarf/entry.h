@@ -1,0 +1,103 @@
+/* Units, and the tree of entries in each. */
+#ifndef DWARF_ENTRY_H
+#define DWARF_ENTRY_H
+
+#include "dwarf/cursor.h"
+
+/* Of entries in a unit; and of a chain of origins, types or members. */
+enum { MAX_ENTRY_DEPTH = 1024, MAX_CHAIN = 64 };
+
+enum entry_tag {
+	TAG_ARRAY = 0x01,
+	TAG_CLASS = 0x02,
+	TAG_ENUMERATION = 0x04,
+	TAG_PARAMETER = 0x05,
+	TAG_BLOCK = 0x0b,
+	TAG_MEMBER = 0x0d,
+	TAG_POINTER = 0x0f,
+	TAG_REFERENCE = 0x10,
+	TAG_STRUCT = 0x13,
+	TAG_UNION = 0x17,
+	TAG_INHERITANCE = 0x1c,
+	TAG_INLINED = 0x1d,
+	TAG_BASE_TYPE = 0x24,
+	TAG_FUNCTION = 0x2e,
+	TAG_VARIABLE = 0x34,
+	TAG_RVALUE_REFERENCE = 0x42,
+};
+
+/* The attributes that are read. Those that never meet in one entry may share a slot. */
+enum attribute_slot {
+	ATTR_NAME,
+	ATTR_LINKAGE_NAME,
+	ATTR_TYPE,
+	ATTR_CONSTANT,
+	ATTR_FILE,
+	ATTR_LINE,
+	ATTR_COLUMN,
+	ATTR_IS_RESULT,
+	ATTR_ORIGIN, /* the ones above are inherited through these two */
+	ATTR_SPECIFICATION,
+	ATTR_SIBLING,
+	ATTR_LOCATION, /* also a frame base, a member's offset, and a unit's line table */
+	ATTR_LOW,
+	ATTR_HIGH,
+	ATTR_RANGES,
+	ATTR_ENTRY,
+	ATTR_VIEWS, /* of a location list, or the one of an entry */
+	ATTR_IS_DECLARATION,
+	ATTR_SIZE,
+	ATTR_ENCODING,
+	ATTR_BIT_SIZE,
+	ATTR_BIT_OFFSET,
+	ATTR_DATA_BIT_OFFSET,
+	ATTR_IGNORED,
+
+	ATTR_DIRECTORY = ATTR_LINKAGE_NAME,
+	ATTR_DWO_NAME = ATTR_CONSTANT,
+	ATTR_BASES = ATTR_SIZE, /* four of them */
+	ATTR_CALL_LINE = ATTR_SIZE,
+	ATTR_CALL_COLUMN = ATTR_ENCODING,
+	ATTR_COUNT = ATTR_BIT_OFFSET,
+	ATTR_UPPER_BOUND = ATTR_DATA_BIT_OFFSET,
+	ATTR_SIGNATURE = ATTR_SPECIFICATION,
+};
+
+/* What a value is. Strings and entries are given by their positions, and so is a block. */
+enum { CLASS_NUMBER = 'n', CLASS_ADDRESS = 'a', CLASS_BLOCK = 'b', CLASS_SIGNATURE = 'g' };
+
+struct attribute {
+	uint64_t value;
+	uint32_t length; /* of a block */
+	char class;      /* 0 if it is absent, and then so is the value */
+};
+
+struct debug_entry {
+	struct debug_cursor next;
+	uint64_t position;
+	struct unit *file_unit; /* whose table ATTR_FILE counts in */
+	unsigned tag, depth;    /* below the entry that a walk began at */
+	bool has_children;
+	bool is_folded; /* see function_at() */
+	struct attribute at[ATTR_IGNORED + 1];
+};
+
+/* Reads the top entry of each unit in a section. `*index` starts at 0. */
+bool unit_next(struct dwarf *dwarf, unsigned section, size_t *index, struct debug_entry *top);
+
+void attribute_read(struct debug_cursor *cursor, uint64_t form, struct attribute *attribute);
+
+/* A unit's start stands for its top entry. After damage, or for position 0, the entry is empty. */
+void entry_read(struct dwarf *dwarf, uint64_t position, struct debug_entry *entry);
+void entry_follow(struct dwarf *dwarf, const struct attribute *reference,
+		  struct debug_entry *entry);
+
+/* Walks the entries below the one that was read; those below a later one only if it `enters`. */
+bool entry_next(struct debug_entry *entry, bool enters);
+
+/* Fills in what its origins say. Returns its last abstract origin, or else its own position. */
+uint64_t entry_inherit(struct debug_entry *entry);
+
+const char *entry_name(const struct debug_entry *entry);
+
+#endif

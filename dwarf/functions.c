@@ -1,0 +1,196 @@
+#include "dwarf/functions.h"
+
+#include <errno.h>
+
+#include "support/report.h"
+
+/* Each unit that uses an inline function may describe the one copy that the linker kept. */
+enum { MAX_DESCRIPTIONS = 16 };
+
+enum { MAX_GO_STACK_CHECK = 64 }; /* in bytes */
+
+static void read_aranges(struct dwarf *dwarf)
+{
+	struct unit table = { .dwarf = dwarf };
+	struct debug_cursor cursor = { &table, dwarf_position(DEBUG_ARANGES, 0) };
+
+	while (dwarf_has_byte(dwarf, cursor.at)) {
+		uint64_t start = cursor.at, end = cursor_table_end(&cursor), unit;
+
+		cursor.at += 2;
+		unit = dwarf_position(DEBUG_INFO, cursor_read(&cursor, 'o'));
+		table.address_size = cursor_read(&cursor, '1') == 4 ? 4 : 8;
+		cursor.at += (start - cursor.at) & (2U * table.address_size - 1);
+		while (cursor.at < end && !dwarf->damage) {
+			uint64_t low = cursor_read(&cursor, 'a'), size = cursor_read(&cursor, 'a');
+
+			if (size && dwarf_is_code(dwarf, low))
+				covers_add(dwarf, &dwarf->units, low, low + size, unit);
+		}
+		cursor.at = end;
+	}
+}
+
+/* clang and Go write no .debug_aranges, so it may cover only some units. */
+static const struct cover *first_unit_at(struct dwarf *dwarf, uint64_t address)
+{
+	const struct cover *cover;
+	struct debug_entry top;
+
+	while (!(cover = covers_next(&dwarf->units, address, NULL)) && !dwarf->has_top_entries) {
+		dwarf->units.count = 0;
+		if (!dwarf->has_aranges)
+			read_aranges(dwarf);
+		else
+			for (size_t i = 0; unit_next(dwarf, DEBUG_INFO, &i, &top);)
+				covers_add_code(&dwarf->units, &top);
+		covers_sort(&dwarf->units);
+		dwarf->has_top_entries = dwarf->has_aranges;
+		dwarf->has_aranges = true;
+	}
+	return cover;
+}
+
+static void refuse_split(struct dwarf *dwarf, const struct debug_entry *top)
+{
+	const char *name = dwarf_string(dwarf, top->at[ATTR_DWO_NAME].value);
+
+	if (name && !dwarf->refusal)
+		dwarf_refuse(dwarf, EINVAL,
+			     failure("its DWARF is split off into %s, which is not read", name));
+}
+
+static const struct covers *functions_of(struct dwarf *dwarf, uint64_t top)
+{
+	struct debug_entry entry;
+	struct unit *unit;
+
+	entry_read(dwarf, top, &entry);
+	refuse_split(dwarf, &entry);
+	unit = entry.next.unit;
+	if (!unit->is_indexed) {
+		while (entry_next(&entry, true))
+			if (entry.tag == TAG_FUNCTION)
+				covers_add_code(&unit->functions, &entry);
+		covers_sort(&unit->functions);
+	}
+	unit->is_indexed = true;
+	return &unit->functions;
+}
+
+static const char *symbol_of(struct debug_entry *function)
+{
+	entry_inherit(function);
+	return function->at[ATTR_LINKAGE_NAME].class ? dwarf_string(function->next.unit->dwarf,
+								    function->at[ATTR_LINKAGE_NAME]
+									    .value)
+						     : entry_name(function);
+}
+
+void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *function)
+{
+	unsigned count = 0;
+	const char *name = NULL;
+
+	entry_read(dwarf, 0, function);
+	for (const struct cover *unit = first_unit_at(dwarf, address);
+	     unit && count++ < MAX_DESCRIPTIONS; unit = covers_next(&dwarf->units, address, unit)) {
+		const struct covers *functions = functions_of(dwarf, unit->owner);
+
+		for (const struct cover *cover = NULL;
+		     (cover = covers_next(functions, address, cover)) && !dwarf->damage;) {
+			struct debug_entry other;
+			const char *other_name;
+
+			entry_read(dwarf, cover->owner, &other);
+			other_name = symbol_of(&other);
+			if (!function->tag) {
+				*function = other;
+				name = other_name;
+			} else if (name && other_name && strcmp(name, other_name) != 0) {
+				/* The assembler describes each alias, but no variables. */
+				function->is_folded |= other.has_children || function->has_children;
+			}
+		}
+	}
+}
+
+void site_describe(struct dwarf_site *site, struct debug_entry *scope)
+{
+	site->scope = scope->position;
+	site->function = symbol_of(scope);
+	site->is_inlined = scope->tag == TAG_INLINED;
+}
+
+const char *dwarf_site_at(struct dwarf *dwarf, uint64_t address, struct dwarf_site *site)
+{
+	struct debug_entry function;
+	uint64_t distance;
+	uint32_t frame_size;
+
+	dwarf_begin(dwarf);
+	function_at(dwarf, address, &function);
+	distance = address - ranges_entry(&function);
+	*site = (struct dwarf_site){ .address = address };
+	site_describe(site, &function);
+	/* Go's check of the stack leaves the arguments and the frame as the call did. */
+	if (distance > MAX_GO_STACK_CHECK ||
+	    (distance &&
+	     (go_table_frame(&dwarf->go, address, &frame_size) != GO_FRAME_PLAIN || frame_size))) {
+		site->sees_locals = true;
+		site->view = LAST_VIEW;
+	}
+	return dwarf_end(dwarf);
+}
+
+struct enclosing {
+	uint64_t function, origin; /* the latter of the innermost function or copy */
+};
+
+static void offer_copy(struct debug_entry *copy, struct enclosing *around,
+		       const struct dwarf_search *search)
+{
+	struct dwarf *dwarf = copy->next.unit->dwarf;
+	struct dwarf_site site = { .view = (uint32_t)copy->at[ATTR_VIEWS].value };
+	struct debug_entry function;
+
+	site_describe(&site, copy);
+	/* gcc may split a function, and inline the rest where the head has been counted. */
+	if (copy->at[ATTR_ORIGIN].value == around->origin && copy->at[ATTR_COLUMN].class &&
+	    copy->at[ATTR_CALL_LINE].value == copy->at[ATTR_LINE].value &&
+	    copy->at[ATTR_CALL_COLUMN].value == copy->at[ATTR_COLUMN].value)
+		return;
+	if (!site.function || dwarf->damage || !search->wants(site.function, search->context))
+		return;
+	site.address = ranges_entry(copy);
+	if (!dwarf_is_code(dwarf, site.address))
+		return;
+	function_at(dwarf, site.address, &function);
+	if (function.position == around->function && !dwarf->refusal && !dwarf->damage)
+		search->visit(&site, search->context);
+}
+
+const char *dwarf_find_inlined(struct dwarf *dwarf, const struct dwarf_search *search)
+{
+	struct enclosing levels[MAX_ENTRY_DEPTH];
+	struct debug_entry entry;
+
+	dwarf_begin(dwarf);
+	levels[0] = (struct enclosing){ 0 };
+	for (size_t i = 0; !dwarf->refusal && unit_next(dwarf, DEBUG_INFO, &i, &entry);) {
+		refuse_split(dwarf, &entry);
+		while (entry_next(&entry, true)) {
+			struct enclosing *level = &levels[entry.depth];
+
+			*level = level[-1];
+			if (entry.tag == TAG_FUNCTION)
+				level->function = entry.position;
+			else if (entry.tag == TAG_INLINED)
+				offer_copy(&entry, level, search);
+			else
+				continue;
+			level->origin = entry.at[ATTR_ORIGIN].value;
+		}
+	}
+	return dwarf_end(dwarf);
+}

@@ -1,0 +1,16 @@
+/* Which function an address is in. */
+#ifndef DWARF_FUNCTIONS_H
+#define DWARF_FUNCTIONS_H
+
+#include "dwarf/ranges.h"
+
+/* Of a site that stands for all the views of its address. */
+#define LAST_VIEW UINT32_MAX
+
+/* The entry is empty if there is none. It is folded if different functions share the code. */
+void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *function);
+
+/* Fills in what a site takes from the entry of its scope, which inherits on the way. */
+void site_describe(struct dwarf_site *site, struct debug_entry *scope);
+
+#endif

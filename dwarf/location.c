@@ -1,0 +1,328 @@
+#include "dwarf/location.h"
+
+#include <errno.h>
+
+enum location_operation {
+	OP_ADDR = 0x03,
+	OP_DEREF = 0x06,
+	OP_CONST1U = 0x08,
+	OP_CONST8U = 0x0e,
+	OP_CONSTS = 0x11,
+	OP_PLUS_UCONST = 0x23,
+	OP_LIT0 = 0x30,
+	OP_REG0 = 0x50,
+	OP_BREG0 = 0x70,
+	OP_REGX = 0x90,
+	OP_FBREG = 0x91,
+	OP_BREGX = 0x92,
+	OP_PIECE = 0x93,
+	OP_CALL4 = 0x99,
+	OP_TLS = 0x9b,
+	OP_CFA = 0x9c,
+	OP_IMPLICIT_VALUE = 0x9e,
+	OP_STACK_VALUE = 0x9f,
+	OP_IMPLICIT_POINTER = 0xa0,
+	OP_ADDRX = 0xa1,
+	OP_ENTRY_VALUE = 0xa3,
+	OP_CONST_TYPE = 0xa4,
+	OP_REGVAL_TYPE = 0xa5,
+	OP_GNU_TLS = 0xe0,
+	OP_GNU_FIRST = 0xf2,
+};
+
+/* For cursor_read(): the first operands below OP_LIT0, and both from OP_REGX on. */
+static const char low_operands[] = "!!!a!!-!11224488us---1-------------u----2------2";
+static const char high_operands[][2] = {
+	"u", "s", "us", "u",  "1", "1", "",  "",   "2",  "4",  "o",  "",  "",
+	"!", "u", "",   "os", "x", "u", "u", "u1", "uu", "1u", "1u", "u", "u",
+};
+
+/* The standard's twins of GNU's operations. OP_CALL4 has the shape of a removed parameter. */
+static const uint8_t twins[] = { 0xa0, 0xa3, 0xa4, 0xa5, 0xa6, 0xa8, 0, 0xa9, 0x99 };
+
+static const char optimised_out[] = "optimised out here";
+static const char computed[] = "computed by the compiler here, and not stored";
+
+struct operation_read {
+	unsigned code;
+	uint64_t first, second; /* a block gives its length and its position */
+};
+
+void object_refuse(const struct object *object, const char *cause)
+{
+	dwarf_refuse(object->from->dwarf, ENODATA, cause);
+}
+
+/* Gives each family one code. That is 0 for an operation whose length is not known. */
+static void read_operation(struct debug_cursor *cursor, struct operation_read *operation)
+{
+	unsigned code = (unsigned)cursor_byte(cursor);
+	char first = '!', second = 0;
+
+	if (code == OP_GNU_TLS)
+		code = OP_TLS;
+	if (code - OP_GNU_FIRST < sizeof(twins))
+		code = twins[code - OP_GNU_FIRST];
+	if (code >= OP_LIT0 && code < OP_REGX) {
+		operation->first = (code - OP_LIT0) % 32;
+		operation->second = cursor_read(cursor, code >= OP_BREG0 ? 's' : 0);
+		operation->code = code >= OP_BREG0  ? OP_BREGX
+				  : code >= OP_REG0 ? OP_REGX
+						    : OP_CONSTS;
+		return;
+	}
+	if (code < OP_LIT0) {
+		first = low_operands[code];
+	} else if (code - OP_REGX < COUNT_OF(high_operands)) {
+		first = high_operands[code - OP_REGX][0];
+		second = high_operands[code - OP_REGX][1];
+	}
+	operation->first = cursor_read(cursor, first);
+	operation->second = cursor_read(cursor, second);
+	if (code == OP_IMPLICIT_VALUE || code == OP_ENTRY_VALUE)
+		operation->second = cursor_skip(cursor, operation->first);
+	if (code == OP_CONST_TYPE)
+		cursor_skip(cursor, operation->second);
+	if (code >= OP_CONST1U && code <= OP_CONSTS) {
+		if (code < OP_CONST8U && code % 2) {
+			uint64_t sign = (uint64_t)1 << (8 * (first - '0') - 1);
+
+			operation->first = (operation->first ^ sign) - sign;
+		}
+		code = OP_CONSTS;
+	}
+	operation->code = first == '!' ? 0 : code == OP_ADDRX ? OP_ADDR : code;
+}
+
+static void set_base(struct object *object, enum dwarf_base base, uint64_t number)
+{
+	const uint8_t *numbers = object->from->dwarf->arch->walk.numbers;
+	/* Where both are known, one of these two is the last general register. */
+	unsigned last =
+		numbers[WALK_SP] > numbers[WALK_RETURN] ? numbers[WALK_SP] : numbers[WALK_RETURN];
+
+	object->place.base = base;
+	object->place.number = number;
+	if (base == DWARF_REGISTER && number > (last ? last : 31))
+		object_refuse(object, IN_FLOAT_REGISTER);
+}
+
+/* The wanted bytes of a constant that is given as a block. */
+static void set_bytes(struct object *object, uint64_t position, uint64_t length, uint64_t size)
+{
+	struct debug_cursor cursor = { object->from->variable.next.unit,
+				       position + object->offset };
+
+	if (size - 1 >= 8 || object->offset + size > length)
+		object_refuse(object, computed);
+	else
+		set_base(object, DWARF_CONSTANT, cursor_read(&cursor, (char)('0' + size)));
+	object->offset = 0;
+	object->is_in_memory = false;
+}
+
+/* The expression of an entry's ATTR_LOCATION at the site: sets the cursor, and gives the end. */
+static uint64_t find_expression(const struct viewpoint *from, const struct debug_entry *entry,
+				struct debug_cursor *cursor)
+{
+	const struct attribute *location = &entry->at[ATTR_LOCATION];
+	struct unit *unit = entry->next.unit;
+	bool is_old = unit->version < 5, has_views = entry->at[ATTR_VIEWS].class;
+	struct debug_cursor views = { unit, dwarf_position(is_old ? DEBUG_LOC : DEBUG_LOCLISTS,
+							   entry->at[ATTR_VIEWS].value) };
+	uint64_t address = from->site->address, view = from->site->view;
+	struct range_list list;
+
+	*cursor = (struct debug_cursor){ unit, location->value };
+	if (!location->class || location->class == CLASS_BLOCK)
+		return location->value + location->length;
+	/* Views number the statements at one address, between which a variable may change. */
+	for (ranges_open_locations(&list, entry); ranges_next(&list);) {
+		uint64_t first_view = has_views ? cursor_leb(&views) : 0;
+		uint64_t end_view = has_views ? cursor_leb(&views)
+					      : list.low == from->entry && list.high == list.low;
+
+		cursor->at =
+			cursor_skip(&list.cursor, cursor_read(&list.cursor, is_old ? '2' : 'u'));
+		if ((list.low < address || (list.low == address && first_view <= view)) &&
+		    (address < list.high || (address == list.high && view < end_view)))
+			return list.cursor.at;
+	}
+	return 0;
+}
+
+/* Moves on to the piece that has the wanted bytes, if there are pieces, and gives its end. */
+static uint64_t find_piece(struct object *object, struct debug_cursor *cursor, uint64_t end,
+			   uint64_t size)
+{
+	struct debug_cursor scan = *cursor;
+	struct operation_read operation;
+
+	for (uint64_t at; (at = scan.at) < end;) {
+		read_operation(&scan, &operation);
+		if (!operation.code || operation.code == OP_TLS) {
+			object_refuse(object, operation.code ? "thread-local" : computed);
+			break;
+		}
+		if (operation.code != OP_PIECE)
+			continue;
+		if (object->offset < operation.first) {
+			if (size > operation.first - object->offset)
+				object_refuse(object, NOT_IN_MEMORY);
+			return at;
+		}
+		object->offset -= operation.first;
+		cursor->at = scan.at;
+	}
+	return end;
+}
+
+static void dereference(struct object *object, uint64_t offset)
+{
+	struct dwarf_place *place = &object->place;
+
+	offset += object->addend;
+	object->addend = 0;
+	if (place->depth == DWARF_MAX_DEREFERENCES || offset != (uint64_t)(int32_t)offset)
+		object_refuse(object, "too far away");
+	else
+		place->offsets[place->depth++] = (int32_t)offset;
+}
+
+/* A probe can only add constants and read memory, so there is no stack: just one value. */
+static void evaluate(struct object *object, struct debug_cursor *cursor, uint64_t end,
+		     uint64_t size, bool is_frame_base)
+{
+	const struct viewpoint *from = object->from;
+	struct debug_cursor inner = *cursor;
+	struct operation_read operation;
+
+	if (cursor->at >= end)
+		object_refuse(object, optimised_out);
+	object->is_in_memory = true;
+	for (bool is_first = true; cursor->at < end && !from->dwarf->refusal; is_first = false) {
+		read_operation(cursor, &operation);
+
+		unsigned code = operation.code;
+
+		if (is_first ==
+		    (code == OP_DEREF || code == OP_PLUS_UCONST || code == OP_STACK_VALUE))
+			code = 0;
+		switch (code) {
+		case OP_ADDR:
+		case OP_CONSTS:
+			set_base(object, code == OP_ADDR ? DWARF_ADDRESS : DWARF_CONSTANT,
+				 operation.first);
+			break;
+		case OP_REGX:
+			object->is_in_memory = false;
+			/* fallthrough */
+		case OP_REGVAL_TYPE:
+			operation.second = 0;
+			/* fallthrough */
+		case OP_BREGX:
+			set_base(object, DWARF_REGISTER, operation.first);
+			object->addend = operation.second;
+			break;
+		case OP_ENTRY_VALUE:
+			inner.at = operation.second;
+			read_operation(&inner, &operation);
+			if (from->site->address != from->entry || operation.code != OP_REGX)
+				object_refuse(object, optimised_out);
+			set_base(object, DWARF_REGISTER, operation.first);
+			break;
+		case OP_FBREG:
+			if (is_frame_base)
+				object_refuse(object, computed);
+			evaluate(object, &inner, find_expression(from, &from->function, &inner), 0,
+				 true);
+			object->is_in_memory = object->is_from_base = true;
+			/* fallthrough */
+		case OP_PLUS_UCONST:
+			object->addend += operation.first;
+			break;
+		case OP_CFA:
+			object_at_frame(object);
+			break;
+		case OP_DEREF: {
+			uint64_t offset = object->offset;
+
+			object->offset = 0;
+			object->is_located = true;
+			object_follow(object);
+			object->offset = offset;
+			break;
+		}
+		case OP_STACK_VALUE:
+			object->is_in_memory = false;
+			break;
+		case OP_IMPLICIT_VALUE:
+			set_bytes(object, operation.second, operation.first, size);
+			break;
+		default:
+			object_refuse(object, code == OP_IMPLICIT_POINTER || code == OP_CALL4
+						      ? optimised_out
+						      : computed);
+		}
+	}
+}
+
+static void locate(struct object *object, uint64_t size)
+{
+	const struct debug_entry *variable = &object->from->variable;
+	const struct attribute *constant = &variable->at[ATTR_CONSTANT];
+	struct debug_cursor cursor;
+	uint64_t end = find_expression(object->from, variable, &cursor);
+
+	object->is_listed = variable->at[ATTR_LOCATION].class != CLASS_BLOCK;
+	if (variable->at[ATTR_IS_DECLARATION].class)
+		object_refuse(object, "defined in another unit");
+	else if (variable->at[ATTR_LOCATION].class || !constant->class)
+		evaluate(object, &cursor, find_piece(object, &cursor, end, size), size, false);
+	else if (constant->class == CLASS_NUMBER)
+		set_base(object, DWARF_CONSTANT, constant->value);
+	else
+		set_bytes(object, constant->value, constant->length, size);
+}
+
+static bool load(struct object *object, uint64_t size)
+{
+	struct dwarf_place *place = &object->place;
+	bool is_in_memory;
+
+	if (!object->is_located)
+		locate(object, size);
+	if (!object->is_settled && !object->from->dwarf->refusal)
+		object_mind_prologue(object, size);
+	object->is_located = object->is_settled = true;
+	is_in_memory = object->is_in_memory;
+	object->is_in_memory = false;
+	if (is_in_memory) {
+		dereference(object, object->offset);
+		object->offset = 0;
+	} else if (object->offset + size > 8 || (object->offset && object->addend) ||
+		   (object->is_member && object->from->dwarf->program->file.big_endian)) {
+		object_refuse(object, NOT_IN_MEMORY);
+	} else if (place->base == DWARF_CONSTANT && !place->depth) {
+		place->number = (place->number + object->addend) >> 8 * object->offset % 64;
+		object->offset = object->addend = 0;
+	}
+	return is_in_memory;
+}
+
+void object_follow(struct object *object)
+{
+	load(object, object->from->dwarf->program->word_size);
+	if (object->offset)
+		object_refuse(object, computed);
+	object->is_in_memory = true;
+}
+
+bool object_read(struct object *object, uint64_t size)
+{
+	bool is_in_memory = load(object, size);
+
+	if (object->addend)
+		object_refuse(object, computed);
+	return is_in_memory;
+}

@@ -1,0 +1,39 @@
+/* The addresses that entries and locations hold for, and the way back from an address. */
+#ifndef DWARF_RANGES_H
+#define DWARF_RANGES_H
+
+#include "dwarf/entry.h"
+
+struct range_list {
+	struct debug_cursor cursor; /* in a list of locations, at the expression's length */
+	uint64_t low, high, base;
+	bool has_locations, is_single;
+};
+
+void ranges_open(struct range_list *list, const struct debug_entry *entry);
+void ranges_open_locations(struct range_list *list, const struct debug_entry *entry);
+bool ranges_next(struct range_list *list);
+
+/* gcc gives a statement that has no instruction an empty range, or the end of one. */
+enum contact { CONTACT_NONE, CONTACT_AT_END, CONTACT_INSIDE };
+enum contact ranges_contact(const struct debug_entry *entry, uint64_t address);
+
+/* The address where a function or an inlined copy begins, or 0. */
+uint64_t ranges_entry(const struct debug_entry *entry);
+
+/* False for what the linker discarded: it leaves 0 or a tombstone. */
+bool dwarf_is_code(const struct dwarf *dwarf, uint64_t address);
+
+void covers_add(struct dwarf *dwarf, struct covers *covers, uint64_t low, uint64_t high,
+		uint64_t owner);
+void covers_add_code(struct covers *covers, const struct debug_entry *entry);
+void covers_sort(struct covers *covers);
+
+/*
+ * Of those that start nearest below an address, the one after `previous`, if it holds the address.
+ * `previous` is NULL at first.
+ */
+const struct cover *covers_next(const struct covers *covers, uint64_t address,
+				const struct cover *previous);
+
+#endif

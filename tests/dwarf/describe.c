@@ -1,0 +1,149 @@
+/*
+ * describe PROGRAM [DEBUG [COMMON]]: answers the questions on stdin, one a line, through dwarf.h.
+ *
+ *     at ADDRESS [PATH...]        inlined FUNCTION|* [PATH...]        line FILE:LINE [PATH...]
+ *
+ * Each site gets a line: its address, function, declaration and flags. Then each PATH gets one,
+ * with a tab first. Without a PATH, each variable does; the PATH "-" asks for none.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "dwarf/dwarf.h"
+#include "support/file.h"
+
+struct question {
+	struct dwarf *dwarf;
+	struct word subject;
+	const char *paths;
+	const struct dwarf_site *site;
+};
+
+/* As +8(-16(r7)), with $ before a constant and @ before an address. */
+static void print_place(const struct dwarf_place *place)
+{
+	for (unsigned i = place->depth; i--;)
+		printf("%+" PRId32 "(", place->offsets[i]);
+	if (place->base == DWARF_ADDRESS)
+		printf("@0x%" PRIx64, place->number);
+	else
+		printf("%c%" PRId64, place->base == DWARF_REGISTER ? 'r' : '$',
+		       (int64_t)place->number);
+	for (unsigned i = 0; i < place->depth; i++)
+		putchar(')');
+}
+
+static void print_value(const struct question *question, struct word path)
+{
+	static const char *const kinds[] = { "unsigned", "signed",  "pointer",  "float",
+					     "string",   "counted", "aggregate" };
+	struct dwarf_value value;
+	const char *problem = dwarf_value(question->dwarf, question->site, path, &value);
+	int error = errno;
+
+	printf("\t%.*s\t", (int)path.length, path.start);
+	if (problem) {
+		printf("%s: %s\n",
+		       error == ENOENT    ? "unknown"
+		       : error == ENODATA ? "lost"
+					  : "invalid",
+		       problem);
+		return;
+	}
+	print_place(&value.place);
+	printf(" %s %" PRIu64, kinds[value.kind], value.size);
+	if (value.bit_count)
+		printf(" %d@%d", value.bit_count, value.bit_shift);
+	if (value.kind == DWARF_COUNTED) {
+		putchar(' ');
+		print_place(&value.length);
+	}
+	putchar('\n');
+}
+
+static void print_variable(const char *name, void *context)
+{
+	print_value(context, word_of(name));
+}
+
+static void print_site(const struct dwarf_site *site, void *context)
+{
+	struct question *question = context;
+	const char *paths = question->paths, *file;
+	uint64_t line;
+	const char *problem = dwarf_declaration(question->dwarf, site, &file, &line);
+	struct word path = word_next(&paths);
+
+	printf("0x%" PRIx64 "\t%s\t%s:%" PRIu64 "%s%s\n", site->address,
+	       site->function ? site->function : "?", file ? file : "?", line,
+	       site->is_inlined ? "\tinline" : "", site->may_miss ? "\tmay miss" : "");
+	question->site = site;
+	if (!path.length && !problem)
+		problem = dwarf_each_variable(question->dwarf, site, site->sees_locals,
+					      print_variable, question);
+	for (; path.length && !word_is(path, "-"); path = word_next(&paths))
+		print_value(question, path);
+	if (problem)
+		printf("error: %s\n", problem);
+}
+
+static bool wants(const char *function, void *context)
+{
+	const struct question *question = context;
+
+	return word_is(question->subject, "*") || word_is(question->subject, function);
+}
+
+static const char *answer(struct dwarf *dwarf, const char *text)
+{
+	struct word verb = word_next(&text), subject = word_next(&text);
+	struct question question = { dwarf, subject, text, NULL };
+	struct dwarf_search search = { wants, print_site, &question };
+	const char *colon = memrchr(subject.start, ':', subject.length), *problem;
+	struct dwarf_site site;
+
+	if (word_is(verb, "inlined"))
+		return dwarf_find_inlined(dwarf, &search);
+	if (word_is(verb, "line") && colon)
+		return dwarf_find_line(dwarf, word_between(subject.start, colon),
+				       strtoull(colon + 1, NULL, 10), &search);
+	if (!word_is(verb, "at"))
+		return "no such question";
+	problem = dwarf_site_at(dwarf, strtoull(subject.start, NULL, 16), &site);
+	if (!problem)
+		print_site(&site, &question);
+	return problem;
+}
+
+int main(int argc, char **argv)
+{
+	static struct mapped_file files[3];
+	static struct elf elves[3];
+	const char *problem = argc < 2 || argc > 4 ? "PROGRAM [DEBUG [COMMON]]" : NULL;
+	char text[4096];
+	int status = 0;
+
+	for (int i = 0; i < argc - 1 && !problem; i++)
+		if (!(problem = file_map(&files[i], argv[i + 1])))
+			problem = elf_parse(&elves[i], files[i].contents);
+	if (!problem && !dwarf_is_in(&elves[argc > 2]))
+		problem = "no DWARF";
+	if (problem) {
+		fprintf(stderr, "describe: %s\n", problem);
+		return 2;
+	}
+
+	struct dwarf *dwarf = dwarf_open(&elves[0], &elves[argc > 2], argc > 3 ? &elves[2] : NULL);
+
+	while (fgets(text, sizeof(text), stdin)) {
+		text[strcspn(text, "\n")] = '\0';
+		if ((problem = answer(dwarf, text))) {
+			printf("error: %s\n", problem);
+			status = 1;
+		}
+	}
+	dwarf_close(dwarf);
+	return status;
+}
