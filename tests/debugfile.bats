@@ -212,7 +212,7 @@ mini() {
 	refuses 1 '.gnu_debugdata ignored: is not an ELF file' uprobe -n ./one hidden
 	embed one.debug
 	poke one "$(section_offset one .gnu_debugdata) + 200" damage
-	refuses 1 '.gnu_debugdata ignored: its compressed data is truncated or damaged' uprobe -n ./one hidden
+	refuses 1 '.gnu_debugdata ignored: its compressed data is damaged' uprobe -n ./one hidden
 	same "$(probed_offsets ./one exported)" "$(readelf_offsets one.full exported)"
 }
 

@@ -8,30 +8,23 @@ void stream_refuse(struct stream *stream, const char *problem)
 
 void stream_damaged(struct stream *stream)
 {
-	stream_refuse(stream, "its compressed data is truncated or damaged");
+	stream_refuse(stream, "its compressed data is damaged or not of the stated size");
 }
 
-void stream_wrong_size(struct stream *stream)
+void stream_unsupported(struct stream *stream)
 {
-	stream_refuse(stream, STREAM_WRONG_SIZE);
+	stream_refuse(stream, "its compression method, filter or dictionary is not supported");
 }
 
-uint64_t stream_last_word(struct stream *stream, uint64_t offset)
+uint32_t stream_bits_at(struct stream *stream, unsigned count, uint64_t bit)
 {
-	uint64_t word = 0;
-
-	stream_require(stream, offset <= stream->in_size);
-	for (size_t i = stream->in_size; i > offset;)
-		word = word << 8 | stream->in[--i];
-	return word;
+	return low_bits(stream_peek(stream, bit), count);
 }
 
 uint32_t stream_bits(struct stream *stream, unsigned count)
 {
-	uint64_t bits = stream_peek(stream, stream->bit);
-
 	stream->bit += count;
-	return low_bits(bits, count);
+	return stream_bits_at(stream, count, stream->bit - count);
 }
 
 uint32_t stream_byte(struct stream *stream)
@@ -39,26 +32,39 @@ uint32_t stream_byte(struct stream *stream)
 	return stream_bits(stream, 8);
 }
 
+uint32_t stream_bits_back(struct stream *stream, unsigned count)
+{
+	return stream_bits_at(stream, count, stream->bit -= count);
+}
+
 const unsigned char *stream_bytes(struct stream *stream, size_t count)
 {
 	uint64_t start = (stream->bit + 7) / 8;
 
-	stream_require(stream, start + count <= stream->in_size);
+	stream_require(stream, start + count <= stream->last_word + 8);
 	stream->bit = 8 * (start + count);
 	return stream->in + start;
 }
 
 void stream_pass(struct stream *stream, size_t count)
 {
-	const unsigned char *from = stream_bytes(stream, count);
-
-	memcpy(stream_room(stream, count), from, count);
+	for (const unsigned char *from = stream_bytes(stream, count); count; count--)
+		stream_put(stream, *from++);
 }
 
-void stream_append(struct stream *stream, const unsigned char *from, size_t count)
+void stream_repeat(struct stream *stream, size_t count, size_t distance)
 {
-	unsigned char *to = stream_room(stream, count), *end = to + count;
+	stream_require(stream, distance - 1 < stream->done - stream->horizon);
+	stream_append(stream, count, stream->out + stream->done - distance);
+}
 
+void stream_append(struct stream *stream, size_t count, const unsigned char *from)
+{
+	stream_require(stream, count <= stream->size - stream->done);
+
+	unsigned char *to = stream->out + stream->done, *end = to + count;
+
+	stream->done += count;
 	do {
 		uintptr_t gap = (uintptr_t)to - (uintptr_t)from;
 		uint64_t word;

@@ -8,27 +8,55 @@
 /* The most that a byte can give: 258 for two bits, and a block of 128 KiB for four bytes. */
 enum { ZLIB_MAX_RATIO = 1032, ZSTD_MAX_RATIO = 32768 };
 
-static const char *run(const struct unpacking *unpacking, uint64_t wanted)
+static void make_room(struct stream *stream, uint64_t size)
 {
-	struct stream *stream = unpacking->stream;
+	uint64_t packed_size = stream->last_word + 8, most = (uint64_t)UNPACK_MAX_MIB << 20;
+
+	stream_require(stream, packed_size >= 8);
+	if (stream->format == UNPACK_XZ) {
+		size = xz_size(stream);
+		most = UNPACK_MAX_XZ_MIB << 20;
+	} else if (stream->format == UNPACK_ZLIB) {
+		stream_require(stream, size <= packed_size * ZLIB_MAX_RATIO);
+	} else if (stream->format == UNPACK_ZSTD) {
+		stream_require(stream, size <= packed_size * ZSTD_MAX_RATIO);
+	} else {
+		stream_unsupported(stream);
+	}
+	if (size > most || !(stream->out = calloc(1, (size_t)size + STREAM_SLACK)))
+		stream_refuse(stream, "it is too large to unpack in memory");
+	stream->size = (size_t)size;
+}
+
+/* After the last byte come the checksum, and any proof that it was not the last. */
+static void advance(struct stream *stream, uint64_t wanted)
+{
+	while (!stream->has_ended && (stream->done < wanted || stream->done == stream->size))
+		stream->has_ended = stream->format == UNPACK_ZLIB   ? zlib_step(stream)
+				    : stream->format == UNPACK_ZSTD ? zstd_step(stream)
+								    : xz_step(stream);
+	/* The last step may have taken bits from past the end. */
+	stream_require(stream, stream->bit <= 8 * ((uint64_t)stream->last_word + 8) &&
+				       (!stream->has_ended || stream->done == stream->size));
+}
+
+static const char *attempt(struct unpacking *unpacking, uint64_t number,
+			   void (*work)(struct stream *stream, uint64_t number))
+{
 	jmp_buf escape;
 
-	stream->escape = &escape;
-	if (stream->problem)
-		return stream->problem;
-	if (setjmp(escape))
-		return unpacking->stream->problem;
-	/* After the last byte come the checksum, and any proof that it was not the last. */
-	while (!stream->has_ended && (stream->done < wanted || stream->done == stream->size)) {
-		stream->has_ended = unpacking->format == UNPACK_ZLIB   ? zlib_step(stream)
-				    : unpacking->format == UNPACK_ZSTD ? zstd_step(stream)
-								       : xz_step(stream);
-		/* Fails if the step took bits from past the end. */
-		stream_require(stream, (stream->bit + 7) / 8 <= stream->in_size);
+	unpacking->stream->escape = &escape;
+	setjmp(escape);
+
+	struct stream *stream = unpacking->stream;
+
+	if (!stream->problem) {
+		work(stream, number);
+		unpacking->plain.bytes = stream->out;
+		unpacking->plain.size = stream->done;
+		unpacking->size = stream->size;
 	}
-	if (stream->has_ended && stream->out && stream->done != stream->size)
-		stream_wrong_size(stream);
-	return NULL;
+	return stream->problem;
 }
 
 const char *unpack_start(struct unpacking *unpacking, enum unpack_format format, struct span packed,
@@ -36,35 +64,16 @@ const char *unpack_start(struct unpacking *unpacking, enum unpack_format format,
 {
 	struct stream *stream = allocate(1, STREAM_DECODER_SIZE);
 
-	*unpacking = (struct unpacking){ .plain = packed, .format = format, .stream = stream };
-	unpacking->plain.size = 0;
+	*unpacking = (struct unpacking){ .plain.big_endian = packed.big_endian, .stream = stream };
 	stream->in = packed.bytes;
-	stream->in_size = packed.size;
-	if (format == UNPACK_XZ) {
-		if (run(unpacking, 1))
-			return stream->problem;
-		size = stream->done;
-		stream->bit = stream->done = stream->has_ended = 0;
-	} else if (format != UNPACK_ZLIB && format != UNPACK_ZSTD) {
-		return stream->problem = "it is compressed in an unknown format";
-	} else if (size / (format == UNPACK_ZLIB ? ZLIB_MAX_RATIO : ZSTD_MAX_RATIO) > packed.size) {
-		return stream->problem = STREAM_WRONG_SIZE;
-	}
-	if (size > (uint64_t)UNPACK_MAX_MIB << 20 ||
-	    !(stream->out = calloc(1, (size_t)size + STREAM_SLACK)))
-		return stream->problem = STREAM_TOO_LARGE;
-	unpacking->plain.bytes = stream->out;
-	unpacking->size = stream->size = (size_t)size;
-	return NULL;
+	stream->last_word = (size_t)packed.size - 8;
+	stream->format = format;
+	return attempt(unpacking, size, make_room);
 }
 
 const char *unpack_until(struct unpacking *unpacking, uint64_t wanted)
 {
-	const char *problem = run(unpacking, wanted);
-
-	if (!problem)
-		unpacking->plain.size = unpacking->stream->done;
-	return problem;
+	return attempt(unpacking, wanted, advance);
 }
 
 void unpack_free(struct unpacking *unpacking)

@@ -9,12 +9,11 @@ enum unpack_format { UNPACK_ZLIB = 1, UNPACK_ZSTD, UNPACK_XZ };
 
 /* DWARF's offsets have 32 bits. What xz packs is a symbol table, which every command reads whole.
  */
-enum { UNPACK_MAX_MIB = 4095, UNPACK_MAX_XZ_MIB = 256 };
+enum { UNPACK_MAX_MIB = 4095, UNPACK_MAX_XZ_MIB = 255 };
 
 struct unpacking {
 	struct span plain; /* what is unpacked so far, in the byte order given; it never moves */
 	size_t size;       /* of the whole */
-	enum unpack_format format;
 	struct stream *stream;
 };
 

@@ -3,7 +3,7 @@
 
 enum { STORED, FIXED, DYNAMIC };
 enum { END_OF_BLOCK = 256, LONGEST_MATCH = 285, LITERAL_SYMBOLS = 288, DISTANCE_SYMBOLS = 32 };
-enum { MAX_CODE_BITS = 15, QUICK_BITS = 10, MAX_LENGTH = 258, MAX_DISTANCE = 32768 };
+enum { MAX_CODE_BITS = 15, QUICK_BITS = 10, MAX_LENGTH = 258 };
 
 /* A match's length counts from END_OF_BLOCK, so that one value tells it from a literal. */
 struct code {
@@ -26,24 +26,24 @@ struct zlib {
 _Static_assert(sizeof(struct zlib) <= STREAM_DECODER_SIZE, "fits");
 
 /* Lengths come in groups of four with equal extra bits, and distances in pairs. */
-static struct code meaning(unsigned symbol, bool is_distance)
+static void set_meaning(struct code *code, unsigned symbol, bool is_distance)
 {
 	unsigned group_bits = 1, least = 1, extra_bits = 0;
 
 	if (!is_distance) {
-		if (symbol <= END_OF_BLOCK)
-			return (struct code){ .base = (uint16_t)symbol };
-		if (symbol == LONGEST_MATCH)
-			return (struct code){ .base = END_OF_BLOCK + MAX_LENGTH };
-		symbol -= END_OF_BLOCK + 1;
+		if (symbol <= END_OF_BLOCK || symbol == LONGEST_MATCH) {
+			least = symbol == LONGEST_MATCH ? END_OF_BLOCK + MAX_LENGTH : symbol;
+			symbol = 0;
+		} else {
+			least = END_OF_BLOCK + 3;
+			symbol -= END_OF_BLOCK + 1;
+		}
 		group_bits = 2;
-		least = END_OF_BLOCK + 3;
 	}
-	if (symbol >> group_bits)
-		extra_bits = (symbol >> group_bits) - 1;
-	symbol -= extra_bits << group_bits;
-	return (struct code){ .base = (uint16_t)(least + (symbol << extra_bits)),
-			      .extra_bits = (uint8_t)extra_bits };
+	for (; symbol >> group_bits > 1; symbol -= 1u << group_bits)
+		extra_bits++;
+	code->base = (uint16_t)(least + (symbol << extra_bits));
+	code->extra_bits = (uint8_t)extra_bits;
 }
 
 /* The table doubles for each length, which repeats the shorter codes wherever they belong. */
@@ -61,7 +61,7 @@ static void build(struct zlib *zlib, struct table *table, const uint8_t *lengths
 			if (lengths[symbol] != length)
 				continue;
 			stream_require(&zlib->stream, !is_full);
-			table->codes[reversed] = meaning(symbol, table == &zlib->distances);
+			set_meaning(&table->codes[reversed], symbol, table == &zlib->distances);
 			table->codes[reversed].length = length;
 			for (; reversed & carry; carry >>= 1)
 				reversed ^= carry;
@@ -73,24 +73,18 @@ static void build(struct zlib *zlib, struct table *table, const uint8_t *lengths
 	table->mask = size - 1;
 }
 
-/* Takes a code and its extra bits off `*bits`, and counts them in `*position`. */
-ALWAYS_INLINE unsigned decode(struct stream *stream, const struct table *table, uint64_t *bits,
-			      uint64_t *position)
+/* The value of the next code with its extra bits. */
+static unsigned decode(struct stream *stream, const struct table *table)
 {
-	const struct code *code = &table->codes[low_bits(*bits, QUICK_BITS)];
+	uint64_t bits = stream_peek(stream, stream->bit);
+	const struct code *code = &table->codes[low_bits(bits, QUICK_BITS)];
 
 	if (code->length - 1u >= QUICK_BITS) {
-		code = &table->codes[*bits & table->mask];
+		code = &table->codes[bits & table->mask];
 		stream_require(stream, code->length);
 	}
-	*bits >>= code->length;
-
-	unsigned value = code->base + low_bits(*bits, code->extra_bits);
-
-	*bits >>= code->extra_bits;
-	*position += code->length;
-	*position += code->extra_bits;
-	return value;
+	stream->bit += (unsigned)code->length + code->extra_bits;
+	return code->base + low_bits(bits >> code->length, code->extra_bits);
 }
 
 /* The lengths of the codes are themselves coded, with three more symbols for runs. */
@@ -107,22 +101,18 @@ static void read_lengths(struct zlib *zlib, unsigned count)
 		lengths[order[i]] = (uint8_t)stream_bits(stream, i < given ? 3 : 0);
 	build(zlib, &zlib->literals, lengths, sizeof(order));
 	for (unsigned i = 0; i < count;) {
-		struct code code = zlib->literals.codes[low_bits(stream_bits(stream, 7), 7)];
-		unsigned length = code.base, run = 1;
+		unsigned length = decode(stream, &zlib->literals), run = 1;
 
-		stream->bit -= 7u - code.length;
-		if (length == REPEAT) {
-			stream_require(stream, i);
-			run = 3 + stream_bits(stream, 2);
-			length = lengths[i - 1];
-		} else if (length > REPEAT) {
-			run = length == FEW_ZEROS ? 3 + stream_bits(stream, 3)
-						  : 11 + stream_bits(stream, 7);
-			length = 0;
+		if (length >= REPEAT) {
+			bool is_long = length == MANY_ZEROS;
+
+			run = stream_bits(stream, is_long ? 7 : length - REPEAT + 2) +
+			      (is_long ? 11 : 3);
+			length = length == REPEAT && i ? lengths[i - 1] : 0;
 		}
-		stream_require(stream, code.length && run <= count - i);
-		while (run--)
-			lengths[i++] = (uint8_t)length;
+		stream_require(stream, i + run <= count);
+		memset(lengths + i, (int)length, run);
+		i += run;
 	}
 }
 
@@ -131,12 +121,10 @@ static void read_tables(struct zlib *zlib, unsigned type)
 	unsigned literals = LITERAL_SYMBOLS, distances = DISTANCE_SYMBOLS;
 
 	if (type == FIXED) {
-		for (unsigned i = 0; i < sizeof(zlib->lengths); i++)
-			zlib->lengths[i] = i < 144   ? 8
-					   : i < 256 ? 9
-					   : i < 280 ? 7
-					   : i < 288 ? 8
-						     : 5;
+		memset(zlib->lengths, 8, LITERAL_SYMBOLS);
+		memset(zlib->lengths + 144, 9, END_OF_BLOCK - 144);
+		memset(zlib->lengths + END_OF_BLOCK, 7, 24);
+		memset(zlib->lengths + LITERAL_SYMBOLS, 5, DISTANCE_SYMBOLS);
 	} else {
 		stream_require(&zlib->stream, type == DYNAMIC);
 		literals = stream_bits(&zlib->stream, 5) + END_OF_BLOCK + 1;
@@ -150,40 +138,26 @@ static void read_tables(struct zlib *zlib, unsigned type)
 static void inflate(struct zlib *zlib)
 {
 	struct stream *stream = &zlib->stream;
-	uint64_t position = stream->bit;
+	unsigned value;
 
-	for (;;) {
-		/* A length and a distance take 48 bits at most. */
-		uint64_t bits = stream_peek(stream, position);
-		unsigned value = decode(stream, &zlib->literals, &bits, &position);
-
-		if (value < END_OF_BLOCK) {
-			*stream_room(stream, 1) = (unsigned char)value;
-			continue;
-		}
-		if (value == END_OF_BLOCK)
-			break;
-
-		unsigned distance = decode(stream, &zlib->distances, &bits, &position);
-
-		value -= END_OF_BLOCK;
-		stream_require(stream, value <= MAX_LENGTH && distance <= MAX_DISTANCE);
-		stream_repeat(stream, distance, value);
+	while ((value = decode(stream, &zlib->literals)) != END_OF_BLOCK) {
+		if (value < END_OF_BLOCK)
+			stream_put(stream, value);
+		else
+			stream_repeat(stream, value - END_OF_BLOCK,
+				      decode(stream, &zlib->distances));
 	}
-	stream->bit = position;
 }
 
 static uint32_t adler32(const unsigned char *bytes, size_t size)
 {
-	enum { MODULUS = 65521, SAFE_RUN = 5552 }; /* no longer run is sure to fit 32 bits */
+	enum { MODULUS = 65521, SAFE_RUN = 4096 }; /* of bytes whose sums fit 32 bits */
 	uint32_t low = 1, high = 0;
 
-	for (size_t i = 0; i < size;) {
-		size_t end = size - i > SAFE_RUN ? i + SAFE_RUN : size;
-
+	while (size) {
 		do
-			high += low += bytes[i];
-		while (++i < end);
+			high += low += *bytes++;
+		while (--size % SAFE_RUN);
 		low %= MODULUS;
 		high %= MODULUS;
 	}
@@ -192,27 +166,21 @@ static uint32_t adler32(const unsigned char *bytes, size_t size)
 
 bool zlib_step(struct stream *stream)
 {
-	enum { DEFLATE = 8, HAS_DICTIONARY = 0x20 };
+	enum { METHOD = 0x0f, DEFLATE = 8, HAS_DICTIONARY = 0x2000 };
 
-	if (!stream->bit) {
-		unsigned method = stream_byte(stream), flags = stream_byte(stream);
+	if (!stream->bit && (stream_bits(stream, 16) & (METHOD | HAS_DICTIONARY)) != DEFLATE)
+		stream_unsupported(stream);
 
-		stream_require(stream,
-			       (method & 0x8f) == DEFLATE && (method << 8 | flags) % 31 == 0);
-		if (flags & HAS_DICTIONARY)
-			stream_refuse(stream, STREAM_UNSUPPORTED);
-	}
-
-	bool is_last = stream_bits(stream, 1);
-	unsigned type = stream_bits(stream, 2);
+	unsigned header = stream_bits(stream, 3), type = header >> 1;
+	bool is_last = header & 1;
 
 	if (type == STORED) {
 		stream_bytes(stream, 0);
 
-		unsigned size = stream_bits(stream, 16);
+		uint32_t sizes = stream_bits(stream, 32);
 
-		stream_require(stream, (size ^ stream_bits(stream, 16)) == 0xffff);
-		stream_pass(stream, size);
+		stream_require(stream, (uint16_t)~sizes == sizes >> 16);
+		stream_pass(stream, (uint16_t)sizes);
 	} else {
 		read_tables((struct zlib *)stream, type);
 		inflate((struct zlib *)stream);

@@ -6,28 +6,40 @@ enum { RAW, RLE, COMPRESSED, REPEATED }; /* for a table, the first means the pre
 enum { LITERAL_LENGTHS, OFFSETS, MATCH_LENGTHS, WEIGHTS, ALPHABETS };
 
 static const struct alphabet {
-	uint8_t symbols, max_bits, predefined_bits;
-	uint8_t least_value, plain_symbols; /* those have no extra bits */
-	uint8_t extra_bits[12];             /* of the next ones; after these, one more each */
-	uint8_t predefined_at;
+	uint8_t first, count; /* in `symbols` */
+	uint8_t least_value, max_bits;
 } alphabets[ALPHABETS] = {
-	[LITERAL_LENGTHS] = { 36, 9, 6, 0, 16, { 1, 1, 1, 1, 2, 2, 3, 3, 4, 6 }, 0 },
-	[OFFSETS] = { 32, 8, 5, 1, 1, { 0 }, 36 },
-	[MATCH_LENGTHS] = { 53, 9, 6, 3, 32, { 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 7 }, 36 + 32 },
-	[WEIGHTS] = { MAX_HUFFMAN_BITS + 1, 6, 0, 0, MAX_HUFFMAN_BITS + 1, { 0 }, 0 },
+	[LITERAL_LENGTHS] = { 0, 36, 0, 9 },
+	[OFFSETS] = { 36, 32, 1, 8 },
+	[MATCH_LENGTHS] = { 36 + 32, 53, 3, 9 },
+	[WEIGHTS] = { 0, MAX_HUFFMAN_BITS + 1, 0, 6 },
 };
 
-/* How many states each symbol has. -1 is one state, for a symbol that is rarer still. */
+/* A symbol's share is how many states it has. A rare one has one, at the end of the table. */
+enum { RARE = 7 };
+
 /* clang-format off */
-static const int8_t predefined_shares[] = {
-	4, 3, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 2, 1, 1, 1, 1, 1,
-	-1, -1, -1, -1,
+static const struct __attribute__((packed)) symbol {
+	unsigned extra_bits : 5, predefined_share : 3;
+} symbols[] = {
+	{ 0, 4 }, { 0, 3 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 },
+	{ 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 1, 2 }, { 1, 2 },
+	{ 1, 2 }, { 1, 2 }, { 2, 2 }, { 2, 2 }, { 3, 2 }, { 3, 2 }, { 4, 2 }, { 6, 3 }, { 7, 2 },
+	{ 8, 1 }, { 9, 1 }, { 10, 1 }, { 11, 1 }, { 12, 1 }, { 13, RARE }, { 14, RARE },
+	{ 15, RARE }, { 16, RARE },
 
-	1, 1, 1, 1, 1, 1, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1,
-	0, 0, 0,
+	{ 0, 1 }, { 1, 1 }, { 2, 1 }, { 3, 1 }, { 4, 1 }, { 5, 1 }, { 6, 2 }, { 7, 2 }, { 8, 2 },
+	{ 9, 1 }, { 10, 1 }, { 11, 1 }, { 12, 1 }, { 13, 1 }, { 14, 1 }, { 15, 1 }, { 16, 1 },
+	{ 17, 1 }, { 18, 1 }, { 19, 1 }, { 20, 1 }, { 21, 1 }, { 22, 1 }, { 23, 1 }, { 24, RARE },
+	{ 25, RARE }, { 26, RARE }, { 27, RARE }, { 28, RARE }, { 29, 0 }, { 30, 0 }, { 31, 0 },
 
-	1, 4, 3, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
-	1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1, -1, -1,
+	{ 0, 1 }, { 0, 4 }, { 0, 3 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 },
+	{ 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 },
+	{ 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 },
+	{ 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 1, 1 }, { 1, 1 }, { 1, 1 }, { 1, 1 },
+	{ 2, 1 }, { 2, 1 }, { 3, 1 }, { 3, 1 }, { 4, 1 }, { 4, 1 }, { 5, 1 }, { 7, 1 }, { 8, 1 },
+	{ 9, 1 }, { 10, RARE }, { 11, RARE }, { 12, RARE }, { 13, RARE }, { 14, RARE },
+	{ 15, RARE }, { 16, RARE },
 };
 /* clang-format on */
 
@@ -40,21 +52,22 @@ struct state {
 
 /* A table of finite state entropy. */
 struct fse {
-	unsigned bits;
-	struct state states[1 << MAX_FSE_BITS];
+	struct state start; /* leads to any other */
+	struct state now, states[1 << MAX_FSE_BITS];
 };
 
 struct zstd {
 	struct stream stream;
 	struct frame {
-		bool is_open, has_checksum;
-		bool has_table[ALPHABETS];
+		bool is_open;
+		uint8_t checksum_size;
+		bool has_sequences;   /* and so their tables */
 		uint8_t huffman_bits; /* 0 while there is no such table */
 		uint32_t offsets[3];  /* the latest first */
 	} frame;
 	struct fse tables[ALPHABETS];
 	struct huffman_code {
-		uint8_t symbol, length;
+		uint8_t symbol, spare_bits; /* those of the index that belong to the next code */
 	} huffman[1 << MAX_HUFFMAN_BITS];
 	unsigned char literals[MAX_BLOCK + STREAM_SLACK];
 };
@@ -71,129 +84,95 @@ static uint64_t turn_back(struct stream *stream, uint64_t end)
 {
 	uint64_t finish = stream->bit;
 
-	stream_require(stream, finish < end);
-	stream->bit = end - 8;
-
-	unsigned last = stream_byte(stream);
-
-	stream_require(stream, last);
-	stream->bit -= 8 - top_bit(last);
+	stream->bit = end;
+	while (!stream_bits_back(stream, 1))
+		stream_require(stream, end - stream->bit < 8);
 	return finish;
 }
 
-static uint32_t bits_back(struct stream *stream, unsigned count)
+/* It takes as few bits as the states that are left allow. -1 is rare. */
+static int read_share(struct stream *stream, unsigned left)
 {
-	return low_bits(stream_peek(stream, stream->bit -= count), count);
+	unsigned width = top_bit(left + 1), spare = (2u << width) - left - 2;
+	unsigned value = stream_bits(stream, width);
+
+	if (value >= spare && stream_bits(stream, 1))
+		value += (1u << width) - spare;
+	return (int)value - 1;
 }
 
-/* Each share takes as few bits as the states that are left allow. Returns the table's bits. */
-static unsigned read_shares(struct stream *stream, const struct alphabet *alphabet, int *shares)
+/* Until its successors are worked out, a state's `next` is its symbol. */
+static void read_fse(struct stream *stream, struct fse *table, struct alphabet alphabet,
+		     unsigned mode)
 {
-	unsigned bits = stream_bits(stream, 4) + 5, symbol = 0;
+	struct state meanings[MAX_SYMBOLS]; /* whose `next` is the share */
+	unsigned bits = alphabet.max_bits - 3u, zeros = 0;
 
-	stream_require(stream, bits <= alphabet->max_bits);
-	for (unsigned left = 1u << bits; left;) {
-		unsigned width = top_bit(left + 1), spare = (2u << width) - left - 2, zeros;
-		unsigned value = stream_bits(stream, width);
+	if (mode == COMPRESSED) {
+		bits = stream_bits(stream, 4) + 5;
+	} else if (mode == RLE) {
+		bits = 0;
+		zeros = stream_byte(stream);
+	}
+	stream_require(stream, bits <= alphabet.max_bits);
+	table->start.next_bits = (uint8_t)bits;
 
-		if (value >= spare && stream_bits(stream, 1))
-			value += (1u << width) - spare;
-		stream_require(stream, symbol < alphabet->symbols);
-		shares[symbol++] = (int)value - 1;
-		left -= value ? value - 1 : 1;
-		if (value == 1)
-			do
-				symbol += zeros = stream_bits(stream, 2);
-			while (zeros == 3 && symbol < MAX_SYMBOLS);
+	unsigned size = 1u << bits, left = size, common = size, count = 0;
+
+	for (uint32_t base = alphabet.least_value; left; count++) {
+		stream_require(stream, count < alphabet.count);
+
+		struct symbol symbol = symbols[alphabet.first + count];
+		int share = symbol.predefined_share == RARE ? -1 : symbol.predefined_share;
+
+		if (zeros) {
+			zeros--;
+			share = 0;
+		} else if (mode == RLE) {
+			share = 1;
+		} else if (mode == COMPRESSED && !(share = read_share(stream, left))) {
+			for (unsigned more = 3; more == 3; zeros += more)
+				more = stream_bits(stream, 2);
+		}
+		meanings[count] = (struct state){ .base = base,
+						  .extra_bits = symbol.extra_bits,
+						  .next = (uint16_t)share };
+		if (share < 0) {
+			table->states[--common].next = (uint16_t)count;
+			share = 1;
+		}
+		left -= (unsigned)share;
+		base += 1u << symbol.extra_bits;
 	}
 	stream_bytes(stream, 0);
-	return bits;
-}
-
-/* Deals the states out to the symbols, and then gives each its meaning and its successors. */
-static void build_fse(struct fse *table, const struct alphabet *alphabet, const int *shares)
-{
-	unsigned size = 1u << table->bits, common = size, position = 0;
-	uint8_t owners[1 << MAX_FSE_BITS];
-	struct state meanings[MAX_SYMBOLS], meaning = { .base = alphabet->least_value };
-
-	for (uint8_t symbol = 0; symbol < alphabet->symbols; symbol++) {
-		unsigned listed = (unsigned)symbol - alphabet->plain_symbols;
-
-		if (listed < sizeof(alphabet->extra_bits) && alphabet->extra_bits[listed])
-			meaning.extra_bits = alphabet->extra_bits[listed];
-		else if (symbol >= alphabet->plain_symbols)
-			meaning.extra_bits++;
-		meaning.next = (uint16_t)shares[symbol];
-		if (shares[symbol] < 0) {
-			owners[--common] = symbol;
-			meaning.next = 1;
-		}
-		meanings[symbol] = meaning;
-		meaning.base += 1u << meaning.extra_bits;
-	}
-	for (uint8_t symbol = 0; symbol < alphabet->symbols; symbol++) {
-		for (int i = 0; i < shares[symbol]; i++) {
-			owners[position] = symbol;
+	for (unsigned symbol = 0, position = 0; symbol < count; symbol++) {
+		for (int i = (int16_t)meanings[symbol].next; i > 0; i--) {
+			table->states[position].next = (uint16_t)symbol;
 			do
 				position = (position + size / 2 + size / 8 + 3) & (size - 1);
 			while (position >= common);
 		}
 	}
 	for (unsigned i = 0; i < size; i++) {
-		struct state *state = &table->states[i];
+		struct state *state = &table->states[i], *meaning = &meanings[state->next];
+		unsigned rank = i < common ? meaning->next++ : 1;
 
-		*state = meanings[owners[i]];
-		meanings[owners[i]].next++;
-		state->next_bits = (uint8_t)(table->bits - top_bit(state->next));
-		state->next = (uint16_t)(((unsigned)state->next << state->next_bits) - size);
+		*state = *meaning;
+		state->next_bits = (uint8_t)(bits - top_bit(rank));
+		state->next = (uint16_t)((rank << state->next_bits) - size);
 	}
 }
 
-static void read_fse(struct zstd *zstd, unsigned kind, unsigned mode)
+static void follow(struct stream *stream, struct fse *table, struct state state)
 {
-	struct stream *stream = &zstd->stream;
-	const struct alphabet *alphabet = &alphabets[kind];
-	unsigned bits = 0;
-	int shares[MAX_SYMBOLS] = { 0 };
-
-	if (mode == REPEATED) {
-		stream_require(stream, zstd->frame.has_table[kind]);
-		return;
-	}
-	if (mode == COMPRESSED) {
-		bits = read_shares(stream, alphabet, shares);
-	} else if (mode == RLE) {
-		unsigned symbol = stream_byte(stream);
-
-		stream_require(stream, symbol < alphabet->symbols);
-		shares[symbol] = 1;
-	} else {
-		bits = alphabet->predefined_bits;
-		for (unsigned i = 0; i < alphabet->symbols; i++)
-			shares[i] = (int)predefined_shares[alphabet->predefined_at + i];
-	}
-	zstd->frame.has_table[kind] = true;
-	zstd->tables[kind].bits = bits;
-	build_fse(&zstd->tables[kind], alphabet, shares);
-}
-
-static const struct state *first_state(struct stream *stream, const struct fse *table)
-{
-	return &table->states[bits_back(stream, table->bits)];
-}
-
-static const struct state *next_state(struct stream *stream, const struct fse *table,
-				      const struct state *state)
-{
-	return &table->states[state->next + bits_back(stream, state->next_bits)];
+	table->now = table->states[state.next + stream_bits_back(stream, state.next_bits)];
 }
 
 /* Returns how many there are. */
 static unsigned read_weights(struct zstd *zstd, uint8_t weights[static 256])
 {
 	struct stream *stream = &zstd->stream;
-	const struct fse *table = &zstd->tables[WEIGHTS];
+	struct fse *table = &zstd->tables[WEIGHTS];
 	unsigned header = stream_byte(stream), count = 0;
 	uint64_t end = stream->bit + (uint64_t)8 * header;
 
@@ -204,23 +183,21 @@ static unsigned read_weights(struct zstd *zstd, uint8_t weights[static 256])
 		}
 		return header - 127;
 	}
-	read_fse(zstd, WEIGHTS, COMPRESSED);
+	read_fse(stream, table, alphabets[WEIGHTS], COMPRESSED);
 
 	uint64_t finish = turn_back(stream, end);
-	const struct state *state = first_state(stream, table), *other = first_state(stream, table);
+	struct state waiting = table->start;
 
 	/* Two states take turns, until one of them runs out of bits. */
-	for (;;) {
+	follow(stream, table, waiting);
+	do {
+		struct state state = table->now;
+
 		stream_require(stream, count < 255);
-		weights[count++] = (uint8_t)state->base;
-		if (stream->bit < finish)
-			break;
-
-		const struct state *next = next_state(stream, table, state);
-
-		state = other;
-		other = next;
-	}
+		weights[count++] = (uint8_t)state.base;
+		follow(stream, table, waiting);
+		waiting = state;
+	} while (stream->bit >= finish);
 	stream->bit = end;
 	return count;
 }
@@ -243,63 +220,76 @@ static void read_huffman(struct zstd *zstd)
 	zstd->frame.huffman_bits = (uint8_t)bits;
 	for (unsigned weight = 0; weight < bits; weight++)
 		for (unsigned symbol = 0; symbol <= count; symbol++)
-			for (unsigned i = 0; weights[symbol] == weight + 1 && !(i >> weight); i++)
-				*code++ = (struct huffman_code){ (uint8_t)symbol,
-								 (uint8_t)(bits - weight) };
+			if (weights[symbol] == weight + 1)
+				for (unsigned i = 1u << weight; i; i--)
+					*code++ = (struct huffman_code){ (uint8_t)symbol,
+									 (uint8_t)weight };
 }
 
 /* They come in one part or in four, of which the last takes what is left. */
-static void decode_literals(struct zstd *zstd, unsigned count, unsigned parts, uint64_t end)
+static void decode_literals(struct zstd *zstd, unsigned count, unsigned sized_parts, uint64_t end)
 {
 	struct stream *stream = &zstd->stream;
-	unsigned bits = zstd->frame.huffman_bits, each = (count + 3) / 4, done = 0;
-	uint64_t sizes = stream->bit;
+	const unsigned char *sizes = stream_bytes(stream, (size_t)2 * sized_parts);
+	unsigned done = 0;
 
-	stream_bytes(stream, (size_t)2 * (parts - 1));
-	for (; parts--; sizes += 16) {
-		uint64_t part_end =
-			parts ? stream->bit + (uint64_t)8 * (uint16_t)stream_peek(stream, sizes)
-			      : end;
-		uint64_t finish = turn_back(stream, part_end), position = stream->bit - bits;
-		unsigned goal = parts ? done + each : count;
+	stream_require(stream, zstd->frame.huffman_bits);
+	do {
+		uint64_t part_end = end;
+		unsigned goal = count;
 
-		stream_require(stream, bits && goal <= count);
-		while (done < goal) {
-			struct huffman_code code =
-				zstd->huffman[low_bits(stream_peek(stream, position), bits)];
-
-			zstd->literals[done++] = code.symbol;
-			position -= code.length;
+		if (sized_parts) {
+			part_end = stream->bit + 8u * (sizes[0] + 256u * sizes[1]);
+			goal = done + (count + 3) / 4;
+			sizes += 2;
 		}
-		stream_require(stream, position + bits == finish);
+
+		uint64_t finish = turn_back(stream, part_end);
+
+		while (done < goal) {
+			const struct huffman_code *code =
+				&zstd->huffman[stream_bits_back(stream, zstd->frame.huffman_bits)];
+
+			zstd->literals[done++] = code->symbol;
+			stream->bit += code->spare_bits;
+		}
+		stream_require(stream, stream->bit == finish);
 		stream->bit = part_end;
-	}
+	} while (sized_parts--);
 }
 
-/* Returns how many there are. */
-static unsigned read_literals(struct zstd *zstd)
+/* Returns how many there are. A block that is not compressed is all literals, and comes here too.
+ */
+static unsigned read_literals(struct zstd *zstd, unsigned type, unsigned count)
 {
 	static const uint8_t widths[2][4] = { { 4, 12, 4, 20 }, { 10, 10, 14, 18 } };
 	struct stream *stream = &zstd->stream;
-	unsigned type = stream_bits(stream, 2), form = stream_bits(stream, 2);
-	unsigned width = widths[type / 2][form], count = stream_bits(stream, width);
 
-	/* The shortest form lends the count its second bit. */
-	if (width == 4)
-		count = 2 * count + form / 2;
-	stream_require(stream, count <= MAX_BLOCK);
-	if (type == RAW) {
-		memcpy(zstd->literals, stream_bytes(stream, count), count);
-	} else if (type == RLE) {
-		memset(zstd->literals, (int)stream_byte(stream), count);
-	} else {
-		uint64_t end = (uint64_t)8 * stream_bits(stream, width);
+	if (type == COMPRESSED) {
+		type = stream_bits(stream, 2);
 
-		end += stream->bit;
-		if (type == COMPRESSED)
-			read_huffman(zstd);
-		decode_literals(zstd, count, form ? 4 : 1, end);
+		unsigned form = stream_bits(stream, 2), width = widths[type / 2][form];
+
+		count = stream_bits(stream, width);
+		/* The shortest form lends the count its second bit. */
+		if (width == 4)
+			count = 2 * count + form / 2;
+		if (type >= COMPRESSED) {
+			uint64_t end = 8 * stream_bits(stream, width);
+
+			end += stream->bit;
+			if (type == COMPRESSED)
+				read_huffman(zstd);
+			stream_require(stream, count <= MAX_BLOCK);
+			decode_literals(zstd, count, form ? 3 : 0, end);
+			return count;
+		}
 	}
+	stream_require(stream, count <= MAX_BLOCK && type != REPEATED);
+	if (type == RAW)
+		memcpy(zstd->literals, stream_bytes(stream, count), count);
+	else
+		memset(zstd->literals, (int)stream_byte(stream), count);
 	return count;
 }
 
@@ -317,84 +307,78 @@ ALWAYS_INLINE uint32_t take_offset(uint32_t *recent, uint32_t value, bool has_li
 	return recent[0] = offset;
 }
 
-ALWAYS_INLINE uint32_t value_of(struct stream *stream, const struct state *state)
+static uint32_t value_of(struct stream *stream, const struct fse *table)
 {
-	return state->base + bits_back(stream, state->extra_bits);
+	return stream_bits_back(stream, table->now.extra_bits) + table->now.base;
 }
 
 /* Each copies some of the literals and then a match. Returns how many literals they took. */
-static unsigned run_sequences(struct zstd *zstd, unsigned count, unsigned literals, uint64_t end)
+static unsigned run_sequences(struct zstd *zstd, unsigned literals, uint64_t end)
 {
 	struct stream *stream = &zstd->stream;
-	const struct fse *tables = zstd->tables;
-	unsigned modes = stream_byte(stream), used = 0;
+	struct fse *tables = zstd->tables;
+	unsigned count = stream_byte(stream), used = 0;
 
-	stream_require(stream, modes % 4 == 0);
-	for (unsigned kind = 0; kind < WEIGHTS; kind++)
-		read_fse(zstd, kind, modes >> (6 - 2 * kind) & 3);
+	if (count == 255)
+		count = 0x7f00 + stream_bits(stream, 16);
+	else if (count >= 128)
+		count = (count - 128) << 8 | stream_byte(stream);
+	if (!count)
+		return 0;
+	for (unsigned kind = 0, modes = stream_byte(stream); kind < WEIGHTS; kind++, modes <<= 2) {
+		unsigned mode = modes >> 6 & 3;
+
+		if (mode != REPEATED)
+			read_fse(stream, &tables[kind], alphabets[kind], mode);
+		else
+			stream_require(stream, zstd->frame.has_sequences);
+	}
+	zstd->frame.has_sequences = true;
 
 	uint64_t finish = turn_back(stream, end);
-	const struct state *literal = first_state(stream, &tables[LITERAL_LENGTHS]);
-	const struct state *offset = first_state(stream, &tables[OFFSETS]);
-	const struct state *match = first_state(stream, &tables[MATCH_LENGTHS]);
 
+	for (struct fse *table = tables; table < tables + WEIGHTS; table++)
+		follow(stream, table, table->start);
 	for (;;) {
-		uint32_t distance = value_of(stream, offset);
-		uint32_t length = value_of(stream, match);
-		uint32_t fresh = value_of(stream, literal);
+		uint32_t distance = value_of(stream, &tables[OFFSETS]);
+		uint32_t length = value_of(stream, &tables[MATCH_LENGTHS]);
+		uint32_t fresh = value_of(stream, &tables[LITERAL_LENGTHS]);
 
-		stream_require(stream, fresh <= literals - used);
-		stream_append(stream, zstd->literals + used, fresh);
+		stream_require(stream, used + fresh <= literals);
+		stream_append(stream, fresh, zstd->literals + used);
 		used += fresh;
-		stream_repeat(stream, take_offset(zstd->frame.offsets, distance, fresh), length);
+		stream_repeat(stream, length, take_offset(zstd->frame.offsets, distance, fresh));
 		if (!--count)
 			break;
-		literal = next_state(stream, &tables[LITERAL_LENGTHS], literal);
-		match = next_state(stream, &tables[MATCH_LENGTHS], match);
-		offset = next_state(stream, &tables[OFFSETS], offset);
+		follow(stream, &tables[LITERAL_LENGTHS], tables[LITERAL_LENGTHS].now);
+		follow(stream, &tables[MATCH_LENGTHS], tables[MATCH_LENGTHS].now);
+		follow(stream, &tables[OFFSETS], tables[OFFSETS].now);
 	}
 	stream_require(stream, stream->bit == finish);
 	stream->bit = end;
 	return used;
 }
 
-static void read_compressed(struct zstd *zstd, uint64_t end)
-{
-	struct stream *stream = &zstd->stream;
-	unsigned literals = read_literals(zstd), count = stream_byte(stream), used = 0;
-
-	if (count == 255)
-		count = 0x7f00 + stream_bits(stream, 16);
-	else if (count >= 128)
-		count = (count - 128) << 8 | stream_byte(stream);
-	if (count)
-		used = run_sequences(zstd, count, literals, end);
-	stream_require(stream, stream->bit == end);
-	stream_append(stream, zstd->literals + used, literals - used);
-}
-
 static void read_block(struct zstd *zstd)
 {
 	struct stream *stream = &zstd->stream;
 	unsigned header = stream_bits(stream, 24), type = header >> 1 & 3, size = header >> 3;
+	uint64_t end = stream->bit + 8 * size;
+	unsigned literals = read_literals(zstd, type, size);
+	unsigned used = type == COMPRESSED ? run_sequences(zstd, literals, end) : 0;
 
-	stream_require(stream, type != REPEATED && size <= MAX_BLOCK);
-	if (type == RAW)
-		stream_pass(stream, size);
-	else if (type == RLE)
-		memset(stream_room(stream, size), (int)stream_byte(stream), size);
-	else
-		read_compressed(zstd, stream->bit + (uint64_t)8 * size);
+	stream_require(stream, type == RLE || stream->bit == end);
+	stream_append(stream, literals - used, zstd->literals + used);
 	if (header & 1) {
 		zstd->frame.is_open = false;
-		stream_bytes(stream, zstd->frame.has_checksum ? 4 : 0);
+		stream_bytes(stream, zstd->frame.checksum_size);
 	}
 }
 
 /* All output stays in memory and its size is known, so the sizes here are of no use. */
 static void read_frame_header(struct zstd *zstd)
 {
-	enum { HAS_CHECKSUM = 4, RESERVED = 8, HAS_NO_WINDOW = 32 };
+	enum { DICTIONARY_SIZE = 3, HAS_CHECKSUM = 4, RESERVED = 8, HAS_NO_WINDOW = 32 };
 	struct stream *stream = &zstd->stream;
 	uint32_t magic = stream_bits(stream, 32);
 
@@ -405,14 +389,13 @@ static void read_frame_header(struct zstd *zstd)
 
 	unsigned flags = stream_byte(stream);
 
-	stream_require(stream, magic == 0xfd2fb528 && !(flags & RESERVED));
-	stream_bytes(stream, !(flags & HAS_NO_WINDOW));
-	if (stream_bits(stream, 8 * (1u << (flags & 3) >> 1)))
-		stream_refuse(stream, STREAM_UNSUPPORTED);
-	stream_bytes(stream, flags >= HAS_NO_WINDOW ? 1u << (flags >> 6) : 0);
+	stream_require(stream, magic == 0xfd2fb528);
+	if (flags & (DICTIONARY_SIZE | RESERVED))
+		stream_unsupported(stream);
+	stream_bytes(stream, (1u << (flags >> 6)) + (flags >= 64 && !(flags & HAS_NO_WINDOW)));
 	stream->horizon = stream->done;
 	zstd->frame = (struct frame){ .is_open = true,
-				      .has_checksum = flags & HAS_CHECKSUM,
+				      .checksum_size = flags & HAS_CHECKSUM ? 4 : 0,
 				      .offsets = { 1, 4, 8 } };
 }
 
@@ -424,5 +407,5 @@ bool zstd_step(struct stream *stream)
 		read_block(zstd);
 	else
 		read_frame_header(zstd);
-	return !zstd->frame.is_open && stream->bit / 8 == stream->in_size;
+	return !zstd->frame.is_open && stream->bit / 8 == stream->last_word + 8;
 }
