@@ -11,7 +11,7 @@
 
 enum { MAX_BUILD_ID = 64 }; /* a longer one is still compared, but names no file */
 
-struct search {
+struct debug_search {
 	struct debug_file *debug;
 	const struct found_file *found;
 	const struct elf *elf; /* whose debug file is sought; NULL for a common file */
@@ -193,7 +193,7 @@ static const char *judge_common(struct debug_file *common, struct span wanted)
 }
 
 /* Passes in silence over what is absent, over the file itself, and over what comes `later`. */
-static void try_file(const struct search *search, const char *path, const char *later)
+static void try_file(const struct debug_search *search, const char *path, const char *later)
 {
 	struct debug_file *debug = search->debug;
 	bool is_proven = true;
@@ -222,7 +222,7 @@ static void try_file(const struct search *search, const char *path, const char *
 }
 
 /* Looks below the process's root and then below ours. Frees `path`. */
-static void try_path(const struct search *search, char *path)
+static void try_path(const struct debug_search *search, char *path)
 {
 	const char *root = search->found->root;
 
@@ -255,7 +255,7 @@ const char *debug_file_build_id(const struct elf *elf)
 }
 
 /* Returns whether the variable is set. An empty file records that the servers had none. */
-static bool try_cache(const struct search *search, const char *hex, const char *variable,
+static bool try_cache(const struct debug_search *search, const char *hex, const char *variable,
 		      const char *below)
 {
 	const char *folder = getenv(variable);
@@ -272,7 +272,7 @@ static bool try_cache(const struct search *search, const char *hex, const char *
 }
 
 /* `name` is that of a debug link, or NULL. */
-static void try_usual_places(const struct search *search, const char *name)
+static void try_usual_places(const struct debug_search *search, const char *name)
 {
 	static const struct {
 		char above[sizeof(DEBUG_DIRECTORY)], below[sizeof(".debug/")];
@@ -300,7 +300,7 @@ void debug_file_find(struct debug_file *debug, const struct elf *elf,
 	struct elf_symbols symbols;
 	bool is_proven; /* by lying in the file itself */
 
-	try_usual_places(&(struct search){ debug, found, elf, elf_build_id(elf) },
+	try_usual_places(&(struct debug_search){ debug, found, elf, elf_build_id(elf) },
 			 debug_link_of(elf).name);
 	if (debug->file.path || !elf_section_named(elf, ".gnu_debugdata", &section))
 		return;
@@ -341,7 +341,7 @@ static char *path_beside(const struct found_file *found, const char *path, const
 const char *debug_file_find_common(struct debug_file *common, const struct elf *debug,
 				   const char *debug_path, const struct found_file *found)
 {
-	struct search search = { .debug = common, .found = found };
+	struct debug_search search = { .debug = common, .found = found };
 	const char *name = common_link_of(debug, &search.id);
 
 	memset(common, 0, sizeof(*common));

@@ -12,7 +12,7 @@ struct code {
 };
 
 /* Indexed by the next bits. Most look-ups use QUICK_BITS of them, and so stay in the cache. */
-struct table {
+struct code_table {
 	uint32_t mask;
 	struct code codes[1 << MAX_CODE_BITS];
 };
@@ -20,7 +20,7 @@ struct table {
 struct zlib {
 	struct stream stream;
 	uint8_t lengths[LITERAL_SYMBOLS + DISTANCE_SYMBOLS];
-	struct table literals, distances;
+	struct code_table literals, distances;
 };
 
 _Static_assert(sizeof(struct zlib) <= STREAM_DECODER_SIZE, "fits");
@@ -47,7 +47,8 @@ static void set_meaning(struct code *code, unsigned symbol, bool is_distance)
 }
 
 /* The table doubles for each length, which repeats the shorter codes wherever they belong. */
-static void build(struct zlib *zlib, struct table *table, const uint8_t *lengths, unsigned count)
+static void build(struct zlib *zlib, struct code_table *table, const uint8_t *lengths,
+		  unsigned count)
 {
 	unsigned size = 1, reversed = 0;
 	bool is_full = false;
@@ -74,7 +75,7 @@ static void build(struct zlib *zlib, struct table *table, const uint8_t *lengths
 }
 
 /* The value of the next code with its extra bits. */
-static unsigned decode(struct stream *stream, const struct table *table)
+static unsigned decode(struct stream *stream, const struct code_table *table)
 {
 	uint64_t bits = stream_peek(stream, stream->bit);
 	const struct code *code = &table->codes[low_bits(bits, QUICK_BITS)];
