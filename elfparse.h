@@ -18,17 +18,17 @@ struct elf {
 	struct span file;
 	uint64_t base;      /* where its header lies there; all offsets that we give include it */
 	unsigned word_size; /* 4 or 8 */
+	bool is_native;     /* ELF64 in our byte order */
 	uint16_t type, machine;
 	uint32_t flags;
 	uint64_t entry;
 	struct span segment_table, section_table, section_names;
-	uint32_t segment_count, section_count;
+	uint32_t segment_count, section_count, load_count;
 	/* The PT_LOAD segments that have bytes in the file, decoded once for all lookups. */
 	struct elf_load {
 		uint64_t address, offset, size;
 		bool is_code;
 	} loads[ELF_MAX_SEGMENTS];
-	uint32_t load_count;
 };
 
 struct elf_section {
@@ -83,7 +83,6 @@ struct elf_symbol {
 struct elf_symbols {
 	const struct elf *elf;
 	struct span entries, strings, extended_sections, version_indexes;
-	bool is_native; /* its entries are Elf64_Sym in our byte order */
 	size_t count;
 	size_t version_count; /* the names beyond it are never touched, nor their pages */
 	const char *version_names[ELF_MAX_VERSIONS];

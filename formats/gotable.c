@@ -130,14 +130,6 @@ static bool read_header(struct go_table *table, struct span header)
 	return false;
 }
 
-/* Cut after the last NUL, so that every offset inside starts a whole string. */
-static struct span whole_strings(struct span bytes)
-{
-	const unsigned char *last = bytes.size ? memrchr(bytes.bytes, 0, bytes.size) : NULL;
-
-	return span_slice(bytes, 0, last ? (uint64_t)(last - bytes.bytes) + 1 : 0);
-}
-
 static void find_parts(struct go_table *table, struct span header)
 {
 	struct span *parts[] = { &table->names, &table->units, &table->files, &table->pc_values,
@@ -146,7 +138,7 @@ static void find_parts(struct go_table *table, struct span header)
 
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		*parts[i] = word ? span_from(header, header_word(table, header, word++)) : header;
-	table->names = whole_strings(table->names);
+	table->names = span_whole_strings(table->names);
 	table->quantum = span_u8(header, HEADER_QUANTUM);
 	table->functions_address = address_of(table->elf, table->functions);
 	table->entry_size = table->format->is_relative ? 4 : table->elf->word_size;
