@@ -4,8 +4,8 @@
 /* GCC and clang call it _GLOBAL__N_1; older ones have . or $ for the middle underscore. */
 static bool names_anonymous_namespace(const char *name, uint32_t length)
 {
-	return length >= 10 && memcmp(name, "_GLOBAL_", 8) == 0 && strchr("._$", name[8]) &&
-	       name[9] == 'N';
+	return length >= 10 && name[1] == 'G' && memcmp(name, "_GLOBAL_", 8) == 0 &&
+	       strchr("._$", name[8]) && name[9] == 'N';
 }
 
 /* <source-name> ::= <positive length number> <identifier> */

@@ -127,6 +127,8 @@ static struct node *parse_qualifier(struct parser *p)
 		return parser_node(p, NODE_VOLATILE, NULL, NULL);
 	if (accept(p, 'r'))
 		return parser_node(p, NODE_RESTRICT, NULL, NULL);
+	if (*p->at != 'D')
+		return NULL;
 	if (accept_pair(p, "Dx"))
 		return parser_node(p, NODE_TRANSACTION_SAFE, NULL, NULL);
 	if (accept_pair(p, "Do"))

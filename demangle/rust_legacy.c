@@ -113,6 +113,9 @@ bool rust_legacy_demangle(const char *symbol, size_t length, struct text *out)
 	struct component component = none;
 	size_t count = 0;
 
+	/* Few C++ functions end like that, and this spares the others a pass. */
+	if (symbol[length - 1] != 'E' && !memchr(symbol, '.', length))
+		return false;
 	while (next_component(&component, symbol + length))
 		count++;
 	if (count < 2 || component.end[0] != 'E' || (component.end[1] && component.end[1] != '.') ||

@@ -101,14 +101,15 @@ uint64_t rust_base62(struct rust *r)
 
 		if (c == '_')
 			return digits ? number + 1 : 0;
-		if (is_digit(c))
-			number = number * 62 + (unsigned)(c - '0');
-		else if (is_lower(c))
-			number = number * 62 + (unsigned)(c - 'a' + 10);
-		else if (is_upper(c))
-			number = number * 62 + (unsigned)(c - 'A' + 36);
-		else
+
+		/* Without branches, which the digits of a hash would defeat. */
+		unsigned digit =
+			(unsigned)(is_digit(c) * (c - '0' + 1) + is_lower(c) * (c - 'a' + 11) +
+				   is_upper(c) * (c - 'A' + 37));
+
+		if (!digit)
 			break;
+		number = number * 62 + digit - 1;
 	}
 	rust_fail(r);
 	return 0;
