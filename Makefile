@@ -1,14 +1,24 @@
 VERSION = 1.0.0
 
-# By default small, but fast in the files that run once for each symbol.
-CFLAGS ?= $(if $(filter $(HOT:=.c),$<),$(FAST),$(SMALL)) -fno-asynchronous-unwind-tables
-FAST = -O2 -falign-functions=1
-GCC_12 = -Oz -fno-move-loop-invariants -fno-caller-saves -fno-tree-dominator-opts
-SMALL := $(shell $(CC) -Werror $(GCC_12) -E - </dev/null >/dev/null 2>&1 && echo $(GCC_12) || echo -Os)
+# By default small, but fast in the files that run once for each symbol; see docs/performance.md.
+CFLAGS ?= $(if $(filter $(HOT:=.c),$<),$(FAST),$(SMALL)) $(COMMON)
 HOT = $(addprefix find/,functions symbols) match/sieve support/memory support/report arch/x86decode \
 	$(addprefix demangle/,demangle text itanium itanium_parser itanium_printer itanium_names)
+GCC_FAST = -O2 -fno-align-functions -fno-align-jumps -fno-align-loops -fno-inline-functions \
+	-fno-partial-inlining -fno-thread-jumps -freorder-blocks-algorithm=simple \
+	--param=early-inlining-insns=14
+GCC_SMALL = -Oz -fno-caller-saves -fno-inline-functions-called-once -fno-jump-tables \
+	-fno-move-loop-invariants -fno-optimize-sibling-calls -fno-shrink-wrap -fno-thread-jumps \
+	-fno-tree-dominator-opts -fno-tree-loop-im --param=uninlined-function-insns=0
+# The flags, if the compiler can build a program with them.
+usable = $(shell echo 'int main(void) { return 0; }' | \
+	$(CC) -Werror $1 -x c -o /dev/null - >/dev/null 2>&1 && echo $1)
+FAST := $(or $(call usable,$(GCC_FAST)),-O2 -falign-functions=1)
+SMALL := $(or $(call usable,$(GCC_SMALL)),-Os)
+COMMON := -fno-asynchronous-unwind-tables $(call usable,-flto -flto-partition=one) \
+	$(call usable,-malign-data=abi)
 # Code and constants share pages, which saves their padding.
-LDFLAGS ?= -Wl,-z,noseparate-code
+LDFLAGS ?= -Wl,-z,noseparate-code,--gc-sections
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
