@@ -16,6 +16,7 @@ struct pattern {
 	enum pattern_syntax syntax;
 	bool ignore_case, whole_name, demangle;
 	enum clone_rule clones;
+	bool selects_markers; /* in place of functions */
 };
 
 /* A symbol in its parts. */

@@ -10,9 +10,9 @@
 #include "cmd/command.h"
 #include "plan/eventname.h"
 
-#define OPTION_LETTERS "bCcDd:EeFfg:H:hI:ijk:Llm:no:Pp:qRrS:stVvw:x"
+#define OPTION_LETTERS "bCcDd:EeFfg:H:hI:ijk:Llm:no:Pp:qRrS:stUVvw:x"
 /* Scripts may have regexps such as -fm, from before these were options. */
-#define LETTERS_IN_REGEXPS "dHIjkmoP"
+#define LETTERS_IN_REGEXPS "dHIjkmoPU"
 #define ANY_NUMBER INT_MAX
 
 static const char usage[] =
@@ -55,12 +55,12 @@ struct mode {
 
 /* The last one needs no letter. All take -q and -v. */
 static const struct mode modes[] = {
-	{ 'C', "DEFfginpSx", 0, 2, command_clear },
+	{ 'C', "DEFfginpSUx", 0, 2, command_clear },
 	{ 'L', "Dgj", 0, 0, command_list_installed },
-	{ 'l', "DEFfijnpSx", 1, 2, command_list_functions },
-	{ 't', "bDdEeFfijmoprSswx", 2, ANY_NUMBER, command_watch },
-	{ 'c', "bDdEeFfHIijkmoPprSswx", 2, ANY_NUMBER, command_watch },
-	{ '\0', "bDEeFfginpRrSsx", 2, ANY_NUMBER, command_add },
+	{ 'l', "DEFfijnpSUx", 1, 2, command_list_functions },
+	{ 't', "bDdEeFfijmoprSsUwx", 2, ANY_NUMBER, command_watch },
+	{ 'c', "bDdEeFfHIijkmoPprSsUwx", 2, ANY_NUMBER, command_watch },
+	{ '\0', "bDEeFfginpRrSsUx", 2, ANY_NUMBER, command_add },
 };
 
 static void parse_pids(struct id_list *pids, const char *text)
@@ -163,6 +163,7 @@ static void take_operands(struct options *options, char **operands, bool follow_
 		.ignore_case = options->has['i'],
 		.whole_name = options->has['x'],
 		.demangle = options->has['D'],
+		.selects_markers = options->has['U'],
 	};
 }
 
@@ -210,10 +211,9 @@ static const struct mode *choose_mode(const struct options *options)
 						    : "-t or -c");
 		die("-%c: cannot be used with -%c", *letter, mode->letter);
 	}
-	if (options->has['E'] && options->has['F'])
-		die("-E: cannot be used with -F");
-	if (options->has['R'] && options->has['r'])
-		die("-R: cannot be used with -r");
+	for (const char *pair = "EFRrUrURUb"; *pair; pair += 2)
+		if (options->has[(unsigned char)pair[0]] && options->has[(unsigned char)pair[1]])
+			die("-%c: cannot be used with -%c", pair[0], pair[1]);
 	if (options->has['P'] && !options->has['b'])
 		die("-P: needs -b, which times the calls");
 	if (options->has['P'] && options->has['H'])

@@ -242,7 +242,7 @@ static const char *add_under_lock(struct adder *adder)
 	/* A second line would replace the first. */
 	if (!problem && adder->plan->site_count > adder->plan->event_count &&
 	    release_is_before("5.4"))
-		problem = failure("%s: several exits in one event need Linux 5.4 or later",
+		problem = failure("%s: several locations in one event need Linux 5.4 or later",
 				  adder->options->operands[0]);
 	if (problem || (problem = check_limit(adder, new_events)))
 		return problem;

@@ -7,6 +7,7 @@
 #include "cmd/command.h"
 #include "find/extents.h"
 #include "find/hints.h"
+#include "find/stations.h"
 #include "kernel/identity.h"
 #include "kernel/removal.h"
 #include "kernel/runs.h"
@@ -61,7 +62,8 @@ static bool is_selected(const struct clearer *clearer, const struct installed_pr
 		struct cleared_file *file = &clearer->files[i];
 
 		if (!file->extents.set ||
-		    extents_have(&file->extents, item->probe.location.offset)) {
+		    extents_have(&file->extents, item->probe.location.offset) ||
+		    stations_have(file->extents.set, item->probe.location.offset)) {
 			if (is_on(clearer, file, item))
 				return true;
 		} else if (file->extents.opaque_ifunc) {

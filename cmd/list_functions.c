@@ -50,18 +50,26 @@ static void print_file(struct matched_file *file, bool is_json)
 {
 	const char *path = file->target.whole_path;
 	struct columns out = { .style = ROWS_JSON };
+	struct function_set *set = &file->set;
 
-	safety_assess(&file->target, &file->set);
-	for (size_t i = 0; i < file->set.count && !ferror_unlocked(stdout); i++) {
+	safety_assess(&file->target, set);
+	for (size_t i = 0, k = 0;
+	     i + k < set->count + set->station_count && !ferror_unlocked(stdout);) {
+		bool is_station = k < set->station_count &&
+				  (i == set->count ||
+				   set->stations[k].function.offset < set->items[i].offset);
+		const struct function *function =
+			is_station ? &set->stations[k++].function : &set->items[i++];
+
 		if (is_json) {
-			print_object(&out, &file->target, &file->set.items[i]);
+			print_object(&out, &file->target, function);
 			continue;
 		}
 		if (file->target.tag) {
 			print_escaped(stdout, path, strlen(path));
 			putchar_unlocked('\t');
 		}
-		print_row(&file->set.items[i]);
+		print_row(function);
 	}
 	free(out.text);
 }

@@ -20,6 +20,7 @@ static void use_typed_values(const struct hits *hits)
 {
 	struct roll unused = { 0 };
 
+	must(values_check_names(&hits->values));
 	for (size_t i = 0; i < hits->values.typed_count; i++) {
 		struct named_value *value = &hits->values.items[i];
 		struct word typed = value->fetch->typed;
@@ -81,6 +82,7 @@ void views_open(struct views *views, struct plan *plan, const struct options *op
 	for (size_t i = 0; hits->stack_size && i < plan->probed_count; i++)
 		images_of_target(&hits->walker.images, plan->probed[i].target);
 	events_fewest(plan);
+	must(needs_check_events(hits));
 
 	must(output_open(&views->output, options->output, plan));
 	if (!has['j'] && views->output.is_terminal)

@@ -218,7 +218,8 @@ static void start(const struct options *options)
 		return;
 	if (hits->tracks_threads && hits->shares_pids)
 		hits_survey(hits, &subject.family);
-	report_warning("watching %zu function%s; Ctrl-C ends it", count, count == 1 ? "" : "s");
+	report_warning("watching %zu %s%s; Ctrl-C ends it", count,
+		       options->has['U'] ? "marker" : "function", count == 1 ? "" : "s");
 }
 
 static void follow(void)

@@ -4,6 +4,7 @@
 
 #include "demangle/demangle.h"
 #include "find/ifunc.h"
+#include "find/stations.h"
 #include "find/symbolnames.h"
 #include "names.h"
 #include "support/report.h"
@@ -506,6 +507,7 @@ void functions_free(struct function_set *set)
 	free(set->items);
 	free(set->resolvers);
 	free(set->clones);
+	stations_free(set);
 	pool_free(&set->strings);
 	*set = (struct function_set){ 0 };
 }

@@ -3,6 +3,7 @@
 #define FIND_FUNCTIONS_H
 
 #include "find/symbols.h"
+#include "support/nametable.h"
 #include "support/roll.h"
 
 struct matcher;
@@ -48,10 +49,19 @@ struct function_set {
 	size_t resolver_count;
 	struct function *clones; /* that are only noted */
 	size_t clone_count;
+	struct station *stations; /* see stations.h */
+	size_t station_count;
+	struct name_table families;
+	struct name_table objects; /* the data that markers name, once they are needed */
 	struct string_pool strings;
 	size_t left_mangled;     /* names that were malformed or past a limit of the demangler */
 	const char *needs_force; /* why it is empty, if -f would select an address; or NULL */
 };
+
+static inline bool functions_are_none(const struct function_set *set)
+{
+	return !set->count && !set->station_count;
+}
 
 /* A NULL matcher selects all. Returns NULL or a whole message; free the set either way. */
 const char *functions_matching(struct function_set *set, const struct target *target,

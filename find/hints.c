@@ -4,6 +4,7 @@
 
 #include "demangle/demangle.h"
 #include "find/select.h"
+#include "find/stations.h"
 #include "support/report.h"
 
 /* Each gives a cure, which lasts until the next failure, or NULL. */
@@ -12,7 +13,7 @@ typedef const char *guess(const struct target *target, const struct pattern *typ
 static bool selects_any(const struct target *target, struct pattern pattern)
 {
 	struct function_set set = { 0 };
-	bool found = !select_by_name(&set, target, &pattern) && set.count;
+	bool found = !select_by_name(&set, target, &pattern) && !functions_are_none(&set);
 
 	functions_free(&set);
 	return found;
@@ -110,11 +111,22 @@ static const char *guess_part_of_name(const struct target *target, const struct 
 	const char *cure = NULL;
 
 	retry.whole_name = false;
-	if (typed->whole_name && !select_by_name(&set, target, &retry) && set.count)
-		cure = failure("without -x it matches %.200s%s", set.items->name,
-			       set.count > 1 ? " and more" : "");
+	if (typed->whole_name && !select_by_name(&set, target, &retry) && !functions_are_none(&set))
+		cure = failure("without -x it matches %.200s%s",
+			       set.count ? set.items->name : set.stations->function.name,
+			       set.count + set.station_count > 1 ? " and more" : "");
 	functions_free(&set);
 	return cure;
+}
+
+static const char *guess_marker(const struct target *target, const struct pattern *typed)
+{
+	struct pattern retry = *typed;
+
+	retry.selects_markers = !typed->selects_markers;
+	if (!selects_any(target, retry))
+		return NULL;
+	return retry.selects_markers ? "it is a marker; try -U" : "it is a function; leave out -U";
 }
 
 static bool import_matches(const char *symbol, void *context)
@@ -170,7 +182,7 @@ static const char *name_if_it_selects(const struct target *target, const struct 
 /* Some library has a name that holds any short word, so only a whole name or an import counts. */
 static const char *guess_library(const struct target *target, const struct pattern *typed)
 {
-	bool is_import = selects_an_import(target, typed);
+	bool is_import = !typed->selects_markers && selects_an_import(target, typed);
 	struct pattern whole = *typed;
 	struct file_list beside;
 
@@ -199,8 +211,7 @@ static const char *guess_stripped(const struct target *target, const struct patt
 {
 	struct elf_section section;
 
-	(void)typed;
-	if (!target_is_stripped(target))
+	if (typed->selects_markers || !target_is_stripped(target))
 		return NULL;
 	if (target->go.problem)
 		return failure("it is a stripped Go program, and %s", target->go.problem);
@@ -223,9 +234,9 @@ static const char *likeliest_cure(struct matches *matches)
 		guess *ask;
 		bool suits_several;
 	} guesses[] = {
-		{ guess_option, true },    { guess_library, false }, { guess_case, true },
-		{ guess_glob, true },      { guess_number, false },  { guess_part_of_name, true },
-		{ guess_stripped, false },
+		{ guess_option, true },       { guess_marker, true },    { guess_library, false },
+		{ guess_case, true },         { guess_glob, true },      { guess_number, false },
+		{ guess_part_of_name, true }, { guess_stripped, false },
 	};
 	const char *cure = roll_close(&matches->clones);
 
@@ -242,6 +253,8 @@ static const char *likeliest_cure(struct matches *matches)
 	}
 	if (cure)
 		return cure;
+	if (matches->pattern.selects_markers)
+		return "-lU lists the markers";
 	return matches->count ? "it may have been inlined; -l lists the functions"
 			      : "it may have been inlined or stripped; -l lists the functions";
 }
@@ -270,6 +283,8 @@ const char *hints_explain(struct matches *matches, const char *file)
 	enum report_level level = report_level;
 	uint64_t number;
 
+	if (!pattern->text && pattern->selects_markers)
+		return failure("%s: has no USDT markers", file);
 	if (!pattern->text) {
 		const char *hint =
 			matches->count ? guess_stripped(&matches->files->target, pattern) : NULL;
@@ -280,12 +295,13 @@ const char *hints_explain(struct matches *matches, const char *file)
 
 	enum number_form form = select_parse_number(pattern->text, &number);
 
-	if (form >= NUMBER_ADDRESS)
+	if (form >= NUMBER_ADDRESS && !pattern->selects_markers)
 		return explain_number(matches->files, pattern, form, number);
 	report_level = REPORT_QUIET;
 
 	const char *cure = likeliest_cure(matches);
 
 	report_level = level;
-	return failure("%s: no function matches '%.200s'; %s", file, pattern->text, cure);
+	return failure("%s: no %s matches '%.200s'; %s", file,
+		       pattern->selects_markers ? "marker" : "function", pattern->text, cure);
 }

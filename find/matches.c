@@ -23,9 +23,9 @@ static const char *search_file(struct matches *matches, const struct found_file 
 	}
 	for (size_t i = 0; i < file->set.clone_count; i++)
 		roll_add(&matches->clones, "%s", file->set.clones[i].name);
-	matches->has_nothing &= !file->set.count;
+	matches->has_nothing &= functions_are_none(&file->set);
 	/* A process may map more files than we may keep open. */
-	if (!problem && !file->set.count && matches->list.is_several) {
+	if (!problem && functions_are_none(&file->set) && matches->list.is_several) {
 		functions_free(&file->set);
 		target_close(&file->target);
 		matches->count--;
@@ -62,6 +62,7 @@ const char *matches_find(struct matches *matches, const struct match_request *re
 	if (!problem && list->is_several && request->symbol_file)
 		problem = "-S: holds the names of one file, but FILE means several";
 	if (!problem && list->is_several && matches->pattern.text &&
+	    !matches->pattern.selects_markers &&
 	    select_parse_number(matches->pattern.text, &number) >= NUMBER_ADDRESS)
 		problem = failure("%s: is a place in one file, but FILE means several",
 				  matches->pattern.text);

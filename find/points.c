@@ -1,7 +1,9 @@
 #include "find/points.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "support/numbertable.h"
 #include "support/search.h"
 
 static int compare_for_numbering(const struct function *a, const struct function *b)
@@ -41,10 +43,39 @@ static struct point point_of(const struct target *target, const struct function 
 	return point;
 }
 
-void points_add(struct points *points, const struct target *target, const struct function_set *set,
+/* `owners` has each point by the offset of its function, or by its family. */
+static void add_station(struct points *points, const struct target *target, struct station *station,
+			struct number_table *owners, bool is_alone)
+{
+	struct point *point =
+		station->host ? number_table_get(owners, station->host->offset, 0) : NULL;
+
+	if (!point)
+		point = number_table_get(owners, 0, (uintptr_t)station->family);
+	if (!point || is_alone) {
+		point = &points->items[points->count++];
+		*point = point_of(target, &station->function, 1, false);
+		point->kind = POINT_STATIONS;
+		if (!is_alone)
+			number_table_set(owners, 0, (uintptr_t)station->family, point);
+	}
+	if (point->kind == POINT_STATIONS)
+		point->label = point->first_name = &station->function;
+	if (station->function.state != STATE_OK) {
+		point->state = station->function.state;
+		point->hazard = station->function.hazard;
+	}
+	station->next = point->stations;
+	point->stations = station;
+}
+
+void points_add(struct points *points, const struct target *target, struct function_set *set,
 		bool force)
 {
-	points->items = resize(points->items, points->count + set->count, sizeof(struct point));
+	struct number_table owners = { 0 };
+
+	points->items = resize(points->items, points->count + set->count + set->station_count,
+			       sizeof(struct point));
 	for (size_t first = 0, count; first < set->count; first += count) {
 		struct point *point = &points->items[points->count++];
 
@@ -53,7 +84,20 @@ void points_add(struct points *points, const struct target *target, const struct
 		point->kind = point->label->is_uncertain ? POINT_ADDRESS
 			      : point->label->is_inside  ? POINT_PLACE
 							 : POINT_FUNCTION;
+		if (set->station_count && (force || point->state == STATE_OK))
+			number_table_set(&owners, point->label->offset, 0, point);
 	}
+	for (size_t i = set->station_count; i--;) {
+		struct function *place = &set->stations[i].function;
+		bool is_alone = place->state != STATE_OK && !force;
+
+		if (is_alone)
+			place->name =
+				pool_take(&set->strings,
+					  format_text("%s@0x%" PRIx64, place->name, place->offset));
+		add_station(points, target, &set->stations[i], &owners, is_alone);
+	}
+	free(owners.slots);
 }
 
 static int by_number(const void *left, const void *right)

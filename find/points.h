@@ -2,12 +2,13 @@
 #ifndef FIND_POINTS_H
 #define FIND_POINTS_H
 
-#include "find/functions.h"
+#include "find/stations.h"
 
 enum point_kind {
 	POINT_FUNCTION,
-	POINT_PLACE,   /* an instruction inside a function */
-	POINT_ADDRESS, /* where no instruction is known to start */
+	POINT_PLACE,    /* an instruction inside a function */
+	POINT_ADDRESS,  /* where no instruction is known to start */
+	POINT_STATIONS, /* those alone: a marker, a line, or a function that is only inlined */
 };
 
 /* One function, by whichever of its names it was selected. It borrows from the set and target. */
@@ -17,6 +18,8 @@ struct point {
 	const struct function *first_name; /* the one that decides its turn in numbering */
 	const char *hazard;                /* why `state` is not STATE_OK; a literal */
 	struct body *body;                 /* from find/exits.h, if the plan needs it */
+	struct station *stations;          /* a list, by offset */
+	const struct fetch_list *on_entry; /* where the sites have lists of their own */
 	bool has_return_probe; /* the kernel's; or else any return is seen at its exits */
 	bool loops;            /* to its first instruction, as its body shows */
 	uint8_t state;         /* enum function_state: STATE_OK if any name's is */
@@ -36,8 +39,11 @@ struct points {
 	size_t count;
 };
 
-/* A point for each offset, in order. Its safe names go before the others, unless all are forced. */
-void points_add(struct points *points, const struct target *target, const struct function_set *set,
+/*
+ * A point for each offset, in order. Its safe names go before the others, unless all are forced.
+ * Then one for each family of stations that has no host, and for each station that is not safe.
+ */
+void points_add(struct points *points, const struct target *target, struct function_set *set,
 		bool force);
 
 /* The order of numbering: exact names first, then by file, name and offset. The targets are in one

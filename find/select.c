@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "find/markers.h"
 #include "find/places.h"
+#include "find/stations.h"
 #include "support/report.h"
 
 enum number_form select_parse_number(const char *text, uint64_t *number)
@@ -46,6 +48,20 @@ static void set_aside(struct function_set *set, const struct pattern *pattern)
 	set->count = kept;
 }
 
+/* With no matcher, all. */
+static const char *select_matching(struct function_set *set, const struct target *target,
+				   const struct pattern *pattern, struct matcher *matcher)
+{
+	if (pattern->selects_markers)
+		return markers_matching(set, target, matcher);
+
+	const char *problem = functions_matching(set, target, matcher, pattern->demangle);
+
+	if (!problem && matcher)
+		set_aside(set, pattern);
+	return problem;
+}
+
 const char *select_by_name(struct function_set *set, const struct target *target,
 			   const struct pattern *pattern)
 {
@@ -53,10 +69,8 @@ const char *select_by_name(struct function_set *set, const struct target *target
 	const char *problem = matcher_compile(&matcher, pattern);
 
 	if (!problem)
-		problem = functions_matching(set, target, &matcher, pattern->demangle);
+		problem = select_matching(set, target, pattern, &matcher);
 	matcher_free(&matcher);
-	if (!problem)
-		set_aside(set, pattern);
 	return problem;
 }
 
@@ -145,8 +159,11 @@ static const char *select_by_distance(struct function_set *set, const struct tar
 				      uint64_t distance)
 {
 	char *name = format_text("%.*s", (int)(plus - pattern->text), pattern->text);
-	struct pattern whole = { name, SYNTAX_FIXED,      pattern->ignore_case,
-				 true, pattern->demangle, CLONES_IGNORED };
+	struct pattern whole = { .text = name,
+				 .syntax = SYNTAX_FIXED,
+				 .ignore_case = pattern->ignore_case,
+				 .whole_name = true,
+				 .demangle = pattern->demangle };
 	const char *problem = select_by_name(set, target, &whole);
 
 	free(name);
@@ -173,17 +190,16 @@ const char *select_functions(struct function_set *set, const struct target *targ
 			     const struct pattern *pattern, bool any_address)
 {
 	uint64_t number;
-	enum number_form form =
-		pattern->text ? select_parse_number(pattern->text, &number) : NUMBER_NONE;
-	const char *problem = NULL,
-		   *plus = pattern->text ? parse_distance(pattern->text, &number) : NULL;
+	const char *place = pattern->text && !pattern->selects_markers ? pattern->text : "";
+	enum number_form form = select_parse_number(place, &number);
+	const char *problem = NULL, *plus = parse_distance(place, &number);
 
 	*set = (struct function_set){ 0 };
 	if (!pattern->text)
-		problem = functions_matching(set, target, NULL, pattern->demangle);
+		problem = select_matching(set, target, pattern, NULL);
 	else if (form <= NUMBER_BARE)
 		problem = select_by_name(set, target, pattern);
-	if (!problem && !set->count && (form != NUMBER_NONE || plus)) {
+	if (!problem && functions_are_none(set) && (form != NUMBER_NONE || plus)) {
 		functions_free(set);
 		problem = plus ? select_by_distance(set, target, pattern, plus, number)
 			       : select_by_address(set, target, pattern, any_address);
@@ -193,6 +209,7 @@ const char *select_functions(struct function_set *set, const struct target *targ
 	if (problem)
 		return problem;
 	places_judge_labels(set, target);
+	stations_finish(set, target);
 	report_detail("read %s", target->whole_path);
 	if (target->debug.file.path)
 		report_detail("read more names from %s", target->debug.file.path);

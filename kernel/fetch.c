@@ -1,5 +1,6 @@
 #include "kernel/fetch.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +45,16 @@ static enum fetch_base parse_base(struct fetch *fetch, struct word word)
 		return FETCH_ARGUMENT;
 	if (is_numbered(word, "$stack", &fetch->number))
 		return FETCH_STACK_SLOT;
-	return is_numbered(word, "\\", &fetch->number) ? FETCH_IMMEDIATE : FETCH_OTHER;
+	if (is_numbered(word, "\\", &fetch->number))
+		return FETCH_IMMEDIATE;
+	if (!word.length || (*word.start != '_' && !isalpha((unsigned char)*word.start)))
+		return FETCH_OTHER;
+	fetch->path = word;
+	/* These are a run's own, unless they have a type or are followed. */
+	return (word_is(word, "caller") || word_is(word, "stack")) &&
+			       word.start + word.length == fetch->typed.start + fetch->typed.length
+		       ? FETCH_OTHER
+		       : FETCH_VARIABLE;
 }
 
 static struct fetch_type parse_type(struct word name)
@@ -89,6 +99,18 @@ const char *fetch_parse(struct fetch *fetch, struct word text)
 	if (colon < end)
 		fetch->type = parse_type(word_between(colon + 1, end));
 	return NULL;
+}
+
+bool fetch_names_variable(const struct fetch *fetch)
+{
+	struct word type = fetch->type.name;
+	size_t start = strlen("bytes:");
+	struct fetch length;
+
+	return fetch->base == FETCH_VARIABLE ||
+	       (word_has_prefix(type, "bytes:") &&
+		!fetch_parse(&length, (struct word){ type.start + start, type.length - start }) &&
+		length.base == FETCH_VARIABLE);
 }
 
 void fetch_dereference_base(struct fetch *fetch, int32_t offset)

@@ -24,6 +24,8 @@ enum fetch_base {
 	FETCH_COMM,       /* $comm */
 	FETCH_IMMEDIATE,  /* \NUMBER */
 	FETCH_ARGUMENT,   /* argNUMBER: the kernel needs to be told where that is */
+	FETCH_VARIABLE,   /* the same for a name in DWARF; with `number` 1, for its length */
+	FETCH_ABSENT,     /* one of those two that cannot be read at this site */
 };
 
 struct dereference {
@@ -55,14 +57,15 @@ enum value_form {
 /* One value may take several fetches. Only that of its data bears its name. */
 enum value_part { PART_DATA, PART_POINTER, PART_LENGTH, PART_COUNT };
 
-enum { FETCH_MAX_COPY = 512 }; /* bytes: the kernel's longest array */
+enum { FETCH_MAX_COPY = 512 };    /* bytes: the kernel's longest array */
+enum { FETCH_MAX_VALUES = 2002 }; /* of a run, numbered from 1; one may be a result not typed */
 
 struct fetch {
 	char name[TRACEFS_MAX_ARGUMENT_NAME + 1];
 	bool is_named; /* or else the kernel gives it that name, argN by its position */
 
 	enum fetch_base base;
-	struct word register_name;
+	struct word register_name, path; /* the second of FETCH_VARIABLE */
 	uint64_t number;
 	struct word spelling; /* of the base, if it is as typed */
 
@@ -72,7 +75,7 @@ struct fetch {
 
 	uint8_t form, part; /* enum value_form, enum value_part */
 	uint16_t value;     /* which of the user's it serves, from 1; else 0 */
-	uint16_t length;    /* of FORM_BYTES, if that is fixed */
+	uint16_t length;    /* of FORM_BYTES or a string, if that is fixed; a signed field's bits */
 
 	struct word typed; /* all of it, for messages */
 	unsigned unclosed; /* mistakes, left to the kernel: parentheses too few, and text after them
@@ -88,6 +91,9 @@ struct fetch_list {
 
 /* The fetch borrows `text`, and has no name unless it was typed. Fails with the cause alone. */
 const char *fetch_parse(struct fetch *fetch, struct word text);
+
+/* Whether its value, or the length that its type gives, is a variable. */
+bool fetch_names_variable(const struct fetch *fetch);
 
 /* Makes it start by reading memory at `offset` from its base. */
 void fetch_dereference_base(struct fetch *fetch, int32_t offset);
@@ -108,7 +114,8 @@ unsigned fetch_element_count(const struct fetch *fetch);
 /* Whether the kernel is told of it. Otherwise it only holds a value's place among the others. */
 static inline bool fetch_is_real(const struct fetch *fetch)
 {
-	return fetch->part != PART_DATA || fetch->form < FORM_RESULT;
+	return fetch->base != FETCH_ABSENT &&
+	       (fetch->part != PART_DATA || fetch->form < FORM_RESULT);
 }
 
 /* Copies the fetch. */

@@ -62,7 +62,10 @@ static void put_base(const struct fetch *fetch)
 		put("$comm");
 		break;
 	case FETCH_IMMEDIATE:
-		put_number("\\", fetch->number, 10, 0);
+		if ((int64_t)fetch->number < 0)
+			put_number("\\-", -fetch->number, 10, 0);
+		else
+			put_number("\\", fetch->number, 10, 0);
 		break;
 	default:
 		put_word(fetch->spelling);
@@ -158,11 +161,11 @@ size_t line_body_length(const struct fetch *fetch)
 	return line.length;
 }
 
-size_t line_fetches_length(const struct fetch_list *fetches)
+const char *line_of_fetches(const struct fetch_list *fetches)
 {
 	begin("");
 	put_fetches(fetches);
-	return line.length;
+	return line.text;
 }
 
 static bool has_default_name(const struct fetch *fetch, size_t index)

@@ -28,9 +28,11 @@ const char *line_adding(const struct probe *probe);
 const char *line_removing_location(const struct probe *probe);
 const char *line_removing_event(const char *group, const char *event);
 
-/* How many bytes these take in a line: a fetch less its name, and a list with its spaces. */
+/* How many bytes it takes in a line, less its name. */
 size_t line_body_length(const struct fetch *fetch);
-size_t line_fetches_length(const struct fetch_list *fetches);
+
+/* That part of a line, with a space before each. */
+const char *line_of_fetches(const struct fetch_list *fetches);
 
 /* Whether `text` is these fetches, with or without the names that the kernel gives by default. */
 bool line_spells_fetches(const char *text, const struct fetch_list *fetches);

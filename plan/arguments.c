@@ -4,6 +4,7 @@
 
 #include "kernel/line.h"
 #include "plan/forms.h"
+#include "plan/variables.h"
 #include "support/report.h"
 
 enum { MAX_ARGUMENT_NUMBER = 128, MAX_QUOTED = 200 };
@@ -99,7 +100,7 @@ static const char *place_argument(struct placed_arguments *placed, struct fetch 
 	if (!number)
 		return "arguments are numbered from 1";
 	if (!rules->wants_entry)
-		return "a return probe cannot read an argument, since its register no longer holds it; use -b";
+		return NOT_AT_RETURN;
 	if (!places.registers)
 		return UNKNOWN_CONVENTION;
 	if (number > MAX_ARGUMENT_NUMBER)
@@ -134,6 +135,11 @@ static void use_kernels_register_name(struct fetch *fetch, const struct abi *abi
 static const char *place_base(struct placed_arguments *placed, struct fetch *fetch,
 			      const struct argument_rules *rules)
 {
+	const char *cause;
+
+	if (variables_own(rules->vantage, fetch) &&
+	    (cause = rules->wants_entry ? variables_place(rules->vantage, fetch) : NOT_AT_RETURN))
+		return cause;
 	if (fetch->base == FETCH_ARGUMENT)
 		return place_argument(placed, fetch, rules);
 	if (fetch->base == FETCH_REGISTER)
@@ -172,18 +178,22 @@ static unsigned count_values(const struct fetch_list *list)
 }
 
 /*
- * A bare argN is named after itself, and the kernel names the rest argN by position. Where those
- * two clash, the later one gets a number.
+ * A bare argN is named after itself, a variable has its label, and the kernel names the rest argN
+ * by position. Where two clash, the later one gets a number.
  */
 static void choose_name(struct fetch *fetch, const struct fetch_list *earlier)
 {
 	bool is_bare = fetch->base == FETCH_ARGUMENT && !fetch->depth;
 	unsigned number = is_bare ? (unsigned)fetch->number : count_values(earlier) + 1, copy = 1;
 
-	snprintf(fetch->name, sizeof(fetch->name), "arg%u", number);
-	while (fetch_list_has_name(earlier, fetch->name))
-		snprintf(fetch->name, sizeof(fetch->name), "arg%u_%u", number, ++copy);
-	fetch->is_named = is_bare || copy > 1;
+	fetch->is_named = is_bare || *fetch->name;
+	if (!*fetch->name)
+		sprintf(fetch->name, "arg%u", number);
+
+	char *end = fetch->name + strnlen(fetch->name, sizeof(fetch->name) - sizeof("_255"));
+
+	for (; fetch_list_has_name(earlier, fetch->name); fetch->is_named = true)
+		sprintf(end, "_%u", (uint8_t)++copy);
 }
 
 static struct fetch_list *list_for(struct placed_arguments *placed, const struct fetch *fetch,
@@ -214,8 +224,22 @@ static const char *place_part(struct placed_arguments *placed, struct fetch *fet
 	return NULL;
 }
 
-static const char *place_fetch(struct placed_arguments *placed, const struct fetch *typed,
-			       const struct argument_rules *rules)
+void arguments_add_absent(struct fetch_list *list, const struct fetch *typed)
+{
+	struct fetch fetch = *typed;
+
+	if (!typed->is_named)
+		choose_name(&fetch, list);
+	fetch.base = FETCH_ABSENT;
+	fetch.type = (struct fetch_type){ .name = word_of("?") };
+	fetch.form = FORM_KERNELS;
+	fetch.length = 0;
+	if (list->count < TRACEFS_MAX_ARGUMENTS)
+		fetch_list_add(list, &fetch);
+}
+
+const char *arguments_place_one(struct placed_arguments *placed, const struct fetch *typed,
+				const struct argument_rules *rules)
 {
 	struct fetch parts[PART_COUNT] = { *typed };
 
@@ -237,13 +261,14 @@ const char *arguments_place(struct placed_arguments *placed, const struct fetch_
 	bool lacks_result = rules->wants_result && rules->wants_return;
 
 	for (size_t i = 0; i < typed->count; i++) {
-		const char *cause = place_fetch(placed, &typed->items[i], rules);
+		const char *cause = arguments_place_one(placed, &typed->items[i], rules);
 
 		if (cause)
 			return blame(typed->items[i].typed, cause);
 	}
-	return lacks_result && !placed->on_return.count ? place_fetch(placed, &result, rules)
-							: NULL;
+	return lacks_result && !placed->on_return.count
+		       ? arguments_place_one(placed, &result, rules)
+		       : NULL;
 }
 
 void arguments_free(struct placed_arguments *placed)

@@ -5,6 +5,8 @@
 #include "arch/arch.h"
 #include "kernel/fetch.h"
 
+#define NOT_AT_RETURN \
+	"a return probe cannot read an argument, since its register no longer holds it; use -b"
 #define UNKNOWN_CONVENTION "the function's calling convention is not known; name a register instead"
 
 /* Each operand holds any number of arguments, between spaces. Free the list's items either way. */
@@ -17,6 +19,7 @@ struct argument_rules {
 	bool has_other_conventions;
 	const struct elf *elf;
 	enum convention convention;
+	const struct vantage *vantage; /* from variables.h, where they are placed for one site */
 };
 
 /* Starts zeroed. */
@@ -28,6 +31,14 @@ struct placed_arguments {
 /* Gives each its probe, its name and its place in one convention. Free the result either way. */
 const char *arguments_place(struct placed_arguments *placed, const struct fetch_list *typed,
 			    const struct argument_rules *rules);
+
+/* The same for one more, but it fails with the cause alone, and may have left some parts. */
+const char *arguments_place_one(struct placed_arguments *placed, const struct fetch *typed,
+				const struct argument_rules *rules);
+
+/* Adds what holds the place of a typed one that cannot be read. */
+void arguments_add_absent(struct fetch_list *list, const struct fetch *typed);
+
 void arguments_free(struct placed_arguments *placed);
 
 /* What differs between a return instruction and the kernel's return probe, which fires after it. */

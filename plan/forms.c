@@ -132,7 +132,7 @@ static const char *split_pair(struct fetch *parts, bool has_length_first, unsign
 	if (data->depth) {
 		fetch_shift(second, (int32_t)word_size);
 	} else if (data->base == FETCH_ARGUMENT || data->base == FETCH_RETVAL ||
-		   data->base == FETCH_STACK_SLOT) {
+		   data->base == FETCH_STACK_SLOT || data->base == FETCH_VARIABLE) {
 		second->number++;
 		second->spelling = data->base == FETCH_RETVAL ? data->spelling : (struct word){ 0 };
 	} else {

@@ -4,6 +4,7 @@
 
 #include "find/folding.h"
 #include "find/symbolnames.h"
+#include "plan/binding.h"
 #include "plan/leaving.h"
 #include "plan/safety.h"
 #include "plan/sites.h"
@@ -54,7 +55,8 @@ static void mark_unknown_conventions(struct points *points, const struct target 
 	if (!(conventions_in_use(points, request) & known))
 		return;
 	for (struct point *point = points->items; point < points->items + points->count; point++) {
-		if (known >> point->convention & 1 || is_skipped(point, request->force))
+		if (known >> point->convention & 1 || point->kind == POINT_STATIONS ||
+		    is_skipped(point, request->force))
 			continue;
 		point->state = STATE_NO_CONVENTION;
 		point->hazard = UNKNOWN_CONVENTION;
@@ -72,7 +74,10 @@ static void warn_of_argument_numbers(const struct points *points,
 		const char *doubt = name_argument_doubt(point->label->symbol,
 							point->convention != CONVENTION_C);
 
-		if (point->kind == POINT_PLACE && point->convention == CONVENTION_C)
+		if (point->kind == POINT_STATIONS && point->stations->kind != STATION_LINE)
+			continue;
+		if ((point->kind == POINT_PLACE || point->kind == POINT_STATIONS) &&
+		    point->convention == CONVENTION_C)
 			report_warning(
 				"%s: argN is where the argument was at the function's entry, "
 				"and may hold something else by now",
@@ -99,6 +104,10 @@ static const char *check_validity(const struct plan *plan, const struct target *
 		if (!(problem = validity_check(&plan->arguments[i].on_entry, abi_of(&target->elf))))
 			problem =
 				validity_check(&plan->arguments[i].on_return, abi_of(&target->elf));
+	for (size_t i = 0; !problem && i < plan->fetch_lists.capacity; i++)
+		if (plan->fetch_lists.slots[i].item)
+			problem = validity_check(plan->fetch_lists.slots[i].item,
+						 abi_of(&target->elf));
 	if (!problem || !request->is_dry)
 		return problem;
 	report_warning("a real run would be refused: %s", problem);
@@ -126,6 +135,10 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 		warn_of_argument_numbers(&plan->points, request);
 	}
 	rules.has_other_conventions = conventions & (conventions - 1);
+	if (!problem && conventions && binding_is_needed(plan, &typed)) {
+		problem = binding_make(plan, &typed, &rules, request);
+		conventions = rules.convention = 0;
+	}
 	for (; !problem && rules.convention < CONVENTION_COUNT; rules.convention++) {
 		struct placed_arguments *placed = &plan->arguments[rules.convention];
 
@@ -186,7 +199,13 @@ static void warn_of_forced(struct plan *plan, const struct plan_request *request
 			report_level == REPORT_VERBOSE ? "" : "; -v says why");
 }
 
-/* The points are still by file and offset. */
+static void warn_of_doubt(const struct point *point)
+{
+	if (point->stations->doubt)
+		report_warning("%s: may miss hits: %s", point->label->name, point->stations->doubt);
+}
+
+/* The points are still by file, and its functions by offset. */
 static void warn_of_each_file(const struct plan *plan, const struct plan_request *request)
 {
 	const struct point *end = plan->points.items + plan->points.count;
@@ -194,10 +213,17 @@ static void warn_of_each_file(const struct plan *plan, const struct plan_request
 	for (const struct point *first = plan->points.items, *next; first < end; first = next) {
 		for (next = first; next < end && next->target == first->target;)
 			next++;
+
+		size_t count = (size_t)(next - first);
+
+		while (count && first[count - 1].kind == POINT_STATIONS)
+			warn_of_doubt(&first[--count]);
+		if (!count)
+			continue;
 		if (report_level == REPORT_VERBOSE)
-			note_shared_implementations(first, (size_t)(next - first));
-		folding_note(first, (size_t)(next - first));
-		leaving_warn(first, (size_t)(next - first), request);
+			note_shared_implementations(first, count);
+		folding_note(first, count);
+		leaving_warn(first, count, request);
 	}
 }
 
@@ -240,6 +266,7 @@ void plan_free(struct plan *plan)
 	free(plan->points.items);
 	free(plan->sites);
 	free(plan->events);
+	free(plan->bound_values.items);
 	for (size_t i = 0; i < plan->probed_count; i++)
 		free(plan->probed[i].path);
 	free(plan->probed);

@@ -48,12 +48,13 @@ struct site {
 	const struct target *target;
 	struct location location;
 	const struct fetch_list *fetches;
-	struct body *body;       /* that it lies in, if that is known */
-	const struct exit *exit; /* the jump of ROLE_PASS in a run, or NULL */
-	bool is_arrival;         /* ROLE_PASS at the entry of a function that is no point */
-	bool is_own;             /* ROLE_LEAVE in a run, in the point's own code */
-	uint8_t role;            /* enum site_role */
-	bool is_return;          /* the kernel's return probe, which fires when the call returns */
+	const struct station *station; /* that it is, or NULL */
+	struct body *body;             /* that it lies in, if that is known */
+	const struct exit *exit;       /* the jump of ROLE_PASS in a run, or NULL */
+	bool is_arrival;               /* ROLE_PASS at the entry of a function that is no point */
+	bool is_own;                   /* ROLE_LEAVE in a run, in the point's own code */
+	uint8_t role;                  /* enum site_role */
+	bool is_return; /* the kernel's return probe, which fires when the call returns */
 };
 
 struct event {
@@ -80,6 +81,10 @@ struct plan {
 	size_t forced_count;  /* of the probes that are there only because of -f */
 	struct event *events; /* from events.h */
 	size_t event_count;
+
+	bool is_bound;                  /* as binding.h tells */
+	struct fetch_list bound_values; /* then one for each value that some entry has */
+	size_t longest_fetches;         /* of those lists, in a line */
 
 	/* What the above point to. */
 	struct placed_arguments arguments[CONVENTION_COUNT];

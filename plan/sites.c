@@ -23,9 +23,41 @@ static void add_entry(const struct siting *siting, const struct point *point)
 	if (point->kind == POINT_FUNCTION && point->convention != CONVENTION_C)
 		offset += gocode_entry(target, point->label->address) - point->label->address;
 	siting_add(siting, point, ROLE_ENTER, point->body, offset)->fetches =
-		&siting->plan->arguments[point->convention].on_entry;
+		point->on_entry ? point->on_entry
+				: &siting->plan->arguments[point->convention].on_entry;
 	if (point->body)
 		point->body->planned |= HAS_ENTRY;
+}
+
+/* Takes those that can share an event with these fetches off the list. */
+static void add_stations(const struct siting *siting, const struct point *point,
+			 struct station **list, const struct fetch_list *fetches)
+{
+	const struct plan *plan = siting->plan;
+
+	for (struct station *station; (station = *list);) {
+		if (!fetch_lists_are_alike(station->fetches, fetches)) {
+			list = &station->next;
+			continue;
+		}
+		*list = station->next;
+
+		const struct site *last =
+			plan->site_count ? &plan->sites[plan->site_count - 1] : NULL;
+
+		/* Copies may start together, but the kernel refuses a line that it has. */
+		if (last && last->point == point && last->fetches == station->fetches &&
+		    last->location.offset == station->function.offset &&
+		    (station->kind != STATION_COPY || !siting->request->is_watched))
+			continue;
+
+		struct site *site =
+			siting_add(siting, point, ROLE_ENTER, NULL, station->function.offset);
+
+		site->location.semaphore = station->semaphore;
+		site->fetches = station->fetches;
+		site->station = station;
+	}
 }
 
 static void add_return_probe(const struct siting *siting, const struct point *point)
@@ -57,23 +89,31 @@ static void add_own_exits(struct siting *siting, const struct point *point, enum
 
 const char *sites_make(struct plan *plan, const struct plan_request *request)
 {
-	struct siting siting = { .plan = plan, .request = request };
+	struct siting siting = { .plan = plan,
+				 .request = request,
+				 .longest_fetches = plan->longest_fetches };
 	const char *problem = siting_measure_fetches(&siting);
 
 	if (problem)
 		return problem;
 	for (size_t i = 0; i < plan->points.count; i++) {
 		const struct point *point = &plan->points.items[i];
+		struct station *waiting = request->wants_entry ? point->stations : NULL;
 
 		/* A run must see the entry to know whose return it sees. */
-		if (request->wants_entry || request->is_watched)
+		if (point->kind != POINT_STATIONS &&
+		    (request->wants_entry || request->is_watched)) {
 			add_entry(&siting, point);
+			add_stations(&siting, point, &waiting, point->on_entry);
+		}
 		if (point->has_return_probe) {
 			add_return_probe(&siting, point);
-		} else if (request->wants_return && !request->is_watched) {
+		} else if (point->body && request->wants_return && !request->is_watched) {
 			add_own_exits(&siting, point, ROLE_LEAVE);
 			add_own_exits(&siting, point, ROLE_PASS);
 		}
+		while (waiting)
+			add_stations(&siting, point, &waiting, waiting->fetches);
 	}
 	if (request->is_watched)
 		following_add_sites(&siting);

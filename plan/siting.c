@@ -33,8 +33,8 @@ const char *siting_measure_fetches(struct siting *siting)
 
 	for (size_t i = 0; i < CONVENTION_COUNT; i++) {
 		const struct placed_arguments *placed = &plan->arguments[i];
-		size_t on_entry = line_fetches_length(&placed->on_entry);
-		size_t on_return = line_fetches_length(&placed->on_return);
+		size_t on_entry = strlen(line_of_fetches(&placed->on_entry));
+		size_t on_return = strlen(line_of_fetches(&placed->on_return));
 		size_t longer = on_entry > on_return ? on_entry : on_return;
 
 		if (longer > siting->longest_fetches)

@@ -27,7 +27,7 @@ struct site *siting_add(const struct siting *siting, const struct point *point, 
 struct site *siting_add_in(const struct siting *siting, const struct point *point,
 			   enum site_role role, const struct target *target, uint64_t offset);
 
-enum list_kind { LIST_EXIT, LIST_TAIL, LIST_PASS, LIST_MOVE, LIST_MARK };
+enum list_kind { LIST_EXIT, LIST_TAIL, LIST_PASS, LIST_MOVE, LIST_MARK, LIST_BOUND };
 
 /* Sites share their lists, which are large. Sets `is_new` if this one is yet to be filled. */
 struct fetch_list *siting_shared_list(const struct siting *siting, enum list_kind kind,

@@ -50,6 +50,8 @@ const char *validity_check(const struct fetch_list *list, const struct abi *abi)
 		const struct fetch *fetch = &list->items[i];
 		int length = (int)fetch->typed.length;
 
+		if (fetch->base == FETCH_ABSENT)
+			continue;
 		if (fetch->form == FORM_KERNELS && forms_needs_run(fetch))
 			return failure("%.*s: needs -t or -c, since the kernel cannot show it",
 				       length, fetch->typed.start);

@@ -150,7 +150,7 @@ static void parse(struct filter_parser *parser, enum connective kind)
 
 static bool is_unsigned(const struct named_value *value)
 {
-	return value->form == FORM_KERNELS && value_is_number(value) &&
+	return value->form == FORM_KERNELS && value_is_number(value) && !value->is_bound &&
 	       (!value->fetch->type.name.length || strchr("uxb", *value->fetch->type.name.start));
 }
 
@@ -215,7 +215,7 @@ const char *filter_make(struct filter *filter, const char *text, struct values *
 		filter->names_frames |= value->form == FORM_CALLER || value->form == FORM_STACK;
 		/* It would know the thread's ID only by its other name. */
 		is_beyond_kernel |= value->fetch
-					    ? value->form != FORM_KERNELS ||
+					    ? value->form != FORM_KERNELS || value->is_bound ||
 						      value->is_on_return != filter->is_on_return
 					    : value->form != FORM_COMM &&
 						      (value->form != FORM_TID || at[-3] == 't');
@@ -264,6 +264,8 @@ static bool passes(const struct filter_step *step, const struct sighting *call)
 		return false;
 	if (step->text)
 		return text_passes(step, &reading);
+	if (reading.kind == READING_FAULT)
+		return false;
 
 	long double amount = reading_amount(&reading);
 	long double bound = reading.kind == READING_F32   ? (float)step->amount

@@ -43,7 +43,7 @@ void frames_put(struct columns *bytes, struct walker *walker, struct watched_pro
 		const struct site *site, const struct stack_copy *copy)
 {
 	const struct point *point = site->point;
-	bool is_entry = point_is_entry(point);
+	bool is_entry = point_is_entry(point) && !site->station;
 
 	walk(walker,
 	     &(struct walk_start){ site->target, site->location.offset, is_entry, &process->layout,

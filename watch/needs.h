@@ -7,6 +7,9 @@
 /* Fails if this architecture or any kernel cannot give a value that is used. */
 const char *needs_work_out(struct hits *hits);
 
+/* Once the plan has its events: fails if they cannot serve those values. */
+const char *needs_check_events(const struct hits *hits);
+
 /* After that, for depths or self times. */
 void needs_add_nesting(struct hits *hits);
 

@@ -18,18 +18,26 @@ static void print_function(const struct rows *rows, const struct sighting *call)
 
 static void print_arguments(struct rows *rows, const struct sighting *call)
 {
+	const struct plan *plan = rows->hits->plan;
 	const struct values *values = &rows->hits->values;
 	struct columns *out = rows->out;
 	bool is_json = out->style == ROWS_JSON;
 	const char *separator = "";
+	/* Such a site has some of the values, in an order of its own. */
+	const struct fetch_list *own =
+		plan->is_bound && call->entry && !call->is_return
+			? plan->sites[sample_number(call->entry, FIELD_SITE)].fetches
+			: NULL;
 
 	if (!columns_begin(out, "args", 0))
 		return;
 	columns_put(out, is_json ? "{" : "");
-	for (size_t i = 0; i < values->count; i++) {
-		const struct named_value *value = &values->items[i];
+	for (size_t i = 0; i < (own ? own->count : values->count); i++) {
+		const struct named_value *value =
+			own ? values_of_fetch(values, &own->items[i]) : &values->items[i];
 
-		if (value->is_on_return != call->is_return ||
+		if ((own && own->items[i].part != PART_DATA) ||
+		    value->is_on_return != call->is_return ||
 		    (!value->fetch && !(value->form == FORM_TIME && rows->hits->pairs)))
 			continue;
 		columns_put(out, separator);

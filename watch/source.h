@@ -31,9 +31,6 @@ enum source_kind {
  */
 enum { FIELD_SITE, FIELD_STACK, FIELD_COMM, FIELD_GOROUTINE, OWN_FIELDS };
 
-/* The user's are numbered from 1, and the entry and the return may both be full. */
-enum { MAX_VALUES = 2 * TRACEFS_MAX_ARGUMENTS + 2 };
-
 /*
  * Two pieces fit a page of the buffer, with the hit's own record. They also stay within what glibc
  * keeps above a thread's stack: each word past the end of a mapping costs the process a page fault.
@@ -48,7 +45,7 @@ struct source {
 	uint8_t piece;         /* of SOURCE_STACK, which it is */
 	uint8_t first_own;     /* the field at which a twin's additions start */
 	uint8_t string_fields; /* a spare's for each string: the text, its pointer, first words */
-	uint8_t field_of[MAX_VALUES][PART_COUNT]; /* 0 if it lacks that part */
+	uint8_t field_of[FETCH_MAX_VALUES][PART_COUNT]; /* 0 if it lacks that part */
 };
 
 /* A hit's record. Its bytes may be followed by more, which other records brought. */

@@ -149,7 +149,7 @@ void summary_take(const struct sighting *call, void *context)
 	if (histogram && (histogram->form == FORM_TIME || call->counts)) {
 		struct value_reading reading = value_read(histogram, call, 0);
 
-		if (reading.kind != READING_UNKNOWN)
+		if (reading.kind > READING_FAULT)
 			spread_add_coarse(&row->spread, reading_amount(&reading));
 	}
 	row->calls += call->counts;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "support/report.h"
 #include "support/roll.h"
 
 /* Nothing is mapped there, and the kernel would copy zeros without a word. */
@@ -22,8 +23,10 @@ static struct named_value *add(struct values *values, struct word name, enum val
 static void add_typed(struct values *values, const struct plan *plan, bool is_on_return)
 {
 	const struct point *point = plan->points.items;
-	const struct fetch_list *list =
-		is_on_return ? plan->on_return : &plan->arguments[point->convention].on_entry;
+	const struct fetch_list *list = is_on_return ? plan->on_return
+					: plan->is_bound
+						? &plan->bound_values
+						: &plan->arguments[point->convention].on_entry;
 	bool has_retval = fetch_list_has_name(list, "retval");
 
 	for (size_t i = 0; i < list->count; i++) {
@@ -41,6 +44,7 @@ static void add_typed(struct values *values, const struct plan *plan, bool is_on
 		value->fetch = fetch;
 		value->word_size = (uint8_t)point->target->elf.word_size;
 		value->is_on_return = is_on_return;
+		value->is_bound = plan->is_bound && !is_on_return;
 		if (fetch->form <= FORM_FLOAT)
 			value->count = (uint8_t)fetch_element_count(fetch);
 	}
@@ -58,12 +62,29 @@ void values_make(struct values *values, const struct plan *plan)
 		add(values, word_next(&names), form)->is_on_return = form == FORM_TIME;
 }
 
+static bool is_absent(const struct named_value *value)
+{
+	return value->fetch && value->fetch->base == FETCH_ABSENT;
+}
+
+const char *values_check_names(const struct values *values)
+{
+	for (const struct named_value *value = values->items; value->is_bound; value++)
+		for (const struct named_value *other = value + 1; value->is_used && other->is_bound;
+		     other++)
+			if (!is_absent(other) && !strcmp(value->name, other->name))
+				return failure(
+					"%s: is not of one type everywhere; give it one, as in %s:x64",
+					value->name, value->name);
+	return NULL;
+}
+
 struct named_value *values_find(const struct values *values, struct word name, bool prefers_return)
 {
 	struct named_value *found = NULL;
 
 	for (size_t i = 0; name.length && i < values->count; i++)
-		if (word_is(name, values->items[i].name) &&
+		if (word_is(name, values->items[i].name) && !is_absent(&values->items[i]) &&
 		    (!found || (prefers_return && i < values->typed_count)))
 			found = &values->items[i];
 	return found;
@@ -90,7 +111,7 @@ char *values_names(const struct values *values)
 	char *names = NULL;
 
 	for (size_t i = 0; i < values->count; i++)
-		if (values->items[i].form != FORM_TIME)
+		if (values->items[i].form != FORM_TIME && !is_absent(&values->items[i]))
 			text_extend(&names, " ", values->items[i].name);
 	return names;
 }
@@ -230,9 +251,17 @@ static struct value_reading read_field(const struct named_value *value, const st
 	if (value->fetch->type.is_string && data.field->style != STYLE_STRING)
 		return read_spare(value, data, element);
 
-	uint64_t sign = UINT64_C(1) << (8 * data.field->width - 1);
+	/* The pointers on the way to a member follow it. */
+	const struct field *last_guard = find_part(value, call, PART_POINTER).field;
+	unsigned length = value->fetch->length;
+	uint64_t sign = UINT64_C(1) << ((length ? length : 8U * data.field->width) - 1) % 64;
 
+	for (const struct field *guard = data.field + 1; last_guard && guard <= last_guard; guard++)
+		if (is_wild(value, record_number(data.record, guard, 0)))
+			return (struct value_reading){ .kind = READING_FAULT };
 	reading.kind = kinds[data.field->style];
+	if (length && reading.kind != READING_TEXT)
+		reading.kind = READING_SIGNED;
 	reading.number = record_number(data.record, data.field, element);
 	if (value->form == FORM_FLOAT)
 		reading.kind = data.field->width == 4 ? READING_F32 : READING_F64;
@@ -241,6 +270,8 @@ static struct value_reading read_field(const struct named_value *value, const st
 	if (reading.kind == READING_TEXT &&
 	    !(reading.text = record_string(data.record, data.field, element)).bytes)
 		reading.kind = READING_FAULT;
+	if (length && reading.text.size > length)
+		reading.text.size = length;
 	return reading;
 }
 

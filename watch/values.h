@@ -32,6 +32,7 @@ struct named_value {
 	uint8_t word_size;         /* of the process */
 	uint8_t count;             /* of its elements */
 	bool is_on_return;
+	bool is_bound; /* so that some entries may lack it, or have it in another type */
 	bool is_used, is_filtered;
 };
 
@@ -46,6 +47,9 @@ void values_make(struct values *values, const struct plan *plan);
 
 /* NULL if none has that name. The entry and the return may both have one. */
 struct named_value *values_find(const struct values *values, struct word name, bool prefers_return);
+
+/* Fails if the name of a value that is used by now means another at some site. */
+const char *values_check_names(const struct values *values);
 
 /* That of this fetch, or NULL if it is none of the user's. */
 const struct named_value *values_of_fetch(const struct values *values, const struct fetch *fetch);

@@ -1,0 +1,80 @@
+#include "arch/registers.h"
+
+#include <stdio.h>
+
+static bool is_x86(const struct elf *elf)
+{
+	return elf->machine == EM_X86_64 || elf->machine == EM_386;
+}
+
+/* The first ones have names, and the rest a letter and their number. */
+struct word register_name(const struct elf *elf, uint64_t number)
+{
+	static char numbered[REGISTER_COUNT][sizeof("r255")];
+	bool is_arm64 = elf->machine == EM_AARCH64;
+	unsigned count = REGISTER_COUNT;
+	const char *names = "";
+	struct word name = { 0 };
+
+	if (elf->machine == EM_RISCV)
+		names = "zero ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a5 a6 a7 "
+			"s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6";
+	if (elf->machine == EM_X86_64)
+		names = "ax dx cx bx si di bp sp";
+	if (elf->machine == EM_386)
+		names = "ax cx dx bx sp bp si di";
+	if (is_x86(elf) || elf->machine == EM_ARM || elf->machine == EM_S390)
+		count = elf->machine == EM_386 ? 8 : 16;
+	if (number >= count)
+		return name;
+	for (unsigned i = 0; i <= number; i++)
+		name = word_next(&names);
+	if (name.length)
+		return name;
+	sprintf(numbered[number], "%c%u", is_arm64 ? 'x' : 'r', (uint8_t)number);
+	return word_of(is_arm64 && number == 31 ? "sp" : numbered[number]);
+}
+
+/* r8d is r8; and rax, eax, al and ah are ax, and sil is si. */
+static struct word widen_x86(char *name, size_t length, bool *is_second_byte)
+{
+	if (name[1] <= '9')
+		return (struct word){ name, length - (name[length - 1] > '9') };
+	*is_second_byte = name[1] == 'h';
+	if (length == 2 && (name[1] == 'l' || name[1] == 'h'))
+		name[1] = 'x';
+	return (struct word){ name + (length == 3 && name[2] != 'l'), length > 3 ? 0 : 2 };
+}
+
+unsigned register_number(const struct elf *elf, struct word name, bool *is_second_byte)
+{
+	char text[5] = "";
+	unsigned number = 0;
+
+	if (name.length < 2 || name.length >= sizeof(text))
+		return REGISTER_COUNT;
+	name.start = memcpy(text, name.start, name.length);
+	if (is_x86(elf))
+		name = widen_x86(text, name.length, is_second_byte);
+	else if (*text == 'w')
+		*text = 'x';
+	while (number < REGISTER_COUNT &&
+	       (!name.length || !word_equals(name, register_name(elf, number))))
+		number++;
+	return number;
+}
+
+bool operand_has_bare_constants(const struct elf *elf)
+{
+	return !is_x86(elf) && elf->machine != EM_PPC && elf->machine != EM_PPC64;
+}
+
+bool marker_may_be_at(const struct elf *elf, uint64_t offset)
+{
+	struct span code = span_from(elf->file, offset);
+
+	code.big_endian = false;
+	if (is_x86(elf))
+		return span_u8(code, 0) == 0x90 || span_u16(code, 0) == 0x1f0f;
+	return elf->machine != EM_AARCH64 || span_u32(code, 0) == 0xd503201f;
+}

@@ -1,0 +1,214 @@
+#include "find/operands.h"
+
+#include <stdlib.h>
+
+#include "arch/registers.h"
+#include "support/prefix.h"
+#include "support/report.h"
+
+enum { MAX_OPERAND = 1024 };
+
+struct operand_parser {
+	const char *at;
+	struct function_set *set;
+	const struct target *target;
+	struct dwarf_value *value;
+	const char *cause;
+	bool has_symbol;
+};
+
+struct word operands_nth(const struct station *marker, uint64_t number)
+{
+	const char *rest = marker->operands;
+	struct word operand = { 0 };
+
+	while (number-- && (operand = word_next(&rest)).length) {
+		/* arm64 has spaces inside its brackets. */
+		if (!memchr(operand.start, '[', operand.length))
+			continue;
+		while (rest[-1] != ']' && word_next(&rest).length)
+			continue;
+		operand = word_between(operand.start, rest);
+	}
+	return operand;
+}
+
+static bool take(struct operand_parser *parser, const char *token)
+{
+	bool is_there = has_prefix(parser->at, token);
+
+	parser->at += is_there ? strlen(token) : 0;
+	return is_there;
+}
+
+static struct word name_at(const char *text)
+{
+	return (struct word){ text, strcspn(text, "+-()[], :@") };
+}
+
+/* Leaves the parser where it is unless a register that the kernel reads is there. */
+static bool take_register(struct operand_parser *parser)
+{
+	const struct elf *elf = &parser->target->elf;
+	bool has_mark = *parser->at == '%', is_second_byte = false;
+	struct word name = name_at(parser->at + has_mark);
+	unsigned number = register_number(elf, name, &is_second_byte);
+
+	if (number == REGISTER_COUNT || (!has_mark && !operand_has_bare_constants(elf)))
+		return false;
+	parser->at = name.start + name.length;
+	parser->value->place.number = number;
+	parser->value->bit_count = parser->value->bit_shift = is_second_byte ? 8 : 0;
+	return true;
+}
+
+/* By the low half of its address, which is all that code can add; 0 where two have one name. */
+static void index_objects(struct name_table *objects, const struct elf *elf, uint32_t type)
+{
+	struct elf_symbols table;
+	struct elf_symbol symbol;
+	size_t allowance = 4 * elf->file.size; /* all symbols may share one long name */
+
+	if (elf_symbols_open(&table, elf, type))
+		return;
+	for (size_t i = 1; i < table.count; i++) {
+		if (!elf_symbol(&table, i, &symbol) || symbol.section == SHN_UNDEF ||
+		    symbol.type == STT_TLS || symbol.type == STT_FILE)
+			continue;
+		if (__builtin_sub_overflow(allowance, strlen(symbol.name), &allowance))
+			return;
+
+		size_t count = objects->count;
+		struct name_slot *slot = name_table_add(objects, symbol.name);
+		uint32_t address = (uint32_t)symbol.value;
+
+		slot->value = objects->count > count || slot->value == address ? address : 0;
+	}
+}
+
+static uint32_t take_symbol(struct operand_parser *parser)
+{
+	const struct target *target = parser->target;
+	struct name_table *objects = &parser->set->objects;
+	struct word word = name_at(parser->at);
+	char *name = format_text("%.*s", (int)word.length, word.start);
+
+	if (!objects->count) {
+		name_table_add(objects, "");
+		index_objects(objects, &target->elf, SHT_DYNSYM);
+		index_objects(objects, &target->elf, SHT_SYMTAB);
+		if (target->debug.file.path)
+			index_objects(objects, &target->debug.elf, SHT_SYMTAB);
+	}
+
+	const struct name_slot *slot = name_table_find(objects, name);
+
+	free(name);
+	parser->at += word.length;
+	parser->has_symbol = true;
+	if (slot && slot->value)
+		return slot->value;
+	parser->cause = slot ? "several symbols have that name" : "the file has no such symbol";
+	return 0;
+}
+
+/* Such as -8, counter+4 or 40+table; or nothing. */
+static uint64_t take_sum(struct operand_parser *parser)
+{
+	uint64_t sum = 0;
+
+	for (char *end;; parser->at = end) {
+		sum += strtoull(parser->at, &end, 0);
+		if (end > parser->at)
+			continue;
+		take(parser, "+");
+		if (parser->has_symbol || !name_at(parser->at).length || *parser->at == '%')
+			return sum;
+		sum += take_symbol(parser);
+		end = (char *)parser->at;
+	}
+}
+
+/* [REGISTER], [REGISTER, OFFSET] or [REGISTER, :lo12:SYMBOL], after the first bracket. */
+static bool parse_brackets(struct operand_parser *parser)
+{
+	if (!take_register(parser))
+		return false;
+	parser->value->place.depth = 1;
+	if (take(parser, ",")) {
+		take(parser, " ");
+		take(parser, "#");
+		if (take_register(parser))
+			return false;
+
+		uint64_t mask = take(parser, ":lo12:") ? 0xfff : UINT32_MAX;
+
+		parser->value->place.offsets[0] = (int32_t)(take_sum(parser) & mask);
+	}
+	return take(parser, "]");
+}
+
+static bool parse_place(struct operand_parser *parser, uint64_t marker_address)
+{
+	struct dwarf_place *place = &parser->value->place;
+
+	if (take(parser, "["))
+		return parse_brackets(parser);
+	if (take_register(parser))
+		return true;
+
+	bool is_constant = take(parser, "$") || take(parser, "#");
+	const char *start = parser->at;
+	uint64_t sum = take(parser, "xzr") || take(parser, "wzr") ? 0 : take_sum(parser);
+
+	place->depth = 1;
+	if (take(parser, "(%rip)") ||
+	    (take(parser, "@GOTOFF(") && take_register(parser) && take(parser, ")"))) {
+		place->base = DWARF_ADDRESS;
+		place->number = marker_address + (uint64_t)(int32_t)(sum - marker_address);
+		return parser->has_symbol;
+	}
+	if (take(parser, "(")) {
+		place->offsets[0] = (int32_t)sum;
+		return take_register(parser) && take(parser, ")");
+	}
+	place->base = DWARF_CONSTANT;
+	place->number = sum;
+	if (operand_has_bare_constants(&parser->target->elf)) {
+		/* Any other name is that of a register that the kernel cannot read. */
+		parser->cause = NULL;
+		is_constant = !parser->has_symbol;
+	}
+	place->depth = !is_constant;
+	return parser->at > start &&
+	       (is_constant ||
+		(parser->has_symbol && !operand_has_bare_constants(&parser->target->elf)));
+}
+
+const char *operand_value(struct function_set *set, const struct target *target,
+			  const struct station *marker, struct word operand,
+			  struct dwarf_value *value)
+{
+	char text[MAX_OPERAND], *end;
+	struct operand_parser parser = { .set = set, .target = target, .value = value };
+
+	snprintf(text, sizeof(text), "%.*s", (int)operand.length, operand.start);
+
+	long size = strtol(text, &end, 10);
+
+	*value = (struct dwarf_value){ .size = size < 0 ? -(uint64_t)size : (uint64_t)size,
+				       .kind = size < 0 ? DWARF_SIGNED : DWARF_UNSIGNED };
+	parser.at = end;
+	if (take(&parser, "f@")) {
+		value->kind = DWARF_FLOAT;
+	} else if (!take(&parser, "@")) {
+		parser.at = text;
+		value->kind = DWARF_UNSIGNED;
+		value->size = target->elf.word_size;
+	}
+	if (!parse_place(&parser, marker->function.address) || parser.at != text + operand.length)
+		parser.cause = "it is not in one integer register, nor at a fixed offset from one";
+	if (value->bit_count)
+		value->size = 2;
+	return parser.cause ? failure("the kernel cannot fetch %s: %s", text, parser.cause) : NULL;
+}

@@ -1,0 +1,15 @@
+/* A marker's arguments, from the assembler's syntax: [SIZE[f]@]OPERAND, with spaces between. */
+#ifndef FIND_OPERANDS_H
+#define FIND_OPERANDS_H
+
+#include "find/stations.h"
+
+/* The Nth, from 1; empty if the marker has fewer. */
+struct word operands_nth(const struct station *marker, uint64_t number);
+
+/* Where it is, in the terms that DWARF's variables have too. Fails with the cause alone. */
+const char *operand_value(struct function_set *set, const struct target *target,
+			  const struct station *marker, struct word operand,
+			  struct dwarf_value *value);
+
+#endif

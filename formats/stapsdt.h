@@ -1,0 +1,25 @@
+/* .note.stapsdt: where a file's USDT markers are. Allocates nothing. */
+#ifndef FORMATS_STAPSDT_H
+#define FORMATS_STAPSDT_H
+
+#include "elfparse.h"
+
+struct stapsdt {
+	/* The current note. Its addresses are virtual, and that of no semaphore is 0. */
+	uint64_t address, semaphore;
+	const char *provider, *name;
+	const char *operands; /* in the assembler's syntax */
+	bool is_damaged;      /* so that the notes end early */
+
+	struct span rest;
+	uint64_t base; /* the address of .stapsdt.base, or 0 */
+	unsigned word_size;
+};
+
+/* False if the file has no such section. */
+bool stapsdt_open(struct stapsdt *notes, const struct elf *elf);
+
+/* False at the end. */
+bool stapsdt_next(struct stapsdt *notes);
+
+#endif

@@ -1,0 +1,270 @@
+#include "plan/binding.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "find/operands.h"
+#include "plan/siting.h"
+#include "plan/skipped.h"
+#include "plan/variables.h"
+#include "support/report.h"
+
+/* What has become of one typed fetch so far. */
+struct fate {
+	struct roll lacking;      /* the points that have a site without it */
+	const struct point *last; /* of those */
+	const char *cause;        /* the first */
+	bool is_read;
+};
+
+struct binder {
+	struct plan *plan;
+	const struct plan_request *request;
+	struct argument_rules *rules;
+	const struct point *point;
+	struct vantage vantage;
+	struct placed_arguments placed; /* of the site at hand */
+	struct fate *fate;              /* of the typed fetch at hand */
+	unsigned typed_number;
+	const char *problem;
+	struct name_table numbers; /* of the values and the lists that were seen, by their text */
+	uint32_t value_count;
+};
+
+bool binding_is_needed(const struct plan *plan, const struct fetch_list *typed)
+{
+	bool is_needed = false;
+
+	for (size_t i = 0; i < typed->count; i++)
+		is_needed |= fetch_names_variable(&typed->items[i]);
+	for (size_t i = 0; i < plan->file_count; i++)
+		is_needed |= plan->files[i].set.station_count > 0;
+	return is_needed;
+}
+
+/* Frees the text. The slot's value is 0 if the text is new. */
+static struct name_slot *slot_of(struct binder *binder, char *text)
+{
+	struct name_slot *slot = name_table_find(&binder->numbers, text);
+
+	if (!slot)
+		slot = name_table_add(&binder->numbers, pool_string(&binder->plan->strings, text));
+	free(text);
+	return slot;
+}
+
+/* A run shows as one value what has one name and is read in one way, at whichever site. */
+static uint16_t number_value(struct binder *binder, const struct fetch *data, bool is_on_entry)
+{
+	struct fetch_list *values = &binder->plan->bound_values;
+	struct name_slot *slot =
+		slot_of(binder, format_text("%u %s %d %d %d %d", binder->typed_number, data->name,
+					    data->form, data->type.is_string,
+					    data->base == FETCH_ABSENT, data->length));
+
+	if (!slot->value) {
+		slot->value = ++binder->value_count;
+		if (is_on_entry)
+			fetch_list_add(values, data);
+		if (is_on_entry)
+			values->items[values->count - 1].value = (uint16_t)slot->value;
+	}
+	if (slot->value >= FETCH_MAX_VALUES && binder->request->is_watched)
+		binder->problem = "a run can show no more than 2,000 different values";
+	return (uint16_t)slot->value;
+}
+
+/* The kernel leaves a number as it was if a pointer on the way to it is null, so a run sees those.
+ */
+static void add_guards(struct binder *binder)
+{
+	struct fetch_list *list = &binder->placed.on_entry;
+	struct fetch guard = list->items[list->count - 1];
+
+	if (guard.part != PART_DATA || !binder->request->is_watched)
+		return;
+	guard.part = PART_POINTER;
+	guard.type = (struct fetch_type){ 0 };
+	*guard.name = '\0';
+	while (guard.depth--)
+		fetch_list_add(list, &guard);
+}
+
+static void note_lack(struct binder *binder, const char *cause)
+{
+	struct fate *fate = binder->fate;
+
+	if (!fate->cause)
+		fate->cause = pool_string(&binder->plan->strings, cause);
+	if (fate->last != binder->point)
+		roll_add(&fate->lacking, "%s", binder->point->label->name);
+	fate->last = binder->point;
+}
+
+/* One that was typed keeps its place in a run's rows, even if it cannot be read. */
+static const char *bind(struct binder *binder, struct fetch *fetch)
+{
+	struct fetch_list *lists[] = { &binder->placed.on_entry, &binder->placed.on_return };
+	size_t counts[] = { lists[0]->count, lists[1]->count };
+	bool has_pointers = fetch->base == FETCH_VARIABLE &&
+			    strcspn(fetch->path.start, ".-") < fetch->path.length;
+	const char *cause = variables_adopt(&binder->vantage, fetch);
+
+	if (!cause)
+		cause = arguments_place_one(&binder->placed, fetch, binder->rules);
+	if (cause) {
+		lists[0]->count = counts[0];
+		lists[1]->count = counts[1];
+		if (fetch->typed.start && binder->request->is_watched)
+			arguments_add_absent(lists[0], fetch);
+	} else if (has_pointers) {
+		add_guards(binder);
+	}
+	/* Its data come first among its parts, and may be the return's. */
+	bool is_on_return = lists[1]->count > counts[1] && !lists[1]->items[counts[1]].part;
+
+	if (lists[is_on_return]->count == counts[is_on_return])
+		return cause;
+
+	uint16_t number = number_value(binder, &lists[is_on_return]->items[counts[is_on_return]],
+				       !is_on_return);
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		while (counts[i] < lists[i]->count)
+			lists[i]->items[counts[i]++].value = number;
+	return cause;
+}
+
+static void bind_operands(struct binder *binder)
+{
+	for (unsigned i = 1;
+	     i <= TRACEFS_MAX_ARGUMENTS && operands_nth(binder->vantage.station, i).length; i++) {
+		const char *cause =
+			bind(binder, &(struct fetch){ .base = FETCH_ARGUMENT, .number = i });
+
+		if (cause && binder->request->shows_values)
+			report_warning("%s: arg%u is left out: %s", binder->point->label->name, i,
+				       cause);
+	}
+}
+
+static void bind_typed(struct binder *binder, struct fetch fetch)
+{
+	const struct station *station = binder->vantage.station;
+	const char *cause = bind(binder, &fetch);
+
+	if (!cause)
+		binder->fate->is_read = true;
+	else if (errno == ENODATA && station && station->kind == STATION_MARKER)
+		binder->problem = plan_text(binder->plan, "%.*s: %s", (int)fetch.typed.length,
+					    fetch.typed.start, cause);
+	else
+		note_lack(binder, cause);
+}
+
+/* Sites share their lists, which are large. */
+static const struct fetch_list *share_list(struct binder *binder)
+{
+	struct fetch_list *own = &binder->placed.on_entry;
+	char *text = format_text("%s", line_of_fetches(own)), number[sizeof("65535")];
+	struct siting siting = { .plan = binder->plan };
+	bool is_new;
+
+	if (strlen(text) > binder->plan->longest_fetches)
+		binder->plan->longest_fetches = strlen(text);
+	for (size_t i = 0; i < own->count; i++) {
+		sprintf(number, "%u", own->items[i].value);
+		text_extend(&text, " ", number);
+	}
+
+	struct name_slot *slot = slot_of(binder, text);
+
+	slot->value = slot->value ? slot->value : (uint32_t)binder->numbers.count;
+
+	struct fetch_list *list = siting_shared_list(&siting, LIST_BOUND, slot->value, &is_new);
+
+	for (size_t i = 0; is_new && i < own->count; i++)
+		fetch_list_add(list, &own->items[i]);
+	return list;
+}
+
+static const struct fetch_list *bind_site(struct binder *binder, const struct fetch_list *typed,
+					  struct fate *fates, const struct station *station)
+{
+	struct placed_arguments *placed = &binder->placed;
+
+	binder->vantage.station = station;
+	binder->vantage.scope.address = station ? station->function.address : 0;
+	binder->vantage.blindness = "a marker has no named values, only arg1 and up";
+	placed->on_entry.count = placed->on_return.count = 0;
+	for (binder->typed_number = 0; binder->typed_number < typed->count;
+	     binder->typed_number++) {
+		binder->fate = &fates[binder->typed_number];
+		bind_typed(binder, typed->items[binder->typed_number]);
+	}
+	if (!typed->count && station && station->kind == STATION_MARKER)
+		bind_operands(binder);
+	arguments_place(placed, &(struct fetch_list){ 0 }, binder->rules);
+
+	/* The return's are the same wherever all can be read. */
+	struct fetch_list *on_return = &binder->plan->arguments->on_return;
+
+	if (placed->on_return.count > on_return->count) {
+		free(on_return->items);
+		*on_return = placed->on_return;
+		placed->on_return = (struct fetch_list){ 0 };
+	}
+	return share_list(binder);
+}
+
+static const char *report_fate(struct fate *fate, struct word typed, const char *problem)
+{
+	const char *names = roll_close(&fate->lacking);
+
+	if (problem || !names)
+		return problem;
+	if (!fate->is_read)
+		return failure("%s: %.*s: %s", names, (int)typed.length, typed.start, fate->cause);
+	report_warning("%s: %.*s is left out where it cannot be read: %s", names, (int)typed.length,
+		       typed.start, fate->cause);
+	return NULL;
+}
+
+const char *binding_make(struct plan *plan, const struct fetch_list *typed,
+			 struct argument_rules *rules, const struct plan_request *request)
+{
+	/* The first number is that of a result that was not typed. */
+	struct binder binder = {
+		.plan = plan, .request = request, .rules = rules, .value_count = 1
+	};
+	struct fate *fates = allocate(typed->count, sizeof(*fates));
+	struct matched_file *file = plan->files;
+
+	plan->is_bound = true;
+	rules->vantage = &binder.vantage;
+	binder.vantage.is_watched = request->is_watched;
+	for (size_t i = 0; !binder.problem && i < plan->points.count; i++) {
+		struct point *point = &plan->points.items[i];
+
+		if (is_skipped(point, request->force))
+			continue;
+		while (&file->target != point->target)
+			file++;
+		binder.point = point;
+		binder.vantage.set = &file->set;
+		binder.vantage.target = point->target;
+		rules->convention = point->convention;
+		if (point->kind != POINT_STATIONS)
+			point->on_entry = bind_site(&binder, typed, fates, NULL);
+		for (struct station *station = point->stations; station; station = station->next)
+			station->fetches = bind_site(&binder, typed, fates, station);
+	}
+	for (size_t i = 0; i < typed->count; i++)
+		binder.problem = report_fate(&fates[i], typed->items[i].typed, binder.problem);
+	plan->arguments->follows_narrow_stack_slot = binder.placed.follows_narrow_stack_slot;
+	rules->vantage = NULL;
+	free(fates);
+	arguments_free(&binder.placed);
+	name_table_free(&binder.numbers);
+	return binder.problem;
+}

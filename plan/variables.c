@@ -1,0 +1,177 @@
+#include "plan/variables.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#include "arch/registers.h"
+#include "find/operands.h"
+#include "support/report.h"
+
+bool variables_own(const struct vantage *vantage, const struct fetch *fetch)
+{
+	return vantage && (fetch->base == FETCH_VARIABLE ||
+			   (fetch->base == FETCH_ARGUMENT && vantage->station &&
+			    vantage->station->kind != STATION_LINE));
+}
+
+static const char *evaluate(const struct vantage *vantage, const struct fetch *fetch,
+			    struct dwarf_value *value)
+{
+	const struct station *station = vantage->station;
+
+	errno = ENOENT;
+	if (fetch->base == FETCH_VARIABLE)
+		return vantage->blindness;
+	if (station->kind == STATION_COPY)
+		return "an inlined copy has no calling convention; name the parameter";
+
+	struct word operand = operands_nth(station, fetch->number);
+
+	if (!operand.length)
+		return failure("the marker has no such argument, only '%.400s'", station->operands);
+
+	const char *cause = operand_value(vantage->set, vantage->target, station, operand, value);
+
+	errno = ENODATA;
+	return cause;
+}
+
+/* The last word of the path, as far as the kernel takes it. */
+static void take_label(struct fetch *fetch)
+{
+	const char *end = fetch->path.start + fetch->path.length, *start = end;
+
+	while (start > fetch->path.start && start[-1] != '.' && start[-1] != '>')
+		start--;
+	for (size_t i = 0; start + i < end && i < TRACEFS_MAX_ARGUMENT_NAME; i++)
+		fetch->name[i] = isalnum((unsigned char)start[i]) ? start[i] : '_';
+}
+
+static const char *adopt_number(const struct vantage *vantage, struct fetch *fetch,
+				const struct dwarf_value *value)
+{
+	static const char letters[] = { [DWARF_UNSIGNED] = 'u',
+					[DWARF_SIGNED] = 's',
+					[DWARF_POINTER] = 'x',
+					[DWARF_FLOAT] = 'x' };
+	uint64_t size = value->size;
+	char type[sizeof("b255@255/4294967295")];
+
+	if (size > 8 || !size || size & (size - 1) || (value->kind == DWARF_FLOAT && size < 4))
+		return "the kernel has no type of its size";
+	if (value->bit_count)
+		sprintf(type, "b%u@%u/%u", value->bit_count, value->bit_shift, 8 * (uint8_t)size);
+	else
+		sprintf(type, "%c%u", letters[value->kind], 8 * (uint8_t)size);
+	fetch->type.name = word_of(pool_string(&vantage->set->strings, type));
+	if (value->kind == DWARF_FLOAT && vantage->is_watched)
+		fetch->form = FORM_FLOAT;
+	if (value->kind == DWARF_SIGNED)
+		fetch->length = value->bit_count;
+	return fetch->length && !vantage->is_watched
+		       ? "needs -t or -c, since the kernel has no signed bit fields"
+		       : NULL;
+}
+
+const char *variables_adopt(const struct vantage *vantage, struct fetch *fetch)
+{
+	struct dwarf_value value;
+	const char *cause;
+
+	if (!variables_own(vantage, fetch))
+		return NULL;
+	if (fetch->base == FETCH_VARIABLE && !fetch->is_named)
+		take_label(fetch);
+	if ((cause = evaluate(vantage, fetch, &value)))
+		return cause;
+	errno = ENODATA;
+
+	bool has_type = fetch->type.name.start || fetch->depth;
+
+	/* As +8(arg1) does, the name of an array or a struct means what lies at its address. */
+	if (!fetch->depth &&
+	    (value.kind == DWARF_AGGREGATE || (value.kind == DWARF_STRING && value.size)))
+		fetch_dereference(fetch, 0);
+	if (value.kind == DWARF_FLOAT && vantage->is_watched &&
+	    word_is(fetch->type.name, value.size == 4 ? "f32" : "f64"))
+		has_type = false;
+	if (has_type)
+		return NULL;
+	if (value.kind == DWARF_AGGREGATE)
+		return "it is a struct or an array; name a member, or give a type";
+	if (value.kind < DWARF_STRING)
+		return adopt_number(vantage, fetch, &value);
+	fetch->type.is_string = value.kind == DWARF_STRING;
+	fetch->type.name = word_of(fetch->type.is_string ? "string" : "str");
+	/* An array may be full, and then has no NUL. */
+	if (fetch->type.is_string && value.size <= UINT16_MAX)
+		fetch->length = (uint16_t)value.size;
+	return fetch->type.is_string || vantage->is_watched
+		       ? NULL
+		       : "needs -t or -c, since the kernel cannot show it";
+}
+
+/* Only the instruction pointer tells where a file is loaded: Linux 5.10 misreads @+OFFSET. */
+static const char *place_address(const struct vantage *vantage, struct fetch *fetch,
+				 uint64_t address)
+{
+	const char *names = vantage->target->arch->walk.names;
+	int64_t distance = (int64_t)(address - vantage->scope.address);
+
+	if (vantage->target->elf.type == ET_EXEC && (!names || !fetch->depth))
+		return NULL;
+	if (!names || distance != (int32_t)distance || (!fetch->depth && !fetch->part))
+		return "it is a fixed address in the file, which the kernel cannot work out";
+	fetch->base = FETCH_REGISTER;
+	fetch->register_name = word_next(&names);
+	fetch->dereferences[0].offset =
+		(int32_t)((uint32_t)fetch->dereferences[0].offset + (uint32_t)distance);
+	fetch->dereferences[0].spelling = (struct word){ 0 };
+	return NULL;
+}
+
+const char *variables_place(const struct vantage *vantage, struct fetch *fetch)
+{
+	struct dwarf_value value;
+	struct dwarf_place *place = &value.place;
+	const char *cause = evaluate(vantage, fetch, &value);
+
+	if (cause)
+		return cause;
+	errno = ENODATA;
+	if (fetch->base == FETCH_VARIABLE && fetch->number) {
+		if (value.kind != DWARF_COUNTED)
+			return "its length is not known; name that too, as in text:bytes:size";
+		place = &value.length;
+	}
+
+	/* Then the fetch has the last dereference, less its offset, or else wants the address. */
+	bool is_object = value.kind == DWARF_STRING || value.kind == DWARF_AGGREGATE;
+	int32_t offset = is_object && place->depth ? place->offsets[--place->depth] : 0;
+
+	if (offset && !fetch->depth && fetch->part != PART_POINTER)
+		return "it is no number";
+	if (offset && fetch->depth)
+		fetch->dereferences[0] = (struct dereference){
+			.offset = (int32_t)((uint32_t)fetch->dereferences[0].offset +
+					    (uint32_t)offset)
+		};
+	if (fetch->depth + place->depth > FETCH_MAX_TYPED_DEPTH)
+		return "it is longer than the kernel's limit of 63 bytes";
+	while (place->depth)
+		fetch_dereference_base(fetch, place->offsets[--place->depth]);
+	/* The length of text may be narrower than the word that the kernel would read. */
+	if (fetch->part == PART_LENGTH && !fetch->type.name.start && value.kind <= DWARF_SIGNED &&
+	    (cause = adopt_number(vantage, fetch, &value)))
+		return cause;
+	fetch->spelling = (struct word){ 0 };
+	fetch->base = FETCH_IMMEDIATE;
+	fetch->number = place->number;
+	if (place->base != DWARF_REGISTER)
+		return place->base == DWARF_ADDRESS ? place_address(vantage, fetch, place->number)
+						    : NULL;
+	fetch->base = FETCH_REGISTER;
+	fetch->register_name = register_name(&vantage->target->elf, place->number);
+	return fetch->register_name.length ? NULL
+					   : "it is in a register that the kernel cannot read";
+}
