@@ -10,9 +10,9 @@
 #include "cmd/command.h"
 #include "plan/eventname.h"
 
-#define OPTION_LETTERS "bCcDd:EeFfg:H:hI:ijk:Llm:no:Pp:qRrS:stUVvw:x"
+#define OPTION_LETTERS "abCcDd:EeFfg:H:hI:ijk:Llm:no:Pp:qRrS:stUVvw:x"
 /* Scripts may have regexps such as -fm, from before these were options. */
-#define LETTERS_IN_REGEXPS "dHIjkmoPU"
+#define LETTERS_IN_REGEXPS "adHIjkmoPU"
 #define ANY_NUMBER INT_MAX
 
 static const char usage[] =
@@ -22,28 +22,30 @@ static const char usage[] =
 
 static const char help[] =
 	"FILE      ./server, bash, libc; libssl,libcrypto; '*' for all; ARCHIVE!/MEMBER\n"
-	"REGEXP    for functions; or a place: NAME+OFFSET, 0xADDRESS, @0xFILEOFFSET\n"
+	"REGEXP    for functions; or main.c:LINE, NAME+OFFSET, 0xADDRESS, @0xFILEOFFSET\n"
 	"FETCHARG  size=arg1:u64 path=arg1:string buf=arg2:bytes:arg3 arg1:str retval:s32\n"
 	"          arg1:strview arg1:stdstring +8(arg1):f64 caller stack %REGISTER\n"
+	"          with DWARF, also names: size order.buyer.name params\n"
 	"Modes                                Runs of -t and -c\n"
-	"  -t  trace: print each hit            -p  only PID,...; find FILE there\n"
-	"  -c  count calls                      -w  only hits that pass FILTER\n"
-	"  -l  list FILE's functions            -d  end after SECONDS\n"
-	"  -L  list installed probes            -m  end after COUNT hits\n"
-	"  -C  remove probes                    -o  write the results to FILE\n"
-	"Functions                            Summaries of -c\n"
-	"  -x  match the whole name             -k  a row for each KEY,...: a FETCHARG's\n"
-	"  -i  ignore case                          name, comm, pid, tid, caller, stack\n"
-	"  -E  extended regexp                  -H  a histogram of us, or of a NAME\n"
-	"  -F  fixed string                     -P  with -b, percentiles and self time\n"
-	"  -D  demangled C++ and Rust names     -I  report every SECONDS\n"
-	"  -S  take more names from SYMFILE   Added probes\n"
-	"Probes                                 -R  on the exits: a safe -r\n"
-	"  -r  returns in place of entries      -e  enable them\n"
-	"  -b  both, and the time between: us   -s  name them after their functions\n"
-	"  -f  force unsafe ones                -g  put them in GROUP\n"
-	"Output                                 -n  dry run\n"
-	"  -j  JSON   -v  verbose   -q  no warnings   -h  this help   -V  version\n"
+	"  -t  trace: print each hit            -w  only hits that pass FILTER\n"
+	"  -c  count calls                      -d  end after SECONDS\n"
+	"  -l  list FILE's functions            -m  end after COUNT hits\n"
+	"  -L  list installed probes            -o  write the results to FILE\n"
+	"  -C  remove probes                  Summaries of -c\n"
+	"Functions                              -k  a row for each KEY,...: a FETCHARG's\n"
+	"  -x  match the whole name                 name, comm, pid, tid, caller, stack\n"
+	"  -i  ignore case                      -H  a histogram of us, or of a NAME\n"
+	"  -E  extended regexp                  -P  with -b, percentiles and self time\n"
+	"  -F  fixed string                     -I  report every SECONDS\n"
+	"  -D  demangled C++ and Rust names   Added probes\n"
+	"  -a  inlined copies too (DWARF)       -R  on the exits: a safe -r\n"
+	"  -U  USDT markers instead             -e  enable them\n"
+	"  -S  take more names from SYMFILE     -s  name them after their functions\n"
+	"  -p  in PID,...; a run sees no other  -g  in GROUP; also for -L and -C\n"
+	"Probes                                 -n  dry run\n"
+	"  -r  returns in place of entries    Output\n"
+	"  -b  both, and the time between: us   -j  JSON   -v  verbose   -q  no warnings\n"
+	"  -f  force unsafe ones                -h  this help   -V  version\n"
 	"Exit status: 0 done, 1 nothing matched or all skipped, 2 error. See uprobe(8).\n";
 
 struct mode {
@@ -55,12 +57,12 @@ struct mode {
 
 /* The last one needs no letter. All take -q and -v. */
 static const struct mode modes[] = {
-	{ 'C', "DEFfginpSUx", 0, 2, command_clear },
+	{ 'C', "aDEFfginpSUx", 0, 2, command_clear },
 	{ 'L', "Dgj", 0, 0, command_list_installed },
-	{ 'l', "DEFfijnpSUx", 1, 2, command_list_functions },
-	{ 't', "bDdEeFfijmoprSsUwx", 2, ANY_NUMBER, command_watch },
-	{ 'c', "bDdEeFfHIijkmoPprSsUwx", 2, ANY_NUMBER, command_watch },
-	{ '\0', "bDEeFfginpRrSsUx", 2, ANY_NUMBER, command_add },
+	{ 'l', "aDEFfijnpSUx", 1, 2, command_list_functions },
+	{ 't', "abDdEeFfijmoprSsUwx", 2, ANY_NUMBER, command_watch },
+	{ 'c', "abDdEeFfHIijkmoPprSsUwx", 2, ANY_NUMBER, command_watch },
+	{ '\0', "abDEeFfginpRrSsUx", 2, ANY_NUMBER, command_add },
 };
 
 static void parse_pids(struct id_list *pids, const char *text)
@@ -164,6 +166,7 @@ static void take_operands(struct options *options, char **operands, bool follow_
 		.whole_name = options->has['x'],
 		.demangle = options->has['D'],
 		.selects_markers = options->has['U'],
+		.selects_copies = options->has['a'],
 	};
 }
 
@@ -211,7 +214,7 @@ static const struct mode *choose_mode(const struct options *options)
 						    : "-t or -c");
 		die("-%c: cannot be used with -%c", *letter, mode->letter);
 	}
-	for (const char *pair = "EFRrUrURUb"; *pair; pair += 2)
+	for (const char *pair = "EFRrUrURUbUa"; *pair; pair += 2)
 		if (options->has[(unsigned char)pair[0]] && options->has[(unsigned char)pair[1]])
 			die("-%c: cannot be used with -%c", pair[0], pair[1]);
 	if (options->has['P'] && !options->has['b'])

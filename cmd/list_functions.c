@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cmd/selection.h"
+#include "find/debuginfo.h"
 #include "plan/safety.h"
 #include "plan/skipped.h"
 
@@ -15,73 +16,133 @@ static char *prepend_number(char *end, uint64_t number, unsigned base)
 	return end;
 }
 
-static void print_row(const struct function *function)
+static void print_text(const char *text)
 {
-	const char *state = state_word(function->state);
+	print_escaped(stdout, text, strlen(text));
+}
+
+static void print_row(const struct target *target, const struct function *function,
+		      const char *state)
+{
 	char columns[64], *middle = columns + 48;
 	char *end = stpcpy(stpcpy(middle, state), "\t");
 	char *start =
 		prepend_number(prepend_number(middle, function->size, 10), function->offset, 16);
 
+	if (target->tag) {
+		print_text(target->whole_path);
+		putchar_unlocked('\t');
+	}
 	*--start = 'x';
 	*--start = '0';
 	fwrite_unlocked(start, 1, (size_t)(end - start), stdout);
-	print_escaped(stdout, function->name, strlen(function->name));
+	print_text(function->name);
 	if (function->version) {
 		fputs(function_version_mark(function), stdout);
-		print_escaped(stdout, function->version, strlen(function->version));
+		print_text(function->version);
 	}
-	putchar_unlocked('\n');
 }
 
-static void print_object(struct columns *out, const struct target *target,
-			 const struct function *function)
+static void put_object(struct columns *out, const struct target *target,
+		       const struct function *function, const char *state)
 {
 	if (target->tag)
 		columns_string(out, "path", target->whole_path);
 	columns_offset(out, "offset", function->offset);
 	columns_number(out, "size", function->size, 0, 0);
-	columns_string(out, "state", state_word(function->state));
+	columns_string(out, "state", state);
 	columns_string(out, "name", function_title(function));
-	print_columns(out);
 }
 
-static void print_file(struct matched_file *file, bool is_json)
+static void put_parameter(const char *name, void *context)
 {
-	const char *path = file->target.whole_path;
-	struct columns out = { .style = ROWS_JSON };
+	struct columns *out = context;
+	bool is_json = out->style == ROWS_JSON;
+
+	if (out->text[out->length - 1] != (is_json ? '[' : '\t'))
+		columns_put(out, is_json ? "," : " ");
+	columns_put_name(out, name);
+}
+
+/* The columns of -a. `station` is NULL for a function. */
+static const char *put_source(struct columns *out, struct matched_file *file,
+			      const struct function *function, const struct station *station)
+{
 	struct function_set *set = &file->set;
+	struct dwarf_site site = station ? station->scope : (struct dwarf_site){ 0 };
+	bool is_json = out->style == ROWS_JSON;
+	const char *path = NULL, *cause = NULL;
+	uint64_t line = 0;
+
+	if (!station && !debuginfo_open(set, &file->target))
+		cause = dwarf_site_at(set->dwarf, function->address, &site);
+	if (!cause && site.scope)
+		cause = dwarf_declaration(set->dwarf, &site, &path, &line);
+	out->has_column = true;
+	if (!path) {
+		columns_nothing(out, "file", 0);
+	} else {
+		columns_string(out, "file", path);
+		if (is_json)
+			columns_begin(out, "line", 0);
+		else
+			columns_put(out, ":");
+		columns_put_number(out, line, 0);
+	}
+	columns_begin(out, "params", 0);
+	columns_put(out, is_json ? "[" : "");
+	if (!cause && site.scope)
+		cause = dwarf_each_variable(set->dwarf, &site, false, put_parameter, out);
+	columns_put(out, is_json ? "]" : "");
+	return cause ? failure("%s: %s", file->target.name, cause) : NULL;
+}
+
+static const char *print_file(struct matched_file *file, const struct options *options)
+{
+	struct function_set *set = &file->set;
+	struct columns out = { .style = options->has['j'] ? ROWS_JSON : ROWS_TABBED };
+	const struct function *next = set->items;
+	const struct station *station = set->stations;
+	size_t functions_left = set->count, stations_left = set->station_count;
+	const char *problem = NULL;
 
 	safety_assess(&file->target, set);
-	for (size_t i = 0, k = 0;
-	     i + k < set->count + set->station_count && !ferror_unlocked(stdout);) {
-		bool is_station = k < set->station_count &&
-				  (i == set->count ||
-				   set->stations[k].function.offset < set->items[i].offset);
-		const struct function *function =
-			is_station ? &set->stations[k++].function : &set->items[i++];
+	while (!problem && functions_left + stations_left && !ferror_unlocked(stdout)) {
+		bool is_station = stations_left &&
+				  (!functions_left || station->function.offset < next->offset);
+		const struct function *function = is_station ? &station->function : next;
+		const char *state = is_station && station->kind == STATION_COPY && !function->state
+					    ? "inline"
+					    : state_word(function->state);
 
-		if (is_json) {
-			print_object(&out, &file->target, function);
-			continue;
-		}
-		if (file->target.tag) {
-			print_escaped(stdout, path, strlen(path));
-			putchar_unlocked('\t');
-		}
-		print_row(function);
+		if (options->has['j'])
+			put_object(&out, &file->target, function, state);
+		else
+			print_row(&file->target, function, state);
+		if (options->has['a'])
+			problem = put_source(&out, file, function, is_station ? station : NULL);
+		if (out.length)
+			print_columns(&out);
+		else
+			putchar_unlocked('\n');
+		if (is_station)
+			station++, stations_left--;
+		else
+			next++, functions_left--;
 	}
 	free(out.text);
+	return problem;
 }
 
 int command_list_functions(const struct options *options)
 {
 	struct selection selection;
 	int status = selection_find(&selection, options);
+	const char *problem = NULL;
 
-	for (size_t i = 0; status == EXIT_DONE && i < selection.matches.count; i++)
-		print_file(&selection.matches.files[i], options->has['j']);
-	if (status == EXIT_DONE && !succeeds(selection_check_whole(&selection)))
+	for (size_t i = 0; status == EXIT_DONE && !problem && i < selection.matches.count; i++)
+		problem = print_file(&selection.matches.files[i], options);
+	if (status == EXIT_DONE && !succeeds(problem ? problem : selection_check_whole(&selection)))
 		status = EXIT_TROUBLE;
 	selection_close(&selection);
 	return status;

@@ -51,6 +51,7 @@ _uprobe() {
 			awaited=
 		elif [[ $word == -* && ${#operands[@]} == 0 ]]; then
 			[[ ${word%%[dgHIkmopSw]*} == *D* ]] && lookup+=(-D)
+			[[ ${word%%[dgHIkmopSw]*} == *U* ]] && lookup+=(-U)
 			[[ $word =~ ^-[^dgHIkmopSw]*([dgHIkmopSw])$ ]] && awaited=${BASH_REMATCH[1]}
 		else
 			operands+=("$word")
@@ -67,8 +68,8 @@ _uprobe() {
 	elif [[ $awaited == [dgImw] ]]; then
 		return
 	elif [[ ! $awaited && ${#operands[@]} == 0 && $current == -* ]]; then
-		mapfile -t COMPREPLY < <(compgen -W '-b -C -c -D -d -E -e -F -f -g -H -h -I -i -j -k -L
-			-l -m -n -o -P -p -q -R -r -S -s -t -V -v -w -x --help --version' -- "$current")
+		mapfile -t COMPREPLY < <(compgen -W '-a -b -C -c -D -d -E -e -F -f -g -H -h -I -i -j -k -L
+			-l -m -n -o -P -p -q -R -r -S -s -t -U -V -v -w -x --help --version' -- "$current")
 	elif [[ ! $awaited && ${#operands[@]} == 1 ]]; then
 		_uprobe_functions "${operands[0]}" "$2"
 	else

@@ -53,9 +53,12 @@ struct function_set {
 	size_t station_count;
 	struct name_table families;
 	struct name_table objects; /* the data that markers name, once they are needed */
+	struct dwarf *dwarf;       /* see debuginfo.h */
+	struct debug_file *common;
+	const char *why_no_dwarf;
 	struct string_pool strings;
-	size_t left_mangled;     /* names that were malformed or past a limit of the demangler */
-	const char *needs_force; /* why it is empty, if -f would select an address; or NULL */
+	size_t left_mangled;   /* names that were malformed or past a limit of the demangler */
+	const char *why_empty; /* as a whole message, if that is known; or NULL */
 };
 
 static inline bool functions_are_none(const struct function_set *set)

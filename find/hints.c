@@ -209,23 +209,28 @@ static const char *guess_number(const struct target *target, const struct patter
 
 static const char *guess_stripped(const struct target *target, const struct pattern *typed)
 {
-	struct elf_section section;
-
 	if (typed->selects_markers || !target_is_stripped(target))
 		return NULL;
 	if (target->go.problem)
 		return failure("it is a stripped Go program, and %s", target->go.problem);
-	if (!elf_section_named(&target->elf, ".gnu_debugdata", &section))
-		return "the file is stripped; install its debug file, or give one with -S";
 
-	char *path = shell_quoted(target->found.path);
-	const char *hint = failure(
-		"more names are compressed in its .gnu_debugdata; use -S symbols after: "
-		"objcopy --dump-section .gnu_debugdata=symbols.xz %s /dev/null && xz -d symbols.xz",
-		path);
+	const char *id = debug_file_build_id(&target->elf);
 
-	free(path);
-	return hint;
+	return failure("the file is stripped; install its debug file, or give one with -S%s%s",
+		       id ? ", or get one by: debuginfod-find debuginfo " : "", id ? id : "");
+}
+
+/* DWARF is slow to read, so the other guesses go without it. */
+static const char *guess_inlined(const struct target *target, const struct pattern *typed)
+{
+	struct pattern retry = *typed;
+
+	retry.selects_copies = retry.demangle = true;
+	if (typed->selects_markers || !selects_any(target, retry))
+		return NULL;
+	retry.demangle = false;
+	return typed->demangle || selects_any(target, retry) ? "it exists only inlined; try -a"
+							     : "it exists only inlined; try -aD";
 }
 
 static const char *likeliest_cure(struct matches *matches)
@@ -234,9 +239,9 @@ static const char *likeliest_cure(struct matches *matches)
 		guess *ask;
 		bool suits_several;
 	} guesses[] = {
-		{ guess_option, true },       { guess_marker, true },    { guess_library, false },
-		{ guess_case, true },         { guess_glob, true },      { guess_number, false },
-		{ guess_part_of_name, true }, { guess_stripped, false },
+		{ guess_option, true },       { guess_marker, true },   { guess_library, false },
+		{ guess_case, true },         { guess_glob, true },     { guess_number, false },
+		{ guess_part_of_name, true }, { guess_inlined, false }, { guess_stripped, false },
 	};
 	const char *cure = roll_close(&matches->clones);
 
@@ -255,6 +260,8 @@ static const char *likeliest_cure(struct matches *matches)
 		return cure;
 	if (matches->pattern.selects_markers)
 		return "-lU lists the markers";
+	if (matches->count && matches->files->set.dwarf)
+		return "-la lists the functions and their copies";
 	return matches->count ? "it may have been inlined; -l lists the functions"
 			      : "it may have been inlined or stripped; -l lists the functions";
 }
@@ -263,7 +270,7 @@ static const char *explain_number(const struct matched_file *file, const struct 
 				  enum number_form form, uint64_t number)
 {
 	const struct target *target = &file->target;
-	const char *twin = select_twin_of_number(target, pattern), *problem = file->set.needs_force;
+	const char *twin = select_twin_of_number(target, pattern), *problem = file->set.why_empty;
 	bool is_code = (form == NUMBER_OFFSET ? elf_code_address
 					      : elf_code_offset)(&target->elf, number, &number);
 
@@ -297,7 +304,10 @@ const char *hints_explain(struct matches *matches, const char *file)
 
 	if (form >= NUMBER_ADDRESS && !pattern->selects_markers)
 		return explain_number(matches->files, pattern, form, number);
+	if (matches->count && matches->files->set.why_empty)
+		return matches->files->set.why_empty;
 	report_level = REPORT_QUIET;
+	matches->pattern.selects_copies = false;
 
 	const char *cure = likeliest_cure(matches);
 

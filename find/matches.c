@@ -21,6 +21,14 @@ static const char *search_file(struct matches *matches, const struct found_file 
 		problem = select_functions(&file->set, &file->target, &matches->pattern,
 					   request->any_address);
 	}
+	if (!problem && matches->pattern.selects_copies && file->set.why_no_dwarf) {
+		const char *lack = failure("%s: -a: %s", found->name, file->set.why_no_dwarf);
+
+		if (!matches->list.is_several)
+			problem = lack;
+		else if (file->set.count)
+			report_warning("%s", lack);
+	}
 	for (size_t i = 0; i < file->set.clone_count; i++)
 		roll_add(&matches->clones, "%s", file->set.clones[i].name);
 	matches->has_nothing &= functions_are_none(&file->set);

@@ -97,7 +97,7 @@ static uint32_t take_symbol(struct operand_parser *parser)
 		name_table_add(objects, "");
 		index_objects(objects, &target->elf, SHT_DYNSYM);
 		index_objects(objects, &target->elf, SHT_SYMTAB);
-		if (target->debug.file.path)
+		if (debug_file_has_names(&target->debug))
 			index_objects(objects, &target->debug.elf, SHT_SYMTAB);
 	}
 

@@ -76,7 +76,7 @@ const char *places_add(struct function_set *set, const struct target *target,
 	else if (kind == BYTE_INSIDE_INSTRUCTION && is_by_distance)
 		problem = name_neighbours(set, target, place, &listing);
 	else if (kind == BYTE_INSIDE_INSTRUCTION && !place->is_forced)
-		set->needs_force = name_neighbours(set, target, place, &listing);
+		set->why_empty = name_neighbours(set, target, place, &listing);
 	else if (!function.is_uncertain || place->is_forced || is_by_distance)
 		functions_append(set, &function);
 	listing_free(&listing);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "find/gocode.h"
 #include "support/numbertable.h"
 #include "support/search.h"
 
@@ -98,6 +99,13 @@ void points_add(struct points *points, const struct target *target, struct funct
 		add_station(points, target, &set->stations[i], &owners, is_alone);
 	}
 	free(owners.slots);
+}
+
+uint64_t point_entry_address(const struct point *point)
+{
+	return point->kind == POINT_FUNCTION && point->convention != CONVENTION_C
+		       ? gocode_entry(point->target, point->label->address)
+		       : point->label->address;
 }
 
 static int by_number(const void *left, const void *right)

@@ -33,6 +33,9 @@ static inline bool point_is_entry(const struct point *point)
 	return point->kind == POINT_FUNCTION && point->state != STATE_COLD;
 }
 
+/* Where its entry probe goes: in Go, past what may run again. */
+uint64_t point_entry_address(const struct point *point);
+
 /* Starts zeroed. */
 struct points {
 	struct point *items; /* for the owner to free */

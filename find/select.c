@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "find/copies.h"
 #include "find/markers.h"
 #include "find/places.h"
 #include "find/stations.h"
@@ -59,7 +60,9 @@ static const char *select_matching(struct function_set *set, const struct target
 
 	if (!problem && matcher)
 		set_aside(set, pattern);
-	return problem;
+	return problem || !pattern->selects_copies
+		       ? problem
+		       : copies_of_functions(set, target, matcher, pattern->demangle);
 }
 
 const char *select_by_name(struct function_set *set, const struct target *target,
@@ -206,6 +209,8 @@ const char *select_functions(struct function_set *set, const struct target *targ
 		if (!problem && set->count)
 			warn_of_twin(set, target, pattern);
 	}
+	if (!problem && functions_are_none(set))
+		problem = copies_of_line(set, target, place);
 	if (problem)
 		return problem;
 	places_judge_labels(set, target);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "arch/registers.h"
+#include "find/debuginfo.h"
 #include "find/listing.h"
 #include "support/search.h"
 
@@ -26,7 +27,7 @@ struct station *stations_add(struct function_set *set, const struct target *targ
 	struct station *station = memset(&set->stations[set->station_count++], 0, sizeof(*station));
 
 	station->function.offset = offset;
-	station->function.address = address;
+	station->function.address = station->scope.address = address;
 	station->function.is_default_version = true;
 	station->family = station->function.name = station->function.symbol =
 		stations_intern(set, name);
@@ -91,6 +92,7 @@ bool stations_have(const struct function_set *set, uint64_t offset)
 
 void stations_free(struct function_set *set)
 {
+	debuginfo_close(set);
 	free(set->stations);
 	name_table_free(&set->families);
 	name_table_free(&set->objects);

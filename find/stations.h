@@ -22,7 +22,7 @@ struct station {
 
 	uint64_t semaphore;      /* a marker's, as a file offset; or 0 */
 	const char *operands;    /* a marker's */
-	struct dwarf_site scope; /* of the others */
+	struct dwarf_site scope; /* of a marker, only the address */
 
 	/* A plan fills these in. */
 	struct station *next; /* of the same point */

@@ -10,17 +10,17 @@ enum { TARGET_MAX_NAME = 1 << 20 };
 /* Never copied: its parts point at each other. */
 struct target {
 	const char *name; /* as the user typed it, for messages */
-	struct found_file found;
-	bool owns_found;
-	char *whole_path; /* with any member of an archive */
 	const char *tag;  /* what tells it from the other files of a command; NULL if it is alone */
-	struct mapped_file file;
-	struct elf elf;
+	char *whole_path; /* with any member of an archive */
 	const struct arch *arch;
-	struct debug_file debug;
+	struct elf elf;
+	struct found_file found;
+	struct mapped_file file;
 	struct go_table go;
+	struct debug_file debug;
 	struct elf_section descriptors;  /* on an architecture that has them */
 	uint64_t *relocated_descriptors; /* by word of those, where the linker stored only zeros */
+	bool owns_found;
 };
 
 /*

@@ -61,26 +61,26 @@ enum { FETCH_MAX_COPY = 512 };    /* bytes: the kernel's longest array */
 enum { FETCH_MAX_VALUES = 2002 }; /* of a run, numbered from 1; one may be a result not typed */
 
 struct fetch {
-	char name[TRACEFS_MAX_ARGUMENT_NAME + 1];
-	bool is_named; /* or else the kernel gives it that name, argN by its position */
-
 	enum fetch_base base;
+	unsigned depth;                  /* of `dereferences` */
 	struct word register_name, path; /* the second of FETCH_VARIABLE */
 	uint64_t number;
 	struct word spelling; /* of the base, if it is as typed */
-
-	struct dereference dereferences[FETCH_MAX_DEPTH]; /* innermost first */
-	unsigned depth;
 	struct fetch_type type;
+	struct word typed; /* all of it, for messages */
 
 	uint8_t form, part; /* enum value_form, enum value_part */
 	uint16_t value;     /* which of the user's it serves, from 1; else 0 */
 	uint16_t length;    /* of FORM_BYTES or a string, if that is fixed; a signed field's bits */
 
-	struct word typed; /* all of it, for messages */
-	unsigned unclosed; /* mistakes, left to the kernel: parentheses too few, and text after them
-			    */
+	bool is_named; /* or else the kernel gives it that name, argN by its position */
+	char name[TRACEFS_MAX_ARGUMENT_NAME + 1];
+
+	/* Mistakes, left to the kernel: parentheses too few, and text after them. */
+	unsigned unclosed;
 	struct word trailer;
+
+	struct dereference dereferences[FETCH_MAX_DEPTH]; /* innermost first */
 };
 
 /* Starts zeroed. The owner frees `items`. */

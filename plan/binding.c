@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "find/debuginfo.h"
 #include "find/operands.h"
 #include "plan/siting.h"
 #include "plan/skipped.h"
@@ -31,12 +32,18 @@ struct binder {
 	uint32_t value_count;
 };
 
+static bool names_variable(const struct fetch_list *typed)
+{
+	for (size_t i = 0; i < typed->count; i++)
+		if (fetch_names_variable(&typed->items[i]))
+			return true;
+	return false;
+}
+
 bool binding_is_needed(const struct plan *plan, const struct fetch_list *typed)
 {
-	bool is_needed = false;
+	bool is_needed = names_variable(typed);
 
-	for (size_t i = 0; i < typed->count; i++)
-		is_needed |= fetch_names_variable(&typed->items[i]);
 	for (size_t i = 0; i < plan->file_count; i++)
 		is_needed |= plan->files[i].set.station_count > 0;
 	return is_needed;
@@ -148,10 +155,32 @@ static void bind_operands(struct binder *binder)
 	}
 }
 
+static void bind_parameter(const char *name, void *context)
+{
+	struct binder *binder = context;
+	const char *cause =
+		bind(binder, &(struct fetch){ .base = FETCH_VARIABLE, .path = word_of(name) });
+
+	if (cause)
+		report_detail("%s: %s is left out: %s", binder->point->label->name, name, cause);
+}
+
+static const char *bind_parameters(struct binder *binder)
+{
+	const struct vantage *vantage = &binder->vantage;
+
+	errno = ENOENT;
+	if (vantage->blindness || !binder->request->wants_entry)
+		return vantage->blindness ? vantage->blindness : NOT_AT_RETURN;
+	return dwarf_each_variable(vantage->set->dwarf, &vantage->scope, false, bind_parameter,
+				   binder);
+}
+
 static void bind_typed(struct binder *binder, struct fetch fetch)
 {
 	const struct station *station = binder->vantage.station;
-	const char *cause = bind(binder, &fetch);
+	const char *cause =
+		word_is(fetch.typed, "params") ? bind_parameters(binder) : bind(binder, &fetch);
 
 	if (!cause)
 		binder->fate->is_read = true;
@@ -188,14 +217,31 @@ static const struct fetch_list *share_list(struct binder *binder)
 	return list;
 }
 
+static void take_vantage(struct binder *binder, const struct station *station, bool needs_dwarf)
+{
+	struct vantage *vantage = &binder->vantage;
+	const char *cause = NULL;
+
+	vantage->station = station;
+	if (station) {
+		vantage->scope = station->scope;
+		if (station->kind == STATION_MARKER)
+			cause = "a marker has no named values, only arg1 and up";
+	} else if (needs_dwarf) {
+		cause = debuginfo_site_at(vantage->set, vantage->target,
+					  point_entry_address(binder->point), &vantage->scope);
+		if (!cause && !vantage->scope.scope)
+			cause = "the file's DWARF does not describe this function";
+	}
+	vantage->blindness = cause ? stations_intern(vantage->set, cause) : NULL;
+}
+
 static const struct fetch_list *bind_site(struct binder *binder, const struct fetch_list *typed,
 					  struct fate *fates, const struct station *station)
 {
 	struct placed_arguments *placed = &binder->placed;
 
-	binder->vantage.station = station;
-	binder->vantage.scope.address = station ? station->function.address : 0;
-	binder->vantage.blindness = "a marker has no named values, only arg1 and up";
+	take_vantage(binder, station, names_variable(typed));
 	placed->on_entry.count = placed->on_return.count = 0;
 	for (binder->typed_number = 0; binder->typed_number < typed->count;
 	     binder->typed_number++) {

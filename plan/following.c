@@ -69,7 +69,7 @@ static void find_needs(struct siting *siting)
 	for (int is_own = true; is_own >= false; is_own--)
 		for (const struct point *point = points->items;
 		     point < points->items + points->count; point++)
-			if (!point->has_return_probe)
+			if (point->body && !point->has_return_probe)
 				need_parts(siting, point->body, point, is_own);
 	for (size_t i = 0; i < siting->need_count; i++) {
 		struct needed_body need = siting->needs[i];

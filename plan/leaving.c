@@ -190,9 +190,18 @@ static void require_own_exit(struct point *point)
 	point->hazard = doubt ? doubt : "it has no instruction that returns";
 }
 
+static void require_entry(struct point *point, const struct plan_request *request)
+{
+	if (request->wants_entry && point->stations->kind == STATION_COPY)
+		return;
+	point->state = STATE_NO_EXIT;
+	point->hazard = "a line or an inlined copy has no return";
+}
+
 void leaving_decide(struct plan *plan, const struct plan_request *request)
 {
 	struct decision decision = { .plan = plan, .file = plan->files, .request = request };
+	struct complaint copied = { 0 };
 
 	find_bodies(plan, request);
 	for (size_t i = 0; request->wants_return && i < plan->points.count; i++) {
@@ -202,13 +211,20 @@ void leaving_decide(struct plan *plan, const struct plan_request *request)
 			decision.is_assessed = decision.knows_risk = false;
 		if (is_skipped(point, request->force))
 			continue;
-		if (point->body && request->is_watched)
+		if (point->stations && point->stations->kind == STATION_COPY &&
+		    (request->wants_entry || point->kind != POINT_STATIONS))
+			complaint_add(&copied, point, "an inlined copy has no return");
+		if (point->kind == POINT_STATIONS)
+			require_entry(point, request);
+		else if (point->body && request->is_watched)
 			decide_for_run(&decision, point);
 		else if (point->body || request->wants_exits)
 			require_own_exit(point);
 		else
 			give_return_probe(point, return_hazard(&decision, point));
 	}
+	complaint_report(&copied,
+			 request->wants_entry ? "only its entry is probed" : "it gets no probe");
 	complaint_report(&decision.unseen,
 			 decision.obstacle
 				 ? plan_text(plan,

@@ -1,6 +1,5 @@
 #include "plan/sites.h"
 
-#include "find/gocode.h"
 #include "plan/following.h"
 #include "support/report.h"
 
@@ -17,11 +16,8 @@ static const struct fetch_list *fetches_at_tail(const struct siting *siting)
 
 static void add_entry(const struct siting *siting, const struct point *point)
 {
-	const struct target *target = point->target;
-	uint64_t offset = point->label->offset;
+	uint64_t offset = point->label->offset + point_entry_address(point) - point->label->address;
 
-	if (point->kind == POINT_FUNCTION && point->convention != CONVENTION_C)
-		offset += gocode_entry(target, point->label->address) - point->label->address;
 	siting_add(siting, point, ROLE_ENTER, point->body, offset)->fetches =
 		point->on_entry ? point->on_entry
 				: &siting->plan->arguments[point->convention].on_entry;

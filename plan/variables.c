@@ -21,7 +21,9 @@ static const char *evaluate(const struct vantage *vantage, const struct fetch *f
 
 	errno = ENOENT;
 	if (fetch->base == FETCH_VARIABLE)
-		return vantage->blindness;
+		return vantage->blindness ? vantage->blindness
+					  : dwarf_value(vantage->set->dwarf, &vantage->scope,
+							fetch->path, value);
 	if (station->kind == STATION_COPY)
 		return "an inlined copy has no calling convention; name the parameter";
 

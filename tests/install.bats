@@ -51,6 +51,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 @test "bash and zsh complete options, files and function names" {
 	# shellcheck disable=SC2016 # a name that must stay text
 	library library malloc_trim _ZN4shop4Till3addEi 'odd$(touch harm)'
+	gcc -o till "$SOURCES/markers/till.c"
 	for shell in bash zsh; do
 		tab() { "$ROOT/tests/press-tab" "$shell" "$INSTALLED" "$1"; }
 		same "$(tab 'uprobe --vers')" 'uprobe --version'
@@ -59,6 +60,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 		same "$(tab 'uprobe -cd 10 -o out -H us ./library mal')" 'uprobe -cd 10 -o out -H us ./library malloc_trim'
 		same "$(tab 'uprobe -n ./library mal')" 'uprobe -n ./library malloc_trim'
 		same "$(tab 'uprobe -nD ./library shop::T')" 'uprobe -nD ./library shop::Till::add(int)'
+		same "$(tab 'uprobe -tU ./till ti')" 'uprobe -tU ./till till:sale'
 		has "$(tab 'uprobe ./library odd')" 'touch harm'
 		[[ ! -e harm ]]
 	done

@@ -50,8 +50,10 @@ void frames_put(struct columns *bytes, struct walker *walker, struct watched_pro
 				   pid_in_proc(walker, process) },
 	     copy);
 
+	/* An inlined copy has no frame, and is called by the function that it lies in. */
+	size_t last = !site->station || site->station->kind != STATION_COPY;
 	struct span caller =
-		walker->whole_count > 1 ? walker->frames[1]->place : (struct span){ 0 };
+		walker->whole_count > last ? walker->frames[last]->place : (struct span){ 0 };
 	struct frames_heading heading = { (uint32_t)caller.size };
 
 	columns_put_bytes(bytes,
@@ -59,12 +61,12 @@ void frames_put(struct columns *bytes, struct walker *walker, struct watched_pro
 	columns_put_bytes(bytes, caller);
 	if (walker->is_cut)
 		columns_put(bytes, "...;");
-	for (size_t i = walker->count - 1; i; i--) {
+	for (size_t i = walker->count; i-- > last;) {
 		columns_put_bytes(bytes, walker->frames[i]->name);
 		columns_put(bytes, ";");
 	}
 	/* Of several names, the one that was asked for. */
-	if (is_entry && !strchr(point->label->name, ';'))
+	if ((is_entry || !last) && !strchr(point->label->name, ';'))
 		columns_put(bytes, point->label->name);
 	else
 		columns_put_bytes(bytes, walker->frames[0]->name);

@@ -235,7 +235,7 @@ static void take_entry(struct hits *hits, struct hit *hit)
 	struct sighting call = sighting_now(hits, point_of(hits, hit->site));
 	struct call_notes notes = { 0 };
 	/* Amid lost records, this call's return and the next call's entry may both be missing. */
-	bool is_followed = hits->follows && call.time >= hits->loss_end;
+	bool is_followed = hits->follows && !hit->site->station && call.time >= hits->loss_end;
 
 	call.entry = &hit->sample;
 	call.counts = true;
@@ -245,7 +245,9 @@ static void take_entry(struct hits *hits, struct hit *hit)
 		if (is_followed && hits->nests)
 			notes.nest = nest_of(hits, hit);
 		call.depth = notes.nest.depth;
-		if (!counts_returns(hits))
+		/* No return will come for a station. */
+		if (hit->site->station ? hits->filter_place != FILTER_ON_RETURN
+				       : !counts_returns(hits))
 			show(hits, &call);
 	}
 	if (is_followed)

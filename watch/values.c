@@ -133,30 +133,35 @@ bool value_is_number(const struct named_value *value)
 
 /* One part of a value in the record that has it. */
 struct found_part {
-	const struct record *record;
+	const struct sample *sample;
 	const struct field *field; /* NULL if none has */
-	const struct source *source;
 };
 
 static struct found_part find_part(const struct named_value *value, const struct sighting *call,
 				   enum value_part part)
 {
-	const struct sample *samples[] = { call->entry, call->exit };
-
-	for (size_t i = 0; i < COUNT_OF(samples); i++) {
-		const struct source *source = samples[i] ? samples[i]->source : NULL;
-		unsigned field = source ? source->field_of[value->fetch->value][part] : 0;
+	for (unsigned i = 0; i < 2; i++) {
+		const struct sample *sample = i ? call->exit : call->entry;
+		unsigned field = sample && sample->source
+					 ? sample->source->field_of[value->fetch->value][part]
+					 : 0;
 
 		if (field)
-			return (struct found_part){ &samples[i]->record,
-						    &source->format.fields[field], source };
+			return (struct found_part){ sample, &sample->source->format.fields[field] };
 	}
 	return (struct found_part){ 0 };
 }
 
-static struct span array_bytes(const struct record *record, const struct field *field)
+static uint64_t part_number(struct found_part part, unsigned element)
 {
-	return span_slice(record->bytes, field->offset, (uint64_t)field->width * field->count);
+	return part.field ? record_number(&part.sample->record, part.field, element) : 0;
+}
+
+static void take_array(struct span *bytes, struct found_part part)
+{
+	if (part.field)
+		*bytes = span_slice(part.sample->record.bytes, part.field->offset,
+				    (uint64_t)part.field->width * part.field->count);
 }
 
 static bool is_wild(const struct named_value *value, uint64_t pointer)
@@ -168,147 +173,157 @@ static bool is_wild(const struct named_value *value, uint64_t pointer)
  * A word that crosses into a page that cannot be read may come as zeros, though it starts on one
  * that can. Text that ends in such a word is cut before it.
  */
-static void cut_before_doubt(struct value_reading *reading, struct span copy, uint64_t pointer)
+static size_t size_before_doubt(const struct span *copy, size_t size, uint64_t pointer)
 {
-	size_t last_word = (reading->text.size - 1) & ~(size_t)7;
+	size_t last_word = (size - 1) & ~(size_t)7;
 	uint64_t before_page_end = -(pointer + last_word) % LEAST_ADDRESS;
 
-	if (reading->text.size > last_word + 1 && before_page_end && before_page_end < 8 &&
-	    !span_uint(copy, last_word + 1, 7)) {
-		reading->text.size = last_word;
-		reading->is_cut = true;
-	}
+	return size > last_word + 1 && before_page_end && before_page_end < 8 &&
+			       !span_uint(*copy, last_word + 1, 7)
+		       ? last_word
+		       : size;
 }
 
-static struct value_reading read_bytes(const struct named_value *value, const struct sighting *call)
+/* These fill in a zeroed reading, and give its kind. */
+static enum reading_kind read_bytes(struct value_reading *reading, const struct named_value *value,
+				    const struct sighting *call)
 {
-	struct found_part data = find_part(value, call, PART_DATA);
 	struct found_part pointer = find_part(value, call, PART_POINTER);
 	struct found_part length = find_part(value, call, PART_LENGTH);
-	uint64_t address = pointer.field ? record_number(pointer.record, pointer.field, 0) : 0;
-	uint64_t size =
-		length.field ? record_number(length.record, length.field, 0) : value->fetch->length;
-	struct span copy = data.field ? array_bytes(data.record, data.field) : (struct span){ 0 };
-	struct value_reading reading = { READING_TEXT, false, 0, { 0 } };
+	uint64_t address = part_number(pointer, 0);
+	uint32_t size = length.field ? (uint32_t)part_number(length, 0) : value->fetch->length;
+	const struct sample *exit = call->exit;
+	struct span *text = &reading->text;
 
-	/* The kernel's table may have lost the pointer, or hold that of another call. */
-	if (value->form == FORM_RESULT && pointer.field && call->exit && call->exit->extra_start &&
-	    span_u64(call->exit->record.bytes, call->exit->extra_start) == address)
-		copy = span_from(call->exit->record.bytes, call->exit->extra_start + 8);
 	if (!length.field && !size)
-		return (struct value_reading){ READING_UNKNOWN, false, 0, { 0 } };
+		return READING_UNKNOWN;
 	if (value->form == FORM_LLVM_STRING && length.field) {
 		if (!(size & 1)) {
-			reading.text = span_slice(array_bytes(length.record, length.field), 1,
-						  (uint8_t)size / 2);
-			reading.kind = reading.text.bytes ? READING_TEXT : READING_FAULT;
-			return reading;
+			take_array(text, length);
+			*text = span_slice(*text, 1, (uint8_t)size / 2);
+			return text->bytes ? READING_TEXT : READING_FAULT;
 		}
-		size = record_number(length.record, length.field, 1);
+		size = (uint32_t)part_number(length, 1);
 	}
 	/* It may be an int, with anything in the upper half; and an error's is slightly negative.
 	 */
-	size = (uint32_t)size > UINT32_MAX - UINT16_MAX ? 0 : (uint32_t)size;
-	if (!size)
-		return reading;
-	if (!copy.bytes || (pointer.field && is_wild(value, address)))
-		return (struct value_reading){
-			copy.bytes ? READING_FAULT : READING_UNKNOWN, false, 0, { 0 }
-		};
-	reading.is_cut = size > copy.size;
-	reading.text = span_slice(copy, 0, reading.is_cut ? copy.size : size);
-	cut_before_doubt(&reading, copy, address);
-	return reading;
+	if (!size || size > UINT32_MAX - UINT16_MAX)
+		return READING_TEXT;
+	take_array(text, find_part(value, call, PART_DATA));
+	/* The kernel's table may have lost the pointer, or hold that of another call. */
+	if (value->form == FORM_RESULT && pointer.field && exit && exit->extra_start &&
+	    span_u64(exit->record.bytes, exit->extra_start) == address)
+		*text = span_from(exit->record.bytes, exit->extra_start + 8);
+	if (!text->bytes || (pointer.field && is_wild(value, address)))
+		return text->bytes ? READING_FAULT : READING_UNKNOWN;
+	text->size = size_before_doubt(text, size < text->size ? size : text->size, address);
+	reading->is_cut = text->size < size;
+	return READING_TEXT;
+}
+
+/* A char[] that is full has no NUL. `size` is 0 for any other string. */
+static enum reading_kind end_in_array(struct value_reading *reading, size_t size)
+{
+	if (size && reading->text.size >= size) {
+		reading->text.size = size;
+		reading->is_cut = false;
+	}
+	return READING_TEXT;
 }
 
 /* The start of a string, since the kernel could not take all of it or of a neighbour. */
-static struct value_reading read_spare(const struct named_value *value, struct found_part data,
-				       unsigned element)
+static enum reading_kind read_spare(struct value_reading *reading, const struct named_value *value,
+				    struct found_part data, unsigned element)
 {
-	const struct field *field = data.field + (size_t)element * data.source->string_fields;
-	struct span copy = array_bytes(data.record, field);
-	size_t length = copy.bytes ? strnlen((const char *)copy.bytes, copy.size) : 0;
+	struct span *text = &reading->text;
 
-	return (struct value_reading){ is_wild(value, record_number(data.record, field + 1, 0))
-					       ? READING_FAULT
-					       : READING_TEXT,
-				       length == copy.size, 0, span_slice(copy, 0, length) };
+	data.field += (size_t)element * data.sample->source->string_fields;
+	take_array(text, data);
+
+	size_t length = text->bytes ? strnlen((const char *)text->bytes, text->size) : 0;
+
+	reading->is_cut = length == text->size;
+	text->size = length;
+	data.field++;
+	return is_wild(value, part_number(data, 0)) ? READING_FAULT
+						    : end_in_array(reading, value->fetch->length);
 }
 
-static struct value_reading read_field(const struct named_value *value, const struct sighting *call,
-				       unsigned element)
+static enum reading_kind read_field(struct value_reading *reading, const struct named_value *value,
+				    const struct sighting *call, unsigned element)
 {
 	static const uint8_t kinds[] = { [STYLE_HEX] = READING_HEX,
 					 [STYLE_UNSIGNED] = READING_UNSIGNED,
 					 [STYLE_SIGNED] = READING_SIGNED,
-					 [STYLE_CHARACTER] = READING_CHARACTER,
-					 [STYLE_STRING] = READING_TEXT };
+					 [STYLE_CHARACTER] = READING_CHARACTER };
 	struct found_part data = find_part(value, call, PART_DATA);
-	struct value_reading reading = { 0 };
+	unsigned length = value->fetch->length;
 
 	if (!data.field)
-		return reading;
-	if (value->fetch->type.is_string && data.field->style != STYLE_STRING)
-		return read_spare(value, data, element);
+		return READING_UNKNOWN;
+	/* The pointers on the way to a member come after it. */
+	for (struct found_part guard = find_part(value, call, PART_POINTER);
+	     guard.field && guard.field > data.field; guard.field--)
+		if (is_wild(value, part_number(guard, 0)))
+			return READING_FAULT;
+	if (data.field->style == STYLE_STRING) {
+		reading->text = record_string(&data.sample->record, data.field, element);
+		return reading->text.bytes ? end_in_array(reading, length) : READING_FAULT;
+	}
+	if (value->fetch->type.is_string)
+		return read_spare(reading, value, data, element);
+	reading->number = part_number(data, element);
+	if (value->form == FORM_FLOAT)
+		return data.field->width == 4 ? READING_F32 : READING_F64;
+	if (!length && data.field->style != STYLE_SIGNED)
+		return kinds[data.field->style];
 
-	/* The pointers on the way to a member follow it. */
-	const struct field *last_guard = find_part(value, call, PART_POINTER).field;
-	unsigned length = value->fetch->length;
 	uint64_t sign = UINT64_C(1) << ((length ? length : 8U * data.field->width) - 1) % 64;
 
-	for (const struct field *guard = data.field + 1; last_guard && guard <= last_guard; guard++)
-		if (is_wild(value, record_number(data.record, guard, 0)))
-			return (struct value_reading){ .kind = READING_FAULT };
-	reading.kind = kinds[data.field->style];
-	if (length && reading.kind != READING_TEXT)
-		reading.kind = READING_SIGNED;
-	reading.number = record_number(data.record, data.field, element);
-	if (value->form == FORM_FLOAT)
-		reading.kind = data.field->width == 4 ? READING_F32 : READING_F64;
-	if (reading.kind == READING_SIGNED)
-		reading.number = (reading.number ^ sign) - sign;
-	if (reading.kind == READING_TEXT &&
-	    !(reading.text = record_string(data.record, data.field, element)).bytes)
-		reading.kind = READING_FAULT;
-	if (length && reading.text.size > length)
-		reading.text.size = length;
-	return reading;
+	reading->number = (reading->number ^ sign) - sign;
+	return READING_SIGNED;
 }
 
-static struct value_reading read_frames(const struct sample *entry, bool wants_stack)
+static enum reading_kind read_frames(struct span *text, const struct sample *entry,
+				     bool wants_stack)
 {
 	if (!entry || !entry->extra_start)
-		return (struct value_reading){ 0 };
+		return READING_UNKNOWN;
 
-	struct span extra = span_from(entry->record.bytes, entry->extra_start);
-	struct span texts = span_from(extra, sizeof(struct frames_heading));
-	uint32_t caller_size = span_u32(extra, 0);
-	struct span text =
-		wants_stack ? span_from(texts, caller_size) : span_slice(texts, 0, caller_size);
+	uint64_t start = entry->extra_start + (uint64_t)sizeof(struct frames_heading);
+	uint32_t caller_size = span_u32(entry->record.bytes, entry->extra_start);
 
-	return (struct value_reading){ text.size ? READING_NAMES : READING_UNKNOWN, false, 0,
-				       text };
+	*text = wants_stack ? span_from(entry->record.bytes, start + caller_size)
+			    : span_slice(entry->record.bytes, start, caller_size);
+	return text->size ? READING_NAMES : READING_UNKNOWN;
+}
+
+static enum reading_kind read_any(struct value_reading *reading, const struct named_value *value,
+				  const struct sighting *call, unsigned element)
+{
+	enum value_form form = value->form;
+
+	if (form <= FORM_FLOAT)
+		return read_field(reading, value, call, element);
+	if (form <= FORM_RESULT)
+		return read_bytes(reading, value, call);
+	if (form <= FORM_STACK)
+		return read_frames(&reading->text, call->entry, form == FORM_STACK);
+	reading->text = call->comm;
+	reading->number = form == FORM_TIME  ? call->duration
+			  : form == FORM_PID ? call->pid
+					     : call->thread;
+	if (form == FORM_TIME)
+		return call->is_timed ? READING_TIME : READING_UNKNOWN;
+	return form == FORM_COMM ? READING_TEXT : READING_UNSIGNED;
 }
 
 struct value_reading value_read(const struct named_value *value, const struct sighting *call,
 				unsigned element)
 {
-	struct value_reading reading = { READING_UNSIGNED, false, call->thread, call->comm };
+	struct value_reading reading = { 0 };
 
-	if (value->form <= FORM_FLOAT)
-		return read_field(value, call, element);
-	if (value->form <= FORM_RESULT)
-		return read_bytes(value, call);
-	if (value->form <= FORM_STACK)
-		return read_frames(call->entry, value->form == FORM_STACK);
-	if (value->form == FORM_COMM)
-		reading.kind = READING_TEXT;
-	if (value->form == FORM_PID)
-		reading.number = call->pid;
-	if (value->form == FORM_TIME) {
-		reading.kind = call->is_timed ? READING_TIME : READING_UNKNOWN;
-		reading.number = call->duration;
-	}
+	reading.kind = read_any(&reading, value, call, element);
 	return reading;
 }
 

@@ -44,9 +44,13 @@ static void walk_stacks(const struct plan *plan)
 
 static void plan_probes(struct matched_file *file, const struct pattern *pattern, enum mode mode)
 {
+	static char names[] = "params bill.guest.name arg2:bytes:length";
 	struct plan_request request = { .name = "input",
 					.wants_entry = true,
-					.wants_return = true,
+					.wants_return = !pattern->selects_markers,
+					.shows_values = true,
+					.fetch_arguments = (char *[]){ names },
+					.fetch_count = pattern->selects_copies,
 					.wants_exits = mode == ADDS_EXITS,
 					.is_watched = mode == WATCHES };
 	const struct target *target = &file->target;
@@ -68,7 +72,7 @@ static void plan_probes(struct matched_file *file, const struct pattern *pattern
 			abort();
 	if (plan.points.count)
 		folding_note(plan.points.items, 1);
-	if (!file->set.count)
+	if (functions_are_none(&file->set))
 		hints_explain(&(struct matches){ .pattern = *pattern, .files = file, .count = 1 },
 			      "input");
 	extents_of(&extents, target, &file->set);
@@ -106,6 +110,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			    WATCHES);
 		plan_probes(&file, &(struct pattern){ .text = "targ.t\\|Till", .demangle = true },
 			    ADDS);
+		plan_probes(&file, &(struct pattern){ .selects_markers = true },
+			    size % 2 ? ADDS : WATCHES);
+		plan_probes(&file,
+			    &(struct pattern){ .text = "tax\nserve", .selects_copies = true },
+			    size % 2 ? ADDS : WATCHES);
+		plan_probes(&file, &(struct pattern){ .text = "main.c:32" }, ADDS);
 	}
 	target_close(target);
 	free(path);

@@ -39,6 +39,9 @@ run_section() {
 	has "$output" -:uprobes/malloc_1
 	has "$output" $'entry\tmalloc\tsize='
 	has "$output" $'\tread\n'
+	has "$output" $'\tpython:function__return\t__init__'
+	has "$output" $'entry\tmalloc\tbytes='
+	has "$output" $'\ttcache_put\n'
 	has "$output" $'uprobes/getenv_1\tp\toff\t0'
 	has "$output" $'uprobes/std_ostream_seekp_2\tp\toff\t0'
 }
@@ -60,6 +63,7 @@ run_section() {
 	sed -n 's/^    # //p' "$ROOT/README.md" >examples
 	run_script examples
 	has "$output" 'p:malloc_1 '
+	has "$output" 'filename="/etc/passwd" mode="r"'
 	has "$output" 'plain\x00text"'
 	has "$output" $'\tmalloc\t'
 	has "$output" -:uprobes/malloc_1

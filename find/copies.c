@@ -1,0 +1,159 @@
+#include "find/copies.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "demangle/demangle.h"
+#include "find/debuginfo.h"
+#include "find/gocode.h"
+#include "find/stations.h"
+#include "find/symbolnames.h"
+#include "names.h"
+#include "support/report.h"
+
+struct copy_search {
+	struct function_set *set;
+	const struct target *target;
+	struct matcher *matcher;
+	const char *line; /* as typed, if one is sought */
+	bool demangle_names;
+	struct name_table hosts; /* by name; and by family, with the index in the set plus 1 */
+};
+
+/* Valid until the next call. */
+static const char *shown_name(const struct copy_search *search, const char *symbol)
+{
+	enum { COST_PER_NAME_BYTE = 256 }; /* a file may have a million copies of a crafted name */
+	static struct demangled demangled;
+
+	return search->demangle_names && demangle_within(symbol, DEMANGLE_FULL,
+							 COST_PER_NAME_BYTE * strlen(symbol),
+							 &demangled) == DEMANGLE_OK
+		       ? demangled.text
+		       : symbol;
+}
+
+static enum match match_of(const struct copy_search *search, const char *symbol)
+{
+	if (!search->matcher)
+		return MATCH_FOUND;
+	if (!matcher_may_match(search->matcher, symbol, strlen(symbol), NULL))
+		return MATCH_NONE;
+	return matcher_match(
+		search->matcher,
+		&(struct name){ .symbol = symbol, .shown = shown_name(search, symbol) });
+}
+
+static bool is_wanted(const char *symbol, void *context)
+{
+	const struct copy_search *search = context;
+
+	return name_table_find(&search->hosts, symbol) || match_of(search, symbol);
+}
+
+/* Static functions of different sources may share a name, and one header may have several paths. */
+static const char *family_of(struct function_set *set, const struct dwarf_site *site)
+{
+	const char *file = NULL;
+	uint64_t line = 0;
+
+	dwarf_declaration(set->dwarf, site, &file, &line);
+
+	char *text =
+		format_text("%s %s:%" PRIu64, site->function, file ? basename(file) : "", line);
+	const char *family = stations_intern(set, text);
+
+	free(text);
+	return family;
+}
+
+static void add_copy(const struct dwarf_site *site, void *context)
+{
+	struct copy_search *search = context;
+	struct function_set *set = search->set;
+	struct dwarf_site scope = *site;
+	struct go_function go;
+
+	/* Its first instructions run again when its stack has grown. */
+	if (go_table_function_at(&search->target->go, site->address, &go) &&
+	    go.address == site->address)
+		scope.address = gocode_entry(search->target, go.address);
+
+	struct station *station = stations_add(set, search->target, scope.address,
+					       search->line ? search->line : site->function);
+
+	if (!station)
+		return;
+	station->scope = scope;
+	station->kind = search->line ? STATION_LINE : STATION_COPY;
+	if (search->line)
+		return;
+	station->function.is_exact = match_of(search, site->function) == MATCH_EXACT;
+	station->function.name = stations_intern(set, shown_name(search, site->function));
+	station->family = family_of(set, site);
+
+	const struct name_slot *slot = name_table_find(&search->hosts, station->family);
+
+	station->host = slot && slot->value ? &set->items[slot->value - 1] : NULL;
+}
+
+/* A clone or a part has its function's description, but a row of its own. */
+static const char *find_hosts(struct copy_search *search)
+{
+	struct function_set *set = search->set;
+	char *origin = resize(NULL, TARGET_MAX_NAME + 1, 1);
+	bool is_go = search->target->go.is_go;
+	const char *cause = NULL;
+	struct dwarf_site site;
+
+	for (uint32_t i = 0; !cause && i < set->count; i++) {
+		const char *symbol = set->items[i].symbol;
+
+		if ((!is_go && name_is_part(symbol)) || name_origin(symbol, is_go, origin) ||
+		    (cause = dwarf_site_at(set->dwarf, set->items[i].address, &site)) ||
+		    !site.function)
+			continue;
+		name_table_add(&search->hosts, site.function);
+		name_table_add(&search->hosts, family_of(set, &site))->value = i + 1;
+	}
+	free(origin);
+	return cause;
+}
+
+const char *copies_of_functions(struct function_set *set, const struct target *target,
+				struct matcher *matcher, bool demangle_names)
+{
+	struct copy_search search = { set, target, matcher, NULL, demangle_names, { 0 } };
+
+	if (debuginfo_open(set, target))
+		return NULL;
+
+	const char *cause = find_hosts(&search);
+
+	if (!cause)
+		cause = dwarf_find_inlined(set->dwarf,
+					   &(struct dwarf_search){ is_wanted, add_copy, &search });
+	name_table_free(&search.hosts);
+	return cause ? failure("%s: %s", target->name, cause) : NULL;
+}
+
+const char *copies_of_line(struct function_set *set, const struct target *target, const char *text)
+{
+	struct copy_search search = { .set = set, .target = target, .line = text };
+	const char *colon = strrchr(text, ':'), *cause;
+
+	if (!colon || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")] ||
+	    !memchr(text, '.', (size_t)(colon - text)))
+		return NULL;
+	if (!(cause = debuginfo_open(set, target)))
+		cause = dwarf_find_line(set->dwarf, word_between(text, colon),
+					strtoull(colon + 1, NULL, 10),
+					&(struct dwarf_search){ NULL, add_copy, &search });
+	if (!cause)
+		return NULL;
+	cause = failure("%s: %.200s: %s", target->name, text, cause);
+	if (set->station_count)
+		return cause;
+	set->why_empty = pool_string(&set->strings, cause);
+	return NULL;
+}

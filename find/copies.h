@@ -1,0 +1,18 @@
+/* The stations that DWARF knows: inlined copies of functions, and the copies of a source line. */
+#ifndef FIND_COPIES_H
+#define FIND_COPIES_H
+
+#include "find/functions.h"
+
+/*
+ * Adds the copies of the set's functions, under whichever name DWARF has them, and of those that
+ * match; with no matcher, all. A file without DWARF has none. Returns NULL or a whole message.
+ */
+const char *copies_of_functions(struct function_set *set, const struct target *target,
+				struct matcher *matcher, bool demangle_names);
+
+/* If the text is FILE.EXT:LINE, adds that line's copies to an empty set, or says why it has none.
+ */
+const char *copies_of_line(struct function_set *set, const struct target *target, const char *text);
+
+#endif

@@ -1,0 +1,57 @@
+#include "find/debuginfo.h"
+
+#include <stdlib.h>
+
+#include "support/report.h"
+
+static const char *open_once(struct function_set *set, const struct target *target)
+{
+	bool is_apart = target->debug.file.path && dwarf_is_in(&target->debug.elf) &&
+			!dwarf_is_in(&target->elf);
+	const struct elf *debug = is_apart ? &target->debug.elf : &target->elf;
+	const char *path = is_apart ? target->debug.file.path : target->found.path;
+
+	if (!dwarf_is_in(debug)) {
+		const char *id = debug_file_build_id(debug);
+
+		return failure(
+			"the file has no DWARF; build it with -g, or install its debug file%s%s",
+			id ? ", as by: debuginfod-find debuginfo " : "", id ? id : "");
+	}
+	set->common = allocate(1, sizeof(*set->common));
+
+	const char *problem = debug_file_find_common(set->common, debug, path, &target->found);
+
+	if (problem)
+		return problem;
+	report_detail("read DWARF from %s", path);
+	set->dwarf =
+		dwarf_open(&target->elf, debug, set->common->file.path ? &set->common->elf : NULL);
+	return NULL;
+}
+
+const char *debuginfo_open(struct function_set *set, const struct target *target)
+{
+	const char *cause = set->dwarf || set->why_no_dwarf ? NULL : open_once(set, target);
+
+	if (cause)
+		set->why_no_dwarf = pool_string(&set->strings, cause);
+	return set->why_no_dwarf;
+}
+
+const char *debuginfo_site_at(struct function_set *set, const struct target *target,
+			      uint64_t address, struct dwarf_site *site)
+{
+	const char *cause = debuginfo_open(set, target);
+
+	*site = (struct dwarf_site){ .address = address };
+	return cause ? cause : dwarf_site_at(set->dwarf, address, site);
+}
+
+void debuginfo_close(struct function_set *set)
+{
+	dwarf_close(set->dwarf);
+	if (set->common)
+		debug_file_close(set->common);
+	free(set->common);
+}

@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# Named parameters, inlined copies and source lines on a real kernel.
+# shellcheck disable=SC2154 # bats' run sets stderr
+load helpers
+load runs
+load values
+
+setup() {
+	live_setup
+	ln -s "$FIXTURES"/* .
+}
+
+# bats test_tags=core
+@test "members of every kind, and a null pointer on the way is a fault" {
+	same "$(values -x ./gcc-O2 charge bill.{id,guest.age,guest.name,code,paid,table,tip,total} retries -- ./gcc-O2)" \
+		'id=1 age=30 name="ann" code="AB" paid=1 table=19 tip=-3 total=2.5 retries=-2
+id=2 age=(fault) name=(fault) code="FULL" paid=0 table=4 tip=9 total=-1 retries=-2'
+}
+
+@test "gcc and clang, optimised or not: parameters, copies and lines" {
+	for program in {gcc,clang}-O{0,2}; do
+		# When it optimises, clang describes a bool, and the counter of a loop, by computations.
+		[[ $program == clang-O2 ]] && hot='' || hot=' hot=1'
+		same "$(values -axE ./$program 'serve|tax' params -- ./$program | sed 's/data=0x[0-9a-f]*/data=X/')" \
+			"$(printf 'amount=%d\n' 1000 1065 500 1000)"$'\n'"size=7$hot cups=-5 note=\"to go\" data=X length=5 seventh=77"
+		[[ $program == clang-O2 ]] || same "$(values ./$program "$(<odd)" i -- ./$program | xargs)" 'i=1 i=3'
+	done
+	same "$(values -x ./i386 serve size cups seventh -- ./i386)" 'size=7 cups=-5 seventh=77'
+}
+
+@test "a name serves the types of a run, filters and keys, also in a clone" {
+	same "$(values -x ./gcc-O2 serve data:bytes:length -- ./gcc-O2)" 'data="ab\x00cd"'
+	same "$(values -xE ./gcc-O2 'scale|refund' factor number -- ./gcc-O2 | xargs)" \
+		'factor=? number=? factor=? number=? factor=3 number=1 factor=3 number=2'
+	exits 0 uprobe -cx -o out -k tip -w 'age != 5' ./gcc-O2 charge bill.tip bill.guest.age -- ./gcc-O2
+	same "$(<out)" $'1\tcharge\t-3'
+	refuses 2 'x: is not of one type everywhere' uprobe -cxE -k x ./gcc-O2 'charge|serve' x=note x=retries -- ./gcc-O2
+}
+
+@test "copies share their function's row, have no time, and are called by their host" {
+	exits 0 uprobe -cabxE -o out ./gcc-O2 'tax|twice' -- ./gcc-O2
+	same "$(sed -E 's/[0-9]+\.[0-9]{3}/N/g' out | xargs)" '4 - - - tax 2 N N N twice'
+	has "$stderr" 'the times leave out 5 calls'
+	exits 0 uprobe -cax -o out -k stack,caller ./gcc-O2 tax -- ./gcc-O2
+	same "$(sed 's/+0x.*//' out | sort | xargs)" '2 tax main;charge;tax charge 2 tax main;refund;tax refund'
+	exits 0 uprobe -cabx -o out -k retval ./gcc-O2 twice retval:s64 -- ./gcc-O2
+	same "$(cut -f 1,5,6 out | sort | xargs)" '1 twice 42 1 twice ?'
+}
+
+@test "added copies count in one event, and are found again" {
+	exits 0 uprobe -eax ./gcc-O2 tax amount
+	same "$(uprobe -eax ./gcc-O2 tax amount)" "$output"
+	./gcc-O2
+	same "$(sed -n 's/.* tax_1: .* amount=//p' "$TRACING/trace" | xargs)" '1000 1065 500 1000'
+	same "$(uprobe -Cax ./gcc-O2 tax)" -:uprobes/tax_1
+}
+
+@test "C++, Rust, Go and libc" {
+	same "$(values -Dx ./cafe cafe::Till::add this.total item:stdstring price -- ./cafe)" 'total=40 item="tea" price=2'
+	for program in rust rust-debug; do
+		same "$(values -x ./$program charge bill.id bill.tip name retries -- ./$program)" 'id=7 tip=-3 name="ann" retries=-2'
+	done
+	same "$(values -x ./go main.charge b.id b.tip name retries -- ./go)" 'id=7 tip=-3 name="ann" retries=-2'
+	same "$(uprobe -cax ./go main.tax -- ./go 2>/dev/null)" $'1\tmain.tax'
+	same "$(values -x libc fopen params -- sed -n 1p /etc/passwd | tail -1)" 'filename="/etc/passwd" mode="r"'
+}
