@@ -111,7 +111,7 @@ struct arch {
 			       address_visitor *visit, void *context);
 
 	/* Applies one instruction and gives its length, or 0 where prologue_follow() must stop. */
-	unsigned (*follow_move)(struct prologue *prologue, const struct span *code);
+	unsigned (*follow_move)(struct prologue *prologue, struct span code);
 };
 
 /* Never NULL: nothing is filled in for a machine that Linux has no uprobes for. */

@@ -1,96 +1,75 @@
 #include "arch/prologue.h"
 
-void prologue_start(struct prologue *prologue, const struct elf *elf, uint64_t address)
+enum { ACCESSES_PER_STEP = 8, PROLOGUE_MAX_BYTES = 1024 };
+
+void prologue_follow(struct prologue *prologue, const struct elf *elf, uint64_t address)
 {
-	const uint8_t *numbers = arch_of(elf)->walk.numbers;
+	const struct arch *arch = arch_of(elf);
+	unsigned length;
 
-	*prologue = (struct prologue){
-		.elf = elf, .address = address, .sp = numbers[WALK_SP], .fp = numbers[WALK_FP]
-	};
-	for (unsigned i = 0; i < PROLOGUE_REGISTERS; i++)
-		prologue->first[i] = prologue->now[i] = (struct datum){ 0, (uint8_t)i, 8 };
-}
-
-void prologue_follow(struct prologue *prologue, uint64_t end)
-{
-	const struct arch *arch = arch_of(prologue->elf);
-
-	while (arch->follow_move && prologue->address != end &&
-	       prologue->steps++ < PROLOGUE_MAX_STEPS) {
-		struct span code = elf_bytes_at(prologue->elf, prologue->address);
-		unsigned length = arch->follow_move(prologue, &code);
-
-		if (!length)
-			break;
+	*prologue = (struct prologue){ elf, address, .sp = arch->walk.numbers[WALK_SP],
+				       .fp = arch->walk.numbers[WALK_FP] };
+	prologue->frame = prologue->sp;
+	while (arch->follow_move && prologue->count < PROLOGUE_MAX_ACCESSES - ACCESSES_PER_STEP &&
+	       prologue->address - address < PROLOGUE_MAX_BYTES &&
+	       (length = arch->follow_move(prologue, elf_bytes_at(elf, prologue->address))))
 		prologue->address += length;
-	}
 }
 
-void prologue_set(struct prologue *prologue, unsigned number, struct datum value, unsigned size)
+/* Looks at the accesses from number `index` on, in steps of 1 or -1. Backwards it skips reads. */
+static int64_t search(struct prologue *prologue, int64_t slot, int size, unsigned index, int step)
 {
-	if (value.size > size)
-		value.size = (uint8_t)size;
-	prologue->now[number] = value;
-	if (number == prologue->sp ? !prologue->has_begun : !(prologue->written >> number & 1))
-		prologue->first[number] = value;
-	prologue->written |= 1U << number;
-	prologue->has_begun |= number != prologue->sp && number != prologue->fp;
-}
+	for (; index < prologue->count; index += (unsigned)step) {
+		const struct slot_access *access = &prologue->accesses[index];
+		int64_t distance = slot - access->slot, skipped = distance >> 8;
 
-struct datum prologue_sum(const struct prologue *prologue, unsigned number, int32_t offset)
-{
-	struct datum sum = prologue->now[number];
-
-	sum.offset = (int32_t)((uint32_t)sum.offset + (uint32_t)offset);
-	return sum.source == prologue->sp || sum.source == prologue->fp ||
-			       sum.source == DATUM_ALIGNED
-		       ? sum
-		       : UNKNOWN_DATUM;
-}
-
-struct datum prologue_slot(const struct prologue *prologue, struct datum address, unsigned from)
-{
-	for (unsigned i = 0; i < prologue->access_count; i++) {
-		const struct slot_access *access = &prologue->accesses[i];
-		int64_t skipped = (int64_t)address.offset - access->address.offset;
-		struct datum value = access->value;
-
-		if (address.source != access->address.source || address.source == DATUM_UNKNOWN ||
-		    skipped >= access->address.size || skipped <= -address.size)
+		if ((uint8_t)distance || skipped >= access->size || skipped <= -size ||
+		    (step < 0 && access->value == DATUM_READ))
 			continue;
-		if (i < from)
-			break;
-		if (value.source >= DATUM_FLOAT)
-			return value;
-		if (skipped < 0 || skipped + address.size > value.size ||
-		    value.source == prologue->sp)
-			return UNKNOWN_DATUM;
-		value.offset = (int32_t)(value.offset + skipped);
-		value.size = address.size;
-		return value;
+		prologue->accessed_at = access->address;
+		if ((uint8_t)access->value >= DATUM_FLOAT)
+			return access->value;
+		return skipped < 0 || skipped + size > access->size ? DATUM_UNKNOWN
+								    : access->value + distance;
 	}
-	return (struct datum){ .source = DATUM_UNSEEN };
+	return DATUM_UNSEEN;
 }
 
-void prologue_store(struct prologue *prologue, struct datum address, unsigned size,
-		    struct datum value)
+int64_t prologue_first(struct prologue *prologue, int64_t slot, int size)
 {
-	address.size = (uint8_t)size;
-	if (value.size > size)
-		value.size = (uint8_t)size;
-	prologue->accesses[prologue->access_count++] = (struct slot_access){ address, value };
+	return (uint8_t)slot == DATUM_UNKNOWN ? DATUM_UNKNOWN : search(prologue, slot, size, 0, 1);
 }
 
-/* Slots are not written twice before the parameters are in place, so the first value will do. */
-struct datum prologue_load(struct prologue *prologue, struct datum address, unsigned size)
+void prologue_put(struct prologue *prologue, int64_t slot, int size, int64_t value)
 {
-	struct datum value;
+	unsigned number = (uint8_t)slot ^ IN_REGISTER;
 
-	address.size = (uint8_t)size;
-	value = prologue_slot(prologue, address, 0);
-	prologue_store(prologue, address, size, (struct datum){ .source = DATUM_READ });
-	if (value.source < DATUM_UNSEEN)
+	prologue->accesses[prologue->count++] =
+		(struct slot_access){ slot, value, prologue->address, size };
+	if (number == prologue->sp && (!prologue->has_begun || value == DATUM_ALIGNED))
+		prologue->frame = value;
+	else if (number < PROLOGUE_REGISTERS && number != prologue->fp)
+		prologue->has_begun = true;
+}
+
+int64_t prologue_get(struct prologue *prologue, int64_t slot, int size)
+{
+	int64_t value = search(prologue, slot, size, prologue->count - 1, -1);
+
+	if (slot & IN_REGISTER)
+		return value == DATUM_UNSEEN ? slot - IN_REGISTER : value;
+	prologue_put(prologue, slot, size, DATUM_READ);
+	if (value != DATUM_UNSEEN && (uint8_t)slot != DATUM_UNKNOWN)
 		return value;
-	address.source = address.source == prologue->sp ? DATUM_STACK : DATUM_UNKNOWN;
-	return address;
+	return (uint8_t)slot == prologue->sp ? slot - prologue->sp + DATUM_STACK : DATUM_UNKNOWN;
+}
+
+int64_t prologue_sum(struct prologue *prologue, int64_t register_slot, int64_t offset)
+{
+	int64_t value = prologue_get(prologue, register_slot, 1);
+	unsigned source = (uint8_t)value;
+
+	return source == prologue->sp || source == prologue->fp || source == DATUM_ALIGNED
+		       ? value + offset * BYTE
+		       : DATUM_UNKNOWN;
 }

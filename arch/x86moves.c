@@ -1,161 +1,114 @@
 #include "arch/prologue.h"
 #include "arch/x86decode.h"
 
-enum { GROUP_ADD = 0, GROUP_AND = 4, GROUP_SUB = 5, GROUP_CMP = 7 }; /* in ModRM's register field */
-enum { PUSH = 0x50, AND_AL = 0x24, LEA = 0x8d, MOVE_CONSTANT = 0xb0, MOVSXD = 0x63, CALL = 0xe8 };
+enum arithmetic { ADD, OR, AND = 4, SUB, CMP = 7 };
+enum { PUSH = 0x50, MOVSXD = 0x63, MOVE_CONSTANT = 0xb0, DWARF_ORDER = 0x54673120 };
 
-/* Opcodes of the first map. In all but the last the lowest bit is clear for bytes. */
-#define STORES "\x88\x89"
-#define LOADS "\x8a\x8b\x63"
-#define GROUPS "\x80\x81\x83"
-#define OVERWRITING "\xc6\xc7\xc0\xc1\xd1"
-#define HARMLESS "\x84\x85\x90"
+/*
+ * Opcodes, of the second map from SECOND_MAP on, and what each does. s: stores its register.
+ * l: loads it. a: takes an address. g: arithmetic with a constant. o: overwrites its operand.
+ * f: the same, with a float. c: a call. -: nothing that matters.
+ */
+enum { SECOND_MAP = 18 };
+static const char opcodes[] =
+	"\x88\x89\x8a\x8b\x63\x8d\x80\x81\x83\xc6\xc7\xc0\xc1\xd1\x84\x85\x90\xe8"
+	"\xb6\xb7\xbe\xbf\x11\x13\x29\x7e\x7f\xd6\x10\x28\x57\x6e\x6f\xef\x1e\x1f";
+static const char actions[] = "sslllagggooooo---c"
+			      "llllffffff--------";
 
-/* And of the second. */
-#define EXTENDING "\xb6\xb7\xbe\xbf"
-#define FLOAT_STORES "\x11\x13\x29\x7e\x7f\xd6"
-#define FLOAT_OR_NOP "\x10\x28\x57\x6e\x6f\xef\x1e\x1f"
-
-struct x86_move {
-	struct prologue *prologue;
-	struct x86_instruction instruction;
-	struct datum address;
-	unsigned size;
-	bool is_64_bit;
-};
-
-/* DWARF's number. Without a REX prefix, the bytes 4 to 7 are the second ones of 0 to 3. */
-static unsigned number_of(const struct x86_move *move, unsigned number, unsigned size)
+/* Without a REX prefix, the bytes 4 to 7 are the second ones of 0 to 3. */
+static int64_t slot_of(const struct prologue *prologue, unsigned number, bool is_old_byte)
 {
-	if (size == 1 && !move->instruction.rex)
-		number &= 3;
-	return move->is_64_bit && number < 8 ? 0x54673120 >> 4 * number & 7 : number;
-}
+	unsigned slot = IN_REGISTER;
 
-static struct datum get(const struct x86_move *move, unsigned number)
-{
-	return move->size == 1 && !move->instruction.rex && number > 3
-		       ? UNKNOWN_DATUM
-		       : move->prologue->now[number_of(move, number, move->size)];
-}
-
-static void set(const struct x86_move *move, unsigned number, struct datum value, unsigned size)
-{
-	unsigned own = number_of(move, number, size);
-
-	prologue_set(move->prologue, own, own == number_of(move, number, 0) ? value : UNKNOWN_DATUM,
-		     move->size);
-}
-
-static struct datum get_operand(const struct x86_move *move)
-{
-	return move->instruction.is_memory
-		       ? prologue_load(move->prologue, move->address, move->size)
-		       : get(move, move->instruction.base);
-}
-
-static void set_operand(const struct x86_move *move, struct datum value)
-{
-	if (move->instruction.is_memory)
-		prologue_store(move->prologue, move->address, move->size, value);
-	else
-		set(move, move->instruction.base, value, move->size);
-}
-
-static void follow_group(const struct x86_move *move, unsigned operation)
-{
-	int32_t constant = move->instruction.immediate;
-	struct datum value = get_operand(move);
-	bool is_stack = !move->instruction.is_memory && move->instruction.base == X86_SP;
-
-	if (operation == GROUP_CMP)
-		return;
-	if (is_stack && (operation == GROUP_ADD || operation == GROUP_SUB))
-		value.offset = (int32_t)((int64_t)value.offset +
-					 (operation ? -(int64_t)constant : constant));
-	else if (is_stack && operation == GROUP_AND)
-		value = (struct datum){ 0, DATUM_ALIGNED, 8 };
-	else if (operation != GROUP_AND || constant != 1 || move->size != 1) /* as for a bool */
-		value = UNKNOWN_DATUM;
-	set_operand(move, value);
-}
-
-static bool follow_second_map(struct x86_move *move, uint8_t first_byte)
-{
-	const struct x86_instruction *instruction = &move->instruction;
-	unsigned opcode = instruction->opcode - X86_MAP_0F;
-
-	if (x86_is_among(opcode, EXTENDING)) {
-		move->size = 1 + opcode % 2;
-		set(move, instruction->reg, get_operand(move), 0);
-	} else if (x86_is_among(opcode, FLOAT_STORES) && instruction->is_memory) {
-		if (instruction->prefixes & X86_REPEAT_PREFIX && opcode == 0x7e)
-			return true; /* a load after all */
-		if (opcode == 0x11 && instruction->prefixes & X86_REPEAT_PREFIX)
-			move->size = first_byte == 0xf3 ? 4 : 8;
-		else
-			move->size = opcode == 0x7e ? 4 : opcode == 0xd6 || opcode == 0x13 ? 8 : 16;
-		set_operand(move, (struct datum){ .source = DATUM_FLOAT });
-	} else {
-		return x86_is_among(opcode, FLOAT_OR_NOP);
+	if (is_old_byte && number > 3) {
+		number -= 4;
+		slot += BYTE;
 	}
-	return true;
+	return slot +
+	       (prologue->sp != X86_SP && number < 8 ? DWARF_ORDER >> 4 * number & 7 : number);
 }
 
-unsigned x86_follow_move(struct prologue *prologue, const struct span *code)
+/* Gives what is not in the table the shape of something that is. */
+static char action_of(struct x86_instruction *instruction)
 {
-	struct x86_move move = { prologue, .address = UNKNOWN_DATUM,
-				 .is_64_bit = prologue->elf->machine == EM_X86_64 };
-	struct x86_instruction *instruction = &move.instruction;
-	unsigned opcode;
+	unsigned opcode = instruction->opcode, map = opcode >> 8;
+	const char *found =
+		memchr(opcodes + map * SECOND_MAP, (uint8_t)opcode, map > 1 ? 0 : SECOND_MAP);
 
-	x86_decode(instruction, *code, move.is_64_bit);
-	opcode = instruction->opcode;
-	move.size = instruction->rex & X86_REX_W              ? 8
-		    : instruction->prefixes & X86_SIZE_PREFIX ? 2
-							      : 4;
-	if (opcode % 2 == 0)
-		move.size = 1;
-	if (instruction->base != X86_NO_REGISTER && instruction->index == X86_NO_REGISTER)
-		move.address = prologue_sum(prologue, number_of(&move, instruction->base, 0),
-					    instruction->displacement);
-
-	if (instruction->encoding || !code->size) {
-		return 0;
-	} else if (opcode >= X86_MAP_0F) {
-		return follow_second_map(&move, code->bytes[0]) ? instruction->length : 0;
-	} else if (opcode >> 3 == PUSH >> 3) { /* it saves a register, or only makes room */
-		prologue_set(prologue, prologue->sp,
-			     prologue_sum(prologue, prologue->sp, move.is_64_bit ? -8 : -4), 8);
-	} else if (x86_is_among(opcode, STORES)) {
-		set_operand(&move, get(&move, instruction->reg));
-	} else if (x86_is_among(opcode, LOADS) && instruction->reg != X86_NO_REGISTER) {
-		if (opcode == MOVSXD)
-			move.size = 4;
-		set(&move, instruction->reg, get_operand(&move), move.size);
-	} else if (opcode == LEA) {
-		set(&move, instruction->reg, move.address, 0);
-	} else if (x86_is_among(opcode, GROUPS)) {
-		follow_group(&move, instruction->reg & 7);
-	} else if (opcode == AND_AL) {
+	if (opcode >> 3 == PUSH >> 3)
+		return 'p';
+	if (opcode >> 4 == MOVE_CONSTANT >> 4) {
+		instruction->base = (uint8_t)((opcode & 7) | (instruction->rex & X86_REX_B) << 3);
+		instruction->opcode >>= 3; /* whose lowest bit then tells bytes apart */
+		return 'o';
+	}
+	if (opcode >= 0x40 || (opcode & 6) == 6)
+		return found ? actions[found - opcodes] : 0;
+	if (opcode & 4) {
 		instruction->base = X86_AX;
-		follow_group(&move, GROUP_AND);
-	} else if (opcode >> 4 == MOVE_CONSTANT >> 4) {
-		move.size = opcode & 8 ? 4 : 1;
-		set(&move, (opcode & 7) | (instruction->rex & X86_REX_B) << 3, UNKNOWN_DATUM,
-		    move.size);
-	} else if (opcode < 0x40 && !(opcode & 4)) { /* arithmetic, in either direction */
-		get_operand(&move);
-		if (opcode >> 3 == GROUP_CMP)
-			return instruction->length;
-		if (opcode & 2)
-			set(&move, instruction->reg, UNKNOWN_DATUM, move.size);
-		else
-			set_operand(&move, UNKNOWN_DATUM);
-	} else if (x86_is_among(opcode, OVERWRITING)) {
-		set_operand(&move, UNKNOWN_DATUM);
-	} else if (!x86_is_among(opcode, HARMLESS)) {
-		return 0;
+		instruction->reg = (uint8_t)(opcode >> 3);
+		return 'g';
 	}
-	return instruction->length;
+	return opcode >> 3 == CMP ? '-' : opcode & 2 ? 'r' : 'o';
+}
+
+unsigned x86_follow_move(struct prologue *prologue, struct span code)
+{
+	struct x86_instruction instruction;
+	bool is_64_bit = prologue->sp != X86_SP;
+
+	x86_decode(&instruction, code, is_64_bit);
+
+	char action = action_of(&instruction);
+	int size = instruction.rex & X86_REX_W ? 8 : instruction.prefixes & X86_SIZE_PREFIX ? 2 : 4;
+
+	if (action == 'f' || instruction.opcode == MOVSXD)
+		size = 4;
+	else if (instruction.opcode % 2 == 0)
+		size = 1;
+	else if (instruction.opcode > X86_MAP_0F)
+		size = 2;
+
+	bool is_old_byte = size == 1 && !instruction.rex;
+	int64_t own =
+		slot_of(prologue, instruction.reg, is_old_byte && instruction.opcode < X86_MAP_0F);
+	int64_t to = slot_of(prologue, instruction.base, is_old_byte && !instruction.is_memory);
+	int64_t sp = IN_REGISTER + prologue->sp, value = DATUM_UNKNOWN;
+	unsigned operation = instruction.reg & 7;
+
+	if (instruction.is_memory)
+		to = instruction.base != X86_NO_REGISTER && instruction.index == X86_NO_REGISTER
+			     ? prologue_sum(prologue, to, instruction.displacement)
+			     : DATUM_UNKNOWN;
+	if (instruction.encoding || !action || (action == 'c' && is_64_bit))
+		return 0;
+	if (action == 's') {
+		value = prologue_get(prologue, own, size);
+	} else if (action == 'l' || action == 'a' || action == 'r') {
+		value = action == 'a' ? to : prologue_get(prologue, to, size);
+		if (action == 'r')
+			value = DATUM_UNKNOWN;
+		to = own;
+	} else if (action == 'p') { /* it saves a register, or only makes room */
+		size = is_64_bit ? 8 : 4;
+		value = prologue_sum(prologue, to = sp, -size);
+	} else if (action == 'f') {
+		value = DATUM_FLOAT;
+	} else if (action == 'c') { /* i386 learns its own address so, perhaps with a pop */
+		for (unsigned number = X86_AX; number <= X86_DX; number++)
+			prologue_put(prologue, IN_REGISTER + number, 4, DATUM_UNKNOWN);
+		return instruction.length + !instruction.immediate;
+	} else if (action == '-' ||
+		   (action == 'g' && (operation == CMP || (operation == AND && size == 1 &&
+							   instruction.immediate == 1)))) {
+		return instruction.length; /* the last changes no bool */
+	} else if (action == 'g' && to == sp) {
+		value = operation == AND ? DATUM_ALIGNED
+					 : prologue_sum(prologue, sp,
+							(operation == SUB ? -1LL : 1LL) *
+								instruction.immediate);
+	}
+	prologue_put(prologue, to, size, value);
+	return instruction.length;
 }

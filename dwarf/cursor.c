@@ -1,22 +1,56 @@
 #include "dwarf/cursor.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #include "support/prefix.h"
-#include "support/report.h"
+#include "support/search.h"
 
-/* Work is counted in reads. Real files take under 10 for each of their bytes. */
-enum { LEAST_WORK = 1 << 23, WORK_PER_FILE_BYTE = 128, WORK_PER_ITEM = 64 };
-enum { MAX_EXPANSION = 128, MAX_STRING = 1 << 20, READ_AHEAD = 1 << 14 };
+/* Work is counted in reads. Real files take under a tenth of either. */
+enum { WORK_PER_FILE_BYTE = 64, MEMORY_PER_FILE_BYTE = 128, LEAST_FILE_SIZE = 1 << 18 };
+enum { MAX_EXPANSION = 128, MAX_STRING = 1 << 18, READ_AHEAD = 1 << 14 };
 
+static const char damaged[] = "its DWARF is damaged, or beyond a limit";
 static const char section_names[] =
 	"info types abbrev str line_str line aranges ranges loc str_offsets addr rnglists loclists";
+
+struct debug_block {
+	struct debug_block *older;
+	uint64_t words[];
+};
+
+struct dwarf *dwarf_open(const struct elf *program, const struct elf *debug,
+			 const struct elf *common)
+{
+	struct dwarf *dwarf = allocate(1, sizeof(*dwarf));
+
+	dwarf->program = program;
+	dwarf->debug = debug;
+	dwarf->common = common;
+	dwarf->arch = arch_of(program);
+	dwarf->no_unit.dwarf = dwarf;
+	go_table_open(&dwarf->go, program);
+	return dwarf;
+}
+
+void dwarf_close(struct dwarf *dwarf)
+{
+	if (!dwarf)
+		return;
+	for (unsigned i = 0; i < DEBUG_SECTIONS; i++)
+		unpack_free(&dwarf->sections[i].data);
+	for (struct debug_block *block; (block = dwarf->blocks); free(block))
+		dwarf->blocks = block->older;
+	free(dwarf->by_number.slots);
+	pool_free(&dwarf->pool);
+	free(dwarf);
+}
 
 void dwarf_begin(struct dwarf *dwarf)
 {
 	if (!dwarf->damage)
 		dwarf->allowance =
-			LEAST_WORK + WORK_PER_FILE_BYTE * (int64_t)dwarf->debug->file.size;
+			WORK_PER_FILE_BYTE * ((int64_t)dwarf->debug->file.size + LEAST_FILE_SIZE);
 }
 
 const char *dwarf_end(struct dwarf *dwarf)
@@ -32,13 +66,13 @@ static void give_up(struct dwarf *dwarf, const char *cause)
 {
 	if (!cause || dwarf->damage)
 		return;
-	dwarf->damage = pool_take(&dwarf->pool, format_text("cannot read the DWARF: %s", cause));
+	dwarf->damage = cause;
 	dwarf->allowance = 0;
 }
 
 void dwarf_damaged(struct dwarf *dwarf)
 {
-	give_up(dwarf, "it is damaged");
+	give_up(dwarf, damaged);
 }
 
 void dwarf_refuse(struct dwarf *dwarf, int error, const char *cause)
@@ -49,10 +83,45 @@ void dwarf_refuse(struct dwarf *dwarf, int error, const char *cause)
 	dwarf->error = error;
 }
 
-void *dwarf_grow(struct dwarf *dwarf, void *items, size_t count, size_t size)
+void *dwarf_allocate(struct dwarf *dwarf, size_t size)
 {
-	dwarf->allowance -= WORK_PER_ITEM;
-	return grow(items, count, size);
+	struct debug_block *block = allocate(1, sizeof(*block) + size);
+
+	dwarf->memory += size;
+	if (dwarf->memory / MEMORY_PER_FILE_BYTE > dwarf->debug->file.size + LEAST_FILE_SIZE)
+		dwarf_damaged(dwarf);
+	block->older = dwarf->blocks;
+	dwarf->blocks = block;
+	return block->words;
+}
+
+void *list_add(struct dwarf *dwarf, struct debug_list *list, size_t size)
+{
+	size_t used = list->count * size;
+
+	if (!(list->count & (list->count - 1))) {
+		void *items = dwarf_allocate(dwarf, used ? 2 * used : size);
+
+		list->items = used ? memcpy(items, list->items, used) : items;
+	}
+	list->count++;
+	return (char *)list->items + used;
+}
+
+static int by_keys(const void *left, const void *right)
+{
+	const uint64_t *a = left, *b = right;
+	unsigned i = 0;
+
+	while (i < 2 && a[i] == b[i])
+		i++;
+	return compare_numbers(a[i], b[i]);
+}
+
+void list_sort(struct debug_list *list, size_t size)
+{
+	if (list->count)
+		qsort(list->items, list->count, size, by_keys);
 }
 
 static bool find_section(const struct elf *elf, unsigned number, struct elf_section *section)
@@ -102,25 +171,21 @@ static const char *open_section(struct unpacking *data, const struct elf *elf, u
 		return NULL;
 	}
 	if (format - UNPACK_ZLIB > 1 || size / MAX_EXPANSION > elf->file.size)
-		return "unknown compression, or too much";
+		return damaged;
 	return unpack_start(data, format, span_from(section.contents, header_size), size);
 }
 
 uint64_t dwarf_position(unsigned section, uint64_t offset)
 {
 	/* No section has the number 0, so reading there is damage. */
-	return offset >> POSITION_OFFSET_BITS ? 1
-					      : (uint64_t)section << POSITION_OFFSET_BITS | offset;
-}
-
-static uint64_t offset_of(uint64_t position)
-{
-	return position << (64 - POSITION_OFFSET_BITS) >> (64 - POSITION_OFFSET_BITS);
+	return offset >> POSITION_SECTION_SHIFT
+		       ? 1
+		       : (uint64_t)section << POSITION_SECTION_SHIFT | offset;
 }
 
 struct debug_section *dwarf_section(struct dwarf *dwarf, uint64_t position)
 {
-	unsigned number = (position >> POSITION_OFFSET_BITS) % DEBUG_SECTIONS;
+	unsigned number = (position >> POSITION_SECTION_SHIFT) % DEBUG_SECTIONS;
 	struct debug_section *section = &dwarf->sections[number];
 
 	if (!section->is_open)
@@ -133,17 +198,18 @@ struct debug_section *dwarf_section(struct dwarf *dwarf, uint64_t position)
 
 bool dwarf_has_byte(struct dwarf *dwarf, uint64_t position)
 {
-	return offset_of(position) < dwarf_section(dwarf, position)->data.size && !dwarf->damage;
+	return (uint32_t)position < dwarf_section(dwarf, position)->data.size && !dwarf->damage;
 }
 
-/* The section of these bytes, unpacked beyond them; or NULL. */
-static const struct span *reach(struct dwarf *dwarf, uint64_t position, unsigned length)
+/* The section of these bytes, unpacked up to `ahead` more; or NULL. */
+static const struct span *reach(struct dwarf *dwarf, uint64_t position, unsigned length,
+				unsigned ahead)
 {
 	struct unpacking *data = &dwarf_section(dwarf, position)->data;
-	uint64_t end = offset_of(position) + length;
+	uint64_t end = (uint64_t)(uint32_t)position + length;
 
-	if (end > data->plain.size && end <= data->size && !dwarf->damage)
-		give_up(dwarf, unpack_until(data, end + READ_AHEAD));
+	if (end + ahead > data->plain.size && data->plain.size < data->size)
+		give_up(dwarf, unpack_until(data, end + ahead + READ_AHEAD));
 	if (--dwarf->allowance > 0 && end <= data->plain.size)
 		return &data->plain;
 	dwarf_damaged(dwarf);
@@ -152,26 +218,17 @@ static const struct span *reach(struct dwarf *dwarf, uint64_t position, unsigned
 
 static uint64_t read_fixed(struct debug_cursor *cursor, unsigned width)
 {
-	const struct span *bytes = reach(cursor->unit->dwarf, cursor->at, width);
+	const struct span *bytes = reach(cursor->unit->dwarf, cursor->at, width, 0);
 
 	cursor->at += width;
-	return bytes ? span_uint(*bytes, offset_of(cursor->at - width), width) : 0;
+	return bytes ? span_uint(*bytes, (uint32_t)(cursor->at - width), width) : 0;
 }
 
 const char *dwarf_string(struct dwarf *dwarf, uint64_t position)
 {
-	const struct span *bytes;
+	const struct span *bytes = position ? reach(dwarf, position, 1, MAX_STRING) : NULL;
 
-	for (unsigned length = 1; position && (bytes = reach(dwarf, position, length));) {
-		const char *text = span_short_string(*bytes, offset_of(position), MAX_STRING);
-
-		if (text)
-			return text;
-		length = (unsigned)(bytes->size - offset_of(position)) + 1;
-		if (length > MAX_STRING)
-			dwarf_damaged(dwarf);
-	}
-	return position ? "" : NULL;
+	return bytes ? span_short_string(*bytes, (uint32_t)position, MAX_STRING) : NULL;
 }
 
 uint64_t cursor_byte(struct debug_cursor *cursor)
@@ -198,7 +255,7 @@ uint64_t cursor_leb(struct debug_cursor *cursor)
 
 uint64_t cursor_skip(struct debug_cursor *cursor, uint64_t length)
 {
-	if (length >> POSITION_OFFSET_BITS)
+	if (length >> POSITION_SECTION_SHIFT)
 		dwarf_damaged(cursor->unit->dwarf);
 	cursor->at += length;
 	return cursor->at - length;
@@ -235,10 +292,12 @@ uint64_t cursor_table_end(struct debug_cursor *cursor)
 		cursor->unit->offset_size = 8;
 		length = read_fixed(cursor, 8);
 	}
-	if (length >> POSITION_OFFSET_BITS ||
-	    !dwarf_has_byte(cursor->unit->dwarf, cursor->at + length - 1))
+	uint64_t end = cursor->at + length;
+
+	if ((length | (end ^ cursor->at)) >> POSITION_SECTION_SHIFT ||
+	    !dwarf_has_byte(cursor->unit->dwarf, end - 1))
 		dwarf_damaged(cursor->unit->dwarf);
-	return cursor->at + length;
+	return end;
 }
 
 uint64_t unit_indexed(struct unit *unit, unsigned section, uint64_t index)
@@ -248,7 +307,7 @@ uint64_t unit_indexed(struct unit *unit, unsigned section, uint64_t index)
 	struct debug_cursor cursor = { unit, dwarf_position(section, base + index * width) };
 
 	/* The top entry may use a base before it gives it, and so is read twice. */
-	if (!unit->has_bases)
+	if (!unit->is_open)
 		return 0;
 	return read_fixed(&cursor, width) + (section >= DEBUG_RNGLISTS ? base : 0);
 }

@@ -33,36 +33,37 @@ enum debug_section_number {
 	DEBUG_SECTIONS = 32,
 };
 
-enum { POSITION_OFFSET_BITS = 48 };
+/* The low half of a position is the offset. That of a block has its length in its highest bits. */
+enum { POSITION_SECTION_SHIFT = 32, POSITION_LENGTH_SHIFT = 40 };
+
+/* Starts zeroed, and grows by list_add(). */
+struct debug_list {
+	void *items;
+	size_t count;
+};
 
 /* What some addresses belong to. */
 struct cover {
-	uint64_t low, high, owner;
-};
-
-struct covers {
-	struct cover *items;
-	size_t count;
+	uint64_t low, owner, high;
 };
 
 struct unit {
 	struct dwarf *dwarf;
 	uint8_t version, address_size, offset_size;
 	uint8_t file; /* 0 or DEBUG_COMMON */
-	bool has_bases, is_open, is_indexed;
+	bool is_open, is_indexed;
 	uint64_t start, top, end; /* positions */
 	struct abbreviations *abbreviations;
-	struct covers functions;
-	struct source_file *files;
-	size_t file_count, directory_count;
+	struct debug_list functions;
+	struct debug_list files[2]; /* its directories, and its source files */
 	uint64_t base_address;
 	uint64_t bases[4]; /* from DEBUG_STR_OFFSETS on */
 };
 
 struct debug_section {
 	struct unpacking data;
-	struct unit **units; /* those whose headers are read so far */
-	size_t unit_count;
+	struct debug_list units; /* pointers to those whose headers are read so far */
+	uint64_t next_unit;      /* an offset */
 	bool is_open;
 };
 
@@ -70,12 +71,15 @@ struct dwarf {
 	const char *damage, *refusal;
 	int64_t allowance; /* of work, for this question */
 	int error;
-	bool has_aranges, has_top_entries, has_frames, has_definitions;
+	uint8_t unit_source; /* how many of the two ways to find units have been tried */
+	bool has_definitions;
 	const struct elf *program, *debug, *common;
 	const struct arch *arch;
-	struct covers units, frames, definitions;
-	struct number_table abbreviations, signatures;
+	struct debug_list units, frames, definitions;
+	struct number_table by_number; /* abbreviations by position, and units by signature */
 	struct string_pool pool;
+	struct debug_block *blocks;
+	uint64_t memory;     /* in those */
 	struct unit no_unit; /* what an empty entry belongs to */
 	struct go_table go;
 	struct eh_frame frame;
@@ -94,8 +98,12 @@ const char *dwarf_end(struct dwarf *dwarf);
 void dwarf_damaged(struct dwarf *dwarf);
 void dwarf_refuse(struct dwarf *dwarf, int error, const char *cause);
 
-/* As grow(), but charged to the allowance. */
-void *dwarf_grow(struct dwarf *dwarf, void *items, size_t count, size_t size);
+/* These give zeroed memory that lasts until dwarf_close(). The second is a new last item. */
+void *dwarf_allocate(struct dwarf *dwarf, size_t size);
+void *list_add(struct dwarf *dwarf, struct debug_list *list, size_t size);
+
+/* By the three numbers that each item starts with. */
+void list_sort(struct debug_list *list, size_t size);
 
 uint64_t dwarf_position(unsigned section, uint64_t offset);
 struct debug_section *dwarf_section(struct dwarf *dwarf, uint64_t position);

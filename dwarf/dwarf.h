@@ -28,7 +28,7 @@ struct dwarf_site {
 	uint32_t view, line;  /* private */
 	bool is_inlined;
 	bool sees_locals; /* or else only parameters */
-	bool may_miss;    /* its line has more code that may be a duplicate, and gets no site */
+	bool may_miss;    /* the line or copy is in several parts, and a pass may skip this one */
 };
 
 /* In the function whose code holds `address`. Away from its entry, it sees locals. */
@@ -54,7 +54,10 @@ const char *dwarf_find_line(struct dwarf *dwarf, struct word file, uint64_t line
 const char *dwarf_declaration(struct dwarf *dwarf, const struct dwarf_site *site, const char **file,
 			      uint64_t *line);
 
-/* Visits the name of each parameter, in the source's order, and then of each local if asked. */
+/*
+ * Visits the name of each parameter, in the source's order, and then of each local if asked. A
+ * local that hides another repeats its name.
+ */
 const char *dwarf_each_variable(struct dwarf *dwarf, const struct dwarf_site *site,
 				bool with_locals, void (*visit)(const char *name, void *context),
 				void *context);

@@ -1,11 +1,11 @@
 #include "dwarf/entry.h"
 
-#include <stdlib.h>
-
+#include "support/prefix.h"
 #include "support/search.h"
 
 enum { FORM_INDIRECT = 0x16, FORM_PRESENT = 0x19, FORM_DATA16 = 0x1e, FORM_IMPLICIT = 0x21 };
 enum { FORM_SDATA = 0x0d, FORM_REF_ADDR = 0x10, FORM_GNU_REF_ALT = 0x1f20, FORM_AFTER_LAST = 0x2d };
+enum { BY_POSITION, BY_SIGNATURE };
 enum { UNIT_TYPE = 2, UNIT_SKELETON = 4, MAX_ATTRIBUTES = 128 };
 
 /*
@@ -68,7 +68,7 @@ struct attribute_rule {
 	uint8_t slot;
 };
 
-struct abbreviation {
+struct entry_shape {
 	uint32_t first_rule;
 	uint16_t tag;
 	uint8_t rule_count;
@@ -78,9 +78,7 @@ struct abbreviation {
 /* Decoded as far as needed. Units may share one. */
 struct abbreviations {
 	uint64_t start, next;
-	struct abbreviation *items;
-	struct attribute_rule *rules;
-	size_t count, rule_count;
+	struct debug_list shapes, rules;
 };
 
 /* Of the extensions only MIPS_linkage_name, Go's kind and a few of GNU's are wanted. */
@@ -95,24 +93,22 @@ static void add_abbreviation(struct unit *unit)
 {
 	struct abbreviations *table = unit->abbreviations;
 	struct debug_cursor cursor = { unit, table->next };
-	struct abbreviation *item;
+	struct entry_shape *item;
 
 	/* Every known producer numbers them in order. */
-	if (cursor_leb(&cursor) != table->count + 1)
+	if (cursor_leb(&cursor) != table->shapes.count + 1)
 		dwarf_damaged(unit->dwarf);
-	table->items = dwarf_grow(unit->dwarf, table->items, table->count, sizeof(*item));
-	item = &table->items[table->count++];
-	item->first_rule = (uint32_t)table->rule_count;
+	item = list_add(unit->dwarf, &table->shapes, sizeof(*item));
+	item->first_rule = (uint32_t)table->rules.count;
 	item->tag = (uint16_t)cursor_leb(&cursor);
 	item->has_children = cursor_byte(&cursor);
-	for (item->rule_count = 0;; item->rule_count++) {
+	for (;; item->rule_count++) {
 		uint64_t number = short_number(cursor_leb(&cursor)), form = cursor_leb(&cursor);
 		struct attribute_rule *rule;
 
 		if (!form)
 			break;
-		table->rules = grow(table->rules, table->rule_count, sizeof(*rule));
-		rule = &table->rules[table->rule_count++];
+		rule = list_add(unit->dwarf, &table->rules, sizeof(*rule));
 		*rule = (struct attribute_rule){ (uint32_t)(cursor.at - table->start),
 						 (uint16_t)form, ATTR_IGNORED };
 		for (unsigned i = 0; i < COUNT_OF(slots); i++)
@@ -130,7 +126,7 @@ static void read_header(struct unit *unit)
 {
 	struct dwarf *dwarf = unit->dwarf;
 	struct debug_cursor cursor = { unit, unit->start };
-	unsigned section = (unsigned)(unit->start >> POSITION_OFFSET_BITS);
+	unsigned section = (unsigned)(unit->start >> POSITION_SECTION_SHIFT);
 	uint64_t type = section == DEBUG_TYPES ? UNIT_TYPE : 0, table;
 
 	unit->file = section & DEBUG_COMMON;
@@ -146,42 +142,39 @@ static void read_header(struct unit *unit)
 	if (unit->version - 2U > 3 || (unit->address_size != 4 && unit->address_size != 8))
 		dwarf_damaged(dwarf);
 	if (type == UNIT_TYPE || type == UNIT_SKELETON)
-		number_table_set(&dwarf->signatures, cursor_read(&cursor, '8'), 0, unit);
+		number_table_set(&dwarf->by_number, cursor_read(&cursor, '8'), BY_SIGNATURE, unit);
 	if (type == UNIT_TYPE)
 		cursor_read(&cursor, 'o');
 	unit->top = cursor.at;
 
-	unit->abbreviations = number_table_get(&dwarf->abbreviations, table, 0);
+	unit->abbreviations = number_table_get(&dwarf->by_number, table, BY_POSITION);
 	if (unit->abbreviations)
 		return;
-	unit->abbreviations = allocate(1, sizeof(*unit->abbreviations));
+	unit->abbreviations = dwarf_allocate(dwarf, sizeof(*unit->abbreviations));
 	unit->abbreviations->start = unit->abbreviations->next = table;
-	number_table_set(&dwarf->abbreviations, table, 0, unit->abbreviations);
+	number_table_set(&dwarf->by_number, table, BY_POSITION, unit->abbreviations);
 }
 
 /* Reads the headers of a section's units, up to the one that holds `position`. */
-static struct debug_section *read_headers(struct dwarf *dwarf, uint64_t position)
+static struct debug_list *read_headers(struct dwarf *dwarf, uint64_t position)
 {
 	struct debug_section *section = dwarf_section(dwarf, position);
-	uint64_t next = section->unit_count
-				? section->units[section->unit_count - 1]->end
-				: position >> POSITION_OFFSET_BITS << POSITION_OFFSET_BITS;
+	uint64_t next;
 
-	while (next <= position && dwarf_has_byte(dwarf, next)) {
-		struct unit *unit = allocate(1, sizeof(*unit));
+	while ((next = position - (uint32_t)position + section->next_unit) <= position &&
+	       dwarf_has_byte(dwarf, next)) {
+		struct unit **unit = list_add(dwarf, &section->units, sizeof(void *));
 
-		section->units =
-			dwarf_grow(dwarf, section->units, section->unit_count, sizeof(void *));
-		section->units[section->unit_count++] = unit;
-		unit->dwarf = dwarf;
-		unit->start = next;
-		read_header(unit);
-		next = unit->end;
+		*unit = dwarf_allocate(dwarf, sizeof(**unit));
+		(*unit)->dwarf = dwarf;
+		(*unit)->start = next;
+		read_header(*unit);
+		section->next_unit = (uint32_t)(*unit)->end;
 	}
-	return section;
+	return &section->units;
 }
 
-static struct debug_section *read_all_headers(struct dwarf *dwarf, unsigned section)
+static struct debug_list *read_all_headers(struct dwarf *dwarf, unsigned section)
 {
 	return read_headers(dwarf, dwarf_position(section + 1, 0) - 1);
 }
@@ -193,15 +186,15 @@ static uint64_t unit_end(const void *units, size_t index)
 
 bool unit_next(struct dwarf *dwarf, unsigned section, size_t *index, struct debug_entry *top)
 {
-	struct debug_section *units = read_all_headers(dwarf, section);
+	const struct debug_list *units = read_all_headers(dwarf, section);
 
-	if (*index == units->unit_count)
+	if (*index == units->count)
 		return false;
-	entry_read(dwarf, units->units[(*index)++]->top, top);
+	entry_read_top(((struct unit **)units->items)[(*index)++], top);
 	return !dwarf->damage;
 }
 
-void attribute_read(struct debug_cursor *cursor, uint64_t form, struct attribute *attribute)
+char attribute_read(struct debug_cursor *cursor, uint64_t form, uint64_t *result)
 {
 	struct unit *unit = cursor->unit;
 	uint64_t value;
@@ -222,8 +215,9 @@ void attribute_read(struct debug_cursor *cursor, uint64_t form, struct attribute
 	if (class == '?') {
 		dwarf_damaged(unit->dwarf);
 	} else if (class == CLASS_BLOCK) {
-		attribute->length = form == FORM_DATA16 ? 16 : (uint32_t)value;
-		value = cursor_skip(cursor, attribute->length);
+		if (form == FORM_DATA16)
+			value = 16;
+		value = cursor_skip(cursor, value) | value << POSITION_LENGTH_SHIFT;
 	} else if (class == 'u') {
 		value += unit->start;
 	} else if (class <= 'Z') {
@@ -238,8 +232,8 @@ void attribute_read(struct debug_cursor *cursor, uint64_t form, struct attribute
 		else if (section != DEBUG_RNGLISTS && section != DEBUG_LOCLISTS)
 			value = dwarf_position(section | unit->file, value);
 	}
-	attribute->value = value;
-	attribute->class = class;
+	*result = value;
+	return class;
 }
 
 /* The entry that ends a list of children has the tag 0. */
@@ -252,61 +246,70 @@ static void read_next(struct debug_entry *entry)
 	entry->position = entry->next.at;
 	entry->tag = entry->has_children = false;
 	code = entry->position < unit->end ? cursor_leb(&entry->next) : 0;
-	while (table->count < code && !unit->dwarf->damage)
+	while (code && table->shapes.count < code && !unit->dwarf->damage)
 		add_abbreviation(unit);
 	if (!code || unit->dwarf->damage)
 		return;
 
-	struct abbreviation item = table->items[code - 1];
+	struct entry_shape item = ((struct entry_shape *)table->shapes.items)[code - 1];
 
-	memset(entry->at, 0, sizeof(entry->at));
+	memset(entry->classes, 0,
+	       offsetof(struct debug_entry, file_unit) - offsetof(struct debug_entry, classes));
 	entry->tag = item.tag;
 	entry->has_children = item.has_children;
 	for (unsigned i = 0; i < item.rule_count; i++) {
-		const struct attribute_rule *rule = &table->rules[item.first_rule + i];
+		const struct attribute_rule *rule =
+			(struct attribute_rule *)table->rules.items + item.first_rule + i;
 		struct debug_cursor constant = { unit, table->start + rule->offset };
 		bool is_implicit = rule->form == FORM_IMPLICIT;
 
-		attribute_read(is_implicit ? &constant : &entry->next,
-			       is_implicit ? FORM_SDATA : rule->form, &entry->at[rule->slot]);
+		entry->classes[rule->slot] = attribute_read(is_implicit ? &constant : &entry->next,
+							    is_implicit ? FORM_SDATA : rule->form,
+							    &entry->values[rule->slot]);
+	}
+}
+
+void entry_read_top(struct unit *unit, struct debug_entry *top)
+{
+	*top = (struct debug_entry){ .next.unit = unit };
+	/* It may use a base before it gives it, so the first time it is read twice. */
+	for (bool was_open = false; !was_open; unit->is_open = true) {
+		was_open = unit->is_open;
+		top->next.at = unit->top;
+		read_next(top);
+		memcpy(unit->bases, &top->values[ATTR_BASES], sizeof(unit->bases));
+		unit->base_address = top->values[ATTR_LOW];
 	}
 }
 
 void entry_read(struct dwarf *dwarf, uint64_t position, struct debug_entry *entry)
 {
-	struct debug_section *section = read_headers(dwarf, position);
-	size_t index = search_first(section->units, section->unit_count, position + 1, unit_end);
-	struct unit *unit;
+	const struct debug_list *units = read_headers(dwarf, position);
+	size_t index = search_first(units->items, units->count, position + 1, unit_end);
+	struct unit *unit =
+		index < units->count ? ((struct unit **)units->items)[index] : &dwarf->no_unit;
 
-	*entry = (struct debug_entry){ .next.unit = &dwarf->no_unit };
-	if (index == section->unit_count || dwarf->damage) {
-		if (position)
-			dwarf_damaged(dwarf);
+	if (position && index == units->count)
+		dwarf_damaged(dwarf);
+	if (!unit->is_open || position == unit->start)
+		entry_read_top(unit, entry);
+	if (position == unit->start)
 		return;
-	}
-	entry->next.unit = unit = section->units[index];
-	while (!unit->is_open) { /* twice, for the bases */
-		entry->next.at = unit->top;
-		read_next(entry);
-		for (unsigned i = 0; i < COUNT_OF(unit->bases); i++)
-			unit->bases[i] = entry->at[ATTR_BASES + i].value;
-		unit->is_open = unit->has_bases;
-		unit->has_bases = true;
-		unit->base_address = entry->at[ATTR_LOW].value;
-	}
-	entry->next.at = position == unit->start ? unit->top : position;
+	*entry = (struct debug_entry){ .next = { unit, position } };
 	read_next(entry);
 }
 
-void entry_follow(struct dwarf *dwarf, const struct attribute *reference, struct debug_entry *entry)
+void entry_follow(const struct debug_entry *entry, enum attribute_slot slot,
+		  struct debug_entry *target)
 {
-	uint64_t position = reference->value;
+	struct dwarf *dwarf = entry->next.unit->dwarf;
+	uint64_t position = entry->values[slot];
 
-	if (reference->class == CLASS_SIGNATURE) {
+	if (entry->classes[slot] == CLASS_SIGNATURE) {
 		read_all_headers(dwarf, DEBUG_INFO);
 		read_all_headers(dwarf, DEBUG_TYPES);
 
-		struct unit *unit = number_table_get(&dwarf->signatures, position, 0);
+		struct unit *unit = number_table_get(&dwarf->by_number, position, BY_SIGNATURE);
 
 		position = 1;
 		if (unit) { /* the type's offset ends the header */
@@ -315,7 +318,7 @@ void entry_follow(struct dwarf *dwarf, const struct attribute *reference, struct
 			position = unit->start + cursor_read(&cursor, 'o');
 		}
 	}
-	entry_read(dwarf, position, entry);
+	entry_read(dwarf, position, target);
 }
 
 bool entry_next(struct debug_entry *entry, bool enters)
@@ -324,7 +327,7 @@ bool entry_next(struct debug_entry *entry, bool enters)
 	unsigned deepest = entry->depth + (enters || !entry->depth);
 
 	do {
-		uint64_t sibling = entry->at[ATTR_SIBLING].value;
+		uint64_t sibling = entry->values[ATTR_SIBLING];
 
 		if (entry->has_children && entry->depth >= deepest && sibling > entry->next.at)
 			entry->next.at = sibling;
@@ -342,71 +345,39 @@ bool entry_next(struct debug_entry *entry, bool enters)
 
 uint64_t entry_inherit(struct debug_entry *entry)
 {
-	struct dwarf *dwarf = entry->next.unit->dwarf;
-	struct debug_entry origin;
-	const struct attribute *at = entry->at;
-	uint64_t abstract = entry->position, next;
+	struct debug_entry origin = *entry;
+	uint64_t abstract = entry->position;
 
-	for (unsigned count = 0; (next = at[ATTR_ORIGIN].value | at[ATTR_SPECIFICATION].value);
-	     at = origin.at) {
-		if (at[ATTR_ORIGIN].class)
-			abstract = next = at[ATTR_ORIGIN].value;
-		if (++count == MAX_CHAIN)
-			dwarf_damaged(dwarf);
-		entry_read(dwarf, next, &origin);
-		if (!entry->at[ATTR_FILE].class)
+	for (unsigned count = 0; origin.classes[ATTR_ORIGIN] | origin.classes[ATTR_SPECIFICATION];
+	     count++) {
+		if (count == MAX_CHAIN)
+			dwarf_damaged(entry->next.unit->dwarf);
+		if (origin.classes[ATTR_ORIGIN])
+			abstract = origin.values[ATTR_ORIGIN];
+		entry_follow(&origin,
+			     origin.classes[ATTR_ORIGIN] ? ATTR_ORIGIN : ATTR_SPECIFICATION,
+			     &origin);
+		if (!entry->classes[ATTR_FILE])
 			entry->file_unit = origin.next.unit;
-		for (unsigned i = 0; i < ATTR_ORIGIN; i++)
-			if (!entry->at[i].class)
-				entry->at[i] = origin.at[i];
+		for (unsigned i = 0; i < ATTR_ORIGIN; i++) {
+			if (entry->classes[i])
+				continue;
+			entry->classes[i] = origin.classes[i];
+			entry->values[i] = origin.values[i];
+		}
 	}
 	return abstract;
 }
 
-const char *entry_name(const struct debug_entry *entry)
+const char *entry_string(const struct debug_entry *entry, enum attribute_slot slot)
 {
-	return dwarf_string(entry->next.unit->dwarf, entry->at[ATTR_NAME].value);
+	return dwarf_string(entry->next.unit->dwarf, entry->values[slot]);
 }
 
-struct dwarf *dwarf_open(const struct elf *program, const struct elf *debug,
-			 const struct elf *common)
+const char *entry_symbol(const struct debug_entry *entry)
 {
-	struct dwarf *dwarf = allocate(1, sizeof(*dwarf));
+	const char *symbol = entry_string(entry, ATTR_LINKAGE_NAME);
 
-	dwarf->program = program;
-	dwarf->debug = debug;
-	dwarf->common = common;
-	dwarf->arch = arch_of(program);
-	dwarf->no_unit.dwarf = dwarf;
-	go_table_open(&dwarf->go, program);
-	return dwarf;
-}
-
-void dwarf_close(struct dwarf *dwarf)
-{
-	if (!dwarf)
-		return;
-	for (struct debug_section *section = dwarf->sections;
-	     section < dwarf->sections + DEBUG_SECTIONS; section++) {
-		while (section->unit_count) {
-			struct unit *unit = section->units[--section->unit_count];
-
-			free(unit->abbreviations->items);
-			free(unit->abbreviations->rules);
-			unit->abbreviations->items = NULL;
-			unit->abbreviations->rules = NULL;
-			free(unit->functions.items);
-			free(unit->files);
-			free(unit);
-		}
-		free(section->units);
-		unpack_free(&section->data);
-	}
-	number_table_free_items(&dwarf->abbreviations);
-	free(dwarf->signatures.slots);
-	free(dwarf->definitions.items);
-	free(dwarf->units.items);
-	free(dwarf->frames.items);
-	pool_free(&dwarf->pool);
-	free(dwarf);
+	/* glibc renames functions so for its own calls. */
+	return symbol && !has_prefix(symbol, "__GI_") ? symbol : entry_string(entry, ATTR_NAME);
 }

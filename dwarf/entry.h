@@ -9,21 +9,17 @@ enum { MAX_ENTRY_DEPTH = 1024, MAX_CHAIN = 64 };
 
 enum entry_tag {
 	TAG_ARRAY = 0x01,
-	TAG_CLASS = 0x02,
 	TAG_ENUMERATION = 0x04,
 	TAG_PARAMETER = 0x05,
 	TAG_BLOCK = 0x0b,
 	TAG_MEMBER = 0x0d,
 	TAG_POINTER = 0x0f,
-	TAG_REFERENCE = 0x10,
 	TAG_STRUCT = 0x13,
-	TAG_UNION = 0x17,
 	TAG_INHERITANCE = 0x1c,
 	TAG_INLINED = 0x1d,
 	TAG_BASE_TYPE = 0x24,
 	TAG_FUNCTION = 0x2e,
 	TAG_VARIABLE = 0x34,
-	TAG_RVALUE_REFERENCE = 0x42,
 };
 
 /* The attributes that are read. Those that never meet in one entry may share a slot. */
@@ -66,31 +62,30 @@ enum attribute_slot {
 /* What a value is. Strings and entries are given by their positions, and so is a block. */
 enum { CLASS_NUMBER = 'n', CLASS_ADDRESS = 'a', CLASS_BLOCK = 'b', CLASS_SIGNATURE = 'g' };
 
-struct attribute {
-	uint64_t value;
-	uint32_t length; /* of a block */
-	char class;      /* 0 if it is absent, and then so is the value */
-};
-
 struct debug_entry {
 	struct debug_cursor next;
 	uint64_t position;
-	struct unit *file_unit; /* whose table ATTR_FILE counts in */
-	unsigned tag, depth;    /* below the entry that a walk began at */
+	unsigned tag, depth; /* below the entry that a walk began at */
 	bool has_children;
-	bool is_folded; /* see function_at() */
-	struct attribute at[ATTR_IGNORED + 1];
+	bool is_folded;                 /* see function_at() */
+	char classes[ATTR_IGNORED + 1]; /* 0 for an absent attribute, and then so is its value */
+	uint64_t values[ATTR_IGNORED + 1];
+	struct unit *file_unit; /* whose table ATTR_FILE counts in */
 };
 
 /* Reads the top entry of each unit in a section. `*index` starts at 0. */
 bool unit_next(struct dwarf *dwarf, unsigned section, size_t *index, struct debug_entry *top);
 
-void attribute_read(struct debug_cursor *cursor, uint64_t form, struct attribute *attribute);
+/* Returns the class. */
+char attribute_read(struct debug_cursor *cursor, uint64_t form, uint64_t *result);
 
 /* A unit's start stands for its top entry. After damage, or for position 0, the entry is empty. */
 void entry_read(struct dwarf *dwarf, uint64_t position, struct debug_entry *entry);
-void entry_follow(struct dwarf *dwarf, const struct attribute *reference,
-		  struct debug_entry *entry);
+void entry_read_top(struct unit *unit, struct debug_entry *top);
+
+/* Reads the entry that an attribute refers to. The two may be the same struct. */
+void entry_follow(const struct debug_entry *entry, enum attribute_slot slot,
+		  struct debug_entry *target);
 
 /* Walks the entries below the one that was read; those below a later one only if it `enters`. */
 bool entry_next(struct debug_entry *entry, bool enters);
@@ -98,6 +93,8 @@ bool entry_next(struct debug_entry *entry, bool enters);
 /* Fills in what its origins say. Returns its last abstract origin, or else its own position. */
 uint64_t entry_inherit(struct debug_entry *entry);
 
-const char *entry_name(const struct debug_entry *entry);
+/* These give NULL if there is none. The second is the linkage name, or else the plain one. */
+const char *entry_string(const struct debug_entry *entry, enum attribute_slot slot);
+const char *entry_symbol(const struct debug_entry *entry);
 
 #endif

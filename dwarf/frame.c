@@ -5,178 +5,159 @@
 #include "arch/prologue.h"
 #include "dwarf/location.h"
 
-static const char not_stored[] = "not yet stored here, and its source is not seen";
+static const char not_stored[] = "not seen to be in its stack slot here";
 
 /* What the unwind table says of a function. */
 struct frame_shape {
-	uint64_t offset;  /* at the site, from register `base` to the frame's address */
-	uint64_t deepest; /* the most that it is anywhere, from the stack pointer */
+	int32_t offset;   /* at the site, from register `base` to the frame's address */
+	int32_t deepest;  /* the most that it is anywhere, from the stack pointer */
 	unsigned base;    /* EH_COMPUTED if it is not known */
 	bool has_pointer; /* somewhere another register is the base */
 };
 
-static void measure(const struct viewpoint *from, struct frame_shape *shape)
+static void measure(const struct object *object, struct frame_shape *shape)
 {
-	struct dwarf *dwarf = from->dwarf;
+	struct dwarf *dwarf = object->dwarf;
 	struct eh_frame *frame = &dwarf->frame;
 	const struct entry_frame *fresh = &dwarf->arch->entry_frame;
-	uint64_t address = from->site->address;
+	uint64_t address = object->site->address;
 	const struct cover *cover;
 	uint32_t size = 0;
 
-	*shape = (struct frame_shape){ .base = EH_COMPUTED };
-	if (fresh->is_known && (address == from->entry ||
+	*shape = (struct frame_shape){ .base = EH_COMPUTED, .deepest = fresh->offset };
+	if (fresh->is_known && (address == object->entry ||
 				go_table_frame(&dwarf->go, address, &size) == GO_FRAME_PLAIN)) {
 		shape->base = fresh->base;
-		shape->offset = (uint64_t)size + fresh->offset;
+		shape->offset = (int32_t)(size + fresh->offset);
 	}
-	if (!dwarf->has_frames) {
+	if (!frame->walk) {
 		for (eh_frame_open(frame, dwarf->program); eh_frame_next_entry(frame);)
 			covers_add(dwarf, &dwarf->frames, frame->start, frame->end,
 				   frame->position);
 		covers_sort(&dwarf->frames);
 	}
-	dwarf->has_frames = true;
 	cover = covers_next(&dwarf->frames, address, NULL);
+	shape->has_pointer = !cover;
 	if (!cover)
 		return;
 	for (eh_frame_seek(frame, cover->owner); eh_frame_next_row(frame);) {
-		if (frame->row_start <= address) {
-			shape->base = address < frame->row_end ? frame->rule.base : EH_COMPUTED;
-			shape->offset = frame->rule.offset;
+		int32_t offset = (int32_t)frame->rule.offset;
+
+		if (frame->row_start <= address && address < frame->row_end) {
+			shape->base = frame->rule.base;
+			shape->offset = offset;
 		}
+		/* A row of one byte is left out, since i386 pops its own address. */
 		if (frame->rule.base != fresh->base)
 			shape->has_pointer = true;
-		else if (frame->rule.offset > shape->deepest)
-			shape->deepest = frame->rule.offset;
+		else if (offset > shape->deepest && frame->row_end - frame->row_start > 1)
+			shape->deepest = offset;
 	}
 }
 
-void object_at_frame(struct object *object)
+/* Reads a parameter where it comes from, and not where it will be put. */
+static void take_source(struct object *object, int64_t source, unsigned sp)
 {
-	struct frame_shape shape;
+	unsigned number = (uint8_t)source;
+	uint64_t bytes = (uint64_t)(source >> 8);
 
-	measure(object->from, &shape);
-	if (shape.base == EH_COMPUTED)
-		object_refuse(object, "in a frame that .eh_frame does not give");
-	object->place.number = shape.base;
-	object->addend = shape.offset;
-	object->is_from_cfa = true;
-}
-
-static void take_source(struct object *object, struct datum source, unsigned sp)
-{
-	object->is_in_memory = source.source == DATUM_STACK;
-	object->place.number = object->is_in_memory ? sp : source.source;
-	object->addend = object->is_in_memory ? (uint64_t)source.offset : 0;
-	object->offset = object->is_in_memory ? 0 : (uint64_t)source.offset;
-	if (source.source >= DATUM_ALIGNED && !object->is_in_memory)
-		object_refuse(object,
-			      source.source == DATUM_FLOAT ? IN_FLOAT_REGISTER : not_stored);
-}
-
-/*
- * Follows the code from `start`, through the site and beyond. A parameter that is stored only after
- * the very start is read where it comes from. `is_call` tells a function's entry from a copy's.
- */
-static void mind_start(struct object *object, uint64_t size, uint64_t start, bool is_call)
-{
-	const struct viewpoint *from = object->from;
-	const struct entry_frame *fresh = &from->dwarf->arch->entry_frame;
-	unsigned number = (unsigned)object->place.number, done;
-	uint64_t address = from->site->address;
-	bool is_start = address == start && from->variable.tag == TAG_PARAMETER;
-	bool is_exact = object->is_from_cfa || !is_call;
-	struct prologue prologue;
-	struct datum base, slot;
-
-	prologue_start(&prologue, from->dwarf->program, start);
-	prologue_follow(&prologue, address);
-	if (prologue.address != address)
-		return;
-	base = prologue.now[number];
-	done = prologue.access_count;
-	prologue_follow(&prologue, 0);
-	slot = is_exact ? base : prologue.first[number];
-	if (!object->is_in_memory) { /* C's "register" */
-		if (is_start && is_call && prologue.written >> number & 1)
-			take_source(object, slot, prologue.sp);
-		return;
-	}
-	if (number != prologue.sp && number != prologue.fp && !object->is_from_cfa)
-		return;
-
-	bool is_set = memcmp(&slot, &base, offsetof(struct datum, size)) == 0;
-
-	slot.offset = (int32_t)((uint64_t)slot.offset + object->addend + object->offset);
-	slot.size = size - 1 < 8 ? (uint8_t)size : 9;
-
-	struct datum source = prologue_slot(&prologue, slot, done);
-	bool is_stored = source.source < DATUM_UNSEEN;
-	bool is_callers = is_call && slot.source == prologue.sp && slot.offset >= fresh->offset;
-
-	if (!is_call) {
-		/* Unoptimised, a copy has its arguments by its entry. */
-		if (is_stored || (source.source == DATUM_UNSEEN && from->is_optimised_copy))
-			take_source(object, source.source == DATUM_STACK ? UNKNOWN_DATUM : source,
-				    0);
-		return;
-	}
-	if (!is_exact && number == prologue.sp) { /* is the frame that was seen all of it? */
-		struct frame_shape shape;
-
-		measure(from, &shape);
-		if (shape.has_pointer || !shape.deepest
-			    ? is_callers && (shape.has_pointer || prologue.first[number].offset)
-			    : shape.deepest !=
-				      fresh->offset - (uint64_t)prologue.first[number].offset)
-			object_refuse(object, not_stored);
-	}
-	if (!is_start) {
-		if (!is_set || (is_stored && !is_callers) || (address == start && !is_callers))
-			object_refuse(object, not_stored);
-		return;
-	}
-	/* Go keeps the arguments from its registers in the caller's frame. */
-	if (is_callers && go_table_convention(&from->dwarf->go, address) == CONVENTION_GO_REGISTERS)
-		is_callers = source.source == DATUM_READ;
-	if (is_callers)
-		source = (struct datum){
-			slot.offset, source.source < DATUM_ALIGNED ? DATUM_UNKNOWN : DATUM_STACK, 0
-		};
-	take_source(object, source, prologue.sp);
-}
-
-/* Before a late prologue or after an epilogue, the register that slots count from is another. */
-static void mind_frame(struct object *object)
-{
-	const struct arch *arch = object->from->dwarf->arch;
-	struct frame_shape shape;
-
-	if (object->place.number != arch->walk.numbers[WALK_SP] && !object->is_from_base)
-		return;
-	measure(object->from, &shape);
-	if (shape.base == arch->entry_frame.base &&
-	    (shape.has_pointer || shape.offset != shape.deepest))
-		object_refuse(object, "in a frame that is not set up here");
-}
-
-void object_mind_prologue(struct object *object, uint64_t size)
-{
-	const struct viewpoint *from = object->from;
-	const struct dwarf_site *site = from->site;
-	bool is_call = !site->is_inlined && (!site->sees_locals || site->address == from->entry);
-
-	if (object->place.base != DWARF_REGISTER || object->place.number >= PROLOGUE_REGISTERS ||
-	    (object->is_listed && (object->is_from_cfa || !object->is_in_memory)))
-		return;
-	if (is_call && object->is_in_memory && !from->dwarf->arch->follow_move)
+	object->is_in_memory = number == DATUM_STACK;
+	object->place.number = object->is_in_memory ? sp : number;
+	object->offset = bytes;
+	object->addend = 0;
+	if (number == DATUM_FLOAT)
+		object_refuse(object, IN_FLOAT_REGISTER);
+	/* If its first value is never used, the first that is stored may be another parameter's. */
+	if (number != DATUM_STACK &&
+	    (number >= DATUM_ALIGNED || number == sp || object_has_rival(object, number)))
 		object_refuse(object, not_stored);
-	mind_start(object, size, is_call ? site->address : from->entry, true);
-	if (is_call || !object->is_in_memory)
+}
+
+static int64_t slot_in(const struct object *object, int64_t base)
+{
+	return base + (int64_t)(int32_t)(object->addend + object->offset) * BYTE;
+}
+
+/* At an inlined copy's entry. Unoptimised code has stored the arguments before it. */
+static void mind_copy(struct object *object, struct prologue *prologue, int size)
+{
+	prologue_follow(prologue, object->dwarf->program, object->site->address);
+
+	int64_t source =
+		prologue_first(prologue, slot_in(object, (int64_t)object->place.number), size);
+
+	if (source < DATUM_UNSEEN || source > DATUM_READ ||
+	    (source == DATUM_UNSEEN && object->is_optimised_copy))
+		take_source(object, (uint8_t)source == DATUM_STACK ? DATUM_UNKNOWN : source,
+			    prologue->sp);
+}
+
+void object_settle(struct object *object, uint64_t whole_size)
+{
+	struct dwarf *dwarf = object->dwarf;
+	const struct dwarf_site *site = object->site;
+	int fresh = dwarf->arch->entry_frame.offset,
+	    size = whole_size - 1 < 8 ? (int)whole_size : BYTE;
+	bool is_call = !site->is_inlined && (!site->sees_locals || site->address == object->entry);
+	bool is_parameter = object->variable.tag == TAG_PARAMETER;
+	uint64_t number = object->place.number;
+	struct prologue prologue;
+	struct frame_shape shape;
+	int64_t slot, source;
+
+	if (object->place.base != DWARF_REGISTER)
 		return;
-	if (!object->is_from_cfa && !object->is_listed)
-		mind_frame(object);
-	if (!site->sees_locals && !object->is_listed && from->variable.tag == TAG_PARAMETER)
-		mind_start(object, size, site->address, false);
+	prologue_follow(&prologue, dwarf->program, is_call ? site->address : object->entry);
+	source = prologue_first(&prologue, IN_REGISTER + (int64_t)number, 1);
+	if (!object->is_in_memory && !object->is_from_cfa) { /* C's "register" */
+		if (is_call && !object->is_listed && source != DATUM_UNSEEN)
+			take_source(object, source + (int64_t)object->offset * BYTE, prologue.sp);
+		return;
+	}
+	if (!object->is_from_frame && number != prologue.sp && (number != prologue.fp || !is_call))
+		return;
+	measure(object, &shape);
+	if (object->is_from_cfa) {
+		slot = slot_in(object, prologue.sp + (int64_t)fresh * BYTE);
+		object->place.number = shape.base;
+		object->addend += (uint64_t)shape.offset;
+		if (shape.base == EH_COMPUTED)
+			object_refuse(object, "in a frame that .eh_frame does not give");
+	} else {
+		slot = slot_in(object, number == prologue.sp ? prologue.frame : source);
+	}
+	if (object->is_listed && (object->is_from_cfa || !is_call))
+		return;
+	prologue.accessed_at = 0;
+	source = prologue_first(&prologue, slot, size);
+
+	bool is_callers = (uint8_t)slot == prologue.sp && slot >> 8 >= fresh;
+	bool is_wrong;
+
+	if (is_call) {
+		/* Was the whole frame seen? A loop may probe it, or it may be built late. */
+		is_wrong = !object->is_from_cfa && number == prologue.sp &&
+			   (shape.has_pointer ? is_callers
+					      : shape.deepest != fresh - (prologue.frame >> 8));
+		/* Go keeps the arguments from its registers in the caller's frame. */
+		if (is_callers && dwarf->arch->follow_move &&
+		    (source == DATUM_READ ||
+		     ((uint8_t)source >= DATUM_ALIGNED &&
+		      go_table_convention(&dwarf->go, site->address) != CONVENTION_GO_REGISTERS)))
+			source = slot - prologue.sp + DATUM_STACK;
+		else if (is_callers && !dwarf->go.is_go)
+			is_wrong = true;
+		take_source(object, is_wrong || !is_parameter ? DATUM_UNKNOWN : source,
+			    prologue.sp);
+		return;
+	}
+	/* Within a prologue or an epilogue, the register that slots count from is not yet, or no
+	 * more. */
+	is_wrong = !object->is_from_cfa && shape.base == prologue.sp &&
+		   (shape.has_pointer || shape.offset != shape.deepest);
+	if (is_wrong || (prologue.accessed_at >= site->address && site->address >= object->entry &&
+			 source != DATUM_READ && (!is_callers || dwarf->go.is_go)))
+		object_refuse(object, not_stored);
+	if (is_parameter && !site->sees_locals)
+		mind_copy(object, &prologue, size);
 }

@@ -7,7 +7,7 @@
 /* Each unit that uses an inline function may describe the one copy that the linker kept. */
 enum { MAX_DESCRIPTIONS = 16 };
 
-enum { MAX_GO_STACK_CHECK = 64 }; /* in bytes */
+enum { MAX_GO_STACK_CHECK = 64 /* bytes */, MAX_PADDING = 16 /* instructions */ };
 
 static void read_aranges(struct dwarf *dwarf)
 {
@@ -37,30 +37,27 @@ static const struct cover *first_unit_at(struct dwarf *dwarf, uint64_t address)
 	const struct cover *cover;
 	struct debug_entry top;
 
-	while (!(cover = covers_next(&dwarf->units, address, NULL)) && !dwarf->has_top_entries) {
+	while (!(cover = covers_next(&dwarf->units, address, NULL)) && dwarf->unit_source < 2) {
 		dwarf->units.count = 0;
-		if (!dwarf->has_aranges)
+		if (!dwarf->unit_source++)
 			read_aranges(dwarf);
 		else
 			for (size_t i = 0; unit_next(dwarf, DEBUG_INFO, &i, &top);)
 				covers_add_code(&dwarf->units, &top);
 		covers_sort(&dwarf->units);
-		dwarf->has_top_entries = dwarf->has_aranges;
-		dwarf->has_aranges = true;
 	}
 	return cover;
 }
 
 static void refuse_split(struct dwarf *dwarf, const struct debug_entry *top)
 {
-	const char *name = dwarf_string(dwarf, top->at[ATTR_DWO_NAME].value);
+	const char *name = entry_string(top, ATTR_DWO_NAME);
 
 	if (name && !dwarf->refusal)
-		dwarf_refuse(dwarf, EINVAL,
-			     failure("its DWARF is split off into %s, which is not read", name));
+		dwarf_refuse(dwarf, EINVAL, failure("its DWARF is split off into %s", name));
 }
 
-static const struct covers *functions_of(struct dwarf *dwarf, uint64_t top)
+static const struct debug_list *functions_of(struct dwarf *dwarf, uint64_t top)
 {
 	struct debug_entry entry;
 	struct unit *unit;
@@ -78,15 +75,6 @@ static const struct covers *functions_of(struct dwarf *dwarf, uint64_t top)
 	return &unit->functions;
 }
 
-static const char *symbol_of(struct debug_entry *function)
-{
-	entry_inherit(function);
-	return function->at[ATTR_LINKAGE_NAME].class ? dwarf_string(function->next.unit->dwarf,
-								    function->at[ATTR_LINKAGE_NAME]
-									    .value)
-						     : entry_name(function);
-}
-
 void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *function)
 {
 	unsigned count = 0;
@@ -95,7 +83,7 @@ void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *func
 	entry_read(dwarf, 0, function);
 	for (const struct cover *unit = first_unit_at(dwarf, address);
 	     unit && count++ < MAX_DESCRIPTIONS; unit = covers_next(&dwarf->units, address, unit)) {
-		const struct covers *functions = functions_of(dwarf, unit->owner);
+		const struct debug_list *functions = functions_of(dwarf, unit->owner);
 
 		for (const struct cover *cover = NULL;
 		     (cover = covers_next(functions, address, cover)) && !dwarf->damage;) {
@@ -103,7 +91,8 @@ void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *func
 			const char *other_name;
 
 			entry_read(dwarf, cover->owner, &other);
-			other_name = symbol_of(&other);
+			entry_inherit(&other);
+			other_name = entry_symbol(&other);
 			if (!function->tag) {
 				*function = other;
 				name = other_name;
@@ -115,10 +104,10 @@ void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *func
 	}
 }
 
-void site_describe(struct dwarf_site *site, struct debug_entry *scope)
+void site_describe(struct dwarf_site *site, const struct debug_entry *scope)
 {
 	site->scope = scope->position;
-	site->function = symbol_of(scope);
+	site->function = entry_symbol(scope);
 	site->is_inlined = scope->tag == TAG_INLINED;
 }
 
@@ -147,26 +136,47 @@ struct enclosing {
 	uint64_t function, origin; /* the latter of the innermost function or copy */
 };
 
+/* In a loop, clang's copy may start with the padding before the loop. */
+static uint64_t copy_entry(const struct debug_entry *copy)
+{
+	const struct dwarf *dwarf = copy->next.unit->dwarf;
+	uint64_t address = ranges_entry(copy);
+	struct trail trail = { 0 };
+
+	for (unsigned count = 0;
+	     count < MAX_PADDING && dwarf->arch->decoder && !copy->classes[ATTR_ENTRY]; count++) {
+		struct instruction next = dwarf->arch->decoder->decode(
+			dwarf->program, elf_bytes_at(dwarf->program, address), address, &trail);
+
+		if (next.flow != FLOW_PADDING ||
+		    ranges_contact(copy, address + next.length) != CONTACT_INSIDE)
+			break;
+		address += next.length;
+	}
+	return address;
+}
+
 static void offer_copy(struct debug_entry *copy, struct enclosing *around,
 		       const struct dwarf_search *search)
 {
 	struct dwarf *dwarf = copy->next.unit->dwarf;
-	struct dwarf_site site = { .view = (uint32_t)copy->at[ATTR_VIEWS].value };
+	struct dwarf_site site = { .view = (uint32_t)copy->values[ATTR_VIEWS] };
 	struct debug_entry function;
 
+	entry_inherit(copy);
 	site_describe(&site, copy);
 	/* gcc may split a function, and inline the rest where the head has been counted. */
-	if (copy->at[ATTR_ORIGIN].value == around->origin && copy->at[ATTR_COLUMN].class &&
-	    copy->at[ATTR_CALL_LINE].value == copy->at[ATTR_LINE].value &&
-	    copy->at[ATTR_CALL_COLUMN].value == copy->at[ATTR_COLUMN].value)
+	if (copy->values[ATTR_ORIGIN] == around->origin && copy->classes[ATTR_COLUMN] &&
+	    copy->values[ATTR_CALL_LINE] == copy->values[ATTR_LINE] &&
+	    copy->values[ATTR_CALL_COLUMN] == copy->values[ATTR_COLUMN])
 		return;
 	if (!site.function || dwarf->damage || !search->wants(site.function, search->context))
 		return;
-	site.address = ranges_entry(copy);
-	if (!dwarf_is_code(dwarf, site.address))
-		return;
+	site.address = copy_entry(copy);
+	site.may_miss = copy->classes[ATTR_RANGES] && !copy->classes[ATTR_ENTRY];
 	function_at(dwarf, site.address, &function);
-	if (function.position == around->function && !dwarf->refusal && !dwarf->damage)
+	if (function.tag && function.position == around->function && !dwarf->refusal &&
+	    !dwarf->damage)
 		search->visit(&site, search->context);
 }
 
@@ -189,7 +199,7 @@ const char *dwarf_find_inlined(struct dwarf *dwarf, const struct dwarf_search *s
 				offer_copy(&entry, level, search);
 			else
 				continue;
-			level->origin = entry.at[ATTR_ORIGIN].value;
+			level->origin = entry.values[ATTR_ORIGIN];
 		}
 	}
 	return dwarf_end(dwarf);

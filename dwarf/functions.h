@@ -10,7 +10,7 @@
 /* The entry is empty if there is none. It is folded if different functions share the code. */
 void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *function);
 
-/* Fills in what a site takes from the entry of its scope, which inherits on the way. */
-void site_describe(struct dwarf_site *site, struct debug_entry *scope);
+/* Fills in what a site takes from the entry of its scope, which has inherited. */
+void site_describe(struct dwarf_site *site, const struct debug_entry *scope);
 
 #endif

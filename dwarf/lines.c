@@ -5,9 +5,8 @@
 
 #include "dwarf/functions.h"
 #include "support/report.h"
-#include "support/search.h"
 
-enum { CONTENT_PATH = 1, CONTENT_DIRECTORY = 2, MAX_PATH = 4096 };
+enum { CONTENT_PATH = 1, CONTENT_DIRECTORY = 2 };
 
 enum line_opcode {
 	LINE_EXTENDED,
@@ -23,7 +22,9 @@ enum line_opcode {
 
 enum { EXTENDED_END_SEQUENCE = 1, EXTENDED_SET_ADDRESS };
 
-/* A unit's directories come first, and then its files. */
+enum { DIRECTORIES, FILES };
+enum { NO_MARKER = INT32_MAX }; /* the rank of a marker is its column */
+
 struct source_file {
 	uint64_t name, directory; /* a position, and an index */
 	bool is_wanted;
@@ -38,10 +39,12 @@ struct line_table {
 
 /* A row that begins a statement in the wanted line. */
 struct line_start {
+	uint64_t scope, rank; /* these three are its order */
+	uint64_t distance;    /* from its function's entry, so that a cold part comes late; and its
+				 view */
 	struct dwarf_site site;
-	uint64_t distance; /* from its function's entry, so that a cold part comes late */
-	uint32_t column, rank;
-	bool is_marker;   /* gcc's kind, with no instruction of its own: one for each statement */
+	uint32_t column;
+
 	bool is_repeated; /* the statement before has the same column, as in a macro */
 };
 
@@ -50,54 +53,50 @@ struct line_search {
 	const struct dwarf_search *search;
 	char *file;
 	uint64_t line, before, after; /* the last two are the nearest that have code */
-	struct line_start *starts;
-	size_t count;
+	struct debug_list starts;
 	bool has_site, is_optimised;
 };
 
-static struct source_file *add_file(struct unit *unit, uint64_t name)
-{
-	unit->files = dwarf_grow(unit->dwarf, unit->files, unit->file_count, sizeof(*unit->files));
-	unit->files[unit->file_count] = (struct source_file){ .name = name };
-	return &unit->files[unit->file_count++];
-}
-
 /* Before DWARF 5, item 0 is left out and an empty name ends the list. */
-static void read_old_names(struct debug_cursor *cursor, struct unit *unit, uint64_t first)
+static void read_old_names(struct debug_cursor *cursor, struct debug_list *list, uint64_t name,
+			   bool are_files)
 {
-	bool are_files = unit->file_count;
+	uint64_t directory = 0;
 
-	add_file(unit, first);
-	for (uint64_t name; (name = cursor_read(cursor, 'z')) + 1 != cursor->at;) {
-		struct source_file *file = add_file(unit, name);
-
+	for (;;) {
+		*(struct source_file *)list_add(cursor->unit->dwarf, list,
+						sizeof(struct source_file)) =
+			(struct source_file){ name, directory, false };
+		name = cursor_read(cursor, 'z');
+		if (name + 1 == cursor->at)
+			return;
 		if (are_files) {
-			file->directory = cursor_leb(cursor);
+			directory = cursor_leb(cursor);
 			cursor_leb(cursor);
 			cursor_leb(cursor);
 		}
 	}
 }
 
-static void read_names(struct debug_cursor *cursor, struct unit *unit)
+static void read_names(struct debug_cursor *cursor, struct debug_list *list)
 {
+	struct dwarf *dwarf = cursor->unit->dwarf;
 	uint64_t field_count = cursor_byte(cursor), fields = cursor->at;
 
 	for (uint64_t i = 0; i < 2 * field_count; i++)
 		cursor_leb(cursor);
-	for (uint64_t count = cursor_leb(cursor); count && unit->dwarf->allowance > 0; count--) {
+	for (uint64_t count = cursor_leb(cursor); count && !dwarf->damage; count--) {
 		struct debug_cursor format = { cursor->unit, fields };
-		struct source_file *file = add_file(unit, 0);
+		struct source_file *file = list_add(dwarf, list, sizeof(*file));
 
 		for (uint64_t i = 0; i < field_count; i++) {
-			uint64_t content = cursor_leb(&format);
-			struct attribute field;
+			uint64_t content = cursor_leb(&format), field;
 
 			attribute_read(cursor, cursor_leb(&format), &field);
 			if (content == CONTENT_PATH)
-				file->name = field.value;
+				file->name = field;
 			if (content == CONTENT_DIRECTORY)
-				file->directory = field.value;
+				file->directory = field;
 		}
 	}
 }
@@ -109,12 +108,12 @@ static bool open_table(struct line_table *table, struct unit *unit)
 	struct debug_entry top;
 	uint64_t program;
 
-	entry_read(unit->dwarf, unit->top, &top);
-	if (!top.at[ATTR_LOCATION].class)
+	entry_read_top(unit, &top);
+	if (!top.classes[ATTR_LOCATION])
 		return false;
 	table->unit = *unit;
 	cursor->unit = &table->unit;
-	cursor->at = dwarf_position(unit->file + DEBUG_LINE, top.at[ATTR_LOCATION].value);
+	cursor->at = dwarf_position(unit->file + DEBUG_LINE, top.values[ATTR_LOCATION]);
 	table->end = cursor_table_end(cursor);
 
 	uint64_t version = cursor_read(cursor, '2');
@@ -131,12 +130,12 @@ static bool open_table(struct line_table *table, struct unit *unit)
 	table->operand_counts = cursor_skip(cursor, table->opcode_base - 1U) - 1;
 	if (!table->line_range)
 		dwarf_damaged(unit->dwarf);
-	for (unsigned list = unit->files ? 2 : 0; list < 2; list++) {
-		unit->directory_count = unit->file_count;
+	for (unsigned i = DIRECTORIES; i <= FILES && !unit->files[i].count; i++) {
 		if (version >= 5)
-			read_names(cursor, unit);
+			read_names(cursor, &unit->files[i]);
 		else
-			read_old_names(cursor, unit, list ? 0 : top.at[ATTR_DIRECTORY].value);
+			read_old_names(cursor, &unit->files[i], i ? 0 : top.values[ATTR_DIRECTORY],
+				       i);
 	}
 	cursor->at = program;
 	return !unit->dwarf->damage;
@@ -166,11 +165,9 @@ static char *tidy(char *path)
 	return path;
 }
 
-static struct source_file *file_of(const struct unit *unit, uint64_t number)
+static struct source_file *item_of(const struct debug_list *list, uint64_t number)
 {
-	return number < unit->file_count - unit->directory_count
-		       ? &unit->files[unit->directory_count + number]
-		       : NULL;
+	return number < list->count ? (struct source_file *)list->items + number : NULL;
 }
 
 /* For the caller to free. A file is relative to its directory, and that to directory 0. */
@@ -178,33 +175,40 @@ static char *path_of(const struct unit *unit, const struct source_file *file)
 {
 	char *path = NULL;
 
-	for (uint64_t next = file->directory;;
-	     file = &unit->files[next], next = next ? 0 : UINT64_MAX) {
+	for (uint64_t next = file->directory; file; next = next ? 0 : UINT64_MAX) {
+		const char *name = dwarf_string(unit->dwarf, file->name);
 		char *rest = path;
 
-		path = format_text(rest ? "%.*s/%s" : "%.*s", MAX_PATH,
-				   file->name ? dwarf_string(unit->dwarf, file->name) : ".", rest);
+		path = format_text(rest ? "%s/%s" : "%s", name && *name ? name : ".", rest);
 		free(rest);
-		if (*path == '/' || next >= unit->directory_count)
-			return tidy(path);
+		file = *path == '/' ? NULL : item_of(&unit->files[DIRECTORIES], next);
 	}
+	return tidy(path);
+}
+
+/* The file that an entry is declared in, or NULL. It inherits on the way. */
+static struct source_file *declaring_file(struct debug_entry *entry)
+{
+	struct line_table table;
+
+	entry_inherit(entry);
+	return entry->classes[ATTR_FILE] && open_table(&table, entry->file_unit)
+		       ? item_of(&entry->file_unit->files[FILES], entry->values[ATTR_FILE])
+		       : NULL;
 }
 
 const char *dwarf_declaration(struct dwarf *dwarf, const struct dwarf_site *site, const char **file,
 			      uint64_t *line)
 {
 	struct debug_entry scope;
-	struct line_table table;
 	const struct source_file *source;
 
 	dwarf_begin(dwarf);
 	entry_read(dwarf, site->scope, &scope);
-	entry_inherit(&scope);
-	*file = NULL;
-	*line = scope.at[ATTR_LINE].value;
-	if (scope.at[ATTR_FILE].class && open_table(&table, scope.file_unit) &&
-	    (source = file_of(scope.file_unit, scope.at[ATTR_FILE].value)) && source->name)
-		*file = pool_take(&dwarf->pool, path_of(scope.file_unit, source));
+	source = declaring_file(&scope);
+	*line = scope.values[ATTR_LINE];
+	*file = source && source->name ? pool_take(&dwarf->pool, path_of(scope.file_unit, source))
+				       : NULL;
 	return dwarf_end(dwarf);
 }
 
@@ -230,19 +234,6 @@ static bool is_wanted(const struct line_search *search, const struct unit *unit,
 	return matches;
 }
 
-/* The line that a function is declared in, if that is in the wanted file; or else 0. */
-static uint64_t declared_line(const struct line_search *search, struct debug_entry *scope)
-{
-	struct line_table table;
-
-	entry_inherit(scope);
-	if (!scope->at[ATTR_FILE].class || !open_table(&table, scope->file_unit) ||
-	    !is_wanted(search, scope->file_unit,
-		       file_of(scope->file_unit, scope->at[ATTR_FILE].value)))
-		return 0;
-	return scope->at[ATTR_LINE].value ? scope->at[ATTR_LINE].value : 1;
-}
-
 /*
  * Finds the function or copy that the line is part of. That is the innermost at its address, but
  * for gcc, which puts the statements of several on one address: there it is the one declared last
@@ -255,27 +246,29 @@ static void find_scope(const struct line_search *search, struct debug_entry *ent
 	enum contact contact = CONTACT_INSIDE;
 
 	do {
-		bool has_views = entry->at[ATTR_ENTRY].class;
+		bool has_views = entry->classes[ATTR_ENTRY];
 
 		if (entry->depth) {
 			contact = entry->tag == TAG_INLINED || entry->tag == TAG_BLOCK
 					  ? ranges_contact(entry, site->address)
 					  : CONTACT_NONE;
-			if (entry->at[ATTR_ENTRY].value == site->address)
-				contact = site->view < entry->at[ATTR_VIEWS].value ? CONTACT_NONE
-										   : CONTACT_INSIDE;
+			if (entry->values[ATTR_ENTRY] == site->address)
+				contact = site->view < entry->values[ATTR_VIEWS] ? CONTACT_NONE
+										 : CONTACT_INSIDE;
 			if (!contact || entry->tag == TAG_BLOCK)
 				continue;
 		}
 
-		uint64_t line = declared_line(search, entry);
-		uint64_t score = line && line <= search->line ? 2 * line + contact : 0;
+		const struct source_file *file = declaring_file(entry);
+		bool is_in_file = is_wanted(search, entry->file_unit, file);
+		uint64_t line = entry->values[ATTR_LINE];
+		uint64_t score = is_in_file && line <= search->line ? 2 * line + contact : 0;
 
 		if (has_views && entry->depth ? score && score >= best
 					      : contact == CONTACT_INSIDE) {
 			best = score;
 			site_describe(site, entry);
-			site->line = line ? (uint32_t)search->line : 0;
+			site->line = is_in_file ? (uint32_t)search->line : 0;
 		}
 	} while (entry_next(entry, contact || entry->tag == TAG_BLOCK));
 }
@@ -289,13 +282,14 @@ static struct line_start *add_start(struct line_search *search, const struct uni
 	function_at(search->dwarf, address, &function);
 	if (function.tag && function.next.unit != unit && !function.is_folded)
 		return NULL; /* the linker kept another unit's copy */
-	search->starts = dwarf_grow(search->dwarf, search->starts, search->count, sizeof(*start));
-	start = &search->starts[search->count++];
-	*start = (struct line_start){
-		.site = { .address = address, .view = view, .sees_locals = true },
-		.distance = address - ranges_entry(&function),
-	};
+	start = list_add(search->dwarf, &search->starts, sizeof(*start));
+	start->site.address = address;
+	start->site.view = view;
+	start->site.sees_locals = true;
+	start->distance = (address - ranges_entry(&function)) << 16 | view;
+	start->rank = NO_MARKER;
 	find_scope(search, &function, &start->site);
+	start->scope = start->site.scope;
 	return start;
 }
 
@@ -367,12 +361,13 @@ static void run_program(struct line_search *search, struct line_table *table, st
 		if (!step(table, &row) || !row.is_live)
 			continue;
 
-		const struct source_file *file = file_of(unit, row.file);
+		const struct source_file *file = item_of(&unit->files[FILES], row.file);
 		uint32_t view = row.view++;
 		bool is_repeated = row.column == last_column;
 
-		if (start)
-			start->is_marker = view;
+		/* gcc marks each statement with a row that has no instruction of its own. */
+		if (start && view)
+			start->rank = start->column;
 		start = NULL;
 		search->is_optimised |= !row.is_statement;
 		if (!row.is_statement || !file || !file->is_wanted)
@@ -390,46 +385,29 @@ static void run_program(struct line_search *search, struct line_table *table, st
 	}
 }
 
-/* In each scope, the first statement of the line comes first. */
-static int by_scope(const void *left, const void *right)
-{
-	const struct line_start *a = left, *b = right;
-
-	if (a->site.scope != b->site.scope)
-		return compare_numbers(a->site.scope, b->site.scope);
-	if (a->rank != b->rank)
-		return compare_numbers(a->rank, b->rank);
-	if (a->distance != b->distance)
-		return compare_numbers(a->distance, b->distance);
-	return compare_numbers(a->site.view, b->site.view);
-}
-
 /*
- * Each of gcc's markers for one statement is a duplicate of it. Other rows may as well be the
- * rest of one pass, so only the first in a scope is taken.
+ * In each scope the line's first statement counts. Each of gcc's markers for that is a duplicate of
+ * it. Other rows may as well be the rest of one pass, so only the first is taken.
  */
 static void visit_starts(struct line_search *search)
 {
-	struct line_start *first = search->starts, *end = first + search->count, *next;
+	struct line_start *first = search->starts.items, *end = first + search->starts.count, *next;
 
-	for (next = first; next < end; next++)
-		next->rank = next->is_marker && search->is_optimised ? next->column : UINT32_MAX;
-	qsort(first, search->count, sizeof(*first), by_scope);
+	list_sort(&search->starts, sizeof(*first));
 	for (; first < end; first = next) {
-		bool takes_all = first->rank != UINT32_MAX, has_more = false;
+		bool takes_all = first->rank != NO_MARKER && search->is_optimised, has_more = false;
 
-		for (next = first + 1; next < end && next->site.scope == first->site.scope;
-		     next++) {
-			if (next->column != first->column)
+		for (next = first + 1; next < end && next->scope == first->scope; next++) {
+			if (next->rank != first->rank)
 				continue;
-			has_more |= next->distance != first->distance;
+			has_more |= next->site.address != first->site.address;
 			takes_all &= !next->is_repeated;
 		}
 		first->site.may_miss = has_more && !takes_all && search->is_optimised;
 		for (struct line_start *start = first; start < next; start++)
 			if (!search->dwarf->refusal && !search->dwarf->damage &&
 			    (start == first || (takes_all && start->rank == first->rank &&
-						start->distance != start[-1].distance)))
+						start->site.address != start[-1].site.address)))
 				search->search->visit(&start->site, search->search->context);
 	}
 	search->has_site = true;
@@ -443,13 +421,13 @@ static void search_unit(struct line_search *search, struct unit *unit)
 
 	if (!open_table(&table, unit))
 		return;
-	for (uint64_t i = 0; (file = file_of(unit, i)); i++)
+	for (uint64_t i = 0; (file = item_of(&unit->files[FILES], i)); i++)
 		has_file |= file->is_wanted = is_wanted(search, unit, file);
 	if (!has_file)
 		return;
-	search->count = search->is_optimised = false;
+	search->starts.count = search->is_optimised = false;
 	run_program(search, &table, unit);
-	if (search->count)
+	if (search->starts.count)
 		visit_starts(search);
 }
 
@@ -463,9 +441,9 @@ const char *dwarf_find_line(struct dwarf *dwarf, struct word file, uint64_t line
 	state.file = tidy(pool_copy(&dwarf->pool, file.start, file.length));
 	/* Units of types, and dwz's partial ones, borrow the table of a unit with code. */
 	for (size_t i = 0; !dwarf->refusal && unit_next(dwarf, DEBUG_INFO, &i, &top);)
-		if (top.at[ATTR_LOW].class || top.at[ATTR_RANGES].class)
+		if (top.classes[ATTR_LOW] || top.classes[ATTR_RANGES])
 			search_unit(&state, top.next.unit);
-	free(state.starts);
+
 	if (state.has_site || dwarf->refusal)
 		return dwarf_end(dwarf);
 	if (!state.before && !state.after)

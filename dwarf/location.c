@@ -8,6 +8,7 @@ enum location_operation {
 	OP_CONST1U = 0x08,
 	OP_CONST8U = 0x0e,
 	OP_CONSTS = 0x11,
+	OP_AND = 0x1a,
 	OP_PLUS_UCONST = 0x23,
 	OP_LIT0 = 0x30,
 	OP_REG0 = 0x50,
@@ -50,7 +51,7 @@ struct operation_read {
 
 void object_refuse(const struct object *object, const char *cause)
 {
-	dwarf_refuse(object->from->dwarf, ENODATA, cause);
+	dwarf_refuse(object->dwarf, ENODATA, cause);
 }
 
 /* Gives each family one code. That is 0 for an operation whose length is not known. */
@@ -96,7 +97,7 @@ static void read_operation(struct debug_cursor *cursor, struct operation_read *o
 
 static void set_base(struct object *object, enum dwarf_base base, uint64_t number)
 {
-	const uint8_t *numbers = object->from->dwarf->arch->walk.numbers;
+	const uint8_t *numbers = object->dwarf->arch->walk.numbers;
 	/* Where both are known, one of these two is the last general register. */
 	unsigned last =
 		numbers[WALK_SP] > numbers[WALK_RETURN] ? numbers[WALK_SP] : numbers[WALK_RETURN];
@@ -110,8 +111,7 @@ static void set_base(struct object *object, enum dwarf_base base, uint64_t numbe
 /* The wanted bytes of a constant that is given as a block. */
 static void set_bytes(struct object *object, uint64_t position, uint64_t length, uint64_t size)
 {
-	struct debug_cursor cursor = { object->from->variable.next.unit,
-				       position + object->offset };
+	struct debug_cursor cursor = { object->variable.next.unit, position + object->offset };
 
 	if (size - 1 >= 8 || object->offset + size > length)
 		object_refuse(object, computed);
@@ -122,25 +122,25 @@ static void set_bytes(struct object *object, uint64_t position, uint64_t length,
 }
 
 /* The expression of an entry's ATTR_LOCATION at the site: sets the cursor, and gives the end. */
-static uint64_t find_expression(const struct viewpoint *from, const struct debug_entry *entry,
+static uint64_t find_expression(const struct object *object, const struct debug_entry *entry,
 				struct debug_cursor *cursor)
 {
-	const struct attribute *location = &entry->at[ATTR_LOCATION];
+	uint64_t location = entry->values[ATTR_LOCATION];
 	struct unit *unit = entry->next.unit;
-	bool is_old = unit->version < 5, has_views = entry->at[ATTR_VIEWS].class;
+	bool is_old = unit->version < 5, has_views = entry->classes[ATTR_VIEWS];
 	struct debug_cursor views = { unit, dwarf_position(is_old ? DEBUG_LOC : DEBUG_LOCLISTS,
-							   entry->at[ATTR_VIEWS].value) };
-	uint64_t address = from->site->address, view = from->site->view;
+							   entry->values[ATTR_VIEWS]) };
+	uint64_t address = object->site->address, view = object->site->view;
 	struct range_list list;
 
-	*cursor = (struct debug_cursor){ unit, location->value };
-	if (!location->class || location->class == CLASS_BLOCK)
-		return location->value + location->length;
+	*cursor = (struct debug_cursor){ unit, location };
+	if (entry->classes[ATTR_LOCATION] == CLASS_BLOCK)
+		return location + (location >> POSITION_LENGTH_SHIFT);
 	/* Views number the statements at one address, between which a variable may change. */
-	for (ranges_open_locations(&list, entry); ranges_next(&list);) {
+	for (ranges_open(&list, entry, ATTR_LOCATION); ranges_next(&list);) {
 		uint64_t first_view = has_views ? cursor_leb(&views) : 0;
 		uint64_t end_view = has_views ? cursor_leb(&views)
-					      : list.low == from->entry && list.high == list.low;
+					      : list.low == object->entry && list.high == list.low;
 
 		cursor->at =
 			cursor_skip(&list.cursor, cursor_read(&list.cursor, is_old ? '2' : 'u'));
@@ -189,100 +189,119 @@ static void dereference(struct object *object, uint64_t offset)
 		place->offsets[place->depth++] = (int32_t)offset;
 }
 
-/* A probe can only add constants and read memory, so there is no stack: just one value. */
 static void evaluate(struct object *object, struct debug_cursor *cursor, uint64_t end,
-		     uint64_t size, bool is_frame_base)
+		     uint64_t size);
+
+/* The first operation of an expression. */
+static void start_value(struct object *object, struct debug_cursor *cursor, uint64_t size)
 {
-	const struct viewpoint *from = object->from;
 	struct debug_cursor inner = *cursor;
 	struct operation_read operation;
+	enum dwarf_base base = DWARF_REGISTER;
 
-	if (cursor->at >= end)
+	read_operation(cursor, &operation);
+
+	unsigned code = operation.code;
+
+	object->is_in_memory = code != OP_REGX;
+	if (code == OP_ENTRY_VALUE && object->site->address == object->entry) {
+		inner.at = operation.second;
+		read_operation(&inner, &operation);
+		code = operation.code == OP_REGX ? OP_REGX : 0;
+	}
+	if (code == OP_FBREG && !object->is_from_frame &&
+	    object->function.classes[ATTR_LOCATION] == CLASS_BLOCK) {
+		object->is_from_frame = true;
+		evaluate(object, &inner, find_expression(object, &object->function, &inner), 0);
+		object->is_in_memory = true;
+		object->addend += operation.first;
+		return;
+	}
+	if (code == OP_IMPLICIT_VALUE) {
+		set_bytes(object, operation.second, operation.first, size);
+		return;
+	}
+	if (code == OP_CFA)
+		object->is_from_frame = object->is_from_cfa = true;
+	else if (code == OP_ADDR || code == OP_CONSTS)
+		base = code == OP_ADDR ? DWARF_ADDRESS : DWARF_CONSTANT;
+	else if (code == OP_BREGX)
+		object->addend = operation.second;
+	else if (code != OP_REGX && code != OP_REGVAL_TYPE)
+		object_refuse(object, code == OP_ENTRY_VALUE || code == OP_IMPLICIT_POINTER ||
+						      code == OP_CALL4
+					      ? optimised_out
+					      : computed);
+	set_base(object, base, operation.first);
+}
+
+/* A probe can only add constants and read memory, so there is no stack: just one value. */
+static void evaluate(struct object *object, struct debug_cursor *cursor, uint64_t end,
+		     uint64_t size)
+{
+	bool has_mask = false;
+
+	if (cursor->at >= end) {
 		object_refuse(object, optimised_out);
-	object->is_in_memory = true;
-	for (bool is_first = true; cursor->at < end && !from->dwarf->refusal; is_first = false) {
+		return;
+	}
+	start_value(object, cursor, size);
+	while (cursor->at < end && !object->dwarf->refusal) {
+		struct operation_read operation;
+		uint64_t offset = object->offset;
+
 		read_operation(cursor, &operation);
-
-		unsigned code = operation.code;
-
-		if (is_first ==
-		    (code == OP_DEREF || code == OP_PLUS_UCONST || code == OP_STACK_VALUE))
-			code = 0;
-		switch (code) {
-		case OP_ADDR:
-		case OP_CONSTS:
-			set_base(object, code == OP_ADDR ? DWARF_ADDRESS : DWARF_CONSTANT,
-				 operation.first);
-			break;
-		case OP_REGX:
-			object->is_in_memory = false;
-			/* fallthrough */
-		case OP_REGVAL_TYPE:
-			operation.second = 0;
-			/* fallthrough */
-		case OP_BREGX:
-			set_base(object, DWARF_REGISTER, operation.first);
-			object->addend = operation.second;
-			break;
-		case OP_ENTRY_VALUE:
-			inner.at = operation.second;
-			read_operation(&inner, &operation);
-			if (from->site->address != from->entry || operation.code != OP_REGX)
-				object_refuse(object, optimised_out);
-			set_base(object, DWARF_REGISTER, operation.first);
-			break;
-		case OP_FBREG:
-			if (is_frame_base)
-				object_refuse(object, computed);
-			evaluate(object, &inner, find_expression(from, &from->function, &inner), 0,
-				 true);
-			object->is_in_memory = object->is_from_base = true;
-			/* fallthrough */
-		case OP_PLUS_UCONST:
+		if (operation.code == OP_STACK_VALUE) {
+			object->is_in_memory = has_mask = false;
+		} else if (operation.code == OP_PLUS_UCONST && !has_mask) {
 			object->addend += operation.first;
-			break;
-		case OP_CFA:
-			object_at_frame(object);
-			break;
-		case OP_DEREF: {
-			uint64_t offset = object->offset;
-
+		} else if (operation.code == OP_DEREF && !has_mask) {
 			object->offset = 0;
-			object->is_located = true;
 			object_follow(object);
 			object->offset = offset;
-			break;
-		}
-		case OP_STACK_VALUE:
-			object->is_in_memory = false;
-			break;
-		case OP_IMPLICIT_VALUE:
-			set_bytes(object, operation.second, operation.first, size);
-			break;
-		default:
-			object_refuse(object, code == OP_IMPLICIT_POINTER || code == OP_CALL4
-						      ? optimised_out
-						      : computed);
+		} else if (operation.code == OP_CONSTS && size == 1 &&
+			   cursor_byte(cursor) == OP_AND &&
+			   (operation.first == 1 || operation.first == UINT32_MAX) && !offset) {
+			object->is_masked |= operation.first == 1; /* clang's way with a bool */
+			has_mask = true;
+		} else {
+			object_refuse(object, computed);
 		}
 	}
+	if (has_mask)
+		object_refuse(object, computed);
+}
+
+bool object_has_rival(const struct object *object, unsigned number)
+{
+	struct debug_entry entry;
+	struct debug_cursor cursor;
+
+	for (entry_read(object->dwarf, object->site->scope, &entry); entry_next(&entry, false);) {
+		uint64_t end = find_expression(object, &entry, &cursor);
+
+		if (entry.tag == TAG_PARAMETER && entry.position != object->variable.position &&
+		    end == cursor.at + 1 && cursor_byte(&cursor) == OP_REG0 + number)
+			return true;
+	}
+	return false;
 }
 
 static void locate(struct object *object, uint64_t size)
 {
-	const struct debug_entry *variable = &object->from->variable;
-	const struct attribute *constant = &variable->at[ATTR_CONSTANT];
+	const struct debug_entry *variable = &object->variable;
+	uint64_t constant = variable->values[ATTR_CONSTANT];
 	struct debug_cursor cursor;
-	uint64_t end = find_expression(object->from, variable, &cursor);
+	uint64_t end = find_expression(object, variable, &cursor);
 
-	object->is_listed = variable->at[ATTR_LOCATION].class != CLASS_BLOCK;
-	if (variable->at[ATTR_IS_DECLARATION].class)
-		object_refuse(object, "defined in another unit");
-	else if (variable->at[ATTR_LOCATION].class || !constant->class)
-		evaluate(object, &cursor, find_piece(object, &cursor, end, size), size, false);
-	else if (constant->class == CLASS_NUMBER)
-		set_base(object, DWARF_CONSTANT, constant->value);
+	object->is_located = true;
+	object->is_listed = variable->classes[ATTR_LOCATION] != CLASS_BLOCK;
+	if (variable->classes[ATTR_LOCATION] || !variable->classes[ATTR_CONSTANT])
+		evaluate(object, &cursor, find_piece(object, &cursor, end, size), size);
+	else if (variable->classes[ATTR_CONSTANT] == CLASS_NUMBER)
+		set_base(object, DWARF_CONSTANT, constant);
 	else
-		set_bytes(object, constant->value, constant->length, size);
+		set_bytes(object, constant, constant >> POSITION_LENGTH_SHIFT, size);
 }
 
 static bool load(struct object *object, uint64_t size)
@@ -292,16 +311,16 @@ static bool load(struct object *object, uint64_t size)
 
 	if (!object->is_located)
 		locate(object, size);
-	if (!object->is_settled && !object->from->dwarf->refusal)
-		object_mind_prologue(object, size);
-	object->is_located = object->is_settled = true;
+	if (!object->is_settled && !object->dwarf->refusal)
+		object_settle(object, size);
+	object->is_settled = true;
 	is_in_memory = object->is_in_memory;
 	object->is_in_memory = false;
 	if (is_in_memory) {
 		dereference(object, object->offset);
 		object->offset = 0;
 	} else if (object->offset + size > 8 || (object->offset && object->addend) ||
-		   (object->is_member && object->from->dwarf->program->file.big_endian)) {
+		   (object->is_member && object->dwarf->program->file.big_endian)) {
 		object_refuse(object, NOT_IN_MEMORY);
 	} else if (place->base == DWARF_CONSTANT && !place->depth) {
 		place->number = (place->number + object->addend) >> 8 * object->offset % 64;
@@ -312,7 +331,7 @@ static bool load(struct object *object, uint64_t size)
 
 void object_follow(struct object *object)
 {
-	load(object, object->from->dwarf->program->word_size);
+	load(object, object->dwarf->program->word_size);
 	if (object->offset)
 		object_refuse(object, computed);
 	object->is_in_memory = true;

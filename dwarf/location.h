@@ -7,29 +7,23 @@
 #define IN_FLOAT_REGISTER "in a float register here"
 #define NOT_IN_MEMORY "not in memory as a whole here"
 
-/* What all the steps of one path share. */
-struct viewpoint {
-	struct dwarf *dwarf;
-	const struct dwarf_site *site;
-	uint64_t entry; /* the function's address */
-	bool is_optimised_copy;
-	struct debug_entry function, variable;
-};
-
 /*
  * An object starts as its variable, and a member adds to `offset`. A variable may be in pieces, so
  * it is located only once it is clear which bytes are wanted.
  */
 struct object {
-	const struct viewpoint *from;
+	struct dwarf *dwarf;
+	const struct dwarf_site *site;
+	uint64_t entry; /* the function's address */
 	uint64_t offset;
 	uint64_t addend; /* with the place, it gives the object or else its address */
-	bool is_located, is_in_memory, is_member;
-	bool is_settled;   /* the prologue has been allowed for */
-	bool is_listed;    /* its location is for these very addresses, not for its whole scope */
-	bool is_from_base; /* it counts from the function's frame base */
-	bool is_from_cfa;  /* it counts by the unwind rule, which holds in a prologue too */
+	bool is_located, is_settled, is_in_memory, is_member, is_optimised_copy;
+	bool is_masked;     /* to its lowest bit */
+	bool is_listed;     /* its location is for these very addresses, not for its whole scope */
+	bool is_from_frame; /* it counts from the function's frame base */
+	bool is_from_cfa;   /* and that from the unwind rule, which holds in a prologue too */
 	struct dwarf_place place;
+	struct debug_entry variable, function;
 };
 
 /* Refuses with ENODATA. */
@@ -44,8 +38,10 @@ bool object_read(struct object *object, uint64_t size);
 /* From a pointer to what it points at. */
 void object_follow(struct object *object);
 
-/* In frame.c. These set the place to the frame's address, and correct one in a prologue. */
-void object_at_frame(struct object *object);
-void object_mind_prologue(struct object *object, uint64_t size);
+/* Whether another parameter is said to be in that register. */
+bool object_has_rival(const struct object *object, unsigned number);
+
+/* In frame.c. Corrects a place that counts from the frame, or that a prologue has yet to fill. */
+void object_settle(struct object *object, uint64_t size);
 
 #endif

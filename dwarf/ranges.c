@@ -1,7 +1,5 @@
 #include "dwarf/ranges.h"
 
-#include <stdlib.h>
-
 #include "support/search.h"
 
 enum { RANGE_OFFSETS = 4, RANGE_BASE = 5, RANGE_PAIR = 6, RANGE_KINDS = 8 };
@@ -9,32 +7,21 @@ enum { RANGE_OFFSETS = 4, RANGE_BASE = 5, RANGE_PAIR = 6, RANGE_KINDS = 8 };
 /* By the kind of a range in DWARF 5. One without a second operand sets the base. */
 static const char operands[RANGE_KINDS][2] = { "", "x", "xx", "xu", "uu", "a", "aa", "au" };
 
-static void open_list(struct range_list *list, const struct debug_entry *entry, bool has_locations)
+void ranges_open(struct range_list *list, const struct debug_entry *entry, enum attribute_slot slot)
 {
-	struct unit *unit = entry->next.unit;
-	unsigned section =
-		(unit->version < 5 ? DEBUG_RANGES : DEBUG_RNGLISTS) + (has_locations ? 1U : 0);
-	const struct attribute *offset = &entry->at[has_locations ? ATTR_LOCATION : ATTR_RANGES];
+	struct unit *unit = list->cursor.unit = entry->next.unit;
+	unsigned section = unit->version < 5 ? DEBUG_RANGES : DEBUG_RNGLISTS;
 
-	list->cursor.unit = unit;
-	list->cursor.at = offset->class ? dwarf_position(section, offset->value) : 0;
+	list->has_locations = slot == ATTR_LOCATION;
 	list->base = unit->base_address;
-	list->has_locations = has_locations;
-	list->is_single = !offset->class && entry->at[ATTR_HIGH].class;
-	list->low = entry->at[ATTR_LOW].value;
-	list->high = entry->at[ATTR_HIGH].value;
-	if (entry->at[ATTR_HIGH].class != CLASS_ADDRESS)
+	list->is_single = entry->classes[ATTR_HIGH] && !list->has_locations;
+	list->low = entry->values[ATTR_LOW];
+	list->high = entry->values[ATTR_HIGH];
+	if (entry->classes[ATTR_HIGH] != CLASS_ADDRESS)
 		list->high += list->low;
-}
-
-void ranges_open(struct range_list *list, const struct debug_entry *entry)
-{
-	open_list(list, entry, false);
-}
-
-void ranges_open_locations(struct range_list *list, const struct debug_entry *entry)
-{
-	open_list(list, entry, true);
+	list->cursor.at = entry->classes[slot] ? dwarf_position(section + list->has_locations,
+								entry->values[slot])
+					       : 0;
 }
 
 bool ranges_next(struct range_list *list)
@@ -79,7 +66,7 @@ enum contact ranges_contact(const struct debug_entry *entry, uint64_t address)
 	struct range_list list;
 	enum contact contact = CONTACT_NONE;
 
-	for (ranges_open(&list, entry); ranges_next(&list);) {
+	for (ranges_open(&list, entry, ATTR_RANGES); ranges_next(&list);) {
 		if (list.low == address || (list.low < address && address < list.high))
 			return CONTACT_INSIDE;
 		if (list.high == address)
@@ -90,13 +77,13 @@ enum contact ranges_contact(const struct debug_entry *entry, uint64_t address)
 
 uint64_t ranges_entry(const struct debug_entry *entry)
 {
-	const struct attribute *stated = &entry->at[ATTR_ENTRY];
+	uint64_t stated = entry->values[ATTR_ENTRY];
 	struct range_list list;
 
-	if (stated->class == CLASS_ADDRESS)
-		return stated->value;
-	ranges_open(&list, entry);
-	return ranges_next(&list) ? list.low + stated->value : 0;
+	if (entry->classes[ATTR_ENTRY] == CLASS_ADDRESS)
+		return stated;
+	ranges_open(&list, entry, ATTR_RANGES);
+	return ranges_next(&list) ? list.low + stated : 0;
 }
 
 bool dwarf_is_code(const struct dwarf *dwarf, uint64_t address)
@@ -106,36 +93,21 @@ bool dwarf_is_code(const struct dwarf *dwarf, uint64_t address)
 	return address >= sizeof(Elf32_Ehdr) && elf_code_offset(dwarf->program, address, &offset);
 }
 
-void covers_add(struct dwarf *dwarf, struct covers *covers, uint64_t low, uint64_t high,
+void covers_add(struct dwarf *dwarf, struct debug_list *covers, uint64_t low, uint64_t high,
 		uint64_t owner)
 {
-	covers->items = dwarf_grow(dwarf, covers->items, covers->count, sizeof(*covers->items));
-	covers->items[covers->count++] = (struct cover){ low, high, owner };
+	*(struct cover *)list_add(dwarf, covers, sizeof(struct cover)) =
+		(struct cover){ low, owner, high };
 }
 
-void covers_add_code(struct covers *covers, const struct debug_entry *entry)
+void covers_add_code(struct debug_list *covers, const struct debug_entry *entry)
 {
 	struct dwarf *dwarf = entry->next.unit->dwarf;
 	struct range_list list;
 
-	for (ranges_open(&list, entry); ranges_next(&list);)
+	for (ranges_open(&list, entry, ATTR_RANGES); ranges_next(&list);)
 		if (list.low < list.high && dwarf_is_code(dwarf, list.low))
 			covers_add(dwarf, covers, list.low, list.high, entry->position);
-}
-
-/* Among equals the first in the file comes last, and so is found first: the linker kept that. */
-static int by_low(const void *left, const void *right)
-{
-	const struct cover *a = left, *b = right;
-
-	return a->low != b->low ? compare_numbers(a->low, b->low)
-				: compare_numbers(b->owner, a->owner);
-}
-
-void covers_sort(struct covers *covers)
-{
-	if (covers->count)
-		qsort(covers->items, covers->count, sizeof(*covers->items), by_low);
 }
 
 static uint64_t low_at(const void *items, size_t index)
@@ -143,11 +115,18 @@ static uint64_t low_at(const void *items, size_t index)
 	return ((const struct cover *)items)[index].low;
 }
 
-const struct cover *covers_next(const struct covers *covers, uint64_t address,
+const struct cover *covers_next(const struct debug_list *covers, uint64_t address,
 				const struct cover *previous)
 {
-	size_t count = previous ? (size_t)(previous - covers->items)
-				: search_first(covers->items, covers->count, address + 1, low_at);
+	const struct cover *items = covers->items;
+	size_t count = search_first(items, covers->count, address + 1, low_at);
 
-	return count && address < covers->items[count - 1].high ? &covers->items[count - 1] : NULL;
+	if (!count)
+		return NULL;
+
+	const struct cover *next =
+		previous ? previous + 1
+			 : items + search_first(items, count, items[count - 1].low, low_at);
+
+	return next < items + count && address < next->high ? next : NULL;
 }

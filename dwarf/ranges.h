@@ -10,8 +10,9 @@ struct range_list {
 	bool has_locations, is_single;
 };
 
-void ranges_open(struct range_list *list, const struct debug_entry *entry);
-void ranges_open_locations(struct range_list *list, const struct debug_entry *entry);
+/* `slot` is ATTR_RANGES, for the addresses of the entry, or ATTR_LOCATION. */
+void ranges_open(struct range_list *list, const struct debug_entry *entry,
+		 enum attribute_slot slot);
 bool ranges_next(struct range_list *list);
 
 /* gcc gives a statement that has no instruction an empty range, or the end of one. */
@@ -24,16 +25,19 @@ uint64_t ranges_entry(const struct debug_entry *entry);
 /* False for what the linker discarded: it leaves 0 or a tombstone. */
 bool dwarf_is_code(const struct dwarf *dwarf, uint64_t address);
 
-void covers_add(struct dwarf *dwarf, struct covers *covers, uint64_t low, uint64_t high,
+void covers_add(struct dwarf *dwarf, struct debug_list *covers, uint64_t low, uint64_t high,
 		uint64_t owner);
-void covers_add_code(struct covers *covers, const struct debug_entry *entry);
-void covers_sort(struct covers *covers);
+void covers_add_code(struct debug_list *covers, const struct debug_entry *entry);
+static inline void covers_sort(struct debug_list *covers)
+{
+	list_sort(covers, sizeof(struct cover));
+}
 
 /*
- * Of those that start nearest below an address, the one after `previous`, if it holds the address.
- * `previous` is NULL at first.
+ * Of those that start nearest below an address, the one after `previous` in the file, if it holds
+ * the address. `previous` is NULL at first.
  */
-const struct cover *covers_next(const struct covers *covers, uint64_t address,
+const struct cover *covers_next(const struct debug_list *covers, uint64_t address,
 				const struct cover *previous);
 
 #endif

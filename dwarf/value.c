@@ -1,16 +1,15 @@
 /* Types: from a variable along a path of members, to what a probe can read. */
 #include <errno.h>
-#include <stdlib.h>
 
 #include "dwarf/location.h"
 #include "dwarf/variables.h"
-#include "support/report.h"
 
 enum { ENCODING_COMPLEX = 3, ENCODING_FLOAT, ENCODING_SIGNED, ENCODING_SIGNED_CHAR };
 enum { GO_KIND_STRING = 24, OP_PLUS_UCONST = 0x23, MAX_MEMBERS = 1 << 18 };
 
-/* The tags of typedef, const, volatile, restrict and atomic. */
-#define TRANSPARENT_TAGS "\x16\x26\x35\x37\x47"
+#define TRANSPARENT_TAGS "\x16\x26\x35\x37\x47" /* typedef, const, volatile, restrict, atomic */
+#define RECORD_TAGS "\x02\x13\x17"              /* class, struct, union */
+#define POINTING_TAGS "\x0f\x10\x42"            /* pointer, and the two references */
 
 struct member_search {
 	struct dwarf *dwarf;
@@ -20,24 +19,19 @@ struct member_search {
 	unsigned generation; /* of the base class that has the member */
 	bool is_ambiguous;
 	uint64_t offset; /* VIRTUAL or more if it is not fixed */
-	struct debug_entry member;
+	uint64_t member;
 };
 
-#define VIRTUAL ((uint64_t)1 << 56)
+#define VIRTUAL ((uint64_t)1 << 30)
 
-static bool is_record(const struct debug_entry *type)
+static bool is_among(const struct debug_entry *entry, const char *tags)
 {
-	return type->tag == TAG_STRUCT || type->tag == TAG_CLASS || type->tag == TAG_UNION;
-}
-
-static bool is_reference(const struct debug_entry *type)
-{
-	return type->tag == TAG_REFERENCE || type->tag == TAG_RVALUE_REFERENCE;
+	return entry->tag - 1 < UINT8_MAX && strchr(tags, (int)entry->tag);
 }
 
 static bool is_named(const struct debug_entry *entry, const char *name)
 {
-	const char *own = entry_name(entry);
+	const char *own = entry_string(entry, ATTR_NAME);
 
 	return own && strcmp(own, name) == 0;
 }
@@ -45,19 +39,15 @@ static bool is_named(const struct debug_entry *entry, const char *name)
 /* The type of an entry, which may be the same struct, without its typedefs and qualifiers. */
 static void type_of(const struct debug_entry *entry, struct debug_entry *type)
 {
-	struct dwarf *dwarf = entry->next.unit->dwarf;
-	const struct attribute *next = &entry->at[ATTR_TYPE];
-
+	entry_follow(entry, ATTR_TYPE, type);
 	for (unsigned count = 0;; count++) {
+		bool is_stub = type->classes[ATTR_SIGNATURE] == CLASS_SIGNATURE;
+
 		if (count == MAX_CHAIN)
-			dwarf_damaged(dwarf);
-		entry_follow(dwarf, next, type);
-		next = &type->at[ATTR_SIGNATURE];
-		if (next->class == CLASS_SIGNATURE)
-			continue;
-		if (type->tag - 1 >= 0xff || !strchr(TRANSPARENT_TAGS, (int)type->tag))
+			dwarf_damaged(type->next.unit->dwarf);
+		if (!is_stub && !is_among(type, TRANSPARENT_TAGS))
 			return;
-		next = &type->at[ATTR_TYPE];
+		entry_follow(type, is_stub ? ATTR_SIGNATURE : ATTR_TYPE, type);
 	}
 }
 
@@ -74,14 +64,14 @@ static uint64_t hash_names(struct debug_entry *entry, uint64_t wanted)
 	while (entry_next(entry, entry->tag != TAG_FUNCTION)) {
 		uint64_t hash = hashes[entry->depth - 1] + 1;
 
-		if (!is_record(entry) && !entry->has_children)
+		if (!is_among(entry, RECORD_TAGS) && !entry->has_children)
 			continue;
-		for (const char *name = entry_name(entry); name && *name; name++)
+		for (const char *name = entry_string(entry, ATTR_NAME); name && *name; name++)
 			hash = (hash ^ (uint8_t)*name) * 0x100000001b3;
 		hashes[entry->depth] = hash;
 		if (entry->position == wanted)
 			return hash;
-		if (!wanted && is_record(entry) && entry->at[ATTR_SIZE].class)
+		if (!wanted && is_among(entry, RECORD_TAGS) && entry->classes[ATTR_SIZE])
 			covers_add(dwarf, &dwarf->definitions, hash, hash + 1, entry->position);
 	}
 	return 0;
@@ -94,7 +84,7 @@ static void complete(struct dwarf *dwarf, struct debug_entry *type)
 	const struct cover *cover = NULL;
 	uint64_t hash;
 
-	if (!type->at[ATTR_IS_DECLARATION].class)
+	if (!type->classes[ATTR_IS_DECLARATION])
 		return;
 	for (unsigned file = 0; !dwarf->has_definitions; file += DEBUG_COMMON) {
 		for (size_t i = 0; unit_next(dwarf, file + DEBUG_INFO, &i, &other);)
@@ -102,25 +92,24 @@ static void complete(struct dwarf *dwarf, struct debug_entry *type)
 		covers_sort(&dwarf->definitions);
 		dwarf->has_definitions = file || !dwarf->common;
 	}
-	entry_read(dwarf, type->next.unit->top, &other);
+	entry_read_top(type->next.unit, &other);
 	hash = hash_names(&other, type->position);
 	while ((cover = covers_next(&dwarf->definitions, hash, cover))) {
 		entry_read(dwarf, cover->owner, &other);
-		if (type->at[ATTR_IS_DECLARATION].class)
+		if (type->classes[ATTR_IS_DECLARATION])
 			*type = other;
-		if (other.at[ATTR_SIZE].value != type->at[ATTR_SIZE].value ||
-		    other.at[ATTR_LINE].value != type->at[ATTR_LINE].value)
+		if (other.values[ATTR_SIZE] != type->values[ATTR_SIZE] ||
+		    other.values[ATTR_LINE] != type->values[ATTR_LINE])
 			dwarf_refuse(dwarf, EINVAL, "several structs have the name of its type");
 	}
 }
 
 static uint64_t member_offset(const struct debug_entry *member)
 {
-	const struct attribute *location = &member->at[ATTR_LOCATION];
-	struct debug_cursor cursor = { member->next.unit, location->value };
+	struct debug_cursor cursor = { member->next.unit, member->values[ATTR_LOCATION] };
 
-	if (location->class != CLASS_BLOCK)
-		return location->value;
+	if (member->classes[ATTR_LOCATION] != CLASS_BLOCK)
+		return cursor.at;
 	return cursor_byte(&cursor) == OP_PLUS_UCONST ? cursor_leb(&cursor) : VIRTUAL;
 }
 
@@ -136,10 +125,10 @@ static void search_members(struct member_search *search, struct debug_entry *ent
 
 		if (++search->count == MAX_MEMBERS)
 			dwarf_damaged(search->dwarf);
-		if ((entry->tag != TAG_MEMBER && !is_base) || entry->at[ATTR_IS_DECLARATION].class)
+		if ((entry->tag != TAG_MEMBER && !is_base) || entry->classes[ATTR_IS_DECLARATION])
 			continue;
 
-		const char *name = entry_name(entry);
+		const char *name = entry_string(entry, ATTR_NAME);
 		uint64_t own = offset + member_offset(entry);
 		struct debug_entry inner;
 
@@ -147,12 +136,12 @@ static void search_members(struct member_search *search, struct debug_entry *ent
 			type_of(entry, &inner);
 			search_members(search, &inner, own, generation + is_base, depth + 1);
 		} else if (!word_is(search->name, name)) {
-			known_add(&search->known, name);
+			known_add(name, &search->known);
 		} else if (generation <= search->generation) {
 			search->is_ambiguous = generation == search->generation;
 			search->generation = generation;
 			search->offset = own;
-			search->member = *entry;
+			search->member = entry->position;
 		}
 	}
 }
@@ -161,14 +150,14 @@ static void search_members(struct member_search *search, struct debug_entry *ent
 static void place_bits(struct object *object, const struct debug_entry *member,
 		       struct dwarf_value *value)
 {
-	bool is_big_endian = object->from->dwarf->program->file.big_endian;
-	uint64_t count = member->at[ATTR_BIT_SIZE].value, first = member->at[ATTR_BIT_OFFSET].value;
+	bool is_big_endian = object->dwarf->program->file.big_endian;
+	uint64_t count = member->values[ATTR_BIT_SIZE], first = member->values[ATTR_BIT_OFFSET];
 	uint64_t size = 1;
 
 	/* The older attribute counts from the high end of a word. */
-	if (member->at[ATTR_BIT_OFFSET].class && !is_big_endian)
-		first = 8 * member->at[ATTR_SIZE].value - first - count;
-	first += member->at[ATTR_DATA_BIT_OFFSET].value + 8 * object->offset;
+	if (member->classes[ATTR_BIT_OFFSET] && !is_big_endian)
+		first = 8 * member->values[ATTR_SIZE] - first - count;
+	first += member->values[ATTR_DATA_BIT_OFFSET] + 8 * object->offset;
 	while (size < 8 && first % (8 * size) + count > 8 * size)
 		size *= 2;
 
@@ -185,30 +174,26 @@ static void place_bits(struct object *object, const struct debug_entry *member,
 static void enter_member(struct object *object, struct debug_entry *type, struct word name,
 			 struct dwarf_value *value)
 {
-	struct dwarf *dwarf = object->from->dwarf;
+	struct dwarf *dwarf = object->dwarf;
 	struct member_search search = { .dwarf = dwarf, .name = name, .generation = MAX_CHAIN };
 
-	while ((type->tag == TAG_POINTER || is_reference(type)) && !dwarf->refusal) {
+	while (is_among(type, POINTING_TAGS) && !dwarf->refusal) {
 		object_follow(object);
 		type_of(type, type);
 	}
-	if (is_record(type))
+	if (is_among(type, RECORD_TAGS))
 		search_members(&search, type, 0, 0, 0);
-	if (search.member.tag)
-		free(search.known);
-	else
-		known_refuse(dwarf, search.known, EINVAL, "member", name);
+	known_close(dwarf, search.known, search.member ? NULL : "member", name);
 	if (search.is_ambiguous)
 		dwarf_refuse(dwarf, EINVAL, "in several base classes");
 	if (search.offset >= VIRTUAL)
-		object_refuse(object, "in a virtual base class");
-	if (dwarf->refusal)
-		return;
+		object_refuse(object, "in a virtual base class, or too far away");
+	entry_read(dwarf, search.member, type);
 	object->offset += search.offset;
 	object->is_member = true;
-	if (search.member.at[ATTR_BIT_SIZE].class)
-		place_bits(object, &search.member, value);
-	type_of(&search.member, type);
+	if (type->classes[ATTR_BIT_SIZE])
+		place_bits(object, type, value);
+	type_of(type, type);
 }
 
 /* Uses up the array's entry. 0 if that is not fixed. */
@@ -217,24 +202,25 @@ static uint64_t element_count(struct debug_entry *entry)
 	uint64_t count = 1;
 
 	while (entry_next(entry, false)) {
-		bool has_bound = entry->at[ATTR_UPPER_BOUND].class == CLASS_NUMBER;
-		const struct attribute *limit =
-			&entry->at[has_bound ? ATTR_UPPER_BOUND : ATTR_COUNT];
-
-		count *= limit->class == CLASS_NUMBER ? limit->value + has_bound : 0;
+		if (entry->classes[ATTR_UPPER_BOUND] == CLASS_NUMBER)
+			count *= entry->values[ATTR_UPPER_BOUND] + 1;
+		else
+			count *= entry->classes[ATTR_COUNT] == CLASS_NUMBER
+					 ? entry->values[ATTR_COUNT]
+					 : 0;
 	}
 	return count;
 }
 
 static uint64_t size_of(const struct debug_entry *type)
 {
-	return type->tag == TAG_POINTER ? type->next.unit->address_size : type->at[ATTR_SIZE].value;
+	return type->tag == TAG_POINTER ? type->next.unit->address_size : type->values[ATTR_SIZE];
 }
 
 /* Sets the kind, and gives the size. Uses up the type's entry. */
 static uint64_t classify(struct object *object, struct debug_entry *type, struct dwarf_value *value)
 {
-	uint64_t size = size_of(type), encoding = type->at[ATTR_ENCODING].value;
+	uint64_t size = size_of(type), encoding = type->values[ATTR_ENCODING];
 	struct debug_entry inner;
 
 	type_of(type, &inner);
@@ -260,7 +246,7 @@ static uint64_t classify(struct object *object, struct debug_entry *type, struct
 		}
 	} else if (type->tag == TAG_BASE_TYPE || type->tag == TAG_ENUMERATION) {
 		if (inner.tag)
-			encoding = inner.at[ATTR_ENCODING].value;
+			encoding = inner.values[ATTR_ENCODING];
 		if (!size)
 			size = size_of(&inner);
 		if (encoding == ENCODING_FLOAT)
@@ -276,7 +262,7 @@ static uint64_t classify(struct object *object, struct debug_entry *type, struct
 
 static void read_value(struct object *object, struct debug_entry *type, struct dwarf_value *value)
 {
-	if (is_reference(type)) {
+	if (type->tag != TAG_POINTER && is_among(type, POINTING_TAGS)) {
 		object_follow(object);
 		type_of(type, type);
 	}
@@ -301,6 +287,8 @@ static void read_value(struct object *object, struct debug_entry *type, struct d
 		value->bit_shift += (uint8_t)(8 * object->offset);
 		value->size = object->offset + value->size > 4 ? 8 : 4;
 	}
+	if (object->is_masked && value->size == 1)
+		value->bit_count = 1;
 	value->place = object->place;
 }
 
@@ -319,22 +307,22 @@ const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, stru
 			struct dwarf_value *value)
 {
 	const char *at = path.start, *end = at + path.length;
-	struct viewpoint from = { .dwarf = dwarf, .site = site };
-	struct object object = { .from = &from };
+	struct object object = { .dwarf = dwarf, .site = site };
 	struct debug_entry type;
 
 	dwarf_begin(dwarf);
 	*value = (struct dwarf_value){ 0 };
-	function_at(dwarf, site->address, &from.function);
-	from.entry = ranges_entry(&from.function);
+	function_at(dwarf, site->address, &object.function);
+	object.entry = ranges_entry(&object.function);
 	if (!site->scope)
 		dwarf_refuse(dwarf, ENOENT, "no DWARF describes this code");
-	if (from.function.is_folded)
-		object_refuse(&object, "the linker folded several functions into this code");
-	entry_read(dwarf, site->scope, &type);
-	from.is_optimised_copy = type.at[ATTR_ENTRY].class; /* only then gcc states its entry */
-	variable_find(dwarf, site, next_name(&at, end), &from.variable);
-	type_of(&from.variable, &type);
+	if (object.function.is_folded)
+		object_refuse(&object, "several functions share this code");
+	entry_read(dwarf, site->scope, &object.variable);
+	object.is_optimised_copy =
+		object.variable.classes[ATTR_ENTRY]; /* only then gcc states its entry */
+	variable_find(dwarf, site, next_name(&at, end), &object.variable);
+	type_of(&object.variable, &type);
 	while (at && !dwarf->refusal)
 		enter_member(&object, &type, next_name(&at, end), value);
 	if (!dwarf->refusal)

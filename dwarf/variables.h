@@ -4,14 +4,15 @@
 
 #include "dwarf/functions.h"
 
-/* Reads the entry of the one with that name, with all it inherits; or refuses. */
+/* Replaces the entry of the site's scope with that of a variable and all it inherits; or refuses.
+ */
 void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct word name,
-		   struct debug_entry *variable);
+		   struct debug_entry *entry);
 
-/* For a message: adds a name to a list that starts as NULL, while that is short. */
-void known_add(char **known, const char *name);
+/* For a message: adds a name to a `char *` that starts as NULL, while that is short. */
+void known_add(const char *name, void *known);
 
-/* Says that no thing of that kind has the name, and frees the list. */
-void known_refuse(struct dwarf *dwarf, char *known, int error, const char *kind, struct word name);
+/* Frees the list. Unless `kind` is NULL, it refuses: no "member" or the like has that name. */
+void known_close(struct dwarf *dwarf, char *known, const char *kind, struct word name);
 
 #endif

@@ -1,0 +1,78 @@
+/* libFuzzer target for the DWARF reader. The input is a whole ELF file, and its own dwz file too.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "dwarf/dwarf.h"
+#include "support/memory.h"
+
+enum { MAX_SYMBOLS = 60, MAX_VALUES = 400 };
+
+struct fuzzing {
+	struct dwarf *dwarf;
+	const struct dwarf_site *site;
+	unsigned count;
+};
+
+static void ask_value(const char *name, void *context)
+{
+	static const char *const members[] = { "",       ".buyer->name", ".level",
+					       ".right", ".secret",      ".count" };
+	struct fuzzing *fuzzing = context;
+	struct dwarf_value value;
+	char path[100];
+
+	for (unsigned i = 0; i < COUNT_OF(members) && fuzzing->count++ < MAX_VALUES; i++) {
+		snprintf(path, sizeof(path), "%s%s", name, members[i]);
+		if (!dwarf_value(fuzzing->dwarf, fuzzing->site, word_of(path), &value) &&
+		    (value.place.depth > DWARF_MAX_DEREFERENCES || value.kind > DWARF_AGGREGATE ||
+		     (value.kind == DWARF_STRING && !value.place.depth)))
+			abort();
+	}
+}
+
+static void ask_site(const struct dwarf_site *site, void *context)
+{
+	struct fuzzing *fuzzing = context;
+	const char *file;
+	uint64_t line;
+
+	if (fuzzing->count++ >= MAX_VALUES)
+		return;
+	fuzzing->site = site;
+	dwarf_declaration(fuzzing->dwarf, site, &file, &line);
+	dwarf_each_variable(fuzzing->dwarf, site, true, ask_value, fuzzing);
+	ask_value("counter", fuzzing);
+}
+
+static bool wants(const char *function, void *context)
+{
+	(void)context;
+	return strlen(function) > 1;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static struct elf_symbols symbols;
+	struct elf elf;
+	struct elf_symbol symbol;
+	struct dwarf_site site;
+
+	if (elf_parse(&elf, (struct span){ .bytes = data, .size = size }) || !dwarf_is_in(&elf))
+		return 0;
+
+	struct fuzzing fuzzing = { .dwarf = dwarf_open(&elf, &elf, size % 2 ? NULL : &elf) };
+	struct dwarf_search search = { wants, ask_site, &fuzzing };
+
+	dwarf_find_inlined(fuzzing.dwarf, &search);
+	dwarf_find_line(fuzzing.dwarf, word_of("dwarf/values.c"), 130 + size % 25, &search);
+	if (!elf_symbols_open(&symbols, &elf, SHT_SYMTAB))
+		for (size_t i = 0; i < MAX_SYMBOLS && elf_symbol(&symbols, i, &symbol); i++)
+			if (!dwarf_site_at(fuzzing.dwarf, symbol.value + (i % 4 ? 0 : 8), &site) &&
+			    site.scope)
+				ask_site(&site, &fuzzing);
+	dwarf_close(fuzzing.dwarf);
+	return 0;
+}
