@@ -5,24 +5,61 @@
 #include "support/report.h"
 #include "support/word.h"
 
-/* The first that suits a file is its architecture. */
-static const struct arch *const architectures[] = {
-	&arch_x86_64, &arch_i386,  &arch_arm64,   &arch_arm,       &arch_ppc64_elfv1, &arch_ppc64,
-	&arch_ppc,    &arch_s390x, &arch_riscv64, &arch_loongarch, &arch_mips,        &arch_sparc64,
+struct architecture {
+	const struct architecture *next;
+	struct arch arch;
+	struct abi abi;
 };
 
-static const struct abi unknown_abi = { .name = "unknown", .kernels = "", .other_names = "" };
-static const struct arch unknown_arch = { .abi = &unknown_abi };
+/* The first that suits a file is its architecture, and the last takes all others. */
+static const struct architecture *architectures;
+static const struct abi *unknown_abi;
+
+static void describe_unknown(struct arch *arch, struct abi *abi)
+{
+	(void)arch;
+	*abi = (struct abi){ .name = "unknown", .kernels = "", .other_names = "" };
+	unknown_abi = abi;
+}
+
+static void prepend(arch_describer *describe)
+{
+	struct architecture *first = allocate(1, sizeof(*first));
+
+	describe(&first->arch, &first->abi);
+	first->arch.abi = &first->abi;
+	first->next = architectures;
+	architectures = first;
+}
+
+static void describe_all(void)
+{
+	prepend(describe_unknown);
+	prepend(describe_sparc64);
+	prepend(describe_mips);
+	prepend(describe_loongarch);
+	prepend(describe_riscv64);
+	prepend(describe_s390x);
+	prepend(describe_ppc);
+	prepend(describe_ppc64);
+	prepend(describe_ppc64_elfv1);
+	prepend(describe_arm);
+	prepend(describe_arm64);
+	prepend(describe_i386);
+	prepend(describe_x86_64);
+}
 
 const struct arch *arch_of(const struct elf *elf)
 {
-	for (size_t i = 0; i < COUNT_OF(architectures); i++) {
-		const struct arch *arch = architectures[i];
+	if (!architectures)
+		describe_all();
+	for (const struct architecture *at = architectures;; at = at->next) {
+		const struct arch *arch = &at->arch;
 
-		if (arch->machine == elf->machine && (!arch->suits || arch->suits(elf)))
+		if (!at->next ||
+		    (arch->machine == elf->machine && (!arch->suits || arch->suits(elf))))
 			return arch;
 	}
-	return &unknown_arch;
 }
 
 const struct abi *abi_of(const struct elf *elf)
@@ -32,7 +69,7 @@ const struct abi *abi_of(const struct elf *elf)
 
 	if ((abi->file_word_size && abi->file_word_size != elf->word_size) ||
 	    (abi->byte_order && abi->byte_order != byte_order))
-		return &unknown_abi;
+		return unknown_abi;
 	return abi;
 }
 

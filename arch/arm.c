@@ -46,24 +46,25 @@ static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint6
 	return link_register_search(&return_address_read, code_at(elf, offset), size);
 }
 
-static const struct abi abi = {
-	.name = "arm",
-	.kernels = "arm", /* arm64 runs 32-bit programs but refuses to probe them */
-	.file_word_size = 4,
-	.word_size = 4,
-	.stack_pointer = "sp",
-	.registers = "r0-r10 fp ip sp lr pc cpsr ORIG_r0",
-	.other_names = "r11=fp r12=ip r13=sp r14=lr r15=pc",
-	.c = { "r0 r1 r2 r3", 0 },
-	.go_stack = { "", 4 },
-};
-
-const struct arch arch_arm = {
-	.machine = EM_ARM,
-	.abi = &abi,
-	.relocations = { R_ARM_IRELATIVE, R_ARM_JUMP_SLOT, R_ARM_GLOB_DAT, R_ARM_ABS32 },
-	.has_thumb_bit = true,
-	.entry_frame = { .is_known = true, .base = 13 },
-	.judge = judge,
-	.search_start = search_start,
-};
+void describe_arm(struct arch *arch, struct abi *abi)
+{
+	*abi = (struct abi){
+		.name = "arm",
+		.kernels = "arm", /* arm64 runs 32-bit programs but refuses to probe them */
+		.file_word_size = 4,
+		.word_size = 4,
+		.stack_pointer = "sp",
+		.registers = "r0-r10 fp ip sp lr pc cpsr ORIG_r0",
+		.other_names = "r11=fp r12=ip r13=sp r14=lr r15=pc",
+		.c = { "r0 r1 r2 r3", 0 },
+		.go_stack = { "", 4 },
+	};
+	*arch = (struct arch){
+		.machine = EM_ARM,
+		.relocations = { R_ARM_IRELATIVE, R_ARM_JUMP_SLOT, R_ARM_GLOB_DAT, R_ARM_ABS32 },
+		.has_thumb_bit = true,
+		.entry_frame = { .is_known = true, .base = 13 },
+		.judge = judge,
+		.search_start = search_start,
+	};
+}

@@ -88,34 +88,35 @@ static unsigned go_restartable(struct span code)
 	return size;
 }
 
-static const struct abi abi = {
-	.name = "arm64",
-	.kernels = "aarch64",
-	.file_word_size = 8,
-	.word_size = 8,
-	.stack_pointer = "sp",
-	.result = "x0",
-	.registers = "x0-x30 lr sp pc pstate",
-	.other_names = "fp=x29 w0/x0 w1/x1 w2/x2 w3/x3 w4/x4 w5/x5 w6/x6 w7/x7",
-	.c = { "x0 x1 x2 x3 x4 x5 x6 x7", 0 },
-	.go_registers = { "x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15", 8 },
-	.go_stack = { "", 8 },
-	.goroutine = "x28",
-	.second_result = { "x1", "x1" },
-};
-
-const struct arch arch_arm64 = {
-	.machine = EM_AARCH64,
-	.abi = &abi,
-	.go_register_release = 18,
-	.relocations = { 1032, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_ABS64 },
-	.entry_frame = { .is_known = true, .base = 31 },
-	.walk = { { 31, 29, 19, 30 }, 48, "pc sp x29 x19 x30" },
-	.go_restartable = go_restartable,
-	.decoder = &arm64_decoder,
-	.switch_adds_to_label = true,
-	.judge = judge,
-	.search_start = search_start,
-	.each_reference = each_reference,
-	.follow_move = arm64_follow_move,
-};
+void describe_arm64(struct arch *arch, struct abi *abi)
+{
+	*abi = (struct abi){
+		.name = "arm64",
+		.kernels = "aarch64",
+		.file_word_size = 8,
+		.word_size = 8,
+		.stack_pointer = "sp",
+		.result = "x0",
+		.registers = "x0-x30 lr sp pc pstate",
+		.other_names = "fp=x29 w0/x0 w1/x1 w2/x2 w3/x3 w4/x4 w5/x5 w6/x6 w7/x7",
+		.c = { "x0 x1 x2 x3 x4 x5 x6 x7", 0 },
+		.go_registers = { "x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15", 8 },
+		.go_stack = { "", 8 },
+		.goroutine = "x28",
+		.second_result = { "x1", "x1" },
+	};
+	*arch = (struct arch){
+		.machine = EM_AARCH64,
+		.go_register_release = 18,
+		.relocations = { 1032, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_ABS64 },
+		.entry_frame = { .is_known = true, .base = 31 },
+		.walk = { { 31, 29, 19, 30 }, 48, "pc sp x29 x19 x30" },
+		.go_restartable = go_restartable,
+		.decoder = &arm64_decoder,
+		.switch_adds_to_label = true,
+		.judge = judge,
+		.search_start = search_start,
+		.each_reference = each_reference,
+		.follow_move = arm64_follow_move,
+	};
+}

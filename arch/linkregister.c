@@ -9,7 +9,7 @@ enum stack_use link_register_search(const struct link_register_read *read, struc
 
 		if ((word & read->mask) == read->bits)
 			return STACK_USES_RETURN_ADDRESS;
-		at += is_long ? 2 * read->step : read->step;
+		at += is_long ? 2U * read->step : read->step;
 	}
 	return STACK_ORDINARY;
 }

@@ -35,28 +35,29 @@ static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint6
 	return link_register_search(&return_address_read, span_from(elf->file, offset), size);
 }
 
-static const struct abi abi = {
-	.name = "loongarch",
-	.kernels = "loongarch",
-	.file_word_size = 8,
-	.byte_order = ELFDATA2LSB,
-	.word_size = 8,
-	.stack_pointer = "r3",
-	.registers =
-		"r0-r31 orig_a0 csr_era csr_badvaddr csr_crmd csr_prmd csr_euen csr_ecfg csr_estat",
-	.other_names =
-		"ra=r1 sp=r3 fp=r22 pc=csr_era a0=r4 a1=r5 a2=r6 a3=r7 a4=r8 a5=r9 a6=r10 a7=r11",
-	.c = { "r4 r5 r6 r7 r8 r9 r10 r11", 0 },
-	.go_registers = { "r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 r16 r17 r18 r19", 8 },
-	.go_stack = { "", 8 },
-};
-
-const struct arch arch_loongarch = {
-	.machine = EM_LOONGARCH,
-	.abi = &abi,
-	.go_register_release = 22,
-	.relocations = { 12, 5, 2, 2 },
-	.entry_frame = { .is_known = true, .base = 3 },
-	.judge = judge,
-	.search_start = search_start,
-};
+void describe_loongarch(struct arch *arch, struct abi *abi)
+{
+	*abi = (struct abi){
+		.name = "loongarch",
+		.kernels = "loongarch",
+		.file_word_size = 8,
+		.byte_order = ELFDATA2LSB,
+		.word_size = 8,
+		.stack_pointer = "r3",
+		.registers =
+			"r0-r31 orig_a0 csr_era csr_badvaddr csr_crmd csr_prmd csr_euen csr_ecfg csr_estat",
+		.other_names =
+			"ra=r1 sp=r3 fp=r22 pc=csr_era a0=r4 a1=r5 a2=r6 a3=r7 a4=r8 a5=r9 a6=r10 a7=r11",
+		.c = { "r4 r5 r6 r7 r8 r9 r10 r11", 0 },
+		.go_registers = { "r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 r16 r17 r18 r19", 8 },
+		.go_stack = { "", 8 },
+	};
+	*arch = (struct arch){
+		.machine = EM_LOONGARCH,
+		.go_register_release = 22,
+		.relocations = { 12, 5, 2, 2 },
+		.entry_frame = { .is_known = true, .base = 3 },
+		.judge = judge,
+		.search_start = search_start,
+	};
+}

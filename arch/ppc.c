@@ -37,49 +37,57 @@ static bool is_elfv1(const struct elf *elf)
 	return elf->file.big_endian && (elf->flags & EF_PPC64_ABI) != 2;
 }
 
-#define PPC64_ABI(stack_start)                                                                  \
-	{                                                                                       \
-		.name = "ppc64", .kernels = "ppc64", .file_word_size = 8, .word_size = 8,       \
-		.stack_pointer = "r1", .registers = REGISTERS, .other_names = OTHER_NAMES,      \
-		.c = { C_REGISTERS, (stack_start) },                                            \
-		.go_registers = { C_REGISTERS " r14 r15 r16 r17", 32 }, .go_stack = { "", 32 }, \
-	}
+void describe_ppc64(struct arch *arch, struct abi *abi)
+{
+	*abi = (struct abi){
+		.name = "ppc64",
+		.kernels = "ppc64",
+		.file_word_size = 8,
+		.word_size = 8,
+		.stack_pointer = "r1",
+		.registers = REGISTERS,
+		.other_names = OTHER_NAMES,
+		.c = { C_REGISTERS, 96 },
+		.go_registers = { C_REGISTERS " r14 r15 r16 r17", 32 },
+		.go_stack = { "", 32 },
+	};
+	*arch = (struct arch){
+		.machine = EM_PPC64,
+		.go_register_release = 18,
+		.relocations = { R_PPC64_IRELATIVE, R_PPC64_JMP_SLOT, R_PPC64_GLOB_DAT,
+				 R_PPC64_ADDR64 },
+		.local_entry_of_symbol = local_entry_of_symbol,
+		.local_entry_of_code = local_entry_of_code,
+		.entry_frame = { .is_known = true, .base = 1 },
+		.judge = judge,
+	};
+}
 
-#define PPC64_FACTS                                                                               \
-	.machine = EM_PPC64, .go_register_release = 18,                                           \
-	.relocations = { R_PPC64_IRELATIVE, R_PPC64_JMP_SLOT, R_PPC64_GLOB_DAT, R_PPC64_ADDR64 }, \
-	.local_entry_of_symbol = local_entry_of_symbol,                                           \
-	.local_entry_of_code = local_entry_of_code,                                               \
-	.entry_frame = { .is_known = true, .base = 1 }, .judge = judge
+void describe_ppc64_elfv1(struct arch *arch, struct abi *abi)
+{
+	describe_ppc64(arch, abi);
+	abi->c.stack_start = 112; /* its frame has a longer header */
+	arch->suits = is_elfv1;
+	arch->descriptor_section = ".opd";
+	arch->descriptor_relocation = R_PPC64_RELATIVE;
+}
 
-/* ELFv1's frame has a longer header. */
-static const struct abi elfv1 = PPC64_ABI(112), elfv2 = PPC64_ABI(96);
-
-const struct arch arch_ppc64_elfv1 = {
-	PPC64_FACTS,
-	.suits = is_elfv1,
-	.abi = &elfv1,
-	.descriptor_section = ".opd",
-	.descriptor_relocation = R_PPC64_RELATIVE,
-};
-
-const struct arch arch_ppc64 = { PPC64_FACTS, .abi = &elfv2 };
-
-static const struct abi abi32 = {
-	.name = "ppc",
-	.kernels = "ppc",
-	.file_word_size = 4,
-	.byte_order = ELFDATA2MSB,
-	.word_size = 4,
-	.stack_pointer = "r1",
-	.registers = REGISTERS,
-	.other_names = OTHER_NAMES,
-	.c = { C_REGISTERS, 8 },
-};
-
-const struct arch arch_ppc = {
-	.machine = EM_PPC,
-	.abi = &abi32,
-	.entry_frame = { .is_known = true, .base = 1 },
-	.judge = judge,
-};
+void describe_ppc(struct arch *arch, struct abi *abi)
+{
+	*abi = (struct abi){
+		.name = "ppc",
+		.kernels = "ppc",
+		.file_word_size = 4,
+		.byte_order = ELFDATA2MSB,
+		.word_size = 4,
+		.stack_pointer = "r1",
+		.registers = REGISTERS,
+		.other_names = OTHER_NAMES,
+		.c = { C_REGISTERS, 8 },
+	};
+	*arch = (struct arch){
+		.machine = EM_PPC,
+		.entry_frame = { .is_known = true, .base = 1 },
+		.judge = judge,
+	};
+}

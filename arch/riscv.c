@@ -43,26 +43,27 @@ static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint6
 	return link_register_search(&return_address_read, span_from(elf->file, offset), size);
 }
 
-static const struct abi abi = {
-	.name = "riscv64",
-	.kernels = "riscv64",
-	.file_word_size = 8,
-	.byte_order = ELFDATA2LSB,
-	.word_size = 8,
-	.stack_pointer = "sp",
-	.registers = "a0-a7 s0-s11 t0-t6 ra sp gp tp epc status badaddr cause orig_a0",
-	.other_names = "fp=s0 pc=epc",
-	.c = { "a0 a1 a2 a3 a4 a5 a6 a7", 0 },
-	.go_registers = { "a0 a1 a2 a3 a4 a5 a6 a7 s0 s1 s2 s3 s4 s5 s6 s7", 8 },
-	.go_stack = { "", 8 },
-};
-
-const struct arch arch_riscv64 = {
-	.machine = EM_RISCV,
-	.abi = &abi,
-	.go_register_release = 19,
-	.relocations = { 58, R_RISCV_JUMP_SLOT, R_RISCV_64, R_RISCV_64 },
-	.entry_frame = { .is_known = true, .base = 2 },
-	.judge = judge,
-	.search_start = search_start,
-};
+void describe_riscv64(struct arch *arch, struct abi *abi)
+{
+	*abi = (struct abi){
+		.name = "riscv64",
+		.kernels = "riscv64",
+		.file_word_size = 8,
+		.byte_order = ELFDATA2LSB,
+		.word_size = 8,
+		.stack_pointer = "sp",
+		.registers = "a0-a7 s0-s11 t0-t6 ra sp gp tp epc status badaddr cause orig_a0",
+		.other_names = "fp=s0 pc=epc",
+		.c = { "a0 a1 a2 a3 a4 a5 a6 a7", 0 },
+		.go_registers = { "a0 a1 a2 a3 a4 a5 a6 a7 s0 s1 s2 s3 s4 s5 s6 s7", 8 },
+		.go_stack = { "", 8 },
+	};
+	*arch = (struct arch){
+		.machine = EM_RISCV,
+		.go_register_release = 19,
+		.relocations = { 58, R_RISCV_JUMP_SLOT, R_RISCV_64, R_RISCV_64 },
+		.entry_frame = { .is_known = true, .base = 2 },
+		.judge = judge,
+		.search_start = search_start,
+	};
+}

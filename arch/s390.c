@@ -29,26 +29,27 @@ static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint6
 	return link_register_search(&return_address_read, span_from(elf->file, offset), size);
 }
 
-static const struct abi abi = {
-	.name = "s390x",
-	.kernels = "s390x",
-	.file_word_size = 8,
-	.byte_order = ELFDATA2MSB,
-	.word_size = 8,
-	.stack_pointer = "r15",
-	.registers = "r0-r15",
-	.other_names = "sp=r15",
-	.c = { "r2 r3 r4 r5 r6", 160 },
-	.go_registers = { "r2 r3 r4 r5 r6 r7 r8 r9", 8 },
-	.go_stack = { "", 8 },
-};
-
-const struct arch arch_s390x = {
-	.machine = EM_S390,
-	.abi = &abi,
-	.go_register_release = 26,
-	.relocations = { 61, R_390_JMP_SLOT, R_390_GLOB_DAT, R_390_64 },
-	.entry_frame = { .is_known = true, .base = 15, .offset = 160 },
-	.judge = judge,
-	.search_start = search_start,
-};
+void describe_s390x(struct arch *arch, struct abi *abi)
+{
+	*abi = (struct abi){
+		.name = "s390x",
+		.kernels = "s390x",
+		.file_word_size = 8,
+		.byte_order = ELFDATA2MSB,
+		.word_size = 8,
+		.stack_pointer = "r15",
+		.registers = "r0-r15",
+		.other_names = "sp=r15",
+		.c = { "r2 r3 r4 r5 r6", 160 },
+		.go_registers = { "r2 r3 r4 r5 r6 r7 r8 r9", 8 },
+		.go_stack = { "", 8 },
+	};
+	*arch = (struct arch){
+		.machine = EM_S390,
+		.go_register_release = 26,
+		.relocations = { 61, R_390_JMP_SLOT, R_390_GLOB_DAT, R_390_64 },
+		.entry_frame = { .is_known = true, .base = 15, .offset = 160 },
+		.judge = judge,
+		.search_start = search_start,
+	};
+}

@@ -4,8 +4,12 @@
 
 #include "arch/arch.h"
 
-extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_arm, arch_ppc64_elfv1, arch_ppc64,
-	arch_ppc, arch_s390x, arch_riscv64, arch_loongarch, arch_mips, arch_sparc64;
+/* Functions, because in a constant each pointer would cost 24 more bytes for its relocation. */
+typedef void arch_describer(struct arch *arch, struct abi *abi);
+
+arch_describer describe_x86_64, describe_i386, describe_arm64, describe_arm, describe_ppc64_elfv1,
+	describe_ppc64, describe_ppc, describe_s390x, describe_riscv64, describe_loongarch,
+	describe_mips, describe_sparc64;
 
 /*
  * The kernel puts a breakpoint over the instruction, and on each hit either emulates it or
@@ -14,8 +18,9 @@ extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_arm, arch_ppc6
  * instructions.
  */
 struct opcode_rule {
-	uint32_t verdict, mask, bits;
-};
+	uint8_t verdict;
+	uint32_t mask, bits;
+} __attribute__((packed));
 
 /* The first rule that fits the first four bytes decides. The last rule is zeros, and accepts. */
 static inline enum verdict opcode_verdict(const struct opcode_rule *rules, struct span code)
@@ -30,8 +35,8 @@ static inline enum verdict opcode_verdict(const struct opcode_rule *rules, struc
 /* How a function shows that it wants its return address: it copies the link register early on. */
 struct link_register_read {
 	uint32_t mask, bits;
-	unsigned reach;     /* how far into a function it is sought */
-	unsigned step;      /* the length of an instruction, or of the shortest kind */
+	uint8_t reach;      /* how far into a function it is sought */
+	uint8_t step;       /* the length of an instruction, or of the shortest kind */
 	uint32_t long_bits; /* if not 0: an instruction with all of these set is twice as long */
 };
 

@@ -77,68 +77,71 @@ static void each_reference(const struct elf *elf, struct span code, uint64_t add
 }
 
 /* For both classes: x32 is a 32-bit file with these registers and stack slots. */
-static const struct abi abi64 = {
-	.name = "x86-64",
-	.kernels = "x86_64",
-	.byte_order = ELFDATA2LSB,
-	.word_size = 8,
-	.stack_pointer = "sp",
-	.result = "ax",
-	.registers = REGISTERS,
-	.other_names = OTHER_NAMES,
-	.c = { "di si dx cx r8 r9", 8 },
-	.go_registers = { "ax bx cx di si r8 r9 r10 r11", 8 },
-	.go_stack = { "", 8 },
-	.goroutine = "r14",
-	.second_result = { "dx", "bx" },
-};
+void describe_x86_64(struct arch *arch, struct abi *abi)
+{
+	*abi = (struct abi){
+		.name = "x86-64",
+		.kernels = "x86_64",
+		.byte_order = ELFDATA2LSB,
+		.word_size = 8,
+		.stack_pointer = "sp",
+		.result = "ax",
+		.registers = REGISTERS,
+		.other_names = OTHER_NAMES,
+		.c = { "di si dx cx r8 r9", 8 },
+		.go_registers = { "ax bx cx di si r8 r9 r10 r11", 8 },
+		.go_stack = { "", 8 },
+		.goroutine = "r14",
+		.second_result = { "dx", "bx" },
+	};
+	*arch = (struct arch){
+		.machine = EM_X86_64,
+		.go_register_release = 17,
+		.cpu_levels = "cx16 lahf_lm popcnt pni ssse3 sse4_1 sse4_2 x86-64-v2/ "
+			      "avx avx2 bmi1 bmi2 f16c fma abm movbe x86-64-v3/ "
+			      "avx512f avx512bw avx512cd avx512dq avx512vl x86-64-v4/",
+		.relocations = { R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT,
+				 R_X86_64_64 },
+		.entry_frame = { .is_known = true, .base = DWARF_RSP, .offset = 8 },
+		.walk = { { DWARF_RSP, DWARF_RBP, DWARF_BX, DWARF_RIP }, 64, "ip sp bp bx" },
+		.least_popped = 8,
+		.most_popped = 8,
+		.decoder = &x86_decoder,
+		.judge = judge,
+		.search_start = search_start,
+		.search_row = search_row,
+		.each_reference = each_reference,
+		.follow_move = x86_follow_move,
+	};
+}
 
-const struct arch arch_x86_64 = {
-	.machine = EM_X86_64,
-	.abi = &abi64,
-	.go_register_release = 17,
-	.cpu_levels = "cx16 lahf_lm popcnt pni ssse3 sse4_1 sse4_2 x86-64-v2/ "
-		      "avx avx2 bmi1 bmi2 f16c fma abm movbe x86-64-v3/ "
-		      "avx512f avx512bw avx512cd avx512dq avx512vl x86-64-v4/",
-	.relocations = { R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_64 },
-	.entry_frame = { .is_known = true, .base = DWARF_RSP, .offset = 8 },
-	.walk = { { DWARF_RSP, DWARF_RBP, DWARF_BX, DWARF_RIP }, 64, "ip sp bp bx" },
-	.least_popped = 8,
-	.most_popped = 8,
-	.decoder = &x86_decoder,
-	.judge = judge,
-	.search_start = search_start,
-	.search_row = search_row,
-	.each_reference = each_reference,
-	.follow_move = x86_follow_move,
-};
-
-static const struct abi abi32 = {
-	.name = "i386",
-	.kernels = "x86_64 i386 i486 i586 i686",
-	.file_word_size = 4,
-	.byte_order = ELFDATA2LSB,
-	.word_size = 4,
-	.stack_pointer = "sp",
-	.result = "ax",
-	.registers = REGISTERS " ds es fs gs",
-	.other_names = OTHER_NAMES,
-	.c = { "", 4 },
-	.go_stack = { "", 4 },
-};
-
-const struct arch arch_i386 = {
-	.machine = EM_386,
-	.abi = &abi32,
-	.relocations = { R_386_IRELATIVE, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_32 },
-	.entry_frame = { .is_known = true, .base = DWARF_ESP, .offset = 4 },
-	.walk = { { DWARF_ESP, DWARF_EBP, DWARF_BX, DWARF_EIP }, 32, "ip sp bp bx" },
-	.least_popped = 4,
-	.most_popped = 4 + UINT16_MAX, /* `ret N` pops arguments too */
-	.decoder = &x86_decoder,
-	.judge = judge,
-	.search_start = search_start,
-	.search_row = search_row,
-	.each_reference = each_reference,
-	.follow_move = x86_follow_move,
-};
+void describe_i386(struct arch *arch, struct abi *abi)
+{
+	*abi = (struct abi){
+		.name = "i386",
+		.kernels = "x86_64 i386 i486 i586 i686",
+		.file_word_size = 4,
+		.byte_order = ELFDATA2LSB,
+		.word_size = 4,
+		.stack_pointer = "sp",
+		.result = "ax",
+		.registers = REGISTERS " ds es fs gs",
+		.other_names = OTHER_NAMES,
+		.c = { "", 4 },
+		.go_stack = { "", 4 },
+	};
+	*arch = (struct arch){
+		.machine = EM_386,
+		.relocations = { R_386_IRELATIVE, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_32 },
+		.entry_frame = { .is_known = true, .base = DWARF_ESP, .offset = 4 },
+		.walk = { { DWARF_ESP, DWARF_EBP, DWARF_BX, DWARF_EIP }, 32, "ip sp bp bx" },
+		.least_popped = 4,
+		.most_popped = 4 + UINT16_MAX, /* `ret N` pops arguments too */
+		.decoder = &x86_decoder,
+		.judge = judge,
+		.search_start = search_start,
+		.search_row = search_row,
+		.each_reference = each_reference,
+		.follow_move = x86_follow_move,
+	};
+}
