@@ -44,8 +44,8 @@ enum form {
 /* The first that fits decides. */
 static const struct rule {
 	uint32_t mask, bits;
-	enum form form;
-} branch_rules[] = {
+	uint8_t form;
+} __attribute__((packed)) branch_rules[] = {
 	{ 0xfc000000, 0x14000000, JUMP },
 	{ 0xfc000000, 0x94000000, CALL },
 	{ 0xff000000, 0x54000000, BRANCH_ON_FLAGS }, /* b.cond, bc.cond */
