@@ -57,8 +57,7 @@ enum operands {
 };
 
 struct operator_info {
-	char code[3];
-	char name[17];
+	const char *name;
 	uint8_t operands;
 	uint8_t kind; /* of an expression that applies it */
 };
@@ -86,17 +85,18 @@ struct abbreviation {
 	char full_name[71]; /* used before a constructor or destructor */
 };
 
-/* The tables that hold codes end with an empty one. */
-extern const struct builtin itanium_builtins[2][26]; /* by letter, without and with a D before it */
-extern const struct special_name itanium_special_names[];
-extern const struct abbreviation itanium_abbreviations[];
+extern const struct special_name itanium_special_names[17];
+extern const struct abbreviation itanium_abbreviations[6];
 extern const char itanium_class_keys[3][8];
 extern const char itanium_static_initializers[2][30];
 
 const char *itanium_format(enum node_kind kind);
 
-/* The operator whose code starts `code`, or NULL. */
-const struct operator_info *itanium_find_operator(const char *code);
+/* The operator whose code starts `code`, or else zeros. */
+struct operator_info itanium_find_operator(const char *code);
+
+/* The type of that letter, without or with a D before it; or NULL. */
+const struct builtin *itanium_find_builtin(bool extended, char letter);
 
 /*
  * The ways to read a name, in the order tried. The first that makes sense of it wins, so the text

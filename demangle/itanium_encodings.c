@@ -1,5 +1,6 @@
 /* The top of the C++ grammar: whole symbols, functions and special names. */
 #include "demangle/itanium_parser.h"
+#include "support/memory.h"
 
 /*
  * <call-offset> ::= h <offset number> _
@@ -79,7 +80,9 @@ static struct node *parse_special_name(struct parser *p)
 		return parse_construction_vtable(p);
 	if (accept_pair(p, "GR"))
 		return parse_temporary(p);
-	for (const struct special_name *row = itanium_special_names; row->code[0]; row++) {
+	for (size_t i = 0; i < COUNT_OF(itanium_special_names); i++) {
+		const struct special_name *row = &itanium_special_names[i];
+
 		if (!looking_at(p, row->code) || (row->code[2] && row->code[2] != p->at[2]))
 			continue;
 		p->at += strlen(row->code);

@@ -1,5 +1,6 @@
 /* The C++ grammar's names: scopes, substitutions, operators, constructors and lambdas. */
 #include "demangle/itanium_parser.h"
+#include "support/memory.h"
 
 /* GCC and clang call it _GLOBAL__N_1; older ones have . or $ for the middle underscore. */
 static bool names_anonymous_namespace(const char *name, uint32_t length)
@@ -72,10 +73,9 @@ static struct node *parse_abbreviation(struct parser *p, bool in_prefix)
 {
 	const struct abbreviation *row = itanium_abbreviations;
 
-	while (row->code && !accept(p, row->code))
-		row++;
-	if (!row->code)
-		return parser_fail(p);
+	while (!accept(p, row->code))
+		if (++row == itanium_abbreviations + COUNT_OF(itanium_abbreviations))
+			return parser_fail(p);
 
 	bool in_full = in_prefix && (*p->at == 'C' || *p->at == 'D');
 
@@ -122,13 +122,13 @@ static struct node *parse_operator_name(struct parser *p)
 		return parser_node(p, NODE_VENDOR_OPERATOR, itanium_parse_source_name(p), NULL);
 	}
 
-	const struct operator_info *row = itanium_find_operator(p->at);
+	struct operator_info row = itanium_find_operator(p->at);
 
-	if (!row || !row->name[0])
+	if (!row.name || !row.name[0])
 		return parser_fail(p);
 	p->at += 2;
-	return parser_worded(p, is_lower(row->name[0]) ? NODE_WORD_OPERATOR : NODE_OPERATOR,
-			     row->name, NULL);
+	return parser_worded(p, is_lower(row.name[0]) ? NODE_WORD_OPERATOR : NODE_OPERATOR,
+			     row.name, NULL);
 }
 
 /* <ctor-dtor-name> ::= C <1-5> | CI <1-5> <base class type> | D <0-5> */

@@ -27,67 +27,65 @@ static const uint16_t format_offsets[NODE_KINDS] = {
 
 #define LETTER(c) [(c) - 'a']
 
-const struct builtin itanium_builtins[2][26] = {
-	{
-		LETTER('a') = { "signed char", NODE_TYPED_LITERAL, "" },
-		LETTER('b') = { "bool", NODE_TRUE, "" },
-		LETTER('c') = { "char", NODE_TYPED_LITERAL, "" },
-		LETTER('d') = { "double", NODE_FLOAT_BITS, "" },
-		LETTER('e') = { "long double", NODE_FLOAT_BITS, "" },
-		LETTER('f') = { "float", NODE_FLOAT_BITS, "" },
-		LETTER('g') = { "__float128", NODE_FLOAT_BITS, "" },
-		LETTER('h') = { "unsigned char", NODE_TYPED_LITERAL, "" },
-		LETTER('i') = { "int", NODE_INTEGER, "" },
-		LETTER('j') = { "unsigned int", NODE_INTEGER, "u" },
-		LETTER('l') = { "long", NODE_INTEGER, "l" },
-		LETTER('m') = { "unsigned long", NODE_INTEGER, "ul" },
-		LETTER('n') = { "__int128", NODE_TYPED_LITERAL, "" },
-		LETTER('o') = { "unsigned __int128", NODE_TYPED_LITERAL, "" },
-		LETTER('s') = { "short", NODE_TYPED_LITERAL, "" },
-		LETTER('t') = { "unsigned short", NODE_TYPED_LITERAL, "" },
-		LETTER('v') = { "void", NODE_TYPED_LITERAL, "" },
-		LETTER('w') = { "wchar_t", NODE_TYPED_LITERAL, "" },
-		LETTER('x') = { "long long", NODE_INTEGER, "ll" },
-		LETTER('y') = { "unsigned long long", NODE_INTEGER, "ull" },
-		LETTER('z') = { "...", NODE_TYPED_LITERAL, "" },
-	},
-	{
-		LETTER('a') = { "auto", NODE_TYPED_LITERAL, "" },
-		LETTER('c') = { "decltype(auto)", NODE_TYPED_LITERAL, "" },
-		LETTER('d') = { "decimal64", NODE_TYPED_LITERAL, "" },
-		LETTER('e') = { "decimal128", NODE_TYPED_LITERAL, "" },
-		LETTER('f') = { "decimal32", NODE_TYPED_LITERAL, "" },
-		LETTER('h') = { "half", NODE_FLOAT_BITS, "" },
-		LETTER('i') = { "char32_t", NODE_TYPED_LITERAL, "" },
-		LETTER('n') = { "decltype(nullptr)", NODE_TYPED_LITERAL, "" },
-		LETTER('s') = { "char16_t", NODE_TYPED_LITERAL, "" },
-		LETTER('u') = { "char8_t", NODE_TYPED_LITERAL, "" },
-	},
+static const struct builtin builtins[26] = {
+	LETTER('a') = { "signed char", NODE_TYPED_LITERAL, "" },
+	LETTER('b') = { "bool", NODE_TRUE, "" },
+	LETTER('c') = { "char", NODE_TYPED_LITERAL, "" },
+	LETTER('d') = { "double", NODE_FLOAT_BITS, "" },
+	LETTER('e') = { "long double", NODE_FLOAT_BITS, "" },
+	LETTER('f') = { "float", NODE_FLOAT_BITS, "" },
+	LETTER('g') = { "__float128", NODE_FLOAT_BITS, "" },
+	LETTER('h') = { "unsigned char", NODE_TYPED_LITERAL, "" },
+	LETTER('i') = { "int", NODE_INTEGER, "" },
+	LETTER('j') = { "unsigned int", NODE_INTEGER, "u" },
+	LETTER('l') = { "long", NODE_INTEGER, "l" },
+	LETTER('m') = { "unsigned long", NODE_INTEGER, "ul" },
+	LETTER('n') = { "__int128", NODE_TYPED_LITERAL, "" },
+	LETTER('o') = { "unsigned __int128", NODE_TYPED_LITERAL, "" },
+	LETTER('s') = { "short", NODE_TYPED_LITERAL, "" },
+	LETTER('t') = { "unsigned short", NODE_TYPED_LITERAL, "" },
+	LETTER('v') = { "void", NODE_TYPED_LITERAL, "" },
+	LETTER('w') = { "wchar_t", NODE_TYPED_LITERAL, "" },
+	LETTER('x') = { "long long", NODE_INTEGER, "ll" },
+	LETTER('y') = { "unsigned long long", NODE_INTEGER, "ull" },
+	LETTER('z') = { "...", NODE_TYPED_LITERAL, "" },
+};
+
+/* Those with a D before the letter. */
+static const struct {
+	char letter;
+	struct builtin type;
+} extended_builtins[] = {
+	{ 'a', { "auto", NODE_TYPED_LITERAL, "" } },
+	{ 'c', { "decltype(auto)", NODE_TYPED_LITERAL, "" } },
+	{ 'd', { "decimal64", NODE_TYPED_LITERAL, "" } },
+	{ 'e', { "decimal128", NODE_TYPED_LITERAL, "" } },
+	{ 'f', { "decimal32", NODE_TYPED_LITERAL, "" } },
+	{ 'h', { "half", NODE_FLOAT_BITS, "" } },
+	{ 'i', { "char32_t", NODE_TYPED_LITERAL, "" } },
+	{ 'n', { "decltype(nullptr)", NODE_TYPED_LITERAL, "" } },
+	{ 's', { "char16_t", NODE_TYPED_LITERAL, "" } },
+	{ 'u', { "char8_t", NODE_TYPED_LITERAL, "" } },
 };
 
 /* In strcmp() order of the codes. A row with no name starts an expression but names no function. */
-static const struct operator_info operators[] = {
+static const struct short_operator {
+	char code[3], name[4];
+	uint8_t operands, kind;
+} short_operators[] = {
 	{ "aN", "&=", OPERANDS_TWO, NODE_BINARY },
 	{ "aS", "=", OPERANDS_TWO, NODE_BINARY },
 	{ "aa", "&&", OPERANDS_TWO, NODE_BINARY },
 	{ "ad", "&", OPERANDS_ADDRESS, NODE_PREFIX },
 	{ "an", "&", OPERANDS_TWO, NODE_BINARY },
-	{ "at", "alignof", OPERANDS_ALIGNOF, NODE_KEYWORD_PREFIX },
-	{ "aw", "co_await", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
-	{ "az", "alignof", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
-	{ "cc", "const_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
 	{ "cl", "()", OPERANDS_CALL, NODE_CALL },
 	{ "cm", ",", OPERANDS_TWO, NODE_BINARY },
 	{ "co", "~", OPERANDS_ONE, NODE_PREFIX },
 	{ "cp", "", OPERANDS_CALL, NODE_CALL },
 	{ "cv", "", OPERANDS_CAST, NODE_CAST },
 	{ "dV", "/=", OPERANDS_TWO, NODE_BINARY },
-	{ "dX", "[...]=", OPERANDS_DESIGNATOR, NODE_RANGE_DESIGNATOR },
-	{ "da", "delete[]", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
-	{ "dc", "dynamic_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
 	{ "de", "*", OPERANDS_ONE, NODE_PREFIX },
 	{ "di", "=", OPERANDS_DESIGNATOR, NODE_FIELD_DESIGNATOR },
-	{ "dl", "delete", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
 	{ "ds", ".*", OPERANDS_TWO, NODE_BINARY },
 	{ "dt", ".", OPERANDS_MEMBER, NODE_BINARY },
 	{ "dv", "/", OPERANDS_TWO, NODE_BINARY },
@@ -114,12 +112,10 @@ static const struct operator_info operators[] = {
 	{ "mi", "-", OPERANDS_TWO, NODE_BINARY },
 	{ "ml", "*", OPERANDS_TWO, NODE_BINARY },
 	{ "mm", "--", OPERANDS_INCREMENT, NODE_POSTFIX },
-	{ "na", "new[]", OPERANDS_NEW, NODE_NEW },
 	{ "ne", "!=", OPERANDS_TWO, NODE_BINARY },
 	{ "ng", "-", OPERANDS_ONE, NODE_PREFIX },
 	{ "nt", "!", OPERANDS_ONE, NODE_PREFIX },
 	{ "nw", "new", OPERANDS_NEW, NODE_NEW },
-	{ "nx", "noexcept", OPERANDS_ONE, NODE_KEYWORD_CALL },
 	{ "oR", "|=", OPERANDS_TWO, NODE_BINARY },
 	{ "oo", "||", OPERANDS_TWO, NODE_BINARY },
 	{ "or", "|", OPERANDS_TWO, NODE_BINARY },
@@ -133,22 +129,39 @@ static const struct operator_info operators[] = {
 	{ "rM", "%=", OPERANDS_TWO, NODE_BINARY },
 	{ "rQ", "", OPERANDS_REQUIREMENTS, NODE_REQUIRES_WITH },
 	{ "rS", ">>=", OPERANDS_TWO, NODE_BINARY },
-	{ "rc", "reinterpret_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
 	{ "rm", "%", OPERANDS_TWO, NODE_BINARY },
 	{ "rq", "", OPERANDS_REQUIREMENTS, NODE_REQUIRES },
 	{ "rs", ">>", OPERANDS_TWO, NODE_BINARY },
-	{ "sP", "sizeof...", OPERANDS_ARGUMENTS, NODE_SIZEOF_LIST },
-	{ "sZ", "sizeof...", OPERANDS_ONE, NODE_SIZEOF_PACK },
-	{ "sc", "static_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
 	{ "so", "", OPERANDS_SUBOBJECT, NODE_SUBOBJECT },
 	{ "sp", "", OPERANDS_ONE, NODE_EXPANSION },
 	{ "ss", "<=>", OPERANDS_TWO, NODE_BINARY },
-	{ "st", "sizeof", OPERANDS_TYPE, NODE_KEYWORD_CALL },
 	{ "sy", "", OPERANDS_TWO, NODE_PACK_INDEX },
+	{ "tl", "", OPERANDS_TYPED_LIST, NODE_BRACES },
+};
+
+/* The same for the few whose names would widen every row. */
+static const struct long_operator {
+	char code[3], name[17];
+	uint8_t operands, kind;
+} long_operators[] = {
+	{ "at", "alignof", OPERANDS_ALIGNOF, NODE_KEYWORD_PREFIX },
+	{ "aw", "co_await", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
+	{ "az", "alignof", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
+	{ "cc", "const_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
+	{ "dX", "[...]=", OPERANDS_DESIGNATOR, NODE_RANGE_DESIGNATOR },
+	{ "da", "delete[]", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
+	{ "dc", "dynamic_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
+	{ "dl", "delete", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
+	{ "na", "new[]", OPERANDS_NEW, NODE_NEW },
+	{ "nx", "noexcept", OPERANDS_ONE, NODE_KEYWORD_CALL },
+	{ "rc", "reinterpret_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
+	{ "sP", "sizeof...", OPERANDS_ARGUMENTS, NODE_SIZEOF_LIST },
+	{ "sZ", "sizeof...", OPERANDS_ONE, NODE_SIZEOF_PACK },
+	{ "sc", "static_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
+	{ "st", "sizeof", OPERANDS_TYPE, NODE_KEYWORD_CALL },
 	{ "sz", "sizeof", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
 	{ "te", "typeid", OPERANDS_ONE, NODE_KEYWORD_CALL },
 	{ "ti", "typeid", OPERANDS_TYPE, NODE_KEYWORD_CALL },
-	{ "tl", "", OPERANDS_TYPED_LIST, NODE_BRACES },
 	{ "tr", "throw", OPERANDS_NONE, NODE_NULLARY },
 	{ "tw", "throw", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
 };
@@ -171,7 +184,6 @@ const struct special_name itanium_special_names[] = {
 	{ "GTt", SUBJECT_ENCODING, "transaction clone for " },
 	{ "GTn", SUBJECT_ENCODING, "non-transaction clone for " },
 	{ "GI", SUBJECT_MODULE, "initializer for module " },
-	{ "", 0, "" },
 };
 
 const struct abbreviation itanium_abbreviations[] = {
@@ -185,7 +197,6 @@ const struct abbreviation itanium_abbreviations[] = {
 	  "std::basic_ostream<char, std::char_traits<char> >" },
 	{ 'd', "std::iostream", "basic_iostream",
 	  "std::basic_iostream<char, std::char_traits<char> >" },
-	{ 0, "", "", "" },
 };
 
 const char itanium_class_keys[3][8] = { "struct", "union", "enum" };
@@ -202,17 +213,36 @@ const char *itanium_format(enum node_kind kind)
 
 static int compare_with_operator(const void *key, const void *item)
 {
-	const char *code = key, *row = ((const struct operator_info *)item)->code;
+	const char *code = key, *row = item; /* which starts with its code */
 
 	return code[0] != row[0] ? code[0] - row[0] : code[1] - row[1];
 }
 
-const struct operator_info *itanium_find_operator(const char *code)
+struct operator_info itanium_find_operator(const char *code)
 {
-	if (!code[0])
-		return NULL;
-	return bsearch(code, operators, COUNT_OF(operators), sizeof(*operators),
-		       compare_with_operator);
+	const struct short_operator *row = bsearch(code, short_operators, COUNT_OF(short_operators),
+						   sizeof(*row), compare_with_operator);
+
+	if (row)
+		return (struct operator_info){ row->name, row->operands, row->kind };
+
+	const struct long_operator *other = bsearch(code, long_operators, COUNT_OF(long_operators),
+						    sizeof(*other), compare_with_operator);
+
+	if (other)
+		return (struct operator_info){ other->name, other->operands, other->kind };
+	return (struct operator_info){ 0 };
+}
+
+const struct builtin *itanium_find_builtin(bool extended, char letter)
+{
+	if (!extended)
+		return is_lower(letter) && builtins[letter - 'a'].name[0] ? &builtins[letter - 'a']
+									  : NULL;
+	for (size_t i = 0; i < COUNT_OF(extended_builtins); i++)
+		if (extended_builtins[i].letter == letter)
+			return &extended_builtins[i].type;
+	return NULL;
 }
 
 bool itanium_invents(const struct sought_word *word)
@@ -221,12 +251,15 @@ bool itanium_invents(const struct sought_word *word)
 
 	for (enum node_kind kind = 0; kind < NODE_KINDS; kind++)
 		found |= text_has_word(itanium_format(kind), word);
-	for (size_t i = 0; i < COUNT_OF(itanium_builtins); i++)
-		for (size_t j = 0; j < COUNT_OF(itanium_builtins[i]); j++)
-			found |= text_has_word(itanium_builtins[i][j].name, word) ||
-				 text_has_word(itanium_builtins[i][j].suffix, word);
-	for (size_t i = 0; i < COUNT_OF(operators); i++)
-		found |= text_has_word(operators[i].name, word);
+	for (size_t i = 0; i < COUNT_OF(builtins); i++)
+		found |= text_has_word(builtins[i].name, word) ||
+			 text_has_word(builtins[i].suffix, word);
+	for (size_t i = 0; i < COUNT_OF(extended_builtins); i++)
+		found |= text_has_word(extended_builtins[i].type.name, word);
+	for (size_t i = 0; i < COUNT_OF(short_operators); i++)
+		found |= text_has_word(short_operators[i].name, word);
+	for (size_t i = 0; i < COUNT_OF(long_operators); i++)
+		found |= text_has_word(long_operators[i].name, word);
 	for (size_t i = 0; i < COUNT_OF(itanium_special_names); i++)
 		found |= text_has_word(itanium_special_names[i].words, word);
 	/* A full name spells the words of its row's other two. */

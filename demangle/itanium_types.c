@@ -5,15 +5,15 @@
 static struct node *parse_builtin_type(struct parser *p)
 {
 	bool extended = *p->at == 'D';
-	char letter = p->at[extended];
+	const struct builtin *builtin = itanium_find_builtin(extended, p->at[extended]);
 
-	if (!is_lower(letter) || !itanium_builtins[extended][letter - 'a'].name[0])
+	if (!builtin)
 		return NULL;
 	p->at += 1 + extended;
 
 	struct node *type = parser_node(p, NODE_BUILTIN, NULL, NULL);
 
-	type->builtin = &itanium_builtins[extended][letter - 'a'];
+	type->builtin = builtin;
 	return type;
 }
 
@@ -218,7 +218,8 @@ static struct node *parse_elaborated_type(struct parser *p)
 /* <builtin-type> ::= Dk <type-constraint> | DK <type-constraint> */
 static struct node *parse_constrained_auto(struct parser *p, char placeholder)
 {
-	return parser_worded(p, NODE_CONSTRAINED_AUTO, itanium_builtins[1][placeholder - 'a'].name,
+	return parser_worded(p, NODE_CONSTRAINED_AUTO,
+			     itanium_find_builtin(true, placeholder)->name,
 			     itanium_parse_entity_name(p));
 }
 
