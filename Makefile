@@ -5,8 +5,8 @@ CFLAGS ?= $(if $(filter $(HOT:=.c),$<),$(FAST),$(SMALL)) $(COMMON)
 HOT = $(addprefix find/,functions symbols) match/sieve support/memory support/report arch/x86decode \
 	$(addprefix demangle/,demangle text itanium itanium_parser itanium_printer itanium_names)
 GCC_FAST = -O2 -fno-align-functions -fno-align-jumps -fno-align-loops -fno-inline-functions \
-	-fno-partial-inlining -fno-thread-jumps -freorder-blocks-algorithm=simple \
-	--param=early-inlining-insns=14
+	-fno-inline-functions-called-once -fno-partial-inlining -fno-thread-jumps \
+	-freorder-blocks-algorithm=simple --param=early-inlining-insns=14
 GCC_SMALL = -Oz -fno-caller-saves -fno-inline-functions-called-once -fno-jump-tables \
 	-fno-move-loop-invariants -fno-optimize-sibling-calls -fno-shrink-wrap -fno-thread-jumps \
 	-fno-tree-dominator-opts -fno-tree-loop-im --param=uninlined-function-insns=0
@@ -48,7 +48,7 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 # Another compiler or other flags rebuild everything; but install takes what was built.
-FLAGS = $(subst ','\'',$(COMPILE) $(LDFLAGS))
+FLAGS = $(subst ','\'',$(COMPILE) $(LDFLAGS) $(FAST) $(HOT))
 $(BUILD)/flags: $(if $(filter install,$(MAKECMDGOALS)),,always)
 	@mkdir -p $(@D)
 	@echo '$(FLAGS)' | cmp -s - $@ || echo '$(FLAGS)' >$@

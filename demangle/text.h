@@ -7,6 +7,9 @@
 
 #include "demangle/budget.h"
 
+/* For steps that are no larger than a call, which gcc would make in a build for size. */
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+
 struct text {
 	char *start;
 	size_t length;
