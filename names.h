@@ -9,7 +9,7 @@
 enum pattern_syntax { SYNTAX_BASIC, SYNTAX_EXTENDED, SYNTAX_FIXED };
 
 /* What becomes of the compiler's copies of a matching function, if their own names do not match. */
-enum clone_rule { CLONES_IGNORED, CLONES_NOTED, CLONES_TAKEN };
+enum clone_rule { CLONES_IGNORED, CLONES_NOTED, CLONES_TAKEN_IF_ALONE, CLONES_TAKEN };
 
 struct pattern {
 	const char *text; /* each of its lines is an alternative */

@@ -1,11 +1,28 @@
 #include "cmd/selection.h"
 
+#include <stdlib.h>
+
+#include "find/debuginfo.h"
 #include "find/hints.h"
 
 static int fail(int status, const char *problem)
 {
 	report_failure(problem);
 	return status;
+}
+
+/* DWARF knows where a clone has its parameters. */
+static bool names_variable(const struct options *options)
+{
+	struct fetch_list typed = { 0 };
+
+	if (options->operand_count > 2)
+		arguments_parse(&typed, options->operands + 2, (size_t)options->operand_count - 2);
+
+	bool does = fetch_list_names_variable(&typed);
+
+	free(typed.items);
+	return does;
 }
 
 static int find(struct selection *selection, const struct options *options, bool needs_kernel)
@@ -18,7 +35,10 @@ static int find(struct selection *selection, const struct options *options, bool
 					      .has_descendants = is_watched,
 					      .command = options->command };
 	matches->pattern = options->pattern;
-	matches->pattern.clones = is_watched && options->has['x'] ? CLONES_TAKEN : CLONES_NOTED;
+	matches->pattern.clones = !options->has['x']        ? CLONES_NOTED
+				  : is_watched              ? CLONES_TAKEN
+				  : names_variable(options) ? CLONES_TAKEN_IF_ALONE
+							    : CLONES_NOTED;
 
 	const char *problem = matches_find(
 		matches, &(struct match_request){ options->operands[0], options->symbol_file,
@@ -70,6 +90,9 @@ int selection_plan(struct selection *selection, const struct options *options)
 
 	if (problem || (problem = selection_check_whole(selection)))
 		return fail(EXIT_TROUBLE, problem);
+	/* A run may last for days. */
+	for (size_t i = 0; i < matches->count; i++)
+		debuginfo_close(&matches->files[i].set);
 	if (!selection->plan.points.count)
 		return fail(EXIT_NO_MATCH, failure("%s: every match was skipped", request.name));
 	if (matches->clones.count)

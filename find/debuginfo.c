@@ -6,8 +6,7 @@
 
 static const char *open_once(struct function_set *set, const struct target *target)
 {
-	bool is_apart = target->debug.file.path && dwarf_is_in(&target->debug.elf) &&
-			!dwarf_is_in(&target->elf);
+	bool is_apart = target->debug.file.path && dwarf_is_in(&target->debug.elf);
 	const struct elf *debug = is_apart ? &target->debug.elf : &target->elf;
 	const char *path = is_apart ? target->debug.file.path : target->found.path;
 
@@ -54,4 +53,6 @@ void debuginfo_close(struct function_set *set)
 	if (set->common)
 		debug_file_close(set->common);
 	free(set->common);
+	set->dwarf = NULL;
+	set->common = NULL;
 }

@@ -76,6 +76,8 @@ const char *matches_find(struct matches *matches, const struct match_request *re
 				  matches->pattern.text);
 	matches->files = allocate(list->count, sizeof(*matches->files));
 	matches->has_nothing = true;
+	if (matches->pattern.selects_copies && matches->pattern.whole_name)
+		matches->pattern.clones = CLONES_TAKEN;
 	for (size_t i = 0; !problem && i < list->count; i++)
 		problem = search_file(matches, &list->items[i], request);
 	if (!problem && list->is_several)

@@ -30,9 +30,13 @@ static void set_aside(struct function_set *set, const struct pattern *pattern)
 
 	for (size_t i = 0; i < set->count; i++)
 		has_function |= !set->items[i].is_label && !set->items[i].is_clone;
+
+	bool notes_clones = pattern->clones == CLONES_NOTED ||
+			    (pattern->clones == CLONES_TAKEN_IF_ALONE && has_function);
+
 	for (size_t first = 0, count; first < set->count; first += count) {
 		struct function *aliases = &set->items[first];
-		bool is_clone = pattern->clones == CLONES_NOTED;
+		bool is_clone = notes_clones;
 
 		count = functions_alias_count(set, first);
 		for (size_t i = 0; i < count; i++)
@@ -42,7 +46,7 @@ static void set_aside(struct function_set *set, const struct pattern *pattern)
 			set->clones[set->clone_count++] = *aliases;
 		}
 		for (size_t i = 0; i < count; i++)
-			if (!(aliases[i].is_clone && pattern->clones == CLONES_NOTED) &&
+			if (!(aliases[i].is_clone && notes_clones) &&
 			    !(aliases[i].is_label && has_function && !pattern->whole_name))
 				set->items[kept++] = aliases[i];
 	}

@@ -101,18 +101,6 @@ const char *fetch_parse(struct fetch *fetch, struct word text)
 	return NULL;
 }
 
-bool fetch_names_variable(const struct fetch *fetch)
-{
-	struct word type = fetch->type.name;
-	size_t start = strlen("bytes:");
-	struct fetch length;
-
-	return fetch->base == FETCH_VARIABLE ||
-	       (word_has_prefix(type, "bytes:") &&
-		!fetch_parse(&length, (struct word){ type.start + start, type.length - start }) &&
-		length.base == FETCH_VARIABLE);
-}
-
 void fetch_dereference_base(struct fetch *fetch, int32_t offset)
 {
 	memmove(fetch->dereferences + 1, fetch->dereferences,
@@ -178,6 +166,23 @@ bool fetch_list_has_name(const struct fetch_list *list, const char *name)
 	for (size_t i = 0; i < list->count; i++)
 		if (strcmp(list->items[i].name, name) == 0)
 			return true;
+	return false;
+}
+
+bool fetch_list_names_variable(const struct fetch_list *list)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		struct word type = list->items[i].type.name;
+		size_t start = strlen("bytes:");
+		struct fetch length;
+
+		if (list->items[i].base == FETCH_VARIABLE ||
+		    (word_has_prefix(type, "bytes:") &&
+		     !fetch_parse(&length,
+				  (struct word){ type.start + start, type.length - start }) &&
+		     length.base == FETCH_VARIABLE))
+			return true;
+	}
 	return false;
 }
 

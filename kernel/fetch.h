@@ -92,9 +92,6 @@ struct fetch_list {
 /* The fetch borrows `text`, and has no name unless it was typed. Fails with the cause alone. */
 const char *fetch_parse(struct fetch *fetch, struct word text);
 
-/* Whether its value, or the length that its type gives, is a variable. */
-bool fetch_names_variable(const struct fetch *fetch);
-
 /* Makes it start by reading memory at `offset` from its base. */
 void fetch_dereference_base(struct fetch *fetch, int32_t offset);
 
@@ -122,6 +119,9 @@ static inline bool fetch_is_real(const struct fetch *fetch)
 void fetch_list_add(struct fetch_list *list, const struct fetch *fetch);
 void fetch_list_add_own(struct fetch_list *list, const char *text); /* which it borrows */
 bool fetch_list_has_name(const struct fetch_list *list, const char *name);
+
+/* Whether any value, or the length that its type gives, is a variable. */
+bool fetch_list_names_variable(const struct fetch_list *list);
 
 /* Whether the names and types are equal, as they must be for all locations of one event. */
 bool fetch_lists_are_alike(const struct fetch_list *a, const struct fetch_list *b);

@@ -135,11 +135,14 @@ static void use_kernels_register_name(struct fetch *fetch, const struct abi *abi
 static const char *place_base(struct placed_arguments *placed, struct fetch *fetch,
 			      const struct argument_rules *rules)
 {
-	const char *cause;
+	if (variables_own(rules->vantage, fetch)) {
+		const char *cause =
+			rules->wants_entry ? variables_place(rules->vantage, fetch) : NOT_AT_RETURN;
 
-	if (variables_own(rules->vantage, fetch) &&
-	    (cause = rules->wants_entry ? variables_place(rules->vantage, fetch) : NOT_AT_RETURN))
-		return cause;
+		if (cause)
+			return cause;
+		placed->follows_narrow_stack_slot |= rules->elf->word_size == 4 && fetch->depth > 1;
+	}
 	if (fetch->base == FETCH_ARGUMENT)
 		return place_argument(placed, fetch, rules);
 	if (fetch->base == FETCH_REGISTER)

@@ -32,17 +32,9 @@ struct binder {
 	uint32_t value_count;
 };
 
-static bool names_variable(const struct fetch_list *typed)
-{
-	for (size_t i = 0; i < typed->count; i++)
-		if (fetch_names_variable(&typed->items[i]))
-			return true;
-	return false;
-}
-
 bool binding_is_needed(const struct plan *plan, const struct fetch_list *typed)
 {
-	bool is_needed = names_variable(typed);
+	bool is_needed = fetch_list_names_variable(typed);
 
 	for (size_t i = 0; i < plan->file_count; i++)
 		is_needed |= plan->files[i].set.station_count > 0;
@@ -241,7 +233,7 @@ static const struct fetch_list *bind_site(struct binder *binder, const struct fe
 {
 	struct placed_arguments *placed = &binder->placed;
 
-	take_vantage(binder, station, names_variable(typed));
+	take_vantage(binder, station, fetch_list_names_variable(typed));
 	placed->on_entry.count = placed->on_return.count = 0;
 	for (binder->typed_number = 0; binder->typed_number < typed->count;
 	     binder->typed_number++) {

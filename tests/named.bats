@@ -60,6 +60,17 @@ gdb_offsets() {
 	clone=$(nm fast | grep -o 'scale\..*')
 	same "$(fetches ./fast "$clone" factor number)" 'factor=\3:s64 number=%di:s64'
 	refuses 2 'optimised out' uprobe -nx ./fast "$clone" unused
+	same "$(fetches ./fast scale number)" 'number=%di:s64'
+	same "$(probed_offsets -ax ./fast scale)" "$(readelf_offsets fast "$clone")"
+	refuses 1 'only as the clone' uprobe -nx ./fast scale arg1
+}
+
+@test "a pointer that the kernel must follow in 32-bit memory gets a warning" {
+	gcc -m32 -O2 -g -o narrow "$SOURCES/named/main.c"
+	exits 0 uprobe -nx ./narrow charge retries
+	lacks "$stderr" 'reads 8 bytes'
+	exits 0 uprobe -nx ./narrow charge bill.id
+	has "$stderr" 'reads 8 bytes'
 }
 
 @test "libc's aliases have their parameters, from its compressed debug file" {

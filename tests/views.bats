@@ -208,7 +208,8 @@ peak() { /usr/bin/time -f %M -o peak "$REPLAY" "${@:2}" <<<"$1" >out 2>err && ca
 		give a length|-t|arg1:bytes
 		give a length|-t|arg1:bytes:0
 		give a length|-t|arg1:bytes:3x
-		give a length|-t|arg1:bytes:size
+		give a length|-t|arg1:bytes:-1
+		arg1:bytes:size: the file has no DWARF|-t|arg1:bytes:size
 		use -r or -b|-t|arg1:bytes:retval
 		use -b|-tr|arg1:bytes:retval
 		must start where a pointer leads|-tb|+8(arg1):bytes:retval

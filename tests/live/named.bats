@@ -30,6 +30,7 @@ id=2 age=(fault) name=(fault) code="FULL" paid=0 table=4 tip=9 total=-1 retries=
 
 @test "a name serves the types of a run, filters and keys, also in a clone" {
 	same "$(values -x ./gcc-O2 serve data:bytes:length -- ./gcc-O2)" 'data="ab\x00cd"'
+	same "$(values -bx libc read buf:bytes:retval -- head -c 4 /etc/passwd)" 'buf="root"'
 	same "$(values -xE ./gcc-O2 'scale|refund' factor number -- ./gcc-O2 | xargs)" \
 		'factor=? number=? factor=? number=? factor=3 number=1 factor=3 number=2'
 	exits 0 uprobe -cx -o out -k tip -w 'age != 5' ./gcc-O2 charge bill.tip bill.guest.age -- ./gcc-O2
