@@ -27,3 +27,16 @@ exits() {
 refuses() {
 	exits "$1" "${@:3}" && same "$output" '' && has "$stderr" "$2"
 }
+
+# bats notes the call stack before each command, in case that fails, and under emulation this costs
+# more than the tests do. These two replace its own, and note the stack once a command has failed.
+if [[ ${BATS_VERSION-} == 1.8.* ]]; then
+	bats_debug_trap() { trap - DEBUG; }
+
+	bats_error_trap() {
+		bats_check_status_from_trap
+		bats_capture_stack_trace
+		# shellcheck disable=SC2034 # bats reads it
+		BATS_DEBUG_LAST_STACK_TRACE_IS_VALID=1
+	}
+fi
