@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <mntent.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -18,40 +17,49 @@ enum { TRACEFS_MAGIC_NUMBER = 0x74726163 };
 
 #define MOUNT_CURE "run: mount -t tracefs nodev /sys/kernel/tracing"
 
-/* Formats the variadic arguments that follow `format`, for the caller to free. */
-#define FORMAT_PATH(path, format)                             \
-	do {                                                  \
-		va_list arguments;                            \
-		va_start(arguments, format);                  \
-		(path) = format_text_list(format, arguments); \
-		va_end(arguments);                            \
-	} while (0)
+/* The kernel writes a space, a tab, a newline and a backslash in octal, as \040. */
+static char *unescape(const char *text)
+{
+	char *plain = allocate(strlen(text) + 1, 1);
 
-/* The first writable mount, or else the last one. */
+	for (char *end = plain; *text; text++, end++) {
+		*end = *text;
+		if (*text != '\\')
+			continue;
+		*end = 0;
+		for (int i = 0; i < 3 && text[1]; i++)
+			*end = (char)(*end * 8 + *++text - '0');
+	}
+	return plain;
+}
+
+/* The first writable mount, or else the last one. A line is "SOURCE PATH TYPE {ro|rw},...". */
 static char *find_mount(void)
 {
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	const struct mntent *mount;
-	char *path = NULL;
+	char *text = file_read_text(AT_FDCWD, "/proc/self/mounts"), *path = NULL;
 
-	if (!mounts)
-		return NULL;
-	while ((mount = getmntent(mounts))) {
-		if (strcmp(mount->mnt_type, "tracefs") != 0)
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		strsep(&line, " ");
+
+		const char *place = strsep(&line, " ");
+
+		if (!line || !has_prefix(line, "tracefs "))
 			continue;
 		free(path);
-		path = format_text("%s", mount->mnt_dir);
-		if (!hasmntopt(mount, "ro"))
+		path = unescape(place);
+		if (!has_prefix(line + strlen("tracefs "), "ro"))
 			break;
 	}
-	endmntent(mounts);
+	free(text);
 	return path;
 }
 
-static const char *explain_open_error(const struct tracefs *tracefs, int error)
+static const char *explain_open_error(const struct tracefs *tracefs)
 {
 	const char *path = tracefs->path;
-	bool is_empty = error == ENOENT && faccessat(tracefs->directory, "trace", F_OK, 0) != 0;
+	int error = errno;
+	struct stat status;
+	bool is_empty = error == ENOENT && fstatat(tracefs->directory, "trace", &status, 0) != 0;
 
 	if (error == EACCES)
 		return failure("%s: permission denied; run uprobe with sudo, or try -n", path);
@@ -89,15 +97,15 @@ const char *tracefs_open(struct tracefs *tracefs, bool for_writing)
 		return "tracefs: is not mounted; " MOUNT_CURE;
 	tracefs->directory = open(tracefs->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (tracefs->directory < 0)
-		return explain_open_error(tracefs, errno);
-	tracefs->is_kernels = fstatfs(tracefs->directory, &file_system) == 0 &&
+		return explain_open_error(tracefs);
+	tracefs->is_kernels = statfs(tracefs->path, &file_system) == 0 &&
 			      file_system.f_type == TRACEFS_MAGIC_NUMBER;
 
 	/* Never O_TRUNC: that would delete other people's probes too. */
 	tracefs->events = tracefs_open_file(tracefs, for_writing ? O_WRONLY | O_APPEND : O_RDONLY,
 					    "uprobe_events");
 	if (tracefs->events < 0)
-		return explain_open_error(tracefs, errno);
+		return explain_open_error(tracefs);
 	tracefs->is_writable = for_writing;
 	if (for_writing)
 		tracefs->old_errors = tracefs_read(tracefs, "error_log");
@@ -166,11 +174,13 @@ const char *tracefs_command(const struct tracefs *tracefs, const char *line)
 
 const char *tracefs_write(const struct tracefs *tracefs, const char *text, const char *path, ...)
 {
-	char *name;
+	va_list arguments;
 
-	FORMAT_PATH(name, path);
+	va_start(arguments, path);
+	char *name = format_text_list(path, arguments);
+	va_end(arguments);
 
-	int descriptor = tracefs_open_file(tracefs, O_WRONLY | O_APPEND, "%s", name);
+	int descriptor = tracefs_open_file(tracefs, O_WRONLY | O_APPEND, name);
 	int error = descriptor < 0 ? errno : write_whole(descriptor, text);
 
 	if (descriptor >= 0)
@@ -200,23 +210,18 @@ const char *tracefs_remove_instance(const struct tracefs *tracefs, const char *n
 	return change_instance(tracefs, name, false);
 }
 
-int tracefs_open_file(const struct tracefs *tracefs, int flags, const char *path, ...)
+int tracefs_open_file(const struct tracefs *tracefs, int flags, const char *path)
 {
-	char *name;
-
-	FORMAT_PATH(name, path);
-
-	int descriptor = openat(tracefs->directory, name, flags | O_CLOEXEC);
-
-	free(name);
-	return descriptor;
+	return openat(tracefs->directory, path, flags | O_CLOEXEC);
 }
 
 char *tracefs_read(const struct tracefs *tracefs, const char *path, ...)
 {
-	char *name;
+	va_list arguments;
 
-	FORMAT_PATH(name, path);
+	va_start(arguments, path);
+	char *name = format_text_list(path, arguments);
+	va_end(arguments);
 
 	char *text = file_read_text(tracefs->directory, name);
 
@@ -224,36 +229,29 @@ char *tracefs_read(const struct tracefs *tracefs, const char *path, ...)
 	return text;
 }
 
-char *tracefs_list(const struct tracefs *tracefs, const char *path, ...)
+char *tracefs_list(const struct tracefs *tracefs, const char *path)
 {
-	char *name, *names = allocate(1, 1);
+	char *whole_path = format_text("%s/%s", tracefs->path, path), *names = allocate(1, 1);
+	DIR *directory = opendir(whole_path);
 	size_t length = 0;
 
-	FORMAT_PATH(name, path);
-
-	int descriptor = tracefs_open_file(tracefs, O_RDONLY | O_DIRECTORY, "%s", name);
-	DIR *directory = descriptor < 0 ? NULL : fdopendir(descriptor);
-
-	if (descriptor >= 0 && !directory)
+	if (!directory && errno == ENOMEM)
 		out_of_memory();
-	for (struct dirent *entry; directory && (entry = readdir(directory));) {
-		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+	free(whole_path);
+	if (!directory)
+		return names;
+	for (struct dirent *entry; (entry = readdir(directory));) {
+		const char *name = entry->d_name;
+
+		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
 			continue;
-		names = resize(names, length + strlen(entry->d_name) + sizeof("/"), 1);
-		length = (size_t)(stpcpy(stpcpy(names + length, entry->d_name), "/") - names);
+		names = resize(names, length + strlen(name) + sizeof("/"), 1);
+		length += (size_t)sprintf(names + length, "%s/", name);
 	}
-	if (directory)
-		closedir(directory);
-	free(name);
+	closedir(directory);
 	return names;
 }
 
-/*
- * An entry has three lines, and names no writer:
- *	[TIME] SOURCE: error: REASON
- *	  Command: COMMAND
- *	           ^
- */
 struct timespec tracefs_event_time(const struct tracefs *tracefs, const char *group,
 				   const char *event)
 {
@@ -265,12 +263,18 @@ struct timespec tracefs_event_time(const struct tracefs *tracefs, const char *gr
 	return status.st_mtim;
 }
 
+/*
+ * An entry has three lines, and names no writer:
+ *	[TIME] SOURCE: error: REASON
+ *	  Command: COMMAND
+ *	           ^
+ */
 struct kernel_complaint tracefs_complaint(const struct tracefs *tracefs, const char *instance,
 					  const char *command)
 {
 	static const char label[] = "  Command: ", reason_mark[] = ": error: ";
-	char *log = instance ? tracefs_read(tracefs, "instances/%s/error_log", instance)
-			     : tracefs_read(tracefs, "error_log");
+	char *log =
+		tracefs_read(tracefs, instance ? "instances/%s/error_log" : "error_log", instance);
 	struct kernel_complaint complaint = { 0 };
 	const char *heading = "";
 

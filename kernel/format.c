@@ -1,9 +1,9 @@
 #include "kernel/format.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/scratch.h"
 #include "support/word.h"
 
 uint64_t format_number_after(const char *text, const char *label)
@@ -34,79 +34,75 @@ static void parse_conversions(struct field *field, const char *value)
 			field->count++;
 }
 
+/* It has its count. `line` may be NULL. */
+static bool place_field(struct field *field, const char *line)
+{
+	uint64_t offset = format_number_after(line, "\toffset:");
+	uint64_t width = format_number_after(line, "\tsize:") / field->count;
+
+	field->offset = (uint16_t)offset;
+	field->width = (uint8_t)width;
+	return offset <= UINT16_MAX && width >= 1 && width <= sizeof(uint64_t);
+}
+
 /* "field:TYPE NAME[COUNT];\toffset:N;\tsize:N;", where TYPE may hold spaces and brackets. */
 static bool parse_field(struct event_format *format, const char *line, const char *printing)
 {
 	const char *name = memrchr(line, ' ', strcspn(line, ";")), *value;
-	uint64_t offset = format_number_after(line, "\toffset:");
-	uint64_t size = format_number_after(line, "\tsize:");
 	size_t length = name ? strcspn(++name, "[;") : 0;
-	char label[TRACEFS_MAX_ARGUMENT_NAME + sizeof(" =")];
 	struct field *field = &format->fields[format->field_count];
 
 	if (!length || length > TRACEFS_MAX_ARGUMENT_NAME)
 		return false;
-	snprintf(label, sizeof(label), " %.*s=", (int)length, name);
-	value = strstr(printing, label);
+	value = strstr(printing, scratch_text(" %.*s=", (int)length, name));
 	if (!value)
 		return true;
 	if (format->field_count++ == COUNT_OF(format->fields))
 		return false;
-	memcpy(field->name, name, length);
-	field->name_length = (unsigned char)length;
-	parse_conversions(field, value + strlen(label));
-	size /= field->count;
-	field->offset = (uint16_t)offset;
-	field->width = (uint8_t)size;
-	return offset <= UINT16_MAX && size >= 1 && size <= sizeof(uint64_t);
+	parse_conversions(field, value + length + strlen(" ="));
+	return place_field(field, line);
+}
+
+static bool parse_id(struct event_format *format, const char *text)
+{
+	uint64_t id = format_number_after(text, "\nID:");
+
+	format->id = (uint16_t)id;
+	format->field_count = 0;
+	return id && id <= UINT16_MAX;
 }
 
 bool format_parse_event(struct event_format *format, const char *text)
 {
 	const char *printing = strstr(text, "\nprint fmt:");
-	uint64_t id = format_number_after(text, "\nID:");
+	bool is_sound = parse_id(format, text) && printing;
 
-	format->id = (uint16_t)id;
-	format->field_count = 0;
-	if (!printing || !id || id > UINT16_MAX)
-		return false;
-	for (const char *line = text; (line = strstr(line, "\tfield:")); line++)
-		if (!parse_field(format, line, printing))
-			return false;
-	return true;
+	while (is_sound && (text = strstr(text, "\tfield:")))
+		is_sound = parse_field(format, text++, printing);
+	return is_sound;
 }
 
 bool format_parse_numbers(struct event_format *format, const char *text, const char *names)
 {
-	uint64_t id = format_number_after(text, "\nID:");
+	bool is_sound = parse_id(format, text);
 
-	format->id = (uint16_t)id;
-	format->field_count = 0;
-	for (struct word name; (name = word_next(&names)).length;) {
-		char label[TRACEFS_MAX_ARGUMENT_NAME + sizeof(" ;")];
+	for (struct word name; is_sound && (name = word_next(&names)).length;) {
+		struct field *field = &format->fields[format->field_count++];
 
-		snprintf(label, sizeof(label), " %.*s;", (int)name.length, name.start);
-
-		const char *line = strstr(text, label);
-		uint64_t offset = format_number_after(line, "\toffset:");
-		uint64_t size = format_number_after(line, "\tsize:");
-
-		if (offset > UINT16_MAX || !size || size > sizeof(uint64_t))
-			return false;
-		format->fields[format->field_count++] = (struct field){ .width = (uint8_t)size,
-									.offset = (uint16_t)offset,
-									.count = 1 };
+		*field = (struct field){ .count = 1 };
+		is_sound = place_field(
+			field, strstr(text, scratch_text(" %.*s;", (int)name.length, name.start)));
 	}
-	return id && id <= UINT16_MAX;
+	return is_sound;
 }
 
 bool format_parse_page(struct page_format *format, const char *text)
 {
 	const char *commit = strstr(text, " commit;"), *data = strstr(text, " data;");
-	uint64_t commit_offset = format_number_after(commit, "offset:");
-	uint64_t commit_width = format_number_after(commit, "size:");
-	uint64_t data_offset = format_number_after(data, "offset:");
-	uint64_t data_size = format_number_after(data, "size:");
+	uint64_t commit_offset = format_number_after(commit, "\toffset:");
+	uint64_t commit_width = format_number_after(commit, "\tsize:");
+	uint64_t data_offset = format_number_after(data, "\toffset:");
+	uint64_t data_size = format_number_after(data, "\tsize:");
 
 	*format =
 		(struct page_format){ (unsigned)commit_offset, (unsigned)commit_width,

@@ -12,7 +12,6 @@ enum { FORMAT_MAX_PAGE = 1 << 24 };
 enum field_style { STYLE_HEX, STYLE_UNSIGNED, STYLE_SIGNED, STYLE_CHARACTER, STYLE_STRING };
 
 struct field {
-	unsigned char name[TRACEFS_MAX_ARGUMENT_NAME], name_length;
 	uint8_t style;
 	uint8_t width; /* of one element: 1 to 8 bytes */
 	bool is_array;

@@ -6,7 +6,9 @@
 
 #include "kernel/perfusers.h"
 #include "kernel/release.h"
+#include "support/prefix.h"
 #include "support/report.h"
+#include "support/scratch.h"
 
 /* A dead run's name, so that it goes with those if we are killed. */
 #define TRIAL_INSTANCE "uprobe_run_0_00000000"
@@ -16,11 +18,10 @@
 static int switch_event(const struct tracefs *tracefs, const struct probe *probe, const char *place,
 			bool on)
 {
-	char *command = format_text("%s%s:%s\n", on ? "" : "!", probe->group, probe->event);
-	int error = tracefs_write(tracefs, command, "%s/set_event", place) ? errno : 0;
+	const char *command = scratch_text("!%s:%s\n", probe->group, probe->event) + on;
 
-	free(command);
-	return error;
+	tracefs_write(tracefs, command, "%s/set_event", place);
+	return errno;
 }
 
 static char *next_place(const char **instances)
@@ -44,12 +45,9 @@ static enum state listed_state(const struct tracefs *tracefs, const struct probe
 	if (!text)
 		return errno == ENOENT || errno == ENODEV ? OFF : HIDDEN;
 
-	char *list = format_text("\n%s", text);
-	char *line = format_text("\n%s:%s\n", probe->group, probe->event);
-	enum state state = strstr(list, line) ? ON : OFF;
+	const char *line = scratch_text("\n%s:%s\n", probe->group, probe->event);
+	enum state state = has_prefix(text, line + 1) || strstr(text, line) ? ON : OFF;
 
-	free(line);
-	free(list);
 	free(text);
 	return state;
 }
@@ -113,7 +111,8 @@ static const char *holder_in(const struct tracefs *tracefs, const struct probe *
 			       state == ON ? "stays" : "may be", tracefs->path,
 			       place + (place[0] == '.'));
 
-	char *file = format_text("%s/events/%s/%s/trigger", place, probe->group, probe->event);
+	const char *file =
+		scratch_text("%s/events/%s/%s/trigger", place, probe->group, probe->event);
 	char *triggers = tracefs_read(tracefs, "%s", file);
 	const char *holder = "another event's trigger enables it; remove that trigger";
 
@@ -121,7 +120,6 @@ static const char *holder_in(const struct tracefs *tracefs, const struct probe *
 		holder = failure("it has a trigger; write it with a leading ! to %s/%s",
 				 tracefs->path, file + (place[0] == '.' ? 2 : 0));
 	free(triggers);
-	free(file);
 	return holder;
 }
 

@@ -84,7 +84,10 @@ static enum answer ask_kernel(const struct probe *probe, const struct mapped_fil
 		.event = probe->event,
 		.location = { .path = path, .offset = probe->location.offset, .semaphore = 1 },
 	};
-	int error = tracefs_command(tracefs, line_adding(&question)) ? errno : 0;
+
+	tracefs_command(tracefs, line_adding(&question));
+
+	int error = errno;
 
 	free(path);
 	/* Someone removed the event meanwhile, so the question made a new one. */

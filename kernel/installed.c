@@ -8,35 +8,32 @@
 #include "support/search.h"
 
 /* {p|r}:[GROUP/]EVENT PATH:0xOFFSET[(0xSEMAPHORE)] [FETCH...] */
-static bool parse_line(struct installed_probe *item, char *line)
+static void parse_line(struct installed *installed, char *line)
 {
 	if ((line[0] != 'p' && line[0] != 'r') || line[1] != ':')
-		return false;
+		return;
 
 	char *rest = line + 2, *event = strsep(&rest, " "), *path = strsep(&rest, " ");
 	char *colon = path ? strrchr(path, ':') : NULL, *end;
 
 	if (!colon || !*event || colon == path)
-		return false;
+		return;
+	installed->items = grow(installed->items, installed->count, sizeof(*installed->items));
 
-	const char *group = strchr(event, '/') ? strsep(&event, "/") : TRACEFS_DEFAULT_GROUP;
-	struct location location = { .path = path, .offset = strtoull(colon + 1, &end, 16) };
-	size_t length = (size_t)(end - colon);
+	struct installed_probe *item = &installed->items[installed->count++];
+	struct probe *probe = &item->probe;
 
+	*item = (struct installed_probe){ .fetch_text = rest ? rest : "" };
+	probe->is_return = line[0] == 'r';
+	probe->group = strchr(event, '/') ? strsep(&event, "/") : TRACEFS_DEFAULT_GROUP;
+	probe->event = event;
+	probe->location.path = path;
+	probe->location.offset = strtoull(colon + 1, &end, 16);
 	*colon = '\0';
+	if ((size_t)(end - colon) > strlen(":0x"))
+		probe->offset_digits = (unsigned)(end - colon - (int)strlen(":0x"));
 	if (*end == '(')
-		location.semaphore = strtoull(end + 1, NULL, 16);
-	*item = (struct installed_probe){
-		.probe = { .is_return = line[0] == 'r',
-			   .group = group,
-			   .event = event,
-			   .location = location,
-			   .offset_digits = length > strlen(":0x")
-						    ? (unsigned)(length - strlen(":0x"))
-						    : 0 },
-		.fetch_text = rest ? rest : "",
-	};
-	return true;
+		probe->location.semaphore = strtoull(end + 1, NULL, 16);
 }
 
 static int compare_events(const struct installed_probe *a, const struct installed_probe *b)
@@ -102,15 +99,9 @@ static void link_offsets(struct installed_probe **sorted, size_t count)
 
 void installed_parse(struct installed *installed, char *text)
 {
-	struct installed_probe item;
-
 	*installed = (struct installed){ .text = text };
-	for (char *line; (line = strsep(&text, "\n"));) {
-		if (!parse_line(&item, line))
-			continue;
-		installed->items = grow(installed->items, installed->count, sizeof(item));
-		installed->items[installed->count++] = item;
-	}
+	for (char *line; (line = strsep(&text, "\n"));)
+		parse_line(installed, line);
 	installed->by_offset = allocate(installed->count, sizeof(struct installed_probe *));
 	for (size_t i = 0; i < installed->count; i++)
 		installed->by_offset[i] = &installed->items[i];

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "support/report.h"
+#include "support/scratch.h"
 
 /*
  * For each CPU: about 100,000 plain hits, or 8,000 stacks. Machines with many keep the kernel's
@@ -12,21 +13,19 @@
  */
 enum { BUFFER_KIB = 4096, MANY_CPUS = 32, LARGE_BUFFER_KIB = 32768, LARGE_TOTAL_KIB = 262144 };
 
-/* An instance inherits the top level's options, so each that matters is set. */
+/*
+ * The first two are needed only once COMMAND runs, or just before, and the
+ * newer comes first. An instance inherits the top level's options, so each that matters is set.
+ */
 static const struct {
 	char file[sizeof("options/userstacktrace")], value[sizeof("mono")];
 } settings[] = {
+	{ "set_event_notrace_pid", "" }, { "set_event_pid", "" },
 	{ "trace_clock", "mono" },    /* one that all CPUs agree on */
 	{ "options/overwrite", "1" }, /* only then is the place of a loss marked */
-	{ "options/markers", "1" },    { "options/event-fork", "0" },
-	{ "options/stacktrace", "0" }, { "options/userstacktrace", "0" },
+	{ "options/markers", "1" },      { "options/event-fork", "0" },
+	{ "options/stacktrace", "0" },   { "options/userstacktrace", "0" },
 	{ "buffer_percent", "25" },
-};
-
-/* These are first needed once COMMAND runs, or just before. The newest comes first. */
-static const char later_files[][sizeof("set_event_notrace_pid")] = {
-	"set_event_notrace_pid",
-	"set_event_pid",
 };
 
 const char *instance_set(const struct instance *instance, const char *file, const char *value)
@@ -45,10 +44,7 @@ const char *instance_set(const struct instance *instance, const char *file, cons
 
 const char *instance_set_number(const struct instance *instance, const char *file, uint32_t value)
 {
-	char text[sizeof("4294967295")];
-
-	snprintf(text, sizeof(text), "%" PRIu32, value);
-	return instance_set(instance, file, text);
+	return instance_set(instance, file, scratch_text("%" PRIu32, value));
 }
 
 /* The record of a mark names its writer. */
@@ -74,9 +70,6 @@ const char *instance_prepare(struct instance *instance, bool has_large_records)
 	uint32_t cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN), share = LARGE_TOTAL_KIB / cpus;
 	const char *problem;
 
-	for (size_t i = 0; i < COUNT_OF(later_files); i++)
-		if ((problem = instance_set(instance, later_files[i], "")))
-			return problem;
 	for (size_t i = 0; i < COUNT_OF(settings); i++)
 		if ((problem = instance_set(instance, settings[i].file, settings[i].value)))
 			return problem;

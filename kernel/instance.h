@@ -8,8 +8,8 @@
 struct instance {
 	struct tracefs tracefs;
 	struct run run;
-	struct reader reader;
 	uint32_t own_thread; /* our ID in the root PID namespace, the only one that tracefs knows */
+	struct reader reader;
 };
 
 /* Sets up the instance that runs_begin() has made, with recording off. Names any file it lacks. */

@@ -15,20 +15,20 @@ static uint64_t low_bits(uint64_t value, unsigned count)
 }
 
 /* Constant widths compile to no call into libc, where each call may hit a probe. */
-static uint64_t number_at(struct span span, uint64_t offset, unsigned width)
+static uint64_t number_at(const struct span *span, unsigned offset, unsigned width)
 {
-	return width == 8   ? span_u64(span, offset)
-	       : width == 4 ? span_u32(span, offset)
-	       : width == 2 ? span_u16(span, offset)
-			    : span_u8(span, offset);
+	return width == 8   ? span_u64(*span, offset)
+	       : width == 4 ? span_u32(*span, offset)
+	       : width == 2 ? span_u16(*span, offset)
+			    : span_u8(*span, offset);
 }
 
 void page_open(struct page *page, const struct page_format *format, const void *bytes, size_t size)
 {
 	struct span whole = { bytes, size, IS_BIG_ENDIAN };
-	uint64_t commit = number_at(whole, format->commit_offset, format->commit_width);
+	uint64_t commit = number_at(&whole, format->commit_offset, format->commit_width);
 
-	page->record.time = span_u64(whole, 0);
+	page->record.time = number_at(&whole, 0, 8);
 	page->rest = span_slice(whole, format->data_offset, low_bits(commit, COMMIT_LENGTH_BITS));
 	page->follows_loss = commit >> COMMIT_LOSS_BIT & 1;
 	page_advance(page);
@@ -40,7 +40,8 @@ void page_advance(struct page *page)
 
 	record->bytes = (struct span){ 0 };
 	while (!record->bytes.bytes && page->rest.size) {
-		uint64_t header = span_u32(page->rest, 0), next_word = span_u32(page->rest, WORD);
+		uint64_t header = number_at(&page->rest, 0, WORD);
+		uint64_t next_word = number_at(&page->rest, WORD, WORD);
 		uint64_t type = IS_BIG_ENDIAN ? header >> DELTA_BITS : low_bits(header, TYPE_BITS);
 		uint64_t delta = IS_BIG_ENDIAN ? low_bits(header, DELTA_BITS) : header >> TYPE_BITS;
 		uint64_t start = type == TYPE_LONG_RECORD ? 2 * WORD : WORD, end = WORD + next_word;
@@ -60,9 +61,19 @@ void page_advance(struct page *page)
 	}
 }
 
+unsigned record_event(const struct record *record)
+{
+	return (unsigned)number_at(&record->bytes, 0, 2);
+}
+
+uint32_t record_thread(const struct record *record)
+{
+	return (uint32_t)number_at(&record->bytes, 4, 4);
+}
+
 uint64_t record_number(const struct record *record, const struct field *field, unsigned element)
 {
-	return number_at(record->bytes, field->offset + element * field->width, field->width);
+	return number_at(&record->bytes, field->offset + element * field->width, field->width);
 }
 
 /* The field holds the string's length above its offset. A length of 0 marks a fault. */

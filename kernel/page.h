@@ -21,15 +21,8 @@ void page_open(struct page *page, const struct page_format *format, const void *
 void page_advance(struct page *page);
 
 /* Every record starts with its event's ID, two bytes of flags and the thread's ID. */
-static inline unsigned record_event(const struct record *record)
-{
-	return span_u16(record->bytes, 0);
-}
-
-static inline uint32_t record_thread(const struct record *record)
-{
-	return span_u32(record->bytes, 4);
-}
+unsigned record_event(const struct record *record);
+uint32_t record_thread(const struct record *record);
 
 uint64_t record_number(const struct record *record, const struct field *field, unsigned element);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <glob.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #define ROOT_PID_NAMESPACE "pid:[4026531836]"
@@ -27,7 +28,8 @@ static int is_hidden(const char *path, int error)
 static bool look(void)
 {
 	glob_t links = { 0 };
-	bool may_be = geteuid() != 0 || !link_reads("/proc/self/ns/pid", ROOT_PID_NAMESPACE) ||
+	bool may_be = getauxval(AT_EUID) != 0 ||
+		      !link_reads("/proc/self/ns/pid", ROOT_PID_NAMESPACE) ||
 		      glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, is_hidden, &links) != 0;
 
 	for (size_t i = 0; !may_be && i < links.gl_pathc; i++)

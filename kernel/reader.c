@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "support/report.h"
+#include "support/scratch.h"
 
 struct cpu_buffer {
 	struct page page;
@@ -23,8 +24,8 @@ static const char *cannot_read(const struct reader *reader, const char *file, in
 static const char *open_cpu(struct reader *reader, unsigned number)
 {
 	int descriptor = tracefs_open_file(reader->tracefs, O_RDONLY | O_NONBLOCK,
-					   "instances/%s/per_cpu/cpu%u/trace_pipe_raw",
-					   reader->instance, number);
+					   scratch_text("instances/%s/per_cpu/cpu%u/trace_pipe_raw",
+							reader->instance, number));
 
 	if (descriptor < 0)
 		return cannot_read(reader, "trace_pipe_raw", errno);
@@ -49,7 +50,7 @@ const char *reader_open(struct reader *reader, const struct tracefs *tracefs, co
 		problem = cannot_read(reader, "header_page", text ? EPROTO : errno);
 	free(text);
 
-	text = tracefs_list(tracefs, "instances/%s/per_cpu", instance);
+	text = tracefs_list(tracefs, scratch_text("instances/%s/per_cpu", instance));
 	for (const char *name = text; !problem && (name = strstr(name, "cpu")); name++)
 		problem = open_cpu(reader, (unsigned)format_number_after(name, "cpu"));
 	free(text);

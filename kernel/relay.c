@@ -6,29 +6,23 @@
 #include "kernel/fetch.h"
 #include "support/prefix.h"
 #include "support/report.h"
-#include "support/roll.h"
+#include "support/scratch.h"
 
 #define EVENT_FILE "instances/%s/events/%s/%s/%s"
 
 /* A key is a thread and a stack pointer, and none is ever dropped. Each takes some 400 bytes. */
 #define TABLE_SIZE "size=16384"
 
-/* These take over the text, and fail with the cause alone. */
-static const char *define(const struct tracefs *tracefs, char *line)
+/* These fail with the cause alone. */
+static const char *define(const struct tracefs *tracefs, const char *line)
 {
-	const char *cause = tracefs_write(tracefs, line, "dynamic_events");
-
-	free(line);
-	return cause;
+	return tracefs_write(tracefs, line, "dynamic_events");
 }
 
 static const char *set_trigger(const struct tracefs *tracefs, const char *run, const char *event,
-			       char *trigger)
+			       const char *trigger)
 {
-	const char *cause = tracefs_write(tracefs, trigger, EVENT_FILE, run, run, event, "trigger");
-
-	free(trigger);
-	return cause;
+	return tracefs_write(tracefs, trigger, EVENT_FILE, run, run, event, "trigger");
 }
 
 static const char *lacking(const char *cause, const char *feature)
@@ -40,19 +34,16 @@ static const char *lacking(const char *cause, const char *feature)
 
 const char *relay_make(const struct tracefs *tracefs, const char *run)
 {
-	const char *cause = define(tracefs, format_text("s:%s u64 at\n", run));
+	const char *cause = define(tracefs, scratch_text("s:%s u64 at\n", run));
 
 	if (cause)
 		return lacking(cause, "hist triggers and synthetic events (CONFIG_HIST_TRIGGERS)");
 
-	char *line = format_text("e:%s/" RELAY_EVENT " synthetic/%s at=$at:x64", run, run);
-	char word[sizeof("w4294967295=+u4294967295($at):x64")];
+	const char *line = scratch_text("e:%s/" RELAY_EVENT " synthetic/%s at=$at:x64", run, run);
 
 	/* An event probe takes no array. */
-	for (unsigned offset = 0; offset < FETCH_MAX_COPY; offset += 8) {
-		sprintf(word, "w%u=+u%u($at):x64", offset, offset);
-		text_extend(&line, " ", word);
-	}
+	for (unsigned offset = 0; offset < FETCH_MAX_COPY; offset += 8)
+		line = scratch_text("%s w%u=+u%u($at):x64", line, offset, offset);
 	return lacking(define(tracefs, line), "event probes (Linux 5.15)");
 }
 
@@ -64,8 +55,8 @@ static const char *thread_key(const struct relay *relay)
 const char *relay_attach_entry(const struct tracefs *tracefs, const char *run,
 			       const struct relay *relay)
 {
-	char *trigger = format_text("hist:keys=%s%s:kept=%s:" TABLE_SIZE, thread_key(relay),
-				    relay->stack_field, relay->pointer_field);
+	const char *trigger = scratch_text("hist:keys=%s%s:kept=%s:" TABLE_SIZE, thread_key(relay),
+					   relay->stack_field, relay->pointer_field);
 
 	return lacking(set_trigger(tracefs, run, relay->entry, trigger),
 		       "hist triggers (CONFIG_HIST_TRIGGERS)");
@@ -75,10 +66,10 @@ const char *relay_attach_exit(const struct tracefs *tracefs, const char *run,
 			      const struct relay *relay, const char *event, unsigned popped)
 {
 	/* With a precision of 0, a 0 prints as nothing. */
-	char *trigger =
-		format_text("hist:keys=%s%s%s%.0u:" TABLE_SIZE ":onmatch(%s.%s).trace(%s,$kept)",
-			    thread_key(relay), relay->stack_field, popped ? "-" : "", popped, run,
-			    relay->entry, run);
+	const char *trigger =
+		scratch_text("hist:keys=%s%s%s%.0u:" TABLE_SIZE ":onmatch(%s.%s).trace(%s,$kept)",
+			     thread_key(relay), relay->stack_field, popped ? "-" : "", popped, run,
+			     relay->entry, run);
 
 	return lacking(set_trigger(tracefs, run, event, trigger),
 		       "the actions and constants of hist triggers (Linux 5.16)");
@@ -87,14 +78,15 @@ const char *relay_attach_exit(const struct tracefs *tracefs, const char *run,
 /* The kernel wants each spelled out as it lists it, less the state in brackets. */
 static void remove_triggers(const struct tracefs *tracefs, const char *run)
 {
-	char *names = tracefs_list(tracefs, "instances/%s/events/%s", run, run), *rest = names;
+	char *names = tracefs_list(tracefs, scratch_text("instances/%s/events/%s", run, run)),
+	     *rest = names;
 
 	for (const char *event; *(event = strsep(&rest, "/"));) {
 		char *text = tracefs_read(tracefs, EVENT_FILE, run, run, event, "trigger");
 
 		if (text && has_prefix(text, "hist:"))
 			set_trigger(tracefs, run, event,
-				    format_text("!%.*s", (int)strcspn(text, " "), text));
+				    scratch_text("!%.*s", (int)strcspn(text, " "), text));
 		free(text);
 	}
 	free(names);
@@ -117,6 +109,6 @@ void relay_remove(const struct tracefs *tracefs, const char *run)
 	free(format);
 	relay_detach(tracefs, run);
 	tracefs_write(tracefs, "0", EVENT_FILE, run, run, RELAY_EVENT, "enable");
-	define(tracefs, format_text("-:%s/" RELAY_EVENT "\n", run));
-	define(tracefs, format_text("-:synthetic/%s\n", run));
+	define(tracefs, scratch_text("-:%s/" RELAY_EVENT "\n", run));
+	define(tracefs, scratch_text("-:synthetic/%s\n", run));
 }

@@ -13,6 +13,7 @@
 #include "kernel/removal.h"
 #include "support/prefix.h"
 #include "support/report.h"
+#include "support/scratch.h"
 
 #define RUN_PREFIX "uprobe_run_"
 
@@ -36,7 +37,7 @@ static bool is_run_name(const char *name)
 /* The kernel drops a lock on it however its holder dies, and keeps the instance until then. */
 static int open_claim(const struct tracefs *tracefs, const char *name)
 {
-	return tracefs_open_file(tracefs, O_RDONLY, "instances/%s/tracing_on", name);
+	return tracefs_open_file(tracefs, O_RDONLY, scratch_text("instances/%s/tracing_on", name));
 }
 
 bool runs_hold_group(const struct tracefs *tracefs, const char *group)

@@ -5,33 +5,46 @@
 enum { LEAST_STACK_ALIGNMENT = 4 };
 
 struct call {
-	struct call_notes notes;
 	struct call *caller; /* the one before it at this place */
 
-	/* The rest counts only in the newest call at a place, which stands for them all. */
+	/* These count only in the newest call at a place, which stands for them all. */
 	struct call *next, **link; /* among those of its process */
 	struct watched_process *process;
 	uint64_t stack;
 	const struct body *body; /* that it runs in; NULL with the kernel's return probe */
 	bool is_in_transit;      /* it has jumped, and not yet arrived in that body */
 	bool is_looping;
+
+	struct call_notes notes;
 };
 
-/* Calls with the kernel's return probe keep apart, since their jumps are not followed. */
-static uint64_t realm(const struct watched_process *process, bool is_probed, uint32_t point)
+/* Calls with the kernel's return probe keep apart by point, since their jumps are not followed. */
+#define NO_POINT UINT32_MAX
+
+static uint64_t realm(const struct watched_process *process, uint32_t probed_point)
 {
-	return (uint64_t)process->number << 32 | (is_probed ? point + 1 : 0);
+	return (uint64_t)process->number << 32 | (probed_point + 1);
 }
 
-static uint64_t realm_of(const struct call *call)
+static struct watched_process *present_process(struct calls *calls)
 {
-	return realm(call->process, !call->body, call->notes.point);
+	return processes_of(&calls->processes, calls->thread);
 }
 
-static struct call *find(struct calls *calls, struct moment at)
+static void set_place(struct calls *calls, const struct call *call, struct call *item)
 {
-	return number_table_get(&calls->by_place, at.stack,
-				realm(processes_of(&calls->processes, at.thread), false, 0));
+	number_table_set(&calls->by_place, call->stack,
+			 realm(call->process, call->body ? NO_POINT : call->notes.point), item);
+}
+
+static struct call *find_probed(struct calls *calls, uint64_t stack, uint32_t point)
+{
+	return number_table_get(&calls->by_place, stack, realm(present_process(calls), point));
+}
+
+static struct call *find(struct calls *calls, uint64_t stack)
+{
+	return find_probed(calls, stack, NO_POINT);
 }
 
 static void put_in(struct calls *calls, struct call *call, struct watched_process *process,
@@ -45,7 +58,7 @@ static void put_in(struct calls *calls, struct call *call, struct watched_proces
 		call->next->link = &call->next;
 	process->calls = call;
 	process->call_count++;
-	number_table_set(&calls->by_place, stack, realm_of(call), call);
+	set_place(calls, call, call);
 }
 
 static void take_out(struct calls *calls, struct call *call)
@@ -54,21 +67,21 @@ static void take_out(struct calls *calls, struct call *call)
 	if (call->next)
 		call->next->link = call->link;
 	call->process->call_count--;
-	number_table_set(&calls->by_place, call->stack, realm_of(call), NULL);
+	set_place(calls, call, NULL);
 }
 
 /* Calls are used again: while libc is probed, each malloc() of ours traps too. */
 static struct call *new_call(struct calls *calls, const struct call_notes *notes)
 {
 	struct call *call = calls->spare ? calls->spare : allocate(1, sizeof(*call));
-	struct span bytes = notes->entry.record.bytes;
 
 	calls->spare = call->caller;
 	calls->count++;
-	*call = (struct call){ .notes = *notes };
-	if (bytes.bytes)
-		call->notes.entry.record.bytes.bytes =
-			memcpy(allocate(1, bytes.size + 1), bytes.bytes, bytes.size);
+	call->caller = NULL;
+	call->body = NULL;
+	call->is_in_transit = call->is_looping = false;
+	call->notes = *notes;
+	sample_own_bytes(&call->notes.entry);
 	return call;
 }
 
@@ -119,50 +132,50 @@ static bool runs_on_into(const struct body *body, const struct body *next)
 }
 
 /* A call whose callee has its very stack pointer waits one byte higher. */
-static struct moment aside(struct moment at)
+static uint64_t aside(const struct calls *calls)
 {
-	return (struct moment){ at.thread, at.stack + 1 };
+	return calls->stack + 1;
 }
 
-static void vacate(struct calls *calls, struct moment at)
+static void vacate(struct calls *calls, uint64_t stack)
 {
-	struct call *call = find(calls, at);
+	struct call *call = find(calls, stack);
 
 	if (call)
 		give_up(calls, call);
 }
 
-static void shift(struct calls *calls, struct call *call, struct moment to)
+static void shift(struct calls *calls, struct call *call, uint64_t to)
 {
 	vacate(calls, to);
 	take_out(calls, call);
-	put_in(calls, call, call->process, to.stack);
+	put_in(calls, call, call->process, to);
 }
 
 /* The call at this place that runs in `part`, or NULL. */
-static struct call *running_in(struct calls *calls, struct moment at, const struct body *part)
+static struct call *running_in(struct calls *calls, const struct body *part)
 {
-	struct call *call = find(calls, at);
+	struct call *call = find(calls, calls->stack);
 
 	if (call && body_has_part(call->body, part))
 		return call;
-	call = find(calls, aside(at));
+	call = find(calls, aside(calls));
 	if (!call || !body_has_part(call->body, part))
 		return NULL;
-	shift(calls, call, at);
+	shift(calls, call, calls->stack);
 	return call;
 }
 
-bool calls_arrive(struct calls *calls, struct moment at, const struct body *body)
+bool calls_arrive(struct calls *calls, const struct body *body)
 {
-	bool is_in_body = running_in(calls, at, body);
-	struct call *call = find(calls, at);
+	bool is_in_body = running_in(calls, body);
+	struct call *call = find(calls, calls->stack);
 
 	if (!call)
 		return true;
 	if (!(call->is_in_transit && is_in_body) && !runs_on_into(call->body, body)) {
 		if (call->body->calls_in_place && !is_in_body)
-			shift(calls, call, aside(at));
+			shift(calls, call, aside(calls));
 		else
 			give_up(calls, call);
 		return true;
@@ -175,8 +188,8 @@ bool calls_arrive(struct calls *calls, struct moment at, const struct body *body
 	return !is_looping;
 }
 
-static void push(struct calls *calls, struct moment at, struct call *caller,
-		 const struct body *body, const struct call_notes *notes)
+static void push(struct calls *calls, struct call *caller, const struct body *body,
+		 const struct call_notes *notes)
 {
 	if (calls->count == CALLS_MAX) {
 		calls->on_end(notes, ENDING_UNSEEN, calls->context);
@@ -189,34 +202,32 @@ static void push(struct calls *calls, struct moment at, struct call *caller,
 		take_out(calls, caller);
 	call->caller = caller;
 	call->body = body;
-	put_in(calls, call, processes_of(&calls->processes, at.thread), at.stack);
+	put_in(calls, call, present_process(calls), calls->stack);
 }
 
-void calls_enter(struct calls *calls, struct moment at, const struct body *body,
-		 const struct call_notes *notes)
+void calls_enter(struct calls *calls, const struct body *body, const struct call_notes *notes)
 {
-	push(calls, at, find(calls, at), body, notes);
+	push(calls, find(calls, calls->stack), body, notes);
 }
 
-bool calls_leave(struct calls *calls, struct moment at, const struct body *part, enum ending ending)
+bool calls_leave(struct calls *calls, const struct body *part, enum ending ending)
 {
-	struct call *call = running_in(calls, at, part);
+	struct call *call = running_in(calls, part);
 
 	if (call)
 		end(calls, call, ending);
 	return call != NULL;
 }
 
-void calls_jump(struct calls *calls, struct moment at, const struct body *part,
-		const struct exit *exit)
+void calls_jump(struct calls *calls, const struct body *part, const struct exit *exit)
 {
-	struct call *call = running_in(calls, at, part);
+	struct call *call = running_in(calls, part);
 
 	/* A loop that was running before the probes came is no call either. */
 	if (exit->destination == part && !call) {
-		vacate(calls, at);
-		push(calls, at, NULL, part, &(struct call_notes){ .is_unwanted = true });
-		call = running_in(calls, at, part);
+		vacate(calls, calls->stack);
+		push(calls, NULL, part, &(struct call_notes){ .is_unwanted = true });
+		call = running_in(calls, part);
 	}
 	if (!call)
 		return;
@@ -226,54 +237,50 @@ void calls_jump(struct calls *calls, struct moment at, const struct body *part,
 }
 
 /* Older ones at its place may be over, by longjmp, or be tail calls that will still return. */
-void calls_enter_probed(struct calls *calls, struct moment at, const struct call_notes *notes)
+void calls_enter_probed(struct calls *calls, const struct call_notes *notes)
 {
-	struct call *newest = number_table_get(
-		&calls->by_place, at.stack,
-		realm(processes_of(&calls->processes, at.thread), true, notes->point));
+	struct call *newest = find_probed(calls, calls->stack, notes->point);
 	struct call *last_kept = newest;
 
 	for (int count = 2; last_kept && count < CALLS_MAX_RETURN_PROBES_AT_A_PLACE; count++)
 		last_kept = last_kept->caller;
 	if (last_kept && last_kept->caller)
 		last_kept->caller = end_one(calls, last_kept->caller, ENDING_ABANDONED);
-	push(calls, at, newest, NULL, notes);
+	push(calls, newest, NULL, notes);
 }
 
-bool calls_leave_probed(struct calls *calls, struct moment at, uint32_t point)
+bool calls_leave_probed(struct calls *calls, uint32_t point)
 {
-	struct watched_process *process = processes_of(&calls->processes, at.thread);
-
 	for (unsigned popped = calls->least_popped; popped <= calls->most_popped;
 	     popped += LEAST_STACK_ALIGNMENT) {
-		struct call *call = number_table_get(&calls->by_place, at.stack - popped,
-						     realm(process, true, point));
+		struct call *call = find_probed(calls, calls->stack - popped, point);
 
 		if (!call)
 			continue;
 		take_out(calls, call);
-		call = end_one(calls, call, ENDING_RETURN);
-		if (call)
-			put_in(calls, call, process, at.stack - popped);
+
+		struct call *caller = end_one(calls, call, ENDING_RETURN);
+
+		/* The ended one is kept as a spare. */
+		if (caller)
+			put_in(calls, caller, call->process, call->stack);
 		return true;
 	}
 	return false;
 }
 
 /* Takes the calls in a range of the stack out, and lists them by `next`. */
-static struct call *take_range(struct calls *calls, struct moment from, uint64_t size)
+static struct call *take_range(struct calls *calls, uint64_t from, uint64_t size)
 {
-	struct watched_process *process = processes_of(&calls->processes, from.thread);
+	struct watched_process *process = present_process(calls);
 	bool by_address = size / LEAST_STACK_ALIGNMENT < process->call_count;
 	struct call *taken = NULL, *next = process->calls;
 
 	for (uint64_t at = 0; by_address ? at < size : next != NULL; at += LEAST_STACK_ALIGNMENT) {
-		struct call *call =
-			by_address ? find(calls, (struct moment){ from.thread, from.stack + at })
-				   : next;
+		struct call *call = by_address ? find(calls, from + at) : next;
 
 		next = call ? call->next : NULL;
-		if (!call || !call->body || call->stack - from.stack >= size)
+		if (!call || !call->body || call->stack - from >= size)
 			continue;
 		take_out(calls, call);
 		call->next = taken;
@@ -282,10 +289,10 @@ static struct call *take_range(struct calls *calls, struct moment from, uint64_t
 	return taken;
 }
 
-void calls_move(struct calls *calls, struct moment from, uint64_t to, uint64_t size)
+void calls_move(struct calls *calls, uint64_t from, uint64_t to, uint64_t size)
 {
 	struct call *moved = take_range(calls, from, size), *next;
-	struct call *overwritten = take_range(calls, (struct moment){ from.thread, to }, size);
+	struct call *overwritten = take_range(calls, to, size);
 
 	for (; overwritten; overwritten = next) {
 		next = overwritten->next;
@@ -294,7 +301,7 @@ void calls_move(struct calls *calls, struct moment from, uint64_t to, uint64_t s
 	}
 	for (; moved; moved = next) {
 		next = moved->next;
-		put_in(calls, moved, moved->process, moved->stack - from.stack + to);
+		put_in(calls, moved, moved->process, moved->stack - from + to);
 	}
 }
 
@@ -306,7 +313,7 @@ static void inherit(struct calls *calls, const struct call *original, uint32_t t
 	     call = call->caller) {
 		struct call_notes notes = call->notes;
 
-		notes.entry.record.bytes = (struct span){ 0 };
+		notes.entry.record.bytes.bytes = NULL;
 		notes.thread = thread;
 		notes.is_inherited = true;
 		*link = new_call(calls, &notes);
@@ -319,14 +326,15 @@ static void inherit(struct calls *calls, const struct call *original, uint32_t t
 	put_in(calls, newest, processes_of(&calls->processes, thread), original->stack);
 }
 
-void calls_clone(struct calls *calls, uint32_t parent, uint32_t child, bool is_thread)
+void calls_clone(struct calls *calls, uint32_t child, bool is_thread)
 {
-	struct watched_process *process = processes_of(&calls->processes, parent);
+	struct watched_process *process = present_process(calls);
 	const struct watched_process *surveyed =
 		number_table_get(&calls->processes.by_thread, child, 0);
 
 	/* The parent ended before /proc was read, which has placed the child better. */
-	if (parent == child || (is_thread && surveyed && surveyed->is_sure && !process->is_sure))
+	if (calls->thread == child ||
+	    (is_thread && surveyed && surveyed->is_sure && !process->is_sure))
 		return;
 	calls_end_thread(calls, child);
 	if (is_thread) {
@@ -335,7 +343,7 @@ void calls_clone(struct calls *calls, uint32_t parent, uint32_t child, bool is_t
 	}
 	processes_fork(&calls->processes, child, process);
 	for (const struct call *call = process->calls; call; call = call->next)
-		if (call->notes.thread == parent)
+		if (call->notes.thread == calls->thread)
 			inherit(calls, call, child);
 }
 

@@ -20,13 +20,13 @@ enum { COMM_SIZE = 16 };
 
 /* What the caller wants to know again at the end. */
 struct call_notes {
-	struct sample entry; /* with bytes only if they are needed then */
-	struct nest nest;
-	unsigned char comm[COMM_SIZE];
 	uint32_t point, thread, pid;
 	uint8_t comm_size;
 	bool is_unwanted;  /* by the filter, or because its entry was not seen */
 	bool is_inherited; /* through fork(), so its entry was another process's */
+	unsigned char comm[COMM_SIZE];
+	struct nest nest;
+	struct sample entry; /* with bytes only if they are needed then */
 };
 
 enum ending {
@@ -35,14 +35,12 @@ enum ending {
 	ENDING_ABANDONED, /* as far as is known, it never returned */
 };
 
-/* Where something happens. */
-struct moment {
+/* Starts zeroed, but for `on_end` and the three after it. */
+struct calls {
+	/* Where the present hit is. The owner sets them before it tells what has happened there. */
 	uint32_t thread;
 	uint64_t stack;
-};
 
-/* Starts zeroed, but for the first four. */
-struct calls {
 	void (*on_end)(const struct call_notes *call, enum ending ending, void *context);
 	void *context;
 	unsigned least_popped,
@@ -58,27 +56,24 @@ struct calls {
  * Control is at the entry of a body. Returns false if it has only jumped back there. Every entry
  * and arrival must be given, or else all calls be forgotten.
  */
-bool calls_arrive(struct calls *calls, struct moment at, const struct body *body);
+bool calls_arrive(struct calls *calls, const struct body *body);
 
 /* After calls_arrive(). Copies the entry's bytes. */
-void calls_enter(struct calls *calls, struct moment at, const struct body *body,
-		 const struct call_notes *notes);
+void calls_enter(struct calls *calls, const struct body *body, const struct call_notes *notes);
 
 /* These happen at an exit of `part`. They tell whether it is one of a watched call. */
-bool calls_leave(struct calls *calls, struct moment at, const struct body *part,
-		 enum ending ending);
-void calls_jump(struct calls *calls, struct moment at, const struct body *part,
-		const struct exit *exit);
+bool calls_leave(struct calls *calls, const struct body *part, enum ending ending);
+void calls_jump(struct calls *calls, const struct body *part, const struct exit *exit);
 
 /* The same two steps for a point with the kernel's return probe. */
-void calls_enter_probed(struct calls *calls, struct moment at, const struct call_notes *notes);
-bool calls_leave_probed(struct calls *calls, struct moment at, uint32_t point);
+void calls_enter_probed(struct calls *calls, const struct call_notes *notes);
+bool calls_leave_probed(struct calls *calls, uint32_t point);
 
 /* The `size` bytes of a stack at `from` now lie at `to`. */
-void calls_move(struct calls *calls, struct moment from, uint64_t to, uint64_t size);
+void calls_move(struct calls *calls, uint64_t from, uint64_t to, uint64_t size);
 
-/* A thread makes another, or a process that goes on from the same calls. */
-void calls_clone(struct calls *calls, uint32_t parent, uint32_t child, bool is_thread);
+/* The thread makes another, or a process that goes on from the same calls. */
+void calls_clone(struct calls *calls, uint32_t child, bool is_thread);
 
 /* A thread has ended, or replaced its program. Calls end with the last of a process. */
 void calls_end_thread(struct calls *calls, uint32_t thread);

@@ -42,7 +42,8 @@ static bool take(struct filter_parser *parser, const char *token)
 
 static void fail(struct filter_parser *parser, const char *expected)
 {
-	parser->expected = parser->expected ? parser->expected : expected;
+	if (!parser->expected)
+		parser->expected = expected;
 }
 
 static struct filter_step *add_step(struct filter *filter, enum connective kind)

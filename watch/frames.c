@@ -22,14 +22,10 @@ void frames_take_landmark(struct walker *walker, struct watched_process *process
 			       site->location.offset, sample_number(sample, field));
 	report_level = REPORT_QUIET;
 	for (; field + LINK_FIELDS <= format->field_count; field += LINK_FIELDS) {
-		struct span name =
-			record_string(&sample->record, &format->fields[field + LINK_NAME], 0);
+		char *path = sample_text(sample, field + LINK_NAME);
 
-		if (!name.bytes)
+		if (!path)
 			break;
-
-		char *path = format_text("%.*s", (int)name.size, (const char *)name.bytes);
-
 		layout_add_link(
 			&process->layout, &walker->images, pid_in_proc(walker, process),
 			&(struct link_entry){ path, sample_number(sample, field + LINK_BIAS),

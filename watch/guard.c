@@ -6,16 +6,14 @@
 #include <unistd.h>
 
 #include "support/report.h"
+#include "support/scratch.h"
 
 /* Its path may lead elsewhere by now. */
 static int watch(const struct guard *guard, const struct guarded_file *file)
 {
-	char *path = format_text("/proc/self/fd/%d", file->target->file.descriptor);
-	int number = inotify_add_watch(guard->descriptor, path,
-				       IN_MODIFY | (file->is_unopened ? IN_OPEN : 0));
-
-	free(path);
-	return number;
+	return inotify_add_watch(guard->descriptor,
+				 scratch_text("/proc/self/fd/%d", file->target->file.descriptor),
+				 IN_MODIFY | (file->is_unopened ? IN_OPEN : 0));
 }
 
 void guard_open(struct guard *guard, const struct plan *plan, bool has_command)

@@ -8,13 +8,6 @@
 /* A spare comes within microseconds, unless its thread is kept from running. */
 enum { SPARE_PATIENCE_NS = 200000000 };
 
-struct hit {
-	struct sample sample;
-	const struct annex *annex; /* or NULL */
-	const struct site *site;
-	struct moment at;
-};
-
 static const struct source *source_of(const struct hits *hits, const struct record *record)
 {
 	unsigned id = record_event(record);
@@ -25,18 +18,25 @@ static const struct source *source_of(const struct hits *hits, const struct reco
 	return NULL;
 }
 
-static uint32_t point_of(const struct hits *hits, const struct site *site)
+static uint32_t present_point(const struct hits *hits)
 {
-	return (uint32_t)(site->point - hits->plan->points.items);
+	return (uint32_t)(hits->site->point - hits->plan->points.items);
 }
 
-static uint64_t own_number(const struct hit *hit, unsigned field)
+static uint64_t own_number(const struct hits *hits, unsigned field)
 {
-	return sample_number(&hit->sample, field);
+	return sample_number(&hits->sample, field);
 }
 
-static struct watched_process *process_of(struct hits *hits, uint32_t thread)
+/* The fields of a pass or a move follow our own. */
+static uint64_t site_number(const struct hits *hits, unsigned field)
 {
+	return own_number(hits, hits->own_field_count + field);
+}
+
+static struct watched_process *present_process(struct hits *hits)
+{
+	uint32_t thread = hits->calls.thread;
 	struct watched_process *process = processes_of(&hits->calls.processes, thread);
 
 	if (process->pid)
@@ -66,44 +66,45 @@ static void show(struct hits *hits, const struct sighting *call)
 }
 
 /* Who has the present hit, and when. */
-static struct sighting sighting_now(struct hits *hits, uint32_t point)
+static void see_now(struct sighting *call, struct hits *hits, uint32_t point)
 {
-	const struct sample *sample = &hits->hit->sample;
-	struct sighting call = { .time = sample->record.time,
-				 .point = point,
-				 .thread = hits->hit->at.thread };
-
+	call->time = hits->sample.record.time;
+	call->point = point;
+	call->thread = hits->calls.thread;
 	if (hits->own_field_count > FIELD_COMM)
-		call.comm = record_string(&sample->record,
-					  &sample->source->format.fields[FIELD_COMM], 0);
+		call->comm = sample_string(&hits->sample, FIELD_COMM);
 	if (hits->needs_pid)
-		call.pid = process_of(hits, call.thread)->pid;
-	return call;
+		call->pid = present_process(hits)->pid;
 }
 
-static struct sighting sighting_of_entry(const struct call_notes *notes)
+/* The same for its entry. `call` starts zeroed. */
+static void see_entry(struct sighting *call, const struct call_notes *notes)
 {
-	return (struct sighting){
-		.entry = notes->entry.record.bytes.bytes ? &notes->entry : NULL,
-		.time = notes->entry.record.time,
-		.point = notes->point,
-		.thread = notes->thread,
-		.pid = notes->pid,
-		.comm = { notes->comm, notes->comm_size, false },
-		.depth = notes->nest.depth,
-	};
+	if (notes->entry.record.bytes.bytes)
+		call->entry = &notes->entry;
+	call->time = notes->entry.record.time;
+	call->point = notes->point;
+	call->thread = notes->thread;
+	call->pid = notes->pid;
+	call->comm.bytes = notes->comm;
+	call->comm.size = notes->comm_size;
+	call->depth = notes->nest.depth;
 }
 
 /* The present hit is a return of this point. `notes` is NULL if its entry is not known. */
 static void take_return(struct hits *hits, uint32_t point, const struct call_notes *notes)
 {
-	struct sighting entry = notes ? sighting_of_entry(notes) : (struct sighting){ 0 };
-	/* A row of a summary is that of the thread as it entered. */
-	struct sighting call = notes && !hits->prints ? entry : sighting_now(hits, point);
+	struct sighting call = { 0 };
 
-	call.entry = entry.entry;
-	call.exit = &hits->hit->sample;
-	call.depth = entry.depth;
+	if (notes)
+		see_entry(&call, notes);
+
+	struct sighting entry = call;
+
+	/* A row of a summary is that of the thread as it entered. */
+	if (!notes || hits->prints)
+		see_now(&call, hits, point);
+	call.exit = &hits->sample;
 	call.is_return = true;
 	call.counts = counts_returns(hits);
 	call.is_timed = notes && hits->pairs;
@@ -137,9 +138,10 @@ static void take_end(const struct call_notes *notes, enum ending ending, void *c
 		take_return(hits, notes->point, notes->is_inherited ? NULL : notes);
 	} else if ((ending == ENDING_UNSEEN || (hits->counts_late && hits->pairs)) &&
 		   !notes->is_inherited && hits->filter_place != FILTER_ON_RETURN) {
-		struct sighting call = sighting_of_entry(notes);
+		struct sighting call = { 0 };
 
-		call.time = hits->time;
+		see_entry(&call, notes);
+		call.time = hits->sample.record.time;
 		call.is_return = true;
 		call.counts = counts_returns(hits);
 		show(hits, &call);
@@ -147,122 +149,123 @@ static void take_end(const struct call_notes *notes, enum ending ending, void *c
 }
 
 /* Where no exit can be seen, nothing later would tell that the call is over. */
-static void end_if_blind(struct hits *hits, const struct hit *hit)
+static void end_if_blind(struct hits *hits)
 {
-	const struct body *body = hit->site->body;
+	const struct body *body = hits->site->body;
 	bool is_blind = body->unseen && hits->shows_returns;
 
 	for (size_t i = 0; is_blind && i < body->part_count; i++)
 		is_blind = !body->parts[i]->exit_count;
 	if (is_blind)
-		calls_leave(&hits->calls, hit->at, body, ENDING_UNSEEN);
+		calls_leave(&hits->calls, body, ENDING_UNSEEN);
 }
 
-static struct nest nest_of(struct hits *hits, const struct hit *hit)
+static void enter_nest(struct hits *hits, struct nest *nest)
 {
-	enum convention convention = hit->site->point->convention;
-	struct nest nest = { process_of(hits, hit->at.thread), hit->at.thread,
-			     convention == CONVENTION_C ? hit->at.stack : UINT64_MAX, 0, 0 };
+	enum convention convention = hits->site->point->convention;
 
-	if (convention == CONVENTION_GO_REGISTERS && hits->own_field_count > FIELD_GOROUTINE)
-		nest.strand = own_number(hit, FIELD_GOROUTINE);
-	nesting_enter(&nest);
-	return nest;
+	nest->process = present_process(hits);
+	nest->strand =
+		convention == CONVENTION_GO_REGISTERS && hits->own_field_count > FIELD_GOROUTINE
+			? own_number(hits, FIELD_GOROUTINE)
+			: hits->calls.thread;
+	nest->stack = convention == CONVENTION_C ? hits->calls.stack : UINT64_MAX;
+	nesting_enter(nest);
 }
 
-static void begin_call(struct hits *hits, const struct hit *hit, const struct sighting *call,
-		       struct call_notes *notes)
+static void begin_call(struct hits *hits, const struct sighting *call, struct call_notes *notes)
 {
-	const struct site *site = hit->site;
+	const struct site *site = hits->site;
 
-	notes->entry = hit->sample;
+	notes->entry = hits->sample;
 	notes->point = call->point;
 	notes->thread = call->thread;
 	notes->pid = call->pid;
-	for (; notes->comm_size < call->comm.size && notes->comm_size < COMM_SIZE;
-	     notes->comm_size++)
-		notes->comm[notes->comm_size] = call->comm.bytes[notes->comm_size];
+	for (size_t i = 0; i < call->comm.size && i < COMM_SIZE; notes->comm_size = (uint8_t)++i)
+		notes->comm[i] = call->comm.bytes[i];
 	if (!hits->keeps_entries || notes->is_unwanted)
-		notes->entry.record.bytes = (struct span){ 0 };
+		notes->entry.record.bytes.bytes = NULL;
 	if (site->point->has_return_probe) {
-		calls_enter_probed(&hits->calls, hit->at, notes);
+		calls_enter_probed(&hits->calls, notes);
 		notes->is_unwanted = true;
 	}
 	if (site->body &&
 	    (site->point->loops || (hits->shows_returns && !site->point->has_return_probe))) {
-		calls_enter(&hits->calls, hit->at, site->body, notes);
-		end_if_blind(hits, hit);
+		calls_enter(&hits->calls, site->body, notes);
+		end_if_blind(hits);
 	}
 }
 
 /* Puts what the hit's other records brought behind its own. */
-static void extend(struct hits *hits, struct hit *hit)
+static void extend(struct hits *hits)
 {
-	struct span *bytes = &hit->sample.record.bytes;
+	struct span *bytes = &hits->sample.record.bytes;
 	struct columns *all = &hits->extended;
 
-	if (!hit->annex || !hit->annex->piece_count || hit->sample.extra_start)
+	if (!hits->annex || !hits->annex->piece_count || hits->sample.extra_start)
 		return;
 	all->length = 0;
 	columns_put_bytes(all, *bytes);
-	hit->sample.extra_start = (uint32_t)bytes->size;
-	if (hit->site->role == ROLE_ENTER && hits->stack_size)
-		frames_put(all, &hits->walker, process_of(hits, hit->at.thread), hit->site,
-			   &hit->annex->stack);
+	hits->sample.extra_start = (uint32_t)bytes->size;
+	if (hits->site->role == ROLE_ENTER && hits->stack_size)
+		frames_put(all, &hits->walker, present_process(hits), hits->site,
+			   &hits->annex->stack);
 	else
-		columns_put_bytes(all, hit->annex->stack.bytes);
+		columns_put_bytes(all, hits->annex->stack.bytes);
 	bytes->bytes = (unsigned char *)all->text;
 	bytes->size = all->length;
 }
 
-static bool is_wanted(struct hits *hits, struct hit *hit, const struct sighting *call)
+static bool is_wanted(struct hits *hits, const struct sighting *call)
 {
-	if (hit->sample.source->kind == SOURCE_REJECTED || !hits->allowance)
+	if (hits->sample.source->kind == SOURCE_REJECTED || !hits->allowance)
 		return false;
 	if (hits->filter_place != FILTER_ON_ENTRY || !hits->filter.is_ours)
 		return true;
 	if (hits->filter.names_frames)
-		extend(hits, hit);
+		extend(hits);
 	return filter_passes(&hits->filter, call);
 }
 
-static void take_entry(struct hits *hits, struct hit *hit)
+/* Amid lost records, a call's return and the next call's entry may both be missing. */
+static bool is_past_loss(const struct hits *hits)
 {
-	if (hits->follows && hit->site->body &&
-	    !calls_arrive(&hits->calls, hit->at, hit->site->body))
+	return hits->sample.record.time >= hits->loss_end;
+}
+
+static void take_entry(struct hits *hits)
+{
+	if (hits->follows && hits->site->body && !calls_arrive(&hits->calls, hits->site->body))
 		return;
 
-	struct sighting call = sighting_now(hits, point_of(hits, hit->site));
+	struct sighting call = { .entry = &hits->sample, .counts = true };
 	struct call_notes notes = { 0 };
-	/* Amid lost records, this call's return and the next call's entry may both be missing. */
-	bool is_followed = hits->follows && !hit->site->station && call.time >= hits->loss_end;
+	bool is_followed = hits->follows && !hits->site->station && is_past_loss(hits);
 
-	call.entry = &hit->sample;
-	call.counts = true;
-	notes.is_unwanted = !is_wanted(hits, hit, &call);
+	see_now(&call, hits, present_point(hits));
+	notes.is_unwanted = !is_wanted(hits, &call);
 	if (!notes.is_unwanted) {
-		extend(hits, hit);
+		extend(hits);
 		if (is_followed && hits->nests)
-			notes.nest = nest_of(hits, hit);
+			enter_nest(hits, &notes.nest);
 		call.depth = notes.nest.depth;
 		/* No return will come for a station. */
-		if (hit->site->station ? hits->filter_place != FILTER_ON_RETURN
-				       : !counts_returns(hits))
+		if (hits->site->station ? hits->filter_place != FILTER_ON_RETURN
+					: !counts_returns(hits))
 			show(hits, &call);
 	}
 	if (is_followed)
-		begin_call(hits, hit, &call, &notes);
+		begin_call(hits, &call, &notes);
 }
 
-static void take_leave(struct hits *hits, struct hit *hit)
+static void take_leave(struct hits *hits)
 {
-	extend(hits, hit);
+	extend(hits);
 
-	const struct site *site = hit->site;
-	uint32_t point = point_of(hits, site);
-	bool is_paired = site->is_return
-				 ? calls_leave_probed(&hits->calls, hit->at, point)
-				 : calls_leave(&hits->calls, hit->at, site->body, ENDING_RETURN);
+	const struct site *site = hits->site;
+	uint32_t point = present_point(hits);
+	bool is_paired = site->is_return ? calls_leave_probed(&hits->calls, point)
+					 : calls_leave(&hits->calls, site->body, ENDING_RETURN);
 	/* An exit also sees calls that began before the run, and those of whatever shares it. */
 	bool is_points = site->is_return ? !site->point->loops : site->is_own && hits->loss_end;
 
@@ -270,53 +273,49 @@ static void take_leave(struct hits *hits, struct hit *hit)
 		take_return(hits, point, NULL);
 }
 
-static void take_pass(struct hits *hits, const struct hit *hit)
+static void take_pass(struct hits *hits)
 {
-	const struct site *site = hit->site;
+	const struct site *site = hits->site;
 	const struct exit *exit = site->exit;
-	uint64_t test = own_number(hit, hits->own_field_count);
 
 	if (site->is_arrival) {
-		calls_arrive(&hits->calls, hit->at, site->body);
-		end_if_blind(hits, hit);
+		calls_arrive(&hits->calls, site->body);
+		end_if_blind(hits);
 	}
-	if (!exit || (exit->is_conditional &&
-		      !site->point->target->arch->decoder->is_taken(exit->condition.test, test)))
+	if (!exit || (exit->is_conditional && !site->point->target->arch->decoder->is_taken(
+						      exit->condition.test, site_number(hits, 0))))
 		return;
 	if (exit->kind == EXIT_LOST)
-		calls_leave(&hits->calls, hit->at, site->body, ENDING_UNSEEN);
-	else if (hits->time >= hits->loss_end)
-		calls_jump(&hits->calls, hit->at, site->body, exit);
+		calls_leave(&hits->calls, site->body, ENDING_UNSEEN);
+	else if (is_past_loss(hits))
+		calls_jump(&hits->calls, site->body, exit);
 }
 
-static void take_move(struct hits *hits, const struct hit *hit)
+static void take_move(struct hits *hits)
 {
-	unsigned first = hits->own_field_count;
-
-	calls_move(&hits->calls,
-		   (struct moment){ hit->at.thread, own_number(hit, first + MOVE_FROM) },
-		   own_number(hit, first + MOVE_TO), own_number(hit, first + MOVE_SIZE));
+	calls_move(&hits->calls, site_number(hits, MOVE_FROM), site_number(hits, MOVE_TO),
+		   site_number(hits, MOVE_SIZE));
 }
 
-static void take_probe(struct hits *hits, struct hit *hit)
+static void take_probe(struct hits *hits)
 {
-	uint64_t site = own_number(hit, FIELD_SITE);
+	uint64_t site = own_number(hits, FIELD_SITE);
 
 	if (site >= hits->plan->site_count)
 		return;
-	hit->site = &hits->plan->sites[site];
-	hit->at.stack = hits->follows ? own_number(hit, FIELD_STACK) : 0;
-	if (hit->site->role == ROLE_ENTER)
-		take_entry(hits, hit);
-	else if (hit->site->role == ROLE_LEAVE)
-		take_leave(hits, hit);
-	else if (hit->site->role == ROLE_PASS)
-		take_pass(hits, hit);
-	else if (hit->site->role == ROLE_MOVE)
-		take_move(hits, hit);
+	hits->site = &hits->plan->sites[site];
+	hits->calls.stack = hits->follows ? own_number(hits, FIELD_STACK) : 0;
+	if (hits->site->role == ROLE_ENTER)
+		take_entry(hits);
+	else if (hits->site->role == ROLE_LEAVE)
+		take_leave(hits);
+	else if (hits->site->role == ROLE_PASS)
+		take_pass(hits);
+	else if (hits->site->role == ROLE_MOVE)
+		take_move(hits);
 	else
-		frames_take_landmark(&hits->walker, process_of(hits, hit->at.thread), hit->site,
-				     &hit->sample);
+		frames_take_landmark(&hits->walker, present_process(hits), hits->site,
+				     &hits->sample);
 }
 
 static void keep_program(struct hits *hits, const char *path)
@@ -328,53 +327,50 @@ static void keep_program(struct hits *hits, const char *path)
 		hits->programs[hits->program_count++] = format_text("%s", path);
 }
 
-static void take_exec(struct hits *hits, const struct hit *hit)
+static void take_exec(struct hits *hits)
 {
-	struct span bytes =
-		record_string(&hit->sample.record, &hit->sample.source->format.fields[1], 0);
-	char *path =
-		format_text("%.*s", (int)bytes.size, bytes.size ? (const char *)bytes.bytes : "");
+	char *path = sample_text(&hits->sample, 1);
 
 	/* A thread takes over its leader's ID. */
-	calls_end_thread(&hits->calls, (uint32_t)own_number(hit, 0));
-	if (hits->keeps_programs && !hits->awaits_exec)
+	calls_end_thread(&hits->calls, (uint32_t)own_number(hits, 0));
+	if (path && hits->keeps_programs && !hits->awaits_exec)
 		keep_program(hits, path);
 	hits->awaits_exec = false;
 	if (hits->tracks_threads)
-		processes_of_leader(&hits->calls.processes, hit->at.thread)->layout.program = path;
+		processes_of_leader(&hits->calls.processes, hits->calls.thread)->layout.program =
+			path;
 	else
 		free(path);
 }
 
-static void take_thread_event(struct hits *hits, const struct hit *hit)
+static void take_thread_event(struct hits *hits)
 {
-	if (hit->sample.source->kind == SOURCE_CLONE) {
+	if (hits->sample.source->kind == SOURCE_CLONE) {
 		/* While the parent may still be asked for its own. */
 		if (hits->needs_pid)
-			process_of(hits, hit->at.thread);
-		calls_clone(&hits->calls, hit->at.thread, (uint32_t)own_number(hit, 0),
-			    own_number(hit, 1) & CLONE_THREAD);
+			present_process(hits);
+		calls_clone(&hits->calls, (uint32_t)own_number(hits, 0),
+			    own_number(hits, 1) & CLONE_THREAD);
 		return;
 	}
-	calls_end_thread(&hits->calls, hit->at.thread);
-	if (hit->sample.source->kind == SOURCE_EXEC)
-		take_exec(hits, hit);
+	calls_end_thread(&hits->calls, hits->calls.thread);
+	if (hits->sample.source->kind == SOURCE_EXEC)
+		take_exec(hits);
 }
 
 static void take_sample(const struct sample *sample, const struct annex *annex, void *context)
 {
 	struct hits *hits = context;
-	struct hit hit = { *sample, annex, NULL, { record_thread(&sample->record), 0 } };
+	uint32_t thread = hits->calls.thread = record_thread(&sample->record);
 
-	hits->hit = &hit;
-	hits->time = sample->record.time;
+	hits->sample = *sample;
+	hits->annex = annex;
 	if (sample->source->kind >= SOURCE_EXEC)
-		take_thread_event(hits, &hit);
-	else if (hits->readers.count && number_table_get(&hits->readers, hit.at.thread, 0))
-		hits->muted_reader = hits->muted_reader ? hits->muted_reader : hit.at.thread;
+		take_thread_event(hits);
+	else if (hits->readers.count && number_table_get(&hits->readers, thread, 0))
+		hits->muted_reader = hits->muted_reader ? hits->muted_reader : thread;
 	else if (!hits->awaits_exec)
-		take_probe(hits, &hit);
-	hits->hit = NULL;
+		take_probe(hits);
 }
 
 void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end)
@@ -407,7 +403,9 @@ void hits_survey(struct hits *hits, const struct id_list *pids)
 {
 	processes_survey(&hits->calls.processes, pids);
 	for (size_t i = 0; hits->stack_size && i < pids->count; i++)
-		layout_look(&process_of(hits, (uint32_t)pids->items[i])->layout, pids->items[i], 0);
+		layout_look(&processes_of_leader(&hits->calls.processes, (uint32_t)pids->items[i])
+				     ->layout,
+			    pids->items[i], 0);
 }
 
 void hits_prepare(struct hits *hits)
@@ -415,11 +413,11 @@ void hits_prepare(struct hits *hits)
 	const struct arch *arch = hits->plan->points.items->target->arch;
 
 	hits->walker.round = 1;
-	hits->joiner = (struct joiner){ .on_sample = take_sample, .context = hits };
-	hits->calls = (struct calls){ .on_end = take_end,
-				      .context = hits,
-				      .least_popped = arch->least_popped,
-				      .most_popped = arch->most_popped };
+	hits->joiner.on_sample = take_sample;
+	hits->joiner.context = hits->calls.context = hits;
+	hits->calls.on_end = take_end;
+	hits->calls.least_popped = arch->least_popped;
+	hits->calls.most_popped = arch->most_popped;
 }
 
 void hits_free(struct hits *hits)

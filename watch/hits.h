@@ -15,20 +15,22 @@ struct tally {
 	uint64_t calls;
 };
 
+/* Starts zeroed. What is used most comes first, where the code that reaches it is shorter. */
 struct hits {
-	/* What is asked. The values that are used have been marked. */
+	/* The hit that is being taken, or the last. Its thread and stack pointer are in `calls`. */
+	struct sample sample;
+	const struct annex *annex; /* or NULL */
+	const struct site *site;
+
+	/* What is asked. */
 	const struct plan *plan; /* FIELD_SITE counts its sites */
-	struct values values;
-	struct filter filter;
-	void (*view)(const struct sighting *call, void *context);
-	void *view_context;
-	uint64_t allowance;       /* of rows, or of calls to count */
-	unsigned stack_allowance; /* of bytes to copy, if a whole stack is needed */
+	uint64_t allowance;      /* of rows, or of calls to count */
 	bool prints;
 	bool shows_entries, shows_returns;
 	bool pairs;       /* both are shown, with the time between */
 	bool counts_late; /* a call is counted when it ends, since its row depends on how */
 	bool needs_pid;
+	bool keeps_programs;
 
 	/* What needs.h makes of that. */
 	bool follows;        /* each call, for its return or to tell it from a loop */
@@ -37,16 +39,24 @@ struct hits {
 	bool nests;          /* calls have a depth and a self time */
 	bool has_large_records;
 	enum filter_place filter_place;
-	const struct named_value *result; /* the one of FORM_RESULT, or NULL */
 	unsigned own_field_count;         /* of the FIELD_ values */
 	unsigned stack_size;              /* to copy at each entry, or 0 */
+	const struct named_value *result; /* the one of FORM_RESULT, or NULL */
 
 	bool awaits_exec; /* until then, COMMAND's process runs our code */
 	bool shares_pids; /* with /proc, which a PID namespace does not */
 	uint32_t own_thread;
-	struct number_table readers; /* the threads that take our output, and are left out */
-	uint32_t muted_reader;       /* the first of those that had a hit, or 0 */
-	bool keeps_programs;
+	struct calls calls;
+
+	/* More that is asked. The values that are used have been marked. */
+	struct values values;
+	struct filter filter;
+	void (*view)(const struct sighting *call, void *context);
+	void *view_context;
+	unsigned stack_allowance; /* of bytes to copy, if a whole stack is needed */
+
+	struct number_table readers;  /* the threads that take our output, and are left out */
+	uint32_t muted_reader;        /* the first of those that had a hit, or 0 */
 	char *programs[MAX_PROGRAMS]; /* the first different ones that were started */
 	size_t program_count;
 	uint64_t loss_end;
@@ -58,11 +68,8 @@ struct hits {
 	size_t source_count;
 
 	struct joiner joiner;
-	struct calls calls;
 	struct walker walker;
 	struct columns extended; /* the present hit's record, and its extra bytes */
-	struct hit *hit;         /* that is being taken, or NULL */
-	uint64_t time;           /* of the last */
 };
 
 void hits_prepare(struct hits *hits);

@@ -121,10 +121,8 @@ static void take_spare(const struct joiner *joiner, struct annex *annex, const s
 
 static void hold(struct annex *annex, const struct sample *sample)
 {
-	struct span bytes = sample->record.bytes;
-
 	annex->faulty = *sample;
-	annex->faulty.record.bytes.bytes = memcpy(allocate(1, bytes.size), bytes.bytes, bytes.size);
+	sample_own_bytes(&annex->faulty);
 }
 
 void joiner_take(struct joiner *joiner, const struct sample *sample)

@@ -17,8 +17,8 @@ struct annex {
 	struct stack_copy stack; /* its bytes are also where a relayed buffer is */
 	unsigned piece_count;
 
-	uint64_t site;
 	bool awaits_spare;
+	uint64_t site;
 	struct sample faulty; /* held back until then, with bytes of its own */
 	unsigned char bytes[STACK_MAX_SIZE];
 };

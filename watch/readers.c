@@ -5,83 +5,83 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "kernel/format.h"
 #include "support/file.h"
-#include "support/memory.h"
 #include "support/prefix.h"
+#include "support/scratch.h"
+
+#define TERMINALS "/dev/pts/"
 
 /* A server may have a million descriptors, and a reader has its input among the first. */
 enum { MAX_DESCRIPTORS = 256, MAX_CHANNELS = 32 };
 
 /* A pipe or a terminal. Other processes' are known by their links: stat() may hang on a file. */
 struct channel {
-	char link[PATH_MAX];
-	dev_t device;
 	bool is_terminal;
-	unsigned terminal;
+	struct stat status;
+	char link[PATH_MAX];
 };
+
+/* "" if it is none. */
+static void read_link(char link[PATH_MAX], int folder, const char *name)
+{
+	ssize_t length = readlinkat(folder, name, link, PATH_MAX - 1);
+
+	link[length > 0 ? length : 0] = '\0';
+}
 
 static bool take_output(struct channel *channel, pid_t pid, int descriptor)
 {
-	char *path = format_text("/proc/%d/fd/%d", (int)pid, descriptor);
-	struct stat status = { 0 };
+	const char *path = scratch_text("/proc/%d/fd/%d", (int)pid, descriptor);
 
-	memset(channel, 0, sizeof(*channel));
-	if (readlink(path, channel->link, sizeof(channel->link) - 1) > 0 &&
-	    (pid == getpid() || has_prefix(channel->link, "pipe:") ||
-	     has_prefix(channel->link, "/dev/pts/")))
-		stat(path, &status);
-	free(path);
-	channel->device = status.st_dev;
-	channel->is_terminal = S_ISCHR(status.st_mode) && has_prefix(channel->link, "/dev/pts/");
-	channel->terminal = minor(status.st_rdev);
-	return channel->is_terminal || S_ISFIFO(status.st_mode);
+	read_link(channel->link, AT_FDCWD, path);
+
+	bool is_among_terminals = has_prefix(channel->link, TERMINALS);
+
+	if (!(is_among_terminals || pid == getpid() || has_prefix(channel->link, "pipe:")) ||
+	    stat(path, &channel->status))
+		return false;
+	channel->is_terminal = is_among_terminals && S_ISCHR(channel->status.st_mode);
+	return channel->is_terminal || S_ISFIFO(channel->status.st_mode);
 }
 
-static bool is_master(const struct channel *channel, int folder, const char *name, const char *link)
+/* Whether the descriptor with that name is the other end of the channel. */
+static bool is_other_end(const struct channel *channel, int folder, const char *name)
 {
 	struct stat status;
+	char link[PATH_MAX];
 
+	read_link(link, folder, name);
+	/* The link's permissions show how it was opened. */
+	if (!channel->is_terminal)
+		return !strcmp(link, channel->link) &&
+		       !fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) &&
+		       status.st_mode & S_IRUSR;
 	/* A container numbers its own terminals, and opens them through the second. */
 	if (strcmp(link, "/dev/ptmx") != 0 &&
-	    (strcmp(link, "/dev/pts/ptmx") != 0 || fstatat(folder, name, &status, 0) ||
-	     status.st_dev != channel->device))
+	    (strcmp(link, TERMINALS "ptmx") != 0 || fstatat(folder, name, &status, 0) ||
+	     status.st_dev != channel->status.st_dev))
 		return false;
 
-	char *path = format_text("../fdinfo/%s", name), *text = file_read_text(folder, path);
-	bool fits = text && strstr(text, "tty-index:") &&
-		    format_number_after(text, "tty-index:") == channel->terminal;
+	char *text = file_read_text(folder, scratch_text("../fdinfo/%s", name));
+	bool fits = text && strstr(text, scratch_text("tty-index:\t%s\n",
+						      channel->link + strlen(TERMINALS)));
 
 	free(text);
-	free(path);
 	return fits;
 }
 
 static bool reads(pid_t pid, const struct channel *channel)
 {
-	char *path = format_text("/proc/%d/fd", (int)pid), link[PATH_MAX];
-	DIR *folder = opendir(path);
+	DIR *folder = opendir(scratch_text("/proc/%d/fd", (int)pid));
 	const struct dirent *entry;
 	bool does = false;
-	struct stat status;
 
-	free(path);
 	if (!folder)
 		return false;
-	for (int i = 0; !does && i < MAX_DESCRIPTORS && (entry = readdir(folder)); i++) {
-		ssize_t length = readlinkat(dirfd(folder), entry->d_name, link, sizeof(link) - 1);
-
-		link[length > 0 ? length : 0] = '\0';
-		/* The link's permissions show how it was opened. */
-		does = channel->is_terminal ? is_master(channel, dirfd(folder), entry->d_name, link)
-					    : !strcmp(link, channel->link) &&
-						      !fstatat(dirfd(folder), entry->d_name,
-							       &status, AT_SYMLINK_NOFOLLOW) &&
-						      status.st_mode & S_IRUSR;
-	}
+	for (int i = 0; !does && i < MAX_DESCRIPTORS && (entry = readdir(folder)); i++)
+		does = is_other_end(channel, dirfd(folder), entry->d_name);
 	closedir(folder);
 	return does;
 }

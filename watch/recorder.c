@@ -11,12 +11,12 @@
 
 /* One of the plan's events, a twin of one, or one of the kernel's own. */
 struct recorded_event {
-	struct source source;
-	const struct event *planned; /* NULL for the kernel's own, and for the relay's */
-	const char *group;
 	char name[TRACEFS_MAX_NAME + 1];
+	const char *group;
+	const struct event *planned; /* NULL for the kernel's own, and for the relay's */
 	size_t field_count;
 	bool is_added, is_enabled;
+	struct source source;
 };
 
 static struct recorded_event *new_event(struct recorder *recorder, enum source_kind kind,

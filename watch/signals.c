@@ -53,9 +53,8 @@ static void note(int number, siginfo_t *details, void *context)
 void signals_catch(void)
 {
 	const struct sigaction catching = { .sa_sigaction = note, .sa_flags = SA_SIGINFO };
-	sigset_t caught;
+	sigset_t caught = { 0 };
 
-	sigemptyset(&caught);
 	for (int number = 1; number < NSIG; number++)
 		if (!sigaction(number, NULL, &original_actions[number]) &&
 		    !is_among(number, HARMLESS) &&
@@ -104,6 +103,6 @@ int signals_reap(void)
 		if (errno != EINTR)
 			return EXIT_TROUBLE;
 	child = 0;
-	waitpid(pid, NULL, 0);
+	waitid(P_PID, (id_t)pid, &end, WEXITED);
 	return end.si_code == CLD_EXITED ? end.si_status : -end.si_status;
 }

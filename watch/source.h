@@ -40,11 +40,11 @@ enum { STACK_MAX_SIZE = 16384, STACK_PIECES = STACK_MAX_SIZE / STACK_PIECE_SIZE 
 
 struct source {
 	enum source_kind kind;
-	struct event_format format;
 	uint16_t spare_size;   /* of each string's array, in a spare and in its twin; else 0 */
 	uint8_t piece;         /* of SOURCE_STACK, which it is */
 	uint8_t first_own;     /* the field at which a twin's additions start */
 	uint8_t string_fields; /* a spare's for each string: the text, its pointer, first words */
+	struct event_format format;
 	uint8_t field_of[FETCH_MAX_VALUES][PART_COUNT]; /* 0 if it lacks that part */
 };
 
@@ -55,9 +55,13 @@ struct sample {
 	uint32_t extra_start; /* of those bytes, or 0 */
 };
 
-static inline uint64_t sample_number(const struct sample *sample, unsigned field)
-{
-	return record_number(&sample->record, &sample->source->format.fields[field], 0);
-}
+uint64_t sample_number(const struct sample *sample, unsigned field);
+struct span sample_string(const struct sample *sample, unsigned field); /* as record_string() */
+
+/* A copy of that string for the caller to free, or NULL. */
+char *sample_text(const struct sample *sample, unsigned field);
+
+/* Gives it a copy of its bytes, for the caller to free. */
+void sample_own_bytes(struct sample *sample);
 
 #endif

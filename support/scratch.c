@@ -1,0 +1,16 @@
+#include "support/scratch.h"
+
+#include <stdlib.h>
+
+const char *scratch_text(const char *format, ...)
+{
+	static char *text;
+	char *earlier = text;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = format_text_list(format, arguments);
+	va_end(arguments);
+	free(earlier);
+	return text;
+}
