@@ -4,10 +4,10 @@
 
 struct sweep {
 	const struct elf *elf;
-	struct slots slots;
 	void (*visit)(uint64_t offset, void *context);
 	void *context;
 	bool has_found;
+	struct slots slots;
 };
 
 /* Position-independent code takes the address of an exported function from a slot. */

@@ -192,6 +192,13 @@ bool codemap_is_fragment_of(const struct piece *piece, const struct piece *owner
 		piece->start < owner->start);
 }
 
+struct instruction codemap_decode(const struct target *target, uint64_t address,
+				  struct trail *trail)
+{
+	return target->arch->decoder->decode(&target->elf, elf_bytes_at(&target->elf, address),
+					     address, trail ? trail : &(struct trail){ 0 });
+}
+
 bool codemap_spend(struct code_map *map, uint64_t amount)
 {
 	map->allowance -= amount < map->allowance ? amount : map->allowance;

@@ -19,8 +19,8 @@ struct code_map {
 	struct piece *symbols; /* both sorted by their starts */
 	struct unwind_entry *entries;
 	size_t symbol_count, entry_count;
-	struct eh_frame frame;
 	uint64_t allowance; /* of bytes and rows to read, since crafted pieces may all overlap */
+	struct eh_frame frame;
 };
 
 void codemap_open(struct code_map *map, const struct target *target);
@@ -32,6 +32,10 @@ struct piece codemap_piece(const struct code_map *map, uint64_t address);
 
 /* Whether a piece that `owner` jumps to was split off it. */
 bool codemap_is_fragment_of(const struct piece *piece, const struct piece *owner);
+
+/* `trail` is NULL if no instruction before it was read. */
+struct instruction codemap_decode(const struct target *target, uint64_t address,
+				  struct trail *trail);
 
 /* False once the allowance is spent. */
 bool codemap_spend(struct code_map *map, uint64_t amount);

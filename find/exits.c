@@ -167,17 +167,9 @@ static uint64_t slot_of_stub(const struct target *target, uint64_t address)
 
 	for (unsigned count = 0; count < MAX_STUB && next.flow == FLOW_ON; count++) {
 		address += next.length;
-		next = target->arch->decoder->decode(
-			&target->elf, elf_bytes_at(&target->elf, address), address, &trail);
+		next = codemap_decode(target, address, &trail);
 	}
 	return next.flow == FLOW_SLOT_JUMP ? next.target : 0;
-}
-
-static bool is_in_plt(const struct elf *elf, uint64_t address)
-{
-	struct elf_section plt;
-
-	return elf_section_named(elf, ".plt", &plt) && address - plt.address < plt.size;
 }
 
 /* Linkers and assemblers pad between functions. */
@@ -190,9 +182,7 @@ static void run_on(struct exits *exits, struct body *body)
 
 	for (;; address += next.length) {
 		piece = codemap_piece(&body->module->map, address);
-		next = target->arch->decoder->decode(&target->elf,
-						     elf_bytes_at(&target->elf, address), address,
-						     &(struct trail){ 0 });
+		next = codemap_decode(target, address, NULL);
 		if (piece.start == address || next.flow != FLOW_PADDING ||
 		    !codemap_spend(&body->module->map, next.length))
 			break;
@@ -236,7 +226,8 @@ static void leave_directly(struct exits *exits, struct body *body,
 	} else if (address == own->end && departure->flow == FLOW_BRANCH &&
 		   piece.start != address) {
 		run_on(exits, body);
-	} else if (!piece.name && (!departure->has_frame || is_in_plt(&target->elf, address)) &&
+	} else if (!piece.name &&
+		   (!departure->has_frame || slots_section_has(&target->elf, ".plt", address)) &&
 		   (slot = slot_of_stub(target, address))) {
 		leave_through_slot(exits, body, departure, slot);
 	} else if (codemap_is_fragment_of(&piece, own)) {

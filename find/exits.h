@@ -36,8 +36,6 @@ struct link {
 
 struct body {
 	struct module *module;
-	/* Empty for a slot, which stands for the bodies that it may lead to. */
-	struct listing listing;
 	uint64_t entry_offset; /* of what each call runs once; 0 for a slot */
 	struct exit *exits;    /* only those that can take a probe */
 	size_t exit_count;
@@ -53,8 +51,11 @@ struct body {
 	bool is_gap_foreign; /* code that no file names may run there */
 	bool calls_in_place; /* as in its listing */
 
-	struct dependant *dependants;
 	unsigned planned; /* for the planner */
+	struct dependant *dependants;
+
+	/* Empty for a slot, which stands for the bodies that it may lead to. */
+	struct listing listing;
 };
 
 /* Starts zeroed, but for `follows`. */

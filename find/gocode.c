@@ -1,13 +1,9 @@
 #include "find/gocode.h"
 
+#include "find/codemap.h"
+
 /* In instructions. What grows the stack saves and restores all argument registers. */
 enum { MAX_CHECK = 12, MAX_GROWING = 128 };
-
-static struct instruction decode_at(const struct target *target, uint64_t address)
-{
-	return target->arch->decoder->decode(&target->elf, elf_bytes_at(&target->elf, address),
-					     address, &(struct trail){ 0 });
-}
 
 /* Whether the code at `address` calls something, and then goes straight back to `start`. */
 static bool starts_over(const struct target *target, uint64_t address, uint64_t start)
@@ -15,7 +11,7 @@ static bool starts_over(const struct target *target, uint64_t address, uint64_t 
 	bool has_called = false;
 
 	for (unsigned count = 0; count < MAX_GROWING; count++) {
-		struct instruction next = decode_at(target, address);
+		struct instruction next = codemap_decode(target, address, NULL);
 
 		if (next.flow != FLOW_ON && next.flow != FLOW_PADDING && next.flow != FLOW_CALL)
 			return has_called && next.flow == FLOW_JUMP && next.target == start;
@@ -34,7 +30,7 @@ uint64_t gocode_past_check(const struct target *target, uint64_t start)
 		return start;
 	/* A large frame takes two branches, and a shared object a call to find the goroutine. */
 	for (unsigned count = 0; count < MAX_CHECK; count++) {
-		struct instruction next = decode_at(target, address);
+		struct instruction next = codemap_decode(target, address, NULL);
 
 		address += next.length;
 		if (next.flow == FLOW_BRANCH && starts_over(target, next.target, start))
@@ -68,7 +64,7 @@ static void each_memmove(const struct target *target, const struct go_function *
 
 	for (uint64_t at = caller->address; at - caller->address < caller->size;
 	     at += next.length) {
-		next = decode_at(target, at);
+		next = codemap_decode(target, at, NULL);
 		if (next.flow == FLOW_INVALID)
 			return;
 		if (next.flow == FLOW_CALL &&
@@ -81,20 +77,20 @@ static void each_memmove(const struct target *target, const struct go_function *
 enum convention gocode_each_move(const struct target *target, address_visitor *visit, void *context)
 {
 	/* The second moves the part that a channel may write to meanwhile. */
-	static const char *const movers[] = { "runtime.copystack", "runtime.syncadjustsudogs" };
+	static const char movers[][sizeof("runtime.syncadjustsudogs")] = {
+		"runtime.copystack", "runtime.syncadjustsudogs"
+	};
 	enum convention convention = CONVENTION_GO_UNKNOWN;
 	struct go_function function;
 
 	for (size_t mover = 0; mover < sizeof(movers) / sizeof(*movers); mover++) {
-		size_t index = 0;
-
-		while (go_table_function(&target->go, index, &function) &&
-		       strcmp(function.name, movers[mover]) != 0)
-			index++;
-		if (!go_table_function(&target->go, index, &function))
-			continue;
-		convention = go_table_convention(&target->go, function.address);
-		each_memmove(target, &function, visit, context);
+		for (size_t i = 0; go_table_function(&target->go, i, &function); i++) {
+			if (strcmp(function.name, movers[mover]) != 0)
+				continue;
+			convention = go_table_convention(&target->go, function.address);
+			each_memmove(target, &function, visit, context);
+			break;
+		}
 	}
 	return convention;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include "locate/library.h"
 #include "locate/process.h"
 
 #define NEEDS_PROCESS \
@@ -26,11 +27,13 @@ extern void *dlvsym(void *handle, const char *name, const char *version) __attri
  * For a glibc without that. It has a slot for each IFUNC that it calls itself. Naming the common
  * ones that it does not call has the loader fill slots of ours, as for any import.
  */
+#if defined(__GLIBC__) && __GLIBC__ == 2 && __GLIBC_MINOR__ < 34
 __attribute__((used)) static void (*const imports[])(void) = {
 	(void (*)(void))gettimeofday, (void (*)(void))strncat, (void (*)(void))strstr,
 	(void (*)(void))memcpy,       (void (*)(void))memmove, (void (*)(void))memset,
 	(void (*)(void))time,         (void (*)(void))wcsncmp, (void (*)(void))wcsrchr,
 };
+#endif
 
 struct slot_search {
 	const struct elf *elf;
@@ -44,9 +47,9 @@ struct slot_search {
 	int memory;
 
 	/* The file whose slots are being read. */
-	struct elf_symbols symbols;
 	uint64_t bias;
 	bool is_target;
+	struct elf_symbols symbols;
 };
 
 static uint64_t code_address(const struct slot_search *search, uint64_t value)
@@ -185,12 +188,13 @@ static void read_slots(struct slot_search *search, const struct elf *elf,
 static void read_slots_of_importer(struct slot_search *search, const struct mapping *mapping)
 {
 	char *path = process_path_to(&search->process, mapping);
-	struct mapped_file file = { 0 };
-	struct elf elf;
+	struct mapped_elf importer;
 
-	if (path && !file_map(&file, path) && !elf_parse(&elf, file.contents))
-		read_slots(search, &elf, mapping);
-	file_unmap(&file);
+	if (!path)
+		return;
+	if (library_map(&importer, path))
+		read_slots(search, &importer.elf, mapping);
+	file_unmap(&importer.file);
 	free(path);
 }
 

@@ -36,11 +36,13 @@ struct reading {
 	bool is_void;
 };
 
+/* As codemap_decode(), but within the piece. */
 static struct instruction decode_at(const struct reading *reading, uint64_t place,
 				    struct trail *trail)
 {
 	return reading->decoder->decode(reading->elf, span_from(reading->code, place),
-					reading->listing->piece.start + place, trail);
+					reading->listing->piece.start + place,
+					trail ? trail : &(struct trail){ 0 });
 }
 
 /* At least the size of the piece if the address lies outside. */
@@ -205,7 +207,7 @@ static void mark_instruction(struct reading *reading, uint64_t place,
 static bool skips_prefix(const struct reading *reading, uint64_t place)
 {
 	return reading->marks[place - 1] & START &&
-	       decode_at(reading, place - 1, &(struct trail){ 0 }).skippable == 1;
+	       decode_at(reading, place - 1, NULL).skippable == 1;
 }
 
 static void read_straight(struct reading *reading, uint64_t place)
@@ -278,7 +280,7 @@ static bool is_plausible(const struct reading *reading, uint64_t place, uint64_t
 static uint64_t skip_padding(const struct reading *reading, uint64_t place, uint64_t end)
 {
 	for (struct instruction next; place < end; place += next.length) {
-		next = decode_at(reading, place, &(struct trail){ 0 });
+		next = decode_at(reading, place, NULL);
 		if (next.flow != FLOW_PADDING && next.flow != FLOW_TRAP)
 			break;
 	}

@@ -183,11 +183,10 @@ static void follow_name(struct following *following, const struct elf_symbol *wa
 static bool is_constant(const struct elf *elf, uint64_t address)
 {
 	struct elf_segment segment;
-	struct elf_section got;
 
 	return (elf_segment_of_type(elf, PT_GNU_RELRO, &segment) &&
 		address - segment.address < segment.memory_size) ||
-	       (elf_section_named(elf, ".got", &got) && address - got.address < got.size);
+	       slots_section_has(elf, ".got", address);
 }
 
 enum slot_kind modules_follow_slot(struct module *first, struct module *module, uint64_t slot,

@@ -11,11 +11,11 @@ struct module {
 	const struct target *target;
 	struct target *library; /* the same, if the module owns it */
 	struct module *next;
-	struct code_map map;
-	struct slots slots;
 	struct name_table exports; /* a name's last index among the dynamic symbols */
 	uint32_t *namesakes;       /* by such an index: the one before with that name, or 0 */
 	bool has_slots, has_libraries;
+	struct code_map map;
+	struct slots slots;
 };
 
 /* The target's module in a list that starts as NULL. A new one borrows the target. */

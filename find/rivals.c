@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "locate/library.h"
 #include "support/nametable.h"
 #include "support/report.h"
 
@@ -9,17 +10,17 @@
 static void note_exports(const struct matched_file *file, struct name_table *wanted,
 			 const struct found_file *rival)
 {
-	struct mapped_file mapped;
+	struct mapped_elf mapped;
 	struct elf_symbols symbols;
 	struct elf_symbol symbol;
 	struct roll taken = { 0 };
-	struct elf elf;
 
-	if (file_map(&mapped, rival->path) || elf_parse(&elf, mapped.contents) ||
-	    elf_symbols_open(&symbols, &elf, SHT_DYNSYM))
+	if (!library_map(&mapped, rival->path) ||
+	    elf_symbols_open(&symbols, &mapped.elf, SHT_DYNSYM))
 		symbols.count = 0;
 	/* Symbols may all share one long name. */
-	for (uint64_t i = 1, read = 0; i < symbols.count && read / 4 < mapped.contents.size; i++) {
+	for (uint64_t i = 1, read = 0; i < symbols.count && read / 4 < mapped.file.contents.size;
+	     i++) {
 		if (!elf_symbol(&symbols, (size_t)i, &symbol) || symbol.section == SHN_UNDEF)
 			continue;
 		read += strlen(symbol.name);
@@ -38,7 +39,7 @@ static void note_exports(const struct matched_file *file, struct name_table *wan
 		report_warning("%s: %s defines it first, so calls by that name go there and not to "
 			       "%s; probe %s",
 			       roll_close(&taken), rival->name, file->target.name, rival->path);
-	file_unmap(&mapped);
+	file_unmap(&mapped.file);
 }
 
 static bool is_probed(const struct matches *matches, const char *path)

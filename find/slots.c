@@ -57,3 +57,10 @@ uint64_t slots_value(const struct slots *slots, uint64_t address)
 		return symbol.section == SHN_UNDEF ? 0 : symbol.value;
 	return relocation->addend;
 }
+
+bool slots_section_has(const struct elf *elf, const char *name, uint64_t address)
+{
+	struct elf_section section;
+
+	return elf_section_named(elf, name, &section) && address - section.address < section.size;
+}

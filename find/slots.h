@@ -5,9 +5,9 @@
 #include "elfparse.h"
 
 struct slots {
-	struct elf_symbols symbols;         /* the dynamic ones */
 	struct elf_relocation *relocations; /* sorted by address */
 	size_t count;
+	struct elf_symbols symbols; /* the dynamic ones */
 };
 
 void slots_open(struct slots *slots, const struct elf *elf);
@@ -18,5 +18,8 @@ const struct elf_relocation *slots_relocation(const struct slots *slots, uint64_
 
 /* Any word, if the file is loaded where it says; 0 for an import. */
 uint64_t slots_value(const struct slots *slots, uint64_t address);
+
+/* For the sections of slots and their stubs. */
+bool slots_section_has(const struct elf *elf, const char *name, uint64_t address);
 
 #endif

@@ -84,7 +84,8 @@ bool name_origin(const char *symbol, bool is_go, char *origin)
 	}
 	if (!first || first == symbol)
 		return false;
-	*(char *)mempcpy(origin, symbol, (size_t)(first - symbol)) = '\0';
+	memcpy(origin, symbol, (size_t)(first - symbol));
+	origin[first - symbol] = '\0';
 	return true;
 }
 

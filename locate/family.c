@@ -8,6 +8,7 @@
 #include "support/file.h"
 #include "support/memory.h"
 #include "support/numbertable.h"
+#include "support/scratch.h"
 
 void id_list_add(struct id_list *list, pid_t id)
 {
@@ -17,10 +18,8 @@ void id_list_add(struct id_list *list, pid_t id)
 
 void family_add_tasks(struct id_list *list, pid_t pid)
 {
-	char *path = format_text(pid ? "/proc/%d/task" : "/proc", (int)pid);
-	DIR *folder = opendir(path);
+	DIR *folder = opendir(scratch_text(pid ? "/proc/%d/task" : "/proc", (int)pid));
 
-	free(path);
 	if (!folder)
 		return;
 	for (const struct dirent *entry; (entry = readdir(folder));) {
@@ -34,8 +33,7 @@ void family_add_tasks(struct id_list *list, pid_t pid)
 
 pid_t family_status(pid_t id, const char *label)
 {
-	char *path = format_text("/proc/%d/status", (int)id);
-	char *text = file_read_text(AT_FDCWD, path);
+	char *text = file_read_text(AT_FDCWD, scratch_text("/proc/%d/status", (int)id));
 	const char *field = text ? strstr(text, label) : NULL;
 	/* A process whose main thread has ended looks like a zombie too. */
 	bool is_over = !field || ((strstr(text, "\nState:\tZ") || strstr(text, "\nState:\tX")) &&
@@ -43,7 +41,6 @@ pid_t family_status(pid_t id, const char *label)
 	pid_t number = is_over ? 0 : (pid_t)strtol(field + strlen(label), NULL, 10);
 
 	free(text);
-	free(path);
 	return number;
 }
 

@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "support/file.h"
 #include "support/memory.h"
+#include "support/scratch.h"
 #include "support/word.h"
 
 static bool has_flag(const char *flags, struct word wanted)
@@ -47,11 +48,9 @@ static const char *suitable_levels(const struct elf *program)
 
 const char *hwcaps_in(const char *directory_with_slash, const struct elf *program)
 {
-	char *path = format_text("%s" HWCAPS_DIRECTORY, directory_with_slash);
-	bool exists = access(path, F_OK) == 0;
-
-	free(path);
-	return exists ? suitable_levels(program) : "";
+	return access(scratch_text("%s" HWCAPS_DIRECTORY, directory_with_slash), F_OK)
+		       ? ""
+		       : suitable_levels(program);
 }
 
 unsigned hwcaps_rank(const char *path, const struct elf *program)

@@ -9,9 +9,9 @@
 #include "locate/hwcaps.h"
 #include "locate/ldcache.h"
 #include "locate/paths.h"
-#include "support/file.h"
 #include "support/prefix.h"
 #include "support/report.h"
+#include "support/scratch.h"
 
 enum { MAX_FILES_TRIED = 1000 }; /* more files that fit one name are an error */
 
@@ -56,6 +56,11 @@ bool library_name_fits(const char *name, const char *file_name)
 	return !*rest || (strstr(name, ".so") && is_version_suffix(rest));
 }
 
+bool library_map(struct mapped_elf *library, const char *path)
+{
+	return !file_map(&library->file, path) && !elf_parse(&library->elf, library->file.contents);
+}
+
 struct span library_strings(const struct elf *elf)
 {
 	uint64_t address;
@@ -64,24 +69,29 @@ struct span library_strings(const struct elf *elf)
 							   : (struct span){ 0 };
 }
 
-const char *library_soname(const struct elf *elf)
+const char *library_string(const struct elf *elf, uint64_t tag, size_t max_size)
 {
 	uint64_t offset;
-	const char *soname = NULL;
 
-	if (elf_dynamic_value(elf, DT_SONAME, &offset))
-		soname = span_short_string(library_strings(elf), offset, PATH_MAX);
+	return elf_dynamic_value(elf, tag, &offset)
+		       ? span_short_string(library_strings(elf), offset, max_size)
+		       : NULL;
+}
+
+const char *library_soname(const struct elf *elf)
+{
+	const char *soname = library_string(elf, DT_SONAME, PATH_MAX);
+
 	return soname ? soname : "";
 }
 
 bool library_soname_fits(const char *name, const char *path)
 {
-	struct mapped_file file;
-	struct elf elf;
-	bool fits = !file_map(&file, path) && !elf_parse(&elf, file.contents) &&
-		    library_name_fits(name, library_soname(&elf));
+	struct mapped_elf mapped;
+	bool fits =
+		library_map(&mapped, path) && library_name_fits(name, library_soname(&mapped.elf));
 
-	file_unmap(&file);
+	file_unmap(&mapped.file);
 	return fits;
 }
 
@@ -93,26 +103,25 @@ static const char *keep(struct library_search *search, const char *text)
 static void consider(const struct ld_cache_entry *entry, void *context)
 {
 	struct library_search *search = context;
-	struct mapped_file file;
-	struct elf elf;
+	struct mapped_elf mapped;
 
 	if (entry->path[0] != '/' || !library_name_fits(search->name, entry->name) ||
 	    ++search->tried > MAX_FILES_TRIED)
 		return;
-	if (!file_map(&file, entry->path) && !elf_parse(&elf, file.contents) &&
-	    elf.type == ET_DYN && elf.machine == __ehdr_start.e_machine &&
-	    elf.word_size == sizeof(void *)) {
+	if (library_map(&mapped, entry->path) && mapped.elf.type == ET_DYN &&
+	    mapped.elf.machine == __ehdr_start.e_machine &&
+	    mapped.elf.word_size == sizeof(void *)) {
 		search->found = grow(search->found, search->count, sizeof(*search->found));
 		search->found[search->count++] = (struct library){
 			.path = keep(search, entry->path),
 			.name = keep(search, entry->name),
-			.soname = keep(search, library_soname(&elf)),
-			.device = file.device,
-			.inode = file.inode,
+			.soname = keep(search, library_soname(&mapped.elf)),
+			.device = mapped.file.device,
+			.inode = mapped.file.inode,
 			.is_cpu_variant = entry->is_cpu_variant,
 		};
 	}
-	file_unmap(&file);
+	file_unmap(&mapped.file);
 }
 
 enum directory_kind { PLAIN_DIRECTORY, VARIANT_DIRECTORY, PARENT_OF_VARIANTS };
@@ -146,11 +155,9 @@ static void search_directories(struct library_search *search, const char *list)
 {
 	for (char *directory; (directory = path_in_next_directory(&list, ":;", ""));
 	     free(directory)) {
-		char *variants = format_text("%s" HWCAPS_DIRECTORY, directory);
-
-		search_directory(search, variants, PARENT_OF_VARIANTS);
+		search_directory(search, scratch_text("%s" HWCAPS_DIRECTORY, directory),
+				 PARENT_OF_VARIANTS);
 		search_directory(search, directory, PLAIN_DIRECTORY);
-		free(variants);
 	}
 }
 

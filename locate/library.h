@@ -3,12 +3,25 @@
 #define LOCATE_LIBRARY_H
 
 #include "elfparse.h"
+#include "support/file.h"
 
 /* Where loaders look last, and musl's, which has no cache, looks first. */
 #define LIBRARY_DEFAULT_DIRECTORIES "/lib64:/usr/lib64:/lib:/usr/local/lib:/usr/lib"
 
+/* A file that is only looked into, and needs none of a target's sources of names. */
+struct mapped_elf {
+	struct mapped_file file;
+	struct elf elf;
+};
+
+/* False if it is no ELF file that can be read. Unmap the file either way. */
+bool library_map(struct mapped_elf *library, const char *path);
+
 /* What the entries of its dynamic section point into. */
 struct span library_strings(const struct elf *elf);
+
+/* That of the first such entry, if it takes no more than `max_size` bytes; or NULL. */
+const char *library_string(const struct elf *elf, uint64_t tag, size_t max_size);
 
 /* "" if it has none. */
 const char *library_soname(const struct elf *elf);

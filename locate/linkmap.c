@@ -1,10 +1,9 @@
 #include "locate/linkmap.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "support/file.h"
+#include "locate/library.h"
 #include "support/memory.h"
 
 /* In words: the value of a dynamic entry, and fields of struct r_debug and struct link_map. */
@@ -51,22 +50,22 @@ size_t link_map_sort(struct process *process)
 	char *path = format_text("%s/exe", process->directory);
 	const struct mapping *program = process_mapping_of(process, path);
 	int memory = process_open_memory(process);
-	struct mapped_file file = { 0 };
 	struct elf_segment dynamic;
 	uint64_t next = 0, unused;
 	size_t count = 0;
-	struct elf elf;
+	struct mapped_elf mapped;
+	const struct elf *elf = &mapped.elf;
 
-	if (program && memory >= 0 && !file_map(&file, path) && !elf_parse(&elf, file.contents) &&
-	    elf_segment_of_type(&elf, PT_DYNAMIC, &dynamic) &&
-	    elf_next_dynamic_value(&elf, DT_DEBUG, &next, &unused))
-		count = follow(process, &elf,
-			       mapping_bias(program, &elf) + dynamic.address +
-				       (next - 1) * 2 * elf.word_size,
+	if (library_map(&mapped, path) && program && memory >= 0 &&
+	    elf_segment_of_type(elf, PT_DYNAMIC, &dynamic) &&
+	    elf_next_dynamic_value(elf, DT_DEBUG, &next, &unused))
+		count = follow(process, elf,
+			       mapping_bias(program, elf) + dynamic.address +
+				       (next - 1) * 2 * elf->word_size,
 			       memory);
 	if (memory >= 0)
 		close(memory);
-	file_unmap(&file);
+	file_unmap(&mapped.file);
 	free(path);
 	return count;
 }

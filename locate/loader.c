@@ -2,18 +2,18 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "locate/hwcaps.h"
 #include "locate/ldcache.h"
 #include "locate/library.h"
 #include "locate/paths.h"
 #include "locate/tokens.h"
-#include "support/file.h"
 #include "support/nametable.h"
 #include "support/prefix.h"
 #include "support/report.h"
+#include "support/scratch.h"
 #include "support/word.h"
 
 enum { MAX_STEPS = 1000000, STEPS_PER_NAME = 50, MAX_DIRECTORY_LIST = 1 << 20 };
@@ -22,8 +22,6 @@ struct loader {
 	struct load_order *order;
 	struct loader_settings settings;
 	const struct elf *program;
-	struct name_table names; /* of what is loaded: those asked for, and the sonames */
-	struct mapped_file cache;
 	const char *interpreter, *interpreter_soname; /* it is there before anything needs it */
 	const char *own_directory;                    /* the interpreter's real one, or "" */
 	const char *last_directories;
@@ -34,6 +32,9 @@ struct loader {
 	size_t parent;
 	const char *cached;
 	unsigned cached_rank;
+
+	struct name_table names; /* of what is loaded: those asked for, and the sonames */
+	struct mapped_file cache;
 };
 
 /* Takes over the text, which may be NULL. */
@@ -58,23 +59,24 @@ static const char *keep_file(const struct loader *loader, const char *path)
 /* False for a file that the loader passes over. Sets the soname and the identity. */
 static bool examine(const struct loader *loader, const char *path, struct loaded_file *item)
 {
-	struct mapped_file file;
-	struct elf elf;
-	bool suits = path && !file_map(&file, path);
+	struct string_pool *strings = &loader->order->strings;
+	struct mapped_elf mapped;
 
-	if (!suits)
+	if (!path)
 		return false;
-	suits = !elf_parse(&elf, file.contents) && elf.machine == loader->program->machine &&
-		elf.word_size == loader->program->word_size;
+
+	bool suits = library_map(&mapped, path) && mapped.elf.machine == loader->program->machine &&
+		     mapped.elf.word_size == loader->program->word_size;
+
 	if (suits)
 		*item = (struct loaded_file){
-			.path = pool_string(&loader->order->strings, path),
-			.soname = pool_string(&loader->order->strings, library_soname(&elf)),
-			.device = file.device,
-			.inode = file.inode,
+			.path = pool_string(strings, path),
+			.soname = pool_string(strings, library_soname(&mapped.elf)),
+			.device = mapped.file.device,
+			.inode = mapped.file.inode,
 			.parent = loader->parent,
 		};
-	file_unmap(&file);
+	file_unmap(&mapped.file);
 	return suits;
 }
 
@@ -109,13 +111,10 @@ static bool load_from(struct loader *loader, const char *list, const char *separ
 
 		for (struct word level = { .length = 1 }; !is_found && level.length;) {
 			level = word_next(&levels);
-
-			char *path = format_text("%s%s%.*s%s", directory,
-						 level.length ? HWCAPS_DIRECTORY : "",
-						 (int)level.length, level.start, loader->name);
-
-			is_found = load(loader, path);
-			free(path);
+			is_found = load(loader,
+					scratch_text("%s%s%.*s%s", directory,
+						     level.length ? HWCAPS_DIRECTORY : "",
+						     (int)level.length, level.start, loader->name));
 		}
 	}
 	return is_found;
@@ -219,11 +218,7 @@ static void preload(struct loader *loader, const char *list)
 
 static const char *directories_of(struct loader *loader, const struct elf *elf, uint64_t tag)
 {
-	uint64_t offset;
-
-	if (!elf_dynamic_value(elf, tag, &offset))
-		return NULL;
-	return expand(loader, span_short_string(library_strings(elf), offset, MAX_DIRECTORY_LIST));
+	return expand(loader, library_string(elf, tag, MAX_DIRECTORY_LIST));
 }
 
 static void load_needs(struct loader *loader, const struct elf *elf)
@@ -253,10 +248,9 @@ static void learn_musl(struct loader *loader)
 {
 	const char *path = loader->interpreter, *name = basename(path);
 	const char *folder = memrchr(path, '/', (size_t)(name - 1 - path));
-	const char *list =
-		keep_file(loader, keep(loader, format_text("%.*s/etc/%.*s.path",
-							   folder ? (int)(folder - path) : 0, path,
-							   (int)strcspn(name, "."), name)));
+	const char *list = keep_file(loader, scratch_text("%.*s/etc/%.*s.path",
+							  folder ? (int)(folder - path) : 0, path,
+							  (int)strcspn(name, "."), name));
 
 	loader->order->musl = path;
 	loader->last_directories = list ? list : "/lib:/usr/local/lib:/usr/lib";
@@ -313,8 +307,9 @@ static bool is_secure(const char *path)
 {
 	struct stat status;
 
-	return !stat(path, &status) && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
-					(status.st_mode & S_ISGID && status.st_gid != getgid()));
+	return !stat(path, &status) &&
+	       ((status.st_mode & S_ISUID && status.st_uid != getauxval(AT_UID)) ||
+		(status.st_mode & S_ISGID && status.st_gid != getauxval(AT_GID)));
 }
 
 static void load_all(struct loader *loader)
@@ -324,13 +319,11 @@ static void load_all(struct loader *loader)
 	learn_interpreter(loader);
 	loader->settings.library_path = expand(loader, loader->settings.library_path);
 	for (; loader->parent < order->count && loader->steps > 0; loader->parent++) {
-		struct mapped_file file;
-		struct elf elf;
+		struct mapped_elf mapped;
 
-		if (!file_map(&file, order->items[loader->parent].path) &&
-		    !elf_parse(&elf, file.contents))
-			load_needs(loader, &elf);
-		file_unmap(&file);
+		if (library_map(&mapped, order->items[loader->parent].path))
+			load_needs(loader, &mapped.elf);
+		file_unmap(&mapped.file);
 	}
 	loader->parent = 0;
 	load(loader, loader->interpreter);
@@ -343,10 +336,9 @@ struct loader_settings loader_own_settings(void)
 
 const char *loader_list(struct load_order *order, const char *path, struct loader_settings settings)
 {
-	struct mapped_file file;
-	struct elf program;
+	struct mapped_elf program;
 	struct loader loader = { .order = order,
-				 .program = &program,
+				 .program = &program.elf,
 				 .own_directory = "",
 				 .last_directories = LIBRARY_DEFAULT_DIRECTORIES,
 				 .steps = MAX_STEPS };
@@ -354,9 +346,9 @@ const char *loader_list(struct load_order *order, const char *path, struct loade
 	*order = (struct load_order){ 0 };
 	if (!is_secure(path))
 		loader.settings = settings;
-	if (!file_map(&file, path) && !elf_parse(&program, file.contents) && load(&loader, path))
+	if (library_map(&program, path) && load(&loader, path))
 		load_all(&loader);
-	file_unmap(&file);
+	file_unmap(&program.file);
 	file_unmap(&loader.cache);
 	name_table_free(&loader.names);
 	if (loader.steps <= 0)

@@ -74,11 +74,10 @@ static const char *find_on_disk(struct found_file *found, const char *file,
 				const struct load_order *loaded)
 {
 	struct choices libraries = { 0 };
-	struct stat status;
-	bool is_here = stat(file, &status) == 0;
+	mode_t mode = path_mode(file);
 
 	/* A directory or a socket can never be meant, so it hides no program or library. */
-	if (strchr(file, '/') || (is_here && S_ISREG(status.st_mode)))
+	if (strchr(file, '/') || S_ISREG(mode))
 		return take_path(found, file);
 	if (loaded && *file)
 		seek_loaded(&libraries, file, loaded);
@@ -102,7 +101,7 @@ static const char *find_on_disk(struct found_file *found, const char *file,
 		problem = failure(
 			"%s: %s is a script, not an ELF file; name the program that it runs", file,
 			program);
-	else if (!problem && is_here)
+	else if (!problem && mode)
 		problem = take_path(found, file); /* whoever opens it says what it is */
 	else if (!problem)
 		problem = failure("%s: No such file, program in PATH or native library%s", file,
@@ -296,12 +295,10 @@ static void place_by_path(struct found_file *found, const struct load_order *pro
 /* Cuts ARCHIVE!/MEMBER in two, unless a folder's name ends in that mark. */
 static char *cut_member(char *file)
 {
-	struct stat status;
-
 	for (char *mark = file; (mark = strstr(mark, "!/")); mark++) {
 		mark[1] = '\0';
 
-		bool is_folder = stat(file, &status) == 0 && S_ISDIR(status.st_mode);
+		bool is_folder = S_ISDIR(path_mode(file));
 
 		mark[1] = '/';
 		if (!is_folder) {

@@ -2,10 +2,12 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/file.h"
 #include "support/memory.h"
+#include "support/scratch.h"
 
 enum { MAX_LINKS = 40 }; /* the kernel's limit; past it, links stay as they are */
 
@@ -66,11 +68,17 @@ char *path_in_next_directory(const char **list, const char *separators, const ch
 		const char *first = *list;
 		size_t length = strcspn(first, separators);
 		const char *slash = length && first[length - 1] != '/' ? "/" : "";
-		char *path = format_text("%.*s%s%s", (int)length, first, slash, name);
 
-		absolute = file_absolute_path(path);
-		free(path);
+		absolute = file_absolute_path(
+			scratch_text("%.*s%s%s", (int)length, first, slash, name));
 		*list = first[length] ? first + length + 1 : NULL;
 	}
 	return absolute;
+}
+
+mode_t path_mode(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) ? 0 : status.st_mode;
 }

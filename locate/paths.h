@@ -2,6 +2,8 @@
 #ifndef LOCATE_PATHS_H
 #define LOCATE_PATHS_H
 
+#include <sys/types.h>
+
 /*
  * realpath() for a process whose root directory we reach as `root`: an absolute link starts
  * again there, not at ours. The result is below `root`, which is "" for our own. Parts that do
@@ -11,5 +13,8 @@ char *path_resolve(const char *root, const char *absolute_path);
 
 /* Takes the first directory off a list like PATH, and gives `name` in it. NULL when `*list` is. */
 char *path_in_next_directory(const char **list, const char *separators, const char *name);
+
+/* stat()'s, or 0. */
+mode_t path_mode(const char *path);
 
 #endif

@@ -13,6 +13,7 @@
 #include "locate/family.h"
 #include "support/file.h"
 #include "support/report.h"
+#include "support/scratch.h"
 
 #define DELETED " (deleted)"
 
@@ -74,6 +75,11 @@ static void recognize_moved(struct mapping *code, const struct mapping *before,
 	*code = moved;
 }
 
+static const char *path_in(const struct process *process, const char *name)
+{
+	return scratch_text("%s/%s", process->directory, name);
+}
+
 /* Returns 0 or an errno. */
 static int read_mappings(struct process *process, pid_t pid)
 {
@@ -81,12 +87,10 @@ static int read_mappings(struct process *process, pid_t pid)
 	process->directory = format_text(pid ? "/proc/%d" : "/proc/self", pid);
 	process->root = format_text("%s/root", process->directory);
 
-	char *path = format_text("%s/maps", process->directory);
-	char *rest = process->text = file_read_text(AT_FDCWD, path);
+	char *rest = process->text = file_read_text(AT_FDCWD, path_in(process, "maps"));
 	int error = rest ? 0 : errno;
 	struct mapping mapping, last = { 0 }, before_last = { 0 };
 
-	free(path);
 	for (bool is_code, was_code = false; next_mapping(&rest, &mapping, &is_code);
 	     was_code = is_code) {
 		if (was_code) {
@@ -240,8 +244,8 @@ char *process_path_to(const struct process *process, const struct mapping *mappi
 static int64_t start_time(const struct process *process)
 {
 	enum { FIELDS_FROM_NAME_TO_START = 20 };
-	char *path = format_text("%s/stat", process->directory);
-	char *text = file_read_text(AT_FDCWD, path), *field = text ? strrchr(text, ')') : NULL;
+	char *text = file_read_text(AT_FDCWD, path_in(process, "stat"));
+	char *field = text ? strrchr(text, ')') : NULL;
 	struct timespec now, uptime;
 	int64_t start = INT64_MAX;
 
@@ -254,7 +258,6 @@ static int64_t start_time(const struct process *process)
 			(int64_t)(now.tv_sec - uptime.tv_sec) * 100 +
 			(now.tv_nsec - uptime.tv_nsec) / NANOSECONDS_PER_TICK + 2;
 	free(text);
-	free(path);
 	return start;
 }
 
@@ -287,11 +290,7 @@ uint64_t mapping_bias(const struct mapping *mapping, const struct elf *elf)
 
 int process_open_memory(const struct process *process)
 {
-	char *path = format_text("%s/mem", process->directory);
-	int memory = open(path, O_RDONLY | O_CLOEXEC);
-
-	free(path);
-	return memory;
+	return open(path_in(process, "mem"), O_RDONLY | O_CLOEXEC);
 }
 
 uint64_t process_word(int memory, const struct elf *elf, uint64_t address)

@@ -14,15 +14,13 @@ struct launch {
 	struct loader_settings settings;
 	const char *search_path;
 	char *const *words;
-	char *script_words[MAX_SHEBANG / 2 + 1];
 	struct string_pool strings;
+	char *script_words[MAX_SHEBANG / 2 + 1];
 };
 
 static bool is_program(const char *path)
 {
-	struct stat status;
-
-	return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
+	return S_ISREG(path_mode(path)) && !access(path, X_OK);
 }
 
 static char *find_in(const char *list, const char *name)
@@ -46,15 +44,17 @@ static bool enter_script(struct launch *launch, const char *path)
 	char *line = NULL;
 	size_t count = 0;
 
-	if (!file_map(&file, path) && span_u8(file.contents, 0) != 0x7f)
-		line = span_u16(file.contents, 0) != ('#' | '!' << 8)
-			       ? pool_string(&launch->strings, "#!/bin/sh")
-			       : pool_copy(&launch->strings, (const char *)file.contents.bytes,
-					   file.contents.size < MAX_SHEBANG ? file.contents.size
-									    : MAX_SHEBANG);
+	if (!file_map(&file, path)) {
+		size_t size = file.contents.size < MAX_SHEBANG ? file.contents.size : MAX_SHEBANG;
+
+		line = pool_copy(&launch->strings, size ? (const char *)file.contents.bytes : "",
+				 size);
+	}
 	file_unmap(&file);
-	if (!line)
+	if (!line || *line == 0x7f)
 		return false;
+	if (!has_prefix(line, "#!"))
+		line = pool_string(&launch->strings, "#!/bin/sh");
 	*strchrnul(line, '\n') = '\0';
 	for (line += 2; line;) {
 		launch->script_words[count] = strsep(&line, " \t");

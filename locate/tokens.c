@@ -1,7 +1,6 @@
 #include "locate/tokens.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -38,12 +37,9 @@ char *tokens_expand(const char *text, const char *path, const char *loader_direc
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how it is handed over */
 	const char *platform = (const char *)getauxval(AT_PLATFORM);
-	size_t size, written = 0, length;
-	char *expanded;
-	FILE *stream = open_memstream(&expanded, &size);
+	size_t capacity = 1, written = 0, length;
+	char *expanded = allocate(capacity, 1);
 
-	if (!stream)
-		out_of_memory();
 	for (; *text && written < MAX_EXPANDED; text += length) {
 		struct word value = { text, 1 };
 
@@ -57,9 +53,11 @@ char *tokens_expand(const char *text, const char *path, const char *loader_direc
 			value = word_of(platform);
 		else
 			length = 1;
-		written += fwrite(value.start, 1, value.length, stream);
+		if (written + value.length >= capacity)
+			expanded = resize(expanded, capacity = 2 * (written + value.length), 1);
+		memcpy(expanded + written, value.start, value.length);
+		written += value.length;
 	}
-	if (fclose(stream) || !expanded)
-		out_of_memory();
+	expanded[written] = '\0';
 	return expanded;
 }

@@ -17,35 +17,54 @@ enum sign {
 	SIGN_NONE,
 };
 
-static const struct {
-	const char *text;
-	const char *names; /* with a star for any ending */
-} signs[SIGN_NONE + 1] = {
-	{ "uses C++ exceptions or Rust unwinding",
-	  "__gxx_personality* __cxa_throw rust_eh_personality __gnat_personality* "
-	  "__gdc_personality* __objc_personality* __gnu_objc_personality* __gccgo_personality*" },
-	{ "has a runtime that walks its stacks",
-	  "caml_start_program caml_call_gc hs_init stg_returnToSched lua_newstate JNI_OnLoad "
-	  "JNI_CreateJavaVM mono_jit_init __morestack" },
-	{ "cancels threads", "pthread_cancel pthread_exit pthread_testcancel thrd_exit "
-			     "__pthread_register_cancel* _pthread_cleanup_push" },
-	{ "switches stacks", "swapcontext setcontext makecontext jump_fcontext libucontext_*" },
-	{ "may switch stacks", "longjmp _longjmp siglongjmp __longjmp_chk" },
-	{ "takes backtraces",
-	  "backtrace backtrace_full _Unwind_Backtrace unw_* _ULx86* _ULaarch64*" },
-	{ "has cleanups for unwinding", "__gcc_personality* gnu_get_libc_version" },
-	{ "loads code that may unwind", "dlopen dlmopen dlsym dlvsym" },
-};
+/* Two strings for each: what it says of a file, and its names, with a star for any ending. */
+static const char signs[] =
+	/* SIGN_EXCEPTIONS */
+	"uses C++ exceptions or Rust unwinding\0"
+	"__gxx_personality* __cxa_throw rust_eh_personality __gnat_personality* "
+	"__gdc_personality* __objc_personality* __gnu_objc_personality* __gccgo_personality*\0"
+	/* SIGN_RUNTIME */
+	"has a runtime that walks its stacks\0"
+	"caml_start_program caml_call_gc hs_init stg_returnToSched lua_newstate JNI_OnLoad "
+	"JNI_CreateJavaVM mono_jit_init __morestack\0"
+	/* SIGN_CANCELS */
+	"cancels threads\0"
+	"pthread_cancel pthread_exit pthread_testcancel thrd_exit __pthread_register_cancel* "
+	"_pthread_cleanup_push\0"
+	/* SIGN_SWITCHES */
+	"switches stacks\0"
+	"swapcontext setcontext makecontext jump_fcontext libucontext_*\0"
+	/* SIGN_JUMPS */
+	"may switch stacks\0"
+	"longjmp _longjmp siglongjmp __longjmp_chk\0"
+	/* SIGN_BACKTRACE */
+	"takes backtraces\0"
+	"backtrace backtrace_full _Unwind_Backtrace unw_* _ULx86* _ULaarch64*\0"
+	/* SIGN_CLEANUPS */
+	"has cleanups for unwinding\0"
+	"__gcc_personality* gnu_get_libc_version\0"
+	/* SIGN_LOADS */
+	"loads code that may unwind\0"
+	"dlopen dlmopen dlsym dlvsym";
+
+static const char *describe(enum sign sign)
+{
+	const char *text = signs;
+
+	for (unsigned i = 0; i < 2 * sign; i++)
+		text += strlen(text) + 1;
+	return text;
+}
 
 /* A bit for each sign. */
 static void note_name(const char *name, unsigned *found)
 {
 	size_t length = strcspn(name, "@");
+	const char *names = signs;
 
 	/* Most names of a large file are mangled, and none of the above is. */
-	for (enum sign sign = 0; sign < SIGN_NONE && name[1] != 'Z'; sign++) {
-		const char *names = signs[sign].names;
-
+	for (enum sign sign = 0; sign < SIGN_NONE && name[1] != 'Z'; sign++, names++) {
+		names += strlen(names) + 1;
 		for (struct word word; (word = word_next(&names)).length;) {
 			bool is_prefix = word.start[word.length - 1] == '*';
 
@@ -154,7 +173,7 @@ const char *signs_of_harm(const struct target *target)
 	enum sign sign = sign_in(modules_add(&module, target));
 
 	modules_close(module);
-	return sign < SIGN_JUMPS ? signs[sign].text : NULL;
+	return sign < SIGN_JUMPS ? describe(sign) : NULL;
 }
 
 /* They offer all of this to every program, whose imports tell whether it is used. */
@@ -171,7 +190,7 @@ const char *signs_of_risk(struct module *first, struct module *own)
 	enum sign sign = sign_in(own);
 
 	if (sign != SIGN_NONE)
-		return signs[sign].text;
+		return describe(sign);
 	modules_load(first, own);
 	for (struct module *module = first; module; module = module->next)
 		if (module != own && !is_libc(module->target) && sign_in(module) < SIGN_JUMPS)

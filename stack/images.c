@@ -92,9 +92,7 @@ static bool take_go_rule(struct spot *spot, const struct target *target, uint64_
 static bool follows_call(const struct target *target, uint64_t address)
 {
 	for (unsigned length = 2; length <= LONGEST_CALL; length++) {
-		struct instruction before = target->arch->decoder->decode(
-			&target->elf, elf_bytes_at(&target->elf, address - length),
-			address - length, &(struct trail){ 0 });
+		struct instruction before = codemap_decode(target, address - length, NULL);
 
 		if (before.flow == FLOW_CALL && before.length == length)
 			return true;

@@ -18,9 +18,9 @@ struct spot {
 struct image {
 	const struct target *target; /* NULL if the file is of no use */
 	struct target *owned;
-	struct code_map map; /* this and the names are read for the first spot */
-	struct function_set names;
 	struct number_table spots;
+	struct function_set names; /* these and the map are read for the first spot */
+	struct code_map map;
 };
 
 /* Starts zeroed, but for `demangles`. */

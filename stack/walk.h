@@ -29,9 +29,9 @@ struct walker {
 	uint64_t round;   /* raised now and then: /proc is read once a round for each process */
 
 	/* The last walk's, from the probed function out to main, or else to the thread's start. */
-	const struct spot *frames[WALK_MAX_FRAMES];
 	size_t count, whole_count; /* the second with those beyond main */
 	bool is_cut;
+	const struct spot *frames[WALK_MAX_FRAMES];
 };
 
 /* Reports nothing. There is always a first frame. */
