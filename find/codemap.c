@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "find/symbolnames.h"
-#include "support/memory.h"
+#include "support/array.h"
 #include "support/search.h"
 
 enum { MAX_UNMEASURED = 1 << 16, ALLOWANCE_PER_FILE_BYTE = 8, LEAST_ALLOWANCE = 16 << 20 };
@@ -19,12 +19,12 @@ static void add_symbol(const struct target_symbol *symbol, void *context)
 
 	if (!target_entry_point(map->target, symbol, &entry) || entry.is_data)
 		return;
-	map->symbols = grow(map->symbols, map->symbol_count, sizeof(struct piece));
-	map->symbols[map->symbol_count++] = (struct piece){
-		.start = entry.address,
-		.end = entry.address + (uint32_t)symbol->raw.size,
-		.name = symbol->raw.name,
-	};
+
+	struct piece *piece = array_add(&map->symbols, &map->symbol_count, sizeof(*piece));
+
+	piece->start = entry.address;
+	piece->end = entry.address + (uint32_t)symbol->raw.size;
+	piece->name = symbol->raw.name;
 }
 
 /* Of the symbols with one start, the longest comes last. */
@@ -60,11 +60,15 @@ static void add_entries(struct code_map *map)
 		if (frame->start >= frame->end ||
 		    !elf_code_offset(&map->target->elf, frame->start, &offset))
 			continue;
-		if (map->entry_count)
-			map->entries[map->entry_count - 1].successor = frame->start;
-		map->entries = grow(map->entries, map->entry_count, sizeof(*map->entries));
-		map->entries[map->entry_count++] =
-			(struct unwind_entry){ frame->start, frame->end, 0, frame->position };
+
+		struct unwind_entry *entry =
+			array_add(&map->entries, &map->entry_count, sizeof(*entry));
+
+		entry->start = frame->start;
+		entry->end = frame->end;
+		entry->position = frame->position;
+		if (entry > map->entries)
+			entry[-1].successor = entry->start;
 	}
 }
 
@@ -112,11 +116,13 @@ static const struct unwind_entry *entry_at(const struct code_map *map, uint64_t 
 }
 
 /* The last one that starts at or before the address; zeroed if there is none. */
-static struct piece symbol_before(const struct code_map *map, uint64_t address)
+static void take_symbol_before(struct piece *piece, const struct code_map *map, uint64_t address)
 {
 	size_t count = symbols_up_to(map, address);
 
-	return count ? map->symbols[count - 1] : (struct piece){ 0 };
+	*piece = (struct piece){ 0 };
+	if (count)
+		*piece = map->symbols[count - 1];
 }
 
 static uint64_t next_start(const struct code_map *map, uint64_t address)
@@ -131,28 +137,34 @@ static uint64_t next_start(const struct code_map *map, uint64_t address)
 	return next;
 }
 
-static struct piece measure(const struct code_map *map, uint64_t address)
+static void measure(struct piece *piece, const struct code_map *map, uint64_t address)
 {
 	const struct unwind_entry *entry = entry_at(map, address);
-	struct piece piece = symbol_before(map, address);
-	bool is_sizeless = piece.name && piece.start == piece.end;
 
-	if (entry && address >= piece.end) {
+	take_symbol_before(piece, map, address);
+
+	bool is_sizeless = piece->name && piece->start == piece->end;
+
+	if (entry && address >= piece->end) {
 		/* One entry may cover a function with labels inside, or several functions. */
-		if (!piece.name || piece.start < entry->start)
-			piece = (struct piece){ .start = entry->start, .end = entry->end };
-		else if (is_sizeless)
-			piece.end = entry->end;
-		else
-			piece = symbol_before(map, entry->start);
+		if (!piece->name || piece->start < entry->start) {
+			piece->start = entry->start;
+			piece->end = entry->end;
+			piece->name = NULL;
+		} else if (is_sizeless) {
+			piece->end = entry->end;
+		} else {
+			take_symbol_before(piece, map, entry->start);
+		}
 	}
-	piece.is_measured = address < piece.end;
-	if (piece.is_measured)
-		return piece;
-	if (!is_sizeless || address >= next_start(map, piece.start))
-		piece = (struct piece){ 0 };
-	piece.end = next_start(map, piece.name ? piece.start : address);
-	return piece;
+	piece->is_measured = address < piece->end;
+	if (piece->is_measured)
+		return;
+	if (!is_sizeless || address >= next_start(map, piece->start)) {
+		piece->start = 0;
+		piece->name = NULL;
+	}
+	piece->end = next_start(map, piece->name ? piece->start : address);
 }
 
 /* A fragment that has lost its name shows itself if it starts with a frame already made. */
@@ -167,7 +179,10 @@ static bool starts_inside_frame(const struct code_map *map, const struct unwind_
 
 struct piece codemap_piece(const struct code_map *map, uint64_t address)
 {
-	struct piece piece = measure(map, address);
+	struct piece piece;
+
+	measure(&piece, map, address);
+
 	const struct unwind_entry *entry = entry_at(map, piece.start);
 	uint64_t segment_end = address + elf_bytes_at(&map->target->elf, address).size;
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "find/gocode.h"
+#include "support/array.h"
 #include "support/memory.h"
 #include "support/progress.h"
 
@@ -22,17 +23,16 @@ static struct body *new_body(struct exits *exits, struct module *module)
 	struct body *body = allocate(1, sizeof(*body));
 
 	body->module = module;
-	exits->bodies = grow(exits->bodies, exits->count, sizeof(struct body *));
-	exits->bodies[exits->count++] = body;
+	*(struct body **)array_add(&exits->bodies, &exits->count, sizeof(struct body *)) = body;
 	return body;
 }
 
 /* Where no end is known, neither is a middle: so a piece starts wherever control arrives. */
-static struct piece piece_at(struct module *module, uint64_t address)
+static struct piece piece_at(struct module *module, uint64_t address, bool must_start)
 {
 	struct piece piece = codemap_piece(module_map(module), address);
 
-	if (!piece.is_measured && piece.start != address)
+	if ((must_start || !piece.is_measured) && piece.start != address)
 		piece = (struct piece){ .start = address, .end = piece.end };
 	return piece;
 }
@@ -55,10 +55,8 @@ static struct body *body_of(struct exits *exits, struct module *module, const st
 /* A function that starts at the address, even if that is inside another. */
 static struct body *function_at(struct exits *exits, struct module *module, uint64_t address)
 {
-	struct piece piece = piece_at(module, address);
+	struct piece piece = piece_at(module, address, true);
 
-	if (piece.start != address)
-		piece = (struct piece){ .start = address, .end = piece.end };
 	return body_of(exits, module, &piece);
 }
 
@@ -77,8 +75,9 @@ static void depend(struct body *body, struct body *on)
 
 static void add_link(struct body *body, struct body *part, uint64_t address, bool is_own)
 {
-	body->links = grow(body->links, body->link_count, sizeof(*body->links));
-	body->links[body->link_count++] = (struct link){ part, address, is_own };
+	struct link *link = array_add(&body->links, &body->link_count, sizeof(*link));
+
+	*link = (struct link){ part, address, is_own };
 	depend(body, part);
 }
 
@@ -86,23 +85,27 @@ static void add_exit(struct body *body, const struct departure *departure, enum 
 		     struct body *destination)
 {
 	const struct elf *elf = &body->module->target->elf;
-	struct exit exit = { .destination = destination,
-			     .condition = departure->condition,
-			     .kind = (uint8_t)kind,
-			     .is_conditional = departure->flow == FLOW_BRANCH,
-			     .target = departure->flow == FLOW_SLOT_JUMP ? 0 : departure->target };
+	uint64_t offset;
 
 	if (destination)
 		depend(body, destination);
-	if (!elf_code_offset(elf, departure->address, &exit.offset) ||
-	    arch_instruction_hazard(elf, exit.offset) ||
-	    (exit.is_conditional && !*exit.condition.register_name)) {
+	if (!elf_code_offset(elf, departure->address, &offset) ||
+	    arch_instruction_hazard(elf, offset) ||
+	    (departure->flow == FLOW_BRANCH && !*departure->condition.register_name)) {
 		if (kind != EXIT_SHARING)
 			body->unseen = REFUSED_EXIT;
 		return;
 	}
-	body->exits = grow(body->exits, body->exit_count, sizeof(exit));
-	body->exits[body->exit_count++] = exit;
+
+	struct exit *exit = array_add(&body->exits, &body->exit_count, sizeof(*exit));
+
+	exit->offset = offset;
+	exit->destination = destination;
+	exit->condition = departure->condition;
+	exit->kind = (uint8_t)kind;
+	exit->is_conditional = departure->flow == FLOW_BRANCH;
+	if (departure->flow != FLOW_SLOT_JUMP)
+		exit->target = departure->target;
 }
 
 static void add_lost_exit(struct body *body, const struct departure *departure, const char *cause)
@@ -162,47 +165,53 @@ static void leave_through_slot(struct exits *exits, struct body *body,
 /* The slot that the entry of a PLT at this address jumps through, or 0 for other code. */
 static uint64_t slot_of_stub(const struct target *target, uint64_t address)
 {
-	struct instruction next = { .flow = FLOW_ON };
 	struct trail trail = { 0 };
 
-	for (unsigned count = 0; count < MAX_STUB && next.flow == FLOW_ON; count++) {
+	for (unsigned count = 0; count < MAX_STUB; count++) {
+		struct instruction next = codemap_decode(target, address, &trail);
+
+		if (next.flow != FLOW_ON)
+			return next.flow == FLOW_SLOT_JUMP ? next.target : 0;
 		address += next.length;
-		next = codemap_decode(target, address, &trail);
 	}
-	return next.flow == FLOW_SLOT_JUMP ? next.target : 0;
+	return 0;
 }
 
 /* Linkers and assemblers pad between functions. */
 static void run_on(struct exits *exits, struct body *body)
 {
-	const struct target *target = body->module->target;
-	uint64_t address = body->listing.piece.end;
-	struct instruction next;
-	struct piece piece;
+	struct module *module = body->module;
 
-	for (;; address += next.length) {
-		piece = codemap_piece(&body->module->map, address);
-		next = codemap_decode(target, address, NULL);
-		if (piece.start == address || next.flow != FLOW_PADDING ||
-		    !codemap_spend(&body->module->map, next.length))
-			break;
-	}
-	if (piece.start != address) {
-		if (next.flow != FLOW_TRAP)
-			body->unseen = UNCERTAIN_CODE;
-	} else if (!body->next) {
-		struct body *function = body_of(exits, body->module, &piece);
+	for (uint64_t address = body->listing.piece.end;;) {
+		struct piece piece = codemap_piece(&module->map, address);
 
-		body->next = function;
-		add_link(body, function, address, false);
+		if (piece.start == address) {
+			if (body->next)
+				return;
+
+			struct body *function = body_of(exits, module, &piece);
+
+			body->next = function;
+			add_link(body, function, address, false);
+			return;
+		}
+
+		struct instruction next = codemap_decode(module->target, address, NULL);
+
+		if (next.flow != FLOW_PADDING || !codemap_spend(&module->map, next.length)) {
+			if (next.flow != FLOW_TRAP)
+				body->unseen = UNCERTAIN_CODE;
+			return;
+		}
+		address += next.length;
 	}
 }
 
-static void link_fragment(struct exits *exits, struct body *body, struct piece piece,
+static void link_fragment(struct exits *exits, struct body *body, struct piece *piece,
 			  uint64_t address)
 {
-	piece.is_fragment = true;
-	add_link(body, body_of(exits, body->module, &piece), address, true);
+	piece->is_fragment = true;
+	add_link(body, body_of(exits, body->module, piece), address, true);
 }
 
 static void leave_directly(struct exits *exits, struct body *body,
@@ -217,7 +226,7 @@ static void leave_directly(struct exits *exits, struct body *body,
 		return;
 	}
 
-	struct piece piece = piece_at(body->module, address);
+	struct piece piece = piece_at(body->module, address, false);
 
 	if (address == own->start) {
 		/* Go starts over once its stack has grown, before the call is counted. */
@@ -231,7 +240,7 @@ static void leave_directly(struct exits *exits, struct body *body,
 		   (slot = slot_of_stub(target, address))) {
 		leave_through_slot(exits, body, departure, slot);
 	} else if (codemap_is_fragment_of(&piece, own)) {
-		link_fragment(exits, body, piece, address);
+		link_fragment(exits, body, &piece, address);
 	} else if (piece.start != address || departure->has_frame) {
 		struct body *part = body_of(exits, body->module, &piece);
 
@@ -255,7 +264,7 @@ static void link_hidden_fragment(struct exits *exits, struct body *body, uint64_
 	if (own->successor && piece.start == own->successor &&
 	    (piece.is_fragment || (codemap_is_fragment_of(&piece, own) &&
 				   case_address >= piece.start && case_address < piece.end)))
-		link_fragment(exits, body, piece, piece.start);
+		link_fragment(exits, body, &piece, piece.start);
 }
 
 static void explore(struct exits *exits, struct body *body)
@@ -318,8 +327,7 @@ static void add_part(struct body *body, struct body *part)
 		body->unseen = UNCERTAIN_CODE;
 		return;
 	}
-	body->parts = grow(body->parts, body->part_count, sizeof(struct body *));
-	body->parts[body->part_count++] = part;
+	*(struct body **)array_add(&body->parts, &body->part_count, sizeof(struct body *)) = part;
 }
 
 static void add_linked_parts(struct body *body, bool only_own)
@@ -387,11 +395,8 @@ void exits_explore(struct exits *exits)
 	for (size_t i = 0; i < exits->count; i++)
 		gather_parts(exits->bodies[i]);
 	spread_gaps(exits);
-	for (size_t i = 0; i < exits->count; i++) {
+	for (size_t i = 0; i < exits->count; i++)
 		listing_free(&exits->bodies[i]->listing);
-		exits->bodies[i]->listing =
-			(struct listing){ .piece = exits->bodies[i]->listing.piece };
-	}
 }
 
 void exits_free(struct exits *exits)

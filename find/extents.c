@@ -4,12 +4,14 @@
 
 #include "find/choices.h"
 #include "find/exits.h"
+#include "support/array.h"
 #include "support/search.h"
 
 static void add(struct ranges *ranges, uint64_t start, uint64_t size)
 {
-	ranges->items = grow(ranges->items, ranges->count, sizeof(struct range));
-	ranges->items[ranges->count++] = (struct range){ start, start + size };
+	struct range *range = array_add(&ranges->items, &ranges->count, sizeof(*range));
+
+	*range = (struct range){ start, start + size };
 }
 
 static uint64_t start_at(const void *ranges, size_t index)

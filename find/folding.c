@@ -20,7 +20,12 @@ struct fold_search {
 
 static bool is_mangled(const char *symbol)
 {
-	return has_prefix(symbol, "_Z") || has_prefix(symbol, "_R");
+	return *symbol == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
+}
+
+static bool is_glibcs(const char *version)
+{
+	return version && has_prefix(version, "GLIBC_");
 }
 
 /* The constructors C1 and C2 are one function to their author, and so are D1 and D2. */
@@ -43,20 +48,22 @@ static bool is_ending_of(struct word name, struct word longer)
 	       !memcmp(longer.start + start, name.start, name.length);
 }
 
+static bool is_old(const struct elf_symbol *symbol)
+{
+	return symbol->version ? !symbol->is_default_version
+			       : strchr(symbol->name, '@') && !strstr(symbol->name, "@@");
+}
+
 /* A file does not tell an alias from a folded function, but aliases follow customs. */
 static bool is_alias(const struct function *label, const struct elf_symbol *other,
 		     bool folds_globals)
 {
 	struct word a = { label->symbol, strcspn(label->symbol, ".@") };
 	struct word b = { other->name, strcspn(other->name, ".@") };
-	bool is_old = other->version ? !other->is_default_version
-				     : strchr(other->name, '@') && !strstr(other->name, "@@");
 
 	/* glibc folds nothing, but gives many of its functions several plain names. */
-	if (word_equals(a, b) || other->type == STT_GNU_IFUNC ||
-	    (label->version && has_prefix(label->version, "GLIBC_")) ||
-	    (other->version && has_prefix(other->version, "GLIBC_")) ||
-	    strstr(other->name, "@GLIBC_"))
+	if (word_equals(a, b) || other->type == STT_GNU_IFUNC || is_glibcs(label->version) ||
+	    is_glibcs(other->version) || strstr(other->name, "@GLIBC_"))
 		return true;
 	if (is_mangled(a.start) && is_mangled(b.start))
 		return are_variants(a, b);
@@ -64,7 +71,7 @@ static bool is_alias(const struct function *label, const struct elf_symbol *othe
 		return true;
 	return (*a.start == '_' && !is_mangled(a.start)) ||
 	       (*b.start == '_' && !is_mangled(b.start)) || label->binding == STB_WEAK ||
-	       other->binding == STB_WEAK || !label->is_default_version || is_old ||
+	       other->binding == STB_WEAK || !label->is_default_version || is_old(other) ||
 	       is_ending_of(a, b) || is_ending_of(b, a);
 }
 

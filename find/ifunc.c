@@ -9,6 +9,7 @@
 
 #include "locate/library.h"
 #include "locate/process.h"
+#include "support/array.h"
 
 #define NEEDS_PROCESS \
 	"an IFUNC, chosen when a program starts; give -p PID of one that maps this file"
@@ -72,8 +73,8 @@ static void collect_exports(struct slot_search *search)
 		if (!elf_symbol(&search->symbols, i, &symbol) || symbol.type != STT_GNU_IFUNC ||
 		    symbol.section == SHN_UNDEF)
 			continue;
-		search->exports = grow(search->exports, search->export_count, sizeof(symbol));
-		search->exports[search->export_count++] = symbol;
+		*(struct elf_symbol *)array_add(&search->exports, &search->export_count,
+						sizeof(symbol)) = symbol;
 	}
 }
 
@@ -105,19 +106,11 @@ static uint64_t read_slot(const struct slot_search *search, uint64_t address)
 	return value == stored || value == stored + search->bias ? 0 : value;
 }
 
-static const struct mapping *mapping_at(const struct process *process, uint64_t address)
-{
-	for (size_t i = 0; i < process->count; i++)
-		if (process->mappings[i].start <= address && address < process->mappings[i].end)
-			return &process->mappings[i];
-	return NULL;
-}
-
 /* A slot bound by name may hold an interposed function, so only the target's own code counts. */
 static void learn(struct slot_search *search, uint64_t resolver, uint64_t value, bool is_by_name)
 {
 	uint64_t code = code_address(search, value), address;
-	const struct mapping *mapping = mapping_at(&search->process, code);
+	const struct mapping *mapping = process_mapping_at(&search->process, code);
 
 	if (!mapping || mapping->is_moved)
 		return;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "find/symbolnames.h"
+#include "support/array.h"
 #include "support/memory.h"
 #include "support/search.h"
 
@@ -24,7 +25,8 @@ struct reading {
 	struct listing *listing;
 	struct code_map *map;
 	const struct elf *elf;
-	const struct decoder *decoder;
+	const struct arch *arch;
+	uint64_t start;
 	struct span code;
 	uint8_t *marks;
 	uint64_t *pending; /* places that branches lead to */
@@ -33,22 +35,22 @@ struct reading {
 	bool is_go, is_ocaml;
 	bool has_frame, describes_epilogue;
 	bool has_label_base; /* a switch adds to an address inside the piece */
-	bool is_void;
+	bool is_in_doubt, is_void;
 };
 
 /* As codemap_decode(), but within the piece. */
 static struct instruction decode_at(const struct reading *reading, uint64_t place,
 				    struct trail *trail)
 {
-	return reading->decoder->decode(reading->elf, span_from(reading->code, place),
-					reading->listing->piece.start + place,
-					trail ? trail : &(struct trail){ 0 });
+	return reading->arch->decoder->decode(reading->elf, span_from(reading->code, place),
+					      reading->start + place,
+					      trail ? trail : &(struct trail){ 0 });
 }
 
 /* At least the size of the piece if the address lies outside. */
 static uint64_t place_of(const struct reading *reading, uint64_t address)
 {
-	return address - reading->listing->piece.start;
+	return address - reading->start;
 }
 
 static bool is_direct(const struct instruction *instruction)
@@ -66,7 +68,7 @@ static void mark_row(const struct eh_frame *frame, void *context)
 {
 	struct reading *reading = context;
 	uint64_t place = place_of(reading, frame->row_start);
-	bool is_fresh = eh_frame_is_fresh(frame, reading->map->target->arch);
+	bool is_fresh = eh_frame_is_fresh(frame, reading->arch);
 
 	if (place < reading->code.size)
 		reading->marks[place] |= UNWIND_ROW;
@@ -90,16 +92,14 @@ static void add_departure(const struct reading *reading, uint64_t place,
 			  const struct instruction *instruction)
 {
 	struct listing *listing = reading->listing;
+	struct departure *departure =
+		array_add(&listing->departures, &listing->departure_count, sizeof(*departure));
 
-	listing->departures =
-		grow(listing->departures, listing->departure_count, sizeof(struct departure));
-	listing->departures[listing->departure_count++] = (struct departure){
-		.address = listing->piece.start + place,
-		.target = instruction->target,
-		.condition = instruction->condition,
-		.flow = instruction->flow,
-		.has_frame = surely_has_frame(reading, place),
-	};
+	departure->address = reading->start + place;
+	departure->target = instruction->target;
+	departure->condition = instruction->condition;
+	departure->flow = instruction->flow;
+	departure->has_frame = surely_has_frame(reading, place);
 }
 
 static void add_pending(struct reading *reading, uint64_t place)
@@ -120,47 +120,46 @@ static uint64_t case_address(const struct reading *reading, const struct instruc
 }
 
 /* A table's length is not known, so what it seems to say is never taken for an instruction. */
-static void follow_computed_jump(struct reading *reading, uint64_t place, struct instruction jump)
+static void follow_computed_jump(struct reading *reading, uint64_t place, struct instruction *jump)
 {
+	bool has_table = jump->flow != FLOW_INDIRECT_JUMP && jump->target;
 	uint64_t count = 0;
 
-	if (jump.flow != FLOW_INDIRECT_JUMP && jump.target)
-		while (count < MAX_CASES && codemap_spend(reading->map, 1) &&
-		       place_of(reading, case_address(reading, &jump, count)) - 1 <
-			       reading->code.size - 1)
-			count++;
-	if (!count && jump.flow != FLOW_SUM_JUMP && !surely_has_frame(reading, place) &&
-	    !(reading->is_go && jump.flow == FLOW_TABLE_JUMP)) {
-		jump.flow = FLOW_INDIRECT_JUMP;
-		add_departure(reading, place, &jump);
+	while (has_table && count < MAX_CASES && codemap_spend(reading->map, 1) &&
+	       place_of(reading, case_address(reading, jump, count)) - 1 < reading->code.size - 1)
+		count++;
+	if (!count && jump->flow != FLOW_SUM_JUMP && !surely_has_frame(reading, place) &&
+	    !(reading->is_go && jump->flow == FLOW_TABLE_JUMP)) {
+		jump->flow = FLOW_INDIRECT_JUMP;
+		add_departure(reading, place, jump);
 		return;
 	}
 	reading->listing->has_hidden_ways = true;
-	reading->has_label_base |= jump.flow == FLOW_SUM_JUMP && !jump.target &&
-				   reading->map->target->arch->switch_adds_to_label;
-	if (jump.flow != FLOW_INDIRECT_JUMP && jump.target) {
-		jump.target = case_address(reading, &jump, count);
-		jump.flow = FLOW_TABLE_JUMP;
-		add_departure(reading, place, &jump);
+	if (has_table) {
+		jump->target = case_address(reading, jump, count);
+		jump->flow = FLOW_TABLE_JUMP;
+		add_departure(reading, place, jump);
+	} else if (jump->flow == FLOW_SUM_JUMP && reading->arch->switch_adds_to_label) {
+		reading->has_label_base = true;
 	}
 }
 
 /* Notes where else it leads, and tells whether control goes on to the next instruction. */
-static bool follow(struct reading *reading, uint64_t place, const struct instruction *instruction)
+static bool follow(struct reading *reading, uint64_t place, struct instruction *instruction)
 {
 	uint64_t target = place_of(reading, instruction->target);
 	bool stays = target && target < reading->code.size;
 
 	switch (instruction->flow) {
 	case FLOW_CALL:
-		reading->listing->calls_in_place |= !(reading->marks[place] & FRAMED) &&
-						    !reading->is_go &&
-						    !reading->map->target->arch->least_popped;
+		if (!(reading->marks[place] & FRAMED) && !reading->is_go &&
+		    !reading->arch->least_popped)
+			reading->listing->calls_in_place = true;
 		/* It may be a subroutine, a retpoline, or a way to take the address of data. */
 		if (!stays || target == place + instruction->length ||
 		    !reading->listing->piece.is_measured)
 			break;
-		reading->listing->doubt = UNCERTAIN_CODE;
+		reading->is_in_doubt = true;
 		if (place + instruction->length < reading->code.size)
 			reading->marks[place + instruction->length] |= ADDRESS_TAKEN;
 		add_pending(reading, target);
@@ -179,7 +178,7 @@ static bool follow(struct reading *reading, uint64_t place, const struct instruc
 	case FLOW_TABLE_JUMP:
 	case FLOW_SUM_JUMP:
 	case FLOW_INDIRECT_JUMP:
-		follow_computed_jump(reading, place, *instruction);
+		follow_computed_jump(reading, place, instruction);
 		break;
 	default:
 		break;
@@ -221,11 +220,13 @@ static void read_straight(struct reading *reading, uint64_t place)
 		next = decode_at(reading, place, &trail);
 		/* The call may never return, and then anything can follow it. */
 		if (last == FLOW_CALL && (next.flow == FLOW_INVALID || next.is_odd)) {
-			reading->listing->doubt = UNCERTAIN_CODE;
+			reading->is_in_doubt = true;
 			return;
 		}
-		reading->marks[place] |= last == FLOW_CALL ? AFTER_CALL : 0;
-		reading->is_void |= reading->marks[place] & INSIDE && !skips_prefix(reading, place);
+		if (last == FLOW_CALL)
+			reading->marks[place] |= AFTER_CALL;
+		if (reading->marks[place] & INSIDE && !skips_prefix(reading, place))
+			reading->is_void = true;
 		mark_instruction(reading, place, &next);
 		if (reading->is_void || !follow(reading, place, &next))
 			return;
@@ -271,8 +272,9 @@ static bool is_plausible(const struct reading *reading, uint64_t place, uint64_t
 		if (next.flow == FLOW_INVALID || next.is_odd ||
 		    (is_direct(&next) && !elf_code_offset(reading->elf, next.target, &offset)))
 			return false;
-		*may_depart |= is_direct(&next) ? !target || target >= reading->code.size
-						: !goes_on(&next) && next.flow != FLOW_TRAP;
+		if (is_direct(&next) ? !target || target >= reading->code.size
+				     : !goes_on(&next) && next.flow != FLOW_TRAP)
+			*may_depart = true;
 	}
 	return place == end;
 }
@@ -294,7 +296,7 @@ static void read_gap(struct reading *reading, uint64_t place, uint64_t end, bool
 
 	if (reading->marks[place] & ACCESSED) {
 		if (may_hold_code && end < reading->code.size)
-			reading->listing->doubt = UNCERTAIN_CODE;
+			reading->is_in_doubt = true;
 		return;
 	}
 	place = skip_padding(reading, place, end);
@@ -306,7 +308,7 @@ static void read_gap(struct reading *reading, uint64_t place, uint64_t end, bool
 
 	if (!is_code || !may_hold_code || is_referred) {
 		if (is_code || is_pool ? may_depart : may_hold_code)
-			reading->listing->doubt = UNCERTAIN_CODE;
+			reading->is_in_doubt = true;
 		return;
 	}
 	for (; place < end && !reading->is_void; place = skip_padding(reading, place, end)) {
@@ -359,7 +361,8 @@ static void check_marks(struct reading *reading)
 		if (mark & ACCESSED || (mark & UNWIND_ROW && !(mark & START)) ||
 		    (mark & AFTER_CALL && is_referred_to(reading, place)))
 			reading->is_void = true;
-		has_bad_guess |= mark & GUESSED && is_referred_to(reading, place);
+		if (mark & GUESSED && is_referred_to(reading, place))
+			has_bad_guess = true;
 	}
 	if (!has_bad_guess)
 		return;
@@ -370,7 +373,7 @@ static void check_marks(struct reading *reading)
 		if (is_known(reading, place_of(reading, listing->departures[i].address)))
 			listing->departures[kept++] = listing->departures[i];
 	if (kept < listing->departure_count)
-		listing->doubt = UNCERTAIN_CODE;
+		reading->is_in_doubt = true;
 	listing->departure_count = kept;
 }
 
@@ -381,51 +384,62 @@ static int by_address(const void *left, const void *right)
 	return compare_numbers(a->address, b->address);
 }
 
+/* Tells whether anything is certain. */
+static bool read_piece(struct reading *reading, const struct piece *piece)
+{
+	struct listing *listing = reading->listing;
+
+	if (!piece->start || !reading->code.size ||
+	    !codemap_spend(reading->map, reading->code.size))
+		return false;
+	reading->marks = listing->marks = allocate(reading->code.size, 1);
+	if (!codemap_each_row(reading->map, piece->start, piece->end, mark_row, reading))
+		return false;
+	read_from(reading, 0);
+	if (piece->is_measured)
+		read_gaps(reading);
+	else if (listing->has_hidden_ways)
+		reading->is_in_doubt = true;
+	check_marks(reading);
+	free(reading->pending);
+	return !reading->is_void;
+}
+
 void listing_make(struct listing *listing, struct code_map *map, const struct piece *piece)
 {
 	const struct target *target = map->target;
-	struct reading reading = {
-		.listing = listing,
-		.map = map,
-		.elf = &target->elf,
-		.decoder = target->arch->decoder,
-		.code = span_slice(elf_bytes_at(&target->elf, piece->start), 0,
-				   piece->end - piece->start),
-		.is_go =
-			go_table_function_at(&target->go, piece->start, &(struct go_function){ 0 }),
-		.is_ocaml = piece->name && name_is_ocaml(piece->name),
-	};
+	struct go_function unused;
+	struct reading reading = { .listing = listing,
+				   .map = map,
+				   .elf = &target->elf,
+				   .arch = target->arch,
+				   .start = piece->start };
 
 	*listing = (struct listing){ .piece = *piece };
-	reading.is_void = !reading.decoder || !piece->start || !reading.code.size ||
-			  !codemap_spend(map, reading.code.size);
-	if (!reading.is_void) {
-		reading.marks = listing->marks = allocate(reading.code.size, 1);
-		reading.is_void =
-			!codemap_each_row(map, piece->start, piece->end, mark_row, &reading);
-		read_from(&reading, 0);
-		if (piece->is_measured)
-			read_gaps(&reading);
-		else if (listing->has_hidden_ways)
-			listing->doubt = UNCERTAIN_CODE;
-		check_marks(&reading);
+	if (!reading.arch->decoder) {
+		listing->doubt = "uprobe cannot decode this architecture's code";
+		return;
 	}
-	free(reading.pending);
-	if (reading.is_void) {
+	reading.code =
+		span_slice(elf_bytes_at(reading.elf, piece->start), 0, piece->end - piece->start);
+	reading.is_go = go_table_function_at(&target->go, piece->start, &unused);
+	reading.is_ocaml = piece->name && name_is_ocaml(piece->name);
+	if (!read_piece(&reading, piece)) {
 		listing_free(listing);
-		*listing = (struct listing){ .piece = *piece, .doubt = UNCERTAIN_CODE };
-		if (!reading.decoder)
-			listing->doubt = "uprobe cannot decode this architecture's code";
-	} else if (listing->departure_count) {
+		reading.is_in_doubt = true;
+	}
+	if (reading.is_in_doubt)
+		listing->doubt = UNCERTAIN_CODE;
+	if (listing->departure_count)
 		qsort(listing->departures, listing->departure_count, sizeof(struct departure),
 		      by_address);
-	}
 }
 
 void listing_free(struct listing *listing)
 {
 	free(listing->departures);
 	free(listing->marks);
+	*listing = (struct listing){ .piece = listing->piece };
 }
 
 enum byte_kind listing_byte(const struct listing *listing, uint64_t address)

@@ -34,7 +34,7 @@ struct listing {
 };
 
 void listing_make(struct listing *listing, struct code_map *map, const struct piece *piece);
-void listing_free(struct listing *listing);
+void listing_free(struct listing *listing); /* keeps only its piece */
 
 enum byte_kind { BYTE_UNKNOWN, BYTE_STARTS_INSTRUCTION, BYTE_INSIDE_INSTRUCTION };
 

@@ -2,15 +2,15 @@
 
 #include <stdlib.h>
 
-#include "support/memory.h"
+#include "support/array.h"
 #include "support/search.h"
 
 static bool add(const struct elf_relocation *relocation, void *context)
 {
 	struct slots *slots = context;
+	struct elf_relocation *kept = array_add(&slots->relocations, &slots->count, sizeof(*kept));
 
-	slots->relocations = grow(slots->relocations, slots->count, sizeof(*relocation));
-	slots->relocations[slots->count++] = *relocation;
+	*kept = *relocation;
 	return true;
 }
 

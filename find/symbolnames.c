@@ -4,7 +4,7 @@
 
 #include "support/memory.h"
 #include "support/prefix.h"
-#include "support/word.h"
+#include "support/wordlist.h"
 
 /* From GCC, and from LLVM's basic-block sections and BOLT. A number may follow. */
 static const char fragment_suffixes[][8] = { ".cold", ".__part", ".eh", ".warm" };
@@ -40,13 +40,12 @@ static size_t suffix_length(const char *text, const char *suffixes)
 {
 	size_t length = 1 + strcspn(text + 1, ".");
 
-	for (struct word suffix; (suffix = word_next(&suffixes)).length;) {
-		size_t digits = text[length] ? strspn(text + length + 1, "0123456789") : 0;
+	if (!wordlist_has(suffixes, (struct word){ text, length }))
+		return 0;
 
-		if (word_equals(suffix, (struct word){ text, length }))
-			return length + (digits ? 1 + digits : 0);
-	}
-	return 0;
+	size_t digits = text[length] ? strspn(text + length + 1, "0123456789") : 0;
+
+	return length + (digits ? 1 + digits : 0);
 }
 
 static bool drop_type_arguments(const char *symbol, char *origin)
@@ -54,7 +53,7 @@ static bool drop_type_arguments(const char *symbol, char *origin)
 	size_t depth = 0;
 
 	/* The compiler's own functions are named after types, such as type:.eq.[2]string. */
-	if (!strchr(symbol, '[') || has_prefix(symbol, "type:") || has_prefix(symbol, "type."))
+	if (!strchr(symbol, '[') || wordlist_has_prefix_of("type: type.", symbol))
 		return false;
 	for (; *symbol; symbol++) {
 		depth += *symbol == '[';
@@ -120,8 +119,6 @@ bool name_is_ocaml(const char *symbol)
 	if (!has_prefix(symbol, "caml"))
 		return false;
 	symbol += strlen("caml");
-	for (struct word stem; (stem = word_next(&stems)).length;)
-		if (strncmp(symbol, stem.start, stem.length) == 0)
-			return true;
-	return *symbol >= 'A' && *symbol <= 'Z' && strpbrk(symbol, "_.$");
+	return wordlist_has_prefix_of(stems, symbol) ||
+	       (*symbol >= 'A' && *symbol <= 'Z' && strpbrk(symbol, "_.$"));
 }

@@ -6,6 +6,7 @@
 
 #include "kernel/perfusers.h"
 #include "kernel/release.h"
+#include "support/array.h"
 #include "support/prefix.h"
 #include "support/report.h"
 #include "support/scratch.h"
@@ -78,8 +79,7 @@ struct holders holders_dismiss(const struct tracefs *tracefs, const struct probe
 			continue;
 		}
 		switch_event(tracefs, probe, place, false);
-		holders.places = grow(holders.places, holders.count, sizeof(char *));
-		holders.places[holders.count++] = place;
+		*(char **)array_add(&holders.places, &holders.count, sizeof(char *)) = place;
 	}
 	free(names);
 	return holders;

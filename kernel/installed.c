@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/array.h"
 #include "support/report.h"
 #include "support/search.h"
 
@@ -18,12 +19,12 @@ static void parse_line(struct installed *installed, char *line)
 
 	if (!colon || !*event || colon == path)
 		return;
-	installed->items = grow(installed->items, installed->count, sizeof(*installed->items));
 
-	struct installed_probe *item = &installed->items[installed->count++];
+	struct installed_probe *item =
+		array_add(&installed->items, &installed->count, sizeof(*item));
 	struct probe *probe = &item->probe;
 
-	*item = (struct installed_probe){ .fetch_text = rest ? rest : "" };
+	item->fetch_text = rest ? rest : "";
 	probe->is_return = line[0] == 'r';
 	probe->group = strchr(event, '/') ? strsep(&event, "/") : TRACEFS_DEFAULT_GROUP;
 	probe->event = event;

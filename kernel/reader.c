@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "support/array.h"
 #include "support/report.h"
 #include "support/scratch.h"
 
@@ -29,13 +30,12 @@ static const char *open_cpu(struct reader *reader, unsigned number)
 
 	if (descriptor < 0)
 		return cannot_read(reader, "trace_pipe_raw", errno);
-	reader->cpus = grow(reader->cpus, reader->cpu_count, sizeof(*reader->cpus));
-	reader->cpus[reader->cpu_count] = (struct cpu_buffer){
-		.bytes = allocate(1, reader->format.size),
-		.number = number,
-		.descriptor = descriptor,
-	};
-	reader->cpu_count++;
+
+	struct cpu_buffer *cpu = array_add(&reader->cpus, &reader->cpu_count, sizeof(*cpu));
+
+	cpu->bytes = allocate(1, reader->format.size);
+	cpu->number = number;
+	cpu->descriptor = descriptor;
 	return NULL;
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "support/array.h"
 #include "support/file.h"
 #include "support/memory.h"
 #include "support/numbertable.h"
@@ -12,8 +13,7 @@
 
 void id_list_add(struct id_list *list, pid_t id)
 {
-	list->items = grow(list->items, list->count, sizeof(id));
-	list->items[list->count++] = id;
+	*(pid_t *)array_add(&list->items, &list->count, sizeof(id)) = id;
 }
 
 void family_add_tasks(struct id_list *list, pid_t pid)

@@ -6,6 +6,7 @@
 
 #include "locate/linkmap.h"
 #include "locate/program.h"
+#include "support/array.h"
 #include "support/file.h"
 #include "support/report.h"
 
@@ -25,8 +26,7 @@ static void add(struct file_list *list, struct found_file *found)
 			return;
 		}
 	}
-	list->items = grow(list->items, list->count, sizeof(*found));
-	list->items[list->count++] = *found;
+	*(struct found_file *)array_add(&list->items, &list->count, sizeof(*found)) = *found;
 }
 
 static void add_loaded(struct file_list *list, const struct load_order *order,
@@ -175,7 +175,8 @@ const char *file_list_find(struct file_list *list, const char *operand, struct f
 	if (problem && (is_plural || !strchr(operand, '/')))
 		return problem;
 	list->is_several = is_plural && !(operand[1] && names_one_file(operand, scope));
-	problem = (list->is_several ? add_each : add_named)(list, operand, scope);
+	problem =
+		list->is_several ? add_each(list, operand, scope) : add_named(list, operand, scope);
 	list->is_several |= list->count > 1;
 	return problem;
 }

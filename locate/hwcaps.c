@@ -8,15 +8,7 @@
 #include "support/file.h"
 #include "support/memory.h"
 #include "support/scratch.h"
-#include "support/word.h"
-
-static bool has_flag(const char *flags, struct word wanted)
-{
-	for (struct word flag; (flag = word_next(&flags)).length;)
-		if (word_equals(flag, wanted))
-			return true;
-	return false;
-}
+#include "support/wordlist.h"
 
 /* Only one architecture has levels, and reading the flags is slow on a large machine. */
 static const char *suitable_levels(const struct elf *program)
@@ -38,7 +30,7 @@ static const char *suitable_levels(const struct elf *program)
 		if (need.start[need.length - 1] == '/') {
 			levels = format_text("%.*s %s", (int)need.length, need.start, lower);
 			free(lower);
-		} else if (!has_flag(flags, need)) {
+		} else if (!wordlist_has(flags, need)) {
 			break;
 		}
 	}

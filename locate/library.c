@@ -9,6 +9,7 @@
 #include "locate/hwcaps.h"
 #include "locate/ldcache.h"
 #include "locate/paths.h"
+#include "support/array.h"
 #include "support/prefix.h"
 #include "support/report.h"
 #include "support/scratch.h"
@@ -111,15 +112,15 @@ static void consider(const struct ld_cache_entry *entry, void *context)
 	if (library_map(&mapped, entry->path) && mapped.elf.type == ET_DYN &&
 	    mapped.elf.machine == __ehdr_start.e_machine &&
 	    mapped.elf.word_size == sizeof(void *)) {
-		search->found = grow(search->found, search->count, sizeof(*search->found));
-		search->found[search->count++] = (struct library){
-			.path = keep(search, entry->path),
-			.name = keep(search, entry->name),
-			.soname = keep(search, library_soname(&mapped.elf)),
-			.device = mapped.file.device,
-			.inode = mapped.file.inode,
-			.is_cpu_variant = entry->is_cpu_variant,
-		};
+		struct library *library =
+			array_add(&search->found, &search->count, sizeof(*library));
+
+		library->path = keep(search, entry->path);
+		library->name = keep(search, entry->name);
+		library->soname = keep(search, library_soname(&mapped.elf));
+		library->device = mapped.file.device;
+		library->inode = mapped.file.inode;
+		library->is_cpu_variant = entry->is_cpu_variant;
 	}
 	file_unmap(&mapped.file);
 }

@@ -10,11 +10,12 @@
 #include "locate/library.h"
 #include "locate/paths.h"
 #include "locate/tokens.h"
+#include "support/array.h"
 #include "support/nametable.h"
 #include "support/prefix.h"
 #include "support/report.h"
 #include "support/scratch.h"
-#include "support/word.h"
+#include "support/wordlist.h"
 
 enum { MAX_STEPS = 1000000, STEPS_PER_NAME = 50, MAX_DIRECTORY_LIST = 1 << 20 };
 
@@ -90,8 +91,7 @@ static bool load(struct loader *loader, const char *path)
 	for (size_t i = 0; i < order->count; i++)
 		if (order->items[i].inode == item.inode && order->items[i].device == item.device)
 			return true;
-	order->items = grow(order->items, order->count, sizeof(item));
-	order->items[order->count++] = item;
+	*(struct loaded_file *)array_add(&order->items, &order->count, sizeof(item)) = item;
 	if (!order->musl)
 		name_table_add(&loader->names, item.soname);
 	return true;
@@ -155,12 +155,8 @@ static bool load_from_cache(struct loader *loader)
 
 bool loader_musl_holds(const char *name)
 {
-	const char *stems = "libc libpthread librt libm libdl libutil libxnet";
-
-	for (struct word stem; (stem = word_next(&stems)).length;)
-		if (word_equals(stem, (struct word){ name, strcspn(name, ".") }))
-			return true;
-	return false;
+	return wordlist_has("libc libpthread librt libm libdl libutil libxnet",
+			    (struct word){ name, strcspn(name, ".") });
 }
 
 static bool search(struct loader *loader)

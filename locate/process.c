@@ -5,12 +5,13 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "locate/family.h"
+#include "locate/paths.h"
+#include "support/array.h"
 #include "support/file.h"
 #include "support/report.h"
 #include "support/scratch.h"
@@ -66,13 +67,13 @@ static void recognize_moved(struct mapping *code, const struct mapping *before,
 	    !(is_amid || (after->offset && code->end == after->start)))
 		return;
 
-	struct mapping moved = *after;
+	uint64_t start = code->start, end = code->end;
 
-	moved.start = code->start;
-	moved.end = code->end;
-	moved.base = is_amid ? before->base : code->start;
-	moved.is_moved = true;
-	*code = moved;
+	*code = *after;
+	code->start = start;
+	code->end = end;
+	code->base = is_amid ? before->base : start;
+	code->is_moved = true;
 }
 
 static const char *path_in(const struct process *process, const char *name)
@@ -101,10 +102,9 @@ static int read_mappings(struct process *process, pid_t pid)
 			mapping.base = last.base;
 		before_last = last;
 		last = mapping;
-		if (!is_code)
-			continue;
-		process->mappings = grow(process->mappings, process->count, sizeof(mapping));
-		process->mappings[process->count++] = mapping;
+		if (is_code)
+			*(struct mapping *)array_add(&process->mappings, &process->count,
+						     sizeof(mapping)) = mapping;
 	}
 	return error;
 }
@@ -150,6 +150,16 @@ void process_close(struct process *process)
 	memset(process, 0, sizeof(*process));
 }
 
+struct mapping *process_mapping_at(const struct process *process, uint64_t address)
+{
+	struct mapping *mapping = process->mappings;
+
+	for (size_t left = process->count; left--; mapping++)
+		if (address >= mapping->start && address < mapping->end)
+			return mapping;
+	return NULL;
+}
+
 bool mapping_shares_file(const struct mapping *a, const struct mapping *b)
 {
 	return a->inode == b->inode && a->device == b->device;
@@ -178,9 +188,7 @@ static bool is_look_alike(const struct process *process, const struct mapping *m
 			  const struct mapped_file *file)
 {
 	char *path = map_files_path(process, mapping);
-	struct stat status;
-	bool differs = !stat(path, &status) &&
-		       (status.st_dev != file->device || status.st_ino != file->inode);
+	bool differs = !file_is_at(file, path) && path_mode(path);
 
 	free(path);
 	return differs;

@@ -28,6 +28,9 @@ struct process {
 const char *process_open(struct process *process, pid_t pid);
 void process_close(struct process *process);
 
+/* NULL if it has no code there. */
+struct mapping *process_mapping_at(const struct process *process, uint64_t address);
+
 bool mapping_shares_file(const struct mapping *a, const struct mapping *b);
 
 /* What the loader added to the addresses of the file. */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "names.h"
+#include "support/wordlist.h"
 
 /* A long name keeps this much of its start; the rest of the room goes to its telling end. */
 enum { KEPT_HEAD = 16, NUMBER_ROOM = 8 };
@@ -143,8 +144,7 @@ const char *event_group_check(const char *group)
 	for (const char *at = group; *at; at++)
 		if (!is_letter_or_digit(*at) && *at != '_' && *at != '-')
 			return "a group's name holds only letters, digits, _ and -";
-	if (strcmp(group, "enable") == 0 || strcmp(group, "header_page") == 0 ||
-	    strcmp(group, "header_event") == 0)
+	if (wordlist_has("enable header_page header_event", word_of(group)))
 		return "tracefs has a file of that name; choose another group";
 	return NULL;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "find/gocode.h"
+#include "support/array.h"
 #include "support/report.h"
 
 /* A body whose exits get sites, and the first point that needs them. */
@@ -37,9 +38,11 @@ static void need_parts(struct siting *siting, const struct body *body, const str
 		if (body->parts[i]->planned & HAS_EXITS)
 			continue;
 		body->parts[i]->planned |= HAS_EXITS;
-		siting->needs = grow(siting->needs, siting->need_count, sizeof(struct needed_body));
-		siting->needs[siting->need_count++] =
-			(struct needed_body){ body->parts[i], point, is_own };
+
+		struct needed_body *need =
+			array_add(&siting->needs, &siting->need_count, sizeof(*need));
+
+		*need = (struct needed_body){ body->parts[i], point, is_own };
 	}
 }
 

@@ -1,7 +1,7 @@
 #include "plan/landmarks.h"
 
 #include "plan/siting.h"
-#include "support/prefix.h"
+#include "support/wordlist.h"
 
 /* The words that an entry of the loader's list starts with, in glibc and musl alike. */
 enum { MAP_BIAS, MAP_NAME, MAP_DYNAMIC, MAP_NEXT };
@@ -113,8 +113,7 @@ void landmarks_add(struct plan *plan)
 	for (const struct module *module = *modules; module; module = module->next) {
 		const struct target *target = module->target;
 		const char *name = basename(target->found.home_path);
-		bool is_named_so = has_prefix(name, "ld-") || has_prefix(name, "libc.") ||
-				   has_prefix(name, "libc-") || has_prefix(name, "libdl");
+		bool is_named_so = wordlist_has_prefix_of("ld- libc. libc- libdl", name);
 		bool is_loader = is_named_so && export_named(target, "_dl_debug_state");
 
 		/* A process that is running has passed it. */

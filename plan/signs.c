@@ -2,7 +2,7 @@
 
 #include "locate/library.h"
 #include "support/prefix.h"
-#include "support/word.h"
+#include "support/wordlist.h"
 
 /* The gravest first. From SIGN_JUMPS on, harm is possible but not usual. */
 enum sign {
@@ -181,8 +181,8 @@ static bool is_libc(const struct target *library)
 {
 	const char *name = basename(library->found.path);
 
-	return library_name_fits("libc", name) || has_prefix(name, "libc-") ||
-	       has_prefix(name, "libpthread") || has_prefix(name, "ld-");
+	return library_name_fits("libc", name) ||
+	       wordlist_has_prefix_of("libc- libpthread ld-", name);
 }
 
 const char *signs_of_risk(struct module *first, struct module *own)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "locate/paths.h"
 #include "locate/program.h"
 
 struct snapshot {
@@ -39,11 +40,13 @@ static const struct region *add(struct layout *layout, struct image *image, uint
 	return &layout->regions[kept];
 }
 
-static const struct region *known_region(const struct layout *layout, uint64_t address)
+static struct region *known_region(const struct layout *layout, uint64_t address)
 {
-	for (size_t i = 0; i < layout->count; i++)
-		if (address >= layout->regions[i].start && address < layout->regions[i].end)
-			return &layout->regions[i];
+	struct region *region = layout->regions;
+
+	for (size_t left = layout->count; left--; region++)
+		if (address >= region->start && address < region->end)
+			return region;
 	return NULL;
 }
 
@@ -61,13 +64,9 @@ const struct region *layout_add_hit(struct layout *layout, struct image *image, 
 
 static struct mapping *mapping_at(const struct snapshot *snapshot, uint64_t address)
 {
-	for (size_t i = 0; snapshot && i < snapshot->process.count; i++) {
-		struct mapping *mapping = &snapshot->process.mappings[i];
+	struct mapping *mapping = snapshot ? process_mapping_at(&snapshot->process, address) : NULL;
 
-		if (address >= mapping->start && address < mapping->end && mapping->inode)
-			return mapping;
-	}
-	return NULL;
+	return mapping && mapping->inode ? mapping : NULL;
 }
 
 /* As the process sees it; or once that has gone, as we do. For the caller to free. */
@@ -75,7 +74,7 @@ static char *path_for(pid_t pid, const char *path)
 {
 	char *own = format_text("/proc/%d/%s%s", (int)pid, *path == '/' ? "root" : "cwd/", path);
 
-	if (file_identity(own).inode)
+	if (path_mode(own))
 		return own;
 	free(own);
 	return file_absolute_path(path);
@@ -159,10 +158,10 @@ bool layout_look(struct layout *layout, pid_t pid, uint64_t witness)
 
 void layout_forget(struct layout *layout, uint64_t address)
 {
-	const struct region *region = known_region(layout, address);
+	struct region *region = known_region(layout, address);
 
 	if (region && mapping_at(layout->snapshot, address))
-		layout->regions[region - layout->regions] = layout->regions[--layout->count];
+		*region = layout->regions[--layout->count];
 }
 
 const struct region *layout_find(struct layout *layout, struct images *images, uint64_t address)

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "support/array.h"
 #include "support/prefix.h"
 #include "support/report.h"
 
@@ -48,9 +49,10 @@ static void fail(struct filter_parser *parser, const char *expected)
 
 static struct filter_step *add_step(struct filter *filter, enum connective kind)
 {
-	filter->steps = grow(filter->steps, filter->count, sizeof(*filter->steps));
-	filter->steps[filter->count] = (struct filter_step){ .kind = kind };
-	return &filter->steps[filter->count++];
+	struct filter_step *step = array_add(&filter->steps, &filter->count, sizeof(*step));
+
+	step->kind = kind;
+	return step;
 }
 
 static struct word take_name(const char **text)

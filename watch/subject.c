@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "support/array.h"
 #include "support/numbertable.h"
 #include "support/report.h"
 #include "support/roll.h"
@@ -37,8 +38,7 @@ const char *subject_exclude_us(const struct instance *instance)
 
 static const char *await(struct subject *subject, pid_t pid)
 {
-	subject->ends = grow(subject->ends, subject->count, sizeof(int));
-	return open_process(pid, &subject->ends[subject->count++]);
+	return open_process(pid, array_add(&subject->ends, &subject->count, sizeof(int)));
 }
 
 static const char *read_selected(const struct instance *instance, struct id_list *selected)

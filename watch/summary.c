@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "support/array.h"
 #include "support/report.h"
+#include "support/wordlist.h"
 #include "watch/spread.h"
 
 enum { SECONDS_WIDTH = 11, COUNT_WIDTH = 10, TIME_WIDTH = 15, KEY_WIDTH = 15, BAR_WIDTH = 40 };
@@ -48,16 +50,12 @@ static const char *choose(const struct named_value **chosen, struct hits *hits, 
 
 static const char *check_key(const struct summary *summary, struct word name)
 {
-	const char *columns = summary->out->style == ROWS_JSON ? COLUMNS : "";
-
 	for (size_t i = 0; i < summary->key_count; i++)
 		if (word_is(name, summary->keys[i]->name))
 			return failure("-k: has %s twice", summary->keys[i]->name);
-	for (struct word column; (column = word_next(&columns)).length;)
-		if (word_equals(name, column))
-			return failure(
-				"-k %.*s: JSON has that name for a column; give the value another",
-				(int)name.length, name.start);
+	if (summary->out->style == ROWS_JSON && wordlist_has(COLUMNS, name))
+		return failure("-k %.*s: JSON has that name for a column; give the value another",
+			       (int)name.length, name.start);
 	return name.length ? NULL : "-k: a name is empty";
 }
 
@@ -81,10 +79,10 @@ const char *summary_choose(struct summary *summary, struct hits *hits, const cha
 
 static struct summary_row *add_row(struct summary *summary, size_t point)
 {
-	summary->rows = grow(summary->rows, summary->row_count, sizeof(*summary->rows));
-	summary->rows[summary->row_count] =
-		(struct summary_row){ .name = &summary->hits->tallies[point].name };
-	return &summary->rows[summary->row_count++];
+	struct summary_row *row = array_add(&summary->rows, &summary->row_count, sizeof(*row));
+
+	row->name = &summary->hits->tallies[point].name;
+	return row;
 }
 
 /* The point's number, and then the columns just as they are printed. */
