@@ -9,6 +9,7 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
+#include "support/copy.h"
 #include "support/file.h"
 #include "support/prefix.h"
 #include "support/report.h"
@@ -73,14 +74,14 @@ static const char *explain_open_error(const struct tracefs *tracefs)
 	if (error != ENOENT)
 		return failure("%s: cannot open uprobe_events: %s", path, strerror(error));
 	if (tracefs->directory < 0)
-		return failure("%s: tracefs is not mounted there; " MOUNT_CURE, path);
+		return failure("%s: tracefs is not mounted there; %s", path, MOUNT_CURE);
 	if (!is_empty)
 		return failure(
 			"%s: this kernel has no uprobe_events; use one built with CONFIG_UPROBE_EVENTS",
 			path);
-	return failure("%s: has no uprobe_events: either tracefs is not mounted there (" MOUNT_CURE
-		       ") or the kernel lacks CONFIG_UPROBE_EVENTS",
-		       path);
+	return failure("%s: has no uprobe_events: either tracefs is not mounted there (%s) or "
+		       "the kernel lacks CONFIG_UPROBE_EVENTS",
+		       path, MOUNT_CURE);
 }
 
 const char *tracefs_open(struct tracefs *tracefs, bool for_writing)
@@ -89,7 +90,7 @@ const char *tracefs_open(struct tracefs *tracefs, bool for_writing)
 	struct statfs file_system;
 
 	*tracefs = (struct tracefs){
-		.path = chosen && *chosen ? format_text("%s", chosen) : find_mount(),
+		.path = chosen && *chosen ? copy_text(chosen) : find_mount(),
 		.directory = -1,
 		.events = -1,
 	};
@@ -289,7 +290,7 @@ struct kernel_complaint tracefs_complaint(const struct tracefs *tracefs, const c
 		size_t indent = strspn(rest, " ");
 
 		free(complaint.reason);
-		complaint.reason = format_text("%s", reason + strlen(reason_mark));
+		complaint.reason = copy_text(reason + strlen(reason_mark));
 		complaint.column = indent > strlen(label) ? indent - strlen(label) : 0;
 	}
 	free(log);

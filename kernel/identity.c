@@ -7,6 +7,7 @@
 
 #include "kernel/release.h"
 #include "kernel/removal.h"
+#include "support/copy.h"
 #include "support/prefix.h"
 #include "support/report.h"
 
@@ -119,7 +120,7 @@ bool identity_is_on(const struct installed_probe *item, const struct mapped_file
 
 	if (by_kernel == YES && by_path == YES) {
 		free(confirmed.path);
-		confirmed.path = format_text("%s", path);
+		confirmed.path = copy_text(path);
 		confirmed.since = item->newest_at_offset;
 		confirmed.inode = file->inode;
 	}

@@ -1,6 +1,7 @@
 #include "kernel/perfusers.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -15,7 +16,7 @@ static bool link_reads(const char *path, const char *text)
 	char found[sizeof(PERF_EVENT) + 1] = "";
 
 	errno = 0;
-	return readlink(path, found, sizeof(found) - 1) > 0 && strcmp(found, text) == 0;
+	return readlinkat(AT_FDCWD, path, found, sizeof(found) - 1) > 0 && strcmp(found, text) == 0;
 }
 
 /* Processes end and close files while we look. */

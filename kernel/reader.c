@@ -14,9 +14,10 @@ struct cpu_buffer {
 	void *bytes;
 	unsigned number;
 	int descriptor;
+	size_t wait; /* its index among the reader's */
 };
 
-static const char *cannot_read(const struct reader *reader, const char *file, int error)
+const char *reader_cannot_read(const struct reader *reader, const char *file, int error)
 {
 	return failure("%s/instances/%s: cannot read %s: %s", reader->tracefs->path,
 		       reader->instance, file, strerror(error));
@@ -29,13 +30,14 @@ static const char *open_cpu(struct reader *reader, unsigned number)
 							reader->instance, number));
 
 	if (descriptor < 0)
-		return cannot_read(reader, "trace_pipe_raw", errno);
+		return reader_cannot_read(reader, "trace_pipe_raw", errno);
 
 	struct cpu_buffer *cpu = array_add(&reader->cpus, &reader->cpu_count, sizeof(*cpu));
 
 	cpu->bytes = allocate(1, reader->format.size);
 	cpu->number = number;
 	cpu->descriptor = descriptor;
+	cpu->wait = READER_EXTRA_WAITS + reader->cpu_count - 1;
 	return NULL;
 }
 
@@ -47,7 +49,7 @@ const char *reader_open(struct reader *reader, const struct tracefs *tracefs, co
 	reader->tracefs = tracefs;
 	reader->instance = instance;
 	if (!text || !format_parse_page(&reader->format, text))
-		problem = cannot_read(reader, "header_page", text ? EPROTO : errno);
+		problem = reader_cannot_read(reader, "header_page", text ? EPROTO : errno);
 	free(text);
 
 	text = tracefs_list(tracefs, scratch_text("instances/%s/per_cpu", instance));
@@ -55,7 +57,7 @@ const char *reader_open(struct reader *reader, const struct tracefs *tracefs, co
 		problem = open_cpu(reader, (unsigned)format_number_after(name, "cpu"));
 	free(text);
 	if (!problem && !reader->cpu_count)
-		problem = cannot_read(reader, "per_cpu", errno);
+		problem = reader_cannot_read(reader, "per_cpu", errno);
 	reader->waits = allocate(READER_EXTRA_WAITS + reader->cpu_count, sizeof(*reader->waits));
 	return problem;
 }
@@ -82,7 +84,7 @@ const char *reader_now(const struct reader *reader, uint64_t *now)
 	char *text = read_statistics(reader, 0);
 
 	if (!text)
-		return cannot_read(reader, "stats", errno);
+		return reader_cannot_read(reader, "stats", errno);
 
 	const char *line = strstr(text, "now ts:");
 	uint64_t microseconds =
@@ -90,7 +92,7 @@ const char *reader_now(const struct reader *reader, uint64_t *now)
 
 	free(text);
 	if (!microseconds)
-		return cannot_read(reader, "stats", EPROTO);
+		return reader_cannot_read(reader, "stats", EPROTO);
 	*now = (microseconds - 1) * 1000; /* the kernel may have rounded up */
 	return NULL;
 }
@@ -102,7 +104,7 @@ const char *reader_count_lost(const struct reader *reader, uint64_t *count)
 		char *text = read_statistics(reader, i);
 
 		if (!text)
-			return cannot_read(reader, "stats", errno);
+			return reader_cannot_read(reader, "stats", errno);
 		*count += format_number_after(text, "\noverrun:") +
 			  format_number_after(text, "\ncommit overrun:") +
 			  format_number_after(text, "\ndropped events:");
@@ -113,7 +115,7 @@ const char *reader_count_lost(const struct reader *reader, uint64_t *count)
 
 static const char *refill(struct reader *reader, struct cpu_buffer *cpu)
 {
-	struct pollfd *wait = &reader->waits[READER_EXTRA_WAITS + (cpu - reader->cpus)];
+	struct pollfd *wait = &reader->waits[cpu->wait];
 
 	while (!cpu->page.record.bytes.bytes) {
 		ssize_t size = read(cpu->descriptor, cpu->bytes, reader->format.size);
@@ -122,7 +124,7 @@ static const char *refill(struct reader *reader, struct cpu_buffer *cpu)
 
 		*wait = (struct pollfd){ is_absent ? -1 : cpu->descriptor, POLLIN, 0 };
 		if (size < 0 && errno != EAGAIN && !is_absent)
-			return cannot_read(reader, "trace_pipe_raw", errno);
+			return reader_cannot_read(reader, "trace_pipe_raw", errno);
 		if (size <= 0)
 			break;
 		page_open(&cpu->page, &reader->format, cpu->bytes, (size_t)size);
@@ -134,35 +136,38 @@ static const char *refill(struct reader *reader, struct cpu_buffer *cpu)
 
 const char *reader_catch_up(struct reader *reader, uint64_t horizon)
 {
-	const char *problem = NULL;
+	const char *problem;
 
 	reader->horizon = horizon;
-	for (size_t i = 0; !problem && i < reader->cpu_count; i++)
-		problem = refill(reader, &reader->cpus[i]);
-	return problem;
+	for (size_t i = 0; i < reader->cpu_count; i++)
+		if ((problem = refill(reader, &reader->cpus[i])))
+			return problem;
+	return NULL;
 }
 
 const char *reader_next(struct reader *reader, const struct record **record)
 {
-	const struct record *first = NULL;
-	const char *problem = NULL;
+	struct cpu_buffer *cpu = reader->taken_from;
+	const char *problem;
 
-	if (reader->taken_from) {
-		page_advance(&reader->taken_from->page);
-		problem = refill(reader, reader->taken_from);
-	}
+	*record = NULL;
 	reader->taken_from = NULL;
-	for (size_t i = 0; !problem && i < reader->cpu_count; i++) {
-		const struct record *next = &reader->cpus[i].page.record;
+	if (cpu) {
+		page_advance(&cpu->page);
+		if ((problem = refill(reader, cpu)))
+			return problem;
+	}
+	cpu = reader->cpus;
+	for (size_t left = reader->cpu_count; left--; cpu++) {
+		const struct record *next = &cpu->page.record;
 
 		if (next->bytes.bytes && next->time <= reader->horizon &&
-		    (!first || next->time < first->time)) {
-			first = next;
-			reader->taken_from = &reader->cpus[i];
+		    (!*record || next->time < (*record)->time)) {
+			*record = next;
+			reader->taken_from = cpu;
 		}
 	}
-	*record = first;
-	return problem;
+	return NULL;
 }
 
 void reader_wait(struct reader *reader, int milliseconds)

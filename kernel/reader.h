@@ -23,6 +23,9 @@ struct reader {
 const char *reader_open(struct reader *reader, const struct tracefs *tracefs, const char *instance);
 void reader_close(struct reader *reader);
 
+/* The failure for a file of its instance. */
+const char *reader_cannot_read(const struct reader *reader, const char *file, int error);
+
 /* The instance's own clock, in nanoseconds: a time namespace shifts ours. */
 const char *reader_now(const struct reader *reader, uint64_t *now);
 

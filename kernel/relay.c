@@ -32,46 +32,41 @@ static const char *lacking(const char *cause, const char *feature)
 		     : NULL;
 }
 
-const char *relay_make(const struct tracefs *tracefs, const char *run)
+/* The start of a trigger, which its caller goes on from. */
+static const char *keys(const struct relay *relay)
 {
-	const char *cause = define(tracefs, scratch_text("s:%s u64 at\n", run));
+	return scratch_text("hist:keys=%s%s%u", relay->changes_threads ? "" : "common_pid,",
+			    relay->field_prefix, relay->stack_field);
+}
+
+const char *relay_make(const struct relay *relay)
+{
+	const char *run = relay->run, *line;
+	const char *cause = define(relay->tracefs, scratch_text("s:%s u64 at\n", run));
 
 	if (cause)
 		return lacking(cause, "hist triggers and synthetic events (CONFIG_HIST_TRIGGERS)");
-
-	const char *line = scratch_text("e:%s/" RELAY_EVENT " synthetic/%s at=$at:x64", run, run);
-
+	line = scratch_text("e:%s/" RELAY_EVENT " synthetic/%s at=$at:x64", run, run);
 	/* An event probe takes no array. */
 	for (unsigned offset = 0; offset < FETCH_MAX_COPY; offset += 8)
 		line = scratch_text("%s w%u=+u%u($at):x64", line, offset, offset);
-	return lacking(define(tracefs, line), "event probes (Linux 5.15)");
-}
-
-static const char *thread_key(const struct relay *relay)
-{
-	return relay->changes_threads ? "" : "common_pid,";
-}
-
-const char *relay_attach_entry(const struct tracefs *tracefs, const char *run,
-			       const struct relay *relay)
-{
-	const char *trigger = scratch_text("hist:keys=%s%s:kept=%s:" TABLE_SIZE, thread_key(relay),
-					   relay->stack_field, relay->pointer_field);
-
-	return lacking(set_trigger(tracefs, run, relay->entry, trigger),
+	if ((cause = define(relay->tracefs, line)))
+		return lacking(cause, "event probes (Linux 5.15)");
+	line = scratch_text("%s:kept=%s%u:" TABLE_SIZE, keys(relay), relay->field_prefix,
+			    relay->pointer_field);
+	return lacking(set_trigger(relay->tracefs, run, relay->entry, line),
 		       "hist triggers (CONFIG_HIST_TRIGGERS)");
 }
 
-const char *relay_attach_exit(const struct tracefs *tracefs, const char *run,
-			      const struct relay *relay, const char *event, unsigned popped)
+const char *relay_attach_exit(const struct relay *relay, const char *event, unsigned popped)
 {
-	/* With a precision of 0, a 0 prints as nothing. */
-	const char *trigger =
-		scratch_text("hist:keys=%s%s%s%.0u:" TABLE_SIZE ":onmatch(%s.%s).trace(%s,$kept)",
-			     thread_key(relay), relay->stack_field, popped ? "-" : "", popped, run,
-			     relay->entry, run);
+	const char *run = relay->run, *trigger = keys(relay);
 
-	return lacking(set_trigger(tracefs, run, event, trigger),
+	if (popped)
+		trigger = scratch_text("%s-%u", trigger, popped);
+	trigger = scratch_text("%s:" TABLE_SIZE ":onmatch(%s.%s).trace(%s,$kept)", trigger, run,
+			       relay->entry, run);
+	return lacking(set_trigger(relay->tracefs, run, event, trigger),
 		       "the actions and constants of hist triggers (Linux 5.16)");
 }
 

@@ -13,19 +13,19 @@
 
 /* What the entry and the exits record. */
 struct relay {
-	const char *entry; /* its event, in the run's group */
-	const char *pointer_field, *stack_field;
+	const struct tracefs *tracefs;
+	const char *run;
+	const char *entry;        /* its event, in the run's group */
+	const char *field_prefix; /* which a field's number follows in its name */
+	unsigned pointer_field, stack_field;
 	bool changes_threads; /* a call may, as in Go */
 };
 
 /* These return NULL or a message that names what the kernel lacks. Remove the relay either way. */
-const char *relay_make(const struct tracefs *tracefs, const char *run);
-const char *relay_attach_entry(const struct tracefs *tracefs, const char *run,
-			       const struct relay *relay);
+const char *relay_make(const struct relay *relay); /* and attaches it to the entry */
 
 /* By the time of that event, the stack pointer is `popped` bytes above the entry's. */
-const char *relay_attach_exit(const struct tracefs *tracefs, const char *run,
-			      const struct relay *relay, const char *event, unsigned popped);
+const char *relay_attach_exit(const struct relay *relay, const char *event, unsigned popped);
 
 /* A run's triggers keep its probes armed, and its instance and events from being removed. */
 void relay_detach(const struct tracefs *tracefs, const char *run);

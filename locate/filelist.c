@@ -7,6 +7,7 @@
 #include "locate/linkmap.h"
 #include "locate/program.h"
 #include "support/array.h"
+#include "support/copy.h"
 #include "support/file.h"
 #include "support/report.h"
 
@@ -152,7 +153,7 @@ static bool names_one_file(const char *operand, const struct file_scope *scope)
 static const char *add_each(struct file_list *list, const char *operand,
 			    const struct file_scope *scope)
 {
-	char *names = format_text("%s", operand), *rest = names;
+	char *names = copy_text(operand), *rest = names;
 	const char *problem = NULL;
 
 	while (rest && !problem) {

@@ -11,6 +11,7 @@
 #include "locate/paths.h"
 #include "locate/tokens.h"
 #include "support/array.h"
+#include "support/copy.h"
 #include "support/nametable.h"
 #include "support/prefix.h"
 #include "support/report.h"
@@ -205,7 +206,7 @@ static void need(struct loader *loader, const char *name)
 
 static void preload(struct loader *loader, const char *list)
 {
-	char *names = format_text("%s", list ? list : ""), *rest = names;
+	char *names = copy_text(list ? list : ""), *rest = names;
 
 	while (rest && loader->steps > 0)
 		need(loader, strsep(&rest, ": \t\n"));

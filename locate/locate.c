@@ -8,6 +8,7 @@
 #include "locate/library.h"
 #include "locate/paths.h"
 #include "locate/program.h"
+#include "support/copy.h"
 #include "support/report.h"
 #include "support/roll.h"
 
@@ -47,10 +48,11 @@ static void seek_loaded(struct choices *choices, const char *file, const struct 
 	for (int is_short = 0; is_short < 2 && !choices->count; is_short++) {
 		for (size_t i = 0; i < program->count; i++) {
 			const struct loaded_file *item = &program->items[i];
+			const char *name = basename(item->path);
 
-			if (is_short ? library_name_fits(file, basename(item->path)) ||
+			if (is_short ? library_name_fits(file, name) ||
 					       library_name_fits(file, item->soname)
-				     : !strcmp(file, basename(item->path)))
+				     : !strcmp(file, name))
 				offer(item->path, choices);
 		}
 	}
@@ -150,7 +152,7 @@ static bool is_first_of_file(const struct process *process, const struct mapping
 	return true;
 }
 
-/* Like the next two, does nothing once something is found. */
+/* Like the next three, does nothing once something is found. */
 static void seek_like(struct mapping_search *search, const char *text, enum likeness likeness)
 {
 	const struct process *process = &search->process;
@@ -174,22 +176,27 @@ static void seek_like(struct mapping_search *search, const char *text, enum like
 	}
 }
 
+static void seek_resolved(struct mapping_search *search, const char *root, const char *path)
+{
+	if (search->mapping)
+		return;
+
+	char *real_path = path_resolve(root, path);
+
+	seek_like(search, real_path, SAME_PATH);
+	free(real_path);
+}
+
 /* The file at that path; else the one that the process knows, or once knew, by that path. */
 static void seek_path(struct mapping_search *search, const char *path)
 {
-	const char *roots[] = { search->process.root, "" };
-
 	if (search->mapping)
 		return;
 	search->mapping = process_mapping_of(&search->process, path);
 	if (search->mapping)
 		offer(path, &search->choices);
-	for (size_t i = 0; !search->mapping && i < COUNT_OF(roots); i++) {
-		char *real_path = path_resolve(roots[i], path);
-
-		seek_like(search, real_path, SAME_PATH);
-		free(real_path);
-	}
+	seek_resolved(search, search->process.root, path);
+	seek_resolved(search, "", path);
 }
 
 static void seek_in_directories(struct mapping_search *search, const char *name, const char *list)
@@ -224,8 +231,8 @@ static const char *place_mapped(struct found_file *found, const struct process *
 
 	free(found->path);
 	found->path = path;
-	found->root = format_text("%s", home_path ? process->root : "");
-	found->home_path = format_text("%s", home_path ? home_path : mapping->name);
+	found->root = copy_text(home_path ? process->root : "");
+	found->home_path = copy_text(home_path ? home_path : mapping->name);
 	found->pid = process->pid;
 	if (!error)
 		return NULL;
@@ -303,10 +310,16 @@ static char *cut_member(char *file)
 		mark[1] = '/';
 		if (!is_folder) {
 			*mark = '\0';
-			return format_text("%s", mark + 2);
+			return copy_text(mark + 2);
 		}
 	}
 	return NULL;
+}
+
+static void name_file(struct found_file *found, const char *name)
+{
+	*found = (struct found_file){ 0 };
+	found->name = copy_text(name);
 }
 
 static const char *find(struct found_file *found, const char *name, pid_t pid,
@@ -314,9 +327,10 @@ static const char *find(struct found_file *found, const char *name, pid_t pid,
 {
 	struct mapping_search search = { 0 };
 	const char *problem = pid ? process_open(&search.process, pid) : NULL;
-	char *file = format_text("%s", name);
+	char *file = copy_text(name);
 
-	*found = (struct found_file){ .name = format_text("%s", name), .member = cut_member(file) };
+	name_file(found, name);
+	found->member = cut_member(file);
 	if (!problem)
 		problem = pid ? find_in_process(found, &search, file, must_be_mapped)
 			      : find_on_disk(found, file, program);
@@ -344,10 +358,10 @@ const char *locate_mapping(struct found_file *found, const struct process *proce
 	char *path = process_path_to(process, mapping);
 	int error = path ? 0 : errno;
 
-	*found = (struct found_file){ .name = format_text("%s", basename(mapping->name)) };
+	name_file(found, basename(mapping->name));
 
 	const char *problem = place_mapped(found, process, mapping,
-					   path ? path : format_text("%s", mapping->name), error);
+					   path ? path : copy_text(mapping->name), error);
 
 	if (!problem && file_first_byte(found->path) != ELFMAG0)
 		found->inside = mapping->offset;
@@ -356,8 +370,8 @@ const char *locate_mapping(struct found_file *found, const struct process *proce
 
 void locate_loaded(struct found_file *found, const char *path, const struct load_order *program)
 {
-	*found = (struct found_file){ .name = format_text("%s", basename(path)),
-				      .path = format_text("%s", path) };
+	name_file(found, basename(path));
+	found->path = copy_text(path);
 	place_by_path(found, program);
 }
 

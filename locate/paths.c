@@ -1,10 +1,12 @@
 #include "locate/paths.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/copy.h"
 #include "support/file.h"
 #include "support/memory.h"
 #include "support/scratch.h"
@@ -23,14 +25,14 @@ static void walk_into(struct walk *walk, const char *name, int length)
 {
 	char *next = format_text("%s%s/%.*s", walk->root, walk->reached, length, name);
 	char link[PATH_MAX];
-	ssize_t link_length = readlink(next, link, sizeof(link) - 1);
+	ssize_t link_length = readlinkat(AT_FDCWD, next, link, sizeof(link) - 1);
 
 	if (link_length > 0 && walk->links++ < MAX_LINKS) {
 		link[link_length] = '\0';
 		walk_path(walk, link);
 	} else {
 		free(walk->reached);
-		walk->reached = format_text("%s", next + strlen(walk->root));
+		walk->reached = copy_text(next + strlen(walk->root));
 	}
 	free(next);
 }

@@ -12,6 +12,7 @@
 #include "locate/family.h"
 #include "locate/paths.h"
 #include "support/array.h"
+#include "support/copy.h"
 #include "support/file.h"
 #include "support/report.h"
 #include "support/scratch.h"
@@ -36,10 +37,9 @@ static bool next_mapping(char **text, struct mapping *mapping, bool *is_code)
 
 	if (!line || !*line)
 		return false;
-	*mapping = (struct mapping){ .start = take_number(&line, 16) };
-	mapping->end = take_number(&line, 16);
-	mapping->base = mapping->file_start = mapping->start;
-	mapping->file_end = mapping->end;
+	mapping->start = mapping->file_start = mapping->base = take_number(&line, 16);
+	mapping->end = mapping->file_end = take_number(&line, 16);
+	mapping->is_deleted = mapping->is_moved = false;
 	*is_code = line[strcspn(line, "x ")] == 'x';
 	line = strchrnul(line, ' ');
 	mapping->offset = take_number(&line, 16);
@@ -50,9 +50,10 @@ static bool next_mapping(char **text, struct mapping *mapping, bool *is_code)
 
 	char *last_word = strrchr(mapping->name, ' ');
 
-	mapping->is_deleted = last_word && !strcmp(last_word, DELETED);
-	if (mapping->is_deleted)
+	if (last_word && !strcmp(last_word, DELETED)) {
+		mapping->is_deleted = true;
 		*last_word = '\0';
+	}
 	return true;
 }
 
@@ -169,10 +170,11 @@ bool mapping_shares_file(const struct mapping *a, const struct mapping *b)
 static bool find_own_mapping(const struct mapped_file *file, struct mapping *own)
 {
 	char *text = file_read_text(AT_FDCWD, "/proc/self/maps"), *rest = text;
-	bool is_code, is_found = false;
+	bool is_code, is_found;
 
-	while (!is_found && next_mapping(&rest, own, &is_code))
-		is_found = own->start == (uintptr_t)file->contents.bytes;
+	do
+		is_found = next_mapping(&rest, own, &is_code);
+	while (is_found && own->start != (uintptr_t)file->contents.bytes);
 	free(text);
 	return is_found;
 }
@@ -194,6 +196,17 @@ static bool is_look_alike(const struct process *process, const struct mapping *m
 	return differs;
 }
 
+static const struct mapping *first_like(const struct process *process, const struct mapping *own,
+					const struct mapped_file *file)
+{
+	const struct mapping *mapping = process->mappings;
+
+	for (size_t left = process->count; left--; mapping++)
+		if (mapping_shares_file(mapping, own) && !is_look_alike(process, mapping, file))
+			return mapping;
+	return NULL;
+}
+
 const struct mapping *process_mapping_of(const struct process *process, const char *path)
 {
 	struct mapped_file file;
@@ -203,10 +216,7 @@ const struct mapping *process_mapping_of(const struct process *process, const ch
 	if (file_map(&file, path))
 		return NULL;
 	if (find_own_mapping(&file, &own))
-		for (size_t i = 0; !found && i < process->count; i++)
-			if (mapping_shares_file(&process->mappings[i], &own) &&
-			    !is_look_alike(process, &process->mappings[i], &file))
-				found = &process->mappings[i];
+		found = first_like(process, &own, &file);
 	file_unmap(&file);
 	errno = ESTALE;
 	return found;
@@ -216,7 +226,7 @@ const struct mapping *process_mapping_of(const struct process *process, const ch
 const char *process_home_path(const struct process *process, const struct mapping *mapping)
 {
 	char root[PATH_MAX];
-	ssize_t length = readlink(process->root, root, sizeof(root));
+	ssize_t length = readlinkat(AT_FDCWD, process->root, root, sizeof(root));
 
 	if (length <= 1)
 		return mapping->name;
@@ -229,7 +239,7 @@ char *process_path_to(const struct process *process, const struct mapping *mappi
 {
 	const char *home_path = process_home_path(process, mapping);
 	char *paths[] = {
-		format_text("%s", mapping->name),
+		copy_text(mapping->name),
 		format_text("%s%s", process->root, home_path ? home_path : ""),
 		format_text("%s/exe", process->directory),
 		map_files_path(process, mapping),

@@ -13,6 +13,11 @@ static void put(struct columns *out, int byte)
 	out->text[out->length++] = (char)byte;
 }
 
+void columns_put_byte(struct columns *out, int trusted_byte)
+{
+	put(out, trusted_byte);
+}
+
 void columns_put(struct columns *out, const char *trusted_text)
 {
 	while (*trusted_text)
@@ -67,7 +72,7 @@ bool columns_begin(struct columns *out, const char *name, int width)
 
 void columns_end_row(struct columns *out)
 {
-	columns_put(out, out->style == ROWS_JSON ? "}\n" : "\n");
+	columns_put(out, &"}\n"[out->style != ROWS_JSON]);
 	out->has_column = out->is_heading = false;
 }
 
@@ -122,47 +127,68 @@ void columns_nothing(struct columns *out, const char *name, int width)
 	columns_put(out, out->style == ROWS_JSON ? "null" : "-");
 }
 
+/* A backslash, the escape, and two digits. */
 static void put_code(struct columns *out, const char *escape, unsigned char byte)
 {
+	put(out, '\\');
 	columns_put(out, escape);
 	if (byte < 0x10)
 		put(out, '0');
 	put_digits(out, byte, 16, 0, 0);
 }
 
-void columns_put_text(struct columns *out, struct span text, unsigned char mark)
+/* Of a byte that cannot stand in JSON as it is. Tells whether that covers the next one too. */
+static bool put_json_escape(struct columns *out, unsigned char byte, unsigned char next)
 {
-	bool is_json = out->style == ROWS_JSON;
-	unsigned char quote = is_json ? '"' : mark == '\\' ? 0 : mark;
+	int letter = byte == '\n'                  ? 'n'
+		     : byte == '\r'                ? 'r'
+		     : byte == '\t'                ? 't'
+		     : byte == '"' || byte == '\\' ? byte
+						   : 0;
+	bool is_c1_control = byte == 0xc2 && next >> 5 == 4;
+
+	if (letter) {
+		put(out, '\\');
+		put(out, letter);
+	} else {
+		/* JSON has no way to hold a byte that is not UTF-8. */
+		put_code(out, byte < 0x80 || is_c1_control ? "u00" : "\\x",
+			 is_c1_control ? next : byte);
+	}
+	return is_c1_control;
+}
+
+static void put_text(struct columns *out, const void *text, size_t size, unsigned char mark)
+{
+	const unsigned char *at = text;
+
+	if (out->style == ROWS_JSON)
+		mark = '"';
+
+	unsigned char quote = mark == '\\' ? 0 : mark;
 
 	if (quote)
 		put(out, quote);
-	for (size_t i = 0; i < text.size;) {
-		unsigned char byte = text.bytes[i];
-		size_t length = character_length(text.bytes + i, text.size - i);
-
-		if (length && byte != quote && (byte != '\\' || !(mark || is_json))) {
-			while (length--)
-				put(out, text.bytes[i++]);
+	for (size_t length; size; at += length, size -= length) {
+		length = character_length(at, size);
+		if (length && !(mark && (*at == mark || *at == '\\'))) {
+			for (size_t i = 0; i < length; i++)
+				put(out, at[i]);
 			continue;
 		}
-		i++;
-		if (!is_json)
-			put_code(out, "\\x", byte);
-		else if (length)
-			columns_put(out, byte == '"' ? "\\\"" : "\\\\");
-		else if (byte == '\n' || byte == '\r' || byte == '\t')
-			columns_put(out, byte == '\n' ? "\\n" : byte == '\r' ? "\\r" : "\\t");
-		else if (byte < 0x80)
-			put_code(out, "\\u00", byte);
-		else if (byte == 0xc2 && i < text.size &&
-			 text.bytes[i] >> 5 == 4) /* a C1 control */
-			put_code(out, "\\u00", text.bytes[i++]);
-		else /* JSON has no way to hold a byte that is not UTF-8 */
-			put_code(out, "\\\\x", byte);
+		length = 1;
+		if (out->style == ROWS_JSON)
+			length += put_json_escape(out, *at, size > 1 ? at[1] : 0);
+		else
+			put_code(out, "x", *at);
 	}
 	if (quote)
 		put(out, quote);
+}
+
+void columns_put_text(struct columns *out, struct span text, unsigned char mark)
+{
+	put_text(out, text.bytes, text.size, mark);
 }
 
 void columns_put_name(struct columns *out, const char *name)
@@ -171,26 +197,26 @@ void columns_put_name(struct columns *out, const char *name)
 
 	while (name[length])
 		length++;
-	columns_put_text(out, (struct span){ (const unsigned char *)name, length, false }, 0);
+	put_text(out, name, length, 0);
 }
 
-static void put_column(struct columns *out, const char *name, struct span text, int width,
-		       unsigned char mark)
+static void put_column(struct columns *out, const char *name, const void *text, size_t size,
+		       int width, unsigned char mark)
 {
 	if (!columns_begin(out, name, width))
 		return;
-	align(out, text.size, width);
-	columns_put_text(out, text, mark);
+	align(out, size, width);
+	put_text(out, text, size, mark);
 }
 
-void columns_text(struct columns *out, const char *name, struct span text, int width)
+void columns_text(struct columns *out, const char *name, const struct span *text, int width)
 {
-	put_column(out, name, text, width, '\\');
+	put_column(out, name, text->bytes, text->size, width, '\\');
 }
 
-void columns_name(struct columns *out, const char *name, struct span text, int width)
+void columns_name(struct columns *out, const char *name, struct word text, int width)
 {
-	put_column(out, name, text, width, 0);
+	put_column(out, name, text.start, text.length, width, 0);
 }
 
 void columns_string(struct columns *out, const char *name, const char *text)

@@ -6,6 +6,7 @@
 #define WATCH_COLUMNS_H
 
 #include "support/span.h"
+#include "support/word.h"
 
 enum row_style { ROWS_TABBED, ROWS_ALIGNED /* by spaces, for a terminal */, ROWS_JSON };
 
@@ -27,12 +28,13 @@ void columns_end_row(struct columns *out);
 void columns_number(struct columns *out, const char *name, uint64_t value, unsigned decimals,
 		    int width);
 void columns_nothing(struct columns *out, const char *name, int width); /* - or null */
-void columns_text(struct columns *out, const char *name, struct span text, int width);
-void columns_name(struct columns *out, const char *name, struct span text, int width); /* as -l */
+void columns_text(struct columns *out, const char *name, const struct span *text, int width);
+void columns_name(struct columns *out, const char *name, struct word text, int width); /* as -l */
 void columns_string(struct columns *out, const char *name, const char *text); /* the same */
 void columns_offset(struct columns *out, const char *name, uint64_t offset);
 
 /* Parts of a column. */
+void columns_put_byte(struct columns *out, int trusted_byte);
 void columns_put(struct columns *out, const char *trusted_text);
 void columns_put_bytes(struct columns *out, struct span trusted_bytes);
 void columns_put_number(struct columns *out, uint64_t value, unsigned decimals);

@@ -7,6 +7,7 @@
 #include "support/array.h"
 #include "support/prefix.h"
 #include "support/report.h"
+#include "support/wordlist.h"
 
 #define SPACES " \t\n"
 
@@ -28,23 +29,21 @@ struct filter_parser {
 	struct filter *filter;
 	const struct values *values;
 	const char *at;
-	const char *expected; /* there, once it has failed */
 	unsigned nesting;
 };
 
+static void skip_spaces(const char **text)
+{
+	*text += strspn(*text, SPACES);
+}
+
 static bool take(struct filter_parser *parser, const char *token)
 {
-	parser->at += strspn(parser->at, SPACES);
-	if (parser->expected || !has_prefix(parser->at, token))
+	skip_spaces(&parser->at);
+	if (!has_prefix(parser->at, token))
 		return false;
 	parser->at += strlen(token);
 	return true;
-}
-
-static void fail(struct filter_parser *parser, const char *expected)
-{
-	if (!parser->expected)
-		parser->expected = expected;
 }
 
 static struct filter_step *add_step(struct filter *filter, enum connective kind)
@@ -69,86 +68,84 @@ static struct named_value *find(const struct values *values, struct word name, b
 {
 	struct named_value *value = values_find(values, name, prefers_return);
 
-	if (!value && (word_is(name, "common_pid") || word_is(name, "COMM")))
+	if (!value && wordlist_has("common_pid COMM", name))
 		return &values->items[values->typed_count - FORM_CALLER +
 				      (*name.start == 'c' ? FORM_TID : FORM_COMM)];
 	return value;
 }
 
-static void parse_literal(struct filter_parser *parser, struct filter_step *step)
+/* The parsers return NULL, or what they expected where they have stopped. */
+static const char *parse_literal(struct filter_parser *parser, struct filter_step *step)
 {
-	const char *start = parser->at += strspn(parser->at, SPACES);
-	bool is_quoted = *start == '"' || *start == '\'';
-	char *end = is_quoted ? strchr(start + 1, *start) : NULL;
+	skip_spaces(&parser->at);
+
+	const char *start = parser->at;
+	char *end;
 
 	if (value_is_text(step->value)) {
-		if (!end || (step->kind > UNEQUAL && step->kind != LIKE)) {
-			fail(parser, "==, != or ~, and then text in quotes");
-			return;
-		}
+		if ((*start != '"' && *start != '\'') || !(end = strchr(start + 1, *start)) ||
+		    (step->kind > UNEQUAL && step->kind != LIKE))
+			return "==, != or ~, and then text in quotes";
 		step->text = format_text("%.*s", (int)(end - start - 1), start + 1);
 		parser->at = end + 1;
-		return;
+		return NULL;
 	}
 	step->bits = strtoull(start, &end, 0);
 	step->amount = *start == '-' ? (long double)(int64_t)step->bits : (long double)step->bits;
 	if (*end == '.' || *end == 'e')
 		step->amount = strtold(start, &end);
-	if (end == start || step->kind == LIKE)
-		fail(parser, "a comparison with a number");
 	parser->at = end;
+	return end == start || step->kind == LIKE ? "a comparison with a number" : NULL;
 }
 
-static void parse_comparison(struct filter_parser *parser)
+static const char *parse_comparison(struct filter_parser *parser)
 {
 	static const char operators[NOT][3] = { "==", "!=", "<=", ">=", "<", ">", "~", "&" };
 	const char *after = parser->at;
 	const struct named_value *value =
 		find(parser->values, take_name(&after), parser->filter->is_on_return);
-	enum connective kind = EQUAL;
 
-	if (parser->expected || !value || value->count > 1) {
-		fail(parser, "the name of a value that is no array");
-		return;
-	}
+	if (!value || value->count > 1)
+		return "the name of a value that is no array";
 	parser->at = after;
-	while (kind < NOT && !take(parser, operators[kind]))
-		kind++;
-	if (kind == NOT) {
-		fail(parser, "an operator such as == or >");
-		return;
+	for (enum connective kind = EQUAL; kind < NOT; kind++) {
+		if (take(parser, operators[kind])) {
+			struct filter_step *step = add_step(parser->filter, kind);
+
+			step->value = value;
+			return parse_literal(parser, step);
+		}
 	}
-
-	struct filter_step *step = add_step(parser->filter, kind);
-
-	step->value = value;
-	parse_literal(parser, step);
+	return "an operator such as == or >";
 }
 
 /* With `kind` NOT, a single operand. */
-static void parse(struct filter_parser *parser, enum connective kind)
+static const char *parse(struct filter_parser *parser, enum connective kind)
 {
+	const char *expected;
+
 	if (kind != NOT) {
-		parse(parser, kind - 1);
-		while (take(parser, kind == AND ? "&&" : "||")) {
-			parse(parser, kind - 1);
+		expected = parse(parser, kind - 1);
+		while (!expected && take(parser, kind == AND ? "&&" : "||")) {
+			expected = parse(parser, kind - 1);
 			add_step(parser->filter, kind);
 		}
-		return;
+		return expected;
 	}
-	if (++parser->nesting > MAX_NESTING) {
-		fail(parser, "no more than 30 levels of nesting");
-	} else if (take(parser, "!")) {
-		parse(parser, NOT);
+	if (++parser->nesting > MAX_NESTING)
+		return "no more than 30 levels of nesting";
+	if (take(parser, "!")) {
+		expected = parse(parser, NOT);
 		add_step(parser->filter, NOT);
 	} else if (take(parser, "(")) {
-		parse(parser, OR);
-		if (!take(parser, ")"))
-			fail(parser, "a closing parenthesis");
+		expected = parse(parser, OR);
+		if (!expected && !take(parser, ")"))
+			return "a closing parenthesis";
 	} else {
-		parse_comparison(parser);
+		expected = parse_comparison(parser);
 	}
 	parser->nesting--;
+	return expected;
 }
 
 static bool is_unsigned(const struct named_value *value)
@@ -161,24 +158,34 @@ static bool is_unsigned(const struct named_value *value)
 static const char *check_sign(const struct named_value *value, const char *rest)
 {
 	const char *sign = rest + strspn(rest, SPACES);
-	struct word relation = { sign, strspn(sign, "<>=!") };
-	const char *number = sign + relation.length + strspn(sign + relation.length, SPACES);
-	bool is_zero = isdigit((unsigned char)*number) && strtod(number, NULL) == 0;
-	bool is_hopeless = *number == '-' || (is_zero && word_is(relation, "<"));
+	size_t sign_length = strspn(sign, "<>=!");
+	const char *number = sign + sign_length;
 
-	if (!is_hopeless && !(is_zero && (word_is(relation, "<=") || word_is(relation, ">="))))
-		return NULL;
+	skip_spaces(&number);
+
+	bool is_hopeless = *number == '-';
+
+	if (!is_hopeless) {
+		if (*number < '0' || *number > '9' || strtod(number, NULL) != 0 ||
+		    !wordlist_has("< <= >=", (struct word){ sign, sign_length }))
+			return NULL;
+		is_hopeless = sign_length == 1;
+	}
 
 	struct word typed = value->fetch->typed.start ? value->fetch->typed : word_of("retval");
-	const char *colon = memchr(typed.start, ':', typed.length);
-	int length = (int)(colon ? word_between(typed.start, colon) : typed).length;
+	int length = 0;
+
+	while ((size_t)length < typed.length && typed.start[length] != ':')
+		length++;
+
 	const char *problem = failure("-w: %s is unsigned, so it is never negative; "
 				      "fetch it as %.*s:s32 for an int, or %.*s:s64 for a long",
 				      value->name, length, typed.start, length, typed.start);
 
-	if (!is_hopeless)
-		report_warning("%s", problem);
-	return is_hopeless ? problem : NULL;
+	if (is_hopeless)
+		return problem;
+	report_warning("%s", problem);
+	return NULL;
 }
 
 /* The next value that the text names outside quotes, or NULL. Needs no grammar. */
@@ -197,10 +204,19 @@ static struct named_value *next_named(const char **text, const struct values *va
 	return NULL;
 }
 
+/* `rest` follows its name. The kernel would know the thread's ID only by its other one. */
+static bool is_known_to_kernel(const struct filter *filter, const struct named_value *value,
+			       const char *rest)
+{
+	if (value->fetch)
+		return value->form == FORM_KERNELS && !value->is_bound &&
+		       value->is_on_return == filter->is_on_return;
+	return value->form == FORM_COMM || (value->form == FORM_TID && rest[-3] != 't');
+}
+
 const char *filter_make(struct filter *filter, const char *text, struct values *values,
 			bool knows_time)
 {
-	struct filter_parser parser = { filter, values, text, NULL, 0 };
 	bool is_beyond_kernel = false;
 	struct named_value *value;
 	const char *problem, *at;
@@ -214,23 +230,24 @@ const char *filter_make(struct filter *filter, const char *text, struct values *
 		if (is_unsigned(value) && (problem = check_sign(value, at)))
 			return problem;
 		value->is_filtered = value->is_used = true;
-		filter->names_string |= value->form == FORM_KERNELS && value->fetch->type.is_string;
-		filter->names_frames |= value->form == FORM_CALLER || value->form == FORM_STACK;
-		/* It would know the thread's ID only by its other name. */
-		is_beyond_kernel |= value->fetch
-					    ? value->form != FORM_KERNELS || value->is_bound ||
-						      value->is_on_return != filter->is_on_return
-					    : value->form != FORM_COMM &&
-						      (value->form != FORM_TID || at[-3] == 't');
+		if (value->form == FORM_KERNELS)
+			filter->names_string |= value->fetch->type.is_string;
+		if (value->form == FORM_CALLER || value->form == FORM_STACK)
+			filter->names_frames = true;
+		if (!is_known_to_kernel(filter, value, at))
+			is_beyond_kernel = true;
 	}
-	parse(&parser, OR);
-	if (*parser.at)
-		fail(&parser, "&& or ||");
-	filter->is_ours = !parser.expected && (is_beyond_kernel || filter->names_string);
-	if (!is_beyond_kernel || !parser.expected)
-		return NULL;
-	return failure("-w %s: expected %s at %s", text, parser.expected,
-		       *parser.at ? parser.at : "the end");
+
+	struct filter_parser parser = { filter, values, text, 0 };
+	const char *expected = parse(&parser, OR);
+
+	skip_spaces(&parser.at);
+	if (!expected && !*parser.at)
+		filter->is_ours = is_beyond_kernel | filter->names_string;
+	else if (is_beyond_kernel)
+		return failure("-w %s: expected %s at %s", text, expected ? expected : "&& or ||",
+			       *parser.at ? parser.at : "the end");
+	return NULL;
 }
 
 void filter_free(struct filter *filter)

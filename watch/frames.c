@@ -48,18 +48,19 @@ void frames_put(struct columns *bytes, struct walker *walker, struct watched_pro
 
 	/* An inlined copy has no frame, and is called by the function that it lies in. */
 	size_t last = !site->station || site->station->kind != STATION_COPY;
-	struct span caller =
-		walker->whole_count > last ? walker->frames[last]->place : (struct span){ 0 };
-	struct frames_heading heading = { (uint32_t)caller.size };
+	const struct span *caller =
+		walker->whole_count > last ? &walker->frames[last]->place : NULL;
+	struct frames_heading heading = { caller ? (uint32_t)caller->size : 0 };
 
-	columns_put_bytes(bytes,
-			  (struct span){ (unsigned char *)&heading, sizeof(heading), false });
-	columns_put_bytes(bytes, caller);
+	for (size_t i = 0; i < sizeof(heading); i++)
+		columns_put_byte(bytes, ((unsigned char *)&heading)[i]);
+	if (caller)
+		columns_put_bytes(bytes, *caller);
 	if (walker->is_cut)
 		columns_put(bytes, "...;");
 	for (size_t i = walker->count; i-- > last;) {
 		columns_put_bytes(bytes, walker->frames[i]->name);
-		columns_put(bytes, ";");
+		columns_put_byte(bytes, ';');
 	}
 	/* Of several names, the one that was asked for. */
 	if ((is_entry || !last) && !strchr(point->label->name, ';'))

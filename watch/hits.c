@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "support/copy.h"
 #include "watch/frames.h"
 
 /* A spare comes within microseconds, unless its thread is kept from running. */
@@ -324,7 +325,7 @@ static void keep_program(struct hits *hits, const char *path)
 		if (!strcmp(hits->programs[i], path))
 			return;
 	if (*path && hits->program_count < MAX_PROGRAMS)
-		hits->programs[hits->program_count++] = format_text("%s", path);
+		hits->programs[hits->program_count++] = copy_text(path);
 }
 
 static void take_exec(struct hits *hits)

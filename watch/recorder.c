@@ -7,6 +7,7 @@
 #include "kernel/removal.h"
 #include "support/progress.h"
 #include "support/report.h"
+#include "support/scratch.h"
 #include "watch/signals.h"
 
 /* One of the plan's events, a twin of one, or one of the kernel's own. */
@@ -26,23 +27,24 @@ static struct recorded_event *new_event(struct recorder *recorder, enum source_k
 		"run_entry run_return run_pass run_move run_mark run_rejected run_spare "
 		"run_stack run_relay " RELAY_EVENT
 		" sched_process_exec sched_process_exit task_newtask";
-	struct recorded_event *event = &recorder->events[recorder->count];
-	struct word name = word_next(&names);
+	struct recorded_event *event = recorder->events;
 	unsigned number = 1;
 
-	for (size_t i = 0; i < recorder->count; i++)
-		number += recorder->events[i].source.kind == kind;
-	for (unsigned i = 0; i < kind; i++)
-		name = word_next(&names);
+	for (; event != recorder->events_end; event++)
+		number += event->source.kind == kind;
+	recorder->events_end++;
 	memset(event, 0, sizeof(*event));
 	event->source.kind = kind;
 	event->planned = planned;
 	event->group = kind < SOURCE_EXEC     ? recorder->instance->run.name
 		       : kind == SOURCE_CLONE ? "task"
 					      : "sched";
-	snprintf(event->name, sizeof(event->name), number > 1 ? "%.*s_%u" : "%.*s",
-		 (int)name.length, name.start, number);
-	recorder->count++;
+	for (unsigned i = 0; i < kind; i++)
+		word_next(&names);
+
+	struct word name = word_next(&names);
+
+	sprintf(event->name, number > 1 ? "%.*s_%u" : "%.*s", (int)name.length, name.start, number);
 	return event;
 }
 
@@ -56,26 +58,10 @@ static const char *write_control(const struct recorder *recorder,
 			     instance->run.name, event->group, event->name, file);
 }
 
-static size_t point_number(const struct recorder *recorder, const struct site *site)
-{
-	return (size_t)(site->point - recorder->plan->points.items);
-}
-
-static size_t site_number(const struct recorder *recorder, const struct site *site)
-{
-	return (size_t)(site - recorder->plan->sites);
-}
-
 /* An exit may serve other points too, and is harmless without its entry. */
 static bool stands_for_point(const struct site *site)
 {
 	return site->role == ROLE_ENTER || site->is_return;
-}
-
-static bool is_left_out(const struct recorder *recorder, const struct site *site)
-{
-	return stands_for_point(site) ? recorder->is_point_refused[point_number(recorder, site)]
-				      : recorder->is_site_refused[site_number(recorder, site)];
 }
 
 /* The line is none of the user's writing, so the word under the kernel's caret is named instead. */
@@ -100,15 +86,24 @@ static const char *blame_word(const struct tracefs *tracefs, const struct site *
 	return problem;
 }
 
+/* The caller frees the items of `fields` either way. */
+static const char *make_probe(struct probe *probe, struct fetch_list *fields,
+			      const struct recorder *recorder, struct recorded_event *event,
+			      const struct site *site)
+{
+	*probe = site_probe(site, event->group, event->name);
+	probe->fetches = fields;
+	return fields_of_site(fields, &event->source, &recorder->own_fields, site);
+}
+
 static const char *add_site(const struct recorder *recorder, struct recorded_event *event,
 			    const struct site *site)
 {
 	const struct tracefs *tracefs = &recorder->instance->tracefs;
-	struct probe probe = site_probe(site, event->group, event->name);
 	struct fetch_list fields;
-	const char *problem = fields_of_site(&fields, &event->source, &recorder->own_fields, site);
+	struct probe probe;
+	const char *problem = make_probe(&probe, &fields, recorder, event, site);
 
-	probe.fetches = &fields;
 	if (!problem && (problem = tracefs_command(tracefs, line_adding(&probe))))
 		problem = blame_word(tracefs, site, &probe, problem);
 	event->is_added |= !problem;
@@ -123,48 +118,66 @@ static const char *cannot_enable(const struct recorded_event *event, const char 
 }
 
 /* Adds those of its sites and enables it. If one of them stands in the way, sets `refusal`. */
-static const char *try_sites(const struct recorder *recorder, struct recorded_event *event,
-			     size_t first, size_t end, const char **refusal)
+static const char *enable(struct recorder *recorder, struct recorded_event *event)
 {
-	const char *problem = NULL;
+	const char *cause = write_control(recorder, event, "enable", "1");
 
-	*refusal = NULL;
-	for (size_t i = first; !problem && i < end; i++) {
+	event->is_enabled = !cause;
+	switch (errno) {
+	case EINVAL:
+		cause = "the kernel refuses a probe there";
+		/* fall through */
+	case 0:
+	case TRACEFS_ENOTSUPP:
+	case ENOEXEC:
+	case EOPNOTSUPP:
+	case EILSEQ:
+		recorder->refusal = cause;
+		return NULL;
+	default:
+		return cannot_enable(event, cause);
+	}
+}
+
+/* Adds those of its sites and enables it. If one of them stands in the way, sets the refusal. */
+static const char *try_sites(struct recorder *recorder, struct recorded_event *event, size_t first,
+			     size_t end)
+{
+	recorder->refusal = NULL;
+	for (size_t i = first; i < end; i++) {
 		const struct site *site = &event->planned->sites[i];
+		const char *problem;
 
 		if (signals_received())
 			return SIGNALS_TOO_EARLY;
 		progress_show("adding probes", recorder->done_count + i, recorder->site_count);
-		if (!is_left_out(recorder, site))
-			problem = add_site(recorder, event, site);
+		if (recorder->is_refused[(uint32_t)(site - recorder->plan->sites)] ||
+		    !(problem = add_site(recorder, event, site)))
+			continue;
+		if (site->role != ROLE_MARK)
+			return problem;
 		/* Without it, some stacks are cut. */
-		if (problem && site->role == ROLE_MARK) {
-			report_detail("%s: has no landmark: %s", site->target->name, problem);
-			problem = NULL;
-		}
+		report_detail("%s: has no landmark: %s", site->target->name, problem);
 	}
-	if (problem || (event->planned && !event->is_added))
-		return problem;
-
-	const char *cause = write_control(recorder, event, "enable", "1");
-
-	event->is_enabled = !cause;
-	if (cause && errno != TRACEFS_ENOTSUPP && errno != EINVAL && errno != ENOEXEC &&
-	    errno != EOPNOTSUPP && errno != EILSEQ)
-		return cannot_enable(event, cause);
-	*refusal = errno == EINVAL ? "the kernel refuses a probe there" : cause;
-	return NULL;
+	return event->planned && !event->is_added ? NULL : enable(recorder, event);
 }
 
-static void leave_out(struct recorder *recorder, const struct site *site, const char *refusal)
+static void leave_out(struct recorder *recorder, const struct site *site)
 {
-	size_t point = point_number(recorder, site);
+	const struct plan *plan = recorder->plan;
+	uint32_t point = (uint32_t)(site->point - plan->points.items);
 	const char *name = (const char *)recorder->hits->tallies[point].name.bytes;
 
 	recorder->refusal_count++;
+	for (size_t i = 0; i < plan->site_count; i++) {
+		const struct site *other = &plan->sites[i];
+
+		if (other == site || (other->point == site->point && stands_for_point(site) &&
+				      stands_for_point(other)))
+			recorder->is_refused[i] = true;
+	}
 	if (stands_for_point(site)) {
-		report_error("%s: not traced: %s", name, refusal);
-		recorder->is_point_refused[point] = true;
+		report_error("%s: not traced: %s", name, recorder->refusal);
 		recorder->refused_point_count++;
 		return;
 	}
@@ -172,9 +185,8 @@ static void leave_out(struct recorder *recorder, const struct site *site, const 
 		report_error("%s: the kernel refuses a probe on its way out, so some calls may get "
 			     "retval=? us=?",
 			     name);
-	recorder->is_site_refused[site_number(recorder, site)] = true;
 	if (site->body)
-		site->body->unseen = refusal;
+		site->body->unseen = recorder->refusal;
 }
 
 /*
@@ -182,33 +194,29 @@ static void leave_out(struct recorder *recorder, const struct site *site, const 
  * It examines each instruction at once thanks to file_invite_breakpoints().
  */
 static const char *find_refused(struct recorder *recorder, struct recorded_event *event,
-				size_t first, size_t end, const char *refusal)
+				size_t first, size_t end)
 {
-	size_t bounds[] = { first, first + (end - first) / 2, end };
-	const char *problem = NULL;
-
 	if (end - first == 1) {
-		leave_out(recorder, &event->planned->sites[first], refusal);
+		leave_out(recorder, &event->planned->sites[first]);
 		return NULL;
 	}
-	for (int half = 0; !problem && half < 2; half++) {
-		problem = recorder_remove(recorder);
-		if (!problem)
-			problem = try_sites(recorder, event, bounds[half], bounds[half + 1],
-					    &refusal);
-		if (!problem && refusal)
-			problem = find_refused(recorder, event, bounds[half], bounds[half + 1],
-					       refusal);
+	for (size_t stop = (first + end) / 2; first < end; first = stop, stop = end) {
+		const char *problem;
+
+		if ((problem = recorder_remove(recorder)) ||
+		    (problem = try_sites(recorder, event, first, stop)) ||
+		    (recorder->refusal && (problem = find_refused(recorder, event, first, stop))))
+			return problem;
 	}
-	return problem;
+	return NULL;
 }
 
 /* Finds the sites to blame, and leaves nothing installed. */
-static const char *drop_refused(struct recorder *recorder, struct recorded_event *event,
-				const char *refusal)
+static const char *drop_refused(struct recorder *recorder, struct recorded_event *event)
 {
 	size_t known = recorder->refusal_count;
-	const char *problem = find_refused(recorder, event, 0, event->planned->site_count, refusal);
+	const char *refusal = recorder->refusal;
+	const char *problem = find_refused(recorder, event, 0, event->planned->site_count);
 
 	if (problem)
 		return problem;
@@ -224,12 +232,10 @@ static uint16_t plan_spare(struct recorder *recorder, const struct event *planne
 {
 	const struct filter *filter = &recorder->hits->filter;
 	struct recorded_event *event = new_event(recorder, SOURCE_SPARE, planned);
-	struct probe probe = site_probe(planned->sites, event->group, event->name);
 	struct fetch_list fields;
-	const char *cause =
-		fields_of_site(&fields, &event->source, &recorder->own_fields, planned->sites);
+	struct probe probe;
+	const char *cause = make_probe(&probe, &fields, recorder, event, planned->sites);
 
-	probe.fetches = &fields;
 	for (size_t i = 0; !cause && i < fields.count; i++)
 		if (line_body_length(&fields.items[i]) > TRACEFS_MAX_ARGUMENT_BODY)
 			cause = "a fetch argument is too long";
@@ -240,7 +246,7 @@ static uint16_t plan_spare(struct recorder *recorder, const struct event *planne
 	free(fields.items);
 	if (!cause)
 		return event->source.spare_size;
-	recorder->count--;
+	recorder->events_end--;
 	if (*cause)
 		report_warning(
 			"a hit with strings of 4,000 bytes or more may be lost, or show (fault): %s",
@@ -275,24 +281,29 @@ static const char *install_planned(struct recorder *recorder)
 {
 	static const uint8_t order[] = { ROLE_MOVE, ROLE_LEAVE, ROLE_PASS, ROLE_ENTER, ROLE_MARK };
 	const struct plan *plan = recorder->plan;
-	const char *problem = NULL, *refusal;
+	struct recorded_event *event;
 
 	for (size_t turn = 0; turn < COUNT_OF(order); turn++)
 		for (size_t i = 0; i < plan->event_count; i++)
 			if (plan->events[i].sites->role == order[turn])
 				plan_with_twins(recorder, &plan->events[i]);
-	for (size_t i = 0; i < recorder->count; i++)
-		recorder->site_count += recorder->events[i].planned->site_count;
-	for (size_t i = 0; !problem && i < recorder->count; i = refusal ? 0 : i + 1) {
-		struct recorded_event *event = &recorder->events[i];
+	for (event = recorder->events; event != recorder->events_end; event++)
+		recorder->site_count += event->planned->site_count;
+	for (event = recorder->events; event != recorder->events_end;) {
+		const char *problem = try_sites(recorder, event, 0, event->planned->site_count);
 
-		problem = try_sites(recorder, event, 0, event->planned->site_count, &refusal);
-		if (!problem && refusal)
-			problem = drop_refused(recorder, event, refusal);
-		recorder->done_count =
-			refusal ? 0 : recorder->done_count + event->planned->site_count;
+		if (problem)
+			return problem;
+		if (!recorder->refusal) {
+			recorder->done_count += event++->planned->site_count;
+			continue;
+		}
+		if ((problem = drop_refused(recorder, event)))
+			return problem;
+		recorder->done_count = 0;
+		event = recorder->events;
 	}
-	return problem;
+	return NULL;
 }
 
 static const char *install_examined(struct recorder *recorder)
@@ -315,41 +326,36 @@ static const char *install_examined(struct recorder *recorder)
 static const char *enable_other(struct recorder *recorder, enum source_kind kind)
 {
 	struct recorded_event *event = new_event(recorder, kind, NULL);
-	const char *refusal, *problem = try_sites(recorder, event, 0, 0, &refusal);
+	const char *problem = try_sites(recorder, event, 0, 0);
 
-	return !problem && refusal ? cannot_enable(event, refusal) : problem;
+	return recorder->refusal ? cannot_enable(event, recorder->refusal) : problem;
 }
 
 static const char *install_relay(struct recorder *recorder, const struct named_value *result)
 {
-	const struct tracefs *tracefs = &recorder->instance->tracefs;
-	const char *run = recorder->instance->run.name, *prefix = recorder->own_fields.prefix;
 	const struct point *point = recorder->plan->points.items;
-	const struct recorded_event *entry = recorder->events;
+	const struct recorded_event *event = recorder->events;
 
-	while (entry->source.kind != SOURCE_ENTRY)
-		entry++;
+	while (event->source.kind != SOURCE_ENTRY)
+		event++;
 
-	char *pointer = format_text("%s%u", prefix,
-				    entry->source.field_of[result->fetch->value][PART_POINTER]);
-	char *stack = format_text("%s%u", prefix, FIELD_STACK);
-	struct relay relay = { entry->name, pointer, stack, point->convention != CONVENTION_C };
-	const char *problem = relay_make(tracefs, run);
+	struct relay relay = { .tracefs = &recorder->instance->tracefs,
+			       .run = recorder->instance->run.name,
+			       .entry = event->name,
+			       .field_prefix = recorder->own_fields.prefix,
+			       .pointer_field =
+				       event->source.field_of[result->fetch->value][PART_POINTER],
+			       .stack_field = FIELD_STACK,
+			       .changes_threads = point->convention != CONVENTION_C };
+	const char *problem = relay_make(&relay);
 
 	recorder->has_relay = true;
-	if (!problem)
-		problem = relay_attach_entry(tracefs, run, &relay);
-	for (size_t i = 0; !problem && i < recorder->count; i++) {
-		const struct recorded_event *event = &recorder->events[i];
-
+	for (event = recorder->events; !problem && event != recorder->events_end; event++)
 		if (event->source.kind == SOURCE_RELAY && event->is_enabled)
-			problem = relay_attach_exit(tracefs, run, &relay, event->name,
+			problem = relay_attach_exit(&relay, event->name,
 						    event->planned->sites->is_return
 							    ? point->target->arch->least_popped
 							    : 0);
-	}
-	free(pointer);
-	free(stack);
 	return problem ? problem : enable_other(recorder, SOURCE_RESULT);
 }
 
@@ -357,14 +363,11 @@ static const char *bad_filter(const struct recorder *recorder, const char *filte
 			      const char *cause)
 {
 	const struct instance *instance = recorder->instance;
-	struct kernel_complaint complaint =
-		tracefs_complaint(&instance->tracefs, instance->run.name, filter);
 	const char *problem =
 		tracefs_refusal(&instance->tracefs, instance->run.name, "-w", filter, cause);
 
-	if (complaint.reason && strstr(complaint.reason, "Field not found"))
+	if (strstr(problem, "Field not found"))
 		failure_add_line("-w: a filter uses the names of fetch arguments");
-	free(complaint.reason);
 	return problem;
 }
 
@@ -374,32 +377,31 @@ static const char *apply_filter(const struct recorder *recorder, const struct re
 	const struct hits *hits = recorder->hits;
 	enum source_kind kind = event->source.kind;
 	enum site_role role = hits->filter_place == FILTER_ON_ENTRY ? ROLE_ENTER : ROLE_LEAVE;
-	bool has_users = hits->filter.text && !hits->filter.is_ours && event->planned &&
-			 event->planned->sites->role == role && kind != SOURCE_RELAY;
+	const char *users = hits->filter.text, *filter;
+	bool is_set = false;
+
+	if (hits->filter.is_ours || !event->planned || event->planned->sites->role != role ||
+	    kind == SOURCE_RELAY)
+		users = NULL;
+
 	char *own = kind == SOURCE_SPARE
 			    ? fields_spare_filter(&event->source, &recorder->own_fields)
 			    : NULL;
 
-	if (!has_users && !own)
-		return NULL;
-
-	/* Without the parentheses, "0" and "" would mean no filter. */
-	char *filter = format_text(has_users && own          ? "(%s)&&(%s)"
-				   : kind == SOURCE_REJECTED ? "!((%s))"
-							     : "(%s)",
-				   has_users ? hits->filter.text : own, own);
-	const char *cause = write_control(recorder, event, "filter", filter), *problem = NULL;
-
 	/* Ours only saves room in the buffer, and the two may be too long together. */
-	if (cause && own && has_users) {
-		filter[strlen(hits->filter.text) + strlen("()")] = '\0';
-		cause = write_control(recorder, event, "filter", filter);
+	if (own) {
+		filter = users ? scratch_text("(%s)&&(%s)", users, own) : scratch_text("(%s)", own);
+		is_set = !write_control(recorder, event, "filter", filter);
 	}
-	if (cause && has_users)
-		problem = bad_filter(recorder, filter, cause);
-	free(filter);
 	free(own);
-	return problem;
+	if (is_set || !users)
+		return NULL;
+	/* Without the parentheses, "0" and "" would mean no filter. */
+	filter = scratch_text(kind == SOURCE_REJECTED ? "!((%s))" : "(%s)", users);
+
+	const char *cause = write_control(recorder, event, "filter", filter);
+
+	return cause ? bad_filter(recorder, filter, cause) : NULL;
 }
 
 static const char *add_source(const struct recorder *recorder, struct recorded_event *event)
@@ -426,39 +428,36 @@ static const char *add_source(const struct recorder *recorder, struct recorded_e
 const char *recorder_install(struct recorder *recorder)
 {
 	enum { MOST_TWINS = STACK_PIECES + 2, OTHER_EVENTS = SOURCE_KINDS - SOURCE_RESULT };
-	const struct plan *plan = recorder->plan;
+	size_t most_events = (1 + MOST_TWINS) * recorder->plan->event_count + OTHER_EVENTS;
 	struct hits *hits = recorder->hits;
+	const char *problem;
 
-	recorder->events = allocate((1 + MOST_TWINS) * plan->event_count + OTHER_EVENTS,
-				    sizeof(*recorder->events));
-	recorder->is_point_refused = allocate(plan->points.count, sizeof(bool));
-	recorder->is_site_refused = allocate(plan->site_count, sizeof(bool));
+	recorder->events = recorder->events_end = allocate(most_events, sizeof(*recorder->events));
+	hits->sources = allocate(most_events, sizeof(*hits->sources));
+	recorder->is_refused = allocate(recorder->plan->site_count, sizeof(bool));
 	recorder->own_fields = fields_choose(hits);
-
-	const char *problem = install_examined(recorder);
-
-	if (!problem && hits->result)
-		problem = install_relay(recorder, hits->result);
-	if (!problem && hits->tracks_threads)
-		problem = enable_other(recorder, SOURCE_EXIT);
-	if (!problem && hits->tracks_threads)
-		problem = enable_other(recorder, SOURCE_CLONE);
-	if (!problem && (hits->tracks_threads || hits->awaits_exec))
-		problem = enable_other(recorder, SOURCE_EXEC);
-	hits->sources = allocate(recorder->count, sizeof(*hits->sources));
-	for (size_t i = 0; !problem && i < recorder->count; i++)
-		if (recorder->events[i].is_enabled)
-			problem = add_source(recorder, &recorder->events[i]);
-	return problem;
+	if ((problem = install_examined(recorder)) ||
+	    (hits->result && (problem = install_relay(recorder, hits->result))))
+		return problem;
+	if (hits->tracks_threads && ((problem = enable_other(recorder, SOURCE_EXIT)) ||
+				     (problem = enable_other(recorder, SOURCE_CLONE))))
+		return problem;
+	if ((hits->tracks_threads || hits->awaits_exec) &&
+	    (problem = enable_other(recorder, SOURCE_EXEC)))
+		return problem;
+	for (struct recorded_event *event = recorder->events; event != recorder->events_end;
+	     event++)
+		if (event->is_enabled && (problem = add_source(recorder, event)))
+			return problem;
+	return NULL;
 }
 
 void recorder_disable(struct recorder *recorder)
 {
 	if (recorder->has_relay)
 		relay_detach(&recorder->instance->tracefs, recorder->instance->run.name);
-	for (size_t i = 0; i < recorder->count; i++) {
-		struct recorded_event *event = &recorder->events[i];
-
+	for (struct recorded_event *event = recorder->events; event != recorder->events_end;
+	     event++) {
 		if (event->planned && event->is_enabled)
 			write_control(recorder, event, "enable", "0");
 		event->is_enabled = false;
@@ -473,9 +472,8 @@ const char *recorder_remove(struct recorder *recorder)
 	if (recorder->has_relay)
 		relay_remove(&recorder->instance->tracefs, recorder->instance->run.name);
 	recorder->has_relay = false;
-	for (size_t i = 0; i < recorder->count; i++) {
-		struct recorded_event *event = &recorder->events[i];
-
+	for (struct recorded_event *event = recorder->events; event != recorder->events_end;
+	     event++) {
 		if (!event->is_added)
 			continue;
 		event->is_added = false;
@@ -493,7 +491,6 @@ void recorder_free(struct recorder *recorder)
 {
 	free(recorder->hits->sources);
 	free(recorder->events);
-	free(recorder->is_point_refused);
-	free(recorder->is_site_refused);
+	free(recorder->is_refused);
 	*recorder = (struct recorder){ 0 };
 }

@@ -12,9 +12,9 @@ struct recorder {
 	const struct plan *plan; /* after events_fewest() */
 	struct hits *hits;       /* with its tallies */
 
-	struct recorded_event *events;
-	size_t count;
-	bool *is_point_refused, *is_site_refused;
+	struct recorded_event *events, *events_end;
+	bool *is_refused;    /* by site */
+	const char *refusal; /* why the last event could not be enabled, if a site is to blame */
 	size_t refusal_count, refused_point_count;
 	size_t site_count, done_count; /* over all events, to show progress */
 	bool has_relay;

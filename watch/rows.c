@@ -22,7 +22,7 @@ static void print_arguments(struct rows *rows, const struct sighting *call)
 	const struct values *values = &rows->hits->values;
 	struct columns *out = rows->out;
 	bool is_json = out->style == ROWS_JSON;
-	const char *separator = "";
+	bool is_first = true;
 	/* Such a site has some of the values, in an order of its own. */
 	const struct fetch_list *own =
 		plan->is_bound && call->entry && !call->is_return
@@ -31,7 +31,8 @@ static void print_arguments(struct rows *rows, const struct sighting *call)
 
 	if (!columns_begin(out, "args", 0))
 		return;
-	columns_put(out, is_json ? "{" : "");
+	if (is_json)
+		columns_put_byte(out, '{');
 	for (size_t i = 0; i < (own ? own->count : values->count); i++) {
 		const struct named_value *value =
 			own ? values_of_fetch(values, &own->items[i]) : &values->items[i];
@@ -40,14 +41,16 @@ static void print_arguments(struct rows *rows, const struct sighting *call)
 		    value->is_on_return != call->is_return ||
 		    (!value->fetch && !(value->form == FORM_TIME && rows->hits->pairs)))
 			continue;
-		columns_put(out, separator);
+		if (!is_first)
+			columns_put_byte(out, is_json ? ',' : ' ');
+		is_first = false;
 		columns_put_name(out, value->name);
-		columns_put(out, is_json ? ":" : "=");
+		columns_put_byte(out, is_json ? ':' : '=');
 		if (value_put(out, value, call, true))
 			values_note_cut(&rows->cut_names, value);
-		separator = is_json ? "," : " ";
 	}
-	columns_put(out, is_json ? "}" : "");
+	if (is_json)
+		columns_put_byte(out, '}');
 	values_put_cut(out, &rows->cut_names);
 }
 
@@ -55,14 +58,15 @@ void rows_print(const struct sighting *call, void *context)
 {
 	struct rows *rows = context;
 	struct columns *out = rows->out;
-	struct span probe = call->is_return ? SPAN_OF("return") : SPAN_OF("entry");
+	struct word probe = call->is_return ? (struct word){ "return", strlen("return") }
+					    : (struct word){ "entry", strlen("entry") };
 
 	columns_number(out, "seconds", (call->time - rows->start_time) / 1000, 6, SECONDS_WIDTH);
-	columns_text(out, "comm", call->comm, -COMM_WIDTH);
+	columns_text(out, "comm", &call->comm, -COMM_WIDTH);
 	if (out->style == ROWS_JSON)
 		columns_number(out, "pid", call->pid, 0, 0);
 	columns_number(out, "tid", call->thread, 0, TID_WIDTH);
-	columns_text(out, "probe", probe, -PROBE_WIDTH);
+	columns_name(out, "probe", probe, -PROBE_WIDTH);
 	print_function(rows, call);
 	print_arguments(rows, call);
 	columns_end_row(out);

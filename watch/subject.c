@@ -47,8 +47,7 @@ static const char *read_selected(const struct instance *instance, struct id_list
 		tracefs_read(&instance->tracefs, "instances/%s/set_event_pid", instance->run.name);
 
 	if (!text)
-		return failure("%s/instances/%s: cannot read set_event_pid: %s",
-			       instance->tracefs.path, instance->run.name, strerror(errno));
+		return reader_cannot_read(&instance->reader, "set_event_pid", errno);
 	for (char *rest = text; *rest; rest += *rest != '\0')
 		id_list_add(selected, (pid_t)strtol(rest, &rest, 10));
 	free(text);
@@ -66,16 +65,17 @@ static const char *select_threads(const struct instance *instance, pid_t pid,
 	char *missing = allocate(threads.count + 1, sizeof("2147483647\n")), *end = missing;
 
 	for (size_t i = 0; i < threads.count; i++) {
-		if (number_table_get(selected, (uint64_t)threads.items[i], 0))
+		pid_t thread = threads.items[i];
+
+		if (number_table_get(selected, (uint64_t)thread, 0))
 			continue;
-
 		/* The ID of a dead thread would stay selected, for whoever gets it next. */
-		bool lives = syscall(SYS_tgkill, pid, threads.items[i], 0) == 0 || errno != ESRCH;
-
-		if (lives)
-			end += sprintf(end, "%d\n", (int)threads.items[i]);
+		if (syscall(SYS_tgkill, pid, thread, 0) == 0 || errno != ESRCH)
+			end += sprintf(end, "%d\n", (int)thread);
 		/* A process that has ended leaves no descendants: its children are adopted. */
-		*had_all &= !lives && threads.items[i] == pid;
+		else if (thread == pid)
+			continue;
+		*had_all = false;
 	}
 
 	const char *problem = *missing ? instance_set(instance, "set_event_pid", missing) : NULL;
@@ -112,30 +112,32 @@ static const char *select_family(struct subject *subject, const struct instance 
 const char *subject_attach(struct subject *subject, const struct instance *instance,
 			   const struct id_list *pids)
 {
-	if (instance->own_thread != (uint32_t)getpid())
+	const char *problem;
+	pid_t self = getpid();
+
+	if (instance->own_thread != (uint32_t)self)
 		return "-p: tracefs knows only the root PID namespace; run uprobe there, with the PID that the process has there";
-
-	const char *problem = instance_set(instance, "options/event-fork", "1");
-
-	for (size_t i = 0; !problem && i < pids->count; i++)
-		problem = pids->items[i] != getpid()
-				  ? await(subject, pids->items[i])
-				  : failure("PID %d: is uprobe, which never traces itself",
-					    (int)getpid());
+	if ((problem = instance_set(instance, "options/event-fork", "1")))
+		return problem;
+	for (size_t i = 0; i < pids->count; i++) {
+		if (pids->items[i] == self)
+			return failure("PID %d: is uprobe, which never traces itself", (int)self);
+		if ((problem = await(subject, pids->items[i])))
+			return problem;
+	}
 	/* An empty selection would be everyone, should they all have ended by now. */
-	if (!problem)
-		problem = instance_set_number(instance, "set_event_pid", instance->own_thread);
-	for (int pass = 0, complete = 0; !problem && complete < 2; pass++) {
+	if ((problem = instance_set_number(instance, "set_event_pid", (uint32_t)self)))
+		return problem;
+	for (int pass = 0, complete = 0; pass < MAX_ATTACH_PASSES; pass++) {
 		bool had_all = true;
 
-		if (pass == MAX_ATTACH_PASSES)
-			return failure(
-				"PID %d: its threads come and go too fast; stop it while uprobe starts",
-				(int)*pids->items);
 		problem = select_family(subject, instance, pids, &had_all);
 		complete = had_all ? complete + 1 : 0;
+		if (problem || complete == 2)
+			return problem;
 	}
-	return problem;
+	return failure("PID %d: its threads come and go too fast; stop it while uprobe starts",
+		       (int)*pids->items);
 }
 
 static const char *check_can_await(void)
@@ -189,14 +191,18 @@ void subject_note_survivors(const struct instance *instance)
 {
 	struct id_list selected = { 0 };
 	struct roll survivors = { 0 };
+	pid_t self = getpid();
 
 	/* In another namespace, /proc has other IDs. */
-	if (instance->own_thread == (uint32_t)getpid())
-		(void)read_selected(instance, &selected);
-	for (size_t i = 0; i < selected.count; i++)
-		if (selected.items[i] != getpid() &&
-		    family_status(selected.items[i], "\nTgid:") == selected.items[i])
-			roll_add(&survivors, "%d", (int)selected.items[i]);
+	if (instance->own_thread != (uint32_t)self)
+		return;
+	(void)read_selected(instance, &selected);
+	for (size_t i = 0; i < selected.count; i++) {
+		pid_t id = selected.items[i];
+
+		if (id != self && family_status(id, "\nTgid:") == id)
+			roll_add(&survivors, "%d", (int)id);
+	}
 	if (survivors.count)
 		report_warning(
 			"children were left running, whose later calls are missed; -p watches them: %s",

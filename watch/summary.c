@@ -21,31 +21,35 @@ struct summary_row {
 	const char *keys; /* their columns, each after its separator; or NULL */
 };
 
+/* Marks the value of that name for -k or -H. */
 static const char *choose(const struct named_value **chosen, struct hits *hits, char option,
 			  struct word name)
 {
 	struct named_value *value = values_find(&hits->values, name, false);
 
-	if (value && value->form == FORM_TIME && option == 'k')
-		return "-k us: times seldom repeat; -H us and -P show how they are spread";
-	if (value && value->form == FORM_TIME && !hits->pairs)
-		return "-H us: is the time from a call's entry to its return, so it needs -b";
-	if (value && option == 'H' && !value_is_number(value))
+	if (!value) {
+		char *names = values_names(&hits->values);
+		const char *problem = failure(
+			"-%c %.*s: no value has that name; fetch one as in size=arg1:u64, or use %s%s",
+			option, (int)name.length, name.start, option == 'H' ? "us or " : "", names);
+
+		free(names);
+		return problem;
+	}
+	if (value->form == FORM_TIME) {
+		if (option == 'k')
+			return "-k us: times seldom repeat; -H us and -P show how they are spread";
+		if (!hits->pairs)
+			return "-H us: is the time from a call's entry to its return, so it needs -b";
+	} else if (value->is_on_return) {
+		hits->counts_late = true;
+	}
+	if (option == 'H' && !value_is_number(value))
 		return failure("-H %s: is not a number; -k gives a row for each value",
 			       value->name);
-	if ((*chosen = value)) {
-		value->is_used = true;
-		hits->counts_late |= value->is_on_return && value->form != FORM_TIME;
-		return NULL;
-	}
-
-	char *names = values_names(&hits->values);
-	const char *problem = failure(
-		"-%c %.*s: no value has that name; fetch one as in size=arg1:u64, or use %s%s",
-		option, (int)name.length, name.start, option == 'H' ? "us or " : "", names);
-
-	free(names);
-	return problem;
+	value->is_used = true;
+	*chosen = value;
+	return NULL;
 }
 
 static const char *check_key(const struct summary *summary, struct word name)
@@ -94,12 +98,14 @@ static const char *spell_key(struct summary *summary, const struct sighting *cal
 	key->has_column = true;
 	columns_put_number(key, call->point, 0);
 	for (size_t i = 0; i < summary->key_count; i++) {
-		columns_begin(key, summary->keys[i]->name, 0);
-		if (value_put(key, summary->keys[i], call, false))
-			values_note_cut(&summary->cut_names, summary->keys[i]);
+		const struct named_value *value = summary->keys[i];
+
+		columns_begin(key, value->name, 0);
+		if (value_put(key, value, call, false))
+			values_note_cut(&summary->cut_names, value);
 	}
 	values_put_cut(key, &summary->cut_names);
-	columns_put_repeated(key, '\0', 1);
+	columns_put_byte(key, '\0');
 	return key->text;
 }
 
@@ -175,10 +181,10 @@ static int compare_rows(const void *left, const void *right)
 	return a->keys && b->keys ? strverscmp(a->keys, b->keys) : !a->keys - !b->keys;
 }
 
-static void begin_row(const struct summary *summary, uint64_t time)
+static void begin_row(const struct summary *summary)
 {
 	if (summary->has_seconds)
-		columns_number(summary->out, "seconds", time / 1000, 6, SECONDS_WIDTH);
+		columns_number(summary->out, "seconds", summary->time / 1000, 6, SECONDS_WIDTH);
 }
 
 static void end_row(const struct summary *summary, const struct summary_row *row)
@@ -186,23 +192,23 @@ static void end_row(const struct summary *summary, const struct summary_row *row
 	struct columns *out = summary->out;
 	const char *keys = row->keys;
 
-	columns_name(out, "function", *row->name, -(int)summary->hits->name_width);
+	columns_name(out, "function",
+		     (struct word){ (const char *)row->name->bytes, row->name->size },
+		     -(int)summary->hits->name_width);
 	if (out->style == ROWS_JSON && summary->key_count)
 		columns_put(out, keys ? keys : ",\"other\":true");
 	for (size_t i = 0; out->style != ROWS_JSON && i < summary->key_count; i++) {
 		const char *text = keys ? keys + 1 : "(other)";
 		size_t length = strcspn(text, "\t");
 
-		columns_name(out, summary->keys[i]->name,
-			     (struct span){ (const unsigned char *)text, length, false },
+		columns_name(out, summary->keys[i]->name, (struct word){ text, length },
 			     -KEY_WIDTH);
 		keys = keys ? text + length : NULL;
 	}
 	columns_end_row(out);
 }
 
-static void print_totals(const struct summary *summary, const struct summary_row *row,
-			 uint64_t time)
+static void print_totals(const struct summary *summary, const struct summary_row *row)
 {
 	static const char names[][sizeof("total_us")] = { "total_us", "mean_us", "max_us", "p50_us",
 							  "p90_us",   "p99_us",  "self_us" };
@@ -211,7 +217,7 @@ static void print_totals(const struct summary *summary, const struct summary_row
 		       : summary->hits->pairs   ? FIRST_PERCENTILE
 						: 0;
 
-	begin_row(summary, time);
+	begin_row(summary);
 	columns_number(summary->out, "calls", row->calls, 0, COUNT_WIDTH);
 	for (size_t i = 0; i < count; i++) {
 		/* So many columns must be narrow to fit a terminal. */
@@ -237,12 +243,12 @@ static void print_totals(const struct summary *summary, const struct summary_row
 }
 
 static void print_bucket(const struct summary *summary, const struct summary_row *row,
-			 uint64_t time, const struct bucket *bucket, uint64_t most)
+			 const struct bucket *bucket, uint64_t most)
 {
 	struct columns *out = summary->out;
 	size_t bar = (size_t)((bucket->count * BAR_WIDTH + most - 1) / most);
 
-	begin_row(summary, time);
+	begin_row(summary);
 	spread_print_bound(out, "low", bucket->index, COUNT_WIDTH);
 	spread_print_bound(out, "high", bucket->index + 1, COUNT_WIDTH);
 	columns_number(out, "count", bucket->count, 0, COUNT_WIDTH);
@@ -253,8 +259,7 @@ static void print_bucket(const struct summary *summary, const struct summary_row
 	end_row(summary, row);
 }
 
-static void print_histogram(const struct summary *summary, const struct summary_row *row,
-			    uint64_t time)
+static void print_histogram(const struct summary *summary, const struct summary_row *row)
 {
 	const struct spread *spread = &row->spread;
 	uint64_t most = 1;
@@ -262,22 +267,23 @@ static void print_histogram(const struct summary *summary, const struct summary_
 	for (size_t i = 0; i < spread->count; i++)
 		most = spread->buckets[i].count > most ? spread->buckets[i].count : most;
 	for (size_t i = 0; i < spread->count; i++)
-		print_bucket(summary, row, time, &spread->buckets[i], most);
+		print_bucket(summary, row, &spread->buckets[i], most);
 }
 
 static void print_heading(const struct summary *summary)
 {
-	struct summary_row blank = { .name = &(struct span){ 0 } };
+	struct summary_row blank = { .name = &summary->hits->tallies->name };
 
 	summary->out->is_heading = true;
 	if (summary->histogram)
-		print_bucket(summary, &blank, 0, &(struct bucket){ 0 }, 1);
+		print_bucket(summary, &blank, &(struct bucket){ 0 }, 1);
 	else
-		print_totals(summary, &blank, 0);
+		print_totals(summary, &blank);
 }
 
 void summary_print(struct summary *summary, uint64_t time, void (*flush)(void))
 {
+	summary->time = time;
 	if (summary->out->style == ROWS_ALIGNED && (summary->row_count || !summary->has_seconds))
 		print_heading(summary);
 	if (summary->row_count)
@@ -286,9 +292,9 @@ void summary_print(struct summary *summary, uint64_t time, void (*flush)(void))
 		const struct summary_row *row = &summary->rows[i];
 
 		if (summary->histogram)
-			print_histogram(summary, row, time);
+			print_histogram(summary, row);
 		else if (row->calls || row->timed_calls)
-			print_totals(summary, row, time);
+			print_totals(summary, row);
 		free(row->spread.buckets);
 		if (i % ROWS_PER_FLUSH == ROWS_PER_FLUSH - 1)
 			flush();

@@ -18,11 +18,12 @@ struct summary {
 	size_t key_count;
 	struct summary_row *rows; /* one for each point, and then those with keys */
 	size_t row_count, key_bytes;
+	uint64_t calls, timed_calls; /* in the whole run */
+	uint64_t time;               /* of the table that is being printed */
+	bool has_overflowed;
 	struct name_table by_key;
 	struct string_pool strings;
 	struct columns key, cut_names;
-	uint64_t calls, timed_calls; /* in the whole run */
-	bool has_overflowed;
 };
 
 /* Takes the values of -k and -H, which may be NULL, and marks those that they name. */
