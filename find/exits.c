@@ -18,11 +18,13 @@ struct dependant {
 	struct dependant *next;
 };
 
-static struct body *new_body(struct exits *exits, struct module *module)
+static struct body *new_body(struct exits *exits, struct module *module, uint64_t address,
+			     uint64_t key)
 {
 	struct body *body = allocate(1, sizeof(*body));
 
 	body->module = module;
+	number_table_set(&exits->by_start, address, key, body);
 	*(struct body **)array_add(&exits->bodies, &exits->count, sizeof(struct body *)) = body;
 	return body;
 }
@@ -44,8 +46,7 @@ static struct body *body_of(struct exits *exits, struct module *module, const st
 
 	if (body)
 		return body;
-	body = new_body(exits, module);
-	number_table_set(&exits->by_start, piece->start, (uintptr_t)module, body);
+	body = new_body(exits, module, piece->start, (uintptr_t)module);
 	body->listing.piece = *piece;
 	if (!elf_code_offset(&target->elf, gocode_entry(target, piece->start), &body->entry_offset))
 		body->unseen = UNCERTAIN_CODE;
@@ -144,8 +145,7 @@ static void leave_through_slot(struct exits *exits, struct body *body,
 		return;
 	}
 	if (!slot) {
-		slot = new_body(exits, body->module);
-		number_table_set(&exits->by_start, address, key, slot);
+		slot = new_body(exits, body->module, address, key);
 
 		enum slot_kind kind =
 			modules_follow_slot(exits->modules, body->module, address, add_destination,
@@ -270,11 +270,10 @@ static void link_hidden_fragment(struct exits *exits, struct body *body, uint64_
 static void explore(struct exits *exits, struct body *body)
 {
 	struct listing *listing = &body->listing;
-	struct piece piece = listing->piece;
 
 	if (!body->entry_offset)
 		return;
-	listing_make(listing, &body->module->map, &piece);
+	listing_make(listing, &body->module->map, &listing->piece);
 	body->unseen = listing->doubt;
 	body->calls_in_place = listing->calls_in_place;
 	for (size_t i = 0; i < listing->departure_count; i++) {

@@ -14,6 +14,12 @@ static void add(struct ranges *ranges, uint64_t start, uint64_t size)
 	*range = (struct range){ start, start + size };
 }
 
+static void add_functions(struct ranges *ranges, const struct function *functions, size_t count)
+{
+	for (; count--; functions++)
+		add(ranges, functions->offset, functions->size);
+}
+
 static uint64_t start_at(const void *ranges, size_t index)
 {
 	return ((const struct range *)ranges)[index].start;
@@ -136,20 +142,20 @@ const char *extents_of(struct extents *extents, const struct target *target,
 	*extents = (struct extents){ .set = set };
 	if (!set->count || set->items->is_inside)
 		return NULL;
-	for (size_t i = 0; i < set->count; i++)
-		add(&measuring.starts, set->items[i].offset, set->items[i].size);
-	for (size_t i = 0; i < set->resolver_count; i++)
-		add(&measuring.starts, set->resolvers[i].offset, set->resolvers[i].size);
+	add_functions(&measuring.starts, set->items, set->count);
+	add_functions(&measuring.starts, set->resolvers, set->resolver_count);
 	extents->opaque_ifunc = choices_each(target, set, add_choice, &measuring);
 	merge(&measuring.starts, false);
 
 	const char *problem = target_each_symbol(target, take_size_of_symbol, &measuring);
 
 	take_sizes_of_unwind_entries(&measuring);
-	for (const struct range *range = measuring.starts.items;
-	     range < measuring.starts.items + measuring.starts.count; range++)
+	for (size_t i = 0; i < measuring.starts.count; i++) {
+		const struct range *range = &measuring.starts.items[i];
+
 		add(&extents->bodies, range->start,
 		    range->end > range->start ? range->end - range->start : 1);
+	}
 	merge(&extents->bodies, true);
 	if (!problem)
 		problem = target_each_symbol(target, note_other_function, &measuring);

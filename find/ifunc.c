@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include "find/slots.h"
 #include "locate/library.h"
 #include "locate/process.h"
 #include "support/array.h"
@@ -100,7 +101,7 @@ static uint64_t resolver_named(const struct slot_search *search, uint32_t symbol
 static uint64_t read_slot(const struct slot_search *search, uint64_t address)
 {
 	const struct elf *elf = search->symbols.elf;
-	uint64_t stored = span_uint(elf_bytes_at(elf, address), 0, elf->word_size);
+	uint64_t stored = slots_stored(elf, address);
 	uint64_t value = process_word(search->memory, elf, address + search->bias);
 
 	return value == stored || value == stored + search->bias ? 0 : value;
@@ -114,6 +115,7 @@ static void learn(struct slot_search *search, uint64_t resolver, uint64_t value,
 
 	if (!mapping || mapping->is_moved)
 		return;
+	resolver = code_address(search, resolver);
 
 	uint64_t offset = code - mapping->start + mapping->offset;
 	bool is_ours = mapping_shares_file(mapping, search->target) &&
@@ -154,8 +156,8 @@ static bool visit_relocation(const struct elf_relocation *relocation, void *cont
 		 ((type == types->global_data || type == types->absolute) && !relocation->addend))
 		resolver = resolver_named(search, relocation->symbol);
 	if (resolver)
-		learn(search, code_address(search, resolver),
-		      read_slot(search, relocation->address), type != types->irelative);
+		learn(search, resolver, read_slot(search, relocation->address),
+		      type != types->irelative);
 	return search->unresolved > 0;
 }
 
@@ -198,16 +200,21 @@ static void ask_own_loader(struct slot_search *search)
 		const struct elf_symbol *export = &search->exports[i];
 
 		if (export->version)
-			learn(search, code_address(search, export->value),
+			learn(search, export->value,
 			      (uintptr_t)dlvsym(RTLD_DEFAULT, export->name, export->version), true);
 	}
 }
 
+/* Also counts those that are unresolved. */
 static void blame(struct slot_search *search, const char *hazard)
 {
-	for (size_t i = 0; i < search->count; i++)
-		if (search->functions[i].is_resolver)
+	search->unresolved = 0;
+	for (size_t i = 0; i < search->count; i++) {
+		if (search->functions[i].is_resolver) {
 			search->functions[i].hazard = hazard;
+			search->unresolved++;
+		}
+	}
 }
 
 static void read_process(struct slot_search *search)
@@ -237,8 +244,9 @@ static const struct mapping *mapping_of_target(const struct process *process,
 {
 	const struct mapping *first = process_mapping_of(process, target->found.path);
 
-	for (const struct mapping *at = first; first && at < process->mappings + process->count;
-	     at++)
+	if (!first)
+		return NULL;
+	for (const struct mapping *at = first; at < process->mappings + process->count; at++)
 		if (mapping_shares_file(at, first) && at->offset >= target->elf.base &&
 		    at->offset < target->elf.file.size)
 			return at;
@@ -247,16 +255,9 @@ static const struct mapping *mapping_of_target(const struct process *process,
 
 void ifunc_resolve(const struct target *target, struct function *functions, size_t count)
 {
-	size_t unresolved = 0;
-
-	for (size_t i = 0; i < count; i++)
-		unresolved += functions[i].is_resolver;
-
-	struct slot_search search = { .elf = &target->elf,
-				      .arch = target->arch,
-				      .functions = functions,
-				      .count = count,
-				      .unresolved = unresolved };
+	struct slot_search search = {
+		.elf = &target->elf, .arch = target->arch, .functions = functions, .count = count
+	};
 
 	blame(&search, NEEDS_PROCESS);
 	/* Without a process that maps the file, we may be one. */

@@ -33,6 +33,7 @@ struct listing {
 	uint8_t *marks;       /* for each byte; NULL if nothing is certain */
 };
 
+/* The piece may be the listing's own. */
 void listing_make(struct listing *listing, struct code_map *map, const struct piece *piece);
 void listing_free(struct listing *listing); /* keeps only its piece */
 

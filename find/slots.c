@@ -45,14 +45,18 @@ const struct elf_relocation *slots_relocation(const struct slots *slots, uint64_
 		       : NULL;
 }
 
+uint64_t slots_stored(const struct elf *elf, uint64_t address)
+{
+	return span_uint(elf_bytes_at(elf, address), 0, elf->word_size);
+}
+
 uint64_t slots_value(const struct slots *slots, uint64_t address)
 {
 	const struct elf_relocation *relocation = slots_relocation(slots, address);
-	const struct elf *elf = slots->symbols.elf;
 	struct elf_symbol symbol;
 
 	if (!relocation)
-		return span_uint(elf_bytes_at(elf, address), 0, elf->word_size);
+		return slots_stored(slots->symbols.elf, address);
 	if (relocation->symbol && elf_symbol(&slots->symbols, relocation->symbol, &symbol))
 		return symbol.section == SHN_UNDEF ? 0 : symbol.value;
 	return relocation->addend;

@@ -16,7 +16,10 @@ void slots_close(struct slots *slots);
 /* NULL for a word that the loader leaves alone, or only moves with the file. */
 const struct elf_relocation *slots_relocation(const struct slots *slots, uint64_t address);
 
-/* Any word, if the file is loaded where it says; 0 for an import. */
+/* Any word as the file holds it. */
+uint64_t slots_stored(const struct elf *elf, uint64_t address);
+
+/* The same once the file is loaded where it says; 0 for an import. */
 uint64_t slots_value(const struct slots *slots, uint64_t address);
 
 /* For the sections of slots and their stubs. */

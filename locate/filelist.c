@@ -17,17 +17,21 @@ static bool is_same(const struct found_file *a, const struct found_file *b)
 	       !strcmp(a->member ? a->member : "", b->member ? b->member : "");
 }
 
-/* Takes over the file. */
-static void add(struct file_list *list, struct found_file *found)
+/* Takes over the file, and drops it if there is a `problem` with it or it has no path. */
+static const char *add(struct file_list *list, struct found_file *found, const char *problem)
 {
-	found->identity = file_identity(found->path);
-	for (size_t i = 0; i < list->count; i++) {
-		if (is_same(&list->items[i], found)) {
-			found_file_free(found);
-			return;
-		}
-	}
-	*(struct found_file *)array_add(&list->items, &list->count, sizeof(*found)) = *found;
+	bool is_new = !problem && found->path;
+
+	if (is_new)
+		found->identity = file_identity(found->path);
+	for (size_t i = 0; is_new && i < list->count; i++)
+		is_new = !is_same(&list->items[i], found);
+	if (is_new)
+		*(struct found_file *)array_add(&list->items, &list->count, sizeof(*found)) =
+			*found;
+	else
+		found_file_free(found);
+	return problem;
 }
 
 static void add_loaded(struct file_list *list, const struct load_order *order,
@@ -37,7 +41,7 @@ static void add_loaded(struct file_list *list, const struct load_order *order,
 		struct found_file found;
 
 		locate_loaded(&found, order->items[i].path, program);
-		add(list, &found);
+		add(list, &found, NULL);
 	}
 	list->ordered_count = list->count;
 }
@@ -54,15 +58,12 @@ static const char *add_mapped(struct file_list *list, pid_t pid)
 		if (!process.mappings[i].inode)
 			continue;
 
-		const char *flaw = locate_mapping(&found, &process, &process.mappings[i]);
+		const char *flaw =
+			add(list, &found, locate_mapping(&found, &process, &process.mappings[i]));
 
-		if (flaw) {
+		if (flaw)
 			report_warning("%s", flaw);
-			found_file_free(&found);
-			continue;
-		}
-		add(list, &found);
-		if (i < ordered_count)
+		else if (i < ordered_count)
 			list->ordered_count = list->count;
 	}
 	process_close(&process);
@@ -71,14 +72,15 @@ static const char *add_mapped(struct file_list *list, pid_t pid)
 
 static const char *add_all(struct file_list *list, const struct file_scope *scope)
 {
-	const char *problem = NULL;
+	const char *problem;
 
 	list->is_all = true;
 	add_loaded(list, &scope->program, &scope->program);
-	for (size_t i = 0; !problem && i < scope->pids.count; i++)
-		problem = add_mapped(list, scope->pids.items[i]);
-	if (problem || list->count || scope->pids.count)
-		return problem;
+	for (size_t i = 0; i < scope->pids.count; i++)
+		if ((problem = add_mapped(list, scope->pids.items[i])))
+			return problem;
+	if (list->count || scope->pids.count)
+		return NULL;
 	if (scope->command)
 		return failure("*: %s is not a program that can be found and read",
 			       *scope->command);
@@ -92,12 +94,11 @@ static bool add_from_process(struct file_list *list, const char *name, pid_t pid
 	struct found_file found;
 
 	*problem = locate_mapped(&found, name, pid);
-	if (*problem || !found.path) {
-		found_file_free(&found);
-		return false;
-	}
-	add(list, &found);
-	return true;
+
+	bool is_mapped = !*problem && found.path;
+
+	add(list, &found, *problem);
+	return is_mapped;
 }
 
 static bool add_from_descendants(struct file_list *list, const char *name,
@@ -126,12 +127,8 @@ static const char *add_named(struct file_list *list, const char *name,
 	if (problem || is_mapped ||
 	    (pids->count && scope->has_descendants && add_from_descendants(list, name, pids)))
 		return problem;
-	problem = locate(&found, name, pids->count ? *pids->items : 0, &scope->program);
-	if (problem)
-		found_file_free(&found);
-	else
-		add(list, &found);
-	return problem;
+	return add(list, &found,
+		   locate(&found, name, pids->count ? *pids->items : 0, &scope->program));
 }
 
 /* A comma may be part of a name. */
@@ -175,10 +172,12 @@ const char *file_list_find(struct file_list *list, const char *operand, struct f
 	*list = (struct file_list){ 0 };
 	if (problem && (is_plural || !strchr(operand, '/')))
 		return problem;
-	list->is_several = is_plural && !(operand[1] && names_one_file(operand, scope));
-	problem =
-		list->is_several ? add_each(list, operand, scope) : add_named(list, operand, scope);
-	list->is_several |= list->count > 1;
+	if (is_plural && !(operand[1] && names_one_file(operand, scope))) {
+		list->is_several = true;
+		return add_each(list, operand, scope);
+	}
+	problem = add_named(list, operand, scope);
+	list->is_several = list->count > 1;
 	return problem;
 }
 

@@ -1,6 +1,5 @@
 #include "locate/library.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
@@ -35,7 +34,7 @@ struct library_search {
 
 static bool is_version_suffix(const char *text)
 {
-	while (text[0] == '.' && isdigit((unsigned char)text[1]))
+	while (text[0] == '.' && text[1] >= '0' && text[1] <= '9')
 		text = strchrnul(text + 1, '.');
 	return !*text;
 }
@@ -138,13 +137,13 @@ static void search_directory(struct library_search *search, const char *path,
 	if (!directory)
 		return;
 	for (const struct dirent *item; (item = readdir(directory));) {
-		bool is_parent = kind == PARENT_OF_VARIANTS;
-		char *item_path = format_text("%s%s%s", path, item->d_name, is_parent ? "/" : "");
-		struct ld_cache_entry entry = { item->d_name, item_path,
-						kind == VARIANT_DIRECTORY };
+		char *item_path = format_text(kind == PARENT_OF_VARIANTS ? "%s%s/" : "%s%s", path,
+					      item->d_name);
 
-		if (!is_parent)
-			consider(&entry, search);
+		if (kind != PARENT_OF_VARIANTS)
+			consider(&(struct ld_cache_entry){ item->d_name, item_path,
+							   kind == VARIANT_DIRECTORY },
+				 search);
 		else if (item->d_name[0] != '.')
 			search_directory(search, item_path, VARIANT_DIRECTORY);
 		free(item_path);
@@ -232,12 +231,13 @@ const char *library_search(const char *name, void (*offer)(const char *path, voi
 
 	for (size_t i = 0; !problem && i < search.count; i++) {
 		struct library *library = &search.found[i];
-		bool is_meant = is_whole_name ? !strcmp(library->name, name)
-					      : !yields_to_soname(&search, library);
 
-		library->is_offered = is_meant && !yields_to_earlier(&search, library);
-		if (library->is_offered)
-			offer(library->path, context);
+		if ((is_whole_name ? strcmp(library->name, name) != 0
+				   : yields_to_soname(&search, library)) ||
+		    yields_to_earlier(&search, library))
+			continue;
+		library->is_offered = true;
+		offer(library->path, context);
 	}
 	free(search.found);
 	pool_free(&search.strings);

@@ -70,14 +70,14 @@ static bool examine(const struct loader *loader, const char *path, struct loaded
 	bool suits = library_map(&mapped, path) && mapped.elf.machine == loader->program->machine &&
 		     mapped.elf.word_size == loader->program->word_size;
 
-	if (suits)
-		*item = (struct loaded_file){
-			.path = pool_string(strings, path),
-			.soname = pool_string(strings, library_soname(&mapped.elf)),
-			.device = mapped.file.device,
-			.inode = mapped.file.inode,
-			.parent = loader->parent,
-		};
+	if (suits) {
+		item->path = pool_string(strings, path);
+		item->soname = pool_string(strings, library_soname(&mapped.elf));
+		item->device = mapped.file.device;
+		item->inode = mapped.file.inode;
+		item->parent = loader->parent;
+		item->rpath = NULL;
+	}
 	file_unmap(&mapped.file);
 	return suits;
 }

@@ -1,6 +1,5 @@
 #include "plan/eventname.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,10 +10,15 @@
 /* A long name keeps this much of its start; the rest of the room goes to its telling end. */
 enum { KEPT_HEAD = 16, NUMBER_ROOM = 8 };
 
+static bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
 /* At -Os isalnum() is a call, and this runs for each byte of each name. */
 static bool is_letter_or_digit(char c)
 {
-	return (unsigned)(c - '0') < 10 || (unsigned)((c | 0x20) - 'a') < 26;
+	return is_digit(c) || (unsigned)((c | 0x20) - 'a') < 26;
 }
 
 static size_t shorten(char *name, const char *text, size_t length, size_t limit)
@@ -33,16 +37,16 @@ static size_t shorten(char *name, const char *text, size_t length, size_t limit)
 	return length;
 }
 
-/* `words` has a spare byte before it, for the underscore that a leading digit needs. */
-static struct stem stem_of_words(char *words, size_t length, bool numbers_first)
+/* Takes over `room`. The words follow its first byte, which is for the _ that a leading digit
+ * needs. */
+static struct stem stem_of_words(char *room, size_t length, bool numbers_first)
 {
 	struct stem stem = { .numbers_first = numbers_first };
+	bool needs_underscore = length ? is_digit(room[1]) : !numbers_first;
 
-	if (length ? isdigit((unsigned char)words[0]) : !numbers_first) {
-		*--words = '_';
-		length++;
-	}
-	shorten(stem.text, words, length, TRACEFS_MAX_NAME);
+	*room = '_';
+	shorten(stem.text, room + !needs_underscore, length + needs_underscore, TRACEFS_MAX_NAME);
+	free(room);
 	return stem;
 }
 
@@ -54,52 +58,43 @@ struct stem stem_of_pattern(const char *pattern)
 	for (; *pattern; pattern++)
 		if (is_letter_or_digit(*pattern))
 			words[++length] = *pattern;
-
-	struct stem stem = stem_of_words(words + 1, length, true);
-
-	free(words);
-	return stem;
+	return stem_of_words(words, length, true);
 }
 
-/* Joins a name's words by single underscores. False if template brackets do not pair up. */
-static bool join_words(char *words, size_t *length, const char *name, bool drop_template_arguments)
+/* Joins a name's words by single underscores. Gives their length, or SIZE_MAX for an unpaired <. */
+static size_t join_words(char *words, const char *name, bool drop_template_arguments)
 {
+	size_t length = 0;
 	unsigned depth = 0;
 	bool is_new_word = false;
 
-	*length = 0;
 	for (const char *at = name; *at; at++) {
-		if (drop_template_arguments && *at == '<' && *length)
+		if (drop_template_arguments && *at == '<' && length)
 			depth++;
 		else if (depth && *at == '>' && at[-1] != '-')
 			depth--;
 		if (depth || (!is_letter_or_digit(*at) && *at != '_')) {
-			is_new_word = *length > 0;
+			is_new_word = length > 0;
 			continue;
 		}
 		if (is_new_word)
-			words[(*length)++] = '_';
-		words[(*length)++] = *at;
+			words[length++] = '_';
+		words[length++] = *at;
 		is_new_word = false;
 	}
-	return depth == 0;
+	return depth ? SIZE_MAX : length;
 }
 
 struct stem stem_of_function(const struct function *function)
 {
 	const char *name = name_qualified(function->symbol, function->name);
 	char *words = resize(NULL, strlen(name) + 1, 1);
-	size_t length;
+	size_t length = join_words(words + 1, name, false);
 
-	join_words(words + 1, &length, name, false);
 	if (length > TRACEFS_MAX_NAME && strchr(name, '<') &&
-	    !join_words(words + 1, &length, name, true))
-		join_words(words + 1, &length, name, false);
-
-	struct stem stem = stem_of_words(words + 1, length, false);
-
-	free(words);
-	return stem;
+	    (length = join_words(words + 1, name, true)) == SIZE_MAX)
+		length = join_words(words + 1, name, false);
+	return stem_of_words(words, length, false);
 }
 
 struct event_name event_name_spell(const struct stem *stem, uint32_t number, bool leaves_room)
@@ -130,7 +125,7 @@ uint32_t event_name_number(const char *name)
 	if (last && last > name &&
 	    (strcmp(last - 1, RETURN_SUFFIX) == 0 || strcmp(last - 1, TAIL_SUFFIX) == 0))
 		end = (size_t)(last - 1 - name);
-	while (end && isdigit((unsigned char)name[end - 1]))
+	while (end && is_digit(name[end - 1]))
 		end--;
 	return (uint32_t)strtoul(name + end, NULL, 10);
 }
@@ -139,7 +134,7 @@ const char *event_group_check(const char *group)
 {
 	if (strlen(group) > TRACEFS_MAX_NAME)
 		return "a group's name is at most 63 bytes";
-	if (!*group || isdigit((unsigned char)*group))
+	if (!*group || is_digit(*group))
 		return "a group's name starts with a letter or _";
 	for (const char *at = group; *at; at++)
 		if (!is_letter_or_digit(*at) && *at != '_' && *at != '-')

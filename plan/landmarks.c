@@ -23,18 +23,19 @@ static void add_links(struct fetch_list *list, const char *first_link, int32_t w
 {
 	static const uint8_t words[LINK_FIELDS] = { MAP_BIAS, MAP_DYNAMIC, MAP_NAME };
 
-	for (unsigned i = 0; i < LANDMARK_LINKS * LINK_FIELDS; i++) {
-		fetch_list_add_own(list, first_link);
+	for (unsigned link = 0; link < LANDMARK_LINKS; link++) {
+		struct fetch *fetch;
 
-		struct fetch *fetch = &list->items[i];
-
-		for (unsigned link = 0; link < i / LINK_FIELDS; link++)
-			fetch_dereference(fetch, MAP_NEXT * word);
-		fetch_dereference(fetch, words[i % LINK_FIELDS] * word);
-		if (i % LINK_FIELDS == LINK_NAME) {
-			fetch_dereference(fetch, 0);
-			fetch->type = (struct fetch_type){ word_of("string"), true, false };
+		for (unsigned field = 0; field < LINK_FIELDS; field++) {
+			fetch_list_add_own(list, first_link);
+			fetch = &list->items[list->count - 1];
+			for (unsigned i = 0; i < link; i++)
+				fetch_dereference(fetch, MAP_NEXT * word);
+			fetch_dereference(fetch, words[field] * word);
 		}
+		/* The last is LINK_NAME. */
+		fetch_dereference(fetch, 0);
+		fetch->type = (struct fetch_type){ word_of("string"), true, false };
 	}
 }
 
@@ -56,14 +57,10 @@ static struct fetch_list *add_site(const struct siting *siting, const struct tar
 	return list;
 }
 
-/* Reads the first of those registers, or with `is_memory` the word at an offset from it. */
-static const char *first_register(const struct siting *siting, const char *names, bool is_memory,
-				  int32_t offset)
+/* Reads the first of those registers. */
+static const char *first_register(const struct siting *siting, const char *names)
 {
-	int length = (int)strcspn(names, " ");
-
-	return is_memory ? plan_text(siting->plan, "%+d(%%%.*s)", offset, length, names)
-			 : plan_text(siting->plan, "%%%.*s", length, names);
+	return plan_text(siting->plan, "%%%.*s", (int)strcspn(names, " "), names);
 }
 
 /* Where the loader first goes in that file, so an instruction starts there. */
@@ -77,7 +74,7 @@ static uint64_t first_code(const struct elf *elf, bool is_loader)
 	if (elf_dynamic_value(elf, DT_INIT, &address) ||
 	    !elf_dynamic_value(elf, DT_INIT_ARRAY, &address))
 		return address;
-	return span_uint(elf_bytes_at(elf, address), 0, elf->word_size);
+	return slots_stored(elf, address);
 }
 
 /* glibc's loader calls this once its list is whole. A handle of dlopen() is an entry of it. */
@@ -92,11 +89,11 @@ static void add_list_readers(const struct siting *siting, const struct target *t
 	/* Not by @+OFFSET, which older kernels add twice. */
 	if (debug && (list = add_site(siting, target, caller)))
 		add_links(list,
-			  first_register(siting, target->arch->walk.names, true,
-					 (int32_t)(debug + word - caller)),
+			  plan_text(siting->plan, "%+d(%s)", (int32_t)(debug + word - caller),
+				    first_register(siting, target->arch->walk.names)),
 			  (int32_t)word);
 	if (*arguments && (list = add_site(siting, target, export_named(target, "dlsym"))))
-		add_links(list, first_register(siting, arguments, false, 0), (int32_t)word);
+		add_links(list, first_register(siting, arguments), (int32_t)word);
 }
 
 void landmarks_add(struct plan *plan)
@@ -119,8 +116,7 @@ void landmarks_add(struct plan *plan)
 		/* A process that is running has passed it. */
 		if (!target->found.pid &&
 		    (list = add_site(&siting, target, first_code(&target->elf, is_loader))))
-			fetch_list_add_own(
-				list, first_register(&siting, target->arch->walk.names, false, 0));
+			fetch_list_add_own(list, first_register(&siting, target->arch->walk.names));
 		/* The kernel follows pointers of its own width. */
 		if (is_named_so && target->elf.word_size == sizeof(long))
 			add_list_readers(&siting, target);

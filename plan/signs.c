@@ -85,8 +85,8 @@ static bool is_throwing_import(const char *name, void *found)
 {
 	if (*name)
 		note_name(name, found);
-	return has_prefix(name, "_Unwind_RaiseException") ||
-	       (has_prefix(name, "_Z") && !has_prefix(name, "_ZGV"));
+	return wordlist_has_prefix_of("_Z _Unwind_RaiseException", name) &&
+	       !has_prefix(name, "_ZGV");
 }
 
 static enum sign sign_in_names(const struct target *target)
@@ -117,54 +117,55 @@ static void excuse_by_frame(const struct eh_frame *frame, void *context)
 		load->sign = SIGN_JUMPS;
 }
 
-static enum sign sign_in_range(struct module *module, struct span code, uint64_t address)
+struct sweep {
+	struct module *module;
+	enum sign gravest;
+	uint64_t allowance;
+};
+
+static void sweep_code(struct sweep *sweep, struct span code, uint64_t address)
 {
-	const struct target *target = module->target;
-	enum sign gravest = SIGN_NONE;
+	const struct target *target = sweep->module->target;
 	struct trail trail = { 0 };
-	struct instruction next;
 
-	for (; code.size && gravest != SIGN_SWITCHES; address += next.length) {
-		struct stack_load load = { target->arch, SIGN_SWITCHES };
+	if (code.size > sweep->allowance)
+		return;
+	sweep->allowance -= code.size;
+	while (code.size && sweep->gravest > SIGN_SWITCHES) {
+		struct instruction next =
+			target->arch->decoder->decode(&target->elf, code, address, &trail);
 
-		next = target->arch->decoder->decode(&target->elf, code, address, &trail);
+		if (next.loads_stack_pointer) {
+			struct stack_load load = { target->arch, SIGN_SWITCHES };
+
+			codemap_each_row(module_map(sweep->module), address, address + 1,
+					 excuse_by_frame, &load);
+			sweep->gravest = load.sign;
+		}
 		code = span_from(code, next.length);
-		if (!next.loads_stack_pointer)
-			continue;
-		codemap_each_row(module_map(module), address, address + 1, excuse_by_frame, &load);
-		gravest = load.sign;
+		address += next.length;
 	}
-	return gravest;
 }
 
 /* A hand-written switch has no name to know it by. */
 static enum sign sign_in(struct module *module)
 {
 	const struct elf *elf = &module->target->elf;
-	enum sign gravest = sign_in_names(module->target);
-	uint32_t count = elf->section_count ? elf->section_count : elf->load_count;
-	uint64_t allowance = elf->file.size;
+	struct sweep sweep = { module, sign_in_names(module->target), elf->file.size };
 	struct elf_section section;
 
-	for (uint32_t i = 0; i < count && gravest > SIGN_SWITCHES && module->target->arch->decoder;
-	     i++) {
-		if (!elf->section_count)
-			section = (struct elf_section){
-				.flags = elf->loads[i].is_code ? SHF_EXECINSTR : 0,
-				.address = elf->loads[i].address,
-				.contents = elf_bytes_at(elf, elf->loads[i].address),
-			};
-		else if (!elf_section(elf, i, &section))
-			break;
-		if (!(section.flags & SHF_EXECINSTR) || section.contents.size > allowance)
-			continue;
-		allowance -= section.contents.size;
+	if (!module->target->arch->decoder)
+		return sweep.gravest;
+	for (uint32_t i = 0; sweep.gravest > SIGN_SWITCHES && elf_section(elf, i, &section); i++)
+		if (section.flags & SHF_EXECINSTR)
+			sweep_code(&sweep, section.contents, section.address);
+	for (uint32_t i = 0; !elf->section_count && i < elf->load_count; i++) {
+		const struct elf_load *load = &elf->loads[i];
 
-		enum sign sign = sign_in_range(module, section.contents, section.address);
-
-		gravest = sign < gravest ? sign : gravest;
+		if (load->is_code)
+			sweep_code(&sweep, elf_bytes_at(elf, load->address), load->address);
 	}
-	return gravest;
+	return sweep.gravest;
 }
 
 const char *signs_of_harm(const struct target *target)

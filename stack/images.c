@@ -107,30 +107,17 @@ static const struct function *function_around(const struct function_set *names, 
 	const struct function *best = NULL;
 	size_t end = functions_first_at(names, offset + 1);
 
-	for (size_t i = end; i-- && names->items[i].offset == names->items[end - 1].offset;) {
-		const struct function *function = &names->items[i];
+	if (!end)
+		return NULL;
 
-		if ((function->size ? offset - function->offset < function->size
+	const struct function *function = &names->items[end];
+
+	for (uint64_t start = function[-1].offset; end-- && (--function)->offset == start;)
+		if ((function->size ? offset - start < function->size
 				    : function->address == entry_start) &&
 		    (!best || function_is_better_known(function, best)))
 			best = function;
-	}
 	return best;
-}
-
-static struct span keep_text(struct images *images, const char *name, const char *suffix)
-{
-	char *text = allocate(strlen(name) + 1 + strlen(suffix), sizeof("x3b")), *end = text;
-
-	for (; *name; name++)
-		if (*name == ';')
-			end = stpcpy(end, "\\x3b");
-		else
-			*end++ = *name;
-
-	size_t size = (size_t)(stpcpy(end, suffix) - text);
-
-	return (struct span){ (unsigned char *)pool_take(&images->strings, text), size, false };
 }
 
 static void name_spot(struct images *images, const struct target *target, struct spot *spot,
@@ -138,16 +125,28 @@ static void name_spot(struct images *images, const struct target *target, struct
 {
 	static struct demangled demangled;
 	const char *name = function ? function->name : basename(target->found.home_path);
-	char suffix[sizeof("+0xffffffffffffffff")];
 
-	spot->is_main = function && !strcmp(name, target->go.is_go ? "main.main" : "main");
-	if (function && images->demangles &&
-	    demangle(name, DEMANGLE_FULL, &demangled) == DEMANGLE_OK)
-		name = demangled.text;
-	sprintf(suffix, "+0x%" PRIx64, offset - (function ? function->offset : 0));
-	spot->name = spot->place = keep_text(images, name, suffix);
-	if (function)
-		spot->name.size -= strlen(suffix);
+	if (function) {
+		spot->is_main = !strcmp(name, target->go.is_go ? "main.main" : "main");
+		if (images->demangles && demangle(name, DEMANGLE_FULL, &demangled) == DEMANGLE_OK)
+			name = demangled.text;
+		offset -= function->offset;
+	}
+
+	char *text = allocate(strlen(name) + sizeof("+0xffffffffffffffff"), sizeof("x3b")),
+	     *end = text;
+
+	for (; *name; name++)
+		if (*name == ';')
+			end = stpcpy(end, "\\x3b");
+		else
+			*end++ = *name;
+
+	size_t name_size = (size_t)(end - text);
+
+	spot->place.size = name_size + (size_t)sprintf(end, "+0x%" PRIx64, offset);
+	spot->name.size = function ? name_size : spot->place.size;
+	spot->name.bytes = spot->place.bytes = (unsigned char *)pool_take(&images->strings, text);
 }
 
 static struct spot *examine(struct images *images, struct image *image, uint64_t address,
@@ -169,8 +168,8 @@ static struct spot *examine(struct images *images, struct image *image, uint64_t
 	image->map.allowance = UINT64_MAX;
 	if (!take_go_rule(spot, target, inside))
 		codemap_each_row(&image->map, inside, inside + 1, take_row, &search);
-	spot->is_plausible |=
-		!is_return_address || spot->is_signal_frame || follows_call(target, address);
+	if (!is_return_address || spot->is_signal_frame || follows_call(target, address))
+		spot->is_plausible = true;
 	/* A signal's handler returns to the very start of a function. */
 	name_spot(images, target, spot,
 		  function_around(&image->names,

@@ -4,6 +4,7 @@
 
 #include "locate/paths.h"
 #include "locate/program.h"
+#include "support/scratch.h"
 
 struct snapshot {
 	struct process process;
@@ -17,10 +18,11 @@ static struct region region_of(struct image *image, uint64_t bias)
 
 	for (const struct elf_load *load = elf->loads; load < elf->loads + elf->load_count;
 	     load++) {
-		if (load->is_code && !region.end)
+		if (!load->is_code)
+			continue;
+		if (!region.end)
 			region.start = bias + load->address;
-		if (load->is_code)
-			region.end = bias + load->address + load->size;
+		region.end = bias + load->address + load->size;
 	}
 	return region;
 }
@@ -72,12 +74,10 @@ static struct mapping *mapping_at(const struct snapshot *snapshot, uint64_t addr
 /* As the process sees it; or once that has gone, as we do. For the caller to free. */
 static char *path_for(pid_t pid, const char *path)
 {
-	char *own = format_text("/proc/%d/%s%s", (int)pid, *path == '/' ? "root" : "cwd/", path);
+	const char *own =
+		scratch_text("/proc/%d/%s%s", (int)pid, *path == '/' ? "root" : "cwd/", path);
 
-	if (path_mode(own))
-		return own;
-	free(own);
-	return file_absolute_path(path);
+	return file_absolute_path(path_mode(own) ? own : path);
 }
 
 /*

@@ -34,8 +34,7 @@ static bool read_place(const struct machine *machine, const struct eh_place *pla
 
 	uint64_t offset = base + (uint64_t)(int64_t)place->offset - copy->registers[WALK_SP];
 
-	*value = machine->word_size == 8 ? span_u64(copy->bytes, offset)
-					 : span_u32(copy->bytes, offset);
+	*value = span_uint(copy->bytes, offset, machine->word_size);
 	return span_has(copy->bytes, offset, machine->word_size);
 }
 
@@ -46,8 +45,8 @@ static bool step_out(struct machine *machine, const struct eh_rule *rule)
 	bool is_stored = rule->base == EH_COMPUTED;
 	uint64_t frame;
 
-	if (is_stored ? !read_place(&callee, &rule->stored, 0, &frame)
-		      : !read_register(&callee, rule->base, &frame))
+	if (!(is_stored ? read_place(&callee, &rule->stored, 0, &frame)
+			: read_register(&callee, rule->base, &frame)))
 		return false;
 	frame += is_stored ? rule->addend : rule->offset;
 	machine->values[WALK_SP] = frame;

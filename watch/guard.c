@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "support/report.h"
@@ -11,16 +12,16 @@
 /* Its path may lead elsewhere by now. */
 static int watch(const struct guard *guard, const struct guarded_file *file)
 {
-	return inotify_add_watch(guard->descriptor,
-				 scratch_text("/proc/self/fd/%d", file->target->file.descriptor),
-				 IN_MODIFY | (file->is_unopened ? IN_OPEN : 0));
+	return (int)syscall(SYS_inotify_add_watch, guard->descriptor,
+			    scratch_text("/proc/self/fd/%d", file->target->file.descriptor),
+			    IN_MODIFY | (file->is_unopened ? IN_OPEN : 0));
 }
 
 void guard_open(struct guard *guard, const struct plan *plan, bool has_command)
 {
 	*guard = (struct guard){ .files = allocate(plan->probed_count, sizeof(*guard->files)),
 				 .count = plan->probed_count };
-	guard->descriptor = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	guard->descriptor = (int)syscall(SYS_inotify_init1, IN_NONBLOCK | IN_CLOEXEC);
 
 	int error = guard->descriptor < 0 ? errno : 0;
 
@@ -68,15 +69,19 @@ void guard_take_news(struct guard *guard)
 	}
 }
 
+static bool is_still_at(const struct guarded_file *file, const char *path)
+{
+	return file_is_at(&file->target->file, path) &&
+	       (!file->birth || overlay_birth_time(path) == file->birth);
+}
+
 void guard_note_replaced(struct guard *guard)
 {
 	for (struct guarded_file *file = guard->files;
 	     !guard->overwritten && file < guard->files + guard->count; file++) {
 		const char *path = file->target->found.path;
-		bool differs = !file_is_at(&file->target->file, path) ||
-			       (file->birth && overlay_birth_time(path) != file->birth);
 
-		if (file->is_replaced || !differs || access(path, F_OK))
+		if (file->is_replaced || is_still_at(file, path) || access(path, F_OK))
 			continue;
 		file->is_replaced = true;
 		report_warning(

@@ -17,10 +17,10 @@ static void release_faulty(const struct joiner *joiner, struct annex *annex, boo
 }
 
 /* One is kept for the next: while libc is probed, each malloc() of ours traps too. */
-static void close_annex(struct joiner *joiner, struct annex *annex, uint32_t thread)
+static void close_annex(struct joiner *joiner, struct annex *annex)
 {
 	release_faulty(joiner, annex, false);
-	number_table_set(&joiner->by_thread, thread, 0, NULL);
+	number_table_set(&joiner->by_thread, annex->thread, 0, NULL);
 	if (joiner->unused)
 		free(annex);
 	else
@@ -32,6 +32,7 @@ static struct annex *open_annex(struct joiner *joiner, uint32_t thread, uint64_t
 	struct annex *annex = joiner->unused ? joiner->unused : allocate(1, sizeof(*annex));
 
 	joiner->unused = NULL;
+	annex->thread = thread;
 	annex->site = site;
 	annex->awaits_spare = false;
 	annex->piece_count = 0;
@@ -142,7 +143,7 @@ void joiner_take(struct joiner *joiner, const struct sample *sample)
 	}
 	if (annex &&
 	    (annex->site != site || is_first || (annex->awaits_spare && kind != SOURCE_SPARE))) {
-		close_annex(joiner, annex, thread);
+		close_annex(joiner, annex);
 		annex = NULL;
 	}
 	if (!annex && (is_first || strings))
@@ -160,7 +161,7 @@ void joiner_take(struct joiner *joiner, const struct sample *sample)
 	if (strings)
 		annex->awaits_spare = true;
 	else if (annex)
-		close_annex(joiner, annex, thread);
+		close_annex(joiner, annex);
 }
 
 void joiner_settle(struct joiner *joiner, uint64_t time, bool is_loss)
@@ -168,9 +169,11 @@ void joiner_settle(struct joiner *joiner, uint64_t time, bool is_loss)
 	for (size_t i = 0; joiner->by_thread.count && i < joiner->by_thread.capacity; i++) {
 		struct annex *annex = joiner->by_thread.slots[i].item;
 
-		if (annex && annex->faulty.record.time < time)
+		if (!annex)
+			continue;
+		if (annex->faulty.record.time < time)
 			release_faulty(joiner, annex, false);
-		if (annex && is_loss)
+		if (is_loss)
 			annex->site = NO_SITE;
 	}
 }

@@ -18,6 +18,7 @@ struct annex {
 	unsigned piece_count;
 
 	bool awaits_spare;
+	uint32_t thread;
 	uint64_t site;
 	struct sample faulty; /* held back until then, with bytes of its own */
 	unsigned char bytes[STACK_MAX_SIZE];
