@@ -14,6 +14,7 @@
 #include "support/file.h"
 #include "support/prefix.h"
 #include "support/report.h"
+#include "support/wordlist.h"
 
 enum { TRACEFS_MAGIC_NUMBER = 0x74726163 };
 
@@ -90,11 +91,8 @@ const char *tracefs_open(struct tracefs *tracefs, bool for_writing)
 	const char *chosen = getenv("UPROBE_TRACEFS");
 	struct statfs file_system;
 
-	*tracefs = (struct tracefs){
-		.path = chosen && *chosen ? copy_text(chosen) : find_mount(),
-		.directory = -1,
-		.events = -1,
-	};
+	*tracefs = (struct tracefs){ .directory = -1, .events = -1 };
+	tracefs->path = chosen && *chosen ? copy_text(chosen) : find_mount();
 	if (!tracefs->path)
 		return "tracefs: is not mounted; " MOUNT_CURE;
 	tracefs->directory = open(tracefs->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -245,7 +243,7 @@ char *tracefs_list(const struct tracefs *tracefs, const char *path)
 	for (struct dirent *entry; (entry = readdir(directory));) {
 		const char *name = entry->d_name;
 
-		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+		if (wordlist_has(". ..", word_of(name)))
 			continue;
 		names = resize(names, length + strlen(name) + sizeof("/"), 1);
 		length += (size_t)sprintf(names + length, "%s/", name);

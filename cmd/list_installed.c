@@ -60,11 +60,14 @@ static void read_rows(struct table *table, const char *group)
 	table->sorted = allocate(table->installed.count, sizeof(struct row *));
 	for (size_t i = 0; i < table->installed.count; i++) {
 		const struct installed_probe *item = &table->installed.items[i];
-		struct row *row = &table->rows[table->count];
 
 		if (group && strcmp(item->probe.group, group) != 0)
 			continue;
-		*row = (struct row){ .item = item, .hits = has_hits ? table->rows[i].hits : "?" };
+
+		struct row *row = &table->rows[table->count];
+
+		row->item = item;
+		row->hits = has_hits ? table->rows[i].hits : "?";
 		table->sorted[table->count++] = row;
 	}
 }

@@ -77,8 +77,10 @@ static void mark_row(const struct eh_frame *frame, void *context)
 	for (; !is_fresh && place < reading->code.size && place < place_of(reading, frame->row_end);
 	     place++)
 		reading->marks[place] |= FRAMED;
-	reading->describes_epilogue |= is_fresh && reading->has_frame;
-	reading->has_frame |= !is_fresh;
+	if (is_fresh)
+		reading->describes_epilogue = reading->has_frame;
+	else
+		reading->has_frame = true;
 	reading->listing->has_hidden_ways |= frame->has_landing_pads;
 }
 
@@ -194,7 +196,8 @@ static void mark_instruction(struct reading *reading, uint64_t place,
 	reading->is_void |= instruction->flow == FLOW_INVALID;
 	reading->marks[place] |= START | reading->guess;
 	for (unsigned i = 1; i < instruction->length && !reading->is_void; i++) {
-		reading->is_void = reading->marks[place + i] & START && i != instruction->skippable;
+		if (reading->marks[place + i] & START && i != instruction->skippable)
+			reading->is_void = true;
 		reading->marks[place + i] |= INSIDE;
 	}
 	if (referred < reading->code.size)
@@ -423,7 +426,8 @@ void listing_make(struct listing *listing, struct code_map *map, const struct pi
 	reading.code =
 		span_slice(elf_bytes_at(reading.elf, piece->start), 0, piece->end - piece->start);
 	reading.is_go = go_table_function_at(&target->go, piece->start, &unused);
-	reading.is_ocaml = piece->name && name_is_ocaml(piece->name);
+	if (piece->name)
+		reading.is_ocaml = name_is_ocaml(piece->name);
 	if (!read_piece(&reading, piece)) {
 		listing_free(listing);
 		reading.is_in_doubt = true;
@@ -439,7 +443,10 @@ void listing_free(struct listing *listing)
 {
 	free(listing->departures);
 	free(listing->marks);
-	*listing = (struct listing){ .piece = listing->piece };
+	listing->departures = NULL;
+	listing->departure_count = 0;
+	listing->marks = NULL;
+	listing->has_hidden_ways = listing->runs_on = listing->calls_in_place = false;
 }
 
 enum byte_kind listing_byte(const struct listing *listing, uint64_t address)

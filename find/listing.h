@@ -35,7 +35,7 @@ struct listing {
 
 /* The piece may be the listing's own. */
 void listing_make(struct listing *listing, struct code_map *map, const struct piece *piece);
-void listing_free(struct listing *listing); /* keeps only its piece */
+void listing_free(struct listing *listing); /* keeps only its piece and its doubt */
 
 enum byte_kind { BYTE_UNKNOWN, BYTE_STARTS_INSTRUCTION, BYTE_INSIDE_INSTRUCTION };
 

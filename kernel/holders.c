@@ -141,7 +141,7 @@ const char *holders_in_perf(const struct tracefs *tracefs, const struct probe *p
 		return NULL;
 	tracefs_make_instance(tracefs, TRIAL_INSTANCE);
 
-	const char *cause = tracefs_write(tracefs, "0", TRIAL_PLACE "/tracing_on");
+	const char *cause = tracefs_write(tracefs, "0", "%s/tracing_on", TRIAL_PLACE);
 
 	if (cause)
 		return failure("without an instance (%s), uprobe cannot tell whether perf has it",

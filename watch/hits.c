@@ -108,7 +108,8 @@ static void take_return(struct hits *hits, uint32_t point, const struct call_not
 	call.exit = &hits->sample;
 	call.is_return = true;
 	call.counts = counts_returns(hits);
-	call.is_timed = notes && hits->pairs;
+	if (notes)
+		call.is_timed = hits->pairs;
 	call.duration = call.exit->record.time - entry.time;
 	if (hits->filter_place == FILTER_ON_RETURN && hits->filter.is_ours &&
 	    !filter_passes(&hits->filter, &call))
@@ -153,12 +154,13 @@ static void take_end(const struct call_notes *notes, enum ending ending, void *c
 static void end_if_blind(struct hits *hits)
 {
 	const struct body *body = hits->site->body;
-	bool is_blind = body->unseen && hits->shows_returns;
 
-	for (size_t i = 0; is_blind && i < body->part_count; i++)
-		is_blind = !body->parts[i]->exit_count;
-	if (is_blind)
-		calls_leave(&hits->calls, body, ENDING_UNSEEN);
+	if (!body->unseen || !hits->shows_returns)
+		return;
+	for (size_t i = 0; i < body->part_count; i++)
+		if (body->parts[i]->exit_count)
+			return;
+	calls_leave(&hits->calls, body, ENDING_UNSEEN);
 }
 
 static void enter_nest(struct hits *hits, struct nest *nest)
@@ -265,12 +267,13 @@ static void take_leave(struct hits *hits)
 
 	const struct site *site = hits->site;
 	uint32_t point = present_point(hits);
-	bool is_paired = site->is_return ? calls_leave_probed(&hits->calls, point)
-					 : calls_leave(&hits->calls, site->body, ENDING_RETURN);
-	/* An exit also sees calls that began before the run, and those of whatever shares it. */
-	bool is_points = site->is_return ? !site->point->loops : site->is_own && hits->loss_end;
 
-	if (!is_paired && is_points && hits->filter_place != FILTER_ON_ENTRY)
+	if (site->is_return ? calls_leave_probed(&hits->calls, point)
+			    : calls_leave(&hits->calls, site->body, ENDING_RETURN))
+		return;
+	/* An exit also sees calls that began before the run, and those of whatever shares it. */
+	if ((site->is_return ? !site->point->loops : site->is_own && hits->loss_end) &&
+	    hits->filter_place != FILTER_ON_ENTRY)
 		take_return(hits, point, NULL);
 }
 
