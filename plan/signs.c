@@ -117,13 +117,13 @@ static void excuse_by_frame(const struct eh_frame *frame, void *context)
 		load->sign = SIGN_JUMPS;
 }
 
-struct sweep {
+struct code_sweep {
 	struct module *module;
 	enum sign gravest;
 	uint64_t allowance;
 };
 
-static void sweep_code(struct sweep *sweep, struct span code, uint64_t address)
+static void sweep_code(struct code_sweep *sweep, struct span code, uint64_t address)
 {
 	const struct target *target = sweep->module->target;
 	struct trail trail = { 0 };
@@ -151,7 +151,7 @@ static void sweep_code(struct sweep *sweep, struct span code, uint64_t address)
 static enum sign sign_in(struct module *module)
 {
 	const struct elf *elf = &module->target->elf;
-	struct sweep sweep = { module, sign_in_names(module->target), elf->file.size };
+	struct code_sweep sweep = { module, sign_in_names(module->target), elf->file.size };
 	struct elf_section section;
 
 	if (!module->target->arch->decoder)
