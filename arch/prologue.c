@@ -9,6 +9,8 @@ void prologue_follow(struct prologue *prologue, const struct elf *elf, uint64_t 
 
 	*prologue = (struct prologue){ elf, address, .sp = arch->walk.numbers[WALK_SP],
 				       .fp = arch->walk.numbers[WALK_FP] };
+	if (!arch->follow_move)
+		prologue->sp = prologue->fp = DATUM_UNKNOWN;
 	prologue->frame = prologue->sp;
 	while (arch->follow_move && prologue->count < PROLOGUE_MAX_ACCESSES - ACCESSES_PER_STEP &&
 	       prologue->address - address < PROLOGUE_MAX_BYTES &&

@@ -34,8 +34,9 @@ struct prologue {
 	uint64_t address;     /* of the next instruction */
 	int64_t frame;        /* the stack pointer, once the frame is built */
 	uint64_t accessed_at; /* see prologue_first() */
-	unsigned count, sp, fp;
-	bool has_begun; /* to do more than build its frame */
+	unsigned count;
+	unsigned sp, fp; /* their numbers; DATUM_UNKNOWN for a machine that has no hook */
+	bool has_begun;  /* to do more than build its frame */
 	struct slot_access accesses[PROLOGUE_MAX_ACCESSES];
 };
 

@@ -39,7 +39,8 @@ static char action_of(struct x86_instruction *instruction)
 	if (opcode >> 3 == PUSH >> 3)
 		return 'p';
 	if (opcode >> 4 == MOVE_CONSTANT >> 4) {
-		instruction->base = (uint8_t)((opcode & 7) | (instruction->rex & X86_REX_B) << 3);
+		instruction->base =
+			(uint8_t)((opcode & 7) | (instruction->rex & X86_REX_B ? 8U : 0));
 		instruction->opcode >>= 3; /* whose lowest bit then tells bytes apart */
 		return 'o';
 	}

@@ -1,9 +1,9 @@
 #include "dwarf/cursor.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "support/prefix.h"
 #include "support/search.h"
 
 /* Work is counted in reads. Real files take under a tenth of either. */
@@ -12,7 +12,7 @@ enum { MAX_EXPANSION = 128, MAX_STRING = 1 << 18, READ_AHEAD = 1 << 14 };
 
 static const char damaged[] = "its DWARF is damaged, or beyond a limit";
 static const char section_names[] =
-	"info types abbrev str line_str line aranges ranges loc str_offsets addr rnglists loclists";
+	"?\0info\0types\0abbrev\0str\0line_str\0line\0aranges\0ranges\0loc\0str_offsets\0addr\0rnglists\0loclists\0";
 
 struct debug_block {
 	struct debug_block *older;
@@ -57,16 +57,17 @@ const char *dwarf_end(struct dwarf *dwarf)
 {
 	const char *refusal = dwarf->refusal;
 
-	dwarf->refusal = NULL;
-	errno = dwarf->damage ? EINVAL : dwarf->error;
-	return dwarf->damage ? dwarf->damage : refusal;
+	dwarf->refusal = dwarf->damage;
+	errno = dwarf->error;
+	return refusal;
 }
 
 static void give_up(struct dwarf *dwarf, const char *cause)
 {
 	if (!cause || dwarf->damage)
 		return;
-	dwarf->damage = cause;
+	dwarf->refusal = dwarf->damage = cause;
+	dwarf->error = EINVAL;
 	dwarf->allowance = 0;
 }
 
@@ -124,20 +125,21 @@ void list_sort(struct debug_list *list, size_t size)
 		qsort(list->items, list->count, size, by_keys);
 }
 
+/* Also under its older name, which starts with ".z". */
 static bool find_section(const struct elf *elf, unsigned number, struct elf_section *section)
 {
-	const char *names = section_names;
-	struct word name = { 0 };
+	const char *rest = section_names;
+	char name[32];
 
-	while (number--)
-		name = word_next(&names);
-	for (uint32_t i = 1; name.length && elf_section(elf, i, section); i++) {
-		const char *rest = section->name + (has_prefix(section->name, ".z") ? 2 : 1);
-
-		if (*section->name && has_prefix(rest, "debug_") && word_is(name, rest + 6))
-			return section->contents.size;
+	while (number-- && *rest)
+		rest += strlen(rest) + 1;
+	snprintf(name, sizeof(name), ".zdebug_%s", rest);
+	if (!elf_section_named(elf, name, section)) {
+		name[1] = '.';
+		if (!elf_section_named(elf, name + 1, section))
+			return false;
 	}
-	return false;
+	return section->contents.size;
 }
 
 bool dwarf_is_in(const struct elf *elf)
@@ -205,11 +207,15 @@ bool dwarf_has_byte(struct dwarf *dwarf, uint64_t position)
 static const struct span *reach(struct dwarf *dwarf, uint64_t position, unsigned length,
 				unsigned ahead)
 {
-	struct unpacking *data = &dwarf_section(dwarf, position)->data;
+	struct unpacking *data =
+		&dwarf->sections[(position >> POSITION_SECTION_SHIFT) % DEBUG_SECTIONS].data;
 	uint64_t end = (uint64_t)(uint32_t)position + length;
 
-	if (end + ahead > data->plain.size && data->plain.size < data->size)
-		give_up(dwarf, unpack_until(data, end + ahead + READ_AHEAD));
+	if (end + ahead > data->plain.size) {
+		dwarf_section(dwarf, position);
+		if (data->plain.size < data->size)
+			give_up(dwarf, unpack_until(data, end + ahead + READ_AHEAD));
+	}
 	if (--dwarf->allowance > 0 && end <= data->plain.size)
 		return &data->plain;
 	dwarf_damaged(dwarf);
@@ -218,10 +224,15 @@ static const struct span *reach(struct dwarf *dwarf, uint64_t position, unsigned
 
 static uint64_t read_fixed(struct debug_cursor *cursor, unsigned width)
 {
-	const struct span *bytes = reach(cursor->unit->dwarf, cursor->at, width, 0);
+	uint64_t position = cursor->at;
+	const struct span *bytes = reach(cursor->unit->dwarf, position, width, 0);
 
 	cursor->at += width;
-	return bytes ? span_uint(*bytes, (uint32_t)(cursor->at - width), width) : 0;
+	if (!bytes || !width)
+		return 0;
+	/* Most reads are of one byte, and its bounds are checked already. */
+	return width == 1 ? bytes->bytes[(uint32_t)position]
+			  : span_uint(*bytes, (uint32_t)position, width);
 }
 
 const char *dwarf_string(struct dwarf *dwarf, uint64_t position)
@@ -231,9 +242,9 @@ const char *dwarf_string(struct dwarf *dwarf, uint64_t position)
 	return bytes ? span_short_string(*bytes, (uint32_t)position, MAX_STRING) : NULL;
 }
 
-uint64_t cursor_byte(struct debug_cursor *cursor)
+unsigned cursor_byte(struct debug_cursor *cursor)
 {
-	return read_fixed(cursor, 1);
+	return (unsigned)read_fixed(cursor, 1);
 }
 
 static uint64_t read_leb(struct debug_cursor *cursor, bool is_signed)

@@ -2,8 +2,8 @@
  * The reader's state, and the bytes of its sections. A position names a section and an offset in
  * one number, and is never 0.
  *
- * Failure sticks, so callers test once. Damage lasts, and makes every read give 0, which ends every
- * list. A refusal lasts until the question is answered, and stops no read.
+ * Failure sticks, so callers test once. A refusal lasts until the question is answered, and stops
+ * no read. Damage is a refusal that lasts, and makes every read give 0, which ends every list.
  */
 #ifndef DWARF_CURSOR_H
 #define DWARF_CURSOR_H
@@ -117,7 +117,7 @@ const char *dwarf_string(struct dwarf *dwarf, uint64_t position);
  * by its index. z: a string, and gives its position. Anything else reads nothing, and gives 0.
  */
 uint64_t cursor_read(struct debug_cursor *cursor, char encoding);
-uint64_t cursor_byte(struct debug_cursor *cursor);
+unsigned cursor_byte(struct debug_cursor *cursor);
 uint64_t cursor_leb(struct debug_cursor *cursor);
 
 /* Gives the position of the first byte that it skips. */

@@ -79,16 +79,16 @@ enum dwarf_kind {
 /* Starts from the base, and for each offset reads memory at that distance from what it has. */
 struct dwarf_place {
 	uint64_t number; /* DWARF's of the register, or the constant or address */
-	int32_t offsets[DWARF_MAX_DEREFERENCES];
 	uint8_t depth;
 	uint8_t base; /* enum dwarf_base */
+	int32_t offsets[DWARF_MAX_DEREFERENCES];
 };
 
 struct dwarf_value {
-	struct dwarf_place place, length; /* the second of DWARF_COUNTED */
 	uint64_t size;                    /* in bytes; of a string, that of its array or else 0 */
 	uint8_t kind;                     /* enum dwarf_kind */
 	uint8_t bit_count, bit_shift;     /* of a bit field in those bytes, from their low end */
+	struct dwarf_place place, length; /* the second of DWARF_COUNTED */
 };
 
 /*

@@ -82,7 +82,7 @@ struct abbreviations {
 };
 
 /* Of the extensions only MIPS_linkage_name, Go's kind and a few of GNU's are wanted. */
-static uint64_t short_number(uint64_t number)
+static unsigned short_number(unsigned number)
 {
 	if (number == 0x2007 || number == 0x2900 || number >> 4 == 0x213)
 		return (uint8_t)(number + 0xa0);
@@ -103,7 +103,8 @@ static void add_abbreviation(struct unit *unit)
 	item->tag = (uint16_t)cursor_leb(&cursor);
 	item->has_children = cursor_byte(&cursor);
 	for (;; item->rule_count++) {
-		uint64_t number = short_number(cursor_leb(&cursor)), form = cursor_leb(&cursor);
+		unsigned number = short_number((unsigned)cursor_leb(&cursor));
+		unsigned form = (unsigned)cursor_leb(&cursor);
 		struct attribute_rule *rule;
 
 		if (!form)
@@ -111,7 +112,7 @@ static void add_abbreviation(struct unit *unit)
 		rule = list_add(unit->dwarf, &table->rules, sizeof(*rule));
 		*rule = (struct attribute_rule){ (uint32_t)(cursor.at - table->start),
 						 (uint16_t)form, ATTR_IGNORED };
-		for (unsigned i = 0; i < COUNT_OF(slots); i++)
+		for (unsigned i = 0; i < COUNT_OF(slots) && rule->slot == ATTR_IGNORED; i++)
 			if (slots[i][0] == number)
 				rule->slot = slots[i][1];
 		if (form == FORM_IMPLICIT)
@@ -127,7 +128,8 @@ static void read_header(struct unit *unit)
 	struct dwarf *dwarf = unit->dwarf;
 	struct debug_cursor cursor = { unit, unit->start };
 	unsigned section = (unsigned)(unit->start >> POSITION_SECTION_SHIFT);
-	uint64_t type = section == DEBUG_TYPES ? UNIT_TYPE : 0, table;
+	unsigned type = section == DEBUG_TYPES ? UNIT_TYPE : 0;
+	uint64_t table;
 
 	unit->file = section & DEBUG_COMMON;
 	unit->end = cursor_table_end(&cursor);
@@ -194,14 +196,14 @@ bool unit_next(struct dwarf *dwarf, unsigned section, size_t *index, struct debu
 	return !dwarf->damage;
 }
 
-char attribute_read(struct debug_cursor *cursor, uint64_t form, uint64_t *result)
+char attribute_read(struct debug_cursor *cursor, unsigned form, uint64_t *result)
 {
 	struct unit *unit = cursor->unit;
 	uint64_t value;
 	char class;
 
 	if (form == FORM_INDIRECT)
-		form = cursor_leb(cursor);
+		form = (unsigned)cursor_leb(cursor);
 	if (form - FORM_GNU_REF_ALT < 2)
 		form -= FORM_GNU_REF_ALT - FORM_AFTER_LAST;
 	else if (form >= FORM_AFTER_LAST)

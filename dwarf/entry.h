@@ -77,7 +77,7 @@ struct debug_entry {
 bool unit_next(struct dwarf *dwarf, unsigned section, size_t *index, struct debug_entry *top);
 
 /* Returns the class. */
-char attribute_read(struct debug_cursor *cursor, uint64_t form, uint64_t *result);
+char attribute_read(struct debug_cursor *cursor, unsigned form, uint64_t *result);
 
 /* A unit's start stands for its top entry. After damage, or for position 0, the entry is empty. */
 void entry_read(struct dwarf *dwarf, uint64_t position, struct debug_entry *entry);

@@ -5,7 +5,7 @@
 #include "arch/prologue.h"
 #include "dwarf/location.h"
 
-static const char not_stored[] = "not seen to be in its stack slot here";
+static const char not_stored[] = "not seen to be in its place here";
 
 /* What the unwind table says of a function. */
 struct frame_shape {
@@ -67,7 +67,7 @@ static void take_source(struct object *object, int64_t source, unsigned sp)
 	object->addend = 0;
 	if (number == DATUM_FLOAT)
 		object_refuse(object, IN_FLOAT_REGISTER);
-	/* If its first value is never used, the first that is stored may be another parameter's. */
+	/* If its first value is never used, what is seen may be another parameter's. */
 	if (number != DATUM_STACK &&
 	    (number >= DATUM_ALIGNED || number == sp || object_has_rival(object, number)))
 		object_refuse(object, not_stored);
@@ -86,78 +86,103 @@ static void mind_copy(struct object *object, struct prologue *prologue, int size
 	int64_t source =
 		prologue_first(prologue, slot_in(object, (int64_t)object->place.number), size);
 
-	if (source < DATUM_UNSEEN || source > DATUM_READ ||
-	    (source == DATUM_UNSEEN && object->is_optimised_copy))
+	if (source != DATUM_READ && (source != DATUM_UNSEEN || object->is_optimised_copy))
 		take_source(object, (uint8_t)source == DATUM_STACK ? DATUM_UNKNOWN : source,
 			    prologue->sp);
 }
 
-void object_settle(struct object *object, uint64_t whole_size)
+/* At a function's first instruction, where `slot` is yet to be filled unless it is the caller's. */
+static void mind_call(struct object *object, const struct prologue *prologue, int64_t slot,
+		      int64_t source, bool is_callers)
 {
-	struct dwarf *dwarf = object->dwarf;
-	const struct dwarf_site *site = object->site;
-	int fresh = dwarf->arch->entry_frame.offset,
-	    size = whole_size - 1 < 8 ? (int)whole_size : BYTE;
-	bool is_call = !site->is_inlined && (!site->sees_locals || site->address == object->entry);
-	bool is_parameter = object->variable.tag == TAG_PARAMETER;
-	uint64_t number = object->place.number;
-	struct prologue prologue;
-	struct frame_shape shape;
-	int64_t slot, source;
+	const struct go_table *go = &object->dwarf->go;
 
-	if (object->place.base != DWARF_REGISTER)
-		return;
-	prologue_follow(&prologue, dwarf->program, is_call ? site->address : object->entry);
-	source = prologue_first(&prologue, IN_REGISTER + (int64_t)number, 1);
-	if (!object->is_in_memory && !object->is_from_cfa) { /* C's "register" */
-		if (is_call && !object->is_listed && source != DATUM_UNSEEN)
-			take_source(object, source + (int64_t)object->offset * BYTE, prologue.sp);
-		return;
-	}
-	if (!object->is_from_frame && number != prologue.sp && (number != prologue.fp || !is_call))
-		return;
+	/* Go keeps the arguments from its registers in the caller's frame; C assigns to one there.
+	 */
+	if (is_callers &&
+	    (source == DATUM_READ ||
+	     ((uint8_t)source >= DATUM_ALIGNED &&
+	      go_table_convention(go, object->site->address) != CONVENTION_GO_REGISTERS)))
+		source = slot - prologue->sp + DATUM_STACK;
+	else if (is_callers && !go->is_go)
+		source = DATUM_UNKNOWN;
+	take_source(object, source, prologue->sp);
+}
+
+/* `base` is what the prologue first puts in the object's register. */
+static void mind_slot(struct object *object, struct prologue *prologue, int64_t base, int size)
+{
+	const struct dwarf_site *site = object->site;
+	int fresh = object->dwarf->arch->entry_frame.offset;
+	bool is_from_sp = !object->is_from_cfa && object->place.number == prologue->sp;
+	struct frame_shape shape;
+	int64_t slot = slot_in(object, object->is_from_cfa ? prologue->sp + (int64_t)fresh * BYTE
+				       : is_from_sp        ? prologue->frame
+							   : base);
+
 	measure(object, &shape);
 	if (object->is_from_cfa) {
-		slot = slot_in(object, prologue.sp + (int64_t)fresh * BYTE);
 		object->place.number = shape.base;
 		object->addend += (uint64_t)shape.offset;
 		if (shape.base == EH_COMPUTED)
 			object_refuse(object, "in a frame that .eh_frame does not give");
-	} else {
-		slot = slot_in(object, number == prologue.sp ? prologue.frame : source);
 	}
-	if (object->is_listed && (object->is_from_cfa || !is_call))
+	if (object->is_listed && (object->is_from_cfa || !object->is_at_call))
 		return;
-	prologue.accessed_at = 0;
-	source = prologue_first(&prologue, slot, size);
+	prologue->accessed_at = 0;
 
-	bool is_callers = (uint8_t)slot == prologue.sp && slot >> 8 >= fresh;
-	bool is_wrong;
+	int64_t source = prologue_first(prologue, slot, size);
+	bool is_callers = (uint8_t)slot == prologue->sp && slot >> 8 >= fresh &&
+			  prologue->sp != DATUM_UNKNOWN;
 
-	if (is_call) {
+	if (object->is_at_call) {
+		if (size > 8 && !is_callers)
+			object_refuse(object, NOT_IN_MEMORY);
 		/* Was the whole frame seen? A loop may probe it, or it may be built late. */
-		is_wrong = !object->is_from_cfa && number == prologue.sp &&
-			   (shape.has_pointer ? is_callers
-					      : shape.deepest != fresh - (prologue.frame >> 8));
-		/* Go keeps the arguments from its registers in the caller's frame. */
-		if (is_callers && dwarf->arch->follow_move &&
-		    (source == DATUM_READ ||
-		     ((uint8_t)source >= DATUM_ALIGNED &&
-		      go_table_convention(&dwarf->go, site->address) != CONVENTION_GO_REGISTERS)))
-			source = slot - prologue.sp + DATUM_STACK;
-		else if (is_callers && !dwarf->go.is_go)
-			is_wrong = true;
-		take_source(object, is_wrong || !is_parameter ? DATUM_UNKNOWN : source,
-			    prologue.sp);
+		if (object->variable.tag != TAG_PARAMETER ||
+		    (is_from_sp &&
+		     (shape.has_pointer ? is_callers
+					: shape.deepest != fresh - (prologue->frame >> 8))))
+			object_refuse(object, not_stored);
+		mind_call(object, prologue, slot, source, is_callers);
 		return;
 	}
-	/* Within a prologue or an epilogue, the register that slots count from is not yet, or no
-	 * more. */
-	is_wrong = !object->is_from_cfa && shape.base == prologue.sp &&
-		   (shape.has_pointer || shape.offset != shape.deepest);
-	if (is_wrong || (prologue.accessed_at >= site->address && site->address >= object->entry &&
-			 source != DATUM_READ && (!is_callers || dwarf->go.is_go)))
+	/* In a prologue or an epilogue, the base register is another, or the slot still empty. */
+	if ((!object->is_from_cfa && shape.base == prologue->sp &&
+	     (shape.has_pointer || shape.offset != shape.deepest)) ||
+	    (prologue->accessed_at >= site->address && site->address >= object->entry &&
+	     source != DATUM_READ && (!is_callers || object->dwarf->go.is_go)))
 		object_refuse(object, not_stored);
-	if (is_parameter && !site->sees_locals)
-		mind_copy(object, &prologue, size);
+	if (object->variable.tag == TAG_PARAMETER && !site->sees_locals)
+		mind_copy(object, prologue, size);
+}
+
+void object_settle(struct object *object, uint64_t size)
+{
+	const struct dwarf_site *site = object->site;
+	unsigned number = (unsigned)object->place.number;
+	struct prologue prologue;
+
+	if (object->place.base != DWARF_REGISTER)
+		return;
+	object->is_at_call =
+		!site->is_inlined && (!site->sees_locals || site->address == object->entry);
+	prologue_follow(&prologue, object->dwarf->program,
+			object->is_at_call ? site->address : object->entry);
+
+	int64_t first = prologue_first(&prologue, IN_REGISTER + number, 1);
+	bool may_change =
+		!object->is_listed && (first != DATUM_UNSEEN || prologue.sp == DATUM_UNKNOWN);
+
+	if (object->is_in_memory || object->is_from_cfa) {
+		if (object->is_from_frame || number == prologue.sp ||
+		    (object->is_at_call && (may_change || number == prologue.fp)))
+			mind_slot(object, &prologue, first, size - 1 < 8 ? (int)size : BYTE);
+	} else if (object->is_at_call && object->variable.tag == TAG_PARAMETER && !object->addend) {
+		/* Under C's "register" it has yet to get there. */
+		take_source(object,
+			    (!object->is_listed && first != DATUM_UNSEEN ? first : number) +
+				    (int64_t)object->offset * BYTE,
+			    prologue.sp);
+	}
 }

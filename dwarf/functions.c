@@ -175,8 +175,7 @@ static void offer_copy(struct debug_entry *copy, struct enclosing *around,
 	site.address = copy_entry(copy);
 	site.may_miss = copy->classes[ATTR_RANGES] && !copy->classes[ATTR_ENTRY];
 	function_at(dwarf, site.address, &function);
-	if (function.tag && function.position == around->function && !dwarf->refusal &&
-	    !dwarf->damage)
+	if (function.tag && function.position == around->function && !dwarf->refusal)
 		search->visit(&site, search->context);
 }
 

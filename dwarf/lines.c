@@ -1,12 +1,17 @@
 /* Line tables: the names of source files, and the places where a line begins. */
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "dwarf/functions.h"
 #include "support/report.h"
 
 enum { CONTENT_PATH = 1, CONTENT_DIRECTORY = 2 };
+
+/* What DWARF 5 would state for the older lists: the content and the form of each field. */
+static const uint8_t old_formats[][9] = { "\1\10", "\1\10\2\17\3\17\4\17" };
+
+/* For cursor_read(), by standard opcode. */
+static const char line_operands[] = "u-usuu---2--u";
 
 enum line_opcode {
 	LINE_EXTENDED,
@@ -23,28 +28,35 @@ enum line_opcode {
 enum { EXTENDED_END_SEQUENCE = 1, EXTENDED_SET_ADDRESS };
 
 enum { DIRECTORIES, FILES };
-enum { NO_MARKER = INT32_MAX }; /* the rank of a marker is its column */
+enum { VIEW_BITS = 16, NO_MARKER = INT32_MAX }; /* the rank of a marker is its column */
 
 struct source_file {
-	uint64_t name, directory; /* a position, and an index */
+	uint64_t name; /* a position */
+	uint32_t directory;
 	bool is_wanted;
 };
 
+enum { QUANTUM, STARTS_AS_STATEMENT, LINE_BASE, LINE_RANGE, OPCODE_BASE, SETTING_COUNT };
+
 struct line_table {
-	struct unit unit; /* a copy, since the table has its own version and size of offsets */
 	struct debug_cursor cursor;
-	uint64_t end, operand_counts;
-	uint8_t quantum, starts_as_statement, line_base, line_range, opcode_base;
+	uint64_t end;
+	uint8_t settings[SETTING_COUNT];
+	struct line_row { /* the registers of its program */
+		uint64_t address;
+		uint32_t file, line, column, view;
+		bool is_statement, is_live;
+		bool is_folded; /* an earlier sequence starts at the same address */
+	} row;
+	struct number_table sequences; /* by their addresses */
+	struct unit unit;              /* a copy, since the table has its own size of offsets */
 };
 
 /* A row that begins a statement in the wanted line. */
 struct line_start {
-	uint64_t scope, rank; /* these three are its order */
-	uint64_t distance;    /* from its function's entry, so that a cold part comes late; and its
-				 view */
+	uint64_t scope, rank; /* with the next, its order */
+	uint64_t distance;    /* from its function's entry, so that a cold part comes late */
 	struct dwarf_site site;
-	uint32_t column;
-
 	bool is_repeated; /* the statement before has the same column, as in a macro */
 };
 
@@ -52,51 +64,44 @@ struct line_search {
 	struct dwarf *dwarf;
 	const struct dwarf_search *search;
 	char *file;
-	uint64_t line, before, after; /* the last two are the nearest that have code */
+	uint32_t line, before, after; /* the last two are the nearest that have code */
 	struct debug_list starts;
 	bool has_site, is_optimised;
 };
 
-/* Before DWARF 5, item 0 is left out and an empty name ends the list. */
-static void read_old_names(struct debug_cursor *cursor, struct debug_list *list, uint64_t name,
-			   bool are_files)
-{
-	uint64_t directory = 0;
-
-	for (;;) {
-		*(struct source_file *)list_add(cursor->unit->dwarf, list,
-						sizeof(struct source_file)) =
-			(struct source_file){ name, directory, false };
-		name = cursor_read(cursor, 'z');
-		if (name + 1 == cursor->at)
-			return;
-		if (are_files) {
-			directory = cursor_leb(cursor);
-			cursor_leb(cursor);
-			cursor_leb(cursor);
-		}
-	}
-}
-
-static void read_names(struct debug_cursor *cursor, struct debug_list *list)
+/* Reads a list of directories or files. Before DWARF 5 it lacks item 0, and an empty name ends it.
+ */
+static void read_names(struct debug_cursor *cursor, struct debug_list *list,
+		       const uint8_t *old_fields, uint64_t first)
 {
 	struct dwarf *dwarf = cursor->unit->dwarf;
-	uint64_t field_count = cursor_byte(cursor), fields = cursor->at;
+	uint8_t own_fields[2 * UINT8_MAX + 1];
+	uint64_t count = UINT64_MAX;
 
-	for (uint64_t i = 0; i < 2 * field_count; i++)
-		cursor_leb(cursor);
-	for (uint64_t count = cursor_leb(cursor); count && !dwarf->damage; count--) {
-		struct debug_cursor format = { cursor->unit, fields };
+	if (old_fields) {
+		((struct source_file *)list_add(dwarf, list, sizeof(struct source_file)))->name =
+			first;
+	} else {
+		unsigned size = 2 * cursor_byte(cursor);
+
+		for (unsigned i = 0; i < size; i++)
+			own_fields[i] = (uint8_t)cursor_leb(cursor);
+		own_fields[size] = 0;
+		count = cursor_leb(cursor);
+	}
+	while (count-- && !dwarf->damage && (!old_fields || cursor_byte(cursor))) {
 		struct source_file *file = list_add(dwarf, list, sizeof(*file));
 
-		for (uint64_t i = 0; i < field_count; i++) {
-			uint64_t content = cursor_leb(&format), field;
+		cursor->at -= old_fields != NULL;
+		for (const uint8_t *field = old_fields ? old_fields : own_fields; *field;
+		     field += 2) {
+			uint64_t value;
 
-			attribute_read(cursor, cursor_leb(&format), &field);
-			if (content == CONTENT_PATH)
-				file->name = field;
-			if (content == CONTENT_DIRECTORY)
-				file->directory = field;
+			attribute_read(cursor, field[1], &value);
+			if (*field == CONTENT_PATH)
+				file->name = value;
+			if (*field == CONTENT_DIRECTORY)
+				file->directory = (uint32_t)value;
 		}
 	}
 }
@@ -116,27 +121,21 @@ static bool open_table(struct line_table *table, struct unit *unit)
 	cursor->at = dwarf_position(unit->file + DEBUG_LINE, top.values[ATTR_LOCATION]);
 	table->end = cursor_table_end(cursor);
 
-	uint64_t version = cursor_read(cursor, '2');
+	unsigned version = (unsigned)cursor_read(cursor, '2');
 
 	cursor->at += version >= 5 ? 2 : 0;
 	program = cursor_read(cursor, 'o');
 	program += cursor->at;
-	table->quantum = (uint8_t)cursor_byte(cursor);
-	cursor->at += version >= 4;
-	table->starts_as_statement = (uint8_t)cursor_byte(cursor);
-	table->line_base = (uint8_t)cursor_byte(cursor);
-	table->line_range = (uint8_t)cursor_byte(cursor);
-	table->opcode_base = (uint8_t)cursor_byte(cursor);
-	table->operand_counts = cursor_skip(cursor, table->opcode_base - 1U) - 1;
-	if (!table->line_range)
-		dwarf_damaged(unit->dwarf);
-	for (unsigned i = DIRECTORIES; i <= FILES && !unit->files[i].count; i++) {
-		if (version >= 5)
-			read_names(cursor, &unit->files[i]);
-		else
-			read_old_names(cursor, &unit->files[i], i ? 0 : top.values[ATTR_DIRECTORY],
-				       i);
+	for (unsigned i = 0; i < SETTING_COUNT; i++) {
+		table->settings[i] = (uint8_t)cursor_byte(cursor);
+		cursor->at += i == QUANTUM && version >= 4;
 	}
+	cursor->at += table->settings[OPCODE_BASE] - 1U;
+	if (!table->settings[LINE_RANGE] || table->settings[OPCODE_BASE] >= sizeof(line_operands))
+		dwarf_damaged(unit->dwarf);
+	for (unsigned i = DIRECTORIES; i <= FILES && !unit->files[i].count; i++)
+		read_names(cursor, &unit->files[i], version >= 5 ? NULL : old_formats[i],
+			   i ? 0 : top.values[ATTR_DIRECTORY]);
 	cursor->at = program;
 	return !unit->dwarf->damage;
 }
@@ -165,7 +164,7 @@ static char *tidy(char *path)
 	return path;
 }
 
-static struct source_file *item_of(const struct debug_list *list, uint64_t number)
+static struct source_file *item_of(const struct debug_list *list, uint32_t number)
 {
 	return number < list->count ? (struct source_file *)list->items + number : NULL;
 }
@@ -175,7 +174,7 @@ static char *path_of(const struct unit *unit, const struct source_file *file)
 {
 	char *path = NULL;
 
-	for (uint64_t next = file->directory; file; next = next ? 0 : UINT64_MAX) {
+	for (uint32_t next = file->directory; file; next = next ? 0 : UINT32_MAX) {
 		const char *name = dwarf_string(unit->dwarf, file->name);
 		char *rest = path;
 
@@ -193,7 +192,8 @@ static struct source_file *declaring_file(struct debug_entry *entry)
 
 	entry_inherit(entry);
 	return entry->classes[ATTR_FILE] && open_table(&table, entry->file_unit)
-		       ? item_of(&entry->file_unit->files[FILES], entry->values[ATTR_FILE])
+		       ? item_of(&entry->file_unit->files[FILES],
+				 (uint32_t)entry->values[ATTR_FILE])
 		       : NULL;
 }
 
@@ -242,7 +242,7 @@ static bool is_wanted(const struct line_search *search, const struct unit *unit,
 static void find_scope(const struct line_search *search, struct debug_entry *entry,
 		       struct dwarf_site *site)
 {
-	uint64_t best = 0;
+	uint32_t best = 0;
 	enum contact contact = CONTACT_INSIDE;
 
 	do {
@@ -261,128 +261,132 @@ static void find_scope(const struct line_search *search, struct debug_entry *ent
 
 		const struct source_file *file = declaring_file(entry);
 		bool is_in_file = is_wanted(search, entry->file_unit, file);
-		uint64_t line = entry->values[ATTR_LINE];
-		uint64_t score = is_in_file && line <= search->line ? 2 * line + contact : 0;
+		uint32_t line = (uint32_t)entry->values[ATTR_LINE];
+		uint32_t score = is_in_file && line <= search->line ? 2 * line + contact : 0;
 
 		if (has_views && entry->depth ? score && score >= best
 					      : contact == CONTACT_INSIDE) {
 			best = score;
 			site_describe(site, entry);
-			site->line = is_in_file ? (uint32_t)search->line : 0;
+			site->line = is_in_file ? search->line : 0;
 		}
 	} while (entry_next(entry, contact || entry->tag == TAG_BLOCK));
 }
 
 static struct line_start *add_start(struct line_search *search, const struct unit *unit,
-				    uint64_t address, uint32_t view)
+				    const struct line_row *row)
 {
 	struct debug_entry function;
 	struct line_start *start;
 
-	function_at(search->dwarf, address, &function);
+	function_at(search->dwarf, row->address, &function);
 	if (function.tag && function.next.unit != unit && !function.is_folded)
 		return NULL; /* the linker kept another unit's copy */
 	start = list_add(search->dwarf, &search->starts, sizeof(*start));
-	start->site.address = address;
-	start->site.view = view;
+	start->site.address = row->address;
+	start->site.view = row->view;
 	start->site.sees_locals = true;
-	start->distance = (address - ranges_entry(&function)) << 16 | view;
+	start->distance = (row->address - ranges_entry(&function)) << VIEW_BITS | row->view;
 	start->rank = NO_MARKER;
 	find_scope(search, &function, &start->site);
 	start->scope = start->site.scope;
+	if (row->is_folded) /* lld leaves only the other function's entries */
+		start->site.scope = 0;
 	return start;
 }
 
-/* The registers of the line program. */
-struct line_row {
-	uint64_t address, file, line, column;
-	uint32_t view;
-	bool is_statement, is_live;
-};
+static void start_sequence(struct line_table *table)
+{
+	table->row = (struct line_row){ .file = 1,
+					.line = 1,
+					.is_statement = table->settings[STARTS_AS_STATEMENT] };
+}
+
+static void step_extended(struct line_table *table, uint64_t length)
+{
+	struct dwarf *dwarf = table->unit.dwarf;
+	struct debug_cursor inner = { &table->unit, cursor_skip(&table->cursor, length) };
+	struct line_row *row = &table->row;
+	unsigned opcode = cursor_byte(&inner);
+
+	if (opcode == EXTENDED_END_SEQUENCE)
+		start_sequence(table);
+	if (opcode != EXTENDED_SET_ADDRESS)
+		return;
+	row->address = cursor_read(&inner, 'a');
+	row->view = 0;
+	if (!row->is_live) {
+		row->is_folded = number_table_get(&table->sequences, row->address, 0);
+		number_table_set(&table->sequences, row->address, 0, table);
+	}
+	row->is_live = dwarf_is_code(dwarf, row->address);
+}
 
 /* Runs one instruction, and says whether it makes a row. */
-static bool step(struct line_table *table, struct line_row *row)
+static bool step(struct line_table *table)
 {
-	struct debug_cursor *cursor = &table->cursor;
-	uint64_t opcode = cursor_byte(cursor), advance = 0, operand = 0;
-	bool is_special = opcode >= table->opcode_base;
+	struct line_row *row = &table->row;
+	unsigned opcode = cursor_byte(&table->cursor), base = table->settings[OPCODE_BASE];
+	unsigned range = table->settings[LINE_RANGE], advance = 0;
+	bool is_special = opcode >= base;
+	uint32_t operand =
+		is_special ? 0 : (uint32_t)cursor_read(&table->cursor, line_operands[opcode]);
 
-	if (is_special || opcode == LINE_CONST_ADD_PC) {
-		unsigned both = (is_special ? (unsigned)opcode : 255) - table->opcode_base;
-
-		advance = both / table->line_range;
-		if (is_special)
-			row->line += (uint64_t)(int8_t)table->line_base + both % table->line_range;
+	if (is_special) {
+		advance = (opcode - base) / range;
+		row->line += (uint32_t)(int8_t)table->settings[LINE_BASE] + (opcode - base) % range;
+	} else if (opcode == LINE_CONST_ADD_PC) {
+		advance = (UINT8_MAX - base) / range;
 	} else if (opcode == LINE_EXTENDED) {
-		struct debug_cursor inner = { cursor->unit,
-					      cursor_skip(cursor, cursor_leb(cursor)) };
-
-		opcode = cursor_byte(&inner);
-		if (opcode == EXTENDED_END_SEQUENCE)
-			*row = (struct line_row){ .file = 1,
-						  .line = 1,
-						  .is_statement = table->starts_as_statement };
-		if (opcode == EXTENDED_SET_ADDRESS) {
-			row->address = cursor_read(&inner, 'a');
-			row->view = 0;
-			row->is_live = dwarf_is_code(cursor->unit->dwarf, row->address);
-		}
-		return false;
+		step_extended(table, operand);
+	} else if (opcode == LINE_ADVANCE_PC) {
+		advance = operand;
 	} else if (opcode == LINE_ADVANCE_LINE) {
-		row->line += cursor_read(cursor, 's');
+		row->line += operand;
+	} else if (opcode == LINE_SET_FILE) {
+		row->file = operand;
+	} else if (opcode == LINE_SET_COLUMN) {
+		row->column = operand;
 	} else if (opcode == LINE_FIXED_ADVANCE_PC) {
-		row->address += cursor_read(cursor, '2');
-	} else {
-		struct debug_cursor counts = { cursor->unit, table->operand_counts + opcode };
-
-		for (uint64_t count = cursor_byte(&counts); count; count--)
-			operand = cursor_leb(cursor);
-		if (opcode == LINE_ADVANCE_PC)
-			advance = operand;
-		if (opcode == LINE_SET_FILE)
-			row->file = operand;
-		if (opcode == LINE_SET_COLUMN)
-			row->column = operand;
-		row->is_statement ^= opcode == LINE_NEGATE_STATEMENT;
+		row->address += operand;
 	}
+	row->is_statement ^= opcode == LINE_NEGATE_STATEMENT && !is_special;
 	if (advance)
 		row->view = 0;
-	row->address += advance * table->quantum;
+	row->address += (uint64_t)advance * table->settings[QUANTUM];
 	return is_special || opcode == LINE_COPY;
 }
 
 static void run_program(struct line_search *search, struct line_table *table, struct unit *unit)
 {
-	struct line_row row = { .file = 1, .line = 1, .is_statement = table->starts_as_statement };
-	struct line_start *start = NULL;   /* made by the row before */
-	uint64_t last_column = UINT64_MAX; /* of the statement before, if it is in the line */
+	struct line_row *row = &table->row;
+	struct line_start *start = NULL; /* made by the row before */
+	uint32_t column = UINT32_MAX;    /* of the statement before, if that is in the line */
 
-	while (table->cursor.at < table->end && !search->dwarf->damage) {
-		if (!step(table, &row) || !row.is_live)
+	table->sequences = (struct number_table){ 0 };
+	for (start_sequence(table); table->cursor.at < table->end && !search->dwarf->damage;) {
+		if (!step(table) || !row->is_live)
 			continue;
 
-		const struct source_file *file = item_of(&unit->files[FILES], row.file);
-		uint32_t view = row.view++;
-		bool is_repeated = row.column == last_column;
+		const struct source_file *file = item_of(&unit->files[FILES], row->file);
 
 		/* gcc marks each statement with a row that has no instruction of its own. */
-		if (start && view)
-			start->rank = start->column;
+		if (start && row->view)
+			start->rank = column;
 		start = NULL;
-		search->is_optimised |= !row.is_statement;
-		if (!row.is_statement || !file || !file->is_wanted)
-			continue;
-		last_column = row.line == search->line ? row.column : UINT64_MAX;
-		if (row.line < search->line && row.line > search->before)
-			search->before = row.line;
-		if (row.line > search->line && row.line - 1 < search->after - 1)
-			search->after = row.line;
-		if (row.line == search->line &&
-		    (start = add_start(search, unit, row.address, view))) {
-			start->column = (uint32_t)row.column;
-			start->is_repeated = is_repeated;
+		search->is_optimised |= !row->is_statement;
+		if (row->is_statement && file && file->is_wanted) {
+			if (row->line < search->line && row->line > search->before)
+				search->before = row->line;
+			if (row->line > search->line && row->line - 1 < search->after - 1)
+				search->after = row->line;
+			if (row->line == search->line && (start = add_start(search, unit, row)))
+				start->is_repeated = row->column == column;
+			column = start ? row->column : UINT32_MAX;
 		}
+		row->view++;
 	}
+	free(table->sequences.slots);
 }
 
 /*
@@ -405,7 +409,7 @@ static void visit_starts(struct line_search *search)
 		}
 		first->site.may_miss = has_more && !takes_all && search->is_optimised;
 		for (struct line_start *start = first; start < next; start++)
-			if (!search->dwarf->refusal && !search->dwarf->damage &&
+			if (!search->dwarf->refusal &&
 			    (start == first || (takes_all && start->rank == first->rank &&
 						start->site.address != start[-1].site.address)))
 				search->search->visit(&start->site, search->search->context);
@@ -421,7 +425,7 @@ static void search_unit(struct line_search *search, struct unit *unit)
 
 	if (!open_table(&table, unit))
 		return;
-	for (uint64_t i = 0; (file = item_of(&unit->files[FILES], i)); i++)
+	for (uint32_t i = 0; (file = item_of(&unit->files[FILES], i)); i++)
 		has_file |= file->is_wanted = is_wanted(search, unit, file);
 	if (!has_file)
 		return;
@@ -434,7 +438,9 @@ static void search_unit(struct line_search *search, struct unit *unit)
 const char *dwarf_find_line(struct dwarf *dwarf, struct word file, uint64_t line,
 			    const struct dwarf_search *search)
 {
-	struct line_search state = { .dwarf = dwarf, .search = search, .line = line };
+	struct line_search state = { .dwarf = dwarf,
+				     .search = search,
+				     .line = line < UINT32_MAX ? (uint32_t)line : UINT32_MAX };
 	struct debug_entry top;
 
 	dwarf_begin(dwarf);
@@ -444,14 +450,12 @@ const char *dwarf_find_line(struct dwarf *dwarf, struct word file, uint64_t line
 		if (top.classes[ATTR_LOW] || top.classes[ATTR_RANGES])
 			search_unit(&state, top.next.unit);
 
-	if (state.has_site || dwarf->refusal)
-		return dwarf_end(dwarf);
-	if (!state.before && !state.after)
-		dwarf_refuse(dwarf, ENOENT, "no code comes from a source file of that name");
-	else
-		dwarf_refuse(dwarf, ENOENT,
-			     failure("line %" PRIu64 " has no code; try %.0" PRIu64 "%s%.0" PRIu64,
-				     line, state.before, state.before && state.after ? " or " : "",
-				     state.after));
+	if (!state.has_site && !dwarf->refusal)
+		dwarf_refuse(
+			dwarf, ENOENT,
+			state.before | state.after
+				? failure("that line has no code; try %.0u%s%.0u", state.before,
+					  state.before && state.after ? " or " : "", state.after)
+				: "no code comes from a source file of that name");
 	return dwarf_end(dwarf);
 }

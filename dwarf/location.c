@@ -57,7 +57,7 @@ void object_refuse(const struct object *object, const char *cause)
 /* Gives each family one code. That is 0 for an operation whose length is not known. */
 static void read_operation(struct debug_cursor *cursor, struct operation_read *operation)
 {
-	unsigned code = (unsigned)cursor_byte(cursor);
+	unsigned code = cursor_byte(cursor);
 	char first = '!', second = 0;
 
 	if (code == OP_GNU_TLS)
@@ -102,7 +102,7 @@ static void set_base(struct object *object, enum dwarf_base base, uint64_t numbe
 	unsigned last =
 		numbers[WALK_SP] > numbers[WALK_RETURN] ? numbers[WALK_SP] : numbers[WALK_RETURN];
 
-	object->place.base = base;
+	object->place.base = (uint8_t)base;
 	object->place.number = number;
 	if (base == DWARF_REGISTER && number > (last ? last : 31))
 		object_refuse(object, IN_FLOAT_REGISTER);

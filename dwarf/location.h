@@ -18,6 +18,7 @@ struct object {
 	uint64_t offset;
 	uint64_t addend; /* with the place, it gives the object or else its address */
 	bool is_located, is_settled, is_in_memory, is_member, is_optimised_copy;
+	bool is_at_call;    /* the site has the registers and the stack as a call leaves them */
 	bool is_masked;     /* to its lowest bit */
 	bool is_listed;     /* its location is for these very addresses, not for its whole scope */
 	bool is_from_frame; /* it counts from the function's frame base */

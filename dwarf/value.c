@@ -151,24 +151,27 @@ static void place_bits(struct object *object, const struct debug_entry *member,
 		       struct dwarf_value *value)
 {
 	bool is_big_endian = object->dwarf->program->file.big_endian;
-	uint64_t count = member->values[ATTR_BIT_SIZE], first = member->values[ATTR_BIT_OFFSET];
-	uint64_t size = 1;
+	unsigned count = (unsigned)member->values[ATTR_BIT_SIZE], width = 8;
+	uint64_t first = member->values[ATTR_BIT_OFFSET];
 
 	/* The older attribute counts from the high end of a word. */
 	if (member->classes[ATTR_BIT_OFFSET] && !is_big_endian)
 		first = 8 * member->values[ATTR_SIZE] - first - count;
 	first += member->values[ATTR_DATA_BIT_OFFSET] + 8 * object->offset;
-	while (size < 8 && first % (8 * size) + count > 8 * size)
-		size *= 2;
 
-	uint64_t shift = first % 64 + count > 64 ? first % 8 : first % (8 * size);
+	unsigned shift;
+
+	while ((shift = (unsigned)first & (width - 1)) + count > width && width < 64)
+		width *= 2;
+	if (shift + count > 64)
+		shift %= 8;
 
 	if (count > 64 - shift)
-		object_refuse(object, "too wide a bit field");
+		object_refuse(object, NOT_IN_MEMORY);
 	object->offset = (first - shift) / 8;
-	value->size = size;
+	value->size = width / 8;
 	value->bit_count = (uint8_t)count;
-	value->bit_shift = (uint8_t)(is_big_endian ? 8 * size - shift - count : shift);
+	value->bit_shift = (uint8_t)(is_big_endian ? width - shift - count : shift);
 }
 
 static void enter_member(struct object *object, struct debug_entry *type, struct word name,
@@ -187,7 +190,7 @@ static void enter_member(struct object *object, struct debug_entry *type, struct
 	if (search.is_ambiguous)
 		dwarf_refuse(dwarf, EINVAL, "in several base classes");
 	if (search.offset >= VIRTUAL)
-		object_refuse(object, "in a virtual base class, or too far away");
+		object_refuse(object, "at a virtual or huge offset");
 	entry_read(dwarf, search.member, type);
 	object->offset += search.offset;
 	object->is_member = true;
@@ -202,12 +205,11 @@ static uint64_t element_count(struct debug_entry *entry)
 	uint64_t count = 1;
 
 	while (entry_next(entry, false)) {
-		if (entry->classes[ATTR_UPPER_BOUND] == CLASS_NUMBER)
-			count *= entry->values[ATTR_UPPER_BOUND] + 1;
-		else
-			count *= entry->classes[ATTR_COUNT] == CLASS_NUMBER
-					 ? entry->values[ATTR_COUNT]
-					 : 0;
+		unsigned slot = entry->classes[ATTR_COUNT] ? ATTR_COUNT : ATTR_UPPER_BOUND;
+
+		count *= entry->classes[slot] == CLASS_NUMBER
+				 ? entry->values[slot] + (slot - ATTR_COUNT)
+				 : 0;
 	}
 	return count;
 }
@@ -220,12 +222,13 @@ static uint64_t size_of(const struct debug_entry *type)
 /* Sets the kind, and gives the size. Uses up the type's entry. */
 static uint64_t classify(struct object *object, struct debug_entry *type, struct dwarf_value *value)
 {
-	uint64_t size = size_of(type), encoding = type->values[ATTR_ENCODING];
+	uint64_t size = size_of(type);
+	unsigned encoding = (unsigned)type->values[ATTR_ENCODING];
 	struct debug_entry inner;
 
 	type_of(type, &inner);
 
-	bool is_of_char = inner.tag == TAG_BASE_TYPE && is_named(&inner, "char");
+	bool is_of_char = inner.values[ATTR_SIZE] == 1 && is_named(&inner, "char");
 
 	value->kind = DWARF_AGGREGATE;
 	if (type->tag == TAG_POINTER) {
@@ -245,10 +248,8 @@ static uint64_t classify(struct object *object, struct debug_entry *type, struct
 			size /= 2;
 		}
 	} else if (type->tag == TAG_BASE_TYPE || type->tag == TAG_ENUMERATION) {
-		if (inner.tag)
-			encoding = inner.values[ATTR_ENCODING];
-		if (!size)
-			size = size_of(&inner);
+		if (!encoding)
+			encoding = (unsigned)inner.values[ATTR_ENCODING];
 		if (encoding == ENCODING_FLOAT)
 			value->kind = DWARF_FLOAT;
 		else if (size - 1 < 8 && encoding != ENCODING_COMPLEX)
@@ -295,7 +296,7 @@ static void read_value(struct object *object, struct debug_entry *type, struct d
 /* Takes the next name off a path, and the "." or "->" behind it. */
 static struct word next_name(const char **at, const char *end)
 {
-	const char *start = *at, *stop = start;
+	const char *start = *at, *stop = start + (start < end); /* Go has ".this" */
 
 	while (stop < end && *stop != '.' && !(*stop == '-' && stop + 1 < end && stop[1] == '>'))
 		stop++;
@@ -314,13 +315,13 @@ const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, stru
 	*value = (struct dwarf_value){ 0 };
 	function_at(dwarf, site->address, &object.function);
 	object.entry = ranges_entry(&object.function);
+	if (object.function.is_folded || (object.function.tag && !site->scope))
+		object_refuse(&object, "several functions share this code");
 	if (!site->scope)
 		dwarf_refuse(dwarf, ENOENT, "no DWARF describes this code");
-	if (object.function.is_folded)
-		object_refuse(&object, "several functions share this code");
 	entry_read(dwarf, site->scope, &object.variable);
-	object.is_optimised_copy =
-		object.variable.classes[ATTR_ENTRY]; /* only then gcc states its entry */
+	/* Only in optimised code does gcc state a copy's entry. */
+	object.is_optimised_copy = object.variable.classes[ATTR_ENTRY];
 	variable_find(dwarf, site, next_name(&at, end), &object.variable);
 	type_of(&object.variable, &type);
 	while (at && !dwarf->refusal)

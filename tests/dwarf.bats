@@ -44,8 +44,9 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 	for compiler in 'gcc -gdwarf-5' 'clang -gdwarf-4'; do
 		# shellcheck disable=SC2086 # a list of words
 		holds values.c $compiler -O0
-		same "$output" $'weight: lost: in a float register here\nown: lost: thread-local'
+		same "$(grep -v ^count <<<"$output")" $'weight: lost: in a float register here\nown: lost: thread-local'
 	done
+	lacks "$output" count # gcc's prologue for it is not followed, but clang's is
 }
 
 @test "optimised code, with clones and values in pieces" {
@@ -111,6 +112,14 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 	done
 }
 
+@test "where prologues are not followed, a register is trusted at the entry but no slot" {
+	for level in 0 2; do
+		build_c arm$level bare armv7a-linux-gnueabi -g -O$level -e main -Wl,--unresolved-symbols=ignore-all
+	done
+	has "$(ask "at $(address_of arm0 many) a" arm0)" 'lost: not seen'
+	has "$(ask "at $(address_of arm2 many) a" arm2)" $'a\tr0 signed 4'
+}
+
 @test "compressed sections, a separate file and dwz give the same answers" {
 	expected=$(everything "$PLAIN")
 	has "$expected" $'hidden.secret\t+8(r1) signed 4'
@@ -150,6 +159,8 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 	done
 	gcc -g -O1 -ffunction-sections -fuse-ld=gold -Wl,--icf=all -o folded "$FIXTURES/linked.c"
 	has "$(ask "at $(address_of folded backward) a" folded)" 'lost: several functions share this code'
+	gcc -g -O1 -ffunction-sections -fuse-ld=lld -Wl,--icf=all -o folded "$FIXTURES/linked.c"
+	has "$(ask "line $(marked linked.c 'b - a') a" folded)" 'lost: several functions share this code'
 }
 
 @test "a slot is refused inside the prologue and after the epilogue" {
@@ -159,6 +170,14 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 		has "$(ask "$(printf 'at %x first' $((start + offset)))" slow)" 'lost: not seen'
 	done
 	has "$(ask "$(printf 'at %x first' $((start + 11)))" slow)" $'first\t-4(r6) signed 4'
+}
+
+@test "a slot that first gets another parameter is not taken for its own" {
+	clang -g -O2 -shared -fPIC -o library -x c - <<<'struct two { long a, b; }; void escape(void *);
+		void f(struct two first, long second) { first.a = second; escape(&first); }'
+	exits 0 ask "at $(address_of library f) first.a first.b" library
+	has "$output" $'first.a\tlost: not seen'
+	has "$output" $'first.b\tr4 signed 8'
 }
 
 @test "an unknown name lists the known ones" {
