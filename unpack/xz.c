@@ -233,7 +233,7 @@ static uint32_t read_number(struct stream *stream)
 }
 
 /* The header may state both sizes, but the chunks do too. */
-static void read_block(struct xz *xz, unsigned header_words, unsigned check)
+static void read_block(struct xz *xz, size_t header_words, unsigned check)
 {
 	enum { HAS_PACKED_SIZE = 0x40, HAS_SIZE = 0x80, ONLY_LZMA2 = 0x0121, CRC32 = 1, CRC64 = 4 };
 	struct stream *stream = &xz->stream;
@@ -284,11 +284,11 @@ size_t xz_size(struct stream *stream)
 
 bool xz_step(struct stream *stream)
 {
-	enum { CHECK_OFFSET = 7, HEADER_SIZE = 12 };
+	enum { CHECK_OFFSET = 7, HEADER_BITS = 96 };
 	struct xz *xz = (struct xz *)stream;
 	unsigned header_words;
 
-	stream->bit = 8 * HEADER_SIZE;
+	stream->bit = HEADER_BITS;
 	while ((header_words = stream_byte(stream)))
 		read_block(xz, header_words, stream->in[CHECK_OFFSET] % 16);
 	stream_require(stream, stream->bit == xz->index);

@@ -54,7 +54,7 @@ static void build(struct zlib *zlib, struct code_table *table, const uint8_t *le
 	bool is_full = false;
 
 	table->codes[0].length = 0;
-	for (uint8_t length = 1; length <= (is_full ? QUICK_BITS : MAX_CODE_BITS); length++) {
+	for (int length = 1; length <= (is_full ? QUICK_BITS : MAX_CODE_BITS); length++) {
 		memcpy(table->codes + size, table->codes, size * sizeof(struct code));
 		for (unsigned symbol = 0; symbol < count; symbol++) {
 			unsigned carry = size;
@@ -63,7 +63,7 @@ static void build(struct zlib *zlib, struct code_table *table, const uint8_t *le
 				continue;
 			stream_require(&zlib->stream, !is_full);
 			set_meaning(&table->codes[reversed], symbol, table == &zlib->distances);
-			table->codes[reversed].length = length;
+			table->codes[reversed].length = (uint8_t)length;
 			for (; reversed & carry; carry >>= 1)
 				reversed ^= carry;
 			reversed |= carry;

@@ -239,7 +239,7 @@ static void decode_literals(struct zstd *zstd, unsigned count, unsigned sized_pa
 		unsigned goal = count;
 
 		if (sized_parts) {
-			part_end = stream->bit + 8u * (sizes[0] + 256u * sizes[1]);
+			part_end = stream->bit + (uint64_t)8 * (sizes[0] + 256u * sizes[1]);
 			goal = done + (count + 3) / 4;
 			sizes += 2;
 		}
@@ -275,7 +275,7 @@ static unsigned read_literals(struct zstd *zstd, unsigned type, unsigned count)
 		if (width == 4)
 			count = 2 * count + form / 2;
 		if (type >= COMPRESSED) {
-			uint64_t end = 8 * stream_bits(stream, width);
+			uint64_t end = (uint64_t)8 * stream_bits(stream, width);
 
 			end += stream->bit;
 			if (type == COMPRESSED)
@@ -363,7 +363,7 @@ static void read_block(struct zstd *zstd)
 {
 	struct stream *stream = &zstd->stream;
 	unsigned header = stream_bits(stream, 24), type = header >> 1 & 3, size = header >> 3;
-	uint64_t end = stream->bit + 8 * size;
+	uint64_t end = stream->bit + (uint64_t)8 * size;
 	unsigned literals = read_literals(zstd, type, size);
 	unsigned used = type == COMPRESSED ? run_sequences(zstd, literals, end) : 0;
 
