@@ -1,70 +1,72 @@
 #include "unpack/stream.h"
 
-void stream_refuse(struct stream *stream, const char *problem)
+struct stream *stream_now;
+
+void stream_refuse(const char *problem)
 {
-	stream->problem = problem;
-	longjmp(*stream->escape, 1);
+	stream_now->problem = problem;
+	longjmp(*stream_now->escape, 1);
 }
 
-void stream_damaged(struct stream *stream)
+void stream_damaged(void)
 {
-	stream_refuse(stream, "its compressed data is damaged or not of the stated size");
+	stream_refuse("its compressed data is damaged or not of the stated size");
 }
 
-void stream_unsupported(struct stream *stream)
+void stream_unsupported(void)
 {
-	stream_refuse(stream, "its compression method, filter or dictionary is not supported");
+	stream_refuse("its compression method, filter or dictionary is not supported");
 }
 
-uint32_t stream_bits_at(struct stream *stream, unsigned count, uint64_t bit)
+uint32_t stream_bits_at(unsigned count, uint64_t bit)
 {
-	return low_bits(stream_peek(stream, bit), count);
+	return low_bits(stream_peek(stream_now, bit), count);
 }
 
-uint32_t stream_bits(struct stream *stream, unsigned count)
+uint32_t stream_bits(unsigned count)
 {
-	stream->bit += count;
-	return stream_bits_at(stream, count, stream->bit - count);
+	stream_now->bit += count;
+	return stream_bits_at(count, stream_now->bit - count);
 }
 
-uint32_t stream_byte(struct stream *stream)
+uint32_t stream_byte(void)
 {
-	return stream_bits(stream, 8);
+	return stream_bits(8);
 }
 
-uint32_t stream_bits_back(struct stream *stream, unsigned count)
+uint32_t stream_bits_back(unsigned count)
 {
-	return stream_bits_at(stream, count, stream->bit -= count);
+	return stream_bits_at(count, stream_now->bit -= count);
 }
 
-const unsigned char *stream_bytes(struct stream *stream, size_t count)
+const unsigned char *stream_bytes(size_t count)
 {
-	uint64_t start = (stream->bit + 7) / 8;
+	uint64_t start = (stream_now->bit + 7) / 8;
 
-	stream_require(stream, start + count <= stream->last_word + 8);
-	stream->bit = 8 * (start + count);
-	return stream->in + start;
+	stream_require(start + count <= stream_now->last_word + 8);
+	stream_now->bit = 8 * (start + count);
+	return stream_now->in + start;
 }
 
-void stream_pass(struct stream *stream, size_t count)
+void stream_pass(size_t count)
 {
-	for (const unsigned char *from = stream_bytes(stream, count); count; count--)
-		stream_put(stream, *from++);
+	for (const unsigned char *from = stream_bytes(count); count; count--)
+		stream_put(stream_now, *from++);
 }
 
-void stream_repeat(struct stream *stream, size_t count, size_t distance)
+void stream_repeat(size_t count, size_t distance)
 {
-	stream_require(stream, distance - 1 < stream->done - stream->horizon);
-	stream_append(stream, count, stream->out + stream->done - distance);
+	stream_require(distance - 1 < stream_now->done - stream_now->horizon);
+	stream_append(count, stream_now->out + stream_now->done - distance);
 }
 
-void stream_append(struct stream *stream, size_t count, const unsigned char *from)
+void stream_append(size_t count, const unsigned char *from)
 {
-	stream_require(stream, count <= stream->size - stream->done);
+	stream_require(count <= stream_now->size - stream_now->done);
 
-	unsigned char *to = stream->out + stream->done, *end = to + count;
+	unsigned char *to = stream_now->out + stream_now->done, *end = to + count;
 
-	stream->done += count;
+	stream_now->done += count;
 	do {
 		uintptr_t gap = (uintptr_t)to - (uintptr_t)from;
 		uint64_t word;

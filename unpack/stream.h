@@ -28,6 +28,9 @@ struct stream {
 	jmp_buf *escape;
 };
 
+/* The one that is being worked on. Passing it to each call would take much code. */
+extern struct stream *stream_now;
+
 /* Each takes a step, and returns whether it was the last. */
 bool zlib_step(struct stream *stream);
 bool zstd_step(struct stream *stream);
@@ -36,14 +39,14 @@ bool xz_step(struct stream *stream);
 size_t xz_size(struct stream *stream);
 
 /* Decoders hold nothing to free, so these jump straight out of them. */
-_Noreturn void stream_refuse(struct stream *stream, const char *problem);
-_Noreturn void stream_damaged(struct stream *stream);
-_Noreturn void stream_unsupported(struct stream *stream);
+_Noreturn void stream_refuse(const char *problem);
+_Noreturn void stream_damaged(void);
+_Noreturn void stream_unsupported(void);
 
-ALWAYS_INLINE void stream_require(struct stream *stream, bool condition)
+ALWAYS_INLINE void stream_require(bool condition)
 {
 	if (!condition)
-		stream_damaged(stream);
+		stream_damaged();
 }
 
 /* At least 57 bits from `bit` on, which must lie in the input. Those past its end are 0. */
@@ -54,7 +57,7 @@ ALWAYS_INLINE uint64_t stream_peek(struct stream *stream, uint64_t bit)
 	if (offset > stream->last_word)
 		offset = stream->last_word;
 	bit -= 8 * offset;
-	stream_require(stream, bit < 64);
+	stream_require(bit < 64);
 	memcpy(&word, stream->in + offset, sizeof(word));
 	return le64toh(word) >> bit;
 }
@@ -65,22 +68,22 @@ ALWAYS_INLINE uint32_t low_bits(uint64_t bits, unsigned count)
 }
 
 /* Up to 32 bits. All but the first move past them: the last one backwards. */
-uint32_t stream_bits_at(struct stream *stream, unsigned count, uint64_t bit);
-uint32_t stream_bits(struct stream *stream, unsigned count);
-uint32_t stream_byte(struct stream *stream);
-uint32_t stream_bits_back(struct stream *stream, unsigned count);
+uint32_t stream_bits_at(unsigned count, uint64_t bit);
+uint32_t stream_bits(unsigned count);
+uint32_t stream_byte(void);
+uint32_t stream_bits_back(unsigned count);
 
 /* Starts at a whole byte. */
-const unsigned char *stream_bytes(struct stream *stream, size_t count);
+const unsigned char *stream_bytes(size_t count);
 
 /* These append bytes: of the input, of a buffer with slack, and of the earlier output. */
-void stream_pass(struct stream *stream, size_t count);
-void stream_append(struct stream *stream, size_t count, const unsigned char *from);
-void stream_repeat(struct stream *stream, size_t count, size_t distance);
+void stream_pass(size_t count);
+void stream_append(size_t count, const unsigned char *from);
+void stream_repeat(size_t count, size_t distance);
 
 ALWAYS_INLINE void stream_put(struct stream *stream, unsigned byte)
 {
-	stream_require(stream, stream->done < stream->size);
+	stream_require(stream->done < stream->size);
 	stream->out[stream->done++] = (unsigned char)byte;
 }
 

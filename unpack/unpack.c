@@ -12,19 +12,19 @@ static void make_room(struct stream *stream, uint64_t size)
 {
 	uint64_t packed_size = stream->last_word + 8, most = (uint64_t)UNPACK_MAX_MIB << 20;
 
-	stream_require(stream, packed_size >= 8);
+	stream_require(packed_size >= 8);
 	if (stream->format == UNPACK_XZ) {
 		size = xz_size(stream);
 		most = UNPACK_MAX_XZ_MIB << 20;
 	} else if (stream->format == UNPACK_ZLIB) {
-		stream_require(stream, size <= packed_size * ZLIB_MAX_RATIO);
+		stream_require(size <= packed_size * ZLIB_MAX_RATIO);
 	} else if (stream->format == UNPACK_ZSTD) {
-		stream_require(stream, size <= packed_size * ZSTD_MAX_RATIO);
+		stream_require(size <= packed_size * ZSTD_MAX_RATIO);
 	} else {
-		stream_unsupported(stream);
+		stream_unsupported();
 	}
 	if (size > most || !(stream->out = calloc(1, (size_t)size + STREAM_SLACK)))
-		stream_refuse(stream, "it is too large to unpack in memory");
+		stream_refuse("it is too large to unpack in memory");
 	stream->size = (size_t)size;
 }
 
@@ -36,8 +36,8 @@ static void advance(struct stream *stream, uint64_t wanted)
 				    : stream->format == UNPACK_ZSTD ? zstd_step(stream)
 								    : xz_step(stream);
 	/* The last step may have taken bits from past the end. */
-	stream_require(stream, stream->bit <= 8 * ((uint64_t)stream->last_word + 8) &&
-				       (!stream->has_ended || stream->done == stream->size));
+	stream_require(stream->bit <= 8 * ((uint64_t)stream->last_word + 8) &&
+		       (!stream->has_ended || stream->done == stream->size));
 }
 
 static const char *attempt(struct unpacking *unpacking, uint64_t number,
@@ -45,10 +45,11 @@ static const char *attempt(struct unpacking *unpacking, uint64_t number,
 {
 	jmp_buf escape;
 
-	unpacking->stream->escape = &escape;
+	stream_now = unpacking->stream;
+	stream_now->escape = &escape;
 	setjmp(escape);
 
-	struct stream *stream = unpacking->stream;
+	struct stream *stream = stream_now;
 
 	if (!stream->problem) {
 		work(stream, number);

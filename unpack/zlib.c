@@ -47,7 +47,7 @@ static void set_meaning(struct code *code, unsigned symbol, bool is_distance)
 }
 
 /* The table doubles for each length, which repeats the shorter codes wherever they belong. */
-static void build(struct zlib *zlib, struct code_table *table, const uint8_t *lengths,
+static void build(bool is_distance, struct code_table *table, const uint8_t *lengths,
 		  unsigned count)
 {
 	unsigned size = 1, reversed = 0;
@@ -61,8 +61,8 @@ static void build(struct zlib *zlib, struct code_table *table, const uint8_t *le
 
 			if (lengths[symbol] != length)
 				continue;
-			stream_require(&zlib->stream, !is_full);
-			set_meaning(&table->codes[reversed], symbol, table == &zlib->distances);
+			stream_require(!is_full);
+			set_meaning(&table->codes[reversed], symbol, is_distance);
 			table->codes[reversed].length = (uint8_t)length;
 			for (; reversed & carry; carry >>= 1)
 				reversed ^= carry;
@@ -82,7 +82,7 @@ static unsigned decode(struct stream *stream, const struct code_table *table)
 
 	if (code->length - 1u >= QUICK_BITS) {
 		code = &table->codes[bits & table->mask];
-		stream_require(stream, code->length);
+		stream_require(code->length);
 	}
 	stream->bit += (unsigned)code->length + code->extra_bits;
 	return code->base + low_bits(bits >> code->length, code->extra_bits);
@@ -96,22 +96,21 @@ static void read_lengths(struct zlib *zlib, unsigned count)
 					 11, 4,  12, 3, 13, 2, 14, 1, 15 };
 	struct stream *stream = &zlib->stream;
 	uint8_t *lengths = zlib->lengths;
-	unsigned given = stream_bits(stream, 4) + 4;
+	unsigned given = stream_bits(4) + 4;
 
 	for (unsigned i = 0; i < sizeof(order); i++)
-		lengths[order[i]] = (uint8_t)stream_bits(stream, i < given ? 3 : 0);
-	build(zlib, &zlib->literals, lengths, sizeof(order));
+		lengths[order[i]] = (uint8_t)stream_bits(i < given ? 3 : 0);
+	build(false, &zlib->literals, lengths, sizeof(order));
 	for (unsigned i = 0; i < count;) {
 		unsigned length = decode(stream, &zlib->literals), run = 1;
 
 		if (length >= REPEAT) {
 			bool is_long = length == MANY_ZEROS;
 
-			run = stream_bits(stream, is_long ? 7 : length - REPEAT + 2) +
-			      (is_long ? 11 : 3);
+			run = stream_bits(is_long ? 7 : length - REPEAT + 2) + (is_long ? 11 : 3);
 			length = length == REPEAT && i ? lengths[i - 1] : 0;
 		}
-		stream_require(stream, i + run <= count);
+		stream_require(i + run <= count);
 		memset(lengths + i, (int)length, run);
 		i += run;
 	}
@@ -127,13 +126,13 @@ static void read_tables(struct zlib *zlib, unsigned type)
 		memset(zlib->lengths + END_OF_BLOCK, 7, 24);
 		memset(zlib->lengths + LITERAL_SYMBOLS, 5, DISTANCE_SYMBOLS);
 	} else {
-		stream_require(&zlib->stream, type == DYNAMIC);
-		literals = stream_bits(&zlib->stream, 5) + END_OF_BLOCK + 1;
-		distances = stream_bits(&zlib->stream, 5) + 1;
+		stream_require(type == DYNAMIC);
+		literals = stream_bits(5) + END_OF_BLOCK + 1;
+		distances = stream_bits(5) + 1;
 		read_lengths(zlib, literals + distances);
 	}
-	build(zlib, &zlib->literals, zlib->lengths, literals);
-	build(zlib, &zlib->distances, zlib->lengths + literals, distances);
+	build(false, &zlib->literals, zlib->lengths, literals);
+	build(true, &zlib->distances, zlib->lengths + literals, distances);
 }
 
 static void inflate(struct zlib *zlib)
@@ -145,8 +144,7 @@ static void inflate(struct zlib *zlib)
 		if (value < END_OF_BLOCK)
 			stream_put(stream, value);
 		else
-			stream_repeat(stream, value - END_OF_BLOCK,
-				      decode(stream, &zlib->distances));
+			stream_repeat(value - END_OF_BLOCK, decode(stream, &zlib->distances));
 	}
 }
 
@@ -169,27 +167,27 @@ bool zlib_step(struct stream *stream)
 {
 	enum { METHOD = 0x0f, DEFLATE = 8, HAS_DICTIONARY = 0x2000 };
 
-	if (!stream->bit && (stream_bits(stream, 16) & (METHOD | HAS_DICTIONARY)) != DEFLATE)
-		stream_unsupported(stream);
+	if (!stream->bit && (stream_bits(16) & (METHOD | HAS_DICTIONARY)) != DEFLATE)
+		stream_unsupported();
 
-	unsigned header = stream_bits(stream, 3), type = header >> 1;
+	unsigned header = stream_bits(3), type = header >> 1;
 	bool is_last = header & 1;
 
 	if (type == STORED) {
-		stream_bytes(stream, 0);
+		stream_bytes(0);
 
-		uint32_t sizes = stream_bits(stream, 32);
+		uint32_t sizes = stream_bits(32);
 
-		stream_require(stream, (uint16_t)~sizes == sizes >> 16);
-		stream_pass(stream, (uint16_t)sizes);
+		stream_require((uint16_t)~sizes == sizes >> 16);
+		stream_pass((uint16_t)sizes);
 	} else {
 		read_tables((struct zlib *)stream, type);
 		inflate((struct zlib *)stream);
 	}
 	if (is_last) {
-		stream_bytes(stream, 0);
-		stream_require(stream, __builtin_bswap32(stream_bits(stream, 32)) ==
-					       adler32(stream->out, stream->done));
+		stream_bytes(0);
+		stream_require(__builtin_bswap32(stream_bits(32)) ==
+			       adler32(stream->out, stream->done));
 	}
 	return is_last;
 }

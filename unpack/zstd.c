@@ -80,47 +80,47 @@ ALWAYS_INLINE unsigned top_bit(uint32_t value)
 }
 
 /* What is entropy coded is read from its end, where a set bit marks the start. Gives the finish. */
-static uint64_t turn_back(struct stream *stream, uint64_t end)
+static uint64_t turn_back(uint64_t end)
 {
+	struct stream *stream = stream_now;
 	uint64_t finish = stream->bit;
 
 	stream->bit = end;
-	while (!stream_bits_back(stream, 1))
-		stream_require(stream, end - stream->bit < 8);
+	while (!stream_bits_back(1))
+		stream_require(end - stream->bit < 8);
 	return finish;
 }
 
 /* It takes as few bits as the states that are left allow. -1 is rare. */
-static int read_share(struct stream *stream, unsigned left)
+static int read_share(unsigned left)
 {
 	unsigned width = top_bit(left + 1), spare = (2u << width) - left - 2;
-	unsigned value = stream_bits(stream, width);
+	unsigned value = stream_bits(width);
 
-	if (value >= spare && stream_bits(stream, 1))
+	if (value >= spare && stream_bits(1))
 		value += (1u << width) - spare;
 	return (int)value - 1;
 }
 
 /* Until its successors are worked out, a state's `next` is its symbol. */
-static void read_fse(struct stream *stream, struct fse *table, struct alphabet alphabet,
-		     unsigned mode)
+static void read_fse(struct fse *table, struct alphabet alphabet, unsigned mode)
 {
 	struct state meanings[MAX_SYMBOLS]; /* whose `next` is the share */
 	unsigned bits = alphabet.max_bits - 3u, zeros = 0;
 
 	if (mode == COMPRESSED) {
-		bits = stream_bits(stream, 4) + 5;
+		bits = stream_bits(4) + 5;
 	} else if (mode == RLE) {
 		bits = 0;
-		zeros = stream_byte(stream);
+		zeros = stream_byte();
 	}
-	stream_require(stream, bits <= alphabet.max_bits);
+	stream_require(bits <= alphabet.max_bits);
 	table->start.next_bits = (uint8_t)bits;
 
 	unsigned size = 1u << bits, left = size, common = size, count = 0;
 
 	for (uint32_t base = alphabet.least_value; left; count++) {
-		stream_require(stream, count < alphabet.count);
+		stream_require(count < alphabet.count);
 
 		struct symbol symbol = symbols[alphabet.first + count];
 		int share = symbol.predefined_share == RARE ? -1 : symbol.predefined_share;
@@ -130,9 +130,9 @@ static void read_fse(struct stream *stream, struct fse *table, struct alphabet a
 			share = 0;
 		} else if (mode == RLE) {
 			share = 1;
-		} else if (mode == COMPRESSED && !(share = read_share(stream, left))) {
+		} else if (mode == COMPRESSED && !(share = read_share(left))) {
 			for (unsigned more = 3; more == 3; zeros += more)
-				more = stream_bits(stream, 2);
+				more = stream_bits(2);
 		}
 		meanings[count] = (struct state){ .base = base,
 						  .extra_bits = symbol.extra_bits,
@@ -144,7 +144,7 @@ static void read_fse(struct stream *stream, struct fse *table, struct alphabet a
 		left -= (unsigned)share;
 		base += 1u << symbol.extra_bits;
 	}
-	stream_bytes(stream, 0);
+	stream_bytes(0);
 	for (unsigned symbol = 0, position = 0; symbol < count; symbol++) {
 		for (int i = (int16_t)meanings[symbol].next; i > 0; i--) {
 			table->states[position].next = (uint16_t)symbol;
@@ -163,9 +163,9 @@ static void read_fse(struct stream *stream, struct fse *table, struct alphabet a
 	}
 }
 
-static void follow(struct stream *stream, struct fse *table, struct state state)
+static void follow(struct fse *table, struct state state)
 {
-	table->now = table->states[state.next + stream_bits_back(stream, state.next_bits)];
+	table->now = table->states[state.next + stream_bits_back(state.next_bits)];
 }
 
 /* Returns how many there are. */
@@ -173,29 +173,29 @@ static unsigned read_weights(struct zstd *zstd, uint8_t weights[static 256])
 {
 	struct stream *stream = &zstd->stream;
 	struct fse *table = &zstd->tables[WEIGHTS];
-	unsigned header = stream_byte(stream), count = 0;
+	unsigned header = stream_byte(), count = 0;
 	uint64_t end = stream->bit + (uint64_t)8 * header;
 
 	if (header >= 128) {
 		for (; count < header - 127; count += 2) {
-			weights[count + 1] = (uint8_t)stream_bits(stream, 4);
-			weights[count] = (uint8_t)stream_bits(stream, 4);
+			weights[count + 1] = (uint8_t)stream_bits(4);
+			weights[count] = (uint8_t)stream_bits(4);
 		}
 		return header - 127;
 	}
-	read_fse(stream, table, alphabets[WEIGHTS], COMPRESSED);
+	read_fse(table, alphabets[WEIGHTS], COMPRESSED);
 
-	uint64_t finish = turn_back(stream, end);
+	uint64_t finish = turn_back(end);
 	struct state waiting = table->start;
 
 	/* Two states take turns, until one of them runs out of bits. */
-	follow(stream, table, waiting);
+	follow(table, waiting);
 	do {
 		struct state state = table->now;
 
-		stream_require(stream, count < 255);
+		stream_require(count < 255);
 		weights[count++] = (uint8_t)state.base;
-		follow(stream, table, waiting);
+		follow(table, waiting);
 		waiting = state;
 	} while (stream->bit >= finish);
 	stream->bit = end;
@@ -211,11 +211,11 @@ static void read_huffman(struct zstd *zstd)
 
 	for (unsigned i = 0; i < count; i++)
 		total += 1u << weights[i] >> 1;
-	stream_require(&zstd->stream, total && total < 1 << MAX_HUFFMAN_BITS);
+	stream_require(total && total < 1 << MAX_HUFFMAN_BITS);
 
 	unsigned bits = top_bit(total) + 1, rest = (1u << bits) - total;
 
-	stream_require(&zstd->stream, !(rest & (rest - 1)));
+	stream_require(!(rest & (rest - 1)));
 	weights[count] = (uint8_t)(top_bit(rest) + 1);
 	zstd->frame.huffman_bits = (uint8_t)bits;
 	for (unsigned weight = 0; weight < bits; weight++)
@@ -230,10 +230,10 @@ static void read_huffman(struct zstd *zstd)
 static void decode_literals(struct zstd *zstd, unsigned count, unsigned sized_parts, uint64_t end)
 {
 	struct stream *stream = &zstd->stream;
-	const unsigned char *sizes = stream_bytes(stream, (size_t)2 * sized_parts);
+	const unsigned char *sizes = stream_bytes((size_t)2 * sized_parts);
 	unsigned done = 0;
 
-	stream_require(stream, zstd->frame.huffman_bits);
+	stream_require(zstd->frame.huffman_bits);
 	do {
 		uint64_t part_end = end;
 		unsigned goal = count;
@@ -244,16 +244,16 @@ static void decode_literals(struct zstd *zstd, unsigned count, unsigned sized_pa
 			sizes += 2;
 		}
 
-		uint64_t finish = turn_back(stream, part_end);
+		uint64_t finish = turn_back(part_end);
 
 		while (done < goal) {
 			const struct huffman_code *code =
-				&zstd->huffman[stream_bits_back(stream, zstd->frame.huffman_bits)];
+				&zstd->huffman[stream_bits_back(zstd->frame.huffman_bits)];
 
 			zstd->literals[done++] = code->symbol;
 			stream->bit += code->spare_bits;
 		}
-		stream_require(stream, stream->bit == finish);
+		stream_require(stream->bit == finish);
 		stream->bit = part_end;
 	} while (sized_parts--);
 }
@@ -266,30 +266,30 @@ static unsigned read_literals(struct zstd *zstd, unsigned type, unsigned count)
 	struct stream *stream = &zstd->stream;
 
 	if (type == COMPRESSED) {
-		type = stream_bits(stream, 2);
+		type = stream_bits(2);
 
-		unsigned form = stream_bits(stream, 2), width = widths[type / 2][form];
+		unsigned form = stream_bits(2), width = widths[type / 2][form];
 
-		count = stream_bits(stream, width);
+		count = stream_bits(width);
 		/* The shortest form lends the count its second bit. */
 		if (width == 4)
 			count = 2 * count + form / 2;
 		if (type >= COMPRESSED) {
-			uint64_t end = (uint64_t)8 * stream_bits(stream, width);
+			uint64_t end = (uint64_t)8 * stream_bits(width);
 
 			end += stream->bit;
 			if (type == COMPRESSED)
 				read_huffman(zstd);
-			stream_require(stream, count <= MAX_BLOCK);
+			stream_require(count <= MAX_BLOCK);
 			decode_literals(zstd, count, form ? 3 : 0, end);
 			return count;
 		}
 	}
-	stream_require(stream, count <= MAX_BLOCK && type != REPEATED);
+	stream_require(count <= MAX_BLOCK && type != REPEATED);
 	if (type == RAW)
-		memcpy(zstd->literals, stream_bytes(stream, count), count);
+		memcpy(zstd->literals, stream_bytes(count), count);
 	else
-		memset(zstd->literals, (int)stream_byte(stream), count);
+		memset(zstd->literals, (int)stream_byte(), count);
 	return count;
 }
 
@@ -307,9 +307,9 @@ ALWAYS_INLINE uint32_t take_offset(uint32_t *recent, uint32_t value, bool has_li
 	return recent[0] = offset;
 }
 
-static uint32_t value_of(struct stream *stream, const struct fse *table)
+static uint32_t value_of(const struct fse *table)
 {
-	return stream_bits_back(stream, table->now.extra_bits) + table->now.base;
+	return stream_bits_back(table->now.extra_bits) + table->now.base;
 }
 
 /* Each copies some of the literals and then a match. Returns how many literals they took. */
@@ -317,44 +317,44 @@ static unsigned run_sequences(struct zstd *zstd, unsigned literals, uint64_t end
 {
 	struct stream *stream = &zstd->stream;
 	struct fse *tables = zstd->tables;
-	unsigned count = stream_byte(stream), used = 0;
+	unsigned count = stream_byte(), used = 0;
 
 	if (count == 255)
-		count = 0x7f00 + stream_bits(stream, 16);
+		count = 0x7f00 + stream_bits(16);
 	else if (count >= 128)
-		count = (count - 128) << 8 | stream_byte(stream);
+		count = (count - 128) << 8 | stream_byte();
 	if (!count)
 		return 0;
-	for (unsigned kind = 0, modes = stream_byte(stream); kind < WEIGHTS; kind++, modes <<= 2) {
+	for (unsigned kind = 0, modes = stream_byte(); kind < WEIGHTS; kind++, modes <<= 2) {
 		unsigned mode = modes >> 6 & 3;
 
 		if (mode != REPEATED)
-			read_fse(stream, &tables[kind], alphabets[kind], mode);
+			read_fse(&tables[kind], alphabets[kind], mode);
 		else
-			stream_require(stream, zstd->frame.has_sequences);
+			stream_require(zstd->frame.has_sequences);
 	}
 	zstd->frame.has_sequences = true;
 
-	uint64_t finish = turn_back(stream, end);
+	uint64_t finish = turn_back(end);
 
 	for (struct fse *table = tables; table < tables + WEIGHTS; table++)
-		follow(stream, table, table->start);
+		follow(table, table->start);
 	for (;;) {
-		uint32_t distance = value_of(stream, &tables[OFFSETS]);
-		uint32_t length = value_of(stream, &tables[MATCH_LENGTHS]);
-		uint32_t fresh = value_of(stream, &tables[LITERAL_LENGTHS]);
+		uint32_t distance = value_of(&tables[OFFSETS]);
+		uint32_t length = value_of(&tables[MATCH_LENGTHS]);
+		uint32_t fresh = value_of(&tables[LITERAL_LENGTHS]);
 
-		stream_require(stream, used + fresh <= literals);
-		stream_append(stream, fresh, zstd->literals + used);
+		stream_require(used + fresh <= literals);
+		stream_append(fresh, zstd->literals + used);
 		used += fresh;
-		stream_repeat(stream, length, take_offset(zstd->frame.offsets, distance, fresh));
+		stream_repeat(length, take_offset(zstd->frame.offsets, distance, fresh));
 		if (!--count)
 			break;
-		follow(stream, &tables[LITERAL_LENGTHS], tables[LITERAL_LENGTHS].now);
-		follow(stream, &tables[MATCH_LENGTHS], tables[MATCH_LENGTHS].now);
-		follow(stream, &tables[OFFSETS], tables[OFFSETS].now);
+		follow(&tables[LITERAL_LENGTHS], tables[LITERAL_LENGTHS].now);
+		follow(&tables[MATCH_LENGTHS], tables[MATCH_LENGTHS].now);
+		follow(&tables[OFFSETS], tables[OFFSETS].now);
 	}
-	stream_require(stream, stream->bit == finish);
+	stream_require(stream->bit == finish);
 	stream->bit = end;
 	return used;
 }
@@ -362,16 +362,16 @@ static unsigned run_sequences(struct zstd *zstd, unsigned literals, uint64_t end
 static void read_block(struct zstd *zstd)
 {
 	struct stream *stream = &zstd->stream;
-	unsigned header = stream_bits(stream, 24), type = header >> 1 & 3, size = header >> 3;
+	unsigned header = stream_bits(24), type = header >> 1 & 3, size = header >> 3;
 	uint64_t end = stream->bit + (uint64_t)8 * size;
 	unsigned literals = read_literals(zstd, type, size);
 	unsigned used = type == COMPRESSED ? run_sequences(zstd, literals, end) : 0;
 
-	stream_require(stream, type == RLE || stream->bit == end);
-	stream_append(stream, literals - used, zstd->literals + used);
+	stream_require(type == RLE || stream->bit == end);
+	stream_append(literals - used, zstd->literals + used);
 	if (header & 1) {
 		zstd->frame.is_open = false;
-		stream_bytes(stream, zstd->frame.checksum_size);
+		stream_bytes(zstd->frame.checksum_size);
 	}
 }
 
@@ -380,19 +380,19 @@ static void read_frame_header(struct zstd *zstd)
 {
 	enum { DICTIONARY_SIZE = 3, HAS_CHECKSUM = 4, RESERVED = 8, HAS_NO_WINDOW = 32 };
 	struct stream *stream = &zstd->stream;
-	uint32_t magic = stream_bits(stream, 32);
+	uint32_t magic = stream_bits(32);
 
 	if (magic >> 4 == 0x184d2a5) {
-		stream_bytes(stream, stream_bits(stream, 32));
+		stream_bytes(stream_bits(32));
 		return;
 	}
 
-	unsigned flags = stream_byte(stream);
+	unsigned flags = stream_byte();
 
-	stream_require(stream, magic == 0xfd2fb528);
+	stream_require(magic == 0xfd2fb528);
 	if (flags & (DICTIONARY_SIZE | RESERVED))
-		stream_unsupported(stream);
-	stream_bytes(stream, (1u << (flags >> 6)) + (flags >= 64 && !(flags & HAS_NO_WINDOW)));
+		stream_unsupported();
+	stream_bytes((1u << (flags >> 6)) + (flags >= 64 && !(flags & HAS_NO_WINDOW)));
 	stream->horizon = stream->done;
 	zstd->frame = (struct frame){ .is_open = true,
 				      .checksum_size = flags & HAS_CHECKSUM ? 4 : 0,
