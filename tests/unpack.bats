@@ -4,7 +4,7 @@
 load helpers
 
 export UNPACK=${UNPACK:-$ROOT/build/unpack-filter}
-DAMAGED='damaged or not of the stated size'
+DAMAGED='damaged or of another size'
 
 libc_debug_file() {
 	readelf -n /lib/x86_64-linux-gnu/libc.so.6 |
@@ -223,7 +223,7 @@ sections_agree() {
 }
 
 @test "dictionaries, filters and other formats are named; a second xz stream is not dropped" {
-	local cause='method, filter or dictionary is not supported'
+	local cause='method, filter or dictionary is unsupported'
 
 	deflate 'zdict=b"malloc"' <text.plain >packed
 	refuses 1 "$cause" "$UNPACK" zlib packed 20000

@@ -10,12 +10,12 @@ void stream_refuse(const char *problem)
 
 void stream_damaged(void)
 {
-	stream_refuse("its compressed data is damaged or not of the stated size");
+	stream_refuse("its compressed data is damaged or of another size");
 }
 
 void stream_unsupported(void)
 {
-	stream_refuse("its compression method, filter or dictionary is not supported");
+	stream_refuse("its compression method, filter or dictionary is unsupported");
 }
 
 uint32_t stream_bits_at(unsigned count, uint64_t bit)

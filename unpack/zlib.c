@@ -75,8 +75,9 @@ static void build(bool is_distance, struct code_table *table, const uint8_t *len
 }
 
 /* The value of the next code with its extra bits. */
-static unsigned decode(struct stream *stream, const struct code_table *table)
+static unsigned decode(const struct code_table *table)
 {
+	struct stream *stream = stream_now;
 	uint64_t bits = stream_peek(stream, stream->bit);
 	const struct code *code = &table->codes[low_bits(bits, QUICK_BITS)];
 
@@ -94,7 +95,6 @@ static void read_lengths(struct zlib *zlib, unsigned count)
 	enum { REPEAT = 16, FEW_ZEROS, MANY_ZEROS };
 	static const uint8_t order[] = { 16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
 					 11, 4,  12, 3, 13, 2, 14, 1, 15 };
-	struct stream *stream = &zlib->stream;
 	uint8_t *lengths = zlib->lengths;
 	unsigned given = stream_bits(4) + 4;
 
@@ -102,7 +102,7 @@ static void read_lengths(struct zlib *zlib, unsigned count)
 		lengths[order[i]] = (uint8_t)stream_bits(i < given ? 3 : 0);
 	build(false, &zlib->literals, lengths, sizeof(order));
 	for (unsigned i = 0; i < count;) {
-		unsigned length = decode(stream, &zlib->literals), run = 1;
+		unsigned length = decode(&zlib->literals), run = 1;
 
 		if (length >= REPEAT) {
 			bool is_long = length == MANY_ZEROS;
@@ -121,10 +121,12 @@ static void read_tables(struct zlib *zlib, unsigned type)
 	unsigned literals = LITERAL_SYMBOLS, distances = DISTANCE_SYMBOLS;
 
 	if (type == FIXED) {
-		memset(zlib->lengths, 8, LITERAL_SYMBOLS);
-		memset(zlib->lengths + 144, 9, END_OF_BLOCK - 144);
-		memset(zlib->lengths + END_OF_BLOCK, 7, 24);
-		memset(zlib->lengths + LITERAL_SYMBOLS, 5, DISTANCE_SYMBOLS);
+		static const uint8_t runs[][2] = {
+			{ 144, 8 }, { 112, 9 }, { 24, 7 }, { 8, 8 }, { DISTANCE_SYMBOLS, 5 }
+		};
+
+		for (size_t i = 0, done = 0; done < sizeof(zlib->lengths); done += runs[i++][0])
+			memset(zlib->lengths + done, runs[i][1], runs[i][0]);
 	} else {
 		stream_require(type == DYNAMIC);
 		literals = stream_bits(5) + END_OF_BLOCK + 1;
@@ -140,11 +142,11 @@ static void inflate(struct zlib *zlib)
 	struct stream *stream = &zlib->stream;
 	unsigned value;
 
-	while ((value = decode(stream, &zlib->literals)) != END_OF_BLOCK) {
+	while ((value = decode(&zlib->literals)) != END_OF_BLOCK) {
 		if (value < END_OF_BLOCK)
 			stream_put(stream, value);
 		else
-			stream_repeat(value - END_OF_BLOCK, decode(stream, &zlib->distances));
+			stream_repeat(value - END_OF_BLOCK, decode(&zlib->distances));
 	}
 }
 

@@ -258,8 +258,7 @@ static void decode_literals(struct zstd *zstd, unsigned count, unsigned sized_pa
 	} while (sized_parts--);
 }
 
-/* Returns how many there are. A block that is not compressed is all literals, and comes here too.
- */
+/* Returns how many there are. A block that is not compressed counts as all literals. */
 static unsigned read_literals(struct zstd *zstd, unsigned type, unsigned count)
 {
 	static const uint8_t widths[2][4] = { { 4, 12, 4, 20 }, { 10, 10, 14, 18 } };
