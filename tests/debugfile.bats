@@ -259,3 +259,36 @@ cache() {
 	exits 1 uprobe -n ./one hidden
 	lacks "$stderr" ignored
 }
+
+# share DWZ_ARGUMENT...: the DWARF of real/one, and the name of its parameter, move to real/common.
+share() {
+	mkdir -p real
+	echo "struct pair { long ${MEMBER-first}, second, third; }; long pick(struct pair *both) { return both->second; }" |
+		gcc -g -O1 -shared -fPIC -x c - -o real/one
+	cp real/one real/two
+	dwz -m real/common "$@" real/one real/two
+}
+
+finds_member() { has "$(uprobe -qnx "$@" pick both.second)" 'second=+8(%di)'; }
+
+@test "a dwz file is found beside the real file, by its whole path, or by its ID, and is compared" {
+	local style
+
+	for style in --no-import-optimize --dwarf-5; do
+		MEMBER=other share "$style" -M "$PWD/real/common"
+		finds_member real/one
+		mv real/common stale
+		share "$style" -M ../real/common
+		ln -sf real/one link
+		finds_member ./link
+		objcopy --strip-debug real/one bare
+		finds_member -S link ./bare
+		rm real/common
+		refuses 2 'needs ../real/common, which is missing' uprobe -nx ./link pick both.second
+		mv stale real/common
+		refuses 2 'real/common: debug file ignored: its build ID' uprobe -nx ./link pick both.second
+	done
+	share -M absent
+	install -D real/common "cache/$(readelf -n real/common | awk '/Build ID/ { print $3 }')/debuginfo"
+	DEBUGINFOD_CACHE_PATH=$PWD/cache finds_member real/one
+}
