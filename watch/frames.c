@@ -52,8 +52,8 @@ void frames_put(struct columns *bytes, struct walker *walker, struct watched_pro
 		walker->whole_count > last ? &walker->frames[last]->place : NULL;
 	struct frames_heading heading = { caller ? (uint32_t)caller->size : 0 };
 
-	for (size_t i = 0; i < sizeof(heading); i++)
-		columns_put_byte(bytes, ((unsigned char *)&heading)[i]);
+	columns_put_bytes(bytes,
+			  (struct span){ (unsigned char *)&heading, sizeof(heading), false });
 	if (caller)
 		columns_put_bytes(bytes, *caller);
 	if (walker->is_cut)
