@@ -7,9 +7,10 @@ HOT = $(addprefix find/,functions symbols) match/sieve support/memory support/re
 GCC_FAST = -O2 -fno-align-functions -fno-align-jumps -fno-align-loops -fno-inline-functions \
 	-fno-inline-functions-called-once -fno-partial-inlining -fno-thread-jumps \
 	-freorder-blocks-algorithm=simple --param=early-inlining-insns=14
-GCC_SMALL = -Oz -fno-caller-saves -fno-inline-functions-called-once -fno-jump-tables \
-	-fno-move-loop-invariants -fno-optimize-sibling-calls -fno-shrink-wrap -fno-thread-jumps \
-	-fno-tree-dominator-opts -fno-tree-loop-im --param=uninlined-function-insns=0
+GCC_SMALL = -Oz -fno-caller-saves -fno-inline-functions-called-once -fno-ipa-modref \
+	-fno-jump-tables -fno-move-loop-invariants -fno-optimize-sibling-calls -fno-shrink-wrap \
+	-fno-thread-jumps -fno-tree-dominator-opts -fno-tree-loop-im -fno-tree-tail-merge \
+	--param=uninlined-function-insns=0
 # The flags, if the compiler can build a program with them.
 usable = $(shell echo 'int main(void) { return 0; }' | \
 	$(CC) -Werror $1 -x c -o /dev/null - >/dev/null 2>&1 && echo $1)
