@@ -9,6 +9,8 @@
 #include "kernel/removal.h"
 #include "plan/events.h"
 #include "plan/naming.h"
+#include "support/copy.h"
+#include "support/scratch.h"
 
 enum { DEFAULT_MAX_EVENTS = 10000, PROGRESS_FROM = 1000 };
 
@@ -32,14 +34,11 @@ static const char *line_of(const struct adder *adder, const struct event *event,
 
 static const char *title_of(const struct event *event)
 {
-	static char *tagged;
 	const struct point *point = event->sites->point;
 
 	if (!point->target->tag)
 		return function_title(point->label);
-	free(tagged);
-	tagged = format_text("%s:%s", point->target->tag, function_title(point->label));
-	return tagged;
+	return scratch_text("%s:%s", point->target->tag, function_title(point->label));
 }
 
 static void print_event(const struct adder *adder, const struct event *event)
@@ -76,7 +75,7 @@ static void report_refusal(struct adder *adder, const struct event *event, const
 		free(object);
 		if (is_common) {
 			free(adder->common_fault);
-			adder->common_fault = format_text("%s", reason);
+			adder->common_fault = copy_text(reason);
 		}
 	}
 	free(complaint.reason);

@@ -11,6 +11,7 @@
 #include "kernel/identity.h"
 #include "kernel/removal.h"
 #include "kernel/runs.h"
+#include "support/copy.h"
 
 /* Linux 6.12 takes seconds to disable this many. */
 enum { PROGRESS_FROM = 100 };
@@ -208,7 +209,7 @@ static int clear_files(const struct options *options)
 
 	/* No file shows any more that its commas are part of its name. */
 	if (problem && list.is_several && !scope.pids.count && strchr(name, '/')) {
-		char *message = format_text("%s", problem);
+		char *message = copy_text(problem);
 
 		file_list_free(&list);
 		list.items = allocate(list.count = 1, sizeof(*list.items));

@@ -6,10 +6,11 @@
 
 #include "demangle/demangle.h"
 #include "find/functions.h"
-#include "find/listing.h"
+#include "find/places.h"
 #include "kernel/identity.h"
-#include "support/prefix.h"
+#include "support/copy.h"
 #include "support/report.h"
+#include "support/wordlist.h"
 
 /* Among the nearest names at or before `offset`, the best known one that reaches it. */
 static const struct function *function_around(const struct function_set *set, uint64_t offset)
@@ -35,20 +36,14 @@ static char *describe(const struct function *function, uint64_t offset, bool dem
 	if (demangle_names && demangle(function->symbol, DEMANGLE_FULL, &demangled) == DEMANGLE_OK)
 		name = demangled.text;
 	offset -= function->offset;
-	return offset ? format_text("%s+0x%" PRIx64, name, offset) : format_text("%s", name);
+	return offset ? format_text("%s+0x%" PRIx64, name, offset) : copy_text(name);
 }
 
 /* Such a path meant something to its writer alone. */
 static bool is_private(const char *path)
 {
-	static const char folders[][sizeof("/proc/thread-self/")] = { "/proc/self/",
-								      "/proc/thread-self/",
-								      "/dev/fd/" };
-
-	for (size_t i = 0; i < COUNT_OF(folders); i++)
-		if (has_prefix(path, folders[i]))
-			return true;
-	return path[0] != '/';
+	return *path != '/' ||
+	       wordlist_has_prefix_of("/proc/self/ /proc/thread-self/ /dev/fd/", path);
 }
 
 static bool is_later(struct timespec a, struct timespec b)
@@ -59,19 +54,10 @@ static bool is_later(struct timespec a, struct timespec b)
 static bool is_inside_instruction(struct code_map *map, const struct target *target,
 				  uint64_t offset)
 {
-	struct listing listing;
+	struct listing listing = { 0 };
 	uint64_t address;
-
-	if (!elf_code_address(&target->elf, offset, &address))
-		return false;
-	if (!map->target)
-		codemap_open(map, target);
-
-	struct piece piece = codemap_piece(map, address);
-
-	listing_make(&listing, map, &piece);
-
-	bool is_inside = listing_byte(&listing, address) == BYTE_INSIDE_INSTRUCTION;
+	bool is_inside = elf_code_address(&target->elf, offset, &address) &&
+			 places_is_inside_instruction(map, &listing, target, address);
 
 	listing_free(&listing);
 	return is_inside;

@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "demangle/demangle.h"
 #include "find/debuginfo.h"
 #include "find/gocode.h"
 #include "find/stations.h"
 #include "find/symbolnames.h"
 #include "names.h"
 #include "support/report.h"
+#include "support/scratch.h"
 
 struct copy_search {
 	struct function_set *set;
@@ -17,20 +17,13 @@ struct copy_search {
 	struct matcher *matcher;
 	const char *line; /* as typed, if one is sought */
 	bool demangle_names;
-	struct name_table hosts; /* by name; and by family, with the index in the set plus 1 */
+	struct name_table hosts; /* their names in DWARF */
 };
 
 /* Valid until the next call. */
 static const char *shown_name(const struct copy_search *search, const char *symbol)
 {
-	enum { COST_PER_NAME_BYTE = 256 }; /* a file may have a million copies of a crafted name */
-	static struct demangled demangled;
-
-	return search->demangle_names && demangle_within(symbol, DEMANGLE_FULL,
-							 COST_PER_NAME_BYTE * strlen(symbol),
-							 &demangled) == DEMANGLE_OK
-		       ? demangled.text
-		       : symbol;
+	return search->demangle_names ? name_shown(symbol) : symbol;
 }
 
 static enum match match_of(const struct copy_search *search, const char *symbol)
@@ -51,20 +44,19 @@ static bool is_wanted(const char *symbol, void *context)
 	return name_table_find(&search->hosts, symbol) || match_of(search, symbol);
 }
 
-/* Static functions of different sources may share a name, and one header may have several paths. */
-static const char *family_of(struct function_set *set, const struct dwarf_site *site)
+/*
+ * Static functions of different sources may share a name, and one header may have several paths.
+ * The value is its host's index in the set, plus 1.
+ */
+static struct name_slot *family_of(struct function_set *set, const struct dwarf_site *site)
 {
 	const char *file = NULL;
 	uint64_t line = 0;
 
 	dwarf_declaration(set->dwarf, site, &file, &line);
 
-	char *text =
-		format_text("%s %s:%" PRIu64, site->function, file ? basename(file) : "", line);
-	const char *family = stations_intern(set, text);
-
-	free(text);
-	return family;
+	return stations_intern(set, scratch_text("%s %s:%" PRIu64, site->function,
+						 file ? basename(file) : "", line));
 }
 
 static void add_copy(const struct dwarf_site *site, void *context)
@@ -89,12 +81,13 @@ static void add_copy(const struct dwarf_site *site, void *context)
 	if (search->line)
 		return;
 	station->function.is_exact = match_of(search, site->function) == MATCH_EXACT;
-	station->function.name = stations_intern(set, shown_name(search, site->function));
-	station->family = family_of(set, site);
+	station->function.name = stations_intern(set, shown_name(search, site->function))->name;
 
-	const struct name_slot *slot = name_table_find(&search->hosts, station->family);
+	const struct name_slot *family = family_of(set, site);
 
-	station->host = slot && slot->value ? &set->items[slot->value - 1] : NULL;
+	station->family = family->name;
+	if (family->value)
+		station->host = &set->items[family->value - 1];
 }
 
 /* A clone or a part has its function's description, but a row of its own. */
@@ -114,7 +107,7 @@ static const char *find_hosts(struct copy_search *search)
 		    !site.function)
 			continue;
 		name_table_add(&search->hosts, site.function);
-		name_table_add(&search->hosts, family_of(set, &site))->value = i + 1;
+		family_of(set, &site)->value = i + 1;
 	}
 	free(origin);
 	return cause;

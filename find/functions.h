@@ -51,7 +51,7 @@ struct function_set {
 	size_t clone_count;
 	struct station *stations; /* see stations.h */
 	size_t station_count;
-	struct name_table families;
+	struct name_table texts;
 	struct name_table objects; /* the data that markers name, once they are needed */
 	struct dwarf *dwarf;       /* see debuginfo.h */
 	struct debug_file *common;

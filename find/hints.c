@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "demangle/demangle.h"
 #include "find/select.h"
 #include "find/stations.h"
+#include "find/symbolnames.h"
 #include "support/report.h"
 
 /* Each gives a cure, which lasts until the next failure, or NULL. */
@@ -131,8 +131,6 @@ static const char *guess_marker(const struct target *target, const struct patter
 
 static bool import_matches(const char *symbol, void *context)
 {
-	enum { COST_PER_NAME_BYTE = 16 }; /* a hint is not worth more */
-	static struct demangled demangled;
 	struct matcher *matcher = context;
 	struct name name = { .symbol = symbol, .shown = symbol };
 
@@ -141,10 +139,8 @@ static bool import_matches(const char *symbol, void *context)
 		name.version = "";
 	if (!matcher_may_match(matcher, symbol, strlen(symbol), NULL))
 		return false;
-	if (matcher->pattern.demangle &&
-	    demangle_within(symbol, DEMANGLE_FULL, COST_PER_NAME_BYTE * strlen(symbol),
-			    &demangled) == DEMANGLE_OK)
-		name.shown = demangled.text;
+	if (matcher->pattern.demangle)
+		name.shown = name_shown(symbol);
 	return matcher_match(matcher, &name) != MATCH_NONE;
 }
 

@@ -1,11 +1,10 @@
 #include "find/markers.h"
 
-#include <stdlib.h>
-
 #include "find/stations.h"
 #include "formats/stapsdt.h"
 #include "names.h"
 #include "support/report.h"
+#include "support/scratch.h"
 
 enum { LEAST_PAGE_SIZE = 4096 };
 
@@ -48,7 +47,7 @@ const char *markers_matching(struct function_set *set, const struct target *targ
 	if (!stapsdt_open(&notes, &target->elf) && target->debug.file.path)
 		stapsdt_open(&notes, &target->debug.elf);
 	while (stapsdt_next(&notes)) {
-		char *name = format_text("%s:%s", notes.provider, notes.name);
+		const char *name = scratch_text("%s:%s", notes.provider, notes.name);
 		enum match match = matcher ? match_name(matcher, name) : MATCH_FOUND;
 
 		if (!match && matcher->pattern.whole_name)
@@ -58,7 +57,6 @@ const char *markers_matching(struct function_set *set, const struct target *targ
 		struct station *station =
 			match ? stations_add(set, target, notes.address, name) : NULL;
 
-		free(name);
 		if (!station)
 			continue;
 		station->function.is_exact = match == MATCH_EXACT;

@@ -5,6 +5,7 @@
 #include "arch/registers.h"
 #include "support/prefix.h"
 #include "support/report.h"
+#include "support/scratch.h"
 
 enum { MAX_OPERAND = 1024 };
 
@@ -91,7 +92,6 @@ static uint32_t take_symbol(struct operand_parser *parser)
 	const struct target *target = parser->target;
 	struct name_table *objects = &parser->set->objects;
 	struct word word = name_at(parser->at);
-	char *name = format_text("%.*s", (int)word.length, word.start);
 
 	if (!objects->count) {
 		name_table_add(objects, "");
@@ -101,9 +101,9 @@ static uint32_t take_symbol(struct operand_parser *parser)
 			index_objects(objects, &target->debug.elf, SHT_SYMTAB);
 	}
 
-	const struct name_slot *slot = name_table_find(objects, name);
+	const struct name_slot *slot =
+		name_table_find(objects, scratch_text("%.*s", (int)word.length, word.start));
 
-	free(name);
 	parser->at += word.length;
 	parser->has_symbol = true;
 	if (slot && slot->value)

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "find/listing.h"
 #include "support/report.h"
 
 /* An address near the place, in the form that the user chose. */
@@ -82,6 +81,19 @@ const char *places_add(struct function_set *set, const struct target *target,
 	listing_free(&listing);
 	codemap_close(&map);
 	return problem;
+}
+
+bool places_is_inside_instruction(struct code_map *map, struct listing *listing,
+				  const struct target *target, uint64_t address)
+{
+	if (!map->target)
+		codemap_open(map, target);
+	if (address - listing->piece.start >= listing->piece.end - listing->piece.start) {
+		listing_free(listing);
+		listing->piece = codemap_piece(map, address);
+		listing_make(listing, map, &listing->piece);
+	}
+	return listing_byte(listing, address) == BYTE_INSIDE_INSTRUCTION;
 }
 
 static void judge_label(struct function *label, struct code_map *map)

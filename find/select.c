@@ -7,6 +7,7 @@
 #include "find/markers.h"
 #include "find/places.h"
 #include "find/stations.h"
+#include "support/array.h"
 #include "support/report.h"
 
 enum number_form select_parse_number(const char *text, uint64_t *number)
@@ -41,10 +42,9 @@ static void set_aside(struct function_set *set, const struct pattern *pattern)
 		count = functions_alias_count(set, first);
 		for (size_t i = 0; i < count; i++)
 			is_clone &= aliases[i].is_clone;
-		if (is_clone) {
-			set->clones = grow(set->clones, set->clone_count, sizeof(*aliases));
-			set->clones[set->clone_count++] = *aliases;
-		}
+		if (is_clone)
+			*(struct function *)array_add(&set->clones, &set->clone_count,
+						      sizeof(*aliases)) = *aliases;
 		for (size_t i = 0; i < count; i++)
 			if (!(aliases[i].is_clone && notes_clones) &&
 			    !(aliases[i].is_label && has_function && !pattern->whole_name))

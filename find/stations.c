@@ -4,15 +4,15 @@
 
 #include "arch/registers.h"
 #include "find/debuginfo.h"
-#include "find/listing.h"
+#include "find/places.h"
+#include "support/array.h"
 #include "support/search.h"
 
-const char *stations_intern(struct function_set *set, const char *text)
+struct name_slot *stations_intern(struct function_set *set, const char *text)
 {
-	const struct name_slot *slot = name_table_find(&set->families, text);
+	struct name_slot *slot = name_table_find(&set->texts, text);
 
-	return (slot ? slot : name_table_add(&set->families, pool_string(&set->strings, text)))
-		->name;
+	return slot ? slot : name_table_add(&set->texts, pool_string(&set->strings, text));
 }
 
 struct station *stations_add(struct function_set *set, const struct target *target,
@@ -22,15 +22,14 @@ struct station *stations_add(struct function_set *set, const struct target *targ
 
 	if (!elf_code_offset(&target->elf, address, &offset))
 		return NULL;
-	set->stations = grow(set->stations, set->station_count, sizeof(struct station));
 
-	struct station *station = memset(&set->stations[set->station_count++], 0, sizeof(*station));
+	struct station *station = array_add(&set->stations, &set->station_count, sizeof(*station));
 
 	station->function.offset = offset;
 	station->function.address = station->scope.address = address;
 	station->function.is_default_version = true;
 	station->family = station->function.name = station->function.symbol =
-		stations_intern(set, name);
+		stations_intern(set, name)->name;
 	return station;
 }
 
@@ -46,18 +45,8 @@ static int by_offset(const void *left, const void *right)
 	return order ? order : function_compare_names(left, right);
 }
 
-/* A breakpoint inside an instruction corrupts the program, so DWARF is not taken at its word. */
-static bool is_inside_instruction(struct listing *listing, struct code_map *map, uint64_t address)
-{
-	if (address >= listing->piece.end) {
-		struct piece piece = codemap_piece(map, address);
-
-		listing_free(listing);
-		listing_make(listing, map, &piece);
-	}
-	return listing_byte(listing, address) == BYTE_INSIDE_INSTRUCTION;
-}
-
+/* A breakpoint inside an instruction corrupts the program, so no description is taken at its word.
+ */
 void stations_finish(struct function_set *set, const struct target *target)
 {
 	struct listing listing = { 0 };
@@ -66,14 +55,12 @@ void stations_finish(struct function_set *set, const struct target *target)
 	if (!set->station_count)
 		return;
 	qsort(set->stations, set->station_count, sizeof(struct station), by_offset);
-	if (set->stations->kind != STATION_MARKER && target->arch->decoder)
-		codemap_open(&map, target);
 	for (size_t i = 0; i < set->station_count; i++) {
 		struct function *place = &set->stations[i].function;
 
-		if (map.target ? is_inside_instruction(&listing, &map, place->address)
-			       : set->stations->kind == STATION_MARKER &&
-					 !marker_may_be_at(&target->elf, place->offset))
+		if (set->stations->kind == STATION_MARKER
+			    ? !marker_may_be_at(&target->elf, place->offset)
+			    : places_is_inside_instruction(&map, &listing, target, place->address))
 			place->hazard = "the file describes it where its code does not have it";
 		else
 			place->hazard = arch_instruction_hazard(&target->elf, place->offset);
@@ -94,6 +81,6 @@ void stations_free(struct function_set *set)
 {
 	debuginfo_close(set);
 	free(set->stations);
-	name_table_free(&set->families);
+	name_table_free(&set->texts);
 	name_table_free(&set->objects);
 }

@@ -29,8 +29,9 @@ struct station {
 	const struct fetch_list *fetches;
 };
 
-/* The set's one copy of this text, so that families compare as pointers. */
-const char *stations_intern(struct function_set *set, const char *text);
+/* The set's one copy of this text, to compare as a pointer. Its value is 0 until it is given one.
+ */
+struct name_slot *stations_intern(struct function_set *set, const char *text);
 
 /* Adds a zeroed one with that name, or gives NULL if the address is not in executable code. */
 struct station *stations_add(struct function_set *set, const struct target *target,

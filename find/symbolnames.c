@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "demangle/demangle.h"
 #include "support/memory.h"
 #include "support/prefix.h"
 #include "support/wordlist.h"
@@ -121,4 +122,15 @@ bool name_is_ocaml(const char *symbol)
 	symbol += strlen("caml");
 	return wordlist_has_prefix_of(stems, symbol) ||
 	       (*symbol >= 'A' && *symbol <= 'Z' && strpbrk(symbol, "_.$"));
+}
+
+const char *name_shown(const char *symbol)
+{
+	enum { COST_PER_NAME_BYTE = 64 }; /* a file may have a million crafted names */
+	static struct demangled demangled;
+
+	return demangle_within(symbol, DEMANGLE_FULL, COST_PER_NAME_BYTE * strlen(symbol),
+			       &demangled) == DEMANGLE_OK
+		       ? demangled.text
+		       : symbol;
 }

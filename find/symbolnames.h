@@ -25,4 +25,7 @@ bool name_is_stub(const char *symbol, size_t length);
 
 bool name_is_ocaml(const char *symbol);
 
+/* Demangled until the next call; or itself, also if that costs far more than its length. */
+const char *name_shown(const char *symbol);
+
 #endif

@@ -1,5 +1,8 @@
 #include "kernel/fetch.h"
 
+#include "support/array.h"
+#include "support/report.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -101,6 +104,15 @@ const char *fetch_parse(struct fetch *fetch, struct word text)
 	return NULL;
 }
 
+const char *fetch_blame(const struct fetch *fetch, const char *cause)
+{
+	enum { MAX_QUOTED = 200 };
+	struct word word = fetch->typed;
+
+	return failure("%.*s: %s", word.length < MAX_QUOTED ? (int)word.length : MAX_QUOTED,
+		       word.start ? word.start : fetch->name, cause);
+}
+
 void fetch_dereference_base(struct fetch *fetch, int32_t offset)
 {
 	memmove(fetch->dereferences + 1, fetch->dereferences,
@@ -113,11 +125,20 @@ void fetch_dereference(struct fetch *fetch, int32_t offset)
 	fetch->dereferences[fetch->depth++] = (struct dereference){ .offset = offset };
 }
 
+static void shift(struct dereference *dereference, int32_t distance)
+{
+	*dereference = (struct dereference){ .offset = (int32_t)((uint32_t)dereference->offset +
+								 (uint32_t)distance) };
+}
+
 void fetch_shift(struct fetch *fetch, int32_t distance)
 {
-	uint32_t offset = (uint32_t)fetch->dereferences[--fetch->depth].offset;
+	shift(&fetch->dereferences[fetch->depth - 1], distance);
+}
 
-	fetch_dereference(fetch, (int32_t)(offset + (uint32_t)distance));
+void fetch_shift_base(struct fetch *fetch, int32_t distance)
+{
+	shift(fetch->dereferences, distance);
 }
 
 void fetch_copy_bytes(struct fetch *fetch, unsigned size)
@@ -148,8 +169,7 @@ unsigned fetch_size(const struct fetch *fetch)
 
 void fetch_list_add(struct fetch_list *list, const struct fetch *fetch)
 {
-	list->items = grow(list->items, list->count, sizeof(*fetch));
-	list->items[list->count++] = *fetch;
+	*(struct fetch *)array_add(&list->items, &list->count, sizeof(*fetch)) = *fetch;
 }
 
 void fetch_list_add_own(struct fetch_list *list, const char *text)

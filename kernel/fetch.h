@@ -92,6 +92,9 @@ struct fetch_list {
 /* The fetch borrows `text`, and has no name unless it was typed. Fails with the cause alone. */
 const char *fetch_parse(struct fetch *fetch, struct word text);
 
+/* A failure that quotes it as it was typed. */
+const char *fetch_blame(const struct fetch *fetch, const char *cause);
+
 /* Makes it start by reading memory at `offset` from its base. */
 void fetch_dereference_base(struct fetch *fetch, int32_t offset);
 
@@ -100,6 +103,9 @@ void fetch_dereference(struct fetch *fetch, int32_t offset);
 
 /* Makes it read `distance` bytes further on. It has a dereference. */
 void fetch_shift(struct fetch *fetch, int32_t distance);
+
+/* The same for its innermost one. */
+void fetch_shift_base(struct fetch *fetch, int32_t distance);
 
 /* Makes it an array of words that holds `size` bytes, from 1 to FETCH_MAX_COPY. */
 void fetch_copy_bytes(struct fetch *fetch, unsigned size);

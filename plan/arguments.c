@@ -6,49 +6,44 @@
 #include "plan/forms.h"
 #include "plan/variables.h"
 #include "support/report.h"
+#include "support/scratch.h"
 
-enum { MAX_ARGUMENT_NUMBER = 128, MAX_QUOTED = 200 };
+enum { MAX_ARGUMENT_NUMBER = 128 };
 
 #define TOO_MANY "a probe takes no more than the limit of 128 arguments"
-
-static const char *blame(struct word word, const char *cause)
-{
-	return failure("%.*s: %s", word.length < MAX_QUOTED ? (int)word.length : MAX_QUOTED,
-		       word.start, cause);
-}
 
 /* To the kernel # starts a comment, a newline another command, and byte 0xA0 another word. */
 static bool is_plain_text(const char *operand)
 {
-	bool is_plain = !strpbrk(operand, "#\xa0");
+	for (struct word word; (word = word_next(&operand)).length;) {
+		const char *text = scratch_text("%.*s", (int)word.length, word.start);
 
-	for (struct word word; is_plain && (word = word_next(&operand)).length;) {
-		char *copy = format_text("%.*s", (int)word.length, word.start);
-
-		is_plain = !has_control_characters(copy);
-		free(copy);
+		if (strpbrk(text, "#\xa0") || has_control_characters(text))
+			return false;
 	}
-	return is_plain;
+	return true;
 }
 
 const char *arguments_parse(struct fetch_list *typed, char *const *operands, size_t count)
 {
+	struct fetch fetch;
+
 	*typed = (struct fetch_list){ 0 };
 	for (size_t i = 0; i < count; i++) {
 		const char *operand = operands[i];
 
+		fetch.typed = word_of(operand);
 		if (!is_plain_text(operand))
-			return blame(
-				word_of(operand),
+			return fetch_blame(
+				&fetch,
 				"a fetch argument cannot hold a newline, a # or a control byte");
 		for (struct word word; (word = word_next(&operand)).length;) {
-			struct fetch fetch;
-			bool are_both_probes_full = typed->count / 2 == TRACEFS_MAX_ARGUMENTS;
-			const char *cause =
-				are_both_probes_full ? TOO_MANY : fetch_parse(&fetch, word);
+			const char *cause = fetch_parse(&fetch, word);
 
+			if (typed->count / 2 == TRACEFS_MAX_ARGUMENTS)
+				cause = TOO_MANY;
 			if (cause)
-				return blame(word, cause);
+				return fetch_blame(&fetch, cause);
 			fetch.value = (uint16_t)(typed->count + 1);
 			fetch_list_add(typed, &fetch);
 		}
@@ -267,7 +262,7 @@ const char *arguments_place(struct placed_arguments *placed, const struct fetch_
 		const char *cause = arguments_place_one(placed, &typed->items[i], rules);
 
 		if (cause)
-			return blame(typed->items[i].typed, cause);
+			return fetch_blame(&typed->items[i], cause);
 	}
 	return lacks_result && !placed->on_return.count
 		       ? arguments_place_one(placed, &result, rules)
@@ -291,10 +286,7 @@ static void skip_return_address(struct fetch *fetch, const struct exit_rules *ru
 		fetch_dereference_base(fetch,
 				       (int32_t)(fetch->number * sizeof(long) + rules->unpopped));
 	} else if (is_stack && fetch->depth) {
-		fetch->dereferences[0] = (struct dereference){
-			.offset =
-				(int32_t)((uint32_t)fetch->dereferences[0].offset + rules->unpopped)
-		};
+		fetch_shift_base(fetch, (int32_t)rules->unpopped);
 	}
 }
 

@@ -9,6 +9,7 @@
 #include "plan/skipped.h"
 #include "plan/variables.h"
 #include "support/report.h"
+#include "support/scratch.h"
 
 /* What has become of one typed fetch so far. */
 struct fate {
@@ -28,7 +29,6 @@ struct binder {
 	struct fate *fate;              /* of the typed fetch at hand */
 	unsigned typed_number;
 	const char *problem;
-	struct name_table numbers; /* of the values and the lists that were seen, by their text */
 	uint32_t value_count;
 };
 
@@ -41,32 +41,25 @@ bool binding_is_needed(const struct plan *plan, const struct fetch_list *typed)
 	return is_needed;
 }
 
-/* Frees the text. The slot's value is 0 if the text is new. */
-static struct name_slot *slot_of(struct binder *binder, char *text)
+/* One table serves all files. */
+static struct name_slot *slot_of(const struct binder *binder, const char *text)
 {
-	struct name_slot *slot = name_table_find(&binder->numbers, text);
-
-	if (!slot)
-		slot = name_table_add(&binder->numbers, pool_string(&binder->plan->strings, text));
-	free(text);
-	return slot;
+	return stations_intern(&binder->plan->files->set, text);
 }
 
 /* A run shows as one value what has one name and is read in one way, at whichever site. */
-static uint16_t number_value(struct binder *binder, const struct fetch *data, bool is_on_entry)
+static uint16_t number_value(struct binder *binder, struct fetch *data, bool is_on_entry)
 {
-	struct fetch_list *values = &binder->plan->bound_values;
 	struct name_slot *slot =
-		slot_of(binder, format_text("%u %s %d %d %d %d", binder->typed_number, data->name,
-					    data->form, data->type.is_string,
-					    data->base == FETCH_ABSENT, data->length));
+		slot_of(binder, scratch_text("%u %s %d %d %d %d", binder->typed_number, data->name,
+					     data->form, data->type.is_string,
+					     data->base == FETCH_ABSENT, data->length));
 
 	if (!slot->value) {
 		slot->value = ++binder->value_count;
+		data->value = (uint16_t)slot->value;
 		if (is_on_entry)
-			fetch_list_add(values, data);
-		if (is_on_entry)
-			values->items[values->count - 1].value = (uint16_t)slot->value;
+			fetch_list_add(&binder->plan->bound_values, data);
 	}
 	if (slot->value >= FETCH_MAX_VALUES && binder->request->is_watched)
 		binder->problem = "a run can show no more than 2,000 different values";
@@ -94,7 +87,7 @@ static void note_lack(struct binder *binder, const char *cause)
 	struct fate *fate = binder->fate;
 
 	if (!fate->cause)
-		fate->cause = pool_string(&binder->plan->strings, cause);
+		fate->cause = slot_of(binder, cause)->name;
 	if (fate->last != binder->point)
 		roll_add(&fate->lacking, "%s", binder->point->label->name);
 	fate->last = binder->point;
@@ -168,8 +161,9 @@ static const char *bind_parameters(struct binder *binder)
 				   binder);
 }
 
-static void bind_typed(struct binder *binder, struct fetch fetch)
+static void bind_typed(struct binder *binder, const struct fetch *typed)
 {
+	struct fetch fetch = *typed;
 	const struct station *station = binder->vantage.station;
 	const char *cause =
 		word_is(fetch.typed, "params") ? bind_parameters(binder) : bind(binder, &fetch);
@@ -177,8 +171,7 @@ static void bind_typed(struct binder *binder, struct fetch fetch)
 	if (!cause)
 		binder->fate->is_read = true;
 	else if (errno == ENODATA && station && station->kind == STATION_MARKER)
-		binder->problem = plan_text(binder->plan, "%.*s: %s", (int)fetch.typed.length,
-					    fetch.typed.start, cause);
+		binder->problem = slot_of(binder, fetch_blame(typed, cause))->name;
 	else
 		note_lack(binder, cause);
 }
@@ -187,25 +180,23 @@ static void bind_typed(struct binder *binder, struct fetch fetch)
 static const struct fetch_list *share_list(struct binder *binder)
 {
 	struct fetch_list *own = &binder->placed.on_entry;
-	char *text = format_text("%s", line_of_fetches(own)), number[sizeof("65535")];
-	struct siting siting = { .plan = binder->plan };
-	bool is_new;
+	const char *text = line_of_fetches(own);
+	struct plan *plan = binder->plan;
 
-	if (strlen(text) > binder->plan->longest_fetches)
-		binder->plan->longest_fetches = strlen(text);
-	for (size_t i = 0; i < own->count; i++) {
-		sprintf(number, "%u", own->items[i].value);
-		text_extend(&text, " ", number);
+	if (strlen(text) > plan->longest_fetches)
+		plan->longest_fetches = strlen(text);
+	for (size_t i = 0; i < own->count; i++)
+		text = scratch_text("%s %u", text, own->items[i].value);
+
+	uintptr_t key = (uintptr_t)slot_of(binder, text)->name;
+	struct fetch_list *list = number_table_get(&plan->fetch_lists, LIST_BOUND, key);
+
+	if (!list) {
+		list = allocate(1, sizeof(*list));
+		number_table_set(&plan->fetch_lists, LIST_BOUND, key, list);
+		*list = *own;
+		*own = (struct fetch_list){ 0 };
 	}
-
-	struct name_slot *slot = slot_of(binder, text);
-
-	slot->value = slot->value ? slot->value : (uint32_t)binder->numbers.count;
-
-	struct fetch_list *list = siting_shared_list(&siting, LIST_BOUND, slot->value, &is_new);
-
-	for (size_t i = 0; is_new && i < own->count; i++)
-		fetch_list_add(list, &own->items[i]);
 	return list;
 }
 
@@ -225,7 +216,7 @@ static void take_vantage(struct binder *binder, const struct station *station, b
 		if (!cause && !vantage->scope.scope)
 			cause = "the file's DWARF does not describe this function";
 	}
-	vantage->blindness = cause ? stations_intern(vantage->set, cause) : NULL;
+	vantage->blindness = cause ? slot_of(binder, cause)->name : NULL;
 }
 
 static const struct fetch_list *bind_site(struct binder *binder, const struct fetch_list *typed,
@@ -238,7 +229,7 @@ static const struct fetch_list *bind_site(struct binder *binder, const struct fe
 	for (binder->typed_number = 0; binder->typed_number < typed->count;
 	     binder->typed_number++) {
 		binder->fate = &fates[binder->typed_number];
-		bind_typed(binder, typed->items[binder->typed_number]);
+		bind_typed(binder, &typed->items[binder->typed_number]);
 	}
 	if (!typed->count && station && station->kind == STATION_MARKER)
 		bind_operands(binder);
@@ -255,16 +246,16 @@ static const struct fetch_list *bind_site(struct binder *binder, const struct fe
 	return share_list(binder);
 }
 
-static const char *report_fate(struct fate *fate, struct word typed, const char *problem)
+static const char *report_fate(struct fate *fate, const struct fetch *typed, const char *problem)
 {
 	const char *names = roll_close(&fate->lacking);
 
 	if (problem || !names)
 		return problem;
+	problem = failure("%s: %s", names, fetch_blame(typed, fate->cause));
 	if (!fate->is_read)
-		return failure("%s: %.*s: %s", names, (int)typed.length, typed.start, fate->cause);
-	report_warning("%s: %.*s is left out where it cannot be read: %s", names, (int)typed.length,
-		       typed.start, fate->cause);
+		return problem;
+	report_warning("%s; it is left out there", problem);
 	return NULL;
 }
 
@@ -298,11 +289,10 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 			station->fetches = bind_site(&binder, typed, fates, station);
 	}
 	for (size_t i = 0; i < typed->count; i++)
-		binder.problem = report_fate(&fates[i], typed->items[i].typed, binder.problem);
+		binder.problem = report_fate(&fates[i], &typed->items[i], binder.problem);
 	plan->arguments->follows_narrow_stack_slot = binder.placed.follows_narrow_stack_slot;
 	rules->vantage = NULL;
 	free(fates);
 	arguments_free(&binder.placed);
-	name_table_free(&binder.numbers);
 	return binder.problem;
 }

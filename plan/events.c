@@ -1,5 +1,7 @@
 #include "plan/events.h"
 
+#include "support/array.h"
+
 #include <stdlib.h>
 
 static bool can_share_event(const struct site *a, const struct site *b)
@@ -18,9 +20,8 @@ static void cut_into_events(struct plan *plan, bool may_mix_points)
 
 		if (!event || (site->point != event->sites->point && !may_mix_points) ||
 		    !can_share_event(site, event->sites)) {
-			plan->events = grow(plan->events, plan->event_count, sizeof(*event));
-			event = &plan->events[plan->event_count++];
-			*event = (struct event){ .sites = site };
+			event = array_add(&plan->events, &plan->event_count, sizeof(*event));
+			event->sites = site;
 		}
 		event->site_count++;
 	}

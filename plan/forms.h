@@ -4,6 +4,7 @@
 
 #include "plan/arguments.h"
 
+#define NEEDS_RUN "needs -t or -c, since the kernel cannot show it"
 #define FORM_TYPES "bytes:LENGTH str strview stdstring f32 f64"
 
 bool forms_needs_run(const struct fetch *typed);

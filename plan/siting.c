@@ -1,6 +1,8 @@
 #include "plan/siting.h"
 
 #include "kernel/identity.h"
+#include "support/array.h"
+#include "support/copy.h"
 #include "support/report.h"
 
 /* The kernel has no quoting: white space (0xA0 too) ends a path, and # starts a comment. */
@@ -11,7 +13,7 @@ static char *path_for_kernel(const struct siting *siting, const struct target *t
 	if (strpbrk(path, " #\xa0") || has_control_characters(path) ||
 	    LINE_MAX_FRAME + siting->longest_fetches + strlen(path) > TRACEFS_MAX_LINE)
 		return identity_descriptor_path(&target->file);
-	return format_text("%s", path);
+	return copy_text(path);
 }
 
 static const char *path_of(const struct siting *siting, const struct target *target)
@@ -21,10 +23,11 @@ static const char *path_of(const struct siting *siting, const struct target *tar
 	for (size_t i = plan->probed_count; i--;)
 		if (plan->probed[i].target == target)
 			return plan->probed[i].path;
-	plan->probed = grow(plan->probed, plan->probed_count, sizeof(*plan->probed));
-	plan->probed[plan->probed_count] =
-		(struct probed_file){ target, path_for_kernel(siting, target) };
-	return plan->probed[plan->probed_count++].path;
+
+	struct probed_file *file = array_add(&plan->probed, &plan->probed_count, sizeof(*file));
+
+	file->target = target;
+	return file->path = path_for_kernel(siting, target);
 }
 
 const char *siting_measure_fetches(struct siting *siting)
@@ -53,15 +56,14 @@ struct site *siting_add_in(const struct siting *siting, const struct point *poin
 			   enum site_role role, const struct target *target, uint64_t offset)
 {
 	struct plan *plan = siting->plan;
+	struct site *site = array_add(&plan->sites, &plan->site_count, sizeof(*site));
 
-	plan->sites = grow(plan->sites, plan->site_count, sizeof(struct site));
-	plan->sites[plan->site_count] = (struct site){
-		.point = point,
-		.target = target,
-		.location = { .path = path_of(siting, target), .offset = offset },
-		.role = (uint8_t)role,
-	};
-	return &plan->sites[plan->site_count++];
+	site->point = point;
+	site->target = target;
+	site->location.path = path_of(siting, target);
+	site->location.offset = offset;
+	site->role = (uint8_t)role;
+	return site;
 }
 
 struct site *siting_add(const struct siting *siting, const struct point *point, enum site_role role,

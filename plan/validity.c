@@ -4,6 +4,7 @@
 
 #include "plan/forms.h"
 #include "support/report.h"
+#include "support/scratch.h"
 
 #define TYPES "u8 u16 u32 u64 s8 s16 s32 s64 x8 x16 x32 x64 string ustring char"
 #define OLD_TYPES "symbol symstr" /* some kernels take them, though they name kernel addresses */
@@ -13,16 +14,13 @@ static bool is_in_row(struct word name, struct word row)
 {
 	const char *dash = memchr(row.start, '-', row.length);
 	int stem = (int)strcspn(row.start, "0123456789");
-	char spelled[16];
 
 	if (!dash)
 		return word_equals(name, row);
 	for (long number = strtol(row.start + stem, NULL, 10);
-	     number <= strtol(dash + 1 + stem, NULL, 10); number++) {
-		snprintf(spelled, sizeof(spelled), "%.*s%d", stem, row.start, (int)number);
-		if (word_is(name, spelled))
+	     number <= strtol(dash + 1 + stem, NULL, 10); number++)
+		if (word_is(name, scratch_text("%.*s%d", stem, row.start, (int)number)))
 			return true;
-	}
 	return false;
 }
 
@@ -41,30 +39,35 @@ static bool is_type(struct word name)
 
 	if (word_has_prefix(name, "b") && memchr(name.start, '@', name.length))
 		return true;
-	return is_among(bracket ? word_between(name.start, bracket) : name, TYPES " " OLD_TYPES);
+	if (bracket)
+		name.length = (size_t)(bracket - name.start);
+	return is_among(name, TYPES) || is_among(name, OLD_TYPES);
+}
+
+static const char *fault_of(const struct fetch *fetch, const struct abi *abi)
+{
+	if (fetch->base == FETCH_ABSENT)
+		return NULL;
+	if (fetch->form == FORM_KERNELS && forms_needs_run(fetch))
+		return NEEDS_RUN;
+	if (fetch->type.name.start && !is_type(fetch->type.name))
+		return failure("unknown type; the types are %s, bW@O/S and TYPE[N], "
+			       "and with -t and -c " FORM_TYPES,
+			       TYPES);
+	if (fetch->base == FETCH_REGISTER && abi->registers &&
+	    !is_among(fetch->register_name, abi->registers))
+		return failure("is no register that the kernel can read; on %s those are %s",
+			       abi->name, abi->registers);
+	return NULL;
 }
 
 const char *validity_check(const struct fetch_list *list, const struct abi *abi)
 {
 	for (size_t i = 0; i < list->count; i++) {
-		const struct fetch *fetch = &list->items[i];
-		int length = (int)fetch->typed.length;
+		const char *cause = fault_of(&list->items[i], abi);
 
-		if (fetch->base == FETCH_ABSENT)
-			continue;
-		if (fetch->form == FORM_KERNELS && forms_needs_run(fetch))
-			return failure("%.*s: needs -t or -c, since the kernel cannot show it",
-				       length, fetch->typed.start);
-		if (fetch->type.name.start && !is_type(fetch->type.name))
-			return failure("%.*s: unknown type; the types are %s, bW@O/S and TYPE[N], "
-				       "and with -t and -c %s",
-				       length, fetch->typed.start, TYPES, FORM_TYPES);
-
-		if (fetch->base == FETCH_REGISTER && abi->registers &&
-		    !is_among(fetch->register_name, abi->registers))
-			return failure(
-				"%.*s: is no register that the kernel can read; on %s those are %s",
-				length, fetch->typed.start, abi->name, abi->registers);
+		if (cause)
+			return fetch_blame(&list->items[i], cause);
 	}
 	return NULL;
 }

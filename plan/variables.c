@@ -5,7 +5,9 @@
 
 #include "arch/registers.h"
 #include "find/operands.h"
+#include "plan/forms.h"
 #include "support/report.h"
+#include "support/scratch.h"
 
 bool variables_own(const struct vantage *vantage, const struct fetch *fetch)
 {
@@ -57,22 +59,21 @@ static const char *adopt_number(const struct vantage *vantage, struct fetch *fet
 					[DWARF_POINTER] = 'x',
 					[DWARF_FLOAT] = 'x' };
 	uint64_t size = value->size;
-	char type[sizeof("b255@255/4294967295")];
+	unsigned bits = 8 * (unsigned)size;
 
 	if (size > 8 || !size || size & (size - 1) || (value->kind == DWARF_FLOAT && size < 4))
 		return "the kernel has no type of its size";
-	if (value->bit_count)
-		sprintf(type, "b%u@%u/%u", value->bit_count, value->bit_shift, 8 * (uint8_t)size);
-	else
-		sprintf(type, "%c%u", letters[value->kind], 8 * (uint8_t)size);
-	fetch->type.name = word_of(pool_string(&vantage->set->strings, type));
+
+	const char *type = value->bit_count ? scratch_text("b%u@%u/%u", value->bit_count,
+							   value->bit_shift, bits)
+					    : scratch_text("%c%u", letters[value->kind], bits);
+
+	fetch->type.name = word_of(stations_intern(vantage->set, type)->name);
 	if (value->kind == DWARF_FLOAT && vantage->is_watched)
 		fetch->form = FORM_FLOAT;
 	if (value->kind == DWARF_SIGNED)
 		fetch->length = value->bit_count;
-	return fetch->length && !vantage->is_watched
-		       ? "needs -t or -c, since the kernel has no signed bit fields"
-		       : NULL;
+	return fetch->length && !vantage->is_watched ? NEEDS_RUN : NULL;
 }
 
 const char *variables_adopt(const struct vantage *vantage, struct fetch *fetch)
@@ -108,9 +109,7 @@ const char *variables_adopt(const struct vantage *vantage, struct fetch *fetch)
 	/* An array may be full, and then has no NUL. */
 	if (fetch->type.is_string && value.size <= UINT16_MAX)
 		fetch->length = (uint16_t)value.size;
-	return fetch->type.is_string || vantage->is_watched
-		       ? NULL
-		       : "needs -t or -c, since the kernel cannot show it";
+	return fetch->type.is_string || vantage->is_watched ? NULL : NEEDS_RUN;
 }
 
 /* Only the instruction pointer tells where a file is loaded: Linux 5.10 misreads @+OFFSET. */
@@ -126,9 +125,7 @@ static const char *place_address(const struct vantage *vantage, struct fetch *fe
 		return "it is a fixed address in the file, which the kernel cannot work out";
 	fetch->base = FETCH_REGISTER;
 	fetch->register_name = word_next(&names);
-	fetch->dereferences[0].offset =
-		(int32_t)((uint32_t)fetch->dereferences[0].offset + (uint32_t)distance);
-	fetch->dereferences[0].spelling = (struct word){ 0 };
+	fetch_shift_base(fetch, (int32_t)distance);
 	return NULL;
 }
 
@@ -151,13 +148,8 @@ const char *variables_place(const struct vantage *vantage, struct fetch *fetch)
 	bool is_object = value.kind == DWARF_STRING || value.kind == DWARF_AGGREGATE;
 	int32_t offset = is_object && place->depth ? place->offsets[--place->depth] : 0;
 
-	if (offset && !fetch->depth && fetch->part != PART_POINTER)
-		return "it is no number";
 	if (offset && fetch->depth)
-		fetch->dereferences[0] = (struct dereference){
-			.offset = (int32_t)((uint32_t)fetch->dereferences[0].offset +
-					    (uint32_t)offset)
-		};
+		fetch_shift_base(fetch, offset);
 	if (fetch->depth + place->depth > FETCH_MAX_TYPED_DEPTH)
 		return "it is longer than the kernel's limit of 63 bytes";
 	while (place->depth)

@@ -112,7 +112,7 @@ marker_address() { echo $(($(readelf -n "$1" | grep -A 1 "Name: $2$" | grep -oPm
 		$'p:twice_1 arg1=\\1:u32\np:twice_1 arg1=%si:u32\np:twice_2 arg1=%r9:s64 arg2=\\2:u32'
 	same "$(event_names -Uxs ./forms twice n=arg1:u8)" 'p:forms_twice p:forms_twice p:forms_twice'
 	exits 0 uprobe -nUx ./forms twice arg2
-	has "$stderr" 'forms:twice: arg2 is left out where it cannot be read'
+	has "$stderr" "forms:twice: arg2: the marker has no such argument, only '4@\$1'; it is left out there"
 }
 
 @test "the regexp sees provider:name, and -x the bare name too" {

@@ -53,7 +53,7 @@ gdb_offsets() {
 @test "of several functions, those that lack a name get their probes without it, and a warning" {
 	exits 0 uprobe -nxE ./fast 'charge|refund' amount
 	same "$(cut -d ' ' -f 1,3- <<<"$output" | xargs)" 'p:chargerefund_1 p:chargerefund_2 amount=%di:s64'
-	has "$stderr" 'charge: amount is left out where it cannot be read'
+	grep -q 'charge: amount: .*; it is left out there' <<<"$stderr"
 }
 
 @test "a clone keeps the source's parameters" {

@@ -5,6 +5,7 @@
 #include "find/rivals.h"
 #include "locate/library.h"
 #include "locate/program.h"
+#include "support/copy.h"
 #include "support/report.h"
 
 /* A wider net catches names that the user had no thought of, and a rival for one is no news. */
@@ -17,8 +18,7 @@ struct file_story {
 /* Of any version: libz.so.1.2 and libz.so.1.3 are. */
 static bool is_namesake(const struct target *target, const char *path)
 {
-	char *stem = format_text("%s", basename(target->found.home_path)),
-	     *end = strstr(stem, ".so");
+	char *stem = copy_text(basename(target->found.home_path)), *end = strstr(stem, ".so");
 
 	if (end)
 		*end = '\0';
@@ -114,7 +114,7 @@ static bool note_findings(struct findings *findings, const struct target *target
 	bool has_any = findings->movers.count || findings->others.count;
 
 	if (findings->movers.count) {
-		char *functions = format_text("%s", roll_close(&findings->moved));
+		char *functions = copy_text(roll_close(&findings->moved));
 
 		report_warning(
 			"%s: process %s has moved this code to anonymous memory, as huge-page "

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "support/array.h"
 #include "support/report.h"
 #include "support/roll.h"
 
@@ -11,11 +12,10 @@ enum { LEAST_ADDRESS = 4096 };
 
 static struct named_value *add(struct values *values, struct word name, enum value_form form)
 {
-	values->items = grow(values->items, values->count, sizeof(*values->items));
+	struct named_value *value = array_add(&values->items, &values->count, sizeof(*value));
 
-	struct named_value *value = &values->items[values->count++];
-
-	*value = (struct named_value){ .form = (uint8_t)form, .count = 1 };
+	value->form = (uint8_t)form;
+	value->count = 1;
 	memcpy(value->name, name.start, name.length);
 	return value;
 }
