@@ -7,7 +7,8 @@ enum { PUSH = 0x50, MOVSXD = 0x63, MOVE_CONSTANT = 0xb0, DWARF_ORDER = 0x5467312
 /*
  * Opcodes, of the second map from SECOND_MAP on, and what each does. s: stores its register.
  * l: loads it. a: takes an address. g: arithmetic with a constant. o: overwrites its operand.
- * f: the same, with a float. c: a call. -: nothing that matters.
+ * f: the same, with a float. r: overwrites its register. p: a push.
+ * c: a call. -: nothing that matters.
  */
 enum { SECOND_MAP = 18 };
 static const char opcodes[] =
@@ -30,9 +31,10 @@ static int64_t slot_of(const struct prologue *prologue, unsigned number, bool is
 }
 
 /* Gives what is not in the table the shape of something that is. */
-static char action_of(struct x86_instruction *instruction)
+static int action_of(struct x86_instruction *instruction)
 {
-	unsigned opcode = instruction->opcode, map = opcode >> 8;
+	unsigned opcode = instruction->opcode;
+	size_t map = opcode >> 8;
 	const char *found =
 		memchr(opcodes + map * SECOND_MAP, (uint8_t)opcode, map > 1 ? 0 : SECOND_MAP);
 
@@ -61,7 +63,7 @@ unsigned x86_follow_move(struct prologue *prologue, struct span code)
 
 	x86_decode(&instruction, code, is_64_bit);
 
-	char action = action_of(&instruction);
+	int action = action_of(&instruction);
 	int size = instruction.rex & X86_REX_W ? 8 : instruction.prefixes & X86_SIZE_PREFIX ? 2 : 4;
 
 	if (action == 'f' || instruction.opcode == MOVSXD)
@@ -87,9 +89,8 @@ unsigned x86_follow_move(struct prologue *prologue, struct span code)
 	if (action == 's') {
 		value = prologue_get(prologue, own, size);
 	} else if (action == 'l' || action == 'a' || action == 'r') {
-		value = action == 'a' ? to : prologue_get(prologue, to, size);
-		if (action == 'r')
-			value = DATUM_UNKNOWN;
+		if (action != 'r')
+			value = action == 'a' ? to : prologue_get(prologue, to, size);
 		to = own;
 	} else if (action == 'p') { /* it saves a register, or only makes room */
 		size = is_64_bit ? 8 : 4;

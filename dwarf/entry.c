@@ -3,7 +3,13 @@
 #include "support/prefix.h"
 #include "support/search.h"
 
-enum { FORM_INDIRECT = 0x16, FORM_PRESENT = 0x19, FORM_DATA16 = 0x1e, FORM_IMPLICIT = 0x21 };
+enum {
+	FORM_ADDR = 0x01,
+	FORM_INDIRECT = 0x16,
+	FORM_PRESENT = 0x19,
+	FORM_DATA16 = 0x1e,
+	FORM_IMPLICIT = 0x21
+};
 enum { FORM_SDATA = 0x0d, FORM_REF_ADDR = 0x10, FORM_GNU_REF_ALT = 0x1f20, FORM_AFTER_LAST = 0x2d };
 enum { BY_POSITION, BY_SIGNATURE };
 enum { UNIT_TYPE = 2, UNIT_SKELETON = 4, MAX_ATTRIBUTES = 128 };
@@ -209,9 +215,9 @@ char attribute_read(struct debug_cursor *cursor, unsigned form, uint64_t *result
 	else if (form >= FORM_AFTER_LAST)
 		form = 0;
 	class = form_classes[form];
-	value = cursor_read(cursor, form == FORM_REF_ADDR && unit->version == 2
-					    ? (char)'a'
-					    : form_encodings[form]);
+	value = cursor_read(
+		cursor,
+		form_encodings[form == FORM_REF_ADDR && unit->version == 2 ? FORM_ADDR : form]);
 	if (form == FORM_PRESENT)
 		value = 1;
 	if (class == '?') {

@@ -129,7 +129,8 @@ static void mind_slot(struct object *object, struct prologue *prologue, int64_t 
 	}
 	if (object->is_listed && (object->is_from_cfa || !object->is_at_call))
 		return;
-	prologue->accessed_at = 0;
+	/* A parameter that the prologue never stores is not in its slot until beyond that. */
+	prologue->accessed_at = object->variable.tag == TAG_PARAMETER ? prologue->address : 0;
 
 	int64_t source = prologue_first(prologue, slot, size);
 	bool is_callers = (uint8_t)slot == prologue->sp && slot >> 8 >= fresh &&

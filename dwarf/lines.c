@@ -75,7 +75,7 @@ static void read_names(struct debug_cursor *cursor, struct debug_list *list,
 		       const uint8_t *old_fields, uint64_t first)
 {
 	struct dwarf *dwarf = cursor->unit->dwarf;
-	uint8_t own_fields[2 * UINT8_MAX + 1];
+	uint8_t own_fields[2 * UINT8_MAX + 1] = { 0 };
 	uint64_t count = UINT64_MAX;
 
 	if (old_fields) {
@@ -86,7 +86,7 @@ static void read_names(struct debug_cursor *cursor, struct debug_list *list,
 
 		for (unsigned i = 0; i < size; i++)
 			own_fields[i] = (uint8_t)cursor_leb(cursor);
-		own_fields[size] = 0;
+
 		count = cursor_leb(cursor);
 	}
 	while (count-- && !dwarf->damage && (!old_fields || cursor_byte(cursor))) {
