@@ -192,9 +192,9 @@ static uint64_t unit_end(const void *units, size_t index)
 	return ((struct unit *const *)units)[index]->end;
 }
 
-bool unit_next(struct dwarf *dwarf, unsigned section, size_t *index, struct debug_entry *top)
+bool unit_next(struct dwarf *dwarf, size_t *index, struct debug_entry *top)
 {
-	const struct debug_list *units = read_all_headers(dwarf, section);
+	const struct debug_list *units = read_all_headers(dwarf, DEBUG_INFO);
 
 	if (*index == units->count)
 		return false;
