@@ -34,9 +34,8 @@ static int64_t slot_of(const struct prologue *prologue, unsigned number, bool is
 static int action_of(struct x86_instruction *instruction)
 {
 	unsigned opcode = instruction->opcode;
-	size_t map = opcode >> 8;
-	const char *found =
-		memchr(opcodes + map * SECOND_MAP, (uint8_t)opcode, map > 1 ? 0 : SECOND_MAP);
+	const char *found = memchr(opcodes + (opcode >= X86_MAP_0F ? SECOND_MAP : 0),
+				   (uint8_t)opcode, SECOND_MAP);
 
 	if (opcode >> 3 == PUSH >> 3)
 		return 'p';
@@ -47,7 +46,7 @@ static int action_of(struct x86_instruction *instruction)
 		return 'o';
 	}
 	if (opcode >= 0x40 || (opcode & 6) == 6)
-		return found ? actions[found - opcodes] : 0;
+		return found && opcode < X86_MAP_0F38 ? actions[found - opcodes] : 0;
 	if (opcode & 4) {
 		instruction->base = X86_AX;
 		instruction->reg = (uint8_t)(opcode >> 3);

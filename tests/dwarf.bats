@@ -72,8 +72,8 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 	holds optimised.c gcc -g -O2
 	has "$(nm program)" split.cold
 	has "$(nm program)" halved.part
-	has "$(llvm-dwarfdump program | grep -A 1 inlined_subroutine)" '"rejoined"'
-	same "$(ask 'inlined rejoined' program)" ''
+	(($(llvm-dwarfdump program | grep -A 1 inlined_subroutine | grep -c '"rejoined"') > 1))
+	same "$(ask 'inlined rejoined -' program | wc -l)" 1
 }
 
 # bats test_tags=one_build
