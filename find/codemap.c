@@ -120,9 +120,10 @@ static void take_symbol_before(struct piece *piece, const struct code_map *map, 
 {
 	size_t count = symbols_up_to(map, address);
 
-	*piece = (struct piece){ 0 };
 	if (count)
 		*piece = map->symbols[count - 1];
+	else
+		*piece = (struct piece){ 0 };
 }
 
 static uint64_t next_start(const struct code_map *map, uint64_t address)
