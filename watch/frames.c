@@ -54,8 +54,7 @@ void frames_put(struct columns *bytes, struct walker *walker, struct watched_pro
 
 	columns_put_bytes(bytes,
 			  (struct span){ (unsigned char *)&heading, sizeof(heading), false });
-	if (caller)
-		columns_put_bytes(bytes, *caller);
+	columns_put_bytes(bytes, caller);
 	if (walker->is_cut)
 		columns_put(bytes, "...;");
 	for (size_t i = walker->count; i-- > last;) {
