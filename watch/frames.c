@@ -48,9 +48,9 @@ void frames_put(struct columns *bytes, struct walker *walker, struct watched_pro
 
 	/* An inlined copy has no frame, and is called by the function that it lies in. */
 	size_t last = !site->station || site->station->kind != STATION_COPY;
-	const struct span *caller =
-		walker->whole_count > last ? &walker->frames[last]->place : NULL;
-	struct frames_heading heading = { caller ? (uint32_t)caller->size : 0 };
+	struct span caller =
+		walker->whole_count > last ? walker->frames[last]->place : (struct span){ 0 };
+	struct frames_heading heading = { (uint32_t)caller.size };
 
 	columns_put_bytes(bytes,
 			  (struct span){ (unsigned char *)&heading, sizeof(heading), false });
