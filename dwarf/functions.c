@@ -148,8 +148,7 @@ static uint64_t copy_entry(const struct debug_entry *copy)
 		struct instruction next = dwarf->arch->decoder->decode(
 			dwarf->program, elf_bytes_at(dwarf->program, address), address, &trail);
 
-		if (next.flow != FLOW_PADDING ||
-		    ranges_contact(copy, address + next.length) != CONTACT_INSIDE)
+		if (next.flow != FLOW_PADDING || !ranges_hold(copy, address + next.length))
 			break;
 		address += next.length;
 	}

@@ -4,6 +4,7 @@
 
 #include "dwarf/functions.h"
 #include "support/report.h"
+#include "support/search.h"
 
 enum { CONTENT_PATH = 1, CONTENT_DIRECTORY = 2 };
 
@@ -28,7 +29,7 @@ enum line_opcode {
 enum { EXTENDED_END_SEQUENCE = 1, EXTENDED_SET_ADDRESS };
 
 enum { DIRECTORIES, FILES };
-enum { VIEW_BITS = 16, NO_MARKER = INT32_MAX }; /* the rank of a marker is its column */
+enum { VIEW_BITS = 16, NO_MARKER = INT32_MAX };
 
 struct source_file {
 	uint64_t name; /* a position */
@@ -54,10 +55,14 @@ struct line_table {
 
 /* A row that begins a statement in the wanted line. */
 struct line_start {
-	uint64_t scope, rank; /* with the next, its order */
-	uint64_t distance;    /* from its function's entry, so that a cold part comes late */
+	/* Its order: first by function and address, and then by scope and column. */
+	uint64_t scope, rank;
+	uint64_t distance; /* from its function's entry, so that a cold part comes late */
 	struct dwarf_site site;
+	uint32_t column;  /* or NO_MARKER */
+	uint32_t score;   /* of its scope so far */
 	bool is_repeated; /* the statement before has the same column, as in a macro */
+	bool is_folded;
 };
 
 struct line_search {
@@ -235,42 +240,56 @@ static bool is_wanted(const struct line_search *search, const struct unit *unit,
 }
 
 /*
- * Finds the function or copy that the line is part of. That is the innermost at its address, but
- * for gcc, which puts the statements of several on one address: there it is the one declared last
- * before the line.
+ * A line is part of the innermost function or copy at its address. But gcc puts the statements of
+ * several on one address, also at a range's end: there it is the one declared last before the line.
  */
-static void find_scope(const struct line_search *search, struct debug_entry *entry,
-		       struct dwarf_site *site)
+static void offer_scope(const struct line_search *search, struct debug_entry *scope,
+			struct line_start *start, bool is_inside)
 {
-	uint32_t best = 0;
-	enum contact contact = CONTACT_INSIDE;
+	const struct source_file *file = declaring_file(scope);
+	bool is_in_file = is_wanted(search, scope->file_unit, file);
+	uint32_t line = (uint32_t)scope->values[ATTR_LINE];
+	uint32_t score = is_in_file && line <= search->line ? 2 * line + is_inside : 0;
 
+	if (scope->values[ATTR_ENTRY] == start->site.address &&
+	    start->site.view < scope->values[ATTR_VIEWS])
+		return;
+	if (scope->classes[ATTR_ENTRY] && scope->depth ? score && score >= start->score
+						       : is_inside) {
+		start->score = score;
+		site_describe(&start->site, scope);
+		start->site.line = is_in_file ? search->line : 0;
+	}
+}
+
+static uint64_t rank_at(const void *starts, size_t index)
+{
+	return ((const struct line_start *)starts)[index].rank;
+}
+
+/* For the starts in one function, in one walk over it. */
+static void find_scopes(const struct line_search *search, struct line_start *starts, size_t count)
+{
+	struct debug_entry entry;
+	struct range_list list;
+
+	entry_read(search->dwarf, starts->scope, &entry);
 	do {
-		bool has_views = entry->classes[ATTR_ENTRY];
-
-		if (entry->depth) {
-			contact = entry->tag == TAG_INLINED || entry->tag == TAG_BLOCK
-					  ? ranges_contact(entry, site->address)
-					  : CONTACT_NONE;
-			if (entry->values[ATTR_ENTRY] == site->address)
-				contact = site->view < entry->values[ATTR_VIEWS] ? CONTACT_NONE
-										 : CONTACT_INSIDE;
-			if (!contact || entry->tag == TAG_BLOCK)
-				continue;
-		}
-
-		const struct source_file *file = declaring_file(entry);
-		bool is_in_file = is_wanted(search, entry->file_unit, file);
-		uint32_t line = (uint32_t)entry->values[ATTR_LINE];
-		uint32_t score = is_in_file && line <= search->line ? 2 * line + contact : 0;
-
-		if (has_views && entry->depth ? score && score >= best
-					      : contact == CONTACT_INSIDE) {
-			best = score;
-			site_describe(site, entry);
-			site->line = is_in_file ? search->line : 0;
-		}
-	} while (entry_next(entry, contact || entry->tag == TAG_BLOCK));
+		if (entry.depth && entry.tag != TAG_INLINED)
+			continue;
+		for (ranges_open(&list, &entry, ATTR_RANGES); ranges_next(&list);)
+			for (size_t i = search_first(starts, count, list.low, rank_at);
+			     i < count && starts[i].rank <= list.high && !search->dwarf->damage;
+			     i++)
+				offer_scope(search, &entry, &starts[i],
+					    starts[i].rank < list.high || list.low == list.high);
+	} while (entry_next(&entry, entry.tag != TAG_FUNCTION));
+	for (struct line_start *start = starts; start < starts + count; start++) {
+		start->scope = start->site.scope;
+		start->rank = start->column;
+		if (start->is_folded) /* lld leaves only the other function's entries */
+			start->site.scope = 0;
+	}
 }
 
 static struct line_start *add_start(struct line_search *search, const struct unit *unit,
@@ -283,15 +302,13 @@ static struct line_start *add_start(struct line_search *search, const struct uni
 	if (function.tag && function.next.unit != unit && !function.is_folded)
 		return NULL; /* the linker kept another unit's copy */
 	start = list_add(search->dwarf, &search->starts, sizeof(*start));
-	start->site.address = row->address;
+	start->scope = function.position;
+	start->rank = start->site.address = row->address;
 	start->site.view = row->view;
 	start->site.sees_locals = true;
 	start->distance = (row->address - ranges_entry(&function)) << VIEW_BITS | row->view;
-	start->rank = NO_MARKER;
-	find_scope(search, &function, &start->site);
-	start->scope = start->site.scope;
-	if (row->is_folded) /* lld leaves only the other function's entries */
-		start->site.scope = 0;
+	start->column = NO_MARKER;
+	start->is_folded = row->is_folded;
 	return start;
 }
 
@@ -372,7 +389,7 @@ static void run_program(struct line_search *search, struct line_table *table, st
 
 		/* gcc marks each statement with a row that has no instruction of its own. */
 		if (start && row->view)
-			start->rank = column;
+			start->column = column;
 		start = NULL;
 		search->is_optimised |= !row->is_statement;
 		if (row->is_statement && file && file->is_wanted) {
@@ -397,6 +414,12 @@ static void visit_starts(struct line_search *search)
 {
 	struct line_start *first = search->starts.items, *end = first + search->starts.count, *next;
 
+	list_sort(&search->starts, sizeof(*first));
+	for (struct line_start *start = next = first; start < end; start = next) {
+		while (next < end && next->scope == start->scope)
+			next++;
+		find_scopes(search, start, (size_t)(next - start));
+	}
 	list_sort(&search->starts, sizeof(*first));
 	for (; first < end; first = next) {
 		bool takes_all = first->rank != NO_MARKER && search->is_optimised, has_more = false;

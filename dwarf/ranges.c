@@ -61,18 +61,14 @@ bool ranges_next(struct range_list *list)
 	return is_single;
 }
 
-enum contact ranges_contact(const struct debug_entry *entry, uint64_t address)
+bool ranges_hold(const struct debug_entry *entry, uint64_t address)
 {
 	struct range_list list;
-	enum contact contact = CONTACT_NONE;
 
-	for (ranges_open(&list, entry, ATTR_RANGES); ranges_next(&list);) {
+	for (ranges_open(&list, entry, ATTR_RANGES); ranges_next(&list);)
 		if (list.low == address || (list.low < address && address < list.high))
-			return CONTACT_INSIDE;
-		if (list.high == address)
-			contact = CONTACT_AT_END;
-	}
-	return contact;
+			return true;
+	return false;
 }
 
 uint64_t ranges_entry(const struct debug_entry *entry)

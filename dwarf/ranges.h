@@ -15,9 +15,8 @@ void ranges_open(struct range_list *list, const struct debug_entry *entry,
 		 enum attribute_slot slot);
 bool ranges_next(struct range_list *list);
 
-/* gcc gives a statement that has no instruction an empty range, or the end of one. */
-enum contact { CONTACT_NONE, CONTACT_AT_END, CONTACT_INSIDE };
-enum contact ranges_contact(const struct debug_entry *entry, uint64_t address);
+/* An empty range counts too: gcc gives one to a statement that has no instruction. */
+bool ranges_hold(const struct debug_entry *entry, uint64_t address);
 
 /* The address where a function or an inlined copy begins, or 0. */
 uint64_t ranges_entry(const struct debug_entry *entry);

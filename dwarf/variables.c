@@ -76,8 +76,7 @@ static void see_scope(struct sight *sight, uint64_t position, unsigned depth)
 				see(sight, &entry, depth,
 				    scope == origin || !entry.classes[ATTR_ORIGIN]);
 			else if (entry.tag == TAG_BLOCK && sight->kinds & SEES_LOCALS &&
-				 scope == position &&
-				 ranges_contact(&entry, sight->site->address) == CONTACT_INSIDE)
+				 scope == position && ranges_hold(&entry, sight->site->address))
 				see_scope(sight, entry.position, depth + 1);
 		}
 		if (scope == position)

@@ -191,6 +191,19 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 	has "$output" 'only declared in this unit'
 }
 
+# bats test_tags=one_build
+@test "a line with thousands of copies in one function stays within the limit of work" {
+	{
+		echo 'volatile int sink; static inline void add(int value) {'
+		echo 'sink += value; }'
+		echo 'void f(int a) {'
+		printf '{ int b = a + %d; add(b); }\n' {1..3000}
+		echo '}'
+	} >giant.c
+	gcc -g -gz -O1 -shared -fPIC -o giant giant.c
+	same "$(ask 'line giant.c:2 -' giant | grep -c inline)" 3000
+}
+
 @test "an unknown name lists the known ones" {
 	exits 0 ask "at $(address_of "$PLAIN" members) nothing order.buyer.nothing order.id.more" "$PLAIN"
 	has "$output" "unknown: no parameter 'nothing'; known: order, tight, hidden"
