@@ -16,31 +16,30 @@ static int compare_for_numbering(const struct function *a, const struct function
 	return order ? order : compare_numbers(a->offset, b->offset);
 }
 
-static struct point point_of(const struct target *target, const struct function *aliases,
-			     size_t count, bool force)
+/* `points` has room for it. */
+static struct point *add_point(struct points *points, const struct target *target,
+			       const struct function *aliases, size_t count, bool force)
 {
-	const struct function *end = aliases + count, *safe = aliases;
+	struct point *point = &points->items[points->count++];
+	bool has_no_safe_name = true;
 
-	while (safe < end && safe->state != STATE_OK)
-		safe++;
-
-	bool takes_all = force || safe == end;
-	const struct function *first = takes_all ? aliases : safe;
-	struct point point = { .target = target, .label = first, .first_name = first };
-
-	for (const struct function *alias = first + 1; alias < end; alias++) {
-		if (!takes_all && alias->state != STATE_OK)
+	*point = (struct point){ .target = target };
+	for (size_t i = 0; i < count; i++)
+		if (aliases[i].state == STATE_OK)
+			has_no_safe_name = false;
+	for (const struct function *alias = aliases; count--; alias++) {
+		if (!has_no_safe_name && !force && alias->state != STATE_OK)
 			continue;
-		if (function_is_better_known(alias, point.label))
-			point.label = alias;
-		if (compare_for_numbering(alias, point.first_name) < 0)
-			point.first_name = alias;
+		if (!point->label || function_is_better_known(alias, point->label))
+			point->label = alias;
+		if (!point->first_name || compare_for_numbering(alias, point->first_name) < 0)
+			point->first_name = alias;
 	}
-	if (safe == end) {
-		point.state = point.label->state;
-		point.hazard = point.label->hazard;
+	if (has_no_safe_name) {
+		point->state = point->label->state;
+		point->hazard = point->label->hazard;
 	}
-	point.convention = (uint8_t)go_table_convention(&target->go, point.label->address);
+	point->convention = (uint8_t)go_table_convention(&target->go, point->label->address);
 	return point;
 }
 
@@ -54,8 +53,7 @@ static void add_station(struct points *points, const struct target *target, stru
 	if (!point)
 		point = number_table_get(owners, 0, (uintptr_t)station->family);
 	if (!point || is_alone) {
-		point = &points->items[points->count++];
-		*point = point_of(target, &station->function, 1, false);
+		point = add_point(points, target, &station->function, 1, false);
 		point->kind = POINT_STATIONS;
 		if (!is_alone)
 			number_table_set(owners, 0, (uintptr_t)station->family, point);
@@ -78,10 +76,10 @@ void points_add(struct points *points, const struct target *target, struct funct
 	points->items = resize(points->items, points->count + set->count + set->station_count,
 			       sizeof(struct point));
 	for (size_t first = 0, count; first < set->count; first += count) {
-		struct point *point = &points->items[points->count++];
-
 		count = functions_alias_count(set, first);
-		*point = point_of(target, &set->items[first], count, force);
+
+		struct point *point = add_point(points, target, &set->items[first], count, force);
+
 		point->kind = point->label->is_uncertain ? POINT_ADDRESS
 			      : point->label->is_inside  ? POINT_PLACE
 							 : POINT_FUNCTION;

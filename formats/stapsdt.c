@@ -1,6 +1,8 @@
 #include "formats/stapsdt.h"
 
-enum { NT_STAPSDT = 3, HEADER_SIZE = 12 };
+#define OWNER "stapsdt"
+
+enum { NT_STAPSDT = 3 };
 
 bool stapsdt_open(struct stapsdt *notes, const struct elf *elf)
 {
@@ -11,55 +13,59 @@ bool stapsdt_open(struct stapsdt *notes, const struct elf *elf)
 		notes->base = section.address;
 	if (!elf_section_named(elf, ".note.stapsdt", &section))
 		return false;
-	notes->rest = section.contents;
+	notes->section = section.contents;
 	notes->is_damaged = section.contents.size != section.size;
 	return true;
 }
 
-static const char *take_string(struct span *bytes)
+static uint64_t take_number(struct stapsdt *notes, unsigned width)
 {
-	const char *text = span_string(*bytes, 0);
+	notes->at += width;
+	return span_uint(notes->section, notes->at - width, width);
+}
 
-	if (text)
-		*bytes = span_from(*bytes, strlen(text) + 1);
+static const char *take_string(struct stapsdt *notes)
+{
+	const char *text = span_string(notes->section, notes->at);
+
+	notes->at += text ? strlen(text) + 1 : notes->section.size;
 	return text;
 }
 
 /* A tool that moves the sections, as prelink does, leaves the notes as they were. */
-static bool read_description(struct stapsdt *notes, struct span bytes)
+static void read_description(struct stapsdt *notes)
 {
-	uint64_t words[3]; /* the marker, .stapsdt.base as it was linked, and the semaphore */
+	notes->address = take_number(notes, notes->word_size);
 
-	for (unsigned i = 0; i < 3; i++) {
-		words[i] = span_uint(bytes, 0, notes->word_size);
-		bytes = span_from(bytes, notes->word_size);
-	}
+	uint64_t linked_base = take_number(notes, notes->word_size);
+	uint64_t shift = notes->base && linked_base ? notes->base - linked_base : 0;
 
-	uint64_t shift = notes->base && words[1] ? notes->base - words[1] : 0;
-
-	notes->address = words[0] + shift;
-	notes->semaphore = words[2] ? words[2] + shift : 0;
-	notes->provider = take_string(&bytes);
-	notes->name = take_string(&bytes);
-	notes->operands = take_string(&bytes);
-	return notes->operands;
+	notes->address += shift;
+	notes->semaphore = take_number(notes, notes->word_size);
+	if (notes->semaphore)
+		notes->semaphore += shift;
+	notes->provider = take_string(notes);
+	notes->name = take_string(notes);
+	notes->operands = take_string(notes);
 }
 
 bool stapsdt_next(struct stapsdt *notes)
 {
-	while (notes->rest.size && !notes->is_damaged) {
-		struct span note = notes->rest;
-		uint64_t start = (HEADER_SIZE + (uint64_t)span_u32(note, 0) + 3) / 4 * 4;
-		uint64_t size = span_u32(note, 4);
-		const char *owner = span_short_string(note, HEADER_SIZE, sizeof("stapsdt"));
+	while (notes->at < notes->section.size && !notes->is_damaged) {
+		uint64_t owner_size = take_number(notes, 4), size = take_number(notes, 4);
+		bool is_marker = take_number(notes, 4) == NT_STAPSDT && owner_size == sizeof(OWNER);
+		const char *owner =
+			is_marker ? span_short_string(notes->section, notes->at, sizeof(OWNER))
+				  : NULL;
+		uint64_t end = (notes->at += (owner_size + 3) / 4 * 4) + size;
 
-		notes->rest = span_from(note, start + (size + 3) / 4 * 4);
-		notes->is_damaged = !span_has(note, start, size);
-		if (span_u32(note, 8) != NT_STAPSDT || !owner || strcmp(owner, "stapsdt") != 0)
-			continue;
-		if (read_description(notes, span_slice(note, start, size)))
-			return true;
-		notes->is_damaged = true;
+		is_marker = owner && !strcmp(owner, OWNER);
+		if (is_marker)
+			read_description(notes);
+		notes->is_damaged = notes->at > end || end > notes->section.size;
+		notes->at = (end + 3) / 4 * 4;
+		if (is_marker)
+			return !notes->is_damaged;
 	}
 	return false;
 }

@@ -11,7 +11,8 @@ struct stapsdt {
 	const char *operands; /* in the assembler's syntax */
 	bool is_damaged;      /* so that the notes end early */
 
-	struct span rest;
+	struct span section;
+	uint64_t at;
 	uint64_t base; /* the address of .stapsdt.base, or 0 */
 	unsigned word_size;
 };

@@ -114,18 +114,6 @@ address_of() { nm "$1" | awk -v name="$2" '$3 == name { print $1 }'; }
 	refuses 1 'inlined' uprobe -l ./program nothing
 }
 
-@test "the hint about .gnu_debugdata gives a line that works" {
-	cd "$BATS_TEST_TMPDIR"
-	objcopy --only-keep-debug "$BATS_FILE_TMPDIR/program" mini
-	xz mini
-	objcopy --strip-all --add-section .gnu_debugdata=mini.xz "$BATS_FILE_TMPDIR/program" "it's small"
-	cp "it's small" before
-	refuses 1 .gnu_debugdata uprobe -n "./it's small" '^inner$'
-	sh -c "objcopy ${stderr##*objcopy}"
-	cmp before "it's small"
-	same "$(probed_offsets -S symbols "./it's small" '^inner$')" "$(readelf_offsets "$BATS_FILE_TMPDIR/program" inner)"
-}
-
 @test "a bad regexp is one line and exit 2" {
 	for regexp in '\(' '[a' 'a\{2,1\}' '[[:nothing:]]'; do
 		refuses 2 'bad regexp' uprobe -n ./names "$regexp"

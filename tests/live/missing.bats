@@ -192,7 +192,7 @@ uprobe: sh: was killed by signal 11 (SIGSEGV)"
 @test "what only the kernel refuses is named by the user's word, without the run's line" {
 	refuses 2 'uprobe: b=arg2:u8[99]: the kernel refused it: ' uprobe -tbx bundled own a=arg1 'b=arg2:u8[99]' -- true
 	same "${#stderr_lines[@]}" 1
-	refuses 2 'uprobe: nonsense: the kernel refused it: ' uprobe -cx bundled own nonsense -- true
+	refuses 2 'uprobe: ?nonsense: the kernel refused it: ' uprobe -cx bundled own '?nonsense' -- true
 	lacks "$stderr" uprobe_run
 }
 
