@@ -22,40 +22,41 @@
 
 enum { VERSION_HIDDEN = 0x8000 };
 
-struct field {
-	struct place {
+struct elf_field {
+	struct field_place {
 		uint8_t offset, width;
 	} in32, in64;
 };
 
 /* The fields that are used. Each list ends with zeros. */
-static const struct field header_fields[] = {
+static const struct elf_field header_fields[] = {
 	FIELD(Ehdr, e_type),      FIELD(Ehdr, e_machine),  FIELD(Ehdr, e_entry),
 	FIELD(Ehdr, e_phoff),     FIELD(Ehdr, e_shoff),    FIELD(Ehdr, e_flags),
 	FIELD(Ehdr, e_phentsize), FIELD(Ehdr, e_phnum),    FIELD(Ehdr, e_shentsize),
 	FIELD(Ehdr, e_shnum),     FIELD(Ehdr, e_shstrndx), { { 0 }, { 0 } },
 };
-static const struct field segment_fields[] = {
+static const struct elf_field segment_fields[] = {
 	FIELD(Phdr, p_type),   FIELD(Phdr, p_flags), FIELD(Phdr, p_offset), FIELD(Phdr, p_vaddr),
 	FIELD(Phdr, p_filesz), FIELD(Phdr, p_memsz), FIELD(Phdr, p_align),  { { 0 }, { 0 } },
 };
-static const struct field section_fields[] = {
+static const struct elf_field section_fields[] = {
 	FIELD(Shdr, sh_name), FIELD(Shdr, sh_type),   FIELD(Shdr, sh_flags),
 	FIELD(Shdr, sh_addr), FIELD(Shdr, sh_offset), FIELD(Shdr, sh_size),
 	FIELD(Shdr, sh_link), FIELD(Shdr, sh_info),   { { 0 }, { 0 } },
 };
-static const struct field symbol_fields[] = {
+static const struct elf_field symbol_fields[] = {
 	FIELD(Sym, st_name),  FIELD(Sym, st_info), FIELD(Sym, st_other), FIELD(Sym, st_shndx),
 	FIELD(Sym, st_value), FIELD(Sym, st_size), { { 0 }, { 0 } },
 };
 
 /* Fills in the Elf64 form of the record at `start`, in our byte order. Missing bytes read as 0. */
 __attribute__((noinline)) static void convert(const struct elf *elf, const struct span *table,
-					      uint64_t start, const struct field *fields,
-					      void *record)
+					      uint64_t start, const struct elf_field *field,
+					      void *record, size_t size)
 {
-	for (const struct field *field = fields; field->in64.width; field++) {
-		struct place from = elf->word_size == 8 ? field->in64 : field->in32;
+	memset(record, 0, size);
+	for (; field->in64.width; field++) {
+		struct field_place from = elf->word_size == 8 ? field->in64 : field->in32;
 		uint64_t value = span_uint(*table, start + from.offset, from.width);
 		void *to = (char *)record + field->in64.offset;
 
@@ -118,7 +119,7 @@ static const char *parse_section_table(struct elf *elf, const Elf64_Ehdr *header
 	if (!start)
 		return NULL;
 	/* What does not fit in the header's 16 bits is in section 0. */
-	convert(elf, &first, 0, section_fields, &zeroth);
+	convert(elf, &first, 0, section_fields, &zeroth, sizeof(zeroth));
 	if (!count)
 		count = zeroth.sh_size;
 	if (names_index == SHN_XINDEX)
@@ -183,7 +184,7 @@ const char *elf_parse_member(struct elf *elf, struct span archive, uint64_t base
 	elf->file = archive;
 	elf->is_native =
 		class == ELFCLASS64 && file.big_endian == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-	convert(elf, &file, 0, header_fields, &header);
+	convert(elf, &file, 0, header_fields, &header, sizeof(header));
 	elf->type = header.e_type;
 	elf->machine = header.e_machine;
 	elf->flags = header.e_flags;
@@ -204,7 +205,7 @@ bool elf_segment(const struct elf *elf, uint32_t index, struct elf_segment *segm
 
 	if (start >= elf->segment_table.size)
 		return false;
-	convert(elf, &elf->segment_table, start, segment_fields, &header);
+	convert(elf, &elf->segment_table, start, segment_fields, &header, sizeof(header));
 	*segment = (struct elf_segment){
 		.type = header.p_type,
 		.flags = header.p_flags,
@@ -325,7 +326,7 @@ HOT bool elf_section(const struct elf *elf, uint32_t index, struct elf_section *
 	if (elf->is_native)
 		memcpy(&header, elf->section_table.bytes + start, sizeof(header));
 	else
-		convert(elf, &elf->section_table, start, section_fields, &header);
+		convert(elf, &elf->section_table, start, section_fields, &header, sizeof(header));
 
 	const char *name = string_at(elf->section_names, header.sh_name);
 
@@ -554,7 +555,7 @@ static void read_symbol(const struct elf_symbols *table, size_t index, Elf64_Sym
 		memcpy(entry, table->entries.bytes + index * sizeof(*entry), sizeof(*entry));
 	else
 		convert(table->elf, &table->entries, (uint64_t)index * SIZE_OF(table->elf, Sym),
-			symbol_fields, entry);
+			symbol_fields, entry, sizeof(*entry));
 }
 
 HOT size_t elf_glance_at_functions(const struct elf_symbols *table, size_t *next,
