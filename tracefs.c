@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <mntent.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -20,40 +21,24 @@ enum { TRACEFS_MAGIC_NUMBER = 0x74726163 };
 
 #define MOUNT_CURE "run: mount -t tracefs nodev /sys/kernel/tracing"
 
-/* The kernel writes a space, a tab, a newline and a backslash in octal, as \040. */
-static char *unescape(const char *text)
-{
-	char *plain = allocate(strlen(text) + 1, 1);
-
-	for (char *end = plain; *text; text++, end++) {
-		*end = *text;
-		if (*text != '\\')
-			continue;
-		*end = 0;
-		for (int i = 0; i < 3 && text[1]; i++)
-			*end = (char)(*end * 8 + *++text - '0');
-	}
-	return plain;
-}
-
-/* The first writable mount, or else the last one. A line is "SOURCE PATH TYPE {ro|rw},...". */
+/* The first writable mount, or else the last one. */
 static char *find_mount(void)
 {
-	char *text = file_read_text(AT_FDCWD, "/proc/self/mounts"), *path = NULL;
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+	char *path = NULL;
 
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		strsep(&line, " ");
-
-		const char *place = strsep(&line, " ");
-
-		if (!line || !has_prefix(line, "tracefs "))
+	if (!mounts)
+		return NULL;
+	while ((mount = getmntent(mounts))) {
+		if (strcmp(mount->mnt_type, "tracefs") != 0)
 			continue;
 		free(path);
-		path = unescape(place);
-		if (!has_prefix(line + strlen("tracefs "), "ro"))
+		path = copy_text(mount->mnt_dir);
+		if (!has_prefix(mount->mnt_opts, "ro"))
 			break;
 	}
-	free(text);
+	endmntent(mounts);
 	return path;
 }
 
