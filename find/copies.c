@@ -77,6 +77,9 @@ static void add_copy(const struct dwarf_site *site, void *context)
 	if (!station)
 		return;
 	station->scope = scope;
+	if (site->may_miss)
+		station->doubt =
+			"the optimiser split or repeated the code, and only its first part is probed";
 	station->kind = search->line ? STATION_LINE : STATION_COPY;
 	if (search->line)
 		return;

@@ -199,10 +199,25 @@ static void warn_of_forced(struct plan *plan, const struct plan_request *request
 			report_level == REPORT_VERBOSE ? "" : "; -v says why");
 }
 
-static void warn_of_doubt(const struct point *point)
+/* One message for each run of points with the same doubt. */
+static void warn_of_doubts(const struct points *points)
 {
-	if (point->stations->doubt)
-		report_warning("%s: may miss hits: %s", point->label->name, point->stations->doubt);
+	struct roll names = { 0 };
+	const char *doubt = NULL;
+
+	for (size_t i = 0; i <= points->count; i++) {
+		const struct station *station =
+			i < points->count ? points->items[i].stations : NULL;
+
+		while (station && !station->doubt)
+			station = station->next;
+		if (names.count && (station ? station->doubt != doubt : i == points->count))
+			report_warning("%s: may miss hits: %s", roll_close(&names), doubt);
+		if (station) {
+			roll_add(&names, "%s", points->items[i].label->name);
+			doubt = station->doubt;
+		}
+	}
 }
 
 /* The points are still by file, and its functions by offset. */
@@ -217,7 +232,7 @@ static void warn_of_each_file(const struct plan *plan, const struct plan_request
 		size_t count = (size_t)(next - first);
 
 		while (count && first[count - 1].kind == POINT_STATIONS)
-			warn_of_doubt(&first[--count]);
+			count--;
 		if (!count)
 			continue;
 		if (report_level == REPORT_VERBOSE)
@@ -254,6 +269,8 @@ const char *plan_make(struct plan *plan, struct matched_file *files, size_t coun
 		return NULL;
 	if (report_level != REPORT_QUIET)
 		warn_of_each_file(plan, request);
+	if (request->wants_entry)
+		warn_of_doubts(&plan->points);
 	points_sort(&plan->points);
 	problem = sites_make(plan, request);
 	if (!problem)

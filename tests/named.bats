@@ -183,6 +183,15 @@ gdb_offsets() {
 	same "$(listed ./lib a.c:1)" a.c:1
 }
 
+@test "a line whose repeats the compiler does not mark gets a warning" {
+	odd=main.c:$(line_of 'odd \*/')
+	clang -O2 -g -o unrolled "$SOURCES/named/main.c"
+	exits 0 uprobe -n ./unrolled "$odd"
+	has "$stderr" "$odd: may miss hits: the optimiser split or repeated the code"
+	exits 0 uprobe -n ./fast "$odd"
+	lacks "$stderr" 'may miss'
+}
+
 @test "-C removes copies and lines by the same words" {
 	odd=main.c:$(line_of 'odd \*/')
 	scratch_tracefs

@@ -61,7 +61,9 @@ id=2 age=(fault) name=(fault) code="FULL" paid=0 table=4 tip=9 total=-1 retries=
 	for program in rust rust-debug; do
 		same "$(values -x ./$program charge bill.id bill.tip name retries -- ./$program)" 'id=7 tip=-3 name="ann" retries=-2'
 	done
-	same "$(values -x ./go main.charge b.id b.tip name retries -- ./go)" 'id=7 tip=-3 name="ann" retries=-2'
-	same "$(uprobe -cax ./go main.tax -- ./go 2>/dev/null)" $'1\tmain.tax'
+	for program in go-*; do
+		same "$(values -ax "./$program" $'main.charge\nmain.tax' b.id b.tip name retries -- "./$program")" \
+			$'id=7 tip=-3 name="ann" retries=-2\nid=? tip=? name=? retries=?'
+	done
 	same "$(values -x libc fopen params -- sed -n 1p /etc/passwd | tail -1)" 'filename="/etc/passwd" mode="r"'
 }
