@@ -25,7 +25,7 @@ static uint64_t number_at(const struct span *span, unsigned offset, unsigned wid
 
 void page_open(struct page *page, const struct page_format *format, const void *bytes, size_t size)
 {
-	struct span whole = { bytes, size, IS_BIG_ENDIAN };
+	struct span whole = { bytes, SPAN_SIZE(size), IS_BIG_ENDIAN };
 	uint64_t commit = number_at(&whole, format->commit_offset, format->commit_width);
 
 	page->record.time = number_at(&whole, 0, 8);
@@ -87,6 +87,6 @@ struct span record_string(const struct record *record, const struct field *field
 		return (struct span){ 0 };
 	while (length < string.size && string.bytes[length])
 		length++;
-	string.size = length;
+	string.size = SPAN_SIZE(length);
 	return string;
 }

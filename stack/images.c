@@ -144,8 +144,8 @@ static void name_spot(struct images *images, const struct target *target, struct
 
 	size_t name_size = (size_t)(end - text);
 
-	spot->place.size = name_size + (size_t)sprintf(end, "+0x%" PRIx64, offset);
-	spot->name.size = function ? name_size : spot->place.size;
+	spot->place.size = SPAN_SIZE(name_size + (size_t)sprintf(end, "+0x%" PRIx64, offset));
+	spot->name.size = SPAN_SIZE(function ? name_size : spot->place.size);
 	spot->name.bytes = spot->place.bytes = (unsigned char *)pool_take(&images->strings, text);
 }
 

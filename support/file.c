@@ -49,7 +49,7 @@ static const char *map_descriptor(struct mapped_file *file, int descriptor)
 	if (bytes == MAP_FAILED)
 		return failure("cannot be mapped: %s", strerror(errno));
 	*file = (struct mapped_file){
-		.contents = { .bytes = bytes, .size = (size_t)status.st_size },
+		.contents = { .bytes = bytes, .size = SPAN_SIZE((size_t)status.st_size) },
 		.descriptor = descriptor,
 		.device = status.st_dev,
 		.inode = status.st_ino,

@@ -9,9 +9,18 @@
 
 struct span {
 	const unsigned char *bytes; /* NULL in a slice that did not fit */
+#if SIZE_MAX > UINT32_MAX
+	/* Two words are passed and returned in registers. */
+	size_t size : 63;
+	bool big_endian : 1;
+#else
 	size_t size;
 	bool big_endian;
+#endif
 };
+
+/* For setting `size`. No object takes half of the address space, so this loses nothing. */
+#define SPAN_SIZE(size) ((size) & (SIZE_MAX / 2))
 
 #define SPAN_OF(literal) \
 	((struct span){ (const unsigned char *)(literal), sizeof(literal) - 1, false })
@@ -25,7 +34,7 @@ inline struct span span_slice(struct span span, uint64_t offset, uint64_t length
 {
 	if (!span_has(span, offset, length))
 		return (struct span){ .big_endian = span.big_endian };
-	return (struct span){ span.bytes + offset, (size_t)length, span.big_endian };
+	return (struct span){ span.bytes + offset, SPAN_SIZE((size_t)length), span.big_endian };
 }
 
 inline struct span span_from(struct span span, uint64_t offset)

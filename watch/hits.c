@@ -216,7 +216,7 @@ static void extend(struct hits *hits)
 	else
 		columns_put_bytes(all, hits->annex->stack.bytes);
 	bytes->bytes = (unsigned char *)all->text;
-	bytes->size = all->length;
+	bytes->size = SPAN_SIZE(all->length);
 }
 
 static bool is_wanted(struct hits *hits, const struct sighting *call)

@@ -55,7 +55,7 @@ void labels_make(struct hits *hits, const struct plan *plan)
 		is_like_previous = is_like_next;
 		length = strlen(text);
 		hits->tallies[labels[i].point].name =
-			(struct span){ .bytes = (unsigned char *)text, .size = length };
+			(struct span){ .bytes = (unsigned char *)text, .size = SPAN_SIZE(length) };
 		/* Most calls nest no deeper than this leaves room for. */
 		length += hits->nests && hits->prints && plan->points.count > 1 ? USUAL_INDENT : 0;
 		if (length > hits->name_width && length <= WIDEST_ALIGNED_NAME)

@@ -216,7 +216,8 @@ static enum reading_kind read_bytes(struct value_reading *reading, const struct 
 		*text = span_from(exit->record.bytes, exit->extra_start + 8);
 	if (!text->bytes || (pointer.field && is_wild(value, address)))
 		return text->bytes ? READING_FAULT : READING_UNKNOWN;
-	text->size = size_before_doubt(text, size < text->size ? size : text->size, address);
+	text->size =
+		SPAN_SIZE(size_before_doubt(text, size < text->size ? size : text->size, address));
 	reading->is_cut = text->size < size;
 	return READING_TEXT;
 }
@@ -225,7 +226,7 @@ static enum reading_kind read_bytes(struct value_reading *reading, const struct 
 static enum reading_kind end_in_array(struct value_reading *reading, size_t size)
 {
 	if (size && reading->text.size >= size) {
-		reading->text.size = size;
+		reading->text.size = SPAN_SIZE(size);
 		reading->is_cut = false;
 	}
 	return READING_TEXT;
@@ -243,7 +244,7 @@ static enum reading_kind read_spare(struct value_reading *reading, const struct 
 	size_t length = text->bytes ? strnlen((const char *)text->bytes, text->size) : 0;
 
 	reading->is_cut = length == text->size;
-	text->size = length;
+	text->size = SPAN_SIZE(length);
 	data.field++;
 	return is_wild(value, part_number(data, 0)) ? READING_FAULT
 						    : end_in_array(reading, value->fetch->length);
@@ -430,7 +431,8 @@ void values_put_cut(struct columns *out, struct columns *names)
 	if (!names->length)
 		return;
 	columns_begin(out, "cut", 0);
-	columns_put_bytes(out, (struct span){ (unsigned char *)names->text, names->length, false });
+	columns_put_bytes(out, (struct span){ (unsigned char *)names->text,
+					      SPAN_SIZE(names->length), false });
 	columns_put(out, "]");
 	names->length = 0;
 }

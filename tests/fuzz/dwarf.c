@@ -60,7 +60,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct elf_symbol symbol;
 	struct dwarf_site site;
 
-	if (elf_parse(&elf, (struct span){ .bytes = data, .size = size }) || !dwarf_is_in(&elf))
+	if (elf_parse(&elf, (struct span){ .bytes = data, .size = SPAN_SIZE(size) }) ||
+	    !dwarf_is_in(&elf))
 		return 0;
 
 	struct fuzzing fuzzing = { .dwarf = dwarf_open(&elf, &elf, size % 2 ? NULL : &elf) };

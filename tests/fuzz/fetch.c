@@ -94,7 +94,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct elf elf = {
 		.machine = machines[data[0] % COUNT_OF(machines)],
 		.word_size = data[0] & 8 ? 4 : 8,
-		.file = { data, size, data[0] & 64 },
+		.file = { data, SPAN_SIZE(size), data[0] & 64 },
 	};
 	struct argument_rules rules = {
 		.wants_entry = data[1] % 4 != 1,
