@@ -17,9 +17,9 @@ usable = $(shell echo 'int main(void) { return 0; }' | \
 FAST := $(or $(call usable,$(GCC_FAST)),-O2 -falign-functions=1)
 SMALL := $(or $(call usable,$(GCC_SMALL)),-Os)
 COMMON := -fno-asynchronous-unwind-tables $(call usable,-flto -flto-partition=one) \
-	$(call usable,-malign-data=abi)
-# Code and constants share pages, which saves their padding.
-LDFLAGS ?= -Wl,-z,noseparate-code,--gc-sections
+	$(call usable,-malign-data=abi) $(call usable,-fno-pie -no-pie)
+# Code and constants share pages, which saves their padding. The table of imports is read-only.
+LDFLAGS ?= -Wl,-z,noseparate-code,-z,now,--gc-sections
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin

@@ -8,7 +8,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "support/copy.h"
@@ -177,8 +176,8 @@ const char *tracefs_write(const struct tracefs *tracefs, const char *text, const
 static const char *change_instance(const struct tracefs *tracefs, const char *name, bool make)
 {
 	char *path = format_text("instances/%s", name);
-	long failed = make ? syscall(SYS_mkdirat, tracefs->directory, path, 0750)
-			   : syscall(SYS_unlinkat, tracefs->directory, path, AT_REMOVEDIR);
+	int failed = make ? mkdirat(tracefs->directory, path, 0750)
+			  : unlinkat(tracefs->directory, path, AT_REMOVEDIR);
 	int error = failed ? errno : 0;
 
 	free(path);

@@ -72,9 +72,10 @@ struct dwarf {
 	int64_t allowance; /* of work, for this question */
 	int error;
 	uint8_t unit_source; /* how many of the two ways to find units have been tried */
+	bool has_definitions;
 	const struct elf *program, *debug, *common;
 	const struct arch *arch;
-	struct debug_list units, frames;
+	struct debug_list units, frames, definitions;
 	struct number_table by_number; /* abbreviations by position, and units by signature */
 	struct string_pool pool;
 	struct debug_block *blocks;

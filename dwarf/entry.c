@@ -87,10 +87,11 @@ struct abbreviations {
 	struct debug_list shapes, rules;
 };
 
-/* Of the extensions only MIPS_linkage_name, Go's kind and a few of GNU's are wanted. */
-static unsigned short_number(unsigned number)
+/* Of the extensions only MIPS_linkage_name, a few of GNU's, and Go's kind of a struct are wanted.
+ * The kind takes the slot of the encoding. */
+static unsigned short_number(unsigned number, unsigned tag)
 {
-	if (number == 0x2007 || number == 0x2900 || number >> 4 == 0x213)
+	if (number == 0x2007 || (number == 0x2900 && tag == TAG_STRUCT) || number >> 4 == 0x213)
 		return (uint8_t)(number + 0xa0);
 	return number < 0xa0 ? number : 0;
 }
@@ -109,7 +110,7 @@ static void add_abbreviation(struct unit *unit)
 	item->tag = (uint16_t)cursor_leb(&cursor);
 	item->has_children = cursor_byte(&cursor);
 	for (;; item->rule_count++) {
-		unsigned number = short_number((unsigned)cursor_leb(&cursor));
+		unsigned number = short_number((unsigned)cursor_leb(&cursor), item->tag);
 		unsigned form = (unsigned)cursor_leb(&cursor);
 		struct attribute_rule *rule;
 
@@ -192,9 +193,9 @@ static uint64_t unit_end(const void *units, size_t index)
 	return ((struct unit *const *)units)[index]->end;
 }
 
-bool unit_next(struct dwarf *dwarf, size_t *index, struct debug_entry *top)
+bool unit_next(struct dwarf *dwarf, unsigned section, size_t *index, struct debug_entry *top)
 {
-	const struct debug_list *units = read_all_headers(dwarf, DEBUG_INFO);
+	const struct debug_list *units = read_all_headers(dwarf, section);
 
 	if (*index == units->count)
 		return false;

@@ -73,8 +73,8 @@ struct debug_entry {
 	struct unit *file_unit; /* whose table ATTR_FILE counts in */
 };
 
-/* Reads the top entry of each unit in .debug_info. `*index` starts at 0. */
-bool unit_next(struct dwarf *dwarf, size_t *index, struct debug_entry *top);
+/* Reads the top entry of each unit in a section. `*index` starts at 0. */
+bool unit_next(struct dwarf *dwarf, unsigned section, size_t *index, struct debug_entry *top);
 
 /* Returns the class. */
 char attribute_read(struct debug_cursor *cursor, unsigned form, uint64_t *result);

@@ -42,7 +42,7 @@ static const struct cover *first_unit_at(struct dwarf *dwarf, uint64_t address)
 		if (!dwarf->unit_source++)
 			read_aranges(dwarf);
 		else
-			for (size_t i = 0; unit_next(dwarf, &i, &top);)
+			for (size_t i = 0; unit_next(dwarf, DEBUG_INFO, &i, &top);)
 				covers_add_code(&dwarf->units, &top);
 		covers_sort(&dwarf->units);
 	}
@@ -185,7 +185,7 @@ const char *dwarf_find_inlined(struct dwarf *dwarf, const struct dwarf_search *s
 
 	dwarf_begin(dwarf);
 	levels[0] = (struct enclosing){ 0 };
-	for (size_t i = 0; !dwarf->refusal && unit_next(dwarf, &i, &entry);) {
+	for (size_t i = 0; !dwarf->refusal && unit_next(dwarf, DEBUG_INFO, &i, &entry);) {
 		refuse_split(dwarf, &entry);
 		while (entry_next(&entry, true)) {
 			struct enclosing *level = &levels[entry.depth];

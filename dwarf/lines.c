@@ -469,7 +469,7 @@ const char *dwarf_find_line(struct dwarf *dwarf, struct word file, uint64_t line
 	dwarf_begin(dwarf);
 	state.file = tidy(pool_copy(&dwarf->pool, file.start, file.length));
 	/* Units of types, and dwz's partial ones, borrow the table of a unit with code. */
-	for (size_t i = 0; !dwarf->refusal && unit_next(dwarf, &i, &top);)
+	for (size_t i = 0; !dwarf->refusal && unit_next(dwarf, DEBUG_INFO, &i, &top);)
 		if (top.classes[ATTR_LOW] || top.classes[ATTR_RANGES])
 			search_unit(&state, top.next.unit);
 

@@ -51,6 +51,59 @@ static void type_of(const struct debug_entry *entry, struct debug_entry *type)
 	}
 }
 
+/*
+ * Walks a unit, and gives the hash of the full name of the entry at `wanted`. Without one, it notes
+ * each struct that is defined, as a cover of its hash.
+ */
+static uint64_t hash_names(struct debug_entry *entry, uint64_t wanted)
+{
+	struct dwarf *dwarf = entry->next.unit->dwarf;
+	uint64_t hashes[MAX_ENTRY_DEPTH];
+
+	hashes[0] = 0;
+	while (entry_next(entry, entry->tag != TAG_FUNCTION)) {
+		uint64_t hash = hashes[entry->depth - 1] + 1;
+
+		if (!is_among(entry, RECORD_TAGS) && !entry->has_children)
+			continue;
+		for (const char *name = entry_string(entry, ATTR_NAME); name && *name; name++)
+			hash = (hash ^ (uint8_t)*name) * 0x100000001b3;
+		hashes[entry->depth] = hash;
+		if (entry->position == wanted)
+			return hash;
+		if (!wanted && is_among(entry, RECORD_TAGS) && entry->classes[ATTR_SIZE])
+			covers_add(dwarf, &dwarf->definitions, hash, hash + 1, entry->position);
+	}
+	return 0;
+}
+
+/* Replaces a mere declaration, if the units that define the name agree. */
+static void complete(struct dwarf *dwarf, struct debug_entry *type)
+{
+	struct debug_entry other;
+	const struct cover *cover = NULL;
+	uint64_t hash;
+
+	if (!type->classes[ATTR_IS_DECLARATION])
+		return;
+	for (unsigned file = 0; !dwarf->has_definitions; file += DEBUG_COMMON) {
+		for (size_t i = 0; unit_next(dwarf, file + DEBUG_INFO, &i, &other);)
+			hash_names(&other, 0);
+		covers_sort(&dwarf->definitions);
+		dwarf->has_definitions = file || !dwarf->common;
+	}
+	entry_read_top(type->next.unit, &other);
+	hash = hash_names(&other, type->position);
+	while ((cover = covers_next(&dwarf->definitions, hash, cover))) {
+		entry_read(dwarf, cover->owner, &other);
+		if (type->classes[ATTR_IS_DECLARATION])
+			*type = other;
+		if (other.values[ATTR_SIZE] != type->values[ATTR_SIZE] ||
+		    other.values[ATTR_LINE] != type->values[ATTR_LINE])
+			dwarf_refuse(dwarf, EINVAL, "several structs have the name of its type");
+	}
+}
+
 static uint64_t member_offset(const struct debug_entry *member)
 {
 	struct debug_cursor cursor = { member->next.unit, member->values[ATTR_LOCATION] };
@@ -66,6 +119,7 @@ static void search_members(struct member_search *search, struct debug_entry *ent
 {
 	if (depth == MAX_CHAIN)
 		dwarf_damaged(search->dwarf);
+	complete(search->dwarf, entry);
 	search->is_incomplete |= entry->classes[ATTR_IS_DECLARATION] != 0;
 	while (entry_next(entry, false)) {
 		bool is_base = entry->tag == TAG_INHERITANCE;
@@ -134,7 +188,7 @@ static void enter_member(struct object *object, struct debug_entry *type, struct
 	if (is_among(type, RECORD_TAGS))
 		search_members(&search, type, 0, 0, 0);
 	if (search.is_incomplete && !search.member)
-		object_refuse(object, "its struct, or a base, is only declared in this unit");
+		object_refuse(object, "its struct, or a base, is only declared in this file");
 	known_close(dwarf, search.known, search.member ? NULL : "member", name);
 	if (search.is_ambiguous)
 		dwarf_refuse(dwarf, EINVAL, "in several base classes");

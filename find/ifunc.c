@@ -30,7 +30,7 @@ extern void *dlvsym(void *handle, const char *name, const char *version) __attri
  * ones that it does not call has the loader fill slots of ours, as for any import.
  */
 #if defined(__GLIBC__) && __GLIBC__ == 2 && __GLIBC_MINOR__ < 34
-__attribute__((used)) static void (*const imports[])(void) = {
+__attribute__((used)) static void (*imports[])(void) = {
 	(void (*)(void))gettimeofday, (void (*)(void))strncat, (void (*)(void))strstr,
 	(void (*)(void))memcpy,       (void (*)(void))memmove, (void (*)(void))memset,
 	(void (*)(void))time,         (void (*)(void))wcsncmp, (void (*)(void))wcsrchr,
@@ -201,7 +201,7 @@ static void ask_own_loader(struct slot_search *search)
 
 		if (export->version)
 			learn(search, export->value,
-			      (uintptr_t)dlvsym(RTLD_DEFAULT, export->name, export->version), true);
+			      (uintptr_t)dlvsym(RTLD_NEXT, export->name, export->version), true);
 	}
 }
 

@@ -194,7 +194,7 @@ const char *operand_value(struct function_set *set, const struct target *target,
 
 	snprintf(text, sizeof(text), "%.*s", (int)operand.length, operand.start);
 
-	long size = strtol(text, &end, 10);
+	int64_t size = strtol(text, &end, 10);
 
 	*value = (struct dwarf_value){ .size = size < 0 ? -(uint64_t)size : (uint64_t)size,
 				       .kind = size < 0 ? DWARF_SIGNED : DWARF_UNSIGNED };

@@ -36,7 +36,7 @@ marked() { echo "$1:$(grep -nF "$2" "$FIXTURES/$1" | cut -d : -f 1)"; }
 # everything PROGRAM [DEBUG [COMMON]]: answers that touch every section, without addresses.
 everything() {
 	ask "inlined *
-at $(address_of "$1" members) order.buyer.name order.level
+at $(address_of "$1" members) order.buyer.name order.level hidden.secret
 line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 }
 
@@ -124,7 +124,7 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 
 @test "compressed sections, a separate file and dwz give the same answers" {
 	expected=$(everything "$PLAIN")
-	has "$expected" $'order.level\t+24(r5) unsigned 2 11@1'
+	has "$expected" $'hidden.secret\t+8(r1) signed 4'
 	for format in zlib zlib-gnu zstd; do
 		objcopy --only-keep-debug --compress-debug-sections=$format "$PLAIN" debug
 		same "$(everything "$PLAIN" debug)" "$expected"
@@ -188,7 +188,7 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 		void Base_user() { new Own; }'
 	exits 0 ask "at $(address_of library f) own.near own.far" library
 	has "$output" $'own.near\t+12(r5) signed 4'
-	has "$output" 'only declared in this unit'
+	has "$output" 'only declared in this file'
 }
 
 # bats test_tags=one_build

@@ -53,8 +53,9 @@ static void note(int number, siginfo_t *details, void *context)
 void signals_catch(void)
 {
 	const struct sigaction catching = { .sa_sigaction = note, .sa_flags = SA_SIGINFO };
-	sigset_t caught = { 0 };
+	sigset_t caught;
 
+	sigemptyset(&caught);
 	for (int number = 1; number < NSIG; number++)
 		if (!sigaction(number, NULL, &original_actions[number]) &&
 		    !is_among(number, HARMLESS) &&

@@ -163,7 +163,7 @@ const char *subject_run(struct subject *subject, const struct instance *instance
 	    (problem = instance_set_number(instance, "set_event_pid", instance->own_thread)) ||
 	    (problem = instance_set(instance, "tracing_on", "1")))
 		return problem;
-	if (syscall(SYS_pipe2, channel, O_CLOEXEC) || (child = signals_fork()) < 0)
+	if (pipe2(channel, O_CLOEXEC) || (child = signals_fork()) < 0)
 		return failure("%s: cannot start: %s", command[0], strerror(errno));
 	if (!child) {
 		execvp(command[0], command);
