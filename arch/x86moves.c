@@ -26,8 +26,9 @@ static int64_t slot_of(const struct prologue *prologue, unsigned number, bool is
 		number -= 4;
 		slot += BYTE;
 	}
-	return slot +
-	       (prologue->sp != X86_SP && number < 8 ? DWARF_ORDER >> 4 * number & 7 : number);
+	return slot + (prologue->sp != X86_SP && number < 8
+			       ? (unsigned)DWARF_ORDER >> 4 * number & 7
+			       : number);
 }
 
 /* Gives what is not in the table the shape of something that is. */
