@@ -1,12 +1,15 @@
 #include "unpack/unpack.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "support/memory.h"
 #include "unpack/stream.h"
 
 /* The most that a byte can give: 258 for two bits, and a block of 128 KiB for four bytes. */
 enum { ZLIB_MAX_RATIO = 1032, ZSTD_MAX_RATIO = 32768 };
+
+enum { HUGE_PAGE_SIZE = 2 << 20 };
 
 static void make_room(struct stream *stream, uint64_t size)
 {
@@ -26,6 +29,12 @@ static void make_room(struct stream *stream, uint64_t size)
 	if (size > most || !(stream->out = calloc(1, (size_t)size + STREAM_SLACK)))
 		stream_refuse("it is too large to unpack in memory");
 	stream->size = (size_t)size;
+
+	/* Or page faults take a quarter of the time. */
+	size_t to_huge_page = -(uintptr_t)stream->out % HUGE_PAGE_SIZE;
+
+	if (size > to_huge_page)
+		madvise(stream->out + to_huge_page, stream->size - to_huge_page, MADV_HUGEPAGE);
 }
 
 /* After the last byte come the checksum, and any proof that it was not the last. */

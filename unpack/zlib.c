@@ -150,19 +150,31 @@ static void inflate(struct zlib *zlib)
 	}
 }
 
+/* A word at a time: a product's top lane sums the lanes of its even or odd bytes, by weight. */
 static uint32_t adler32(const unsigned char *bytes, size_t size)
 {
-	enum { MODULUS = 65521, SAFE_RUN = 4096 }; /* of bytes whose sums fit 32 bits */
-	uint32_t low = 1, high = 0;
+	enum { MODULUS = 65521, SAFE_RUN = 1 << 20 }; /* of bytes whose sums fit 64 bits */
+	const uint64_t lanes = 0x0001000100010001;
+	uint64_t low = 1, high = 0, word;
 
+	for (; size % sizeof(word); size--)
+		high += low += *bytes++;
 	while (size) {
-		do
-			high += low += *bytes++;
-		while (--size % SAFE_RUN);
+		do {
+			memcpy(&word, bytes, sizeof(word));
+			bytes += sizeof(word);
+
+			uint64_t even = le64toh(word) & 0xff * lanes,
+				 odd = le64toh(word) >> 8 & 0xff * lanes;
+
+			high += 8 * low +
+				((even * 0x0008000600040002 + odd * 0x0007000500030001) >> 48);
+			low += (even + odd) * lanes >> 48;
+		} while ((size -= sizeof(word)) % SAFE_RUN);
 		low %= MODULUS;
 		high %= MODULUS;
 	}
-	return high << 16 | low;
+	return (uint32_t)(high % MODULUS << 16 | low);
 }
 
 bool zlib_step(struct stream *stream)
