@@ -206,7 +206,10 @@ const char *operand_value(struct function_set *set, const struct target *target,
 		value->kind = DWARF_UNSIGNED;
 		value->size = target->elf.word_size;
 	}
-	if (!parse_place(&parser, marker->function.address) || parser.at != text + operand.length)
+	/* Of a pair of registers, only the first is named. */
+	if (!parse_place(&parser, marker->function.address) || parser.at != text + operand.length ||
+	    (value->place.base == DWARF_REGISTER && !value->place.depth &&
+	     value->size > abi_of(&target->elf)->word_size))
 		parser.cause = "it is not in one integer register, nor at a fixed offset from one";
 	if (value->bit_count)
 		value->size = 2;

@@ -101,6 +101,12 @@ marker_address() { echo $(($(readelf -n "$1" | grep -A 1 "Name: $2$" | grep -oPm
 	refuses 2 'the file has no such symbol' uprobe -nUx ./forms symbols arg1
 }
 
+@test "a value in two registers is refused" {
+	printf '#include "note.s"\n.text\n.globl _start\n_start: marker wide, "-8@%%eax -8@4(%%esp)"\n' >wide.S
+	bare i386-linux-gnu -I "$SOURCES/markers" -o wide wide.S
+	same "$(fetches ./wide wide)" 'arg2=+4(%sp):s64'
+}
+
 @test "a symbol that two sources define is not guessed" {
 	echo 'static volatile int table = 1; int other(void) { return table; }' >other.c
 	gcc -o both "$SOURCES/markers/x86_64.S" other.c
