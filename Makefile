@@ -7,19 +7,20 @@ HOT = $(addprefix find/,functions symbols) match/sieve support/memory support/re
 GCC_FAST = -O2 -fno-align-functions -fno-align-jumps -fno-align-loops -fno-inline-functions \
 	-fno-inline-functions-called-once -fno-partial-inlining -fno-thread-jumps \
 	-freorder-blocks-algorithm=simple --param=early-inlining-insns=14
-GCC_SMALL = -Oz -fno-caller-saves -fno-inline-functions-called-once -fno-ipa-modref \
-	-fno-jump-tables -fno-move-loop-invariants -fno-optimize-sibling-calls -fno-shrink-wrap \
-	-fno-thread-jumps -fno-tree-dominator-opts -fno-tree-loop-im -fno-tree-tail-merge \
-	--param=uninlined-function-insns=0
+GCC_SMALL = -Oz -fno-caller-saves -fno-expensive-optimizations -fno-if-conversion \
+	-fno-inline-functions-called-once -fno-ipa-modref -fno-jump-tables -fno-move-loop-invariants \
+	-fno-optimize-sibling-calls -fno-shrink-wrap -fno-thread-jumps -fno-tree-dominator-opts \
+	-fno-tree-loop-im -fno-tree-scev-cprop -fno-tree-tail-merge \
+	--param=uninlined-function-insns=0 --param=logical-op-non-short-circuit=0
 # The flags, if the compiler can build a program with them.
 usable = $(shell echo 'int main(void) { return 0; }' | \
 	$(CC) -Werror $1 -x c -o /dev/null - >/dev/null 2>&1 && echo $1)
 FAST := $(or $(call usable,$(GCC_FAST)),-O2 -falign-functions=1)
 SMALL := $(or $(call usable,$(GCC_SMALL)),-Os)
-COMMON := -fno-asynchronous-unwind-tables $(call usable,-flto -flto-partition=one) \
+COMMON := -fno-asynchronous-unwind-tables -fno-plt $(call usable,-flto -flto-partition=one) \
 	$(call usable,-malign-data=abi) $(call usable,-fno-pie -no-pie)
 # Code and constants share pages, which saves their padding. The table of imports is read-only.
-LDFLAGS ?= -Wl,-z,noseparate-code,-z,now,--gc-sections
+LDFLAGS ?= -Wl,-z,noseparate-code,-z,now,--gc-sections,--no-eh-frame-hdr
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin

@@ -1,80 +1,31 @@
 #include "elfparse.h"
 
+/* Reads a field of an ELF structure; <elf.h> gives its place and width in each class. */
+#define LAYOUT(type, field) (offsetof(type, field) << 4 | sizeof(((type *)0)->field))
+#define FIELD_OF(type, record, field) read_field(&(record), LAYOUT(type, field))
+#define FIELD(elf, kind, record, field) \
+	read_class_field(elf, &(record), LAYOUT(Elf32_##kind, field), LAYOUT(Elf64_##kind, field))
 #define SIZE_OF(elf, kind) ((elf)->word_size == 8 ? sizeof(Elf64_##kind) : sizeof(Elf32_##kind))
-#define WIDTH_OF(type, field) sizeof(((type *)0)->field)
-
-/* Reads a field of a structure that both classes lay out alike. */
-#define FIELD_OF(type, record, field) \
-	span_uint(record, offsetof(type, field), WIDTH_OF(type, field))
-
-/* For the other structures, <elf.h> gives each field's place in each class. */
-#define PLACE(type, field)                                   \
-	{                                                    \
-		offsetof(type, field), WIDTH_OF(type, field) \
-	}
-#define FIELD(kind, field)                                             \
-	{                                                              \
-		PLACE(Elf32_##kind, field), PLACE(Elf64_##kind, field) \
-	}
 
 /* For what runs once for each symbol: a build for size would make each step a call. */
 #define HOT __attribute__((flatten))
 
 enum { VERSION_HIDDEN = 0x8000 };
 
-struct elf_field {
-	struct field_place {
-		uint8_t offset, width;
-	} in32, in64;
-};
-
-/* The fields that are used. Each list ends with zeros. */
-static const struct elf_field header_fields[] = {
-	FIELD(Ehdr, e_type),      FIELD(Ehdr, e_machine),  FIELD(Ehdr, e_entry),
-	FIELD(Ehdr, e_phoff),     FIELD(Ehdr, e_shoff),    FIELD(Ehdr, e_flags),
-	FIELD(Ehdr, e_phentsize), FIELD(Ehdr, e_phnum),    FIELD(Ehdr, e_shentsize),
-	FIELD(Ehdr, e_shnum),     FIELD(Ehdr, e_shstrndx), { { 0 }, { 0 } },
-};
-static const struct elf_field segment_fields[] = {
-	FIELD(Phdr, p_type),   FIELD(Phdr, p_flags), FIELD(Phdr, p_offset), FIELD(Phdr, p_vaddr),
-	FIELD(Phdr, p_filesz), FIELD(Phdr, p_memsz), FIELD(Phdr, p_align),  { { 0 }, { 0 } },
-};
-static const struct elf_field section_fields[] = {
-	FIELD(Shdr, sh_name), FIELD(Shdr, sh_type),   FIELD(Shdr, sh_flags),
-	FIELD(Shdr, sh_addr), FIELD(Shdr, sh_offset), FIELD(Shdr, sh_size),
-	FIELD(Shdr, sh_link), FIELD(Shdr, sh_info),   { { 0 }, { 0 } },
-};
-static const struct elf_field symbol_fields[] = {
-	FIELD(Sym, st_name),  FIELD(Sym, st_info), FIELD(Sym, st_other), FIELD(Sym, st_shndx),
-	FIELD(Sym, st_value), FIELD(Sym, st_size), { { 0 }, { 0 } },
-};
-
-/* Fills in the Elf64 form of the record at `start`, in our byte order. Missing bytes read as 0. */
-__attribute__((noinline)) static void convert(const struct elf *elf, const struct span *table,
-					      uint64_t start, const struct elf_field *field,
-					      void *record, size_t size)
+static uint64_t read_field(const struct span *record, unsigned layout)
 {
-	memset(record, 0, size);
-	for (; field->in64.width; field++) {
-		struct field_place from = elf->word_size == 8 ? field->in64 : field->in32;
-		uint64_t value = span_uint(*table, start + from.offset, from.width);
-		void *to = (char *)record + field->in64.offset;
-
-		if (field->in64.width == 8)
-			*(uint64_t *)to = value;
-		else if (field->in64.width == 4)
-			*(uint32_t *)to = (uint32_t)value;
-		else if (field->in64.width == 2)
-			*(uint16_t *)to = (uint16_t)value;
-		else
-			*(uint8_t *)to = (uint8_t)value;
-	}
+	return span_uint(*record, layout >> 4, layout & 15);
 }
 
-/* For the structures whose fields are all words: Dyn, Rel and Rela. */
-static uint64_t nth_word(const struct elf *elf, struct span words, uint64_t index)
+static uint64_t read_class_field(const struct elf *elf, const struct span *record,
+				 unsigned layout32, unsigned layout64)
 {
-	return span_uint(words, index * elf->word_size, elf->word_size);
+	return elf->word_size == 8 ? read_field(record, layout64) : read_field(record, layout32);
+}
+
+static struct span nth_record(struct span table, uint64_t index, size_t size)
+{
+	return span_slice(table, index * size, size);
 }
 
 /* In a table that span_whole_strings() has cut. */
@@ -107,30 +58,28 @@ static const char *why_not_elf(struct span file)
 	return "is not an ELF file";
 }
 
-static const char *parse_section_table(struct elf *elf, const Elf64_Ehdr *header)
+static const char *parse_section_table(struct elf *elf, struct span header)
 {
-	uint64_t start = header->e_shoff;
-	uint64_t count = header->e_shnum;
-	uint64_t names_index = header->e_shstrndx;
+	uint64_t start = FIELD(elf, Ehdr, header, e_shoff);
+	uint64_t count = FIELD(elf, Ehdr, header, e_shnum);
+	uint64_t names_index = FIELD(elf, Ehdr, header, e_shstrndx);
 	struct span first = own_bytes(elf, start, SIZE_OF(elf, Shdr));
 	struct elf_section names;
-	Elf64_Shdr zeroth;
 
 	if (!start)
 		return NULL;
 	/* What does not fit in the header's 16 bits is in section 0. */
-	convert(elf, &first, 0, section_fields, &zeroth, sizeof(zeroth));
 	if (!count)
-		count = zeroth.sh_size;
+		count = FIELD(elf, Shdr, first, sh_size);
 	if (names_index == SHN_XINDEX)
-		names_index = zeroth.sh_link;
+		names_index = FIELD(elf, Shdr, first, sh_link);
 	if (elf->segment_count == PN_XNUM)
-		elf->segment_count = zeroth.sh_info;
+		elf->segment_count = (uint32_t)FIELD(elf, Shdr, first, sh_info);
 
 	elf->section_table = own_bytes(elf, start, count * SIZE_OF(elf, Shdr));
 	if (!first.bytes || count > UINT32_MAX || !elf->section_table.bytes)
 		return "is truncated or damaged: its section headers lie past its end";
-	if (count && header->e_shentsize != SIZE_OF(elf, Shdr))
+	if (count && FIELD(elf, Ehdr, header, e_shentsize) != SIZE_OF(elf, Shdr))
 		return "is damaged: its section headers have the wrong size";
 	elf->section_count = (uint32_t)count;
 	if (names_index && elf_section(elf, (uint32_t)names_index, &names))
@@ -138,7 +87,7 @@ static const char *parse_section_table(struct elf *elf, const Elf64_Ehdr *header
 	return NULL;
 }
 
-static const char *parse_segment_table(struct elf *elf, const Elf64_Ehdr *header)
+static const char *parse_segment_table(struct elf *elf, struct span header)
 {
 	struct elf_segment segment;
 
@@ -146,10 +95,10 @@ static const char *parse_segment_table(struct elf *elf, const Elf64_Ehdr *header
 		return NULL;
 	if (elf->segment_count > ELF_MAX_SEGMENTS)
 		return "has more program headers than the limit of 128";
-	if (header->e_phentsize != SIZE_OF(elf, Phdr))
+	if (FIELD(elf, Ehdr, header, e_phentsize) != SIZE_OF(elf, Phdr))
 		return "is damaged: its program headers have the wrong size";
-	elf->segment_table =
-		own_bytes(elf, header->e_phoff, elf->segment_count * SIZE_OF(elf, Phdr));
+	elf->segment_table = own_bytes(elf, FIELD(elf, Ehdr, header, e_phoff),
+				       elf->segment_count * SIZE_OF(elf, Phdr));
 	if (!elf->segment_table.bytes)
 		return "is truncated or damaged: its program headers lie past its end";
 	for (uint32_t i = 0; elf_segment(elf, i, &segment); i++)
@@ -169,7 +118,6 @@ const char *elf_parse_member(struct elf *elf, struct span archive, uint64_t base
 {
 	struct span file = span_from(archive, base);
 	uint8_t class = span_u8(file, EI_CLASS), order = span_u8(file, EI_DATA);
-	Elf64_Ehdr header;
 
 	*elf = (struct elf){ .base = base, .word_size = class == ELFCLASS64 ? 8 : 4 };
 	if (!span_has(file, 0, SELFMAG) || memcmp(file.bytes, ELFMAG, SELFMAG) != 0)
@@ -182,38 +130,33 @@ const char *elf_parse_member(struct elf *elf, struct span archive, uint64_t base
 
 	file.big_endian = archive.big_endian = order == ELFDATA2MSB;
 	elf->file = archive;
-	elf->is_native =
-		class == ELFCLASS64 && file.big_endian == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-	convert(elf, &file, 0, header_fields, &header, sizeof(header));
-	elf->type = header.e_type;
-	elf->machine = header.e_machine;
-	elf->flags = header.e_flags;
-	elf->entry = header.e_entry;
-	elf->segment_count = header.e_phnum;
+	elf->type = (uint16_t)FIELD(elf, Ehdr, file, e_type);
+	elf->machine = (uint16_t)FIELD(elf, Ehdr, file, e_machine);
+	elf->flags = (uint32_t)FIELD(elf, Ehdr, file, e_flags);
+	elf->entry = FIELD(elf, Ehdr, file, e_entry);
+	elf->segment_count = (uint32_t)FIELD(elf, Ehdr, file, e_phnum);
 
-	const char *cause = parse_section_table(elf, &header);
+	const char *cause = parse_section_table(elf, file);
 
-	return cause ? cause : parse_segment_table(elf, &header);
+	return cause ? cause : parse_segment_table(elf, file);
 }
 
 /* Segments */
 
 bool elf_segment(const struct elf *elf, uint32_t index, struct elf_segment *segment)
 {
-	uint64_t start = (uint64_t)index * SIZE_OF(elf, Phdr);
-	Elf64_Phdr header;
+	struct span record = nth_record(elf->segment_table, index, SIZE_OF(elf, Phdr));
 
-	if (start >= elf->segment_table.size)
+	if (!record.bytes)
 		return false;
-	convert(elf, &elf->segment_table, start, segment_fields, &header, sizeof(header));
 	*segment = (struct elf_segment){
-		.type = header.p_type,
-		.flags = header.p_flags,
-		.offset = header.p_offset,
-		.address = header.p_vaddr,
-		.file_size = header.p_filesz,
-		.memory_size = header.p_memsz,
-		.alignment = header.p_align,
+		.type = (uint32_t)FIELD(elf, Phdr, record, p_type),
+		.flags = (uint32_t)FIELD(elf, Phdr, record, p_flags),
+		.offset = FIELD(elf, Phdr, record, p_offset),
+		.address = FIELD(elf, Phdr, record, p_vaddr),
+		.file_size = FIELD(elf, Phdr, record, p_filesz),
+		.memory_size = FIELD(elf, Phdr, record, p_memsz),
+		.alignment = FIELD(elf, Phdr, record, p_align),
 	};
 	segment->contents = own_bytes(elf, segment->offset, segment->file_size);
 	segment->offset += elf->base;
@@ -281,12 +224,13 @@ bool elf_next_dynamic_value(const struct elf *elf, uint64_t tag, uint64_t *next,
 	if (!elf_segment_of_type(elf, PT_DYNAMIC, &dynamic))
 		return false;
 	for (;;) {
-		uint64_t word = 2 * (*next)++, found = nth_word(elf, dynamic.contents, word);
+		struct span record = nth_record(dynamic.contents, (*next)++, SIZE_OF(elf, Dyn));
+		uint64_t found = FIELD(elf, Dyn, record, d_tag);
 
-		if (found == DT_NULL || (word + 2) * elf->word_size > dynamic.contents.size)
+		if (found == DT_NULL)
 			return false;
 		if (found == tag) {
-			*value = nth_word(elf, dynamic.contents, word + 1);
+			*value = FIELD(elf, Dyn, record, d_un);
 			return true;
 		}
 	}
@@ -318,29 +262,26 @@ static struct span sized_dynamic_table(const struct elf *elf, uint64_t tag, uint
 
 HOT bool elf_section(const struct elf *elf, uint32_t index, struct elf_section *section)
 {
-	uint64_t start = (uint64_t)index * SIZE_OF(elf, Shdr);
-	Elf64_Shdr header;
+	struct span record = nth_record(elf->section_table, index, SIZE_OF(elf, Shdr));
 
-	if (start >= elf->section_table.size)
+	if (!record.bytes)
 		return false;
-	if (elf->is_native)
-		memcpy(&header, elf->section_table.bytes + start, sizeof(header));
-	else
-		convert(elf, &elf->section_table, start, section_fields, &header, sizeof(header));
 
-	const char *name = string_at(elf->section_names, header.sh_name);
+	const char *name = string_at(elf->section_names, FIELD(elf, Shdr, record, sh_name));
 
-	section->name = name ? name : "";
-	section->type = header.sh_type;
-	section->link = header.sh_link;
-	section->info = header.sh_info;
-	section->flags = header.sh_flags;
-	section->address = header.sh_addr;
-	section->offset = header.sh_offset + elf->base;
-	section->size = header.sh_size;
-	section->contents = header.sh_type == SHT_NOBITS
-				    ? (struct span){ 0 }
-				    : own_bytes(elf, header.sh_offset, header.sh_size);
+	*section = (struct elf_section){
+		.name = name ? name : "",
+		.type = (uint32_t)FIELD(elf, Shdr, record, sh_type),
+		.link = (uint32_t)FIELD(elf, Shdr, record, sh_link),
+		.info = (uint32_t)FIELD(elf, Shdr, record, sh_info),
+		.flags = FIELD(elf, Shdr, record, sh_flags),
+		.address = FIELD(elf, Shdr, record, sh_addr),
+		.offset = FIELD(elf, Shdr, record, sh_offset),
+		.size = FIELD(elf, Shdr, record, sh_size),
+	};
+	if (section->type != SHT_NOBITS)
+		section->contents = own_bytes(elf, section->offset, section->size);
+	section->offset += elf->base;
 	return true;
 }
 
@@ -535,6 +476,8 @@ const char *elf_symbols_open(struct elf_symbols *table, const struct elf *elf, u
 
 	memset(table, 0, offsetof(struct elf_symbols, version_names));
 	table->elf = elf;
+	table->is_native = elf->word_size == 8 &&
+			   elf->file.big_endian == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	while (elf_section(elf, index, &section) && section.type != type)
 		index++;
 	if (index < elf->section_count)
@@ -548,14 +491,27 @@ const char *elf_symbols_open(struct elf_symbols *table, const struct elf *elf, u
 	return cause;
 }
 
+__attribute__((noinline)) static void convert_symbol(const struct elf_symbols *table, size_t index,
+						     Elf64_Sym *entry)
+{
+	const struct elf *elf = table->elf;
+	struct span record = nth_record(table->entries, index, SIZE_OF(elf, Sym));
+
+	*entry = (Elf64_Sym){ .st_name = (uint32_t)FIELD(elf, Sym, record, st_name),
+			      .st_info = (uint8_t)FIELD(elf, Sym, record, st_info),
+			      .st_other = (uint8_t)FIELD(elf, Sym, record, st_other),
+			      .st_shndx = (uint16_t)FIELD(elf, Sym, record, st_shndx),
+			      .st_value = FIELD(elf, Sym, record, st_value),
+			      .st_size = FIELD(elf, Sym, record, st_size) };
+}
+
 /* The index is below the table's count. The largest tables need no conversion. */
 static void read_symbol(const struct elf_symbols *table, size_t index, Elf64_Sym *entry)
 {
-	if (table->elf->is_native)
+	if (table->is_native)
 		memcpy(entry, table->entries.bytes + index * sizeof(*entry), sizeof(*entry));
 	else
-		convert(table->elf, &table->entries, (uint64_t)index * SIZE_OF(table->elf, Sym),
-			symbol_fields, entry, sizeof(*entry));
+		convert_symbol(table, index, entry);
 }
 
 HOT size_t elf_glance_at_functions(const struct elf_symbols *table, size_t *next,
@@ -623,25 +579,24 @@ struct relocation_walk {
 
 static bool walk_relocations(struct relocation_walk *walk, struct span table, bool has_addends)
 {
-	enum { ADDRESS, INFO, ADDEND };
 	const struct elf *elf = walk->elf;
-	size_t size = (size_t)elf->word_size * (has_addends ? 3 : 2);
+	size_t size = has_addends ? SIZE_OF(elf, Rela) : SIZE_OF(elf, Rel);
 	unsigned symbol_shift = elf->word_size == 8 ? 32 : 8;
 
 	if (table.size > walk->unread)
 		return false;
 	walk->unread -= table.size;
 	for (; table.size >= size; table = span_from(table, size)) {
-		uint64_t info = nth_word(elf, table, INFO);
+		uint64_t info = FIELD(elf, Rel, table, r_info);
 		struct elf_relocation relocation = {
-			.address = nth_word(elf, table, ADDRESS),
+			.address = FIELD(elf, Rel, table, r_offset),
 			.type = (uint32_t)(info & ((UINT64_C(1) << symbol_shift) - 1)),
 			.symbol = (uint32_t)(info >> symbol_shift),
 		};
 
-		relocation.addend =
-			has_addends ? nth_word(elf, table, ADDEND)
-				    : nth_word(elf, elf_bytes_at(elf, relocation.address), 0);
+		relocation.addend = has_addends ? FIELD(elf, Rela, table, r_addend)
+						: span_uint(elf_bytes_at(elf, relocation.address),
+							    0, elf->word_size);
 		if (!walk->visit(&relocation, walk->context))
 			return false;
 	}

@@ -18,7 +18,6 @@ struct elf {
 	struct span file;
 	uint64_t base;      /* where its header lies there; all offsets that we give include it */
 	unsigned word_size; /* 4 or 8 */
-	bool is_native;     /* ELF64 in our byte order */
 	uint16_t type, machine;
 	uint32_t flags;
 	uint64_t entry;
@@ -83,6 +82,7 @@ struct elf_symbol {
 struct elf_symbols {
 	const struct elf *elf;
 	struct span entries, strings, extended_sections, version_indexes;
+	bool is_native; /* its entries are Elf64_Sym in our byte order */
 	size_t count;
 	size_t version_count; /* the names beyond it are never touched, nor their pages */
 	const char *version_names[ELF_MAX_VERSIONS];

@@ -67,14 +67,14 @@ static void parse_pids(struct id_list *pids, const char *text)
 {
 	for (char *end = NULL; !end || *end;) {
 		const char *start = end ? end + 1 : text;
-		long long pid = strtoll(start, &end, 10);
+		unsigned long long pid = strtoull(start, &end, 10);
 		bool is_new = true;
 
 		if (!isdigit((unsigned char)*start) || (*end && *end != ',') || pid < 1 ||
 		    pid > INT_MAX)
 			die("-p %s: is not a process ID, or a list such as 12,34", text);
 		for (size_t i = 0; i < pids->count; i++)
-			is_new &= pids->items[i] != pid;
+			is_new &= pids->items[i] != (pid_t)pid;
 		if (is_new)
 			id_list_add(pids, (pid_t)pid);
 	}
@@ -259,12 +259,9 @@ static int run(const struct options *options)
 {
 	const bool *has = options->has;
 
-	if (has['h'])
-		printf("%s%s", usage, help);
-	else if (has['V'])
-		puts("uprobe " UPROBE_VERSION);
-	else
+	if (!has['h'] && !has['V'])
 		return choose_mode(options)->run(options);
+	fprintf(stdout, has['h'] ? "%s%s" : "uprobe " UPROBE_VERSION "\n", usage, help);
 	return EXIT_DONE;
 }
 
@@ -288,7 +285,7 @@ int main(int argc, char **argv)
 
 	if (fflush(stdout))
 		die("stdout: cannot write: %s", strerror(errno));
-	if (ferror(stdout))
+	if (ferror_unlocked(stdout))
 		die("stdout: cannot write all of the output");
 	return status;
 }

@@ -51,7 +51,7 @@ static void print_event(const struct adder *adder, const struct event *event)
 			fputs("  # ", stdout);
 			print_escaped(stdout, title, strlen(title));
 		}
-		putchar('\n');
+		putchar_unlocked('\n');
 	}
 }
 

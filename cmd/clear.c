@@ -141,7 +141,7 @@ static void print_removals(const struct clearer *clearer)
 		const char *line = removal_line(&removal->item->probe, removal->is_whole);
 
 		print_escaped(stdout, line, strlen(line));
-		putchar('\n');
+		putchar_unlocked('\n');
 	}
 }
 

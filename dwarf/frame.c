@@ -127,7 +127,9 @@ static void mind_slot(struct object *object, struct prologue *prologue, int64_t 
 		if (shape.base == EH_COMPUTED)
 			object_refuse(object, "in a frame that .eh_frame does not give");
 	}
-	if (object->is_listed && (object->is_from_cfa || !object->is_at_call))
+	/* A list is taken at its word; but Go 1.17 lists a register's slot before it is filled. */
+	if (object->is_listed &&
+	    (!object->is_at_call || (object->is_from_cfa && !object->dwarf->go.is_go)))
 		return;
 	/* A parameter that the prologue never stores is not in its slot until beyond that. */
 	prologue->accessed_at = object->variable.tag == TAG_PARAMETER ? prologue->address : 0;

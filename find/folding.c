@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "demangle/demangle.h"
+#include "find/symbolnames.h"
 #include "find/tools.h"
 #include "support/nametable.h"
 #include "support/prefix.h"
@@ -82,8 +82,6 @@ static uint64_t offset_at(const void *points, size_t index)
 
 static void consider(const struct target_symbol *symbol, void *context)
 {
-	enum { COST_PER_NAME_BYTE = 16 };
-	static struct demangled demangled;
 	struct fold_search *search = context;
 	const char *name = symbol->raw.name;
 	struct entry_point entry;
@@ -99,10 +97,8 @@ static void consider(const struct target_symbol *symbol, void *context)
 	    is_alias(label, &symbol->raw, search->folds_globals) ||
 	    name_table_add(&search->seen, name)->value++)
 		return;
-	if (label->name != label->symbol &&
-	    demangle_within(name, DEMANGLE_FULL, COST_PER_NAME_BYTE * symbol->name_length,
-			    &demangled) == DEMANGLE_OK)
-		name = demangled.text;
+	if (label->name != label->symbol)
+		name = name_shown(name);
 	if (strcmp(name, label->name) != 0)
 		roll_add(&search->others, "%.200s (as %.200s)", name, label->name);
 }

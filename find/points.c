@@ -21,21 +21,24 @@ static struct point *add_point(struct points *points, const struct target *targe
 			       const struct function *aliases, size_t count, bool force)
 {
 	struct point *point = &points->items[points->count++];
-	bool has_no_safe_name = true;
+	const struct function *end = aliases + count, *safe = aliases;
 
-	*point = (struct point){ .target = target };
-	for (size_t i = 0; i < count; i++)
-		if (aliases[i].state == STATE_OK)
-			has_no_safe_name = false;
-	for (const struct function *alias = aliases; count--; alias++) {
-		if (!has_no_safe_name && !force && alias->state != STATE_OK)
+	while (safe < end && safe->state != STATE_OK)
+		safe++;
+
+	bool takes_all = force || safe == end;
+	const struct function *alias = takes_all ? aliases : safe;
+
+	*point = (struct point){ .target = target, .label = alias, .first_name = alias };
+	while (++alias < end) {
+		if (!takes_all && alias->state != STATE_OK)
 			continue;
-		if (!point->label || function_is_better_known(alias, point->label))
+		if (function_is_better_known(alias, point->label))
 			point->label = alias;
-		if (!point->first_name || compare_for_numbering(alias, point->first_name) < 0)
+		if (compare_for_numbering(alias, point->first_name) < 0)
 			point->first_name = alias;
 	}
-	if (has_no_safe_name) {
+	if (safe == end) {
 		point->state = point->label->state;
 		point->hazard = point->label->hazard;
 	}

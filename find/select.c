@@ -210,7 +210,7 @@ const char *select_functions(struct function_set *set, const struct target *targ
 		functions_free(set);
 		problem = plus ? select_by_distance(set, target, pattern, plus, number)
 			       : select_by_address(set, target, pattern, any_address);
-		if (!problem && set->count)
+		if (!problem && set->count && !plus)
 			warn_of_twin(set, target, pattern);
 	}
 	if (!problem && functions_are_none(set))

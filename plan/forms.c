@@ -188,8 +188,7 @@ const char *forms_split(struct fetch parts[static PART_COUNT], const struct argu
 	if (type >= CALLER) {
 		data->form = type == CALLER ? FORM_CALLER : FORM_STACK;
 		if (data->typed.start == data->spelling.start)
-			*(char *)mempcpy(data->name, data->spelling.start, data->spelling.length) =
-				'\0';
+			stpcpy(data->name, type == CALLER ? "caller" : "stack");
 		return NULL;
 	}
 	if (type >= F32)

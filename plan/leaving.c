@@ -190,9 +190,9 @@ static void require_own_exit(struct point *point)
 	point->hazard = doubt ? doubt : "it has no instruction that returns";
 }
 
-static void require_entry(struct point *point, const struct plan_request *request)
+static void excuse_return(struct point *point, bool keeps_entries)
 {
-	if (request->wants_entry && point->stations->kind == STATION_COPY)
+	if (keeps_entries)
 		return;
 	point->state = STATE_NO_EXIT;
 	point->hazard = "a line or an inlined copy has no return";
@@ -211,11 +211,13 @@ void leaving_decide(struct plan *plan, const struct plan_request *request)
 			decision.is_assessed = decision.knows_risk = false;
 		if (is_skipped(point, request->force))
 			continue;
-		if (point->stations && point->stations->kind == STATION_COPY &&
-		    (request->wants_entry || point->kind != POINT_STATIONS))
+
+		bool has_copies = point->stations && point->stations->kind == STATION_COPY;
+
+		if (has_copies && (request->wants_entry || point->kind != POINT_STATIONS))
 			complaint_add(&copied, point, "an inlined copy has no return");
 		if (point->kind == POINT_STATIONS)
-			require_entry(point, request);
+			excuse_return(point, has_copies && request->wants_entry);
 		else if (point->body && request->is_watched)
 			decide_for_run(&decision, point);
 		else if (point->body || request->wants_exits)

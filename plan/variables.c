@@ -22,10 +22,10 @@ static const char *evaluate(const struct vantage *vantage, const struct fetch *f
 	const struct station *station = vantage->station;
 
 	errno = ENOENT;
+	if (fetch->base == FETCH_VARIABLE && vantage->blindness)
+		return vantage->blindness;
 	if (fetch->base == FETCH_VARIABLE)
-		return vantage->blindness ? vantage->blindness
-					  : dwarf_value(vantage->set->dwarf, &vantage->scope,
-							fetch->path, value);
+		return dwarf_value(vantage->set->dwarf, &vantage->scope, fetch->path, value);
 	if (station->kind == STATION_COPY)
 		return "an inlined copy has no calling convention; name the parameter";
 

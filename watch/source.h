@@ -44,8 +44,8 @@ struct source {
 	uint8_t piece;         /* of SOURCE_STACK, which it is */
 	uint8_t first_own;     /* the field at which a twin's additions start */
 	uint8_t string_fields; /* a spare's for each string: the text, its pointer, first words */
-	struct event_format format;
 	uint8_t field_of[FETCH_MAX_VALUES][PART_COUNT]; /* 0 if it lacks that part */
+	struct event_format format;
 };
 
 /* A hit's record. Its bytes may be followed by more, which other records brought. */
