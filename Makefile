@@ -18,7 +18,7 @@ usable = $(shell echo 'int main(void) { return 0; }' | \
 FAST := $(or $(call usable,$(GCC_FAST)),-O2 -falign-functions=1)
 SMALL := $(or $(call usable,$(GCC_SMALL)),-Os)
 COMMON := -fno-asynchronous-unwind-tables -fno-plt $(call usable,-flto -flto-partition=one) \
-	$(call usable,-malign-data=abi) $(call usable,-fno-pie -no-pie)
+	$(call usable,-malign-data=abi) $(if $(filter -Oz,$(SMALL)),-fno-pie -no-pie)
 # Code and constants share pages, which saves their padding. The table of imports is read-only.
 LDFLAGS ?= -Wl,-z,noseparate-code,-z,now,--gc-sections,--no-eh-frame-hdr
 

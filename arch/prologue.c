@@ -75,3 +75,23 @@ int64_t prologue_sum(struct prologue *prologue, int64_t register_slot, int64_t o
 		       ? value + offset * BYTE
 		       : DATUM_UNKNOWN;
 }
+
+uint64_t prologue_past_padding(const struct elf *elf, uint64_t address)
+{
+	enum { MAX_PADDING = 16 };
+	const struct decoder *decoder = arch_of(elf)->decoder;
+	struct trail trail = { 0 };
+
+	for (unsigned count = 0; decoder && count < MAX_PADDING; count++) {
+		struct span code = elf_bytes_at(elf, address);
+		struct instruction next = decoder->decode(elf, code, address, &trail);
+		uint32_t word = span_u32(code, 0);
+
+		if (next.flow != FLOW_PADDING &&
+		    (elf->machine == EM_AARCH64 ? (word | 0xc0) != 0xd50324df
+						: (word | 1 << 24) != 0xfb1e0ff3))
+			break;
+		address += next.length;
+	}
+	return address;
+}

@@ -43,6 +43,9 @@ struct prologue {
 /* Stops before an instruction that may branch or is not understood. */
 void prologue_follow(struct prologue *prologue, const struct elf *elf, uint64_t address);
 
+/* The address after any mark for indirect calls (endbr64, bti) and any nops that start there. */
+uint64_t prologue_past_padding(const struct elf *elf, uint64_t address);
+
 /* What the first access put in these bytes. If there is one, it sets `accessed_at`. */
 int64_t prologue_first(struct prologue *prologue, int64_t slot, int size);
 

@@ -38,7 +38,7 @@ static unsigned stack_allowance(void)
 {
 	const char *text = getenv("UPROBE_STACK_BYTES");
 	char *end = NULL;
-	unsigned long size = text && *text ? strtoul(text, &end, 10) : STACK_USUAL_SIZE;
+	unsigned long long size = text && *text ? strtoull(text, &end, 10) : STACK_USUAL_SIZE;
 
 	if ((end && *end) || size < FETCH_MAX_COPY || size > STACK_MAX_SIZE)
 		die("UPROBE_STACK_BYTES=%s: is not a number from 512 to 16384", text);

@@ -2,12 +2,13 @@
 
 #include <errno.h>
 
+#include "arch/prologue.h"
 #include "support/report.h"
 
 /* Each unit that uses an inline function may describe the one copy that the linker kept. */
 enum { MAX_DESCRIPTIONS = 16 };
 
-enum { MAX_GO_STACK_CHECK = 64 /* bytes */, MAX_PADDING = 16 /* instructions */ };
+enum { MAX_GO_STACK_CHECK = 64 /* bytes */ };
 
 static void read_aranges(struct dwarf *dwarf)
 {
@@ -139,20 +140,10 @@ struct enclosing {
 /* In a loop, clang's copy may start with the padding before the loop. */
 static uint64_t copy_entry(const struct debug_entry *copy)
 {
-	const struct dwarf *dwarf = copy->next.unit->dwarf;
 	uint64_t address = ranges_entry(copy);
-	struct trail trail = { 0 };
+	uint64_t past = prologue_past_padding(copy->next.unit->dwarf->program, address);
 
-	for (unsigned count = 0;
-	     count < MAX_PADDING && dwarf->arch->decoder && !copy->classes[ATTR_ENTRY]; count++) {
-		struct instruction next = dwarf->arch->decoder->decode(
-			dwarf->program, elf_bytes_at(dwarf->program, address), address, &trail);
-
-		if (next.flow != FLOW_PADDING || !ranges_hold(copy, address + next.length))
-			break;
-		address += next.length;
-	}
-	return address;
+	return !copy->classes[ATTR_ENTRY] && ranges_hold(copy, past) ? past : address;
 }
 
 static void offer_copy(struct debug_entry *copy, struct enclosing *around,

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "arch/prologue.h"
+
 enum location_operation {
 	OP_ADDR = 0x03,
 	OP_DEREF = 0x06,
@@ -144,6 +146,11 @@ static uint64_t find_expression(const struct object *object, const struct debug_
 
 		cursor->at =
 			cursor_skip(&list.cursor, cursor_read(&list.cursor, is_old ? '2' : 'u'));
+		/* clang starts a parameter's list after what it puts before the function's own
+		 * code. */
+		if (address == object->entry && list.low > address && !has_views &&
+		    list.low <= prologue_past_padding(unit->dwarf->program, address))
+			list.low = address;
 		if ((list.low < address || (list.low == address && first_view <= view)) &&
 		    (address < list.high || (address == list.high && view < end_view)))
 			return list.cursor.at;

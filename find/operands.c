@@ -196,8 +196,8 @@ const char *operand_value(struct function_set *set, const struct target *target,
 
 	int64_t size = strtol(text, &end, 10);
 
-	*value = (struct dwarf_value){ .size = size < 0 ? -(uint64_t)size : (uint64_t)size,
-				       .kind = size < 0 ? DWARF_SIGNED : DWARF_UNSIGNED };
+	value->size = size < 0 ? -(uint64_t)size : (uint64_t)size;
+	value->kind = size < 0 ? DWARF_SIGNED : DWARF_UNSIGNED;
 	parser.at = end;
 	if (take(&parser, "f@")) {
 		value->kind = DWARF_FLOAT;

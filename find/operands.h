@@ -7,7 +7,7 @@
 /* The Nth, from 1; empty if the marker has fewer. */
 struct word operands_nth(const struct station *marker, uint64_t number);
 
-/* Where it is, in the terms that DWARF's variables have too. Fails with the cause alone. */
+/* Fills in a zeroed value, as DWARF does for a variable. Fails with the cause alone. */
 const char *operand_value(struct function_set *set, const struct target *target,
 			  const struct station *marker, struct word operand,
 			  struct dwarf_value *value);

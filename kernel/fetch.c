@@ -72,7 +72,7 @@ static struct fetch_type parse_type(struct word name)
 /* The offset is a sign, perhaps a u for user memory, and a number in C's notation. */
 static void add_innermost(struct fetch *fetch, struct word offset)
 {
-	uint32_t size = (uint32_t)strtoul(offset.start + 1 + (offset.start[1] == 'u'), NULL, 0);
+	uint32_t size = (uint32_t)strtoull(offset.start + 1 + (offset.start[1] == 'u'), NULL, 0);
 
 	fetch_dereference_base(fetch, (int32_t)(*offset.start == '-' ? 0 - size : size));
 	fetch->dereferences[0].spelling = offset;
@@ -154,7 +154,7 @@ void fetch_copy_bytes(struct fetch *fetch, unsigned size)
 unsigned fetch_element_count(const struct fetch *fetch)
 {
 	const char *bracket = fetch->type.is_array ? strchr(fetch->type.name.start, '[') : NULL;
-	unsigned long count = bracket ? strtoul(bracket + 1, NULL, 0) : 1;
+	unsigned long long count = bracket ? strtoull(bracket + 1, NULL, 0) : 1;
 
 	return count < UINT8_MAX ? (unsigned)count : UINT8_MAX;
 }
@@ -162,7 +162,7 @@ unsigned fetch_element_count(const struct fetch *fetch)
 unsigned fetch_size(const struct fetch *fetch)
 {
 	const char *name = fetch->type.name.length ? fetch->type.name.start : "x64";
-	unsigned width = fetch->type.is_string ? 4 : (uint8_t)strtoul(name + 1, NULL, 10) / 8U;
+	unsigned width = fetch->type.is_string ? 4 : (uint8_t)strtoull(name + 1, NULL, 10) / 8U;
 
 	return fetch_element_count(fetch) * (width && *name != 'b' ? width : 8);
 }

@@ -127,7 +127,7 @@ uint32_t event_name_number(const char *name)
 		end = (size_t)(last - 1 - name);
 	while (end && is_digit(name[end - 1]))
 		end--;
-	return (uint32_t)strtoul(name + end, NULL, 10);
+	return (uint32_t)strtoull(name + end, NULL, 10);
 }
 
 const char *event_group_check(const char *group)

@@ -21,6 +21,7 @@ static const char *evaluate(const struct vantage *vantage, const struct fetch *f
 {
 	const struct station *station = vantage->station;
 
+	*value = (struct dwarf_value){ 0 };
 	errno = ENOENT;
 	if (fetch->base == FETCH_VARIABLE && vantage->blindness)
 		return vantage->blindness;

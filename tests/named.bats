@@ -30,6 +30,17 @@ gdb_offsets() {
 	done
 }
 
+@test "a mark for indirect calls or room for a patch hides no parameter" {
+	for build in '-fcf-protection|%di|%si' '-fcf-protection -fpatchable-function-entry=5|%di|%si' \
+		'--target=aarch64-linux-gnu -fuse-ld=lld -mbranch-protection=standard|%x0|%x1'; do
+		IFS='|' read -r flags first second <<<"$build"
+		# shellcheck disable=SC2086 # a list of flags
+		clang -O2 -g $flags -o marked "$SOURCES/named/main.c"
+		same "$(fetches ./marked charge params)" "bill=$first:x64 retries=$second:s32"
+		has "$(fetches ./marked serve params)" "size=$first:u32 "
+	done
+}
+
 @test "a name takes a label, a type and offsets, and mixes with other values" {
 	same "$(fetches ./fast serve n=cups cups:x8 note:x64 data:string 'data:u8[2]' '+2(data):u8' arg2 %ax)" \
 		'n=%dx:s16 cups=%dx:x8 note=%cx:x64 data=+0(%r8):string data_2=+0(%r8):u8[2] data_3=+2(%r8):u8 arg2=%si %ax'

@@ -236,7 +236,7 @@ static void print_totals(const struct summary *summary, const struct summary_row
 			: i == MAX  ? row->longest_time
 			: i == SELF ? row->self_time
 				    : spread_percentile(&row->spread, row->timed_calls,
-							(unsigned)strtoul(names[i] + 1, NULL, 10)),
+							(unsigned)strtoull(names[i] + 1, NULL, 10)),
 			3, width);
 	}
 	end_row(summary, row);

@@ -24,6 +24,7 @@ id=2 age=(fault) name=(fault) code="FULL" paid=0 table=4 tip=9 total=-1 retries=
 		# clang unrolls the loop, and computes its counter.
 		[[ $program == clang-O2 ]] || same "$(values ./$program "$(<odd)" i -- ./$program | xargs)" 'i=1 i=3'
 	done
+	same "$(values ./gcc-O2 "$(<odd)" sink -- ./gcc-O2 | xargs)" 'sink=298 sink=1'
 	same "$(values -x ./i386 serve size cups seventh -- ./i386)" 'size=7 cups=-5 seventh=77'
 }
 
