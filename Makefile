@@ -108,8 +108,7 @@ TESTS = tests
 
 test: test-host test-live
 
-test-host: $(BIN) $(addprefix $(BUILD)/,demangle-filter sites annotate replay show \
-		$(if $(wildcard tests/unpack/filter.c),unpack-filter) $(if $(wildcard tests/dwarf/describe.c),describe))
+test-host: $(BIN) $(addprefix $(BUILD)/,demangle-filter sites annotate replay show unpack-filter describe)
 	$(PROGRAMS) bats --tap $(TESTS)
 
 test-live: $(BIN)

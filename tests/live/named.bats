@@ -19,10 +19,10 @@ id=2 age=(fault) name=(fault) code="FULL" paid=0 table=4 tip=9 total=-1 retries=
 
 @test "gcc and clang, optimised or not: parameters, copies and lines" {
 	for program in {gcc,clang}-O{0,2}; do
-		same "$(values -axE ./$program 'serve|tax' params -- ./$program | sed 's/data=0x[0-9a-f]*/data=X/')" \
+		same "$(values -axE "./$program" 'serve|tax' params -- "./$program" | sed 's/data=0x[0-9a-f]*/data=X/')" \
 			"$(printf 'amount=%d\n' 1000 1065 500 1000)"$'\nsize=7 hot=1 cups=-5 note="to go" data=X length=5 seventh=77'
 		# clang unrolls the loop, and computes its counter.
-		[[ $program == clang-O2 ]] || same "$(values ./$program "$(<odd)" i -- ./$program | xargs)" 'i=1 i=3'
+		[[ $program == clang-O2 ]] || same "$(values "./$program" "$(<odd)" i -- "./$program" | xargs)" 'i=1 i=3'
 	done
 	same "$(values ./gcc-O2 "$(<odd)" sink -- ./gcc-O2 | xargs)" 'sink=298 sink=1'
 	same "$(values -x ./i386 serve size cups seventh -- ./i386)" 'size=7 cups=-5 seventh=77'
