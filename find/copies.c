@@ -23,7 +23,9 @@ struct copy_search {
 /* Valid until the next call. */
 static const char *shown_name(const struct copy_search *search, const char *symbol)
 {
-	return search->demangle_names ? name_shown(symbol) : symbol;
+	enum { COST_PER_NAME_BYTE = 64 }; /* more than for a mention, since these are matched */
+
+	return search->demangle_names ? name_shown(symbol, COST_PER_NAME_BYTE) : symbol;
 }
 
 static enum match match_of(const struct copy_search *search, const char *symbol)

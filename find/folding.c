@@ -98,7 +98,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 	    name_table_add(&search->seen, name)->value++)
 		return;
 	if (label->name != label->symbol)
-		name = name_shown(name);
+		name = name_shown(name, NAME_MENTION_COST);
 	if (strcmp(name, label->name) != 0)
 		roll_add(&search->others, "%.200s (as %.200s)", name, label->name);
 }

@@ -140,7 +140,7 @@ static bool import_matches(const char *symbol, void *context)
 	if (!matcher_may_match(matcher, symbol, strlen(symbol), NULL))
 		return false;
 	if (matcher->pattern.demangle)
-		name.shown = name_shown(symbol);
+		name.shown = name_shown(symbol, NAME_MENTION_COST);
 	return matcher_match(matcher, &name) != MATCH_NONE;
 }
 

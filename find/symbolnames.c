@@ -124,13 +124,12 @@ bool name_is_ocaml(const char *symbol)
 	       (*symbol >= 'A' && *symbol <= 'Z' && strpbrk(symbol, "_.$"));
 }
 
-const char *name_shown(const char *symbol)
+const char *name_shown(const char *symbol, unsigned cost_per_byte)
 {
-	enum { COST_PER_NAME_BYTE = 64 }; /* a file may have a million crafted names */
 	static struct demangled demangled;
 
-	return demangle_within(symbol, DEMANGLE_FULL, COST_PER_NAME_BYTE * strlen(symbol),
-			       &demangled) == DEMANGLE_OK
+	return demangle_within(symbol, DEMANGLE_FULL, cost_per_byte * strlen(symbol), &demangled) ==
+			       DEMANGLE_OK
 		       ? demangled.text
 		       : symbol;
 }

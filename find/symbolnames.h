@@ -25,7 +25,10 @@ bool name_is_stub(const char *symbol, size_t length);
 
 bool name_is_ocaml(const char *symbol);
 
-/* Demangled until the next call; or itself, also if that costs far more than its length. */
-const char *name_shown(const char *symbol);
+/* For a name that is only mentioned; a file may have a million crafted ones. */
+enum { NAME_MENTION_COST = 16 };
+
+/* Demangled until the next call; or itself, also if it costs more than that for each byte. */
+const char *name_shown(const char *symbol, unsigned cost_per_byte);
 
 #endif
