@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "formats/zip.h"
+#include "support/copy.h"
 #include "support/report.h"
 
 enum { LEAST_PAGE_SIZE = 4096 };
@@ -93,7 +94,7 @@ const char *target_open_found(struct target *target, const struct found_file *fo
 	if (!problem && (found->member || found->inside)) {
 		problem = parse_member(target);
 	} else if (!problem) {
-		target->whole_path = format_text("%s", found->path);
+		target->whole_path = copy_text(found->path);
 		problem = elf_parse(&target->elf, target->file.contents);
 		if (problem && span_u16(target->file.contents, 0) == ('P' | 'K' << 8))
 			problem =

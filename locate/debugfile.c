@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "locate/paths.h"
+#include "support/copy.h"
 #include "support/prefix.h"
 #include "support/report.h"
 
@@ -347,8 +348,7 @@ const char *debug_file_find_common(struct debug_file *common, const struct elf *
 	memset(common, 0, sizeof(*common));
 	if (!name)
 		return NULL;
-	try_path(&search,
-		 *name == '/' ? format_text("%s", name) : path_beside(found, debug_path, name));
+	try_path(&search, *name == '/' ? copy_text(name) : path_beside(found, debug_path, name));
 	try_usual_places(&search, NULL);
 	return common->file.path
 		       ? NULL

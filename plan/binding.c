@@ -28,6 +28,7 @@ struct binder {
 	struct placed_arguments placed; /* of the site at hand */
 	struct fate *fate;              /* of the typed fetch at hand */
 	unsigned typed_number;
+	bool names_variable;
 	const char *problem;
 	uint32_t value_count;
 };
@@ -200,7 +201,7 @@ static const struct fetch_list *share_list(struct binder *binder)
 	return list;
 }
 
-static void take_vantage(struct binder *binder, const struct station *station, bool needs_dwarf)
+static void take_vantage(struct binder *binder, const struct station *station)
 {
 	struct vantage *vantage = &binder->vantage;
 	const char *cause = NULL;
@@ -210,7 +211,7 @@ static void take_vantage(struct binder *binder, const struct station *station, b
 		vantage->scope = station->scope;
 		if (station->kind == STATION_MARKER)
 			cause = "a marker has no named values, only arg1 and up";
-	} else if (needs_dwarf) {
+	} else if (binder->names_variable) {
 		cause = debuginfo_site_at(vantage->set, vantage->target,
 					  point_entry_address(binder->point), &vantage->scope);
 		if (!cause && !vantage->scope.scope)
@@ -224,7 +225,7 @@ static const struct fetch_list *bind_site(struct binder *binder, const struct fe
 {
 	struct placed_arguments *placed = &binder->placed;
 
-	take_vantage(binder, station, fetch_list_names_variable(typed));
+	take_vantage(binder, station);
 	placed->on_entry.count = placed->on_return.count = 0;
 	for (binder->typed_number = 0; binder->typed_number < typed->count;
 	     binder->typed_number++) {
@@ -270,6 +271,7 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 	struct matched_file *file = plan->files;
 
 	plan->is_bound = true;
+	binder.names_variable = fetch_list_names_variable(typed);
 	rules->vantage = &binder.vantage;
 	binder.vantage.is_watched = request->is_watched;
 	for (size_t i = 0; !binder.problem && i < plan->points.count; i++) {
