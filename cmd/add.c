@@ -14,6 +14,7 @@
 
 enum { DEFAULT_MAX_EVENTS = 10000, PROGRESS_FROM = 1000 };
 
+/* Static: what it holds is left for the program's end to free. */
 struct adder {
 	const struct options *options;
 	struct plan *plan;
@@ -23,6 +24,7 @@ struct adder {
 	bool has_failed, names_functions;
 	char *common_fault; /* the last reason that was no fault of one line */
 	size_t unreported;
+	struct installed installed;
 };
 
 static const char *line_of(const struct adder *adder, const struct event *event, size_t site)
@@ -154,11 +156,10 @@ static void install_all(struct adder *adder, bool shows_progress)
 	}
 	if (adder->unreported)
 		report_error("%zu more lines were refused likewise", adder->unreported);
-	free(adder->common_fault);
 }
 
 /* Returns how many events are new. */
-static size_t name_events(const struct adder *adder, const struct installed *installed)
+static size_t name_events(const struct adder *adder)
 {
 	const struct options *options = adder->options;
 	size_t new_events = 0;
@@ -167,7 +168,7 @@ static size_t name_events(const struct adder *adder, const struct installed *ins
 	naming_apply(adder->plan,
 		     &(struct naming){ .pattern = options->has['s'] ? NULL : options->pattern.text,
 				       .group = adder->group,
-				       .installed = installed,
+				       .installed = &adder->installed,
 				       .tracefs = &adder->tracefs });
 	for (size_t i = 0; i < adder->plan->event_count; i++) {
 		const struct event *event = &adder->plan->events[i];
@@ -211,14 +212,11 @@ static const char *check_limit(const struct adder *adder, size_t new_events)
 static void rehearse(struct adder *adder)
 {
 	const struct plan *plan = adder->plan;
-	struct installed installed = { 0 };
 
 	if (!tracefs_open(&adder->tracefs, false))
-		installed_read(&installed, &adder->tracefs);
+		installed_read(&adder->installed, &adder->tracefs);
 
-	const char *problem = check_limit(adder, name_events(adder, &installed));
-
-	installed_free(&installed);
+	const char *problem = check_limit(adder, name_events(adder));
 	if (problem || (problem = target_check_kernel(&plan->files->target)))
 		report_warning("a real run would be refused: %s", problem);
 	for (size_t i = 0; i < plan->probed_count; i++)
@@ -233,17 +231,18 @@ static void rehearse(struct adder *adder)
 
 static const char *add_under_lock(struct adder *adder)
 {
-	struct installed installed;
-	const char *problem = installed_read(&installed, &adder->tracefs);
-	size_t new_events = problem ? 0 : name_events(adder, &installed);
+	const char *problem = installed_read(&adder->installed, &adder->tracefs);
 
-	installed_free(&installed);
+	if (problem)
+		return problem;
+
+	size_t new_events = name_events(adder);
+
 	/* A second line would replace the first. */
-	if (!problem && adder->plan->site_count > adder->plan->event_count &&
-	    release_is_before("5.4"))
-		problem = failure("%s: several locations in one event need Linux 5.4 or later",
-				  adder->options->operands[0]);
-	if (problem || (problem = check_limit(adder, new_events)))
+	if (adder->plan->site_count > adder->plan->event_count && release_is_before("5.4"))
+		return failure("%s: several locations in one event need Linux 5.4 or later",
+			       adder->options->operands[0]);
+	if ((problem = check_limit(adder, new_events)))
 		return problem;
 	report_detail("writing %s/uprobe_events", adder->tracefs.path);
 	install_all(adder, new_events >= PROGRESS_FROM);
@@ -271,23 +270,22 @@ static const char *add(struct adder *adder)
 
 int command_add(const struct options *options)
 {
-	struct selection selection;
-	struct adder adder = {
-		.options = options,
-		.plan = &selection.plan,
-		.group = options->group ? options->group : TRACEFS_DEFAULT_GROUP,
-		.max_events = max_events(),
-		.names_functions = isatty(STDOUT_FILENO),
-	};
+	static struct selection selection;
+	static struct adder adder;
+
+	adder.options = options;
+	adder.plan = &selection.plan;
+	adder.group = options->group ? options->group : TRACEFS_DEFAULT_GROUP;
+	adder.max_events = max_events();
+	adder.names_functions = isatty(STDOUT_FILENO);
+
 	int status = selection_plan(&selection, options);
 
-	if (status == EXIT_DONE) {
-		if (options->has['n'])
-			rehearse(&adder);
-		else if (!succeeds(add(&adder)) || adder.has_failed)
-			status = EXIT_TROUBLE;
-		tracefs_close(&adder.tracefs);
-	}
-	selection_close(&selection);
-	return status;
+	if (status != EXIT_DONE)
+		return status;
+	if (options->has['n'])
+		rehearse(&adder);
+	else if (!succeeds(add(&adder)) || adder.has_failed)
+		return EXIT_TROUBLE;
+	return EXIT_DONE;
 }

@@ -16,9 +16,10 @@
 /* Linux 6.12 takes seconds to disable this many. */
 enum { PROGRESS_FROM = 100 };
 
-/* One command: an event goes whole unless some of its locations are to stay. */
-struct removal {
-	const struct installed_probe *item;
+/* What becomes of one installed probe. An event goes whole unless some of its locations stay. */
+struct fate {
+	bool is_wanted;
+	bool keeps_some; /* of the event that this probe is the first of */
 	bool is_whole, is_done;
 };
 
@@ -31,14 +32,15 @@ struct cleared_file {
 	size_t doubtful_count; /* of probes that stay, but may be on a choice of an opaque IFUNC */
 };
 
+/* Static: what it holds is left for the program's end to free. */
 struct clearer {
 	const struct options *options;
 	struct cleared_file *files; /* NULL for all */
 	size_t file_count;
 	struct tracefs tracefs;
-	struct removal *removals;
-	size_t count;
-	bool has_failed;
+	struct installed installed;
+	struct fate *fates; /* one for each of those */
+	struct matches matches;
 };
 
 static bool is_on(const struct clearer *clearer, const struct cleared_file *file,
@@ -74,71 +76,72 @@ static bool is_selected(const struct clearer *clearer, const struct installed_pr
 	return !clearer->files;
 }
 
-static void choose_removals(struct clearer *clearer, const struct installed *installed)
+/* Returns how many commands it takes: a whole event needs only that of its first probe. */
+static size_t choose_removals(struct clearer *clearer)
 {
-	bool *is_wanted = allocate(installed->count, sizeof(bool));
-	bool *keeps_some = allocate(installed->count, sizeof(bool)); /* by an event's first probe */
+	const struct installed_probe *items = clearer->installed.items;
+	size_t count = clearer->installed.count, commands = 0;
+	struct fate *fates = clearer->fates = allocate(count, sizeof(*fates));
 
-	for (size_t i = 0; i < installed->count; i++) {
-		is_wanted[i] = is_selected(clearer, &installed->items[i]);
-		keeps_some[installed->items[i].first_in_event - installed->items] |= !is_wanted[i];
+	for (size_t i = 0; i < count; i++) {
+		fates[i].is_wanted = is_selected(clearer, &items[i]);
+		fates[items[i].first_in_event - items].keeps_some |= !fates[i].is_wanted;
 	}
-	clearer->removals = allocate(installed->count, sizeof(struct removal));
-	for (size_t i = 0; i < installed->count; i++) {
-		const struct installed_probe *item = &installed->items[i];
-		bool is_whole = !keeps_some[item->first_in_event - installed->items];
+	for (size_t i = 0; i < count; i++) {
+		size_t first = (size_t)(items[i].first_in_event - items);
 
-		if (is_wanted[i] && (!is_whole || item == item->first_in_event))
-			clearer->removals[clearer->count++] =
-				(struct removal){ .item = item, .is_whole = is_whole };
+		fates[i].is_whole = !fates[first].keeps_some;
+		if (fates[i].is_whole && i != first)
+			fates[i].is_wanted = false;
+		commands += fates[i].is_wanted;
 	}
-	free(keeps_some);
-	free(is_wanted);
+	return commands;
 }
 
-static const char *carry_out(const struct tracefs *tracefs, struct removal *removal)
+static const char *carry_out(const struct tracefs *tracefs, const struct installed_probe *item,
+			     struct fate *fate)
 {
-	const struct probe *probe = &removal->item->probe;
+	const struct probe *probe = &item->probe;
 
 	if (runs_hold_group(tracefs, probe->group))
 		return failure(
 			"%s/%s: is busy: a running uprobe -t or -c holds it, and will remove it",
 			probe->group, probe->event);
 
-	const char *problem = tracefs->is_writable
-				      ? removal_run(tracefs, removal->item, removal->is_whole)
-				      : NULL;
+	const char *problem =
+		tracefs->is_writable ? removal_run(tracefs, item, fate->is_whole) : NULL;
 
-	removal->is_done = !tracefs->is_writable || !errno;
+	fate->is_done = !tracefs->is_writable || !errno;
 	return problem;
 }
 
-static const char *remove_selected(struct clearer *clearer, struct installed *installed)
+/* Tells whether all went well. */
+static bool remove_selected(struct clearer *clearer)
 {
-	const char *problem = installed_read(installed, &clearer->tracefs);
+	const struct tracefs *tracefs = &clearer->tracefs;
+	bool is_sound = succeeds(installed_read(&clearer->installed, tracefs));
+	size_t count = choose_removals(clearer);
+	const char *verb = tracefs->is_writable && count >= PROGRESS_FROM ? "removing" : NULL;
 
-	choose_removals(clearer, installed);
-
-	const char *verb =
-		clearer->tracefs.is_writable && clearer->count >= PROGRESS_FROM ? "removing" : NULL;
-
-	for (size_t i = 0; i < clearer->count && batch_continues(verb, i, clearer->count); i++)
-		clearer->has_failed |=
-			!succeeds(carry_out(&clearer->tracefs, &clearer->removals[i]));
-	if (clearer->tracefs.is_writable)
-		removal_end(&clearer->tracefs);
-	return problem;
+	for (size_t i = 0, done = 0; done < count; i++) {
+		if (!clearer->fates[i].is_wanted)
+			continue;
+		if (!batch_continues(verb, done++, count))
+			break;
+		is_sound &= succeeds(
+			carry_out(tracefs, &clearer->installed.items[i], &clearer->fates[i]));
+	}
+	return is_sound;
 }
 
 static void print_removals(const struct clearer *clearer)
 {
-	for (size_t i = 0; i < clearer->count; i++) {
-		const struct removal *removal = &clearer->removals[i];
-
-		if (!removal->is_done)
+	for (size_t i = 0; i < clearer->installed.count; i++) {
+		if (!clearer->fates[i].is_done)
 			continue;
 
-		const char *line = removal_line(&removal->item->probe, removal->is_whole);
+		const char *line = removal_line(&clearer->installed.items[i].probe,
+						clearer->fates[i].is_whole);
 
 		print_escaped(stdout, line, strlen(line));
 		putchar_unlocked('\n');
@@ -148,19 +151,18 @@ static void print_removals(const struct clearer *clearer)
 static int clear(struct clearer *clearer)
 {
 	struct tracefs *tracefs = &clearer->tracefs;
-	struct installed installed = { 0 };
-	const char *problem = tracefs_open(tracefs, !clearer->options->has['n']);
+	must(tracefs_open(tracefs, !clearer->options->has['n']));
 
 	if (tracefs->is_writable) {
 		batch_begin(tracefs);
 		runs_remove_dead_instances(tracefs);
 		report_detail("writing %s/uprobe_events", tracefs->path);
 	}
-	if (!succeeds(problem ? problem : remove_selected(clearer, &installed)))
-		clearer->has_failed = true;
+	bool is_sound = remove_selected(clearer);
+
 	if (tracefs->is_writable) {
-		/* A dead run's leftovers go whatever was selected, and are printed only if they
-		 * were. */
+		removal_end(tracefs);
+		/* A dead run's leftovers always go, but are printed only if they were selected. */
 		runs_remove_dead_events(tracefs);
 		batch_end(tracefs);
 	}
@@ -175,10 +177,7 @@ static int clear(struct clearer *clearer)
 				count == 1 ? " stays" : "s stay");
 	}
 	batch_obey_signal();
-	free(clearer->removals);
-	installed_free(&installed);
-	tracefs_close(tracefs);
-	return clearer->has_failed ? EXIT_TROUBLE : EXIT_DONE;
+	return is_sound ? EXIT_DONE : EXIT_TROUBLE;
 }
 
 /* The probes of a file can be removed after it has gone, or whatever it holds now. */
@@ -190,10 +189,12 @@ static const char *take_file(struct cleared_file *file, struct target *target,
 				      : file_map(&target->file, found->path);
 	bool has_gone = !target->file.path && errno == ENOENT && strchr(found->name, '/');
 
-	*file = (struct cleared_file){ .path = found->path,
-				       .file = has_gone ? NULL : &target->file,
-				       .member = target->elf.base ? &target->elf : NULL };
-	if (has_gone)
+	file->path = found->path;
+	if (target->elf.base)
+		file->member = &target->elf;
+	if (!has_gone)
+		file->file = &target->file;
+	else
 		report_warning("%s: has gone; removing the probes that were added by this path",
 			       found->name);
 	if (!problem || has_gone || (found->inside && target->file.path))
@@ -201,76 +202,68 @@ static const char *take_file(struct cleared_file *file, struct target *target,
 	return target->name ? problem : failure("%s: %s", found->name, problem);
 }
 
-static int clear_files(const struct options *options)
+static void make_room(struct clearer *clearer, size_t file_count)
 {
-	struct file_scope scope = { .pids = options->pids };
-	struct file_list list;
-	const char *name = options->operands[0], *problem = file_list_find(&list, name, &scope);
+	clearer->file_count = file_count;
+	clearer->files = allocate(file_count, sizeof(*clearer->files));
+}
+
+static void take_files(struct clearer *clearer, const char *name)
+{
+	struct matches *matches = &clearer->matches;
+	struct file_list *list = &matches->list;
+	const char *problem = file_list_find(list, name, &matches->scope);
 
 	/* No file shows any more that its commas are part of its name. */
-	if (problem && list.is_several && !scope.pids.count && strchr(name, '/')) {
+	if (problem && list->is_several && !matches->scope.pids.count && strchr(name, '/')) {
 		char *message = copy_text(problem);
 
-		file_list_free(&list);
-		list.items = allocate(list.count = 1, sizeof(*list.items));
-		problem = locate(list.items, name, 0, NULL);
+		file_list_free(list);
+		list->items = allocate(list->count = 1, sizeof(*list->items));
+		problem = locate(list->items, name, 0, NULL);
 		report_warning("%s; taking the list as one path", message);
 		free(message);
 	}
-
-	struct target *targets = allocate(list.count, sizeof(*targets));
-	struct clearer clearer = { .options = options,
-				   .files = allocate(list.count, sizeof(*clearer.files)),
-				   .file_count = list.count };
-
-	for (size_t i = 0; !problem && i < list.count; i++)
-		problem = take_file(&clearer.files[i], &targets[i], &list.items[i]);
-
-	int status = succeeds(problem) ? clear(&clearer) : EXIT_TROUBLE;
-
-	for (size_t i = 0; i < list.count; i++)
-		target_close(&targets[i]);
-	free(clearer.files);
-	free(targets);
-	file_list_free(&list);
-	return status;
+	must(problem);
+	matches->files = allocate(list->count, sizeof(*matches->files));
+	make_room(clearer, list->count);
+	for (size_t i = 0; i < list->count; i++)
+		must(take_file(&clearer->files[i], &matches->files[i].target, &list->items[i]));
 }
 
-static int clear_functions(const struct options *options)
+static void take_functions(struct clearer *clearer, const char *name)
 {
-	struct matches matches = { .scope.pids = options->pids, .pattern = options->pattern };
-	const char *problem =
-		matches_find(&matches, &(struct match_request){ .file = options->operands[0],
-								.symbol_file = options->symbol_file,
-								.any_address = true });
-	struct clearer clearer = { .options = options,
-				   .files = allocate(matches.count, sizeof(*clearer.files)),
-				   .file_count = matches.count };
+	struct matches *matches = &clearer->matches;
 
-	for (size_t i = 0; !problem && i < matches.count; i++) {
-		const struct target *target = &matches.files[i].target;
+	matches->pattern = clearer->options->pattern;
+	must(matches_find(matches,
+			  &(struct match_request){ .file = name,
+						   .symbol_file = clearer->options->symbol_file,
+						   .any_address = true }));
+	make_room(clearer, matches->count);
+	for (size_t i = 0; i < matches->count; i++) {
+		const struct target *target = &matches->files[i].target;
+		struct cleared_file *file = &clearer->files[i];
 
-		clearer.files[i] =
-			(struct cleared_file){ .path = target->found.path, .file = &target->file };
-		problem = extents_of(&clearer.files[i].extents, target, &matches.files[i].set);
+		file->path = target->found.path;
+		file->file = &target->file;
+		must(extents_of(&file->extents, target, &matches->files[i].set));
 	}
-	if (!problem && matches.has_nothing)
-		report_warning("%s", hints_explain(&matches, options->operands[0]));
-
-	int status = succeeds(problem) ? clear(&clearer) : EXIT_TROUBLE;
-
-	for (size_t i = 0; i < matches.count; i++)
-		extents_free(&clearer.files[i].extents);
-	free(clearer.files);
-	matches_close(&matches);
-	return status;
+	if (matches->has_nothing)
+		report_warning("%s", hints_explain(matches, name));
 }
 
 int command_clear(const struct options *options)
 {
-	if (options->operand_count == 0 && options->pids.count)
+	static struct clearer clearer;
+
+	clearer.options = options;
+	clearer.matches.scope.pids = options->pids;
+	if (options->operand_count == 2)
+		take_functions(&clearer, options->operands[0]);
+	else if (options->operand_count == 1)
+		take_files(&clearer, options->operands[0]);
+	else if (options->pids.count)
 		die("-p: with -C it needs a FILE to find in that process");
-	if (options->operand_count == 0)
-		return clear(&(struct clearer){ .options = options });
-	return options->operand_count == 1 ? clear_files(options) : clear_functions(options);
+	return clear(&clearer);
 }

@@ -136,7 +136,7 @@ static const char *print_file(struct matched_file *file, const struct options *o
 
 int command_list_functions(const struct options *options)
 {
-	struct selection selection;
+	static struct selection selection;
 	int status = selection_find(&selection, options);
 	const char *problem = NULL;
 
@@ -144,6 +144,5 @@ int command_list_functions(const struct options *options)
 		problem = print_file(&selection.matches.files[i], options);
 	if (status == EXIT_DONE && !succeeds(problem ? problem : selection_check_whole(&selection)))
 		status = EXIT_TROUBLE;
-	selection_close(&selection);
 	return status;
 }

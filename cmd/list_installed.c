@@ -7,6 +7,7 @@
 
 enum { READ_ATTEMPTS = 5 };
 
+/* Static: what it holds is left for the program's end to free. */
 struct table {
 	struct tracefs tracefs;
 	struct installed installed;
@@ -40,19 +41,14 @@ static bool read_hits(struct table *table)
 	return true;
 }
 
-static void free_rows(struct table *table)
-{
-	free(table->rows);
-	free(table->profile);
-	installed_free(&table->installed);
-}
-
 static void read_rows(struct table *table, const char *group)
 {
 	bool has_hits = false;
 
 	for (int attempt = 0; attempt < READ_ATTEMPTS && !has_hits; attempt++) {
-		free_rows(table);
+		free(table->rows);
+		free(table->profile);
+		installed_free(&table->installed);
 		must(installed_read(&table->installed, &table->tracefs));
 		table->rows = allocate(table->installed.count, sizeof(struct row));
 		has_hits = read_hits(table);
@@ -139,8 +135,10 @@ static void print_row(struct columns *out, const struct row *row)
 
 int command_list_installed(const struct options *options)
 {
-	struct table table = { 0 };
-	struct columns out = { .style = options->has['j'] ? ROWS_JSON : ROWS_TABBED };
+	static struct table table;
+	static struct columns out;
+
+	out.style = options->has['j'] ? ROWS_JSON : ROWS_TABBED;
 
 	/* Only a writer can ask the kernel whether a file was replaced. */
 	if (tracefs_open(&table.tracefs, true)) {
@@ -150,13 +148,7 @@ int command_list_installed(const struct options *options)
 	read_rows(&table, options->group);
 	find_enabled(&table);
 	rows_examine(table.sorted, table.count, &table.tracefs, options->has['D']);
-	for (size_t i = 0; i < table.count; i++) {
+	for (size_t i = 0; i < table.count; i++)
 		print_row(&out, &table.rows[i]);
-		free(table.rows[i].function);
-	}
-	free(out.text);
-	free(table.sorted);
-	free_rows(&table);
-	tracefs_close(&table.tracefs);
 	return EXIT_DONE;
 }

@@ -1,9 +1,8 @@
 #include "cmd/selection.h"
 
-#include <stdlib.h>
-
 #include "find/debuginfo.h"
 #include "find/hints.h"
+#include "support/copy.h"
 
 static int fail(int status, const char *problem)
 {
@@ -11,34 +10,24 @@ static int fail(int status, const char *problem)
 	return status;
 }
 
-/* DWARF knows where a clone has its parameters. */
-static bool names_variable(const struct options *options)
+static enum clone_rule clones_for(const struct plan_request *request)
 {
-	struct fetch_list typed = { 0 };
-
-	if (options->operand_count > 2)
-		arguments_parse(&typed, options->operands + 2, (size_t)options->operand_count - 2);
-
-	bool does = fetch_list_names_variable(&typed);
-
-	free(typed.items);
-	return does;
+	if (request->is_watched)
+		return CLONES_TAKEN;
+	/* DWARF knows where a clone has its parameters. */
+	return fetch_list_names_variable(&request->typed) ? CLONES_TAKEN_IF_ALONE : CLONES_NOTED;
 }
 
 static int find(struct selection *selection, const struct options *options, bool needs_kernel)
 {
 	struct matches *matches = &selection->matches;
-	bool is_watched = options->has['t'] || options->has['c'];
 
-	*selection = (struct selection){ 0 };
-	matches->scope = (struct file_scope){ .pids = options->pids,
-					      .has_descendants = is_watched,
-					      .command = options->command };
+	matches->scope.pids = options->pids;
+	matches->scope.has_descendants = selection->request.is_watched;
+	matches->scope.command = options->command;
 	matches->pattern = options->pattern;
-	matches->pattern.clones = !options->has['x']        ? CLONES_NOTED
-				  : is_watched              ? CLONES_TAKEN
-				  : names_variable(options) ? CLONES_TAKEN_IF_ALONE
-							    : CLONES_NOTED;
+	matches->pattern.clones =
+		options->has['x'] ? clones_for(&selection->request) : CLONES_NOTED;
 
 	const char *problem = matches_find(
 		matches, &(struct match_request){ options->operands[0], options->symbol_file,
@@ -65,28 +54,37 @@ int selection_find(struct selection *selection, const struct options *options)
 	return find(selection, options, false);
 }
 
-int selection_plan(struct selection *selection, const struct options *options)
+static void make_request(struct plan_request *request, const struct options *options)
 {
 	const bool *has = options->has;
+	const char *mistake = arguments_parse(&request->typed, options->operands + 2,
+					      (size_t)options->operand_count - 2);
+
+	if (mistake)
+		request->mistake = copy_text(mistake);
+	request->name = options->operands[0];
+	request->wants_entry = has['b'] | !(has['r'] | has['R']);
+	request->wants_return = has['b'] | has['r'] | has['R'];
+	request->wants_exits = has['R'];
+	request->is_watched = has['t'] | has['c'];
+	request->shows_values = (!has['c']) | has['w'] | has['k'] | has['H'];
+	request->force = has['f'];
+	request->is_dry = has['n'];
+}
+
+int selection_plan(struct selection *selection, const struct options *options)
+{
+	struct plan_request *request = &selection->request;
 	struct matches *matches = &selection->matches;
-	struct plan_request request = {
-		.name = options->operands[0],
-		.wants_entry = has['b'] || !(has['r'] || has['R']),
-		.wants_return = has['b'] || has['r'] || has['R'],
-		.wants_exits = has['R'],
-		.is_watched = has['t'] || has['c'],
-		.shows_values = !has['c'] || has['w'] || has['k'] || has['H'],
-		.force = has['f'],
-		.is_dry = has['n'],
-		.fetch_arguments = options->operands + 2,
-		.fetch_count = (size_t)options->operand_count - 2,
-	};
-	int status = find(selection, options, !has['n']);
+
+	make_request(request, options);
+
+	int status = find(selection, options, !request->is_dry);
 
 	if (status != EXIT_DONE)
 		return status;
 
-	const char *problem = plan_make(&selection->plan, matches->files, matches->count, &request);
+	const char *problem = plan_make(&selection->plan, matches->files, matches->count, request);
 
 	if (problem || (problem = selection_check_whole(selection)))
 		return fail(EXIT_TROUBLE, problem);
@@ -94,16 +92,10 @@ int selection_plan(struct selection *selection, const struct options *options)
 	for (size_t i = 0; i < matches->count; i++)
 		debuginfo_close(&matches->files[i].set);
 	if (!selection->plan.points.count)
-		return fail(EXIT_NO_MATCH, failure("%s: every match was skipped", request.name));
+		return fail(EXIT_NO_MATCH, failure("%s: every match was skipped", request->name));
 	if (matches->clones.count)
 		report_warning("%s: calls that go to the clone %s get no probe; "
-			       "-t and -c take clones with -x",
-			       request.name, roll_close(&matches->clones));
+			       "-t, -c and -a take clones with -x",
+			       request->name, roll_close(&matches->clones));
 	return EXIT_DONE;
-}
-
-void selection_close(struct selection *selection)
-{
-	plan_free(&selection->plan);
-	matches_close(&selection->matches);
 }

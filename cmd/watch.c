@@ -305,7 +305,6 @@ static int watch(struct selection *selection, const struct options *options)
 	follow();
 	status = conclude(options);
 	subject_free(&subject);
-	guard_close(&guard);
 	views_close(&views);
 	recorder_free(&recorder);
 	return status;
@@ -313,7 +312,7 @@ static int watch(struct selection *selection, const struct options *options)
 
 int command_watch(const struct options *options)
 {
-	struct selection selection;
+	static struct selection selection;
 
 	if (report_level != REPORT_QUIET)
 		progress_begin();
@@ -322,6 +321,5 @@ int command_watch(const struct options *options)
 
 	if (status == EXIT_DONE)
 		status = watch(&selection, options);
-	selection_close(&selection);
 	return status;
 }

@@ -57,8 +57,8 @@ static bool has_loop(const struct body *body)
 /* The kernel counts @+OFFSET from the start of whichever file the probe is on. */
 static bool reads_by_file_offset(const struct plan_request *request)
 {
-	for (size_t i = 0; i < request->fetch_count; i++)
-		if (strstr(request->fetch_arguments[i], "@+"))
+	for (size_t i = 0; i < request->typed.count; i++)
+		if (strstr(request->typed.items[i].typed.start, "@+"))
 			return true;
 	return false;
 }

@@ -95,19 +95,17 @@ static void warn_of_argument_numbers(const struct points *points,
 }
 
 /* A dry run may print lines for a kernel that knows more than we do. */
-static const char *check_validity(const struct plan *plan, const struct target *target,
+static const char *check_validity(const struct plan *plan, const struct abi *abi,
 				  const struct plan_request *request)
 {
 	const char *problem = NULL;
 
 	for (size_t i = 0; !problem && i < CONVENTION_COUNT; i++)
-		if (!(problem = validity_check(&plan->arguments[i].on_entry, abi_of(&target->elf))))
-			problem =
-				validity_check(&plan->arguments[i].on_return, abi_of(&target->elf));
+		if (!(problem = validity_check(&plan->arguments[i].on_entry, abi)))
+			problem = validity_check(&plan->arguments[i].on_return, abi);
 	for (size_t i = 0; !problem && i < plan->fetch_lists.capacity; i++)
 		if (plan->fetch_lists.slots[i].item)
-			problem = validity_check(plan->fetch_lists.slots[i].item,
-						 abi_of(&target->elf));
+			problem = validity_check(plan->fetch_lists.slots[i].item, abi);
 	if (!problem || !request->is_dry)
 		return problem;
 	report_warning("a real run would be refused: %s", problem);
@@ -123,35 +121,38 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 					.wants_result = request->wants_entry || request->is_watched,
 					.is_watched = request->is_watched,
 					.elf = &target->elf };
-	struct fetch_list typed = { 0 };
-	const char *problem = conventions ? arguments_parse(&typed, request->fetch_arguments,
-							    request->fetch_count)
-					  : NULL;
+	const struct fetch_list *typed = &request->typed;
+	const char *problem = NULL;
 	bool follows_narrow_stack_slot = false;
 
-	if (!problem && request->wants_entry && reads_by_number(&typed)) {
+	if (!conventions)
+		return NULL;
+	if (request->mistake)
+		return request->mistake;
+	if (request->wants_entry && reads_by_number(typed)) {
 		mark_unknown_conventions(&plan->points, target, request);
 		conventions = conventions_in_use(&plan->points, request);
 		warn_of_argument_numbers(&plan->points, request);
 	}
 	rules.has_other_conventions = conventions & (conventions - 1);
-	if (!problem && conventions && binding_is_needed(plan, &typed)) {
-		problem = binding_make(plan, &typed, &rules, request);
+	if (conventions && binding_is_needed(plan, typed)) {
+		problem = binding_make(plan, typed, &rules, request);
 		conventions = rules.convention = 0;
 	}
 	for (; !problem && rules.convention < CONVENTION_COUNT; rules.convention++) {
 		struct placed_arguments *placed = &plan->arguments[rules.convention];
 
 		if (conventions >> rules.convention & 1)
-			problem = arguments_place(placed, &typed, &rules);
+			problem = arguments_place(placed, typed, &rules);
 		follows_narrow_stack_slot |= placed->follows_narrow_stack_slot;
 	}
-	if (!problem && follows_narrow_stack_slot)
+	if (problem)
+		return problem;
+	if (follows_narrow_stack_slot)
 		report_warning("%s: a 64-bit kernel reads 8 bytes for a pointer on a 32-bit stack, "
 			       "so following it faults unless the next word is 0",
 			       target->name);
-	free(typed.items);
-	return problem ? problem : check_validity(plan, target, request);
+	return check_validity(plan, abi_of(&target->elf), request);
 }
 
 static void drop_skipped(struct points *points, const struct plan_request *request)
@@ -245,7 +246,8 @@ static void warn_of_each_file(const struct plan *plan, const struct plan_request
 const char *plan_make(struct plan *plan, struct matched_file *files, size_t count,
 		      const struct plan_request *request)
 {
-	*plan = (struct plan){ .files = files, .file_count = count };
+	plan->files = files;
+	plan->file_count = count;
 	for (struct matched_file *file = files; file < files + count; file++) {
 		if (abi_of(&file->target.elf) != abi_of(&files->target.elf))
 			return failure(

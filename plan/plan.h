@@ -87,9 +87,9 @@ struct plan {
 	size_t longest_fetches;         /* of those lists, in a line */
 
 	/* What the above point to. */
+	const struct fetch_list *on_return; /* one of `arguments`, since it is the same in all */
+	struct number_table fetch_lists;    /* those that are not there */
 	struct placed_arguments arguments[CONVENTION_COUNT];
-	const struct fetch_list *on_return; /* one of those, since it is the same in all */
-	struct number_table fetch_lists;    /* the others */
 	struct exits exits;
 	struct string_pool strings;
 };
@@ -101,14 +101,14 @@ struct plan_request {
 	bool is_watched;  /* by -t or -c, which pair the sites' records themselves */
 	bool shows_values;
 	bool force, is_dry;
-	char *const *fetch_arguments;
-	size_t fetch_count;
+	struct fetch_list typed;
+	const char *mistake; /* the failure of arguments_parse(), which waits for a point */
 };
 
-/* Makes the points and sites, and reports what it skips or forces. Free the plan either way. */
+/* Makes the points and sites of a zeroed plan, and reports what it skips or forces. */
 const char *plan_make(struct plan *plan, struct matched_file *files, size_t count,
 		      const struct plan_request *request);
-void plan_free(struct plan *plan);
+void plan_free(struct plan *plan); /* for the fuzzers, which make many */
 
 /* Text that lasts as long as the plan. */
 const char *plan_text(struct plan *plan, const char *format, ...) PRINTF_LIKE(2);

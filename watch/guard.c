@@ -18,8 +18,8 @@ static int watch(const struct guard *guard, const struct guarded_file *file)
 
 void guard_open(struct guard *guard, const struct plan *plan, bool has_command)
 {
-	*guard = (struct guard){ .files = allocate(plan->probed_count, sizeof(*guard->files)),
-				 .count = plan->probed_count };
+	guard->count = plan->probed_count;
+	guard->files = allocate(guard->count, sizeof(*guard->files));
 	guard->descriptor = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 
 	int error = guard->descriptor < 0 ? errno : 0;
@@ -41,13 +41,6 @@ void guard_open(struct guard *guard, const struct plan *plan, bool has_command)
 		report_warning(
 			"inotify: %s; if a probed file is overwritten, this run will not notice",
 			strerror(error));
-}
-
-void guard_close(struct guard *guard)
-{
-	if (guard->descriptor >= 0)
-		close(guard->descriptor);
-	free(guard->files);
 }
 
 void guard_take_news(struct guard *guard)

@@ -12,6 +12,7 @@ struct guarded_file {
 	bool is_replaced;
 };
 
+/* Static: it starts zeroed, and lasts until the program ends. */
 struct guard {
 	int descriptor; /* readable when there is news; or -1 */
 	struct guarded_file *files;
@@ -21,7 +22,6 @@ struct guard {
 
 /* With a COMMAND, also learns whether a file that it does not load at its start is ever opened. */
 void guard_open(struct guard *guard, const struct plan *plan, bool has_command);
-void guard_close(struct guard *guard);
 
 /* Never waits. */
 void guard_take_news(struct guard *guard);

@@ -49,8 +49,6 @@ static void plan_probes(struct matched_file *file, const struct pattern *pattern
 					.wants_entry = true,
 					.wants_return = !pattern->selects_markers,
 					.shows_values = true,
-					.fetch_arguments = (char *[]){ names },
-					.fetch_count = pattern->selects_copies,
 					.wants_exits = mode == ADDS_EXITS,
 					.is_watched = mode == WATCHES };
 	const struct target *target = &file->target;
@@ -58,6 +56,7 @@ static void plan_probes(struct matched_file *file, const struct pattern *pattern
 	struct plan plan = { 0 };
 	struct extents extents;
 
+	arguments_parse(&request.typed, (char *[]){ names }, pattern->selects_copies);
 	if (!select_functions(&file->set, target, pattern, false) &&
 	    !plan_make(&plan, file, 1, &request) && mode != WATCHES) {
 		events_for_each_point(&plan);
@@ -78,6 +77,7 @@ static void plan_probes(struct matched_file *file, const struct pattern *pattern
 	extents_of(&extents, target, &file->set);
 	extents_free(&extents);
 	plan_free(&plan);
+	free(request.typed.items);
 	functions_free(&file->set);
 }
 
