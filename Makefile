@@ -65,13 +65,16 @@ uninstall:
 	rm -f "$(DESTDIR)$(BINDIR)/uprobe" "$(DESTDIR)$(MANDIR)/man8/uprobe.8" \
 		"$(DESTDIR)$(BASHDIR)/uprobe" "$(DESTDIR)$(ZSHDIR)/_uprobe"
 
+deb: $(BIN)
+	package/make-deb $(BIN) $(VERSION)
+
 dist:
 	tar -czf uprobe-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
 		--transform 's,^,uprobe-$(VERSION)/,' Makefile README.md .clang-format .clang-tidy \
-		$(wildcard *.c *.h) $(FOLDERS) bench completion docs man tests
+		$(wildcard *.c *.h) $(FOLDERS) bench completion docs man package tests
 
 clean:
-	rm -rf $(BUILD) $(BIN) uprobe-$(VERSION).tar.gz
+	rm -rf $(BUILD) $(BIN) uprobe-$(VERSION).tar.gz uprobe_$(VERSION)_*.deb
 
 # Development. Neither the tests nor the benchmark touch this machine's tracefs.
 
@@ -138,4 +141,4 @@ lint:
 
 -include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/tests/*/*/*.d)
 .SECONDARY:
-.PHONY: all always install uninstall dist clean test test-host test-live agreement bench fuzz lint
+.PHONY: all always install uninstall deb dist clean test test-host test-live agreement bench fuzz lint

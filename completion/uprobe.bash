@@ -1,4 +1,4 @@
-# Completion of uprobe(8) for bash: options, files, and function names through uprobe -l.
+# Completion of uprobe(8) for bash: options, files, commands, and functions through uprobe -l.
 
 # bash cuts words at : = and @, which names hold; so the words are taken from the line itself.
 _uprobe_words() {
@@ -37,44 +37,70 @@ _uprobe_functions() {
 		fi
 		COMPREPLY+=("$name")
 	done < <("${words[0]}" -ql "${lookup[@]}" -- "${1/#\~\//$HOME/}" 2>/dev/null |
-		sed 's/.*\t//; s/@@*[A-Za-z0-9_.]*$//' | grep -F -- "$current" | sort -u)
+		sed -E 's/^.*0x\w+\t[0-9]+\t\w+\t//; s/\t.*//; s/@+[A-Za-z0-9_.]*$//' |
+		grep -F -- "$current" | sort -u)
+}
+
+# _uprobe_offer KEPT COMPGEN_ARGUMENT...: completes what follows KEPT in the current word.
+_uprobe_offer() {
+	mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -P "$1" "${@:2}" -- "${current#"$1"}")
+}
+
+_uprobe_paths() {
+	compopt -o filenames 2>/dev/null
+	_uprobe_offer "$@"
+}
+
+# _uprobe_value LETTER OPTIONS: the value of that option, which may be joined to OPTIONS.
+_uprobe_value() {
+	local kept=$2 pids=(/proc/[0-9]*)
+
+	[[ $1 == [kp] && $current == *,* ]] && kept=${current%,*},
+	case $1 in
+	p) _uprobe_offer "$kept" -W "${pids[*]#/proc/}" ;;
+	k) _uprobe_offer "$kept" -W 'comm pid tid caller stack' ;;
+	H) _uprobe_offer "$kept" -W us ;;
+	[oS]) _uprobe_paths "$kept" -f ;;
+	esac
 }
 
 _uprobe() {
-	local words current open_quote lookup=() operands=() awaited='' word
+	local words current open_quote lookup=() operands=() awaited='' word letter
+	local options='^(-[^dgHIkmopSw-]*([dgHIkmopSw]?))(.*)$'
 
 	COMPREPLY=()
 	_uprobe_words
 	for word in "${words[@]:1}"; do
-		if [[ $awaited ]]; then
-			[[ $awaited == [pS] ]] && lookup+=("-$awaited" "$word")
-			awaited=
-		elif [[ $word == -* && ${#operands[@]} == 0 ]]; then
-			[[ ${word%%[dgHIkmopSw]*} == *D* ]] && lookup+=(-D)
-			[[ ${word%%[dgHIkmopSw]*} == *U* ]] && lookup+=(-U)
-			[[ $word =~ ^-[^dgHIkmopSw]*([dgHIkmopSw])$ ]] && awaited=${BASH_REMATCH[1]}
-		else
-			operands+=("$word")
+		if [[ ! $awaited && ${#operands[@]} == 0 && $word =~ $options ]]; then
+			for letter in a D U; do
+				[[ ${BASH_REMATCH[1]} == *$letter* ]] && lookup+=("-$letter")
+			done
+			awaited=${BASH_REMATCH[2]} word=${BASH_REMATCH[3]}
+			[[ $awaited && $word ]] || continue
 		fi
+		case $awaited in
+		'') operands+=("$word") ;;
+		[pS]) lookup+=("-$awaited" "$word") ;;
+		esac
+		awaited=
 	done
 
-	if [[ $awaited == p ]]; then
-		mapfile -t COMPREPLY < <(cd /proc && compgen -G "${current}[0-9]*")
-	elif [[ $awaited == k ]]; then
-		mapfile -t COMPREPLY < <(compgen -P "${current%"${current##*,}"}" \
-			-W 'comm pid tid caller stack' -- "${current##*,}")
-	elif [[ $awaited == H ]]; then
-		mapfile -t COMPREPLY < <(compgen -W us -- "$current")
-	elif [[ $awaited == [dgImw] ]]; then
-		return
-	elif [[ ! $awaited && ${#operands[@]} == 0 && $current == -* ]]; then
-		mapfile -t COMPREPLY < <(compgen -W '-a -b -C -c -D -d -E -e -F -f -g -H -h -I -i -j -k -L
-			-l -m -n -o -P -p -q -R -r -S -s -t -U -V -v -w -x --help --version' -- "$current")
-	elif [[ ! $awaited && ${#operands[@]} == 1 ]]; then
+	if [[ $awaited ]]; then
+		_uprobe_value "$awaited" ''
+	elif [[ ${#operands[@]} == 0 && $current =~ $options && ${BASH_REMATCH[2]} && ${BASH_REMATCH[3]} ]]; then
+		_uprobe_value "${BASH_REMATCH[2]}" "${BASH_REMATCH[1]}"
+	elif [[ ${#operands[@]} == 0 && $current == -* ]]; then
+		_uprobe_offer '' -W '-a -b -C -c -D -d -E -e -F -f -g -H -h -I -i -j -k -L -l -m -n -o -P -p
+			-q -R -r -S -s -t -U -V -v -w -x --help --version'
+	elif [[ ${#operands[@]} == 0 ]]; then
+		_uprobe_paths '' -f
+		[[ ! $current || $current == */* ]] || _uprobe_paths '' -c
+	elif [[ ${#operands[@]} == 1 ]]; then
 		_uprobe_functions "${operands[0]}" "$2"
+	elif [[ " ${operands[*]}" == *' --' && " ${operands[*]}" != *' -- '* ]]; then
+		_uprobe_paths '' -c
 	else
-		compopt -o filenames 2>/dev/null
-		mapfile -t COMPREPLY < <(compgen -f -- "$current")
+		_uprobe_paths '' -f
 	fi
 }
 

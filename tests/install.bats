@@ -11,7 +11,10 @@ setup_file() {
 	tar -xzf checkout/uprobe-*.tar.gz
 	mv uprobe-* release
 	make -s -C release -j "$(nproc)" install DESTDIR="$PWD/staged root" PREFIX=/usr 2>build-errors
+	(umask 077 && make -s -C release deb >/dev/null)
 	export INSTALLED="$PWD/staged root/usr"
+	DEB=$PWD/release/uprobe_$("$INSTALLED/bin/uprobe" -V | cut -d ' ' -f 2)_$(dpkg --print-architecture).deb
+	export DEB
 }
 
 setup() { cd "$BATS_TEST_TMPDIR" || return; }
@@ -48,10 +51,47 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	same "$(find prefix -type f)" ''
 }
 
-@test "bash and zsh complete options, files and function names" {
+@test "the package installs, serves man and both shells, and leaves nothing" {
+	mkdir root database
+	in_root() {
+		dpkg --instdir="$PWD/root" --admindir="$PWD/database" --log=/dev/null --force-not-root \
+			--ignore-depends=libc6 "$@"
+	}
+	in_root -i "$DEB"
+	same "$(in_root --verify uprobe)" ''
+	same "$(root/usr/bin/uprobe -lx libc malloc)" "$("$INSTALLED/bin/uprobe" -lx libc malloc | grep .)"
+	lacks "$(readelf -S root/usr/bin/uprobe)" .symtab
+	zcmp root/usr/share/doc/uprobe/README.md.gz "$ROOT/README.md"
+	zcmp "$(man -M root/usr/share/man -w uprobe)" "$ROOT/man/uprobe.8"
+	has "$(XDG_DATA_DIRS=$PWD/root/usr/share bash -c '. /usr/share/bash-completion/bash_completion
+		_completion_loader uprobe; complete -p uprobe')" '-F _uprobe'
+	has "$(zsh -fc 'fpath=($PWD/root$^fpath $fpath); autoload compinit; compinit -uD; echo $_comps[uprobe]')" _uprobe
+	in_root -r uprobe
+	same "$(find root -mindepth 1)" ''
+}
+
+@test "the package has the right owner, modes, sums and dependency" {
+	same "$(dpkg-deb -c "$DEB" | awk '{ print $1, $2 }' | sort -u | xargs)" \
+		'-rw-r--r-- root/root -rwxr-xr-x root/root drwxr-xr-x root/root'
+	dpkg-deb -R "$DEB" unpacked
+	same "$(cd unpacked && md5sum -c DEBIAN/md5sums | grep -c OK)" "$(find unpacked/usr -type f | wc -l)"
+	mkdir debian && touch debian/control
+	same "shlibs:Depends=$(dpkg-deb -f "$DEB" Depends)" "$(dpkg-shlibdeps -O unpacked/usr/bin/uprobe)"
+}
+
+@test "the package has the same bytes each time, and takes no binary that it cannot describe" {
+	"$ROOT/package/make-deb" "$INSTALLED/bin/uprobe" "$(dpkg-deb -f "$DEB" Version)"
+	cmp "${DEB##*/}" "$DEB"
+	refuses 1 'a library other than glibc' "$ROOT/package/make-deb" /bin/bash 1
+	gcc -m32 -o narrow "$SOURCES/basic.c"
+	refuses 1 'is not built for' "$ROOT/package/make-deb" narrow 1
+}
+
+@test "bash and zsh complete options, files, commands and function names" {
 	# shellcheck disable=SC2016 # a name that must stay text
 	library library malloc_trim _ZN4shop4Till3addEi 'odd$(touch harm)'
 	gcc -o till "$SOURCES/markers/till.c"
+	gcc -O2 -g -o inlining -x c - <<<'static int twice(int n) { return 2 * n; } int main(int n, char **v) { return twice(n); }'
 	for shell in bash zsh; do
 		tab() { "$ROOT/tests/press-tab" "$shell" "$INSTALLED" "$1"; }
 		same "$(tab 'uprobe --vers')" 'uprobe --version'
@@ -61,6 +101,10 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 		same "$(tab 'uprobe -n ./library mal')" 'uprobe -n ./library malloc_trim'
 		same "$(tab 'uprobe -nD ./library shop::T')" 'uprobe -nD ./library shop::Till::add(int)'
 		same "$(tab 'uprobe -tU ./till ti')" 'uprobe -tU ./till till:sale'
+		same "$(tab 'uprobe -ca ./inlining twi')" 'uprobe -ca ./inlining twice'
+		same "$(tab "uprobe -tp$$ -p $$ '*' tgeten")" "uprobe -tp$$ -p $$ * tgetent"
+		same "$(tab 'uprobe -t sha256s')" 'uprobe -t sha256sum'
+		same "$(tab 'uprobe -t libc malloc arg1 -- sha256s')" 'uprobe -t libc malloc arg1 -- sha256sum'
 		has "$(tab 'uprobe ./library odd')" 'touch harm'
 		[[ ! -e harm ]]
 	done
