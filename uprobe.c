@@ -22,9 +22,9 @@ static const char usage[] =
 
 static const char help[] =
 	"FILE      ./server, bash, libc; libssl,libcrypto; '*' for all; ARCHIVE!/MEMBER\n"
-	"REGEXP    for functions; or main.c:LINE, NAME+OFFSET, 0xADDRESS, @0xFILEOFFSET\n"
+	"REGEXP    function names; or main.c:LINE, NAME+OFFSET, 0xADDRESS, @0xFILEOFFSET\n"
 	"FETCHARG  size=arg1:u64 path=arg1:string buf=arg2:bytes:arg3 arg1:str retval:s32\n"
-	"          arg1:stdstring +8(arg1):f64 caller stack %REG; DWARF: bill.id params\n"
+	"          arg1:stdstring +8(arg1):f64 caller stack %REG; DWARF: VAR.FIELD params\n"
 	"Modes                                Runs of -t and -c\n"
 	"  -t  trace: print each hit            -w  only hits that pass FILTER\n"
 	"  -c  count calls                      -d  end after SECONDS\n"
@@ -37,12 +37,12 @@ static const char help[] =
 	"  -E  extended regexp   -F  fixed      -P  with -b, percentiles and self time\n"
 	"  -D  demangled C++ and Rust names     -I  report every SECONDS\n"
 	"  -a  inlined copies too, by DWARF   Added probes\n"
-	"  -U  USDT markers instead             -R  on the exits: a safe -r\n"
+	"  -U  USDT markers instead             -R  on exits: a safe -r\n"
 	"  -S  take more names from SYMFILE     -e  enable them      -n  dry run\n"
-	"  -p  in PID,...; a run sees no other  -s  name them after their functions\n"
+	"  -p  watch PID,...; find FILE there   -s  name them after their functions\n"
 	"Probes                                 -g  in GROUP; also for -L and -C\n"
 	"  -r  returns in place of entries    Output\n"
-	"  -b  both, and the time between: us   -j  JSON   -v  verbose   -q  no warnings\n"
+	"  -b  both: times each call, as us     -j  JSON   -v  verbose   -q  no warnings\n"
 	"  -f  force unsafe ones                -h  this help   -V  version\n"
 	"Exit status: 0 done, 1 nothing matched or all skipped, 2 error. See uprobe(8).\n";
 

@@ -5,7 +5,7 @@ load runs
 load servers
 
 run_script() {
-	mkdir bin && ln -s "$UPROBE" bin/uprobe
+	mkdir -p bin && ln -s "$UPROBE" bin/uprobe
 	sed -i 's/ -d 10 / -d 0.1 /' "$1"
 	PATH=$PWD/bin:$PATH exits 0 bash -e "$1"
 }
@@ -24,6 +24,25 @@ run_section() {
 	grep -qE '[1-9][0-9]* +uprobes:malloc_1' <<<"$stderr"
 	has "$output" $'uprobes/malloc_1\tp\t'
 	same "$(<"$TRACING/uprobe_events")" ''
+}
+
+# The kernel counts a hit for each trap, whoever is watching. The work is done in place of the sleep.
+# bats test_tags=kernel
+@test "the manual's recipe for a busy machine traps in no other process" {
+	local others='dd if=/dev/zero of=/dev/null count=500 status=none'
+
+	mkdir bin
+	printf '%s\n' '#!/bin/sh' 'redis-cli -r 5 ping' "$others" "cp $TRACING/uprobe_profile ." >bin/sleep
+	chmod +x bin/sleep
+	serve_redis
+	run_section 'BUSY MACHINES'
+	same "$(grep -c 'redis-server .* uprobes:write_1: .* size=7$' <<<"$output")" 5
+	same "$(awk '{ print $NF }' uprobe_profile)" "$(grep -c 'uprobes:write_1:' <<<"$output")"
+	same "$(<"$TRACING/uprobe_events")" ''
+
+	uprobe -ex libc write
+	$others
+	(($(hits write_1) >= 500))
 }
 
 @test "the manual's examples" {
