@@ -3,6 +3,7 @@
 
 #include "cmd/command.h"
 #include "cmd/examine.h"
+#include "kernel/holders.h"
 #include "support/nametable.h"
 
 enum { READ_ATTEMPTS = 5 };
@@ -68,9 +69,11 @@ static void read_rows(struct table *table, const char *group)
 	}
 }
 
-/* Takes over the text of a set_event file: a GROUP:EVENT line for each enabled event. */
-static void mark_enabled(const struct table *table, char *text)
+/* set_event has a GROUP:EVENT line for each enabled event. */
+static const char *mark_enabled(void *context, const char *place)
 {
+	const struct table *table = context;
+	char *text = tracefs_read(&table->tracefs, "%s/set_event", place);
 	char name[TRACEFS_MAX_NAME + TRACEFS_MAX_NAME + sizeof(":")];
 	struct name_table enabled = { 0 };
 
@@ -83,17 +86,7 @@ static void mark_enabled(const struct table *table, char *text)
 	}
 	name_table_free(&enabled);
 	free(text);
-}
-
-static void find_enabled(const struct table *table)
-{
-	const struct tracefs *tracefs = &table->tracefs;
-	char *instances = tracefs_list(tracefs, "instances"), *rest = instances;
-
-	mark_enabled(table, tracefs_read(tracefs, "set_event"));
-	for (const char *name; *(name = strsep(&rest, "/"));)
-		mark_enabled(table, tracefs_read(tracefs, "instances/%s/set_event", name));
-	free(instances);
+	return NULL;
 }
 
 /* JSON has a column for each half of GROUP/EVENT and PATH:0xOFFSET. */
@@ -146,7 +139,7 @@ int command_list_installed(const struct options *options)
 		must(tracefs_open(&table.tracefs, false));
 	}
 	read_rows(&table, options->group);
-	find_enabled(&table);
+	holders_each_place(&table.tracefs, mark_enabled, &table);
 	rows_examine(table.sorted, table.count, &table.tracefs, options->has['D']);
 	for (size_t i = 0; i < table.count; i++)
 		print_row(&out, &table.rows[i]);

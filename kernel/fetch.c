@@ -2,11 +2,18 @@
 
 #include "support/array.h"
 #include "support/report.h"
+#include "support/wordlist.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+const char fetch_base_names[FETCH_ARGUMENT + 1][sizeof("$retval")] = {
+	[FETCH_REGISTER] = "%",     [FETCH_STACK] = "$stack", [FETCH_STACK_SLOT] = "$stack",
+	[FETCH_RETVAL] = "$retval", [FETCH_COMM] = "$comm",   [FETCH_IMMEDIATE] = "\\",
+	[FETCH_ARGUMENT] = "$arg",
+};
 
 static const char *find(const char *start, const char *end, char wanted)
 {
@@ -19,54 +26,53 @@ static const char *find(const char *start, const char *end, char wanted)
 static bool is_numbered(struct word word, const char *prefix, uint64_t *number)
 {
 	size_t first = strlen(prefix);
+	uint64_t value = 0;
 
-	*number = 0;
 	if (word.length == first || !word_has_prefix(word, prefix))
 		return false;
 	for (size_t i = first; i < word.length; i++) {
 		if (word.start[i] < '0' || word.start[i] > '9')
 			return false;
-		*number = *number * 10 + (unsigned)(word.start[i] - '0');
-		*number = *number < UINT32_MAX ? *number : UINT32_MAX;
+		value = value * 10 + (unsigned)(word.start[i] - '0');
+		value = value < UINT32_MAX ? value : UINT32_MAX;
 	}
+	*number = value;
 	return true;
 }
 
 static enum fetch_base parse_base(struct fetch *fetch, struct word word)
 {
-	if (word_has_prefix(word, "%")) {
+	if (!word.length)
+		return FETCH_OTHER;
+	if (*word.start == '%') {
 		fetch->register_name = (struct word){ word.start + 1, word.length - 1 };
 		return FETCH_REGISTER;
 	}
-	if (word_is(word, "retval") || word_is(word, "$retval"))
-		return FETCH_RETVAL;
-	if (word_is(word, "$stack"))
-		return FETCH_STACK;
-	if (word_is(word, "$comm"))
-		return FETCH_COMM;
-	if (is_numbered(word, "arg", &fetch->number) || is_numbered(word, "$arg", &fetch->number))
-		return FETCH_ARGUMENT;
-	if (is_numbered(word, "$stack", &fetch->number))
-		return FETCH_STACK_SLOT;
-	if (is_numbered(word, "\\", &fetch->number))
-		return FETCH_IMMEDIATE;
-	if (!word.length || (*word.start != '_' && !isalpha((unsigned char)*word.start)))
+	for (enum fetch_base base = FETCH_STACK; base <= FETCH_ARGUMENT; base++) {
+		const char *name = fetch_base_names[base];
+
+		/* These two need no $. */
+		if (*word.start != '$' && (base == FETCH_RETVAL || base == FETCH_ARGUMENT))
+			name++;
+		if (fetch_base_has_number(base) ? is_numbered(word, name, &fetch->number)
+						: word_is(word, name))
+			return base;
+	}
+	if (*word.start != '_' && !isalpha((unsigned char)*word.start))
 		return FETCH_OTHER;
 	fetch->path = word;
 	/* These are a run's own, unless they have a type or are followed. */
-	return (word_is(word, "caller") || word_is(word, "stack")) &&
+	return wordlist_has("caller stack", word) &&
 			       word.start + word.length == fetch->typed.start + fetch->typed.length
 		       ? FETCH_OTHER
 		       : FETCH_VARIABLE;
 }
 
-static struct fetch_type parse_type(struct word name)
+static void set_type(struct fetch *fetch, struct word name)
 {
-	return (struct fetch_type){
-		.name = name,
-		.is_string = word_has_prefix(name, "string") || word_has_prefix(name, "ustring"),
-		.is_array = memchr(name.start, '[', name.length) != NULL,
-	};
+	fetch->type.name = name;
+	fetch->type.is_string = word_has_prefix(name, "string") || word_has_prefix(name, "ustring");
+	fetch->type.is_array = memchr(name.start, '[', name.length) != NULL;
 }
 
 /* The offset is a sign, perhaps a u for user memory, and a number in C's notation. */
@@ -100,7 +106,7 @@ const char *fetch_parse(struct fetch *fetch, struct word text)
 		fetch->unclosed--;
 	fetch->trailer = word_between(at, colon);
 	if (colon < end)
-		fetch->type = parse_type(word_between(colon + 1, end));
+		set_type(fetch, word_between(colon + 1, end));
 	return NULL;
 }
 
@@ -147,7 +153,7 @@ void fetch_copy_bytes(struct fetch *fetch, unsigned size)
 	uint8_t count = (uint8_t)((size + 7) / 8);
 
 	sprintf(names[count], "x64[%u]", count);
-	fetch->type = parse_type(word_of(names[count]));
+	set_type(fetch, word_of(names[count]));
 }
 
 /* The kernel judges the number; this only keeps sums small. */

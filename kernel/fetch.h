@@ -19,14 +19,22 @@ enum fetch_base {
 	FETCH_OTHER,      /* such as @ADDRESS: only its spelling is known */
 	FETCH_REGISTER,   /* %REGISTER */
 	FETCH_STACK,      /* $stack, the stack pointer */
-	FETCH_STACK_SLOT, /* $stackNUMBER */
 	FETCH_RETVAL,     /* $retval */
 	FETCH_COMM,       /* $comm */
+	FETCH_STACK_SLOT, /* $stackNUMBER */
 	FETCH_IMMEDIATE,  /* \NUMBER */
 	FETCH_ARGUMENT,   /* argNUMBER: the kernel needs to be told where that is */
 	FETCH_VARIABLE,   /* the same for a name in DWARF; with `number` 1, for its length */
 	FETCH_ABSENT,     /* one of those two that cannot be read at this site */
 };
+
+/* How the kernel spells each of those, before any name or number. */
+extern const char fetch_base_names[FETCH_ARGUMENT + 1][sizeof("$retval")];
+
+static inline bool fetch_base_has_number(enum fetch_base base)
+{
+	return base >= FETCH_STACK_SLOT && base <= FETCH_ARGUMENT;
+}
 
 struct dereference {
 	int32_t offset;

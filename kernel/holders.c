@@ -7,6 +7,7 @@
 #include "kernel/perfusers.h"
 #include "kernel/release.h"
 #include "support/array.h"
+#include "support/copy.h"
 #include "support/prefix.h"
 #include "support/report.h"
 #include "support/scratch.h"
@@ -16,32 +17,44 @@
 #define TRIAL_PLACE "instances/" TRIAL_INSTANCE
 
 /* set_event also reaches an event that has no directory, such as one named "enable". */
-static int switch_event(const struct tracefs *tracefs, const struct probe *probe, const char *place,
-			bool on)
+static int switch_event(const struct holders *holders, const char *place, bool on)
 {
+	const struct probe *probe = holders->probe;
 	const char *command = scratch_text("!%s:%s\n", probe->group, probe->event) + on;
 
-	tracefs_write(tracefs, command, "%s/set_event", place);
+	tracefs_write(holders->tracefs, command, "%s/set_event", place);
 	return errno;
 }
 
-static char *next_place(const char **instances)
+const char *holders_each_place(const struct tracefs *tracefs,
+			       const char *(*visit)(void *context, const char *place),
+			       void *context)
 {
-	const char *name = *instances, *end = strchr(name, '/');
+	char *names = tracefs_list(tracefs, "instances"), *rest = names;
+	const char *answer = visit(context, ".");
 
-	if (!end)
-		return NULL;
-	*instances = end + 1;
-	return format_text("instances/%.*s", (int)(end - name), name);
+	for (const char *name; !answer && *(name = strsep(&rest, "/"));) {
+		char *place = format_text("instances/%s", name);
+
+		answer = visit(context, place);
+		free(place);
+	}
+	free(names);
+	return answer;
+}
+
+static const char *event_file(const struct probe *probe, const char *place, const char *name)
+{
+	return scratch_text("%s/events/%s/%s/%s", place, probe->group, probe->event, name);
 }
 
 enum state { OFF, ON, TRIGGERED, HIDDEN };
 
 /* Slow with many events, and a trigger's hold passes for ON. */
-static enum state listed_state(const struct tracefs *tracefs, const struct probe *probe,
-			       const char *place)
+static enum state listed_state(const struct holders *holders, const char *place)
 {
-	char *text = tracefs_read(tracefs, "%s/set_event", place);
+	const struct probe *probe = holders->probe;
+	char *text = tracefs_read(holders->tracefs, "%s/set_event", place);
 
 	if (!text)
 		return errno == ENOENT || errno == ENODEV ? OFF : HIDDEN;
@@ -53,12 +66,11 @@ static enum state listed_state(const struct tracefs *tracefs, const struct probe
 	return state;
 }
 
-static enum state state_in(const struct tracefs *tracefs, const struct probe *probe,
-			   const char *place)
+static enum state state_in(const struct holders *holders, const char *place)
 {
 	char *text =
-		tracefs_read(tracefs, "%s/events/%s/%s/enable", place, probe->group, probe->event);
-	enum state state = !text               ? listed_state(tracefs, probe, place)
+		tracefs_read(holders->tracefs, "%s", event_file(holders->probe, place, "enable"));
+	enum state state = !text               ? listed_state(holders, place)
 			   : text[0] == '1'    ? ON
 			   : strchr(text, '*') ? TRIGGERED
 					       : OFF;
@@ -67,42 +79,38 @@ static enum state state_in(const struct tracefs *tracefs, const struct probe *pr
 	return state;
 }
 
-struct holders holders_dismiss(const struct tracefs *tracefs, const struct probe *probe)
+static const char *dismiss_in(void *context, const char *place)
 {
-	char *names = tracefs_list(tracefs, "instances");
-	const char *instances = names;
-	struct holders holders = { 0 };
+	struct holders *holders = context;
 
-	for (char *place = format_text("."); place; place = next_place(&instances)) {
-		if (state_in(tracefs, probe, place) != ON) {
-			free(place);
-			continue;
-		}
-		switch_event(tracefs, probe, place, false);
-		*(char **)array_add(&holders.places, &holders.count, sizeof(char *)) = place;
+	if (state_in(holders, place) == ON) {
+		switch_event(holders, place, false);
+		*(char **)array_add(&holders->places, &holders->count, sizeof(char *)) =
+			copy_text(place);
 	}
-	free(names);
-	return holders;
+	return NULL;
 }
 
-void holders_restore(const struct holders *holders, const struct tracefs *tracefs,
-		     const struct probe *probe)
+void holders_dismiss(struct holders *holders)
 {
-	for (size_t i = 0; i < holders->count; i++)
-		switch_event(tracefs, probe, holders->places[i], true);
+	holders_each_place(holders->tracefs, dismiss_in, holders);
 }
 
-void holders_free(struct holders *holders)
+void holders_close(struct holders *holders, bool enables_again)
 {
-	for (size_t i = 0; i < holders->count; i++)
+	for (size_t i = 0; i < holders->count; i++) {
+		if (enables_again)
+			switch_event(holders, holders->places[i], true);
 		free(holders->places[i]);
+	}
 	free(holders->places);
 }
 
-static const char *holder_in(const struct tracefs *tracefs, const struct probe *probe,
-			     const char *place)
+static const char *holder_in(void *context, const char *place)
 {
-	enum state state = state_in(tracefs, probe, place);
+	const struct holders *holders = context;
+	const struct tracefs *tracefs = holders->tracefs;
+	enum state state = state_in(holders, place);
 
 	if (state == OFF)
 		return NULL;
@@ -111,8 +119,7 @@ static const char *holder_in(const struct tracefs *tracefs, const struct probe *
 			       state == ON ? "stays" : "may be", tracefs->path,
 			       place + (place[0] == '.'));
 
-	const char *file =
-		scratch_text("%s/events/%s/%s/trigger", place, probe->group, probe->event);
+	const char *file = event_file(holders->probe, place, "trigger");
 	char *triggers = tracefs_read(tracefs, "%s", file);
 	const char *holder = "another event's trigger enables it; remove that trigger";
 
@@ -123,20 +130,16 @@ static const char *holder_in(const struct tracefs *tracefs, const struct probe *
 	return holder;
 }
 
-const char *holders_in_tracefs(const struct tracefs *tracefs, const struct probe *probe)
+const char *holders_in_tracefs(struct holders *holders)
 {
-	char *names = tracefs_list(tracefs, "instances");
-	const char *instances = names, *holder = holder_in(tracefs, probe, ".");
-
-	for (char *place; !holder && (place = next_place(&instances)); free(place))
-		holder = holder_in(tracefs, probe, place);
-	free(names);
-	return holder;
+	return holders_each_place(holders->tracefs, holder_in, holders);
 }
 
 /* Not at the top level: deleting an event empties each buffer where it was ever enabled. */
-const char *holders_in_perf(const struct tracefs *tracefs, const struct probe *probe)
+const char *holders_in_perf(const struct holders *holders)
 {
+	const struct tracefs *tracefs = holders->tracefs;
+
 	if (!tracefs->is_kernels || !release_frees_armed_probes() || !perf_may_be_in_use())
 		return NULL;
 	tracefs_make_instance(tracefs, TRIAL_INSTANCE);
@@ -148,10 +151,10 @@ const char *holders_in_perf(const struct tracefs *tracefs, const struct probe *p
 			       cause);
 
 	/* The kernel looks for perf before anything else can fail. */
-	int error = switch_event(tracefs, probe, TRIAL_PLACE, true);
+	int error = switch_event(holders, TRIAL_PLACE, true);
 
 	if (!error)
-		switch_event(tracefs, probe, TRIAL_PLACE, false);
+		switch_event(holders, TRIAL_PLACE, false);
 	return error == EINTR ? HOLDERS_PERF : NULL;
 }
 

@@ -7,20 +7,25 @@
 
 #include "kernel/line.h"
 
-/* The places where an event was enabled: "." for the top level, or "instances/NAME". */
+/* Visits ".", the top level, and each "instances/NAME", until one gives an answer. */
+const char *holders_each_place(const struct tracefs *tracefs,
+			       const char *(*visit)(void *context, const char *place),
+			       void *context);
+
+/* Of one event. Starts zeroed, but for the first two. */
 struct holders {
-	char **places;
+	const struct tracefs *tracefs;
+	const struct probe *probe;
+	char **places; /* where it was enabled */
 	size_t count;
 };
 
 /* Disables the event everywhere. Triggers and perf keep their hold. */
-struct holders holders_dismiss(const struct tracefs *tracefs, const struct probe *probe);
-void holders_restore(const struct holders *holders, const struct tracefs *tracefs,
-		     const struct probe *probe);
-void holders_free(struct holders *holders);
+void holders_dismiss(struct holders *holders);
+void holders_close(struct holders *holders, bool enables_again);
 
 /* What in tracefs holds the event, and the cure; or NULL. In doubt, something does. */
-const char *holders_in_tracefs(const struct tracefs *tracefs, const struct probe *probe);
+const char *holders_in_tracefs(struct holders *holders);
 
 #define HOLDERS_PERF "perf or a BPF tool probably has it open; stop that and try again"
 
@@ -29,7 +34,7 @@ const char *holders_in_tracefs(const struct tracefs *tracefs, const struct probe
  * be using perf, the event is enabled for a moment, in an instance that holders_clean_up() removes.
  * The caller holds tracefs_lock() until then.
  */
-const char *holders_in_perf(const struct tracefs *tracefs, const struct probe *probe);
+const char *holders_in_perf(const struct holders *holders);
 void holders_clean_up(const struct tracefs *tracefs);
 
 #endif

@@ -19,16 +19,20 @@ static int descriptor_number(const struct mapped_file *file)
 	return 100 + (int)(((uint64_t)file->inode + (uint64_t)file->device * 31) % 919);
 }
 
-static char *path_of_descriptor(int descriptor)
+/* Valid until the next call. */
+static const char *path_of_descriptor(int descriptor)
 {
-	return format_text(DESCRIPTOR_PREFIX "%d", descriptor);
+	static char path[sizeof(DESCRIPTOR_PREFIX "-2147483648")];
+
+	sprintf(path, DESCRIPTOR_PREFIX "%d", descriptor);
+	return path;
 }
 
 char *identity_descriptor_path(const struct mapped_file *file)
 {
 	int descriptor = fcntl(file->descriptor, F_DUPFD_CLOEXEC, descriptor_number(file));
 
-	return path_of_descriptor(descriptor < 0 ? file->descriptor : descriptor);
+	return copy_text(path_of_descriptor(descriptor < 0 ? file->descriptor : descriptor));
 }
 
 enum answer { NO, YES, UNKNOWN };
@@ -66,6 +70,15 @@ static void warn_of_doubt(const struct mapped_file *file)
 	has_warned = true;
 }
 
+/* Moves the probe to this very file, and adds it. Returns 0 or an errno. */
+static int add_on_file(struct probe *probe, const struct mapped_file *file,
+		       const struct tracefs *tracefs)
+{
+	probe->location.path = path_of_descriptor(file->descriptor);
+	tracefs_command(tracefs, line_adding(probe));
+	return errno;
+}
+
 /*
  * Does any probe lie on this file at this probe's offset? The kernel shows no inodes, so it is
  * given a command that must fail, with the probe's name, the other kind and an odd reference
@@ -78,19 +91,12 @@ static enum answer ask_kernel(const struct probe *probe, const struct mapped_fil
 	if (!can_ask(tracefs))
 		return UNKNOWN;
 
-	char *path = path_of_descriptor(file->descriptor);
-	struct probe question = {
-		.is_return = !probe->is_return,
-		.group = probe->group,
-		.event = probe->event,
-		.location = { .path = path, .offset = probe->location.offset, .semaphore = 1 },
-	};
+	struct probe question = *probe;
 
-	tracefs_command(tracefs, line_adding(&question));
+	question.is_return = !probe->is_return;
+	question.location.semaphore = 1;
 
-	int error = errno;
-
-	free(path);
+	int error = add_on_file(&question, file, tracefs);
 	/* Someone removed the event meanwhile, so the question made a new one. */
 	if (!error)
 		removal_undo(tracefs, probe, true);
@@ -132,26 +138,21 @@ bool identity_is_surely_on(const struct installed_probe *item, const struct fetc
 {
 	if (!identity_is_on(item, file, tracefs))
 		return false;
-	if (can_command(tracefs) && !can_ask(tracefs))
-		warn_of_doubt(file);
-	if (item->is_alone_at_offset || !can_ask(tracefs))
+	if (!can_ask(tracefs)) {
+		if (can_command(tracefs))
+			warn_of_doubt(file);
 		return true;
+	}
 
-	char *path = path_of_descriptor(file->descriptor);
 	struct probe copy = item->probe;
 
-	copy.location.path = path;
 	copy.fetches = fetches;
-
 	/* The kernel refuses the very same probe. One on another file is a new location. */
-	bool is_on_file = tracefs_command(tracefs, line_adding(&copy)) != NULL;
-
-	if (!is_on_file && removal_undo(tracefs, &copy, false)) {
-		report_warning(
-			"%s/%s: is busy, and now counts both %s and the file that it replaced",
-			copy.group, copy.event, file->path);
-		is_on_file = true;
-	}
-	free(path);
-	return is_on_file;
+	if (item->is_alone_at_offset || add_on_file(&copy, file, tracefs))
+		return true;
+	if (!removal_undo(tracefs, &copy, false))
+		return false;
+	report_warning("%s/%s: is busy, and now counts both %s and the file that it replaced",
+		       copy.group, copy.event, file->path);
+	return true;
 }

@@ -42,46 +42,31 @@ static void put_number(const char *prefix, uint64_t value, unsigned base, unsign
 	put_word(word_between(start, end));
 }
 
+static void put_signed(const char *plus, int64_t value)
+{
+	put_number(value < 0 ? "-" : plus, value < 0 ? -(uint64_t)value : (uint64_t)value, 10, 0);
+}
+
 static void put_base(const struct fetch *fetch)
 {
-	switch (fetch->spelling.start ? FETCH_OTHER : fetch->base) {
-	case FETCH_REGISTER:
-		put("%");
-		put_word(fetch->register_name);
-		break;
-	case FETCH_STACK:
-		put("$stack");
-		break;
-	case FETCH_STACK_SLOT:
-		put_number("$stack", fetch->number, 10, 0);
-		break;
-	case FETCH_RETVAL:
-		put("$retval");
-		break;
-	case FETCH_COMM:
-		put("$comm");
-		break;
-	case FETCH_IMMEDIATE:
-		if ((int64_t)fetch->number < 0)
-			put_number("\\-", -fetch->number, 10, 0);
-		else
-			put_number("\\", fetch->number, 10, 0);
-		break;
-	default:
+	if (fetch->spelling.start || fetch->base >= FETCH_ARGUMENT) {
 		put_word(fetch->spelling);
+		return;
 	}
+	put(fetch_base_names[fetch->base]);
+	if (fetch->base == FETCH_REGISTER)
+		put_word(fetch->register_name);
+	if (fetch_base_has_number(fetch->base))
+		put_signed("", (int64_t)fetch->number);
 }
 
 static void put_body(const struct fetch *fetch)
 {
 	for (unsigned i = fetch->depth; i--;) {
-		int64_t offset = fetch->dereferences[i].offset;
-
 		if (fetch->dereferences[i].spelling.start)
 			put_word(fetch->dereferences[i].spelling);
 		else
-			put_number(offset < 0 ? "-" : "+",
-				   (uint64_t)(offset < 0 ? -offset : offset), 10, 0);
+			put_signed("+", fetch->dereferences[i].offset);
 		put("(");
 	}
 	put_base(fetch);

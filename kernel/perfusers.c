@@ -5,19 +5,11 @@
 #include <glob.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <unistd.h>
+
+#include "support/link.h"
 
 #define ROOT_PID_NAMESPACE "pid:[4026531836]"
 #define PERF_EVENT "anon_inode:[perf_event]"
-
-/* Sets errno, to 0 if the link was read. */
-static bool link_reads(const char *path, const char *text)
-{
-	char found[sizeof(PERF_EVENT) + 1] = "";
-
-	errno = 0;
-	return readlinkat(AT_FDCWD, path, found, sizeof(found) - 1) > 0 && strcmp(found, text) == 0;
-}
 
 /* Processes end and close files while we look. */
 static int is_hidden(const char *path, int error)
@@ -30,11 +22,12 @@ static bool look(void)
 {
 	glob_t links = { 0 };
 	bool may_be = getauxval(AT_EUID) != 0 ||
-		      !link_reads("/proc/self/ns/pid", ROOT_PID_NAMESPACE) ||
+		      strcmp(link_text(AT_FDCWD, "/proc/self/ns/pid"), ROOT_PID_NAMESPACE) != 0 ||
 		      glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, is_hidden, &links) != 0;
 
 	for (size_t i = 0; !may_be && i < links.gl_pathc; i++)
-		may_be = link_reads(links.gl_pathv[i], PERF_EVENT) || is_hidden(NULL, errno);
+		may_be = strcmp(link_text(AT_FDCWD, links.gl_pathv[i]), PERF_EVENT) == 0 ||
+			 is_hidden(NULL, errno);
 	globfree(&links);
 	return may_be;
 }

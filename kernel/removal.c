@@ -17,19 +17,20 @@ const char *removal_line(const struct probe *probe, bool is_whole)
 static const char *remove_unarmed(const struct tracefs *tracefs, const struct probe *probe,
 				  bool is_whole, enum suspects suspects)
 {
-	struct holders dismissed = holders_dismiss(tracefs, probe);
+	struct holders holders = { .tracefs = tracefs, .probe = probe };
 	const char *cause = NULL;
 	int error = EBUSY;
 
+	holders_dismiss(&holders);
 	/* perf cannot open an event that is enabled. */
-	if (suspects == TRACEFS_AND_PERF && !dismissed.count)
-		cause = holders_in_perf(tracefs, probe);
+	if (suspects == TRACEFS_AND_PERF && !holders.count)
+		cause = holders_in_perf(&holders);
 	if (!cause && suspects != NOBODY)
-		cause = holders_in_tracefs(tracefs, probe);
+		cause = holders_in_tracefs(&holders);
 	if (!cause) {
 		cause = tracefs_command(tracefs, removal_line(probe, is_whole));
 		error = errno;
-		if (error == EBUSY && !(cause = holders_in_tracefs(tracefs, probe)))
+		if (error == EBUSY && !(cause = holders_in_tracefs(&holders)))
 			cause = HOLDERS_PERF;
 	}
 	if (error == ENOENT)
@@ -37,9 +38,7 @@ static const char *remove_unarmed(const struct tracefs *tracefs, const struct pr
 	if (cause)
 		cause = failure("%s/%s: %s: %s", probe->group, probe->event,
 				error == EBUSY ? "is busy" : "cannot be removed", cause);
-	if (!is_whole)
-		holders_restore(&dismissed, tracefs, probe);
-	holders_free(&dismissed);
+	holders_close(&holders, !is_whole);
 	errno = error;
 	return cause;
 }

@@ -1,13 +1,12 @@
 #include "locate/paths.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "support/copy.h"
 #include "support/file.h"
+#include "support/link.h"
 #include "support/memory.h"
 #include "support/scratch.h"
 
@@ -24,16 +23,15 @@ static void walk_path(struct walk *walk, const char *path);
 static void walk_into(struct walk *walk, const char *name, int length)
 {
 	char *next = format_text("%s%s/%.*s", walk->root, walk->reached, length, name);
-	char link[PATH_MAX];
-	ssize_t link_length = readlinkat(AT_FDCWD, next, link, sizeof(link) - 1);
+	char *link = copy_text(link_text(AT_FDCWD, next));
 
-	if (link_length > 0 && walk->links++ < MAX_LINKS) {
-		link[link_length] = '\0';
+	if (*link && walk->links++ < MAX_LINKS) {
 		walk_path(walk, link);
 	} else {
 		free(walk->reached);
 		walk->reached = copy_text(next + strlen(walk->root));
 	}
+	free(link);
 	free(next);
 }
 

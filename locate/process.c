@@ -14,6 +14,7 @@
 #include "support/array.h"
 #include "support/copy.h"
 #include "support/file.h"
+#include "support/link.h"
 #include "support/report.h"
 #include "support/scratch.h"
 
@@ -179,83 +180,80 @@ static bool find_own_mapping(const struct mapped_file *file, struct mapping *own
 	return is_found;
 }
 
-static char *map_files_path(const struct process *process, const struct mapping *mapping)
+static const char *map_files_path(const struct process *process, const struct mapping *mapping)
 {
-	return format_text("%s/map_files/%" PRIx64 "-%" PRIx64, process->directory,
-			   mapping->file_start, mapping->file_end);
+	return scratch_text("%s/map_files/%" PRIx64 "-%" PRIx64, process->directory,
+			    mapping->file_start, mapping->file_end);
 }
 
 /* Those numbers repeat across btrfs subvolumes and overlayfs layers; root can tell them apart. */
 static bool is_look_alike(const struct process *process, const struct mapping *mapping,
 			  const struct mapped_file *file)
 {
-	char *path = map_files_path(process, mapping);
-	bool differs = !file_is_at(file, path) && path_mode(path);
+	const char *path = map_files_path(process, mapping);
 
-	free(path);
-	return differs;
+	return !file_is_at(file, path) && path_mode(path);
 }
 
-static const struct mapping *first_like(const struct process *process, const struct mapping *own,
-					const struct mapped_file *file)
-{
-	const struct mapping *mapping = process->mappings;
-
-	for (size_t left = process->count; left--; mapping++)
-		if (mapping_shares_file(mapping, own) && !is_look_alike(process, mapping, file))
-			return mapping;
-	return NULL;
-}
-
-const struct mapping *process_mapping_of(const struct process *process, const char *path)
+/* Looks at `count` mappings from this one on. */
+static const struct mapping *first_of_file(const struct process *process, const char *path,
+					   const struct mapping *mapping, size_t count)
 {
 	struct mapped_file file;
-	const struct mapping *found = NULL;
 	struct mapping own;
 
 	if (file_map(&file, path))
 		return NULL;
-	if (find_own_mapping(&file, &own))
-		found = first_like(process, &own, &file);
+	if (!find_own_mapping(&file, &own))
+		count = 0;
+	for (; count; count--, mapping++)
+		if (mapping_shares_file(mapping, &own) && !is_look_alike(process, mapping, &file))
+			break;
 	file_unmap(&file);
 	errno = ESTALE;
-	return found;
+	return count ? mapping : NULL;
+}
+
+const struct mapping *process_mapping_of(const struct process *process, const char *path)
+{
+	return first_of_file(process, path, process->mappings, process->count);
 }
 
 /* The kernel names both the root and the mapping from the top of their mount namespace. */
 const char *process_home_path(const struct process *process, const struct mapping *mapping)
 {
-	char root[PATH_MAX];
-	ssize_t length = readlinkat(AT_FDCWD, process->root, root, sizeof(root));
+	const char *root = link_text(AT_FDCWD, process->root);
+	size_t length = strlen(root);
 
 	if (length <= 1)
 		return mapping->name;
-	if (strncmp(mapping->name, root, (size_t)length) != 0 || mapping->name[length] != '/')
+	if (strncmp(mapping->name, root, length) != 0 || mapping->name[length] != '/')
 		return NULL;
 	return mapping->name + length;
+}
+
+static char *copy_if_mapped(const struct process *process, const char *path,
+			    const struct mapping *mapping)
+{
+	char *copy = copy_text(path);
+
+	if (first_of_file(process, copy, mapping, 1))
+		return copy;
+	free(copy);
+	return NULL;
 }
 
 char *process_path_to(const struct process *process, const struct mapping *mapping)
 {
 	const char *home_path = process_home_path(process, mapping);
-	char *paths[] = {
-		copy_text(mapping->name),
-		format_text("%s%s", process->root, home_path ? home_path : ""),
-		format_text("%s/exe", process->directory),
-		map_files_path(process, mapping),
-	};
-	char *plainest = NULL;
-	struct process only_this = *process;
+	char *path = copy_if_mapped(process, mapping->name, mapping);
 
-	only_this.mappings += mapping - process->mappings;
-	only_this.count = 1;
-	for (size_t i = 0; i < COUNT_OF(paths); i++) {
-		if (!plainest && process_mapping_of(&only_this, paths[i]))
-			plainest = paths[i];
-		else
-			free(paths[i]);
-	}
-	return plainest;
+	if (!path && home_path)
+		path = copy_if_mapped(process, scratch_text("%s%s", process->root, home_path),
+				      mapping);
+	if (!path)
+		path = copy_if_mapped(process, path_in(process, "exe"), mapping);
+	return path ? path : copy_if_mapped(process, map_files_path(process, mapping), mapping);
 }
 
 /* In hundredths of a second since 1970, rounded up; the latest possible if it has gone. */

@@ -21,44 +21,39 @@ static bool is_letter_or_digit(char c)
 	return is_digit(c) || (unsigned)((c | 0x20) - 'a') < 26;
 }
 
-static size_t shorten(char *name, const char *text, size_t length, size_t limit)
+/* Returns the end of the name. */
+static char *shorten(char *name, const char *text, size_t limit)
 {
-	if (length > limit) {
-		size_t tail = limit - KEPT_HEAD - 1;
+	size_t length = strlen(text);
 
-		memcpy(name, text, KEPT_HEAD);
-		name[KEPT_HEAD] = '_';
-		memcpy(name + KEPT_HEAD + 1, text + length - tail, tail);
-		length = limit;
-	} else {
-		memcpy(name, text, length);
-	}
-	name[length] = '\0';
-	return length;
+	if (length <= limit)
+		return stpcpy(name, text);
+	memcpy(name, text, KEPT_HEAD);
+	name[KEPT_HEAD] = '_';
+	return stpcpy(name + KEPT_HEAD + 1, text + length - (limit - KEPT_HEAD - 1));
 }
 
-/* Takes over `room`. The words follow its first byte, which is for the _ that a leading digit
- * needs. */
-static struct stem stem_of_words(char *room, size_t length, bool numbers_first)
+/* Takes over `room`. The words follow its first byte, which is for a _ before a leading digit. */
+static void stem_of_words(struct stem *stem, char *room, size_t length, bool numbers_first)
 {
-	struct stem stem = { .numbers_first = numbers_first };
 	bool needs_underscore = length ? is_digit(room[1]) : !numbers_first;
 
-	*room = '_';
-	shorten(stem.text, room + !needs_underscore, length + needs_underscore, TRACEFS_MAX_NAME);
+	stem->numbers_first = numbers_first;
+	room[0] = '_';
+	room[1 + length] = '\0';
+	shorten(stem->text, room + !needs_underscore, TRACEFS_MAX_NAME);
 	free(room);
-	return stem;
 }
 
-struct stem stem_of_pattern(const char *pattern)
+void stem_of_pattern(struct stem *stem, const char *pattern)
 {
-	char *words = allocate(strlen(pattern) + 1, 1);
+	char *words = format_text("_%s", pattern);
 	size_t length = 0;
 
 	for (; *pattern; pattern++)
 		if (is_letter_or_digit(*pattern))
 			words[++length] = *pattern;
-	return stem_of_words(words, length, true);
+	stem_of_words(stem, words, length, true);
 }
 
 /* Joins a name's words by single underscores. Gives their length, or SIZE_MAX for an unpaired <. */
@@ -85,36 +80,30 @@ static size_t join_words(char *words, const char *name, bool drop_template_argum
 	return depth ? SIZE_MAX : length;
 }
 
-struct stem stem_of_function(const struct function *function)
+void stem_of_function(struct stem *stem, const struct function *function)
 {
 	const char *name = name_qualified(function->symbol, function->name);
-	char *words = resize(NULL, strlen(name) + 1, 1);
+	char *words = resize(NULL, strlen(name) + 2, 1);
 	size_t length = join_words(words + 1, name, false);
 
 	if (length > TRACEFS_MAX_NAME && strchr(name, '<') &&
 	    (length = join_words(words + 1, name, true)) == SIZE_MAX)
 		length = join_words(words + 1, name, false);
-	return stem_of_words(words, length, false);
+	stem_of_words(stem, words, length, false);
 }
 
-struct event_name event_name_spell(const struct stem *stem, uint32_t number, bool leaves_room)
+char *event_name_spell(char name[static TRACEFS_MAX_NAME + 1], const struct stem *stem,
+		       uint32_t number, bool leaves_room)
 {
-	size_t limit = TRACEFS_MAX_NAME - (leaves_room ? strlen(RETURN_SUFFIX) : 0);
+	size_t limit = TRACEFS_MAX_NAME - (leaves_room ? strlen(RETURN_SUFFIX) : 0), room = 0;
 	char ending[sizeof("_4294967295")] = "";
-	struct event_name name;
 
 	if (number > 1 || stem->numbers_first)
-		snprintf(ending, sizeof(ending), "_%" PRIu32, number);
-
-	size_t ending_length = strlen(ending), room = ending_length;
-
-	/* Cut alike for every number, so that one counter serves all stems that are cut to the
-	 * same. */
+		room = (size_t)sprintf(ending, "_%" PRIu32, number);
+	/* Cut alike for every number, so that one counter serves all stems that are cut alike. */
 	if (room && room < NUMBER_ROOM && !stem->numbers_first)
 		room = NUMBER_ROOM;
-	memcpy(name.text + shorten(name.text, stem->text, strlen(stem->text), limit - room), ending,
-	       ending_length + 1);
-	return name;
+	return stpcpy(shorten(name, stem->text, limit - room), ending);
 }
 
 uint32_t event_name_number(const char *name)

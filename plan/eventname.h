@@ -14,15 +14,12 @@ struct stem {
 	bool numbers_first; /* STEM_1, STEM_2; or else STEM, STEM_2 */
 };
 
-struct event_name {
-	char text[TRACEFS_MAX_NAME + 1];
-};
+void stem_of_pattern(struct stem *stem, const char *pattern);
+void stem_of_function(struct stem *stem, const struct function *function);
 
-struct stem stem_of_pattern(const char *pattern);
-struct stem stem_of_function(const struct function *function);
-
-/* With `leaves_room`, either suffix can be added to the name. */
-struct event_name event_name_spell(const struct stem *stem, uint32_t number, bool leaves_room);
+/* With `leaves_room`, either suffix can be added to the name. Returns its end. */
+char *event_name_spell(char name[static TRACEFS_MAX_NAME + 1], const struct stem *stem,
+		       uint32_t number, bool leaves_room);
 
 /* The number that a name ends in, before any suffix; 0 if none. */
 uint32_t event_name_number(const char *name);

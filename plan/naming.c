@@ -11,20 +11,15 @@
 struct namer {
 	struct plan *plan;
 	const struct naming *naming;
-	struct stem pattern_stem;
 	struct name_table holders;
 	struct name_table counters; /* the last number tried, by a stem's second name */
-};
 
-/* The events of one point, which take one number together. */
-struct family {
+	/* The family at hand: the events of one point, which take one number together. */
 	struct event *events; /* one for each role that it has */
 	size_t count;
-	struct stem stem;
 	bool must_exist;
+	struct stem stem;
 };
-
-enum tenure { FREE, OURS, TAKEN };
 
 static void note_holders(struct namer *namer)
 {
@@ -83,147 +78,145 @@ static bool has_same_locations(const struct installed_probe *first, const struct
 	return true;
 }
 
-static enum tenure tenure_of(const struct namer *namer, const char *name, const struct event *event)
+/* Whether the name is free, or else the event is installed under it. */
+static bool may_take(const struct namer *namer, const char *name, struct event *event)
 {
 	const struct name_slot *slot = name_table_find(&namer->holders, name);
 	const struct installed_probe *holder = holder_in(namer, slot);
 
-	if (!slot)
-		return FREE;
-	return holder && has_same_locations(holder, event, namer->naming->tracefs) ? OURS : TAKEN;
+	event->is_installed = holder && has_same_locations(holder, event, namer->naming->tracefs);
+	return !slot || event->is_installed;
 }
 
 /* Takes the names with this number if none is another event's. */
-static bool claim(struct namer *namer, const struct family *family, uint32_t number,
-		  bool has_suffix)
+static bool claim(struct namer *namer, uint32_t number, bool has_suffix)
 {
-	struct event_name names[ROLE_COUNT];
-	enum tenure tenures[ROLE_COUNT];
-	bool exists = false;
+	char names[ROLE_COUNT][TRACEFS_MAX_NAME + 1];
+	bool is_wanted = !namer->must_exist;
 
-	for (size_t i = 0; i < family->count; i++) {
-		enum site_role role = family->events[i].sites->role;
+	for (size_t i = 0; i < namer->count; i++) {
+		struct event *event = &namer->events[i];
+		enum site_role role = event->sites->role;
+		char *end = event_name_spell(names[i], &namer->stem, number,
+					     has_suffix || role == ROLE_PASS);
 
-		names[i] = event_name_spell(&family->stem, number, has_suffix || role == ROLE_PASS);
 		if (role == ROLE_PASS || (role == ROLE_LEAVE && has_suffix))
-			stpcpy(strchr(names[i].text, '\0'),
-			       role == ROLE_PASS ? TAIL_SUFFIX : RETURN_SUFFIX);
-		tenures[i] = tenure_of(namer, names[i].text, &family->events[i]);
-		if (tenures[i] == TAKEN)
+			stpcpy(end, role == ROLE_PASS ? TAIL_SUFFIX : RETURN_SUFFIX);
+		if (!may_take(namer, names[i], event))
 			return false;
-		exists |= tenures[i] == OURS;
+		is_wanted |= event->is_installed;
 	}
-	if (family->must_exist && !exists)
-		return false;
-
-	for (size_t i = 0; i < family->count; i++) {
-		struct event *event = &family->events[i];
-
-		event->name = pool_string(&namer->plan->strings, names[i].text);
-		event->is_installed = tenures[i] == OURS;
-		name_table_add(&namer->holders, event->name)->value = NOT_SHARABLE;
+	for (size_t i = 0; is_wanted && i < namer->count; i++) {
+		namer->events[i].name = pool_string(&namer->plan->strings, names[i]);
+		name_table_add(&namer->holders, namer->events[i].name)->value = NOT_SHARABLE;
 	}
-	return true;
+	return is_wanted;
 }
 
-static bool has_leaving_event(const struct family *family)
+static bool has_leaving_event(const struct namer *namer)
 {
-	return family->events[family->count - 1].sites->role != ROLE_ENTER;
+	return namer->events[namer->count - 1].sites->role != ROLE_ENTER;
 }
 
-static bool try_number(struct namer *namer, const struct family *family, uint32_t number)
+static bool is_held_by_entry_probe(const struct namer *namer, uint32_t number)
 {
-	if (!has_leaving_event(family))
-		return claim(namer, family, number, false);
-	if (family->events->sites->role == ROLE_ENTER || !namer->naming->pattern)
-		return claim(namer, family, number, true);
+	char name[TRACEFS_MAX_NAME + 1];
 
-	/* A lone return probe is named as the script did, unless one entry probe has that name. */
-	if (claim(namer, family, number, false))
-		return true;
+	event_name_spell(name, &namer->stem, number, false);
 
-	struct event_name plain = event_name_spell(&family->stem, number, false);
 	const struct installed_probe *holder =
-		holder_in(namer, name_table_find(&namer->holders, plain.text));
-	bool is_entry_probes = holder && !holder->probe.is_return && !holder->next_in_event;
+		holder_in(namer, name_table_find(&namer->holders, name));
 
-	return (family->must_exist || is_entry_probes) && claim(namer, family, number, true);
+	return holder && !holder->probe.is_return && !holder->next_in_event;
 }
 
-static void choose_stem(const struct namer *namer, struct family *family)
+static bool try_number(struct namer *namer, uint32_t number)
 {
-	family->stem = namer->naming->pattern
-			       ? namer->pattern_stem
-			       : stem_of_function(family->events->sites->point->label);
+	if (namer->events->sites->role == ROLE_ENTER || !namer->naming->pattern)
+		return claim(namer, number, has_leaving_event(namer));
+	/* A lone return probe is named as the script did, unless one entry probe has that name. */
+	return claim(namer, number, false) ||
+	       ((namer->must_exist || is_held_by_entry_probe(namer, number)) &&
+		claim(namer, number, true));
+}
+
+static void choose_stem(struct namer *namer)
+{
+	if (!namer->naming->pattern)
+		stem_of_function(&namer->stem, namer->events->sites->point->label);
 }
 
 /* Newest first: an older event with the same path and offset may be on a file since replaced. */
-static void reuse_installed(struct namer *namer, struct family *family)
+static void reuse_installed(struct namer *namer)
 {
 	const struct installed *installed = namer->naming->installed;
 	bool has_candidates = false;
 
-	family->must_exist = true;
-	for (size_t i = 0; i < family->count; i++) {
-		uint64_t offset = family->events[i].sites->location.offset;
+	for (size_t i = 0; i < namer->count; i++) {
+		uint64_t offset = namer->events[i].sites->location.offset;
 		size_t first = installed_first_at(installed, offset),
 		       end = installed_first_at(installed, offset + 1);
 
-		if (first == end || (i && offset == family->events->sites->location.offset))
+		if (first == end || (i && offset == namer->events->sites->location.offset))
 			continue;
 		has_candidates = true;
-		choose_stem(namer, family);
+		choose_stem(namer);
 		while (end-- > first) {
 			uint32_t number = event_name_number(installed->by_offset[end]->probe.event);
 
-			if (number && try_number(namer, family, number))
+			if (number && try_number(namer, number))
 				return;
 		}
 	}
 	if (has_candidates)
-		try_number(namer, family, 1);
+		try_number(namer, 1);
 }
 
 /* Before any numbering, so that a second f cannot take the name of a function called f_2. */
-static void take_own_name(struct namer *namer, struct family *family)
+static void take_own_name(struct namer *namer)
 {
-	if (namer->naming->pattern)
-		return;
-	choose_stem(namer, family);
-	try_number(namer, family, 1);
+	choose_stem(namer);
+	try_number(namer, 1);
 }
 
-static void take_next_number(struct namer *namer, struct family *family)
+static void take_next_number(struct namer *namer)
 {
-	choose_stem(namer, family);
+	char second[TRACEFS_MAX_NAME + 1];
 
-	struct event_name second = event_name_spell(&family->stem, 2, has_leaving_event(family));
-	struct name_slot *counter = name_table_find(&namer->counters, second.text);
+	choose_stem(namer);
+	event_name_spell(second, &namer->stem, 2, has_leaving_event(namer));
+
+	struct name_slot *counter = name_table_find(&namer->counters, second);
 
 	if (!counter)
 		counter = name_table_add(&namer->counters,
-					 pool_string(&namer->plan->strings, second.text));
-	while (!try_number(namer, family, ++counter->value))
+					 pool_string(&namer->plan->strings, second));
+	while (!try_number(namer, ++counter->value))
 		continue;
+}
+
+static void each_unnamed_family(struct namer *namer, void (*try_naming)(struct namer *namer))
+{
+	for (size_t first = 0; first < namer->plan->event_count; first += namer->count) {
+		namer->events = &namer->plan->events[first];
+		namer->count = events_family_size(namer->plan, first);
+		if (!namer->events->name)
+			try_naming(namer);
+	}
 }
 
 void naming_apply(struct plan *plan, const struct naming *naming)
 {
-	void (*const passes[])(struct namer *, struct family *) = { reuse_installed, take_own_name,
-								    take_next_number };
-	struct namer namer = { .plan = plan, .naming = naming };
+	struct namer namer = { .plan = plan, .naming = naming, .must_exist = true };
 
 	if (naming->pattern)
-		namer.pattern_stem = stem_of_pattern(naming->pattern);
+		stem_of_pattern(&namer.stem, naming->pattern);
 	note_holders(&namer);
-	for (size_t pass = 0; pass < COUNT_OF(passes); pass++)
-		for (size_t first = 0, count; first < plan->event_count; first += count) {
-			count = events_family_size(plan, first);
-			if (!plan->events[first].name)
-				passes[pass](&namer,
-					     &(struct family){ .events = &plan->events[first],
-							       .count = count });
-		}
+	each_unnamed_family(&namer, reuse_installed);
+	namer.must_exist = false;
+	if (!naming->pattern)
+		each_unnamed_family(&namer, take_own_name);
+	each_unnamed_family(&namer, take_next_number);
 	name_table_free(&namer.holders);
 	name_table_free(&namer.counters);
 }

@@ -12,7 +12,13 @@
 enum { MAX_CHOSEN_POINTS = 16 };
 
 struct file_story {
-	bool has_hits, is_explained;
+	const struct target *target;
+	bool has_hits, is_explained, is_unopened;
+
+	/* What the processes at hand show. */
+	struct roll movers, others;
+	struct roll moved; /* the first mover's functions */
+	char *copy;        /* the first other's */
 };
 
 /* Of any version: libz.so.1.2 and libz.so.1.3 are. */
@@ -29,37 +35,40 @@ static bool is_namesake(const struct target *target, const char *path)
 	return fits;
 }
 
-static bool is_probed(const struct missing *missing, const struct process *process,
-		      const struct mapping *mapping, const char *path)
+static bool is_path_probed(const struct missing *missing, const char *path)
 {
-	for (size_t i = 0; i < missing->matches->count; i++) {
-		const struct target *target = &missing->matches->files[i].target;
-		const struct mapping *own =
-			process ? process_mapping_of(process, target->found.path) : NULL;
+	for (const struct file_story *story = missing->stories; story->target; story++)
+		if (file_is_at(&story->target->file, path))
+			return true;
+	return false;
+}
 
-		if (process ? own && mapping_shares_file(own, mapping)
-			    : file_is_at(&target->file, path))
+static bool is_mapping_probed(const struct missing *missing, const struct process *process,
+			      const struct mapping *mapping)
+{
+	for (const struct file_story *story = missing->stories; story->target; story++) {
+		const struct mapping *own = process_mapping_of(process, story->target->found.path);
+
+		if (own && mapping_shares_file(own, mapping))
 			return true;
 	}
 	return false;
 }
 
-/* Tells whether it said anything, as do the next ones. */
-static bool note_copy_in_program(const struct missing *missing, const struct target *target,
+static void note_copy_in_program(struct file_story *story, const struct missing *missing,
 				 const struct load_order *order, const char *program)
 {
-	for (size_t i = 0; i < order->count; i++) {
+	for (size_t i = 0; !story->is_explained && i < order->count; i++) {
 		const char *path = order->items[i].path;
 		bool is_musl = order->musl && !strcmp(path, order->musl);
 
-		if (!is_namesake(target, is_musl ? "libc.so" : path) ||
-		    is_probed(missing, NULL, NULL, path))
+		if (!is_namesake(story->target, is_musl ? "libc.so" : path) ||
+		    is_path_probed(missing, path))
 			continue;
 		report_warning("%s: %s runs another copy, which has no probes: %s",
-			       target->found.path, program, path);
-		return true;
+			       story->target->found.path, program, path);
+		story->is_explained = true;
 	}
-	return false;
 }
 
 static void add_moved_points(struct roll *moved, const struct plan *plan,
@@ -74,98 +83,86 @@ static void add_moved_points(struct roll *moved, const struct plan *plan,
 			roll_add(moved, "%s", point->label->name);
 }
 
-struct findings {
-	struct roll movers, others; /* processes */
-	struct roll moved;          /* the first mover's functions */
-	char *copy;                 /* the first other's */
-};
-
-static void examine_process(struct findings *findings, const struct missing *missing,
-			    const struct target *target, const struct process *process)
+static void examine_process(struct file_story *story, const struct missing *missing,
+			    const struct process *process)
 {
-	const struct mapping *own = NULL, *other = NULL;
-	struct roll moved = { 0 };
+	const struct target *target = story->target;
+	const struct mapping *own = NULL, *other = NULL, *at = process->mappings;
+	struct roll unnamed = { 0 }, *moved = story->moved.count ? &unnamed : &story->moved;
 
-	for (const struct mapping *at = process->mappings; at < process->mappings + process->count;
-	     at++) {
+	for (size_t left = process->count; left--; at++) {
 		if (!at->inode || !is_namesake(target, at->name))
 			continue;
 		own = own ? own : process_mapping_of(process, target->found.path);
 		if (own && mapping_shares_file(own, at) && at->is_moved)
-			add_moved_points(&moved, missing->plan, target, at);
-		else if (!own && !is_probed(missing, process, at, NULL))
+			add_moved_points(moved, missing->plan, target, at);
+		else if (!own && !is_mapping_probed(missing, process, at))
 			other = at;
 	}
-	if (moved.count)
-		roll_add(&findings->movers, "%d", (int)process->pid);
-	if (findings->moved.count)
-		free(moved.names);
-	else
-		findings->moved = moved;
-	if (other)
-		roll_add(&findings->others, "%d", (int)process->pid);
-	if (other && !findings->copy)
-		findings->copy =
+	if (moved->count)
+		roll_add(&story->movers, "%d", (int)process->pid);
+	free(unnamed.names);
+	if (other && !story->others.count)
+		story->copy =
 			format_text("%s%s", other->name, other->is_deleted ? " (deleted)" : "");
+	if (other)
+		roll_add(&story->others, "%d", (int)process->pid);
 }
 
-static bool note_findings(struct findings *findings, const struct target *target)
+static void note_findings(struct file_story *story)
 {
-	bool has_any = findings->movers.count || findings->others.count;
+	const struct found_file *found = &story->target->found;
 
-	if (findings->movers.count) {
-		char *functions = copy_text(roll_close(&findings->moved));
+	if (story->movers.count) {
+		char *functions = copy_text(roll_close(&story->moved));
 
 		report_warning(
 			"%s: process %s has moved this code to anonymous memory, as huge-page "
 			"loaders do, where no probe reaches it",
-			functions, roll_close(&findings->movers));
+			functions, roll_close(&story->movers));
 		free(functions);
+		story->is_explained = true;
 	}
-	if (findings->others.count)
+	if (story->others.count) {
 		report_warning("%s: process %s runs another copy, which has no probes: %s; "
 			       "name it to -p, with FILE as %s",
-			       target->found.path, roll_close(&findings->others), findings->copy,
-			       basename(target->found.home_path));
-	free(findings->copy);
-	return has_any;
+			       found->path, roll_close(&story->others), story->copy,
+			       basename(found->home_path));
+		free(story->copy);
+		story->is_explained = true;
+	}
 }
 
 static void examine_processes(struct missing *missing, const struct id_list *pids)
 {
-	const struct matches *matches = missing->matches;
-	struct findings *findings = allocate(matches->count, sizeof(*findings));
 	struct process process;
 
 	for (size_t i = 0; i < pids->count; i++) {
 		bool is_open = !process_open(&process, pids->items[i]);
 
-		for (size_t k = 0; is_open && k < matches->count; k++)
-			if (!missing->stories[k].is_explained)
-				examine_process(&findings[k], missing, &matches->files[k].target,
-						&process);
+		for (struct file_story *story = missing->stories; is_open && story->target; story++)
+			if (!story->is_explained)
+				examine_process(story, missing, &process);
 		process_close(&process);
 	}
-	for (size_t k = 0; k < matches->count; k++)
-		missing->stories[k].is_explained |=
-			note_findings(&findings[k], &matches->files[k].target);
-	free(findings);
+	for (struct file_story *story = missing->stories; story->target; story++)
+		note_findings(story);
 }
 
 static void examine_program(struct missing *missing, const struct load_order *order,
 			    const char *program)
 {
-	for (size_t i = 0; i < missing->matches->count; i++)
-		if (!missing->stories[i].is_explained)
-			missing->stories[i].is_explained = note_copy_in_program(
-				missing, &missing->matches->files[i].target, order, program);
+	for (struct file_story *story = missing->stories; story->target; story++)
+		note_copy_in_program(story, missing, order, program);
 }
 
 void missing_foresee(struct missing *missing, const struct id_list *watched)
 {
 	const struct file_scope *scope = &missing->matches->scope;
 
-	missing->stories = allocate(missing->matches->count, sizeof(*missing->stories));
+	missing->stories = allocate(missing->matches->count + 1, sizeof(*missing->stories));
+	for (size_t i = 0; i < missing->matches->count; i++)
+		missing->stories[i].target = &missing->matches->files[i].target;
 	if (report_level == REPORT_QUIET)
 		return;
 	if (missing->plan->points.count <= MAX_CHOSEN_POINTS)
@@ -178,10 +175,11 @@ void missing_foresee(struct missing *missing, const struct id_list *watched)
 void missing_take_tallies(struct missing *missing, const struct hits *hits)
 {
 	for (size_t i = 0; i < hits->tally_count; i++) {
-		for (size_t k = 0; hits->tallies[i].calls && k < missing->matches->count; k++)
-			missing->stories[k].has_hits |= &missing->matches->files[k].target ==
-							missing->plan->points.items[i].target;
-		missing->has_hits |= hits->tallies[i].calls > 0;
+		if (!hits->tallies[i].calls)
+			continue;
+		missing->has_hits = true;
+		for (struct file_story *story = missing->stories; story->target; story++)
+			story->has_hits |= story->target == missing->plan->points.items[i].target;
 	}
 }
 
@@ -200,12 +198,11 @@ static void note_unused_files(const struct missing *missing)
 {
 	const struct matches *matches = missing->matches;
 
-	for (size_t i = 0; i < matches->count; i++)
-		if (!missing->stories[i].has_hits && !missing->stories[i].is_explained &&
-		    guard_file(missing->guard, &matches->files[i].target).is_unopened)
+	for (const struct file_story *story = missing->stories; story->target; story++)
+		if (!story->has_hits && !story->is_explained && story->is_unopened)
 			report_warning(
 				"%s: %s never loaded it%s; to watch all processes, give -d SECONDS and no COMMAND",
-				matches->files[i].target.found.path, *matches->scope.command,
+				story->target->found.path, *matches->scope.command,
 				matches->scope.program.count == 1 ? ", and is linked statically"
 								  : "");
 }
@@ -230,19 +227,20 @@ void missing_explain(struct missing *missing, const struct hits *hits,
 	bool is_silent = !missing->has_hits && !hits->loss_end;
 
 	if (is_silent)
-		report_warning("no hits%s%s%s",
+		report_warning(matches->count == 1 ? "no hits%s in %s" : "no hits%s",
 			       hits->filter_place != FILTER_NOWHERE ? " passed the filter" : "",
-			       matches->count == 1 ? " in " : "",
-			       matches->count == 1 ? matches->files->target.whole_path : "");
+			       matches->files->target.whole_path);
 	/* The names lie in the files. */
-	if (report_level != REPORT_QUIET && !missing->guard->overwritten) {
-		for (size_t i = 0; i < matches->count; i++)
-			missing->stories[i].is_explained |=
-				guard_file(missing->guard, &matches->files[i].target).is_replaced;
-		examine_started_programs(missing, hits);
-		note_unused_files(missing);
-		if (is_silent)
-			explain_silence(missing, watched);
+	if (report_level == REPORT_QUIET || missing->guard->overwritten)
+		return;
+	for (struct file_story *story = missing->stories; story->target; story++) {
+		struct guarded_file file = guard_file(missing->guard, story->target);
+
+		story->is_explained |= file.is_replaced;
+		story->is_unopened = file.is_unopened;
 	}
-	free(missing->stories);
+	examine_started_programs(missing, hits);
+	note_unused_files(missing);
+	if (is_silent)
+		explain_silence(missing, watched);
 }

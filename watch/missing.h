@@ -5,12 +5,12 @@
 #include "watch/guard.h"
 #include "watch/hits.h"
 
-/* Starts zeroed, but for the first three. */
+/* Static: it starts zeroed but for the first three, and lasts until the program ends. */
 struct missing {
 	const struct matches *matches;
 	const struct plan *plan;
 	const struct guard *guard;
-	struct file_story *stories; /* one for each of the matches' files */
+	struct file_story *stories; /* one for each of the matches' files, and a zeroed one */
 	bool has_hits;
 };
 
@@ -20,7 +20,7 @@ void missing_foresee(struct missing *missing, const struct id_list *watched);
 /* After the last, while the tallies are still in the order of the points. */
 void missing_take_tallies(struct missing *missing, const struct hits *hits);
 
-/* Then this, which also frees it. */
+/* Then this. */
 void missing_explain(struct missing *missing, const struct hits *hits,
 		     const struct id_list *watched);
 

@@ -2,12 +2,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/copy.h"
 #include "support/file.h"
+#include "support/link.h"
 #include "support/prefix.h"
 #include "support/scratch.h"
 
@@ -19,23 +20,16 @@ enum { MAX_DESCRIPTORS = 256, MAX_CHANNELS = 32 };
 /* A pipe or a terminal. Other processes' are known by their links: stat() may hang on a file. */
 struct channel {
 	bool is_terminal;
+	char *link;
 	struct stat status;
-	char link[PATH_MAX];
 };
-
-/* "" if it is none. */
-static void read_link(char link[PATH_MAX], int folder, const char *name)
-{
-	ssize_t length = readlinkat(folder, name, link, PATH_MAX - 1);
-
-	link[length > 0 ? length : 0] = '\0';
-}
 
 static bool take_output(struct channel *channel, pid_t pid, int descriptor)
 {
 	const char *path = scratch_text("/proc/%d/fd/%d", (int)pid, descriptor);
 
-	read_link(channel->link, AT_FDCWD, path);
+	free(channel->link);
+	channel->link = copy_text(link_text(AT_FDCWD, path));
 
 	bool is_among_terminals = has_prefix(channel->link, TERMINALS);
 
@@ -50,9 +44,7 @@ static bool take_output(struct channel *channel, pid_t pid, int descriptor)
 static bool is_other_end(const struct channel *channel, int folder, const char *name)
 {
 	struct stat status;
-	char link[PATH_MAX];
-
-	read_link(link, folder, name);
+	const char *link = link_text(folder, name);
 	/* The link's permissions show how it was opened. */
 	if (!channel->is_terminal)
 		return !strcmp(link, channel->link) &&
@@ -102,7 +94,7 @@ static void enter_threads(struct number_table *threads, pid_t pid, const struct 
 void readers_find(struct number_table *threads, int descriptor, const struct id_list *wanted)
 {
 	struct id_list writers = { 0 }, all = { 0 };
-	struct channel channel;
+	struct channel channel = { 0 };
 
 	id_list_add(&writers, getpid());
 	for (size_t next = 0; next < writers.count && next < MAX_CHANNELS; next++) {
@@ -120,4 +112,5 @@ void readers_find(struct number_table *threads, int descriptor, const struct id_
 	}
 	free(all.items);
 	free(writers.items);
+	free(channel.link);
 }
