@@ -5,86 +5,69 @@
 #include "support/report.h"
 #include "support/word.h"
 
-struct architecture {
-	const struct architecture *next;
-	struct arch arch;
-	struct abi abi;
-};
-
-/* The first that suits a file is its architecture, and the last takes all others. */
-static const struct architecture *architectures;
-static const struct abi *unknown_abi;
-
 static void describe_unknown(struct arch *arch, struct abi *abi)
 {
 	(void)arch;
-	*abi = (struct abi){ .name = "unknown", .kernels = "", .other_names = "" };
-	unknown_abi = abi;
+	abi->name = "unknown";
+	abi->kernels = "";
 }
 
-static void prepend(arch_describer *describe)
-{
-	struct architecture *first = allocate(1, sizeof(*first));
+/* The first that suits a file is its architecture, and the last takes all others. */
+static arch_describer *const describers[] = {
+	describe_x86_64, describe_i386,    describe_arm64,   describe_arm,     describe_ppc64_elfv1,
+	describe_ppc64,  describe_ppc,     describe_s390x,   describe_riscv64, describe_loongarch,
+	describe_mips,   describe_sparc64, describe_unknown,
+};
 
-	describe(&first->arch, &first->abi);
-	first->arch.abi = &first->abi;
-	first->next = architectures;
-	architectures = first;
-}
+static struct arch architectures[COUNT_OF(describers)];
+static struct arch *const unknown = &architectures[COUNT_OF(describers) - 1];
 
 static void describe_all(void)
 {
-	prepend(describe_unknown);
-	prepend(describe_sparc64);
-	prepend(describe_mips);
-	prepend(describe_loongarch);
-	prepend(describe_riscv64);
-	prepend(describe_s390x);
-	prepend(describe_ppc);
-	prepend(describe_ppc64);
-	prepend(describe_ppc64_elfv1);
-	prepend(describe_arm);
-	prepend(describe_arm64);
-	prepend(describe_i386);
-	prepend(describe_x86_64);
+	for (size_t i = 0; i < COUNT_OF(describers); i++) {
+		struct abi *abi = &architectures[i].abi;
+
+		abi->other_names = abi->goroutine = "";
+		describers[i](&architectures[i], abi);
+		if (!abi->kernels)
+			abi->kernels = abi->name;
+	}
 }
 
 const struct arch *arch_of(const struct elf *elf)
 {
-	if (!architectures)
-		describe_all();
-	for (const struct architecture *at = architectures;; at = at->next) {
-		const struct arch *arch = &at->arch;
+	const struct arch *arch = architectures;
 
-		if (!at->next ||
-		    (arch->machine == elf->machine && (!arch->suits || arch->suits(elf))))
-			return arch;
-	}
+	if (!arch->machine)
+		describe_all();
+	while (arch->machine &&
+	       (arch->machine != elf->machine || (arch->suits && !arch->suits(elf))))
+		arch++;
+	return arch;
 }
 
 const struct abi *abi_of(const struct elf *elf)
 {
-	const struct abi *abi = arch_of(elf)->abi;
+	const struct abi *abi = &arch_of(elf)->abi;
 	unsigned byte_order = elf->file.big_endian ? ELFDATA2MSB : ELFDATA2LSB;
 
 	if ((abi->file_word_size && abi->file_word_size != elf->word_size) ||
 	    (abi->byte_order && abi->byte_order != byte_order))
-		return unknown_abi;
+		return &unknown->abi;
 	return abi;
 }
 
 struct argument_places abi_argument_places(const struct abi *abi, enum convention convention)
 {
-	switch (convention) {
-	case CONVENTION_C:
+	struct argument_places places = { NULL, abi->go_stack_start };
+
+	if (convention == CONVENTION_C)
 		return abi->c;
-	case CONVENTION_GO_REGISTERS:
-		return abi->go_registers;
-	case CONVENTION_GO_STACK:
-		return abi->go_stack;
-	default:
-		return (struct argument_places){ 0 };
-	}
+	if (convention == CONVENTION_GO_REGISTERS)
+		places.registers = abi->go_registers;
+	if (convention == CONVENTION_GO_STACK && places.stack_start)
+		places.registers = "";
+	return places;
 }
 
 const char *arch_check_kernel(const struct elf *elf)
@@ -104,11 +87,26 @@ const char *arch_check_kernel(const struct elf *elf)
 		abi->name, kernel.machine);
 }
 
+/* On arm64, and under arm's BE8, instructions are little-endian even where data is not. */
+struct span arch_code_at(const struct elf *elf, uint64_t offset)
+{
+	struct span code = span_from(elf->file, offset);
+
+	if (elf->machine == EM_AARCH64 || (elf->machine == EM_ARM && elf->flags & EF_ARM_BE8))
+		code.big_endian = false;
+	return code;
+}
+
 const char *arch_instruction_hazard(const struct elf *elf, uint64_t offset)
 {
 	const struct arch *arch = arch_of(elf);
+	struct span code = arch_code_at(elf, offset);
+	enum verdict verdict = ACCEPTED;
 
-	switch (arch->judge ? arch->judge(elf, offset) : ACCEPTED) {
+	if (arch->rules)
+		verdict = offset & (arch->alignment - 1U) ? MISALIGNED
+							  : opcode_verdict(arch->rules, code);
+	switch (arch->judge ? arch->judge(elf, code, verdict) : verdict) {
 	case REFUSED:
 		return "the kernel refuses its first instruction";
 	case REFUSED_BY_SOME:

@@ -27,14 +27,16 @@ struct abi {
 	uint8_t file_word_size; /* of the files that follow it, or 0 for both classes */
 	uint8_t byte_order;     /* of those files: ELFDATA2LSB, ELFDATA2MSB, or 0 for both */
 	uint8_t word_size;      /* of a register and a stack slot */
+	uint8_t go_stack_start; /* as for `c`; 0 if Go's conventions are not known */
 	const char *stack_pointer;
 	const char *result;      /* the register that a return leaves it in; known where there is a
 				    decoder */
 	const char *registers;   /* all that the kernel reads, with ranges as r8-r15; or NULL */
 	const char *other_names; /* NAME=KERNELS_NAME, or NAME/KERNELS_NAME for its low half */
-	struct argument_places c, go_registers, go_stack;
-	char goroutine[4]; /* the register that holds it, where Go's arguments are in registers */
-	char second_result[CONVENTION_COUNT][3]; /* the register for a result's second word */
+	struct argument_places c;
+	const char *go_registers; /* as for `c` */
+	const char *goroutine;    /* the register that holds it, with such arguments; or "" */
+	const char *second_result[CONVENTION_COUNT]; /* the register for a result's second word */
 };
 
 /* The registers that a walk up the stack keeps track of. Some frames are based on the spare one. */
@@ -46,6 +48,15 @@ enum verdict { ACCEPTED, REFUSED, REFUSED_BY_SOME, MISEXECUTED, REPEATED, MISALI
 /* Whether code does more with its return address than return to it. */
 enum stack_use { STACK_ORDINARY, STACK_USES_RETURN_ADDRESS, STACK_SWITCHED };
 
+/* How a function shows that it wants its return address: it copies the link register early on. */
+struct link_register_read {
+	uint32_t mask, bits;
+	uint8_t reach;      /* how far into a function it is sought */
+	uint8_t step;       /* the length of an instruction, or of the shortest kind */
+	uint16_t long_bits; /* if not 0: an instruction with all of these set is twice as long */
+};
+
+struct opcode_rule;
 struct prologue;
 
 typedef void address_visitor(uint64_t address, void *context);
@@ -54,23 +65,7 @@ typedef void address_visitor(uint64_t address, void *context);
 struct arch {
 	uint16_t machine;
 	uint8_t go_register_release; /* N of the first Go 1.N with arguments in registers, or 0 */
-	bool (*suits)(const struct elf *elf); /* where one machine has several of these */
-	const struct abi *abi;                /* read it through abi_of() */
-
-	/* For glibc-hwcaps: the flags of /proc/cpuinfo that each level adds, then its folder. */
-	const char *cpu_levels;
-
-	/* The types of the relocations that leave a function's address in a word, or zeros. */
-	struct relocation_types {
-		uint16_t irelative, jump_slot, global_data, absolute;
-	} relocations;
-
-	/* From a function's symbol to the first instruction that every call runs. */
-	bool has_thumb_bit;             /* the lowest of an address */
-	const char *descriptor_section; /* where symbols name a pointer to the code; or NULL */
-	uint16_t descriptor_relocation;
-	unsigned (*local_entry_of_symbol)(const struct elf_symbol *symbol);
-	unsigned (*local_entry_of_code)(struct span code);
+	uint8_t alignment;           /* of instructions, where there are `rules` */
 
 	/* The unwind rule right after a call: DWARF's number of the stack pointer, plus an offset.
 	 */
@@ -78,6 +73,12 @@ struct arch {
 		bool is_known;
 		uint8_t base, offset;
 	} entry_frame;
+
+	/* The types of the relocations that leave a function's address in a word, or zeros. */
+	struct relocation_types {
+		uint16_t irelative, jump_slot, global_data, absolute;
+	} relocations;
+
 	struct walk_registers {
 		uint8_t numbers[WALK_REGISTERS]; /* DWARF's */
 		uint8_t address_bits;            /* of a return address; more are its signature */
@@ -86,12 +87,12 @@ struct arch {
 	} walk;
 	unsigned least_popped, most_popped; /* how far a return moves the stack pointer up */
 
-	/* How many first bytes of the code Go runs again, if it preempts a goroutine after them. */
-	unsigned (*go_restartable)(struct span code);
-
 	const struct decoder *decoder;
-	bool switch_adds_to_label; /* of its function, and not to the address of its table */
-	enum verdict (*judge)(const struct elf *elf, uint64_t offset);
+
+	/* What the kernel makes of an instruction. The hook may overrule the verdict of the rules.
+	 */
+	const struct opcode_rule *rules;
+	enum verdict (*judge)(const struct elf *elf, struct span code, enum verdict verdict);
 
 	/*
 	 * Looks at the start of the function at `offset`, whose `size` may be 0. If it has an
@@ -99,6 +100,7 @@ struct arch {
 	 */
 	enum stack_use (*search_start)(const struct elf *elf, uint64_t offset, uint64_t size,
 				       bool has_unwind_entry);
+	struct link_register_read link_register_read;
 
 	/* Looks at code throughout which the frame's address is DWARF register `base` + `offset`.
 	 */
@@ -112,6 +114,24 @@ struct arch {
 
 	/* Applies one instruction and gives its length, or 0 where prologue_follow() must stop. */
 	unsigned (*follow_move)(struct prologue *prologue, struct span code);
+
+	bool switch_adds_to_label; /* of its function, and not to the address of its table */
+
+	/* From a function's symbol to the first instruction that every call runs. */
+	bool has_thumb_bit; /* the lowest of an address */
+	uint16_t descriptor_relocation;
+	const char *descriptor_section; /* where symbols name a pointer to the code; or NULL */
+	unsigned (*local_entry_of_symbol)(const struct elf_symbol *symbol);
+	unsigned (*local_entry_of_code)(struct span code);
+
+	/* How many first bytes of the code Go runs again, if it preempts a goroutine after them. */
+	unsigned (*go_restartable)(struct span code);
+
+	/* For glibc-hwcaps: the flags of /proc/cpuinfo that each level adds, then its folder. */
+	const char *cpu_levels;
+
+	bool (*suits)(const struct elf *elf); /* where one machine has several of these */
+	struct abi abi;                       /* read it through abi_of() */
 };
 
 /* Never NULL: nothing is filled in for a machine that Linux has no uprobes for. */

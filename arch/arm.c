@@ -19,52 +19,27 @@ static const struct opcode_rule rules[] = {
 	{ 0 },
 };
 
-/* mov rN, lr */
-static const struct link_register_read return_address_read = {
-	.mask = 0xffff0fff, .bits = 0xe1a0000e, .reach = 8, .step = 4
-};
-
-/* BE8 is big-endian data with little-endian instructions. */
-static struct span code_at(const struct elf *elf, uint64_t offset)
-{
-	struct span code = span_from(elf->file, offset);
-
-	if (elf->flags & EF_ARM_BE8)
-		code.big_endian = false;
-	return code;
-}
-
-static enum verdict judge(const struct elf *elf, uint64_t offset)
-{
-	return offset % 4 ? MISALIGNED : opcode_verdict(rules, code_at(elf, offset));
-}
-
-static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint64_t size,
-				   bool has_unwind_entry)
-{
-	(void)has_unwind_entry;
-	return link_register_search(&return_address_read, code_at(elf, offset), size);
-}
-
 void describe_arm(struct arch *arch, struct abi *abi)
 {
-	*abi = (struct abi){
-		.name = "arm",
-		.kernels = "arm", /* arm64 runs 32-bit programs but refuses to probe them */
-		.file_word_size = 4,
-		.word_size = 4,
-		.stack_pointer = "sp",
-		.registers = "r0-r10 fp ip sp lr pc cpsr ORIG_r0",
-		.other_names = "r11=fp r12=ip r13=sp r14=lr r15=pc",
-		.c = { "r0 r1 r2 r3", 0 },
-		.go_stack = { "", 4 },
-	};
-	*arch = (struct arch){
-		.machine = EM_ARM,
-		.relocations = { R_ARM_IRELATIVE, R_ARM_JUMP_SLOT, R_ARM_GLOB_DAT, R_ARM_ABS32 },
-		.has_thumb_bit = true,
-		.entry_frame = { .is_known = true, .base = 13 },
-		.judge = judge,
-		.search_start = search_start,
+	abi->name = "arm"; /* arm64's kernel runs such programs, but refuses to probe them */
+	abi->file_word_size = 4;
+	abi->word_size = 4;
+	abi->stack_pointer = "sp";
+	abi->registers = "r0-r10 fp ip sp lr pc cpsr ORIG_r0";
+	abi->other_names = "r11=fp r12=ip r13=sp r14=lr r15=pc";
+	abi->c = (struct argument_places){ "r0 r1 r2 r3", 0 };
+	abi->go_stack_start = 4;
+
+	arch->machine = EM_ARM;
+	arch->relocations = (struct relocation_types){ R_ARM_IRELATIVE, R_ARM_JUMP_SLOT,
+						       R_ARM_GLOB_DAT, R_ARM_ABS32 };
+	arch->has_thumb_bit = true;
+	arch->entry_frame = (struct entry_frame){ .is_known = true, .base = 13 };
+	arch->alignment = 4;
+	arch->rules = rules;
+	arch->search_start = link_register_search;
+	/* mov rN, lr */
+	arch->link_register_read = (struct link_register_read){
+		.mask = 0xffff0fff, .bits = 0xe1a0000e, .reach = 8, .step = 4
 	};
 }

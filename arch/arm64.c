@@ -26,33 +26,12 @@ static const struct opcode_rule rules[] = {
 	{ 0 },
 };
 
-/* Instructions are little-endian even where data is not. */
-static struct span code_at(const struct elf *elf, uint64_t offset)
-{
-	struct span code = span_from(elf->file, offset);
-
-	code.big_endian = false;
-	return code;
-}
-
-static enum verdict judge(const struct elf *elf, uint64_t offset)
-{
-	return offset % 4 ? MISALIGNED : opcode_verdict(rules, code_at(elf, offset));
-}
-
-static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint64_t size,
-				   bool has_unwind_entry)
-{
-	(void)has_unwind_entry;
-	return arm64_stack_search(code_at(elf, offset), size);
-}
-
 /* adr gives an address at once; adrp gives a page, and a later add or ldr the rest. */
 static void each_reference(const struct elf *elf, struct span code, uint64_t address,
 			   address_visitor *visit, void *context)
 {
-	uint64_t pages[32] = { 0 };
-	bool holds_page[32] = { 0 };
+	uint64_t pages[32];
+	uint32_t has_page = 0; /* a bit for each register */
 
 	(void)elf;
 	code.big_endian = false;
@@ -67,11 +46,11 @@ static void each_reference(const struct elf *elf, struct span code, uint64_t add
 			visit(address + at + distance, context);
 		} else if ((word & 0x9f000000) == 0x90000000) { /* adrp */
 			pages[to] = (((address + at) >> 12) + distance) << 12;
-			holds_page[to] = true;
+			has_page |= 1U << to;
 		} else if (is_add || is_ldr) {
-			if (holds_page[from])
+			if (has_page >> from & 1)
 				visit(pages[from] + (is_ldr ? 8 * rest : rest), context);
-			holds_page[to] = false;
+			has_page &= ~(1U << to);
 		}
 	}
 }
@@ -90,33 +69,33 @@ static unsigned go_restartable(struct span code)
 
 void describe_arm64(struct arch *arch, struct abi *abi)
 {
-	*abi = (struct abi){
-		.name = "arm64",
-		.kernels = "aarch64",
-		.file_word_size = 8,
-		.word_size = 8,
-		.stack_pointer = "sp",
-		.result = "x0",
-		.registers = "x0-x30 lr sp pc pstate",
-		.other_names = "fp=x29 w0/x0 w1/x1 w2/x2 w3/x3 w4/x4 w5/x5 w6/x6 w7/x7",
-		.c = { "x0 x1 x2 x3 x4 x5 x6 x7", 0 },
-		.go_registers = { "x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15", 8 },
-		.go_stack = { "", 8 },
-		.goroutine = "x28",
-		.second_result = { "x1", "x1" },
-	};
-	*arch = (struct arch){
-		.machine = EM_AARCH64,
-		.go_register_release = 18,
-		.relocations = { 1032, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_ABS64 },
-		.entry_frame = { .is_known = true, .base = 31 },
-		.walk = { { 31, 29, 19, 30 }, 48, "pc sp x29 x19 x30" },
-		.go_restartable = go_restartable,
-		.decoder = &arm64_decoder,
-		.switch_adds_to_label = true,
-		.judge = judge,
-		.search_start = search_start,
-		.each_reference = each_reference,
-		.follow_move = arm64_follow_move,
-	};
+	abi->name = "arm64";
+	abi->kernels = "aarch64";
+	abi->file_word_size = 8;
+	abi->word_size = 8;
+	abi->stack_pointer = "sp";
+	abi->result = "x0";
+	abi->registers = "x0-x30 lr sp pc pstate";
+	abi->other_names = "fp=x29 w0/x0 w1/x1 w2/x2 w3/x3 w4/x4 w5/x5 w6/x6 w7/x7";
+	abi->c = (struct argument_places){ "x0 x1 x2 x3 x4 x5 x6 x7", 0 };
+	abi->go_registers = "x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15";
+	abi->go_stack_start = 8;
+	abi->goroutine = "x28";
+	abi->second_result[CONVENTION_C] = "x1";
+	abi->second_result[CONVENTION_GO_REGISTERS] = "x1";
+
+	arch->machine = EM_AARCH64;
+	arch->go_register_release = 18;
+	arch->relocations = (struct relocation_types){ 1032, R_AARCH64_JUMP_SLOT,
+						       R_AARCH64_GLOB_DAT, R_AARCH64_ABS64 };
+	arch->entry_frame = (struct entry_frame){ .is_known = true, .base = 31 };
+	arch->walk = (struct walk_registers){ { 31, 29, 19, 30 }, 48, "pc sp x29 x19 x30" };
+	arch->go_restartable = go_restartable;
+	arch->decoder = &arm64_decoder;
+	arch->switch_adds_to_label = true;
+	arch->alignment = 4;
+	arch->rules = rules;
+	arch->search_start = arm64_stack_search;
+	arch->each_reference = each_reference;
+	arch->follow_move = arm64_follow_move;
 }

@@ -37,12 +37,14 @@ static const struct opcode_rule uses[] = {
 	{ 0 },
 };
 
-enum stack_use arm64_stack_search(struct span code, uint64_t size)
+enum stack_use arm64_stack_search(const struct elf *elf, uint64_t offset, uint64_t size,
+				  bool has_unwind_entry)
 {
 	bool holds_address = true, is_borrowed = false;
 
+	(void)has_unwind_entry;
 	for (unsigned at = 0; at < REACH && (at < size || !size); at += 4) {
-		enum use use = (enum use)opcode_verdict(uses, span_from(code, at));
+		enum use use = (enum use)opcode_verdict(uses, arch_code_at(elf, offset + at));
 
 		if (use == BETRAYS || (use == READS && holds_address && !is_borrowed))
 			return STACK_USES_RETURN_ADDRESS;

@@ -5,6 +5,7 @@
 #include "arch/arch.h"
 
 /* `code` is little-endian. A function whose `size` is 0 is taken to end at its first return. */
-enum stack_use arm64_stack_search(struct span code, uint64_t size);
+enum stack_use arm64_stack_search(const struct elf *elf, uint64_t offset, uint64_t size,
+				  bool has_unwind_entry);
 
 #endif

@@ -13,51 +13,38 @@ static const struct opcode_rule rules[] = {
 	{ 0 },
 };
 
-/* move $rN, $ra */
-static const struct link_register_read return_address_read = {
-	.mask = 0xffffffe0, .bits = 0x00150020, .reach = 64, .step = 4
-};
-
-static enum verdict judge(const struct elf *elf, uint64_t offset)
+/* The kernel judges the second instruction too. */
+static enum verdict judge(const struct elf *elf, struct span code, enum verdict verdict)
 {
-	struct span code = span_from(elf->file, offset);
-
-	/* The kernel judges the second instruction too. */
-	if (opcode_verdict(rules, span_from(code, 4)) != ACCEPTED)
-		return REFUSED;
-	return offset % 4 ? MISALIGNED : opcode_verdict(rules, code);
-}
-
-static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint64_t size,
-				   bool has_unwind_entry)
-{
-	(void)has_unwind_entry;
-	return link_register_search(&return_address_read, span_from(elf->file, offset), size);
+	(void)elf;
+	return opcode_verdict(rules, span_from(code, 4)) == ACCEPTED ? verdict : REFUSED;
 }
 
 void describe_loongarch(struct arch *arch, struct abi *abi)
 {
-	*abi = (struct abi){
-		.name = "loongarch",
-		.kernels = "loongarch",
-		.file_word_size = 8,
-		.byte_order = ELFDATA2LSB,
-		.word_size = 8,
-		.stack_pointer = "r3",
-		.registers =
-			"r0-r31 orig_a0 csr_era csr_badvaddr csr_crmd csr_prmd csr_euen csr_ecfg csr_estat",
-		.other_names =
-			"ra=r1 sp=r3 fp=r22 pc=csr_era a0=r4 a1=r5 a2=r6 a3=r7 a4=r8 a5=r9 a6=r10 a7=r11",
-		.c = { "r4 r5 r6 r7 r8 r9 r10 r11", 0 },
-		.go_registers = { "r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 r16 r17 r18 r19", 8 },
-		.go_stack = { "", 8 },
-	};
-	*arch = (struct arch){
-		.machine = EM_LOONGARCH,
-		.go_register_release = 22,
-		.relocations = { 12, 5, 2, 2 },
-		.entry_frame = { .is_known = true, .base = 3 },
-		.judge = judge,
-		.search_start = search_start,
+	abi->name = "loongarch";
+	abi->file_word_size = 8;
+	abi->byte_order = ELFDATA2LSB;
+	abi->word_size = 8;
+	abi->stack_pointer = "r3";
+	abi->registers =
+		"r0-r31 orig_a0 csr_era csr_badvaddr csr_crmd csr_prmd csr_euen csr_ecfg csr_estat";
+	abi->other_names =
+		"ra=r1 sp=r3 fp=r22 pc=csr_era a0=r4 a1=r5 a2=r6 a3=r7 a4=r8 a5=r9 a6=r10 a7=r11";
+	abi->c = (struct argument_places){ "r4 r5 r6 r7 r8 r9 r10 r11", 0 };
+	abi->go_registers = "r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 r16 r17 r18 r19";
+	abi->go_stack_start = 8;
+
+	arch->machine = EM_LOONGARCH;
+	arch->go_register_release = 22;
+	arch->relocations = (struct relocation_types){ 12, 5, 2, 2 };
+	arch->entry_frame = (struct entry_frame){ .is_known = true, .base = 3 };
+	arch->alignment = 4;
+	arch->rules = rules;
+	arch->judge = judge;
+	arch->search_start = link_register_search;
+	/* move $rN, $ra */
+	arch->link_register_read = (struct link_register_read){
+		.mask = 0xffffffe0, .bits = 0x00150020, .reach = 64, .step = 4
 	};
 }

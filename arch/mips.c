@@ -3,6 +3,7 @@
 
 void describe_mips(struct arch *arch, struct abi *abi)
 {
-	*abi = (struct abi){ .name = "mips", .kernels = "mips", .other_names = "" };
-	*arch = (struct arch){ .machine = EM_MIPS };
+	abi->name = "mips";
+
+	arch->machine = EM_MIPS;
 }

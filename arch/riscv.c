@@ -13,11 +13,6 @@ static const struct opcode_rule rules[] = {
 	{ 0 },
 };
 
-/* c.mv rN, ra */
-static const struct link_register_read return_address_read = {
-	.mask = 0x0000f07f, .bits = 0x00008006, .reach = 64, .step = 2, .long_bits = 3
-};
-
 /* Ordinary functions begin with the compressed branches that the kernel once refused. */
 static bool runs_on_older_kernel(void)
 {
@@ -28,42 +23,37 @@ static bool runs_on_older_kernel(void)
 	return strncmp(system.machine, "riscv", 5) == 0 && strverscmp(system.release, "6.12") < 0;
 }
 
-static enum verdict judge(const struct elf *elf, uint64_t offset)
+static enum verdict judge(const struct elf *elf, struct span code, enum verdict verdict)
 {
-	enum verdict verdict =
-		offset % 2 ? MISALIGNED : opcode_verdict(rules, span_from(elf->file, offset));
-
+	(void)elf;
+	(void)code;
 	return verdict == REFUSED_BY_SOME && !runs_on_older_kernel() ? ACCEPTED : verdict;
-}
-
-static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint64_t size,
-				   bool has_unwind_entry)
-{
-	(void)has_unwind_entry;
-	return link_register_search(&return_address_read, span_from(elf->file, offset), size);
 }
 
 void describe_riscv64(struct arch *arch, struct abi *abi)
 {
-	*abi = (struct abi){
-		.name = "riscv64",
-		.kernels = "riscv64",
-		.file_word_size = 8,
-		.byte_order = ELFDATA2LSB,
-		.word_size = 8,
-		.stack_pointer = "sp",
-		.registers = "a0-a7 s0-s11 t0-t6 ra sp gp tp epc status badaddr cause orig_a0",
-		.other_names = "fp=s0 pc=epc",
-		.c = { "a0 a1 a2 a3 a4 a5 a6 a7", 0 },
-		.go_registers = { "a0 a1 a2 a3 a4 a5 a6 a7 s0 s1 s2 s3 s4 s5 s6 s7", 8 },
-		.go_stack = { "", 8 },
-	};
-	*arch = (struct arch){
-		.machine = EM_RISCV,
-		.go_register_release = 19,
-		.relocations = { 58, R_RISCV_JUMP_SLOT, R_RISCV_64, R_RISCV_64 },
-		.entry_frame = { .is_known = true, .base = 2 },
-		.judge = judge,
-		.search_start = search_start,
+	abi->name = "riscv64";
+	abi->file_word_size = 8;
+	abi->byte_order = ELFDATA2LSB;
+	abi->word_size = 8;
+	abi->stack_pointer = "sp";
+	abi->registers = "a0-a7 s0-s11 t0-t6 ra sp gp tp epc status badaddr cause orig_a0";
+	abi->other_names = "fp=s0 pc=epc";
+	abi->c = (struct argument_places){ "a0 a1 a2 a3 a4 a5 a6 a7", 0 };
+	abi->go_registers = "a0 a1 a2 a3 a4 a5 a6 a7 s0 s1 s2 s3 s4 s5 s6 s7";
+	abi->go_stack_start = 8;
+
+	arch->machine = EM_RISCV;
+	arch->go_register_release = 19;
+	arch->relocations =
+		(struct relocation_types){ 58, R_RISCV_JUMP_SLOT, R_RISCV_64, R_RISCV_64 };
+	arch->entry_frame = (struct entry_frame){ .is_known = true, .base = 2 };
+	arch->alignment = 2;
+	arch->rules = rules;
+	arch->judge = judge;
+	arch->search_start = link_register_search;
+	/* c.mv rN, ra */
+	arch->link_register_read = (struct link_register_read){
+		.mask = 0x0000f07f, .bits = 0x00008006, .reach = 64, .step = 2, .long_bits = 3
 	};
 }

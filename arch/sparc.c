@@ -3,9 +3,8 @@
 
 void describe_sparc64(struct arch *arch, struct abi *abi)
 {
-	*abi = (struct abi){ .name = "sparc64",
-			     .kernels = "sparc64",
-			     .byte_order = ELFDATA2MSB,
-			     .other_names = "" };
-	*arch = (struct arch){ .machine = EM_SPARCV9 };
+	abi->name = "sparc64";
+	abi->byte_order = ELFDATA2MSB;
+
+	arch->machine = EM_SPARCV9;
 }

@@ -4,7 +4,10 @@
 
 #include "arch/arch.h"
 
-/* Functions, because in a constant each pointer would cost 24 more bytes for its relocation. */
+/*
+ * Each fills in what differs from zeros. As constants they would be larger, being mostly empty.
+ * `kernels` is the ABI's name unless it is set.
+ */
 typedef void arch_describer(struct arch *arch, struct abi *abi);
 
 arch_describer describe_x86_64, describe_i386, describe_arm64, describe_arm, describe_ppc64_elfv1,
@@ -14,8 +17,8 @@ arch_describer describe_x86_64, describe_i386, describe_arm64, describe_arm, des
 /*
  * The kernel puts a breakpoint over the instruction, and on each hit either emulates it or
  * single-steps a copy. What it refuses never fires, and what it mistakes corrupts the program.
- * Each judge() follows arch_uprobe_analyze_insn() of Linux 6.1 and 6.12, less the privileged
- * instructions.
+ * Each table of rules, and each judge(), follows arch_uprobe_analyze_insn() of Linux 6.1 and 6.12,
+ * less the privileged instructions.
  */
 struct opcode_rule {
 	uint8_t verdict;
@@ -32,15 +35,11 @@ static inline enum verdict opcode_verdict(const struct opcode_rule *rules, struc
 	return rules->verdict;
 }
 
-/* How a function shows that it wants its return address: it copies the link register early on. */
-struct link_register_read {
-	uint32_t mask, bits;
-	uint8_t reach;      /* how far into a function it is sought */
-	uint8_t step;       /* the length of an instruction, or of the shortest kind */
-	uint32_t long_bits; /* if not 0: an instruction with all of these set is twice as long */
-};
+/* The file's bytes from `offset` on, in the byte order of its instructions. */
+struct span arch_code_at(const struct elf *elf, uint64_t offset);
 
-enum stack_use link_register_search(const struct link_register_read *read, struct span code,
-				    uint64_t size);
+/* A search_start() that looks for the architecture's `link_register_read`. */
+enum stack_use link_register_search(const struct elf *elf, uint64_t offset, uint64_t size,
+				    bool has_unwind_entry);
 
 #endif

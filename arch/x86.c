@@ -21,9 +21,10 @@ static bool is_64_bit(const struct elf *elf)
 	return elf->machine == EM_X86_64;
 }
 
-static enum verdict judge(const struct elf *elf, uint64_t offset)
+static enum verdict judge(const struct elf *elf, struct span code, enum verdict verdict)
 {
-	return x86_judge(span_from(elf->file, offset), is_64_bit(elf));
+	(void)verdict;
+	return x86_judge(code, is_64_bit(elf));
 }
 
 static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint64_t size,
@@ -36,14 +37,13 @@ static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint6
 static enum stack_use search_row(const struct elf *elf, struct span code, unsigned base,
 				 uint64_t offset)
 {
-	bool is_wide = is_64_bit(elf);
-	uint64_t distance = offset - (is_wide ? 8 : 4);
+	const struct arch *arch = arch_of(elf);
+	bool is_from_sp = base == arch->walk.numbers[WALK_SP];
 
-	if (base == (is_wide ? DWARF_RSP : DWARF_ESP))
-		return x86_stack_search(code, is_wide, X86_SP, distance);
-	if (base == (is_wide ? DWARF_RBP : DWARF_EBP))
-		return x86_stack_search(code, is_wide, X86_BP, distance);
-	return STACK_ORDINARY;
+	if (!is_from_sp && base != arch->walk.numbers[WALK_FP])
+		return STACK_ORDINARY;
+	return x86_stack_search(code, is_64_bit(elf), is_from_sp ? X86_SP : X86_BP,
+				offset - arch->entry_frame.offset);
 }
 
 static void each_reference(const struct elf *elf, struct span code, uint64_t address,
@@ -76,72 +76,71 @@ static void each_reference(const struct elf *elf, struct span code, uint64_t add
 	}
 }
 
+static void describe_x86(struct arch *arch, struct abi *abi)
+{
+	abi->byte_order = ELFDATA2LSB;
+	abi->stack_pointer = "sp";
+	abi->result = "ax";
+	abi->other_names = OTHER_NAMES;
+
+	arch->decoder = &x86_decoder;
+	arch->judge = judge;
+	arch->search_start = search_start;
+	arch->search_row = search_row;
+	arch->each_reference = each_reference;
+	arch->follow_move = x86_follow_move;
+}
+
 /* For both classes: x32 is a 32-bit file with these registers and stack slots. */
 void describe_x86_64(struct arch *arch, struct abi *abi)
 {
-	*abi = (struct abi){
-		.name = "x86-64",
-		.kernels = "x86_64",
-		.byte_order = ELFDATA2LSB,
-		.word_size = 8,
-		.stack_pointer = "sp",
-		.result = "ax",
-		.registers = REGISTERS,
-		.other_names = OTHER_NAMES,
-		.c = { "di si dx cx r8 r9", 8 },
-		.go_registers = { "ax bx cx di si r8 r9 r10 r11", 8 },
-		.go_stack = { "", 8 },
-		.goroutine = "r14",
-		.second_result = { "dx", "bx" },
-	};
-	*arch = (struct arch){
-		.machine = EM_X86_64,
-		.go_register_release = 17,
-		.cpu_levels = "cx16 lahf_lm popcnt pni ssse3 sse4_1 sse4_2 x86-64-v2/ "
-			      "avx avx2 bmi1 bmi2 f16c fma abm movbe x86-64-v3/ "
-			      "avx512f avx512bw avx512cd avx512dq avx512vl x86-64-v4/",
-		.relocations = { R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT,
-				 R_X86_64_64 },
-		.entry_frame = { .is_known = true, .base = DWARF_RSP, .offset = 8 },
-		.walk = { { DWARF_RSP, DWARF_RBP, DWARF_BX, DWARF_RIP }, 64, "ip sp bp bx" },
-		.least_popped = 8,
-		.most_popped = 8,
-		.decoder = &x86_decoder,
-		.judge = judge,
-		.search_start = search_start,
-		.search_row = search_row,
-		.each_reference = each_reference,
-		.follow_move = x86_follow_move,
-	};
+	describe_x86(arch, abi);
+	abi->name = "x86-64";
+	abi->kernels = "x86_64";
+	abi->word_size = 8;
+	abi->registers = REGISTERS;
+	abi->c = (struct argument_places){ "di si dx cx r8 r9", 8 };
+	abi->go_registers = "ax bx cx di si r8 r9 r10 r11";
+	abi->go_stack_start = 8;
+	abi->goroutine = "r14";
+	abi->second_result[CONVENTION_C] = "dx";
+	abi->second_result[CONVENTION_GO_REGISTERS] = "bx";
+
+	arch->machine = EM_X86_64;
+	arch->go_register_release = 17;
+	arch->cpu_levels = "cx16 lahf_lm popcnt pni ssse3 sse4_1 sse4_2 x86-64-v2/ "
+			   "avx avx2 bmi1 bmi2 f16c fma abm movbe x86-64-v3/ "
+			   "avx512f avx512bw avx512cd avx512dq avx512vl x86-64-v4/";
+	arch->relocations = (struct relocation_types){ R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT,
+						       R_X86_64_GLOB_DAT, R_X86_64_64 };
+	arch->entry_frame =
+		(struct entry_frame){ .is_known = true, .base = DWARF_RSP, .offset = 8 };
+	arch->walk = (struct walk_registers){ { DWARF_RSP, DWARF_RBP, DWARF_BX, DWARF_RIP },
+					      64,
+					      "ip sp bp bx" };
+	arch->least_popped = 8;
+	arch->most_popped = 8;
 }
 
 void describe_i386(struct arch *arch, struct abi *abi)
 {
-	*abi = (struct abi){
-		.name = "i386",
-		.kernels = "x86_64 i386 i486 i586 i686",
-		.file_word_size = 4,
-		.byte_order = ELFDATA2LSB,
-		.word_size = 4,
-		.stack_pointer = "sp",
-		.result = "ax",
-		.registers = REGISTERS " ds es fs gs",
-		.other_names = OTHER_NAMES,
-		.c = { "", 4 },
-		.go_stack = { "", 4 },
-	};
-	*arch = (struct arch){
-		.machine = EM_386,
-		.relocations = { R_386_IRELATIVE, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_32 },
-		.entry_frame = { .is_known = true, .base = DWARF_ESP, .offset = 4 },
-		.walk = { { DWARF_ESP, DWARF_EBP, DWARF_BX, DWARF_EIP }, 32, "ip sp bp bx" },
-		.least_popped = 4,
-		.most_popped = 4 + UINT16_MAX, /* `ret N` pops arguments too */
-		.decoder = &x86_decoder,
-		.judge = judge,
-		.search_start = search_start,
-		.search_row = search_row,
-		.each_reference = each_reference,
-		.follow_move = x86_follow_move,
-	};
+	describe_x86(arch, abi);
+	abi->name = "i386";
+	abi->kernels = "x86_64 i386 i486 i586 i686";
+	abi->file_word_size = 4;
+	abi->word_size = 4;
+	abi->registers = REGISTERS " ds es fs gs";
+	abi->c = (struct argument_places){ "", 4 };
+	abi->go_stack_start = 4;
+
+	arch->machine = EM_386;
+	arch->relocations = (struct relocation_types){ R_386_IRELATIVE, R_386_JMP_SLOT,
+						       R_386_GLOB_DAT, R_386_32 };
+	arch->entry_frame =
+		(struct entry_frame){ .is_known = true, .base = DWARF_ESP, .offset = 4 };
+	arch->walk = (struct walk_registers){ { DWARF_ESP, DWARF_EBP, DWARF_BX, DWARF_EIP },
+					      32,
+					      "ip sp bp bx" };
+	arch->least_popped = 4;
+	arch->most_popped = 4 + UINT16_MAX; /* `ret N` pops arguments too */
 }

@@ -1,5 +1,7 @@
 #include "arch/x86decode.h"
 
+#include <endian.h>
+
 /* With either, 0F 78 is extrq or insertq, and has two immediates. */
 enum { SSE4A_PREFIXES = X86_SIZE_PREFIX | X86_REPEAT_PREFIX };
 
@@ -78,11 +80,13 @@ static int32_t read_number(struct x86_instruction *instruction, const uint8_t *b
 			   unsigned width)
 {
 	const uint8_t *at = bytes + instruction->length;
+	uint32_t word;
 
 	instruction->length += width;
-	if (width == 4)
-		return (int32_t)span_u32((struct span){ at, 4, false }, 0);
-	return width == 1 ? (int8_t)*at : 0;
+	if (width != 4)
+		return width == 1 ? (int8_t)*at : 0;
+	memcpy(&word, at, sizeof(word));
+	return (int32_t)le32toh(word);
 }
 
 static void read_modrm(struct x86_instruction *instruction, const uint8_t *bytes, bool is_short)

@@ -151,7 +151,7 @@ static const char *place_base(struct placed_arguments *placed, struct fetch *fet
 	if (fetch->base == FETCH_RETVAL && fetch->number) {
 		const char *name = abi_of(rules->elf)->second_result[rules->convention];
 
-		if (!*name || rules->has_other_conventions)
+		if (!name || rules->has_other_conventions)
 			return "where these functions return a second word is not known; name its register, as in retval:bytes:%REGISTER with -r";
 		set_register(fetch, word_of(name));
 	}

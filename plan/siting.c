@@ -102,9 +102,8 @@ const struct fetch_list *siting_fetches_at_return(struct siting *siting, const s
 	/* Go's table tells where the results end, but not where they start. */
 	if (convention == CONVENTION_GO_STACK &&
 	    go_table_function_at(&target->go, start, &function) && function.argument_size)
-		rules.result_offset = abi->go_stack.stack_start + (function.argument_size - 1) /
-									  abi->word_size *
-									  abi->word_size;
+		rules.result_offset = abi->go_stack_start + (function.argument_size - 1) /
+								    abi->word_size * abi->word_size;
 	if (convention == CONVENTION_C && siting->request->is_watched)
 		rules.unpopped = target->arch->least_popped;
 	rules.base = rules.result_offset ? abi->stack_pointer : abi->result;
