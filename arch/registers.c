@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "arch/table.h"
+
 static bool is_x86(const struct elf *elf)
 {
 	return elf->machine == EM_X86_64 || elf->machine == EM_386;
@@ -71,9 +73,8 @@ bool operand_has_bare_constants(const struct elf *elf)
 
 bool marker_may_be_at(const struct elf *elf, uint64_t offset)
 {
-	struct span code = span_from(elf->file, offset);
+	struct span code = arch_code_at(elf, offset);
 
-	code.big_endian = false;
 	if (is_x86(elf))
 		return span_u8(code, 0) == 0x90 || span_u16(code, 0) == 0x1f0f;
 	return elf->machine != EM_AARCH64 || span_u32(code, 0) == 0xd503201f;

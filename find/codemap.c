@@ -5,6 +5,7 @@
 #include "find/symbolnames.h"
 #include "support/array.h"
 #include "support/search.h"
+#include "support/sorted.h"
 
 enum { MAX_UNMEASURED = 1 << 16, ALLOWANCE_PER_FILE_BYTE = 8, LEAST_ALLOWANCE = 16 << 20 };
 
@@ -36,21 +37,6 @@ static int by_start_and_end(const void *left, const void *right)
 				    : compare_numbers(a->end, b->end);
 }
 
-static uint64_t symbol_start(const void *symbols, size_t index)
-{
-	return ((const struct piece *)symbols)[index].start;
-}
-
-static uint64_t entry_start(const void *entries, size_t index)
-{
-	return ((const struct unwind_entry *)entries)[index].start;
-}
-
-static int by_start(const void *left, const void *right)
-{
-	return compare_numbers(entry_start(left, 0), entry_start(right, 0));
-}
-
 static void add_entries(struct code_map *map)
 {
 	struct eh_frame *frame = &map->frame;
@@ -79,8 +65,7 @@ void codemap_open_rows(struct code_map *map, const struct target *target)
 		.allowance = LEAST_ALLOWANCE + ALLOWANCE_PER_FILE_BYTE * target_size(target),
 	};
 	add_entries(map);
-	if (map->entry_count)
-		qsort(map->entries, map->entry_count, sizeof(*map->entries), by_start);
+	sorted_make(map->entries, map->entry_count, sizeof(*map->entries));
 }
 
 void codemap_open(struct code_map *map, const struct target *target)
@@ -98,37 +83,36 @@ void codemap_close(struct code_map *map)
 	free(map->entries);
 }
 
-static size_t symbols_up_to(const struct code_map *map, uint64_t address)
-{
-	return search_first(map->symbols, map->symbol_count, address + 1, symbol_start);
-}
-
 static size_t entries_up_to(const struct code_map *map, uint64_t address)
 {
-	return search_first(map->entries, map->entry_count, address + 1, entry_start);
+	return sorted_below(map->entries, map->entry_count, sizeof(*map->entries), address + 1);
 }
 
 static const struct unwind_entry *entry_at(const struct code_map *map, uint64_t address)
 {
-	size_t count = entries_up_to(map, address);
+	const struct unwind_entry *entry =
+		sorted_nearest(map->entries, map->entry_count, sizeof(*entry), address);
 
-	return count && address < map->entries[count - 1].end ? &map->entries[count - 1] : NULL;
+	return entry && address < entry->end ? entry : NULL;
 }
 
 /* The last one that starts at or before the address; zeroed if there is none. */
 static void take_symbol_before(struct piece *piece, const struct code_map *map, uint64_t address)
 {
-	size_t count = symbols_up_to(map, address);
+	const struct piece *symbol =
+		sorted_nearest(map->symbols, map->symbol_count, sizeof(*symbol), address);
 
-	if (count)
-		*piece = map->symbols[count - 1];
+	if (symbol)
+		*piece = *symbol;
 	else
 		*piece = (struct piece){ 0 };
 }
 
 static uint64_t next_start(const struct code_map *map, uint64_t address)
 {
-	size_t symbol = symbols_up_to(map, address), entry = entries_up_to(map, address);
+	size_t symbol =
+		sorted_below(map->symbols, map->symbol_count, sizeof(*map->symbols), address + 1);
+	size_t entry = entries_up_to(map, address);
 	uint64_t next = address + MAX_UNMEASURED;
 
 	if (symbol < map->symbol_count && map->symbols[symbol].start < next)
@@ -169,43 +153,40 @@ static void measure(struct piece *piece, const struct code_map *map, uint64_t ad
 }
 
 /* A fragment that has lost its name shows itself if it starts with a frame already made. */
-static bool starts_inside_frame(const struct code_map *map, const struct unwind_entry *entry)
+static bool starts_inside_frame(struct code_map *map, const struct unwind_entry *entry)
 {
-	struct eh_frame frame = map->frame;
+	struct eh_frame *frame = &map->frame;
 
-	eh_frame_seek(&frame, entry->position);
-	return eh_frame_next_row(&frame) && !frame.is_signal_frame && !frame.rule.has_no_caller &&
-	       !eh_frame_is_fresh(&frame, map->target->arch);
+	eh_frame_seek(frame, entry->position);
+	return eh_frame_next_row(frame) && !frame->is_signal_frame && !frame->rule.has_no_caller &&
+	       !eh_frame_is_fresh(frame, map->target->arch);
 }
 
-struct piece codemap_piece(const struct code_map *map, uint64_t address)
+void codemap_piece(struct code_map *map, uint64_t address, struct piece *piece)
 {
-	struct piece piece;
+	measure(piece, map, address);
 
-	measure(&piece, map, address);
-
-	const struct unwind_entry *entry = entry_at(map, piece.start);
+	const struct unwind_entry *entry = entry_at(map, piece->start);
 	uint64_t segment_end = address + elf_bytes_at(&map->target->elf, address).size;
 
-	if (piece.end > segment_end)
-		piece.end = segment_end;
-	if (entry && entry->start == piece.start)
-		piece.successor = entry->successor;
-	if (piece.name)
-		piece.is_fragment =
-			name_is_fragment(piece.name) &&
-			go_table_convention(&map->target->go, piece.start) == CONVENTION_C;
-	else
-		piece.is_fragment = entry && starts_inside_frame(map, entry);
-	return piece;
+	if (piece->end > segment_end)
+		piece->end = segment_end;
+	if (entry && entry->start == piece->start)
+		piece->successor = entry->successor;
+	if (piece->name
+		    ? name_is_fragment(piece->name) &&
+			      go_table_convention(&map->target->go, piece->start) == CONVENTION_C
+		    : entry && starts_inside_frame(map, entry))
+		piece->is_fragment = true;
 }
 
 /* GCC describes a cold fragment right after its function, and linkers put it far before. */
 bool codemap_is_fragment_of(const struct piece *piece, const struct piece *owner)
 {
-	return piece->is_fragment ||
-	       (!piece->name && owner->successor && piece->start == owner->successor &&
-		piece->start < owner->start);
+	if (!piece->name && piece->start && piece->start == owner->successor &&
+	    piece->start < owner->start)
+		return true;
+	return piece->is_fragment;
 }
 
 struct instruction codemap_decode(const struct target *target, uint64_t address,

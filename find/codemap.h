@@ -14,6 +14,17 @@ struct piece {
 	bool is_fragment;
 };
 
+static inline bool piece_has(const struct piece *piece, uint64_t address)
+{
+	return address - piece->start < piece->end - piece->start;
+}
+
+/* Makes it the nameless rest of itself, which is not measured. */
+static inline void piece_start_at(struct piece *piece, uint64_t address)
+{
+	*piece = (struct piece){ .start = address, .end = piece->end };
+}
+
 struct code_map {
 	const struct target *target;
 	struct piece *symbols; /* both sorted by their starts */
@@ -28,7 +39,7 @@ void codemap_open_rows(struct code_map *map, const struct target *target); /* wi
 void codemap_close(struct code_map *map);
 
 /* The piece that holds an address of executable code. Its start is 0 if only its end is known. */
-struct piece codemap_piece(const struct code_map *map, uint64_t address);
+void codemap_piece(struct code_map *map, uint64_t address, struct piece *piece);
 
 /* Whether a piece that `owner` jumps to was split off it. */
 bool codemap_is_fragment_of(const struct piece *piece, const struct piece *owner);
@@ -40,7 +51,10 @@ struct instruction codemap_decode(const struct target *target, uint64_t address,
 /* False once the allowance is spent. */
 bool codemap_spend(struct code_map *map, uint64_t amount);
 
-/* Visits the unwind rows of the entries that overlap a range. False if the allowance ran out. */
+/*
+ * Visits the unwind rows of the entries that overlap a range. False if the allowance ran out.
+ * The visitor must not use the map.
+ */
 bool codemap_each_row(struct code_map *map, uint64_t start, uint64_t end,
 		      void (*visit)(const struct eh_frame *frame, void *context), void *context);
 

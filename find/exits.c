@@ -13,10 +13,10 @@ enum { MAX_PARTS = 256, MAX_STUB = 6 /* instructions */ };
 #define UNKNOWN_IMPORT "it jumps to a function in a library that cannot be followed"
 #define REFUSED_EXIT "the kernel cannot probe an instruction that it leaves by"
 
-struct dependant {
-	struct body *body;
-	struct dependant *next;
-};
+static void append(struct body ***bodies, size_t *count, struct body *body)
+{
+	*(struct body **)array_add(bodies, count, sizeof(struct body *)) = body;
+}
 
 static struct body *new_body(struct exits *exits, struct module *module, uint64_t address,
 			     uint64_t key)
@@ -25,18 +25,8 @@ static struct body *new_body(struct exits *exits, struct module *module, uint64_
 
 	body->module = module;
 	number_table_set(&exits->by_start, address, key, body);
-	*(struct body **)array_add(&exits->bodies, &exits->count, sizeof(struct body *)) = body;
+	append(&exits->bodies, &exits->count, body);
 	return body;
-}
-
-/* Where no end is known, neither is a middle: so a piece starts wherever control arrives. */
-static struct piece piece_at(struct module *module, uint64_t address, bool must_start)
-{
-	struct piece piece = codemap_piece(module_map(module), address);
-
-	if ((must_start || !piece.is_measured) && piece.start != address)
-		piece = (struct piece){ .start = address, .end = piece.end };
-	return piece;
 }
 
 static struct body *body_of(struct exits *exits, struct module *module, const struct piece *piece)
@@ -56,8 +46,11 @@ static struct body *body_of(struct exits *exits, struct module *module, const st
 /* A function that starts at the address, even if that is inside another. */
 static struct body *function_at(struct exits *exits, struct module *module, uint64_t address)
 {
-	struct piece piece = piece_at(module, address, true);
+	struct piece piece;
 
+	codemap_piece(module_map(module), address, &piece);
+	if (piece.start != address)
+		piece_start_at(&piece, address);
 	return body_of(exits, module, &piece);
 }
 
@@ -68,10 +61,7 @@ struct body *exits_add(struct exits *exits, const struct target *target, uint64_
 
 static void depend(struct body *body, struct body *on)
 {
-	struct dependant *dependant = allocate(1, sizeof(*dependant));
-
-	*dependant = (struct dependant){ body, on->dependants };
-	on->dependants = dependant;
+	append(&on->dependants, &on->dependant_count, body);
 }
 
 static void add_link(struct body *body, struct body *part, uint64_t address, bool is_own)
@@ -183,8 +173,9 @@ static void run_on(struct exits *exits, struct body *body)
 	struct module *module = body->module;
 
 	for (uint64_t address = body->listing.piece.end;;) {
-		struct piece piece = codemap_piece(&module->map, address);
+		struct piece piece;
 
+		codemap_piece(&module->map, address, &piece);
 		if (piece.start == address) {
 			if (body->next)
 				return;
@@ -226,8 +217,13 @@ static void leave_directly(struct exits *exits, struct body *body,
 		return;
 	}
 
-	struct piece piece = piece_at(body->module, address, false);
+	struct piece piece;
 
+	codemap_piece(&body->module->map, address, &piece);
+	/* Where no end is known, neither is a middle: so a piece starts wherever control arrives.
+	 */
+	if (!piece.is_measured && piece.start != address)
+		piece_start_at(&piece, address);
 	if (address == own->start) {
 		/* Go starts over once its stack has grown, before the call is counted. */
 		if (offset == body->entry_offset && !own->is_fragment)
@@ -259,8 +255,9 @@ static void leave_directly(struct exits *exits, struct body *body,
 static void link_hidden_fragment(struct exits *exits, struct body *body, uint64_t case_address)
 {
 	const struct piece *own = &body->listing.piece;
-	struct piece piece = codemap_piece(&body->module->map, own->successor);
+	struct piece piece;
 
+	codemap_piece(&body->module->map, own->successor, &piece);
 	if (own->successor && piece.start == own->successor &&
 	    (piece.is_fragment || (codemap_is_fragment_of(&piece, own) &&
 				   case_address >= piece.start && case_address < piece.end)))
@@ -273,7 +270,7 @@ static void explore(struct exits *exits, struct body *body)
 
 	if (!body->entry_offset)
 		return;
-	listing_make(listing, &body->module->map, &listing->piece);
+	listing_make(listing, &body->module->map);
 	body->unseen = listing->doubt;
 	body->calls_in_place = listing->calls_in_place;
 	for (size_t i = 0; i < listing->departure_count; i++) {
@@ -306,8 +303,9 @@ bool body_has_part(const struct body *body, const struct body *part)
 
 bool body_loops_at(const struct body *body, const struct body *part, const struct exit *exit)
 {
-	return exit->kind == EXIT_JUMP && part->module == body->module &&
-	       exit->target == body->listing.piece.start;
+	if (exit->kind != EXIT_JUMP || part->module != body->module)
+		return false;
+	return exit->target == body->listing.piece.start;
 }
 
 bool body_leaves_at(const struct body *body, const struct body *part, const struct exit *exit)
@@ -326,7 +324,7 @@ static void add_part(struct body *body, struct body *part)
 		body->unseen = UNCERTAIN_CODE;
 		return;
 	}
-	*(struct body **)array_add(&body->parts, &body->part_count, sizeof(struct body *)) = part;
+	append(&body->parts, &body->part_count, part);
 }
 
 static void add_linked_parts(struct body *body, bool only_own)
@@ -374,12 +372,14 @@ static void spread_gaps(const struct exits *exits)
 	while (count) {
 		const struct body *cause = pending[--count];
 
-		for (const struct dependant *at = cause->dependants; at; at = at->next) {
-			if (at->body->gap && at->body->is_gap_foreign >= cause->is_gap_foreign)
+		for (size_t i = cause->dependant_count; i--;) {
+			struct body *body = cause->dependants[i];
+
+			if (body->gap && body->is_gap_foreign >= cause->is_gap_foreign)
 				continue;
-			at->body->gap = cause->gap;
-			at->body->is_gap_foreign = cause->is_gap_foreign;
-			pending[count++] = at->body;
+			body->gap = cause->gap;
+			body->is_gap_foreign = cause->is_gap_foreign;
+			pending[count++] = body;
 		}
 	}
 	free(pending);
@@ -403,10 +403,7 @@ void exits_free(struct exits *exits)
 	for (size_t i = 0; i < exits->count; i++) {
 		struct body *body = exits->bodies[i];
 
-		for (struct dependant *next; body->dependants; body->dependants = next) {
-			next = body->dependants->next;
-			free(body->dependants);
-		}
+		free(body->dependants);
 		free(body->exits);
 		free(body->links);
 		free(body->parts);

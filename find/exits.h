@@ -51,8 +51,9 @@ struct body {
 	bool is_gap_foreign; /* code that no file names may run there */
 	bool calls_in_place; /* as in its listing */
 
-	unsigned planned; /* for the planner */
-	struct dependant *dependants;
+	unsigned planned;         /* for the planner */
+	struct body **dependants; /* those that have it as a part, or jump to it */
+	size_t dependant_count;
 
 	/* Empty for a slot, which stands for the bodies that it may lead to. */
 	struct listing listing;

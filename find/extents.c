@@ -5,7 +5,7 @@
 #include "find/choices.h"
 #include "find/exits.h"
 #include "support/array.h"
-#include "support/search.h"
+#include "support/sorted.h"
 
 static void add(struct ranges *ranges, uint64_t start, uint64_t size)
 {
@@ -20,16 +20,6 @@ static void add_functions(struct ranges *ranges, const struct function *function
 		add(ranges, functions->offset, functions->size);
 }
 
-static uint64_t start_at(const void *ranges, size_t index)
-{
-	return ((const struct range *)ranges)[index].start;
-}
-
-static int by_start(const void *left, const void *right)
-{
-	return compare_numbers(start_at(left, 0), start_at(right, 0));
-}
-
 /* Sorts them, and makes one of those that start alike; or of all that overlap. */
 static void merge(struct ranges *ranges, bool joins_overlaps)
 {
@@ -37,7 +27,7 @@ static void merge(struct ranges *ranges, bool joins_overlaps)
 
 	if (!ranges->count)
 		return;
-	qsort(ranges->items, ranges->count, sizeof(struct range), by_start);
+	sorted_make(ranges->items, ranges->count, sizeof(struct range));
 	for (const struct range *next = last + 1; next < ranges->items + ranges->count; next++) {
 		if (next->start != last->start && !(joins_overlaps && next->start < last->end))
 			*++last = *next;
@@ -50,9 +40,7 @@ static void merge(struct ranges *ranges, bool joins_overlaps)
 /* The last that starts at or before `offset`, or NULL. */
 static struct range *nearest(const struct ranges *ranges, uint64_t offset)
 {
-	size_t beyond = search_first(ranges->items, ranges->count, offset + 1, start_at);
-
-	return beyond ? &ranges->items[beyond - 1] : NULL;
+	return sorted_nearest(ranges->items, ranges->count, sizeof(struct range), offset);
 }
 
 static bool covers(const struct ranges *ranges, uint64_t offset)

@@ -5,7 +5,7 @@
 #include "find/symbolnames.h"
 #include "support/array.h"
 #include "support/memory.h"
-#include "support/search.h"
+#include "support/sorted.h"
 
 enum mark {
 	START = 1 << 0,
@@ -26,15 +26,16 @@ struct reading {
 	struct code_map *map;
 	const struct elf *elf;
 	const struct arch *arch;
-	uint64_t start;
+	uint64_t start, size;
 	struct span code;
 	uint8_t *marks;
 	uint64_t *pending; /* places that branches lead to */
 	size_t pending_count;
 	uint8_t guess; /* GUESSED, once all that can be followed has been */
-	bool is_go, is_ocaml;
+	bool is_go;
+	bool is_compiled; /* surely, so that a gap may be code that control was not followed to */
 	bool has_frame, describes_epilogue;
-	bool has_label_base; /* a switch adds to an address inside the piece */
+	bool takes_labels; /* as OCaml does, or a switch that adds to an address inside the piece */
 	bool is_in_doubt, is_void;
 };
 
@@ -58,10 +59,9 @@ static bool is_direct(const struct instruction *instruction)
 	return instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH;
 }
 
-static bool goes_on(const struct instruction *instruction)
+static bool is_past_start(const struct reading *reading, uint64_t place)
 {
-	return instruction->flow == FLOW_ON || instruction->flow == FLOW_PADDING ||
-	       instruction->flow == FLOW_CALL || instruction->flow == FLOW_BRANCH;
+	return place - 1 < reading->size - 1;
 }
 
 static void mark_row(const struct eh_frame *frame, void *context)
@@ -70,11 +70,11 @@ static void mark_row(const struct eh_frame *frame, void *context)
 	uint64_t place = place_of(reading, frame->row_start);
 	bool is_fresh = eh_frame_is_fresh(frame, reading->arch);
 
-	if (place < reading->code.size)
+	if (place < reading->size)
 		reading->marks[place] |= UNWIND_ROW;
 	else
 		place = 0;
-	for (; !is_fresh && place < reading->code.size && place < place_of(reading, frame->row_end);
+	for (; !is_fresh && place < reading->size && place < place_of(reading, frame->row_end);
 	     place++)
 		reading->marks[place] |= FRAMED;
 	if (is_fresh)
@@ -106,8 +106,7 @@ static void add_departure(const struct reading *reading, uint64_t place,
 
 static void add_pending(struct reading *reading, uint64_t place)
 {
-	reading->pending = grow(reading->pending, reading->pending_count, sizeof(place));
-	reading->pending[reading->pending_count++] = place;
+	*(uint64_t *)array_add(&reading->pending, &reading->pending_count, sizeof(place)) = place;
 }
 
 static uint64_t case_address(const struct reading *reading, const struct instruction *jump,
@@ -128,7 +127,7 @@ static void follow_computed_jump(struct reading *reading, uint64_t place, struct
 	uint64_t count = 0;
 
 	while (has_table && count < MAX_CASES && codemap_spend(reading->map, 1) &&
-	       place_of(reading, case_address(reading, jump, count)) - 1 < reading->code.size - 1)
+	       is_past_start(reading, place_of(reading, case_address(reading, jump, count))))
 		count++;
 	if (!count && jump->flow != FLOW_SUM_JUMP && !surely_has_frame(reading, place) &&
 	    !(reading->is_go && jump->flow == FLOW_TABLE_JUMP)) {
@@ -142,50 +141,37 @@ static void follow_computed_jump(struct reading *reading, uint64_t place, struct
 		jump->flow = FLOW_TABLE_JUMP;
 		add_departure(reading, place, jump);
 	} else if (jump->flow == FLOW_SUM_JUMP && reading->arch->switch_adds_to_label) {
-		reading->has_label_base = true;
+		reading->takes_labels = true;
 	}
 }
 
 /* Notes where else it leads, and tells whether control goes on to the next instruction. */
 static bool follow(struct reading *reading, uint64_t place, struct instruction *instruction)
 {
-	uint64_t target = place_of(reading, instruction->target);
-	bool stays = target && target < reading->code.size;
+	uint64_t target = place_of(reading, instruction->target),
+		 next = place + instruction->length;
+	bool stays = is_past_start(reading, target);
+	enum flow flow = instruction->flow;
 
-	switch (instruction->flow) {
-	case FLOW_CALL:
+	if (flow == FLOW_CALL) {
 		if (!(reading->marks[place] & FRAMED) && !reading->is_go &&
 		    !reading->arch->least_popped)
 			reading->listing->calls_in_place = true;
 		/* It may be a subroutine, a retpoline, or a way to take the address of data. */
-		if (!stays || target == place + instruction->length ||
-		    !reading->listing->piece.is_measured)
-			break;
+		if (!stays || target == next || !reading->listing->piece.is_measured)
+			return true;
 		reading->is_in_doubt = true;
-		if (place + instruction->length < reading->code.size)
-			reading->marks[place + instruction->length] |= ADDRESS_TAKEN;
+		if (next < reading->size)
+			reading->marks[next] |= ADDRESS_TAKEN;
 		add_pending(reading, target);
-		return false;
-	case FLOW_JUMP:
-	case FLOW_BRANCH:
-		if (stays)
-			add_pending(reading, target);
-		else
-			add_departure(reading, place, instruction);
-		break;
-	case FLOW_RETURN:
-	case FLOW_SLOT_JUMP:
-		add_departure(reading, place, instruction);
-		break;
-	case FLOW_TABLE_JUMP:
-	case FLOW_SUM_JUMP:
-	case FLOW_INDIRECT_JUMP:
+	} else if (is_direct(instruction) && stays) {
+		add_pending(reading, target);
+	} else if (flow >= FLOW_TABLE_JUMP) {
 		follow_computed_jump(reading, place, instruction);
-		break;
-	default:
-		break;
+	} else if (flow >= FLOW_RETURN) {
+		add_departure(reading, place, instruction);
 	}
-	return goes_on(instruction);
+	return flow == FLOW_ON || flow == FLOW_PADDING || flow == FLOW_BRANCH;
 }
 
 static void mark_instruction(struct reading *reading, uint64_t place,
@@ -200,7 +186,7 @@ static void mark_instruction(struct reading *reading, uint64_t place,
 			reading->is_void = true;
 		reading->marks[place + i] |= INSIDE;
 	}
-	if (referred < reading->code.size)
+	if (referred < reading->size)
 		reading->marks[referred] |=
 			instruction->accesses_reference ? ACCESSED : ADDRESS_TAKEN;
 }
@@ -217,10 +203,12 @@ static void read_straight(struct reading *reading, uint64_t place)
 	enum flow last = FLOW_ON; /* less padding */
 	struct trail trail = { 0 };
 
-	for (struct instruction next; place < reading->code.size; place += next.length) {
+	while (place < reading->size) {
 		if (reading->marks[place] & START)
 			return;
-		next = decode_at(reading, place, &trail);
+
+		struct instruction next = decode_at(reading, place, &trail);
+
 		/* The call may never return, and then anything can follow it. */
 		if (last == FLOW_CALL && (next.flow == FLOW_INVALID || next.is_odd)) {
 			reading->is_in_doubt = true;
@@ -234,6 +222,7 @@ static void read_straight(struct reading *reading, uint64_t place)
 		if (reading->is_void || !follow(reading, place, &next))
 			return;
 		last = next.flow == FLOW_PADDING ? last : next.flow;
+		place += next.length;
 	}
 	reading->listing->runs_on |= last != FLOW_CALL;
 }
@@ -255,8 +244,8 @@ static bool is_known(const struct reading *reading, uint64_t place)
  */
 static bool is_referred_to(const struct reading *reading, uint64_t place)
 {
-	bool takes_labels = reading->is_ocaml || reading->has_label_base ||
-			    (reading->is_go && reading->marks[place] & AFTER_CALL);
+	bool takes_labels =
+		reading->takes_labels || (reading->is_go && reading->marks[place] & AFTER_CALL);
 
 	return reading->marks[place] & (takes_labels ? ACCESSED : ACCESSED | ADDRESS_TAKEN);
 }
@@ -270,13 +259,13 @@ static bool is_plausible(const struct reading *reading, uint64_t place, uint64_t
 	for (struct instruction next; place < end; place += next.length) {
 		next = decode_at(reading, place, &trail);
 
-		uint64_t target = place_of(reading, next.target), offset;
+		uint64_t offset;
 
 		if (next.flow == FLOW_INVALID || next.is_odd ||
 		    (is_direct(&next) && !elf_code_offset(reading->elf, next.target, &offset)))
 			return false;
-		if (is_direct(&next) ? !target || target >= reading->code.size
-				     : !goes_on(&next) && next.flow != FLOW_TRAP)
+		if (next.flow >= FLOW_RETURN && next.flow != FLOW_CALL &&
+		    !(is_direct(&next) && is_past_start(reading, place_of(reading, next.target))))
 			*may_depart = true;
 	}
 	return place == end;
@@ -298,7 +287,7 @@ static void read_gap(struct reading *reading, uint64_t place, uint64_t end, bool
 	bool may_depart = false, is_referred = is_referred_to(reading, place);
 
 	if (reading->marks[place] & ACCESSED) {
-		if (may_hold_code && end < reading->code.size)
+		if (may_hold_code && end < reading->size)
 			reading->is_in_doubt = true;
 		return;
 	}
@@ -306,8 +295,7 @@ static void read_gap(struct reading *reading, uint64_t place, uint64_t end, bool
 
 	bool is_code = is_plausible(reading, place, end, &may_depart);
 	/* Go on arm64 ends a function with its constants, even those that it no longer uses. */
-	bool is_pool =
-		reading->is_go && end == reading->code.size && !reading->listing->has_hidden_ways;
+	bool is_pool = reading->is_go && end == reading->size && !reading->listing->has_hidden_ways;
 
 	if (!is_code || !may_hold_code || is_referred) {
 		if (is_code || is_pool ? may_depart : may_hold_code)
@@ -325,27 +313,26 @@ static void read_gap(struct reading *reading, uint64_t place, uint64_t end, bool
 static void read_gaps(struct reading *reading)
 {
 	const struct listing *listing = reading->listing;
-	bool is_compiled = listing->piece.is_fragment || reading->is_go || reading->is_ocaml;
 
 	/* Its cold fragment may come back to anywhere. */
-	for (size_t i = 0; i < listing->departure_count && !is_compiled; i++) {
-		struct piece piece = codemap_piece(reading->map, listing->departures[i].target);
+	for (size_t i = 0; i < listing->departure_count && !reading->is_compiled; i++) {
+		struct piece piece;
 
-		is_compiled = piece.start == listing->piece.successor &&
-			      codemap_is_fragment_of(&piece, &listing->piece);
+		codemap_piece(reading->map, listing->departures[i].target, &piece);
+		if (piece.start == listing->piece.successor)
+			reading->is_compiled = codemap_is_fragment_of(&piece, &listing->piece);
 	}
 	reading->guess = GUESSED;
-	for (uint64_t place = 0, end; place < reading->code.size && !reading->is_void;
-	     place = end) {
+	for (uint64_t place = 0, end; place < reading->size && !reading->is_void; place = end) {
 		bool is_data = is_referred_to(reading, place);
 
 		end = place + 1;
 		if (is_known(reading, place))
 			continue;
-		while (end < reading->code.size && !is_known(reading, end) &&
+		while (end < reading->size && !is_known(reading, end) &&
 		       (is_data || !is_referred_to(reading, end)))
 			end++;
-		read_gap(reading, place, end, is_compiled || listing->has_hidden_ways);
+		read_gap(reading, place, end, reading->is_compiled | listing->has_hidden_ways);
 	}
 }
 
@@ -356,7 +343,7 @@ static void check_marks(struct reading *reading)
 	struct listing *listing = reading->listing;
 	size_t kept = 0;
 
-	for (uint64_t place = 0; place < reading->code.size; place++) {
+	for (uint64_t place = 0; place < reading->size; place++) {
 		uint8_t mark = reading->marks[place];
 
 		if (mark <= INSIDE || !(mark & (START | INSIDE)))
@@ -369,7 +356,7 @@ static void check_marks(struct reading *reading)
 	}
 	if (!has_bad_guess)
 		return;
-	for (uint64_t place = 0; place < reading->code.size; place++)
+	for (uint64_t place = 0; place < reading->size; place++)
 		if (reading->marks[place] & GUESSED)
 			reading->marks[place] = 0;
 	for (size_t i = 0; i < listing->departure_count; i++)
@@ -380,22 +367,14 @@ static void check_marks(struct reading *reading)
 	listing->departure_count = kept;
 }
 
-static int by_address(const void *left, const void *right)
-{
-	const struct departure *a = left, *b = right;
-
-	return compare_numbers(a->address, b->address);
-}
-
 /* Tells whether anything is certain. */
 static bool read_piece(struct reading *reading, const struct piece *piece)
 {
 	struct listing *listing = reading->listing;
 
-	if (!piece->start || !reading->code.size ||
-	    !codemap_spend(reading->map, reading->code.size))
+	if (!piece->start || !reading->size || !codemap_spend(reading->map, reading->size))
 		return false;
-	reading->marks = listing->marks = allocate(reading->code.size, 1);
+	reading->marks = listing->marks = allocate(reading->size, 1);
 	if (!codemap_each_row(reading->map, piece->start, piece->end, mark_row, reading))
 		return false;
 	read_from(reading, 0);
@@ -408,9 +387,10 @@ static bool read_piece(struct reading *reading, const struct piece *piece)
 	return !reading->is_void;
 }
 
-void listing_make(struct listing *listing, struct code_map *map, const struct piece *piece)
+void listing_make(struct listing *listing, struct code_map *map)
 {
 	const struct target *target = map->target;
+	const struct piece *piece = &listing->piece;
 	struct go_function unused;
 	struct reading reading = { .listing = listing,
 				   .map = map,
@@ -418,25 +398,24 @@ void listing_make(struct listing *listing, struct code_map *map, const struct pi
 				   .arch = target->arch,
 				   .start = piece->start };
 
-	*listing = (struct listing){ .piece = *piece };
+	listing_free(listing);
 	if (!reading.arch->decoder) {
 		listing->doubt = "uprobe cannot decode this architecture's code";
 		return;
 	}
 	reading.code =
 		span_slice(elf_bytes_at(reading.elf, piece->start), 0, piece->end - piece->start);
+	reading.size = reading.code.size;
 	reading.is_go = go_table_function_at(&target->go, piece->start, &unused);
 	if (piece->name)
-		reading.is_ocaml = name_is_ocaml(piece->name);
+		reading.takes_labels = name_is_ocaml(piece->name);
+	reading.is_compiled = piece->is_fragment | reading.is_go | reading.takes_labels;
 	if (!read_piece(&reading, piece)) {
 		listing_free(listing);
 		reading.is_in_doubt = true;
 	}
-	if (reading.is_in_doubt)
-		listing->doubt = UNCERTAIN_CODE;
-	if (listing->departure_count)
-		qsort(listing->departures, listing->departure_count, sizeof(struct departure),
-		      by_address);
+	listing->doubt = reading.is_in_doubt ? UNCERTAIN_CODE : NULL;
+	sorted_make(listing->departures, listing->departure_count, sizeof(struct departure));
 }
 
 void listing_free(struct listing *listing)

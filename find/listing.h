@@ -33,8 +33,8 @@ struct listing {
 	uint8_t *marks;       /* for each byte; NULL if nothing is certain */
 };
 
-/* The piece may be the listing's own. */
-void listing_make(struct listing *listing, struct code_map *map, const struct piece *piece);
+/* A listing starts zeroed, and is made from its piece. Making it again frees what it had. */
+void listing_make(struct listing *listing, struct code_map *map);
 void listing_free(struct listing *listing); /* keeps only its piece and its doubt */
 
 enum byte_kind { BYTE_UNKNOWN, BYTE_STARTS_INSTRUCTION, BYTE_INSIDE_INSTRUCTION };

@@ -6,8 +6,6 @@
 #include "support/report.h"
 #include "support/scratch.h"
 
-enum { LEAST_PAGE_SIZE = 4096 };
-
 static enum match match_name(struct matcher *matcher, const char *text)
 {
 	return matcher_match(matcher, &(struct name){ .symbol = text, .shown = text });
@@ -18,11 +16,13 @@ static bool has_earlier_mapping(const struct elf *elf, uint64_t offset)
 {
 	struct elf_segment segment;
 
-	for (uint32_t i = 0; elf_segment(elf, i, &segment); i++)
-		if (segment.type == PT_LOAD && segment.flags & PF_W &&
-		    offset - (segment.offset + segment.file_size) <
-			    -(segment.offset + segment.file_size) % LEAST_PAGE_SIZE)
+	for (uint32_t i = 0; elf_segment(elf, i, &segment); i++) {
+		uint64_t end = segment.offset + segment.file_size;
+
+		if (offset - end < -end % LEAST_PAGE_SIZE && segment.type == PT_LOAD &&
+		    segment.flags & PF_W)
 			return true;
+	}
 	return false;
 }
 

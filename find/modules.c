@@ -143,6 +143,7 @@ static void follow_resolver(struct following *following, uint64_t address)
 {
 	const struct target *target = following->module->target;
 	struct function function = { .address = address, .name = "", .is_resolver = true };
+	struct piece piece;
 
 	if (!elf_code_offset(&target->elf, address, &function.offset))
 		return;
@@ -151,7 +152,8 @@ static void follow_resolver(struct following *following, uint64_t address)
 		following->visit(following->module, function.address, following->context);
 		return;
 	}
-	function.size = codemap_piece(module_map(following->module), address).end - address;
+	codemap_piece(module_map(following->module), address, &piece);
+	function.size = piece.end - address;
 	choices_each(target, &(struct function_set){ .resolvers = &function, .resolver_count = 1 },
 		     visit_choice, following);
 }
@@ -202,10 +204,13 @@ enum slot_kind modules_follow_slot(struct module *first, struct module *module, 
 	if (type != types->irelative && type != types->jump_slot && type != types->global_data &&
 	    !is_constant(&module->target->elf, slot))
 		return SLOT_VARIABLE;
+
+	uint64_t value = slots_value(slots, slot);
+
 	if (type == types->irelative) {
-		follow_resolver(&following, slots_value(slots, slot));
+		follow_resolver(&following, value);
 	} else if (!relocation || !relocation->symbol) {
-		visit(module, slots_value(slots, slot), context);
+		visit(module, value, context);
 	} else if (elf_symbol(&slots->symbols, relocation->symbol, &wanted)) {
 		modules_load(first, module);
 		for (following.module = first; following.module;

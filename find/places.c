@@ -41,42 +41,49 @@ static const char *name_neighbours(struct function_set *set, const struct target
 	return pool_string(&set->strings, message);
 }
 
+/* Opens the map if it is still zeroed. */
+static void list_piece_at(struct listing *listing, struct code_map *map,
+			  const struct target *target, uint64_t address)
+{
+	if (!map->target)
+		codemap_open(map, target);
+	codemap_piece(map, address, &listing->piece);
+	listing_make(listing, map);
+}
+
 const char *places_add(struct function_set *set, const struct target *target,
 		       const struct place *place)
 {
 	struct function function = { .address = place->address, .is_default_version = true };
 	bool is_by_distance = place->form == PLACE_BY_DISTANCE;
+	bool is_insisted_on = place->is_forced | is_by_distance;
 	const char *problem = NULL;
-	struct listing listing;
-	struct code_map map;
+	struct listing listing = { 0 };
+	const struct piece *piece = &listing.piece;
+	struct code_map map = { 0 };
 
 	function.name = function.symbol = spell(set, target, place, place->address);
 	if (!elf_code_offset(&target->elf, place->address, &function.offset))
-		return place->is_forced || is_by_distance
-			       ? failure("%s: %s is not in executable code", target->name,
-					 function.name)
-			       : NULL;
-	codemap_open(&map, target);
-
-	struct piece piece =
-		codemap_piece(&map, is_by_distance ? place->function->address : place->address);
-
-	listing_make(&listing, &map, &piece);
+		return is_insisted_on ? failure("%s: %s is not in executable code", target->name,
+						function.name)
+				      : NULL;
+	list_piece_at(&listing, &map, target,
+		      is_by_distance ? place->function->address : place->address);
 
 	enum byte_kind kind = listing_byte(&listing, place->address);
 
 	function.is_uncertain = kind != BYTE_STARTS_INSTRUCTION;
-	function.is_inside =
-		function.is_uncertain || place->address != piece.start || piece.is_fragment;
-	function.size = function.is_inside ? 0 : piece.end - piece.start;
-	if (is_by_distance && place->address - piece.start >= piece.end - piece.start)
+	if (function.is_uncertain || place->address != piece->start || piece->is_fragment)
+		function.is_inside = true;
+	else
+		function.size = piece->end - piece->start;
+	if (is_by_distance && !piece_has(piece, place->address))
 		problem =
 			failure("%s: %s lies past the function's end", target->name, function.name);
-	else if (kind == BYTE_INSIDE_INSTRUCTION && is_by_distance)
-		problem = name_neighbours(set, target, place, &listing);
-	else if (kind == BYTE_INSIDE_INSTRUCTION && !place->is_forced)
-		set->why_empty = name_neighbours(set, target, place, &listing);
-	else if (!function.is_uncertain || place->is_forced || is_by_distance)
+	else if (kind == BYTE_INSIDE_INSTRUCTION && (is_by_distance || !place->is_forced))
+		*(is_by_distance ? &problem : &set->why_empty) =
+			name_neighbours(set, target, place, &listing);
+	else if (!function.is_uncertain || is_insisted_on)
 		functions_append(set, &function);
 	listing_free(&listing);
 	codemap_close(&map);
@@ -86,43 +93,41 @@ const char *places_add(struct function_set *set, const struct target *target,
 bool places_is_inside_instruction(struct code_map *map, struct listing *listing,
 				  const struct target *target, uint64_t address)
 {
-	if (!map->target)
-		codemap_open(map, target);
-	if (address - listing->piece.start >= listing->piece.end - listing->piece.start) {
-		listing_free(listing);
-		listing->piece = codemap_piece(map, address);
-		listing_make(listing, map, &listing->piece);
-	}
+	if (!piece_has(&listing->piece, address))
+		list_piece_at(listing, map, target, address);
 	return listing_byte(listing, address) == BYTE_INSIDE_INSTRUCTION;
 }
 
-static void judge_label(struct function *label, struct code_map *map)
+/* The listing is that of its piece. */
+static void judge_label(struct function *label, struct listing *listing, struct code_map *map)
 {
-	struct piece piece = codemap_piece(map, label->address);
-	struct listing listing;
+	struct piece *piece = &listing->piece;
 
-	listing_make(&listing, map, &piece);
-	if (!piece.is_measured && listing_byte(&listing, label->address) == BYTE_UNKNOWN) {
-		listing_free(&listing);
-		piece = (struct piece){ .start = label->address, .end = piece.end };
-		listing_make(&listing, map, &piece);
+	if (!piece->is_measured && listing_byte(listing, label->address) == BYTE_UNKNOWN) {
+		piece_start_at(piece, label->address);
+		listing_make(listing, map);
 	}
-	label->is_uncertain = listing_byte(&listing, label->address) != BYTE_STARTS_INSTRUCTION ||
-			      (!piece.is_measured && !listing.departure_count);
-	label->is_inside = label->is_uncertain || label->address != piece.start;
-	listing_free(&listing);
+	label->is_uncertain = label->is_inside = true;
+	if (listing_byte(listing, label->address) == BYTE_STARTS_INSTRUCTION &&
+	    (piece->is_measured || listing->departure_count)) {
+		label->is_uncertain = false;
+		label->is_inside = label->address != piece->start;
+	}
 }
 
 void places_judge_labels(struct function_set *set, const struct target *target)
 {
+	struct listing listing = { 0 };
 	struct code_map map = { 0 };
 
 	for (size_t i = 0; i < set->count && target->arch->decoder; i++) {
-		if (!set->items[i].is_label)
+		struct function *label = &set->items[i];
+
+		if (!label->is_label)
 			continue;
-		if (!map.target)
-			codemap_open(&map, target);
-		judge_label(&set->items[i], &map);
+		list_piece_at(&listing, &map, target, label->address);
+		judge_label(label, &listing, &map);
 	}
+	listing_free(&listing);
 	codemap_close(&map);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "support/array.h"
-#include "support/search.h"
+#include "support/sorted.h"
 
 static bool add(const struct elf_relocation *relocation, void *context)
 {
@@ -14,21 +14,13 @@ static bool add(const struct elf_relocation *relocation, void *context)
 	return true;
 }
 
-static int by_address(const void *left, const void *right)
-{
-	const struct elf_relocation *a = left, *b = right;
-
-	return compare_numbers(a->address, b->address);
-}
-
 void slots_open(struct slots *slots, const struct elf *elf)
 {
 	slots->relocations = NULL;
 	slots->count = 0;
 	elf_symbols_open(&slots->symbols, elf, SHT_DYNSYM);
 	elf_each_relocation(elf, add, slots);
-	if (slots->count)
-		qsort(slots->relocations, slots->count, sizeof(*slots->relocations), by_address);
+	sorted_make(slots->relocations, slots->count, sizeof(*slots->relocations));
 }
 
 void slots_close(struct slots *slots)
@@ -38,11 +30,10 @@ void slots_close(struct slots *slots)
 
 const struct elf_relocation *slots_relocation(const struct slots *slots, uint64_t address)
 {
-	struct elf_relocation key = { .address = address };
+	const struct elf_relocation *relocation =
+		sorted_nearest(slots->relocations, slots->count, sizeof(*relocation), address);
 
-	return slots->count
-		       ? bsearch(&key, slots->relocations, slots->count, sizeof(key), by_address)
-		       : NULL;
+	return relocation && relocation->address == address ? relocation : NULL;
 }
 
 uint64_t slots_stored(const struct elf *elf, uint64_t address)
@@ -66,5 +57,7 @@ bool slots_section_has(const struct elf *elf, const char *name, uint64_t address
 {
 	struct elf_section section;
 
-	return elf_section_named(elf, name, &section) && address - section.address < section.size;
+	if (!elf_section_named(elf, name, &section))
+		return false;
+	return address - section.address < section.size;
 }

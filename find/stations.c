@@ -6,7 +6,8 @@
 #include "find/debuginfo.h"
 #include "find/places.h"
 #include "support/array.h"
-#include "support/search.h"
+
+#include "support/sorted.h"
 
 struct name_slot *stations_intern(struct function_set *set, const char *text)
 {
@@ -33,16 +34,13 @@ struct station *stations_add(struct function_set *set, const struct target *targ
 	return station;
 }
 
-static uint64_t offset_at(const void *stations, size_t index)
-{
-	return ((const struct station *)stations)[index].function.offset;
-}
-
 static int by_offset(const void *left, const void *right)
 {
-	int order = compare_numbers(offset_at(left, 0), offset_at(right, 0));
+	const struct function *a = left, *b = right;
 
-	return order ? order : function_compare_names(left, right);
+	if (a->offset == b->offset)
+		return function_compare_names(left, right);
+	return a->offset < b->offset ? -1 : 1;
 }
 
 /* A breakpoint inside an instruction corrupts the program, so no description is taken at its word.
@@ -72,9 +70,11 @@ void stations_finish(struct function_set *set, const struct target *target)
 
 bool stations_have(const struct function_set *set, uint64_t offset)
 {
-	size_t first = search_first(set->stations, set->station_count, offset, offset_at);
+	const struct station *station =
+		sorted_nearest(set->stations, set->station_count, sizeof(*station), offset);
 
-	return first < set->station_count && offset_at(set->stations, first) == offset;
+	_Static_assert(offsetof(struct station, function.offset) == 0, "the key comes first");
+	return station && station->function.offset == offset;
 }
 
 void stations_free(struct function_set *set)

@@ -6,8 +6,6 @@
 #include "support/copy.h"
 #include "support/report.h"
 
-enum { LEAST_PAGE_SIZE = 4096 };
-
 static const char *why_unfit(const struct elf *elf)
 {
 	struct elf_segment segment;

@@ -5,7 +5,7 @@
 #include "formats/gotable.h"
 #include "locate/debugfile.h"
 
-enum { TARGET_MAX_NAME = 1 << 20 };
+enum { TARGET_MAX_NAME = 1 << 20, LEAST_PAGE_SIZE = 4096 };
 
 /* Never copied: its parts point at each other. */
 struct target {

@@ -2,7 +2,7 @@
 
 #include "support/memory.h"
 
-enum { MAX_CIE_SIZE = 256, MAX_LEB_BITS = 70 };
+enum { MAX_CIE_SIZE = 256 };
 enum { POINTER_SIGNED = 0x08, POINTER_BASE = 0x70, POINTER_RELATIVE = 0x10 };
 
 enum operation {
@@ -24,127 +24,114 @@ enum operation {
 	CFA_DEF_CFA_SF = 0x12,
 	CFA_DEF_CFA_OFFSET_SF = 0x13,
 	CFA_GNU_ARGS_SIZE = 0x2e,
-	CFA_ADVANCE_LOC = 0x40,
-	CFA_OFFSET = 0x80,
-	CFA_RESTORE = 0xc0,
+	CFA_FIRST_SHORT = 0x40,
 };
 
 enum { OP_DEREF = 0x06, OP_PLUS_UCONST = 0x23, OP_BREG0 = 0x70, OP_BREG_COUNT = 32 };
 
 /*
- * By operation: u and s are LEB128 numbers, b is a block and gives its start, a digit is a width,
- * ? is unknown.
+ * By operation: u and s are LEB128 numbers, and U and S the same in units of the data factor. b is
+ * a block and gives its start, a digit is a width, and ? is unknown.
  */
 static const char operands[][2] = {
-	"",  "?", "1", "2",  "4",  "uu", "u", "u",  "u",  "uu", "",          "",  "uu",
-	"u", "u", "b", "ub", "us", "us", "s", "uu", "us", "ub", [0x2d] = "", "u", "uu",
+	"",  "?", "1", "2",  "4",  "uU", "u", "u",  "u",  "uu", "",          "",  "uu",
+	"u", "u", "b", "ub", "uS", "uS", "S", "uu", "us", "ub", [0x2d] = "", "u", "uu",
 };
 
-static uint64_t read_fixed(struct eh_cursor *cursor, unsigned width)
+/* The three that hold their first operand in their low bits, by their high ones. */
+static const uint8_t short_operations[] = { 0, CFA_ADVANCE_LOC1, CFA_OFFSET_EXTENDED,
+					    CFA_RESTORE_EXTENDED };
+
+/* It ends after ten bytes at the latest. */
+static uint64_t read_leb(struct scan *scan, bool is_signed)
 {
-	cursor->at += width;
-	return span_uint(cursor->bytes, cursor->at - width, width);
+	uint64_t value = 0, weight = 1, byte;
+
+	do {
+		byte = scan_byte(scan);
+		value += (byte & 0x7f) * weight;
+		weight <<= 7;
+	} while (byte & 0x80 && weight);
+	return is_signed && byte & 0x40 ? value - weight : value;
 }
 
-static uint64_t extend_sign(uint64_t value, unsigned bits)
-{
-	return bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value;
-}
-
-static uint64_t read_leb(struct eh_cursor *cursor, bool is_signed)
-{
-	uint64_t value = 0, byte = 0x80;
-	unsigned bits = 0;
-
-	for (; byte & 0x80 && bits < MAX_LEB_BITS; bits += 7) {
-		byte = read_fixed(cursor, 1);
-		value |= (byte & 0x7f) << bits;
-	}
-	return is_signed ? extend_sign(value, bits) : value;
-}
-
-/* `address` is that of the cursor's first byte. */
-static uint64_t read_pointer(const struct eh_frame *frame, struct eh_cursor *cursor,
-			     uint64_t address, unsigned encoding)
+/* `address` is that of the program's first byte. */
+static uint64_t read_pointer(struct eh_frame *frame, uint64_t address, unsigned encoding)
 {
 	unsigned format = encoding & 7;
 	unsigned width = format >= 2 && format <= 4 ? 1U << (format - 1) : frame->word_size;
-	uint64_t base = (encoding & POINTER_BASE) == POINTER_RELATIVE ? address + cursor->at : 0;
-	uint64_t value = read_fixed(cursor, width);
+	uint64_t base =
+		(encoding & POINTER_BASE) == POINTER_RELATIVE ? address + frame->program.at : 0;
+	uint64_t sign = encoding & POINTER_SIGNED ? UINT64_C(1) << (8 * width - 1) : 0;
 
-	return base + (encoding & POINTER_SIGNED ? extend_sign(value, 8 * width) : value);
+	return base + (scan_number(&frame->program, width) ^ sign) - sign;
 }
 
-static void skip_block(struct eh_cursor *cursor)
+/* Gives the start of its contents. */
+static uint64_t skip_block(struct scan *scan)
 {
-	uint64_t size = read_leb(cursor, false);
+	uint64_t size = read_leb(scan, false), start = scan->at;
 
-	cursor->at += size < cursor->bytes.size ? size : cursor->bytes.size;
-}
-
-static uint64_t read_operand(struct eh_cursor *cursor, char kind)
-{
-	if (kind == 'u' || kind == 's')
-		return read_leb(cursor, kind == 's');
-	if (kind >= '1' && kind <= '4')
-		return read_fixed(cursor, (unsigned)(kind - '0'));
-
-	uint64_t start = cursor->at;
-
-	if (kind == 'b')
-		skip_block(cursor);
+	scan->at += size < scan->bytes.size ? size : scan->bytes.size;
 	return start;
 }
 
-static uint16_t register_number(uint64_t operand)
+static uint64_t read_operand(struct eh_frame *frame, char kind)
 {
-	return operand < EH_COMPUTED ? (uint16_t)operand : EH_COMPUTED;
+	if (kind <= '4')
+		return kind ? scan_number(&frame->program, (unsigned)(kind - '0')) : 0;
+	if (kind == 'b')
+		return skip_block(&frame->program);
+
+	uint64_t number = read_leb(&frame->program, kind == 's' || kind == 'S');
+
+	return kind <= 'Z' ? number * frame->data_factor : number;
 }
 
 /*
  * The one kind of expression that aligned stacks and signal frames need: a register plus an offset.
  * With an `addend`, it must go on to read the word there, and may add a constant to that.
  */
-static struct eh_place read_expression(const struct eh_frame *frame, uint64_t start,
-				       uint64_t *addend)
+static void read_expression(struct eh_frame *frame, uint64_t start, struct eh_place *place,
+			    uint64_t *addend)
 {
-	struct eh_cursor cursor = { frame->program.bytes, start };
-	uint64_t end = frame->program.at;
+	struct scan *program = &frame->program;
+	uint64_t end = program->at;
 
-	read_leb(&cursor, false);
+	program->at = start;
+	place->base = (uint8_t)(scan_byte(program) - OP_BREG0);
+	place->offset = (int32_t)read_leb(program, true);
 
-	uint8_t base = (uint8_t)(read_fixed(&cursor, 1) - OP_BREG0);
-	int32_t offset = (int32_t)read_leb(&cursor, true);
-	bool is_known = base < OP_BREG_COUNT;
+	bool is_known = place->base < OP_BREG_COUNT;
 
 	if (addend) {
 		*addend = 0;
-		is_known &= read_fixed(&cursor, 1) == OP_DEREF;
-		if (cursor.at < end) {
-			is_known &= read_fixed(&cursor, 1) == OP_PLUS_UCONST;
-			*addend = read_leb(&cursor, false);
+		is_known &= scan_byte(program) == OP_DEREF;
+		if (program->at < end) {
+			is_known &= scan_byte(program) == OP_PLUS_UCONST;
+			*addend = read_leb(program, false);
 		}
 	}
-	return (struct eh_place){ offset, is_known && cursor.at == end ? EH_AT_REGISTER : EH_LOST,
-				  base };
+	place->keeping = is_known && program->at == end ? EH_AT_REGISTER : EH_LOST;
+	program->at = end;
 }
 
-static void set_callers(struct eh_frame *frame, uint64_t operation, uint64_t number,
+static void set_callers(struct eh_frame *frame, unsigned operation, uint64_t number,
 			uint64_t operand)
 {
-	frame->rule.has_no_caller |= operation == CFA_UNDEFINED && number == frame->return_column;
+	if (operation == CFA_UNDEFINED && number == frame->return_column)
+		frame->rule.has_no_caller = true;
 	for (unsigned i = 0; i < WALK_REGISTERS; i++) {
 		struct eh_place *place = &frame->rule.callers[i];
 
 		if (number != (i == WALK_RETURN ? frame->return_column : frame->walk->numbers[i]))
 			continue;
 		if (operation == CFA_OFFSET_EXTENDED || operation == CFA_OFFSET_EXTENDED_SF)
-			*place = (struct eh_place){ (int32_t)(operand * frame->data_factor),
-						    EH_AT_FRAME, 0 };
+			*place = (struct eh_place){ (int32_t)operand, EH_AT_FRAME, 0 };
 		else if (operation == CFA_RESTORE_EXTENDED)
 			*place = frame->first_rule.callers[i];
 		else if (operation == CFA_EXPRESSION)
-			*place = read_expression(frame, operand, NULL);
+			read_expression(frame, operand, place, NULL);
 		else
 			place->keeping = operation == CFA_SAME_VALUE ? EH_UNCHANGED : EH_LOST;
 	}
@@ -154,23 +141,17 @@ static void set_callers(struct eh_frame *frame, uint64_t operation, uint64_t num
 static bool step(struct eh_frame *frame)
 {
 	struct eh_rule *rule = &frame->rule;
-	uint64_t operation = read_fixed(&frame->program, 1), first, second;
+	unsigned operation = scan_byte(&frame->program);
+	uint64_t first = operation % CFA_FIRST_SHORT;
 
-	if (operation >= CFA_ADVANCE_LOC) {
-		first = operation % CFA_ADVANCE_LOC;
-		if (operation < CFA_OFFSET)
-			frame->row_end += first * frame->code_factor;
-		else if (operation < CFA_RESTORE)
-			set_callers(frame, CFA_OFFSET_EXTENDED, first,
-				    read_leb(&frame->program, false));
-		else
-			set_callers(frame, CFA_RESTORE_EXTENDED, first, 0);
-		return true;
-	}
-	if (operation >= COUNT_OF(operands) || operands[operation][0] == '?')
+	if (operation >= CFA_FIRST_SHORT)
+		operation = short_operations[operation / CFA_FIRST_SHORT];
+	else if (operation < COUNT_OF(operands) && operands[operation][0] != '?')
+		first = read_operand(frame, operands[operation][0]);
+	else
 		return false;
-	first = read_operand(&frame->program, operands[operation][0]);
-	second = read_operand(&frame->program, operands[operation][1]);
+
+	uint64_t second = read_operand(frame, operands[operation][1]);
 
 	if (operation >= CFA_ADVANCE_LOC1 && operation <= CFA_ADVANCE_LOC4) {
 		frame->row_end += first * frame->code_factor;
@@ -182,57 +163,64 @@ static bool step(struct eh_frame *frame)
 		if (!frame->saved_count)
 			return false;
 		*rule = frame->saved[--frame->saved_count];
-	} else if (operation == CFA_DEF_CFA || operation == CFA_DEF_CFA_SF) {
-		rule->base = register_number(first);
-		rule->offset = operation == CFA_DEF_CFA ? second : second * frame->data_factor;
+	} else if (operation == CFA_DEF_CFA || operation == CFA_DEF_CFA_SF ||
+		   operation == CFA_DEF_CFA_REGISTER) {
+		rule->base = first < EH_COMPUTED ? (uint16_t)first : EH_COMPUTED;
+		if (operation != CFA_DEF_CFA_REGISTER)
+			rule->offset = second;
 	} else if (operation == CFA_DEF_CFA_OFFSET || operation == CFA_DEF_CFA_OFFSET_SF) {
-		rule->offset = operation == CFA_DEF_CFA_OFFSET ? first : first * frame->data_factor;
-	} else if (operation == CFA_DEF_CFA_REGISTER) {
-		rule->base = register_number(first);
+		rule->offset = first;
 	} else if (operation == CFA_DEF_CFA_EXPRESSION) {
 		rule->base = EH_COMPUTED;
-		rule->stored = read_expression(frame, first, &rule->addend);
+		read_expression(frame, first, &rule->stored, &rule->addend);
 	} else if (operands[operation][0] && operation != CFA_GNU_ARGS_SIZE) {
 		set_callers(frame, operation, first, second);
 	}
 	return true;
 }
 
-/* The record at an offset of the table, less its length word. */
-static struct span record_at(const struct eh_frame *frame, uint64_t offset)
+/* Makes the record at an offset of the table the program, and gives its size. */
+static uint64_t open_record(struct eh_frame *frame, uint64_t offset)
 {
-	return span_slice(frame->table.bytes, offset + 4, span_u32(frame->table.bytes, offset));
+	struct scan table = { frame->table.bytes, offset };
+
+	frame->program = (struct scan){ scan_slice(&table, scan_number(&table, 4)), 0 };
+	return frame->program.bytes.size;
 }
 
 /* Reads the part that entries share (a CIE), and sets the rule that they start with. */
-static bool read_common_part(struct eh_frame *frame, struct span record, unsigned *encoding)
+static bool read_common_part(struct eh_frame *frame, uint64_t offset, unsigned *encoding)
 {
-	struct eh_cursor *program = &frame->program, data;
-	const char *letters = span_string(record, 5);
+	struct scan *program = &frame->program;
+	uint64_t size = open_record(frame, offset);
+	const char *letters = span_string(program->bytes, 5);
 
-	if (record.size > MAX_CIE_SIZE || span_u32(record, 0) || !letters || *letters != 'z')
+	if (size > MAX_CIE_SIZE || scan_number(program, 4) || !letters || *letters != 'z')
 		return false;
-	*program = (struct eh_cursor){ record, 6 + strlen(letters) };
+	program->at = 6 + strlen(letters);
 	frame->code_factor = read_leb(program, false);
 	frame->data_factor = read_leb(program, true);
 	frame->return_column = read_leb(program, false);
-	data = *program;
-	skip_block(program);
 
-	read_leb(&data, false);
-	frame->has_landing_pads = strchr(letters, 'L');
-	for (frame->is_signal_frame = false; *letters; letters++) {
-		if (*letters == 'R')
-			*encoding = (unsigned)read_fixed(&data, 1);
-		else if (*letters == 'P')
-			read_pointer(frame, &data, 0, (unsigned)read_fixed(&data, 1));
-		data.at += *letters == 'L';
-		frame->is_signal_frame |= *letters == 'S';
+	uint64_t data = skip_block(program), operations = program->at;
+
+	frame->is_signal_frame = frame->has_landing_pads = false;
+	for (program->at = data; *letters; letters++) {
+		if (*letters == 'R') {
+			*encoding = scan_byte(program);
+		} else if (*letters == 'P') {
+			read_pointer(frame, 0, scan_byte(program));
+		} else if (*letters == 'L') {
+			frame->has_landing_pads = true;
+			program->at++;
+		} else if (*letters == 'S') {
+			frame->is_signal_frame = true;
+		}
 	}
 
 	frame->first_rule = frame->rule = (struct eh_rule){ .base = EH_COMPUTED };
 	frame->saved_count = 0;
-	while (program->at < record.size)
+	for (program->at = operations; program->at < size;)
 		if (!step(frame))
 			return false;
 	frame->first_rule = frame->rule;
@@ -244,37 +232,36 @@ void eh_frame_open(struct eh_frame *frame, const struct elf *elf)
 	struct elf_section section;
 	struct elf_segment header;
 
-	*frame = (struct eh_frame){ .word_size = elf->word_size, .walk = &arch_of(elf)->walk };
+	*frame = (struct eh_frame){ .word_size = (uint8_t)elf->word_size,
+				    .walk = &arch_of(elf)->walk };
 	if (elf_section_named(elf, ".eh_frame", &section)) {
 		frame->table_address = section.address;
 		frame->table.bytes = section.contents;
 	} else if (elf_segment_of_type(elf, PT_GNU_EH_FRAME, &header)) {
-		frame->program = (struct eh_cursor){ header.contents, 4 };
-		frame->table_address = read_pointer(frame, &frame->program, header.address,
-						    span_u8(header.contents, 1));
+		frame->program = (struct scan){ header.contents, 4 };
+		frame->table_address =
+			read_pointer(frame, header.address, span_u8(header.contents, 1));
 		frame->table.bytes = elf_bytes_at(elf, frame->table_address);
 	}
 }
 
 bool eh_frame_next_entry(struct eh_frame *frame)
 {
-	struct span record;
-
-	while ((record = record_at(frame, frame->table.at)).size) {
-		uint64_t offset = frame->table.at + 4, distance_to_common = span_u32(record, 0);
+	for (uint64_t size; (size = open_record(frame, frame->table.at));) {
+		uint64_t offset = frame->table.at + 4,
+			 distance_to_common = scan_number(&frame->program, 4);
+		struct scan program = frame->program;
 		unsigned encoding = 0;
 
 		frame->position = frame->table.at;
-		frame->table.at = offset + record.size;
+		frame->table.at = offset + size;
 		if (!distance_to_common ||
-		    !read_common_part(frame, record_at(frame, offset - distance_to_common),
-				      &encoding))
+		    !read_common_part(frame, offset - distance_to_common, &encoding))
 			continue;
-		frame->program = (struct eh_cursor){ record, 4 };
-		frame->start = read_pointer(frame, &frame->program, frame->table_address + offset,
-					    encoding);
-		frame->end = frame->start + read_pointer(frame, &frame->program, 0, encoding & 7);
-		frame->row_end = frame->start;
+		frame->program = program;
+		frame->row_end = frame->start =
+			read_pointer(frame, frame->table_address + offset, encoding);
+		frame->end = frame->start + read_pointer(frame, 0, encoding & 7);
 		skip_block(&frame->program);
 		return true;
 	}
@@ -305,7 +292,8 @@ void eh_frame_seek(struct eh_frame *frame, uint64_t position)
 
 bool eh_frame_is_fresh(const struct eh_frame *frame, const struct arch *arch)
 {
-	return !frame->is_signal_frame && !frame->rule.has_no_caller &&
-	       frame->rule.base == arch->entry_frame.base &&
-	       frame->rule.offset == arch->entry_frame.offset;
+	if (frame->is_signal_frame || frame->rule.has_no_caller ||
+	    frame->rule.base != arch->entry_frame.base)
+		return false;
+	return frame->rule.offset == arch->entry_frame.offset;
 }

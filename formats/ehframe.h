@@ -3,6 +3,7 @@
 #define FORMATS_EHFRAME_H
 
 #include "arch/arch.h"
+#include "formats/scan.h"
 
 enum { EH_COMPUTED = UINT16_MAX, EH_MAX_SAVED_RULES = 4 };
 
@@ -25,27 +26,25 @@ struct eh_place {
  * and then perhaps the word at `stored`, plus `addend`.
  */
 struct eh_rule {
-	uint64_t offset, addend;
 	uint16_t base; /* DWARF's number, or EH_COMPUTED */
 	bool has_no_caller;
+	uint64_t offset, addend;
 	struct eh_place stored, callers[WALK_REGISTERS];
 };
 
-struct eh_cursor {
-	struct span bytes;
-	uint64_t at;
-};
-
 struct eh_frame {
-	/* The current entry covers these virtual addresses, and its current row those. */
-	uint64_t start, end, row_start, row_end;
-	struct eh_rule rule;
-	bool is_signal_frame, has_landing_pads;
-	uint64_t position; /* of the current entry, for eh_frame_seek() */
+	struct scan program, table;
+	uint64_t code_factor, data_factor;
+	uint8_t word_size, saved_count;
 
-	struct eh_cursor table, program;
-	uint64_t table_address, code_factor, data_factor, return_column;
-	unsigned word_size, saved_count;
+	/* Of the current entry, which covers these virtual addresses; its current row covers those.
+	 */
+	bool is_signal_frame, has_landing_pads;
+	uint64_t start, end, row_start, row_end;
+	uint64_t position; /* for eh_frame_seek() */
+	struct eh_rule rule;
+
+	uint64_t table_address, return_column;
 	const struct walk_registers *walk;
 	struct eh_rule first_rule, saved[EH_MAX_SAVED_RULES];
 };

@@ -13,57 +13,57 @@ bool stapsdt_open(struct stapsdt *notes, const struct elf *elf)
 		notes->base = section.address;
 	if (!elf_section_named(elf, ".note.stapsdt", &section))
 		return false;
-	notes->section = section.contents;
+	notes->section.bytes = section.contents;
 	notes->is_damaged = section.contents.size != section.size;
 	return true;
 }
 
-static uint64_t take_number(struct stapsdt *notes, unsigned width)
+static const char *take_string(struct scan *scan)
 {
-	notes->at += width;
-	return span_uint(notes->section, notes->at - width, width);
-}
+	const char *text = span_string(scan->bytes, scan->at);
 
-static const char *take_string(struct stapsdt *notes)
-{
-	const char *text = span_string(notes->section, notes->at);
-
-	notes->at += text ? strlen(text) + 1 : notes->section.size;
+	scan->at += text ? strlen(text) + 1 : scan->bytes.size;
 	return text;
 }
 
 /* A tool that moves the sections, as prelink does, leaves the notes as they were. */
 static void read_description(struct stapsdt *notes)
 {
-	notes->address = take_number(notes, notes->word_size);
+	notes->address = scan_number(&notes->section, notes->word_size);
 
-	uint64_t linked_base = take_number(notes, notes->word_size);
+	uint64_t linked_base = scan_number(&notes->section, notes->word_size);
 	uint64_t shift = notes->base && linked_base ? notes->base - linked_base : 0;
 
 	notes->address += shift;
-	notes->semaphore = take_number(notes, notes->word_size);
+	notes->semaphore = scan_number(&notes->section, notes->word_size);
 	if (notes->semaphore)
 		notes->semaphore += shift;
-	notes->provider = take_string(notes);
-	notes->name = take_string(notes);
-	notes->operands = take_string(notes);
+	notes->provider = take_string(&notes->section);
+	notes->name = take_string(&notes->section);
+	notes->operands = take_string(&notes->section);
 }
 
 bool stapsdt_next(struct stapsdt *notes)
 {
-	while (notes->at < notes->section.size && !notes->is_damaged) {
-		uint64_t owner_size = take_number(notes, 4), size = take_number(notes, 4);
-		bool is_marker = take_number(notes, 4) == NT_STAPSDT && owner_size == sizeof(OWNER);
-		const char *owner =
-			is_marker ? span_short_string(notes->section, notes->at, sizeof(OWNER))
-				  : NULL;
-		uint64_t end = (notes->at += (owner_size + 3) / 4 * 4) + size;
+	enum { OWNER_SIZE, SIZE, TYPE, HEADER_FIELDS };
+	struct scan *section = &notes->section;
+	uint64_t section_size = section->bytes.size, header[HEADER_FIELDS];
 
-		is_marker = owner && !strcmp(owner, OWNER);
+	while (section->at < section_size && !notes->is_damaged) {
+		scan_fields(section, "444", header);
+
+		const unsigned char *owner =
+			scan_slice(section, (header[OWNER_SIZE] + 3) / 4 * 4).bytes;
+		uint64_t end = section->at + header[SIZE];
+		bool is_marker = header[TYPE] == NT_STAPSDT &&
+				 header[OWNER_SIZE] == sizeof(OWNER) && owner &&
+				 memcmp(owner, OWNER, sizeof(OWNER)) == 0;
+
 		if (is_marker)
 			read_description(notes);
-		notes->is_damaged = notes->at > end || end > notes->section.size;
-		notes->at = (end + 3) / 4 * 4;
+		if (section->at > end || end > section_size)
+			notes->is_damaged = true;
+		section->at = (end + 3) / 4 * 4;
 		if (is_marker)
 			return !notes->is_damaged;
 	}

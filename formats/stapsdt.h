@@ -3,6 +3,7 @@
 #define FORMATS_STAPSDT_H
 
 #include "elfparse.h"
+#include "formats/scan.h"
 
 struct stapsdt {
 	/* The current note. Its addresses are virtual, and that of no semaphore is 0. */
@@ -11,8 +12,7 @@ struct stapsdt {
 	const char *operands; /* in the assembler's syntax */
 	bool is_damaged;      /* so that the notes end early */
 
-	struct span section;
-	uint64_t at;
+	struct scan section;
 	uint64_t base; /* the address of .stapsdt.base, or 0 */
 	unsigned word_size;
 };

@@ -1,114 +1,138 @@
 #include "formats/zip.h"
 
-enum { END_MAGIC = 0x06054b50, END_DIRECTORY_SIZE = 12, END_DIRECTORY = 16, END_COMMENT = 20 };
-enum { END_SIZE = 22, MAX_COMMENT = 0xffff };
-enum { END64_MAGIC = 0x06064b50, END64_DIRECTORY_SIZE = 40, END64_DIRECTORY = 48 };
-enum { END64_SIZE = 56 + 20 /* with its locator */, ZIP64_EXTRA = 1 };
-enum { ENTRY_MAGIC = 0x02014b50, ENTRY_FLAGS = 8, ENTRY_METHOD = 10, ENTRY_STORED_SIZE = 20 };
-enum { ENTRY_FULL_SIZE = 24, ENTRY_LENGTHS = 28, ENTRY_LOCAL = 42, ENTRY_SIZE = 46 };
-enum { LOCAL_MAGIC = 0x04034b50, LOCAL_LENGTHS = 26, LOCAL_SIZE = 30, IS_ENCRYPTED = 1 };
+#include "formats/scan.h"
+#include "support/word.h"
+
+/* The records: the widths of their fields after the magic number, and the places of those that
+ * matter. */
+#define END_FIELDS "8442"
+#define END64_FIELDS "8848888"
+enum { END_DIRECTORY_SIZE = 1, END_DIRECTORY, END_COMMENT };
+enum { END64_DIRECTORY_SIZE = 5, END64_DIRECTORY };
+#define ENTRY_FIELDS "42284422284"
+enum {
+	FLAGS = 1,
+	METHOD,
+	STORED_SIZE = 4,
+	FULL_SIZE,
+	NAME_SIZE,
+	EXTRA_SIZE,
+	COMMENT_SIZE,
+	LOCAL = 10,
+	MAX_FIELDS
+};
+#define LOCAL_FIELDS "88622"
+enum { LOCAL_NAME_SIZE = 3, LOCAL_EXTRA_SIZE };
+
+enum { END_MAGIC = 0x06054b50, END64_MAGIC = 0x06064b50 };
+enum { ENTRY_MAGIC = 0x02014b50, LOCAL_MAGIC = 0x04034b50 };
+enum { END_SIZE = 22, END64_SIZE = 56 + 20 /* with its locator */, MAX_COMMENT = 0xffff };
+enum { ZIP64_EXTRA = 1, IS_ENCRYPTED = 1 };
 
 #define DAMAGED "the archive is truncated or damaged"
 
-struct directory {
-	struct span entries;
+struct zip {
+	struct scan archive, directory;
 	uint64_t shift; /* by whatever was put before the archive, such as a launcher */
+	uint64_t fields[MAX_FIELDS]; /* of the last record */
 };
 
+static bool read_record(struct zip *zip, struct scan *scan, uint32_t magic, const char *widths)
+{
+	if (scan_number(scan, 4) != magic)
+		return false;
+	scan_fields(scan, widths, zip->fields);
+	return true;
+}
+
 /* A comment may hold the magic number, and padding may follow the comment. */
-static const char *find_directory(struct span archive, struct directory *directory)
+static const char *find_directory(struct zip *zip)
 {
 	const char *cause = "it is not a zip archive";
+	uint64_t archive_size = zip->archive.bytes.size;
 
-	for (uint64_t after = 0; after <= MAX_COMMENT && after + END_SIZE <= archive.size;
+	for (uint64_t after = 0; after <= MAX_COMMENT && after + END_SIZE <= archive_size;
 	     after++) {
-		uint64_t end = archive.size - END_SIZE - after;
+		uint64_t end = zip->archive.at = archive_size - END_SIZE - after;
 
-		if (span_u32(archive, end) != END_MAGIC ||
-		    span_u16(archive, end + END_COMMENT) > after)
+		if (!read_record(zip, &zip->archive, END_MAGIC, END_FIELDS) ||
+		    zip->fields[END_COMMENT] > after)
 			continue;
 
-		uint64_t size = span_u32(archive, end + END_DIRECTORY_SIZE);
-		uint64_t start = span_u32(archive, end + END_DIRECTORY);
+		uint64_t size = zip->fields[END_DIRECTORY_SIZE], start = zip->fields[END_DIRECTORY];
 
-		if (span_u32(archive, end - END64_SIZE) == END64_MAGIC) {
+		zip->archive.at = end - END64_SIZE;
+		if (read_record(zip, &zip->archive, END64_MAGIC, END64_FIELDS)) {
 			end -= END64_SIZE;
-			size = span_u64(archive, end + END64_DIRECTORY_SIZE);
-			start = span_u64(archive, end + END64_DIRECTORY);
+			size = zip->fields[END64_DIRECTORY_SIZE];
+			start = zip->fields[END64_DIRECTORY];
 		}
-		directory->entries = span_slice(archive, end - size, size);
-		directory->shift = end - size - start;
-		if (span_u32(directory->entries, 0) == ENTRY_MAGIC)
+		zip->directory.bytes = span_slice(zip->archive.bytes, end - size, size);
+		zip->shift = end - size - start;
+		if (span_u32(zip->directory.bytes, 0) == ENTRY_MAGIC)
 			return NULL;
 		cause = size ? DAMAGED : "the archive is empty";
 	}
 	return cause;
 }
 
-static struct span zip64_fields(struct span extra)
+/* Each of these that does not fit its 32 bits is the next number in one of the extra blocks. */
+static void widen_fields(struct zip *zip, struct scan *extra)
 {
-	while (extra.size && span_u16(extra, 0) != ZIP64_EXTRA)
-		extra = span_from(extra, 4U + span_u16(extra, 2));
-	return span_slice(extra, 4, span_u16(extra, 2));
-}
+	static const uint8_t widened[] = { FULL_SIZE, STORED_SIZE, LOCAL };
+	struct scan wide = { 0 };
 
-/* One that does not fit its 32 bits is the next of the wide fields. */
-static uint64_t take_field(struct span entry, unsigned place, struct span *wide)
-{
-	uint64_t value = span_u32(entry, place);
-
-	if (value == UINT32_MAX) {
-		value = span_u64(*wide, 0);
-		*wide = span_from(*wide, 8);
+	for (uint64_t kind = 0; kind != ZIP64_EXTRA && extra->at <= extra->bytes.size;) {
+		kind = scan_number(extra, 2);
+		wide.bytes = scan_slice(extra, scan_number(extra, 2));
 	}
-	return value;
+	for (unsigned i = 0; i < sizeof(widened); i++)
+		if (zip->fields[widened[i]] == UINT32_MAX)
+			zip->fields[widened[i]] = scan_number(&wide, 8);
 }
 
 /* False unless its bytes lie in the archive. */
-static bool place_member(struct span archive, const struct directory *directory,
-			 struct zip_member *member)
+static bool place_member(struct zip *zip, struct zip_member *member)
 {
-	struct span entry = directory->entries;
-	struct span wide = zip64_fields(span_slice(entry, ENTRY_SIZE + member->name.size,
-						   span_u16(entry, ENTRY_LENGTHS + 2)));
-
-	take_field(entry, ENTRY_FULL_SIZE, &wide);
-	member->size = take_field(entry, ENTRY_STORED_SIZE, &wide);
-
-	uint64_t local = directory->shift + take_field(entry, ENTRY_LOCAL, &wide);
-
-	member->offset = local + LOCAL_SIZE + span_u16(archive, local + LOCAL_LENGTHS) +
-			 span_u16(archive, local + LOCAL_LENGTHS + 2);
-	return span_u32(archive, local) == LOCAL_MAGIC &&
-	       span_has(archive, member->offset, member->size);
+	member->size = zip->fields[STORED_SIZE];
+	zip->archive.at = zip->shift + zip->fields[LOCAL];
+	if (!read_record(zip, &zip->archive, LOCAL_MAGIC, LOCAL_FIELDS))
+		return false;
+	member->offset = zip->archive.at +=
+		zip->fields[LOCAL_NAME_SIZE] + zip->fields[LOCAL_EXTRA_SIZE];
+	return scan_slice(&zip->archive, member->size).bytes;
 }
 
 const char *zip_find(struct span archive, const char *name, uint64_t offset,
 		     struct zip_member *member)
 {
-	struct directory directory = { 0 };
-	const char *cause = find_directory(archive, &directory);
+	struct zip zip = { .archive.bytes = archive };
+	const char *cause = find_directory(&zip);
 
-	while (!cause && directory.entries.size) {
-		struct span entry = directory.entries;
-
-		member->name = span_slice(entry, ENTRY_SIZE, span_u16(entry, ENTRY_LENGTHS));
-		if (span_u32(entry, 0) != ENTRY_MAGIC || !member->name.bytes)
+	if (cause)
+		return cause;
+	while (zip.directory.at < zip.directory.bytes.size) {
+		if (!read_record(&zip, &zip.directory, ENTRY_MAGIC, ENTRY_FIELDS))
 			return DAMAGED;
-		if (!name || (strlen(name) == member->name.size &&
-			      memcmp(name, member->name.bytes, member->name.size) == 0)) {
-			if (!place_member(archive, &directory, member))
-				return DAMAGED;
-			if (name || offset - member->offset < member->size)
-				return span_u16(entry, ENTRY_METHOD) ||
-						       span_u16(entry, ENTRY_FLAGS) & IS_ENCRYPTED
-					       ? "the member is compressed or encrypted, so programs "
-						 "run an extracted copy; probe that"
-					       : NULL;
-		}
-		directory.entries = span_from(entry, ENTRY_SIZE + member->name.size +
-							     span_u16(entry, ENTRY_LENGTHS + 2) +
-							     span_u16(entry, ENTRY_LENGTHS + 4));
+		member->name = scan_slice(&zip.directory, zip.fields[NAME_SIZE]);
+		if (!member->name.bytes)
+			return DAMAGED;
+
+		struct scan extra = { scan_slice(&zip.directory, zip.fields[EXTRA_SIZE]), 0 };
+		bool is_packed = zip.fields[METHOD] | (zip.fields[FLAGS] & IS_ENCRYPTED);
+
+		zip.directory.at += zip.fields[COMMENT_SIZE];
+		if (name && !word_is((struct word){ (const char *)member->name.bytes,
+						    zip.fields[NAME_SIZE] },
+				     name))
+			continue;
+		widen_fields(&zip, &extra);
+		if (!place_member(&zip, member))
+			return DAMAGED;
+		if (name || offset - member->offset < member->size)
+			return is_packed ? "the member is compressed or encrypted, so programs "
+					   "run an extracted copy; probe that"
+					 : NULL;
 	}
-	return cause ? cause : "the archive has no such member";
+	return "the archive has no such member";
 }
