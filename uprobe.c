@@ -1,5 +1,4 @@
 /* Options, the choice of mode, and the exit status. */
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
@@ -9,11 +8,11 @@
 
 #include "cmd/command.h"
 #include "plan/eventname.h"
+#include "support/ascii.h"
 
 #define OPTION_LETTERS "abCcDd:EeFfg:H:hI:ijk:Llm:no:Pp:qRrS:stUVvw:x"
 /* Scripts may have regexps such as -fm, from before these were options. */
 #define LETTERS_IN_REGEXPS "adHIjkmoPU"
-#define ANY_NUMBER INT_MAX
 
 static const char usage[] =
 	"usage: uprobe -t|-c [OPTION...] FILE REGEXP [FETCHARG...] [-- COMMAND...]\n"
@@ -46,10 +45,12 @@ static const char help[] =
 	"  -f  force unsafe ones                -h  this help   -V  version\n"
 	"Exit status: 0 done, 1 nothing matched or all skipped, 2 error. See uprobe(8).\n";
 
+enum { ANY_NUMBER = UINT8_MAX };
+
 struct mode {
 	char letter;
 	char other_options[24];
-	int least_operands, most_operands;
+	uint8_t least_operands, most_operands;
 	int (*run)(const struct options *options);
 };
 
@@ -65,18 +66,17 @@ static const struct mode modes[] = {
 
 static void parse_pids(struct id_list *pids, const char *text)
 {
-	for (char *end = NULL; !end || *end;) {
-		const char *start = end ? end + 1 : text;
-		unsigned long long pid = strtoull(start, &end, 10);
-		bool is_new = true;
+	char *end;
 
-		if (!isdigit((unsigned char)*start) || (*end && *end != ',') || pid < 1 ||
-		    pid > INT_MAX)
+	for (const char *start = text;; start = end + 1) {
+		unsigned long long pid = strtoull(start, &end, 10);
+
+		if (!ascii_is_digit(*start) || (*end && *end != ',') || pid < 1 || pid > INT_MAX)
 			die("-p %s: is not a process ID, or a list such as 12,34", text);
-		for (size_t i = 0; i < pids->count; i++)
-			is_new &= pids->items[i] != (pid_t)pid;
-		if (is_new)
+		if (!id_list_has(pids, (pid_t)pid))
 			id_list_add(pids, (pid_t)pid);
+		if (!*end)
+			return;
 	}
 }
 
@@ -94,7 +94,7 @@ static uint64_t parse_seconds(int letter, const char *text)
 
 static uint64_t parse_count(const char *text)
 {
-	uint64_t count = strtoull(text, NULL, 10);
+	uint64_t count = ascii_number(text);
 
 	if (text[strspn(text, "0123456789")] || !count || count == UINT64_MAX)
 		die("-m %s: is not a count of hits, such as 100", text);
@@ -127,10 +127,9 @@ static bool looks_like_option(const char *operand, bool is_regexp)
 	if (operand[0] != '-' || !operand[1])
 		return false;
 	if (operand[1] == '-')
-		return isalpha((unsigned char)operand[2]);
+		return ascii_is_letter(operand[2]);
 	for (const char *letter = operand + 1; *letter; letter++) {
-		const char *known =
-			isalpha((unsigned char)*letter) ? strchr(OPTION_LETTERS, *letter) : NULL;
+		const char *known = *letter != ':' ? strchr(OPTION_LETTERS, *letter) : NULL;
 
 		if (is_regexp && strchr(LETTERS_IN_REGEXPS, *letter))
 			return false;
@@ -144,28 +143,35 @@ static void take_operands(struct options *options, char **operands, bool follow_
 {
 	int count = 0;
 
-	for (; operands[count] && (count < 2 || strcmp(operands[count], "--") != 0); count++) {
-		if (count && (count > 1 || !follow_double_dash) &&
-		    looks_like_option(operands[count], count == 1))
-			die("%s: options go before FILE%s", operands[count],
-			    count == 1 ? "; to match this text, put -- before FILE" : "");
-		if (count == 1 && !follow_double_dash && strcmp(operands[count], "--") == 0)
+	for (const char *operand; (operand = operands[count]); count++) {
+		bool is_regexp = count == 1, is_double_dash = strcmp(operand, "--") == 0;
+
+		if (count == 0 || (is_regexp && follow_double_dash))
+			continue;
+		if (is_double_dash && is_regexp)
 			die("REGEXP is missing before --; see uprobe -h");
+		if (is_double_dash) {
+			options->command = &operands[count + 1];
+			break;
+		}
+		if (looks_like_option(operand, is_regexp))
+			die("%s: options go before FILE%s", operand,
+			    is_regexp ? "; to match this text, put -- before FILE" : "");
 	}
 	options->operands = operands;
 	options->operand_count = count;
-	options->command = operands[count] ? &operands[count + 1] : NULL;
-	options->pattern = (struct pattern){
-		.text = count > 1 ? operands[1] : NULL,
-		.syntax = options->has['F']   ? SYNTAX_FIXED
-			  : options->has['E'] ? SYNTAX_EXTENDED
-					      : SYNTAX_BASIC,
-		.ignore_case = options->has['i'],
-		.whole_name = options->has['x'],
-		.demangle = options->has['D'],
-		.selects_markers = options->has['U'],
-		.selects_copies = options->has['a'],
-	};
+	if (count > 1)
+		options->pattern.text = operands[1];
+}
+
+static void take_matching(struct pattern *pattern, const bool *has)
+{
+	pattern->syntax = has['F'] ? SYNTAX_FIXED : has['E'] ? SYNTAX_EXTENDED : SYNTAX_BASIC;
+	pattern->ignore_case = has['i'];
+	pattern->whole_name = has['x'];
+	pattern->demangle = has['D'];
+	pattern->selects_markers = has['U'];
+	pattern->selects_copies = has['a'];
 }
 
 static void parse_options(struct options *options, int argc, char **argv)
@@ -189,6 +195,7 @@ static void parse_options(struct options *options, int argc, char **argv)
 		options->has[letter] = true;
 	}
 	take_operands(options, argv + optind, strcmp(argv[optind - 1], "--") == 0);
+	take_matching(&options->pattern, options->has);
 }
 
 static const struct mode *choose_mode(const struct options *options)
@@ -227,7 +234,7 @@ static const struct mode *choose_mode(const struct options *options)
 		die("-p: cannot be used with a COMMAND");
 	if (options->group && (problem = event_group_check(options->group)))
 		die("-g %s: %s", options->group, problem);
-	if (options->operand_count > mode->most_operands)
+	if (mode->most_operands != ANY_NUMBER && options->operand_count > mode->most_operands)
 		die("%s: is one operand too many for -%c", options->operands[mode->most_operands],
 		    mode->letter);
 	if (options->operand_count < mode->least_operands) {

@@ -9,6 +9,7 @@
 #include "kernel/removal.h"
 #include "plan/events.h"
 #include "plan/naming.h"
+#include "support/ascii.h"
 #include "support/copy.h"
 #include "support/scratch.h"
 
@@ -189,7 +190,7 @@ static unsigned long long max_events(void)
 		return DEFAULT_MAX_EVENTS;
 	if (text[strspn(text, "0123456789")])
 		die("UPROBE_MAX_EVENTS=%s: is not a number", text);
-	return strtoull(text, NULL, 10);
+	return ascii_number(text);
 }
 
 static const char *check_limit(const struct adder *adder, size_t new_events)

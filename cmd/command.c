@@ -18,18 +18,12 @@ bool succeeds(const char *problem)
 
 void must(const char *problem)
 {
-	if (!succeeds(problem))
-		exit(EXIT_TROUBLE);
+	if (problem)
+		give_up(problem);
 }
 
-void die(const char *format, ...)
+void give_up(const char *problem)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *message = format_text_list(format, arguments);
-	va_end(arguments);
-	report_error("%s", message);
-	free(message);
+	report_failure(problem);
 	exit(EXIT_TROUBLE);
 }

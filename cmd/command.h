@@ -36,6 +36,7 @@ bool succeeds(const char *problem);
 
 /* These report an error and exit with EXIT_TROUBLE, through the atexit() handlers. */
 void must(const char *problem); /* unless it is NULL */
-_Noreturn void die(const char *format, ...) PRINTF_LIKE(1);
+_Noreturn void give_up(const char *problem);
+#define die(...) give_up(failure(__VA_ARGS__))
 
 #endif

@@ -1,10 +1,10 @@
 #include "kernel/fetch.h"
 
 #include "support/array.h"
+#include "support/ascii.h"
 #include "support/report.h"
 #include "support/wordlist.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +31,7 @@ static bool is_numbered(struct word word, const char *prefix, uint64_t *number)
 	if (word.length == first || !word_has_prefix(word, prefix))
 		return false;
 	for (size_t i = first; i < word.length; i++) {
-		if (word.start[i] < '0' || word.start[i] > '9')
+		if (!ascii_is_digit(word.start[i]))
 			return false;
 		value = value * 10 + (unsigned)(word.start[i] - '0');
 		value = value < UINT32_MAX ? value : UINT32_MAX;
@@ -58,7 +58,7 @@ static enum fetch_base parse_base(struct fetch *fetch, struct word word)
 						: word_is(word, name))
 			return base;
 	}
-	if (*word.start != '_' && !isalpha((unsigned char)*word.start))
+	if (!ascii_is_in_name(*word.start) || ascii_is_digit(*word.start))
 		return FETCH_OTHER;
 	fetch->path = word;
 	/* These are a run's own, unless they have a type or are followed. */
@@ -147,13 +147,19 @@ void fetch_shift_base(struct fetch *fetch, int32_t distance)
 	shift(fetch->dereferences, distance);
 }
 
+void fetch_make_hex(struct fetch *fetch, unsigned bits, uint8_t count)
+{
+	/* A type is borrowed text, and the kernel needs one for each count. */
+	static char names[2][UINT8_MAX + 1][sizeof("x64[255]")];
+	char *name = names[bits == 64][count];
+
+	sprintf(name, count ? "x%u[%u]" : "x%u", bits, count);
+	set_type(fetch, word_of(name));
+}
+
 void fetch_copy_bytes(struct fetch *fetch, unsigned size)
 {
-	static char names[FETCH_MAX_COPY / 8 + 1][sizeof("x64[255]")];
-	uint8_t count = (uint8_t)((size + 7) / 8);
-
-	sprintf(names[count], "x64[%u]", count);
-	set_type(fetch, word_of(names[count]));
+	fetch_make_hex(fetch, 64, (uint8_t)((size + 7) / 8));
 }
 
 /* The kernel judges the number; this only keeps sums small. */
@@ -168,7 +174,7 @@ unsigned fetch_element_count(const struct fetch *fetch)
 unsigned fetch_size(const struct fetch *fetch)
 {
 	const char *name = fetch->type.name.length ? fetch->type.name.start : "x64";
-	unsigned width = fetch->type.is_string ? 4 : (uint8_t)strtoull(name + 1, NULL, 10) / 8U;
+	unsigned width = fetch->type.is_string ? 4 : (uint8_t)ascii_number(name + 1) / 8U;
 
 	return fetch_element_count(fetch) * (width && *name != 'b' ? width : 8);
 }

@@ -115,6 +115,9 @@ void fetch_shift(struct fetch *fetch, int32_t distance);
 /* The same for its innermost one. */
 void fetch_shift_base(struct fetch *fetch, int32_t distance);
 
+/* Gives it the type x32 or x64; with a `count`, an array of those. */
+void fetch_make_hex(struct fetch *fetch, unsigned bits, uint8_t count);
+
 /* Makes it an array of words that holds `size` bytes, from 1 to FETCH_MAX_COPY. */
 void fetch_copy_bytes(struct fetch *fetch, unsigned size);
 

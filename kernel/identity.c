@@ -7,6 +7,7 @@
 
 #include "kernel/release.h"
 #include "kernel/removal.h"
+#include "support/ascii.h"
 #include "support/copy.h"
 #include "support/prefix.h"
 #include "support/report.h"
@@ -40,7 +41,8 @@ enum answer { NO, YES, UNKNOWN };
 static enum answer path_leads_to(const char *path, const struct mapped_file *file)
 {
 	if (has_prefix(path, DESCRIPTOR_PREFIX))
-		return strtol(path + strlen(DESCRIPTOR_PREFIX), NULL, 10) == descriptor_number(file)
+		return (int)ascii_number(path + strlen(DESCRIPTOR_PREFIX)) ==
+				       descriptor_number(file)
 			       ? YES
 			       : UNKNOWN;
 	if (file_is_at(file, path))

@@ -1,35 +1,51 @@
 #include "kernel/perfusers.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "support/ascii.h"
 #include "support/link.h"
+#include "support/memory.h"
 
 #define ROOT_PID_NAMESPACE "pid:[4026531836]"
 #define PERF_EVENT "anon_inode:[perf_event]"
 
 /* Processes end and close files while we look. */
-static int is_hidden(const char *path, int error)
+static bool was_hidden(void)
 {
-	(void)path;
-	return error && error != ENOENT && error != ESRCH;
+	return errno && errno != ENOENT && errno != ESRCH;
 }
 
-static bool look(void)
+static bool may_be_event(const char *descriptor)
 {
-	glob_t links = { 0 };
-	bool may_be = getauxval(AT_EUID) != 0 ||
-		      strcmp(link_text(AT_FDCWD, "/proc/self/ns/pid"), ROOT_PID_NAMESPACE) != 0 ||
-		      glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, is_hidden, &links) != 0;
+	return strcmp(link_text(AT_FDCWD, descriptor), PERF_EVENT) == 0 || was_hidden();
+}
 
-	for (size_t i = 0; !may_be && i < links.gl_pathc; i++)
-		may_be = strcmp(link_text(AT_FDCWD, links.gl_pathv[i]), PERF_EVENT) == 0 ||
-			 is_hidden(NULL, errno);
-	globfree(&links);
-	return may_be;
+/* Asks about the path of each numbered entry, with the ending. */
+static bool may_hold(const char *path, const char *ending, bool (*ask)(const char *path))
+{
+	DIR *folder = opendir(path);
+	bool may = false;
+
+	if (!folder)
+		return was_hidden();
+	for (const struct dirent *entry; !may && (entry = readdir(folder));) {
+		char *inner = format_text("%s/%s%s", path, entry->d_name, ending);
+
+		may = ascii_is_digit(*entry->d_name) && ask(inner);
+		free(inner);
+	}
+	closedir(folder);
+	return may;
+}
+
+static bool may_have_event(const char *descriptors)
+{
+	return may_hold(descriptors, "", may_be_event);
 }
 
 bool perf_may_be_in_use(void)
@@ -37,7 +53,9 @@ bool perf_may_be_in_use(void)
 	static bool has_looked, answer;
 
 	if (!has_looked)
-		answer = look();
+		answer = getauxval(AT_EUID) != 0 ||
+			 strcmp(link_text(AT_FDCWD, "/proc/self/ns/pid"), ROOT_PID_NAMESPACE) != 0 ||
+			 may_hold("/proc", "/fd", may_have_event);
 	has_looked = true;
 	return answer;
 }

@@ -228,12 +228,10 @@ static void try_path(const struct debug_search *search, char *path)
 	const char *root = search->found->root;
 
 	if (*root && !search->debug->file.path) {
-		char *home_path = path_resolve(root, path);
-		char *whole = format_text("%s%s", root, home_path);
+		char *whole = path_below(root, path);
 
 		try_file(search, whole, path);
 		free(whole);
-		free(home_path);
 	}
 	try_file(search, path, "");
 	free(path);
@@ -275,18 +273,18 @@ static bool try_cache(const struct debug_search *search, const char *hex, const 
 /* `name` is that of a debug link, or NULL. */
 static void try_usual_places(const struct debug_search *search, const char *name)
 {
-	static const struct {
-		char above[sizeof(DEBUG_DIRECTORY)], below[sizeof(".debug/")];
-	} link_places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_DIRECTORY, "" } };
 	const char *hex = in_hex(search->id), *home = search->found->home_path;
 
 	if (hex)
 		try_path(search,
 			 format_text(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2));
-	for (size_t i = 0; name && i < COUNT_OF(link_places); i++)
-		try_path(search, format_text("%s%.*s%s%s", link_places[i].above,
-					     (int)(basename(home) - home), home,
-					     link_places[i].below, name));
+	if (name) {
+		int length = (int)(basename(home) - home);
+
+		try_path(search, format_text("%.*s%s", length, home, name));
+		try_path(search, format_text("%.*s.debug/%s", length, home, name));
+		try_path(search, format_text(DEBUG_DIRECTORY "%.*s%s", length, home, name));
+	}
 	if (!hex || search->debug->file.path || try_cache(search, hex, "DEBUGINFOD_CACHE_PATH", ""))
 		return;
 	if (!try_cache(search, hex, "XDG_CACHE_HOME", "/debuginfod_client"))

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "support/array.h"
+#include "support/ascii.h"
 #include "support/file.h"
 #include "support/memory.h"
 #include "support/numbertable.h"
@@ -16,6 +17,14 @@ void id_list_add(struct id_list *list, pid_t id)
 	*(pid_t *)array_add(&list->items, &list->count, sizeof(id)) = id;
 }
 
+bool id_list_has(const struct id_list *list, pid_t id)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i] == id)
+			return true;
+	return false;
+}
+
 void family_add_tasks(struct id_list *list, pid_t pid)
 {
 	DIR *folder = opendir(scratch_text(pid ? "/proc/%d/task" : "/proc", (int)pid));
@@ -23,7 +32,7 @@ void family_add_tasks(struct id_list *list, pid_t pid)
 	if (!folder)
 		return;
 	for (const struct dirent *entry; (entry = readdir(folder));) {
-		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+		pid_t id = (pid_t)ascii_number(entry->d_name);
 
 		if (id)
 			id_list_add(list, id);
@@ -38,7 +47,7 @@ pid_t family_status(pid_t id, const char *label)
 	/* A process whose main thread has ended looks like a zombie too. */
 	bool is_over = !field || ((strstr(text, "\nState:\tZ") || strstr(text, "\nState:\tX")) &&
 				  strstr(text, "\nThreads:\t1\n"));
-	pid_t number = is_over ? 0 : (pid_t)strtol(field + strlen(label), NULL, 10);
+	pid_t number = is_over ? 0 : (pid_t)ascii_number(field + strlen(label));
 
 	free(text);
 	return number;

@@ -2,6 +2,7 @@
 #ifndef LOCATE_FAMILY_H
 #define LOCATE_FAMILY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -12,6 +13,7 @@ struct id_list {
 };
 
 void id_list_add(struct id_list *list, pid_t id);
+bool id_list_has(const struct id_list *list, pid_t id);
 
 /* Adds the threads of a process, or with 0 all processes. */
 void family_add_tasks(struct id_list *list, pid_t pid);

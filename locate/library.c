@@ -95,11 +95,6 @@ bool library_soname_fits(const char *name, const char *path)
 	return fits;
 }
 
-static const char *keep(struct library_search *search, const char *text)
-{
-	return pool_copy(&search->strings, text, strnlen(text, PATH_MAX));
-}
-
 static void consider(const struct ld_cache_entry *entry, void *context)
 {
 	struct library_search *search = context;
@@ -114,9 +109,9 @@ static void consider(const struct ld_cache_entry *entry, void *context)
 		struct library *library =
 			array_add(&search->found, &search->count, sizeof(*library));
 
-		library->path = keep(search, entry->path);
-		library->name = keep(search, entry->name);
-		library->soname = keep(search, library_soname(&mapped.elf));
+		library->path = pool_string(&search->strings, entry->path);
+		library->name = pool_string(&search->strings, entry->name);
+		library->soname = pool_string(&search->strings, library_soname(&mapped.elf));
 		library->device = mapped.file.device;
 		library->inode = mapped.file.inode;
 		library->is_cpu_variant = entry->is_cpu_variant;

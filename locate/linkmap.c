@@ -18,20 +18,26 @@ static struct mapping *code_above(const struct process *process, size_t first, u
 	return NULL;
 }
 
-static uint64_t field(int memory, const struct elf *elf, uint64_t record, uint64_t index)
+struct memory {
+	int descriptor;
+	struct mapped_elf program;
+};
+
+static uint64_t field(const struct memory *memory, uint64_t record, uint64_t index)
 {
-	return process_word(memory, elf, record + index * elf->word_size);
+	const struct elf *elf = &memory->program.elf;
+
+	return process_word(memory->descriptor, elf, record + index * elf->word_size);
 }
 
-static size_t follow(struct process *process, const struct elf *elf, uint64_t entry, int memory)
+static size_t follow(struct process *process, const struct memory *memory, uint64_t debug)
 {
-	uint64_t debug = field(memory, elf, entry, ENTRY_VALUE);
-	uint64_t loader = field(memory, elf, debug, DEBUG_LOADER_BIAS);
-	uint64_t map = field(memory, elf, debug, DEBUG_MAP);
+	uint64_t loader = field(memory, debug, DEBUG_LOADER_BIAS);
+	uint64_t map = field(memory, debug, DEBUG_MAP);
 	size_t count = 0;
 
-	for (; debug && map; map = field(memory, elf, map, MAP_NEXT)) {
-		uint64_t bias = field(memory, elf, map, MAP_BIAS);
+	for (; debug && map; map = field(memory, map, MAP_NEXT)) {
+		uint64_t bias = field(memory, map, MAP_BIAS);
 		struct mapping *next = bias == loader ? NULL : code_above(process, count, bias);
 
 		if (!next)
@@ -47,25 +53,23 @@ static size_t follow(struct process *process, const struct elf *elf, uint64_t en
 
 size_t link_map_sort(struct process *process)
 {
-	char *path = format_text("%s/exe", process->directory);
-	const struct mapping *program = process_mapping_of(process, path);
-	int memory = process_open_memory(process);
+	const struct mapping *program = process_mapping_of(process, process_file(process, "exe"));
+	struct memory memory;
+	const struct elf *elf = &memory.program.elf;
 	struct elf_segment dynamic;
 	uint64_t next = 0, unused;
 	size_t count = 0;
-	struct mapped_elf mapped;
-	const struct elf *elf = &mapped.elf;
 
-	if (library_map(&mapped, path) && program && memory >= 0 &&
+	if (library_map(&memory.program, process_file(process, "exe")) && program &&
 	    elf_segment_of_type(elf, PT_DYNAMIC, &dynamic) &&
-	    elf_next_dynamic_value(elf, DT_DEBUG, &next, &unused))
-		count = follow(process, elf,
-			       mapping_bias(program, elf) + dynamic.address +
-				       (next - 1) * 2 * elf->word_size,
-			       memory);
-	if (memory >= 0)
-		close(memory);
-	file_unmap(&mapped.file);
-	free(path);
+	    elf_next_dynamic_value(elf, DT_DEBUG, &next, &unused) &&
+	    (memory.descriptor = process_open_memory(process)) >= 0) {
+		uint64_t entries = mapping_bias(program, elf) + dynamic.address;
+
+		count = follow(process, &memory,
+			       field(&memory, entries, 2 * (next - 1) + ENTRY_VALUE));
+		close(memory.descriptor);
+	}
+	file_unmap(&memory.program.file);
 	return count;
 }

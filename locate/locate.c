@@ -209,11 +209,9 @@ static void seek_in_directories(struct mapping_search *search, const char *name,
 /* A file that the process may load later is the one below its own root, if there is one. */
 static void prefer_own_copy(struct found_file *found, const struct process *process)
 {
-	char *home_path = path_resolve(process->root, found->path);
-	char *path = format_text("%s%s", process->root, home_path);
+	char *path = path_below(process->root, found->path);
 	struct mapped_file theirs;
 
-	free(home_path);
 	if (!file_map(&theirs, path) && !file_is_at(&theirs, found->path)) {
 		free(found->path);
 		found->path = path;

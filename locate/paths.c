@@ -59,6 +59,15 @@ char *path_resolve(const char *root, const char *absolute_path)
 	return walk.reached;
 }
 
+char *path_below(const char *root, const char *absolute_path)
+{
+	char *resolved = path_resolve(root, absolute_path);
+	char *whole = format_text("%s%s", root, resolved);
+
+	free(resolved);
+	return whole;
+}
+
 char *path_in_next_directory(const char **list, const char *separators, const char *name)
 {
 	char *absolute = NULL;

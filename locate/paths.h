@@ -11,6 +11,9 @@
  */
 char *path_resolve(const char *root, const char *absolute_path);
 
+/* The same with `root` before it, so that it leads there for us. */
+char *path_below(const char *root, const char *absolute_path);
+
 /* Takes the first directory off a list like PATH, and gives `name` in it. NULL when `*list` is. */
 char *path_in_next_directory(const char **list, const char *separators, const char *name);
 

@@ -78,7 +78,7 @@ static void recognize_moved(struct mapping *code, const struct mapping *before,
 	code->is_moved = true;
 }
 
-static const char *path_in(const struct process *process, const char *name)
+const char *process_file(const struct process *process, const char *name)
 {
 	return scratch_text("%s/%s", process->directory, name);
 }
@@ -90,7 +90,7 @@ static int read_mappings(struct process *process, pid_t pid)
 	process->directory = format_text(pid ? "/proc/%d" : "/proc/self", pid);
 	process->root = format_text("%s/root", process->directory);
 
-	char *rest = process->text = file_read_text(AT_FDCWD, path_in(process, "maps"));
+	char *rest = process->text = file_read_text(AT_FDCWD, process_file(process, "maps"));
 	int error = rest ? 0 : errno;
 	struct mapping mapping, last = { 0 }, before_last = { 0 };
 
@@ -252,7 +252,7 @@ char *process_path_to(const struct process *process, const struct mapping *mappi
 		path = copy_if_mapped(process, scratch_text("%s%s", process->root, home_path),
 				      mapping);
 	if (!path)
-		path = copy_if_mapped(process, path_in(process, "exe"), mapping);
+		path = copy_if_mapped(process, process_file(process, "exe"), mapping);
 	return path ? path : copy_if_mapped(process, map_files_path(process, mapping), mapping);
 }
 
@@ -260,7 +260,7 @@ char *process_path_to(const struct process *process, const struct mapping *mappi
 static int64_t start_time(const struct process *process)
 {
 	enum { FIELDS_FROM_NAME_TO_START = 20 };
-	char *text = file_read_text(AT_FDCWD, path_in(process, "stat"));
+	char *text = file_read_text(AT_FDCWD, process_file(process, "stat"));
 	char *field = text ? strrchr(text, ')') : NULL;
 	struct timespec now, uptime;
 	int64_t start = INT64_MAX;
@@ -306,7 +306,7 @@ uint64_t mapping_bias(const struct mapping *mapping, const struct elf *elf)
 
 int process_open_memory(const struct process *process)
 {
-	return open(path_in(process, "mem"), O_RDONLY | O_CLOEXEC);
+	return open(process_file(process, "mem"), O_RDONLY | O_CLOEXEC);
 }
 
 uint64_t process_word(int memory, const struct elf *elf, uint64_t address)

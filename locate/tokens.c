@@ -1,9 +1,9 @@
 #include "locate/tokens.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "support/ascii.h"
 #include "support/memory.h"
 #include "support/prefix.h"
 #include "support/word.h"
@@ -20,7 +20,7 @@ static size_t token_length(const char *text, const char *name)
 		return 0;
 	if (has_brace)
 		return text[end] == '}' ? end + 1 : 0;
-	return isalnum((unsigned char)text[end]) || text[end] == '_' ? 0 : end;
+	return ascii_is_in_name(text[end]) ? 0 : end;
 }
 
 /* It is built into the loader, and tells where that lies: lib64, or lib/x86_64-linux-gnu. */

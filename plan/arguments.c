@@ -66,9 +66,8 @@ static void keep_low_half(struct fetch *fetch)
 }
 
 static void place_on_stack(struct placed_arguments *placed, struct fetch *fetch,
-			   const struct elf *elf, unsigned offset)
+			   const struct elf *elf, const struct abi *abi, unsigned offset)
 {
-	const struct abi *abi = abi_of(elf);
 
 	/* A narrow type would read the wrong end of a big-endian slot; $stackN reads all of it. */
 	if (elf->file.big_endian && abi->word_size == 8) {
@@ -86,9 +85,8 @@ static void place_on_stack(struct placed_arguments *placed, struct fetch *fetch,
 }
 
 static const char *place_argument(struct placed_arguments *placed, struct fetch *fetch,
-				  const struct argument_rules *rules)
+				  const struct argument_rules *rules, const struct abi *abi)
 {
-	const struct abi *abi = abi_of(rules->elf);
 	struct argument_places places = abi_argument_places(abi, rules->convention);
 	unsigned number = (unsigned)fetch->number;
 
@@ -106,7 +104,7 @@ static const char *place_argument(struct placed_arguments *placed, struct fetch 
 			return NULL;
 		}
 	}
-	place_on_stack(placed, fetch, rules->elf,
+	place_on_stack(placed, fetch, rules->elf, abi,
 		       places.stack_start + (number - 1) * abi->word_size);
 	return NULL;
 }
@@ -130,18 +128,21 @@ static void use_kernels_register_name(struct fetch *fetch, const struct abi *abi
 static const char *place_base(struct placed_arguments *placed, struct fetch *fetch,
 			      const struct argument_rules *rules)
 {
+	const struct abi *abi = abi_of(rules->elf);
+
 	if (variables_own(rules->vantage, fetch)) {
 		const char *cause =
 			rules->wants_entry ? variables_place(rules->vantage, fetch) : NOT_AT_RETURN;
 
 		if (cause)
 			return cause;
-		placed->follows_narrow_stack_slot |= rules->elf->word_size == 4 && fetch->depth > 1;
+		if (rules->elf->word_size == 4 && fetch->depth > 1)
+			placed->follows_narrow_stack_slot = true;
 	}
 	if (fetch->base == FETCH_ARGUMENT)
-		return place_argument(placed, fetch, rules);
+		return place_argument(placed, fetch, rules, abi);
 	if (fetch->base == FETCH_REGISTER)
-		use_kernels_register_name(fetch, abi_of(rules->elf));
+		use_kernels_register_name(fetch, abi);
 	if (word_is(fetch->spelling, "retval")) {
 		if (!rules->wants_return)
 			return "an entry probe has no return value; use -r or -b";
@@ -149,7 +150,7 @@ static const char *place_base(struct placed_arguments *placed, struct fetch *fet
 	}
 	/* The second word of a result, which goes with the first. */
 	if (fetch->base == FETCH_RETVAL && fetch->number) {
-		const char *name = abi_of(rules->elf)->second_result[rules->convention];
+		const char *name = abi->second_result[rules->convention];
 
 		if (!name || rules->has_other_conventions)
 			return "where these functions return a second word is not known; name its register, as in retval:bytes:%REGISTER with -r";
@@ -246,9 +247,9 @@ const char *arguments_place_one(struct placed_arguments *placed, const struct fe
 
 	const char *cause = rules->is_watched ? forms_split(parts, rules) : NULL;
 
-	for (unsigned part = 0; !cause && part < PART_COUNT; part++)
-		if (parts[part].part == part)
-			cause = place_part(placed, &parts[part], rules);
+	for (struct fetch *part = parts; !cause && part < parts + PART_COUNT; part++)
+		if (part == parts || part->part)
+			cause = place_part(placed, part, rules);
 	return cause;
 }
 

@@ -5,21 +5,11 @@
 #include <stdlib.h>
 
 #include "names.h"
+#include "support/ascii.h"
 #include "support/wordlist.h"
 
 /* A long name keeps this much of its start; the rest of the room goes to its telling end. */
 enum { KEPT_HEAD = 16, NUMBER_ROOM = 8 };
-
-static bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
-/* At -Os isalnum() is a call, and this runs for each byte of each name. */
-static bool is_letter_or_digit(char c)
-{
-	return is_digit(c) || (unsigned)((c | 0x20) - 'a') < 26;
-}
 
 /* Returns the end of the name. */
 static char *shorten(char *name, const char *text, size_t limit)
@@ -36,7 +26,7 @@ static char *shorten(char *name, const char *text, size_t limit)
 /* Takes over `room`. The words follow its first byte, which is for a _ before a leading digit. */
 static void stem_of_words(struct stem *stem, char *room, size_t length, bool numbers_first)
 {
-	bool needs_underscore = length ? is_digit(room[1]) : !numbers_first;
+	bool needs_underscore = length ? ascii_is_digit(room[1]) : !numbers_first;
 
 	stem->numbers_first = numbers_first;
 	room[0] = '_';
@@ -51,7 +41,7 @@ void stem_of_pattern(struct stem *stem, const char *pattern)
 	size_t length = 0;
 
 	for (; *pattern; pattern++)
-		if (is_letter_or_digit(*pattern))
+		if (ascii_is_in_name(*pattern) && *pattern != '_')
 			words[++length] = *pattern;
 	stem_of_words(stem, words, length, true);
 }
@@ -68,7 +58,7 @@ static size_t join_words(char *words, const char *name, bool drop_template_argum
 			depth++;
 		else if (depth && *at == '>' && at[-1] != '-')
 			depth--;
-		if (depth || (!is_letter_or_digit(*at) && *at != '_')) {
+		if (depth || !ascii_is_in_name(*at)) {
 			is_new_word = length > 0;
 			continue;
 		}
@@ -114,19 +104,19 @@ uint32_t event_name_number(const char *name)
 	if (last && last > name &&
 	    (strcmp(last - 1, RETURN_SUFFIX) == 0 || strcmp(last - 1, TAIL_SUFFIX) == 0))
 		end = (size_t)(last - 1 - name);
-	while (end && is_digit(name[end - 1]))
+	while (end && ascii_is_digit(name[end - 1]))
 		end--;
-	return (uint32_t)strtoull(name + end, NULL, 10);
+	return (uint32_t)ascii_number(name + end);
 }
 
 const char *event_group_check(const char *group)
 {
 	if (strlen(group) > TRACEFS_MAX_NAME)
 		return "a group's name is at most 63 bytes";
-	if (!*group || is_digit(*group))
+	if (!*group || ascii_is_digit(*group))
 		return "a group's name starts with a letter or _";
 	for (const char *at = group; *at; at++)
-		if (!is_letter_or_digit(*at) && *at != '_' && *at != '-')
+		if (!ascii_is_in_name(*at) && *at != '-')
 			return "a group's name holds only letters, digits, _ and -";
 	if (wordlist_has("enable header_page header_event", word_of(group)))
 		return "tracefs has a file of that name; choose another group";

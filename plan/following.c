@@ -19,15 +19,15 @@ static const struct fetch_list *fetches_at_pass(const struct siting *siting,
 {
 	const char *name = exit && exit->is_conditional ? exit->condition.register_name : "";
 	uint64_t variant = 0;
-	bool is_new;
 
 	memcpy(&variant, name, strlen(name));
 
-	struct fetch_list *list = siting_shared_list(siting, LIST_PASS, variant, &is_new);
+	struct fetch_list *list = siting_shared_list(siting, LIST_PASS, variant);
 
-	if (is_new)
+	if (!list->count)
 		fetch_list_add_own(list,
-				   *name ? plan_text(siting->plan, "test=%%%s", name) : "test=\\0");
+				   plan_keep(siting->plan,
+					     format_text(*name ? "test=%%%s" : "test=\\0", name)));
 	return list;
 }
 
@@ -148,8 +148,7 @@ static void add_moves(struct siting *siting)
 	size_t before = siting->plan->site_count;
 	enum convention convention = gocode_each_move(target, add_move, siting);
 	struct argument_places places = abi_argument_places(abi, convention);
-	bool is_new;
-	struct fetch_list *list = siting_shared_list(siting, LIST_MOVE, convention, &is_new);
+	struct fetch_list *list = siting_shared_list(siting, LIST_MOVE, convention);
 
 	if (!places.registers || siting->plan->site_count == before) {
 		siting->plan->site_count = before;
@@ -166,12 +165,12 @@ static void add_moves(struct siting *siting)
 		unsigned offset =
 			places.stack_start - target->arch->least_popped + i * abi->word_size;
 
-		fetch_list_add_own(list, name.length
-						 ? plan_text(siting->plan, "%s=%%%.*s", names[i],
-							     (int)name.length, name.start)
-						 : plan_text(siting->plan, "%s=+%u(%%%s):x%u",
-							     names[i], offset, abi->stack_pointer,
-							     8U * abi->word_size));
+		char *text = name.length ? format_text("%s=%%%.*s", names[i], (int)name.length,
+						       name.start)
+					 : format_text("%s=+%u(%%%s):x%u", names[i], offset,
+						       abi->stack_pointer, 8U * abi->word_size);
+
+		fetch_list_add_own(list, plan_keep(siting->plan, text));
 	}
 }
 

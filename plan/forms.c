@@ -40,19 +40,17 @@ static bool is_in_memory(const struct fetch *fetch)
 
 static const char *make_float(struct fetch *fetch, enum own_type type)
 {
-	/* A type is borrowed text, and the kernel needs one for each count. */
-	static char names[2][UINT8_MAX + 1][sizeof("x64[255]")];
-	unsigned count = fetch_element_count(fetch);
-	char *name = names[type == F64][fetch->type.is_array ? count : 0];
+	struct word name = fetch->type.name;
+	uint8_t count = 0;
 
-	if (!is_in_memory(fetch) && !fetch->type.is_array)
+	if (fetch->type.is_array) {
+		count = (uint8_t)fetch_element_count(fetch);
+		if (!count || name.start[name.length - 1] != ']')
+			return "an array has from 1 to 64 elements, as in f64[3]";
+	} else if (!is_in_memory(fetch)) {
 		return "the kernel cannot read the registers that hold floats; only one in memory can be shown, as in +8(arg1):f64";
-	if (!count ||
-	    (fetch->type.is_array && fetch->type.name.start[fetch->type.name.length - 1] != ']'))
-		return "an array has from 1 to 64 elements, as in f64[3]";
-	sprintf(name, fetch->type.is_array ? "x%u[%u]" : "x%u", type == F64 ? 64 : 32,
-		(uint8_t)count);
-	fetch->type.name = word_of(name);
+	}
+	fetch_make_hex(fetch, type == F64 ? 64 : 32, count);
 	fetch->form = FORM_FLOAT;
 	return NULL;
 }
@@ -74,10 +72,11 @@ static struct fetch *take_part(struct fetch *parts, enum value_part part, int32_
 /* The data lie where the pointer part leads. */
 static void follow_pointer(struct fetch *parts)
 {
-	struct fetch *data = &parts[PART_DATA], *pointer = &parts[PART_POINTER], named = *data;
+	struct fetch *data = &parts[PART_DATA], *pointer = &parts[PART_POINTER];
 
+	stpcpy(pointer->name, data->name);
 	*data = *pointer;
-	memcpy(data->name, named.name, sizeof(named.name));
+	pointer->name[0] = '\0';
 	data->part = PART_DATA;
 	fetch_dereference(data, 0);
 	fetch_copy_bytes(data, FETCH_MAX_COPY);

@@ -44,14 +44,13 @@ static struct fetch_list *add_site(const struct siting *siting, const struct tar
 				   uint64_t address)
 {
 	uint64_t offset;
-	bool is_new;
 
 	if (!address || !elf_code_offset(&target->elf, address, &offset) ||
 	    arch_instruction_hazard(&target->elf, offset))
 		return NULL;
 
 	struct plan *plan = siting->plan;
-	struct fetch_list *list = siting_shared_list(siting, LIST_MARK, plan->site_count, &is_new);
+	struct fetch_list *list = siting_shared_list(siting, LIST_MARK, plan->site_count);
 
 	siting_add_in(siting, plan->points.items, ROLE_MARK, target, offset)->fetches = list;
 	return list;
@@ -60,7 +59,7 @@ static struct fetch_list *add_site(const struct siting *siting, const struct tar
 /* Reads the first of those registers. */
 static const char *first_register(const struct siting *siting, const char *names)
 {
-	return plan_text(siting->plan, "%%%.*s", (int)strcspn(names, " "), names);
+	return plan_keep(siting->plan, format_text("%%%.*s", (int)strcspn(names, " "), names));
 }
 
 /* Where the loader first goes in that file, so an instruction starts there. */
@@ -89,8 +88,9 @@ static void add_list_readers(const struct siting *siting, const struct target *t
 	/* Not by @+OFFSET, which older kernels add twice. */
 	if (debug && (list = add_site(siting, target, caller)))
 		add_links(list,
-			  plan_text(siting->plan, "%+d(%s)", (int32_t)(debug + word - caller),
-				    first_register(siting, target->arch->walk.names)),
+			  plan_keep(siting->plan,
+				    format_text("%+d(%s)", (int32_t)(debug + word - caller),
+						first_register(siting, target->arch->walk.names))),
 			  (int32_t)word);
 	if (*arguments && (list = add_site(siting, target, export_named(target, "dlsym"))))
 		add_links(list, first_register(siting, arguments), (int32_t)word);

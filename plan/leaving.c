@@ -9,6 +9,7 @@
 #include "plan/signs.h"
 #include "plan/skipped.h"
 #include "support/report.h"
+#include "support/scratch.h"
 
 /* For one message about many functions: their names, and each different cause. */
 struct complaint {
@@ -45,11 +46,13 @@ static bool needs_body(const struct point *point, const struct plan_request *req
 		(request->wants_return && is_managed(point)));
 }
 
-static bool has_loop(const struct body *body)
+static bool has_own_exit(const struct body *body,
+			 bool (*fits)(const struct body *, const struct body *,
+				      const struct exit *))
 {
-	for (size_t i = 0; i < body->own_count; i++)
+	for (size_t i = 0; body && i < body->own_count; i++)
 		for (size_t k = 0; k < body->parts[i]->exit_count; k++)
-			if (body_loops_at(body, body->parts[i], &body->parts[i]->exits[k]))
+			if (fits(body, body->parts[i], &body->parts[i]->exits[k]))
 				return true;
 	return false;
 }
@@ -80,7 +83,7 @@ static void find_bodies(struct plan *plan, const struct plan_request *request)
 	}
 	exits_explore(&plan->exits);
 	for (struct point *point = plan->points.items; point < end; point++)
-		point->loops = point->body && has_loop(point->body);
+		point->loops = has_own_exit(point->body, body_loops_at);
 }
 
 struct decision {
@@ -137,7 +140,8 @@ static const char *fallback_obstacle(struct decision *decision, const struct poi
 		const char *sign =
 			signs_of_risk(decision->plan->exits.modules, point->body->module);
 
-		decision->risk = sign ? plan_text(decision->plan, "the file %s", sign) : NULL;
+		decision->risk =
+			sign ? plan_keep(decision->plan, format_text("the file %s", sign)) : NULL;
 		decision->knows_risk = true;
 	}
 	if (decision->risk || hazard)
@@ -179,13 +183,11 @@ static const char *own_doubt(const struct body *body)
 
 static void require_own_exit(struct point *point)
 {
-	const struct body *body = point->body;
-	const char *doubt = body ? own_doubt(body) : "no function starts there";
+	if (has_own_exit(point->body, body_leaves_at))
+		return;
 
-	for (size_t i = 0; body && i < body->own_count; i++)
-		for (size_t k = 0; k < body->parts[i]->exit_count; k++)
-			if (body_leaves_at(body, body->parts[i], &body->parts[i]->exits[k]))
-				return;
+	const char *doubt = point->body ? own_doubt(point->body) : "no function starts there";
+
 	point->state = STATE_NO_EXIT;
 	point->hazard = doubt ? doubt : "it has no instruction that returns";
 }
@@ -229,10 +231,9 @@ void leaving_decide(struct plan *plan, const struct plan_request *request)
 			 request->wants_entry ? "only its entry is probed" : "it gets no probe");
 	complaint_report(&decision.unseen,
 			 decision.obstacle
-				 ? plan_text(plan,
-					     "such calls get retval=? us=?; -f forces the "
-					     "kernel's return probe, which is unsafe here: %s",
-					     decision.obstacle)
+				 ? scratch_text("such calls get retval=? us=?; -f forces the "
+						"kernel's return probe, which is unsafe here: %s",
+						decision.obstacle)
 				 : "such calls get retval=? us=?; even -f gives Go and "
 				   "OCaml no return probe of the kernel's, which would crash them");
 }
@@ -281,21 +282,22 @@ static void warn_of_added(const struct point *points, size_t count,
 void leaving_warn(const struct point *points, size_t count, const struct plan_request *request)
 {
 	const struct target *target = points->target;
+	const char *sign, *cure = request->is_watched ? "" : "; -R probes the exits instead";
 	bool has_return_probe = false;
-	const char *sign;
 
 	for (size_t i = 0; i < count; i++)
 		has_return_probe |= points[i].has_return_probe;
 	if (!request->is_watched)
 		warn_of_added(points, count, request);
-	if (has_return_probe && (sign = signs_of_harm(target)))
+	if (!has_return_probe)
+		return;
+	if ((sign = signs_of_harm(target)))
 		report_warning(
 			"%s: %s, and unwinding or switching past a return probe can kill any "
 			"process that maps it%s",
-			target->name, sign,
-			request->is_watched ? "" : "; -R probes the exits instead");
-	if (has_return_probe && trips_seccomp(target))
+			target->name, sign, cure);
+	if (trips_seccomp(target))
 		report_warning("on this kernel a return probe kills a process whose seccomp filter "
 			       "denies unknown system calls, as in Docker%s",
-			       request->is_watched ? "" : "; -R probes the exits instead");
+			       cure);
 }

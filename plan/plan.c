@@ -157,12 +157,13 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 
 static void drop_skipped(struct points *points, const struct plan_request *request)
 {
-	size_t kept = 0;
+	struct point *kept = points->items, *end = kept + points->count;
 
-	for (size_t i = 0; i < points->count; i++)
-		if (!is_skipped(&points->items[i], request->force))
-			points->items[kept++] = points->items[i];
-	points->count = kept;
+	for (const struct point *point = points->items; point < end; point++)
+		if (is_skipped(point, request->force))
+			points->count--;
+		else
+			*kept++ = *point;
 }
 
 /* glibc's memcpy and memmove are one piece of code, whichever of them was asked for. */
@@ -191,8 +192,9 @@ static void note_shared_implementations(const struct point *points, size_t count
 static void warn_of_forced(struct plan *plan, const struct plan_request *request)
 {
 	for (size_t i = 0; i < plan->points.count; i++)
-		if (plan->points.items[i].state != STATE_OK)
-			plan->forced_count += request->wants_entry && request->wants_return ? 2 : 1;
+		plan->forced_count += plan->points.items[i].state != STATE_OK;
+	if (request->wants_entry && request->wants_return)
+		plan->forced_count *= 2;
 	if (plan->forced_count)
 		report_warning(
 			"%s: -f forced %zu unsafe probe%s, which may harm any process that maps it%s",
@@ -200,25 +202,32 @@ static void warn_of_forced(struct plan *plan, const struct plan_request *request
 			report_level == REPORT_VERBOSE ? "" : "; -v says why");
 }
 
+static void report_doubt(struct roll *names, const char *doubt)
+{
+	if (doubt)
+		report_warning("%s: may miss hits: %s", roll_close(names), doubt);
+}
+
 /* One message for each run of points with the same doubt. */
 static void warn_of_doubts(const struct points *points)
 {
+	const struct point *end = points->items + points->count;
 	struct roll names = { 0 };
 	const char *doubt = NULL;
 
-	for (size_t i = 0; i <= points->count; i++) {
-		const struct station *station =
-			i < points->count ? points->items[i].stations : NULL;
+	for (const struct point *point = points->items; point < end; point++) {
+		const struct station *station = point->stations;
 
 		while (station && !station->doubt)
 			station = station->next;
-		if (names.count && (station ? station->doubt != doubt : i == points->count))
-			report_warning("%s: may miss hits: %s", roll_close(&names), doubt);
-		if (station) {
-			roll_add(&names, "%s", points->items[i].label->name);
-			doubt = station->doubt;
-		}
+		if (!station)
+			continue;
+		if (station->doubt != doubt)
+			report_doubt(&names, doubt);
+		roll_add(&names, "%s", point->label->name);
+		doubt = station->doubt;
 	}
+	report_doubt(&names, doubt);
 }
 
 /* The points are still by file, and its functions by offset. */
@@ -302,13 +311,8 @@ void plan_free(struct plan *plan)
 	pool_free(&plan->strings);
 }
 
-const char *plan_text(struct plan *plan, const char *format, ...)
+const char *plan_keep(struct plan *plan, char *text)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *text = format_text_list(format, arguments);
-	va_end(arguments);
 
 	return pool_take(&plan->strings, text);
 }

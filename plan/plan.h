@@ -110,8 +110,8 @@ const char *plan_make(struct plan *plan, struct matched_file *files, size_t coun
 		      const struct plan_request *request);
 void plan_free(struct plan *plan); /* for the fuzzers, which make many */
 
-/* Text that lasts as long as the plan. */
-const char *plan_text(struct plan *plan, const char *format, ...) PRINTF_LIKE(2);
+/* Takes over the text, and gives a copy that lasts as long as the plan. */
+const char *plan_keep(struct plan *plan, char *text);
 
 /* The site as a location of that event. `group` is NULL for the default. */
 struct probe site_probe(const struct site *site, const char *group, const char *event);

@@ -5,12 +5,14 @@
 
 static const struct fetch_list *fetches_at_tail(const struct siting *siting)
 {
-	bool is_new;
-	struct fetch_list *list = siting_shared_list(siting, LIST_TAIL, 0, &is_new);
+	const struct fetch_list *on_return = siting->plan->on_return;
+	struct fetch_list *list = siting_shared_list(siting, LIST_TAIL, 0);
 
-	for (size_t i = 0; is_new && i < siting->plan->on_return->count; i++)
-		if (siting->plan->on_return->items[i].base != FETCH_RETVAL)
-			fetch_list_add(list, &siting->plan->on_return->items[i]);
+	if (list->count)
+		return list;
+	for (size_t i = 0; i < on_return->count; i++)
+		if (on_return->items[i].base != FETCH_RETVAL)
+			fetch_list_add(list, &on_return->items[i]);
 	return list;
 }
 

@@ -77,12 +77,11 @@ struct site *siting_add(const struct siting *siting, const struct point *point, 
 }
 
 struct fetch_list *siting_shared_list(const struct siting *siting, enum list_kind kind,
-				      uint64_t variant, bool *is_new)
+				      uint64_t variant)
 {
 	struct fetch_list *list = number_table_get(&siting->plan->fetch_lists, kind, variant);
 
-	*is_new = !list;
-	if (*is_new) {
+	if (!list) {
 		list = allocate(1, sizeof(*list));
 		number_table_set(&siting->plan->fetch_lists, kind, variant, list);
 	}
@@ -97,7 +96,6 @@ const struct fetch_list *siting_fetches_at_return(struct siting *siting, const s
 	enum convention convention = go_table_convention(&target->go, start);
 	struct exit_rules rules = { .abi = abi };
 	struct go_function function;
-	bool is_new;
 
 	/* Go's table tells where the results end, but not where they start. */
 	if (convention == CONVENTION_GO_STACK &&
@@ -109,11 +107,11 @@ const struct fetch_list *siting_fetches_at_return(struct siting *siting, const s
 	rules.base = rules.result_offset ? abi->stack_pointer : abi->result;
 
 	struct fetch_list *list = siting_shared_list(
-		siting, LIST_EXIT, (uint64_t)rules.result_offset << 8 | rules.unpopped, &is_new);
+		siting, LIST_EXIT, (uint64_t)rules.result_offset << 8 | rules.unpopped);
 
-	if (!is_new)
+	if (list->count == siting->plan->on_return->count)
 		return list;
-	rules.base = plan_text(siting->plan, "%%%s", rules.base);
+	rules.base = plan_keep(siting->plan, format_text("%%%s", rules.base));
 	siting->has_stack_result |=
 		arguments_at_exit(list, siting->plan->on_return, &rules) && rules.result_offset;
 	return list;

@@ -29,9 +29,9 @@ struct site *siting_add_in(const struct siting *siting, const struct point *poin
 
 enum list_kind { LIST_EXIT, LIST_TAIL, LIST_PASS, LIST_MOVE, LIST_MARK, LIST_BOUND };
 
-/* Sites share their lists, which are large. Sets `is_new` if this one is yet to be filled. */
+/* Sites share their lists, which are large. One that is empty is yet to be filled. */
 struct fetch_list *siting_shared_list(const struct siting *siting, enum list_kind kind,
-				      uint64_t variant, bool *is_new);
+				      uint64_t variant);
 
 /* The user's fetches for a return, as an exit of this body reads them. */
 const struct fetch_list *siting_fetches_at_return(struct siting *siting, const struct body *body);

@@ -84,12 +84,11 @@ void skipped_report(const struct points *points, bool is_forced)
 
 		uint32_t *unreported = &name_table_find(&reasons, point->hazard)->value;
 
-		if (total <= MAX_NAMED_ONE_BY_ONE) {
-			report_reason(point, 0, is_forced);
-		} else if (*unreported) {
-			report_reason(point, *unreported - 1, is_forced);
-			*unreported = 0;
-		}
+		uint32_t count = total <= MAX_NAMED_ONE_BY_ONE ? 1 : *unreported;
+
+		*unreported -= count;
+		if (count)
+			report_reason(point, count - 1, is_forced);
 	}
 	name_table_free(&reasons);
 }

@@ -1,10 +1,10 @@
 #include "watch/filter.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 
 #include "support/array.h"
+#include "support/ascii.h"
 #include "support/prefix.h"
 #include "support/report.h"
 #include "support/wordlist.h"
@@ -58,7 +58,7 @@ static struct word take_name(const char **text)
 {
 	const char *start = *text;
 
-	while (isalnum((unsigned char)**text) || **text == '_')
+	while (ascii_is_in_name(**text))
 		++*text;
 	return word_between(start, *text);
 }
@@ -166,7 +166,7 @@ static const char *check_sign(const struct named_value *value, const char *rest)
 	bool is_hopeless = *number == '-';
 
 	if (!is_hopeless) {
-		if (*number < '0' || *number > '9' || strtod(number, NULL) != 0 ||
+		if (!ascii_is_digit(*number) || strtod(number, NULL) != 0 ||
 		    !wordlist_has("< <= >=", (struct word){ sign, sign_length }))
 			return NULL;
 		is_hopeless = sign_length == 1;
@@ -278,6 +278,12 @@ static bool text_passes(const struct filter_step *step, const struct value_readi
 
 static bool passes(const struct filter_step *step, const struct sighting *call)
 {
+	enum { BELOW = 1, AT = 2, ABOVE = 4, UNORDERED = 8 };
+	static const uint8_t accepted[NOT] = {
+		[EQUAL] = AT,           [UNEQUAL] = BELOW | ABOVE | UNORDERED,
+		[AT_MOST] = BELOW | AT, [AT_LEAST] = AT | ABOVE,
+		[LESS] = BELOW,         [MORE] = ABOVE,
+	};
 	struct value_reading reading = value_read(step->value, call, 0);
 
 	if (reading.kind == READING_UNKNOWN)
@@ -286,20 +292,17 @@ static bool passes(const struct filter_step *step, const struct sighting *call)
 		return text_passes(step, &reading);
 	if (reading.kind == READING_FAULT)
 		return false;
+	if (step->kind == HAS_BITS)
+		return reading.number & step->bits;
 
 	long double amount = reading_amount(&reading);
 	long double bound = reading.kind == READING_F32   ? (float)step->amount
 			    : reading.kind == READING_F64 ? (double)step->amount
 							  : step->amount;
-	bool results[NOT] = { [EQUAL] = amount == bound,
-			      [UNEQUAL] = amount != bound,
-			      [AT_MOST] = amount <= bound,
-			      [AT_LEAST] = amount >= bound,
-			      [LESS] = (amount < bound),
-			      [MORE] = (amount > bound),
-			      [HAS_BITS] = reading.number & step->bits };
-
-	return results[step->kind];
+	return accepted[step->kind] & (amount < bound    ? BELOW
+				       : amount > bound  ? ABOVE
+				       : amount == bound ? AT
+							 : UNORDERED);
 }
 
 bool filter_passes(const struct filter *filter, const struct sighting *call)

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "support/copy.h"
+#include "support/roll.h"
+
 enum { WIDEST_ALIGNED_NAME = 40, USUAL_INDENT = 8 };
 
 struct label {
@@ -22,12 +25,13 @@ static struct label *sorted_labels(const struct plan *plan)
 	for (size_t i = 0; i < plan->points.count; i++) {
 		const struct function *function = plan->points.items[i].label;
 		const char *tag = plan->points.items[i].target->tag;
-		bool is_old = function->version && !function->is_default_version;
 
 		labels[i].point = i;
-		labels[i].text =
-			format_text("%s%s%s%s%s", tag ? tag : "", tag ? ":" : "", function->name,
-				    is_old ? "@" : "", is_old ? function->version : "");
+		if (tag)
+			labels[i].text = copy_text(tag);
+		text_extend(&labels[i].text, ":", function->name);
+		if (function->version && !function->is_default_version)
+			text_extend(&labels[i].text, "@", function->version);
 	}
 	qsort(labels, plan->points.count, sizeof(*labels), compare_labels);
 	return labels;

@@ -82,9 +82,8 @@ static void enter_threads(struct number_table *threads, pid_t pid, const struct 
 {
 	struct id_list own = { 0 };
 
-	for (size_t i = 0; i < wanted->count; i++)
-		if (wanted->items[i] == pid)
-			return;
+	if (id_list_has(wanted, pid))
+		return;
 	family_add_tasks(&own, pid);
 	for (size_t i = 0; i < own.count; i++)
 		number_table_set(threads, (uint64_t)own.items[i], 0, threads);
