@@ -92,7 +92,7 @@ static const char *put_source(struct columns *out, struct matched_file *file,
 	columns_begin(out, "params", 0);
 	columns_put(out, is_json ? "[" : "");
 	if (!cause && site.scope)
-		cause = dwarf_each_variable(set->dwarf, &site, false, put_parameter, out);
+		cause = dwarf_each_parameter(set->dwarf, &site, put_parameter, out);
 	columns_put(out, is_json ? "]" : "");
 	return cause ? failure("%s: %s", file->target.name, cause) : NULL;
 }

@@ -19,8 +19,8 @@ struct debug_block {
 	uint64_t words[];
 };
 
-struct dwarf *dwarf_open(const struct elf *program, const struct elf *debug,
-			 const struct elf *common)
+struct dwarf *dwarf_open(const struct elf *program, const struct go_table *go,
+			 const struct elf *debug, const struct elf *common)
 {
 	struct dwarf *dwarf = allocate(1, sizeof(*dwarf));
 
@@ -29,7 +29,9 @@ struct dwarf *dwarf_open(const struct elf *program, const struct elf *debug,
 	dwarf->common = common;
 	dwarf->arch = arch_of(program);
 	dwarf->no_unit.dwarf = dwarf;
-	go_table_open(&dwarf->go, program);
+	dwarf->go = go;
+	dwarf->file_size = (uint64_t)debug->file.size + LEAST_FILE_SIZE;
+	dwarf->sections = dwarf_allocate(dwarf, DEBUG_SECTIONS * sizeof(*dwarf->sections));
 	return dwarf;
 }
 
@@ -49,8 +51,7 @@ void dwarf_close(struct dwarf *dwarf)
 void dwarf_begin(struct dwarf *dwarf)
 {
 	if (!dwarf->damage)
-		dwarf->allowance =
-			WORK_PER_FILE_BYTE * ((int64_t)dwarf->debug->file.size + LEAST_FILE_SIZE);
+		dwarf->allowance = WORK_PER_FILE_BYTE * (int64_t)dwarf->file_size;
 }
 
 const char *dwarf_end(struct dwarf *dwarf)
@@ -89,7 +90,7 @@ void *dwarf_allocate(struct dwarf *dwarf, size_t size)
 	struct debug_block *block = allocate(1, sizeof(*block) + size);
 
 	dwarf->memory += size;
-	if (dwarf->memory / MEMORY_PER_FILE_BYTE > dwarf->debug->file.size + LEAST_FILE_SIZE)
+	if (dwarf->memory / MEMORY_PER_FILE_BYTE > dwarf->file_size)
 		dwarf_damaged(dwarf);
 	block->older = dwarf->blocks;
 	dwarf->blocks = block;
@@ -112,11 +113,10 @@ void *list_add(struct dwarf *dwarf, struct debug_list *list, size_t size)
 static int by_keys(const void *left, const void *right)
 {
 	const uint64_t *a = left, *b = right;
-	unsigned i = 0;
 
-	while (i < 2 && a[i] == b[i])
-		i++;
-	return compare_numbers(a[i], b[i]);
+	for (const uint64_t *last = a + 2; a < last && *a == *b; b++)
+		a++;
+	return compare_numbers(*a, *b);
 }
 
 void list_sort(struct debug_list *list, size_t size)
@@ -200,7 +200,9 @@ struct debug_section *dwarf_section(struct dwarf *dwarf, uint64_t position)
 
 bool dwarf_has_byte(struct dwarf *dwarf, uint64_t position)
 {
-	return (uint32_t)position < dwarf_section(dwarf, position)->data.size && !dwarf->damage;
+	if ((uint32_t)position >= dwarf_section(dwarf, position)->data.size)
+		return false;
+	return !dwarf->damage;
 }
 
 /* The section of these bytes, unpacked up to `ahead` more; or NULL. */

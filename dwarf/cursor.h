@@ -9,8 +9,7 @@
 #define DWARF_CURSOR_H
 
 #include "dwarf/dwarf.h"
-#include "formats/ehframe.h"
-#include "formats/gotable.h"
+
 #include "support/memory.h"
 #include "support/numbertable.h"
 #include "unpack/unpack.h"
@@ -72,18 +71,18 @@ struct dwarf {
 	int64_t allowance; /* of work, for this question */
 	int error;
 	uint8_t unit_source; /* how many of the two ways to find units have been tried */
-	bool has_definitions;
+	bool has_definitions, has_frames;
 	const struct elf *program, *debug, *common;
+	const struct go_table *go;
 	const struct arch *arch;
-	struct debug_list units, frames, definitions;
-	struct number_table by_number; /* abbreviations by position, and units by signature */
-	struct string_pool pool;
+	struct debug_section *sections; /* DEBUG_SECTIONS of them */
+	uint64_t file_size;             /* as the limits count it */
 	struct debug_block *blocks;
-	uint64_t memory;     /* in those */
+	uint64_t memory;               /* in those */
+	struct number_table by_number; /* abbreviations by position, and units by signature */
+	struct debug_list units, frames, definitions;
+	struct string_pool pool;
 	struct unit no_unit; /* what an empty entry belongs to */
-	struct go_table go;
-	struct eh_frame frame;
-	struct debug_section sections[DEBUG_SECTIONS];
 };
 
 struct debug_cursor {

@@ -8,16 +8,19 @@
 #ifndef DWARF_DWARF_H
 #define DWARF_DWARF_H
 
-#include "elfparse.h"
+#include "formats/gotable.h"
 #include "support/word.h"
 
 struct dwarf;
 
 bool dwarf_is_in(const struct elf *elf);
 
-/* `debug` holds the DWARF of `program`, and may be it. `common` is its dwz file, or NULL. */
-struct dwarf *dwarf_open(const struct elf *program, const struct elf *debug,
-			 const struct elf *common);
+/*
+ * `debug` holds the DWARF of `program`, and may be it. `common` is its dwz file, or NULL. `go` is
+ * the open table of `program`. All are borrowed.
+ */
+struct dwarf *dwarf_open(const struct elf *program, const struct go_table *go,
+			 const struct elf *debug, const struct elf *common);
 void dwarf_close(struct dwarf *dwarf); /* harmless on NULL */
 
 /* An instruction, with the function or inlined copy in whose terms it is seen. */
@@ -54,13 +57,9 @@ const char *dwarf_find_line(struct dwarf *dwarf, struct word file, uint64_t line
 const char *dwarf_declaration(struct dwarf *dwarf, const struct dwarf_site *site, const char **file,
 			      uint64_t *line);
 
-/*
- * Visits the name of each parameter, in the source's order, and then of each local if asked. A
- * local that hides another repeats its name.
- */
-const char *dwarf_each_variable(struct dwarf *dwarf, const struct dwarf_site *site,
-				bool with_locals, void (*visit)(const char *name, void *context),
-				void *context);
+/* Visits the name of each, in the source's order. */
+const char *dwarf_each_parameter(struct dwarf *dwarf, const struct dwarf_site *site,
+				 void (*visit)(const char *name, void *context), void *context);
 
 enum { DWARF_MAX_DEREFERENCES = 16 };
 

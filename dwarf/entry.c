@@ -260,32 +260,40 @@ static void read_next(struct debug_entry *entry)
 	if (!code || unit->dwarf->damage)
 		return;
 
-	struct entry_shape item = ((struct entry_shape *)table->shapes.items)[code - 1];
+	const struct entry_shape *shape = (struct entry_shape *)table->shapes.items + (code - 1);
 
 	memset(entry->classes, 0,
 	       offsetof(struct debug_entry, file_unit) - offsetof(struct debug_entry, classes));
-	entry->tag = item.tag;
-	entry->has_children = item.has_children;
-	for (unsigned i = 0; i < item.rule_count; i++) {
+	entry->tag = shape->tag;
+	entry->has_children = shape->has_children;
+	for (unsigned i = 0; i < shape->rule_count; i++) {
 		const struct attribute_rule *rule =
-			(struct attribute_rule *)table->rules.items + item.first_rule + i;
+			(struct attribute_rule *)table->rules.items + shape->first_rule + i;
 		struct debug_cursor constant = { unit, table->start + rule->offset };
-		bool is_implicit = rule->form == FORM_IMPLICIT;
+		struct debug_cursor *cursor = &entry->next;
+		unsigned form = rule->form;
 
-		entry->classes[rule->slot] = attribute_read(is_implicit ? &constant : &entry->next,
-							    is_implicit ? FORM_SDATA : rule->form,
-							    &entry->values[rule->slot]);
+		if (form == FORM_IMPLICIT) {
+			cursor = &constant;
+			form = FORM_SDATA;
+		}
+		entry->classes[rule->slot] =
+			attribute_read(cursor, form, &entry->values[rule->slot]);
 	}
+}
+
+static void read_at(struct unit *unit, uint64_t position, struct debug_entry *entry)
+{
+	*entry = (struct debug_entry){ .next = { unit, position } };
+	read_next(entry);
 }
 
 void entry_read_top(struct unit *unit, struct debug_entry *top)
 {
-	*top = (struct debug_entry){ .next.unit = unit };
 	/* It may use a base before it gives it, so the first time it is read twice. */
 	for (bool was_open = false; !was_open; unit->is_open = true) {
 		was_open = unit->is_open;
-		top->next.at = unit->top;
-		read_next(top);
+		read_at(unit, unit->top, top);
 		memcpy(unit->bases, &top->values[ATTR_BASES], sizeof(unit->bases));
 		unit->base_address = top->values[ATTR_LOW];
 	}
@@ -302,10 +310,8 @@ void entry_read(struct dwarf *dwarf, uint64_t position, struct debug_entry *entr
 		dwarf_damaged(dwarf);
 	if (!unit->is_open || position == unit->start)
 		entry_read_top(unit, entry);
-	if (position == unit->start)
-		return;
-	*entry = (struct debug_entry){ .next = { unit, position } };
-	read_next(entry);
+	if (position != unit->start)
+		read_at(unit, position, entry);
 }
 
 void entry_follow(const struct debug_entry *entry, enum attribute_slot slot,

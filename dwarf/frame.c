@@ -4,6 +4,7 @@
  */
 #include "arch/prologue.h"
 #include "dwarf/location.h"
+#include "formats/ehframe.h"
 
 static const char not_stored[] = "not seen to be in its place here";
 
@@ -18,39 +19,41 @@ struct frame_shape {
 static void measure(const struct object *object, struct frame_shape *shape)
 {
 	struct dwarf *dwarf = object->dwarf;
-	struct eh_frame *frame = &dwarf->frame;
+
 	const struct entry_frame *fresh = &dwarf->arch->entry_frame;
 	uint64_t address = object->site->address;
 	const struct cover *cover;
+	struct eh_frame frame;
 	uint32_t size = 0;
 
 	*shape = (struct frame_shape){ .base = EH_COMPUTED, .deepest = fresh->offset };
 	if (fresh->is_known && (address == object->entry ||
-				go_table_frame(&dwarf->go, address, &size) == GO_FRAME_PLAIN)) {
+				go_table_frame(dwarf->go, address, &size) == GO_FRAME_PLAIN)) {
 		shape->base = fresh->base;
 		shape->offset = (int32_t)(size + fresh->offset);
 	}
-	if (!frame->walk) {
-		for (eh_frame_open(frame, dwarf->program); eh_frame_next_entry(frame);)
-			covers_add(dwarf, &dwarf->frames, frame->start, frame->end,
-				   frame->position);
+	eh_frame_open(&frame, dwarf->program);
+	if (!dwarf->has_frames) {
+		dwarf->has_frames = true;
+		while (eh_frame_next_entry(&frame))
+			covers_add(dwarf, &dwarf->frames, frame.start, frame.end, frame.position);
 		covers_sort(&dwarf->frames);
 	}
 	cover = covers_next(&dwarf->frames, address, NULL);
 	shape->has_pointer = !cover;
 	if (!cover)
 		return;
-	for (eh_frame_seek(frame, cover->owner); eh_frame_next_row(frame);) {
-		int32_t offset = (int32_t)frame->rule.offset;
+	for (eh_frame_seek(&frame, cover->owner); eh_frame_next_row(&frame);) {
+		int32_t offset = (int32_t)frame.rule.offset;
 
-		if (frame->row_start <= address && address < frame->row_end) {
-			shape->base = frame->rule.base;
+		if (frame.row_start <= address && address < frame.row_end) {
+			shape->base = frame.rule.base;
 			shape->offset = offset;
 		}
 		/* A row of one byte is left out, since i386 pops its own address. */
-		if (frame->rule.base != fresh->base)
+		if (frame.rule.base != fresh->base)
 			shape->has_pointer = true;
-		else if (offset > shape->deepest && frame->row_end - frame->row_start > 1)
+		else if (offset > shape->deepest && frame.row_end - frame.row_start > 1)
 			shape->deepest = offset;
 	}
 }
@@ -95,7 +98,7 @@ static void mind_copy(struct object *object, struct prologue *prologue, int size
 static void mind_call(struct object *object, const struct prologue *prologue, int64_t slot,
 		      int64_t source, bool is_callers)
 {
-	const struct go_table *go = &object->dwarf->go;
+	const struct go_table *go = object->dwarf->go;
 
 	/* Go keeps the arguments from its registers in the caller's frame; C assigns to one there.
 	 */
@@ -129,7 +132,7 @@ static void mind_slot(struct object *object, struct prologue *prologue, int64_t 
 	}
 	/* A list is taken at its word; but Go 1.17 lists a register's slot before it is filled. */
 	if (object->is_listed &&
-	    (!object->is_at_call || (object->is_from_cfa && !object->dwarf->go.is_go)))
+	    (!object->is_at_call || (object->is_from_cfa && !object->dwarf->go->is_go)))
 		return;
 	/* A parameter that the prologue never stores is not in its slot until beyond that. */
 	prologue->accessed_at = object->variable.tag == TAG_PARAMETER ? prologue->address : 0;
@@ -154,7 +157,7 @@ static void mind_slot(struct object *object, struct prologue *prologue, int64_t 
 	if ((!object->is_from_cfa && shape.base == prologue->sp &&
 	     (shape.has_pointer || shape.offset != shape.deepest)) ||
 	    (prologue->accessed_at >= site->address && site->address >= object->entry &&
-	     source != DATUM_READ && (!is_callers || object->dwarf->go.is_go)))
+	     source != DATUM_READ && (!is_callers || object->dwarf->go->is_go)))
 		object_refuse(object, not_stored);
 	if (object->variable.tag == TAG_PARAMETER && !site->sees_locals)
 		mind_copy(object, prologue, size);
@@ -168,8 +171,8 @@ void object_settle(struct object *object, uint64_t size)
 
 	if (object->place.base != DWARF_REGISTER)
 		return;
-	object->is_at_call =
-		!site->is_inlined && (!site->sees_locals || site->address == object->entry);
+	if (!site->is_inlined && (!site->sees_locals || site->address == object->entry))
+		object->is_at_call = true;
 	prologue_follow(&prologue, object->dwarf->program,
 			object->is_at_call ? site->address : object->entry);
 

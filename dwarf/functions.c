@@ -97,9 +97,10 @@ void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *func
 			if (!function->tag) {
 				*function = other;
 				name = other_name;
-			} else if (name && other_name && strcmp(name, other_name) != 0) {
+			} else if (name && other_name && strcmp(name, other_name) != 0 &&
+				   (other.has_children || function->has_children)) {
 				/* The assembler describes each alias, but no variables. */
-				function->is_folded |= other.has_children || function->has_children;
+				function->is_folded = true;
 			}
 		}
 	}
@@ -126,7 +127,7 @@ const char *dwarf_site_at(struct dwarf *dwarf, uint64_t address, struct dwarf_si
 	/* Go's check of the stack leaves the arguments and the frame as the call did. */
 	if (distance > MAX_GO_STACK_CHECK ||
 	    (distance &&
-	     (go_table_frame(&dwarf->go, address, &frame_size) != GO_FRAME_PLAIN || frame_size))) {
+	     (go_table_frame(dwarf->go, address, &frame_size) != GO_FRAME_PLAIN || frame_size))) {
 		site->sees_locals = true;
 		site->view = LAST_VIEW;
 	}
@@ -163,7 +164,8 @@ static void offer_copy(struct debug_entry *copy, struct enclosing *around,
 	if (!site.function || dwarf->damage || !search->wants(site.function, search->context))
 		return;
 	site.address = copy_entry(copy);
-	site.may_miss = copy->classes[ATTR_RANGES] && !copy->classes[ATTR_ENTRY];
+	if (!copy->classes[ATTR_ENTRY])
+		site.may_miss = copy->classes[ATTR_RANGES];
 	function_at(dwarf, site.address, &function);
 	if (function.tag && function.position == around->function && !dwarf->refusal)
 		search->visit(&site, search->context);

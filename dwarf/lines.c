@@ -76,14 +76,15 @@ struct line_search {
 
 /* Reads a list of directories or files. Before DWARF 5 it lacks item 0, and an empty name ends it.
  */
-static void read_names(struct debug_cursor *cursor, struct debug_list *list,
-		       const uint8_t *old_fields, uint64_t first)
+static void read_names(struct debug_cursor *cursor, struct debug_list *list, const uint8_t *fields,
+		       uint64_t first)
 {
 	struct dwarf *dwarf = cursor->unit->dwarf;
-	uint8_t own_fields[2 * UINT8_MAX + 1] = { 0 };
+	uint8_t own_fields[2 * UINT8_MAX + 1];
 	uint64_t count = UINT64_MAX;
+	bool is_old = fields;
 
-	if (old_fields) {
+	if (is_old) {
 		((struct source_file *)list_add(dwarf, list, sizeof(struct source_file)))->name =
 			first;
 	} else {
@@ -91,15 +92,15 @@ static void read_names(struct debug_cursor *cursor, struct debug_list *list,
 
 		for (unsigned i = 0; i < size; i++)
 			own_fields[i] = (uint8_t)cursor_leb(cursor);
-
+		own_fields[size] = 0;
+		fields = own_fields;
 		count = cursor_leb(cursor);
 	}
-	while (count-- && !dwarf->damage && (!old_fields || cursor_byte(cursor))) {
+	while (count-- && !dwarf->damage && (!is_old || cursor_byte(cursor))) {
 		struct source_file *file = list_add(dwarf, list, sizeof(*file));
 
-		cursor->at -= old_fields != NULL;
-		for (const uint8_t *field = old_fields ? old_fields : own_fields; *field;
-		     field += 2) {
+		cursor->at -= is_old;
+		for (const uint8_t *field = fields; *field; field += 2) {
 			uint64_t value;
 
 			attribute_read(cursor, field[1], &value);
@@ -128,12 +129,14 @@ static bool open_table(struct line_table *table, struct unit *unit)
 
 	unsigned version = (unsigned)cursor_read(cursor, '2');
 
-	cursor->at += version >= 5 ? 2 : 0;
+	if (version >= 5)
+		cursor->at += 2;
 	program = cursor_read(cursor, 'o');
 	program += cursor->at;
 	for (unsigned i = 0; i < SETTING_COUNT; i++) {
 		table->settings[i] = (uint8_t)cursor_byte(cursor);
-		cursor->at += i == QUANTUM && version >= 4;
+		if (i == QUANTUM && version >= 4)
+			cursor->at++;
 	}
 	cursor->at += table->settings[OPCODE_BASE] - 1U;
 	if (!table->settings[LINE_RANGE] || table->settings[OPCODE_BASE] >= sizeof(line_operands))
@@ -221,7 +224,9 @@ static bool ends_in(const char *path, const char *end)
 {
 	size_t length = strlen(path), rest = length - strlen(end);
 
-	return rest <= length && strcmp(path + rest, end) == 0 && (!rest || path[rest - 1] == '/');
+	if (rest > length || (rest && path[rest - 1] != '/'))
+		return false;
+	return strcmp(path + rest, end) == 0;
 }
 
 static bool is_wanted(const struct line_search *search, const struct unit *unit,
@@ -254,12 +259,12 @@ static void offer_scope(const struct line_search *search, struct debug_entry *sc
 	if (scope->values[ATTR_ENTRY] == start->site.address &&
 	    start->site.view < scope->values[ATTR_VIEWS])
 		return;
-	if (scope->classes[ATTR_ENTRY] && scope->depth ? score && score >= start->score
-						       : is_inside) {
-		start->score = score;
-		site_describe(&start->site, scope);
-		start->site.line = is_in_file ? search->line : 0;
-	}
+	if (scope->classes[ATTR_ENTRY] && scope->depth ? !score || score < start->score
+						       : !is_inside)
+		return;
+	start->score = score;
+	site_describe(&start->site, scope);
+	start->site.line = is_in_file ? search->line : 0;
 }
 
 static uint64_t rank_at(const void *starts, size_t index)
@@ -366,8 +371,9 @@ static bool step(struct line_table *table)
 		row->column = operand;
 	} else if (opcode == LINE_FIXED_ADVANCE_PC) {
 		row->address += operand;
+	} else if (opcode == LINE_NEGATE_STATEMENT) {
+		row->is_statement = !row->is_statement;
 	}
-	row->is_statement ^= opcode == LINE_NEGATE_STATEMENT && !is_special;
 	if (advance)
 		row->view = 0;
 	row->address += (uint64_t)advance * table->settings[QUANTUM];
@@ -415,10 +421,13 @@ static void visit_starts(struct line_search *search)
 	struct line_start *first = search->starts.items, *end = first + search->starts.count, *next;
 
 	list_sort(&search->starts, sizeof(*first));
-	for (struct line_start *start = next = first; start < end; start = next) {
-		while (next < end && next->scope == start->scope)
-			next++;
-		find_scopes(search, start, (size_t)(next - start));
+	for (struct line_start *start = first; start < end;) {
+		size_t count = 1;
+
+		while (start + count < end && start[count].scope == start->scope)
+			count++;
+		find_scopes(search, start, count);
+		start += count;
 	}
 	list_sort(&search->starts, sizeof(*first));
 	for (; first < end; first = next) {
@@ -430,7 +439,8 @@ static void visit_starts(struct line_search *search)
 			has_more |= next->site.address != first->site.address;
 			takes_all &= !next->is_repeated;
 		}
-		first->site.may_miss = has_more && !takes_all && search->is_optimised;
+		if (has_more && !takes_all)
+			first->site.may_miss = search->is_optimised;
 		for (struct line_start *start = first; start < next; start++)
 			if (!search->dwarf->refusal &&
 			    (start == first || (takes_all && start->rank == first->rank &&

@@ -1,6 +1,6 @@
 #include "dwarf/ranges.h"
 
-#include "support/search.h"
+#include "support/sorted.h"
 
 enum { RANGE_OFFSETS = 4, RANGE_BASE = 5, RANGE_PAIR = 6, RANGE_KINDS = 8 };
 
@@ -86,7 +86,9 @@ bool dwarf_is_code(const struct dwarf *dwarf, uint64_t address)
 {
 	uint64_t offset;
 
-	return address >= sizeof(Elf32_Ehdr) && elf_code_offset(dwarf->program, address, &offset);
+	if (address < sizeof(Elf32_Ehdr))
+		return false;
+	return elf_code_offset(dwarf->program, address, &offset);
 }
 
 void covers_add(struct dwarf *dwarf, struct debug_list *covers, uint64_t low, uint64_t high,
@@ -106,23 +108,18 @@ void covers_add_code(struct debug_list *covers, const struct debug_entry *entry)
 			covers_add(dwarf, covers, list.low, list.high, entry->position);
 }
 
-static uint64_t low_at(const void *items, size_t index)
-{
-	return ((const struct cover *)items)[index].low;
-}
-
 const struct cover *covers_next(const struct debug_list *covers, uint64_t address,
 				const struct cover *previous)
 {
 	const struct cover *items = covers->items;
-	size_t count = search_first(items, covers->count, address + 1, low_at);
+	const struct cover *last = sorted_nearest(items, covers->count, sizeof(*items), address);
 
-	if (!count)
+	if (!last)
 		return NULL;
 
 	const struct cover *next =
 		previous ? previous + 1
-			 : items + search_first(items, count, items[count - 1].low, low_at);
+			 : items + sorted_below(items, covers->count, sizeof(*items), last->low);
 
-	return next < items + count && address < next->high ? next : NULL;
+	return next <= last && address < next->high ? next : NULL;
 }

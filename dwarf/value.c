@@ -26,14 +26,18 @@ struct member_search {
 
 static bool is_among(const struct debug_entry *entry, const char *tags)
 {
-	return entry->tag - 1 < UINT8_MAX && strchr(tags, (int)entry->tag);
+	if (entry->tag - 1 >= UINT8_MAX)
+		return false;
+	return strchr(tags, (int)entry->tag);
 }
 
 static bool is_named(const struct debug_entry *entry, const char *name)
 {
 	const char *own = entry_string(entry, ATTR_NAME);
 
-	return own && strcmp(own, name) == 0;
+	if (!own)
+		return false;
+	return strcmp(own, name) == 0;
 }
 
 /* The type of an entry, which may be the same struct, without its typedefs and qualifiers. */
@@ -90,7 +94,8 @@ static void complete(struct dwarf *dwarf, struct debug_entry *type)
 		for (size_t i = 0; unit_next(dwarf, file + DEBUG_INFO, &i, &other);)
 			hash_names(&other, 0);
 		covers_sort(&dwarf->definitions);
-		dwarf->has_definitions = file || !dwarf->common;
+		if (file || !dwarf->common)
+			dwarf->has_definitions = true;
 	}
 	entry_read_top(type->next.unit, &other);
 	hash = hash_names(&other, type->position);

@@ -8,18 +8,6 @@
 #include "support/roll.h"
 
 enum { MAX_KNOWN_LENGTH = 600 };
-enum { SEES_PARAMETERS = 1, SEES_LOCALS };
-
-struct sight {
-	struct dwarf *dwarf;
-	const struct dwarf_site *site;
-	unsigned kinds;
-	void (*visit)(const char *name, void *context);
-	void *context;
-	struct word name; /* of the wanted one, which is at that position and depth */
-	uint64_t position;
-	unsigned depth;
-};
 
 void known_add(const char *name, void *known)
 {
@@ -39,7 +27,8 @@ void known_close(struct dwarf *dwarf, char *known, const char *kind, struct word
 	free(known);
 }
 
-static void see(struct sight *sight, struct debug_entry *variable, unsigned depth, bool is_new)
+static void see(struct sight *sight, struct debug_entry *variable, unsigned depth,
+		bool is_in_origin)
 {
 	const char *name;
 	uint32_t line = sight->site->line;
@@ -53,7 +42,7 @@ static void see(struct sight *sight, struct debug_entry *variable, unsigned dept
 	if (!name || variable->classes[ATTR_IS_DECLARATION] || !(sight->kinds >> is_local & 1) ||
 	    (is_local && line && variable->values[ATTR_LINE] > line))
 		return;
-	if (is_new)
+	if (is_in_origin || !variable->classes[ATTR_ORIGIN])
 		sight->visit(name, sight->context);
 	if (depth >= sight->depth && word_is(sight->name, name)) {
 		sight->position = variable->position;
@@ -62,7 +51,7 @@ static void see(struct sight *sight, struct debug_entry *variable, unsigned dept
 }
 
 /* The abstract origin goes first: it has the source's order, and what the copy has lost. */
-static void see_scope(struct sight *sight, uint64_t position, unsigned depth)
+void sight_see_scope(struct sight *sight, uint64_t position, unsigned depth)
 {
 	struct debug_entry entry;
 	uint64_t origin, scope;
@@ -73,26 +62,23 @@ static void see_scope(struct sight *sight, uint64_t position, unsigned depth)
 	for (scope = origin = entry_inherit(&entry);; scope = position) {
 		for (entry_read(sight->dwarf, scope, &entry); entry_next(&entry, false);) {
 			if (entry.tag == TAG_PARAMETER || entry.tag == TAG_VARIABLE)
-				see(sight, &entry, depth,
-				    scope == origin || !entry.classes[ATTR_ORIGIN]);
+				see(sight, &entry, depth, scope == origin);
 			else if (entry.tag == TAG_BLOCK && sight->kinds & SEES_LOCALS &&
 				 scope == position && ranges_hold(&entry, sight->site->address))
-				see_scope(sight, entry.position, depth + 1);
+				sight_see_scope(sight, entry.position, depth + 1);
 		}
 		if (scope == position)
 			break;
 	}
 }
 
-const char *dwarf_each_variable(struct dwarf *dwarf, const struct dwarf_site *site,
-				bool with_locals, void (*visit)(const char *name, void *context),
-				void *context)
+const char *dwarf_each_parameter(struct dwarf *dwarf, const struct dwarf_site *site,
+				 void (*visit)(const char *name, void *context), void *context)
 {
-	struct sight sight = { dwarf, site, SEES_PARAMETERS, visit, context, .depth = UINT32_MAX };
+	struct sight sight = { dwarf, site, visit, context, .kinds = SEES_PARAMETERS };
 
 	dwarf_begin(dwarf);
-	for (; sight.kinds <= (with_locals ? SEES_LOCALS : SEES_PARAMETERS); sight.kinds++)
-		see_scope(&sight, site->scope, 0);
+	sight_see_scope(&sight, site->scope, 0);
 	return dwarf_end(dwarf);
 }
 
@@ -116,12 +102,14 @@ void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct wo
 		   struct debug_entry *entry)
 {
 	char *known = NULL;
-	struct sight sight = {
-		dwarf,     site,   SEES_PARAMETERS | (site->sees_locals ? SEES_LOCALS : 0U),
-		known_add, &known, .name = name
-	};
+	struct sight sight = { dwarf,
+			       site,
+			       known_add,
+			       &known,
+			       SEES_PARAMETERS | site->sees_locals * (unsigned)SEES_LOCALS,
+			       .name = name };
 
-	see_scope(&sight, site->scope, 0);
+	sight_see_scope(&sight, site->scope, 0);
 	if (!sight.position && site->sees_locals && site->scope)
 		sight.position = find_global(entry, name);
 	known_close(dwarf, known,

@@ -4,6 +4,25 @@
 
 #include "dwarf/functions.h"
 
+enum { SEES_PARAMETERS = 1, SEES_LOCALS };
+
+struct sight {
+	struct dwarf *dwarf;
+	const struct dwarf_site *site;
+	void (*visit)(const char *name, void *context);
+	void *context;
+	unsigned kinds; /* either of those two, or both */
+
+	/* The innermost with this name, if that is set, is at that position and depth. */
+	unsigned depth;
+	struct word name;
+	uint64_t position;
+};
+
+/* Visits the variables in a scope, at first the site's. A local that hides another repeats its
+ * name. */
+void sight_see_scope(struct sight *sight, uint64_t position, unsigned depth);
+
 /* Replaces the entry of the site's scope with that of a variable and all it inherits; or refuses.
  */
 void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct word name,

@@ -43,7 +43,9 @@ static bool is_wanted(const char *symbol, void *context)
 {
 	const struct copy_search *search = context;
 
-	return name_table_find(&search->hosts, symbol) || match_of(search, symbol);
+	if (name_table_find(&search->hosts, symbol))
+		return true;
+	return match_of(search, symbol);
 }
 
 /*
@@ -52,8 +54,8 @@ static bool is_wanted(const char *symbol, void *context)
  */
 static struct name_slot *family_of(struct function_set *set, const struct dwarf_site *site)
 {
-	const char *file = NULL;
-	uint64_t line = 0;
+	const char *file;
+	uint64_t line;
 
 	dwarf_declaration(set->dwarf, site, &file, &line);
 
@@ -65,26 +67,27 @@ static void add_copy(const struct dwarf_site *site, void *context)
 {
 	struct copy_search *search = context;
 	struct function_set *set = search->set;
-	struct dwarf_site scope = *site;
+	uint64_t address = site->address;
 	struct go_function go;
 
 	/* Its first instructions run again when its stack has grown. */
-	if (go_table_function_at(&search->target->go, site->address, &go) &&
-	    go.address == site->address)
-		scope.address = gocode_entry(search->target, go.address);
+	if (go_table_function_at(&search->target->go, address, &go) && go.address == address)
+		address = gocode_entry(search->target, address);
 
-	struct station *station = stations_add(set, search->target, scope.address,
+	struct station *station = stations_add(set, search->target, address,
 					       search->line ? search->line : site->function);
 
 	if (!station)
 		return;
-	station->scope = scope;
+	station->scope = *site;
+	station->scope.address = address;
 	if (site->may_miss)
 		station->doubt =
 			"the optimiser split or repeated the code, and only its first part is probed";
-	station->kind = search->line ? STATION_LINE : STATION_COPY;
+	station->kind = STATION_LINE;
 	if (search->line)
 		return;
+	station->kind = STATION_COPY;
 	station->function.is_exact = match_of(search, site->function) == MATCH_EXACT;
 	station->function.name = stations_intern(set, shown_name(search, site->function))->name;
 
@@ -104,12 +107,15 @@ static const char *find_hosts(struct copy_search *search)
 	const char *cause = NULL;
 	struct dwarf_site site;
 
-	for (uint32_t i = 0; !cause && i < set->count; i++) {
-		const char *symbol = set->items[i].symbol;
+	for (uint32_t i = 0; i < set->count; i++) {
+		const struct function *function = &set->items[i];
 
-		if ((!is_go && name_is_part(symbol)) || name_origin(symbol, is_go, origin) ||
-		    (cause = dwarf_site_at(set->dwarf, set->items[i].address, &site)) ||
-		    !site.function)
+		if ((!is_go && name_is_part(function->symbol)) ||
+		    name_origin(function->symbol, is_go, origin))
+			continue;
+		if ((cause = dwarf_site_at(set->dwarf, function->address, &site)))
+			break;
+		if (!site.function)
 			continue;
 		name_table_add(&search->hosts, site.function);
 		family_of(set, &site)->value = i + 1;

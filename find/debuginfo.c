@@ -24,8 +24,8 @@ static const char *open_once(struct function_set *set, const struct target *targ
 	if (problem)
 		return problem;
 	report_detail("read DWARF from %s", path);
-	set->dwarf =
-		dwarf_open(&target->elf, debug, set->common->file.path ? &set->common->elf : NULL);
+	set->dwarf = dwarf_open(&target->elf, &target->go, debug,
+				set->common->file.path ? &set->common->elf : NULL);
 	return NULL;
 }
 

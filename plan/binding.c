@@ -20,17 +20,18 @@ struct fate {
 };
 
 struct binder {
+	struct placed_arguments placed; /* of the site at hand */
 	struct plan *plan;
 	const struct plan_request *request;
 	struct argument_rules *rules;
+	const struct fetch_list *typed;
+	struct fate *fates; /* one for each of those */
 	const struct point *point;
-	struct vantage vantage;
-	struct placed_arguments placed; /* of the site at hand */
-	struct fate *fate;              /* of the typed fetch at hand */
-	unsigned typed_number;
-	bool names_variable;
 	const char *problem;
+	unsigned typed_number; /* of the fetch at hand */
 	uint32_t value_count;
+	bool names_variable;
+	struct vantage vantage;
 };
 
 bool binding_is_needed(const struct plan *plan, const struct fetch_list *typed)
@@ -83,10 +84,8 @@ static void add_guards(struct binder *binder)
 		fetch_list_add(list, &guard);
 }
 
-static void note_lack(struct binder *binder, const char *cause)
+static void note_lack(struct binder *binder, struct fate *fate, const char *cause)
 {
-	struct fate *fate = binder->fate;
-
 	if (!fate->cause)
 		fate->cause = slot_of(binder, cause)->name;
 	if (fate->last != binder->point)
@@ -94,37 +93,41 @@ static void note_lack(struct binder *binder, const char *cause)
 	fate->last = binder->point;
 }
 
+static void give_number(struct fetch_list *list, size_t first, uint16_t number)
+{
+	while (first < list->count)
+		list->items[first++].value = number;
+}
+
 /* One that was typed keeps its place in a run's rows, even if it cannot be read. */
 static const char *bind(struct binder *binder, struct fetch *fetch)
 {
-	struct fetch_list *lists[] = { &binder->placed.on_entry, &binder->placed.on_return };
-	size_t counts[] = { lists[0]->count, lists[1]->count };
-	bool has_pointers = fetch->base == FETCH_VARIABLE &&
-			    strcspn(fetch->path.start, ".-") < fetch->path.length;
+	struct fetch_list *on_entry = &binder->placed.on_entry,
+			  *on_return = &binder->placed.on_return;
+	size_t entry_count = on_entry->count, return_count = on_return->count;
 	const char *cause = variables_adopt(&binder->vantage, fetch);
+	uint16_t number;
 
 	if (!cause)
 		cause = arguments_place_one(&binder->placed, fetch, binder->rules);
 	if (cause) {
-		lists[0]->count = counts[0];
-		lists[1]->count = counts[1];
+		on_entry->count = entry_count;
+		on_return->count = return_count;
 		if (fetch->typed.start && binder->request->is_watched)
-			arguments_add_absent(lists[0], fetch);
-	} else if (has_pointers) {
+			arguments_add_absent(on_entry, fetch);
+	} else if (fetch->base == FETCH_VARIABLE &&
+		   strcspn(fetch->path.start, ".-") < fetch->path.length) {
 		add_guards(binder);
 	}
 	/* Its data come first among its parts, and may be the return's. */
-	bool is_on_return = lists[1]->count > counts[1] && !lists[1]->items[counts[1]].part;
-
-	if (lists[is_on_return]->count == counts[is_on_return])
+	if (on_return->count > return_count && on_return->items[return_count].part == PART_DATA)
+		number = number_value(binder, &on_return->items[return_count], false);
+	else if (on_entry->count > entry_count)
+		number = number_value(binder, &on_entry->items[entry_count], true);
+	else
 		return cause;
-
-	uint16_t number = number_value(binder, &lists[is_on_return]->items[counts[is_on_return]],
-				       !is_on_return);
-
-	for (size_t i = 0; i < COUNT_OF(lists); i++)
-		while (counts[i] < lists[i]->count)
-			lists[i]->items[counts[i]++].value = number;
+	give_number(on_entry, entry_count, number);
+	give_number(on_return, return_count, number);
 	return cause;
 }
 
@@ -158,23 +161,24 @@ static const char *bind_parameters(struct binder *binder)
 	errno = ENOENT;
 	if (vantage->blindness || !binder->request->wants_entry)
 		return vantage->blindness ? vantage->blindness : NOT_AT_RETURN;
-	return dwarf_each_variable(vantage->set->dwarf, &vantage->scope, false, bind_parameter,
-				   binder);
+	return dwarf_each_parameter(vantage->set->dwarf, &vantage->scope, bind_parameter, binder);
 }
 
-static void bind_typed(struct binder *binder, const struct fetch *typed)
+static void bind_typed(struct binder *binder)
 {
+	const struct fetch *typed = &binder->typed->items[binder->typed_number];
+	struct fate *fate = &binder->fates[binder->typed_number];
 	struct fetch fetch = *typed;
 	const struct station *station = binder->vantage.station;
 	const char *cause =
 		word_is(fetch.typed, "params") ? bind_parameters(binder) : bind(binder, &fetch);
 
 	if (!cause)
-		binder->fate->is_read = true;
+		fate->is_read = true;
 	else if (errno == ENODATA && station && station->kind == STATION_MARKER)
 		binder->problem = slot_of(binder, fetch_blame(typed, cause))->name;
 	else
-		note_lack(binder, cause);
+		note_lack(binder, fate, cause);
 }
 
 /* Sites share their lists, which are large. */
@@ -220,19 +224,16 @@ static void take_vantage(struct binder *binder, const struct station *station)
 	vantage->blindness = cause ? slot_of(binder, cause)->name : NULL;
 }
 
-static const struct fetch_list *bind_site(struct binder *binder, const struct fetch_list *typed,
-					  struct fate *fates, const struct station *station)
+static const struct fetch_list *bind_site(struct binder *binder, const struct station *station)
 {
 	struct placed_arguments *placed = &binder->placed;
 
 	take_vantage(binder, station);
 	placed->on_entry.count = placed->on_return.count = 0;
-	for (binder->typed_number = 0; binder->typed_number < typed->count;
-	     binder->typed_number++) {
-		binder->fate = &fates[binder->typed_number];
-		bind_typed(binder, &typed->items[binder->typed_number]);
-	}
-	if (!typed->count && station && station->kind == STATION_MARKER)
+	for (binder->typed_number = 0; binder->typed_number < binder->typed->count;
+	     binder->typed_number++)
+		bind_typed(binder);
+	if (!binder->typed->count && station && station->kind == STATION_MARKER)
 		bind_operands(binder);
 	arguments_place(placed, &(struct fetch_list){ 0 }, binder->rules);
 
@@ -265,12 +266,12 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 {
 	/* The first number is that of a result that was not typed. */
 	struct binder binder = {
-		.plan = plan, .request = request, .rules = rules, .value_count = 1
+		.plan = plan, .request = request, .rules = rules, .typed = typed, .value_count = 1
 	};
-	struct fate *fates = allocate(typed->count, sizeof(*fates));
 	struct matched_file *file = plan->files;
 
 	plan->is_bound = true;
+	binder.fates = allocate(typed->count, sizeof(*binder.fates));
 	binder.names_variable = fetch_list_names_variable(typed);
 	rules->vantage = &binder.vantage;
 	binder.vantage.is_watched = request->is_watched;
@@ -286,15 +287,15 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 		binder.vantage.target = point->target;
 		rules->convention = point->convention;
 		if (point->kind != POINT_STATIONS)
-			point->on_entry = bind_site(&binder, typed, fates, NULL);
+			point->on_entry = bind_site(&binder, NULL);
 		for (struct station *station = point->stations; station; station = station->next)
-			station->fetches = bind_site(&binder, typed, fates, station);
+			station->fetches = bind_site(&binder, station);
 	}
 	for (size_t i = 0; i < typed->count; i++)
-		binder.problem = report_fate(&fates[i], &typed->items[i], binder.problem);
+		binder.problem = report_fate(&binder.fates[i], &typed->items[i], binder.problem);
 	plan->arguments->follows_narrow_stack_slot = binder.placed.follows_narrow_stack_slot;
 	rules->vantage = NULL;
-	free(fates);
+	free(binder.fates);
 	arguments_free(&binder.placed);
 	return binder.problem;
 }

@@ -11,32 +11,38 @@
 
 bool variables_own(const struct vantage *vantage, const struct fetch *fetch)
 {
-	return vantage && (fetch->base == FETCH_VARIABLE ||
-			   (fetch->base == FETCH_ARGUMENT && vantage->station &&
-			    vantage->station->kind != STATION_LINE));
+	if (!vantage)
+		return false;
+	if (fetch->base == FETCH_ARGUMENT && vantage->station)
+		return vantage->station->kind != STATION_LINE;
+	return fetch->base == FETCH_VARIABLE;
 }
 
+/* Once the value is known to exist, errno is ENODATA, also for the failures that follow. */
 static const char *evaluate(const struct vantage *vantage, const struct fetch *fetch,
 			    struct dwarf_value *value)
 {
 	const struct station *station = vantage->station;
+	const char *cause;
 
 	*value = (struct dwarf_value){ 0 };
 	errno = ENOENT;
-	if (fetch->base == FETCH_VARIABLE && vantage->blindness)
-		return vantage->blindness;
-	if (fetch->base == FETCH_VARIABLE)
-		return dwarf_value(vantage->set->dwarf, &vantage->scope, fetch->path, value);
-	if (station->kind == STATION_COPY)
-		return "an inlined copy has no calling convention; name the parameter";
+	if (fetch->base == FETCH_VARIABLE) {
+		cause = vantage->blindness;
+		if (cause ||
+		    (cause = dwarf_value(vantage->set->dwarf, &vantage->scope, fetch->path, value)))
+			return cause;
+	} else {
+		if (station->kind == STATION_COPY)
+			return "an inlined copy has no calling convention; name the parameter";
 
-	struct word operand = operands_nth(station, fetch->number);
+		struct word operand = operands_nth(station, fetch->number);
 
-	if (!operand.length)
-		return failure("the marker has no such argument, only '%.400s'", station->operands);
-
-	const char *cause = operand_value(vantage->set, vantage->target, station, operand, value);
-
+		if (!operand.length)
+			return failure("the marker has no such argument, only '%.400s'",
+				       station->operands);
+		cause = operand_value(vantage->set, vantage->target, station, operand, value);
+	}
 	errno = ENODATA;
 	return cause;
 }
@@ -88,7 +94,6 @@ const char *variables_adopt(const struct vantage *vantage, struct fetch *fetch)
 		take_label(fetch);
 	if ((cause = evaluate(vantage, fetch, &value)))
 		return cause;
-	errno = ENODATA;
 
 	bool has_type = fetch->type.name.start || fetch->depth;
 
@@ -138,7 +143,6 @@ const char *variables_place(const struct vantage *vantage, struct fetch *fetch)
 
 	if (cause)
 		return cause;
-	errno = ENODATA;
 	if (fetch->base == FETCH_VARIABLE && fetch->number) {
 		if (value.kind != DWARF_COUNTED)
 			return "its length is not known; name that too, as in text:bytes:size";

@@ -1,5 +1,5 @@
 /*
- * describe PROGRAM [DEBUG [COMMON]]: answers the questions on stdin, one a line, through dwarf.h.
+ * describe PROGRAM [DEBUG [COMMON]]: answers the questions on stdin, one a line, through dwarf/.
  *
  *     at ADDRESS [PATH...]        inlined FUNCTION|* [PATH...]        line FILE:LINE [PATH...]
  *
@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "dwarf/dwarf.h"
+#include "dwarf/variables.h"
 #include "support/file.h"
 
 struct question {
@@ -68,6 +68,21 @@ static void print_variable(const char *name, void *context)
 	print_value(context, word_of(name));
 }
 
+/* The parameters, and then any locals that the site sees. */
+static const char *print_variables(struct question *question)
+{
+	const struct dwarf_site *site = question->site;
+	struct sight locals = { question->dwarf, site, print_variable, question,
+				.kinds = SEES_LOCALS };
+	const char *problem = dwarf_each_parameter(question->dwarf, site, print_variable, question);
+
+	if (problem || !site->sees_locals)
+		return problem;
+	dwarf_begin(question->dwarf);
+	sight_see_scope(&locals, site->scope, 0);
+	return dwarf_end(question->dwarf);
+}
+
 static void print_site(const struct dwarf_site *site, void *context)
 {
 	struct question *question = context;
@@ -81,8 +96,7 @@ static void print_site(const struct dwarf_site *site, void *context)
 	       site->is_inlined ? "\tinline" : "", site->may_miss ? "\tmay miss" : "");
 	question->site = site;
 	if (!path.length && !problem)
-		problem = dwarf_each_variable(question->dwarf, site, site->sees_locals,
-					      print_variable, question);
+		problem = print_variables(question);
 	for (; path.length && !word_is(path, "-"); path = word_next(&paths))
 		print_value(question, path);
 	if (problem)
@@ -121,6 +135,7 @@ int main(int argc, char **argv)
 {
 	static struct mapped_file files[3];
 	static struct elf elves[3];
+	static struct go_table go;
 	const char *problem = argc < 2 || argc > 4 ? "PROGRAM [DEBUG [COMMON]]" : NULL;
 	char text[4096];
 	int status = 0;
@@ -135,7 +150,10 @@ int main(int argc, char **argv)
 		return 2;
 	}
 
-	struct dwarf *dwarf = dwarf_open(&elves[0], &elves[argc > 2], argc > 3 ? &elves[2] : NULL);
+	go_table_open(&go, &elves[0]);
+
+	struct dwarf *dwarf =
+		dwarf_open(&elves[0], &go, &elves[argc > 2], argc > 3 ? &elves[2] : NULL);
 
 	while (fgets(text, sizeof(text), stdin)) {
 		text[strcspn(text, "\n")] = '\0';

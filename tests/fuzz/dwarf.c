@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "dwarf/dwarf.h"
+#include "dwarf/variables.h"
 #include "support/memory.h"
 
 enum { MAX_SYMBOLS = 60, MAX_VALUES = 400 };
@@ -34,6 +34,7 @@ static void ask_value(const char *name, void *context)
 static void ask_site(const struct dwarf_site *site, void *context)
 {
 	struct fuzzing *fuzzing = context;
+	struct sight locals = { fuzzing->dwarf, site, ask_value, fuzzing, .kinds = SEES_LOCALS };
 	const char *file;
 	uint64_t line;
 
@@ -41,7 +42,10 @@ static void ask_site(const struct dwarf_site *site, void *context)
 		return;
 	fuzzing->site = site;
 	dwarf_declaration(fuzzing->dwarf, site, &file, &line);
-	dwarf_each_variable(fuzzing->dwarf, site, true, ask_value, fuzzing);
+	dwarf_each_parameter(fuzzing->dwarf, site, ask_value, fuzzing);
+	dwarf_begin(fuzzing->dwarf);
+	sight_see_scope(&locals, site->scope, 0);
+	dwarf_end(fuzzing->dwarf);
 	ask_value("counter", fuzzing);
 }
 
@@ -57,14 +61,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct elf_symbols symbols;
 	struct elf elf;
+	struct go_table go;
 	struct elf_symbol symbol;
 	struct dwarf_site site;
 
 	if (elf_parse(&elf, (struct span){ .bytes = data, .size = SPAN_SIZE(size) }) ||
 	    !dwarf_is_in(&elf))
 		return 0;
+	go_table_open(&go, &elf);
 
-	struct fuzzing fuzzing = { .dwarf = dwarf_open(&elf, &elf, size % 2 ? NULL : &elf) };
+	struct fuzzing fuzzing = { .dwarf = dwarf_open(&elf, &go, &elf, size % 2 ? NULL : &elf) };
 	struct dwarf_search search = { wants, ask_site, &fuzzing };
 
 	dwarf_find_inlined(fuzzing.dwarf, &search);
