@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include "arch/registers.h"
 #include "support/report.h"
 #include "support/word.h"
 
@@ -25,10 +26,12 @@ static struct arch *const unknown = &architectures[COUNT_OF(describers) - 1];
 static void describe_all(void)
 {
 	for (size_t i = 0; i < COUNT_OF(describers); i++) {
-		struct abi *abi = &architectures[i].abi;
+		struct arch *arch = &architectures[i];
+		struct abi *abi = &arch->abi;
 
-		abi->other_names = abi->goroutine = "";
-		describers[i](&architectures[i], abi);
+		arch->register_count = REGISTER_COUNT;
+		arch->register_names = abi->other_names = abi->goroutine = "";
+		describers[i](arch, abi);
 		if (!abi->kernels)
 			abi->kernels = abi->name;
 	}

@@ -66,6 +66,7 @@ struct arch {
 	uint16_t machine;
 	uint8_t go_register_release; /* N of the first Go 1.N with arguments in registers, or 0 */
 	uint8_t alignment;           /* of instructions, where there are `rules` */
+	uint8_t register_count;      /* of the integer ones */
 
 	/* The unwind rule right after a call: DWARF's number of the stack pointer, plus an offset.
 	 */
@@ -86,6 +87,8 @@ struct arch {
 		const char *names;
 	} walk;
 	unsigned least_popped, most_popped; /* how far a return moves the stack pointer up */
+
+	const char *register_names; /* in DWARF's order, as far as they are not named by number */
 
 	const struct decoder *decoder;
 

@@ -31,6 +31,7 @@ void describe_arm(struct arch *arch, struct abi *abi)
 	abi->go_stack_start = 4;
 
 	arch->machine = EM_ARM;
+	arch->register_count = 16;
 	arch->relocations = (struct relocation_types){ R_ARM_IRELATIVE, R_ARM_JUMP_SLOT,
 						       R_ARM_GLOB_DAT, R_ARM_ABS32 };
 	arch->has_thumb_bit = true;

@@ -144,22 +144,24 @@ static uint64_t branch_distance(uint32_t word, enum form form)
 	return 4 * signed_field(word, form <= CALL ? 0 : 5, widths[form]);
 }
 
-static struct condition condition_of(uint32_t word, enum form form)
+static void set_condition(uint32_t word, enum form form, struct condition *condition)
 {
-	struct condition condition = { "x", word >> 24 & 1 ? TEST_NOT : 0 };
 	unsigned number = word & 31;
+	char *name = condition->register_name;
 
-	if (form == BRANCH_ON_FLAGS)
-		return (struct condition){ "pstate", word & 15 };
-	if (form == BRANCH_ON_COMPARISON || number == SP_OR_ZERO)
-		return (struct condition){ "", 0 };
-	condition.register_name[1] = (char)('0' + number / 10);
-	condition.register_name[number < 10 ? 1 : 2] = (char)('0' + number % 10);
-	if (form == BRANCH_ON_ZERO)
-		condition.test |= word >> 31 ? TEST_DOUBLE_WORD : TEST_WORD;
-	else
-		condition.test |= (uint8_t)(TEST_BIT | word >> 31 << 5 | (word >> 19 & 31));
-	return condition;
+	if (form == BRANCH_ON_FLAGS) {
+		*condition = (struct condition){ "pstate", word & 15 };
+	} else if (form != BRANCH_ON_COMPARISON && number != SP_OR_ZERO) {
+		*name++ = 'x';
+		if (number >= 10)
+			*name++ = (char)('0' + number / 10);
+		*name = (char)('0' + number % 10);
+		condition->test =
+			(uint8_t)((word >> 24 & 1 ? TEST_NOT : 0) |
+				  (form == BRANCH_ON_ZERO
+					   ? (word >> 31 ? TEST_DOUBLE_WORD : TEST_WORD)
+					   : TEST_BIT | word >> 31 << 5 | (word >> 19 & 31)));
+	}
 }
 
 /* Loads and stores of one register or two. */
@@ -240,8 +242,8 @@ static struct content result_of(uint32_t word, enum form form, uint64_t address,
 	}
 }
 
-static struct instruction decode(const struct elf *elf, struct span code, uint64_t address,
-				 struct trail *trail)
+static void decode(struct instruction *result, const struct elf *elf, struct span code,
+		   uint64_t address, struct trail *trail)
 {
 	static const uint8_t flows[] = {
 		[JUMP] = FLOW_JUMP,
@@ -258,32 +260,31 @@ static struct instruction decode(const struct elf *elf, struct span code, uint64
 		[CALL_OF_REGISTER] = FLOW_CALL,
 		[EXCEPTION_RETURN] = FLOW_INDIRECT_JUMP,
 	};
-	struct instruction result = { .length = 4 };
 	enum form form;
 	uint32_t word;
 
 	(void)elf;
+	*result = (struct instruction){ .length = 4 };
 	code.big_endian = false;
 	word = span_u32(code, 0);
 	form = code.size < 4 || address % 4 ? UNALLOCATED : form_of(word);
-	result.flow = form < sizeof(flows) ? flows[form] : FLOW_ON;
-	result.is_odd = form == EXCEPTION_RETURN || form == PRIVILEGED;
+	result->flow = form < sizeof(flows) ? flows[form] : FLOW_ON;
+	result->is_odd = form == EXCEPTION_RETURN || form == PRIVILEGED;
 	if (form < UNALLOCATED)
-		result.target = address + branch_distance(word, form);
+		result->target = address + branch_distance(word, form);
 
-	if (result.flow == FLOW_BRANCH)
-		result.condition = condition_of(word, form);
+	if (result->flow == FLOW_BRANCH)
+		set_condition(word, form, &result->condition);
 	else if (form == JUMP_TO_REGISTER)
-		content_jump(trail_get(trail, word >> 5 & 31), &result);
+		content_jump(trail_get(trail, word >> 5 & 31), result);
 	else if (form >= PAIR)
-		follow_access(word, form, trail, &result);
+		follow_access(word, form, trail, result);
 	else if (form >= WRITES_FIRST)
-		trail_set(trail, word & 31, result_of(word, form, address, trail, &result));
+		trail_set(trail, word & 31, result_of(word, form, address, trail, result));
 	else if (form != NOP && form != WRITES_NOTHING)
 		trail_forget(trail,
 			     form == WRITES_LINK_REGISTER ? 1U << LINK_REGISTER : UINT32_MAX);
 	trail->kinds[SP_OR_ZERO] = HOLDS_INITIAL;
-	return result;
 }
 
 static bool is_taken(uint8_t test, uint64_t value)

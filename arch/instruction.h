@@ -46,8 +46,8 @@ struct trail {
 
 struct decoder {
 	/* `code` lies at `address`, and may hold any bytes. */
-	struct instruction (*decode)(const struct elf *elf, struct span code, uint64_t address,
-				     struct trail *trail);
+	void (*decode)(struct instruction *result, const struct elf *elf, struct span code,
+		       uint64_t address, struct trail *trail);
 
 	/* Given the value of the condition's register just before the branch. */
 	bool (*is_taken)(uint8_t test, uint64_t value);

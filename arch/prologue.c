@@ -7,7 +7,7 @@ void prologue_follow(struct prologue *prologue, const struct elf *elf, uint64_t 
 	const struct arch *arch = arch_of(elf);
 	unsigned length;
 
-	*prologue = (struct prologue){ elf, address, .sp = arch->walk.numbers[WALK_SP],
+	*prologue = (struct prologue){ address, .sp = arch->walk.numbers[WALK_SP],
 				       .fp = arch->walk.numbers[WALK_FP] };
 	if (!arch->follow_move)
 		prologue->sp = prologue->fp = DATUM_UNKNOWN;
@@ -84,9 +84,10 @@ uint64_t prologue_past_padding(const struct elf *elf, uint64_t address)
 
 	for (unsigned count = 0; decoder && count < MAX_PADDING; count++) {
 		struct span code = elf_bytes_at(elf, address);
-		struct instruction next = decoder->decode(elf, code, address, &trail);
 		uint32_t word = span_u32(code, 0);
+		struct instruction next;
 
+		decoder->decode(&next, elf, code, address, &trail);
 		if (next.flow != FLOW_PADDING &&
 		    (elf->machine == EM_AARCH64 ? (word | 0xc0) != 0xd50324df
 						: (word | 1 << 24) != 0xfb1e0ff3))

@@ -30,7 +30,6 @@ struct slot_access {
 };
 
 struct prologue {
-	const struct elf *elf;
 	uint64_t address;     /* of the next instruction */
 	int64_t frame;        /* the stack pointer, once the frame is built */
 	uint64_t accessed_at; /* see prologue_first() */

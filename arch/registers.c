@@ -14,20 +14,11 @@ struct word register_name(const struct elf *elf, uint64_t number)
 {
 	static char numbered[REGISTER_COUNT][sizeof("r255")];
 	bool is_arm64 = elf->machine == EM_AARCH64;
-	unsigned count = REGISTER_COUNT;
-	const char *names = "";
+	const struct arch *arch = arch_of(elf);
+	const char *names = arch->register_names;
 	struct word name = { 0 };
 
-	if (elf->machine == EM_RISCV)
-		names = "zero ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a5 a6 a7 "
-			"s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6";
-	if (elf->machine == EM_X86_64)
-		names = "ax dx cx bx si di bp sp";
-	if (elf->machine == EM_386)
-		names = "ax cx dx bx sp bp si di";
-	if (is_x86(elf) || elf->machine == EM_ARM || elf->machine == EM_S390)
-		count = elf->machine == EM_386 ? 8 : 16;
-	if (number >= count)
+	if (number >= arch->register_count)
 		return name;
 	for (unsigned i = 0; i <= number; i++)
 		name = word_next(&names);

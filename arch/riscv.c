@@ -44,6 +44,8 @@ void describe_riscv64(struct arch *arch, struct abi *abi)
 	abi->go_stack_start = 8;
 
 	arch->machine = EM_RISCV;
+	arch->register_names = "zero ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a5 a6 a7 "
+			       "s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6";
 	arch->go_register_release = 19;
 	arch->relocations =
 		(struct relocation_types){ 58, R_RISCV_JUMP_SLOT, R_RISCV_64, R_RISCV_64 };

@@ -26,6 +26,7 @@ void describe_s390x(struct arch *arch, struct abi *abi)
 	abi->go_stack_start = 8;
 
 	arch->machine = EM_S390;
+	arch->register_count = 16;
 	arch->go_register_release = 26;
 	arch->relocations =
 		(struct relocation_types){ 61, R_390_JMP_SLOT, R_390_GLOB_DAT, R_390_64 };

@@ -6,7 +6,7 @@
 
 /*
  * Each fills in what differs from zeros. As constants they would be larger, being mostly empty.
- * `kernels` is the ABI's name unless it is set.
+ * Unless they are set, `kernels` is the ABI's name and `register_count` is REGISTER_COUNT.
  */
 typedef void arch_describer(struct arch *arch, struct abi *abi);
 

@@ -16,52 +16,23 @@
 enum { DWARF_RSP = 7, DWARF_RBP = 6, DWARF_RIP = 16, DWARF_BX = 3 };
 enum { DWARF_ESP = 4, DWARF_EBP = 5, DWARF_EIP = 8 };
 
-static bool is_64_bit(const struct elf *elf)
-{
-	return elf->machine == EM_X86_64;
-}
-
-static enum verdict judge(const struct elf *elf, struct span code, enum verdict verdict)
-{
-	(void)verdict;
-	return x86_judge(code, is_64_bit(elf));
-}
-
-static enum stack_use search_start(const struct elf *elf, uint64_t offset, uint64_t size,
-				   bool has_unwind_entry)
-{
-	return x86_stack_follow(elf->file, is_64_bit(elf), offset, has_unwind_entry ? 0 : size);
-}
-
-/* The return address is the word below the frame's address. */
-static enum stack_use search_row(const struct elf *elf, struct span code, unsigned base,
-				 uint64_t offset)
-{
-	const struct arch *arch = arch_of(elf);
-	bool is_from_sp = base == arch->walk.numbers[WALK_SP];
-
-	if (!is_from_sp && base != arch->walk.numbers[WALK_FP])
-		return STACK_ORDINARY;
-	return x86_stack_search(code, is_64_bit(elf), is_from_sp ? X86_SP : X86_BP,
-				offset - arch->entry_frame.offset);
-}
-
 static void each_reference(const struct elf *elf, struct span code, uint64_t address,
 			   address_visitor *visit, void *context)
 {
 	struct x86_instruction next;
+	bool is_64_bit = elf->machine == EM_X86_64;
 	uint64_t got = 0; /* i386 has no relative addresses, and keeps this in a register instead */
 
-	if (!is_64_bit(elf))
+	if (!is_64_bit)
 		elf_dynamic_value(elf, DT_PLTGOT, &got);
 	for (uint64_t at = 0; at < code.size; at += next.length) {
-		x86_decode(&next, span_from(code, at), is_64_bit(elf));
+		x86_decode(&next, span_from(code, at), is_64_bit);
 
 		uint64_t displacement = (uint64_t)(int64_t)next.displacement;
 
 		if (next.has_displacement_alone)
-			visit(is_64_bit(elf) ? address + at + next.length + displacement
-					     : (uint32_t)displacement,
+			visit(is_64_bit ? address + at + next.length + displacement
+					: (uint32_t)displacement,
 			      context);
 		else if (got && next.displacement < 0 &&
 			 (next.index != X86_NO_REGISTER ||
@@ -84,9 +55,9 @@ static void describe_x86(struct arch *arch, struct abi *abi)
 	abi->other_names = OTHER_NAMES;
 
 	arch->decoder = &x86_decoder;
-	arch->judge = judge;
-	arch->search_start = search_start;
-	arch->search_row = search_row;
+	arch->judge = x86_judge;
+	arch->search_start = x86_stack_follow;
+	arch->search_row = x86_stack_search;
 	arch->each_reference = each_reference;
 	arch->follow_move = x86_follow_move;
 }
@@ -107,6 +78,8 @@ void describe_x86_64(struct arch *arch, struct abi *abi)
 	abi->second_result[CONVENTION_GO_REGISTERS] = "bx";
 
 	arch->machine = EM_X86_64;
+	arch->register_count = 16;
+	arch->register_names = "ax dx cx bx si di bp sp";
 	arch->go_register_release = 17;
 	arch->cpu_levels = "cx16 lahf_lm popcnt pni ssse3 sse4_1 sse4_2 x86-64-v2/ "
 			   "avx avx2 bmi1 bmi2 f16c fma abm movbe x86-64-v3/ "
@@ -134,6 +107,8 @@ void describe_i386(struct arch *arch, struct abi *abi)
 	abi->go_stack_start = 4;
 
 	arch->machine = EM_386;
+	arch->register_count = 8;
+	arch->register_names = "ax cx dx bx sp bp si di";
 	arch->relocations = (struct relocation_types){ R_386_IRELATIVE, R_386_JMP_SLOT,
 						       R_386_GLOB_DAT, R_386_32 };
 	arch->entry_frame =

@@ -180,56 +180,53 @@ static bool is_padding(const struct x86_instruction *x86)
 /* All jumps through an operand are FLOW_INDIRECT_JUMP so far. */
 static enum flow flow_of(const struct x86_instruction *x86)
 {
-	static const uint8_t group_5[8] = {
-		FLOW_ON, FLOW_ON, FLOW_CALL, FLOW_CALL, FLOW_INDIRECT_JUMP, FLOW_INDIRECT_JUMP,
-		FLOW_ON
+	enum { FIRST = 0xc2 };
+	static const uint8_t flows[] = {
+		[0xc2 - FIRST] = FLOW_RETURN,
+		FLOW_RETURN,
+		[0xca - FIRST] = FLOW_INDIRECT_JUMP,
+		FLOW_INDIRECT_JUMP,                  /* far returns */
+		[0xcc - FIRST] = FLOW_TRAP,          /* int3 */
+		[0xcf - FIRST] = FLOW_INDIRECT_JUMP, /* iret */
+		[0xe0 - FIRST] = FLOW_BRANCH,
+		FLOW_BRANCH,
+		FLOW_BRANCH,
+		FLOW_BRANCH, /* loops, jcxz */
+		[CALL - FIRST] = FLOW_CALL,
+		FLOW_JUMP,
+		FLOW_INDIRECT_JUMP,
+		FLOW_JUMP,
+		[0xf4 - FIRST] = FLOW_TRAP, /* hlt */
 	};
-	unsigned opcode = x86->opcode;
+	unsigned opcode = x86->opcode, variant = x86->reg & 7;
 
-	if (opcode >> 4 == 7 || opcode >> 4 == LONG_BRANCH >> 4 || opcode >> 2 == LOOP >> 2)
+	if (opcode - FIRST < sizeof(flows) && flows[opcode - FIRST])
+		return flows[opcode - FIRST];
+	if (opcode >> 4 == 7 || opcode >> 4 == LONG_BRANCH >> 4 ||
+	    (opcode == STORE_CONSTANT && variant)) /* xbegin */
 		return FLOW_BRANCH;
-	switch (opcode) {
-	case STORE_CONSTANT: /* or xbegin */
-		return x86->reg & 7 ? FLOW_BRANCH : FLOW_ON;
-	case GROUP_5:
-		return group_5[x86->reg & 7];
-	case CALL:
-	case 0x9a:
+	if (opcode == 0x9a || (opcode == GROUP_5 && variant / 2 == 1))
 		return FLOW_CALL;
-	case 0xe9:
-	case 0xeb:
-		return FLOW_JUMP;
-	case 0xc2:
-	case 0xc3:
-		return FLOW_RETURN;
-	case 0xca: /* far returns, iret, a far jump, sysret and sysexit */
-	case 0xcb:
-	case 0xcf:
-	case 0xea:
-	case X86_MAP_0F | 0x07:
-	case X86_MAP_0F | 0x35:
+	if ((opcode == GROUP_5 && variant / 2 == 2) || opcode == (X86_MAP_0F | 0x07) ||
+	    opcode == (X86_MAP_0F | 0x35)) /* sysret, sysexit */
 		return FLOW_INDIRECT_JUMP;
-	case 0xcc: /* int3, hlt, ud2, ud1 and ud0 */
-	case 0xf4:
-	case X86_MAP_0F | 0x0b:
-	case X86_MAP_0F | 0xb9:
-	case X86_MAP_0F | 0xff:
+	if (opcode == (X86_MAP_0F | 0x0b) || opcode == (X86_MAP_0F | 0xb9) ||
+	    opcode == (X86_MAP_0F | 0xff)) /* ud2, ud1, ud0 */
 		return FLOW_TRAP;
-	default:
-		return is_padding(x86) ? FLOW_PADDING : FLOW_ON;
-	}
+
+	return is_padding(x86) ? FLOW_PADDING : FLOW_ON;
 }
 
-static struct condition condition_of(const struct view *view)
+static void set_condition(const struct view *view, struct condition *condition)
 {
 	unsigned opcode = view->x86.opcode;
 	int halvings = !view->is_64_bit + !!(view->x86.prefixes & X86_ADDRESS_PREFIX);
 
 	if (opcode == LOOP || opcode == JUMP_IF_CX_ZERO)
-		return (struct condition){ "cx", (uint8_t)(64 >> halvings | (opcode == LOOP)) };
-	if (opcode >> 4 == 7 || opcode >= LONG_BRANCH)
-		return (struct condition){ "flags", opcode & 15 };
-	return (struct condition){ "", 0 };
+		*condition =
+			(struct condition){ "cx", (uint8_t)(64 >> halvings | (opcode == LOOP)) };
+	else if (opcode >> 4 == 7 || opcode >= LONG_BRANCH)
+		*condition = (struct condition){ "flags", opcode & 15 };
 }
 
 static struct content destination(const struct view *view)
@@ -245,60 +242,68 @@ static struct content destination(const struct view *view)
 	return operand(view, view->is_64_bit ? 8 : 4);
 }
 
-static struct instruction decode(const struct elf *elf, struct span code, uint64_t address,
-				 struct trail *trail)
+/* Of an instruction that is neither invalid nor padding. */
+static void describe(struct instruction *result, struct view *view, struct span code, uint64_t next)
+{
+	const struct x86_instruction *x86 = &view->x86;
+	enum flow flow = result->flow;
+
+	result->reference = view->place = constant_place(view, code, next);
+	if (view->place)
+		result->accesses_reference = x86->opcode != LEA;
+	if (x86->prefixes & X86_LOCK_PREFIX)
+		result->skippable = *code.bytes == 0xf0;
+	result->is_odd = x86_is_odd(x86, view->is_64_bit);
+	if (!x86->encoding && loads_stack_pointer(x86))
+		result->loads_stack_pointer = true;
+
+	if (flow == FLOW_BRANCH)
+		set_condition(view, &result->condition);
+	if (flow == FLOW_BRANCH || flow == FLOW_JUMP || x86->opcode == CALL) {
+		next += (uint64_t)(int64_t)x86->immediate;
+		result->target = view->is_64_bit ? next : (uint32_t)next;
+	} else if (x86->opcode == GROUP_5 && (x86->reg & 7) == 4) {
+		content_jump(destination(view), result);
+	}
+
+	uint32_t written =
+		flow == FLOW_CALL || result->is_odd ? UINT32_MAX : x86_written_registers(x86);
+
+	if (written == 1 << X86_SP && !view->is_pointer && x86->opcode < X86_MAP_0F)
+		result->is_odd = true;
+	if (written && !(written & (written - 1)) && written != 1 << X86_SP)
+		trail_set(view->trail, (unsigned)__builtin_ctz(written), result_of(view));
+	else
+		trail_forget(view->trail, written);
+}
+
+static void decode(struct instruction *result, const struct elf *elf, struct span code,
+		   uint64_t address, struct trail *trail)
 {
 	struct view view; /* not zeroed, which would cost more than the decoding */
 	const struct x86_instruction *x86 = &view.x86;
-	struct instruction result = { .length = 1 };
-	uint32_t written;
-	enum flow flow;
-	bool is_narrow;
 
 	view.elf = elf;
 	view.trail = trail;
 	view.is_64_bit = elf->machine == EM_X86_64;
 	code.big_endian = false;
 	x86_decode(&view.x86, code, view.is_64_bit);
-	flow = x86->encoding ? FLOW_ON : flow_of(x86);
-	is_narrow = x86->prefixes & X86_SIZE_PREFIX && !(x86->rex & X86_REX_W);
+
+	enum flow flow = x86->encoding ? FLOW_ON : flow_of(x86);
+	bool is_narrow = x86->prefixes & X86_SIZE_PREFIX && !(x86->rex & X86_REX_W);
+
+	*result = (struct instruction){ .length = 1 };
 	/* Processors disagree on what a size prefix does to a jump. */
 	if (x86->length > X86_MAX_LENGTH || x86->length > code.size ||
-	    !x86_is_defined(x86, code, view.is_64_bit) || (is_narrow && flow >= FLOW_RETURN)) {
+	    (is_narrow && flow >= FLOW_RETURN) || !x86_is_defined(x86, code, view.is_64_bit)) {
 		trail_forget(trail, UINT32_MAX);
-		return result;
+		return;
 	}
-	result.flow = (uint8_t)flow;
-	result.length = (uint8_t)x86->length;
-	if (flow == FLOW_PADDING)
-		return result;
-
-	view.is_pointer = x86->is_word_size || (elf->word_size == 4 && !is_narrow);
-	view.place = constant_place(&view, code, address + x86->length);
-	result.reference = view.place;
-	result.accesses_reference = view.place && x86->opcode != LEA;
-	result.skippable = x86->prefixes & X86_LOCK_PREFIX && span_u8(code, 0) == 0xf0;
-	result.is_odd = x86_is_odd(x86, view.is_64_bit);
-	result.loads_stack_pointer = !x86->encoding && loads_stack_pointer(x86);
-
-	if (flow == FLOW_BRANCH)
-		result.condition = condition_of(&view);
-	if (flow == FLOW_BRANCH || flow == FLOW_JUMP || x86->opcode == CALL) {
-		result.target = address + x86->length + (uint64_t)(int64_t)x86->immediate;
-		if (!view.is_64_bit)
-			result.target = (uint32_t)result.target;
-	} else if (x86->opcode == GROUP_5 && (x86->reg & 7) == 4) {
-		content_jump(destination(&view), &result);
-	}
-
-	written = flow == FLOW_CALL || result.is_odd ? UINT32_MAX : x86_written_registers(x86);
-	if (written == 1 << X86_SP && !view.is_pointer && x86->opcode < X86_MAP_0F)
-		result.is_odd = true;
-	if (written && !(written & (written - 1)) && written != 1 << X86_SP)
-		trail_set(trail, (unsigned)__builtin_ctz(written), result_of(&view));
-	else
-		trail_forget(trail, written);
-	return result;
+	result->flow = (uint8_t)flow;
+	result->length = (uint8_t)x86->length;
+	view.is_pointer = x86->is_word_size | (elf->word_size == 4 && !is_narrow);
+	if (flow != FLOW_PADDING)
+		describe(result, &view, code, address + x86->length);
 }
 
 static bool is_taken(uint8_t test, uint64_t value)

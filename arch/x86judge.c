@@ -24,16 +24,14 @@
 static enum verdict judge_vector(const struct x86_instruction *instruction)
 {
 	unsigned opcode = instruction->opcode & 0xff, map = instruction->opcode - opcode;
+	const char *unknown = map == X86_MAP_0F3A ? UNKNOWN_IN_0F3A : "";
 
 	if (opcode >> 4 == 7 || x86_is_among(opcode, FLOW_OPCODES))
 		return MISEXECUTED;
-	if (map > X86_MAP_0F3A || (map == X86_MAP_0F38 && x86_is_among(opcode, UNKNOWN_IN_0F38)) ||
-	    (map == X86_MAP_0F3A && x86_is_among(opcode, UNKNOWN_IN_0F3A)))
-		return REFUSED_BY_SOME;
-	if (map == X86_MAP_0F38 && instruction->encoding == X86_VEX &&
-	    x86_is_among(opcode, UNKNOWN_IN_VEX_0F38))
-		return REFUSED_BY_SOME;
-	return ACCEPTED;
+	if (map == X86_MAP_0F38)
+		unknown = instruction->encoding == X86_VEX ? UNKNOWN_IN_VEX_0F38 UNKNOWN_IN_0F38
+							   : UNKNOWN_IN_0F38;
+	return map > X86_MAP_0F3A || x86_is_among(opcode, unknown) ? REFUSED_BY_SOME : ACCEPTED;
 }
 
 static bool is_branch(unsigned opcode)
@@ -42,46 +40,45 @@ static bool is_branch(unsigned opcode)
 	       x86_is_among(opcode, "\xe0\xe1\xe2\xe3\xe8\xe9\xeb");
 }
 
-enum verdict x86_judge(struct span code, bool is_64_bit)
+static bool is_misexecuted(const struct x86_instruction *instruction)
+{
+	unsigned opcode = instruction->opcode, variant = instruction->reg & 7;
+
+	if (opcode == 0x90) /* xchg %rax,%r8 is emulated as nop */
+		return instruction->rex & X86_REX_B;
+	if (opcode == 0x9c) /* pushf saves the trap flag, and a later popf raises SIGTRAP */
+		return true;
+	/* A step over whatever enters the kernel ends one instruction late. */
+	if (opcode == (X86_MAP_0F | 0x01)) /* sgdt, sidt, smsw */
+		return (instruction->is_memory && variant < 2) || variant == 4;
+	return opcode == X86_MAP_0F || /* sldt, str */
+	       opcode == (X86_MAP_0F | 0x05) ||
+	       opcode == (X86_MAP_0F | 0x34); /* syscall, sysenter */
+}
+
+enum verdict x86_judge(const struct elf *elf, struct span code, enum verdict verdict)
 {
 	struct x86_instruction instruction;
-	unsigned opcode, variant;
+	bool is_64_bit = elf->machine == EM_X86_64;
+	unsigned opcode;
 
 	x86_decode(&instruction, code, is_64_bit);
 	/* The kernel takes the opcode byte after a VEX or EVEX prefix for a one-byte opcode. */
 	opcode = instruction.encoding ? instruction.opcode & 0xff : instruction.opcode;
-	variant = instruction.reg & 7;
 
 	if (instruction.encoding == X86_XOP) /* which is decoded as pop */
 		return MISEXECUTED;
 	if (instruction.prefixes & (X86_LOCK_PREFIX | X86_SEGMENT_PREFIX) ||
-	    x86_is_among(opcode, SYSTEM_OPCODES) ||
-	    (is_64_bit && x86_is_among(opcode, LEGACY_OPCODES)) ||
-	    (opcode == 0x8e && variant == 2)) /* mov to %ss */
+	    x86_is_among(opcode, is_64_bit ? LEGACY_OPCODES SYSTEM_OPCODES : SYSTEM_OPCODES) ||
+	    (opcode == 0x8e && (instruction.reg & 7) == 2)) /* mov to %ss */
 		return REFUSED;
 	if (instruction.encoding)
 		return judge_vector(&instruction);
-	if (instruction.prefixes & X86_SIZE_PREFIX && is_branch(opcode))
+	if ((instruction.prefixes & X86_SIZE_PREFIX && is_branch(opcode)) ||
+	    opcode >> 1 == (X86_MAP_0F | 0x78) >> 1) /* extrq, insertq */
 		return REFUSED;
 	if (instruction.prefixes & X86_REPEAT_PREFIX && x86_is_among(opcode, STRING_OPCODES))
 		return REPEATED;
 
-	switch (opcode) {
-	case 0x90: /* xchg %rax,%r8 is emulated as nop */
-		return instruction.rex & X86_REX_B ? MISEXECUTED : ACCEPTED;
-	case 0x9c: /* pushf saves the trap flag, and a later popf raises SIGTRAP */
-	/* A step over whatever enters the kernel ends one instruction late. */
-	case X86_MAP_0F | 0x00: /* sldt, str */
-	case X86_MAP_0F | 0x05: /* syscall */
-	case X86_MAP_0F | 0x34: /* sysenter */
-		return MISEXECUTED;
-	case X86_MAP_0F | 0x01: /* sgdt, sidt, smsw */
-		return (instruction.is_memory && variant < 2) || variant == 4 ? MISEXECUTED
-									      : ACCEPTED;
-	case X86_MAP_0F | 0x78: /* extrq, insertq */
-	case X86_MAP_0F | 0x79:
-		return REFUSED;
-	default:
-		return ACCEPTED;
-	}
+	return is_misexecuted(&instruction) ? MISEXECUTED : verdict;
 }

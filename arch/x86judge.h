@@ -4,6 +4,6 @@
 
 #include "arch/arch.h"
 
-enum verdict x86_judge(struct span code, bool is_64_bit);
+enum verdict x86_judge(const struct elf *elf, struct span code, enum verdict verdict);
 
 #endif

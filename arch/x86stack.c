@@ -1,5 +1,7 @@
 #include "arch/x86stack.h"
 
+#include "arch/x86decode.h"
+
 enum { MAX_STEPS = 32 };
 
 enum opcode {
@@ -58,8 +60,10 @@ static bool has_telling_bytes(struct span code, enum x86_register base, uint8_t 
 	return false;
 }
 
-enum stack_use x86_stack_search(struct span code, bool is_64_bit, enum x86_register base,
-				uint64_t distance)
+/* Whole instructions, throughout which the return address lies at `distance` from register `base`.
+ */
+static enum stack_use search(const struct elf *elf, struct span code, enum x86_register base,
+			     uint64_t distance)
 {
 	struct x86_instruction instruction;
 	enum stack_use use = STACK_ORDINARY;
@@ -67,10 +71,22 @@ enum stack_use x86_stack_search(struct span code, bool is_64_bit, enum x86_regis
 	if (!has_telling_bytes(code, base, (uint8_t)distance))
 		return STACK_ORDINARY;
 	for (; code.size && use == STACK_ORDINARY; code = span_from(code, instruction.length)) {
-		x86_decode(&instruction, code, is_64_bit);
+		x86_decode(&instruction, code, elf->machine == EM_X86_64);
 		use = judge(&instruction, base, distance);
 	}
 	return use;
+}
+
+/* The return address is the word below the frame's address. */
+enum stack_use x86_stack_search(const struct elf *elf, struct span code, unsigned base,
+				uint64_t offset)
+{
+	const struct arch *arch = arch_of(elf);
+	bool is_from_sp = base == arch->walk.numbers[WALK_SP];
+
+	if (!is_from_sp && base != arch->walk.numbers[WALK_FP])
+		return STACK_ORDINARY;
+	return search(elf, code, is_from_sp ? X86_SP : X86_BP, offset - arch->entry_frame.offset);
 }
 
 static bool ends_simple_code(const struct x86_instruction *instruction)
@@ -82,8 +98,11 @@ static bool ends_simple_code(const struct x86_instruction *instruction)
 	       opcode == (X86_MAP_0F | 0x0b) || x86_is_among(opcode, FINAL_OPCODES);
 }
 
-enum stack_use x86_stack_follow(struct span file, bool is_64_bit, uint64_t offset, uint64_t size)
+enum stack_use x86_stack_follow(const struct elf *elf, uint64_t offset, uint64_t size,
+				bool has_unwind_entry)
 {
+	bool is_64_bit = elf->machine == EM_X86_64;
+	struct span body = span_slice(elf->file, offset, has_unwind_entry ? 0 : size);
 	uint64_t at = offset, depth = 0;
 
 	for (unsigned steps = 0; steps < MAX_STEPS; steps++) {
@@ -91,7 +110,7 @@ enum stack_use x86_stack_follow(struct span file, bool is_64_bit, uint64_t offse
 		enum stack_use use;
 		unsigned opcode;
 
-		x86_decode(&instruction, span_from(file, at), is_64_bit);
+		x86_decode(&instruction, span_from(elf->file, at), is_64_bit);
 		use = judge(&instruction, X86_SP, depth);
 		if (use != STACK_ORDINARY)
 			return use;
@@ -108,9 +127,7 @@ enum stack_use x86_stack_follow(struct span file, bool is_64_bit, uint64_t offse
 			depth += (uint64_t)instruction.immediate;
 		else if (opcode == STORE && instruction.reg == X86_SP && !instruction.is_memory &&
 			 instruction.base == X86_BP)
-			return x86_stack_search(
-				span_from(span_slice(file, offset, size), at - offset), is_64_bit,
-				X86_BP, depth);
+			return search(elf, span_from(body, at - offset), X86_BP, depth);
 		else if (opcode == STORE && !instruction.is_memory && instruction.base == X86_SP)
 			return STACK_SWITCHED;
 		else if (opcode == JUMP || opcode == JUMP_SHORT) /* it may be a tail call */

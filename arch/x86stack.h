@@ -3,17 +3,16 @@
 #define ARCH_X86STACK_H
 
 #include "arch/arch.h"
-#include "arch/x86decode.h"
 
-/* Searches whole instructions, throughout which the return address lies at `distance` from register
- * `base`. */
-enum stack_use x86_stack_search(struct span code, bool is_64_bit, enum x86_register base,
-				uint64_t distance);
+/* The hook search_row(). */
+enum stack_use x86_stack_search(const struct elf *elf, struct span code, unsigned base,
+				uint64_t offset);
 
 /*
- * Follows the function at `offset` for as long as its instructions are simple. If they set up a
- * frame pointer, the rest of its `size` bytes is searched too.
+ * The hook search_start(). Follows the function for as long as its instructions are simple. If they
+ * set up a frame pointer, the rest is searched too.
  */
-enum stack_use x86_stack_follow(struct span file, bool is_64_bit, uint64_t offset, uint64_t size);
+enum stack_use x86_stack_follow(const struct elf *elf, uint64_t offset, uint64_t size,
+				bool has_unwind_entry);
 
 #endif

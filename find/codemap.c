@@ -189,11 +189,11 @@ bool codemap_is_fragment_of(const struct piece *piece, const struct piece *owner
 	return piece->is_fragment;
 }
 
-struct instruction codemap_decode(const struct target *target, uint64_t address,
-				  struct trail *trail)
+void codemap_decode(const struct target *target, uint64_t address, struct trail *trail,
+		    struct instruction *result)
 {
-	return target->arch->decoder->decode(&target->elf, elf_bytes_at(&target->elf, address),
-					     address, trail ? trail : &(struct trail){ 0 });
+	target->arch->decoder->decode(result, &target->elf, elf_bytes_at(&target->elf, address),
+				      address, trail ? trail : &(struct trail){ 0 });
 }
 
 bool codemap_spend(struct code_map *map, uint64_t amount)

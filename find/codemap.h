@@ -45,8 +45,8 @@ void codemap_piece(struct code_map *map, uint64_t address, struct piece *piece);
 bool codemap_is_fragment_of(const struct piece *piece, const struct piece *owner);
 
 /* `trail` is NULL if no instruction before it was read. */
-struct instruction codemap_decode(const struct target *target, uint64_t address,
-				  struct trail *trail);
+void codemap_decode(const struct target *target, uint64_t address, struct trail *trail,
+		    struct instruction *result);
 
 /* False once the allowance is spent. */
 bool codemap_spend(struct code_map *map, uint64_t amount);

@@ -158,8 +158,9 @@ static uint64_t slot_of_stub(const struct target *target, uint64_t address)
 	struct trail trail = { 0 };
 
 	for (unsigned count = 0; count < MAX_STUB; count++) {
-		struct instruction next = codemap_decode(target, address, &trail);
+		struct instruction next;
 
+		codemap_decode(target, address, &trail, &next);
 		if (next.flow != FLOW_ON)
 			return next.flow == FLOW_SLOT_JUMP ? next.target : 0;
 		address += next.length;
@@ -187,8 +188,9 @@ static void run_on(struct exits *exits, struct body *body)
 			return;
 		}
 
-		struct instruction next = codemap_decode(module->target, address, NULL);
+		struct instruction next;
 
+		codemap_decode(module->target, address, NULL, &next);
 		if (next.flow != FLOW_PADDING || !codemap_spend(&module->map, next.length)) {
 			if (next.flow != FLOW_TRAP)
 				body->unseen = UNCERTAIN_CODE;

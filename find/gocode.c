@@ -11,8 +11,9 @@ static bool starts_over(const struct target *target, uint64_t address, uint64_t 
 	bool has_called = false;
 
 	for (unsigned count = 0; count < MAX_GROWING; count++) {
-		struct instruction next = codemap_decode(target, address, NULL);
+		struct instruction next;
 
+		codemap_decode(target, address, NULL, &next);
 		if (next.flow != FLOW_ON && next.flow != FLOW_PADDING && next.flow != FLOW_CALL)
 			return has_called && next.flow == FLOW_JUMP && next.target == start;
 		has_called |= next.flow == FLOW_CALL;
@@ -30,8 +31,9 @@ uint64_t gocode_past_check(const struct target *target, uint64_t start)
 		return start;
 	/* A large frame takes two branches, and a shared object a call to find the goroutine. */
 	for (unsigned count = 0; count < MAX_CHECK; count++) {
-		struct instruction next = codemap_decode(target, address, NULL);
+		struct instruction next;
 
+		codemap_decode(target, address, NULL, &next);
 		address += next.length;
 		if (next.flow == FLOW_BRANCH && starts_over(target, next.target, start))
 			past = address;
@@ -64,7 +66,7 @@ static void each_memmove(const struct target *target, const struct go_function *
 
 	for (uint64_t at = caller->address; at - caller->address < caller->size;
 	     at += next.length) {
-		next = codemap_decode(target, at, NULL);
+		codemap_decode(target, at, NULL, &next);
 		if (next.flow == FLOW_INVALID)
 			return;
 		if (next.flow == FLOW_CALL &&

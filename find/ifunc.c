@@ -40,28 +40,24 @@ __attribute__((used)) static void (*imports[])(void) = {
 struct slot_search {
 	const struct elf *elf;
 	const struct arch *arch;
-	struct function *functions;
-	size_t count, unresolved;
+	struct function *functions, *end;
+	size_t unresolved;
 	struct elf_symbol *exports; /* the dynamic symbols of the unresolved */
 	size_t export_count;
-	struct process process;
 	const struct mapping *target;
 	int memory;
 
 	/* The file whose slots are being read. */
-	uint64_t bias;
 	bool is_target;
-	struct elf_symbols symbols;
+	uint64_t bias;
+
+	struct process process;
+	struct elf_symbols symbols; /* of that file */
 };
 
 static uint64_t code_address(const struct slot_search *search, uint64_t value)
 {
-	return search->arch->has_thumb_bit ? value & ~(uint64_t)1 : value;
-}
-
-static bool waits_for(const struct function *function, uint64_t resolver)
-{
-	return function->is_resolver && function->address == resolver;
+	return value & ~(uint64_t)search->arch->has_thumb_bit;
 }
 
 static void collect_exports(struct slot_search *search)
@@ -121,10 +117,8 @@ static void learn(struct slot_search *search, uint64_t resolver, uint64_t value,
 	bool is_ours = mapping_shares_file(mapping, search->target) &&
 		       elf_code_address(search->elf, offset, &address);
 
-	for (size_t i = 0; i < search->count; i++) {
-		struct function *function = &search->functions[i];
-
-		if (!waits_for(function, resolver))
+	for (struct function *function = search->functions; function < search->end; function++) {
+		if (!function->is_resolver || function->address != resolver)
 			continue;
 		if (is_ours) {
 			function->address = address;
@@ -164,17 +158,15 @@ static bool visit_relocation(const struct elf_relocation *relocation, void *cont
 static void read_slots(struct slot_search *search, const struct elf *elf,
 		       const struct mapping *mapping)
 {
-	struct elf_segment segment;
-
 	if (mapping->is_moved || elf->machine != search->elf->machine ||
 	    elf_symbols_open(&search->symbols, elf, SHT_DYNSYM))
 		return;
 	search->is_target = elf == search->elf;
-	for (uint32_t i = 0; elf_segment(elf, i, &segment); i++) {
-		if (segment.type != PT_LOAD || !(segment.flags & PF_X) ||
-		    segment.offset + segment.file_size <= mapping->offset)
+	for (const struct elf_load *load = elf->loads; load < elf->loads + elf->load_count;
+	     load++) {
+		if (!load->is_code || load->offset + load->size <= mapping->offset)
 			continue;
-		search->bias = mapping->start - mapping->offset + segment.offset - segment.address;
+		search->bias = mapping->start - mapping->offset + load->offset - load->address;
 		elf_each_relocation(elf, visit_relocation, search);
 		return;
 	}
@@ -209,9 +201,9 @@ static void ask_own_loader(struct slot_search *search)
 static void blame(struct slot_search *search, const char *hazard)
 {
 	search->unresolved = 0;
-	for (size_t i = 0; i < search->count; i++) {
-		if (search->functions[i].is_resolver) {
-			search->functions[i].hazard = hazard;
+	for (struct function *function = search->functions; function < search->end; function++) {
+		if (function->is_resolver) {
+			function->hazard = hazard;
 			search->unresolved++;
 		}
 	}
@@ -255,9 +247,10 @@ static const struct mapping *mapping_of_target(const struct process *process,
 
 void ifunc_resolve(const struct target *target, struct function *functions, size_t count)
 {
-	struct slot_search search = {
-		.elf = &target->elf, .arch = target->arch, .functions = functions, .count = count
-	};
+	struct slot_search search = { .elf = &target->elf,
+				      .arch = target->arch,
+				      .functions = functions,
+				      .end = functions + count };
 
 	blame(&search, NEEDS_PROCESS);
 	/* Without a process that maps the file, we may be one. */

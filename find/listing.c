@@ -40,12 +40,12 @@ struct reading {
 };
 
 /* As codemap_decode(), but within the piece. */
-static struct instruction decode_at(const struct reading *reading, uint64_t place,
-				    struct trail *trail)
+static void decode_at(const struct reading *reading, uint64_t place, struct trail *trail,
+		      struct instruction *result)
 {
-	return reading->arch->decoder->decode(reading->elf, span_from(reading->code, place),
-					      reading->start + place,
-					      trail ? trail : &(struct trail){ 0 });
+	reading->arch->decoder->decode(result, reading->elf, span_from(reading->code, place),
+				       reading->start + place,
+				       trail ? trail : &(struct trail){ 0 });
 }
 
 /* At least the size of the piece if the address lies outside. */
@@ -194,8 +194,12 @@ static void mark_instruction(struct reading *reading, uint64_t place,
 /* glibc jumps over a lock prefix while there is only one thread. */
 static bool skips_prefix(const struct reading *reading, uint64_t place)
 {
-	return reading->marks[place - 1] & START &&
-	       decode_at(reading, place - 1, NULL).skippable == 1;
+	struct instruction before;
+
+	if (!(reading->marks[place - 1] & START))
+		return false;
+	decode_at(reading, place - 1, NULL, &before);
+	return before.skippable == 1;
 }
 
 static void read_straight(struct reading *reading, uint64_t place)
@@ -203,12 +207,10 @@ static void read_straight(struct reading *reading, uint64_t place)
 	enum flow last = FLOW_ON; /* less padding */
 	struct trail trail = { 0 };
 
-	while (place < reading->size) {
+	for (struct instruction next; place < reading->size; place += next.length) {
 		if (reading->marks[place] & START)
 			return;
-
-		struct instruction next = decode_at(reading, place, &trail);
-
+		decode_at(reading, place, &trail, &next);
 		/* The call may never return, and then anything can follow it. */
 		if (last == FLOW_CALL && (next.flow == FLOW_INVALID || next.is_odd)) {
 			reading->is_in_doubt = true;
@@ -222,7 +224,6 @@ static void read_straight(struct reading *reading, uint64_t place)
 		if (reading->is_void || !follow(reading, place, &next))
 			return;
 		last = next.flow == FLOW_PADDING ? last : next.flow;
-		place += next.length;
 	}
 	reading->listing->runs_on |= last != FLOW_CALL;
 }
@@ -257,7 +258,7 @@ static bool is_plausible(const struct reading *reading, uint64_t place, uint64_t
 	struct trail trail = { 0 };
 
 	for (struct instruction next; place < end; place += next.length) {
-		next = decode_at(reading, place, &trail);
+		decode_at(reading, place, &trail, &next);
 
 		uint64_t offset;
 
@@ -274,7 +275,7 @@ static bool is_plausible(const struct reading *reading, uint64_t place, uint64_t
 static uint64_t skip_padding(const struct reading *reading, uint64_t place, uint64_t end)
 {
 	for (struct instruction next; place < end; place += next.length) {
-		next = decode_at(reading, place, NULL);
+		decode_at(reading, place, NULL, &next);
 		if (next.flow != FLOW_PADDING && next.flow != FLOW_TRAP)
 			break;
 	}

@@ -15,7 +15,7 @@ struct operand_parser {
 	const struct target *target;
 	struct dwarf_value *value;
 	const char *cause;
-	bool has_symbol;
+	bool has_symbol, has_bare_constants;
 };
 
 struct word operands_nth(const struct station *marker, uint64_t number)
@@ -36,10 +36,10 @@ struct word operands_nth(const struct station *marker, uint64_t number)
 
 static bool take(struct operand_parser *parser, const char *token)
 {
-	bool is_there = has_prefix(parser->at, token);
-
-	parser->at += is_there ? strlen(token) : 0;
-	return is_there;
+	if (!has_prefix(parser->at, token))
+		return false;
+	parser->at += strlen(token);
+	return true;
 }
 
 static struct word name_at(const char *text)
@@ -55,7 +55,7 @@ static bool take_register(struct operand_parser *parser)
 	struct word name = name_at(parser->at + has_mark);
 	unsigned number = register_number(elf, name, &is_second_byte);
 
-	if (number == REGISTER_COUNT || (!has_mark && !operand_has_bare_constants(elf)))
+	if (number == REGISTER_COUNT || (!has_mark && !parser->has_bare_constants))
 		return false;
 	parser->at = name.start + name.length;
 	parser->value->place.number = number;
@@ -68,7 +68,7 @@ static void index_objects(struct name_table *objects, const struct elf *elf, uin
 {
 	struct elf_symbols table;
 	struct elf_symbol symbol;
-	size_t allowance = 4 * elf->file.size; /* all symbols may share one long name */
+	size_t allowance = 4 * (size_t)elf->file.size; /* all symbols may share one long name */
 
 	if (elf_symbols_open(&table, elf, type))
 		return;
@@ -174,15 +174,17 @@ static bool parse_place(struct operand_parser *parser, uint64_t marker_address)
 	}
 	place->base = DWARF_CONSTANT;
 	place->number = sum;
-	if (operand_has_bare_constants(&parser->target->elf)) {
+	if (parser->has_bare_constants) {
 		/* Any other name is that of a register that the kernel cannot read. */
 		parser->cause = NULL;
-		is_constant = !parser->has_symbol;
+		if (parser->has_symbol)
+			return false;
+		is_constant = true;
 	}
 	place->depth = !is_constant;
-	return parser->at > start &&
-	       (is_constant ||
-		(parser->has_symbol && !operand_has_bare_constants(&parser->target->elf)));
+	if (parser->at == start)
+		return false;
+	return is_constant | parser->has_symbol;
 }
 
 const char *operand_value(struct function_set *set, const struct target *target,
@@ -190,7 +192,11 @@ const char *operand_value(struct function_set *set, const struct target *target,
 			  struct dwarf_value *value)
 {
 	char text[MAX_OPERAND], *end;
-	struct operand_parser parser = { .set = set, .target = target, .value = value };
+	struct operand_parser parser = { .set = set,
+					 .target = target,
+					 .value = value,
+					 .has_bare_constants =
+						 operand_has_bare_constants(&target->elf) };
 
 	snprintf(text, sizeof(text), "%.*s", (int)operand.length, operand.start);
 

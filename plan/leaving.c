@@ -251,8 +251,8 @@ static bool seems_to_loop(const struct point *point)
 	    !decoder->may_jump_to_start(code))
 		return false;
 	for (uint64_t at = 0; at < code.size; at += next.length) {
-		next = decoder->decode(&target->elf, span_from(code, at), start + at,
-				       &(struct trail){ 0 });
+		decoder->decode(&next, &target->elf, span_from(code, at), start + at,
+				&(struct trail){ 0 });
 		if ((next.flow == FLOW_JUMP || next.flow == FLOW_BRANCH) && next.target == start)
 			return true;
 	}

@@ -132,9 +132,9 @@ static void sweep_code(struct code_sweep *sweep, struct span code, uint64_t addr
 		return;
 	sweep->allowance -= code.size;
 	while (code.size && sweep->gravest > SIGN_SWITCHES) {
-		struct instruction next =
-			target->arch->decoder->decode(&target->elf, code, address, &trail);
+		struct instruction next;
 
+		target->arch->decoder->decode(&next, &target->elf, code, address, &trail);
 		if (next.loads_stack_pointer) {
 			struct stack_load load = { target->arch, SIGN_SWITCHES };
 

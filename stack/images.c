@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "demangle/demangle.h"
+#include "support/sorted.h"
 
 enum { LONGEST_CALL = 8 }; /* bytes, less any prefixes that change nothing */
 
@@ -92,8 +93,9 @@ static bool take_go_rule(struct spot *spot, const struct target *target, uint64_
 static bool follows_call(const struct target *target, uint64_t address)
 {
 	for (unsigned length = 2; length <= LONGEST_CALL; length++) {
-		struct instruction before = codemap_decode(target, address - length, NULL);
+		struct instruction before;
 
+		codemap_decode(target, address - length, NULL, &before);
 		if (before.flow == FLOW_CALL && before.length == length)
 			return true;
 	}
@@ -105,18 +107,18 @@ static const struct function *function_around(const struct function_set *names, 
 					      uint64_t entry_start)
 {
 	const struct function *best = NULL;
-	size_t end = functions_first_at(names, offset + 1);
+	const struct function *last =
+		sorted_nearest(names->items, names->count, sizeof(*last), offset);
 
-	if (!end)
-		return NULL;
-
-	const struct function *function = &names->items[end];
-
-	for (uint64_t start = function[-1].offset; end-- && (--function)->offset == start;)
-		if ((function->size ? offset - start < function->size
+	for (const struct function *function = last; last && function->offset == last->offset;
+	     function--) {
+		if ((function->size ? offset - function->offset < function->size
 				    : function->address == entry_start) &&
 		    (!best || function_is_better_known(function, best)))
 			best = function;
+		if (function == names->items)
+			break;
+	}
 	return best;
 }
 
@@ -143,10 +145,11 @@ static void name_spot(struct images *images, const struct target *target, struct
 			*end++ = *name;
 
 	size_t name_size = (size_t)(end - text);
+	size_t size = name_size + (size_t)sprintf(end, "+0x%" PRIx64, offset);
 
-	spot->place.size = SPAN_SIZE(name_size + (size_t)sprintf(end, "+0x%" PRIx64, offset));
-	spot->name.size = SPAN_SIZE(function ? name_size : spot->place.size);
-	spot->name.bytes = spot->place.bytes = (unsigned char *)pool_take(&images->strings, text);
+	spot->place = (struct span){ .bytes = (unsigned char *)pool_take(&images->strings, text),
+				     .size = SPAN_SIZE(size) };
+	spot->name = span_slice(spot->place, 0, function ? name_size : size);
 }
 
 static struct spot *examine(struct images *images, struct image *image, uint64_t address,

@@ -4,18 +4,18 @@
 
 /* The registers of the frame at hand. */
 struct machine {
-	const struct arch *arch;
-	const struct stack_copy *copy;
-	unsigned word_size;
 	uint64_t values[WALK_REGISTERS];
 	bool is_known[WALK_REGISTERS];
+	unsigned word_size;
+	const uint8_t *numbers;
+	const struct stack_copy *copy;
 };
 
 /* These tell whether the value is known. */
 static bool read_register(const struct machine *machine, unsigned number, uint64_t *value)
 {
 	for (unsigned i = 0; i < WALK_RETURN; i++) {
-		if (machine->arch->walk.numbers[i] == number) {
+		if (machine->numbers[i] == number) {
 			*value = machine->values[i];
 			return machine->is_known[i];
 		}
@@ -91,7 +91,7 @@ void walk(struct walker *walker, const struct walk_start *start, const struct st
 	const struct arch *arch = start->target->arch;
 	enum report_level level = report_level;
 	int32_t pushed = arch->entry_frame.offset;
-	struct machine machine = { arch, copy, start->target->elf.word_size, { 0 }, { 0 } };
+	struct machine machine;
 	struct eh_rule fresh = { .base = arch->entry_frame.base, .offset = (uint64_t)pushed };
 	struct image *image = images_of_target(&walker->images, start->target);
 	uint64_t bias = layout_add_hit(start->layout, image, start->offset, copy->address)->bias;
@@ -99,6 +99,9 @@ void walk(struct walker *walker, const struct walk_start *start, const struct st
 
 	/* The user did not ask for these files. */
 	report_level = REPORT_QUIET;
+	machine.word_size = start->target->elf.word_size;
+	machine.numbers = arch->walk.numbers;
+	machine.copy = copy;
 	for (unsigned i = 0; i < WALK_REGISTERS; i++) {
 		machine.values[i] = copy->registers[i];
 		machine.is_known[i] = i != WALK_RETURN || !pushed;

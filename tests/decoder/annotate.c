@@ -17,7 +17,10 @@ static struct elf elf;
 
 static struct instruction decode(uint64_t address, struct trail *trail)
 {
-	return arch_of(&elf)->decoder->decode(&elf, elf_bytes_at(&elf, address), address, trail);
+	struct instruction result;
+
+	arch_of(&elf)->decoder->decode(&result, &elf, elf_bytes_at(&elf, address), address, trail);
+	return result;
 }
 
 /* A bit for each register that the instruction takes out of a fresh trail. */

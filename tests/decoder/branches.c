@@ -28,8 +28,11 @@ static void check_branch(const struct decoder *decoder, const void *code, const 
 	static struct elf elf = { .machine = sizeof(long) == 8 ? EM_X86_64 : EM_386,
 				  .word_size = sizeof(long) };
 	struct span span = { code, 16, false };
-	struct condition condition =
-		decoder->decode(&elf, span, ADDRESS, &(struct trail){ 0 }).condition;
+	struct instruction branch;
+
+	decoder->decode(&branch, &elf, span, ADDRESS, &(struct trail){ 0 });
+
+	struct condition condition = branch.condition;
 
 	check(strcmp(condition.register_name, name) == 0 &&
 		      decoder->is_taken(condition.test, value) == is_taken,

@@ -25,20 +25,19 @@ static void check(const struct elf *elf, struct span code)
 
 	for (uint64_t at = 0; at <= code.size; at++) {
 		struct trail before = trail;
-		struct instruction whole = decoder->decode(elf, span_from(code, at), ADDRESS + at,
-							   &trail),
-				   part;
+		struct instruction whole, part;
 
+		decoder->decode(&whole, elf, span_from(code, at), ADDRESS + at, &trail);
 		if (!whole.length || whole.length > MAX_LENGTH || whole.skippable >= whole.length)
 			abort();
 		if (whole.flow == FLOW_INVALID)
 			continue;
-		part = decoder->decode(elf, span_slice(code, at, whole.length), ADDRESS + at,
-				       &before);
+		decoder->decode(&part, elf, span_slice(code, at, whole.length), ADDRESS + at,
+				&before);
 		if (!are_equal(&whole, &part) || memcmp(&before, &trail, sizeof(trail)) != 0)
 			abort();
-		part = decoder->decode(elf, span_slice(code, at, whole.length - 1U), ADDRESS + at,
-				       &before);
+		decoder->decode(&part, elf, span_slice(code, at, whole.length - 1U), ADDRESS + at,
+				&before);
 		if (part.flow != FLOW_INVALID)
 			abort();
 		if ((whole.flow == FLOW_JUMP || whole.flow == FLOW_BRANCH) &&
