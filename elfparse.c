@@ -505,44 +505,22 @@ __attribute__((noinline)) static void convert_symbol(const struct elf_symbols *t
 			      .st_size = FIELD(elf, Sym, record, st_size) };
 }
 
-/* The index is below the table's count. The largest tables need no conversion. */
-static void read_symbol(const struct elf_symbols *table, size_t index, Elf64_Sym *entry)
+struct span elf_native_symbols(const struct elf_symbols *table, size_t index, Elf64_Sym *room)
 {
 	if (table->is_native)
-		memcpy(entry, table->entries.bytes + index * sizeof(*entry), sizeof(*entry));
-	else
-		convert_symbol(table, index, entry);
-}
-
-HOT size_t elf_glance_at_functions(const struct elf_symbols *table, size_t *next,
-				   struct elf_glance glances[static ELF_GLANCES])
-{
-	size_t count = 0, index = *next;
-	Elf64_Sym entry;
-
-	for (; index < table->count && count < ELF_GLANCES; index++) {
-		read_symbol(table, index, &entry);
-
-		unsigned type = ELF64_ST_TYPE(entry.st_info);
-
-		if (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE)
-			glances[count++] = (struct elf_glance){ .index = index,
-								.value = entry.st_value,
-								.name_offset = entry.st_name,
-								.has_size = entry.st_size != 0,
-								.is_label = type == STT_NOTYPE };
-	}
-	*next = index;
-	return count;
+		return (struct span){ .bytes = table->entries.bytes + index * sizeof(*room),
+				      .size = SPAN_SIZE((table->count - index) * sizeof(*room)) };
+	convert_symbol(table, index, room);
+	return (struct span){ .bytes = (const unsigned char *)room, .size = sizeof(*room) };
 }
 
 HOT bool elf_symbol(const struct elf_symbols *table, size_t index, struct elf_symbol *symbol)
 {
-	Elf64_Sym entry;
+	Elf64_Sym entry, room;
 
 	if (index >= table->count)
 		return false;
-	read_symbol(table, index, &entry);
+	memcpy(&entry, elf_native_symbols(table, index, &room).bytes, sizeof(entry));
 
 	uint32_t section = entry.st_shndx;
 	unsigned version = span_u16(table->version_indexes, index * 2);

@@ -6,7 +6,7 @@
 
 #include "support/span.h"
 
-enum { ELF_MAX_SEGMENTS = 128, ELF_MAX_VERSIONS = 4096, ELF_GLANCES = 256 };
+enum { ELF_MAX_SEGMENTS = 128, ELF_MAX_VERSIONS = 4096 };
 
 struct elf_segment {
 	uint32_t type, flags;
@@ -94,17 +94,11 @@ struct elf_symbols {
  */
 const char *elf_symbols_open(struct elf_symbols *table, const struct elf *elf, uint32_t type);
 
-/* What a FUNC or IFUNC symbol, or one without a type, tells without a look at its name. */
-struct elf_glance {
-	size_t index;
-	uint64_t value;
-	uint32_t name_offset; /* in `strings` */
-	bool has_size, is_label;
-};
-
-/* Takes some from index `*next` on, and advances that. Returns how many; 0 at the end. */
-size_t elf_glance_at_functions(const struct elf_symbols *table, size_t *next,
-			       struct elf_glance glances[static ELF_GLANCES]);
+/*
+ * For a quick look at many: whole Elf64_Sym in our byte order, from `index` on, which is below the
+ * count. They may be unaligned. Where they need conversion, it is just one, in `room`.
+ */
+struct span elf_native_symbols(const struct elf_symbols *table, size_t index, Elf64_Sym *room);
 
 /* False if there is no such symbol or its name lies outside the string table. */
 bool elf_symbol(const struct elf_symbols *table, size_t index, struct elf_symbol *symbol);

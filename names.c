@@ -147,8 +147,15 @@ static const char *compile_lines(struct matcher *matcher)
 
 const char *matcher_compile(struct matcher *matcher, const struct pattern *pattern)
 {
+	static const char operators[][16] = {
+		[SYNTAX_BASIC] = "\n\\.[*^$",
+		[SYNTAX_EXTENDED] = "\n\\.[*^$(){}|+?",
+		[SYNTAX_FIXED] = "\n",
+	};
+
 	*matcher = (struct matcher){
 		.pattern = *pattern,
+		.is_plain = !strpbrk(pattern->text, operators[pattern->syntax]),
 		.sees_versions = strchr(pattern->text, '@') != NULL,
 	};
 	if (strlen(pattern->text) > REGEXP_MAX_SIZE)
@@ -162,7 +169,7 @@ const char *matcher_compile(struct matcher *matcher, const struct pattern *patte
 	char *regexp = join_lines(pattern, true);
 	const char *cause = literals_find(&matcher->literals, regexp, rules);
 
-	if (!cause)
+	if (!cause && !matcher->is_plain)
 		cause = compile_lines(matcher);
 	free(regexp);
 	matcher->spelled = spelled_name(pattern);
@@ -213,8 +220,19 @@ static bool one_matches(const struct matcher *matcher, const regex_t *regexp, co
 	return !error && (!matcher->checks_extent || (extent.rm_so == 0 && !subject[extent.rm_eo]));
 }
 
+static bool is_same(const struct pattern *pattern, const char *a, const char *b)
+{
+	return (pattern->ignore_case ? strcasecmp : strcmp)(a, b) == 0;
+}
+
 static bool regexp_matches(const struct matcher *matcher, const char *subject)
 {
+	const struct pattern *pattern = &matcher->pattern;
+
+	if (matcher->is_plain)
+		return pattern->whole_name ? is_same(pattern, subject, pattern->text)
+					   : (pattern->ignore_case ? strcasestr : strstr)(
+						     subject, pattern->text) != NULL;
 	for (size_t i = 0; i < matcher->regexp_count; i++)
 		if (one_matches(matcher, &matcher->regexps[i], subject))
 			return true;
@@ -241,7 +259,7 @@ static const char *padded_subject(struct matcher *matcher, const char *text, con
 
 static bool is_spelled(const struct matcher *matcher, const char *text)
 {
-	return (matcher->pattern.ignore_case ? strcasecmp : strcmp)(text, matcher->spelled) == 0;
+	return is_same(&matcher->pattern, text, matcher->spelled);
 }
 
 static enum match match_form(struct matcher *matcher, const char *text, const struct name *name)

@@ -35,6 +35,7 @@ struct matcher {
 	struct literals literals;
 	regex_t *regexps; /* one is enough to match */
 	size_t regexp_count;
+	bool is_plain; /* one line without an operator, which needs no regexp */
 	bool sees_versions, checks_extent;
 	char *spelled; /* the name that the pattern spells out, less anchors and escapes */
 	char *subject;

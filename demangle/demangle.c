@@ -62,14 +62,17 @@ enum demangle_status demangle_within(const char *symbol, enum demangle_form form
 
 /*
  * This rests on two habits of the printers: every letter that they invent comes from a table, and
- * they never put two pieces of text side by side without a digit or punctuation between them.
+ * they never put an identifier beside other text without punctuation between them. So a word that
+ * starts in an identifier also ends there, and its letters up to the first digit tell if it does.
  * The exception is a lone letter, such as a Rust lifetime or character constant.
  */
 bool demangle_keeps_word(const char *word, size_t length, bool ignore_case)
 {
-	struct sought_word wanted = { word, length, ignore_case };
+	struct sought_word start = { word, 0, ignore_case };
 
-	return length > 1 && !itanium_invents(&wanted) && !rust_v0_invents(&wanted);
+	while (start.length < length && !is_digit(word[start.length++]))
+		continue;
+	return start.length > 1 && !itanium_invents(&start) && !rust_v0_invents(&start);
 }
 
 bool demangle_may_hide_words(const char *symbol, size_t length)
@@ -82,9 +85,14 @@ bool demangle_may_hide_words(const char *symbol, size_t length)
 	       rust_legacy_may_hide_words(symbol, length);
 }
 
-bool demangle_is_code(const char *place)
+/* The first letter is left out, since it may be that of an escape such as \n. */
+size_t demangle_word_in_hex(const char *word, uint8_t *digits, size_t room)
 {
-	if (*place == '$')
-		return rust_legacy_may_hide_words(place, strnlen(place, sizeof("$u00$") - 1));
-	return rust_v0_is_string_data(place + 2);
+	size_t count = 0;
+
+	for (; count < room && word[1 + count / 2]; count++)
+		digits[count] =
+			(uint8_t) "0123456789abcdef"[word[1 + count / 2] >> (count % 2 ? 0 : 4) &
+						     15];
+	return count;
 }

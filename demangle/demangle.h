@@ -44,7 +44,7 @@ enum demangle_status demangle_within(const char *symbol, enum demangle_form form
 				     struct demangled *out);
 
 /*
- * For a run of [A-Za-z_]: true if a demangled name can contain it only when the symbol does too,
+ * For a run of [A-Za-z0-9_]: true if a demangled name can contain it only when the symbol does too,
  * or when demangle_may_hide_words() holds for that symbol.
  */
 bool demangle_keeps_word(const char *word, size_t length, bool ignore_case);
@@ -52,8 +52,12 @@ bool demangle_keeps_word(const char *word, size_t length, bool ignore_case);
 /* True for the rare symbol that spells letters in some code, such as a Rust string constant. */
 bool demangle_may_hide_words(const char *symbol, size_t length);
 
-/* Each such code starts with one of these pairs of bytes, and passes demangle_is_code() there. */
-#define DEMANGLE_CODE_STARTS "$uReKe"
-bool demangle_is_code(const char *place);
+/* A symbol that hides a word has either these two bytes at a place that passes this test, */
+#define DEMANGLE_ESCAPE "$u"
+bool demangle_escapes_letter(const char *place);
+
+/* or the digits that this writes and counts. In another case they differ only in the one bit. */
+size_t demangle_word_in_hex(const char *word, uint8_t *digits, size_t room);
+enum { DEMANGLE_HEX_CASE_BIT = '4' ^ '6' };
 
 #endif

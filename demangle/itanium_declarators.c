@@ -31,7 +31,7 @@ static void print_modifier(struct printer *pr, struct node *modifier)
 /* c++filt runs `const` into the name in `void (* const f<int>())()`, which makes up a new word. */
 static void print_function_name(struct printer *pr, struct node *function)
 {
-	if (is_word_letter(printer_last_char(pr)) || is_digit(printer_last_char(pr)))
+	if (is_word_character(printer_last_char(pr)))
 		put_space(pr);
 	itanium_print_node(pr, function->left);
 }

@@ -131,12 +131,18 @@ bool rust_legacy_demangle(const char *symbol, size_t length, struct text *out)
 }
 
 /* rustc escapes only punctuation, but nothing stops a name from spelling a letter that way. */
+bool demangle_escapes_letter(const char *place)
+{
+	return is_word_character(
+		decode_hex_escape(place, place + strnlen(place, sizeof("$u00$") - 1)));
+}
+
 bool rust_legacy_may_hide_words(const char *symbol, size_t length)
 {
 	const char *end = symbol + length;
 
 	for (const char *at = symbol; (at = memchr(at, '$', (size_t)(end - at))); at++)
-		if (is_word_letter(decode_hex_escape(at, end)))
+		if (is_word_character(decode_hex_escape(at, end)))
 			return true;
 	return false;
 }

@@ -26,7 +26,7 @@ static const char basic_types[26][6] = {
 
 bool rust_v0_invents(const struct sought_word *word)
 {
-	bool found = false;
+	bool found = text_has_word("'_%", word); /* a lifetime past 'z */
 
 	for (size_t i = 0; i < RUST_PHRASES; i++)
 		found |= text_has_word(phrases[i], word);

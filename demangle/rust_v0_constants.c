@@ -219,7 +219,7 @@ void rust_constant_argument(struct rust *r)
 	rust_put(r, is_literal ? "" : "}");
 }
 
-bool rust_v0_is_string_data(const char *digits)
+static bool is_string_data(const char *digits)
 {
 	const char *end = digits;
 
@@ -231,7 +231,7 @@ bool rust_v0_is_string_data(const char *digits)
 static bool has_string_after(char tag, const char *at, const char *end)
 {
 	while ((at = memchr(at, tag, (size_t)(end - at))) && ++at < end)
-		if (*at == 'e' && rust_v0_is_string_data(at + 1))
+		if (*at == 'e' && is_string_data(at + 1))
 			return true;
 	return false;
 }

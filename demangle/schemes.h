@@ -19,6 +19,5 @@ bool rust_legacy_may_hide_words(const char *symbol, size_t length);
 void rust_v0_demangle(const char *symbol, size_t length, struct text *out);
 bool rust_v0_invents(const struct sought_word *word);
 bool rust_v0_may_hide_words(const char *symbol, size_t length);
-bool rust_v0_is_string_data(const char *digits);
 
 #endif

@@ -41,7 +41,8 @@ void text_put_utf8(struct text *text, uint32_t code_point)
 
 static bool same_letter(char a, char b, bool ignore_case)
 {
-	return a == b || (ignore_case && (is_lower(a) || is_upper(a)) && (a ^ ('a' - 'A')) == b);
+	return a == b || (a == '%' && is_digit(b)) ||
+	       (ignore_case && (is_lower(a) || is_upper(a)) && (a ^ ('a' - 'A')) == b);
 }
 
 bool text_has_word(const char *string, const struct sought_word *word)

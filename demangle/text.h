@@ -31,9 +31,9 @@ static inline bool is_upper(char c)
 	return c >= 'A' && c <= 'Z';
 }
 
-static inline bool is_word_letter(char c)
+static inline bool is_word_character(char c)
 {
-	return is_lower(c) || is_upper(c) || c == '_';
+	return is_lower(c) || is_upper(c) || is_digit(c) || c == '_';
 }
 
 /* The value of a lower-case hex digit, or -1. */
@@ -57,7 +57,7 @@ void text_put_string(struct text *text, const char *string);
 void text_put_number(struct text *text, uint64_t number);
 void text_put_utf8(struct text *text, uint32_t code_point);
 
-/* A word of [A-Za-z_], to be looked for in the tables of a printer. */
+/* To be looked for in the tables of a printer, where a % may stand for a digit. */
 struct sought_word {
 	const char *letters;
 	size_t length;

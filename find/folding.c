@@ -109,16 +109,18 @@ void folding_note(const struct point *points, size_t count)
 				      .count = count,
 				      .folds_globals =
 					      tools_may_fold_globals(&points->target->elf) };
-	struct address_sieve sieve = { 0 };
+	struct sieve sieve = { .limit = UINT64_MAX, .cell_shift = 4 };
 	bool may_be_folded = false;
 
 	/* Go's linker folds nothing, so its functions are not worth a pass. */
 	for (size_t i = 0; i < count; i++) {
-		address_sieve_add(&sieve, points[i].label->address);
+		sieve_add(&sieve, points[i].label->address);
 		may_be_folded |= points[i].convention == CONVENTION_C;
 	}
 	if (may_be_folded)
-		target_each_symbol_at(points->target, &sieve, consider, &search);
+		(void)target_sift_symbols(points->target,
+					  &(struct symbol_filter){ .addresses = &sieve }, consider,
+					  &search);
 	if (search.others.count)
 		report_warning("%s: some functions share one body, so the hits include calls of %s",
 			       points->target->name, roll_close(&search.others));

@@ -24,10 +24,12 @@ struct search {
 	bool demangle_names, ifuncs_only;
 	uint64_t demangling_allowance;
 	size_t misplaced;
-	char *unversioned;   /* room for a name without its @VERSION */
-	char *origin;        /* and for that of a clone's original, if clones are sought */
+	bool seeks_clones;
 	bool reads_generics; /* which the shortcut would miss */
 };
+
+/* Room for a name without its @VERSION, and for that of a clone's original. */
+static char unversioned[TARGET_MAX_NAME], origin[TARGET_MAX_NAME + 1];
 
 /* The name to show for a symbol: itself, or text that lasts until the next call. */
 static const char *shown_name(struct search *search, const char *symbol, size_t *length)
@@ -50,18 +52,16 @@ static const char *shown_name(struct search *search, const char *symbol, size_t 
 	return demangled.text;
 }
 
-static struct name split_version(struct search *search, const struct target_symbol *symbol)
+static struct name split_version(const struct target_symbol *symbol)
 {
 	const struct elf_symbol *raw = &symbol->raw;
 	struct name name = { raw->name, NULL, raw->version, raw->is_default_version, false };
 	size_t end = name_version_start(raw->name, symbol->name_length);
 
 	if (end < symbol->name_length && !raw->version) {
-		if (!search->unversioned)
-			search->unversioned = resize(NULL, TARGET_MAX_NAME, 1);
-		memcpy(search->unversioned, raw->name, end);
-		search->unversioned[end] = '\0';
-		name.symbol = search->unversioned;
+		memcpy(unversioned, raw->name, end);
+		unversioned[end] = '\0';
+		name.symbol = unversioned;
 		name.is_default_version = raw->name[end + 1] == '@';
 		name.version = raw->name + end + 1 + name.is_default_version;
 	}
@@ -85,9 +85,9 @@ static bool marks_end_of_code(const struct target *target, const struct target_s
 
 static bool origin_matches(struct search *search, struct name name)
 {
-	if (!search->origin || !name_origin(name.symbol, search->target->go.is_go, search->origin))
+	if (!search->seeks_clones || !name_origin(name.symbol, search->target->go.is_go, origin))
 		return false;
-	name.symbol = search->origin;
+	name.symbol = origin;
 	name.shown = shown_name(search, name.symbol, &(size_t){ 0 });
 	return matcher_match(search->matcher, &name) != MATCH_NONE;
 }
@@ -122,7 +122,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 	if (name_is_stub(symbol->raw.name, symbol->name_length))
 		return;
 
-	struct name name = split_version(search, symbol);
+	struct name name = split_version(symbol);
 
 	/* Without a matcher, demangling waits until the names that came twice are gone. */
 	if (matcher) {
@@ -159,7 +159,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 		.is_clone = !match,
 	};
 
-	if (name.symbol == search->unversioned)
+	if (name.symbol == unversioned)
 		function.symbol = pool_string(strings, name.symbol);
 	function.name =
 		shown_length ? pool_copy(strings, name.shown, shown_length) : function.symbol;
@@ -435,16 +435,13 @@ static const char *run_search(struct search *search)
 	*set = (struct function_set){ 0 };
 	search->demangling_allowance = LEAST_FILE_COST + COST_PER_FILE_BYTE * target_size(target);
 
-	struct sieve_words words =
-		search->matcher ? matcher_sieve_words(search->matcher) : (struct sieve_words){ 0 };
+	struct symbol_filter filter = { .wants_labels = true };
 
-	if (search->reads_generics)
-		words.count = 0;
+	if (search->matcher && !search->reads_generics)
+		filter.words = matcher_sieve_words(search->matcher);
 
-	const char *problem = target_sift_symbols(target, &words, consider, search);
+	const char *problem = target_sift_symbols(target, &filter, consider, search);
 
-	free(search->origin);
-	free(search->unversioned);
 	if (problem)
 		return problem;
 	if (search->misplaced)
@@ -479,7 +476,7 @@ const char *functions_matching(struct function_set *set, const struct target *ta
 	const struct pattern *pattern = matcher ? &matcher->pattern : NULL;
 
 	if (pattern && pattern->clones) {
-		search.origin = resize(NULL, TARGET_MAX_NAME + 1, 1);
+		search.seeks_clones = true;
 		/* Type arguments may split the words of a method's name: (*List[int]).Push. */
 		search.reads_generics =
 			target->go.is_go && pattern->whole_name &&

@@ -6,12 +6,11 @@
 #include "support/report.h"
 
 struct symbol_walk {
-	const struct sieve_words *words;
-	const struct address_sieve *addresses; /* or NULL */
-	bool wants_labels;
+	const struct symbol_filter *filter;
 	target_visitor *visit;
 	void *context;
 	const struct go_table *go;
+	size_t go_count;         /* of this table's symbols, those in Go's code */
 	bool has_all_of_go;      /* a table had just one symbol for each, which spares the search */
 	uint64_t name_allowance; /* symbols may share a name, but not one long name without end */
 };
@@ -32,39 +31,82 @@ static const char *offer(struct symbol_walk *walk, struct target_symbol *symbol)
 	return NULL;
 }
 
+static bool is_in_range(const struct address_range *range, uint64_t value)
+{
+	return !range || (value >= range->lowest && value <= range->highest);
+}
+
+/* By a bit for each type. */
+static bool has_type(uint8_t info, unsigned types)
+{
+	return types >> ELF64_ST_TYPE(info) & 1;
+}
+
+enum { LABELS = 1 << STT_NOTYPE, FUNCTIONS = 1 << STT_FUNC | 1 << STT_GNU_IFUNC };
+
+/* Passes over the entries that the sieve refuses. Apart from its caller, all is in registers. */
+__attribute__((noinline)) static const unsigned char *next_passing(struct symbol_walk *walk,
+								   const struct sieve *sieve,
+								   const unsigned char *at,
+								   const unsigned char *end)
+{
+	uint64_t go_start = walk->go->start, go_size = walk->go->end - go_start;
+	bool is_by_address = walk->filter->addresses;
+	size_t go_count = walk->go_count;
+	Elf64_Sym entry;
+
+	for (; at < end; at += sizeof(entry)) {
+		memcpy(&entry, at, sizeof(entry));
+		if (entry.st_value - go_start < go_size)
+			go_count += has_type(entry.st_info, FUNCTIONS | LABELS) && entry.st_size;
+		if (sieve_passes(sieve, is_by_address ? entry.st_value : entry.st_name))
+			break;
+	}
+	walk->go_count = go_count;
+	return at;
+}
+
 static const char *walk_table(struct symbol_walk *walk, const struct elf *elf, uint32_t type)
 {
+	const struct symbol_filter *filter = walk->filter;
 	struct elf_symbols table;
 	struct target_symbol symbol = { .source = elf };
 	const char *problem = elf_symbols_open(&table, elf, type);
-	struct elf_glance glances[ELF_GLANCES];
-	struct sieve sieve;
-	uint64_t go_start = walk->go->start, go_size = walk->go->end - go_start;
-	size_t next = 0, count, go_count = 0;
+	struct sieve names;
+	Elf64_Sym entry, room;
 
 	if (!table.count)
 		return problem;
-	sieve_fill(&sieve, table.strings, walk->words);
-	while (!problem && (count = elf_glance_at_functions(&table, &next, glances))) {
-		for (const struct elf_glance *at = glances; !problem && at < glances + count;
-		     at++) {
-			go_count += at->value - go_start < go_size && at->has_size;
-			if (!sieve_passes(&sieve, at->name_offset) ||
-			    (at->is_label && !walk->wants_labels) ||
-			    (walk->addresses && !address_sieve_passes(walk->addresses, at->value)))
-				continue;
-			/* Every name will be read, and each would be a cache miss. */
-			if (!walk->words->count && glances + count - at > LOOK_AHEAD)
-				prefetch_text((const char *)span_from(table.strings,
-								      at[LOOK_AHEAD].name_offset)
-						      .bytes);
-			if (!elf_symbol(&table, at->index, &symbol.raw))
-				return "is damaged: a function's name lies outside the string table";
-			if (symbol.raw.section != SHN_UNDEF)
-				problem = offer(walk, &symbol);
+	sieve_fill(&names, table.strings, &filter->words);
+	walk->go_count = 0;
+	for (size_t index = 0; !problem && index < table.count;) {
+		struct span run = elf_native_symbols(&table, index, &room);
+		const unsigned char *end = run.bytes + run.size,
+				    *at = next_passing(
+					    walk, filter->addresses ? filter->addresses : &names,
+					    run.bytes, end);
+
+		index += (size_t)(at - run.bytes) / sizeof(entry);
+		if (at == end)
+			continue;
+		index++;
+		memcpy(&entry, at, sizeof(entry));
+		if (!has_type(entry.st_info,
+			      filter->wants_labels ? FUNCTIONS | LABELS : FUNCTIONS) ||
+		    !(is_in_range(filter->range, entry.st_value) ||
+		      ELF64_ST_TYPE(entry.st_info) == STT_GNU_IFUNC))
+			continue;
+		/* Where every name is read, each would be a cache miss. */
+		if ((size_t)(end - at) > LOOK_AHEAD * sizeof(entry)) {
+			memcpy(&entry, at + LOOK_AHEAD * sizeof(entry), sizeof(entry));
+			prefetch_text((const char *)span_from(table.strings, entry.st_name).bytes);
 		}
+		if (!elf_symbol(&table, index - 1, &symbol.raw))
+			return "is damaged: a function's name lies outside the string table";
+		if (symbol.raw.section != SHN_UNDEF)
+			problem = offer(walk, &symbol);
 	}
-	walk->has_all_of_go |= go_count == walk->go->count;
+	walk->has_all_of_go |= walk->go_count == walk->go->count;
 	return problem;
 }
 
@@ -86,7 +128,7 @@ static const char *offer_go_function(struct symbol_walk *walk, const struct targ
 		.source = &target->elf,
 	};
 
-	return offer(walk, &symbol);
+	return is_in_range(walk->filter->range, function.address) ? offer(walk, &symbol) : NULL;
 }
 
 /*
@@ -109,13 +151,17 @@ static const char *walk_go_table(struct symbol_walk *walk, const struct target *
 	return problem;
 }
 
-static const char *walk_all(const struct target *target, struct symbol_walk walk)
+const char *target_sift_symbols(const struct target *target, const struct symbol_filter *filter,
+				target_visitor *visit, void *context)
 {
 	const struct debug_file *debug = &target->debug;
 	const char *problem = NULL;
+	struct symbol_walk walk = { .filter = filter,
+				    .visit = visit,
+				    .context = context,
+				    .go = &target->go,
+				    .name_allowance = 4 * target_size(target) + (4 << 20) };
 
-	walk.go = &target->go;
-	walk.name_allowance = 4 * target_size(target) + (4 << 20);
 	if (debug_file_has_names(debug))
 		problem = walk_table(&walk, &debug->elf, SHT_SYMTAB);
 	if (problem)
@@ -123,7 +169,7 @@ static const char *walk_all(const struct target *target, struct symbol_walk walk
 			       problem);
 
 	problem = walk_table(&walk, &target->elf, SHT_SYMTAB);
-	if (!problem && target->go.count && !walk.has_all_of_go && !walk.addresses)
+	if (!problem && target->go.count && !walk.has_all_of_go && !filter->addresses)
 		problem = walk_go_table(&walk, target);
 	if (!problem)
 		problem = walk_table(&walk, &target->elf, SHT_DYNSYM);
@@ -135,30 +181,9 @@ static const char *walk_all(const struct target *target, struct symbol_walk walk
 	return problem ? failure("%s: %s", target->name, problem) : NULL;
 }
 
-static const struct sieve_words no_words;
-
 const char *target_each_symbol(const struct target *target, target_visitor *visit, void *context)
 {
-	return walk_all(target, (struct symbol_walk){
-					.words = &no_words, .visit = visit, .context = context });
-}
-
-const char *target_sift_symbols(const struct target *target, const struct sieve_words *words,
-				target_visitor *visit, void *context)
-{
-	return walk_all(target, (struct symbol_walk){ .words = words,
-						      .wants_labels = true,
-						      .visit = visit,
-						      .context = context });
-}
-
-void target_each_symbol_at(const struct target *target, const struct address_sieve *addresses,
-			   target_visitor *visit, void *context)
-{
-	(void)walk_all(target, (struct symbol_walk){ .words = &no_words,
-						     .addresses = addresses,
-						     .visit = visit,
-						     .context = context });
+	return target_sift_symbols(target, &(struct symbol_filter){ 0 }, visit, context);
 }
 
 /* A descriptor's first word is the address of the code. */

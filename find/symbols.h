@@ -17,29 +17,21 @@ typedef void target_visitor(const struct target_symbol *symbol, void *context);
 /* Visits every name of every function; one may come twice. Returns NULL or a whole message. */
 const char *target_each_symbol(const struct target *target, target_visitor *visit, void *context);
 
-/* The same with symbols that have no type too, but may leave out names that hold none of the words.
- */
-const char *target_sift_symbols(const struct target *target, const struct sieve_words *words,
-				target_visitor *visit, void *context);
-
-/* Starts zeroed. Passes the addresses that were added, and a few more. */
-struct address_sieve {
-	bool cells[4096];
+struct address_range {
+	uint64_t lowest, highest;
 };
 
-static inline void address_sieve_add(struct address_sieve *sieve, uint64_t address)
-{
-	sieve->cells[address / 16 % COUNT_OF(sieve->cells)] = true;
-}
+/* What a visitor can do without, so that those names need not be read. Zeroed, it is nothing. */
+struct symbol_filter {
+	struct sieve_words words;
+	const struct sieve *addresses;     /* in place of words; it leaves out Go's table too */
+	const struct address_range *range; /* of values; every IFUNC passes */
+	bool wants_labels;                 /* symbols that have no type */
+};
 
-static inline bool address_sieve_passes(const struct address_sieve *sieve, uint64_t address)
-{
-	return sieve->cells[address / 16 % COUNT_OF(sieve->cells)];
-}
-
-/* Those in the symbol tables whose values pass. No other name is read. */
-void target_each_symbol_at(const struct target *target, const struct address_sieve *addresses,
-			   target_visitor *visit, void *context);
+/* The same, but may leave out what does not pass the filter. */
+const char *target_sift_symbols(const struct target *target, const struct symbol_filter *filter,
+				target_visitor *visit, void *context);
 
 struct entry_point {
 	uint64_t address, offset; /* of the first instruction that every call runs */

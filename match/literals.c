@@ -55,16 +55,20 @@ static void require(struct sequence *sequence, struct need *need)
 
 static void end_run(struct scanner *scanner, struct sequence *sequence)
 {
+	const char *run = sequence->run;
 	size_t length = sequence->run_length;
 	struct literal_rules rules = scanner->rules;
 
 	sequence->run_length = 0;
-	if (!length || sequence->word_count == MAX_WORDS_IN_SEQUENCE ||
-	    (rules.for_mangled && !demangle_keeps_word(sequence->run, length, rules.ignore_case)))
+	/* What follows a digit may be kept though the start is not, as in int32Array. */
+	while (length && rules.for_mangled && !demangle_keeps_word(run, length, rules.ignore_case))
+		while (--length && !isdigit((unsigned char)*run++))
+			continue;
+	if (!length || sequence->word_count == MAX_WORDS_IN_SEQUENCE)
 		return;
 	sequence->word_count++;
 
-	const char *word = pool_copy(&scanner->out->words, sequence->run, length);
+	const char *word = pool_copy(&scanner->out->words, run, length);
 
 	require(sequence, new_need(scanner, (struct need){ .word = word }));
 }
@@ -73,7 +77,7 @@ static void extend_run(struct scanner *scanner, struct sequence *sequence, char 
 {
 	/* A space may stand for the start of the name, and the version is kept apart from it. */
 	bool ends_word = scanner->rules.for_mangled
-				 ? !isalpha((unsigned char)literal) && literal != '_'
+				 ? !isalnum((unsigned char)literal) && literal != '_'
 				 : literal == ' ' || literal == '@';
 
 	if (ends_word || sequence->run_length == MAX_WORD)

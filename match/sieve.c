@@ -2,81 +2,125 @@
 
 #include "demangle/demangle.h"
 
-/* Only this much of a word is compared, which bounds the work at each byte. */
-enum { MAX_COMPARED = 16, CASE_BIT = 0x20, LEAST_CELL_SHIFT = 3 };
+enum {
+	MAX_COMPARED = 16, /* of a word, which bounds the work at each byte */
+	CASE_BIT = 0x20,
+	LEAST_CELL_SHIFT = 3,
+	STRETCH = 1 << 14, /* stays in the nearest cache while each needle passes over it */
+	READ_AHEAD = 2048, /* the processor's own stops at each page */
+};
 
-/* Where `first` stands `distance` bytes before `last`, once `fold` is set in both. */
-struct pair {
-	uint8_t first, last, fold;
-	size_t distance;
+/* Bytes to seek, and how far the search has come. */
+struct needle {
+	const uint8_t *at, *unmarked;
+	uint8_t bytes[MAX_COMPARED];
+	size_t last;
+	uint8_t fold; /* the bits that do not count */
+	bool is_escape;
 };
 
 typedef uint8_t block __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint64_t block_halves __attribute__((vector_size(16)));
 
-/* The first place of the pair from `at` on, or `end`. memmem() takes five times as long. */
-static const char *find_pair(const char *at, const char *end, struct pair pair)
+/* The first place before `end` that has the needle's two ends. memmem() is several times slower. */
+static const uint8_t *find_ends(const struct needle *needle, const uint8_t *at, const uint8_t *end)
 {
-	for (; (size_t)(end - at) >= pair.distance + 2 * sizeof(block); at += 2 * sizeof(block)) {
-		const block *firsts = (const block *)at,
-			    *lasts = (const block *)(at + pair.distance);
-		block_halves found = (block_halves)((((firsts[0] | pair.fold) == pair.first) &
-						     ((lasts[0] | pair.fold) == pair.last)) |
-						    (((firsts[1] | pair.fold) == pair.first) &
-						     ((lasts[1] | pair.fold) == pair.last)));
+	enum { BLOCKS = 4 };
+	uint8_t fold = needle->fold, first = needle->bytes[0] | fold,
+		last = needle->bytes[needle->last] | fold;
 
+	for (; end - at >= (ptrdiff_t)sizeof(block[BLOCKS]); at += sizeof(block[BLOCKS])) {
+		const block *firsts = (const block *)at,
+			    *lasts = (const block *)(at + needle->last);
+		block_halves found = { 0 };
+
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the table */
+		__builtin_prefetch((const void *)((uintptr_t)at + READ_AHEAD));
+#pragma GCC unroll 4
+		for (int i = 0; i < BLOCKS; i++)
+			found |= (block_halves)(((firsts[i] | fold) == first) &
+						((lasts[i] | fold) == last));
 		if (found[0] | found[1])
 			break;
 	}
-	for (; (size_t)(end - at) > pair.distance; at++)
-		if ((uint8_t)(at[0] | pair.fold) == pair.first &&
-		    (uint8_t)(at[pair.distance] | pair.fold) == pair.last)
-			return at;
-	return end;
+	/* One test, since either end alone is too common to predict. */
+	while (at < end && ((at[0] | fold) ^ first) | ((at[needle->last] | fold) ^ last))
+		at++;
+	return at;
 }
 
-static void mark(struct sieve *sieve, size_t from, size_t to)
+static bool is_at(const struct needle *needle, const uint8_t *place)
 {
-	for (size_t cell = from >> sieve->cell_shift; cell <= to >> sieve->cell_shift; cell++)
-		sieve->marks[cell / 8] |= (uint8_t)(1 << cell % 8);
+	if (needle->is_escape)
+		return demangle_escapes_letter((const char *)place);
+	for (size_t i = 1; i < needle->last; i++)
+		if ((place[i] ^ needle->bytes[i]) & ~needle->fold)
+			return false;
+	return true;
 }
 
-/* Marks each string that holds `word`, or with `is_code` one in which `word` starts a code. */
-static void mark_strings(struct sieve *sieve, struct span strings, const char *word, size_t length,
-			 bool ignore_case, bool is_code)
+void sieve_add(struct sieve *sieve, uint64_t key)
 {
-	const char *start = (const char *)strings.bytes, *end = start + strings.size,
-		   *unmarked = start;
-	uint8_t fold = ignore_case ? CASE_BIT : 0;
-	struct pair pair = { (uint8_t)(word[0] | fold), (uint8_t)(word[length - 1] | fold), fold,
-			     length - 1 };
+	size_t cell = (size_t)(key >> sieve->cell_shift) % SIEVE_CELLS;
 
-	for (const char *at = start; (at = find_pair(at, end, pair)) < end; at++) {
-		if (is_code ? !demangle_is_code(at)
-			    : (ignore_case ? strncasecmp : strncmp)(at, word, length) != 0)
+	sieve->marks[cell / 32] |= UINT32_C(1) << cell % 32;
+}
+
+/* Marks each string in which the needle starts before the offset `stop`. */
+static void advance(struct sieve *sieve, const uint8_t *table, struct needle *needle, size_t stop)
+{
+	size_t room = sieve->limit > needle->last ? (size_t)sieve->limit - needle->last : 0;
+	const uint8_t *at = needle->at, *end = table + (stop < room ? stop : room);
+
+	/* Only Rust has many of this byte, and libc seeks one with the widest vectors there are. */
+	if (needle->is_escape && at < end && !memchr(at, *DEMANGLE_ESCAPE, (size_t)(end - at)))
+		at = end;
+	for (; (at = find_ends(needle, at, end)) < end; at++) {
+		if (!is_at(needle, at))
 			continue;
 
 		/* A linker lets a name share the end of a longer one, so any byte may start one. */
-		const char *before = memrchr(unmarked, 0, (size_t)(at - unmarked));
+		const uint8_t *before =
+			memrchr(needle->unmarked, 0, (size_t)(at - needle->unmarked));
+		size_t from = (size_t)((before ? before : needle->unmarked) - table);
 
-		at = strchr(at, '\0');
-		mark(sieve, (size_t)((before ? before : unmarked) - start), (size_t)(at - start));
-		unmarked = at;
+		needle->unmarked = at += strlen((const char *)at);
+		for (size_t cell = from >> sieve->cell_shift;
+		     cell <= (size_t)(at - table) >> sieve->cell_shift; cell++)
+			sieve_add(sieve, cell << sieve->cell_shift);
 	}
+	needle->at = at;
 }
 
 void sieve_fill(struct sieve *sieve, struct span strings, const struct sieve_words *words)
 {
-	sieve->size = words->count ? strings.size : 0;
+	struct needle needles[2 * SIEVE_MAX_WORDS + 1], *end = needles;
+	struct needle fresh = { strings.bytes, strings.bytes, DEMANGLE_ESCAPE, 1, 0, true };
+
+	sieve->limit = words->count ? strings.size : 0;
 	sieve->cell_shift = LEAST_CELL_SHIFT;
-	if (!sieve->size)
-		return;
-	while (sieve->size >> sieve->cell_shift >= SIEVE_CELLS)
+	while (sieve->limit >> sieve->cell_shift >= SIEVE_CELLS)
 		sieve->cell_shift++;
-	memset(sieve->marks, 0, (sieve->size >> sieve->cell_shift) / 8 + 1);
-	for (unsigned i = 0; i < words->count; i++)
-		mark_strings(sieve, strings, words->items[i],
-			     strnlen(words->items[i], MAX_COMPARED), words->ignore_case, false);
-	for (const char *code = DEMANGLE_CODE_STARTS; words->may_be_coded && *code; code += 2)
-		mark_strings(sieve, strings, code, 2, false, true);
+	memset(sieve->marks, 0, sizeof(sieve->marks));
+	for (unsigned i = 0; i < words->count; i++) {
+		const char *word = words->items[i];
+		size_t length = strnlen(word, MAX_COMPARED);
+
+		for (int is_hex = 0; is_hex <= words->may_be_coded; is_hex++, end++) {
+			*end = fresh;
+			end->is_escape = false;
+			end->fold = !words->ignore_case ? 0
+				    : is_hex            ? DEMANGLE_HEX_CASE_BIT
+							: CASE_BIT;
+			memcpy(end->bytes, word, length);
+			end->last = (is_hex ? demangle_word_in_hex(word, end->bytes, MAX_COMPARED)
+					    : length) -
+				    1;
+		}
+	}
+	if (words->may_be_coded)
+		*end++ = fresh;
+	for (size_t done = 0; done < sieve->limit; done += STRETCH)
+		for (struct needle *needle = needles; needle < end; needle++)
+			advance(sieve, strings.bytes, needle, done + STRETCH);
 }

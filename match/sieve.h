@@ -7,7 +7,7 @@
 
 #include "support/span.h"
 
-enum { SIEVE_MAX_WORDS = 8, SIEVE_CELLS = 1 << 18 };
+enum { SIEVE_MAX_WORDS = 8, SIEVE_CELLS = 1 << 16 };
 
 struct sieve_words {
 	const char *items[SIEVE_MAX_WORDS];
@@ -16,22 +16,24 @@ struct sieve_words {
 	bool may_be_coded; /* pass mangled names that spell letters in a code, too */
 };
 
-/* A bit for each cell of the table, whatever its size. */
+/* A bit for each cell of keys, which are offsets in a table or addresses. */
 struct sieve {
-	size_t size; /* any offset from here on passes, so that damage reaches the caller */
+	uint64_t limit; /* any key from here on passes, so that damage reaches the caller */
 	unsigned cell_shift;
-	uint8_t marks[SIEVE_CELLS / 8];
+	uint32_t marks[SIEVE_CELLS / 32];
 };
 
-/* `strings` ends in a NUL. */
+/* Passes the offsets of all strings that hold a word, and a few more. `strings` ends in a NUL. */
 void sieve_fill(struct sieve *sieve, struct span strings, const struct sieve_words *words);
 
-/* False only if the string at `offset` holds none of the words. */
-static inline bool sieve_passes(const struct sieve *sieve, uint32_t offset)
-{
-	size_t cell = (size_t)offset >> sieve->cell_shift;
+/* Lets the key pass, and so its neighbours and those a whole sieve away. */
+void sieve_add(struct sieve *sieve, uint64_t key);
 
-	return offset >= sieve->size || sieve->marks[cell / 8] >> cell % 8 & 1;
+static inline bool sieve_passes(const struct sieve *sieve, uint64_t key)
+{
+	size_t cell = (size_t)(key >> sieve->cell_shift) % SIEVE_CELLS;
+
+	return key >= sieve->limit || sieve->marks[cell / 32] >> cell % 32 & 1;
 }
 
 #endif

@@ -6,11 +6,11 @@
 
 #include "demangle/demangle.h"
 
-#define WORD_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
+#define WORD_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 /*
- * The first word of `text` that is said to be kept though `symbol` lacks it, or NULL. Whole runs of
- * letters suffice: a part of a run is in the symbol, or is not kept, whenever the run is.
+ * The first word of `text` that is said to be kept though `symbol` lacks it, or NULL. The longest
+ * from each start suffices: a shorter one is in the symbol, or is not kept, whenever that is.
  */
 static inline const char *find_lost_word(const char *symbol, const char *text, size_t *length)
 {
@@ -18,11 +18,14 @@ static inline const char *find_lost_word(const char *symbol, const char *text, s
 
 	if (demangle_may_hide_words(symbol, symbol_length))
 		return NULL;
-	for (; *text; text += *length ? *length : 1) {
-		*length = strspn(text, WORD_LETTERS);
-		if (*length && !memmem(symbol, symbol_length, text, *length) &&
-		    demangle_keeps_word(text, *length, false))
-			return text;
+	for (const char *at = text; *at; at++) {
+		/* A long run of digits and letters would take quadratic time. */
+		for (*length = 0;
+		     *length < 256 && at[*length] && strchr(WORD_LETTERS, at[*length]);)
+			++*length;
+		if (*length > 1 && !memmem(symbol, symbol_length, at, *length) &&
+		    demangle_keeps_word(at, *length, false))
+			return at;
 	}
 	return NULL;
 }
