@@ -17,6 +17,7 @@ struct pattern {
 	bool ignore_case, whole_name, demangle;
 	enum clone_rule clones;
 	bool selects_markers; /* in place of functions */
+	bool allows_parts;    /* of all functions, as from functions_first_part() */
 	bool selects_copies;  /* the inlined ones, too */
 };
 

@@ -3,6 +3,7 @@
 
 #include "cmd/selection.h"
 #include "find/debuginfo.h"
+#include "find/select.h"
 #include "plan/safety.h"
 #include "plan/skipped.h"
 
@@ -97,7 +98,7 @@ static const char *put_source(struct columns *out, struct matched_file *file,
 	return cause ? failure("%s: %s", file->target.name, cause) : NULL;
 }
 
-static const char *print_file(struct matched_file *file, const struct options *options)
+static const char *print_part(struct matched_file *file, const struct options *options)
 {
 	struct function_set *set = &file->set;
 	struct columns out = { .style = options->has['j'] ? ROWS_JSON : ROWS_TABBED };
@@ -131,6 +132,18 @@ static const char *print_file(struct matched_file *file, const struct options *o
 			next++, functions_left--;
 	}
 	free(out.text);
+	return problem;
+}
+
+static const char *print_file(struct matched_file *file, const struct options *options)
+{
+	const char *problem;
+
+	do
+		problem = print_part(file, options);
+	while (!problem && functions_are_in_parts(&file->set) && !ferror_unlocked(stdout) &&
+	       !(problem = select_next_part(&file->set, &file->target, &options->pattern)) &&
+	       file->set.count);
 	return problem;
 }
 

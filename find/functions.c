@@ -4,6 +4,7 @@
 
 #include "demangle/demangle.h"
 #include "find/ifunc.h"
+#include "find/parts.h"
 #include "find/stations.h"
 #include "find/symbolnames.h"
 #include "names.h"
@@ -21,8 +22,7 @@ struct search {
 	const struct target *target;
 	struct matcher *matcher;
 	const uint64_t *address;
-	bool demangle_names, ifuncs_only;
-	uint64_t demangling_allowance;
+	bool demangle_names, ifuncs_only, allows_parts;
 	size_t misplaced;
 	bool seeks_clones;
 	bool reads_generics; /* which the shortcut would miss */
@@ -39,12 +39,13 @@ static const char *shown_name(struct search *search, const char *symbol, size_t 
 	if (!search->demangle_names)
 		return symbol;
 
-	uint64_t allowance = search->demangling_allowance;
+	uint64_t allowance = search->set->demangling_allowance;
 	enum demangle_status status = demangle_within(
 		symbol, DEMANGLE_FULL, allowance ? UINT64_MAX : COST_PER_NAME_BYTE * strlen(symbol),
 		&demangled);
 
-	search->demangling_allowance -= demangled.cost < allowance ? demangled.cost : allowance;
+	search->set->demangling_allowance -=
+		demangled.cost < allowance ? demangled.cost : allowance;
 	search->set->left_mangled += status == DEMANGLE_MALFORMED || status == DEMANGLE_OVER_LIMIT;
 	if (status != DEMANGLE_OK)
 		return symbol;
@@ -107,6 +108,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 	struct search *search = context;
 	struct string_pool *strings = &search->set->strings;
 	struct matcher *matcher = search->matcher;
+	struct parts *parts = search->set->parts;
 	enum match match = MATCH_FOUND;
 	struct entry_point entry;
 	size_t shown_length = 0;
@@ -143,6 +145,9 @@ static void consider(const struct target_symbol *symbol, void *context)
 	    symbol->raw.value != *search->address)
 		return;
 
+	if (parts && !parts_take(parts, search->target, entry.offset, symbol->raw.value))
+		return;
+
 	struct function function = {
 		.offset = entry.offset,
 		.address = entry.address,
@@ -159,7 +164,8 @@ static void consider(const struct target_symbol *symbol, void *context)
 		.is_clone = !match,
 	};
 
-	if (name.symbol == unversioned)
+	/* A part is sorted and printed without the string tables, which may be larger than it. */
+	if (name.symbol == unversioned || functions_are_in_parts(search->set))
 		function.symbol = pool_string(strings, name.symbol);
 	function.name =
 		shown_length ? pool_copy(strings, name.shown, shown_length) : function.symbol;
@@ -257,7 +263,7 @@ bool functions_have(const struct function_set *set, uint64_t offset)
 
 struct sort_key {
 	uint64_t offset;
-	const struct function *function;
+	size_t index;
 };
 
 /* A radix sort, for the caller to free: with qsort() this was a sixth of the time of a large -l. */
@@ -268,7 +274,7 @@ static struct sort_key *keys_by_offset(const struct function_set *set, uint64_t 
 	struct sort_key *spare = resize(NULL, set->count, sizeof(*keys));
 
 	for (size_t i = 0; i < set->count; i++)
-		keys[i] = (struct sort_key){ set->items[i].offset, &set->items[i] };
+		keys[i] = (struct sort_key){ set->items[i].offset, i };
 	for (unsigned shift = 0; shift < 64 && limit >> shift; shift += DIGIT_BITS) {
 		struct sort_key *unsorted = keys;
 		size_t next[DIGITS + 1] = { 0 };
@@ -284,6 +290,22 @@ static struct sort_key *keys_by_offset(const struct function_set *set, uint64_t 
 	}
 	free(spare);
 	return keys;
+}
+
+/* In place, since a second array would be the peak of memory. Equal offsets keep their order. */
+static void sort_by_offset(struct function_set *set, uint64_t limit)
+{
+	struct sort_key *keys = keys_by_offset(set, limit);
+
+	for (size_t first = 0; first < set->count; first++) {
+		struct function displaced = set->items[first];
+
+		for (size_t hole = first, from; (from = keys[hole].index) != hole; hole = from) {
+			set->items[hole] = *(from == first ? &displaced : &set->items[from]);
+			keys[hole].index = hole;
+		}
+	}
+	free(keys);
 }
 
 /* Puts the copies of a name together, those with a version first. */
@@ -349,27 +371,29 @@ static size_t merge_aliases(struct search *search, struct function *aliases, siz
 static void sort_and_merge(struct search *search)
 {
 	struct function_set *set = search->set;
-	struct sort_key *keys = keys_by_offset(set, search->target->file.contents.size);
-	struct function *sorted = resize(NULL, set->count, sizeof(*sorted));
-	size_t kept = 0, alias_count = 0;
+	const struct parts *parts = set->parts;
+	size_t kept = 0;
 
-	for (size_t i = 0; i < set->count; i++) {
-		/* In this order the items, and then their names, lie all over memory. */
-		if (i + LOOK_AHEAD + LOOK_AHEAD < set->count) {
-			__builtin_prefetch(keys[i + LOOK_AHEAD + LOOK_AHEAD].function);
-			__builtin_prefetch(&keys[i + LOOK_AHEAD + LOOK_AHEAD].function->is_exact);
-			prefetch_text(keys[i + LOOK_AHEAD].function->name);
-		}
-		sorted[kept + alias_count++] = *keys[i].function;
-		if (i + 1 == set->count || keys[i + 1].offset != keys[i].offset) {
-			kept += merge_aliases(search, &sorted[kept], alias_count);
-			alias_count = 0;
-		}
+	sort_by_offset(set, search->target->file.contents.size);
+	for (size_t first = 0, count; first < set->count; first += count) {
+		struct function *aliases = &set->items[first];
+
+		count = functions_alias_count(set, first);
+		/* In this order the names lie all over memory. */
+		if (first + LOOK_AHEAD < set->count)
+			prefetch_text(aliases[LOOK_AHEAD].name);
+		/* A walk finds more than its part, since values are not offsets. */
+		if (functions_are_in_parts(set) &&
+		    (aliases->offset < parts->start || aliases->offset >= parts->end))
+			continue;
+
+		size_t merged = merge_aliases(search, aliases, count);
+
+		memmove(&set->items[kept], aliases, merged * sizeof(*aliases));
+		kept += merged;
 	}
-	free(keys);
-	free(set->items);
-	set->items = sorted;
 	set->count = kept;
+	set->items = resize(set->items, kept, sizeof(struct function));
 }
 
 /* An IFUNC's own symbol has the resolver's size; one for the implementation has the right one. */
@@ -426,17 +450,15 @@ static void copy_resolvers(struct function_set *set)
 		qsort(set->resolvers, set->resolver_count, sizeof(struct function), by_offset);
 }
 
-static const char *run_search(struct search *search)
+static const char *run_walk(struct search *search)
 {
 	struct function_set *set = search->set;
 	const struct target *target = search->target;
-	bool has_implementations = false;
-
-	*set = (struct function_set){ 0 };
-	search->demangling_allowance = LEAST_FILE_COST + COST_PER_FILE_BYTE * target_size(target);
-
+	bool has_implementations = false, had_allowance = set->demangling_allowance;
 	struct symbol_filter filter = { .wants_labels = true };
 
+	if (functions_are_in_parts(set))
+		filter.range = &set->parts->values;
 	if (search->matcher && !search->reads_generics)
 		filter.words = matcher_sieve_words(search->matcher);
 
@@ -444,17 +466,19 @@ static const char *run_search(struct search *search)
 
 	if (problem)
 		return problem;
-	if (search->misplaced)
+	if (search->misplaced && !filter.range)
 		report_warning(
 			"%s: left out %zu symbols whose code is not where the file's headers say",
 			target->name, search->misplaced);
+	if (functions_are_in_parts(set) && !filter.range)
+		return functions_next_part(set, target, search->demangle_names);
 	if (!search->address)
 		copy_resolvers(set);
 	if (set->resolver_count)
 		ifunc_resolve(target, set->items, set->count);
 	if (set->count)
 		sort_and_merge(search);
-	if (!search->demangling_allowance)
+	if (had_allowance && !set->demangling_allowance)
 		report_warning(
 			"%s: its names expand past the limit for a file, so the larger ones stay mangled",
 			target->name);
@@ -465,6 +489,45 @@ static const char *run_search(struct search *search)
 				"this address is an IFUNC's resolver, which runs once; give the function's name";
 	}
 	return has_implementations ? size_implementations(search) : NULL;
+}
+
+static const char *run_search(struct search *search)
+{
+	*search->set = (struct function_set){
+		.parts = search->allows_parts ? allocate(1, sizeof(struct parts)) : NULL,
+		.demangling_allowance =
+			LEAST_FILE_COST + COST_PER_FILE_BYTE * target_size(search->target),
+	};
+	return run_walk(search);
+}
+
+const char *functions_first_part(struct function_set *set, const struct target *target,
+				 bool demangle_names)
+{
+	return run_search(&(struct search){ .set = set,
+					    .target = target,
+					    .demangle_names = demangle_names,
+					    .allows_parts = true });
+}
+
+bool functions_are_in_parts(const struct function_set *set)
+{
+	return set->parts && set->parts->is_split;
+}
+
+const char *functions_next_part(struct function_set *set, const struct target *target,
+				bool demangle_names)
+{
+	struct search search = { .set = set, .target = target, .demangle_names = demangle_names };
+	const char *problem = NULL;
+
+	set->count = 0;
+	while (!problem && !set->count && parts_advance(set->parts, target)) {
+		set->resolver_count = 0;
+		pool_free(&set->strings);
+		problem = run_walk(&search);
+	}
+	return problem;
 }
 
 const char *functions_matching(struct function_set *set, const struct target *target,
@@ -504,6 +567,7 @@ void functions_free(struct function_set *set)
 	free(set->items);
 	free(set->resolvers);
 	free(set->clones);
+	free(set->parts);
 	stations_free(set);
 	pool_free(&set->strings);
 	*set = (struct function_set){ 0 };

@@ -57,6 +57,8 @@ struct function_set {
 	struct debug_file *common;
 	const char *why_no_dwarf;
 	struct string_pool strings;
+	struct parts *parts; /* see parts.h */
+	uint64_t demangling_allowance;
 	size_t left_mangled;   /* names that were malformed or past a limit of the demangler */
 	const char *why_empty; /* as a whole message, if that is known; or NULL */
 };
@@ -69,6 +71,16 @@ static inline bool functions_are_none(const struct function_set *set)
 /* A NULL matcher selects all. Returns NULL or a whole message; free the set either way. */
 const char *functions_matching(struct function_set *set, const struct target *target,
 			       struct matcher *matcher, bool demangle_names);
+
+/*
+ * The same for all, but if they are very many, the set holds only those of the lowest offsets. Then
+ * each call for the next part replaces them, and at last leaves none.
+ */
+const char *functions_first_part(struct function_set *set, const struct target *target,
+				 bool demangle_names);
+bool functions_are_in_parts(const struct function_set *set);
+const char *functions_next_part(struct function_set *set, const struct target *target,
+				bool demangle_names);
 
 /* The names of the function that starts at a virtual address. */
 const char *functions_at(struct function_set *set, const struct target *target, uint64_t address,

@@ -59,6 +59,8 @@ static const char *select_matching(struct function_set *set, const struct target
 {
 	if (pattern->selects_markers)
 		return markers_matching(set, target, matcher);
+	if (!matcher && pattern->allows_parts)
+		return functions_first_part(set, target, pattern->demangle);
 
 	const char *problem = functions_matching(set, target, matcher, pattern->demangle);
 
@@ -193,6 +195,24 @@ static const char *select_by_distance(struct function_set *set, const struct tar
 					   .function = &function });
 }
 
+static void note_mangled(const struct function_set *set)
+{
+	if (set->left_mangled)
+		report_detail(
+			"%zu names stay mangled: they are malformed or past the demangler's limits",
+			set->left_mangled);
+}
+
+const char *select_next_part(struct function_set *set, const struct target *target,
+			     const struct pattern *pattern)
+{
+	const char *problem = functions_next_part(set, target, pattern->demangle);
+
+	if (!set->count)
+		note_mangled(set);
+	return problem;
+}
+
 const char *select_functions(struct function_set *set, const struct target *target,
 			     const struct pattern *pattern, bool any_address)
 {
@@ -222,10 +242,8 @@ const char *select_functions(struct function_set *set, const struct target *targ
 	report_detail("read %s", target->whole_path);
 	if (target->debug.file.path)
 		report_detail("read more names from %s", target->debug.file.path);
-	if (set->left_mangled)
-		report_detail(
-			"%zu names stay mangled: they are malformed or past the demangler's limits",
-			set->left_mangled);
+	if (!functions_are_in_parts(set))
+		note_mangled(set);
 	if (set->count && target->go.problem && target_is_stripped(target))
 		report_warning("%s: its Go functions are left out: %s", target->name,
 			       target->go.problem);

@@ -14,6 +14,10 @@ const char *select_functions(struct function_set *set, const struct target *targ
 const char *select_by_name(struct function_set *set, const struct target *target,
 			   const struct pattern *pattern);
 
+/* For a set that is in parts; see functions.h. */
+const char *select_next_part(struct function_set *set, const struct target *target,
+			     const struct pattern *pattern);
+
 enum number_form { NUMBER_NONE, NUMBER_BARE /* hex */, NUMBER_ADDRESS, NUMBER_OFFSET };
 
 enum number_form select_parse_number(const char *text, uint64_t *number);

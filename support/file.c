@@ -102,6 +102,12 @@ void file_unmap(struct mapped_file *file)
 	*file = (struct mapped_file){ 0 };
 }
 
+void file_release_pages(const struct mapped_file *file)
+{
+	if (file->path)
+		madvise((void *)file->contents.bytes, file->contents.size, MADV_DONTNEED);
+}
+
 void *file_invite_breakpoints(const struct mapped_file *file)
 {
 	return mmap(NULL, file->contents.size, PROT_READ, MAP_PRIVATE, file->descriptor, 0);

@@ -25,6 +25,9 @@ const char *file_map(struct mapped_file *file, const char *path);
 void file_unmap(struct mapped_file *file);             /* harmless on a zeroed struct */
 void file_keep_mapping_only(struct mapped_file *file); /* closes its descriptor; the same */
 
+/* What was read so far stops counting as our memory, until it is read again. */
+void file_release_pages(const struct mapped_file *file);
+
 /*
  * Maps the file once more, as a program would. Enabling a probe then fails on an instruction that
  * the kernel refuses; on a file that nobody maps it succeeds, and the probe never fires. Dismiss
