@@ -1,31 +1,63 @@
 #include "elfparse.h"
 
-/* Reads a field of an ELF structure; <elf.h> gives its place and width in each class. */
-#define LAYOUT(type, field) (offsetof(type, field) << 4 | sizeof(((type *)0)->field))
-#define FIELD_OF(type, record, field) read_field(&(record), LAYOUT(type, field))
-#define FIELD(elf, kind, record, field) \
-	read_class_field(elf, &(record), LAYOUT(Elf32_##kind, field), LAYOUT(Elf64_##kind, field))
+/* Reads a field that both classes lay out alike; <elf.h> gives its place and width. */
+#define FIELD_OF(type, record, field) span_uint(record, offsetof(type, field), WIDTH(type, field))
+#define WIDTH(type, field) sizeof(((type *)0)->field)
 #define SIZE_OF(elf, kind) ((elf)->word_size == 8 ? sizeof(Elf64_##kind) : sizeof(Elf32_##kind))
 
 /* For what runs once for each symbol: a build for size would make each step a call. */
 #define HOT __attribute__((flatten))
 
-enum { VERSION_HIDDEN = 0x8000 };
+enum { VERSION_HIDDEN = 0x8000, IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
 
-static uint64_t read_field(const struct span *record, unsigned layout)
-{
-	return span_uint(*record, layout >> 4, layout & 15);
-}
+/* A kind of record is a list of these: its whole, the fields that we read, and an empty one. */
+struct field {
+	uint8_t offset[2], width[2]; /* in ELF32 and in ELF64 */
+};
 
-static uint64_t read_class_field(const struct elf *elf, const struct span *record,
-				 unsigned layout32, unsigned layout64)
-{
-	return elf->word_size == 8 ? read_field(record, layout64) : read_field(record, layout32);
-}
+/* clang-format off */
+#define WHOLE(kind) { { 0 }, { sizeof(Elf32_##kind), sizeof(Elf64_##kind) } }
+#define FIELD(kind, name) { { offsetof(Elf32_##kind, name), offsetof(Elf64_##kind, name) }, \
+			    { WIDTH(Elf32_##kind, name), WIDTH(Elf64_##kind, name) } }
+#define END { { 0 }, { 0 } }
 
-static struct span nth_record(struct span table, uint64_t index, size_t size)
+static const struct field header_fields[] = {
+	WHOLE(Ehdr), FIELD(Ehdr, e_type), FIELD(Ehdr, e_machine), FIELD(Ehdr, e_entry),
+	FIELD(Ehdr, e_flags), FIELD(Ehdr, e_phoff), FIELD(Ehdr, e_phentsize), FIELD(Ehdr, e_phnum),
+	FIELD(Ehdr, e_shoff), FIELD(Ehdr, e_shentsize), FIELD(Ehdr, e_shnum),
+	FIELD(Ehdr, e_shstrndx), END
+}, segment_fields[] = {
+	WHOLE(Phdr), FIELD(Phdr, p_type), FIELD(Phdr, p_flags), FIELD(Phdr, p_offset),
+	FIELD(Phdr, p_vaddr), FIELD(Phdr, p_filesz), FIELD(Phdr, p_memsz), FIELD(Phdr, p_align), END
+}, section_fields[] = {
+	WHOLE(Shdr), FIELD(Shdr, sh_name), FIELD(Shdr, sh_type), FIELD(Shdr, sh_flags),
+	FIELD(Shdr, sh_addr), FIELD(Shdr, sh_offset), FIELD(Shdr, sh_size), FIELD(Shdr, sh_link),
+	FIELD(Shdr, sh_info), END
+}, symbol_fields[] = {
+	WHOLE(Sym), FIELD(Sym, st_name), FIELD(Sym, st_info), FIELD(Sym, st_other),
+	FIELD(Sym, st_shndx), FIELD(Sym, st_value), FIELD(Sym, st_size), END
+}, dynamic_fields[] = { WHOLE(Dyn), FIELD(Dyn, d_tag), FIELD(Dyn, d_un), END
+}, relocation_fields[] = { WHOLE(Rel), FIELD(Rel, r_offset), FIELD(Rel, r_info), END };
+/* clang-format on */
+
+/* Fills in the ELF64 structure of that kind, in our byte order; with zeros if it fails. */
+__attribute__((noinline)) static bool read_record(const struct elf *elf, struct span table,
+						  uint64_t index, const struct field *field,
+						  void *out)
 {
-	return span_slice(table, index * size, size);
+	bool is_64 = elf->word_size == 8;
+	struct span record = span_slice(table, index * field->width[is_64], field->width[is_64]);
+
+	if (record.bytes && elf->is_native)
+		return memcpy(out, record.bytes, record.size);
+	memset(out, 0, field->width[1]);
+	for (size_t width; (width = (++field)->width[1]);) {
+		uint64_t value = span_uint(record, field->offset[is_64], field->width[is_64]);
+
+		memcpy((char *)out + field->offset[1],
+		       (char *)&value + (IS_BIG_ENDIAN ? 8 - width : 0), width);
+	}
+	return record.bytes;
 }
 
 /* In a table that span_whole_strings() has cut. */
@@ -58,36 +90,37 @@ static const char *why_not_elf(struct span file)
 	return "is not an ELF file";
 }
 
-static const char *parse_section_table(struct elf *elf, struct span header)
+static const char *parse_section_table(struct elf *elf, const Elf64_Ehdr *header)
 {
-	uint64_t start = FIELD(elf, Ehdr, header, e_shoff);
-	uint64_t count = FIELD(elf, Ehdr, header, e_shnum);
-	uint64_t names_index = FIELD(elf, Ehdr, header, e_shstrndx);
-	struct span first = own_bytes(elf, start, SIZE_OF(elf, Shdr));
+	uint64_t start = header->e_shoff, count = header->e_shnum;
+	uint32_t names_index = header->e_shstrndx;
+	Elf64_Shdr first;
+	bool has_first = read_record(elf, own_bytes(elf, start, SIZE_OF(elf, Shdr)), 0,
+				     section_fields, &first);
 	struct elf_section names;
 
 	if (!start)
 		return NULL;
 	/* What does not fit in the header's 16 bits is in section 0. */
 	if (!count)
-		count = FIELD(elf, Shdr, first, sh_size);
+		count = first.sh_size;
 	if (names_index == SHN_XINDEX)
-		names_index = FIELD(elf, Shdr, first, sh_link);
+		names_index = first.sh_link;
 	if (elf->segment_count == PN_XNUM)
-		elf->segment_count = (uint32_t)FIELD(elf, Shdr, first, sh_info);
+		elf->segment_count = first.sh_info;
 
 	elf->section_table = own_bytes(elf, start, count * SIZE_OF(elf, Shdr));
-	if (!first.bytes || count > UINT32_MAX || !elf->section_table.bytes)
+	if (!has_first || count > UINT32_MAX || !elf->section_table.bytes)
 		return "is truncated or damaged: its section headers lie past its end";
-	if (count && FIELD(elf, Ehdr, header, e_shentsize) != SIZE_OF(elf, Shdr))
+	if (count && header->e_shentsize != SIZE_OF(elf, Shdr))
 		return "is damaged: its section headers have the wrong size";
 	elf->section_count = (uint32_t)count;
-	if (names_index && elf_section(elf, (uint32_t)names_index, &names))
+	if (names_index && elf_section(elf, names_index, &names))
 		elf->section_names = span_whole_strings(names.contents);
 	return NULL;
 }
 
-static const char *parse_segment_table(struct elf *elf, struct span header)
+static const char *parse_segment_table(struct elf *elf, const Elf64_Ehdr *header)
 {
 	struct elf_segment segment;
 
@@ -95,10 +128,10 @@ static const char *parse_segment_table(struct elf *elf, struct span header)
 		return NULL;
 	if (elf->segment_count > ELF_MAX_SEGMENTS)
 		return "has more program headers than the limit of 128";
-	if (FIELD(elf, Ehdr, header, e_phentsize) != SIZE_OF(elf, Phdr))
+	if (header->e_phentsize != SIZE_OF(elf, Phdr))
 		return "is damaged: its program headers have the wrong size";
-	elf->segment_table = own_bytes(elf, FIELD(elf, Ehdr, header, e_phoff),
-				       elf->segment_count * SIZE_OF(elf, Phdr));
+	elf->segment_table =
+		own_bytes(elf, header->e_phoff, elf->segment_count * SIZE_OF(elf, Phdr));
 	if (!elf->segment_table.bytes)
 		return "is truncated or damaged: its program headers lie past its end";
 	for (uint32_t i = 0; elf_segment(elf, i, &segment); i++)
@@ -118,6 +151,7 @@ const char *elf_parse_member(struct elf *elf, struct span archive, uint64_t base
 {
 	struct span file = span_from(archive, base);
 	uint8_t class = span_u8(file, EI_CLASS), order = span_u8(file, EI_DATA);
+	Elf64_Ehdr header;
 
 	*elf = (struct elf){ .base = base, .word_size = class == ELFCLASS64 ? 8 : 4 };
 	if (!span_has(file, 0, SELFMAG) || memcmp(file.bytes, ELFMAG, SELFMAG) != 0)
@@ -130,33 +164,35 @@ const char *elf_parse_member(struct elf *elf, struct span archive, uint64_t base
 
 	file.big_endian = archive.big_endian = order == ELFDATA2MSB;
 	elf->file = archive;
-	elf->type = (uint16_t)FIELD(elf, Ehdr, file, e_type);
-	elf->machine = (uint16_t)FIELD(elf, Ehdr, file, e_machine);
-	elf->flags = (uint32_t)FIELD(elf, Ehdr, file, e_flags);
-	elf->entry = FIELD(elf, Ehdr, file, e_entry);
-	elf->segment_count = (uint32_t)FIELD(elf, Ehdr, file, e_phnum);
+	elf->is_native = class == ELFCLASS64 && file.big_endian == IS_BIG_ENDIAN;
+	read_record(elf, file, 0, header_fields, &header);
+	elf->type = header.e_type;
+	elf->machine = header.e_machine;
+	elf->flags = header.e_flags;
+	elf->entry = header.e_entry;
+	elf->segment_count = header.e_phnum;
 
-	const char *cause = parse_section_table(elf, file);
+	const char *cause = parse_section_table(elf, &header);
 
-	return cause ? cause : parse_segment_table(elf, file);
+	return cause ? cause : parse_segment_table(elf, &header);
 }
 
 /* Segments */
 
 bool elf_segment(const struct elf *elf, uint32_t index, struct elf_segment *segment)
 {
-	struct span record = nth_record(elf->segment_table, index, SIZE_OF(elf, Phdr));
+	Elf64_Phdr record;
 
-	if (!record.bytes)
+	if (!read_record(elf, elf->segment_table, index, segment_fields, &record))
 		return false;
 	*segment = (struct elf_segment){
-		.type = (uint32_t)FIELD(elf, Phdr, record, p_type),
-		.flags = (uint32_t)FIELD(elf, Phdr, record, p_flags),
-		.offset = FIELD(elf, Phdr, record, p_offset),
-		.address = FIELD(elf, Phdr, record, p_vaddr),
-		.file_size = FIELD(elf, Phdr, record, p_filesz),
-		.memory_size = FIELD(elf, Phdr, record, p_memsz),
-		.alignment = FIELD(elf, Phdr, record, p_align),
+		.type = record.p_type,
+		.flags = record.p_flags,
+		.offset = record.p_offset,
+		.address = record.p_vaddr,
+		.file_size = record.p_filesz,
+		.memory_size = record.p_memsz,
+		.alignment = record.p_align,
 	};
 	segment->contents = own_bytes(elf, segment->offset, segment->file_size);
 	segment->offset += elf->base;
@@ -220,20 +256,18 @@ struct span elf_bytes_at(const struct elf *elf, uint64_t address)
 bool elf_next_dynamic_value(const struct elf *elf, uint64_t tag, uint64_t *next, uint64_t *value)
 {
 	struct elf_segment dynamic;
+	Elf64_Dyn record;
 
 	if (!elf_segment_of_type(elf, PT_DYNAMIC, &dynamic))
 		return false;
-	for (;;) {
-		struct span record = nth_record(dynamic.contents, (*next)++, SIZE_OF(elf, Dyn));
-		uint64_t found = FIELD(elf, Dyn, record, d_tag);
-
-		if (found == DT_NULL)
-			return false;
-		if (found == tag) {
-			*value = FIELD(elf, Dyn, record, d_un);
+	while (read_record(elf, dynamic.contents, (*next)++, dynamic_fields, &record) &&
+	       record.d_tag != DT_NULL) {
+		if ((uint64_t)record.d_tag == tag) {
+			*value = record.d_un.d_val;
 			return true;
 		}
 	}
+	return false;
 }
 
 bool elf_dynamic_value(const struct elf *elf, uint64_t tag, uint64_t *value)
@@ -260,24 +294,24 @@ static struct span sized_dynamic_table(const struct elf *elf, uint64_t tag, uint
 
 /* Sections */
 
-HOT bool elf_section(const struct elf *elf, uint32_t index, struct elf_section *section)
+bool elf_section(const struct elf *elf, uint32_t index, struct elf_section *section)
 {
-	struct span record = nth_record(elf->section_table, index, SIZE_OF(elf, Shdr));
+	Elf64_Shdr record;
 
-	if (!record.bytes)
+	if (!read_record(elf, elf->section_table, index, section_fields, &record))
 		return false;
 
-	const char *name = string_at(elf->section_names, FIELD(elf, Shdr, record, sh_name));
+	const char *name = string_at(elf->section_names, record.sh_name);
 
 	*section = (struct elf_section){
 		.name = name ? name : "",
-		.type = (uint32_t)FIELD(elf, Shdr, record, sh_type),
-		.link = (uint32_t)FIELD(elf, Shdr, record, sh_link),
-		.info = (uint32_t)FIELD(elf, Shdr, record, sh_info),
-		.flags = FIELD(elf, Shdr, record, sh_flags),
-		.address = FIELD(elf, Shdr, record, sh_addr),
-		.offset = FIELD(elf, Shdr, record, sh_offset),
-		.size = FIELD(elf, Shdr, record, sh_size),
+		.type = record.sh_type,
+		.link = record.sh_link,
+		.info = record.sh_info,
+		.flags = record.sh_flags,
+		.address = record.sh_addr,
+		.offset = record.sh_offset,
+		.size = record.sh_size,
 	};
 	if (section->type != SHT_NOBITS)
 		section->contents = own_bytes(elf, section->offset, section->size);
@@ -476,8 +510,6 @@ const char *elf_symbols_open(struct elf_symbols *table, const struct elf *elf, u
 
 	memset(table, 0, offsetof(struct elf_symbols, version_names));
 	table->elf = elf;
-	table->is_native = elf->word_size == 8 &&
-			   elf->file.big_endian == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	while (elf_section(elf, index, &section) && section.type != type)
 		index++;
 	if (index < elf->section_count)
@@ -491,37 +523,24 @@ const char *elf_symbols_open(struct elf_symbols *table, const struct elf *elf, u
 	return cause;
 }
 
-__attribute__((noinline)) static void convert_symbol(const struct elf_symbols *table, size_t index,
-						     Elf64_Sym *entry)
+const struct elf_native_symbol *elf_native_symbols(const struct elf_symbols *table, size_t index,
+						   size_t *end, struct elf_native_symbol *room)
 {
-	const struct elf *elf = table->elf;
-	struct span record = nth_record(table->entries, index, SIZE_OF(elf, Sym));
-
-	*entry = (Elf64_Sym){ .st_name = (uint32_t)FIELD(elf, Sym, record, st_name),
-			      .st_info = (uint8_t)FIELD(elf, Sym, record, st_info),
-			      .st_other = (uint8_t)FIELD(elf, Sym, record, st_other),
-			      .st_shndx = (uint16_t)FIELD(elf, Sym, record, st_shndx),
-			      .st_value = FIELD(elf, Sym, record, st_value),
-			      .st_size = FIELD(elf, Sym, record, st_size) };
-}
-
-struct span elf_native_symbols(const struct elf_symbols *table, size_t index, Elf64_Sym *room)
-{
-	if (table->is_native)
-		return (struct span){ .bytes = table->entries.bytes + index * sizeof(*room),
-				      .size = SPAN_SIZE((table->count - index) * sizeof(*room)) };
-	convert_symbol(table, index, room);
-	return (struct span){ .bytes = (const unsigned char *)room, .size = sizeof(*room) };
+	*end = table->elf->is_native ? table->count : index + 1;
+	if (table->elf->is_native)
+		return (const struct elf_native_symbol *)table->entries.bytes + index;
+	read_record(table->elf, table->entries, index, symbol_fields, room);
+	return room;
 }
 
 HOT bool elf_symbol(const struct elf_symbols *table, size_t index, struct elf_symbol *symbol)
 {
-	Elf64_Sym entry, room;
+	struct elf_native_symbol room;
 
 	if (index >= table->count)
 		return false;
-	memcpy(&entry, elf_native_symbols(table, index, &room).bytes, sizeof(entry));
 
+	Elf64_Sym entry = elf_native_symbols(table, index, &(size_t){ 0 }, &room)->entry;
 	uint32_t section = entry.st_shndx;
 	unsigned version = span_u16(table->version_indexes, index * 2);
 	unsigned version_index = version % VERSION_HIDDEN;
@@ -565,16 +584,19 @@ static bool walk_relocations(struct relocation_walk *walk, struct span table, bo
 		return false;
 	walk->unread -= table.size;
 	for (; table.size >= size; table = span_from(table, size)) {
-		uint64_t info = FIELD(elf, Rel, table, r_info);
+		Elf64_Rel record;
+
+		read_record(elf, table, 0, relocation_fields, &record);
+
 		struct elf_relocation relocation = {
-			.address = FIELD(elf, Rel, table, r_offset),
-			.type = (uint32_t)(info & ((UINT64_C(1) << symbol_shift) - 1)),
-			.symbol = (uint32_t)(info >> symbol_shift),
+			.address = record.r_offset,
+			.type = (uint32_t)(record.r_info & ((UINT64_C(1) << symbol_shift) - 1)),
+			.symbol = (uint32_t)(record.r_info >> symbol_shift),
 		};
 
-		relocation.addend = has_addends ? FIELD(elf, Rela, table, r_addend)
-						: span_uint(elf_bytes_at(elf, relocation.address),
-							    0, elf->word_size);
+		relocation.addend = span_uint(has_addends ? span_from(table, SIZE_OF(elf, Rel))
+							  : elf_bytes_at(elf, relocation.address),
+					      0, elf->word_size);
 		if (!walk->visit(&relocation, walk->context))
 			return false;
 	}

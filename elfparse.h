@@ -18,6 +18,7 @@ struct elf {
 	struct span file;
 	uint64_t base;      /* where its header lies there; all offsets that we give include it */
 	unsigned word_size; /* 4 or 8 */
+	bool is_native;     /* ELF64 in our byte order */
 	uint16_t type, machine;
 	uint32_t flags;
 	uint64_t entry;
@@ -82,7 +83,6 @@ struct elf_symbol {
 struct elf_symbols {
 	const struct elf *elf;
 	struct span entries, strings, extended_sections, version_indexes;
-	bool is_native; /* its entries are Elf64_Sym in our byte order */
 	size_t count;
 	size_t version_count; /* the names beyond it are never touched, nor their pages */
 	const char *version_names[ELF_MAX_VERSIONS];
@@ -94,11 +94,17 @@ struct elf_symbols {
  */
 const char *elf_symbols_open(struct elf_symbols *table, const struct elf *elf, uint32_t type);
 
+/* An entry as ELF64 has it, in our byte order, at any address. */
+struct __attribute__((packed, may_alias)) elf_native_symbol {
+	Elf64_Sym entry;
+};
+
 /*
- * For a quick look at many: whole Elf64_Sym in our byte order, from `index` on, which is below the
- * count. They may be unaligned. Where they need conversion, it is just one, in `room`.
+ * For a quick look at many: the entries from `index`, which is below the count, up to `*end`. Where
+ * they need conversion, that is just one, in `room`.
  */
-struct span elf_native_symbols(const struct elf_symbols *table, size_t index, Elf64_Sym *room);
+const struct elf_native_symbol *elf_native_symbols(const struct elf_symbols *table, size_t index,
+						   size_t *end, struct elf_native_symbol *room);
 
 /* False if there is no such symbol or its name lies outside the string table. */
 bool elf_symbol(const struct elf_symbols *table, size_t index, struct elf_symbol *symbol);

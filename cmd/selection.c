@@ -26,6 +26,7 @@ static int find(struct selection *selection, const struct options *options, bool
 	matches->scope.has_descendants = selection->request.is_watched;
 	matches->scope.command = options->command;
 	matches->pattern = options->pattern;
+	matches->pattern.allows_parts = options->has['l'];
 	matches->pattern.clones =
 		options->has['x'] ? clones_for(&selection->request) : CLONES_NOTED;
 

@@ -247,27 +247,11 @@ const struct builtin *itanium_find_builtin(bool extended, char letter)
 
 bool itanium_invents(const struct sought_word *word)
 {
-	bool found = false;
-
-	for (enum node_kind kind = 0; kind < NODE_KINDS; kind++)
-		found |= text_has_word(itanium_format(kind), word);
-	for (size_t i = 0; i < COUNT_OF(builtins); i++)
-		found |= text_has_word(builtins[i].name, word) ||
-			 text_has_word(builtins[i].suffix, word);
-	for (size_t i = 0; i < COUNT_OF(extended_builtins); i++)
-		found |= text_has_word(extended_builtins[i].type.name, word);
-	for (size_t i = 0; i < COUNT_OF(short_operators); i++)
-		found |= text_has_word(short_operators[i].name, word);
-	for (size_t i = 0; i < COUNT_OF(long_operators); i++)
-		found |= text_has_word(long_operators[i].name, word);
-	for (size_t i = 0; i < COUNT_OF(itanium_special_names); i++)
-		found |= text_has_word(itanium_special_names[i].words, word);
-	/* A full name spells the words of its row's other two. */
-	for (size_t i = 0; i < COUNT_OF(itanium_abbreviations); i++)
-		found |= text_has_word(itanium_abbreviations[i].full_name, word);
-	for (size_t i = 0; i < COUNT_OF(itanium_class_keys); i++)
-		found |= text_has_word(itanium_class_keys[i], word);
-	for (size_t i = 0; i < COUNT_OF(itanium_static_initializers); i++)
-		found |= text_has_word(itanium_static_initializers[i], word);
-	return found;
+	return TABLE_HAS_WORD(formats, word) || TABLE_HAS_WORD(builtins, word) ||
+	       TABLE_HAS_WORD(extended_builtins, word) || TABLE_HAS_WORD(short_operators, word) ||
+	       TABLE_HAS_WORD(long_operators, word) ||
+	       TABLE_HAS_WORD(itanium_special_names, word) ||
+	       TABLE_HAS_WORD(itanium_abbreviations, word) ||
+	       TABLE_HAS_WORD(itanium_class_keys, word) ||
+	       TABLE_HAS_WORD(itanium_static_initializers, word);
 }

@@ -26,13 +26,9 @@ static const char basic_types[26][6] = {
 
 bool rust_v0_invents(const struct sought_word *word)
 {
-	bool found = text_has_word("'_%", word); /* a lifetime past 'z */
-
-	for (size_t i = 0; i < RUST_PHRASES; i++)
-		found |= text_has_word(phrases[i], word);
-	for (size_t i = 0; i < COUNT_OF(basic_types); i++)
-		found |= text_has_word(basic_types[i], word);
-	return found;
+	/* The last is a lifetime past 'z. */
+	return TABLE_HAS_WORD(phrases, word) || TABLE_HAS_WORD(basic_types, word) ||
+	       TABLE_HAS_WORD("_%", word);
 }
 
 void rust_fail(struct rust *r)

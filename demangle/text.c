@@ -45,16 +45,12 @@ static bool same_letter(char a, char b, bool ignore_case)
 	       (ignore_case && (is_lower(a) || is_upper(a)) && (a ^ ('a' - 'A')) == b);
 }
 
-bool text_has_word(const char *string, const struct sought_word *word)
+bool text_has_word(const char *text, size_t size, const struct sought_word *word)
 {
-	for (; *string; string++) {
-		size_t same = 0;
-
-		while (same < word->length && string[same] &&
-		       same_letter(string[same], word->letters[same], word->ignore_case))
-			same++;
-		if (same == word->length)
-			return true;
-	}
+	for (; size >= word->length; text++, size--)
+		for (size_t same = 0;
+		     same_letter(text[same], word->letters[same], word->ignore_case);)
+			if (++same == word->length)
+				return true;
 	return false;
 }

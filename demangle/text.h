@@ -64,6 +64,8 @@ struct sought_word {
 	bool ignore_case;
 };
 
-bool text_has_word(const char *string, const struct sought_word *word);
+/* Reads a table as mere bytes. A word that its codes spell by chance costs only time. */
+#define TABLE_HAS_WORD(table, word) text_has_word((const char *)&(table), sizeof(table), word)
+bool text_has_word(const char *text, size_t size, const struct sought_word *word);
 
 #endif

@@ -59,7 +59,7 @@ static const char *select_matching(struct function_set *set, const struct target
 {
 	if (pattern->selects_markers)
 		return markers_matching(set, target, matcher);
-	if (!matcher && pattern->allows_parts)
+	if (!matcher && pattern->allows_parts && !pattern->selects_copies)
 		return functions_first_part(set, target, pattern->demangle);
 
 	const char *problem = functions_matching(set, target, matcher, pattern->demangle);

@@ -10,7 +10,6 @@ struct symbol_walk {
 	target_visitor *visit;
 	void *context;
 	const struct go_table *go;
-	size_t go_count;         /* of this table's symbols, those in Go's code */
 	bool has_all_of_go;      /* a table had just one symbol for each, which spares the search */
 	uint64_t name_allowance; /* symbols may share a name, but not one long name without end */
 };
@@ -33,7 +32,7 @@ static const char *offer(struct symbol_walk *walk, struct target_symbol *symbol)
 
 static bool is_in_range(const struct address_range *range, uint64_t value)
 {
-	return !range || (value >= range->lowest && value <= range->highest);
+	return !range || value - range->lowest <= range->highest - range->lowest;
 }
 
 /* By a bit for each type. */
@@ -42,72 +41,84 @@ static bool has_type(uint8_t info, unsigned types)
 	return types >> ELF64_ST_TYPE(info) & 1;
 }
 
-enum { LABELS = 1 << STT_NOTYPE, FUNCTIONS = 1 << STT_FUNC | 1 << STT_GNU_IFUNC };
+enum { LABELS = 1 << STT_NOTYPE, IFUNCS = 1 << STT_GNU_IFUNC, FUNCTIONS = 1 << STT_FUNC | IFUNCS };
 
-/* Passes over the entries that the sieve refuses. Apart from its caller, all is in registers. */
-__attribute__((noinline)) static const unsigned char *next_passing(struct symbol_walk *walk,
-								   const struct sieve *sieve,
-								   const unsigned char *at,
-								   const unsigned char *end)
+/* Symbols that pass the filter. Knowing the next few, we can ask for their names ahead. */
+struct candidates {
+	size_t next_index, go_count /* of all symbols so far, those in Go's code */;
+	struct candidate {
+		size_t index;
+		uint32_t name_offset;
+	} items[256];
+};
+
+/* Returns how many; 0 at the end. Runs for every symbol, so it keeps its registers to itself. */
+__attribute__((noinline)) static size_t find_candidates(struct candidates *found,
+							const struct symbol_walk *walk,
+							const struct elf_symbols *table,
+							const struct sieve *sieve)
 {
+	const struct symbol_filter *filter = walk->filter;
 	uint64_t go_start = walk->go->start, go_size = walk->go->end - go_start;
-	bool is_by_address = walk->filter->addresses;
-	size_t go_count = walk->go_count;
-	Elf64_Sym entry;
+	bool is_by_address = filter->addresses;
+	unsigned types = filter->wants_labels ? FUNCTIONS | LABELS : FUNCTIONS;
+	size_t count = 0, index = found->next_index, end, go_count = 0;
+	struct elf_native_symbol room;
 
-	for (; at < end; at += sizeof(entry)) {
-		memcpy(&entry, at, sizeof(entry));
-		if (entry.st_value - go_start < go_size)
-			go_count += has_type(entry.st_info, FUNCTIONS | LABELS) && entry.st_size;
-		if (sieve_passes(sieve, is_by_address ? entry.st_value : entry.st_name))
-			break;
+	while (index < table->count && count < COUNT_OF(found->items)) {
+		const struct elf_native_symbol *at = elf_native_symbols(table, index, &end, &room);
+
+		for (; index < end; at++, index++) {
+			uint64_t value = at->entry.st_value;
+
+			if (value - go_start < go_size)
+				go_count += has_type(at->entry.st_info, FUNCTIONS | LABELS) &
+					    (at->entry.st_size != 0);
+			if (__builtin_expect(
+				    !sieve_passes(sieve, is_by_address ? value : at->entry.st_name),
+				    true))
+				continue;
+			found->items[count] = (struct candidate){ index, at->entry.st_name };
+			count += has_type(at->entry.st_info,
+					  is_in_range(filter->range, value) ? types : IFUNCS);
+			if (count == COUNT_OF(found->items))
+				end = index;
+		}
 	}
-	walk->go_count = go_count;
-	return at;
+	found->next_index = index;
+	found->go_count += go_count;
+	return count;
 }
 
 static const char *walk_table(struct symbol_walk *walk, const struct elf *elf, uint32_t type)
 {
-	const struct symbol_filter *filter = walk->filter;
+	const struct sieve *addresses = walk->filter->addresses;
 	struct elf_symbols table;
 	struct target_symbol symbol = { .source = elf };
 	const char *problem = elf_symbols_open(&table, elf, type);
+	struct candidates found;
 	struct sieve names;
-	Elf64_Sym entry, room;
 
 	if (!table.count)
 		return problem;
-	sieve_fill(&names, table.strings, &filter->words);
-	walk->go_count = 0;
-	for (size_t index = 0; !problem && index < table.count;) {
-		struct span run = elf_native_symbols(&table, index, &room);
-		const unsigned char *end = run.bytes + run.size,
-				    *at = next_passing(
-					    walk, filter->addresses ? filter->addresses : &names,
-					    run.bytes, end);
-
-		index += (size_t)(at - run.bytes) / sizeof(entry);
-		if (at == end)
-			continue;
-		index++;
-		memcpy(&entry, at, sizeof(entry));
-		if (!has_type(entry.st_info,
-			      filter->wants_labels ? FUNCTIONS | LABELS : FUNCTIONS) ||
-		    !(is_in_range(filter->range, entry.st_value) ||
-		      ELF64_ST_TYPE(entry.st_info) == STT_GNU_IFUNC))
-			continue;
-		/* Where every name is read, each would be a cache miss. */
-		if ((size_t)(end - at) > LOOK_AHEAD * sizeof(entry)) {
-			memcpy(&entry, at + LOOK_AHEAD * sizeof(entry), sizeof(entry));
-			prefetch_text((const char *)span_from(table.strings, entry.st_name).bytes);
+	sieve_fill(&names, table.strings, &walk->filter->words);
+	found.next_index = found.go_count = 0;
+	for (size_t count;
+	     (count = find_candidates(&found, walk, &table, addresses ? addresses : &names));) {
+		for (size_t i = 0; i < count; i++) {
+			if (i + LOOK_AHEAD < count)
+				prefetch_text((const char *)span_from(
+						      table.strings,
+						      found.items[i + LOOK_AHEAD].name_offset)
+						      .bytes);
+			if (!elf_symbol(&table, found.items[i].index, &symbol.raw))
+				return "is damaged: a function's name lies outside the string table";
+			if (symbol.raw.section != SHN_UNDEF && (problem = offer(walk, &symbol)))
+				return problem;
 		}
-		if (!elf_symbol(&table, index - 1, &symbol.raw))
-			return "is damaged: a function's name lies outside the string table";
-		if (symbol.raw.section != SHN_UNDEF)
-			problem = offer(walk, &symbol);
 	}
-	walk->has_all_of_go |= walk->go_count == walk->go->count;
-	return problem;
+	walk->has_all_of_go |= found.go_count == walk->go->count;
+	return NULL;
 }
 
 static const char *offer_go_function(struct symbol_walk *walk, const struct target *target,

@@ -5,7 +5,6 @@
 enum {
 	MAX_COMPARED = 16, /* of a word, which bounds the work at each byte */
 	CASE_BIT = 0x20,
-	LEAST_CELL_SHIFT = 3,
 	STRETCH = 1 << 14, /* stays in the nearest cache while each needle passes over it */
 	READ_AHEAD = 2048, /* the processor's own stops at each page */
 };
@@ -23,7 +22,8 @@ typedef uint8_t block __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint64_t block_halves __attribute__((vector_size(16)));
 
 /* The first place before `end` that has the needle's two ends. memmem() is several times slower. */
-static const uint8_t *find_ends(const struct needle *needle, const uint8_t *at, const uint8_t *end)
+__attribute__((hot, noinline)) static const uint8_t *
+find_ends(const struct needle *needle, const uint8_t *at, const uint8_t *end)
 {
 	enum { BLOCKS = 4 };
 	uint8_t fold = needle->fold, first = needle->bytes[0] | fold,
@@ -92,35 +92,38 @@ static void advance(struct sieve *sieve, const uint8_t *table, struct needle *ne
 	needle->at = at;
 }
 
-void sieve_fill(struct sieve *sieve, struct span strings, const struct sieve_words *words)
+__attribute__((cold)) void sieve_fill(struct sieve *sieve, struct span strings,
+				      const struct sieve_words *words)
 {
-	struct needle needles[2 * SIEVE_MAX_WORDS + 1], *end = needles;
-	struct needle fresh = { strings.bytes, strings.bytes, DEMANGLE_ESCAPE, 1, 0, true };
+	struct needle needles[2 * SIEVE_MAX_WORDS + 1];
+	/* With codes, each word comes again in hex, and last comes the escape. */
+	unsigned count = words->may_be_coded ? 2 * words->count + 1 : words->count;
 
-	sieve->limit = words->count ? strings.size : 0;
-	sieve->cell_shift = LEAST_CELL_SHIFT;
+	memset(sieve, 0, sizeof(*sieve));
+	if (!words->count)
+		return;
+	sieve->limit = strings.size;
 	while (sieve->limit >> sieve->cell_shift >= SIEVE_CELLS)
 		sieve->cell_shift++;
-	memset(sieve->marks, 0, sizeof(sieve->marks));
-	for (unsigned i = 0; i < words->count; i++) {
-		const char *word = words->items[i];
+	for (unsigned i = 0; i < count; i++) {
+		struct needle *needle = &needles[i];
+		bool is_escape = i == 2 * words->count;
+		const char *word = is_escape ? DEMANGLE_ESCAPE : words->items[i % words->count];
 		size_t length = strnlen(word, MAX_COMPARED);
 
-		for (int is_hex = 0; is_hex <= words->may_be_coded; is_hex++, end++) {
-			*end = fresh;
-			end->is_escape = false;
-			end->fold = !words->ignore_case ? 0
-				    : is_hex            ? DEMANGLE_HEX_CASE_BIT
-							: CASE_BIT;
-			memcpy(end->bytes, word, length);
-			end->last = (is_hex ? demangle_word_in_hex(word, end->bytes, MAX_COMPARED)
-					    : length) -
-				    1;
+		needle->at = needle->unmarked = strings.bytes;
+		needle->is_escape = is_escape;
+		needle->fold = CASE_BIT;
+		memcpy(needle->bytes, word, length);
+		if (i >= words->count && !is_escape) {
+			length = demangle_word_in_hex(word, needle->bytes, MAX_COMPARED);
+			needle->fold = DEMANGLE_HEX_CASE_BIT;
 		}
+		if (is_escape || !words->ignore_case)
+			needle->fold = 0;
+		needle->last = length - 1;
 	}
-	if (words->may_be_coded)
-		*end++ = fresh;
 	for (size_t done = 0; done < sieve->limit; done += STRETCH)
-		for (struct needle *needle = needles; needle < end; needle++)
-			advance(sieve, strings.bytes, needle, done + STRETCH);
+		for (unsigned i = 0; i < count; i++)
+			advance(sieve, strings.bytes, &needles[i], done + STRETCH);
 }
