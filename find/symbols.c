@@ -71,6 +71,7 @@ __attribute__((noinline)) static size_t find_candidates(struct candidates *found
 		for (; index < end; at++, index++) {
 			uint64_t value = at->entry.st_value;
 
+			prefetch_ahead(at, 2048); /* the processor's own stops at each page */
 			if (value - go_start < go_size)
 				go_count += has_type(at->entry.st_info, FUNCTIONS | LABELS) &
 					    (at->entry.st_size != 0);

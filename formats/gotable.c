@@ -22,11 +22,6 @@ enum { OLD_MODULE_FILE_TABLE_WORDS = 3 };
 
 enum { RELOCATION_ADDRESS, RELOCATION_TYPE, RELOCATION_ADDEND, RELOCATION_WORDS };
 
-static uint64_t word_at(struct span bytes, uint64_t offset, unsigned size)
-{
-	return size == 8 ? span_u64(bytes, offset) : span_u32(bytes, offset);
-}
-
 static struct span relative_relocations(const struct elf *elf)
 {
 	uint64_t start = 0, count = 0;
@@ -40,8 +35,8 @@ static uint64_t relocation_word(const struct go_table *table, size_t index, unsi
 {
 	unsigned size = table->elf->word_size;
 
-	return word_at(table->relocations, ((uint64_t)index * RELOCATION_WORDS + column) * size,
-		       size);
+	return span_uint(table->relocations, ((uint64_t)index * RELOCATION_WORDS + column) * size,
+			 size);
 }
 
 static uint64_t relocated_address(const void *table, size_t index)
@@ -73,7 +68,7 @@ static uint64_t address_of(const struct elf *elf, struct span bytes)
 
 uint64_t go_pointer(const struct go_table *table, struct span bytes, uint64_t offset)
 {
-	uint64_t stored = word_at(bytes, offset, table->elf->word_size);
+	uint64_t stored = span_uint(bytes, offset, table->elf->word_size);
 
 	if (stored || !bytes.bytes)
 		return stored;
@@ -113,7 +108,7 @@ static uint64_t header_word(const struct go_table *table, struct span header, un
 {
 	unsigned size = table->elf->word_size;
 
-	return word_at(header, HEADER_WORDS + (uint64_t)index * size, size);
+	return span_uint(header, HEADER_WORDS + (uint64_t)index * size, size);
 }
 
 /* Sets the format and the count if `header` is a table's. */
@@ -175,7 +170,7 @@ size_t go_index_of(const struct go_table *table, uint64_t address)
 
 static uint64_t record_offset(const struct go_table *table, size_t index)
 {
-	return word_at(table->functions, index_offset(table, index, 1), table->entry_size);
+	return span_uint(table->functions, index_offset(table, index, 1), table->entry_size);
 }
 
 uint64_t go_field(const struct go_table *table, size_t index, uint64_t offset)
@@ -195,8 +190,8 @@ static bool read_module(struct go_table *table, struct span module, struct span 
 
 	*header = elf_bytes_at(table->elf, go_pointer(table, module, 0));
 	return module.bytes && read_header(table, *header) &&
-	       word_at(module, (uint64_t)(table->format->module_word + MODULE_COUNT) * size,
-		       size) == table->count + 1;
+	       span_uint(module, (uint64_t)(table->format->module_word + MODULE_COUNT) * size,
+			 size) == table->count + 1;
 }
 
 /*
@@ -210,13 +205,14 @@ static struct span find_module(struct go_table *table, struct span data, struct 
 	int candidates = 0;
 
 	for (uint64_t at = 0; at < data.size && candidates < MAX_CANDIDATES; at += size) {
-		uint64_t word = word_at(data, at, (unsigned)size);
-		uint64_t next_length =
-			word && word == previous ? word_at(data, at + 2 * size, (unsigned)size) : 0;
+		uint64_t word = span_uint(data, at, (unsigned)size);
+		uint64_t next_length = word && word == previous
+					       ? span_uint(data, at + 2 * size, (unsigned)size)
+					       : 0;
 
 		previous = word;
 		if (!next_length || next_length == word ||
-		    next_length != word_at(data, at + 3 * size, (unsigned)size))
+		    next_length != span_uint(data, at + 3 * size, (unsigned)size))
 			continue;
 		candidates++;
 		/* From 1.16 on, a pointer to the header comes before the first slice. */

@@ -1,59 +1,78 @@
 #include "match/sieve.h"
 
 #include "demangle/demangle.h"
+#include "support/memory.h"
 
 enum {
 	MAX_COMPARED = 16, /* of a word, which bounds the work at each byte */
 	CASE_BIT = 0x20,
-	STRETCH = 1 << 14, /* stays in the nearest cache while each needle passes over it */
-	READ_AHEAD = 2048, /* the processor's own stops at each page */
+	STRETCH = 1 << 13, /* stays in the nearest cache while each needle passes over it */
 };
 
 /* Bytes to seek, and how far the search has come. */
 struct needle {
 	const uint8_t *at, *unmarked;
 	uint8_t bytes[MAX_COMPARED];
-	size_t last;
-	uint8_t fold; /* the bits that do not count */
+	size_t length;
+	size_t rare[2]; /* the places of the bytes that are sought first */
+	uint8_t fold;   /* the bits that do not count */
 	bool is_escape;
 };
 
 typedef uint8_t block __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint64_t block_halves __attribute__((vector_size(16)));
 
-/* The first place before `end` that has the needle's two ends. memmem() is several times slower. */
+/* The first place before `end` that has the two rare bytes. memmem() is several times slower. */
 __attribute__((hot, noinline)) static const uint8_t *
-find_ends(const struct needle *needle, const uint8_t *at, const uint8_t *end)
+find_pair(const struct needle *needle, const uint8_t *at, const uint8_t *end)
 {
 	enum { BLOCKS = 4 };
-	uint8_t fold = needle->fold, first = needle->bytes[0] | fold,
-		last = needle->bytes[needle->last] | fold;
+	size_t i = needle->rare[0], j = needle->rare[1];
+	uint8_t fold = needle->fold, first = needle->bytes[i] | fold,
+		second = needle->bytes[j] | fold;
 
 	for (; end - at >= (ptrdiff_t)sizeof(block[BLOCKS]); at += sizeof(block[BLOCKS])) {
-		const block *firsts = (const block *)at,
-			    *lasts = (const block *)(at + needle->last);
+		const block *firsts = (const block *)(at + i), *seconds = (const block *)(at + j);
 		block_halves found = { 0 };
 
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the table */
-		__builtin_prefetch((const void *)((uintptr_t)at + READ_AHEAD));
+		prefetch_ahead(at, STRETCH);
 #pragma GCC unroll 4
-		for (int i = 0; i < BLOCKS; i++)
-			found |= (block_halves)(((firsts[i] | fold) == first) &
-						((lasts[i] | fold) == last));
+		for (int k = 0; k < BLOCKS; k++)
+			found |= (block_halves)(((firsts[k] | fold) == first) &
+						((seconds[k] | fold) == second));
 		if (found[0] | found[1])
 			break;
 	}
-	/* One test, since either end alone is too common to predict. */
-	while (at < end && ((at[0] | fold) ^ first) | ((at[needle->last] | fold) ^ last))
+	/* One test, since either byte alone is too common to predict. */
+	while (at < end && ((at[i] | fold) ^ first) | ((at[j] | fold) ^ second))
 		at++;
 	return at;
+}
+
+/* A byte from each half, since neighbours tend to come together. */
+static void choose_rare_bytes(struct needle *needle)
+{
+	static const char commonest_first[] =
+		"etro_ialncsEN1mdSpug/v2.bI"; /* in C++, Rust and Go */
+	size_t best[2] = { 0 };
+
+	for (size_t i = 0; i < needle->length; i++) {
+		size_t rarity =
+			(size_t)(strchrnul(commonest_first, needle->bytes[i]) - commonest_first);
+		bool half = i >= needle->length / 2;
+
+		if (rarity >= best[half]) {
+			best[half] = rarity;
+			needle->rare[half] = i;
+		}
+	}
 }
 
 static bool is_at(const struct needle *needle, const uint8_t *place)
 {
 	if (needle->is_escape)
 		return demangle_escapes_letter((const char *)place);
-	for (size_t i = 1; i < needle->last; i++)
+	for (size_t i = 0; i < needle->length; i++)
 		if ((place[i] ^ needle->bytes[i]) & ~needle->fold)
 			return false;
 	return true;
@@ -69,13 +88,13 @@ void sieve_add(struct sieve *sieve, uint64_t key)
 /* Marks each string in which the needle starts before the offset `stop`. */
 static void advance(struct sieve *sieve, const uint8_t *table, struct needle *needle, size_t stop)
 {
-	size_t room = sieve->limit > needle->last ? (size_t)sieve->limit - needle->last : 0;
+	size_t room = sieve->limit > needle->length ? (size_t)sieve->limit - needle->length : 0;
 	const uint8_t *at = needle->at, *end = table + (stop < room ? stop : room);
 
 	/* Only Rust has many of this byte, and libc seeks one with the widest vectors there are. */
 	if (needle->is_escape && at < end && !memchr(at, *DEMANGLE_ESCAPE, (size_t)(end - at)))
 		at = end;
-	for (; (at = find_ends(needle, at, end)) < end; at++) {
+	for (; (at = find_pair(needle, at, end)) < end; at++) {
 		if (!is_at(needle, at))
 			continue;
 
@@ -121,7 +140,8 @@ __attribute__((cold)) void sieve_fill(struct sieve *sieve, struct span strings,
 		}
 		if (is_escape || !words->ignore_case)
 			needle->fold = 0;
-		needle->last = length - 1;
+		needle->length = length;
+		choose_rare_bytes(needle);
 	}
 	for (size_t done = 0; done < sieve->limit; done += STRETCH)
 		for (unsigned i = 0; i < count; i++)

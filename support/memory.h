@@ -25,12 +25,17 @@ void *grow(void *items, size_t count, size_t size) __attribute__((returns_nonnul
 /* How many items ahead of its use a scattered string is asked for. */
 enum { LOOK_AHEAD = 8 };
 
-/* Starts loading the first two cache lines. Never faults, whatever the address. */
+/* Starts loading a cache line. Never faults, whatever the address. */
+__attribute__((always_inline)) static inline void prefetch_ahead(const void *start, size_t distance)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	__builtin_prefetch((const void *)((uintptr_t)start + distance));
+}
+
 __attribute__((always_inline)) static inline void prefetch_text(const char *text)
 {
-	__builtin_prefetch(text);
-	__builtin_prefetch(
-		(const void *)((uintptr_t)text + 64)); /* NOLINT(performance-no-int-to-ptr) */
+	prefetch_ahead(text, 0);
+	prefetch_ahead(text, 64);
 }
 
 /* Many strings with one owner. Starts zeroed. */

@@ -274,7 +274,7 @@ rust_doubling() {
 }
 
 @test "words from the source are kept" {
-	for word in CollectGarbage parse_expr Heap add internal String; do
+	for word in CollectGarbage parse_expr Heap add internal String m992 v8 sha256Update; do
 		answers -k "$word" kept
 	done
 	answers -i CollectGarbage kept
@@ -282,7 +282,7 @@ rust_doubling() {
 
 @test "words of a printer, and their parts, are not kept" {
 	for word in operator perato std string char_traits unsigned anonymous lambda thunk ull \
-		reinterpret_cast closure usize dyn a; do
+		reinterpret_cast closure usize dyn a 992 5ul u8 char16_t t32x T1 _26; do
 		answers -k "$word" invented
 	done
 	answers -i String invented
@@ -292,6 +292,7 @@ rust_doubling() {
 @test "only a symbol that spells letters in a code may hide words" {
 	answers -w _RINvC1a1bKRe48656170_E hides
 	answers -w "_ZN8\$u48\$eap17h0123456789abcdefE" hides
+	answers -w "_ZN6m\$u39\$17h0123456789abcdefE" hides
 	answers -w "_ZN10\$LT\$a\$u20\$17h0123456789abcdefE" sound
 	answers -w _RNvC1au9bcher_kva sound
 	answers -w _RINvC1a1bKj1_ReNtC1a6ResultE sound

@@ -207,3 +207,33 @@ repeated() { python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]))' "$@"
 	fail_each_allocation -qlD ./lib '^execute_'
 	fail_each_allocation -qnbs libc '^\(strlen\|mallo*c\)$' arg1
 }
+
+# bats test_tags=one_build
+@test "a list that comes in parts equals one that is made at once" {
+	# The IFUNC's symbol is in the first part, and what the loader chooses in the last.
+	awk 'function define(name, type) { printf ".type %s, @%s\n.size %s, 1\n%s:\n", name, type, name, name }
+	BEGIN {
+		define("chosen", "gnu_indirect_function"); print "lea last(%rip), %rax; ret"
+		for (i = 0; i < 150000; i++) {
+			name = i % 50000 ? "_Z" length("f" i) "f" i "v" : "_Z99broken" i
+			print ".globl " name; define(name, "function")
+			if (i % 7 == 0) define("alias" i, "function")
+			print "ret"
+		}
+		define("last", "function"); print "ret; .data; .quad chosen"
+	}' >many.s
+	cc -shared -nostdlib -Wl,-z,noexecstack -o many many.s
+	for options in -l -lD -lj; do
+		LD_PRELOAD=$PWD/many "$UPROBE" -v $options ./many >parts 2>"notes$options"
+		LD_PRELOAD=$PWD/many "$UPROBE" $options ./many . | cmp - parts
+	done
+	has "$(tail -2 parts | head -1)" '"size":1,"state":"ok","name":"chosen"'
+	same "$(grep mangled notes-lD | cut -d ' ' -f 2-5)" '3 names stay mangled:'
+}
+
+# bats test_tags=one_build
+@test "listing a million functions takes less than 150 MB" {
+	seq -f '_ZN2ns5Klass8m%07gERKSt6vectorIiSaIiEE' 0 999999 | library lib
+	same "$(command time -f %M -o peak "$UPROBE" -lD ./lib | wc -l)" 1000000
+	(($(<peak) * 1024 < 150000000))
+}

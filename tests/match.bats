@@ -158,3 +158,36 @@ address_of() { nm "$1" | awk -v name="$2" '$3 == name { print $1 }'; }
 @test "the literal shortcut selects what the slow path and grep do" {
 	"$ROOT/tests/shortcut" "$(g++ -print-file-name=libstdc++.so.6)" ./rust-default ./rust-v0
 }
+
+@test "the shortcut finds words that are spelled in a code, and digits that a printer adds" {
+	hash=17h0123456789abcdefE
+	hex() { printf %b "$1" | od -An -v -tx1 | tr -d ' \n'; }
+	library coded "_RINvC1a1bKRe$(hex 'a Heap\tof PLENTIFUL9wares')_E" "_RINvC1a1cKe$(hex 'é\nearby')_E" \
+		"_ZN11Gar\$u62\$age$hash" "_ZN9item\$u37\$$hash" _Z4halfDF16_ _Z5widerDF32x \
+		_Z5countILm5EEvv _RINvC1a1dFGp_RL0_hEuE _Z10int32Arrayv _ZN2ns5Klass4m992Ev
+	for word in Heap tof PLENTIFUL9wares nearby Garbage item7 Float16 t32x 5ul _26 int32Array m992; do
+		expected=$(uprobe -lD ./coded | grep -e "$word")
+		same "$(uprobe -lD ./coded "$word")" "$expected"
+		same "$(uprobe -lDi ./coded "${word~~}")" "$expected"
+	done
+	"$ROOT/tests/shortcut" ./coded
+}
+
+@test "the shortcut finds a word wherever it lies in the string table" {
+	# An odd size moves the word through every place in a vector and in a stretch of the sieve.
+	seq -f 'needle%08g' 20000 | library every
+	same "$(uprobe -l ./every needle | wc -l)" 20000
+	for length in {0..70}; do
+		library last "$(printf "%$((8100 + length))s" '' | tr ' ' .)" "$(printf 'x%.0s' {1..20})needle"
+		uprobe -l ./last needle
+	done
+}
+
+@test "text without an operator is matched as the regexp would be" {
+	for options in -G -i -x -ix -E -F -Fx; do
+		for text in malloc MALLOC 'a+b' 'put(int)' 'l{2}o' 'm.*c' 'c$' '^c' '[c]a' 'l\{2\}' 'e|b' 'l?o'; do
+			same "$(listed -q ${options%-G} ./names "$text")" \
+				"$(uprobe -l ./names | cut -f 4 | grep $options -e "$text" | sort | paste -sd ' ')"
+		done
+	done 2>/dev/null
+}

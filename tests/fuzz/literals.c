@@ -1,11 +1,11 @@
 /*
  * libFuzzer target: "FLAGS REGEXP\nNAME". Whatever regexec() matches, the literals and the sieve
- * must let through.
+ * must let through; and text that is matched without it must get the same answer.
  */
 #include <regex.h>
 #include <stdlib.h>
 
-#include "match/literals.h"
+#include "names.h"
 
 /* libc's matcher is only the oracle here, and is slow or worse on large or nested repetitions. */
 enum { MAX_CHECKED_REGEXP = 24, MAX_CHECKED_WILDCARDS = 12 };
@@ -22,6 +22,19 @@ static bool is_tame(const struct literals *literals, const char *regexp)
 	       repetitions <= 2 && strlen(regexp) <= MAX_CHECKED_REGEXP;
 }
 
+static void check_plain(const char *regexp, int flags, const char *name, bool matches)
+{
+	struct pattern pattern = { .text = regexp,
+				   .syntax = flags & REG_EXTENDED ? SYNTAX_EXTENDED : SYNTAX_BASIC,
+				   .ignore_case = flags & REG_ICASE };
+	struct matcher matcher;
+
+	if (!matcher_compile(&matcher, &pattern) && matcher.is_plain && *regexp != ' ' &&
+	    matches != !!matcher_match(&matcher, &(struct name){ .symbol = name, .shown = name }))
+		abort();
+	matcher_free(&matcher);
+}
+
 static void check(const struct literals *literals, const char *regexp, int flags, const char *name)
 {
 	static struct sieve sieve;
@@ -33,9 +46,12 @@ static void check(const struct literals *literals, const char *regexp, int flags
 	sieve_fill(&sieve, table, &words);
 	if (!is_tame(literals, regexp) || regcomp(&compiled, regexp, flags | REG_NOSUB))
 		return;
-	if (regexec(&compiled, name, 0, NULL, 0) == 0 &&
-	    !(literals_allow(literals, name, NULL) && sieve_passes(&sieve, 0)))
+
+	bool matches = regexec(&compiled, name, 0, NULL, 0) == 0;
+
+	if (matches && !(literals_allow(literals, name, NULL) && sieve_passes(&sieve, 0)))
 		abort();
+	check_plain(regexp, flags, name, matches);
 	regfree(&compiled);
 }
 
