@@ -11,7 +11,7 @@
 enum { VERSION_HIDDEN = 0x8000, IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
 
 /* A kind of record is a list of these: its whole, the fields that we read, and an empty one. */
-struct field {
+struct record_field {
 	uint8_t offset[2], width[2]; /* in ELF32 and in ELF64 */
 };
 
@@ -21,7 +21,7 @@ struct field {
 			    { WIDTH(Elf32_##kind, name), WIDTH(Elf64_##kind, name) } }
 #define END { { 0 }, { 0 } }
 
-static const struct field header_fields[] = {
+static const struct record_field header_fields[] = {
 	WHOLE(Ehdr), FIELD(Ehdr, e_type), FIELD(Ehdr, e_machine), FIELD(Ehdr, e_entry),
 	FIELD(Ehdr, e_flags), FIELD(Ehdr, e_phoff), FIELD(Ehdr, e_phentsize), FIELD(Ehdr, e_phnum),
 	FIELD(Ehdr, e_shoff), FIELD(Ehdr, e_shentsize), FIELD(Ehdr, e_shnum),
@@ -42,7 +42,7 @@ static const struct field header_fields[] = {
 
 /* Fills in the ELF64 structure of that kind, in our byte order; with zeros if it fails. */
 __attribute__((noinline)) static bool read_record(const struct elf *elf, struct span table,
-						  uint64_t index, const struct field *field,
+						  uint64_t index, const struct record_field *field,
 						  void *out)
 {
 	bool is_64 = elf->word_size == 8;

@@ -9,7 +9,7 @@
 #include "find/symbolnames.h"
 #include "names.h"
 #include "support/report.h"
-#include "support/search.h"
+#include "support/sorted.h"
 
 /*
  * A crafted name of a hundred bytes can cost the demangler its whole limit, so a file has one too.
@@ -244,14 +244,9 @@ size_t functions_alias_count(const struct function_set *set, size_t first)
 	return end - first;
 }
 
-static uint64_t offset_at(const void *functions, size_t index)
-{
-	return ((const struct function *)functions)[index].offset;
-}
-
 size_t functions_first_at(const struct function_set *set, uint64_t offset)
 {
-	return search_first(set->items, set->count, offset, offset_at);
+	return sorted_below(set->items, set->count, sizeof(struct function), offset);
 }
 
 bool functions_have(const struct function_set *set, uint64_t offset)
@@ -432,11 +427,6 @@ static const char *size_implementations(struct search *search)
 	return problem;
 }
 
-static int by_offset(const void *left, const void *right)
-{
-	return compare_numbers(offset_at(left, 0), offset_at(right, 0));
-}
-
 /* An item that becomes its implementation forgets its resolver. */
 static void copy_resolvers(struct function_set *set)
 {
@@ -446,8 +436,7 @@ static void copy_resolvers(struct function_set *set)
 		set->resolvers = grow(set->resolvers, set->resolver_count, sizeof(struct function));
 		set->resolvers[set->resolver_count++] = set->items[i];
 	}
-	if (set->resolver_count)
-		qsort(set->resolvers, set->resolver_count, sizeof(struct function), by_offset);
+	sorted_make(set->resolvers, set->resolver_count, sizeof(struct function));
 }
 
 static const char *run_walk(struct search *search)

@@ -22,7 +22,8 @@ enum function_state {
 
 /* One name at one offset. Its strings last as long as both the set and the target. */
 struct function {
-	uint64_t offset, address, size;
+	uint64_t offset; /* first, for sorted.h */
+	uint64_t address, size;
 	const char *symbol;  /* as in the file, less its version */
 	const char *name;    /* as shown: the symbol, demangled with -D */
 	const char *version; /* or NULL */

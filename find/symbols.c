@@ -46,7 +46,7 @@ enum { LABELS = 1 << STT_NOTYPE, IFUNCS = 1 << STT_GNU_IFUNC, FUNCTIONS = 1 << S
 /* Symbols that pass the filter. Knowing the next few, we can ask for their names ahead. */
 struct candidates {
 	size_t next_index, go_count /* of all symbols so far, those in Go's code */;
-	struct candidate {
+	struct sifted_symbol {
 		size_t index;
 		uint32_t name_offset;
 	} items[256];
@@ -79,7 +79,7 @@ __attribute__((noinline)) static size_t find_candidates(struct candidates *found
 				    !sieve_passes(sieve, is_by_address ? value : at->entry.st_name),
 				    true))
 				continue;
-			found->items[count] = (struct candidate){ index, at->entry.st_name };
+			found->items[count] = (struct sifted_symbol){ index, at->entry.st_name };
 			count += has_type(at->entry.st_info,
 					  is_in_range(filter->range, value) ? types : IFUNCS);
 			if (count == COUNT_OF(found->items))
