@@ -107,8 +107,9 @@ const char *arch_instruction_hazard(const struct elf *elf, uint64_t offset)
 	enum verdict verdict = ACCEPTED;
 
 	if (arch->rules)
-		verdict = offset & (arch->alignment - 1U) ? MISALIGNED
-							  : opcode_verdict(arch->rules, code);
+		verdict = offset & (arch->alignment - 1U)
+				  ? MISALIGNED
+				  : rules_apply(arch->rules, span_u32(code, 0));
 	switch (arch->judge ? arch->judge(elf, code, verdict) : verdict) {
 	case REFUSED:
 		return "the kernel refuses its first instruction";

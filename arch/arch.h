@@ -6,6 +6,7 @@
 #define ARCH_ARCH_H
 
 #include "arch/instruction.h"
+#include "arch/rules.h"
 
 enum convention {
 	CONVENTION_C,
@@ -42,7 +43,12 @@ struct abi {
 /* The registers that a walk up the stack keeps track of. Some frames are based on the spare one. */
 enum { WALK_SP, WALK_FP, WALK_SPARE, WALK_RETURN, WALK_REGISTERS };
 
-/* What the kernel makes of a breakpoint on an instruction. */
+/*
+ * The kernel puts a breakpoint over the instruction, and on each hit either emulates it or
+ * single-steps a copy. What it refuses never fires, and what it mistakes corrupts the program.
+ * Verdicts follow arch_uprobe_analyze_insn() of Linux 6.1 and 6.12, less the privileged
+ * instructions. A table of them ends in zeros, and so accepts the rest.
+ */
 enum verdict { ACCEPTED, REFUSED, REFUSED_BY_SOME, MISEXECUTED, REPEATED, MISALIGNED };
 
 /* Whether code does more with its return address than return to it. */
@@ -56,7 +62,6 @@ struct link_register_read {
 	uint16_t long_bits; /* if not 0: an instruction with all of these set is twice as long */
 };
 
-struct opcode_rule;
 struct prologue;
 
 typedef void address_visitor(uint64_t address, void *context);

@@ -26,32 +26,25 @@ static const struct opcode_rule rules[] = {
 	{ 0 },
 };
 
-/* adr gives an address at once; adrp gives a page, and a later add or ldr the rest. */
+/*
+ * adr gives an address at once; adrp gives a page, and a later add or ldr the rest. The decoder
+ * sees only those four, since it would forget the pages at each call or jump.
+ */
 static void each_reference(const struct elf *elf, struct span code, uint64_t address,
 			   address_visitor *visit, void *context)
 {
-	uint64_t pages[32];
-	uint32_t has_page = 0; /* a bit for each register */
+	struct trail trail = { 0 };
+	struct instruction next;
 
-	(void)elf;
 	code.big_endian = false;
-	for (uint64_t at = 0; at + 4 <= code.size; at += 4) {
-		uint32_t word = span_u32(code, at), to = word & 31, from = word >> 5 & 31;
-		uint64_t distance = (word >> 3 & 0x1ffffc) | (word >> 29 & 3);
-		uint64_t rest = word >> 10 & 0xfff;
-		bool is_add = word >> 22 == 0x244, is_ldr = word >> 22 == 0x3e5;
+	for (; code.size >= 4; code = span_from(code, 4), address += 4) {
+		uint32_t word = span_u32(code, 0);
 
-		distance -= (distance & 0x100000) << 1;
-		if ((word & 0x9f000000) == 0x10000000) { /* adr */
-			visit(address + at + distance, context);
-		} else if ((word & 0x9f000000) == 0x90000000) { /* adrp */
-			pages[to] = (((address + at) >> 12) + distance) << 12;
-			has_page |= 1U << to;
-		} else if (is_add || is_ldr) {
-			if (has_page >> from & 1)
-				visit(pages[from] + (is_ldr ? 8 * rest : rest), context);
-			has_page &= ~(1U << to);
-		}
+		if ((word & 0x1f000000) != 0x10000000 && word >> 22 != 0x244 && word >> 22 != 0x3e5)
+			continue;
+		arm64_decoder.decode(&next, elf, code, address, &trail);
+		if (next.reference)
+			visit(next.reference, context);
 	}
 }
 

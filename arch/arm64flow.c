@@ -1,5 +1,6 @@
 #include "arch/arm64flow.h"
 
+#include "arch/rules.h"
 #include "arch/trail.h"
 
 enum { FRAME_POINTER = 29, LINK_REGISTER = 30, SP_OR_ZERO = 31 };
@@ -41,77 +42,74 @@ enum form {
 	SCALED, /* one register at an unsigned offset */
 };
 
-/* The first that fits decides. */
-static const struct rule {
-	uint32_t mask, bits;
-	uint8_t form;
-} __attribute__((packed)) branch_rules[] = {
-	{ 0xfc000000, 0x14000000, JUMP },
-	{ 0xfc000000, 0x94000000, CALL },
-	{ 0xff000000, 0x54000000, BRANCH_ON_FLAGS }, /* b.cond, bc.cond */
-	{ 0x7e000000, 0x34000000, BRANCH_ON_ZERO },
-	{ 0x7e000000, 0x36000000, BRANCH_ON_BIT },
-	{ 0x7ec00000, 0x74800000, UNALLOCATED },
-	{ 0x7f00c000, 0x74000000, BRANCH_ON_COMPARISON }, /* of registers */
-	{ 0xff008000, 0x74008000, BRANCH_ON_COMPARISON }, /* of bytes and halves */
-	{ 0x7f004000, 0x75000000, BRANCH_ON_COMPARISON }, /* with a constant */
-	{ 0xfffffc1f, 0xd65f0000, RETURN },
-	{ 0xffffffff, 0xd61f03c0, RETURN }, /* br x30 */
-	{ 0xfffffbe0, 0xd65f0be0, RETURN }, /* retaa, retab, retaasppcr */
-	{ 0xffc0001f, 0x5500001f, RETURN }, /* retaasppc */
-	{ 0xfffffc1f, 0xd61f0000, JUMP_TO_REGISTER },
-	{ 0xfffff81f, 0xd61f081f, JUMP_TO_REGISTER }, /* braaz */
-	{ 0xfffff800, 0xd71f0800, JUMP_TO_REGISTER }, /* braa */
-	{ 0xfffffc1f, 0xd63f0000, CALL_OF_REGISTER },
-	{ 0xfffff81f, 0xd63f081f, CALL_OF_REGISTER },
-	{ 0xfffff800, 0xd73f0800, CALL_OF_REGISTER },
-	{ 0xffdfffff, 0xd69f03e0, EXCEPTION_RETURN }, /* eret, drps */
-	{ 0xfffffbff, 0xd69f0bff, EXCEPTION_RETURN },
-	{ 0xffffffff, 0xd503201f, NOP },
-	{ 0xffffff3f, 0xd503241f, WRITES_NOTHING },       /* bti */
-	{ 0xffffffbf, 0xd503219f, WRITES_NOTHING },       /* autia1716 keeps the address */
-	{ 0xffffff1f, 0xd503231f, WRITES_LINK_REGISTER }, /* autiasp and its like */
-	{ 0xfff70000, 0xd5330000, WRITES_FIRST },         /* mrs */
-	{ 0xff870000, 0xd5030000, WRITES_ANY },           /* what else a program may ask */
-	{ 0xffff0000, 0xd5380000, WRITES_ANY },           /* mrs that the kernel emulates */
-	{ 0xffffff9f, 0xd500401f, WRITES_NOTHING },       /* cfinv, xaflag, axflag */
-	{ 0xff800000, 0xd5000000, PRIVILEGED },
-	{ 0xffe0001f, 0xd4000001, WRITES_ANY }, /* svc */
-	{ 0xffe0001e, 0xd4000002, PRIVILEGED }, /* hvc, smc */
-	{ 0xffe0001f, 0xd4200000, TRAP },       /* brk */
-	{ 0xffe0001f, 0xd4400000, TRAP },       /* hlt */
-	{ 0xffe0001f, 0xd4600000, WRITES_ANY }, /* tcancel */
-	{ 0xffe0001c, 0xd4a00000, PRIVILEGED }, /* dcps */
-	{ 0, 0, UNALLOCATED },
+/* These give a form. */
+static const struct opcode_rule branch_rules[] = {
+	{ JUMP, 0xfc000000, 0x14000000 },
+	{ CALL, 0xfc000000, 0x94000000 },
+	{ BRANCH_ON_FLAGS, 0xff000000, 0x54000000 }, /* b.cond, bc.cond */
+	{ BRANCH_ON_ZERO, 0x7e000000, 0x34000000 },
+	{ BRANCH_ON_BIT, 0x7e000000, 0x36000000 },
+	{ UNALLOCATED, 0x7ec00000, 0x74800000 },
+	{ BRANCH_ON_COMPARISON, 0x7f00c000, 0x74000000 }, /* of registers */
+	{ BRANCH_ON_COMPARISON, 0xff008000, 0x74008000 }, /* of bytes and halves */
+	{ BRANCH_ON_COMPARISON, 0x7f004000, 0x75000000 }, /* with a constant */
+	{ RETURN, 0xfffffc1f, 0xd65f0000 },
+	{ RETURN, 0xffffffff, 0xd61f03c0 }, /* br x30 */
+	{ RETURN, 0xfffffbe0, 0xd65f0be0 }, /* retaa, retab, retaasppcr */
+	{ RETURN, 0xffc0001f, 0x5500001f }, /* retaasppc */
+	{ JUMP_TO_REGISTER, 0xfffffc1f, 0xd61f0000 },
+	{ JUMP_TO_REGISTER, 0xfffff81f, 0xd61f081f }, /* braaz */
+	{ JUMP_TO_REGISTER, 0xfffff800, 0xd71f0800 }, /* braa */
+	{ CALL_OF_REGISTER, 0xfffffc1f, 0xd63f0000 },
+	{ CALL_OF_REGISTER, 0xfffff81f, 0xd63f081f },
+	{ CALL_OF_REGISTER, 0xfffff800, 0xd73f0800 },
+	{ EXCEPTION_RETURN, 0xffdfffff, 0xd69f03e0 }, /* eret, drps */
+	{ EXCEPTION_RETURN, 0xfffffbff, 0xd69f0bff },
+	{ NOP, 0xffffffff, 0xd503201f },
+	{ WRITES_NOTHING, 0xffffff3f, 0xd503241f },       /* bti */
+	{ WRITES_NOTHING, 0xffffffbf, 0xd503219f },       /* autia1716 keeps the address */
+	{ WRITES_LINK_REGISTER, 0xffffff1f, 0xd503231f }, /* autiasp and its like */
+	{ WRITES_FIRST, 0xfff70000, 0xd5330000 },         /* mrs */
+	{ WRITES_ANY, 0xff870000, 0xd5030000 },           /* what else a program may ask */
+	{ WRITES_ANY, 0xffff0000, 0xd5380000 },           /* mrs that the kernel emulates */
+	{ WRITES_NOTHING, 0xffffff9f, 0xd500401f },       /* cfinv, xaflag, axflag */
+	{ PRIVILEGED, 0xff800000, 0xd5000000 },
+	{ WRITES_ANY, 0xffe0001f, 0xd4000001 }, /* svc */
+	{ PRIVILEGED, 0xffe0001e, 0xd4000002 }, /* hvc, smc */
+	{ TRAP, 0xffe0001f, 0xd4200000 },       /* brk */
+	{ TRAP, 0xffe0001f, 0xd4400000 },       /* hlt */
+	{ WRITES_ANY, 0xffe0001f, 0xd4600000 }, /* tcancel */
+	{ PRIVILEGED, 0xffe0001c, 0xd4a00000 }, /* dcps */
+	{ UNALLOCATED, 0, 0 },
 }, memory_rules[] = {
-	{ 0x3b000000, 0x39000000, SCALED },
-	{ 0x3a000000, 0x28000000, PAIR },
-	{ 0x3b200000, 0x38000000, UNSCALED },
-	{ 0x3b204c00, 0x38204800, INDEXED },
-	{ 0x3b204c00, 0x38200800, UNALLOCATED },
-	{ 0xff000000, 0xdc000000, UNALLOCATED },
-	{ 0x3b000000, 0x18000000, LITERAL },
-	{ 0xbe000000, 0x8c000000, UNALLOCATED },
-	{ 0, 0, WRITES_ANY },
+	{ SCALED, 0x3b000000, 0x39000000 },
+	{ PAIR, 0x3a000000, 0x28000000 },
+	{ UNSCALED, 0x3b200000, 0x38000000 },
+	{ INDEXED, 0x3b204c00, 0x38204800 },
+	{ UNALLOCATED, 0x3b204c00, 0x38200800 },
+	{ UNALLOCATED, 0xff000000, 0xdc000000 },
+	{ LITERAL, 0x3b000000, 0x18000000 },
+	{ UNALLOCATED, 0xbe000000, 0x8c000000 },
+	{ WRITES_ANY, 0, 0 },
 }, other_rules[] = {
-	{ 0x1f000000, 0x10000000, ADR },
-	{ 0xbf800000, 0x91000000, ADD_CONSTANT }, /* or sub */
-	{ 0xffe0ffe0, 0xaa0003e0, MOVE },
-	{ 0x7f800000, 0x32800000, UNALLOCATED }, /* among the wide moves */
-	{ 0x9f400000, 0x12400000, UNALLOCATED }, /* 64-bit constants for 32-bit registers */
-	{ 0x1f800000, 0x12800000, CONSTANT },
-	{ 0x9f400000, 0x13400000, UNALLOCATED }, /* bit fields of the other width */
-	{ 0x9f400000, 0x93000000, UNALLOCATED },
-	{ 0x9f008000, 0x0a008000, UNALLOCATED }, /* shifts beyond 32 bits */
-	{ 0x9f208000, 0x0b008000, UNALLOCATED },
-	{ 0x1fe00000, 0x0bc00000, UNALLOCATED }, /* sums with a rotation */
-	{ 0x1f600000, 0x0b600000, UNALLOCATED }, /* sums with an extension and a shift */
-	{ 0x1fe00000, 0x0ba00000, UNALLOCATED },
-	{ 0xff000000, 0x8b000000, ADD_REGISTERS },
-	{ 0xffff0000, 0x00000000, TRAP },        /* udf */
-	{ 0x9e000000, 0x00000000, UNALLOCATED }, /* three of the top-level groups */
-	{ 0x1a000000, 0x02000000, UNALLOCATED },
-	{ 0, 0, WRITES_FIRST },
+	{ ADR, 0x1f000000, 0x10000000 },
+	{ ADD_CONSTANT, 0xbf800000, 0x91000000 }, /* or sub */
+	{ MOVE, 0xffe0ffe0, 0xaa0003e0 },
+	{ UNALLOCATED, 0x7f800000, 0x32800000 }, /* among the wide moves */
+	{ UNALLOCATED, 0x9f400000, 0x12400000 }, /* 64-bit constants for 32-bit registers */
+	{ CONSTANT, 0x1f800000, 0x12800000 },
+	{ UNALLOCATED, 0x9f400000, 0x13400000 }, /* bit fields of the other width */
+	{ UNALLOCATED, 0x9f400000, 0x93000000 },
+	{ UNALLOCATED, 0x9f008000, 0x0a008000 }, /* shifts beyond 32 bits */
+	{ UNALLOCATED, 0x9f208000, 0x0b008000 },
+	{ UNALLOCATED, 0x1fe00000, 0x0bc00000 }, /* sums with a rotation */
+	{ UNALLOCATED, 0x1f600000, 0x0b600000 }, /* sums with an extension and a shift */
+	{ UNALLOCATED, 0x1fe00000, 0x0ba00000 },
+	{ ADD_REGISTERS, 0xff000000, 0x8b000000 },
+	{ TRAP, 0xffff0000, 0x00000000 },        /* udf */
+	{ UNALLOCATED, 0x9e000000, 0x00000000 }, /* three of the top-level groups */
+	{ UNALLOCATED, 0x1a000000, 0x02000000 },
+	{ WRITES_FIRST, 0, 0 },
 };
 
 static bool is_branch_or_system(uint32_t word)
@@ -121,13 +119,10 @@ static bool is_branch_or_system(uint32_t word)
 
 static enum form form_of(uint32_t word)
 {
-	const struct rule *rule = is_branch_or_system(word)           ? branch_rules
-				  : (word & 0x0a000000) == 0x08000000 ? memory_rules
-								      : other_rules;
-
-	while ((word & rule->mask) != rule->bits)
-		rule++;
-	return rule->form;
+	return rules_apply(is_branch_or_system(word)           ? branch_rules
+			   : (word & 0x0a000000) == 0x08000000 ? memory_rules
+							       : other_rules,
+			   word);
 }
 
 static uint64_t signed_field(uint32_t word, unsigned lowest, unsigned width)

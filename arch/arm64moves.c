@@ -1,6 +1,22 @@
 #include "arch/prologue.h"
 
-enum { SP_OR_ZERO = 31, FIRST_PRESERVED = 19 };
+enum { FIRST_PRESERVED = 19 };
+
+enum move { OTHER, HINT, TRANSFER, SUM, ALIGNMENT, COPY, MASK, ARITHMETIC };
+
+static const struct opcode_rule moves[] = {
+	{ HINT, 0xfffff01f, 0xd503201f },
+	{ TRANSFER, 0x2a000000, 0x28000000 },
+	{ SUM, 0xbf800000, 0x91000000 },       /* add or sub of a constant */
+	{ ALIGNMENT, 0xff80001f, 0x9200001f }, /* and, to sp */
+	{ OTHER, 0x0000001f, 0x0000001f },     /* a comparison */
+	{ COPY, 0x7fe0ffe0, 0x2a0003e0 },
+	{ MASK, 0xfffffc00, 0x12000000 }, /* and, of a bool */
+	{ MASK, 0xffe00000, 0x0a000000 },
+	{ ARITHMETIC, 0x1c000000, 0x10000000 },
+	{ ARITHMETIC, 0x0e000000, 0x0a000000 },
+	{ 0 },
+};
 
 /* ldr, str, ldp and stp with a constant offset. */
 static unsigned follow_transfer(struct prologue *prologue, uint32_t word)
@@ -52,24 +68,21 @@ unsigned arm64_follow_move(struct prologue *prologue, struct span code)
 	uint32_t word = span_u32(code, 0);
 	int64_t from = IN_REGISTER + (word >> 5 & 31), value = DATUM_UNKNOWN;
 	int size = word >> 31 ? 8 : 4;
+	enum move move = rules_apply(moves, word);
 
-	if ((word & 0xfffff01f) == 0xd503201f) /* hints */
-		return 4;
-	if ((word & 0x2a000000) == 0x28000000)
+	if (move <= HINT)
+		return move == HINT ? 4 : 0;
+	if (move == TRANSFER)
 		return follow_transfer(prologue, word);
-	if ((word & 0xbf800000) == 0x91000000) { /* add or sub of a constant */
+	if (move == SUM) {
 		int32_t constant = (int32_t)((word >> 10 & 0xfff) << (word >> 22 & 1) * 12);
 
 		value = prologue_sum(prologue, from, word >> 30 & 1 ? -constant : constant);
-	} else if ((word & 0xff80001f) == 0x9200001f) { /* and, to sp */
+	} else if (move == ALIGNMENT) {
 		value = DATUM_ALIGNED;
-	} else if (((word & 0x1c000000) != 0x10000000 && (word & 0x0e000000) != 0x0a000000) ||
-		   (word & 31) == SP_OR_ZERO) { /* no arithmetic, or a comparison */
-		return 0;
-	} else if ((word & 0x7fe0ffe0) == 0x2a0003e0) { /* mov */
+	} else if (move == COPY) {
 		value = prologue_get(prologue, IN_REGISTER + (word >> 16 & 31), size);
-	} else if (word >> 10 == 0x12000000 >> 10 ||
-		   word >> 21 == 0x0a000000 >> 21) { /* and, of a bool */
+	} else if (move == MASK) {
 		value = prologue_get(prologue, from, size = 1);
 	}
 	prologue_put(prologue, IN_REGISTER + (word & 31), size, value);

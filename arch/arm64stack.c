@@ -44,7 +44,7 @@ enum stack_use arm64_stack_search(const struct elf *elf, uint64_t offset, uint64
 
 	(void)has_unwind_entry;
 	for (unsigned at = 0; at < REACH && (at < size || !size); at += 4) {
-		enum use use = (enum use)opcode_verdict(uses, arch_code_at(elf, offset + at));
+		enum use use = rules_apply(uses, span_u32(arch_code_at(elf, offset), at));
 
 		if (use == BETRAYS || (use == READS && holds_address && !is_borrowed))
 			return STACK_USES_RETURN_ADDRESS;

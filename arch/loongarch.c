@@ -17,7 +17,7 @@ static const struct opcode_rule rules[] = {
 static enum verdict judge(const struct elf *elf, struct span code, enum verdict verdict)
 {
 	(void)elf;
-	return opcode_verdict(rules, span_from(code, 4)) == ACCEPTED ? verdict : REFUSED;
+	return rules_apply(rules, span_u32(code, 4)) == ACCEPTED ? verdict : REFUSED;
 }
 
 void describe_loongarch(struct arch *arch, struct abi *abi)

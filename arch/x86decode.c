@@ -27,8 +27,13 @@ static const char one_byte_forms[] = "mmmm1z..mmmm1z.."
 				     "11111111zzf1...."
 				     "s.rr..BZ......mm";
 
+/* In the map 0F, these take no ModRM, and those take a byte after it. */
+#define BARE_IN_0F "\x05\x06\x07\x08\x09\x0b\x0e\x77\xa0\xa1\xa2\xa8\xa9\xaa"
+#define WITH_BYTE_IN_0F "\x0f\x70\x71\x72\x73\xa4\xac\xba\xc2\xc4\xc5\xc6"
+
 static char form_of(const struct x86_instruction *instruction)
 {
+	static const char unusual[] = BARE_IN_0F WITH_BYTE_IN_0F;
 	unsigned opcode = instruction->opcode;
 	uint8_t byte = (uint8_t)opcode;
 
@@ -40,10 +45,12 @@ static char form_of(const struct x86_instruction *instruction)
 		return 'z';
 	if (byte == 0x78 && !instruction->encoding && instruction->prefixes & SSE4A_PREFIXES)
 		return 'W';
-	if (byte >> 3 == 0xc8 >> 3 || byte >> 3 == 0x30 >> 3 ||
-	    x86_is_among(byte, "\x05\x06\x07\x08\x09\x0b\x0e\x77\xa0\xa1\xa2\xa8\xa9\xaa"))
+	if (byte >> 3 == 0xc8 >> 3 || byte >> 3 == 0x30 >> 3)
 		return '.';
-	return x86_is_among(byte, "\x0f\x70\x71\x72\x73\xa4\xac\xba\xc2\xc4\xc5\xc6") ? 'B' : 'm';
+
+	const char *found = memchr(unusual, byte, sizeof(unusual) - 1);
+
+	return !found ? 'm' : found < unusual + sizeof(BARE_IN_0F) - 1 ? '.' : 'B';
 }
 
 /* Reads the prefixes and the opcode. */

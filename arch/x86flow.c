@@ -39,6 +39,7 @@ struct view {
 	uint64_t place; /* of its memory operand, if that is constant */
 	bool is_64_bit;
 	bool is_pointer; /* its operands can hold one */
+	struct x86_effect effect;
 };
 
 static uint64_t constant_place(const struct view *view, struct span code, uint64_t next)
@@ -253,7 +254,7 @@ static void describe(struct instruction *result, struct view *view, struct span 
 		result->accesses_reference = x86->opcode != LEA;
 	if (x86->prefixes & X86_LOCK_PREFIX)
 		result->skippable = *code.bytes == 0xf0;
-	result->is_odd = x86_is_odd(x86, view->is_64_bit);
+	result->is_odd = view->effect.is_odd;
 	if (!x86->encoding && loads_stack_pointer(x86))
 		result->loads_stack_pointer = true;
 
@@ -266,8 +267,7 @@ static void describe(struct instruction *result, struct view *view, struct span 
 		content_jump(destination(view), result);
 	}
 
-	uint32_t written =
-		flow == FLOW_CALL || result->is_odd ? UINT32_MAX : x86_written_registers(x86);
+	uint32_t written = flow == FLOW_CALL ? UINT32_MAX : view->effect.written;
 
 	if (written == 1 << X86_SP && !view->is_pointer && x86->opcode < X86_MAP_0F)
 		result->is_odd = true;
@@ -295,7 +295,8 @@ static void decode(struct instruction *result, const struct elf *elf, struct spa
 	*result = (struct instruction){ .length = 1 };
 	/* Processors disagree on what a size prefix does to a jump. */
 	if (x86->length > X86_MAX_LENGTH || x86->length > code.size ||
-	    (is_narrow && flow >= FLOW_RETURN) || !x86_is_defined(x86, code, view.is_64_bit)) {
+	    (is_narrow && flow >= FLOW_RETURN) ||
+	    !x86_look_up(x86, code, view.is_64_bit, &view.effect)) {
 		trail_forget(trail, UINT32_MAX);
 		return;
 	}

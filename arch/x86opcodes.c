@@ -47,7 +47,7 @@ static const char classes[] = "MmRraa66MmRraa6#"
 			      "................";
 
 /* Opcodes that ModRM's register field completes. A mask has a bit for each value. */
-static const struct group {
+static const struct __attribute__((packed)) group {
 	uint16_t opcode; /* ascending */
 	uint8_t with_memory, with_register, odd;
 } groups[] = {
@@ -173,11 +173,10 @@ static bool is_in_map(const struct x86_instruction *instruction)
 	return false;
 }
 
-bool x86_is_defined(const struct x86_instruction *instruction, struct span code, bool is_64_bit)
+static bool is_defined(const struct x86_instruction *instruction, char class,
+		       const struct group *group, struct span code, bool is_64_bit)
 {
 	unsigned opcode = instruction->opcode, variant = instruction->reg & 7;
-	const struct group *group = group_of(instruction);
-	char class = class_of(instruction);
 
 	if (instruction->encoding &&
 	    (instruction->rex ||
@@ -221,10 +220,10 @@ static bool has_idle_prefix(const struct x86_instruction *instruction, char clas
 	return prefixes & X86_ADDRESS_PREFIX && !is_64_bit && instruction->is_memory;
 }
 
-bool x86_is_odd(const struct x86_instruction *instruction, bool is_64_bit)
+static bool is_odd(const struct x86_instruction *instruction, char class, const struct group *group,
+		   bool is_64_bit)
 {
 	unsigned opcode = instruction->opcode;
-	char class = class_of(instruction);
 
 	if (opcode == 0x00 && instruction->length == 2 && instruction->is_memory &&
 	    instruction->reg == X86_AX && instruction->base == X86_AX)
@@ -232,17 +231,16 @@ bool x86_is_odd(const struct x86_instruction *instruction, bool is_64_bit)
 	if (opcode == 0xcd) /* but for a system call, and Go's breakpoint */
 		return instruction->immediate != (int8_t)0x80 && instruction->immediate != 3;
 	if (class == '!' || class == '6' || (opcode == 0x63 && !is_64_bit) ||
-	    group_of(instruction)->odd >> (instruction->reg & 7) & 1)
+	    group->odd >> (instruction->reg & 7) & 1)
 		return true;
 	return has_idle_prefix(instruction, class, is_64_bit);
 }
 
-uint32_t x86_written_registers(const struct x86_instruction *instruction)
+static uint32_t written_registers(const struct x86_instruction *instruction, char class)
 {
 	unsigned opcode = instruction->opcode, variant = instruction->reg & 7;
 	uint32_t other = instruction->is_memory ? 0 : 1U << instruction->base, mask;
 	bool is_unary = opcode >> 1 == 0xf6 >> 1;
-	char class = class_of(instruction);
 
 	/* cmp; test; calls, jumps and push */
 	if ((opcode >> 2 == 0x80 >> 2 && variant == 7) || (is_unary && variant < 2) ||
@@ -273,4 +271,17 @@ uint32_t x86_written_registers(const struct x86_instruction *instruction)
 	}
 	/* Without REX, bytes 4 to 7 are the second ones of the first four registers. */
 	return class <= 'Z' && !instruction->rex ? (mask | mask >> 4) & 0xf : mask;
+}
+
+bool x86_look_up(const struct x86_instruction *instruction, struct span code, bool is_64_bit,
+		 struct x86_effect *effect)
+{
+	const struct group *group = group_of(instruction);
+	char class = class_of(instruction);
+
+	if (!is_defined(instruction, class, group, code, is_64_bit))
+		return false;
+	effect->is_odd = is_odd(instruction, class, group, is_64_bit);
+	effect->written = effect->is_odd ? UINT32_MAX : written_registers(instruction, class);
+	return true;
 }

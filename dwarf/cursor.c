@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "formats/leb.h"
 #include "support/search.h"
 
 /* Work is counted in reads. Real files take under a tenth of either. */
@@ -113,10 +114,11 @@ void *list_add(struct dwarf *dwarf, struct debug_list *list, size_t size)
 static int by_keys(const void *left, const void *right)
 {
 	const uint64_t *a = left, *b = right;
+	unsigned i = 0;
 
-	for (const uint64_t *last = a + 2; a < last && *a == *b; b++)
-		a++;
-	return compare_numbers(*a, *b);
+	while (i < 2 && a[i] == b[i])
+		i++;
+	return compare_numbers(a[i], b[i]);
 }
 
 void list_sort(struct debug_list *list, size_t size)
@@ -251,14 +253,11 @@ unsigned cursor_byte(struct debug_cursor *cursor)
 
 static uint64_t read_leb(struct debug_cursor *cursor, bool is_signed)
 {
-	uint64_t value = 0, weight = 1, byte;
+	struct leb leb = { .weight = 1 };
 
-	do {
-		byte = cursor_byte(cursor);
-		value += (byte & 0x7f) * weight;
-		weight <<= 7;
-	} while (byte & 0x80);
-	return is_signed && byte & 0x40 ? value - weight : value;
+	while (leb_add(&leb, cursor_byte(cursor), is_signed))
+		continue;
+	return leb.value;
 }
 
 uint64_t cursor_leb(struct debug_cursor *cursor)

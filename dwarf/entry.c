@@ -384,6 +384,12 @@ uint64_t entry_inherit(struct debug_entry *entry)
 	return abstract;
 }
 
+uint64_t entry_read_inherited(struct dwarf *dwarf, uint64_t position, struct debug_entry *entry)
+{
+	entry_read(dwarf, position, entry);
+	return entry_inherit(entry);
+}
+
 const char *entry_string(const struct debug_entry *entry, enum attribute_slot slot)
 {
 	return dwarf_string(entry->next.unit->dwarf, entry->values[slot]);

@@ -93,6 +93,9 @@ bool entry_next(struct debug_entry *entry, bool enters);
 /* Fills in what its origins say. Returns its last abstract origin, or else its own position. */
 uint64_t entry_inherit(struct debug_entry *entry);
 
+/* Reads an entry, and then does that. */
+uint64_t entry_read_inherited(struct dwarf *dwarf, uint64_t position, struct debug_entry *entry);
+
 /* These give NULL if there is none. The second is the linkage name, or else the plain one. */
 const char *entry_string(const struct debug_entry *entry, enum attribute_slot slot);
 const char *entry_symbol(const struct debug_entry *entry);

@@ -91,8 +91,7 @@ void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *func
 			struct debug_entry other;
 			const char *other_name;
 
-			entry_read(dwarf, cover->owner, &other);
-			entry_inherit(&other);
+			entry_read_inherited(dwarf, cover->owner, &other);
 			other_name = entry_symbol(&other);
 			if (!function->tag) {
 				*function = other;

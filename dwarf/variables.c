@@ -58,8 +58,8 @@ void sight_see_scope(struct sight *sight, uint64_t position, unsigned depth)
 
 	if (depth > MAX_ENTRY_DEPTH)
 		dwarf_damaged(sight->dwarf);
-	entry_read(sight->dwarf, position, &entry);
-	for (scope = origin = entry_inherit(&entry);; scope = position) {
+	origin = entry_read_inherited(sight->dwarf, position, &entry);
+	for (scope = origin;; scope = position) {
 		for (entry_read(sight->dwarf, scope, &entry); entry_next(&entry, false);) {
 			if (entry.tag == TAG_PARAMETER || entry.tag == TAG_VARIABLE)
 				see(sight, &entry, depth, scope == origin);
@@ -117,6 +117,5 @@ void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct wo
 		    : site->sees_locals ? "variable"
 					: "parameter",
 		    name);
-	entry_read(dwarf, sight.position, entry);
-	entry_inherit(entry);
+	entry_read_inherited(dwarf, sight.position, entry);
 }

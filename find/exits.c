@@ -23,6 +23,7 @@ static struct body *new_body(struct exits *exits, struct module *module, uint64_
 {
 	struct body *body = allocate(1, sizeof(*body));
 
+	body->owner = exits;
 	body->module = module;
 	number_table_set(&exits->by_start, address, key, body);
 	append(&exits->bodies, &exits->count, body);
@@ -106,26 +107,21 @@ static void add_lost_exit(struct body *body, const struct departure *departure, 
 	add_exit(body, departure, EXIT_LOST, NULL);
 }
 
-struct slot_filling {
-	struct exits *exits;
-	struct body *slot;
-};
-
 static void add_destination(struct module *module, uint64_t address, void *context)
 {
-	const struct slot_filling *filling = context;
+	struct body *slot = context;
 	uint64_t offset;
 
-	if (module != filling->slot->module && filling->exits->follows != FOLLOWS_LIBRARIES)
-		filling->slot->gap = UNKNOWN_IMPORT;
+	if (module != slot->module && slot->owner->follows != FOLLOWS_LIBRARIES)
+		slot->gap = UNKNOWN_IMPORT;
 	else if (elf_code_offset(&module->target->elf, address, &offset))
-		add_link(filling->slot, function_at(filling->exits, module, address), address,
-			 false);
+		add_link(slot, function_at(slot->owner, module, address), address, false);
 }
 
-static void leave_through_slot(struct exits *exits, struct body *body,
-			       const struct departure *departure, uint64_t address)
+static void leave_through_slot(struct body *body, const struct departure *departure,
+			       uint64_t address)
 {
+	struct exits *exits = body->owner;
 	/* Modules are aligned, so this key is no piece's. */
 	uint64_t key = (uintptr_t)body->module + 1;
 	struct body *slot = number_table_get(&exits->by_start, address, key);
@@ -137,9 +133,8 @@ static void leave_through_slot(struct exits *exits, struct body *body,
 	if (!slot) {
 		slot = new_body(exits, body->module, address, key);
 
-		enum slot_kind kind =
-			modules_follow_slot(exits->modules, body->module, address, add_destination,
-					    &(struct slot_filling){ exits, slot });
+		enum slot_kind kind = modules_follow_slot(exits->modules, body->module, address,
+							  add_destination, slot);
 
 		if (kind == SLOT_VARIABLE)
 			slot->gap = INDIRECT_JUMP;
@@ -168,8 +163,18 @@ static uint64_t slot_of_stub(const struct target *target, uint64_t address)
 	return 0;
 }
 
+/* Makes a piece of the same file a part, which control enters at that address. */
+static struct body *link_piece(struct body *body, const struct piece *piece, uint64_t address,
+			       bool is_own)
+{
+	struct body *part = body_of(body->owner, body->module, piece);
+
+	add_link(body, part, address, is_own);
+	return part;
+}
+
 /* Linkers and assemblers pad between functions. */
-static void run_on(struct exits *exits, struct body *body)
+static void run_on(struct body *body)
 {
 	struct module *module = body->module;
 
@@ -178,13 +183,8 @@ static void run_on(struct exits *exits, struct body *body)
 
 		codemap_piece(&module->map, address, &piece);
 		if (piece.start == address) {
-			if (body->next)
-				return;
-
-			struct body *function = body_of(exits, module, &piece);
-
-			body->next = function;
-			add_link(body, function, address, false);
+			if (!body->next)
+				body->next = link_piece(body, &piece, address, false);
 			return;
 		}
 
@@ -200,17 +200,16 @@ static void run_on(struct exits *exits, struct body *body)
 	}
 }
 
-static void link_fragment(struct exits *exits, struct body *body, struct piece *piece,
-			  uint64_t address)
+static void link_fragment(struct body *body, struct piece *piece, uint64_t address)
 {
 	piece->is_fragment = true;
-	add_link(body, body_of(exits, body->module, piece), address, true);
+	link_piece(body, piece, address, true);
 }
 
-static void leave_directly(struct exits *exits, struct body *body,
-			   const struct departure *departure)
+static void leave_directly(struct body *body, const struct departure *departure)
 {
 	const struct target *target = body->module->target;
+	struct exits *exits = body->owner;
 	const struct piece *own = &body->listing.piece;
 	uint64_t address = departure->target, offset, slot;
 
@@ -232,19 +231,18 @@ static void leave_directly(struct exits *exits, struct body *body,
 			add_exit(body, departure, EXIT_JUMP, body);
 	} else if (address == own->end && departure->flow == FLOW_BRANCH &&
 		   piece.start != address) {
-		run_on(exits, body);
+		run_on(body);
 	} else if (!piece.name &&
 		   (!departure->has_frame || slots_section_has(&target->elf, ".plt", address)) &&
 		   (slot = slot_of_stub(target, address))) {
-		leave_through_slot(exits, body, departure, slot);
+		leave_through_slot(body, departure, slot);
 	} else if (codemap_is_fragment_of(&piece, own)) {
-		link_fragment(exits, body, &piece, address);
+		link_fragment(body, &piece, address);
 	} else if (piece.start != address || departure->has_frame) {
-		struct body *part = body_of(exits, body->module, &piece);
 
-		add_link(body, part, address, false);
 		/* A start is a function's, unless it is that of an epilogue which several share. */
-		add_exit(body, departure, piece.start == address ? EXIT_JUMP : EXIT_SHARING, part);
+		add_exit(body, departure, piece.start == address ? EXIT_JUMP : EXIT_SHARING,
+			 link_piece(body, &piece, address, false));
 	} else {
 		add_exit(body, departure, EXIT_JUMP,
 			 exits->follows ? body_of(exits, body->module, &piece)
@@ -254,7 +252,7 @@ static void leave_directly(struct exits *exits, struct body *body,
 }
 
 /* No jump need lead to the cases and landing pads in a fragment, but its unwind entry is next. */
-static void link_hidden_fragment(struct exits *exits, struct body *body, uint64_t case_address)
+static void link_hidden_fragment(struct body *body, uint64_t case_address)
 {
 	const struct piece *own = &body->listing.piece;
 	struct piece piece;
@@ -263,10 +261,10 @@ static void link_hidden_fragment(struct exits *exits, struct body *body, uint64_
 	if (own->successor && piece.start == own->successor &&
 	    (piece.is_fragment || (codemap_is_fragment_of(&piece, own) &&
 				   case_address >= piece.start && case_address < piece.end)))
-		link_fragment(exits, body, &piece, piece.start);
+		link_fragment(body, &piece, piece.start);
 }
 
-static void explore(struct exits *exits, struct body *body)
+static void explore(struct body *body)
 {
 	struct listing *listing = &body->listing;
 
@@ -281,18 +279,18 @@ static void explore(struct exits *exits, struct body *body)
 		if (departure->flow == FLOW_RETURN)
 			add_exit(body, departure, EXIT_RETURN, NULL);
 		else if (departure->flow == FLOW_SLOT_JUMP)
-			leave_through_slot(exits, body, departure, departure->target);
+			leave_through_slot(body, departure, departure->target);
 		else if (departure->flow == FLOW_INDIRECT_JUMP)
 			add_lost_exit(body, departure, INDIRECT_JUMP);
 		else if (departure->flow == FLOW_TABLE_JUMP)
-			link_hidden_fragment(exits, body, departure->target);
+			link_hidden_fragment(body, departure->target);
 		else
-			leave_directly(exits, body, departure);
+			leave_directly(body, departure);
 	}
 	if (listing->has_hidden_ways)
-		link_hidden_fragment(exits, body, 0);
+		link_hidden_fragment(body, 0);
 	if (listing->runs_on)
-		run_on(exits, body);
+		run_on(body);
 }
 
 bool body_has_part(const struct body *body, const struct body *part)
@@ -391,7 +389,7 @@ void exits_explore(struct exits *exits)
 {
 	for (size_t i = 0; i < exits->count; i++) {
 		progress_show("finding exits", i, exits->count);
-		explore(exits, exits->bodies[i]);
+		explore(exits->bodies[i]);
 	}
 	for (size_t i = 0; i < exits->count; i++)
 		gather_parts(exits->bodies[i]);

@@ -35,6 +35,7 @@ struct link {
 };
 
 struct body {
+	struct exits *owner;
 	struct module *module;
 	uint64_t entry_offset; /* of what each call runs once; 0 for a slot */
 	struct exit *exits;    /* only those that can take a probe */

@@ -9,14 +9,14 @@ enum { MAX_CHECK = 12, MAX_GROWING = 128 };
 static bool starts_over(const struct target *target, uint64_t address, uint64_t start)
 {
 	bool has_called = false;
+	struct instruction next;
 
 	for (unsigned count = 0; count < MAX_GROWING; count++) {
-		struct instruction next;
-
 		codemap_decode(target, address, NULL, &next);
-		if (next.flow != FLOW_ON && next.flow != FLOW_PADDING && next.flow != FLOW_CALL)
+		if (next.flow == FLOW_CALL)
+			has_called = true;
+		else if (next.flow != FLOW_ON && next.flow != FLOW_PADDING)
 			return has_called && next.flow == FLOW_JUMP && next.target == start;
-		has_called |= next.flow == FLOW_CALL;
 		address += next.length;
 	}
 	return false;

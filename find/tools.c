@@ -4,8 +4,9 @@ bool tools_include(const struct elf *elf, const char *signature)
 {
 	struct elf_section comment;
 
-	return elf_section_named(elf, ".comment", &comment) && comment.contents.size &&
-	       memmem(comment.contents.bytes, comment.contents.size, signature, strlen(signature));
+	if (!elf_section_named(elf, ".comment", &comment) || !comment.contents.bytes)
+		return false;
+	return memmem(comment.contents.bytes, comment.contents.size, signature, strlen(signature));
 }
 
 bool tools_may_fold_globals(const struct elf *elf)

@@ -1,5 +1,6 @@
 #include "formats/ehframe.h"
 
+#include "formats/leb.h"
 #include "support/memory.h"
 
 enum { MAX_CIE_SIZE = 256 };
@@ -45,14 +46,11 @@ static const uint8_t short_operations[] = { 0, CFA_ADVANCE_LOC1, CFA_OFFSET_EXTE
 /* It ends after ten bytes at the latest. */
 static uint64_t read_leb(struct scan *scan, bool is_signed)
 {
-	uint64_t value = 0, weight = 1, byte;
+	struct leb leb = { .weight = 1 };
 
-	do {
-		byte = scan_byte(scan);
-		value += (byte & 0x7f) * weight;
-		weight <<= 7;
-	} while (byte & 0x80 && weight);
-	return is_signed && byte & 0x40 ? value - weight : value;
+	while (leb_add(&leb, scan_byte(scan), is_signed) && leb.weight)
+		continue;
+	return leb.value;
 }
 
 /* `address` is that of the program's first byte. */

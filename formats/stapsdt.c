@@ -29,15 +29,15 @@ static const char *take_string(struct scan *scan)
 /* A tool that moves the sections, as prelink does, leaves the notes as they were. */
 static void read_description(struct stapsdt *notes)
 {
-	notes->address = scan_number(&notes->section, notes->word_size);
+	enum { ADDRESS, LINKED_BASE, SEMAPHORE, WORDS };
+	uint64_t words[WORDS];
 
-	uint64_t linked_base = scan_number(&notes->section, notes->word_size);
-	uint64_t shift = notes->base && linked_base ? notes->base - linked_base : 0;
+	scan_fields(&notes->section, notes->word_size == 8 ? "888" : "444", words);
 
-	notes->address += shift;
-	notes->semaphore = scan_number(&notes->section, notes->word_size);
-	if (notes->semaphore)
-		notes->semaphore += shift;
+	uint64_t shift = notes->base && words[LINKED_BASE] ? notes->base - words[LINKED_BASE] : 0;
+
+	notes->address = words[ADDRESS] + shift;
+	notes->semaphore = words[SEMAPHORE] ? words[SEMAPHORE] + shift : 0;
 	notes->provider = take_string(&notes->section);
 	notes->name = take_string(&notes->section);
 	notes->operands = take_string(&notes->section);

@@ -6,15 +6,15 @@
 #include "formats/scan.h"
 
 struct stapsdt {
+	struct scan section;
+	uint64_t base; /* the address of .stapsdt.base, or 0 */
+	unsigned word_size;
+	bool is_damaged; /* so that the notes end early */
+
 	/* The current note. Its addresses are virtual, and that of no semaphore is 0. */
 	uint64_t address, semaphore;
 	const char *provider, *name;
 	const char *operands; /* in the assembler's syntax */
-	bool is_damaged;      /* so that the notes end early */
-
-	struct scan section;
-	uint64_t base; /* the address of .stapsdt.base, or 0 */
-	unsigned word_size;
 };
 
 /* False if the file has no such section. */

@@ -80,15 +80,13 @@ static const char *find_directory(struct zip *zip)
 static void widen_fields(struct zip *zip, struct scan *extra)
 {
 	static const uint8_t widened[] = { FULL_SIZE, STORED_SIZE, LOCAL };
-	struct scan wide = { 0 };
 
-	for (uint64_t kind = 0; kind != ZIP64_EXTRA && extra->at <= extra->bytes.size;) {
-		kind = scan_number(extra, 2);
-		wide.bytes = scan_slice(extra, scan_number(extra, 2));
-	}
+	while (extra->at < extra->bytes.size && scan_number(extra, 2) != ZIP64_EXTRA)
+		scan_slice(extra, scan_number(extra, 2));
+	*extra = (struct scan){ scan_slice(extra, scan_number(extra, 2)), 0 };
 	for (unsigned i = 0; i < sizeof(widened); i++)
 		if (zip->fields[widened[i]] == UINT32_MAX)
-			zip->fields[widened[i]] = scan_number(&wide, 8);
+			zip->fields[widened[i]] = scan_number(extra, 8);
 }
 
 /* False unless its bytes lie in the archive. */

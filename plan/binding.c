@@ -12,7 +12,7 @@
 #include "support/scratch.h"
 
 /* What has become of one typed fetch so far. */
-struct fate {
+struct fetch_fate {
 	struct roll lacking;      /* the points that have a site without it */
 	const struct point *last; /* of those */
 	const char *cause;        /* the first */
@@ -25,7 +25,7 @@ struct binder {
 	const struct plan_request *request;
 	struct argument_rules *rules;
 	const struct fetch_list *typed;
-	struct fate *fates; /* one for each of those */
+	struct fetch_fate *fates; /* one for each of those */
 	const struct point *point;
 	const char *problem;
 	unsigned typed_number; /* of the fetch at hand */
@@ -84,7 +84,7 @@ static void add_guards(struct binder *binder)
 		fetch_list_add(list, &guard);
 }
 
-static void note_lack(struct binder *binder, struct fate *fate, const char *cause)
+static void note_lack(struct binder *binder, struct fetch_fate *fate, const char *cause)
 {
 	if (!fate->cause)
 		fate->cause = slot_of(binder, cause)->name;
@@ -167,7 +167,7 @@ static const char *bind_parameters(struct binder *binder)
 static void bind_typed(struct binder *binder)
 {
 	const struct fetch *typed = &binder->typed->items[binder->typed_number];
-	struct fate *fate = &binder->fates[binder->typed_number];
+	struct fetch_fate *fate = &binder->fates[binder->typed_number];
 	struct fetch fetch = *typed;
 	const struct station *station = binder->vantage.station;
 	const char *cause =
@@ -248,7 +248,8 @@ static const struct fetch_list *bind_site(struct binder *binder, const struct st
 	return share_list(binder);
 }
 
-static const char *report_fate(struct fate *fate, const struct fetch *typed, const char *problem)
+static const char *report_fate(struct fetch_fate *fate, const struct fetch *typed,
+			       const char *problem)
 {
 	const char *names = roll_close(&fate->lacking);
 

@@ -59,9 +59,11 @@ const struct region *layout_add_hit(struct layout *layout, struct image *image, 
 	uint64_t own_address = 0;
 
 	elf_code_address(&image->target->elf, offset, &own_address);
-	return region && region->image == image && region->bias == address - own_address
-		       ? region
-		       : add(layout, image, address - own_address);
+
+	uint64_t bias = address - own_address;
+
+	return region && region->image == image && region->bias == bias ? region
+									: add(layout, image, bias);
 }
 
 static struct mapping *mapping_at(const struct snapshot *snapshot, uint64_t address)
@@ -190,8 +192,8 @@ void layout_copy(struct layout *layout, const struct layout *parent)
 	*layout = *parent;
 	layout->program = NULL;
 	layout->regions = resize(NULL, parent->count, sizeof(*parent->regions));
-	for (size_t i = 0; i < parent->count; i++)
-		layout->regions[i] = parent->regions[i];
+	if (parent->count)
+		memcpy(layout->regions, parent->regions, parent->count * sizeof(*parent->regions));
 	if (layout->snapshot)
 		layout->snapshot->user_count++;
 }

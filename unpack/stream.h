@@ -25,6 +25,7 @@ struct stream {
 	const char *problem;
 	bool has_ended;
 	enum unpack_format format;
+	bool (*step)(struct stream *stream);
 	jmp_buf *escape;
 };
 

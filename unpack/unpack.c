@@ -19,10 +19,13 @@ static void make_room(struct stream *stream, uint64_t size)
 	if (stream->format == UNPACK_XZ) {
 		size = xz_size(stream);
 		most = UNPACK_MAX_XZ_MIB << 20;
+		stream->step = xz_step;
 	} else if (stream->format == UNPACK_ZLIB) {
 		stream_require(size <= packed_size * ZLIB_MAX_RATIO);
+		stream->step = zlib_step;
 	} else if (stream->format == UNPACK_ZSTD) {
 		stream_require(size <= packed_size * ZSTD_MAX_RATIO);
+		stream->step = zstd_step;
 	} else {
 		stream_unsupported();
 	}
@@ -41,9 +44,7 @@ static void make_room(struct stream *stream, uint64_t size)
 static void advance(struct stream *stream, uint64_t wanted)
 {
 	while (!stream->has_ended && (stream->done < wanted || stream->done == stream->size))
-		stream->has_ended = stream->format == UNPACK_ZLIB   ? zlib_step(stream)
-				    : stream->format == UNPACK_ZSTD ? zstd_step(stream)
-								    : xz_step(stream);
+		stream->has_ended = stream->step(stream);
 	/* The last step may have taken bits from past the end. */
 	stream_require(stream->bit <= 8 * ((uint64_t)stream->last_word + 8) &&
 		       (!stream->has_ended || stream->done == stream->size));

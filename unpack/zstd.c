@@ -103,10 +103,10 @@ static int read_share(unsigned left)
 }
 
 /* Until its successors are worked out, a state's `next` is its symbol. */
-static void read_fse(struct fse *table, struct alphabet alphabet, unsigned mode)
+static void read_fse(struct fse *table, const struct alphabet *alphabet, unsigned mode)
 {
 	struct state meanings[MAX_SYMBOLS]; /* whose `next` is the share */
-	unsigned bits = alphabet.max_bits - 3u, zeros = 0;
+	unsigned bits = alphabet->max_bits - 3u, zeros = 0;
 
 	if (mode == COMPRESSED) {
 		bits = stream_bits(4) + 5;
@@ -114,15 +114,15 @@ static void read_fse(struct fse *table, struct alphabet alphabet, unsigned mode)
 		bits = 0;
 		zeros = stream_byte();
 	}
-	stream_require(bits <= alphabet.max_bits);
+	stream_require(bits <= alphabet->max_bits);
 	table->start.next_bits = (uint8_t)bits;
 
 	unsigned size = 1u << bits, left = size, common = size, count = 0;
 
-	for (uint32_t base = alphabet.least_value; left; count++) {
-		stream_require(count < alphabet.count);
+	for (uint32_t base = alphabet->least_value; left; count++) {
+		stream_require(count < alphabet->count);
 
-		struct symbol symbol = symbols[alphabet.first + count];
+		struct symbol symbol = symbols[alphabet->first + count];
 		int share = symbol.predefined_share == RARE ? -1 : symbol.predefined_share;
 
 		if (zeros) {
@@ -163,9 +163,9 @@ static void read_fse(struct fse *table, struct alphabet alphabet, unsigned mode)
 	}
 }
 
-static void follow(struct fse *table, struct state state)
+static void follow(struct fse *table, const struct state *state)
 {
-	table->now = table->states[state.next + stream_bits_back(state.next_bits)];
+	table->now = table->states[state->next + stream_bits_back(state->next_bits)];
 }
 
 /* Returns how many there are. */
@@ -183,19 +183,19 @@ static unsigned read_weights(struct zstd *zstd, uint8_t weights[static 256])
 		}
 		return header - 127;
 	}
-	read_fse(table, alphabets[WEIGHTS], COMPRESSED);
+	read_fse(table, &alphabets[WEIGHTS], COMPRESSED);
 
 	uint64_t finish = turn_back(end);
 	struct state waiting = table->start;
 
 	/* Two states take turns, until one of them runs out of bits. */
-	follow(table, waiting);
+	follow(table, &waiting);
 	do {
 		struct state state = table->now;
 
 		stream_require(count < 255);
 		weights[count++] = (uint8_t)state.base;
-		follow(table, waiting);
+		follow(table, &waiting);
 		waiting = state;
 	} while (stream->bit >= finish);
 	stream->bit = end;
@@ -328,7 +328,7 @@ static unsigned run_sequences(struct zstd *zstd, unsigned literals, uint64_t end
 		unsigned mode = modes >> 6 & 3;
 
 		if (mode != REPEATED)
-			read_fse(&tables[kind], alphabets[kind], mode);
+			read_fse(&tables[kind], &alphabets[kind], mode);
 		else
 			stream_require(zstd->frame.has_sequences);
 	}
@@ -337,7 +337,7 @@ static unsigned run_sequences(struct zstd *zstd, unsigned literals, uint64_t end
 	uint64_t finish = turn_back(end);
 
 	for (struct fse *table = tables; table < tables + WEIGHTS; table++)
-		follow(table, table->start);
+		follow(table, &table->start);
 	for (;;) {
 		uint32_t distance = value_of(&tables[OFFSETS]);
 		uint32_t length = value_of(&tables[MATCH_LENGTHS]);
@@ -349,9 +349,9 @@ static unsigned run_sequences(struct zstd *zstd, unsigned literals, uint64_t end
 		stream_repeat(length, take_offset(zstd->frame.offsets, distance, fresh));
 		if (!--count)
 			break;
-		follow(&tables[LITERAL_LENGTHS], tables[LITERAL_LENGTHS].now);
-		follow(&tables[MATCH_LENGTHS], tables[MATCH_LENGTHS].now);
-		follow(&tables[OFFSETS], tables[OFFSETS].now);
+		follow(&tables[LITERAL_LENGTHS], &tables[LITERAL_LENGTHS].now);
+		follow(&tables[MATCH_LENGTHS], &tables[MATCH_LENGTHS].now);
+		follow(&tables[OFFSETS], &tables[OFFSETS].now);
 	}
 	stream_require(stream->bit == finish);
 	stream->bit = end;
@@ -406,5 +406,7 @@ bool zstd_step(struct stream *stream)
 		read_block(zstd);
 	else
 		read_frame_header(zstd);
-	return !zstd->frame.is_open && stream->bit / 8 == stream->last_word + 8;
+	if (zstd->frame.is_open)
+		return false;
+	return stream->bit / 8 == stream->last_word + 8;
 }
