@@ -257,8 +257,12 @@ bool functions_have(const struct function_set *set, uint64_t offset)
 }
 
 struct sort_key {
-	uint64_t offset;
-	size_t index;
+	union {
+		uint64_t offset;
+		size_t destination; /* once they are sorted: of the item that is now at this place
+				     */
+	};
+	size_t source; /* where the item for this place is */
 };
 
 /* A radix sort, for the caller to free: with qsort() this was a sixth of the time of a large -l. */
@@ -269,7 +273,7 @@ static struct sort_key *keys_by_offset(const struct function_set *set, uint64_t 
 	struct sort_key *spare = resize(NULL, set->count, sizeof(*keys));
 
 	for (size_t i = 0; i < set->count; i++)
-		keys[i] = (struct sort_key){ set->items[i].offset, i };
+		keys[i] = (struct sort_key){ { set->items[i].offset }, i };
 	for (unsigned shift = 0; shift < 64 && limit >> shift; shift += DIGIT_BITS) {
 		struct sort_key *unsorted = keys;
 		size_t next[DIGITS + 1] = { 0 };
@@ -292,13 +296,19 @@ static void sort_by_offset(struct function_set *set, uint64_t limit)
 {
 	struct sort_key *keys = keys_by_offset(set, limit);
 
-	for (size_t first = 0; first < set->count; first++) {
-		struct function displaced = set->items[first];
+	for (size_t i = 0; i < set->count; i++)
+		keys[keys[i].source].destination = i;
+	/* By swaps: following the cycles would wait for each cache miss in turn. */
+	for (size_t i = 0; i < set->count; i++) {
+		struct sort_key key = keys[i];
+		struct function displaced = set->items[i];
 
-		for (size_t hole = first, from; (from = keys[hole].index) != hole; hole = from) {
-			set->items[hole] = *(from == first ? &displaced : &set->items[from]);
-			keys[hole].index = hole;
-		}
+		if (i + LOOK_AHEAD < set->count)
+			prefetch_text((const char *)&set->items[keys[i + LOOK_AHEAD].source]);
+		set->items[i] = set->items[key.source];
+		set->items[key.source] = displaced;
+		keys[key.destination].source = key.source;
+		keys[key.source].destination = key.destination;
 	}
 	free(keys);
 }
@@ -367,7 +377,7 @@ static void sort_and_merge(struct search *search)
 {
 	struct function_set *set = search->set;
 	const struct parts *parts = set->parts;
-	size_t kept = 0;
+	size_t kept = 0, asked = 0;
 
 	sort_by_offset(set, search->target->file.contents.size);
 	for (size_t first = 0, count; first < set->count; first += count) {
@@ -375,8 +385,8 @@ static void sort_and_merge(struct search *search)
 
 		count = functions_alias_count(set, first);
 		/* In this order the names lie all over memory. */
-		if (first + LOOK_AHEAD < set->count)
-			prefetch_text(aliases[LOOK_AHEAD].name);
+		for (; asked < first + LOOK_AHEAD && asked < set->count; asked++)
+			prefetch_text(set->items[asked].name);
 		/* A walk finds more than its part, since values are not offsets. */
 		if (functions_are_in_parts(set) &&
 		    (aliases->offset < parts->start || aliases->offset >= parts->end))

@@ -39,10 +39,14 @@ bool parts_advance(struct parts *parts, const struct target *target)
 {
 	struct slice part = { 0 };
 
-	while (parts->next_slice < COUNT_OF(parts->slices) &&
-	       (!part.count ||
-		part.count + parts->slices[parts->next_slice].count <= FUNCTIONS_IN_PART))
-		merge(&part, &parts->slices[parts->next_slice++]);
+	/* Empty slices belong to a part too, since an IFUNC may lead there. */
+	for (; parts->next_slice < COUNT_OF(parts->slices); parts->next_slice++) {
+		const struct slice *next = &parts->slices[parts->next_slice];
+
+		if (part.count && next->count && part.count + next->count > FUNCTIONS_IN_PART)
+			break;
+		merge(&part, next);
+	}
 	parts->values = part.values;
 	parts->start = parts->end;
 	parts->end = parts->next_slice * slice_width(parts, target);

@@ -99,6 +99,7 @@ static const char *walk_table(struct symbol_walk *walk, const struct elf *elf, u
 	const char *problem = elf_symbols_open(&table, elf, type);
 	struct candidates found;
 	struct sieve names;
+	uint32_t section = SHN_UNDEF;
 
 	if (!table.count)
 		return problem;
@@ -114,7 +115,13 @@ static const char *walk_table(struct symbol_walk *walk, const struct elf *elf, u
 						      .bytes);
 			if (!elf_symbol(&table, found.items[i].index, &symbol.raw))
 				return "is damaged: a function's name lies outside the string table";
-			if (symbol.raw.section != SHN_UNDEF && (problem = offer(walk, &symbol)))
+			if (symbol.raw.section == SHN_UNDEF)
+				continue;
+			/* Most symbols share their section with the one before. */
+			if (symbol.raw.section != section &&
+			    !elf_section(elf, section = symbol.raw.section, &symbol.section))
+				symbol.section.size = 0;
+			if ((problem = offer(walk, &symbol)))
 				return problem;
 		}
 	}
@@ -217,13 +224,11 @@ static uint64_t past_descriptor(const struct target *target, uint64_t address)
 static bool section_agrees(const struct target *target, const struct target_symbol *symbol,
 			   const struct entry_point *entry)
 {
-	struct elf_section section;
+	const struct elf_section *section = &symbol->section;
 
-	if (symbol->source != &target->elf || symbol->raw.section == ELF_NO_SECTION ||
-	    !elf_section(&target->elf, symbol->raw.section, &section) ||
-	    entry->address - section.address >= section.size)
-		return true;
-	return entry->offset == entry->address - (section.address - section.offset);
+	return symbol->source != &target->elf ||
+	       entry->address - section->address >= section->size ||
+	       entry->offset == entry->address - (section->address - section->offset);
 }
 
 bool target_entry_point(const struct target *target, const struct target_symbol *symbol,
@@ -259,9 +264,8 @@ static bool was_global(const struct target_symbol *symbol)
 /* Linkers put labels at the ends of sections, and data may share a segment with code. */
 bool target_has_code_label(const struct target_symbol *symbol)
 {
-	struct elf_section section;
+	const struct elf_section *section = &symbol->section;
 
-	return elf_section(symbol->source, symbol->raw.section, &section) &&
-	       section.flags & SHF_EXECINSTR &&
-	       symbol->raw.value - section.address < section.size && was_global(symbol);
+	return section->flags & SHF_EXECINSTR &&
+	       symbol->raw.value - section->address < section->size && was_global(symbol);
 }

@@ -10,6 +10,7 @@ struct target_symbol {
 	struct elf_symbol raw;
 	size_t name_length; /* of raw.name, with any version */
 	const struct elf *source;
+	struct elf_section section; /* there; of size 0 if it has none */
 };
 
 typedef void target_visitor(const struct target_symbol *symbol, void *context);

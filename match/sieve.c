@@ -56,6 +56,7 @@ static void choose_rare_bytes(struct needle *needle)
 		"etro_ialncsEN1mdSpug/v2.bI"; /* in C++, Rust and Go */
 	size_t best[2] = { 0 };
 
+	needle->rare[0] = needle->rare[1] = 0;
 	for (size_t i = 0; i < needle->length; i++) {
 		size_t rarity =
 			(size_t)(strchrnul(commonest_first, needle->bytes[i]) - commonest_first);

@@ -31,8 +31,8 @@ static void check_sieve(const char *symbol, const char *text)
 		for (; length < sizeof(word) - 1 && text[at + length] &&
 		       strchr(WORD_LETTERS, text[at + length]);
 		     length++)
-			word[length] = words.ignore_case ? (char)toupper(text[at + length])
-							 : text[at + length];
+			word[length] = (char)(words.ignore_case ? toupper(text[at + length])
+								: text[at + length]);
 		word[length] = '\0';
 		if (!demangle_keeps_word(word, length, words.ignore_case))
 			continue;
