@@ -210,9 +210,10 @@ repeated() { python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]))' "$@"
 
 # bats test_tags=one_build
 @test "a list that comes in parts equals one that is made at once" {
-	# The IFUNC's symbol is in the first part, and what the loader chooses in the last.
+	# One IFUNC leads from the first part to the last, and one back.
 	awk 'function define(name, type) { printf ".type %s, @%s\n.size %s, 1\n%s:\n", name, type, name, name }
 	BEGIN {
+		define("first", "function"); print "ret"
 		define("chosen", "gnu_indirect_function"); print "lea last(%rip), %rax; ret"
 		for (i = 0; i < 150000; i++) {
 			name = i % 50000 ? "_Z" length("f" i) "f" i "v" : "_Z99broken" i
@@ -220,7 +221,8 @@ repeated() { python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]))' "$@"
 			if (i % 7 == 0) define("alias" i, "function")
 			print "ret"
 		}
-		define("last", "function"); print "ret; .data; .quad chosen"
+		define("back", "gnu_indirect_function"); print "lea first(%rip), %rax; ret"
+		define("last", "function"); print "ret; .data; .quad chosen, back"
 	}' >many.s
 	cc -shared -nostdlib -Wl,-z,noexecstack -o many many.s
 	for options in -l -lD -lj; do
