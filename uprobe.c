@@ -198,45 +198,53 @@ static void parse_options(struct options *options, int argc, char **argv)
 	take_matching(&options->pattern, options->has);
 }
 
-static const struct mode *choose_mode(const struct options *options)
+static const char *check_options(const struct options *options, const struct mode *mode)
 {
-	const struct mode *mode = modes;
 	const char *problem;
 
-	while (mode->letter && !options->has[(unsigned char)mode->letter])
-		mode++;
 	for (const char *letter = OPTION_LETTERS; *letter; letter++) {
 		if (!options->has[(unsigned char)*letter] || *letter == mode->letter ||
 		    strchr("qv", *letter) || strchr(mode->other_options, *letter))
 			continue;
 		if (*letter == 'R' && strchr("tc", mode->letter))
-			die("-R: cannot be used with -%c, whose -r and -b probe exits anyway",
-			    mode->letter);
+			return failure(
+				"-R: cannot be used with -%c, whose -r and -b probe exits anyway",
+				mode->letter);
 		if (!mode->letter)
-			die("-%c: needs %s", *letter,
-			    strchr("HIkP", *letter) ? "-c"
-			    : *letter == 'j'        ? "-t, -c, -l or -L"
-						    : "-t or -c");
-		die("-%c: cannot be used with -%c", *letter, mode->letter);
+			return failure("-%c: needs %s", *letter,
+				       strchr("HIkP", *letter) ? "-c"
+				       : *letter == 'j'        ? "-t, -c, -l or -L"
+							       : "-t or -c");
+		return failure("-%c: cannot be used with -%c", *letter, mode->letter);
 	}
 	for (const char *pair = "EFRrUrURUbUa"; *pair; pair += 2)
 		if (options->has[(unsigned char)pair[0]] && options->has[(unsigned char)pair[1]])
-			die("-%c: cannot be used with -%c", pair[0], pair[1]);
+			return failure("-%c: cannot be used with -%c", pair[0], pair[1]);
 	if (options->has['P'] && !options->has['b'])
-		die("-P: needs -b, which times the calls");
+		return "-P: needs -b, which times the calls";
 	if (options->has['P'] && options->has['H'])
-		die("-P: cannot be used with -H, which replaces the table");
+		return "-P: cannot be used with -H, which replaces the table";
 	if (options->command && !options->has['t'] && !options->has['c'])
-		die("--: a COMMAND needs -t or -c");
+		return "--: a COMMAND needs -t or -c";
 	if (options->command && !options->command[0])
-		die("--: COMMAND is missing");
+		return "--: COMMAND is missing";
 	if (options->command && options->pids.count)
-		die("-p: cannot be used with a COMMAND");
+		return "-p: cannot be used with a COMMAND";
 	if (options->group && (problem = event_group_check(options->group)))
-		die("-g %s: %s", options->group, problem);
+		return failure("-g %s: %s", options->group, problem);
 	if (mode->most_operands != ANY_NUMBER && options->operand_count > mode->most_operands)
-		die("%s: is one operand too many for -%c", options->operands[mode->most_operands],
-		    mode->letter);
+		return failure("%s: is one operand too many for -%c",
+			       options->operands[mode->most_operands], mode->letter);
+	return NULL;
+}
+
+static const struct mode *choose_mode(const struct options *options)
+{
+	const struct mode *mode = modes;
+
+	while (mode->letter && !options->has[(unsigned char)mode->letter])
+		mode++;
+	must(check_options(options, mode));
 	if (options->operand_count < mode->least_operands) {
 		report_error("%s is missing", options->operand_count ? "REGEXP" : "FILE");
 		fputs(usage, stderr);

@@ -66,7 +66,7 @@ static void report_refusal(struct adder *adder, const struct event *event, const
 	struct kernel_complaint complaint = tracefs_complaint(&adder->tracefs, NULL, line);
 	const char *reason = complaint.reason ? complaint.reason : cause;
 	/* Only the name and the offset differ between lines. */
-	bool is_common = complaint.reason ? error != EEXIST : error != EINVAL && error != EEXIST;
+	bool is_common = error != EEXIST && (complaint.reason || error != EINVAL);
 
 	adder->has_failed = true;
 	if (is_common && adder->common_fault && strcmp(reason, adder->common_fault) == 0) {
@@ -116,16 +116,18 @@ static void withdraw(const struct adder *adder, struct event *event)
 /* A point gets all its probes, or keeps just those that it had. */
 static bool install(struct adder *adder, struct event *family, size_t count)
 {
-	bool is_new[ROLE_COUNT] = { false }, is_whole = true;
+	bool was_installed[ROLE_COUNT];
 
-	for (size_t i = 0; is_whole && i < count; i++) {
-		is_new[i] = !family[i].is_installed;
-		is_whole = !is_new[i] || write_event(adder, &family[i]);
+	for (size_t last = 0; last < count; last++) {
+		was_installed[last] = family[last].is_installed;
+		if (was_installed[last] || write_event(adder, &family[last]))
+			continue;
+		for (size_t i = 0; i <= last; i++)
+			if (family[i].is_installed && !was_installed[i])
+				withdraw(adder, &family[i]);
+		return false;
 	}
-	for (size_t i = 0; !is_whole && i < count; i++)
-		if (is_new[i] && family[i].is_installed)
-			withdraw(adder, &family[i]);
-	return is_whole;
+	return true;
 }
 
 static void enable(struct adder *adder, const struct event *event)

@@ -51,8 +51,9 @@ static bool is_on(const struct clearer *clearer, const struct cleared_file *file
 	if (file->member &&
 	    (location->offset < file->member->base || location->offset >= file->member->file.size))
 		return false;
-	return strcmp(location->path, file->path) == 0 ||
-	       (file->file && identity_is_on(item, file->file, &clearer->tracefs));
+	if (strcmp(location->path, file->path) == 0)
+		return true;
+	return file->file && identity_is_on(item, file->file, &clearer->tracefs);
 }
 
 static bool is_selected(const struct clearer *clearer, const struct installed_probe *item)
@@ -108,10 +109,14 @@ static const char *carry_out(const struct tracefs *tracefs, const struct install
 			"%s/%s: is busy: a running uprobe -t or -c holds it, and will remove it",
 			probe->group, probe->event);
 
-	const char *problem =
-		tracefs->is_writable ? removal_run(tracefs, item, fate->is_whole) : NULL;
+	if (!tracefs->is_writable) {
+		fate->is_done = true;
+		return NULL;
+	}
 
-	fate->is_done = !tracefs->is_writable || !errno;
+	const char *problem = removal_run(tracefs, item, fate->is_whole);
+
+	fate->is_done = !errno;
 	return problem;
 }
 

@@ -46,9 +46,9 @@ static bool is_private(const char *path)
 	       wordlist_has_prefix_of("/proc/self/ /proc/thread-self/ /dev/fd/", path);
 }
 
-static bool is_later(struct timespec a, struct timespec b)
+static bool is_later(const struct timespec *a, const struct timespec *b)
 {
-	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+	return a->tv_sec != b->tv_sec ? a->tv_sec > b->tv_sec : a->tv_nsec > b->tv_nsec;
 }
 
 static bool is_inside_instruction(struct code_map *map, const struct target *target,
@@ -74,14 +74,17 @@ static void judge_age(struct row *row, const struct tracefs *tracefs, const stru
 	if (!added.tv_sec || fstat(target->file.descriptor, &status))
 		return;
 	clock_gettime(CLOCK_REALTIME, &now);
+	bool has_changed = is_later(&status.st_ctim, &added);
+
 	/* A time in the future was set, and tells nothing. */
-	row->is_overwritten = is_later(status.st_ctim, added) && is_later(status.st_mtim, added) &&
-			      !is_later(status.st_mtim, now);
-	if (row->is_overwritten || starts_function ||
-	    !is_inside_instruction(map, target, probe->location.offset))
+	if (has_changed && is_later(&status.st_mtim, &added) && !is_later(&status.st_mtim, &now)) {
+		row->is_overwritten = true;
 		return;
-	row->is_overwritten = is_later(status.st_ctim, added);
-	if (!row->is_overwritten)
+	}
+	if (starts_function || !is_inside_instruction(map, target, probe->location.offset))
+		return;
+	row->is_overwritten = has_changed;
+	if (!has_changed)
 		report_warning("%s/%s: lies inside an instruction, where it corrupts the program; "
 			       "was %s overwritten?",
 			       probe->group, probe->event, probe->location.path);
@@ -94,23 +97,29 @@ static uint64_t name_functions(const struct tracefs *tracefs, struct row *const 
 	struct function_set set = { 0 };
 	struct code_map map = { 0 };
 	struct target target;
-	bool is_sound = !target_open_found(&target, found, NULL) &&
-			!functions_matching(&set, &target, NULL, false);
+	const char *problem = target_open_found(&target, found, NULL);
+
+	if (!problem)
+		problem = functions_matching(&set, &target, NULL, false);
+
 	uint64_t end = target.elf.base ? target.elf.file.size : UINT64_MAX;
 
 	for (size_t i = 0; target.file.path && i < count; i++) {
-		uint64_t offset = rows[i]->item->probe.location.offset;
-		const struct function *function = is_sound ? function_around(&set, offset) : NULL;
+		struct row *row = rows[i];
+		uint64_t offset = row->item->probe.location.offset;
 
 		if (offset < target.elf.base || offset >= end)
 			continue;
-		judge_age(rows[i], tracefs, &target, &map, function && function->offset == offset);
-		if (!function && !rows[i]->is_overwritten)
+
+		const struct function *function = problem ? NULL : function_around(&set, offset);
+
+		judge_age(row, tracefs, &target, &map, function && function->offset == offset);
+		if (!function && !row->is_overwritten)
 			continue;
-		if (!identity_is_on(rows[i]->item, &target.file, tracefs))
-			rows[i]->is_overwritten = false;
-		else if (!rows[i]->is_overwritten)
-			rows[i]->function = describe(function, offset, demangle_names);
+		if (!identity_is_on(row->item, &target.file, tracefs))
+			row->is_overwritten = false;
+		else if (function && !row->is_overwritten)
+			row->function = describe(function, offset, demangle_names);
 	}
 	codemap_close(&map);
 	functions_free(&set);

@@ -90,8 +90,6 @@ static int add_on_file(struct probe *probe, const struct mapped_file *file,
 static enum answer ask_kernel(const struct probe *probe, const struct mapped_file *file,
 			      const struct tracefs *tracefs)
 {
-	if (!can_ask(tracefs))
-		return UNKNOWN;
 
 	struct probe question = *probe;
 
@@ -100,9 +98,11 @@ static enum answer ask_kernel(const struct probe *probe, const struct mapped_fil
 
 	int error = add_on_file(&question, file, tracefs);
 	/* Someone removed the event meanwhile, so the question made a new one. */
-	if (!error)
+	if (!error) {
 		removal_undo(tracefs, probe, true);
-	return error == EINVAL ? YES : error == EEXIST || !error ? NO : UNKNOWN;
+		return NO;
+	}
+	return error == EINVAL ? YES : error == EEXIST ? NO : UNKNOWN;
 }
 
 bool identity_is_on(const struct installed_probe *item, const struct mapped_file *file,
@@ -117,22 +117,26 @@ bool identity_is_on(const struct installed_probe *item, const struct mapped_file
 	const char *path = item->probe.location.path;
 	enum answer by_path = path_leads_to(path, file);
 
-	if (by_path == NO || (by_path == UNKNOWN && !item->offset_has_one_path))
+	if (by_path == NO)
 		return false;
-	if (by_path == YES && confirmed.path && confirmed.inode == file->inode &&
+	if (!can_ask(tracefs))
+		return by_path == YES;
+	if (by_path == UNKNOWN)
+		return item->offset_has_one_path && ask_kernel(&item->probe, file, tracefs) == YES;
+	if (confirmed.path && confirmed.inode == file->inode &&
 	    (item >= confirmed.since || item->newest_at_offset == confirmed.since) &&
 	    strcmp(path, confirmed.path) == 0)
 		return true;
 
 	enum answer by_kernel = ask_kernel(&item->probe, file, tracefs);
 
-	if (by_kernel == YES && by_path == YES) {
+	if (by_kernel == YES) {
 		free(confirmed.path);
 		confirmed.path = copy_text(path);
 		confirmed.since = item->newest_at_offset;
 		confirmed.inode = file->inode;
 	}
-	return (by_kernel == UNKNOWN ? by_path : by_kernel) == YES;
+	return by_kernel != NO;
 }
 
 bool identity_is_surely_on(const struct installed_probe *item, const struct fetch_list *fetches,

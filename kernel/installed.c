@@ -57,11 +57,13 @@ static void link_events(struct installed_probe **sorted, size_t count)
 {
 	qsort(sorted, count, sizeof(struct installed_probe *), by_event_then_age);
 	for (size_t i = 0; i < count; i++) {
-		bool is_first = !i || compare_events(sorted[i - 1], sorted[i]);
+		struct installed_probe *item = sorted[i];
 
-		sorted[i]->first_in_event = is_first ? sorted[i] : sorted[i - 1]->first_in_event;
-		if (!is_first)
-			sorted[i - 1]->next_in_event = sorted[i];
+		item->first_in_event = item;
+		if (i && compare_events(sorted[i - 1], item) == 0) {
+			item->first_in_event = sorted[i - 1]->first_in_event;
+			sorted[i - 1]->next_in_event = item;
+		}
 	}
 }
 
@@ -114,12 +116,12 @@ const char *installed_read(struct installed *installed, const struct tracefs *tr
 {
 	char *text = tracefs_read(tracefs, "uprobe_events");
 
-	*installed = (struct installed){ 0 };
-	if (!text)
-		return failure("%s/uprobe_events: cannot be read: %s", tracefs->path,
-			       strerror(errno));
+	const char *problem = text ? NULL
+				   : failure("%s/uprobe_events: cannot be read: %s", tracefs->path,
+					     strerror(errno));
+
 	installed_parse(installed, text);
-	return NULL;
+	return problem;
 }
 
 void installed_free(struct installed *installed)

@@ -24,7 +24,7 @@ struct installed {
 	char *text;
 };
 
-/* Takes over `text`, which came from malloc(). Lines that are no probes are left out. */
+/* Takes over `text`, which is NULL or from malloc(). Lines that are no probes are left out. */
 void installed_parse(struct installed *installed, char *text);
 
 /* Free it either way. */

@@ -17,12 +17,14 @@
 /* Processes end and close files while we look. */
 static bool was_hidden(void)
 {
-	return errno && errno != ENOENT && errno != ESRCH;
+	return errno != ENOENT && errno != ESRCH;
 }
 
 static bool may_be_event(const char *descriptor)
 {
-	return strcmp(link_text(AT_FDCWD, descriptor), PERF_EVENT) == 0 || was_hidden();
+	const char *link = link_text(AT_FDCWD, descriptor);
+
+	return *link ? strcmp(link, PERF_EVENT) == 0 : was_hidden();
 }
 
 /* Asks about the path of each numbered entry, with the ending. */
@@ -53,9 +55,10 @@ bool perf_may_be_in_use(void)
 	static bool has_looked, answer;
 
 	if (!has_looked)
-		answer = getauxval(AT_EUID) != 0 ||
-			 strcmp(link_text(AT_FDCWD, "/proc/self/ns/pid"), ROOT_PID_NAMESPACE) != 0 ||
-			 may_hold("/proc", "/fd", may_have_event);
+		answer =
+			getauxval(AT_EUID) != 0 ||
+			strcmp(link_text(AT_FDCWD, "/proc/self/ns/pid"), ROOT_PID_NAMESPACE) != 0 ||
+			may_hold("/proc", "/fd", may_have_event);
 	has_looked = true;
 	return answer;
 }

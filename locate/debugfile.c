@@ -7,6 +7,7 @@
 #include "support/copy.h"
 #include "support/prefix.h"
 #include "support/report.h"
+#include "support/word.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
@@ -47,7 +48,8 @@ static bool is_linked(const struct elf *elf, struct span contents)
 
 static bool is_equal(struct span a, struct span b)
 {
-	return a.size == b.size && (!a.size || !memcmp(a.bytes, b.bytes, a.size));
+	return word_equals((struct word){ (const char *)a.bytes, a.size },
+			   (struct word){ (const char *)b.bytes, b.size });
 }
 
 static bool next_code_section(const struct elf *elf, uint32_t *index, struct elf_section *section)
@@ -58,30 +60,40 @@ static bool next_code_section(const struct elf *elf, uint32_t *index, struct elf
 	return false;
 }
 
+static bool is_next_section(const struct elf *elf, uint32_t *index,
+			    const struct elf_section *theirs)
+{
+	struct elf_section ours;
+
+	if (!next_code_section(elf, index, &ours) || ours.address != theirs->address)
+		return false;
+	return ours.size == theirs->size;
+}
+
 /*
  * Where the real file has lost its section headers, its segments must hold the code. What it embeds
  * may leave out sections, and the entry point.
  */
 static bool has_same_layout(const struct elf *elf, const struct elf *debug, bool is_embedded)
 {
-	struct elf_section ours, theirs;
+	struct elf_section theirs;
 	uint32_t our_index = 0, their_index = 0;
-	bool has_sections = next_code_section(elf, &(uint32_t){ 0 }, &ours), has_code = false;
+	bool has_sections = next_code_section(elf, &(uint32_t){ 0 }, &theirs), has_code = false;
 	uint64_t offset;
 
+	if (!is_embedded && elf->entry != debug->entry)
+		return false;
 	while (next_code_section(debug, &their_index, &theirs)) {
 		do
 			has_code = has_sections
-					   ? next_code_section(elf, &our_index, &ours) &&
-						     ours.address == theirs.address &&
-						     ours.size == theirs.size
+					   ? is_next_section(elf, &our_index, &theirs)
 					   : elf_code_offset(elf, theirs.address + theirs.size - 1,
 							     &offset);
 		while (!has_code && is_embedded && our_index < elf->section_count);
 		if (!has_code)
 			return false;
 	}
-	return has_code && (is_embedded || elf->entry == debug->entry);
+	return has_code;
 }
 
 static bool has_same_code(const struct elf *elf, const struct elf *twin)
@@ -102,12 +114,11 @@ static bool has_same_code(const struct elf *elf, const struct elf *twin)
 
 static const char other_build_id[] = "its build ID is that of another build";
 
-/*
- * Returns NULL unless the candidate is unusable or provably of another build.
- * `is_proven` tells whether anything shows that it is of this one.
+static const char unproven[] = "its CRC is not the one in the debug link";
+
+/* NULL if anything shows that it is of this build, `unproven` if nothing does, or else its fault.
  */
-static const char *judge(struct debug_file *debug, struct span contents, const struct elf *elf,
-			 bool *is_proven)
+static const char *judge(struct debug_file *debug, struct span contents, const struct elf *elf)
 {
 	const struct elf *theirs = &debug->elf;
 	const char *problem = elf_parse(&debug->elf, contents);
@@ -121,21 +132,20 @@ static const char *judge(struct debug_file *debug, struct span contents, const s
 
 	struct span our_id = elf_build_id(elf), their_id = elf_build_id(theirs);
 
-	*is_proven = our_id.size && their_id.size;
-	if (*is_proven && !is_equal(our_id, their_id))
+	bool has_ids = our_id.size && their_id.size;
+
+	if (has_ids && !is_equal(our_id, their_id))
 		return other_build_id;
 	if (!has_same_layout(elf, theirs, !debug->file.path))
 		return "its code is laid out as in another build";
 	problem = elf_symbols_open(&symbols, theirs, SHT_SYMTAB);
 	if (problem || !symbols.count)
 		return problem ? problem : "it has no symbol table";
-	if (!*is_proven && !elf_is_debug_only(theirs)) {
-		*is_proven = true;
-		if (!has_same_code(elf, theirs))
-			return "its code is that of another build";
-	}
-	*is_proven = *is_proven || is_linked(elf, contents);
-	return NULL;
+	if (has_ids)
+		return NULL;
+	if (!elf_is_debug_only(theirs))
+		return has_same_code(elf, theirs) ? NULL : "its code is that of another build";
+	return is_linked(elf, contents) ? NULL : unproven;
 }
 
 void debug_file_close(struct debug_file *debug)
@@ -147,16 +157,17 @@ void debug_file_close(struct debug_file *debug)
 
 const char *debug_file_open(struct debug_file *debug, const struct elf *elf, const char *path)
 {
-	bool is_proven;
 	const char *problem = file_map(&debug->file, path);
 
-	if (problem || (problem = judge(debug, debug->file.contents, elf, &is_proven))) {
+	if (!problem)
+		problem = judge(debug, debug->file.contents, elf);
+	if (problem == unproven) {
+		report_warning("%s: no build ID to compare; trusting it because its layout fits",
+			       path);
+	} else if (problem) {
 		debug_file_close(debug);
 		return failure("%s: cannot take names from it: %s", path, problem);
 	}
-	if (!is_proven)
-		report_warning("%s: no build ID to compare; trusting it because its layout fits",
-			       path);
 	return NULL;
 }
 
@@ -197,7 +208,6 @@ static const char *judge_common(struct debug_file *common, struct span wanted)
 static void try_file(const struct debug_search *search, const char *path, const char *later)
 {
 	struct debug_file *debug = search->debug;
-	bool is_proven = true;
 
 	if (debug->file.path)
 		return;
@@ -212,12 +222,11 @@ static void try_file(const struct debug_search *search, const char *path, const 
 		file_unmap(&debug->file);
 		return;
 	} else {
-		problem = search->elf ? judge(debug, debug->file.contents, search->elf, &is_proven)
+		problem = search->elf ? judge(debug, debug->file.contents, search->elf)
 				      : judge_common(debug, search->id);
 	}
-	if (problem || !is_proven) {
-		report_warning("%s: debug file ignored: %s", path,
-			       problem ? problem : "its CRC is not the one in the debug link");
+	if (problem) {
+		report_warning("%s: debug file ignored: %s", path, problem);
 		debug_file_close(debug);
 	}
 }
@@ -297,7 +306,6 @@ void debug_file_find(struct debug_file *debug, const struct elf *elf,
 {
 	struct elf_section section;
 	struct elf_symbols symbols;
-	bool is_proven; /* by lying in the file itself */
 
 	try_usual_places(&(struct debug_search){ debug, found, elf, elf_build_id(elf) },
 			 debug_link_of(elf).name);
@@ -309,8 +317,10 @@ void debug_file_find(struct debug_file *debug, const struct elf *elf,
 
 	const char *problem = unpack_start(&debug->embedded, UNPACK_XZ, section.contents, 0);
 
-	if (problem || (problem = unpack_until(&debug->embedded, UINT64_MAX)) ||
-	    (problem = judge(debug, debug->embedded.plain, elf, &is_proven))) {
+	if (!problem && !(problem = unpack_until(&debug->embedded, UINT64_MAX)))
+		problem = judge(debug, debug->embedded.plain, elf);
+	/* That it lies in the file itself is proof enough. */
+	if (problem && problem != unproven) {
 		report_warning("%s: .gnu_debugdata ignored: %s", found->name, problem);
 		debug_file_close(debug);
 	}

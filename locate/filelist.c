@@ -13,8 +13,9 @@
 
 static bool is_same(const struct found_file *a, const struct found_file *b)
 {
-	return file_identities_match(&a->identity, &b->identity) && a->inside == b->inside &&
-	       !strcmp(a->member ? a->member : "", b->member ? b->member : "");
+	if (!file_identities_match(&a->identity, &b->identity) || a->inside != b->inside)
+		return false;
+	return !strcmp(a->member ? a->member : "", b->member ? b->member : "");
 }
 
 /* Takes over the file, and drops it if there is a `problem` with it or it has no path. */

@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "support/word.h"
+
 #define OLD_MAGIC "ld.so-1.7.0"
 #define MAGIC "glibc-ld.so.cache1.1"
 
@@ -11,9 +13,7 @@ enum { ENTRY_NAME = 4, ENTRY_PATH = 8, ENTRY_HWCAP = 16, ENTRY_SIZE = 24 };
 
 static bool starts_with(const struct span *cache, const char *magic)
 {
-	size_t length = strlen(magic);
-
-	return cache->size >= length && !memcmp(cache->bytes, magic, length);
+	return word_has_prefix((struct word){ (const char *)cache->bytes, cache->size }, magic);
 }
 
 static uint64_t word_at(const struct span *cache, uint64_t offset)
@@ -44,8 +44,7 @@ const char *ld_cache_each(struct span cache, ld_cache_visitor *visit, void *cont
 		struct ld_cache_entry entry = {
 			.name = string_at(&cache, at + ENTRY_NAME),
 			.path = string_at(&cache, at + ENTRY_PATH),
-			.is_cpu_variant = word_at(&cache, at + ENTRY_HWCAP) ||
-					  word_at(&cache, at + ENTRY_HWCAP + 4),
+			.is_cpu_variant = span_u64(cache, at + ENTRY_HWCAP),
 		};
 
 		if (!entry.name || !entry.path)

@@ -53,12 +53,14 @@ bool library_name_fits(const char *name, const char *file_name)
 
 	if (has_prefix(rest, ".so"))
 		return is_version_suffix(rest + strlen(".so"));
-	return !*rest || (strstr(name, ".so") && is_version_suffix(rest));
+	return strstr(name, ".so") ? is_version_suffix(rest) : !*rest;
 }
 
 bool library_map(struct mapped_elf *library, const char *path)
 {
-	return !file_map(&library->file, path) && !elf_parse(&library->elf, library->file.contents);
+	if (file_map(&library->file, path))
+		return false;
+	return !elf_parse(&library->elf, library->file.contents);
 }
 
 struct span library_strings(const struct elf *elf)

@@ -82,6 +82,14 @@ static bool examine(const struct loader *loader, const char *path, struct loaded
 	return suits;
 }
 
+bool loader_has(const struct load_order *order, dev_t device, ino_t inode)
+{
+	for (size_t i = 0; i < order->count; i++)
+		if (order->items[i].inode == inode && order->items[i].device == device)
+			return true;
+	return false;
+}
+
 static bool load(struct loader *loader, const char *path)
 {
 	struct load_order *order = loader->order;
@@ -89,9 +97,8 @@ static bool load(struct loader *loader, const char *path)
 
 	if (--loader->steps < 0 || !examine(loader, path, &item))
 		return false;
-	for (size_t i = 0; i < order->count; i++)
-		if (order->items[i].inode == item.inode && order->items[i].device == item.device)
-			return true;
+	if (loader_has(order, item.device, item.inode))
+		return true;
 	*(struct loaded_file *)array_add(&order->items, &order->count, sizeof(item)) = item;
 	if (!order->musl)
 		name_table_add(&loader->names, item.soname);

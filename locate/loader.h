@@ -39,6 +39,8 @@ const char *loader_list(struct load_order *order, const char *path,
 			struct loader_settings settings);
 void loader_free(struct load_order *order);
 
+bool loader_has(const struct load_order *order, dev_t device, ino_t inode);
+
 /* Whether musl's loader is itself the library of that name: libc, libm.so.6 and their like. */
 bool loader_musl_holds(const char *name);
 

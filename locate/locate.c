@@ -50,7 +50,7 @@ static void seek_loaded(struct choices *choices, const char *file, const struct 
 			const struct loaded_file *item = &program->items[i];
 			const char *name = basename(item->path);
 
-			if (is_short ? library_name_fits(file, name) ||
+			if (is_short ? library_name_fits(file, name) |
 					       library_name_fits(file, item->soname)
 				     : !strcmp(file, name))
 				offer(item->path, choices);
@@ -127,7 +127,9 @@ static bool is_like(const struct process *process, const struct mapping *mapping
 	if (likeness == SAME_PATH) {
 		const char *home_path = process_home_path(process, mapping);
 
-		return !strcmp(text, mapping->name) || (home_path && !strcmp(text, home_path));
+		if (home_path && !strcmp(text, home_path))
+			return true;
+		return !strcmp(text, mapping->name);
 	}
 
 	char *path = process_path_to(process, mapping);
@@ -289,12 +291,9 @@ static void place_by_path(struct found_file *found, const struct load_order *pro
 	sscanf(found->path, "/proc/%*[0-9]/root%n", &length);
 	found->root = format_text("%.*s", length, found->path);
 	found->home_path = path_resolve(found->root, found->path + length);
-	if (!program || stat(found->path, &status))
-		return;
-	for (size_t i = 0; i < program->count; i++)
-		if (program->items[i].inode == status.st_ino &&
-		    program->items[i].device == status.st_dev)
-			found->program = program;
+	if (program && !stat(found->path, &status) &&
+	    loader_has(program, status.st_dev, status.st_ino))
+		found->program = program;
 }
 
 /* Cuts ARCHIVE!/MEMBER in two, unless a folder's name ends in that mark. */

@@ -32,16 +32,16 @@ static uint64_t take_number(char **text, int base)
 }
 
 /* START-END rwxp OFFSET MAJOR:MINOR INODE NAME. Cuts the text into lines; false at its end. */
-static bool next_mapping(char **text, struct mapping *mapping, bool *is_code)
+static bool next_mapping(char **text, struct mapping *mapping)
 {
 	char *line = strsep(text, "\n");
 
+	*mapping = (struct mapping){ 0 };
 	if (!line || !*line)
 		return false;
 	mapping->start = mapping->file_start = mapping->base = take_number(&line, 16);
 	mapping->end = mapping->file_end = take_number(&line, 16);
-	mapping->is_deleted = mapping->is_moved = false;
-	*is_code = line[strcspn(line, "x ")] == 'x';
+	mapping->is_code = line[strcspn(line, "x ")] == 'x';
 	line = strchrnul(line, ' ');
 	mapping->offset = take_number(&line, 16);
 	mapping->device = take_number(&line, 16) << 32;
@@ -75,7 +75,7 @@ static void recognize_moved(struct mapping *code, const struct mapping *before,
 	code->start = start;
 	code->end = end;
 	code->base = is_amid ? before->base : start;
-	code->is_moved = true;
+	code->is_code = code->is_moved = true;
 }
 
 const char *process_file(const struct process *process, const char *name)
@@ -92,21 +92,17 @@ static int read_mappings(struct process *process, pid_t pid)
 
 	char *rest = process->text = file_read_text(AT_FDCWD, process_file(process, "maps"));
 	int error = rest ? 0 : errno;
-	struct mapping mapping, last = { 0 }, before_last = { 0 };
+	struct mapping recent[3] = { 0 }, *before = recent, *at = recent + 1, *after = recent + 2;
 
-	for (bool is_code, was_code = false; next_mapping(&rest, &mapping, &is_code);
-	     was_code = is_code) {
-		if (was_code) {
-			recognize_moved(&last, &before_last, &mapping);
-			process->mappings[process->count - 1] = last;
-		}
-		if (mapping.inode && mapping_shares_file(&mapping, &last))
-			mapping.base = last.base;
-		before_last = last;
-		last = mapping;
-		if (is_code)
+	for (bool has_more = true; has_more; *before = *at, *at = *after) {
+		has_more = next_mapping(&rest, after);
+		if (at->is_code) {
+			recognize_moved(at, before, after);
 			*(struct mapping *)array_add(&process->mappings, &process->count,
-						     sizeof(mapping)) = mapping;
+						     sizeof(*at)) = *at;
+		}
+		if (after->inode && mapping_shares_file(after, at))
+			after->base = at->base;
 	}
 	return error;
 }
@@ -171,10 +167,10 @@ bool mapping_shares_file(const struct mapping *a, const struct mapping *b)
 static bool find_own_mapping(const struct mapped_file *file, struct mapping *own)
 {
 	char *text = file_read_text(AT_FDCWD, "/proc/self/maps"), *rest = text;
-	bool is_code, is_found;
+	bool is_found;
 
 	do
-		is_found = next_mapping(&rest, own, &is_code);
+		is_found = next_mapping(&rest, own);
 	while (is_found && own->start != (uintptr_t)file->contents.bytes);
 	free(text);
 	return is_found;

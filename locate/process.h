@@ -11,7 +11,7 @@ struct mapping {
 	uint64_t device, inode; /* not stat()'s on overlayfs and btrfs; inode is 0 without a file */
 	const char *name;       /* a path less " (deleted)", or the like of "[vdso]" */
 	uint64_t base;          /* where the first segment of its file starts */
-	bool is_deleted;
+	bool is_code, is_deleted;
 	bool is_moved; /* an anonymous copy of that file's code, whose offset is not known */
 	uint64_t file_start, file_end; /* of this mapping, or then of a true one of the file */
 };

@@ -69,9 +69,10 @@ static void find_needs(struct siting *siting)
 {
 	const struct points *points = &siting->plan->points;
 
+	const struct point *end = points->items + points->count;
+
 	for (int is_own = true; is_own >= false; is_own--)
-		for (const struct point *point = points->items;
-		     point < points->items + points->count; point++)
+		for (const struct point *point = points->items; point < end; point++)
 			if (point->body && !point->has_return_probe)
 				need_parts(siting, point->body, point, is_own);
 	for (size_t i = 0; i < siting->need_count; i++) {
@@ -110,8 +111,10 @@ static void add_needed(struct siting *siting, const struct needed_body *need)
 		} else if (exit->kind != EXIT_SHARING) {
 			/* Two records of one event at one place would come in no known order. */
 			site = add_pass(siting, need->point, body, exit);
-			site->is_arrival = lacks_arrival && exit->offset == body->entry_offset;
-			lacks_arrival &= !site->is_arrival;
+			if (exit->offset == body->entry_offset) {
+				site->is_arrival = lacks_arrival;
+				lacks_arrival = false;
+			}
 		}
 	}
 	if (lacks_arrival)

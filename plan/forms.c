@@ -19,12 +19,12 @@ static enum own_type own_type_of(const struct fetch *fetch)
 			name.length = i;
 	while (type < KERNELS_TYPE && !word_equals(name, word_next(&names)))
 		type++;
-	if (type >= CALLER ? fetch->type.name.start || fetch->depth : !fetch->type.name.start)
-		return KERNELS_TYPE;
+	if (!fetch->type.name.start)
+		return type >= CALLER && !fetch->depth ? type : KERNELS_TYPE;
 	/* Only bytes has anything after a colon. */
-	return type && type < CALLER && memchr(name.start, ':', fetch->type.name.length)
-		       ? KERNELS_TYPE
-		       : type;
+	if (type >= CALLER || (type != BYTES && memchr(name.start, ':', fetch->type.name.length)))
+		return KERNELS_TYPE;
+	return type;
 }
 
 bool forms_needs_run(const struct fetch *typed)
@@ -84,7 +84,7 @@ static void follow_pointer(struct fetch *parts)
 
 static const char *split_bytes(struct fetch *parts)
 {
-	struct fetch *data = &parts[PART_DATA], length;
+	struct fetch *data = &parts[PART_DATA], *length = &parts[PART_LENGTH];
 	struct word type = data->type.name;
 	const char *start = type.start + strlen("bytes:"), *end = type.start + type.length;
 	unsigned long long fixed = 0;
@@ -97,21 +97,20 @@ static const char *split_bytes(struct fetch *parts)
 			return BAD_LENGTH;
 		data->length = (uint16_t)(fixed > FETCH_MAX_COPY ? FETCH_MAX_COPY + 1 : fixed);
 	} else {
-		if (fetch_parse(&length, word_between(start, end)) || length.is_named ||
-		    length.type.is_string || length.type.is_array || forms_needs_run(&length) ||
-		    length.base == FETCH_COMM || (length.base == FETCH_OTHER && *start != '@'))
+		if (fetch_parse(length, word_between(start, end)) || length->is_named ||
+		    length->type.is_string || length->type.is_array || forms_needs_run(length) ||
+		    length->base == FETCH_COMM || (length->base == FETCH_OTHER && *start != '@'))
 			return BAD_LENGTH;
-		length.typed = data->typed;
-		length.value = data->value;
-		length.part = PART_LENGTH;
-		parts[PART_LENGTH] = length;
+		length->typed = data->typed;
+		length->value = data->value;
+		length->part = PART_LENGTH;
 	}
 	if (!data->depth && !word_has_prefix(data->spelling, "@"))
 		fetch_dereference(data, 0);
 	if (data->depth)
 		take_part(parts, PART_POINTER, 0)->depth--;
 	fetch_copy_bytes(data, fixed && fixed < FETCH_MAX_COPY ? (unsigned)fixed : FETCH_MAX_COPY);
-	if (parts[PART_LENGTH].base != FETCH_RETVAL || data->base == FETCH_RETVAL)
+	if (length->base != FETCH_RETVAL || data->base == FETCH_RETVAL)
 		return NULL;
 	if (!data->depth || data->dereferences[data->depth - 1].offset)
 		return "with retval as the length, the bytes must start where a pointer leads, as in arg2:bytes:retval";
@@ -133,7 +132,8 @@ static const char *split_pair(struct fetch *parts, bool has_length_first, unsign
 	} else if (data->base == FETCH_ARGUMENT || data->base == FETCH_RETVAL ||
 		   data->base == FETCH_STACK_SLOT || data->base == FETCH_VARIABLE) {
 		second->number++;
-		second->spelling = data->base == FETCH_RETVAL ? data->spelling : (struct word){ 0 };
+		if (data->base != FETCH_RETVAL)
+			second->spelling = (struct word){ 0 };
 	} else {
 		return "the next word is not known; use argN, or name both, as in %di:bytes:%si";
 	}

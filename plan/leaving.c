@@ -35,8 +35,9 @@ static void complaint_report(struct complaint *complaint, const char *consequenc
 /* Their runtimes look up each return address on the stack, and crash on the kernel's. */
 static bool is_managed(const struct point *point)
 {
-	return point->target->arch->decoder &&
-	       (point->convention != CONVENTION_C || name_is_ocaml(point->label->symbol));
+	if (!point->target->arch->decoder)
+		return false;
+	return point->convention != CONVENTION_C || name_is_ocaml(point->label->symbol);
 }
 
 static bool needs_body(const struct point *point, const struct plan_request *request)
@@ -92,8 +93,8 @@ struct decision {
 	struct matched_file *file; /* at hand; the next three are about it */
 	bool is_assessed, knows_risk;
 	const char *risk;
-	struct complaint unseen;
-	const char *obstacle; /* to a return probe on the first of those */
+	struct complaint copied, unseen;
+	const char *obstacle; /* to a return probe on the first of the latter */
 };
 
 static const char *return_hazard(struct decision *decision, const struct point *point)
@@ -117,8 +118,9 @@ static void give_return_probe(struct point *point, const char *hazard)
 
 static bool trips_seccomp(const struct target *target)
 {
-	return target->elf.word_size == 8 && release_return_probes_trip_seccomp() &&
-	       !arch_check_kernel(&target->elf);
+	if (target->elf.word_size != 8 || !release_return_probes_trip_seccomp())
+		return false;
+	return !arch_check_kernel(&target->elf);
 }
 
 static bool is_library(const struct elf *elf)
@@ -156,14 +158,15 @@ static const char *fallback_obstacle(struct decision *decision, const struct poi
 
 static void decide_for_run(struct decision *decision, struct point *point)
 {
-	const char *gap = point->body->gap, *obstacle;
+	const char *gap = point->body->gap, *obstacle = NULL;
 
 	if (!gap)
 		return;
-	obstacle = is_managed(point) ? NULL : fallback_obstacle(decision, point);
-	if (is_managed(point) || (obstacle && !decision->request->force)) {
+	if (is_managed(point) ||
+	    ((obstacle = fallback_obstacle(decision, point)) && !decision->request->force)) {
 		complaint_add(&decision->unseen, point, gap);
-		decision->obstacle = decision->obstacle ? decision->obstacle : obstacle;
+		if (!decision->obstacle)
+			decision->obstacle = obstacle;
 		return;
 	}
 	report_detail("%s: gets the kernel's return probe, since %s", function_title(point->label),
@@ -203,7 +206,6 @@ static void excuse_return(struct point *point, bool keeps_entries)
 void leaving_decide(struct plan *plan, const struct plan_request *request)
 {
 	struct decision decision = { .plan = plan, .file = plan->files, .request = request };
-	struct complaint copied = { 0 };
 
 	find_bodies(plan, request);
 	for (size_t i = 0; request->wants_return && i < plan->points.count; i++) {
@@ -217,7 +219,7 @@ void leaving_decide(struct plan *plan, const struct plan_request *request)
 		bool has_copies = point->stations && point->stations->kind == STATION_COPY;
 
 		if (has_copies && (request->wants_entry || point->kind != POINT_STATIONS))
-			complaint_add(&copied, point, "an inlined copy has no return");
+			complaint_add(&decision.copied, point, "an inlined copy has no return");
 		if (point->kind == POINT_STATIONS)
 			excuse_return(point, has_copies && request->wants_entry);
 		else if (point->body && request->is_watched)
@@ -227,7 +229,7 @@ void leaving_decide(struct plan *plan, const struct plan_request *request)
 		else
 			give_return_probe(point, return_hazard(&decision, point));
 	}
-	complaint_report(&copied,
+	complaint_report(&decision.copied,
 			 request->wants_entry ? "only its entry is probed" : "it gets no probe");
 	complaint_report(&decision.unseen,
 			 decision.obstacle
@@ -266,11 +268,16 @@ static void warn_of_added(const struct point *points, size_t count,
 	uint64_t allowance = target_size(points->target);
 
 	for (const struct point *point = points; point < points + count; point++) {
-		bool may_sweep = point->label->size <= allowance; /* sizes may be crafted */
+		bool is_probed_at_start = request->wants_entry | point->has_return_probe,
+		     loops = point->loops;
 
-		allowance -= may_sweep ? point->label->size : 0;
-		if ((request->wants_entry || point->has_return_probe) &&
-		    (point->body ? point->loops : may_sweep && seems_to_loop(point)))
+		/* Sizes may be crafted. */
+		if (point->label->size <= allowance) {
+			allowance -= point->label->size;
+			if (is_probed_at_start && !point->body)
+				loops = seems_to_loop(point);
+		}
+		if (is_probed_at_start && loops)
 			complaint_add(&looping, point, "it jumps back to its first instruction");
 		if (point->body && own_doubt(point->body))
 			complaint_add(&doubtful, point, own_doubt(point->body));

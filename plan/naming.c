@@ -84,8 +84,10 @@ static bool may_take(const struct namer *namer, const char *name, struct event *
 	const struct name_slot *slot = name_table_find(&namer->holders, name);
 	const struct installed_probe *holder = holder_in(namer, slot);
 
-	event->is_installed = holder && has_same_locations(holder, event, namer->naming->tracefs);
-	return !slot || event->is_installed;
+	event->is_installed = false;
+	if (!holder)
+		return !slot;
+	return event->is_installed = has_same_locations(holder, event, namer->naming->tracefs);
 }
 
 /* Takes the names with this number if none is another event's. */
@@ -135,9 +137,11 @@ static bool try_number(struct namer *namer, uint32_t number)
 	if (namer->events->sites->role == ROLE_ENTER || !namer->naming->pattern)
 		return claim(namer, number, has_leaving_event(namer));
 	/* A lone return probe is named as the script did, unless one entry probe has that name. */
-	return claim(namer, number, false) ||
-	       ((namer->must_exist || is_held_by_entry_probe(namer, number)) &&
-		claim(namer, number, true));
+	if (claim(namer, number, false))
+		return true;
+	if (!namer->must_exist && !is_held_by_entry_probe(namer, number))
+		return false;
+	return claim(namer, number, true);
 }
 
 static void choose_stem(struct namer *namer)

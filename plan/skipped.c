@@ -24,7 +24,7 @@ const char *state_word(enum function_state state)
 
 bool is_skipped(const struct point *point, bool force)
 {
-	return point->state >= STATE_NO_CONVENTION || (point->state != STATE_OK && !force);
+	return force ? point->state >= STATE_NO_CONVENTION : point->state != STATE_OK;
 }
 
 static void report_reason(const struct point *point, size_t others, bool is_forced)

@@ -1,7 +1,7 @@
 #ifndef SUPPORT_LINK_H
 #define SUPPORT_LINK_H
 
-/* What a symbolic link holds, until the next call; or "". Sets errno, to 0 if it was read. */
+/* What a symbolic link holds, until the next call; or "" and errno. */
 const char *link_text(int directory, const char *path);
 
 #endif

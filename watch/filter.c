@@ -150,8 +150,9 @@ static const char *parse(struct filter_parser *parser, enum connective kind)
 
 static bool is_unsigned(const struct named_value *value)
 {
-	return value->form == FORM_KERNELS && value_is_number(value) && !value->is_bound &&
-	       (!value->fetch->type.name.length || strchr("uxb", *value->fetch->type.name.start));
+	if (value->form != FORM_KERNELS || !value_is_number(value) || value->is_bound)
+		return false;
+	return !value->fetch->type.name.length || strchr("uxb", *value->fetch->type.name.start);
 }
 
 /* The value is unsigned. `rest` follows its name in the filter. */
@@ -208,10 +209,11 @@ static struct named_value *next_named(const char **text, const struct values *va
 static bool is_known_to_kernel(const struct filter *filter, const struct named_value *value,
 			       const char *rest)
 {
-	if (value->fetch)
-		return value->form == FORM_KERNELS && !value->is_bound &&
-		       value->is_on_return == filter->is_on_return;
-	return value->form == FORM_COMM || (value->form == FORM_TID && rest[-3] != 't');
+	if (!value->fetch)
+		return value->form == FORM_TID ? rest[-3] != 't' : value->form == FORM_COMM;
+	if (value->form != FORM_KERNELS || value->is_bound)
+		return false;
+	return value->is_on_return == filter->is_on_return;
 }
 
 const char *filter_make(struct filter *filter, const char *text, struct values *values,
@@ -267,13 +269,14 @@ static bool text_passes(const struct filter_step *step, const struct value_readi
 
 	if (reading->kind == READING_FAULT)
 		return is_turned;
+	if (step->kind != LIKE)
+		return is_turned !=
+		       (!reading->is_cut && size == text.size &&
+			word_is((struct word){ (const char *)text.bytes, size }, step->text));
 	for (size_t i = 0; i < size; i++)
 		subject[i] = (char)text.bytes[i];
 	subject[size] = '\0';
-	if (step->kind == LIKE)
-		return is_turned == (fnmatch(step->text + is_turned, subject, 0) != 0);
-	return is_turned != (!reading->is_cut && text.size == strlen(step->text) &&
-			     !strcmp(subject, step->text));
+	return is_turned == (fnmatch(step->text + is_turned, subject, 0) != 0);
 }
 
 static bool passes(const struct filter_step *step, const struct sighting *call)

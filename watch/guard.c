@@ -28,12 +28,14 @@ void guard_open(struct guard *guard, const struct plan *plan, bool has_command)
 		struct guarded_file *file = &guard->files[i];
 		const struct target *target = file->target = plan->probed[i].target;
 
-		file->is_unopened = has_command && !target->found.program;
+		if (!target->found.program)
+			file->is_unopened = has_command;
 		file->watch = watch(guard, file);
-		file->is_unopened &= file->watch >= 0;
+		if (file->watch < 0) {
+			file->is_unopened = false;
+			error = error ? error : errno;
+		}
 		file->birth = overlay_birth_time(target->found.path);
-		if (file->watch < 0 && !error)
-			error = errno;
 		if (file_was_modified(&target->file))
 			guard->overwritten = target;
 	}

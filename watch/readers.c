@@ -19,7 +19,6 @@ enum { MAX_DESCRIPTORS = 256, MAX_CHANNELS = 32 };
 
 /* A pipe or a terminal. Other processes' are known by their links: stat() may hang on a file. */
 struct channel {
-	bool is_terminal;
 	char *link;
 	struct stat status;
 };
@@ -36,8 +35,8 @@ static bool take_output(struct channel *channel, pid_t pid, int descriptor)
 	if (!(is_among_terminals || pid == getpid() || has_prefix(channel->link, "pipe:")) ||
 	    stat(path, &channel->status))
 		return false;
-	channel->is_terminal = is_among_terminals && S_ISCHR(channel->status.st_mode);
-	return channel->is_terminal || S_ISFIFO(channel->status.st_mode);
+	return S_ISCHR(channel->status.st_mode) ? is_among_terminals
+						: S_ISFIFO(channel->status.st_mode);
 }
 
 /* Whether the descriptor with that name is the other end of the channel. */
@@ -46,10 +45,12 @@ static bool is_other_end(const struct channel *channel, int folder, const char *
 	struct stat status;
 	const char *link = link_text(folder, name);
 	/* The link's permissions show how it was opened. */
-	if (!channel->is_terminal)
-		return !strcmp(link, channel->link) &&
-		       !fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) &&
-		       status.st_mode & S_IRUSR;
+	if (S_ISFIFO(channel->status.st_mode)) {
+		if (strcmp(link, channel->link) != 0 ||
+		    fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW))
+			return false;
+		return status.st_mode & S_IRUSR;
+	}
 	/* A container numbers its own terminals, and opens them through the second. */
 	if (strcmp(link, "/dev/ptmx") != 0 &&
 	    (strcmp(link, TERMINALS "ptmx") != 0 || fstatat(folder, name, &status, 0) ||
@@ -102,11 +103,13 @@ void readers_find(struct number_table *threads, int descriptor, const struct id_
 		if (!all.count)
 			family_add_tasks(&all, 0);
 		for (size_t i = 0; i < all.count; i++) {
-			if (!all.items[i] || !reads(all.items[i], &channel))
+			pid_t pid = all.items[i];
+
+			if (!pid || !reads(pid, &channel))
 				continue;
-			enter_threads(threads, all.items[i], wanted);
-			id_list_add(&writers, all.items[i]);
 			all.items[i] = 0;
+			enter_threads(threads, pid, wanted);
+			id_list_add(&writers, pid);
 		}
 	}
 	free(all.items);
