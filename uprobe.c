@@ -149,7 +149,7 @@ static void take_operands(struct options *options, char **operands, bool follow_
 		if (count == 0 || (is_regexp && follow_double_dash))
 			continue;
 		if (is_double_dash && is_regexp)
-			die("REGEXP is missing before --; see uprobe -h");
+			give_up("REGEXP is missing before --; see uprobe -h");
 		if (is_double_dash) {
 			options->command = &operands[count + 1];
 			break;
@@ -262,12 +262,12 @@ static void reserve_standard_descriptors(void)
 			exit(EXIT_TROUBLE);
 }
 
-/* Raised by our own read of a mapping, never inside malloc(), so die() is safe here. */
+/* Raised by our own read of a mapping, never inside malloc(), so give_up() is safe here. */
 static void on_lost_page(int signal_number)
 {
 	(void)signal_number;
 	report_release();
-	die("a file shrank or became unreadable while it was being read; try again");
+	give_up("a file shrank or became unreadable while it was being read; try again");
 }
 
 static int run(const struct options *options)
@@ -301,6 +301,6 @@ int main(int argc, char **argv)
 	if (fflush(stdout))
 		die("stdout: cannot write: %s", strerror(errno));
 	if (ferror_unlocked(stdout))
-		die("stdout: cannot write all of the output");
+		give_up("stdout: cannot write all of the output");
 	return status;
 }

@@ -255,14 +255,14 @@ static const char *add_under_lock(struct adder *adder)
 static const char *add(struct adder *adder)
 {
 	const struct plan *plan = adder->plan;
-	const char *problem = tracefs_open(&adder->tracefs, true);
 
-	if (problem)
-		return problem;
+	must(tracefs_open(&adder->tracefs, true));
 	for (size_t i = 0; adder->options->has['e'] && i < plan->probed_count; i++)
 		file_invite_breakpoints(&plan->probed[i].target->file);
 	batch_begin(&adder->tracefs);
-	problem = add_under_lock(adder);
+
+	const char *problem = add_under_lock(adder);
+
 	batch_end(&adder->tracefs);
 	for (size_t i = 0; !problem && i < plan->event_count; i++)
 		if (plan->events[i].is_installed)

@@ -269,6 +269,6 @@ int command_clear(const struct options *options)
 	else if (options->operand_count == 1)
 		take_files(&clearer, options->operands[0]);
 	else if (options->pids.count)
-		die("-p: with -C it needs a FILE to find in that process");
+		give_up("-p: with -C it needs a FILE to find in that process");
 	return clear(&clearer);
 }

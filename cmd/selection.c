@@ -4,10 +4,10 @@
 #include "find/hints.h"
 #include "support/copy.h"
 
-static int fail(int status, const char *problem)
+static int lack(const char *problem)
 {
 	report_failure(problem);
-	return status;
+	return EXIT_NO_MATCH;
 }
 
 static enum clone_rule clones_for(const struct plan_request *request)
@@ -30,15 +30,11 @@ static int find(struct selection *selection, const struct options *options, bool
 	matches->pattern.clones =
 		options->has['x'] ? clones_for(&selection->request) : CLONES_NOTED;
 
-	const char *problem = matches_find(
-		matches, &(struct match_request){ options->operands[0], options->symbol_file,
-						  options->has['f'], needs_kernel });
-
-	if (problem)
-		return fail(EXIT_TROUBLE, problem);
-	if (matches->has_nothing)
-		return fail(EXIT_NO_MATCH, hints_explain(matches, options->operands[0]));
-	return EXIT_DONE;
+	must(matches_find(matches,
+			  &(struct match_request){ options->operands[0], options->symbol_file,
+						   options->has['f'], needs_kernel }));
+	return matches->has_nothing ? lack(hints_explain(matches, options->operands[0]))
+				    : EXIT_DONE;
 }
 
 const char *selection_check_whole(const struct selection *selection)
@@ -85,15 +81,13 @@ int selection_plan(struct selection *selection, const struct options *options)
 	if (status != EXIT_DONE)
 		return status;
 
-	const char *problem = plan_make(&selection->plan, matches->files, matches->count, request);
-
-	if (problem || (problem = selection_check_whole(selection)))
-		return fail(EXIT_TROUBLE, problem);
+	must(plan_make(&selection->plan, matches->files, matches->count, request));
+	must(selection_check_whole(selection));
 	/* A run may last for days. */
 	for (size_t i = 0; i < matches->count; i++)
 		debuginfo_close(&matches->files[i].set);
 	if (!selection->plan.points.count)
-		return fail(EXIT_NO_MATCH, failure("%s: every match was skipped", request->name));
+		return lack(failure("%s: every match was skipped", request->name));
 	if (matches->clones.count)
 		report_warning("%s: calls that go to the clone %s get no probe; "
 			       "-t, -c and -a take clones with -x",

@@ -13,8 +13,8 @@ struct selection {
 };
 
 /*
- * Both report why they fail, and return an exit status. With EXIT_DONE there is at least one
- * function, or one point.
+ * Both end the program on an error. They return EXIT_DONE if there is at least one function, or one
+ * point; or else they report why not, and return EXIT_NO_MATCH.
  */
 int selection_find(struct selection *selection, const struct options *options);
 int selection_plan(struct selection *selection, const struct options *options);

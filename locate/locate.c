@@ -9,6 +9,7 @@
 #include "locate/paths.h"
 #include "locate/program.h"
 #include "support/copy.h"
+#include "support/prefix.h"
 #include "support/report.h"
 #include "support/roll.h"
 
@@ -283,12 +284,22 @@ static const char *find_in_process(struct found_file *found, struct mapping_sear
 	return NULL;
 }
 
+/* That of /proc/PID/root at its start, or 0. */
+static int root_length(const char *path)
+{
+	if (!has_prefix(path, "/proc/"))
+		return 0;
+
+	const char *pid = path + strlen("/proc/"), *end = pid + strspn(pid, "0123456789");
+
+	return end > pid && has_prefix(end, "/root") ? (int)(end + strlen("/root") - path) : 0;
+}
+
 static void place_by_path(struct found_file *found, const struct load_order *program)
 {
 	struct stat status;
-	int length = 0;
+	int length = root_length(found->path);
 
-	sscanf(found->path, "/proc/%*[0-9]/root%n", &length);
 	found->root = format_text("%.*s", length, found->path);
 	found->home_path = path_resolve(found->root, found->path + length);
 	if (program && !stat(found->path, &status) &&

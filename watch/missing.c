@@ -7,6 +7,7 @@
 #include "locate/program.h"
 #include "support/copy.h"
 #include "support/report.h"
+#include "support/scratch.h"
 
 /* A wider net catches names that the user had no thought of, and a rival for one is no news. */
 enum { MAX_CHOSEN_POINTS = 16 };
@@ -24,15 +25,10 @@ struct file_story {
 /* Of any version: libz.so.1.2 and libz.so.1.3 are. */
 static bool is_namesake(const struct target *target, const char *path)
 {
-	char *stem = copy_text(basename(target->found.home_path)), *end = strstr(stem, ".so");
+	const char *name = basename(target->found.home_path), *end = strstr(name, ".so");
 
-	if (end)
-		*end = '\0';
-
-	bool fits = library_name_fits(stem, basename(path));
-
-	free(stem);
-	return fits;
+	return library_name_fits(end ? scratch_text("%.*s", (int)(end - name), name) : name,
+				 basename(path));
 }
 
 static bool is_path_probed(const struct missing *missing, const char *path)
