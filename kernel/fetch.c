@@ -90,10 +90,11 @@ const char *fetch_parse(struct fetch *fetch, struct word text)
 	const char *at = equals < end ? equals + 1 : text.start, *colon = find(at, end, ':'), *open;
 
 	*fetch = (struct fetch){ .is_named = equals < end, .typed = text };
-	if (fetch->is_named && equals - text.start > TRACEFS_MAX_ARGUMENT_NAME)
-		return "its name is longer than the kernel's limit of 32 bytes";
-	if (fetch->is_named)
+	if (fetch->is_named) {
+		if (equals - text.start > TRACEFS_MAX_ARGUMENT_NAME)
+			return "its name is longer than the kernel's limit of 32 bytes";
 		memcpy(fetch->name, text.start, (size_t)(equals - text.start));
+	}
 	for (; (open = find(at, colon, '(')) < colon && (*at == '+' || *at == '-'); at = open + 1) {
 		if (fetch->depth == FETCH_MAX_TYPED_DEPTH)
 			return "it is longer than the kernel's limit of 63 bytes";
@@ -179,18 +180,23 @@ unsigned fetch_size(const struct fetch *fetch)
 	return fetch_element_count(fetch) * (width && *name != 'b' ? width : 8);
 }
 
-void fetch_list_add(struct fetch_list *list, const struct fetch *fetch)
+static struct fetch *add_item(struct fetch_list *list)
 {
-	*(struct fetch *)array_add(&list->items, &list->count, sizeof(*fetch)) = *fetch;
+	return array_add(&list->items, &list->count, sizeof(*list->items));
 }
 
-void fetch_list_add_own(struct fetch_list *list, const char *text)
+struct fetch *fetch_list_add(struct fetch_list *list, const struct fetch *fetch)
 {
-	struct fetch fetch;
+	return memcpy(add_item(list), fetch, sizeof(*fetch));
+}
 
-	fetch_parse(&fetch, word_of(text));
-	fetch.typed = (struct word){ 0 };
-	fetch_list_add(list, &fetch);
+struct fetch *fetch_list_add_own(struct fetch_list *list, const char *text)
+{
+	struct fetch *fetch = add_item(list);
+
+	fetch_parse(fetch, word_of(text));
+	fetch->typed = (struct word){ 0 };
+	return fetch;
 }
 
 bool fetch_list_has_name(const struct fetch_list *list, const char *name)

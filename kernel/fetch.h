@@ -132,9 +132,9 @@ static inline bool fetch_is_real(const struct fetch *fetch)
 	       (fetch->part != PART_DATA || fetch->form < FORM_RESULT);
 }
 
-/* Copies the fetch. */
-void fetch_list_add(struct fetch_list *list, const struct fetch *fetch);
-void fetch_list_add_own(struct fetch_list *list, const char *text); /* which it borrows */
+/* Both give the new item. The first copies the fetch, and the second borrows the text. */
+struct fetch *fetch_list_add(struct fetch_list *list, const struct fetch *fetch);
+struct fetch *fetch_list_add_own(struct fetch_list *list, const char *text);
 bool fetch_list_has_name(const struct fetch_list *list, const char *name);
 
 /* Whether any value, or the length that its type gives, is a variable. */

@@ -201,7 +201,7 @@ static const char *judge_common(struct debug_file *common, struct span wanted)
 
 	if (!id.size)
 		common_link_of(&common->elf, &id);
-	return id.size && is_equal(id, wanted) ? NULL : other_build_id;
+	return wanted.size && is_equal(id, wanted) ? NULL : other_build_id;
 }
 
 /* Passes in silence over what is absent, over the file itself, and over what comes `later`. */

@@ -16,12 +16,16 @@ static const char *suitable_levels(const struct elf *program)
 	static char *levels;
 	const char *needs = arch_of(program)->cpu_levels;
 
-	if (levels || !needs)
-		return needs ? levels : "";
+	if (!needs)
+		return "";
+	if (levels)
+		return levels;
 
 	char *text = file_read_text(AT_FDCWD, "/proc/cpuinfo");
-	char *rest = text ? strstr(text, "\nflags") : NULL;
-	const char *flags = rest ? (rest++, strsep(&rest, "\n")) : "";
+	char *flags = text ? strstr(text, "\nflags") : NULL;
+
+	if (flags)
+		*strchrnul(++flags, '\n') = '\0';
 
 	levels = allocate(1, 1);
 	for (struct word need; (need = word_next(&needs)).length;) {
@@ -30,7 +34,7 @@ static const char *suitable_levels(const struct elf *program)
 		if (need.start[need.length - 1] == '/') {
 			levels = format_text("%.*s %s", (int)need.length, need.start, lower);
 			free(lower);
-		} else if (!wordlist_has(flags, need)) {
+		} else if (!flags || !wordlist_has(flags, need)) {
 			break;
 		}
 	}

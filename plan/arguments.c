@@ -278,15 +278,13 @@ void arguments_free(struct placed_arguments *placed)
 
 static void skip_return_address(struct fetch *fetch, const struct exit_rules *rules)
 {
-	bool is_stack = fetch->base == FETCH_STACK ||
-			(fetch->base == FETCH_REGISTER &&
-			 word_is(fetch->register_name, rules->abi->stack_pointer));
-
 	if (fetch->base == FETCH_STACK_SLOT) {
 		set_register(fetch, word_of(rules->abi->stack_pointer));
 		fetch_dereference_base(fetch,
 				       (int32_t)(fetch->number * sizeof(long) + rules->unpopped));
-	} else if (is_stack && fetch->depth) {
+	} else if (fetch->depth && (fetch->base == FETCH_STACK ||
+				    (fetch->base == FETCH_REGISTER &&
+				     word_is(fetch->register_name, rules->abi->stack_pointer)))) {
 		fetch_shift_base(fetch, (int32_t)rules->unpopped);
 	}
 }
@@ -294,22 +292,22 @@ static void skip_return_address(struct fetch *fetch, const struct exit_rules *ru
 bool arguments_at_exit(struct fetch_list *list, const struct fetch_list *on_return,
 		       const struct exit_rules *rules)
 {
-	bool uses_result = false;
+	bool uses_stack_result = false;
 
 	for (size_t i = 0; i < on_return->count; i++) {
-		struct fetch fetch = on_return->items[i];
+		struct fetch *fetch = fetch_list_add(list, &on_return->items[i]);
 
-		if (fetch.base == FETCH_RETVAL) {
-			uses_result = true;
-			fetch.spelling = word_of(rules->base);
-			if (rules->result_offset && rules->abi->word_size == 4)
-				keep_low_half(&fetch);
-			if (rules->result_offset)
-				fetch_dereference_base(&fetch, (int32_t)rules->result_offset);
+		if (fetch->base == FETCH_RETVAL) {
+			fetch->spelling = word_of(rules->base);
+			if (!rules->result_offset)
+				continue;
+			uses_stack_result = true;
+			if (rules->abi->word_size == 4)
+				keep_low_half(fetch);
+			fetch_dereference_base(fetch, (int32_t)rules->result_offset);
 		} else if (rules->unpopped) {
-			skip_return_address(&fetch, rules);
+			skip_return_address(fetch, rules);
 		}
-		fetch_list_add(list, &fetch);
 	}
-	return uses_result;
+	return uses_stack_result;
 }

@@ -49,7 +49,7 @@ struct exit_rules {
 	unsigned unpopped;      /* bytes of the stack that the return has yet to take */
 };
 
-/* Adds a return probe's fetches as an exit probe needs them. Tells whether one uses the result. */
+/* Adds a return probe's fetches as an exit needs them. Tells if one reads a result on the stack. */
 bool arguments_at_exit(struct fetch_list *list, const struct fetch_list *on_return,
 		       const struct exit_rules *rules);
 

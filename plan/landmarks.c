@@ -27,8 +27,7 @@ static void add_links(struct fetch_list *list, const char *first_link, int32_t w
 		struct fetch *fetch;
 
 		for (unsigned field = 0; field < LINK_FIELDS; field++) {
-			fetch_list_add_own(list, first_link);
-			fetch = &list->items[list->count - 1];
+			fetch = fetch_list_add_own(list, first_link);
 			for (unsigned i = 0; i < link; i++)
 				fetch_dereference(fetch, MAP_NEXT * word);
 			fetch_dereference(fetch, words[field] * word);

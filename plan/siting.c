@@ -30,18 +30,22 @@ static const char *path_of(const struct siting *siting, const struct target *tar
 	return file->path = path_for_kernel(siting, target);
 }
 
+static void measure(struct siting *siting, const struct fetch_list *list)
+{
+	size_t length = strlen(line_of_fetches(list));
+
+	if (length > siting->longest_fetches)
+		siting->longest_fetches = length;
+}
+
 const char *siting_measure_fetches(struct siting *siting)
 {
 	struct plan *plan = siting->plan;
 
 	for (size_t i = 0; i < CONVENTION_COUNT; i++) {
 		const struct placed_arguments *placed = &plan->arguments[i];
-		size_t on_entry = strlen(line_of_fetches(&placed->on_entry));
-		size_t on_return = strlen(line_of_fetches(&placed->on_return));
-		size_t longer = on_entry > on_return ? on_entry : on_return;
-
-		if (longer > siting->longest_fetches)
-			siting->longest_fetches = longer;
+		measure(siting, &placed->on_entry);
+		measure(siting, &placed->on_return);
 		if (!i || placed->on_return.count)
 			plan->on_return = &placed->on_return;
 	}
@@ -112,7 +116,7 @@ const struct fetch_list *siting_fetches_at_return(struct siting *siting, const s
 	if (list->count == siting->plan->on_return->count)
 		return list;
 	rules.base = plan_keep(siting->plan, format_text("%%%s", rules.base));
-	siting->has_stack_result |=
-		arguments_at_exit(list, siting->plan->on_return, &rules) && rules.result_offset;
+	if (arguments_at_exit(list, siting->plan->on_return, &rules))
+		siting->has_stack_result = true;
 	return list;
 }

@@ -5,6 +5,7 @@
 
 #include "support/copy.h"
 #include "support/roll.h"
+#include "support/scratch.h"
 
 enum { WIDEST_ALIGNED_NAME = 40, USUAL_INDENT = 8 };
 
@@ -40,28 +41,29 @@ static struct label *sorted_labels(const struct plan *plan)
 void labels_make(struct hits *hits, const struct plan *plan)
 {
 	struct label *labels = sorted_labels(plan);
+	size_t count = plan->points.count;
+	/* Most calls nest no deeper than this leaves room for. */
+	size_t indent = hits->nests && hits->prints && count > 1 ? USUAL_INDENT : 0;
 	bool is_like_previous = false;
 
-	hits->tallies = allocate(plan->points.count, sizeof(*hits->tallies));
-	hits->tally_count = plan->points.count;
+	hits->tallies = allocate(count, sizeof(*hits->tallies));
+	hits->tally_count = count;
 	hits->name_width = strlen("FUNCTION");
-	for (size_t i = 0; i < plan->points.count; i++) {
-		bool is_like_next =
-			i + 1 < plan->points.count && !strcmp(labels[i].text, labels[i + 1].text);
-		char *text = labels[i].text;
-		size_t length;
+	for (struct label *label = labels; label < labels + count; label++) {
+		bool is_like_next = label + 1 < labels + count && !compare_labels(label, label + 1);
 
-		if (is_like_previous || is_like_next) {
-			text = format_text("%s@0x%" PRIx64, text,
-					   plan->points.items[labels[i].point].label->offset);
-			free(labels[i].text);
-		}
+		if (is_like_previous || is_like_next)
+			text_extend(&label->text, "@0x",
+				    scratch_text("%" PRIx64,
+						 plan->points.items[label->point].label->offset));
 		is_like_previous = is_like_next;
-		length = strlen(text);
-		hits->tallies[labels[i].point].name =
-			(struct span){ .bytes = (unsigned char *)text, .size = SPAN_SIZE(length) };
-		/* Most calls nest no deeper than this leaves room for. */
-		length += hits->nests && hits->prints && plan->points.count > 1 ? USUAL_INDENT : 0;
+
+		size_t length = strlen(label->text);
+
+		hits->tallies[label->point].name =
+			(struct span){ .bytes = (unsigned char *)label->text,
+				       .size = SPAN_SIZE(length) };
+		length += indent;
 		if (length > hits->name_width && length <= WIDEST_ALIGNED_NAME)
 			hits->name_width = length;
 	}
