@@ -17,7 +17,7 @@
 enum { PROGRESS_FROM = 100 };
 
 /* What becomes of one installed probe. An event goes whole unless some of its locations stay. */
-struct fate {
+struct removal {
 	bool is_wanted;
 	bool keeps_some; /* of the event that this probe is the first of */
 	bool is_whole, is_done;
@@ -39,7 +39,7 @@ struct clearer {
 	size_t file_count;
 	struct tracefs tracefs;
 	struct installed installed;
-	struct fate *fates; /* one for each of those */
+	struct removal *removals; /* one for each of those */
 	struct matches matches;
 };
 
@@ -82,25 +82,25 @@ static size_t choose_removals(struct clearer *clearer)
 {
 	const struct installed_probe *items = clearer->installed.items;
 	size_t count = clearer->installed.count, commands = 0;
-	struct fate *fates = clearer->fates = allocate(count, sizeof(*fates));
+	struct removal *removals = clearer->removals = allocate(count, sizeof(*removals));
 
 	for (size_t i = 0; i < count; i++) {
-		fates[i].is_wanted = is_selected(clearer, &items[i]);
-		fates[items[i].first_in_event - items].keeps_some |= !fates[i].is_wanted;
+		removals[i].is_wanted = is_selected(clearer, &items[i]);
+		removals[items[i].first_in_event - items].keeps_some |= !removals[i].is_wanted;
 	}
 	for (size_t i = 0; i < count; i++) {
 		size_t first = (size_t)(items[i].first_in_event - items);
 
-		fates[i].is_whole = !fates[first].keeps_some;
-		if (fates[i].is_whole && i != first)
-			fates[i].is_wanted = false;
-		commands += fates[i].is_wanted;
+		removals[i].is_whole = !removals[first].keeps_some;
+		if (removals[i].is_whole && i != first)
+			removals[i].is_wanted = false;
+		commands += removals[i].is_wanted;
 	}
 	return commands;
 }
 
 static const char *carry_out(const struct tracefs *tracefs, const struct installed_probe *item,
-			     struct fate *fate)
+			     struct removal *removal)
 {
 	const struct probe *probe = &item->probe;
 
@@ -110,13 +110,13 @@ static const char *carry_out(const struct tracefs *tracefs, const struct install
 			probe->group, probe->event);
 
 	if (!tracefs->is_writable) {
-		fate->is_done = true;
+		removal->is_done = true;
 		return NULL;
 	}
 
-	const char *problem = removal_run(tracefs, item, fate->is_whole);
+	const char *problem = removal_run(tracefs, item, removal->is_whole);
 
-	fate->is_done = !errno;
+	removal->is_done = !errno;
 	return problem;
 }
 
@@ -129,12 +129,12 @@ static bool remove_selected(struct clearer *clearer)
 	const char *verb = tracefs->is_writable && count >= PROGRESS_FROM ? "removing" : NULL;
 
 	for (size_t i = 0, done = 0; done < count; i++) {
-		if (!clearer->fates[i].is_wanted)
+		if (!clearer->removals[i].is_wanted)
 			continue;
 		if (!batch_continues(verb, done++, count))
 			break;
 		is_sound &= succeeds(
-			carry_out(tracefs, &clearer->installed.items[i], &clearer->fates[i]));
+			carry_out(tracefs, &clearer->installed.items[i], &clearer->removals[i]));
 	}
 	return is_sound;
 }
@@ -142,11 +142,11 @@ static bool remove_selected(struct clearer *clearer)
 static void print_removals(const struct clearer *clearer)
 {
 	for (size_t i = 0; i < clearer->installed.count; i++) {
-		if (!clearer->fates[i].is_done)
+		if (!clearer->removals[i].is_done)
 			continue;
 
 		const char *line = removal_line(&clearer->installed.items[i].probe,
-						clearer->fates[i].is_whole);
+						clearer->removals[i].is_whole);
 
 		print_escaped(stdout, line, strlen(line));
 		putchar_unlocked('\n');
