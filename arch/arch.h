@@ -97,8 +97,7 @@ struct arch {
 
 	const struct decoder *decoder;
 
-	/* What the kernel makes of an instruction. The hook may overrule the verdict of the rules.
-	 */
+	/* These give verdicts. The hook gets that of the rules, and has the last word. */
 	const struct opcode_rule *rules;
 	enum verdict (*judge)(const struct elf *elf, struct span code, enum verdict verdict);
 

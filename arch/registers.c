@@ -59,14 +59,16 @@ unsigned register_number(const struct elf *elf, struct word name, bool *is_secon
 
 bool operand_has_bare_constants(const struct elf *elf)
 {
-	return !is_x86(elf) && elf->machine != EM_PPC && elf->machine != EM_PPC64;
+	if (is_x86(elf))
+		return false;
+	return elf->machine != EM_PPC && elf->machine != EM_PPC64;
 }
 
 bool marker_may_be_at(const struct elf *elf, uint64_t offset)
 {
 	struct span code = arch_code_at(elf, offset);
 
-	if (is_x86(elf))
-		return span_u8(code, 0) == 0x90 || span_u16(code, 0) == 0x1f0f;
-	return elf->machine != EM_AARCH64 || span_u32(code, 0) == 0xd503201f;
+	if (elf->machine == EM_AARCH64)
+		return span_u32(code, 0) == 0xd503201f;
+	return !is_x86(elf) || span_u8(code, 0) == 0x90 || span_u16(code, 0) == 0x1f0f;
 }

@@ -181,23 +181,18 @@ static bool is_padding(const struct x86_instruction *x86)
 /* All jumps through an operand are FLOW_INDIRECT_JUMP so far. */
 static enum flow flow_of(const struct x86_instruction *x86)
 {
-	enum { FIRST = 0xc2 };
+	enum { FIRST = 0xc2, CALLS = 1, JUMPS = 2 }; /* the last two are pairs of variants */
 	static const uint8_t flows[] = {
-		[0xc2 - FIRST] = FLOW_RETURN,
-		FLOW_RETURN,
-		[0xca - FIRST] = FLOW_INDIRECT_JUMP,
-		FLOW_INDIRECT_JUMP,                  /* far returns */
-		[0xcc - FIRST] = FLOW_TRAP,          /* int3 */
-		[0xcf - FIRST] = FLOW_INDIRECT_JUMP, /* iret */
-		[0xe0 - FIRST] = FLOW_BRANCH,
-		FLOW_BRANCH,
-		FLOW_BRANCH,
-		FLOW_BRANCH, /* loops, jcxz */
-		[CALL - FIRST] = FLOW_CALL,
-		FLOW_JUMP,
-		FLOW_INDIRECT_JUMP,
-		FLOW_JUMP,
-		[0xf4 - FIRST] = FLOW_TRAP, /* hlt */
+		[0xc2 - FIRST] = FLOW_RETURN,        [0xc3 - FIRST] = FLOW_RETURN,
+		[0xca - FIRST] = FLOW_INDIRECT_JUMP,                             /* far returns */
+		[0xcb - FIRST] = FLOW_INDIRECT_JUMP, [0xcc - FIRST] = FLOW_TRAP, /* int3 */
+		[0xcf - FIRST] = FLOW_INDIRECT_JUMP,                             /* iret */
+		[0xe0 - FIRST] = FLOW_BRANCH,                                    /* loopne */
+		[0xe1 - FIRST] = FLOW_BRANCH,                                    /* loope */
+		[LOOP - FIRST] = FLOW_BRANCH,        [JUMP_IF_CX_ZERO - FIRST] = FLOW_BRANCH,
+		[CALL - FIRST] = FLOW_CALL,          [0xe9 - FIRST] = FLOW_JUMP,
+		[0xea - FIRST] = FLOW_INDIRECT_JUMP,                             /* a far jump */
+		[0xeb - FIRST] = FLOW_JUMP,          [0xf4 - FIRST] = FLOW_TRAP, /* hlt */
 	};
 	unsigned opcode = x86->opcode, variant = x86->reg & 7;
 
@@ -206,9 +201,9 @@ static enum flow flow_of(const struct x86_instruction *x86)
 	if (opcode >> 4 == 7 || opcode >> 4 == LONG_BRANCH >> 4 ||
 	    (opcode == STORE_CONSTANT && variant)) /* xbegin */
 		return FLOW_BRANCH;
-	if (opcode == 0x9a || (opcode == GROUP_5 && variant / 2 == 1))
+	if (opcode == 0x9a || (opcode == GROUP_5 && variant / 2 == CALLS))
 		return FLOW_CALL;
-	if ((opcode == GROUP_5 && variant / 2 == 2) || opcode == (X86_MAP_0F | 0x07) ||
+	if ((opcode == GROUP_5 && variant / 2 == JUMPS) || opcode == (X86_MAP_0F | 0x07) ||
 	    opcode == (X86_MAP_0F | 0x35)) /* sysret, sysexit */
 		return FLOW_INDIRECT_JUMP;
 	if (opcode == (X86_MAP_0F | 0x0b) || opcode == (X86_MAP_0F | 0xb9) ||

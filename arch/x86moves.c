@@ -11,11 +11,11 @@ enum { PUSH = 0x50, MOVSXD = 0x63, MOVE_CONSTANT = 0xb0, DWARF_ORDER = 0x5467312
  * c: a call. -: nothing that matters.
  */
 enum { SECOND_MAP = 18 };
-static const char opcodes[] =
+static const char *const opcodes =
 	"\x88\x89\x8a\x8b\x63\x8d\x80\x81\x83\xc6\xc7\xc0\xc1\xd1\x84\x85\x90\xe8"
 	"\xb6\xb7\xbe\xbf\x11\x13\x29\x7e\x7f\xd6\x10\x28\x57\x6e\x6f\xef\x1e\x1f";
-static const char actions[] = "sslllagggooooo---c"
-			      "llllffffff--------";
+static const char *const actions = "sslllagggooooo---c"
+				   "llllffffff--------";
 
 /* Without a REX prefix, the bytes 4 to 7 are the second ones of 0 to 3. */
 static int64_t slot_of(const struct prologue *prologue, unsigned number, bool is_old_byte)

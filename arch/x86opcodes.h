@@ -6,8 +6,8 @@
 
 struct x86_effect {
 	bool is_odd;
-	uint32_t written; /* a bit for each general register that it may write, less the %sp of a
-			     push */
+	/* A bit for each general register that it may write, less the %sp of a push. */
+	uint32_t written;
 };
 
 /*

@@ -11,7 +11,7 @@
 enum { WORK_PER_FILE_BYTE = 64, MEMORY_PER_FILE_BYTE = 128, LEAST_FILE_SIZE = 1 << 18 };
 enum { MAX_EXPANSION = 128, MAX_STRING = 1 << 18, READ_AHEAD = 1 << 14 };
 
-static const char damaged[] = "its DWARF is damaged, or beyond a limit";
+static const char *const damaged = "its DWARF is damaged, or beyond a limit";
 static const char section_names[] =
 	"?\0info\0types\0abbrev\0str\0line_str\0line\0aranges\0ranges\0loc\0str_offsets\0addr\0rnglists\0loclists\0";
 

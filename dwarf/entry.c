@@ -19,8 +19,8 @@ enum { UNIT_TYPE = 2, UNIT_SKELETON = 4, MAX_ATTRIBUTES = 128 };
  * classes of entry.h, u is an offset in the unit, p a position, and a capital letter an offset or
  * an index in the section of that number, counted from @.
  */
-static const char form_encodings[] = "?a?24248zu111souo1248u?ou-uu4o-o8-uu812341234oo";
-static const char form_classes[] = "?a?bbnnnpbbnnnDnAuuuuu?nbnJKQTbEgnMLQJJJJKKKKQT";
+static const char *const form_encodings = "?a?24248zu111souo1248u?ou-uu4o-o8-uu812341234oo";
+static const char *const form_classes = "?a?bbnnnpbbnnnDnAuuuuu?nbnJKQTbEgnMLQJJJJKKKKQT";
 
 /* DWARF's number of an attribute is cut to 8 bits: see short_number(). */
 static const uint8_t slots[][2] = {

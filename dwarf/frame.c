@@ -6,7 +6,7 @@
 #include "dwarf/location.h"
 #include "formats/ehframe.h"
 
-static const char not_stored[] = "not seen to be in its place here";
+static const char *const not_stored = "not seen to be in its place here";
 
 /* What the unwind table says of a function. */
 struct frame_shape {

@@ -9,7 +9,8 @@
 enum { CONTENT_PATH = 1, CONTENT_DIRECTORY = 2 };
 
 /* What DWARF 5 would state for the older lists: the content and the form of each field. */
-static const uint8_t old_formats[][9] = { "\1\10", "\1\10\2\17\3\17\4\17" };
+#define OLD_DIRECTORY "\1\10"
+#define OLD_FILE "\1\10\2\17\3\17\4\17"
 
 /* For cursor_read(), by standard opcode. */
 static const char line_operands[] = "u-usuu---2--u";
@@ -76,11 +77,11 @@ struct line_search {
 
 /* Reads a list of directories or files. Before DWARF 5 it lacks item 0, and an empty name ends it.
  */
-static void read_names(struct debug_cursor *cursor, struct debug_list *list, const uint8_t *fields,
+static void read_names(struct debug_cursor *cursor, struct debug_list *list, const char *fields,
 		       uint64_t first)
 {
 	struct dwarf *dwarf = cursor->unit->dwarf;
-	uint8_t own_fields[2 * UINT8_MAX + 1];
+	char own_fields[2 * UINT8_MAX + 1];
 	uint64_t count = UINT64_MAX;
 	bool is_old = fields;
 
@@ -91,7 +92,7 @@ static void read_names(struct debug_cursor *cursor, struct debug_list *list, con
 		unsigned size = 2 * cursor_byte(cursor);
 
 		for (unsigned i = 0; i < size; i++)
-			own_fields[i] = (uint8_t)cursor_leb(cursor);
+			own_fields[i] = (char)cursor_leb(cursor);
 		own_fields[size] = 0;
 		fields = own_fields;
 		count = cursor_leb(cursor);
@@ -100,10 +101,10 @@ static void read_names(struct debug_cursor *cursor, struct debug_list *list, con
 		struct source_file *file = list_add(dwarf, list, sizeof(*file));
 
 		cursor->at -= is_old;
-		for (const uint8_t *field = fields; *field; field += 2) {
+		for (const char *field = fields; *field; field += 2) {
 			uint64_t value;
 
-			attribute_read(cursor, field[1], &value);
+			attribute_read(cursor, (uint8_t)field[1], &value);
 			if (*field == CONTENT_PATH)
 				file->name = value;
 			if (*field == CONTENT_DIRECTORY)
@@ -141,9 +142,13 @@ static bool open_table(struct line_table *table, struct unit *unit)
 	cursor->at += table->settings[OPCODE_BASE] - 1U;
 	if (!table->settings[LINE_RANGE] || table->settings[OPCODE_BASE] >= sizeof(line_operands))
 		dwarf_damaged(unit->dwarf);
-	for (unsigned i = DIRECTORIES; i <= FILES && !unit->files[i].count; i++)
-		read_names(cursor, &unit->files[i], version >= 5 ? NULL : old_formats[i],
-			   i ? 0 : top.values[ATTR_DIRECTORY]);
+	if (!unit->files[DIRECTORIES].count && !unit->files[FILES].count) {
+		bool is_old = version < 5;
+
+		read_names(cursor, &unit->files[DIRECTORIES], is_old ? OLD_DIRECTORY : NULL,
+			   top.values[ATTR_DIRECTORY]);
+		read_names(cursor, &unit->files[FILES], is_old ? OLD_FILE : NULL, 0);
+	}
 	cursor->at = program;
 	return !unit->dwarf->damage;
 }

@@ -34,7 +34,7 @@ enum location_operation {
 };
 
 /* For cursor_read(): the first operands below OP_LIT0, and both from OP_REGX on. */
-static const char low_operands[] = "!!!a!!-!11224488us---1-------------u----2------2";
+static const char *const low_operands = "!!!a!!-!11224488us---1-------------u----2------2";
 static const char high_operands[][2] = {
 	"u", "s", "us", "u",  "1", "1", "",  "",   "2",  "4",  "o",  "",  "",
 	"!", "u", "",   "os", "x", "u", "u", "u1", "uu", "1u", "1u", "u", "u",
@@ -43,8 +43,8 @@ static const char high_operands[][2] = {
 /* The standard's twins of GNU's operations. OP_CALL4 has the shape of a removed parameter. */
 static const uint8_t twins[] = { 0xa0, 0xa3, 0xa4, 0xa5, 0xa6, 0xa8, 0, 0xa9, 0x99 };
 
-static const char optimised_out[] = "optimised out here";
-static const char computed[] = "computed by the compiler here, and not stored";
+static const char *const optimised_out = "optimised out here";
+static const char *const computed = "computed by the compiler here, and not stored";
 
 struct operation_read {
 	unsigned code;

@@ -19,12 +19,10 @@ struct sight {
 	uint64_t position;
 };
 
-/* Visits the variables in a scope, at first the site's. A local that hides another repeats its
- * name. */
+/* Visits what a scope declares, starting with the site's at depth 0. Hidden names come too. */
 void sight_see_scope(struct sight *sight, uint64_t position, unsigned depth);
 
-/* Replaces the entry of the site's scope with that of a variable and all it inherits; or refuses.
- */
+/* Replaces the entry of the site's scope with a variable's and all it inherits; or refuses. */
 void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct word name,
 		   struct debug_entry *entry);
 

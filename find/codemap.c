@@ -83,11 +83,6 @@ void codemap_close(struct code_map *map)
 	free(map->entries);
 }
 
-static size_t entries_up_to(const struct code_map *map, uint64_t address)
-{
-	return sorted_below(map->entries, map->entry_count, sizeof(*map->entries), address + 1);
-}
-
 static const struct unwind_entry *entry_at(const struct code_map *map, uint64_t address)
 {
 	const struct unwind_entry *entry =
@@ -108,18 +103,23 @@ static void take_symbol_before(struct piece *piece, const struct code_map *map, 
 		*piece = (struct piece){ 0 };
 }
 
+/* The start of the first symbol or entry after an address, if that is below `limit`. */
+static uint64_t start_after(const void *items, size_t count, size_t size, uint64_t address,
+			    uint64_t limit)
+{
+	size_t index = sorted_below(items, count, size, address + 1);
+	uint64_t start =
+		index < count ? *(const uint64_t *)((const char *)items + index * size) : limit;
+
+	return start < limit ? start : limit;
+}
+
 static uint64_t next_start(const struct code_map *map, uint64_t address)
 {
-	size_t symbol =
-		sorted_below(map->symbols, map->symbol_count, sizeof(*map->symbols), address + 1);
-	size_t entry = entries_up_to(map, address);
-	uint64_t next = address + MAX_UNMEASURED;
+	uint64_t next = start_after(map->symbols, map->symbol_count, sizeof(*map->symbols), address,
+				    address + MAX_UNMEASURED);
 
-	if (symbol < map->symbol_count && map->symbols[symbol].start < next)
-		next = map->symbols[symbol].start;
-	if (entry < map->entry_count && map->entries[entry].start < next)
-		next = map->entries[entry].start;
-	return next;
+	return start_after(map->entries, map->entry_count, sizeof(*map->entries), address, next);
 }
 
 static void measure(struct piece *piece, const struct code_map *map, uint64_t address)
@@ -198,8 +198,12 @@ void codemap_decode(const struct target *target, uint64_t address, struct trail 
 
 bool codemap_spend(struct code_map *map, uint64_t amount)
 {
-	map->allowance -= amount < map->allowance ? amount : map->allowance;
-	return map->allowance > 0;
+	if (amount >= map->allowance) {
+		map->allowance = 0;
+		return false;
+	}
+	map->allowance -= amount;
+	return true;
 }
 
 bool codemap_each_row(struct code_map *map, uint64_t start, uint64_t end,
@@ -207,7 +211,9 @@ bool codemap_each_row(struct code_map *map, uint64_t start, uint64_t end,
 {
 	struct eh_frame *frame = &map->frame;
 
-	for (size_t i = entries_up_to(map, start) - (entry_at(map, start) != NULL);
+	for (size_t i = sorted_below(map->entries, map->entry_count, sizeof(*map->entries),
+				     start + 1) -
+			(entry_at(map, start) != NULL);
 	     i < map->entry_count && map->entries[i].start < end; i++) {
 		eh_frame_seek(frame, map->entries[i].position);
 		if (!codemap_spend(map, frame->program.bytes.size))

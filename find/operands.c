@@ -148,6 +148,14 @@ static bool parse_brackets(struct operand_parser *parser)
 	return take(parser, "]");
 }
 
+/* REGISTER), after the first parenthesis. */
+static bool take_base(struct operand_parser *parser)
+{
+	if (!take_register(parser))
+		return false;
+	return take(parser, ")");
+}
+
 static bool parse_place(struct operand_parser *parser, uint64_t marker_address)
 {
 	struct dwarf_place *place = &parser->value->place;
@@ -157,20 +165,19 @@ static bool parse_place(struct operand_parser *parser, uint64_t marker_address)
 	if (take_register(parser))
 		return true;
 
-	bool is_constant = take(parser, "$") || take(parser, "#");
-	const char *start = parser->at;
+	bool is_constant = *parser->at == '$' || *parser->at == '#';
+	const char *start = parser->at += is_constant;
 	uint64_t sum = take(parser, "xzr") || take(parser, "wzr") ? 0 : take_sum(parser);
 
 	place->depth = 1;
-	if (take(parser, "(%rip)") ||
-	    (take(parser, "@GOTOFF(") && take_register(parser) && take(parser, ")"))) {
+	if (take(parser, "(%rip)") || (take(parser, "@GOTOFF(") && take_base(parser))) {
 		place->base = DWARF_ADDRESS;
 		place->number = marker_address + (uint64_t)(int32_t)(sum - marker_address);
 		return parser->has_symbol;
 	}
 	if (take(parser, "(")) {
 		place->offsets[0] = (int32_t)sum;
-		return take_register(parser) && take(parser, ")");
+		return take_base(parser);
 	}
 	place->base = DWARF_CONSTANT;
 	place->number = sum;

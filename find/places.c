@@ -23,7 +23,8 @@ static const char *spell(struct function_set *set, const struct target *target,
 }
 
 static const char *name_neighbours(struct function_set *set, const struct target *target,
-				   const struct place *place, const struct listing *listing)
+				   const struct place *place, const struct listing *listing,
+				   const char *name)
 {
 	uint64_t before = place->address, after = place->address;
 
@@ -35,8 +36,8 @@ static const char *name_neighbours(struct function_set *set, const struct target
 	const char *message = failure(
 		"%s: %s lies inside an instruction, where a probe would corrupt the program; "
 		"that one starts at %s, and the next at %s",
-		target->name, spell(set, target, place, place->address),
-		spell(set, target, place, before), spell(set, target, place, after));
+		target->name, name, spell(set, target, place, before),
+		spell(set, target, place, after));
 
 	return pool_string(&set->strings, message);
 }
@@ -80,9 +81,10 @@ const char *places_add(struct function_set *set, const struct target *target,
 	if (is_by_distance && !piece_has(piece, place->address))
 		problem =
 			failure("%s: %s lies past the function's end", target->name, function.name);
-	else if (kind == BYTE_INSIDE_INSTRUCTION && (is_by_distance || !place->is_forced))
-		*(is_by_distance ? &problem : &set->why_empty) =
-			name_neighbours(set, target, place, &listing);
+	else if (kind == BYTE_INSIDE_INSTRUCTION && is_by_distance)
+		problem = name_neighbours(set, target, place, &listing, function.name);
+	else if (kind == BYTE_INSIDE_INSTRUCTION && !place->is_forced)
+		set->why_empty = name_neighbours(set, target, place, &listing, function.name);
 	else if (!function.is_uncertain || is_insisted_on)
 		functions_append(set, &function);
 	listing_free(&listing);

@@ -36,12 +36,11 @@ struct eh_frame {
 	struct scan program, table;
 	uint64_t code_factor, data_factor;
 	uint8_t word_size, saved_count;
-
-	/* Of the current entry, which covers these virtual addresses; its current row covers those.
-	 */
 	bool is_signal_frame, has_landing_pads;
+
+	/* The current entry covers these virtual addresses, and its current row those. */
 	uint64_t start, end, row_start, row_end;
-	uint64_t position; /* for eh_frame_seek() */
+	uint64_t position; /* of that entry, for eh_frame_seek() */
 	struct eh_rule rule;
 
 	uint64_t table_address, return_column;

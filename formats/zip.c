@@ -3,24 +3,17 @@
 #include "formats/scan.h"
 #include "support/word.h"
 
-/* The records: the widths of their fields after the magic number, and the places of those that
- * matter. */
+/* For each record: the widths of its fields after the magic number, and which of them matter. */
 #define END_FIELDS "8442"
-#define END64_FIELDS "8848888"
 enum { END_DIRECTORY_SIZE = 1, END_DIRECTORY, END_COMMENT };
+
+#define END64_FIELDS "8848888"
 enum { END64_DIRECTORY_SIZE = 5, END64_DIRECTORY };
+
 #define ENTRY_FIELDS "42284422284"
-enum {
-	FLAGS = 1,
-	METHOD,
-	STORED_SIZE = 4,
-	FULL_SIZE,
-	NAME_SIZE,
-	EXTRA_SIZE,
-	COMMENT_SIZE,
-	LOCAL = 10,
-	MAX_FIELDS
-};
+enum { FLAGS = 1, METHOD, STORED_SIZE = 4, FULL_SIZE, NAME_SIZE, EXTRA_SIZE, COMMENT_SIZE };
+enum { LOCAL = 10, MAX_FIELDS };
+
 #define LOCAL_FIELDS "88622"
 enum { LOCAL_NAME_SIZE = 3, LOCAL_EXTRA_SIZE };
 
