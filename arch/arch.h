@@ -107,7 +107,6 @@ struct arch {
 	 */
 	enum stack_use (*search_start)(const struct elf *elf, uint64_t offset, uint64_t size,
 				       bool has_unwind_entry);
-	struct link_register_read link_register_read;
 
 	/* Looks at code throughout which the frame's address is DWARF register `base` + `offset`.
 	 */
@@ -122,6 +121,7 @@ struct arch {
 	/* Applies one instruction and gives its length, or 0 where prologue_follow() must stop. */
 	unsigned (*follow_move)(struct prologue *prologue, struct span code);
 
+	struct link_register_read link_register_read; /* for link_register_search() */
 	bool switch_adds_to_label; /* of its function, and not to the address of its table */
 
 	/* From a function's symbol to the first instruction that every call runs. */

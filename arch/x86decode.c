@@ -50,7 +50,9 @@ static char form_of(const struct x86_instruction *instruction)
 
 	const char *found = memchr(unusual, byte, sizeof(unusual) - 1);
 
-	return !found ? 'm' : found < unusual + sizeof(BARE_IN_0F) - 1 ? '.' : 'B';
+	if (!found)
+		return 'm';
+	return found < unusual + sizeof(BARE_IN_0F) - 1 ? '.' : 'B';
 }
 
 /* Reads the prefixes and the opcode. */

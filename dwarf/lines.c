@@ -81,7 +81,7 @@ static void read_names(struct debug_cursor *cursor, struct debug_list *list, con
 		       uint64_t first)
 {
 	struct dwarf *dwarf = cursor->unit->dwarf;
-	char own_fields[2 * UINT8_MAX + 1];
+	char own_fields[2 * UINT8_MAX + 1] = { 0 };
 	uint64_t count = UINT64_MAX;
 	bool is_old = fields;
 
@@ -93,7 +93,6 @@ static void read_names(struct debug_cursor *cursor, struct debug_list *list, con
 
 		for (unsigned i = 0; i < size; i++)
 			own_fields[i] = (char)cursor_leb(cursor);
-		own_fields[size] = 0;
 		fields = own_fields;
 		count = cursor_leb(cursor);
 	}
