@@ -220,6 +220,7 @@ static void rehearse(struct adder *adder)
 		installed_read(&adder->installed, &adder->tracefs);
 
 	const char *problem = check_limit(adder, name_events(adder));
+
 	if (problem || (problem = target_check_kernel(&plan->files->target)))
 		report_warning("a real run would be refused: %s", problem);
 	for (size_t i = 0; i < plan->probed_count; i++)

@@ -74,6 +74,7 @@ static void judge_age(struct row *row, const struct tracefs *tracefs, const stru
 	if (!added.tv_sec || fstat(target->file.descriptor, &status))
 		return;
 	clock_gettime(CLOCK_REALTIME, &now);
+
 	bool has_changed = is_later(&status.st_ctim, &added);
 
 	/* A time in the future was set, and tells nothing. */

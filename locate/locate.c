@@ -51,7 +51,7 @@ static void seek_loaded(struct choices *choices, const char *file, const struct 
 			const struct loaded_file *item = &program->items[i];
 			const char *name = basename(item->path);
 
-			if (is_short ? library_name_fits(file, name) |
+			if (is_short ? library_name_fits(file, name) ||
 					       library_name_fits(file, item->soname)
 				     : !strcmp(file, name))
 				offer(item->path, choices);

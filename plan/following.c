@@ -68,7 +68,6 @@ static void reach(struct siting *siting, struct body *destination, const struct 
 static void find_needs(struct siting *siting)
 {
 	const struct points *points = &siting->plan->points;
-
 	const struct point *end = points->items + points->count;
 
 	for (int is_own = true; is_own >= false; is_own--)
@@ -167,7 +166,6 @@ static void add_moves(struct siting *siting)
 		/* The call has yet to push its return address. */
 		unsigned offset =
 			places.stack_start - target->arch->least_popped + i * abi->word_size;
-
 		char *text = name.length ? format_text("%s=%%%.*s", names[i], (int)name.length,
 						       name.start)
 					 : format_text("%s=+%u(%%%s):x%u", names[i], offset,
