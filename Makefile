@@ -3,6 +3,7 @@ VERSION = 1.0.0
 # By default small, but fast in the files that run once for each symbol; see docs/performance.md.
 CFLAGS ?= $(if $(filter $(HOT:=.c),$<),$(FAST),$(SMALL)) $(COMMON)
 HOT = $(addprefix find/,functions symbols) match/sieve support/memory support/report arch/x86decode \
+	kernel/page $(addprefix watch/,columns hits rows) \
 	$(addprefix demangle/,demangle text itanium itanium_parser itanium_printer itanium_names)
 GCC_FAST = -O2 -fno-align-functions -fno-align-jumps -fno-align-loops -fno-inline-functions \
 	-fno-inline-functions-called-once -fno-partial-inlining -fno-thread-jumps \
@@ -120,6 +121,9 @@ test-live: $(BIN)
 agreement: $(BUILD)/demangle-filter
 	@$(PROGRAMS) tests/demangle/agreement "$(FILE)"
 
+bench-live: $(BIN)
+	@$(PROGRAMS) bench/watch
+
 # Through $(value), so that make leaves a $ in the regexp alone.
 bench: override export REGEXP := $(value REGEXP)
 bench: $(BIN) $(BUILD)/floor
@@ -141,4 +145,4 @@ lint:
 
 -include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/tests/*/*/*.d)
 .SECONDARY:
-.PHONY: all always install uninstall deb dist clean test test-host test-live agreement bench fuzz lint
+.PHONY: all always install uninstall deb dist clean test test-host test-live agreement bench bench-live fuzz lint

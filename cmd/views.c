@@ -45,6 +45,13 @@ static unsigned stack_allowance(void)
 	return (unsigned)size / 8 * 8;
 }
 
+/* Only records tell a call from a jump back to the first instruction. */
+static void mark_counted_sites(const struct plan *plan)
+{
+	for (struct site *site = plan->sites; site < plan->sites + plan->site_count; site++)
+		site->is_counted = site->role == ROLE_ENTER && !site->point->loops;
+}
+
 void views_open(struct views *views, struct plan *plan, const struct options *options)
 {
 	const bool *has = options->has;
@@ -63,7 +70,8 @@ void views_open(struct views *views, struct plan *plan, const struct options *op
 	hits->view = hits->prints ? rows_print : summary_take;
 	hits->view_context = hits->prints ? (void *)&views->rows : &views->summary;
 	hits->walker.images.demangles = has['D'];
-	views->rows = (struct rows){ .hits = hits, .out = out };
+	views->rows.hits = hits;
+	views->rows.out = out;
 	views->summary = (struct summary){
 		.hits = hits, .out = out, .has_percentiles = has['P'], .has_seconds = has['I']
 	};
@@ -81,7 +89,11 @@ void views_open(struct views *views, struct plan *plan, const struct options *op
 	/* These may have the names of -S. */
 	for (size_t i = 0; hits->stack_size && i < plan->probed_count; i++)
 		images_of_target(&hits->walker.images, plan->probed[i].target);
-	events_fewest(plan);
+	if (has['c'] && !hits->shows_returns && !hits->filter.is_ours && !has['k'] && !has['H'] &&
+	    !has['I'] && !has['m'])
+		mark_counted_sites(plan);
+	/* A relay has one event for its entries. */
+	events_for_run(plan, hits->result ? UINT32_MAX : EVENTS_CHEAPEST_SIZE);
 	must(needs_check_events(hits));
 
 	must(output_open(&views->output, options->output, plan));
@@ -97,5 +109,5 @@ void views_close(struct views *views)
 	hits_free(&views->hits);
 	labels_free(&views->hits);
 	summary_free(&views->summary);
-	free(views->rows.cut_names.text);
+	rows_free(&views->rows);
 }

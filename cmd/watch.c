@@ -1,6 +1,7 @@
 /* -t and -c: add a plan's probes privately, show their hits, and remove them. */
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -17,7 +18,10 @@
 #define NEVER UINT64_MAX
 
 /* Waking for every hit would feed back through whoever prints our output. */
-enum { ROUND_MS = 50, RECORDS_PER_FLUSH = 64, LOOK_NS = 1000000000 };
+enum { ROUND_MS = 50, RECORDS_PER_FLUSH = 256, LOOK_NS = 1000000000 };
+
+/* The kernel's counts have no times, so they end when they are read. */
+enum { MOST_DELAY_NS = 100000000 };
 
 enum { WAIT_SUBJECT, WAIT_OUTPUT, WAIT_FILES };
 
@@ -53,11 +57,14 @@ static uint64_t earlier(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
+/* The instance goes first, or the kernel would stop to wipe its buffer for each event. */
 static bool clean_up(void)
 {
-	bool has_removed_events = succeeds(recorder_remove(&recorder));
+	recorder_release(&recorder);
 
-	return succeeds(instance_remove(&instance)) && has_removed_events;
+	bool has_removed_instance = succeeds(instance_remove(&instance));
+
+	return succeeds(recorder_remove(&recorder)) && has_removed_instance;
 }
 
 static void clean_up_at_exit(void)
@@ -95,7 +102,14 @@ static void stop_if_over(void)
 		return;
 	is_recording = false;
 	must(instance_set(&instance, "tracing_on", "0"));
-	schedule.end = earlier(schedule.end, now() + 2000); /* its clock rounds to microseconds */
+
+	uint64_t time = now() + 2000; /* its clock rounds to microseconds */
+
+	schedule.end = earlier(schedule.end, time);
+	must(recorder_take_counts(&recorder));
+	if (recorder.is_counting && time - schedule.end > MOST_DELAY_NS)
+		report_error("-d: uprobe was held up, so the counts may cover %" PRIu64 " ms more",
+			     (time - schedule.end) / 1000000);
 	recorder_disable(&recorder);
 	if (guard.overwritten)
 		report_error("%s: was overwritten during the run, so probing has stopped: "
@@ -166,7 +180,7 @@ static void make_instance(void)
 	tracefs_unlock(&instance.tracefs);
 	must(problem);
 	report_detail("using the instance and group %s", instance.run.name);
-	must(instance_prepare(&instance, hits->has_large_records));
+	must(instance_prepare(&instance));
 	hits->own_thread = instance.own_thread;
 	hits->shares_pids = hits->walker.trusts_proc = instance.own_thread == (uint32_t)getpid();
 }
@@ -201,10 +215,15 @@ static void start(const struct options *options)
 	if (hits->prints)
 		rows_print_heading(&views.rows);
 	flush();
+	must(options->command ? subject_expect_command(&instance) : subject_exclude_us(&instance));
+	if (!recorder_begin_counting(&recorder))
+		instance_enlarge(&instance, hits->has_large_records);
 	views.rows.start_time = now();
 	if (options->command)
 		must(subject_run(&subject, &instance, options->command));
-	must(subject_exclude_us(&instance));
+	/* Or many busy threads leave too little time to read. Whoever made us nice has a reason. */
+	if (nice(0) <= 0)
+		(void)!nice(-NZERO);
 	must(instance_set(&instance, "tracing_on", "1"));
 	schedule.start = now();
 	schedule.end = options->has['d'] ? schedule.start + options->duration : NEVER;
@@ -262,6 +281,7 @@ static int conclude(const struct options *options)
 	/* What overflows after the last hit of -m is not missed. */
 	if (hits->allowance || hits->loss_end)
 		must(reader_count_lost(&instance.reader, &lost));
+	lost += recorder.lost_count;
 	if (has_subject_ended() && !signals_received())
 		subject_note_survivors(&instance);
 	guard_take_news(&guard);
@@ -294,7 +314,6 @@ static int conclude(const struct options *options)
 static int watch(struct selection *selection, const struct options *options)
 {
 	struct plan *plan = &selection->plan;
-	int status;
 
 	missing = (struct missing){ .matches = &selection->matches, .plan = plan, .guard = &guard };
 	recorder = (struct recorder){ .instance = &instance, .plan = plan, .hits = hits };
@@ -303,11 +322,7 @@ static int watch(struct selection *selection, const struct options *options)
 	arm(options);
 	start(options);
 	follow();
-	status = conclude(options);
-	subject_free(&subject);
-	views_close(&views);
-	recorder_free(&recorder);
-	return status;
+	return conclude(options);
 }
 
 int command_watch(const struct options *options)

@@ -47,6 +47,13 @@ const char *instance_set_number(const struct instance *instance, const char *fil
 	return instance_set(instance, file, scratch_text("%" PRIu32, value));
 }
 
+const char *instance_set_event(const struct instance *instance, const char *group,
+			       const char *event, const char *file, const char *text)
+{
+	return tracefs_write(&instance->tracefs, text, INSTANCE_EVENT_FILE, instance->run.name,
+			     group, event, file);
+}
+
 /* The record of a mark names its writer. */
 static const char *find_own_thread(struct instance *instance)
 {
@@ -58,29 +65,33 @@ static const char *find_own_thread(struct instance *instance)
 	    (problem = reader_catch_up(&instance->reader, UINT64_MAX)) ||
 	    (problem = reader_next(&instance->reader, &mark)))
 		return problem;
-	instance->own_thread = mark ? record_thread(mark) : 0;
+	instance->own_thread = mark ? record_start(mark).thread : 0;
 	if (!instance->own_thread)
 		return failure("%s: the kernel records nothing; see its log",
 			       instance->tracefs.path);
 	return reader_next(&instance->reader, &mark);
 }
 
-const char *instance_prepare(struct instance *instance, bool has_large_records)
+const char *instance_prepare(struct instance *instance)
 {
-	uint32_t cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN), share = LARGE_TOTAL_KIB / cpus;
 	const char *problem;
 
 	for (size_t i = 0; i < COUNT_OF(settings); i++)
 		if ((problem = instance_set(instance, settings[i].file, settings[i].value)))
 			return problem;
-	/* A wish, since memory may be short. */
+	problem = reader_open(&instance->reader, &instance->tracefs, instance->run.name);
+	return problem ? problem : find_own_thread(instance);
+}
+
+void instance_enlarge(const struct instance *instance, bool has_large_records)
+{
+	uint32_t cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN), share = LARGE_TOTAL_KIB / cpus;
+
 	if (cpus < MANY_CPUS)
 		instance_set_number(instance, "buffer_size_kb", BUFFER_KIB);
 	if (has_large_records && share >= BUFFER_KIB / 2)
 		instance_set_number(instance, "buffer_size_kb",
 				    share < LARGE_BUFFER_KIB ? share : LARGE_BUFFER_KIB);
-	problem = reader_open(&instance->reader, &instance->tracefs, instance->run.name);
-	return problem ? problem : find_own_thread(instance);
 }
 
 const char *instance_remove(struct instance *instance)

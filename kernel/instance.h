@@ -13,10 +13,20 @@ struct instance {
 };
 
 /* Sets up the instance that runs_begin() has made, with recording off. Names any file it lacks. */
-const char *instance_prepare(struct instance *instance, bool has_large_records);
+const char *instance_prepare(struct instance *instance);
+
+/* Its buffer, for a run that records hits. A wish, since memory may be short. */
+void instance_enlarge(const struct instance *instance, bool has_large_records);
 
 const char *instance_set(const struct instance *instance, const char *file, const char *value);
 const char *instance_set_number(const struct instance *instance, const char *file, uint32_t value);
+
+/* The format of the path to a file of an event, from the instance's name on. */
+#define INSTANCE_EVENT_FILE "instances/%s/events/%s/%s/%s"
+
+/* Fails as tracefs_write() does. */
+const char *instance_set_event(const struct instance *instance, const char *group,
+			       const char *event, const char *file, const char *text);
 
 /* Harmless on what is half made, zeroed or removed. */
 const char *instance_remove(struct instance *instance);

@@ -14,22 +14,16 @@ static uint64_t low_bits(uint64_t value, unsigned count)
 	return value & ((UINT64_C(1) << count) - 1);
 }
 
-/* Constant widths compile to no call into libc, where each call may hit a probe. */
-static uint64_t number_at(const struct span *span, unsigned offset, unsigned width)
-{
-	return width == 8   ? span_u64(*span, offset)
-	       : width == 4 ? span_u32(*span, offset)
-	       : width == 2 ? span_u16(*span, offset)
-			    : span_u8(*span, offset);
-}
-
 void page_open(struct page *page, const struct page_format *format, const void *bytes, size_t size)
 {
 	struct span whole = { bytes, SPAN_SIZE(size), IS_BIG_ENDIAN };
-	uint64_t commit = number_at(&whole, format->commit_offset, format->commit_width);
+	uint64_t commit = span_uint(whole, format->commit_offset, format->commit_width);
+	struct span data =
+		span_slice(whole, format->data_offset, low_bits(commit, COMMIT_LENGTH_BITS));
 
-	page->record.time = number_at(&whole, 0, 8);
-	page->rest = span_slice(whole, format->data_offset, low_bits(commit, COMMIT_LENGTH_BITS));
+	page->record.time = span_u64(whole, 0);
+	page->next = data.bytes;
+	page->left = data.size;
 	page->follows_loss = commit >> COMMIT_LOSS_BIT & 1;
 	page_advance(page);
 }
@@ -37,56 +31,75 @@ void page_open(struct page *page, const struct page_format *format, const void *
 void page_advance(struct page *page)
 {
 	struct record *record = &page->record;
+	uint32_t words[2]; /* every item has two, but the padding that ends a page */
 
 	record->bytes = (struct span){ 0 };
-	while (!record->bytes.bytes && page->rest.size) {
-		uint64_t header = number_at(&page->rest, 0, WORD);
-		uint64_t next_word = number_at(&page->rest, WORD, WORD);
+	while (!record->bytes.bytes && page->left >= sizeof(words)) {
+		memcpy(words, page->next, sizeof(words));
+
+		uint64_t header = words[0], next_word = words[1];
 		uint64_t type = IS_BIG_ENDIAN ? header >> DELTA_BITS : low_bits(header, TYPE_BITS);
 		uint64_t delta = IS_BIG_ENDIAN ? low_bits(header, DELTA_BITS) : header >> TYPE_BITS;
 		uint64_t start = type == TYPE_LONG_RECORD ? 2 * WORD : WORD, end = WORD + next_word;
 
-		if (type == TYPE_PADDING && !delta)
-			return;
 		if (type > TYPE_PADDING) {
 			delta += next_word << DELTA_BITS;
 			end = WORD + WORD;
-		} else if (type != TYPE_PADDING) {
-			if (type != TYPE_LONG_RECORD)
-				end = WORD + type * WORD;
-			record->bytes = span_slice(page->rest, start, end - start);
+		} else if (type != TYPE_PADDING && type != TYPE_LONG_RECORD) {
+			end = WORD + type * WORD;
 		}
+		if ((type == TYPE_PADDING && !delta) || end > page->left)
+			return;
+		if (type < TYPE_PADDING && end >= start + sizeof(struct record_start))
+			record->bytes =
+				(struct span){ page->next + start, SPAN_SIZE((size_t)(end - start)),
+					       IS_BIG_ENDIAN };
 		record->time = type == TYPE_TIME ? delta : record->time + delta;
-		page->rest = span_from(page->rest, end);
+		page->next += end;
+		page->left -= (size_t)end;
 	}
 }
 
-unsigned record_event(const struct record *record)
-{
-	return (unsigned)number_at(&record->bytes, 0, 2);
-}
-
-uint32_t record_thread(const struct record *record)
-{
-	return (uint32_t)number_at(&record->bytes, 4, 4);
-}
-
+/* Constant sizes compile to no call, which counts where each field of each hit is read. */
 uint64_t record_number(const struct record *record, const struct field *field, unsigned element)
 {
-	return number_at(&record->bytes, field->offset + element * field->width, field->width);
+	size_t offset = field->offset + (size_t)element * field->width;
+	uint64_t word;
+	uint32_t half;
+	uint16_t quarter;
+
+	if (offset + field->width > record->bytes.size)
+		return 0;
+
+	const unsigned char *at = record->bytes.bytes + offset;
+
+	switch (field->width) {
+	case sizeof(word):
+		memcpy(&word, at, sizeof(word));
+		return word;
+	case sizeof(half):
+		memcpy(&half, at, sizeof(half));
+		return half;
+	case sizeof(quarter):
+		memcpy(&quarter, at, sizeof(quarter));
+		return quarter;
+	default:
+		return *at;
+	}
 }
 
 /* The field holds the string's length above its offset. A length of 0 marks a fault. */
 struct span record_string(const struct record *record, const struct field *field, unsigned element)
 {
 	uint64_t place = record_number(record, field, element);
-	struct span string = span_slice(record->bytes, low_bits(place, 16), place >> 16);
-	size_t length = 0;
+	size_t start = (size_t)low_bits(place, 16), size = (uint32_t)place >> 16, length = 0;
 
-	if (!string.size)
+	if (!size || start + size > record->bytes.size)
 		return (struct span){ 0 };
-	while (length < string.size && string.bytes[length])
+
+	const unsigned char *text = record->bytes.bytes + start;
+
+	while (length < size && text[length])
 		length++;
-	string.size = SPAN_SIZE(length);
-	return string;
+	return (struct span){ text, SPAN_SIZE(length), false };
 }

@@ -3,6 +3,7 @@
 #define KERNEL_PAGE_H
 
 #include "kernel/format.h"
+#include "support/inline.h"
 #include "support/span.h"
 
 struct record {
@@ -12,7 +13,8 @@ struct record {
 
 struct page {
 	struct record record; /* the current one; without bytes once the page is used up */
-	struct span rest;
+	const unsigned char *next;
+	size_t left; /* of the bytes from there on */
 	bool follows_loss;
 };
 
@@ -20,9 +22,19 @@ struct page {
 void page_open(struct page *page, const struct page_format *format, const void *bytes, size_t size);
 void page_advance(struct page *page);
 
-/* Every record starts with its event's ID, two bytes of flags and the thread's ID. */
-unsigned record_event(const struct record *record);
-uint32_t record_thread(const struct record *record);
+/* No record is shorter. */
+struct record_start {
+	uint16_t event, flags;
+	uint32_t thread;
+};
+
+ALWAYS_INLINE struct record_start record_start(const struct record *record)
+{
+	struct record_start start;
+
+	memcpy(&start, record->bytes.bytes, sizeof(start));
+	return start;
+}
 
 uint64_t record_number(const struct record *record, const struct field *field, unsigned element);
 

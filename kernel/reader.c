@@ -154,7 +154,7 @@ const char *reader_next(struct reader *reader, const struct record **record)
 	reader->taken_from = NULL;
 	if (cpu) {
 		page_advance(&cpu->page);
-		if ((problem = refill(reader, cpu)))
+		if (!cpu->page.record.bytes.bytes && (problem = refill(reader, cpu)))
 			return problem;
 	}
 	cpu = reader->cpus;

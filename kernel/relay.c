@@ -4,11 +4,10 @@
 #include <string.h>
 
 #include "kernel/fetch.h"
+#include "kernel/instance.h"
 #include "support/prefix.h"
 #include "support/report.h"
 #include "support/scratch.h"
-
-#define EVENT_FILE "instances/%s/events/%s/%s/%s"
 
 /* A key is a thread and a stack pointer, and none is ever dropped. Each takes some 400 bytes. */
 #define TABLE_SIZE "size=16384"
@@ -22,7 +21,7 @@ static const char *define(const struct tracefs *tracefs, const char *line)
 static const char *set_trigger(const struct tracefs *tracefs, const char *run, const char *event,
 			       const char *trigger)
 {
-	return tracefs_write(tracefs, trigger, EVENT_FILE, run, run, event, "trigger");
+	return tracefs_write(tracefs, trigger, INSTANCE_EVENT_FILE, run, run, event, "trigger");
 }
 
 static const char *lacking(const char *cause, const char *feature)
@@ -77,7 +76,7 @@ static void remove_triggers(const struct tracefs *tracefs, const char *run)
 	     *rest = names;
 
 	for (const char *event; *(event = strsep(&rest, "/"));) {
-		char *text = tracefs_read(tracefs, EVENT_FILE, run, run, event, "trigger");
+		char *text = tracefs_read(tracefs, INSTANCE_EVENT_FILE, run, run, event, "trigger");
 
 		if (text && has_prefix(text, "hist:"))
 			set_trigger(tracefs, run, event,
@@ -103,7 +102,7 @@ void relay_remove(const struct tracefs *tracefs, const char *run)
 		return;
 	free(format);
 	relay_detach(tracefs, run);
-	tracefs_write(tracefs, "0", EVENT_FILE, run, run, RELAY_EVENT, "enable");
+	tracefs_write(tracefs, "0", INSTANCE_EVENT_FILE, run, run, RELAY_EVENT, "enable");
 	define(tracefs, scratch_text("-:%s/" RELAY_EVENT "\n", run));
 	define(tracefs, scratch_text("-:synthetic/%s\n", run));
 }

@@ -97,9 +97,9 @@ const char *runs_begin(struct run *run, const struct tracefs *tracefs)
 	clock_gettime(CLOCK_REALTIME, &now);
 	snprintf(run->name, sizeof(run->name), RUN_PREFIX "%d_%0*x", (int)getpid(), STAMP_DIGITS,
 		 (unsigned)now.tv_nsec);
-	if (tracefs_make_instance(tracefs, run->name))
-		run->name[0] = '\0';
-	else if ((run->claim = open_claim(tracefs, run->name)) >= 0 && !flock(run->claim, LOCK_EX))
+	run->has_instance = !tracefs_make_instance(tracefs, run->name);
+	if (run->has_instance && (run->claim = open_claim(tracefs, run->name)) >= 0 &&
+	    !flock(run->claim, LOCK_EX))
 		return NULL;
 	return failure("%s/instances: cannot make an instance: %s%s", tracefs->path,
 		       strerror(errno), errno == EACCES ? "; use sudo" : "");
@@ -109,7 +109,7 @@ const char *runs_end(struct run *run, const struct tracefs *tracefs)
 {
 	const char *problem;
 
-	if (!run->name[0])
+	if (!run->has_instance)
 		return NULL;
 	if (run->claim >= 0)
 		close(run->claim);
@@ -125,6 +125,6 @@ const char *runs_end(struct run *run, const struct tracefs *tracefs)
 		problem =
 			failure("%s/instances/%s: cannot remove it: %s; run uprobe -C -g %s later",
 				tracefs->path, run->name, problem, run->name);
-	run->name[0] = '\0';
+	run->has_instance = false;
 	return problem;
 }

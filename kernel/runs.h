@@ -15,8 +15,9 @@ void runs_remove_dead_instances(const struct tracefs *tracefs);
 void runs_remove_dead_events(const struct tracefs *tracefs);
 
 struct run {
-	char name[TRACEFS_MAX_NAME + 1]; /* of both group and instance; "" if there is none */
-	int claim;                       /* a locked file of the instance: the sign of life */
+	char name[TRACEFS_MAX_NAME + 1]; /* of both group and instance */
+	bool has_instance;
+	int claim; /* a locked file of the instance: the sign of life */
 };
 
 /*

@@ -7,11 +7,11 @@
 static bool can_share_event(const struct site *a, const struct site *b)
 {
 	return a->role == b->role && a->is_return == b->is_return &&
-	       fetch_lists_are_alike(a->fetches, b->fetches);
+	       a->is_counted == b->is_counted && fetch_lists_are_alike(a->fetches, b->fetches);
 }
 
 /* Neighbours that can share an event do. */
-static void cut_into_events(struct plan *plan, bool may_mix_points)
+static void cut_into_events(struct plan *plan, bool may_mix_points, uint32_t most_sites)
 {
 	struct event *event = NULL;
 
@@ -19,7 +19,7 @@ static void cut_into_events(struct plan *plan, bool may_mix_points)
 		const struct site *site = &plan->sites[i];
 
 		if (!event || (site->point != event->sites->point && !may_mix_points) ||
-		    !can_share_event(site, event->sites)) {
+		    event->site_count == most_sites || !can_share_event(site, event->sites)) {
 			event = array_add(&plan->events, &plan->event_count, sizeof(*event));
 			event->sites = site;
 		}
@@ -29,10 +29,10 @@ static void cut_into_events(struct plan *plan, bool may_mix_points)
 
 void events_for_each_point(struct plan *plan)
 {
-	cut_into_events(plan, false);
+	cut_into_events(plan, false, UINT32_MAX);
 }
 
-void events_fewest(struct plan *plan)
+void events_for_run(struct plan *plan, uint32_t most_sites)
 {
 	struct site *waiting = plan->sites;
 	size_t waiting_count = plan->site_count, placed = 0;
@@ -51,7 +51,7 @@ void events_fewest(struct plan *plan)
 		waiting_count = left;
 	}
 	free(waiting);
-	cut_into_events(plan, true);
+	cut_into_events(plan, true, most_sites);
 }
 
 size_t events_family_size(const struct plan *plan, size_t first)

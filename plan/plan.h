@@ -16,8 +16,8 @@
  * An EVENT is what the kernel names, enables and filters. It holds any number of sites, which may
  * differ in file, offset and in where a fetch reads, but not in `p` or `r`, nor in the names and
  * types of their fetches. Added probes get an event for each point and role, so that other tools
- * can pick them by name. -t and -c put all sites that can share an event into one, since each event
- * is dear to add and dearer to disable, and tell the sites apart by a number in the record.
+ * can pick them by name. -t and -c put many sites into each event, since an event is dear to add
+ * and dearer to disable, and tell the sites apart by a number in the record.
  *
  * An event is identified by its set of locations, never by its name: the kernel merges any line
  * into the event that has its name. So a rerun takes an installed event for its own only if the
@@ -53,6 +53,7 @@ struct site {
 	const struct exit *exit;       /* the jump of ROLE_PASS in a run, or NULL */
 	bool is_arrival;               /* ROLE_PASS at the entry of a function that is no point */
 	bool is_own;                   /* ROLE_LEAVE in a run, in the point's own code */
+	bool is_counted;               /* a run needs only the number of its hits */
 	uint8_t role;                  /* enum site_role */
 	bool is_return; /* the kernel's return probe, which fires when the call returns */
 };

@@ -44,6 +44,13 @@ install() {
 	done
 }
 
+@test "a row is spelled the same, whatever rows came before it" {
+	awk 'BEGIN { for (i = 0; i < 3000; i++) print substr("fgk", 1 + int(3 * rand()), 1) "+ 1000",
+		1 + int(i % 100 < 50 ? 3 * rand() : 300 * rand()), 64, i }' >script
+	exits 0 replay -tV <script
+	same "$output" "$(awk '{ printf "0.%06d\t\t%d\tentry\t%s\tn=%d\n", NR, $3, substr($1, 1, 1), $5 }' script)"
+}
+
 @test "a call ends in any thread of its process, in any order, and in no other process" {
 	same "$(durations 'f+ 1 1 64' 'f+ 1000 1025 64' 'f- 1000 1 64' 'f- 5000 1025 64')" 'f=2.000 f=6.000'
 	same "$(durations "clone 1 1 2 $CLONE_THREAD" 'f+ 1 1 64' 'f+ 1000 1 32' 'f- 1000 3 64' \

@@ -1,39 +1,55 @@
 #include "watch/columns.h"
 
+#include "support/inline.h"
 #include "support/report.h"
 
-enum { GAP = 2, LEAST_CAPACITY = 4096 };
+enum { GAP = 2, BLOCK = 32, LEAST_CAPACITY = 4096 };
 
-static void put(struct columns *out, int byte)
+static void enlarge(struct columns *out)
 {
-	if (out->length == out->capacity) {
-		out->capacity = 2 * out->capacity + LEAST_CAPACITY;
-		out->text = resize(out->text, out->capacity, 1);
-	}
-	out->text[out->length++] = (char)byte;
+	out->capacity = 2 * out->length + LEAST_CAPACITY;
+	out->text = resize(out->text, out->capacity + BLOCK, 1);
+}
+
+/* Adds so many bytes for the caller to fill. The cost of a row is mostly that of its calls. */
+ALWAYS_INLINE char *claim(struct columns *out, size_t size)
+{
+	out->length += size;
+	if (out->length >= out->capacity)
+		enlarge(out);
+	return out->text + out->length - size;
 }
 
 void columns_put_byte(struct columns *out, int trusted_byte)
 {
-	put(out, trusted_byte);
+	*claim(out, 1) = (char)trusted_byte;
 }
 
 void columns_put(struct columns *out, const char *trusted_text)
 {
 	while (*trusted_text)
-		put(out, *trusted_text++);
+		*claim(out, 1) = *trusted_text++;
 }
 
 void columns_put_bytes(struct columns *out, struct span trusted_bytes)
 {
 	for (size_t i = 0; i < trusted_bytes.size; i++)
-		put(out, trusted_bytes.bytes[i]);
+		*claim(out, 1) = (char)trusted_bytes.bytes[i];
+}
+
+/* By whole blocks, for which every text has room at its end. */
+void columns_put_part(struct columns *out, const char *part, size_t size)
+{
+	char *to = claim(out, size);
+
+	for (size_t done = 0; done < size; done += BLOCK)
+		memcpy(to + done, part + done, BLOCK);
 }
 
 void columns_put_repeated(struct columns *out, char character, size_t count)
 {
 	while (count--)
-		put(out, character);
+		columns_put_byte(out, character);
 }
 
 /* Comes before `used` characters. */
@@ -52,11 +68,11 @@ static void align(struct columns *out, size_t used, int width)
 bool columns_begin(struct columns *out, const char *name, int width)
 {
 	if (out->style == ROWS_JSON) {
-		put(out, out->has_column ? ',' : '{');
+		columns_put_byte(out, out->has_column ? ',' : '{');
 		columns_put_name(out, name);
-		put(out, ':');
+		columns_put_byte(out, ':');
 	} else if (out->has_column && out->style == ROWS_TABBED) {
-		put(out, '\t');
+		*claim(out, 1) = '\t';
 	} else if (out->has_column) {
 		columns_put_repeated(out, ' ', out->padding + GAP);
 	}
@@ -66,51 +82,57 @@ bool columns_begin(struct columns *out, const char *name, int width)
 		return true;
 	align(out, strlen(name), width);
 	for (; *name; name++)
-		put(out, *name >= 'a' && *name <= 'z' ? *name - 'a' + 'A' : *name);
+		columns_put_byte(out, *name >= 'a' && *name <= 'z' ? *name - 'a' + 'A' : *name);
 	return false;
 }
 
 void columns_end_row(struct columns *out)
 {
-	columns_put(out, &"}\n"[out->style != ROWS_JSON]);
+	if (out->style == ROWS_JSON)
+		columns_put_byte(out, '}');
+	*claim(out, 1) = '\n';
 	out->has_column = out->is_heading = false;
 }
 
-static void put_digits(struct columns *out, uint64_t value, unsigned base, unsigned decimals,
+static void put_digits(struct columns *out, uint64_t value, bool is_hex, unsigned decimals,
 		       int width)
 {
-	char digits[sizeof("18446744073709551615.")];
-	size_t count = 0;
+	char digits[2 * BLOCK], *end = digits + BLOCK, *start = end;
 
 	do {
-		if (decimals && count == decimals)
-			digits[count++] = '.';
-		digits[count++] = "0123456789abcdef"[value % base];
-		value /= base;
-	} while (value || count <= decimals);
-	align(out, count, width);
-	while (count)
-		put(out, digits[--count]);
+		/* Constants spare the division. */
+		uint64_t rest = is_hex ? value / 16 : value / 10;
+
+		*--start = "0123456789abcdef"[value - rest * (is_hex ? 16 : 10)];
+		value = rest;
+		if (!--decimals)
+			*--start = '.';
+	} while (value || (int)decimals >= 0);
+	if (out->style == ROWS_ALIGNED)
+		align(out, (size_t)(end - start), width);
+	memcpy(claim(out, (size_t)(end - start)), start, BLOCK);
 }
 
 void columns_put_number(struct columns *out, uint64_t value, unsigned decimals)
 {
-	put_digits(out, value, 10, decimals, 0);
+	put_digits(out, value, false, decimals, 0);
 }
 
 void columns_put_hex(struct columns *out, uint64_t value)
 {
-	columns_put(out, &"\"0x"[out->style != ROWS_JSON]);
-	put_digits(out, value, 16, 0, 0);
 	if (out->style == ROWS_JSON)
-		put(out, '"');
+		columns_put_byte(out, '"');
+	memcpy(claim(out, 2), "0x", 2);
+	put_digits(out, value, true, 0, 0);
+	if (out->style == ROWS_JSON)
+		columns_put_byte(out, '"');
 }
 
 void columns_number(struct columns *out, const char *name, uint64_t value, unsigned decimals,
 		    int width)
 {
 	if (columns_begin(out, name, width))
-		put_digits(out, value, 10, decimals, width);
+		put_digits(out, value, false, decimals, width);
 }
 
 void columns_offset(struct columns *out, const char *name, uint64_t offset)
@@ -130,11 +152,11 @@ void columns_nothing(struct columns *out, const char *name, int width)
 /* A backslash, the escape, and two digits. */
 static void put_code(struct columns *out, const char *escape, unsigned char byte)
 {
-	put(out, '\\');
+	columns_put_byte(out, '\\');
 	columns_put(out, escape);
 	if (byte < 0x10)
-		put(out, '0');
-	put_digits(out, byte, 16, 0, 0);
+		columns_put_byte(out, '0');
+	put_digits(out, byte, true, 0, 0);
 }
 
 /* Of a byte that cannot stand in JSON as it is. Tells whether that covers the next one too. */
@@ -148,8 +170,8 @@ static bool put_json_escape(struct columns *out, unsigned char byte, unsigned ch
 	bool is_c1_control = byte == 0xc2 && next >> 5 == 4;
 
 	if (letter) {
-		put(out, '\\');
-		put(out, letter);
+		columns_put_byte(out, '\\');
+		columns_put_byte(out, letter);
 	} else {
 		/* JSON has no way to hold a byte that is not UTF-8. */
 		put_code(out, byte < 0x80 || is_c1_control ? "u00" : "\\x",
@@ -158,6 +180,7 @@ static bool put_json_escape(struct columns *out, unsigned char byte, unsigned ch
 	return is_c1_control;
 }
 
+/* With a size that no text has, it ends at its NUL: strlen() may be probed. */
 static void put_text(struct columns *out, const void *text, size_t size, unsigned char mark)
 {
 	const unsigned char *at = text;
@@ -168,12 +191,12 @@ static void put_text(struct columns *out, const void *text, size_t size, unsigne
 	unsigned char quote = mark == '\\' ? 0 : mark;
 
 	if (quote)
-		put(out, quote);
-	for (size_t length; size; at += length, size -= length) {
-		length = character_length(at, size);
+		columns_put_byte(out, quote);
+	for (size_t length; size && (*at || size <= SIZE_MAX / 2); at += length, size -= length) {
+		length = *at >= ' ' && *at <= '~' ? 1 : character_length(at, size);
 		if (length && !(mark && (*at == mark || *at == '\\'))) {
 			for (size_t i = 0; i < length; i++)
-				put(out, at[i]);
+				*claim(out, 1) = (char)at[i];
 			continue;
 		}
 		length = 1;
@@ -183,7 +206,7 @@ static void put_text(struct columns *out, const void *text, size_t size, unsigne
 			put_code(out, "x", *at);
 	}
 	if (quote)
-		put(out, quote);
+		columns_put_byte(out, quote);
 }
 
 void columns_put_text(struct columns *out, struct span text, unsigned char mark)
@@ -193,11 +216,7 @@ void columns_put_text(struct columns *out, struct span text, unsigned char mark)
 
 void columns_put_name(struct columns *out, const char *name)
 {
-	size_t length = 0;
-
-	while (name[length])
-		length++;
-	put_text(out, name, length, 0);
+	put_text(out, name, SIZE_MAX, 0);
 }
 
 static void put_column(struct columns *out, const char *name, const void *text, size_t size,

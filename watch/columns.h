@@ -37,6 +37,7 @@ void columns_offset(struct columns *out, const char *name, uint64_t offset);
 void columns_put_byte(struct columns *out, int trusted_byte);
 void columns_put(struct columns *out, const char *trusted_text);
 void columns_put_bytes(struct columns *out, struct span trusted_bytes);
+void columns_put_part(struct columns *out, const char *part, size_t size); /* of another's text */
 void columns_put_number(struct columns *out, uint64_t value, unsigned decimals);
 void columns_put_hex(struct columns *out, uint64_t value);
 void columns_put_repeated(struct columns *out, char character, size_t count);

@@ -11,7 +11,7 @@ enum { SPARE_PATIENCE_NS = 200000000 };
 
 static const struct source *source_of(const struct hits *hits, const struct record *record)
 {
-	unsigned id = record_event(record);
+	unsigned id = record_start(record).event;
 
 	for (size_t i = 0; i < hits->source_count; i++)
 		if (hits->sources[i].format.id == id)
@@ -19,7 +19,7 @@ static const struct source *source_of(const struct hits *hits, const struct reco
 	return NULL;
 }
 
-static uint32_t present_point(const struct hits *hits)
+ALWAYS_INLINE uint32_t present_point(const struct hits *hits)
 {
 	return (uint32_t)(hits->site->point - hits->plan->points.items);
 }
@@ -50,7 +50,7 @@ static struct watched_process *present_process(struct hits *hits)
 }
 
 /* With the filter on the return, nobody knows until then whether the call is wanted. */
-static bool counts_returns(const struct hits *hits)
+ALWAYS_INLINE bool counts_returns(const struct hits *hits)
 {
 	return !hits->shows_entries || hits->counts_late || hits->filter_place == FILTER_ON_RETURN;
 }
@@ -73,7 +73,8 @@ static void see_now(struct sighting *call, struct hits *hits, uint32_t point)
 	call->point = point;
 	call->thread = hits->calls.thread;
 	if (hits->own_field_count > FIELD_COMM)
-		call->comm = sample_string(&hits->sample, FIELD_COMM);
+		call->comm = record_string(&hits->sample.record,
+					   &hits->sample.source->format.fields[FIELD_COMM], 0);
 	if (hits->needs_pid)
 		call->pid = present_process(hits)->pid;
 }
@@ -242,16 +243,20 @@ static void take_entry(struct hits *hits)
 		return;
 
 	struct sighting call = { .entry = &hits->sample, .counts = true };
-	struct call_notes notes = { 0 };
+	struct call_notes notes;
 	bool is_followed = hits->follows && !hits->site->station && is_past_loss(hits);
 
+	if (is_followed)
+		notes = (struct call_notes){ 0 };
 	see_now(&call, hits, present_point(hits));
 	notes.is_unwanted = !is_wanted(hits, &call);
 	if (!notes.is_unwanted) {
-		extend(hits);
-		if (is_followed && hits->nests)
+		if (hits->annex)
+			extend(hits);
+		if (is_followed && hits->nests) {
 			enter_nest(hits, &notes.nest);
-		call.depth = notes.nest.depth;
+			call.depth = notes.nest.depth;
+		}
 		/* No return will come for a station. */
 		if (hits->site->station ? hits->filter_place != FILTER_ON_RETURN
 					: !counts_returns(hits))
@@ -303,12 +308,14 @@ static void take_move(struct hits *hits)
 
 static void take_probe(struct hits *hits)
 {
-	uint64_t site = own_number(hits, FIELD_SITE);
+	const struct record *record = &hits->sample.record;
+	const struct field *fields = hits->sample.source->format.fields;
+	uint64_t site = record_number(record, &fields[FIELD_SITE], 0);
 
 	if (site >= hits->plan->site_count)
 		return;
 	hits->site = &hits->plan->sites[site];
-	hits->calls.stack = hits->follows ? own_number(hits, FIELD_STACK) : 0;
+	hits->calls.stack = hits->follows ? record_number(record, &fields[FIELD_STACK], 0) : 0;
 	if (hits->site->role == ROLE_ENTER)
 		take_entry(hits);
 	else if (hits->site->role == ROLE_LEAVE)
@@ -365,7 +372,7 @@ static void take_thread_event(struct hits *hits)
 static void take_sample(const struct sample *sample, const struct annex *annex, void *context)
 {
 	struct hits *hits = context;
-	uint32_t thread = hits->calls.thread = record_thread(&sample->record);
+	uint32_t thread = hits->calls.thread = record_start(&sample->record).thread;
 
 	hits->sample = *sample;
 	hits->annex = annex;
@@ -387,8 +394,22 @@ void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end
 		hits->awaits_exec = false; /* it may be among the lost */
 		calls_end_all(&hits->calls, true);
 	}
-	if (sample.source && record_thread(record) != hits->own_thread)
+	if (!sample.source || record_start(record).thread == hits->own_thread)
+		return;
+	if (joiner_needs(&hits->joiner, sample.source))
 		joiner_take(&hits->joiner, &sample);
+	else
+		take_sample(&sample, NULL, hits);
+}
+
+void hits_take_count(void *context, uint64_t site, uint64_t count)
+{
+	struct hits *hits = context;
+
+	if (site >= hits->plan->site_count)
+		return;
+	hits->site = &hits->plan->sites[site];
+	show(hits, &(struct sighting){ .point = present_point(hits), .counts = count });
 }
 
 void hits_catch_up(struct hits *hits, uint64_t time)

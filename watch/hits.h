@@ -81,6 +81,9 @@ void hits_survey(struct hits *hits, const struct id_list *pids);
 /* Records come in the order of time. Some may be missing between the last one and `loss_end`. */
 void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end);
 
+/* The kernel has counted so many hits of that site. The context is the hits. */
+void hits_take_count(void *context, uint64_t site, uint64_t count);
+
 /* All records up to that time have been taken. */
 void hits_catch_up(struct hits *hits, uint64_t time);
 

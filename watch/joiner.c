@@ -129,7 +129,7 @@ static void hold(struct annex *annex, const struct sample *sample)
 void joiner_take(struct joiner *joiner, const struct sample *sample)
 {
 	const struct source *source = sample->source;
-	uint32_t thread = record_thread(&sample->record);
+	uint32_t thread = record_start(&sample->record).thread;
 	struct annex *annex = number_table_get(&joiner->by_thread, thread, 0);
 	enum source_kind kind = source->kind;
 	uint64_t site = kind < SOURCE_RESULT ? sample_number(sample, FIELD_SITE) : NO_SITE;

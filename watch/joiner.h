@@ -34,6 +34,13 @@ struct joiner {
 	struct annex *unused;
 };
 
+/* If not, joiner_take() would only hand such a record on, without an annex. */
+static inline bool joiner_needs(const struct joiner *joiner, const struct source *source)
+{
+	return joiner->by_thread.count || source->spare_size ||
+	       (source->kind >= SOURCE_SPARE && source->kind <= SOURCE_RESULT);
+}
+
 void joiner_take(struct joiner *joiner, const struct sample *sample);
 
 /* Gives up on the spares of records from before that time. After a loss, nothing more is joined. */

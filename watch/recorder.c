@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "kernel/counter.h"
 #include "kernel/relay.h"
 #include "kernel/removal.h"
+#include "plan/events.h"
 #include "support/progress.h"
 #include "support/report.h"
 #include "support/scratch.h"
@@ -17,6 +19,7 @@ struct recorded_event {
 	const struct event *planned; /* NULL for the kernel's own, and for the relay's */
 	size_t field_count;
 	bool is_added, is_enabled;
+	struct counter counter;
 	struct source source;
 };
 
@@ -52,10 +55,7 @@ static const char *write_control(const struct recorder *recorder,
 				 const struct recorded_event *event, const char *file,
 				 const char *text)
 {
-	const struct instance *instance = recorder->instance;
-
-	return tracefs_write(&instance->tracefs, text, "instances/%s/events/%s/%s/%s",
-			     instance->run.name, event->group, event->name, file);
+	return instance_set_event(recorder->instance, event->group, event->name, file, text);
 }
 
 /* An exit may serve other points too, and is harmless without its entry. */
@@ -117,9 +117,13 @@ static const char *cannot_enable(const struct recorded_event *event, const char 
 	return failure("%s: cannot enable the event: %s", event->name, cause);
 }
 
-/* Adds those of its sites and enables it. If one of them stands in the way, sets `refusal`. */
+/* If one of its sites stands in the way, sets the refusal. */
 static const char *enable(struct recorder *recorder, struct recorded_event *event)
 {
+	recorder->refusal = NULL;
+	if (event->planned && !event->is_added)
+		return NULL;
+
 	const char *cause = write_control(recorder, event, "enable", "1");
 
 	event->is_enabled = !cause;
@@ -139,18 +143,16 @@ static const char *enable(struct recorder *recorder, struct recorded_event *even
 	}
 }
 
-/* Adds those of its sites and enables it. If one of them stands in the way, sets the refusal. */
-static const char *try_sites(struct recorder *recorder, struct recorded_event *event, size_t first,
+static const char *add_sites(struct recorder *recorder, struct recorded_event *event, size_t first,
 			     size_t end)
 {
-	recorder->refusal = NULL;
 	for (size_t i = first; i < end; i++) {
 		const struct site *site = &event->planned->sites[i];
 		const char *problem;
 
 		if (signals_received())
 			return SIGNALS_TOO_EARLY;
-		progress_show("adding probes", recorder->done_count + i, recorder->site_count);
+		progress_show("adding probes", recorder->done_count++, recorder->site_count);
 		if (recorder->is_refused[(uint32_t)(site - recorder->plan->sites)] ||
 		    !(problem = add_site(recorder, event, site)))
 			continue;
@@ -159,7 +161,7 @@ static const char *try_sites(struct recorder *recorder, struct recorded_event *e
 		/* Without it, some stacks are cut. */
 		report_detail("%s: has no landmark: %s", site->target->name, problem);
 	}
-	return event->planned && !event->is_added ? NULL : enable(recorder, event);
+	return NULL;
 }
 
 static void leave_out(struct recorder *recorder, const struct site *site)
@@ -196,32 +198,32 @@ static void leave_out(struct recorder *recorder, const struct site *site)
 static const char *find_refused(struct recorder *recorder, struct recorded_event *event,
 				size_t first, size_t end)
 {
-	if (end - first == 1) {
+	size_t middle = (first + end) / 2;
+	const char *problem;
+
+	if ((problem = recorder_remove(recorder)) ||
+	    (problem = add_sites(recorder, event, first, end)) ||
+	    (problem = enable(recorder, event)) || !recorder->refusal)
+		return problem;
+	if (middle == first) {
 		leave_out(recorder, &event->planned->sites[first]);
 		return NULL;
 	}
-	for (size_t stop = (first + end) / 2; first < end; first = stop, stop = end) {
-		const char *problem;
-
-		if ((problem = recorder_remove(recorder)) ||
-		    (problem = try_sites(recorder, event, first, stop)) ||
-		    (recorder->refusal && (problem = find_refused(recorder, event, first, stop))))
-			return problem;
-	}
-	return NULL;
+	problem = find_refused(recorder, event, first, middle);
+	return problem ? problem : find_refused(recorder, event, middle, end);
 }
 
-/* Finds the sites to blame, and leaves nothing installed. */
-static const char *drop_refused(struct recorder *recorder, struct recorded_event *event)
+/* Finds the sites to blame, in this event and the later ones, and leaves nothing installed. */
+static const char *drop_refused(struct recorder *recorder, struct recorded_event *first)
 {
 	size_t known = recorder->refusal_count;
-	const char *refusal = recorder->refusal;
-	const char *problem = find_refused(recorder, event, 0, event->planned->site_count);
+	const char *refusal = recorder->refusal, *problem;
 
-	if (problem)
-		return problem;
+	for (struct recorded_event *event = first; event != recorder->events_end; event++)
+		if ((problem = find_refused(recorder, event, 0, event->planned->site_count)))
+			return problem;
 	if (recorder->refusal_count == known)
-		return cannot_enable(event, refusal);
+		return cannot_enable(first, refusal);
 	if (recorder->refused_point_count == recorder->plan->points.count)
 		return "nothing is left to trace";
 	return recorder_remove(recorder);
@@ -272,8 +274,23 @@ static void plan_with_twins(struct recorder *recorder, const struct event *plann
 			new_event(recorder, SOURCE_STACK, planned)->source.piece = (uint8_t)piece;
 	/* Or their returns and loops could be taken for those of calls that were left by longjmp.
 	 */
-	if (hits->follows && hits->filter_place == FILTER_ON_ENTRY && !hits->filter.is_ours)
+	if (hits->follows && hits->filter_place == FILTER_ON_ENTRY && !hits->filter.is_ours &&
+	    !planned->sites->is_counted)
 		new_event(recorder, SOURCE_REJECTED, planned);
+}
+
+/* For each line the kernel seeks its event's first location, in the order of all; so those lead. */
+static const char *add_all(struct recorder *recorder)
+{
+	const char *problem = NULL;
+
+	recorder->done_count = 0;
+	for (size_t first = 0; first < 2; first++)
+		for (struct recorded_event *event = recorder->events;
+		     !problem && event != recorder->events_end; event++)
+			problem = add_sites(recorder, event, first,
+					    first ? event->planned->site_count : 1);
+	return problem;
 }
 
 /* These come first among the recorder's. A refused point must leave all of them, so start over. */
@@ -282,6 +299,7 @@ static const char *install_planned(struct recorder *recorder)
 	static const uint8_t order[] = { ROLE_MOVE, ROLE_LEAVE, ROLE_PASS, ROLE_ENTER, ROLE_MARK };
 	const struct plan *plan = recorder->plan;
 	struct recorded_event *event;
+	const char *problem;
 
 	for (size_t turn = 0; turn < COUNT_OF(order); turn++)
 		for (size_t i = 0; i < plan->event_count; i++)
@@ -289,21 +307,16 @@ static const char *install_planned(struct recorder *recorder)
 				plan_with_twins(recorder, &plan->events[i]);
 	for (event = recorder->events; event != recorder->events_end; event++)
 		recorder->site_count += event->planned->site_count;
-	for (event = recorder->events; event != recorder->events_end;) {
-		const char *problem = try_sites(recorder, event, 0, event->planned->site_count);
-
-		if (problem)
-			return problem;
-		if (!recorder->refusal) {
-			recorder->done_count += event++->planned->site_count;
-			continue;
-		}
-		if ((problem = drop_refused(recorder, event)))
-			return problem;
-		recorder->done_count = 0;
-		event = recorder->events;
+	/* All are added first, since our own calls may hit those that are enabled. */
+	while (!(problem = add_all(recorder))) {
+		for (event = recorder->events;
+		     !(problem = enable(recorder, event)) && !recorder->refusal;)
+			if (++event == recorder->events_end)
+				return NULL;
+		if (problem || (problem = drop_refused(recorder, event)))
+			break;
 	}
-	return NULL;
+	return problem;
 }
 
 static const char *install_examined(struct recorder *recorder)
@@ -326,7 +339,7 @@ static const char *install_examined(struct recorder *recorder)
 static const char *enable_other(struct recorder *recorder, enum source_kind kind)
 {
 	struct recorded_event *event = new_event(recorder, kind, NULL);
-	const char *problem = try_sites(recorder, event, 0, 0);
+	const char *problem = enable(recorder, event);
 
 	return recorder->refusal ? cannot_enable(event, recorder->refusal) : problem;
 }
@@ -452,6 +465,46 @@ const char *recorder_install(struct recorder *recorder)
 	return NULL;
 }
 
+bool recorder_begin_counting(struct recorder *recorder)
+{
+	const struct hits *hits = recorder->hits;
+	bool counts_all = true;
+
+	_Static_assert((int)EVENTS_CHEAPEST_SIZE <= (int)COUNTER_MOST_KEYS, "a key for each site");
+	for (struct recorded_event *event = recorder->events; event != recorder->events_end;
+	     event++) {
+		if (!event->is_added)
+			continue;
+		event->counter.instance = recorder->instance;
+		event->counter.event = event->name;
+		/* A spare would stand in for each record that is not there. */
+		if (event->planned->sites->is_counted && !event->source.spare_size)
+			counter_attach(
+				&event->counter,
+				scratch_text("%s%u", recorder->own_fields.prefix, FIELD_SITE),
+				hits->filter.text, hits->awaits_exec);
+		if (!event->counter.removal) {
+			counts_all = false;
+			continue;
+		}
+		recorder->is_counting = true;
+		report_detail("%s: the kernel counts its hits", event->name);
+	}
+	return counts_all;
+}
+
+const char *recorder_take_counts(struct recorder *recorder)
+{
+	const char *problem = NULL;
+
+	for (const struct recorded_event *event = recorder->events;
+	     !problem && event != recorder->events_end; event++)
+		if (event->counter.removal)
+			problem = counter_read(&event->counter, hits_take_count, recorder->hits,
+					       &recorder->lost_count);
+	return problem;
+}
+
 void recorder_disable(struct recorder *recorder)
 {
 	if (recorder->has_relay)
@@ -461,17 +514,23 @@ void recorder_disable(struct recorder *recorder)
 		if (event->planned && event->is_enabled)
 			write_control(recorder, event, "enable", "0");
 		event->is_enabled = false;
+		counter_detach(&event->counter);
 	}
+}
+
+void recorder_release(struct recorder *recorder)
+{
+	recorder_disable(recorder);
+	if (recorder->has_relay)
+		relay_remove(&recorder->instance->tracefs, recorder->instance->run.name);
+	recorder->has_relay = false;
 }
 
 const char *recorder_remove(struct recorder *recorder)
 {
 	const char *problem = NULL;
 
-	recorder_disable(recorder);
-	if (recorder->has_relay)
-		relay_remove(&recorder->instance->tracefs, recorder->instance->run.name);
-	recorder->has_relay = false;
+	recorder_release(recorder);
 	for (struct recorded_event *event = recorder->events; event != recorder->events_end;
 	     event++) {
 		if (!event->is_added)
@@ -485,12 +544,4 @@ const char *recorder_remove(struct recorder *recorder)
 			problem = failure("%s; then run uprobe -C -g %s", cause, event->group);
 	}
 	return problem;
-}
-
-void recorder_free(struct recorder *recorder)
-{
-	free(recorder->hits->sources);
-	free(recorder->events);
-	free(recorder->is_refused);
-	*recorder = (struct recorder){ 0 };
 }

@@ -9,7 +9,7 @@
 /* Starts zeroed, but for the first three. */
 struct recorder {
 	const struct instance *instance;
-	const struct plan *plan; /* after events_fewest() */
+	const struct plan *plan; /* after events_for_run() */
 	struct hits *hits;       /* with its tallies */
 
 	struct recorded_event *events, *events_end;
@@ -17,7 +17,8 @@ struct recorder {
 	const char *refusal; /* why the last event could not be enabled, if a site is to blame */
 	size_t refusal_count, refused_point_count;
 	size_t site_count, done_count; /* over all events, to show progress */
-	bool has_relay;
+	uint64_t lost_count;           /* of the hits that the kernel failed to count */
+	bool has_relay, is_counting;
 	struct own_fields own_fields;
 };
 
@@ -27,10 +28,21 @@ struct recorder {
  */
 const char *recorder_install(struct recorder *recorder);
 
-/* Removing an event wipes the buffer; disabling it does not. Both may be repeated. */
-void recorder_disable(struct recorder *recorder);
-const char *recorder_remove(struct recorder *recorder);
+/*
+ * Once the processes are chosen: leaves the sites that are only counted to the kernel, if it can,
+ * from now or from COMMAND's start. Tells whether those are all.
+ */
+bool recorder_begin_counting(struct recorder *recorder);
 
-void recorder_free(struct recorder *recorder);
+/* Gives their counts to `hits`. Once, before they are disabled. */
+const char *recorder_take_counts(struct recorder *recorder);
+
+/*
+ * Each does those before it too, and may be repeated. Only the first spares the buffer, and only
+ * the last can do without the instance.
+ */
+void recorder_disable(struct recorder *recorder);
+void recorder_release(struct recorder *recorder);
+const char *recorder_remove(struct recorder *recorder);
 
 #endif

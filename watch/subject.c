@@ -36,6 +36,14 @@ const char *subject_exclude_us(const struct instance *instance)
 	return instance_set_number(instance, "set_event_notrace_pid", instance->own_thread);
 }
 
+static const char *select_us(const struct instance *instance)
+{
+	const char *problem = instance_set(instance, "options/event-fork", "1");
+
+	return problem ? problem
+		       : instance_set_number(instance, "set_event_pid", instance->own_thread);
+}
+
 static const char *await(struct subject *subject, pid_t pid)
 {
 	return open_process(pid, array_add(&subject->ends, &subject->count, sizeof(int)));
@@ -117,8 +125,6 @@ const char *subject_attach(struct subject *subject, const struct instance *insta
 
 	if (instance->own_thread != (uint32_t)self)
 		return "-p: tracefs knows only the root PID namespace; run uprobe there, with the PID that the process has there";
-	if ((problem = instance_set(instance, "options/event-fork", "1")))
-		return problem;
 	for (size_t i = 0; i < pids->count; i++) {
 		if (pids->items[i] == self)
 			return failure("PID %d: is uprobe, which never traces itself", (int)self);
@@ -126,7 +132,7 @@ const char *subject_attach(struct subject *subject, const struct instance *insta
 			return problem;
 	}
 	/* An empty selection would be everyone, should they all have ended by now. */
-	if ((problem = instance_set_number(instance, "set_event_pid", (uint32_t)self)))
+	if ((problem = select_us(instance)))
 		return problem;
 	for (int pass = 0, complete = 0; pass < MAX_ATTACH_PASSES; pass++) {
 		bool had_all = true;
@@ -140,17 +146,18 @@ const char *subject_attach(struct subject *subject, const struct instance *insta
 		       (int)*pids->items);
 }
 
-static const char *check_can_await(void)
+/* The child inherits our place in the selection, so no ID of its own is needed in any namespace. */
+const char *subject_expect_command(const struct instance *instance)
 {
 	int descriptor;
 	const char *problem = open_process(getpid(), &descriptor);
 
-	if (!problem)
-		close(descriptor);
-	return problem;
+	if (problem)
+		return problem;
+	close(descriptor);
+	return select_us(instance);
 }
 
-/* The child inherits our place in the selection, so no ID of its own is needed in any namespace. */
 const char *subject_run(struct subject *subject, const struct instance *instance,
 			char *const *command)
 {
@@ -158,14 +165,13 @@ const char *subject_run(struct subject *subject, const struct instance *instance
 	const char *problem;
 	pid_t child;
 
-	if ((problem = check_can_await()) ||
-	    (problem = instance_set(instance, "options/event-fork", "1")) ||
-	    (problem = instance_set_number(instance, "set_event_pid", instance->own_thread)) ||
-	    (problem = instance_set(instance, "tracing_on", "1")))
+	if ((problem = instance_set(instance, "tracing_on", "1")))
 		return problem;
 	if (pipe2(channel, O_CLOEXEC) || (child = signals_fork()) < 0)
 		return failure("%s: cannot start: %s", command[0], strerror(errno));
 	if (!child) {
+		/* The kernel may count from the exec() on. */
+		subject_exclude_us(instance);
 		execvp(command[0], command);
 		error = errno;
 		(void)!write(channel[1], &error, sizeof(error));
@@ -179,7 +185,8 @@ const char *subject_run(struct subject *subject, const struct instance *instance
 		signals_reap();
 		return failure("%s: cannot start: %s", command[0], strerror(error));
 	}
-	return await(subject, child);
+	problem = subject_exclude_us(instance);
+	return problem ? problem : await(subject, child);
 }
 
 int subject_next_end(const struct subject *subject)
@@ -233,10 +240,4 @@ int subject_reap(const char *name)
 				       : "; most likely it copied its code to anonymous memory, as "
 					 "huge-page loaders do, and the breakpoints with it");
 	return 128 + number;
-}
-
-void subject_free(struct subject *subject)
-{
-	free(subject->ends);
-	free(subject->family.items);
 }

@@ -12,12 +12,12 @@ struct subject {
 	struct id_list family; /* -p's processes and their descendants, when they were selected */
 };
 
-/*
- * Both select processes with all their threads and descendants, present and future.
- * subject_run() turns recording on.
- */
+/* Both select processes with all their threads and descendants, present and future. */
 const char *subject_attach(struct subject *subject, const struct instance *instance,
 			   const struct id_list *pids);
+const char *subject_expect_command(const struct instance *instance);
+
+/* After that. Turns recording on, and excludes us. */
 const char *subject_run(struct subject *subject, const struct instance *instance,
 			char *const *command);
 
@@ -31,7 +31,5 @@ void subject_note_survivors(const struct instance *instance);
 
 /* Waits for COMMAND and says if a signal killed it. Returns its status as a shell would. */
 int subject_reap(const char *name);
-
-void subject_free(struct subject *subject);
 
 #endif

@@ -263,7 +263,8 @@ static enum reading_kind read_field(struct value_reading *reading, const struct 
 	if (!data.field)
 		return READING_UNKNOWN;
 	/* The pointers on the way to a member come after it. */
-	for (struct found_part guard = find_part(value, call, PART_POINTER);
+	for (struct found_part guard = value->is_bound ? find_part(value, call, PART_POINTER)
+						       : data;
 	     guard.field && guard.field > data.field; guard.field--)
 		if (is_wild(value, part_number(guard, 0)))
 			return READING_FAULT;
@@ -273,7 +274,7 @@ static enum reading_kind read_field(struct value_reading *reading, const struct 
 	}
 	if (value->fetch->type.is_string)
 		return read_spare(reading, value, data, element);
-	reading->number = part_number(data, element);
+	reading->number = record_number(&data.sample->record, data.field, element);
 	if (value->form == FORM_FLOAT)
 		return data.field->width == 4 ? READING_F32 : READING_F64;
 	if (!length && data.field->style != STYLE_SIGNED)
@@ -431,8 +432,7 @@ void values_put_cut(struct columns *out, struct columns *names)
 	if (!names->length)
 		return;
 	columns_begin(out, "cut", 0);
-	columns_put_bytes(out, (struct span){ (unsigned char *)names->text,
-					      SPAN_SIZE(names->length), false });
+	columns_put_part(out, names->text, names->length);
 	columns_put(out, "]");
 	names->length = 0;
 }

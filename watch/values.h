@@ -14,8 +14,8 @@ struct sighting {
 	struct span comm;
 	unsigned depth;
 	bool is_return;
-	bool counts; /* this is the one time that it adds to CALLS */
 	bool is_timed;
+	uint64_t counts; /* what it adds to CALLS: 1 once for each call, or the kernel's total */
 	uint64_t duration, self_time; /* nanoseconds */
 };
 

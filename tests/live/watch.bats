@@ -6,6 +6,9 @@
 load helpers
 load runs
 
+# Counts as -c does, but never leaves that to the kernel.
+FROM_RECORDS=-cm999999
+
 setup() {
 	live_setup
 	cp "$FIXTURES"/{work,odd,popping,shop} .
@@ -46,20 +49,24 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 }
 
 @test "COMMAND is traced from its first instruction, and our own calls never" {
-	exits 0 uprobe -c ./odd '^_start$' -- ./odd
-	same "$output" $'1\t_start'
-	# odd has no libc, so any hit would be ours, from either side of the fork.
-	PATH=/nowhere:$PWD:$PATH exits 0 uprobe -qcE libc '^(exec|read|write|poll|sig|str|close)' -- odd
-	same "$output" ''
+	for mode in -c $FROM_RECORDS; do
+		exits 0 uprobe "$mode" ./odd '^_start$' -- ./odd
+		same "$output" $'1\t_start'
+		# odd has no libc, so any hit would be ours, from either side of the fork.
+		PATH=/nowhere:$PWD:$PATH exits 0 uprobe "$mode" -qE libc '^(exec|read|write|poll|sig|str|close)' -- odd
+		same "$output" ''
+	done
 }
 
 @test "every process is watched but ours, until a signal brings the summary" {
-	start out -cE libc '^(poll|sched_getcpu)$'
-	./work migrate 3
-	./work migrate 4
-	kill -TERM "$run"
-	ends_with 0 "$run"
-	same "$(<out)" $'7\tsched_getcpu'
+	for mode in -c $FROM_RECORDS; do
+		start "out$mode" "$mode" -E libc '^(poll|sched_getcpu)$'
+		./work migrate 3
+		./work migrate 4
+		kill -TERM "$run"
+		ends_with 0 "$run"
+		same "$(<"./out$mode")" $'7\tsched_getcpu'
+	done
 	nothing_left
 }
 
@@ -240,7 +247,7 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 	echo nooverwrite >"$TRACING/trace_options"
 	echo nomarkers >"$TRACING/trace_options"
 	echo 0 >"$TRACING/tracing_on"
-	run uprobe -c ./work '^tick$' -- ./work count 2
+	run uprobe $FROM_RECORDS ./work '^tick$' -- ./work count 2
 	echo overwrite >"$TRACING/trace_options"
 	echo markers >"$TRACING/trace_options"
 	echo 1 >"$TRACING/tracing_on"
@@ -250,7 +257,7 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 @test "a CPU that is offline at the start is read once it is back" {
 	online=/sys/devices/system/cpu/cpu1/online
 	echo 0 >$online
-	run uprobe -c ./work '^tick$' -- sh -c "./work count 1; echo 1 >$online; taskset 2 ./work count 2"
+	run uprobe $FROM_RECORDS ./work '^tick$' -- sh -c "./work count 1; echo 1 >$online; taskset 2 ./work count 2"
 	echo 1 >$online
 	same "$output" $'3\ttick'
 }
@@ -386,7 +393,7 @@ entry leap n=1'
 # bats test_tags=kernel
 @test "lost events are counted on stderr, even with -q" {
 	start_work ./work await 0 count 5000
-	"$UPROBE" -qc -p "$work" ./work '^tick$' >out 2>err 3>&- &
+	"$UPROBE" -qc -k comm -p "$work" ./work '^tick$' >out 2>err 3>&- &
 	run=$!
 	is_recording() { grep -qs run_entry "$TRACING"/instances/*/set_event && grep -q 1 "$TRACING"/instances/*/tracing_on; }
 	eventually is_recording
@@ -432,12 +439,12 @@ entry leap n=1'
 	nothing_left
 }
 
-@test "-c -b on every function of libc takes three events and leaves a pipeline's output alone" {
+@test "-c -b on every function of libc takes few events and leaves a pipeline's output alone" {
 	pipeline='seq 200 | sort -r | sed s/1/one/ | cksum'
 	exits 0 uprobe -qcb libc . -- sh -c "($pipeline) >out; cat $TRACING/uprobe_events >events"
 	same "$(<out)" "$(sh -c "$pipeline")"
 	same "$stderr" ''
-	same "$(cut -d ' ' -f 1 events | uniq | wc -l)" 3
+	(($(cut -d ' ' -f 1 events | sort -u | wc -l) <= $(wc -l <events) / 2048 + 4))
 	has_lines events 4000
 	same "$(awk -F '\t' '$5 == "execve" { print $1, $2 }' <<<"$output")" '5 -'
 	nothing_left

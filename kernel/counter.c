@@ -1,0 +1,65 @@
+#include "kernel/counter.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "kernel/release.h"
+#include "support/scratch.h"
+
+static const char *set_trigger(const struct counter *counter, const char *line)
+{
+	return instance_set_event(counter->instance, counter->instance->run.name, counter->event,
+				  "trigger", line);
+}
+
+/* A trigger without a condition would fire for every process. */
+static const char *start_at_exec(const struct counter *counter, bool on)
+{
+	return instance_set_event(counter->instance, "sched", "sched_process_exec", "trigger",
+				  scratch_text("!enable_hist:%s:%s:1 if pid > 0",
+					       counter->instance->run.name, counter->event) +
+					  on);
+}
+
+void counter_attach(struct counter *counter, const char *key, const char *filter, bool awaits_exec)
+{
+	/* Older kernels may run the trigger of a uprobe for processes that were not chosen. */
+	if (release_is_before("6.1"))
+		return;
+	counter->removal = format_text(filter ? "!hist:keys=%s%s if (%s)" : "!hist:keys=%s%s", key,
+				       awaits_exec ? ":pause" : "", filter);
+	if (set_trigger(counter, counter->removal + 1) ||
+	    (awaits_exec && start_at_exec(counter, true)) ||
+	    instance_set_event(counter->instance, counter->instance->run.name, counter->event,
+			       "enable", "0"))
+		counter_detach(counter);
+}
+
+/* After a heading that ends in "[active]": "{ NAME: KEY } hitcount: COUNT" for each, and totals. */
+const char *counter_read(const struct counter *counter,
+			 void (*take)(void *context, uint64_t key, uint64_t count), void *context,
+			 uint64_t *lost)
+{
+	const struct instance *instance = counter->instance;
+	char *text = tracefs_read(&instance->tracefs, INSTANCE_EVENT_FILE, instance->run.name,
+				  instance->run.name, counter->event, "hist");
+	const char *at = text ? strrchr(text, '[') : NULL;
+	const char *problem =
+		at ? NULL : reader_cannot_read(&instance->reader, "hist", text ? EPROTO : errno);
+
+	*lost += format_number_after(at, "Dropped:");
+	while (at && (at = strchr(at + 1, '{')))
+		take(context, format_number_after(at, ":"), format_number_after(at, "hitcount:"));
+	free(text);
+	return problem;
+}
+
+void counter_detach(struct counter *counter)
+{
+	if (!counter->removal)
+		return;
+	set_trigger(counter, counter->removal);
+	start_at_exec(counter, false);
+	free(counter->removal);
+	counter->removal = NULL;
+}

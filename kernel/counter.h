@@ -1,0 +1,34 @@
+/*
+ * Has the kernel count an event's hits by one field, with a hist trigger, and record none of them.
+ * So no hit is lost, however late it is read. The instance's choice of processes holds, but neither
+ * its tracing_on nor the event's filter does.
+ */
+#ifndef KERNEL_COUNTER_H
+#define KERNEL_COUNTER_H
+
+#include "kernel/instance.h"
+
+enum { COUNTER_MOST_KEYS = 2048 };
+
+/* Starts zeroed, but for the first two. */
+struct counter {
+	const struct instance *instance;
+	const char *event; /* in the run's group, and enabled */
+	char *removal;     /* the line that removes the trigger; NULL unless it is attached */
+};
+
+/*
+ * Counts from now on, or from the next exec() of a chosen process. `filter` may be NULL. Where the
+ * kernel cannot, the event goes on recording.
+ */
+void counter_attach(struct counter *counter, const char *key, const char *filter, bool awaits_exec);
+
+/* Gives the count of each key that has one, and adds the hits that found no room to `lost`. */
+const char *counter_read(const struct counter *counter,
+			 void (*take)(void *context, uint64_t key, uint64_t count), void *context,
+			 uint64_t *lost);
+
+/* Its probes stay armed until then. Harmless unless it is attached. */
+void counter_detach(struct counter *counter);
+
+#endif
