@@ -6,9 +6,7 @@
 #include <string.h>
 
 #include "demangle/budget.h"
-
-/* For steps that are no larger than a call, which gcc would make in a build for size. */
-#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+#include "support/inline.h"
 
 struct text {
 	char *start;

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "support/inline.h"
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
 #define VPRINTF_LIKE(index) __attribute__((format(printf, index, 0)))
@@ -26,13 +28,13 @@ void *grow(void *items, size_t count, size_t size) __attribute__((returns_nonnul
 enum { LOOK_AHEAD = 8 };
 
 /* Starts loading a cache line. Never faults, whatever the address. */
-__attribute__((always_inline)) static inline void prefetch_ahead(const void *start, size_t distance)
+ALWAYS_INLINE void prefetch_ahead(const void *start, size_t distance)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	__builtin_prefetch((const void *)((uintptr_t)start + distance));
 }
 
-__attribute__((always_inline)) static inline void prefetch_text(const char *text)
+ALWAYS_INLINE void prefetch_text(const char *text)
 {
 	prefetch_ahead(text, 0);
 	prefetch_ahead(text, 64);

@@ -5,10 +5,8 @@
 #include <endian.h>
 #include <setjmp.h>
 
+#include "support/inline.h"
 #include "unpack/unpack.h"
-
-/* For the inner loops, which a build for size would fill with calls. */
-#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 
 enum {
 	STREAM_SLACK = 8,               /* how far a copy may run over, on both of its sides */
