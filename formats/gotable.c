@@ -194,6 +194,14 @@ static bool read_module(struct go_table *table, struct span module, struct span 
 			 size) == table->count + 1;
 }
 
+ALWAYS_INLINE uint32_t half_at(const unsigned char *bytes)
+{
+	uint32_t half;
+
+	memcpy(&half, bytes, sizeof(half));
+	return half;
+}
+
 /*
  * runtime.moduledata is what the runtime itself believes. No section or symbol need name it, but
  * it starts with full slices, whose equal lengths and capacities are plain to see.
@@ -201,18 +209,17 @@ static bool read_module(struct go_table *table, struct span module, struct span 
 static struct span find_module(struct go_table *table, struct span data, struct span *header)
 {
 	enum { MAX_CANDIDATES = 10000 };
-	uint64_t size = table->elf->word_size, previous = 0;
+	size_t size = table->elf->word_size, low_half = data.big_endian ? size - 4 : 0;
 	int candidates = 0;
 
-	for (uint64_t at = 0; at < data.size && candidates < MAX_CANDIDATES; at += size) {
-		uint64_t word = span_uint(data, at, (unsigned)size);
-		uint64_t next_length = word && word == previous
-					       ? span_uint(data, at + 2 * size, (unsigned)size)
-					       : 0;
+	for (size_t at = size; at + 4 * size <= data.size && candidates < MAX_CANDIDATES;
+	     at += size) {
+		/* Equal in any byte order, and read without a call. No length needs more bits. */
+		const unsigned char *capacity = data.bytes + at + low_half;
+		uint32_t first = half_at(capacity), second = half_at(capacity + 2 * size);
 
-		previous = word;
-		if (!next_length || next_length == word ||
-		    next_length != span_uint(data, at + 3 * size, (unsigned)size))
+		if (first != half_at(capacity - size) || second != half_at(capacity + 3 * size) ||
+		    !first || !second || first == second)
 			continue;
 		candidates++;
 		/* From 1.16 on, a pointer to the header comes before the first slice. */
