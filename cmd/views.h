@@ -18,7 +18,7 @@ struct views {
 /* Completes the plan and opens the output, before anything is probed. Exits on a bad option. */
 void views_open(struct views *views, struct plan *plan, const struct options *options);
 
-/* Less the output. */
+/* Less the output. For the tests, which look for leaks. */
 void views_close(struct views *views);
 
 #endif

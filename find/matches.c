@@ -84,15 +84,3 @@ const char *matches_find(struct matches *matches, const struct match_request *re
 		tag_files(matches);
 	return problem;
 }
-
-void matches_close(struct matches *matches)
-{
-	for (size_t i = 0; i < matches->count; i++) {
-		functions_free(&matches->files[i].set);
-		target_close(&matches->files[i].target);
-	}
-	free(matches->files);
-	free(matches->clones.names);
-	file_list_free(&matches->list);
-	loader_free(&matches->scope.program);
-}

@@ -29,8 +29,7 @@ struct match_request {
 	bool needs_kernel;
 };
 
-/* Returns NULL or a whole message; close the matches either way. */
+/* Returns NULL or a whole message. The matches last until the program ends. */
 const char *matches_find(struct matches *matches, const struct match_request *request);
-void matches_close(struct matches *matches);
 
 #endif

@@ -43,9 +43,6 @@ uint8_t go_flags(const struct go_table *table, size_t index);
 /* The pointer at `offset` in `bytes`, a part of the file, as if it were loaded where it says. */
 uint64_t go_pointer(const struct go_table *table, struct span bytes, uint64_t offset);
 
-/* A section; or without section headers, the writable segments as one run of bytes. */
-struct span go_data(const struct elf *elf, const char *section_name);
-
 /* The linker's note of the release; no bytes if there is none. */
 struct span go_build_info(const struct elf *elf);
 

@@ -77,7 +77,8 @@ uint64_t go_pointer(const struct go_table *table, struct span bytes, uint64_t of
 							: address_of(table->elf, bytes)));
 }
 
-struct span go_data(const struct elf *elf, const char *section_name)
+/* A section; or without section headers, the writable segments as one run of bytes. */
+static struct span go_data(const struct elf *elf, const char *section_name)
 {
 	struct elf_section section;
 	struct elf_segment segment;

@@ -13,8 +13,7 @@ struct output {
 	const char *name;
 	int descriptor;
 	bool is_terminal;
-	bool is_stream; /* so that a write may wait for its reader */
-	int error;      /* of the first write that failed; nothing is written after it */
+	int error; /* of the first write that failed; nothing is written after it */
 };
 
 /* With no `path`, stdout. Empties a file, but never one that the plan probes. */

@@ -5,14 +5,9 @@ uint64_t sample_number(const struct sample *sample, unsigned field)
 	return record_number(&sample->record, &sample->source->format.fields[field], 0);
 }
 
-struct span sample_string(const struct sample *sample, unsigned field)
-{
-	return record_string(&sample->record, &sample->source->format.fields[field], 0);
-}
-
 char *sample_text(const struct sample *sample, unsigned field)
 {
-	struct span text = sample_string(sample, field);
+	struct span text = record_string(&sample->record, &sample->source->format.fields[field], 0);
 
 	return text.bytes ? format_text("%.*s", (int)text.size, (const char *)text.bytes) : NULL;
 }

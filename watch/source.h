@@ -56,9 +56,8 @@ struct sample {
 };
 
 uint64_t sample_number(const struct sample *sample, unsigned field);
-struct span sample_string(const struct sample *sample, unsigned field); /* as record_string() */
 
-/* A copy of that string for the caller to free, or NULL. */
+/* A copy of a string field for the caller to free, or NULL. */
 char *sample_text(const struct sample *sample, unsigned field);
 
 /* Gives it a copy of its bytes, for the caller to free. */
