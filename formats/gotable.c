@@ -213,8 +213,8 @@ static struct span find_module(struct go_table *table, struct span data, struct 
 	size_t size = table->elf->word_size, low_half = data.big_endian ? size - 4 : 0;
 	int candidates = 0;
 
-	for (size_t at = size; at + 4 * size <= data.size && candidates < MAX_CANDIDATES;
-	     at += size) {
+	for (size_t at = size;
+	     data.bytes && at + 4 * size <= data.size && candidates < MAX_CANDIDATES; at += size) {
 		/* Equal in any byte order, and read without a call. No length needs more bits. */
 		const unsigned char *capacity = data.bytes + at + low_half;
 		uint32_t first = half_at(capacity), second = half_at(capacity + 2 * size);

@@ -114,7 +114,7 @@ const char *zip_find(struct span archive, const char *name, uint64_t offset,
 
 		zip.directory.at += zip.fields[COMMENT_SIZE];
 		if (name && !word_is((struct word){ (const char *)member->name.bytes,
-						    zip.fields[NAME_SIZE] },
+						    (size_t)zip.fields[NAME_SIZE] },
 				     name))
 			continue;
 		widen_fields(&zip, &extra);

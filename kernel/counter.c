@@ -4,21 +4,18 @@
 #include <stdlib.h>
 
 #include "kernel/release.h"
-#include "support/scratch.h"
+#include "kernel/triggers.h"
 
 static const char *set_trigger(const struct counter *counter, const char *line)
 {
-	return instance_set_event(counter->instance, counter->instance->run.name, counter->event,
-				  "trigger", line);
+	return triggers_set(&counter->instance->tracefs, counter->instance->run.name,
+			    counter->event, line);
 }
 
-/* A trigger without a condition would fire for every process. */
 static const char *start_at_exec(const struct counter *counter, bool on)
 {
-	return instance_set_event(counter->instance, "sched", "sched_process_exec", "trigger",
-				  scratch_text("!enable_hist:%s:%s:1 if pid > 0",
-					       counter->instance->run.name, counter->event) +
-					  on);
+	return triggers_await_exec(&counter->instance->tracefs, counter->instance->run.name,
+				   counter->event, on);
 }
 
 void counter_attach(struct counter *counter, const char *key, const char *filter, bool awaits_exec)

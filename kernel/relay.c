@@ -1,27 +1,20 @@
 #include "kernel/relay.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "kernel/fetch.h"
 #include "kernel/instance.h"
-#include "support/prefix.h"
+#include "kernel/triggers.h"
 #include "support/report.h"
 #include "support/scratch.h"
 
 /* A key is a thread and a stack pointer, and none is ever dropped. Each takes some 400 bytes. */
 #define TABLE_SIZE "size=16384"
 
-/* These fail with the cause alone. */
+/* Fails with the cause alone. */
 static const char *define(const struct tracefs *tracefs, const char *line)
 {
 	return tracefs_write(tracefs, line, "dynamic_events");
-}
-
-static const char *set_trigger(const struct tracefs *tracefs, const char *run, const char *event,
-			       const char *trigger)
-{
-	return tracefs_write(tracefs, trigger, INSTANCE_EVENT_FILE, run, run, event, "trigger");
 }
 
 static const char *lacking(const char *cause, const char *feature)
@@ -53,7 +46,7 @@ const char *relay_make(const struct relay *relay)
 		return lacking(cause, "event probes (Linux 5.15)");
 	line = scratch_text("%s:kept=%s%u:" TABLE_SIZE, keys(relay), relay->field_prefix,
 			    relay->pointer_field);
-	return lacking(set_trigger(relay->tracefs, run, relay->entry, line),
+	return lacking(triggers_set(relay->tracefs, run, relay->entry, line),
 		       "hist triggers (CONFIG_HIST_TRIGGERS)");
 }
 
@@ -65,32 +58,8 @@ const char *relay_attach_exit(const struct relay *relay, const char *event, unsi
 		trigger = scratch_text("%s-%u", trigger, popped);
 	trigger = scratch_text("%s:" TABLE_SIZE ":onmatch(%s.%s).trace(%s,$kept)", trigger, run,
 			       relay->entry, run);
-	return lacking(set_trigger(relay->tracefs, run, event, trigger),
+	return lacking(triggers_set(relay->tracefs, run, event, trigger),
 		       "the actions and constants of hist triggers (Linux 5.16)");
-}
-
-/* The kernel wants each spelled out as it lists it, less the state in brackets. */
-static void remove_triggers(const struct tracefs *tracefs, const char *run)
-{
-	char *names = tracefs_list(tracefs, scratch_text("instances/%s/events/%s", run, run)),
-	     *rest = names;
-
-	for (const char *event; *(event = strsep(&rest, "/"));) {
-		char *text = tracefs_read(tracefs, INSTANCE_EVENT_FILE, run, run, event, "trigger");
-
-		if (text && has_prefix(text, "hist:"))
-			set_trigger(tracefs, run, event,
-				    scratch_text("!%.*s", (int)strcspn(text, " "), text));
-		free(text);
-	}
-	free(names);
-}
-
-/* The entry's stays for as long as an exit's refers to it. */
-void relay_detach(const struct tracefs *tracefs, const char *run)
-{
-	remove_triggers(tracefs, run);
-	remove_triggers(tracefs, run);
 }
 
 /* The synthetic event is the first to come and the last to go. */
@@ -101,7 +70,6 @@ void relay_remove(const struct tracefs *tracefs, const char *run)
 	if (!format)
 		return;
 	free(format);
-	relay_detach(tracefs, run);
 	tracefs_write(tracefs, "0", INSTANCE_EVENT_FILE, run, run, RELAY_EVENT, "enable");
 	define(tracefs, scratch_text("-:%s/" RELAY_EVENT "\n", run));
 	define(tracefs, scratch_text("-:synthetic/%s\n", run));

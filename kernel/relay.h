@@ -27,10 +27,7 @@ const char *relay_make(const struct relay *relay); /* and attaches it to the ent
 /* By the time of that event, the stack pointer is `popped` bytes above the entry's. */
 const char *relay_attach_exit(const struct relay *relay, const char *event, unsigned popped);
 
-/* A run's triggers keep its probes armed, and its instance and events from being removed. */
-void relay_detach(const struct tracefs *tracefs, const char *run);
-
-/* Does that first. Wipes the buffer. Harmless if the run has no relay. */
+/* After triggers_remove(). Wipes the buffer. Harmless if the run has no relay. */
 void relay_remove(const struct tracefs *tracefs, const char *run);
 
 #endif

@@ -11,6 +11,7 @@
 
 #include "kernel/relay.h"
 #include "kernel/removal.h"
+#include "kernel/triggers.h"
 #include "support/prefix.h"
 #include "support/report.h"
 #include "support/scratch.h"
@@ -66,6 +67,7 @@ void runs_remove_dead_instances(const struct tracefs *tracefs)
 
 	for (const char *name; (name = strsep(&rest, "/"));)
 		if (is_dead_run(tracefs, name)) {
+			triggers_remove(tracefs, name);
 			relay_remove(tracefs, name);
 			tracefs_remove_instance(tracefs, name);
 		}

@@ -6,6 +6,7 @@
 #include "kernel/counter.h"
 #include "kernel/relay.h"
 #include "kernel/removal.h"
+#include "kernel/triggers.h"
 #include "plan/events.h"
 #include "support/progress.h"
 #include "support/report.h"
@@ -508,7 +509,7 @@ const char *recorder_take_counts(struct recorder *recorder)
 void recorder_disable(struct recorder *recorder)
 {
 	if (recorder->has_relay)
-		relay_detach(&recorder->instance->tracefs, recorder->instance->run.name);
+		triggers_remove(&recorder->instance->tracefs, recorder->instance->run.name);
 	for (struct recorded_event *event = recorder->events; event != recorder->events_end;
 	     event++) {
 		if (event->planned && event->is_enabled)

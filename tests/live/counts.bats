@@ -107,3 +107,12 @@ calls_of_many() {
 	exits 0 uprobe -C -g other
 	nothing_left
 }
+
+# bats test_tags=core
+@test "so do those with a filter, while a reader keeps the instance" {
+	exits 137 uprobe -cx -w 'n > 1' ./work tick n=arg1:u32 -- sh -c 'kill -KILL $PPID'
+	exits 0 uprobe -C -g other 7<"$(echo "$TRACING"/instances/*)/trace_pipe"
+	same "$(<"$TRACING/uprobe_events")" ''
+	exits 0 uprobe -C
+	nothing_left
+}

@@ -143,7 +143,7 @@ return  tick'
 @test "a slow start shows its progress on a terminal, and wipes it" {
 	exec 7<"$TRACING/uprobe_events"
 	flock 7
-	on_terminal -vcx ./work tick -- ./work count 1 >out 7<&- 3>&- &
+	on_terminal -vcx -k tid ./work tick -- ./work count 1 >out 7<&- 3>&- &
 	eventually grep -q 'waiting for another run' out
 	sleep 1
 	exec 7<&-
