@@ -129,7 +129,10 @@ static void take_records(uint64_t horizon)
 
 	must(reader_catch_up(reader, horizon));
 	for (unsigned count = 1; !output->error; count++) {
-		must(reader_next(reader, &record));
+		const char *problem = reader_next(reader, &record);
+
+		if (problem)
+			give_up(problem);
 		/* After the last hit of -m, the returns that are at hand still give their times. */
 		if (!record ||
 		    (!hits->allowance && (hits->prints || reader->loss_end > hits->loss_end)))

@@ -131,8 +131,11 @@ void columns_put_hex(struct columns *out, uint64_t value)
 void columns_number(struct columns *out, const char *name, uint64_t value, unsigned decimals,
 		    int width)
 {
-	if (columns_begin(out, name, width))
+	bool starts_plain_row = out->style == ROWS_TABBED && !out->has_column && !out->is_heading;
+
+	if (starts_plain_row || columns_begin(out, name, width))
 		put_digits(out, value, false, decimals, width);
+	out->has_column = true;
 }
 
 void columns_offset(struct columns *out, const char *name, uint64_t offset)

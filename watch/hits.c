@@ -67,7 +67,7 @@ static void show(struct hits *hits, const struct sighting *call)
 }
 
 /* Who has the present hit, and when. */
-static void see_now(struct sighting *call, struct hits *hits, uint32_t point)
+ALWAYS_INLINE void see_now(struct sighting *call, struct hits *hits, uint32_t point)
 {
 	call->time = hits->sample.record.time;
 	call->point = point;
@@ -237,7 +237,7 @@ static bool is_past_loss(const struct hits *hits)
 	return hits->sample.record.time >= hits->loss_end;
 }
 
-static void take_entry(struct hits *hits)
+ALWAYS_INLINE void take_entry(struct hits *hits)
 {
 	if (hits->follows && hits->site->body && !calls_arrive(&hits->calls, hits->site->body))
 		return;
@@ -306,7 +306,7 @@ static void take_move(struct hits *hits)
 		   site_number(hits, MOVE_SIZE));
 }
 
-static void take_probe(struct hits *hits)
+ALWAYS_INLINE void take_probe(struct hits *hits)
 {
 	const struct record *record = &hits->sample.record;
 	const struct field *fields = hits->sample.source->format.fields;

@@ -250,8 +250,9 @@ static enum reading_kind read_spare(struct value_reading *reading, const struct 
 						    : end_in_array(reading, value->fetch->length);
 }
 
-static enum reading_kind read_field(struct value_reading *reading, const struct named_value *value,
-				    const struct sighting *call, unsigned element)
+ALWAYS_INLINE enum reading_kind read_field(struct value_reading *reading,
+					   const struct named_value *value,
+					   const struct sighting *call, unsigned element)
 {
 	static const uint8_t kinds[] = { [STYLE_HEX] = READING_HEX,
 					 [STYLE_UNSIGNED] = READING_UNSIGNED,
@@ -300,8 +301,9 @@ static enum reading_kind read_frames(struct span *text, const struct sample *ent
 	return text->size ? READING_NAMES : READING_UNKNOWN;
 }
 
-static enum reading_kind read_any(struct value_reading *reading, const struct named_value *value,
-				  const struct sighting *call, unsigned element)
+ALWAYS_INLINE enum reading_kind read_any(struct value_reading *reading,
+					 const struct named_value *value,
+					 const struct sighting *call, unsigned element)
 {
 	enum value_form form = value->form;
 
@@ -367,7 +369,7 @@ static void put_float(struct columns *out, const struct value_reading *reading)
 	columns_put(out, quote);
 }
 
-static void put_reading(struct columns *out, struct value_reading reading, bool has_quotes)
+ALWAYS_INLINE void put_reading(struct columns *out, struct value_reading reading, bool has_quotes)
 {
 	bool is_json = out->style == ROWS_JSON;
 	unsigned char character = (unsigned char)reading.number;
@@ -406,13 +408,11 @@ bool value_put(struct columns *out, const struct named_value *value, const struc
 	for (unsigned element = 0; element < value->count; element++) {
 		struct value_reading reading = value_read(value, call, element);
 
-		if (reading.kind == READING_UNKNOWN) {
-			put_reading(out, reading, false);
-			return false;
-		}
-		if (is_array)
+		if (is_array && reading.kind != READING_UNKNOWN)
 			columns_put(out, element ? "," : is_json ? "[" : "{");
 		put_reading(out, reading, has_quotes || is_array);
+		if (reading.kind == READING_UNKNOWN)
+			return false;
 		is_cut |= reading.is_cut && reading.kind == READING_TEXT;
 	}
 	if (is_array)
