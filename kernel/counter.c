@@ -5,30 +5,24 @@
 
 #include "kernel/release.h"
 #include "kernel/triggers.h"
-
-static const char *set_trigger(const struct counter *counter, const char *line)
-{
-	return triggers_set(&counter->instance->tracefs, counter->instance->run.name,
-			    counter->event, line);
-}
-
-static const char *start_at_exec(const struct counter *counter, bool on)
-{
-	return triggers_await_exec(&counter->instance->tracefs, counter->instance->run.name,
-				   counter->event, on);
-}
+#include "support/scratch.h"
 
 void counter_attach(struct counter *counter, const char *key, const char *filter, bool awaits_exec)
 {
+	const struct tracefs *tracefs = &counter->instance->tracefs;
+	const char *run = counter->instance->run.name, *event = counter->event;
+
 	/* Older kernels may run the trigger of a uprobe for processes that were not chosen. */
 	if (release_is_before("6.1"))
 		return;
-	counter->removal = format_text(filter ? "!hist:keys=%s%s if (%s)" : "!hist:keys=%s%s", key,
-				       awaits_exec ? ":pause" : "", filter);
-	if (set_trigger(counter, counter->removal + 1) ||
-	    (awaits_exec && start_at_exec(counter, true)) ||
-	    instance_set_event(counter->instance, counter->instance->run.name, counter->event,
-			       "enable", "0"))
+
+	const char *trigger = scratch_text(filter ? "hist:keys=%s%s if (%s)" : "hist:keys=%s%s",
+					   key, awaits_exec ? ":pause" : "", filter);
+
+	counter->is_attached = !triggers_set(tracefs, run, event, trigger);
+	if (counter->is_attached &&
+	    ((awaits_exec && triggers_await_exec(tracefs, run, event, true)) ||
+	     instance_set_event(counter->instance, run, event, "enable", "0")))
 		counter_detach(counter);
 }
 
@@ -53,10 +47,8 @@ const char *counter_read(const struct counter *counter,
 
 void counter_detach(struct counter *counter)
 {
-	if (!counter->removal)
-		return;
-	set_trigger(counter, counter->removal);
-	start_at_exec(counter, false);
-	free(counter->removal);
-	counter->removal = NULL;
+	if (counter->is_attached)
+		triggers_remove_from(&counter->instance->tracefs, counter->instance->run.name,
+				     counter->event);
+	counter->is_attached = false;
 }

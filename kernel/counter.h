@@ -14,7 +14,7 @@ enum { COUNTER_MOST_KEYS = 2048 };
 struct counter {
 	const struct instance *instance;
 	const char *event; /* in the run's group, and enabled */
-	char *removal;     /* the line that removes the trigger; NULL unless it is attached */
+	bool is_attached;
 };
 
 /*

@@ -22,23 +22,28 @@ const char *triggers_await_exec(const struct tracefs *tracefs, const char *run, 
 			     INSTANCE_EVENT_FILE, run, "sched", "sched_process_exec", "trigger");
 }
 
-/* The kernel wants each spelled out as it lists it, less the state in brackets. */
+/* The kernel wants it spelled out as it lists it, less the state in brackets. */
+void triggers_remove_from(const struct tracefs *tracefs, const char *run, const char *event)
+{
+	char *text = tracefs_read(tracefs, INSTANCE_EVENT_FILE, run, run, event, "trigger");
+	char *state =
+		text && has_prefix(text, "hist:") ? memrchr(text, ' ', strcspn(text, "\n")) : NULL;
+
+	if (state) {
+		*state = '\0';
+		triggers_await_exec(tracefs, run, event, false);
+		triggers_set(tracefs, run, event, scratch_text("!%s", text));
+	}
+	free(text);
+}
+
 static void remove_listed(const struct tracefs *tracefs, const char *run)
 {
 	char *names = tracefs_list(tracefs, scratch_text("instances/%s/events/%s", run, run)),
 	     *rest = names;
 
-	for (const char *event; *(event = strsep(&rest, "/"));) {
-		char *text = tracefs_read(tracefs, INSTANCE_EVENT_FILE, run, run, event, "trigger");
-		char *state = text && has_prefix(text, "hist:") ? strrchr(text, ' ') : NULL;
-
-		if (state) {
-			*state = '\0';
-			triggers_await_exec(tracefs, run, event, false);
-			triggers_set(tracefs, run, event, scratch_text("!%s", text));
-		}
-		free(text);
-	}
+	for (const char *event; *(event = strsep(&rest, "/"));)
+		triggers_remove_from(tracefs, run, event);
 	free(names);
 }
 

@@ -484,7 +484,7 @@ bool recorder_begin_counting(struct recorder *recorder)
 				&event->counter,
 				scratch_text("%s%u", recorder->own_fields.prefix, FIELD_SITE),
 				hits->filter.text, hits->awaits_exec);
-		if (!event->counter.removal) {
+		if (!event->counter.is_attached) {
 			counts_all = false;
 			continue;
 		}
@@ -500,7 +500,7 @@ const char *recorder_take_counts(struct recorder *recorder)
 
 	for (const struct recorded_event *event = recorder->events;
 	     !problem && event != recorder->events_end; event++)
-		if (event->counter.removal)
+		if (event->counter.is_attached)
 			problem = counter_read(&event->counter, hits_take_count, recorder->hits,
 					       &recorder->lost_count);
 	return problem;
