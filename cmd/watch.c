@@ -131,7 +131,7 @@ static void take_records(uint64_t horizon)
 	for (unsigned count = 1; !output->error; count++) {
 		const char *problem = reader_next(reader, &record);
 
-		if (problem)
+		if (problem) /* must() would be a call for each hit */
 			give_up(problem);
 		/* After the last hit of -m, the returns that are at hand still give their times. */
 		if (!record ||

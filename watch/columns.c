@@ -131,6 +131,7 @@ void columns_put_hex(struct columns *out, uint64_t value)
 void columns_number(struct columns *out, const char *name, uint64_t value, unsigned decimals,
 		    int width)
 {
+	/* Spares each row of -t a call that would add nothing. */
 	bool starts_plain_row = out->style == ROWS_TABBED && !out->has_column && !out->is_heading;
 
 	if (starts_plain_row || columns_begin(out, name, width))
