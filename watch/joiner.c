@@ -171,7 +171,7 @@ void joiner_settle(struct joiner *joiner, uint64_t time, bool is_loss)
 
 		if (!annex)
 			continue;
-		if (annex->faulty.record.time < time)
+		if (annex->faulty.record.time <= time)
 			release_faulty(joiner, annex, false);
 		if (is_loss)
 			annex->site = NO_SITE;

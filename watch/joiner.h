@@ -43,7 +43,7 @@ static inline bool joiner_needs(const struct joiner *joiner, const struct source
 
 void joiner_take(struct joiner *joiner, const struct sample *sample);
 
-/* Gives up on the spares of records from before that time. After a loss, nothing more is joined. */
+/* Gives up on the spares of records up to that time. After a loss, nothing more is joined. */
 void joiner_settle(struct joiner *joiner, uint64_t time, bool is_loss);
 
 /* After it has settled. */
