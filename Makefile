@@ -1,27 +1,12 @@
 VERSION = 1.0.0
 
-# By default small, but fast in the files that run once for each symbol; see docs/performance.md.
-CFLAGS ?= $(if $(filter $(HOT:=.c),$<),$(FAST),$(SMALL)) $(COMMON)
-HOT = $(addprefix find/,functions symbols) match/sieve support/memory support/report arch/x86decode \
-	kernel/page $(addprefix watch/,columns hits rows) \
-	$(addprefix demangle/,demangle text itanium itanium_parser itanium_printer itanium_names)
-GCC_FAST = -O2 -fno-align-functions -fno-align-jumps -fno-align-loops -fno-inline-functions \
-	-fno-inline-functions-called-once -fno-partial-inlining -fno-thread-jumps \
-	-freorder-blocks-algorithm=simple --param=early-inlining-insns=14
-GCC_SMALL = -Oz -fno-caller-saves -fno-expensive-optimizations -fno-if-conversion \
-	-fno-inline-functions-called-once -fno-ipa-modref -fno-jump-tables -fno-move-loop-invariants \
-	-fno-optimize-sibling-calls -fno-shrink-wrap -fno-thread-jumps -fno-tree-dominator-opts \
-	-fno-tree-loop-im -fno-tree-scev-cprop -fno-tree-tail-merge \
-	--param=uninlined-function-insns=0 --param=logical-op-non-short-circuit=0
-# The flags, if the compiler can build a program with them.
-usable = $(shell echo 'int main(void) { return 0; }' | \
-	$(CC) -Werror $1 -x c -o /dev/null - >/dev/null 2>&1 && echo $1)
-FAST := $(or $(call usable,$(GCC_FAST)),-O2 -falign-functions=1)
-SMALL := $(or $(call usable,$(GCC_SMALL)),-Os)
-COMMON := -fno-asynchronous-unwind-tables -fno-plt $(call usable,-flto -flto-partition=one) \
-	$(call usable,-malign-data=abi) $(if $(filter -Oz,$(SMALL)),-fno-pie -no-pie)
-# Code and constants share pages, which saves their padding. The table of imports is read-only.
-LDFLAGS ?= -Wl,-z,noseparate-code,-z,now,--gc-sections,--no-eh-frame-hdr
+CFLAGS ?= -O2
+
+# uprobe runs as root and parses untrusted files. CFLAGS and LDFLAGS come later, so they have the
+# last word; but the compiler would complain of a second _FORTIFY_SOURCE, and of -pie with -static.
+HARDENING = -fPIE -fstack-protector-strong -fasynchronous-unwind-tables \
+	$(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+LINK = $(CC) $(if $(filter -static -static-pie,$(LDFLAGS)),,-pie) -Wl,-z,relro,-z,now $(CFLAGS) $(LDFLAGS)
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -39,19 +24,19 @@ OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef
 DIALECT = -std=c11 -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DUPROBE_VERSION='"$(VERSION)"'
-COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS)
 
 all: $(BIN)
 
 $(BIN): $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(OBJECTS)
+	$(LINK) -o $@ $(OBJECTS)
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 # Another compiler or other flags rebuild everything; but install takes what was built.
-FLAGS = $(subst ','\'',$(COMPILE) $(LDFLAGS) $(FAST) $(HOT))
+FLAGS = $(subst ','\'',$(COMPILE) $(LINK))
 $(BUILD)/flags: $(if $(filter install,$(MAKECMDGOALS)),,always)
 	@mkdir -p $(@D)
 	@echo '$(FLAGS)' | cmp -s - $@ || echo '$(FLAGS)' >$@
@@ -71,8 +56,8 @@ deb: $(BIN)
 
 dist:
 	tar -czf uprobe-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
-		--transform 's,^,uprobe-$(VERSION)/,' Makefile README.md .clang-format .clang-tidy \
-		$(wildcard *.c *.h) $(FOLDERS) bench completion docs man package tests
+		--transform 's,^,uprobe-$(VERSION)/,' Makefile README.md CHANGELOG.md \
+		.clang-format .clang-tidy $(wildcard *.c *.h) $(FOLDERS) bench completion docs man package tests
 
 clean:
 	rm -rf $(BUILD) $(BIN) uprobe-$(VERSION).tar.gz uprobe_$(VERSION)_*.deb
@@ -85,28 +70,28 @@ PROGRAMS = UPROBE="$(abspath $(BIN))" DEMANGLE_FILTER="$(abspath $(BUILD)/demang
 	UNPACK="$(abspath $(BUILD)/unpack-filter)" DESCRIBE="$(abspath $(BUILD)/describe)"
 
 $(BUILD)/demangle-filter: $(BUILD)/tests/demangle/filter.o $(filter $(BUILD)/demangle/%,$(OBJECTS))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+	$(LINK) -o $@ $^
 
 $(BUILD)/sites: $(BUILD)/tests/sites.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+	$(LINK) -o $@ $^
 
 $(BUILD)/unpack-filter: $(BUILD)/tests/unpack/filter.o \
 		$(filter $(BUILD)/unpack/% $(BUILD)/support/%,$(OBJECTS))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+	$(LINK) -o $@ $^
 
 $(BUILD)/describe: $(BUILD)/tests/dwarf/describe.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+	$(LINK) -o $@ $^
 
 $(BUILD)/replay $(BUILD)/show: $(BUILD)/%: $(BUILD)/tests/fixtures/watch/%.o \
 		$(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+	$(LINK) -o $@ $^
 
 $(BUILD)/annotate: $(BUILD)/tests/decoder/annotate.o $(BUILD)/elfparse.o \
 		$(filter $(BUILD)/arch/% $(BUILD)/support/%,$(OBJECTS))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+	$(LINK) -o $@ $^
 
 $(BUILD)/floor: $(BUILD)/bench/floor.o $(BUILD)/elfparse.o $(filter $(BUILD)/support/%,$(OBJECTS))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+	$(LINK) -o $@ $^
 
 TESTS = tests
 

@@ -31,10 +31,36 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 		"p:target_1 $PWD/program:$(readelf_offsets program target) arg1=%di"
 }
 
-@test "the default build links libc alone and is at most 288 KiB stripped" {
+# is_hardened BINARY
+is_hardened() {
+	has "$(readelf -d "$1" | grep FLAGS_1)" 'NOW PIE'
+	has "$(readelf -lW "$1")" GNU_RELRO
+	has "$(readelf -lW "$1")" GNU_EH_FRAME
+	same "$(readelf -lW "$1" | awk '$1 == "GNU_STACK" { print $7 }')" RW
+	has "$(nm -D "$1")" __stack_chk_fail
+	has "$(nm -D "$1")" __snprintf_chk
+	(($(readelf --debug-dump=frames "$1" | grep -c FDE) > 500))
+}
+
+@test "the default build links libc alone and is under 1 MiB stripped" {
 	same "$(readelf -d "$INSTALLED/bin/uprobe" | awk '/NEEDED/ { print $NF }')" '[libc.so.6]'
 	strip -o stripped "$INSTALLED/bin/uprobe"
-	(($(stat -c %s stripped) <= 288 * 1024))
+	(($(stat -c %s stripped) < 1024 * 1024))
+}
+
+@test "the installed binary and the package's are hardened" {
+	is_hardened "$INSTALLED/bin/uprobe"
+	dpkg-deb -x "$DEB" unpacked
+	is_hardened unpacked/usr/bin/uprobe
+}
+
+@test "a packager's flags reach the compiler and the linker, and cost no hardening" {
+	cp -a "$BATS_FILE_TMPDIR/release" .
+	CPPFLAGS='-Werror -D_FORTIFY_SOURCE=1' CFLAGS='-Og -g1' LDFLAGS=-Wl,--build-id=0xfeed \
+		make -s -C release -j "$(nproc)"
+	has "$(readelf -n release/uprobe)" 'Build ID: feed'
+	has "$(readelf -S release/uprobe)" .debug_line
+	is_hardened release/uprobe
 }
 
 @test "install takes the build that is there, and other flags rebuild it" {
@@ -62,6 +88,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	same "$(root/usr/bin/uprobe -lx libc malloc)" "$("$INSTALLED/bin/uprobe" -lx libc malloc | grep .)"
 	lacks "$(readelf -S root/usr/bin/uprobe)" .symtab
 	zcmp root/usr/share/doc/uprobe/README.md.gz "$ROOT/README.md"
+	zcmp root/usr/share/doc/uprobe/changelog.gz "$ROOT/CHANGELOG.md"
 	zcmp "$(man -M root/usr/share/man -w uprobe)" "$ROOT/man/uprobe.8"
 	has "$(XDG_DATA_DIRS=$PWD/root/usr/share bash -c '. /usr/share/bash-completion/bash_completion
 		_completion_loader uprobe; complete -p uprobe')" '-F _uprobe'
