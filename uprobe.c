@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include "cmd/command.h"
 #include "plan/eventname.h"
 #include "support/ascii.h"
+#include "support/prefix.h"
 
 #define OPTION_LETTERS "abCcDd:EeFfg:H:hI:ijk:Llm:no:Pp:qRrS:stUVvw:x"
 /* Scripts may have regexps such as -fm, from before these were options. */
@@ -29,16 +31,16 @@ static const char help[] =
 	"  -c  count calls                      -d  end after SECONDS\n"
 	"  -l  list FILE's functions            -m  end after COUNT hits\n"
 	"  -L  list installed probes            -o  write the results to FILE\n"
-	"  -C  remove probes                  Summaries of -c\n"
-	"Functions                              -k  a row for each KEY,...: a FETCHARG's\n"
-	"  -x  match the whole name                 name, comm, pid, tid, caller, stack\n"
-	"  -i  ignore case                      -H  a histogram of us, or of a NAME\n"
-	"  -E  extended regexp   -F  fixed      -P  with -b, percentiles and self time\n"
-	"  -D  demangled C++ and Rust names     -I  report every SECONDS\n"
-	"  -a  inlined copies too, by DWARF   Added probes\n"
-	"  -U  USDT markers instead             -R  on exits: a safe -r\n"
-	"  -S  take more names from SYMFILE     -e  enable them      -n  dry run\n"
-	"  -p  watch PID,...; find FILE there   -s  name them after their functions\n"
+	"  -C  remove probes                    --budget PERCENT|off  bystanders' CPU\n"
+	"Functions                            Summaries of -c\n"
+	"  -x  match the whole name             -k  a row for each KEY,...: a FETCHARG's\n"
+	"  -i  ignore case                          name, comm, pid, tid, caller, stack\n"
+	"  -E  extended regexp   -F  fixed      -H  a histogram of us, or of a NAME\n"
+	"  -D  demangled C++ and Rust names     -P  with -b, percentiles and self time\n"
+	"  -a  inlined copies too, by DWARF     -I  report every SECONDS\n"
+	"  -U  USDT markers instead           Added probes\n"
+	"  -S  take more names from SYMFILE     -R  always on exits     -e  enable them\n"
+	"  -p  watch PID,...; find FILE there   -s  named as functions  -n  dry run\n"
 	"Probes                                 -g  in GROUP; also for -L and -C\n"
 	"  -r  returns in place of entries    Output\n"
 	"  -b  both: times each call, as us     -j  JSON   -v  verbose   -q  no warnings\n"
@@ -99,6 +101,21 @@ static uint64_t parse_count(const char *text)
 	if (text[strspn(text, "0123456789")] || !count || count == UINT64_MAX)
 		die("-m %s: is not a count of hits, such as 100", text);
 	return count;
+}
+
+static void take_budget(struct options *options, const char *text)
+{
+	char *end;
+	double percent = strtod(text, &end);
+
+	if (options->has_budget)
+		give_up("--budget: can be given only once");
+	if (strcmp(text, "off") == 0)
+		percent = INFINITY;
+	else if (text[strspn(text, "0123456789.")] || end == text || *end)
+		die("--budget %s: is neither a percentage of one CPU, such as 50, nor off", text);
+	options->has_budget = true;
+	options->budget = percent / 100;
 }
 
 static void take_value(struct options *options, int letter, const char *text)
@@ -176,20 +193,33 @@ static void take_matching(struct pattern *pattern, const bool *has)
 
 static void parse_options(struct options *options, int argc, char **argv)
 {
+	enum { OPTION_BUDGET = UCHAR_MAX + 1 };
 	static const struct option long_options[] = {
+		{ "budget", required_argument, NULL, OPTION_BUDGET },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
 		{ 0 },
 	};
 
-	for (int letter;
-	     (letter = getopt_long(argc, argv, "+:" OPTION_LETTERS, long_options, NULL)) != -1;) {
+	for (int letter, word = optind;
+	     (letter = getopt_long(argc, argv, "+:" OPTION_LETTERS, long_options, NULL)) != -1;
+	     word = optind) {
+		/* An abbreviation would break when a later option starts alike. */
+		if ((letter == OPTION_BUDGET || (letter == ':' && optopt == OPTION_BUDGET)) &&
+		    !has_prefix(argv[word], "--budget"))
+			die("%s: unknown option; see uprobe -h", argv[word]);
+		if (letter == ':' && optopt == OPTION_BUDGET)
+			give_up("--budget: needs a value; see uprobe -h");
 		if (letter == ':')
 			die("-%c: needs a value; see uprobe -h", optopt);
 		if (letter == '?' && optopt && !strchr("hV", optopt))
 			die("-%c: unknown option; see uprobe -h", optopt);
 		if (letter == '?')
 			die("%s: unknown option; see uprobe -h", argv[optind - 1]);
+		if (letter == OPTION_BUDGET) {
+			take_budget(options, optarg);
+			continue;
+		}
 		if (strchr(OPTION_LETTERS, letter)[1] == ':')
 			take_value(options, letter, optarg);
 		options->has[letter] = true;
@@ -220,6 +250,8 @@ static const char *check_options(const struct options *options, const struct mod
 	for (const char *pair = "EFRrUrURUbUa"; *pair; pair += 2)
 		if (options->has[(unsigned char)pair[0]] && options->has[(unsigned char)pair[1]])
 			return failure("-%c: cannot be used with -%c", pair[0], pair[1]);
+	if (options->has_budget && !options->has['t'] && !options->has['c'])
+		return "--budget: needs -t or -c";
 	if (options->has['P'] && !options->has['b'])
 		return "-P: needs -b, which times the calls";
 	if (options->has['P'] && options->has['H'])

@@ -51,6 +51,13 @@ enum { WALK_SP, WALK_FP, WALK_SPARE, WALK_RETURN, WALK_REGISTERS };
  */
 enum verdict { ACCEPTED, REFUSED, REFUSED_BY_SOME, MISEXECUTED, REPEATED, MISALIGNED };
 
+/* Instructions that only some kernels get wrong. */
+enum quirk {
+	QUIRK_NONE,
+	QUIRK_LONG_NOP, /* which the kernel may replace by a call of its own */
+	QUIRK_CALL,     /* for which it pushes the return address itself */
+};
+
 /* Whether code does more with its return address than return to it. */
 enum stack_use { STACK_ORDINARY, STACK_USES_RETURN_ADDRESS, STACK_SWITCHED };
 
@@ -100,6 +107,10 @@ struct arch {
 	/* These give verdicts. The hook gets that of the rules, and has the last word. */
 	const struct opcode_rule *rules;
 	enum verdict (*judge)(const struct elf *elf, struct span code, enum verdict verdict);
+	enum quirk (*quirk_at)(const struct elf *elf, struct span code);
+
+	/* Whether the kernel emulates the instruction, which is far quicker than a single step. */
+	bool (*is_emulated)(const struct elf *elf, struct span code);
 
 	/*
 	 * Looks at the start of the function at `offset`, whose `size` may be 0. If it has an
@@ -152,7 +163,10 @@ struct argument_places abi_argument_places(const struct abi *abi, enum conventio
 /* Fails unless this kernel can probe the file. */
 const char *arch_check_kernel(const struct elf *elf);
 
-/* NULL, or why the instruction at this file offset cannot take a probe; a literal. */
+/* The bytes from a file offset on, in the byte order of instructions. */
+struct span arch_code_at(const struct elf *elf, uint64_t offset);
+
+/* NULL, or why no kernel can take a probe on the instruction at this file offset; a literal. */
 const char *arch_instruction_hazard(const struct elf *elf, uint64_t offset);
 
 #endif

@@ -60,6 +60,15 @@ static unsigned go_restartable(struct span code)
 	return size;
 }
 
+/* Branches, returns, adr and adrp. */
+static bool is_emulated(const struct elf *elf, struct span code)
+{
+	struct instruction instruction;
+
+	arm64_decoder.decode(&instruction, elf, code, 0, &(struct trail){ 0 });
+	return instruction.flow >= FLOW_RETURN || (span_u32(code, 0) & 0x1f000000) == 0x10000000;
+}
+
 void describe_arm64(struct arch *arch, struct abi *abi)
 {
 	abi->name = "arm64";
@@ -88,6 +97,7 @@ void describe_arm64(struct arch *arch, struct abi *abi)
 	arch->switch_adds_to_label = true;
 	arch->alignment = 4;
 	arch->rules = rules;
+	arch->is_emulated = is_emulated;
 	arch->search_start = arm64_stack_search;
 	arch->each_reference = each_reference;
 	arch->follow_move = arm64_follow_move;

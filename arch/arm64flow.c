@@ -265,8 +265,11 @@ static void decode(struct instruction *result, const struct elf *elf, struct spa
 	form = code.size < 4 || address % 4 ? UNALLOCATED : form_of(word);
 	result->flow = form < sizeof(flows) ? flows[form] : FLOW_ON;
 	result->is_odd = form == EXCEPTION_RETURN || form == PRIVILEGED;
+	result->is_system_call = (word & 0xffe0001f) == 0xd4000001;
 	if (form < UNALLOCATED)
 		result->target = address + branch_distance(word, form);
+	if (form == CALL_OF_REGISTER)
+		result->slot = content_slot(trail_get(trail, word >> 5 & 31));
 
 	if (result->flow == FLOW_BRANCH)
 		set_condition(word, form, &result->condition);
@@ -315,4 +318,17 @@ static bool may_jump_to_start(struct span code)
 	return false;
 }
 
-const struct decoder arm64_decoder = { decode, is_taken, may_jump_to_start };
+static void each_possible_call(const struct elf *elf, struct span code, uint64_t address,
+			       call_visitor *visit, void *context)
+{
+	(void)elf;
+	code.big_endian = false;
+	for (uint64_t at = 0; at + 4 <= code.size; at += 4) {
+		uint32_t word = span_u32(code, at);
+
+		if ((word & 0xfc000000) == 0x94000000) /* bl */
+			visit(address + at, address + at + branch_distance(word, CALL), 0, context);
+	}
+}
+
+const struct decoder arm64_decoder = { decode, is_taken, may_jump_to_start, each_possible_call };

@@ -29,6 +29,7 @@ struct condition {
 struct instruction {
 	uint64_t target;
 	uint64_t reference; /* a constant address that it takes or accesses */
+	uint64_t slot;      /* of an indirect call: the word that holds its destination */
 	struct condition condition;
 	uint8_t flow;      /* enum flow */
 	uint8_t length;    /* never 0 */
@@ -36,6 +37,7 @@ struct instruction {
 	bool accesses_reference;
 	bool is_odd;              /* no compiler emits it, so it may well be data */
 	bool loads_stack_pointer; /* from neither itself nor the frame pointer */
+	bool is_system_call;
 };
 
 /* What the instructions before have left in the registers. Zeroed where a run of them starts. */
@@ -43,6 +45,9 @@ struct trail {
 	uint8_t kinds[32];
 	uint64_t values[32];
 };
+
+/* Gets a call's own address, and either its target or the slot that holds that. */
+typedef void call_visitor(uint64_t address, uint64_t target, uint64_t slot, void *context);
 
 struct decoder {
 	/* `code` lies at `address`, and may hold any bytes. */
@@ -54,6 +59,10 @@ struct decoder {
 
 	/* Much quicker than decoding: false only if nothing in `code` jumps to its first byte. */
 	bool (*may_jump_to_start)(struct span code);
+
+	/* As quick: visits all bytes that read as a call, though they may be no instruction. */
+	void (*each_possible_call)(const struct elf *elf, struct span code, uint64_t address,
+				   call_visitor *visit, void *context);
 };
 
 #endif

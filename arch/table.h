@@ -14,9 +14,6 @@ arch_describer describe_x86_64, describe_i386, describe_arm64, describe_arm, des
 	describe_ppc64, describe_ppc, describe_s390x, describe_riscv64, describe_loongarch,
 	describe_mips, describe_sparc64;
 
-/* The file's bytes from `offset` on, in the byte order of its instructions. */
-struct span arch_code_at(const struct elf *elf, uint64_t offset);
-
 /* A search_start() that looks for the architecture's `link_register_read`. */
 enum stack_use link_register_search(const struct elf *elf, uint64_t offset, uint64_t size,
 				    bool has_unwind_entry);

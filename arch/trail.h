@@ -36,6 +36,12 @@ uint64_t trail_address(const struct trail *trail, unsigned number);
 
 struct content content_sum(struct content a, struct content b);
 
+/* The word that it was loaded from, or 0. */
+static inline uint64_t content_slot(struct content content)
+{
+	return content.kind == HOLDS_SLOT ? content.value : 0;
+}
+
 /* Fills in the flow and the target of a jump to `content`. */
 void content_jump(struct content content, struct instruction *instruction);
 

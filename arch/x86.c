@@ -56,6 +56,7 @@ static void describe_x86(struct arch *arch, struct abi *abi)
 
 	arch->decoder = &x86_decoder;
 	arch->judge = x86_judge;
+	arch->is_emulated = x86_is_emulated;
 	arch->search_start = x86_stack_follow;
 	arch->search_row = x86_stack_search;
 	arch->each_reference = each_reference;
@@ -78,6 +79,7 @@ void describe_x86_64(struct arch *arch, struct abi *abi)
 	abi->second_result[CONVENTION_GO_REGISTERS] = "bx";
 
 	arch->machine = EM_X86_64;
+	arch->quirk_at = x86_quirk_at;
 	arch->register_count = 16;
 	arch->register_names = "ax dx cx bx si di bp sp";
 	arch->go_register_release = 17;

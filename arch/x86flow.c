@@ -19,10 +19,13 @@ enum opcode {
 	LOAD_AX = 0xa1,  /* one of four moves that have an address and no ModRM */
 	CONSTANT = 0xb8, /* plus a register */
 	STORE_CONSTANT = 0xc7,
+	INT = 0xcd,
 	LOOP = 0xe2,
 	JUMP_IF_CX_ZERO = 0xe3,
 	CALL = 0xe8,
 	GROUP_5 = 0xff,
+	SYSCALL = X86_MAP_0F | 0x05,
+	SYSENTER = X86_MAP_0F | 0x34,
 	LONG_NOP = X86_MAP_0F | 0x1f,
 	MOVE_IF = X86_MAP_0F | 0x40, /* plus a condition, as is the next */
 	LONG_BRANCH = X86_MAP_0F | 0x80,
@@ -260,7 +263,11 @@ static void describe(struct instruction *result, struct view *view, struct span 
 		result->target = view->is_64_bit ? next : (uint32_t)next;
 	} else if (x86->opcode == GROUP_5 && (x86->reg & 7) == 4) {
 		content_jump(destination(view), result);
+	} else if (x86->opcode == GROUP_5 && (x86->reg & 7) == 2) {
+		result->slot = content_slot(destination(view));
 	}
+	result->is_system_call = !x86->encoding && (x86->opcode == SYSCALL ||
+						    x86->opcode == SYSENTER || x86->opcode == INT);
 
 	uint32_t written = flow == FLOW_CALL ? UINT32_MAX : view->effect.written;
 
@@ -347,4 +354,28 @@ static bool may_jump_to_start(struct span code)
 	return false;
 }
 
-const struct decoder x86_decoder = { decode, is_taken, may_jump_to_start };
+static void each_possible_call(const struct elf *elf, struct span code, uint64_t address,
+			       call_visitor *visit, void *context)
+{
+	enum { THROUGH_RELATIVE_WORD = 0x15 }; /* the ModRM byte of call *DISTANCE(%rip) */
+	bool is_64_bit = elf->machine == EM_X86_64;
+
+	code.big_endian = false;
+	for (size_t at = 0; at + 5 <= code.size; at++) {
+		bool is_direct = code.bytes[at] == CALL;
+
+		if (!is_direct && !(is_64_bit && code.bytes[at] == GROUP_5 &&
+				    code.bytes[at + 1] == THROUGH_RELATIVE_WORD))
+			continue;
+
+		size_t end = at + (is_direct ? 5 : 6);
+		uint64_t place = address + end + (uint64_t)(int32_t)span_u32(code, end - 4);
+
+		if (is_direct)
+			visit(address + at, is_64_bit ? place : (uint32_t)place, 0, context);
+		else
+			visit(address + at, 0, place, context);
+	}
+}
+
+const struct decoder x86_decoder = { decode, is_taken, may_jump_to_start, each_possible_call };

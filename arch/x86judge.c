@@ -82,3 +82,32 @@ enum verdict x86_judge(const struct elf *elf, struct span code, enum verdict ver
 
 	return is_misexecuted(&instruction) ? MISEXECUTED : verdict;
 }
+
+enum quirk x86_quirk_at(const struct elf *elf, struct span code)
+{
+	struct x86_instruction instruction;
+
+	x86_decode(&instruction, code, elf->machine == EM_X86_64);
+	if (instruction.encoding)
+		return QUIRK_NONE;
+	if (instruction.opcode == (X86_MAP_0F | 0x1f) && instruction.length == 5)
+		return QUIRK_LONG_NOP;
+	if (instruction.opcode == 0xe8 ||
+	    (instruction.opcode == 0xff && (instruction.reg & 7) == 2))
+		return QUIRK_CALL;
+	return QUIRK_NONE;
+}
+
+/* Relative jumps and calls, the push of a register, and the 1-byte nop. */
+bool x86_is_emulated(const struct elf *elf, struct span code)
+{
+	struct x86_instruction instruction;
+
+	x86_decode(&instruction, code, elf->machine == EM_X86_64);
+
+	unsigned opcode = instruction.opcode;
+
+	if (instruction.encoding || opcode >> 2 == 0xe0 >> 2) /* loop and jrcxz are stepped */
+		return false;
+	return is_branch(opcode) || opcode >> 3 == 0x50 >> 3 || opcode == 0x90;
+}

@@ -5,5 +5,7 @@
 #include "arch/arch.h"
 
 enum verdict x86_judge(const struct elf *elf, struct span code, enum verdict verdict);
+enum quirk x86_quirk_at(const struct elf *elf, struct span code);
+bool x86_is_emulated(const struct elf *elf, struct span code);
 
 #endif

@@ -11,6 +11,7 @@
 #include "kernel/identity.h"
 #include "kernel/removal.h"
 #include "kernel/runs.h"
+#include "locate/debuggers.h"
 #include "support/copy.h"
 
 /* Linux 6.12 takes seconds to disable this many. */
@@ -153,6 +154,27 @@ static void print_removals(const struct clearer *clearer)
 	}
 }
 
+static void warn_of_debuggers(const struct clearer *clearer)
+{
+	struct name_table paths = { 0 };
+	struct id_list debugged = { 0 };
+
+	for (size_t i = 0; i < clearer->installed.count; i++) {
+		const struct installed_probe *item = &clearer->installed.items[i];
+		const struct removal *whole =
+			&clearer->removals[item->first_in_event - clearer->installed.items];
+
+		if (!clearer->removals[i].is_done && !(whole->is_whole && whole->is_done))
+			continue;
+		if (!paths.count)
+			debugged = debuggers_find_debugged();
+		if (!name_table_add(&paths, item->probe.location.path)->value++)
+			debuggers_warn(&debugged, item->probe.location.path);
+	}
+	name_table_free(&paths);
+	free(debugged.items);
+}
+
 static int clear(struct clearer *clearer)
 {
 	struct tracefs *tracefs = &clearer->tracefs;
@@ -172,6 +194,8 @@ static int clear(struct clearer *clearer)
 		batch_end(tracefs);
 	}
 	print_removals(clearer);
+	if (tracefs->is_writable && tracefs->is_kernels && report_level != REPORT_QUIET)
+		warn_of_debuggers(clearer);
 	for (size_t i = 0; i < clearer->file_count; i++) {
 		size_t count = clearer->files[i].doubtful_count;
 

@@ -14,6 +14,8 @@ struct options {
 	const char *group, *symbol_file, *filter, *keys, *histogram, *output;
 	uint64_t duration, interval; /* nanoseconds */
 	uint64_t most_hits;
+	bool has_budget;
+	double budget; /* in CPUs; infinite for "off" */
 	struct id_list pids;
 	struct pattern pattern;
 	char **operands; /* FILE, REGEXP, then fetch arguments */

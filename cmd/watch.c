@@ -8,12 +8,16 @@
 
 #include "cmd/selection.h"
 #include "cmd/views.h"
+#include "locate/debuggers.h"
+#include "plan/leaving.h"
+#include "support/clock.h"
 #include "support/progress.h"
 #include "watch/missing.h"
 #include "watch/readers.h"
 #include "watch/recorder.h"
 #include "watch/signals.h"
 #include "watch/subject.h"
+#include "watch/watcher.h"
 
 #define NEVER UINT64_MAX
 
@@ -23,7 +27,7 @@ enum { ROUND_MS = 50, RECORDS_PER_FLUSH = 256, LOOK_NS = 1000000000 };
 /* The kernel's counts have no times, so they end when they are read. */
 enum { MOST_DELAY_NS = 100000000 };
 
-enum { WAIT_SUBJECT, WAIT_OUTPUT, WAIT_FILES };
+enum { WAIT_SUBJECT, WAIT_OUTPUT, WAIT_FILES, WAIT_WATCHER };
 
 /* By the instance's clock. */
 struct schedule {
@@ -39,6 +43,8 @@ static struct subject subject;
 static struct guard guard;
 static struct missing missing;
 static struct schedule schedule;
+static struct watcher watcher;
+static double budget; /* in CPUs */
 static bool is_recording;
 
 static struct hits *const hits = &views.hits;
@@ -60,11 +66,17 @@ static uint64_t earlier(uint64_t a, uint64_t b)
 /* The instance goes first, or the kernel would stop to wipe its buffer for each event. */
 static bool clean_up(void)
 {
+	watcher_stop(&watcher);
 	recorder_release(&recorder);
 
-	bool has_removed_instance = succeeds(instance_remove(&instance));
+	bool is_sound = succeeds(instance_remove(&instance));
 
-	return succeeds(recorder_remove(&recorder)) && has_removed_instance;
+	is_sound &= succeeds(recorder_remove(&recorder));
+	/* A watcher that was killed may have left an instance and an event of its own. */
+	if (watcher.pid && watcher.report.cause == WATCHER_DIED)
+		runs_remove(&instance.run, &instance.tracefs);
+	watcher_dismiss(&watcher);
+	return is_sound;
 }
 
 static void clean_up_at_exit(void)
@@ -75,6 +87,72 @@ static void clean_up_at_exit(void)
 static bool has_subject_ended(void)
 {
 	return subject.count && subject.ended_count == subject.count;
+}
+
+static const struct salvage *find_salvage(void)
+{
+	return watcher_drained(&watcher);
+}
+
+/* Tells whether the run has ended as it should. */
+static bool has_ended_well(void)
+{
+	return watcher.report.cause == WATCHER_ASKED || watcher.report.cause == WATCHER_DEADLINE;
+}
+
+static void explain_early_end(const struct watcher_report *report)
+{
+	const struct site *site = &recorder.plan->sites[report->hottest_site];
+
+	if (report->cause == WATCHER_DIED)
+		report_error(WATCHER_DEATH);
+	else if (report->cause == WATCHER_FAILED)
+		report_error(
+			"%s; so the cost to other processes is not known, and the run has ended; "
+			"--budget off does without",
+			report->problem);
+	else
+		report_error(
+			"%s: its probes in %s cost processes that were not chosen %.0f%% of a CPU, "
+			"which passes the budget of %g%%, so the run has ended; probe a function "
+			"that they call less or a private copy of the file, choose them with -p, "
+			"or use --budget PERCENT or --budget off",
+			site->point->label->name, site->target->whole_path, 100 * report->share,
+			100 * budget);
+}
+
+static void warn_of_debuggers(const struct plan *plan)
+{
+	struct id_list debugged = debuggers_find_debugged();
+
+	for (size_t i = 0; i < plan->probed_count; i++)
+		debuggers_warn(&debugged, plan->probed[i].target->found.path);
+	free(debugged.items);
+}
+
+static void stop_recording(void)
+{
+	is_recording = false;
+	watcher_stop(&watcher);
+	must(instance_set(&instance, "tracing_on", "0"));
+
+	uint64_t elapsed = watcher.report.time ? clock_now() - watcher.report.time : 0;
+	uint64_t time = now() + 2000 - elapsed; /* its clock rounds to microseconds */
+
+	schedule.end = earlier(schedule.end, time > schedule.start ? time : schedule.start);
+	must(recorder_take_counts(&recorder, &watcher.salvage));
+	if (recorder.is_counting && time > schedule.end + MOST_DELAY_NS)
+		report_error("-d: uprobe was held up, so the counts may cover %" PRIu64 " ms more",
+			     (time - schedule.end) / NS_PER_MS);
+	recorder_disable(&recorder);
+	if (guard.overwritten)
+		report_error("%s: was overwritten during the run, so probing has stopped: "
+			     "breakpoints at the old offsets corrupt the new code",
+			     guard.overwritten->found.path);
+	if (!has_ended_well())
+		explain_early_end(&watcher.report);
+	if (report_level != REPORT_QUIET)
+		warn_of_debuggers(recorder.plan);
 }
 
 /* Also runs while the output is stuck: every process that maps the file pays for the probes. */
@@ -97,24 +175,10 @@ static void stop_if_over(void)
 		guard_take_news(&guard);
 	subject.ended_count += waits[WAIT_SUBJECT].revents != 0;
 	waits[WAIT_SUBJECT].fd = subject_next_end(&subject);
-	if (!has_subject_ended() && !guard.overwritten && !signals_received() && !output->error &&
-	    hits->allowance && (schedule.end == NEVER || now() < schedule.end))
-		return;
-	is_recording = false;
-	must(instance_set(&instance, "tracing_on", "0"));
-
-	uint64_t time = now() + 2000; /* its clock rounds to microseconds */
-
-	schedule.end = earlier(schedule.end, time);
-	must(recorder_take_counts(&recorder));
-	if (recorder.is_counting && time - schedule.end > MOST_DELAY_NS)
-		report_error("-d: uprobe was held up, so the counts may cover %" PRIu64 " ms more",
-			     (time - schedule.end) / 1000000);
-	recorder_disable(&recorder);
-	if (guard.overwritten)
-		report_error("%s: was overwritten during the run, so probing has stopped: "
-			     "breakpoints at the old offsets corrupt the new code",
-			     guard.overwritten->found.path);
+	if (has_subject_ended() || guard.overwritten || signals_received() || output->error ||
+	    !hits->allowance || waits[WAIT_WATCHER].revents || watcher.has_report ||
+	    (schedule.end != NEVER && now() >= schedule.end))
+		stop_recording();
 }
 
 static void flush(void)
@@ -170,11 +234,33 @@ static void catch_up(uint64_t time)
 	take_records(earlier(time, schedule.end));
 }
 
+/* 5% of the machine, or a quarter of one CPU if that is more. */
+static double default_budget(void)
+{
+	double share = 0.05 * (double)sysconf(_SC_NPROCESSORS_ONLN);
+
+	return share > 0.25 ? share : 0.25;
+}
+
+static void start_watcher(const struct options *options, const struct file_list *named)
+{
+	budget = options->has_budget ? options->budget : default_budget();
+	runs_name(&instance.run);
+	must(watcher_start(&watcher,
+			   &(struct meter_request){
+				   .hits = hits,
+				   .run = &instance.run,
+				   .named = named,
+				   .budget = budget,
+				   .has_selection = options->command || options->pids.count,
+			   }));
+}
+
 /* A signal may end the wait for the lock, since nothing is made by then. */
 static void make_instance(void)
 {
-	atexit(clean_up_at_exit);
 	must(tracefs_open(&instance.tracefs, true));
+	atexit(clean_up_at_exit);
 	tracefs_lock(&instance.tracefs);
 	signals_catch();
 
@@ -184,8 +270,28 @@ static void make_instance(void)
 	must(problem);
 	report_detail("using the instance and group %s", instance.run.name);
 	must(instance_prepare(&instance));
+	instance.reader.find_salvage = find_salvage;
+
+	uint32_t watcher_thread;
+
+	must(watcher_find_thread(&watcher, &instance, &watcher_thread));
+	must(instance_set_number(&instance, "set_event_notrace_pid", watcher_thread));
 	hits->own_thread = instance.own_thread;
 	hits->shares_pids = hits->walker.trusts_proc = instance.own_thread == (uint32_t)getpid();
+}
+
+static void warn_of_other_files(const struct plan *plan, const struct file_list *named)
+{
+	struct roll others = { 0 };
+
+	for (size_t i = 0; i < plan->probed_count; i++)
+		if (!file_list_has(named, plan->probed[i].target->found.path))
+			roll_add(&others, "%s", plan->probed[i].target->whole_path);
+	if (others.count)
+		report_warning(
+			"also probing %s, to follow calls or to read stacks; every process that "
+			"runs the code there traps",
+			roll_close(&others));
 }
 
 static void arm(const struct options *options)
@@ -196,6 +302,7 @@ static void arm(const struct options *options)
 	guard_open(&guard, recorder.plan, options->command);
 	if (!guard.overwritten)
 		must(recorder_install(&recorder));
+	watcher_begin_metering(&watcher, &instance);
 	progress_wipe();
 	if (hits->prints && !options->command && hits->shares_pids)
 		readers_find(&hits->readers, output->descriptor, &options->pids);
@@ -230,11 +337,14 @@ static void start(const struct options *options)
 	must(instance_set(&instance, "tracing_on", "1"));
 	schedule.start = now();
 	schedule.end = options->has['d'] ? schedule.start + options->duration : NEVER;
+	if (options->has['d'])
+		watcher_set_deadline(&watcher, clock_now() + options->duration + 2000);
 	schedule.interval = options->interval;
 	schedule.next_report = options->has['I'] ? schedule.start + options->interval : NEVER;
 	waits[WAIT_SUBJECT] = (struct pollfd){ subject_next_end(&subject), POLLIN, 0 };
 	waits[WAIT_FILES] = (struct pollfd){ guard.descriptor, POLLIN, 0 };
 	waits[WAIT_OUTPUT] = (struct pollfd){ output->descriptor, 0, 0 };
+	waits[WAIT_WATCHER] = (struct pollfd){ watcher.channel, POLLIN, 0 };
 	is_recording = true;
 	if (options->command)
 		return;
@@ -277,6 +387,14 @@ static void print_summary(void)
 			       untimed, untimed == 1 ? "" : "s");
 }
 
+/* The others were named before the run. */
+static bool has_unknown_caller(const struct point *point, void *context)
+{
+	(void)context;
+	return point->call_sites &&
+	       hits->tallies[point - recorder.plan->points.items].has_unknown_caller;
+}
+
 static int conclude(const struct options *options)
 {
 	uint64_t lost = 0;
@@ -290,8 +408,10 @@ static int conclude(const struct options *options)
 	guard_take_news(&guard);
 	guard_note_replaced(&guard);
 	missing_take_tallies(&missing, hits);
+	leaving_warn_of_untimed(&recorder.plan->points, has_unknown_caller, NULL);
+	cost_warn(hits, &instance, watcher.report.trap_time, schedule.end - schedule.start);
 
-	bool is_sound = clean_up();
+	bool is_sound = clean_up() && has_ended_well();
 	int status = EXIT_DONE;
 
 	if (!hits->prints)
@@ -319,8 +439,12 @@ static int watch(struct selection *selection, const struct options *options)
 	struct plan *plan = &selection->plan;
 
 	missing = (struct missing){ .matches = &selection->matches, .plan = plan, .guard = &guard };
-	recorder = (struct recorder){ .instance = &instance, .plan = plan, .hits = hits };
+	recorder = (struct recorder){
+		.instance = &instance, .plan = plan, .hits = hits, .force = options->has['f']
+	};
 	views_open(&views, plan, options);
+	warn_of_other_files(plan, &selection->matches.list);
+	start_watcher(options, &selection->matches.list);
 	make_instance();
 	arm(options);
 	start(options);

@@ -196,6 +196,47 @@ void codemap_decode(const struct target *target, uint64_t address, struct trail 
 				      address, trail ? trail : &(struct trail){ 0 });
 }
 
+uint64_t codemap_stub_slot(const struct target *target, uint64_t address)
+{
+	enum { MAX_STUB = 6 }; /* instructions */
+	struct trail trail = { 0 };
+
+	for (unsigned count = 0; count < MAX_STUB; count++) {
+		struct instruction next;
+
+		codemap_decode(target, address, &trail, &next);
+		if (next.flow != FLOW_ON)
+			return next.flow == FLOW_SLOT_JUMP ? next.target : 0;
+		address += next.length;
+	}
+	return 0;
+}
+
+struct stack_load {
+	const struct arch *arch;
+	uint64_t end; /* of the instruction */
+	bool had_frame_register, is_back_on_stack_pointer;
+};
+
+static void note_row_of_load(const struct eh_frame *frame, void *context)
+{
+	struct stack_load *load = context;
+	bool is_on_stack_pointer = frame->rule.base == load->arch->entry_frame.base;
+
+	if (frame->row_start < load->end)
+		load->had_frame_register = !is_on_stack_pointer;
+	else
+		load->is_back_on_stack_pointer = is_on_stack_pointer && frame->start < load->end;
+}
+
+bool codemap_leaves_frame(struct code_map *map, uint64_t address, unsigned length)
+{
+	struct stack_load load = { .arch = map->target->arch, .end = address + length };
+
+	codemap_each_row(map, address, load.end + 1, note_row_of_load, &load);
+	return load.had_frame_register && load.is_back_on_stack_pointer;
+}
+
 bool codemap_spend(struct code_map *map, uint64_t amount)
 {
 	if (amount >= map->allowance) {

@@ -48,6 +48,15 @@ bool codemap_is_fragment_of(const struct piece *piece, const struct piece *owner
 void codemap_decode(const struct target *target, uint64_t address, struct trail *trail,
 		    struct instruction *result);
 
+/* The slot that the entry of a PLT at this address jumps through, or 0 for other code. */
+uint64_t codemap_stub_slot(const struct target *target, uint64_t address);
+
+/*
+ * Whether the unwind table shows that an instruction which loads the stack pointer only takes its
+ * function's frame down, as after a realigned stack. Any other such load may switch stacks.
+ */
+bool codemap_leaves_frame(struct code_map *map, uint64_t address, unsigned length);
+
 /* False once the allowance is spent. */
 bool codemap_spend(struct code_map *map, uint64_t amount);
 

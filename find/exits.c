@@ -3,11 +3,12 @@
 #include <stdlib.h>
 
 #include "find/gocode.h"
+#include "find/hazards.h"
 #include "support/array.h"
 #include "support/memory.h"
 #include "support/progress.h"
 
-enum { MAX_PARTS = 256, MAX_STUB = 6 /* instructions */ };
+enum { MAX_PARTS = 256 };
 
 #define INDIRECT_JUMP "it jumps to an address that is known only at run time"
 #define UNKNOWN_IMPORT "it jumps to a function in a library that cannot be followed"
@@ -82,7 +83,7 @@ static void add_exit(struct body *body, const struct departure *departure, enum 
 	if (destination)
 		depend(body, destination);
 	if (!elf_code_offset(elf, departure->address, &offset) ||
-	    arch_instruction_hazard(elf, offset) ||
+	    hazard_at(body->module->target, offset) ||
 	    (departure->flow == FLOW_BRANCH && !*departure->condition.register_name)) {
 		if (kind != EXIT_SHARING)
 			body->unseen = REFUSED_EXIT;
@@ -103,7 +104,6 @@ static void add_exit(struct body *body, const struct departure *departure, enum 
 static void add_lost_exit(struct body *body, const struct departure *departure, const char *cause)
 {
 	body->gap = cause;
-	body->is_gap_foreign = true;
 	add_exit(body, departure, EXIT_LOST, NULL);
 }
 
@@ -145,22 +145,6 @@ static void leave_through_slot(struct body *body, const struct departure *depart
 		add_lost_exit(body, departure, slot->gap);
 	else
 		add_exit(body, departure, EXIT_JUMP, slot);
-}
-
-/* The slot that the entry of a PLT at this address jumps through, or 0 for other code. */
-static uint64_t slot_of_stub(const struct target *target, uint64_t address)
-{
-	struct trail trail = { 0 };
-
-	for (unsigned count = 0; count < MAX_STUB; count++) {
-		struct instruction next;
-
-		codemap_decode(target, address, &trail, &next);
-		if (next.flow != FLOW_ON)
-			return next.flow == FLOW_SLOT_JUMP ? next.target : 0;
-		address += next.length;
-	}
-	return 0;
 }
 
 /* Makes a piece of the same file a part, which control enters at that address. */
@@ -234,7 +218,7 @@ static void leave_directly(struct body *body, const struct departure *departure)
 		run_on(body);
 	} else if (!piece.name &&
 		   (!departure->has_frame || slots_section_has(&target->elf, ".plt", address)) &&
-		   (slot = slot_of_stub(target, address))) {
+		   (slot = codemap_stub_slot(target, address))) {
 		leave_through_slot(body, departure, slot);
 	} else if (codemap_is_fragment_of(&piece, own)) {
 		link_fragment(body, &piece, address);
@@ -360,10 +344,9 @@ static void gather_parts(struct body *body)
 		body->gap = body->unseen;
 }
 
-/* A body gets a gap at most twice: any, and then a foreign one. */
 static void spread_gaps(const struct exits *exits)
 {
-	struct body **pending = allocate(exits->count, 2 * sizeof(struct body *));
+	struct body **pending = allocate(exits->count, sizeof(struct body *));
 	size_t count = 0;
 
 	for (size_t i = 0; i < exits->count; i++)
@@ -375,10 +358,9 @@ static void spread_gaps(const struct exits *exits)
 		for (size_t i = cause->dependant_count; i--;) {
 			struct body *body = cause->dependants[i];
 
-			if (body->gap && body->is_gap_foreign >= cause->is_gap_foreign)
+			if (body->gap)
 				continue;
 			body->gap = cause->gap;
-			body->is_gap_foreign = cause->is_gap_foreign;
 			pending[count++] = body;
 		}
 	}

@@ -49,7 +49,6 @@ struct body {
 	/* Literals, or NULL. `gap` is any such reason here, in a part, or wherever it jumps. */
 	const char *unseen; /* why a call may leave by a way that takes no probe */
 	const char *gap;
-	bool is_gap_foreign; /* code that no file names may run there */
 	bool calls_in_place; /* as in its listing */
 
 	unsigned planned;         /* for the planner */

@@ -14,6 +14,7 @@ enum function_state {
 	STATE_IFUNC,
 	STATE_INSN,
 	STATE_THUMB,
+	STATE_FIPS,
 	STATE_NO_RETURN_PROBE,
 	STATE_BARE_ADDRESS,  /* from here on, of points only */
 	STATE_NO_CONVENTION, /* from here on, -f does not help */
@@ -38,6 +39,7 @@ struct function {
 	bool is_implementation; /* an IFUNC, moved to what the loader chose */
 	bool is_inside;         /* no function, but a place in one; it has no size */
 	bool is_uncertain;      /* such a place, where no instruction is known to start */
+	bool is_nameless;       /* selected by its address */
 	bool is_label;          /* a symbol without a type */
 	bool is_clone;          /* selected by the name of its original */
 };

@@ -20,6 +20,11 @@ enum mark {
 
 enum { MAX_CASES = 4096 };
 
+struct listed_jump {
+	uint64_t address, target; /* a switch has its table for a target, or 0 */
+	enum flow flow;
+};
+
 /* Places are distances from the start of the piece. */
 struct reading {
 	struct listing *listing;
@@ -104,20 +109,41 @@ static void add_departure(const struct reading *reading, uint64_t place,
 	departure->has_frame = surely_has_frame(reading, place);
 }
 
+static void add_call(const struct reading *reading, uint64_t place,
+		     const struct instruction *instruction)
+{
+	struct listing *listing = reading->listing;
+	struct listed_call *call = array_add(&listing->calls, &listing->call_count, sizeof(*call));
+
+	*call = (struct listed_call){ .address = reading->start + place,
+				      .return_address =
+					      reading->start + place + instruction->length,
+				      .target = instruction->target,
+				      .slot = instruction->slot };
+}
+
+static void add_jump(const struct reading *reading, uint64_t place,
+		     const struct instruction *instruction)
+{
+	struct listing *listing = reading->listing;
+	struct listed_jump *jump = array_add(&listing->jumps, &listing->jump_count, sizeof(*jump));
+
+	*jump = (struct listed_jump){ reading->start + place, instruction->target,
+				      instruction->flow };
+}
+
 static void add_pending(struct reading *reading, uint64_t place)
 {
 	*(uint64_t *)array_add(&reading->pending, &reading->pending_count, sizeof(place)) = place;
 }
 
-static uint64_t case_address(const struct reading *reading, const struct instruction *jump,
-			     uint64_t index)
+static uint64_t case_address(const struct elf *elf, enum flow flow, uint64_t table, uint64_t index)
 {
-	struct span table = elf_bytes_at(reading->elf, jump->target);
-	unsigned width = reading->elf->word_size;
+	struct span entries = elf_bytes_at(elf, table);
 
-	if (jump->flow == FLOW_SUM_JUMP)
-		return jump->target + (uint64_t)(int32_t)span_u32(table, 4 * index);
-	return span_uint(table, width * index, width);
+	if (flow == FLOW_SUM_JUMP)
+		return table + (uint64_t)(int32_t)span_u32(entries, 4 * index);
+	return span_uint(entries, elf->word_size * index, elf->word_size);
 }
 
 /* A table's length is not known, so what it seems to say is never taken for an instruction. */
@@ -127,7 +153,8 @@ static void follow_computed_jump(struct reading *reading, uint64_t place, struct
 	uint64_t count = 0;
 
 	while (has_table && count < MAX_CASES && codemap_spend(reading->map, 1) &&
-	       is_past_start(reading, place_of(reading, case_address(reading, jump, count))))
+	       is_past_start(reading, place_of(reading, case_address(reading->elf, jump->flow,
+								     jump->target, count))))
 		count++;
 	if (!count && jump->flow != FLOW_SUM_JUMP && !surely_has_frame(reading, place) &&
 	    !(reading->is_go && jump->flow == FLOW_TABLE_JUMP)) {
@@ -136,8 +163,9 @@ static void follow_computed_jump(struct reading *reading, uint64_t place, struct
 		return;
 	}
 	reading->listing->has_hidden_ways = true;
+	add_jump(reading, place, jump);
 	if (has_table) {
-		jump->target = case_address(reading, jump, count);
+		jump->target = case_address(reading->elf, jump->flow, jump->target, count);
 		jump->flow = FLOW_TABLE_JUMP;
 		add_departure(reading, place, jump);
 	} else if (jump->flow == FLOW_SUM_JUMP && reading->arch->switch_adds_to_label) {
@@ -153,7 +181,16 @@ static bool follow(struct reading *reading, uint64_t place, struct instruction *
 	bool stays = is_past_start(reading, target);
 	enum flow flow = instruction->flow;
 
+	reading->listing->makes_system_call |= instruction->is_system_call;
+	if (instruction->loads_stack_pointer &&
+	    !codemap_leaves_frame(reading->map, reading->start + place, instruction->length))
+		reading->listing->loads_stack_pointer = true;
+	if (is_direct(instruction))
+		add_jump(reading, place, instruction);
 	if (flow == FLOW_CALL) {
+		/* A call of the next instruction only reads the instruction pointer. */
+		if (target != next)
+			add_call(reading, place, instruction);
 		if (!(reading->marks[place] & FRAMED) && !reading->is_go &&
 		    !reading->arch->least_popped)
 			reading->listing->calls_in_place = true;
@@ -422,11 +459,10 @@ void listing_make(struct listing *listing, struct code_map *map)
 void listing_free(struct listing *listing)
 {
 	free(listing->departures);
+	free(listing->calls);
+	free(listing->jumps);
 	free(listing->marks);
-	listing->departures = NULL;
-	listing->departure_count = 0;
-	listing->marks = NULL;
-	listing->has_hidden_ways = listing->runs_on = listing->calls_in_place = false;
+	*listing = (struct listing){ .piece = listing->piece, .doubt = listing->doubt };
 }
 
 enum byte_kind listing_byte(const struct listing *listing, uint64_t address)
@@ -439,4 +475,42 @@ enum byte_kind listing_byte(const struct listing *listing, uint64_t address)
 	return mark & INSIDE  ? BYTE_INSIDE_INSTRUCTION
 	       : mark & START ? BYTE_STARTS_INSTRUCTION
 			      : BYTE_UNKNOWN;
+}
+
+/* The table's length is not known, so this reads on for as long as it names code. */
+static bool switch_may_lead_to(struct code_map *map, const struct listed_jump *jump,
+			       uint64_t address)
+{
+	const struct elf *elf = &map->target->elf;
+	uint64_t offset;
+
+	if (!jump->target || jump->flow == FLOW_INDIRECT_JUMP || !codemap_spend(map, MAX_CASES))
+		return true;
+	for (uint64_t i = 0; i < MAX_CASES; i++) {
+		uint64_t target = case_address(elf, jump->flow, jump->target, i);
+
+		if (target == address)
+			return true;
+		if (!elf_code_offset(elf, target, &offset))
+			return !i;
+	}
+	return false;
+}
+
+bool listing_each_jump_to(const struct listing *listing, struct code_map *map, uint64_t address,
+			  address_visitor *visit, void *context)
+{
+	if (listing->doubt || !codemap_spend(map, listing->jump_count))
+		return false;
+	for (size_t i = 0; i < listing->jump_count; i++) {
+		const struct listed_jump *jump = &listing->jumps[i];
+
+		if (jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH) {
+			if (switch_may_lead_to(map, jump, address))
+				return false;
+		} else if (jump->target == address) {
+			visit(jump->address, context);
+		}
+	}
+	return true;
 }

@@ -22,15 +22,25 @@ struct departure {
 	bool has_frame; /* surely, so that it is no tail call */
 };
 
+struct listed_call {
+	uint64_t address, return_address;
+	uint64_t target, slot; /* as in its instruction: both are 0 if it may go anywhere */
+};
+
 struct listing {
 	struct piece piece;
 	struct departure *departures; /* by address */
 	size_t departure_count;
+	struct listed_call *calls;
+	size_t call_count;
+	struct listed_jump *jumps; /* direct ones, and those of its switches */
+	size_t jump_count;
 	const char *doubt;    /* why some may be missing, or NULL; a literal */
 	bool has_hidden_ways; /* a switch or a landing pad, which may lead into a fragment too */
 	bool runs_on;         /* past its end */
 	bool calls_in_place;  /* perhaps: with the stack pointer of its own entry, as arm64 can */
-	uint8_t *marks;       /* for each byte; NULL if nothing is certain */
+	bool loads_stack_pointer, makes_system_call;
+	uint8_t *marks; /* for each byte; NULL if nothing is certain */
 };
 
 /* A listing starts zeroed, and is made from its piece. Making it again frees what it had. */
@@ -40,5 +50,12 @@ void listing_free(struct listing *listing); /* keeps only its piece and its doub
 enum byte_kind { BYTE_UNKNOWN, BYTE_STARTS_INSTRUCTION, BYTE_INSIDE_INSTRUCTION };
 
 enum byte_kind listing_byte(const struct listing *listing, uint64_t address);
+
+/*
+ * Visits each direct jump of the piece that leads to an address. False if there may be another way
+ * there, such as a switch.
+ */
+bool listing_each_jump_to(const struct listing *listing, struct code_map *map, uint64_t address,
+			  address_visitor *visit, void *context);
 
 #endif

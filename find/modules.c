@@ -5,7 +5,10 @@
 #include "find/choices.h"
 #include "find/ifunc.h"
 #include "locate/filelist.h"
+#include "locate/library.h"
+#include "support/prefix.h"
 #include "support/report.h"
+#include "support/wordlist.h"
 
 struct module *modules_add(struct module **first, const struct target *target)
 {
@@ -90,6 +93,42 @@ void modules_load(struct module *first, struct module *module)
 		add_library(first, &beside.items[i]);
 	report_level = level;
 	file_list_free(&beside);
+}
+
+bool module_is_libc(const struct module *module)
+{
+	const char *name = target_soname(module->target);
+
+	if (!*name)
+		name = basename(module->target->found.path);
+	return target_is_library(module->target) &&
+	       (library_name_fits("libc", name) ||
+		wordlist_has_prefix_of(
+			"libc.musl- libpthread.so libdl.so librt.so ld-linux ld-musl-", name));
+}
+
+static bool has_library(const struct module *first, const char *needed)
+{
+	for (const struct module *module = first; *needed && module; module = module->next)
+		if (strcmp(target_soname(module->target), needed) == 0 ||
+		    strcmp(basename(module->target->found.path), basename(needed)) == 0)
+			return true;
+	return false;
+}
+
+bool modules_have_needs_of(const struct module *first, const struct module *module)
+{
+	const struct elf *elf = &module->target->elf;
+
+	for (uint64_t next = 0, offset; elf_next_dynamic_value(elf, DT_NEEDED, &next, &offset);) {
+		const char *needed = target_dynamic_string(module->target, offset);
+
+		/* musl's loader is its libc too, under another name. */
+		if (!library_name_fits("libc", needed) && !has_prefix(needed, "libc.musl-") &&
+		    !has_library(first, needed))
+			return false;
+	}
+	return true;
 }
 
 static const struct slots *slots_of(struct module *module)
@@ -191,6 +230,37 @@ static bool is_constant(const struct elf *elf, uint64_t address)
 	       slots_section_has(elf, ".got", address);
 }
 
+/* `relocation` is the slot's, or NULL. */
+static bool is_variable(const struct module *module, uint64_t slot,
+			const struct elf_relocation *relocation)
+{
+	const struct relocation_types *types = &module->target->arch->relocations;
+	uint32_t type = relocation ? relocation->type : 0;
+
+	return type != types->irelative && type != types->jump_slot && type != types->global_data &&
+	       !is_constant(&module->target->elf, slot);
+}
+
+struct slot_binding module_slot_binding(struct module *module, uint64_t slot)
+{
+	const struct slots *slots = slots_of(module);
+	const struct elf_relocation *relocation = slots_relocation(slots, slot);
+	struct slot_binding binding = { 0 };
+	struct elf_symbol symbol;
+
+	if (is_variable(module, slot, relocation))
+		return binding;
+	binding.address = slots_value(slots, slot);
+	if (!relocation)
+		return binding;
+	binding.is_resolver = relocation->type == module->target->arch->relocations.irelative;
+	if (relocation->symbol && elf_symbol(&slots->symbols, relocation->symbol, &symbol)) {
+		binding.name = symbol.name;
+		binding.is_resolver = symbol.type == STT_GNU_IFUNC;
+	}
+	return binding;
+}
+
 enum slot_kind modules_follow_slot(struct module *first, struct module *module, uint64_t slot,
 				   destination_visitor *visit, void *context)
 {
@@ -201,8 +271,7 @@ enum slot_kind modules_follow_slot(struct module *first, struct module *module, 
 	struct following following = { module, visit, context };
 	struct elf_symbol wanted;
 
-	if (type != types->irelative && type != types->jump_slot && type != types->global_data &&
-	    !is_constant(&module->target->elf, slot))
+	if (is_variable(module, slot, relocation))
 		return SLOT_VARIABLE;
 
 	uint64_t value = slots_value(slots, slot);

@@ -27,6 +27,24 @@ struct code_map *module_map(struct module *module);
 /* Adds to the list what runs beside one of its modules; see file_list_beside(). */
 void modules_load(struct module *first, struct module *module);
 
+/* Whether it is the C library or its loader, by its name. */
+bool module_is_libc(const struct module *module);
+
+/* Whether the list has every library that this module names as needed. */
+bool modules_have_needs_of(const struct module *first, const struct module *module);
+
+/*
+ * What a slot of the GOT holds: a symbol that the loader looks up, or else an address in the module
+ * itself. Zeroed for a variable, which may hold anything.
+ */
+struct slot_binding {
+	const char *name;
+	uint64_t address; /* 0 for an import; for an IFUNC, that of its resolver */
+	bool is_resolver;
+};
+
+struct slot_binding module_slot_binding(struct module *module, uint64_t slot);
+
 typedef void destination_visitor(struct module *module, uint64_t address, void *context);
 
 enum slot_kind {

@@ -16,9 +16,10 @@ struct point {
 	const struct target *target;
 	const struct function *label;      /* its best-known selected name, with its place */
 	const struct function *first_name; /* the one that decides its turn in numbering */
-	const char *hazard;                /* why `state` is not STATE_OK; a literal */
-	struct body *body;                 /* from find/exits.h, if the plan needs it */
-	struct station *stations;          /* a list, by offset */
+	const char *hazard;           /* why `state` is not STATE_OK, or exits stand in for r: */
+	struct body *body;            /* from find/exits.h, if the plan needs it */
+	struct station *stations;     /* a list, by offset */
+	struct call_site *call_sites; /* a list, in a run whose exits may miss its return */
 	const struct fetch_list *on_entry; /* where the sites have lists of their own */
 	bool has_return_probe; /* the kernel's; or else any return is seen at its exits */
 	bool loops;            /* to its first instruction, as its body shows */

@@ -4,6 +4,7 @@
 
 #include "arch/registers.h"
 #include "find/debuginfo.h"
+#include "find/hazards.h"
 #include "find/places.h"
 #include "support/array.h"
 
@@ -58,11 +59,13 @@ void stations_finish(struct function_set *set, const struct target *target)
 
 		if (set->stations->kind == STATION_MARKER
 			    ? !marker_may_be_at(&target->elf, place->offset)
-			    : places_is_inside_instruction(&map, &listing, target, place->address))
+			    : places_is_inside_instruction(&map, &listing, target,
+							   place->address)) {
 			place->hazard = "the file describes it where its code does not have it";
-		else
-			place->hazard = arch_instruction_hazard(&target->elf, place->offset);
-		place->state = place->hazard ? STATE_INSN : STATE_OK;
+			place->state = STATE_INSN;
+		} else {
+			place->state = (uint8_t)hazard_assess(target, place);
+		}
 	}
 	listing_free(&listing);
 	codemap_close(&map);

@@ -1,8 +1,11 @@
 #include "find/target.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
+#include "find/fips.h"
 #include "formats/zip.h"
+#include "locate/sparse.h"
 #include "support/copy.h"
 #include "support/report.h"
 
@@ -98,7 +101,8 @@ const char *target_open_found(struct target *target, const struct found_file *fo
 			problem =
 				"is a zip archive, not an ELF file; name a member as ARCHIVE!/MEMBER";
 	}
-	if (problem || (problem = why_unfit(&target->elf)))
+	if (problem || (problem = sparse_check(&target->elf, &target->file)) ||
+	    (problem = why_unfit(&target->elf)))
 		return failure("%s: %s", target->name, problem);
 
 	target->arch = arch_of(&target->elf);
@@ -108,6 +112,7 @@ const char *target_open_found(struct target *target, const struct found_file *fo
 		return problem;
 	go_table_open(&target->go, &target->elf);
 	open_descriptors(target);
+	fips_find(target);
 	return NULL;
 }
 
@@ -146,6 +151,38 @@ bool target_is_stripped(const struct target *target)
 
 	elf_symbols_open(&table, &target->elf, SHT_SYMTAB);
 	return !table.count && !debug_file_has_names(&target->debug) && !target->go.count;
+}
+
+const char *target_dynamic_string(const struct target *target, uint64_t offset)
+{
+	uint64_t strings = 0;
+
+	elf_dynamic_value(&target->elf, DT_STRTAB, &strings);
+
+	const char *text = span_short_string(elf_bytes_at(&target->elf, strings), offset, PATH_MAX);
+
+	return text ? text : "";
+}
+
+const char *target_soname(const struct target *target)
+{
+	uint64_t offset;
+
+	return elf_dynamic_value(&target->elf, DT_SONAME, &offset)
+		       ? target_dynamic_string(target, offset)
+		       : "";
+}
+
+/* libc and others can be run too, but they have a soname. */
+bool target_is_library(const struct target *target)
+{
+	const struct elf *elf = &target->elf;
+	struct elf_segment interpreter;
+	uint64_t flags = 0;
+
+	elf_dynamic_value(elf, DT_FLAGS_1, &flags);
+	return elf->type == ET_DYN && !(flags & DF_1_PIE) &&
+	       (*target_soname(target) || !elf_segment_of_type(elf, PT_INTERP, &interpreter));
 }
 
 bool target_imports(const struct target *target, bool (*wanted)(const char *name, void *context),

@@ -7,6 +7,14 @@
 
 enum { TARGET_MAX_NAME = 1 << 20, LEAST_PAGE_SIZE = 4096 };
 
+/* Code that hashes itself in memory; see fips.h. Addresses are virtual. */
+struct fips_modules {
+	struct fips_range {
+		uint64_t start, end;
+	} ranges[4]; /* one for each maker that is known; most are empty */
+	bool has_unknown_bounds;
+};
+
 /* Never copied: its parts point at each other. */
 struct target {
 	const char *name; /* as the user typed it, for messages */
@@ -18,6 +26,7 @@ struct target {
 	struct mapped_file file;
 	struct go_table go;
 	struct debug_file debug;
+	struct fips_modules fips;
 	struct elf_section descriptors;  /* on an architecture that has them */
 	uint64_t *relocated_descriptors; /* by word of those, where the linker stored only zeros */
 	bool owns_found;
@@ -43,6 +52,13 @@ uint64_t target_size(const struct target *target);
 
 /* Whether only exported functions have names. */
 bool target_is_stripped(const struct target *target);
+
+/* The text that an entry of the dynamic section names, and that of DT_SONAME; or "". */
+const char *target_dynamic_string(const struct target *target, uint64_t offset);
+const char *target_soname(const struct target *target);
+
+/* Whether it is a shared library, and no program. */
+bool target_is_library(const struct target *target);
 
 /* Whether `wanted` holds for the name of any undefined dynamic symbol. */
 bool target_imports(const struct target *target, bool (*wanted)(const char *name, void *context),

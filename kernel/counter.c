@@ -5,6 +5,7 @@
 
 #include "kernel/release.h"
 #include "kernel/triggers.h"
+#include "support/copy.h"
 #include "support/scratch.h"
 
 void counter_attach(struct counter *counter, const char *key, const char *filter, bool awaits_exec)
@@ -26,14 +27,32 @@ void counter_attach(struct counter *counter, const char *key, const char *filter
 		counter_detach(counter);
 }
 
+void counter_salvage(const struct run *run, const struct tracefs *tracefs, struct salvage *salvage)
+{
+	char *names = tracefs_list(tracefs, scratch_text("events/%s", run->name)), *rest = names;
+
+	for (const char *event; *(event = strsep(&rest, "/"));) {
+		char *text = tracefs_read(tracefs, INSTANCE_EVENT_FILE, run->name, run->name, event,
+					  "hist");
+
+		if (text && *text)
+			salvage_add(salvage, event, text, strlen(text) + 1);
+		free(text);
+	}
+	free(names);
+}
+
 /* After a heading that ends in "[active]": "{ NAME: KEY } hitcount: COUNT" for each, and totals. */
-const char *counter_read(const struct counter *counter,
+const char *counter_read(const struct counter *counter, const struct salvage *salvage,
 			 void (*take)(void *context, uint64_t key, uint64_t count), void *context,
 			 uint64_t *lost)
 {
 	const struct instance *instance = counter->instance;
-	char *text = tracefs_read(&instance->tracefs, INSTANCE_EVENT_FILE, instance->run.name,
-				  instance->run.name, counter->event, "hist");
+	struct span saved = salvage_next(salvage, counter->event, &(size_t){ 0 });
+	char *text = saved.bytes ? copy_text((const char *)saved.bytes)
+				 : tracefs_read(&instance->tracefs, INSTANCE_EVENT_FILE,
+						instance->run.name, instance->run.name,
+						counter->event, "hist");
 	const char *at = text ? strrchr(text, '[') : NULL;
 	const char *problem =
 		at ? NULL : reader_cannot_read(&instance->reader, "hist", text ? EPROTO : errno);

@@ -23,8 +23,14 @@ struct counter {
  */
 void counter_attach(struct counter *counter, const char *key, const char *filter, bool awaits_exec);
 
-/* Gives the count of each key that has one, and adds the hits that found no room to `lost`. */
-const char *counter_read(const struct counter *counter,
+/* Saves the counts of all the run's events, which disarming it would lose. */
+void counter_salvage(const struct run *run, const struct tracefs *tracefs, struct salvage *salvage);
+
+/*
+ * Gives the count of each key that has one, as it was saved or else as it is now. Adds the hits
+ * that found no room to `lost`.
+ */
+const char *counter_read(const struct counter *counter, const struct salvage *salvage,
 			 void (*take)(void *context, uint64_t key, uint64_t count), void *context,
 			 uint64_t *lost);
 

@@ -2,9 +2,11 @@
 
 #include "support/array.h"
 #include "support/ascii.h"
+#include "support/file.h"
 #include "support/report.h"
 #include "support/wordlist.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -183,6 +185,20 @@ unsigned fetch_size(const struct fetch *fetch)
 static struct fetch *add_item(struct fetch_list *list)
 {
 	return array_add(&list->items, &list->count, sizeof(*list->items));
+}
+
+bool fetch_reads_string(const struct fetch *fetch)
+{
+	return fetch->type.is_string && (fetch->depth || word_has_prefix(fetch->spelling, "@"));
+}
+
+bool fetch_strings_can_panic(void)
+{
+	char *setting = file_read_text(AT_FDCWD, "/proc/sys/kernel/panic_on_warn");
+	bool is_set = setting && *setting != '0';
+
+	free(setting);
+	return is_set;
 }
 
 struct fetch *fetch_list_add(struct fetch_list *list, const struct fetch *fetch)

@@ -132,6 +132,16 @@ static inline bool fetch_is_real(const struct fetch *fetch)
 	       (fetch->part != PART_DATA || fetch->form < FORM_RESULT);
 }
 
+/* Whether the kernel copies a string from the process for it, however long that is. */
+bool fetch_reads_string(const struct fetch *fetch);
+
+/* Such strings make the kernel warn once they fill a page. This tells whether it would then panic.
+ */
+bool fetch_strings_can_panic(void);
+
+#define FETCH_PANIC_CAUSE \
+	"a string of about 4,095 bytes would panic this kernel, which has panic_on_warn set"
+
 /* Both give the new item. The first copies the fetch, and the second borrows the text. */
 struct fetch *fetch_list_add(struct fetch_list *list, const struct fetch *fetch);
 struct fetch *fetch_list_add_own(struct fetch_list *list, const char *text);

@@ -54,19 +54,26 @@ const char *instance_set_event(const struct instance *instance, const char *grou
 			     group, event, file);
 }
 
-/* The record of a mark names its writer. */
-static const char *find_own_thread(struct instance *instance)
+const char *instance_mark(const struct instance *instance)
+{
+	const char *problem;
+
+	if ((problem = instance_set(instance, "tracing_on", "1")) ||
+	    (problem = instance_set(instance, "trace_marker", "uprobe")))
+		return problem;
+	return instance_set(instance, "tracing_on", "0");
+}
+
+const char *instance_read_mark(struct instance *instance, uint32_t *thread)
 {
 	const struct record *mark;
 	const char *problem;
 
-	if ((problem = instance_set(instance, "trace_marker", "uprobe")) ||
-	    (problem = instance_set(instance, "tracing_on", "0")) ||
-	    (problem = reader_catch_up(&instance->reader, UINT64_MAX)) ||
+	if ((problem = reader_catch_up(&instance->reader, UINT64_MAX)) ||
 	    (problem = reader_next(&instance->reader, &mark)))
 		return problem;
-	instance->own_thread = mark ? record_start(mark).thread : 0;
-	if (!instance->own_thread)
+	*thread = mark ? record_start(mark).thread : 0;
+	if (!*thread)
 		return failure("%s: the kernel records nothing; see its log",
 			       instance->tracefs.path);
 	return reader_next(&instance->reader, &mark);
@@ -79,8 +86,10 @@ const char *instance_prepare(struct instance *instance)
 	for (size_t i = 0; i < COUNT_OF(settings); i++)
 		if ((problem = instance_set(instance, settings[i].file, settings[i].value)))
 			return problem;
-	problem = reader_open(&instance->reader, &instance->tracefs, instance->run.name);
-	return problem ? problem : find_own_thread(instance);
+	if ((problem = reader_open(&instance->reader, &instance->tracefs, instance->run.name)) ||
+	    (problem = instance_mark(instance)))
+		return problem;
+	return instance_read_mark(instance, &instance->own_thread);
 }
 
 void instance_enlarge(const struct instance *instance, bool has_large_records)

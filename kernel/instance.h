@@ -15,6 +15,13 @@ struct instance {
 /* Sets up the instance that runs_begin() has made, with recording off. Names any file it lacks. */
 const char *instance_prepare(struct instance *instance);
 
+/*
+ * Before any event is enabled, these tell a thread's ID in the root PID namespace: the record of
+ * its mark has it. Recording is then off.
+ */
+const char *instance_mark(const struct instance *instance);
+const char *instance_read_mark(struct instance *instance, uint32_t *thread);
+
 /* Its buffer, for a run that records hits. A wish, since memory may be short. */
 void instance_enlarge(const struct instance *instance, bool has_large_records);
 

@@ -15,6 +15,8 @@ struct cpu_buffer {
 	unsigned number;
 	int descriptor;
 	size_t wait; /* its index among the reader's */
+	size_t salvage_cursor;
+	struct salvage stray; /* see read_page() */
 };
 
 const char *reader_cannot_read(const struct reader *reader, const char *file, int error)
@@ -67,6 +69,7 @@ void reader_close(struct reader *reader)
 	for (size_t i = 0; i < reader->cpu_count; i++) {
 		close(reader->cpus[i].descriptor);
 		free(reader->cpus[i].bytes);
+		free(reader->cpus[i].stray.bytes);
 	}
 	free(reader->cpus);
 	free(reader->waits);
@@ -97,9 +100,22 @@ const char *reader_now(const struct reader *reader, uint64_t *now)
 	return NULL;
 }
 
+static const struct salvage *salvage_of(const struct reader *reader)
+{
+	return reader->find_salvage ? reader->find_salvage() : NULL;
+}
+
 const char *reader_count_lost(const struct reader *reader, uint64_t *count)
 {
+	const struct salvage *salvage = salvage_of(reader);
+	struct span saved =
+		salvage ? salvage_next(salvage, "lost", &(size_t){ 0 }) : (struct span){ 0 };
+
 	*count = 0;
+	if (saved.bytes) {
+		memcpy(count, saved.bytes, sizeof(*count));
+		return NULL;
+	}
 	for (size_t i = 0; i < reader->cpu_count; i++) {
 		char *text = read_statistics(reader, i);
 
@@ -113,12 +129,75 @@ const char *reader_count_lost(const struct reader *reader, uint64_t *count)
 	return NULL;
 }
 
+static const char *name_of(const struct cpu_buffer *cpu)
+{
+	return scratch_text("cpu%u", cpu->number);
+}
+
+const char *reader_salvage(struct reader *reader, struct salvage *salvage)
+{
+	uint64_t lost;
+	const char *problem = reader_count_lost(reader, &lost);
+
+	if (problem)
+		return problem;
+	salvage_add(salvage, "lost", &lost, sizeof(lost));
+	for (struct cpu_buffer *cpu = reader->cpus; cpu < reader->cpus + reader->cpu_count; cpu++) {
+		ssize_t size;
+
+		while ((size = read(cpu->descriptor, cpu->bytes, reader->format.size)) > 0)
+			salvage_add(salvage, name_of(cpu), cpu->bytes, (size_t)size);
+	}
+	return NULL;
+}
+
+static uint64_t time_of_page(struct span page)
+{
+	uint64_t time = 0;
+
+	if (span_has(page, 0, sizeof(time)))
+		memcpy(&time, page.bytes, sizeof(time));
+	return time;
+}
+
+/* As read(). A page that came while the buffer was being emptied takes its turn among the saved. */
+static ssize_t read_page(const struct reader *reader, struct cpu_buffer *cpu)
+{
+	const struct salvage *salvage = salvage_of(reader);
+
+	if (!salvage) {
+		ssize_t size = read(cpu->descriptor, cpu->bytes, reader->format.size);
+		int error = errno;
+
+		salvage = salvage_of(reader);
+		errno = error;
+		if (!salvage)
+			return size;
+		if (size > 0)
+			salvage_add(&cpu->stray, "", cpu->bytes, (size_t)size);
+	}
+
+	size_t cursor = cpu->salvage_cursor;
+	struct span page = salvage_next(salvage, name_of(cpu), &cursor);
+	struct span stray = salvage_next(&cpu->stray, "", &(size_t){ 0 });
+
+	if (stray.bytes && (!page.bytes || time_of_page(stray) < time_of_page(page))) {
+		page = stray;
+		cpu->stray.size = 0;
+	} else {
+		cpu->salvage_cursor = cursor;
+	}
+	if (page.bytes)
+		memcpy(cpu->bytes, page.bytes, page.size);
+	return (ssize_t)page.size;
+}
+
 static const char *refill(struct reader *reader, struct cpu_buffer *cpu)
 {
 	struct pollfd *wait = &reader->waits[cpu->wait];
 
 	while (!cpu->page.record.bytes.bytes) {
-		ssize_t size = read(cpu->descriptor, cpu->bytes, reader->format.size);
+		ssize_t size = read_page(reader, cpu);
 		/* A CPU that was never online has no buffer, and would end every poll at once. */
 		bool is_absent = size < 0 && errno == ENODEV;
 

@@ -5,8 +5,9 @@
 #include <poll.h>
 
 #include "kernel/page.h"
+#include "kernel/salvage.h"
 
-enum { READER_EXTRA_WAITS = 3 };
+enum { READER_EXTRA_WAITS = 4 };
 
 struct reader {
 	const struct tracefs *tracefs;
@@ -17,6 +18,9 @@ struct reader {
 	size_t cpu_count;
 	uint64_t horizon;
 	uint64_t loss_end; /* records may be missing from the one last given until this time */
+
+	/* If set, is asked before each page. It gives what reader_salvage() has saved, or NULL. */
+	const struct salvage *(*find_salvage)(void);
 };
 
 /* Starts zeroed. Close it either way. */
@@ -42,5 +46,8 @@ const char *reader_next(struct reader *reader, const struct record **record);
 void reader_wait(struct reader *reader, int milliseconds);
 
 const char *reader_count_lost(const struct reader *reader, uint64_t *count);
+
+/* Empties the buffer, for the reader of another process to go on from. Recording is off. */
+const char *reader_salvage(struct reader *reader, struct salvage *salvage);
 
 #endif

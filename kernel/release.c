@@ -28,9 +28,25 @@ bool release_frees_armed_probes(void)
 	return release_is_before("7.4");
 }
 
+static bool is_x86_64(void)
+{
+	return strcmp(running_kernel()->machine, "x86_64") == 0;
+}
+
 /* CVE-2025-21834. The 6.11 series ended without the fix. */
 bool release_return_probes_trip_seccomp(void)
 {
-	return strcmp(running_kernel()->machine, "x86_64") == 0 &&
-	       (is_between("6.11", "6.12.14") || is_between("6.13", "6.13.3"));
+	return is_x86_64() && (is_between("6.11", "6.12.14") || is_between("6.13", "6.13.3"));
+}
+
+/* The fix, commit 554ba38456da, came during 7.2. */
+bool release_overwrites_red_zone(void)
+{
+	return is_x86_64() && is_between("6.18", "7.3");
+}
+
+/* Shadow stacks came in 6.6. The fix, commit abf08854d224, came during 7.2. */
+bool release_skips_shadow_stack(void)
+{
+	return is_x86_64() && is_between("6.6", "7.3");
 }

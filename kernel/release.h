@@ -13,4 +13,10 @@ bool release_frees_armed_probes(void);
 /* Whether a return probe makes a system call in a 64-bit process, which its filter may punish. */
 bool release_return_probes_trip_seccomp(void);
 
+/* Whether it replaces a probed 5-byte nop by a call, which writes below the stack pointer. */
+bool release_overwrites_red_zone(void);
+
+/* Whether it runs a probed call without pushing onto the shadow stack. */
+bool release_skips_shadow_stack(void);
+
 #endif

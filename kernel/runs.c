@@ -17,6 +17,7 @@
 #include "support/scratch.h"
 
 #define RUN_PREFIX "uprobe_run_"
+#define METER_PREFIX "uprobe_meter_"
 
 enum { STAMP_DIGITS = 8, REMOVAL_ATTEMPTS = 100, REMOVAL_PAUSE_MS = 20 };
 
@@ -61,6 +62,23 @@ static bool is_dead_run(const struct tracefs *tracefs, const char *name)
 	return is_run_name(name) && !runs_hold_group(tracefs, name);
 }
 
+void runs_name_meter(struct run *meter, const struct run *run)
+{
+	*meter = (struct run){ .claim = -1 };
+	snprintf(meter->name, sizeof(meter->name), METER_PREFIX "%.32s",
+		 run->name + strlen(RUN_PREFIX));
+}
+
+static bool is_dead_meter(const struct tracefs *tracefs, const char *name)
+{
+	char run[TRACEFS_MAX_NAME + 1];
+
+	if (!has_prefix(name, METER_PREFIX))
+		return false;
+	snprintf(run, sizeof(run), RUN_PREFIX "%s", name + strlen(METER_PREFIX));
+	return is_dead_run(tracefs, run);
+}
+
 void runs_remove_dead_instances(const struct tracefs *tracefs)
 {
 	char *names = tracefs_list(tracefs, "instances"), *rest = names;
@@ -69,6 +87,8 @@ void runs_remove_dead_instances(const struct tracefs *tracefs)
 		if (is_dead_run(tracefs, name)) {
 			triggers_remove(tracefs, name);
 			relay_remove(tracefs, name);
+			tracefs_remove_instance(tracefs, name);
+		} else if (is_dead_meter(tracefs, name)) {
 			tracefs_remove_instance(tracefs, name);
 		}
 	free(names);
@@ -89,16 +109,20 @@ void runs_remove_dead_events(const struct tracefs *tracefs)
 	installed_free(&installed);
 }
 
-const char *runs_begin(struct run *run, const struct tracefs *tracefs)
+void runs_name(struct run *run)
 {
 	struct timespec now;
 
-	runs_remove_dead_instances(tracefs);
-	runs_remove_dead_events(tracefs);
-
 	clock_gettime(CLOCK_REALTIME, &now);
+	*run = (struct run){ .claim = -1 };
 	snprintf(run->name, sizeof(run->name), RUN_PREFIX "%d_%0*x", (int)getpid(), STAMP_DIGITS,
 		 (unsigned)now.tv_nsec);
+}
+
+const char *runs_begin(struct run *run, const struct tracefs *tracefs)
+{
+	runs_remove_dead_instances(tracefs);
+	runs_remove_dead_events(tracefs);
 	run->has_instance = !tracefs_make_instance(tracefs, run->name);
 	if (run->has_instance && (run->claim = open_claim(tracefs, run->name)) >= 0 &&
 	    !flock(run->claim, LOCK_EX))
@@ -115,6 +139,7 @@ const char *runs_end(struct run *run, const struct tracefs *tracefs)
 		return NULL;
 	if (run->claim >= 0)
 		close(run->claim);
+	run->claim = -1;
 	/* Whoever looks at the instance, such as -L, keeps it busy for that moment. */
 	for (int attempt = 1; (problem = tracefs_remove_instance(tracefs, run->name)) &&
 			      errno == EBUSY && attempt < REMOVAL_ATTEMPTS;
@@ -129,4 +154,47 @@ const char *runs_end(struct run *run, const struct tracefs *tracefs)
 				tracefs->path, run->name, problem, run->name);
 	run->has_instance = false;
 	return problem;
+}
+
+void runs_disarm(const struct run *run, const struct tracefs *tracefs)
+{
+	struct run meter;
+
+	runs_name_meter(&meter, run);
+	triggers_remove(tracefs, run->name);
+	tracefs_write(tracefs, "0", "instances/%s/events/%s/enable", meter.name, run->name);
+	tracefs_write(tracefs, "0", "instances/%s/events/%s/enable", run->name, run->name);
+}
+
+void runs_remove_events(const struct run *run, const struct tracefs *tracefs)
+{
+	relay_remove(tracefs, run->name);
+
+	char *names = tracefs_list(tracefs, scratch_text("events/%s", run->name)), *rest = names;
+
+	for (const char *event; *(event = strsep(&rest, "/"));)
+		if (runs_is_event(event))
+			removal_undo(tracefs, &(struct probe){ .group = run->name, .event = event },
+				     true);
+	free(names);
+}
+
+void runs_remove(const struct run *run, const struct tracefs *tracefs)
+{
+	struct run instances[2] = { *run };
+
+	runs_disarm(run, tracefs);
+	relay_remove(tracefs, run->name);
+	runs_name_meter(&instances[1], run);
+	for (size_t i = 0; i < COUNT_OF(instances); i++) {
+		instances[i].has_instance = true;
+		instances[i].claim = -1;
+		runs_end(&instances[i], tracefs);
+	}
+	runs_remove_events(run, tracefs);
+}
+
+bool runs_is_event(const char *name)
+{
+	return has_prefix(name, "run_");
 }

@@ -20,13 +20,31 @@ struct run {
 	int claim; /* a locked file of the instance: the sign of life */
 };
 
+/* Makes nothing yet. */
+void runs_name(struct run *run);
+
+/* The second instance that a run may have. It has no claim, and is dead when the run is. */
+void runs_name_meter(struct run *meter, const struct run *run);
+
 /*
- * Removes all that dead runs left, then makes an instance. The caller holds tracefs_lock(), and
- * ends the run even if this fails.
+ * Removes all that dead runs left, then makes the named run's instance. The caller holds
+ * tracefs_lock(), and ends the run even if this fails.
  */
 const char *runs_begin(struct run *run, const struct tracefs *tracefs);
 
 /* Removes the instance, whose other files the caller has closed. Harmless if there is none. */
 const char *runs_end(struct run *run, const struct tracefs *tracefs);
+
+/*
+ * These need only the run's name, so that another process can do them for it. The first takes out
+ * every breakpoint, and loses the kernel's counts. The second, after that, also empties the buffer.
+ * The third does both, and removes the instances.
+ */
+void runs_disarm(const struct run *run, const struct tracefs *tracefs);
+void runs_remove_events(const struct run *run, const struct tracefs *tracefs);
+void runs_remove(const struct run *run, const struct tracefs *tracefs);
+
+/* Whether a run may have given an event this name. A group's folder has other files too. */
+bool runs_is_event(const char *name);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "locate/paths.h"
+#include "locate/sparse.h"
 #include "support/copy.h"
 #include "support/prefix.h"
 #include "support/report.h"
@@ -124,7 +125,7 @@ static const char *judge(struct debug_file *debug, struct span contents, const s
 	const char *problem = elf_parse(&debug->elf, contents);
 	struct elf_symbols symbols;
 
-	if (problem)
+	if (problem || (problem = sparse_check(theirs, &debug->file)))
 		return problem;
 	if (theirs->machine != elf->machine || theirs->word_size != elf->word_size ||
 	    theirs->file.big_endian != elf->file.big_endian)
@@ -145,6 +146,8 @@ static const char *judge(struct debug_file *debug, struct span contents, const s
 		return NULL;
 	if (!elf_is_debug_only(theirs))
 		return has_same_code(elf, theirs) ? NULL : "its code is that of another build";
+	if (file_is_sparse(&debug->file))
+		return "it is sparse, and its CRC would cover holes of " SPARSE_LIMIT;
 	return is_linked(elf, contents) ? NULL : unproven;
 }
 
@@ -194,7 +197,7 @@ static const char *judge_common(struct debug_file *common, struct span wanted)
 {
 	const char *problem = elf_parse(&common->elf, common->file.contents);
 
-	if (problem)
+	if (problem || (problem = sparse_check(&common->elf, &common->file)))
 		return problem;
 
 	struct span id = elf_build_id(&common->elf);

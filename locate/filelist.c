@@ -199,6 +199,16 @@ void file_list_beside(struct file_list *list, const struct found_file *found)
 	report_level = level;
 }
 
+bool file_list_has(const struct file_list *list, const char *path)
+{
+	struct file_identity identity = file_identity(path);
+
+	for (size_t i = 0; i < list->count; i++)
+		if (file_identities_match(&identity, &list->items[i].identity))
+			return true;
+	return false;
+}
+
 void file_list_free(struct file_list *list)
 {
 	for (size_t i = 0; i < list->count; i++)

@@ -31,6 +31,9 @@ const char *file_list_find(struct file_list *list, const char *operand, struct f
  */
 void file_list_beside(struct file_list *list, const struct found_file *found);
 
+/* Whether the path leads to one of its files. */
+bool file_list_has(const struct file_list *list, const char *path);
+
 void file_list_free(struct file_list *list);
 
 #endif

@@ -8,6 +8,7 @@
 #include "locate/hwcaps.h"
 #include "locate/ldcache.h"
 #include "locate/paths.h"
+#include "locate/sparse.h"
 #include "support/array.h"
 #include "support/prefix.h"
 #include "support/report.h"
@@ -60,7 +61,8 @@ bool library_map(struct mapped_elf *library, const char *path)
 {
 	if (file_map(&library->file, path))
 		return false;
-	return !elf_parse(&library->elf, library->file.contents);
+	return !elf_parse(&library->elf, library->file.contents) &&
+	       !sparse_check(&library->elf, &library->file);
 }
 
 struct span library_strings(const struct elf *elf)

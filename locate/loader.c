@@ -267,7 +267,7 @@ static const char *cache_named_in(const struct loader *loader, const char *inter
 	struct mapped_file file;
 	const char *path = NULL;
 
-	if (!file_map(&file, interpreter) && file.contents.size) {
+	if (!file_map(&file, interpreter) && file.contents.size && !file_is_sparse(&file)) {
 		const char *start = (const char *)file.contents.bytes;
 		const char *at = memmem(start, file.contents.size, ending, sizeof(ending));
 
@@ -302,8 +302,8 @@ static void learn_interpreter(struct loader *loader)
 		if (has_prefix(basename(item.path), "ld-musl-") || (!cache && !*item.soname))
 			learn_musl(loader);
 	}
-	if (cache)
-		(void)file_map(&loader->cache, cache);
+	if (cache && !file_map(&loader->cache, cache) && file_is_sparse(&loader->cache))
+		file_unmap(&loader->cache);
 }
 
 /* The loader distrusts the environment of a program that changes its user or group. */

@@ -7,7 +7,8 @@
 static bool can_share_event(const struct site *a, const struct site *b)
 {
 	return a->role == b->role && a->is_return == b->is_return &&
-	       a->is_counted == b->is_counted && fetch_lists_are_alike(a->fetches, b->fetches);
+	       site_is_after_call(a) == site_is_after_call(b) && a->is_counted == b->is_counted &&
+	       fetch_lists_are_alike(a->fetches, b->fetches);
 }
 
 /* Neighbours that can share an event do. */

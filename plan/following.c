@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "find/gocode.h"
+#include "find/hazards.h"
 #include "support/array.h"
 #include "support/report.h"
 
@@ -50,7 +51,7 @@ static void need_parts(struct siting *siting, const struct body *body, const str
 static void need_arrival(struct body *body)
 {
 	if (!(body->planned & HAS_ENTRY) && body->entry_offset &&
-	    !arch_instruction_hazard(&body->module->target->elf, body->entry_offset))
+	    !hazard_at(body->module->target, body->entry_offset))
 		body->planned |= HAS_ARRIVAL;
 }
 
@@ -132,6 +133,19 @@ static void add_loops(const struct siting *siting, const struct point *point)
 	}
 }
 
+static void add_call_sites(struct siting *siting, const struct point *point)
+{
+	for (const struct call_site *call = point->call_sites; call; call = call->next) {
+		struct site *site =
+			siting_add_in(siting, point, call->is_bypass ? ROLE_PASS : ROLE_LEAVE,
+				      call->target, call->offset);
+
+		site->call_site = call;
+		site->fetches = call->is_bypass ? fetches_at_pass(siting, NULL)
+						: siting_fetches_after_call(siting, call->target);
+	}
+}
+
 static void add_move(uint64_t address, void *context)
 {
 	const struct siting *siting = context;
@@ -192,9 +206,11 @@ void following_add_sites(struct siting *siting)
 		find_needs(siting);
 	for (size_t i = 0; i < siting->need_count; i++)
 		add_needed(siting, &siting->needs[i]);
-	for (size_t i = 0; i < points->count; i++)
+	for (size_t i = 0; i < points->count; i++) {
 		if (points->items[i].loops)
 			add_loops(siting, &points->items[i]);
+		add_call_sites(siting, &points->items[i]);
+	}
 	for (size_t i = 0; i < siting->plan->file_count; i++)
 		if ((siting->go_point = go_point_in(siting, &siting->plan->files[i].target)))
 			add_moves(siting);

@@ -1,5 +1,6 @@
 #include "plan/landmarks.h"
 
+#include "find/hazards.h"
 #include "plan/siting.h"
 #include "support/wordlist.h"
 
@@ -45,7 +46,7 @@ static struct fetch_list *add_site(const struct siting *siting, const struct tar
 	uint64_t offset;
 
 	if (!address || !elf_code_offset(&target->elf, address, &offset) ||
-	    arch_instruction_hazard(&target->elf, offset))
+	    hazard_at(target, offset))
 		return NULL;
 
 	struct plan *plan = siting->plan;

@@ -4,12 +4,10 @@
 
 #include "find/gocode.h"
 #include "find/symbolnames.h"
-#include "kernel/release.h"
-#include "plan/returns.h"
-#include "plan/signs.h"
 #include "plan/skipped.h"
+#include "plan/uretprobe.h"
+#include "support/array.h"
 #include "support/report.h"
-#include "support/scratch.h"
 
 /* For one message about many functions: their names, and each different cause. */
 struct complaint {
@@ -40,13 +38,6 @@ static bool is_managed(const struct point *point)
 	return point->convention != CONVENTION_C || name_is_ocaml(point->label->symbol);
 }
 
-static bool needs_body(const struct point *point, const struct plan_request *request)
-{
-	return point->kind == POINT_FUNCTION && !is_skipped(point, request->force) &&
-	       (request->is_watched || request->wants_exits ||
-		(request->wants_return && is_managed(point)));
-}
-
 static bool has_own_exit(const struct body *body,
 			 bool (*fits)(const struct body *, const struct body *,
 				      const struct exit *))
@@ -67,8 +58,58 @@ static bool reads_by_file_offset(const struct plan_request *request)
 	return false;
 }
 
-static void find_bodies(struct plan *plan, const struct plan_request *request)
+struct decision {
+	struct plan *plan;
+	const struct plan_request *request;
+	struct uretprobe_judge judge; /* of the file at hand */
+	struct complaint copied;
+	struct roll unproven; /* the points that get exits in place of a return probe */
+	const struct point *first_unproven;
+};
+
+static const char *doubt_of(struct decision *decision, const struct point *point)
 {
+	struct matched_file *file = decision->judge.file;
+
+	if (!file || &file->target != point->target) {
+		for (file = decision->plan->files; &file->target != point->target;)
+			file++;
+		uretprobe_close(&decision->judge);
+		uretprobe_open(&decision->judge, decision->plan, file);
+	}
+	return uretprobe_doubt(&decision->judge, point);
+}
+
+/* With a doubt, the point is then skipped, or counts as forced. */
+static void give_return_probe(struct point *point, const char *doubt)
+{
+	point->has_return_probe = true;
+	if (doubt && point->state == STATE_OK) {
+		point->state = STATE_NO_RETURN_PROBE;
+		point->hazard = doubt;
+	}
+}
+
+/* For -r and -b without -t and -c. Tells whether the function's exits are to be probed. */
+static bool decide_for_added(struct decision *decision, struct point *point)
+{
+	if (decision->request->wants_exits || is_managed(point))
+		return true;
+
+	const char *doubt = doubt_of(decision, point);
+
+	if (!doubt || decision->request->force || !point->target->arch->decoder) {
+		give_return_probe(point, doubt);
+		return false;
+	}
+	point->hazard = doubt;
+	return true;
+}
+
+static void find_bodies(struct decision *decision)
+{
+	struct plan *plan = decision->plan;
+	const struct plan_request *request = decision->request;
 	struct point *end = plan->points.items + plan->points.count;
 
 	if (request->is_watched && request->wants_return)
@@ -79,7 +120,10 @@ static void find_bodies(struct plan *plan, const struct plan_request *request)
 		if (request->wants_exits && !request->wants_entry && point->state == STATE_INSN &&
 		    !point->label->is_data)
 			point->state = STATE_OK;
-		if (needs_body(point, request))
+		if (point->kind != POINT_FUNCTION || is_skipped(point, request->force))
+			continue;
+		if (request->is_watched ||
+		    (request->wants_return && decide_for_added(decision, point)))
 			point->body = exits_add(&plan->exits, point->target, point->label->address);
 	}
 	exits_explore(&plan->exits);
@@ -87,91 +131,79 @@ static void find_bodies(struct plan *plan, const struct plan_request *request)
 		point->loops = has_own_exit(point->body, body_loops_at);
 }
 
-struct decision {
-	struct plan *plan;
-	const struct plan_request *request;
-	struct matched_file *file; /* at hand; the next three are about it */
-	bool is_assessed, knows_risk;
-	const char *risk;
-	struct complaint copied, unseen;
-	const char *obstacle; /* to a return probe on the first of the latter */
-};
-
-static const char *return_hazard(struct decision *decision, const struct point *point)
-{
-	if (point->kind == POINT_PLACE)
-		return "it lies inside a function, where a return probe would overwrite data";
-	if (!decision->is_assessed)
-		returns_assess(point->target, &decision->file->set);
-	decision->is_assessed = true;
-	return point->label->state == STATE_NO_RETURN_PROBE ? point->label->hazard : NULL;
-}
-
-static void give_return_probe(struct point *point, const char *hazard)
-{
-	point->has_return_probe = true;
-	if (hazard && point->state == STATE_OK) {
-		point->state = STATE_NO_RETURN_PROBE;
-		point->hazard = hazard;
-	}
-}
-
-static bool trips_seccomp(const struct target *target)
-{
-	if (target->elf.word_size != 8 || !release_return_probes_trip_seccomp())
-		return false;
-	return !arch_check_kernel(&target->elf);
-}
-
-static bool is_library(const struct elf *elf)
-{
-	struct elf_segment interpreter;
-	uint64_t flags = 0;
-
-	elf_dynamic_value(elf, DT_FLAGS_1, &flags);
-	return elf->type == ET_DYN && !(flags & DF_1_PIE) &&
-	       !elf_segment_of_type(elf, PT_INTERP, &interpreter);
-}
-
-/* Why the kernel's return probe cannot stand in for the exits, or NULL. It lasts with the plan. */
-static const char *fallback_obstacle(struct decision *decision, const struct point *point)
-{
-	const char *hazard = return_hazard(decision, point);
-
-	if (!decision->knows_risk) {
-		const char *sign =
-			signs_of_risk(decision->plan->exits.modules, point->body->module);
-
-		decision->risk =
-			sign ? plan_keep(decision->plan, format_text("the file %s", sign)) : NULL;
-		decision->knows_risk = true;
-	}
-	if (decision->risk || hazard)
-		return decision->risk ? decision->risk : hazard;
-	if (point->body->is_gap_foreign && is_library(&point->target->elf))
-		return "a library may jump to a program's code that throws";
-	if (point->loops)
-		return "it loops to its first instruction";
-	return trips_seccomp(point->target) ? "on this kernel it kills processes under seccomp"
-					    : NULL;
-}
-
 static void decide_for_run(struct decision *decision, struct point *point)
 {
-	const char *gap = point->body->gap, *obstacle = NULL;
-
-	if (!gap)
+	if (!point->body->gap || !decision->request->force || is_managed(point))
 		return;
-	if (is_managed(point) ||
-	    ((obstacle = fallback_obstacle(decision, point)) && !decision->request->force)) {
-		complaint_add(&decision->unseen, point, gap);
-		if (!decision->obstacle)
-			decision->obstacle = obstacle;
-		return;
-	}
 	report_detail("%s: gets the kernel's return probe, since %s", function_title(point->label),
-		      gap);
-	give_return_probe(point, obstacle);
+		      point->body->gap);
+	give_return_probe(point, doubt_of(decision, point));
+}
+
+static bool needs_call_sites(const struct point *point)
+{
+	return point->body && point->body->gap && !point->has_return_probe &&
+	       point->convention == CONVENTION_C && point->target->arch->decoder;
+}
+
+static void find_call_sites(struct plan *plan)
+{
+	struct callee *callees = NULL;
+	struct point **points = NULL;
+	size_t count = 0, point_count = 0, site_count;
+
+	for (size_t i = 0; i < plan->points.count; i++) {
+		struct point *point = &plan->points.items[i];
+
+		if (!needs_call_sites(point))
+			continue;
+		*(struct callee *)array_add(&callees, &count, sizeof(*callees)) =
+			(struct callee){ point->body->module, point->label->address,
+					 point->label->symbol };
+		*(struct point **)array_add(&points, &point_count, sizeof(struct point *)) = point;
+	}
+	if (!count)
+		return;
+	plan->call_sites = callsites_find(plan->exits.modules, callees, count,
+					  plan->exits.follows == FOLLOWS_LIBRARIES, &site_count);
+	for (size_t i = site_count; i--;) {
+		struct call_site *site = &plan->call_sites[i];
+
+		site->next = points[site->callee]->call_sites;
+		points[site->callee]->call_sites = site;
+	}
+	free(callees);
+	free(points);
+}
+
+void leaving_warn_of_untimed(const struct points *points,
+			     bool (*is_wanted)(const struct point *point, void *context),
+			     void *context)
+{
+	struct complaint untimed = { 0 };
+	bool can_be_forced = false;
+
+	for (const struct point *point = points->items; point < points->items + points->count;
+	     point++) {
+		if (!point->body || !point->body->gap || point->has_return_probe ||
+		    !is_wanted(point, context))
+			continue;
+		complaint_add(&untimed, point, point->body->gap);
+		can_be_forced |= !is_managed(point);
+	}
+	complaint_report(
+		&untimed,
+		can_be_forced
+			? "such calls get retval=? us=?; -f forces the kernel's return probe, "
+			  "which kills a process that unwinds or switches stacks through it"
+			: "such calls get retval=? us=?; even -f gives Go and OCaml no "
+			  "return probe of the kernel's, which would crash them");
+}
+
+static bool has_no_call_site(const struct point *point, void *context)
+{
+	(void)context;
+	return !point->call_sites;
 }
 
 /* Why an added probe on its own exits would miss some, or NULL. */
@@ -184,15 +216,40 @@ static const char *own_doubt(const struct body *body)
 	return NULL;
 }
 
-static void require_own_exit(struct point *point)
+/* `hazard` may tell why the point has exits in place of a return probe. */
+static void require_own_exit(struct decision *decision, struct point *point)
 {
-	if (has_own_exit(point->body, body_leaves_at))
+	const char *unproven =
+		point->state == STATE_OK && !decision->request->wants_exits ? point->hazard : NULL;
+
+	if (has_own_exit(point->body, body_leaves_at)) {
+		if (unproven && !decision->unproven.count)
+			decision->first_unproven = point;
+		if (unproven)
+			roll_add(&decision->unproven, "%s", function_title(point->label));
 		return;
+	}
 
 	const char *doubt = point->body ? own_doubt(point->body) : "no function starts there";
 
-	point->state = STATE_NO_EXIT;
+	point->state = unproven ? STATE_NO_RETURN_PROBE : STATE_NO_EXIT;
 	point->hazard = doubt ? doubt : "it has no instruction that returns";
+	if (unproven)
+		point->hazard = plan_keep(decision->plan,
+					  format_text("%s; and %s", unproven, point->hazard));
+}
+
+static void report_unproven(struct decision *decision)
+{
+	bool is_one = decision->unproven.count == 1;
+
+	if (decision->first_unproven)
+		report_warning(
+			"%s: %s exits are probed, as with -R, since a return probe is not proven "
+			"safe%s: %s; -f forces one",
+			roll_close(&decision->unproven), is_one ? "its" : "their",
+			is_one ? "" : " on them; as for the first",
+			decision->first_unproven->hazard);
 }
 
 static void excuse_return(struct point *point, bool keeps_entries)
@@ -205,14 +262,12 @@ static void excuse_return(struct point *point, bool keeps_entries)
 
 void leaving_decide(struct plan *plan, const struct plan_request *request)
 {
-	struct decision decision = { .plan = plan, .file = plan->files, .request = request };
+	struct decision decision = { .plan = plan, .request = request };
 
-	find_bodies(plan, request);
+	find_bodies(&decision);
 	for (size_t i = 0; request->wants_return && i < plan->points.count; i++) {
 		struct point *point = &plan->points.items[i];
 
-		for (; &decision.file->target != point->target; decision.file++)
-			decision.is_assessed = decision.knows_risk = false;
 		if (is_skipped(point, request->force))
 			continue;
 
@@ -225,19 +280,18 @@ void leaving_decide(struct plan *plan, const struct plan_request *request)
 		else if (point->body && request->is_watched)
 			decide_for_run(&decision, point);
 		else if (point->body || request->wants_exits)
-			require_own_exit(point);
-		else
-			give_return_probe(point, return_hazard(&decision, point));
+			require_own_exit(&decision, point);
+		else if (!point->has_return_probe)
+			give_return_probe(point, doubt_of(&decision, point));
 	}
+	uretprobe_close(&decision.judge);
 	complaint_report(&decision.copied,
 			 request->wants_entry ? "only its entry is probed" : "it gets no probe");
-	complaint_report(&decision.unseen,
-			 decision.obstacle
-				 ? scratch_text("such calls get retval=? us=?; -f forces the "
-						"kernel's return probe, which is unsafe here: %s",
-						decision.obstacle)
-				 : "such calls get retval=? us=?; even -f gives Go and "
-				   "OCaml no return probe of the kernel's, which would crash them");
+	report_unproven(&decision);
+	if (!request->is_watched || !request->wants_return)
+		return;
+	find_call_sites(plan);
+	leaving_warn_of_untimed(&plan->points, has_no_call_site, NULL);
 }
 
 /* For a note, a sweep will do: it is far quicker than a body, which needs all symbols sorted. */
@@ -261,8 +315,8 @@ static bool seems_to_loop(const struct point *point)
 	return false;
 }
 
-static void warn_of_added(const struct point *points, size_t count,
-			  const struct plan_request *request)
+void leaving_warn_of_added(const struct point *points, size_t count,
+			   const struct plan_request *request)
 {
 	struct complaint looping = { 0 }, doubtful = { 0 };
 	uint64_t allowance = target_size(points->target);
@@ -284,27 +338,4 @@ static void warn_of_added(const struct point *points, size_t count,
 	}
 	complaint_report(&looping, "each round is a hit; -t and -c count only the calls");
 	complaint_report(&doubtful, "some calls may leave without a hit");
-}
-
-void leaving_warn(const struct point *points, size_t count, const struct plan_request *request)
-{
-	const struct target *target = points->target;
-	const char *sign, *cure = request->is_watched ? "" : "; -R probes the exits instead";
-	bool has_return_probe = false;
-
-	for (size_t i = 0; i < count; i++)
-		has_return_probe |= points[i].has_return_probe;
-	if (!request->is_watched)
-		warn_of_added(points, count, request);
-	if (!has_return_probe)
-		return;
-	if ((sign = signs_of_harm(target)))
-		report_warning(
-			"%s: %s, and unwinding or switching past a return probe can kill any "
-			"process that maps it%s",
-			target->name, sign, cure);
-	if (trips_seccomp(target))
-		report_warning("on this kernel a return probe kills a process whose seccomp filter "
-			       "denies unknown system calls, as in Docker%s",
-			       cure);
 }

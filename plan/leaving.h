@@ -5,12 +5,18 @@
 #include "plan/plan.h"
 
 /*
- * Gives the points their bodies and `has_return_probe`, or a state if they can have no return.
- * Says where -t and -c fall back on the kernel's return probe, or must do without.
+ * Gives the points their bodies, call sites and `has_return_probe`, or a state if they can have no
+ * return. Says which get exits for want of proof, and which a run cannot time.
  */
 void leaving_decide(struct plan *plan, const struct plan_request *request);
 
-/* Once the skipped points are gone: what the user should know about the rest in one file. */
-void leaving_warn(const struct point *points, size_t count, const struct plan_request *request);
+/* Of the points whose calls may leave unseen, names those that are wanted, with the cause. */
+void leaving_warn_of_untimed(const struct points *points,
+			     bool (*is_wanted)(const struct point *point, void *context),
+			     void *context);
+
+/* Once the skipped points are gone: what the user should know of the added probes in one file. */
+void leaving_warn_of_added(const struct point *points, size_t count,
+			   const struct plan_request *request);
 
 #endif

@@ -98,14 +98,17 @@ static void warn_of_argument_numbers(const struct points *points,
 static const char *check_validity(const struct plan *plan, const struct abi *abi,
 				  const struct plan_request *request)
 {
+	bool takes_strings = request->is_watched || request->force || !request->typed.count ||
+			     !fetch_strings_can_panic();
 	const char *problem = NULL;
 
 	for (size_t i = 0; !problem && i < CONVENTION_COUNT; i++)
-		if (!(problem = validity_check(&plan->arguments[i].on_entry, abi)))
-			problem = validity_check(&plan->arguments[i].on_return, abi);
+		if (!(problem = validity_check(&plan->arguments[i].on_entry, abi, takes_strings)))
+			problem = validity_check(&plan->arguments[i].on_return, abi, takes_strings);
 	for (size_t i = 0; !problem && i < plan->fetch_lists.capacity; i++)
 		if (plan->fetch_lists.slots[i].item)
-			problem = validity_check(plan->fetch_lists.slots[i].item, abi);
+			problem =
+				validity_check(plan->fetch_lists.slots[i].item, abi, takes_strings);
 	if (!problem || !request->is_dry)
 		return problem;
 	report_warning("a real run would be refused: %s", problem);
@@ -248,7 +251,8 @@ static void warn_of_each_file(const struct plan *plan, const struct plan_request
 		if (report_level == REPORT_VERBOSE)
 			note_shared_implementations(first, count);
 		folding_note(first, count);
-		leaving_warn(first, count, request);
+		if (!request->is_watched)
+			leaving_warn_of_added(first, count, request);
 	}
 }
 
@@ -294,6 +298,7 @@ void plan_free(struct plan *plan)
 	free(plan->points.items);
 	free(plan->sites);
 	free(plan->events);
+	free(plan->call_sites);
 	free(plan->bound_values.items);
 	for (size_t i = 0; i < plan->probed_count; i++)
 		free(plan->probed[i].path);

@@ -26,6 +26,7 @@
 #ifndef PLAN_PLAN_H
 #define PLAN_PLAN_H
 
+#include "find/callsites.h"
 #include "find/exits.h"
 #include "find/matches.h"
 #include "find/points.h"
@@ -48,14 +49,15 @@ struct site {
 	const struct target *target;
 	struct location location;
 	const struct fetch_list *fetches;
-	const struct station *station; /* that it is, or NULL */
-	struct body *body;             /* that it lies in, if that is known */
-	const struct exit *exit;       /* the jump of ROLE_PASS in a run, or NULL */
-	bool is_arrival;               /* ROLE_PASS at the entry of a function that is no point */
-	bool is_own;                   /* ROLE_LEAVE in a run, in the point's own code */
-	bool is_counted;               /* a run needs only the number of its hits */
-	uint8_t role;                  /* enum site_role */
-	bool is_return; /* the kernel's return probe, which fires when the call returns */
+	const struct station *station;     /* that it is, or NULL */
+	struct body *body;                 /* that it lies in, if that is known */
+	const struct exit *exit;           /* the jump of ROLE_PASS in a run, or NULL */
+	const struct call_site *call_site; /* that it is, in a caller of the point; or NULL */
+	bool is_arrival; /* ROLE_PASS at the entry of a function that is no point */
+	bool is_own;     /* ROLE_LEAVE in a run, in the point's own code */
+	bool is_counted; /* a run needs only the number of its hits */
+	uint8_t role;    /* enum site_role */
+	bool is_return;  /* the kernel's return probe, which fires when the call returns */
 };
 
 struct event {
@@ -92,6 +94,7 @@ struct plan {
 	struct number_table fetch_lists;    /* those that are not there */
 	struct placed_arguments arguments[CONVENTION_COUNT];
 	struct exits exits;
+	struct call_site *call_sites;
 	struct string_pool strings;
 };
 
@@ -113,6 +116,12 @@ void plan_free(struct plan *plan); /* for the fuzzers, which make many */
 
 /* Takes over the text, and gives a copy that lasts as long as the plan. */
 const char *plan_keep(struct plan *plan, char *text);
+
+/* Whether a site lies where a call of its point returns to. */
+static inline bool site_is_after_call(const struct site *site)
+{
+	return site->call_site && !site->call_site->is_bypass;
+}
 
 /* The site as a location of that event. `group` is NULL for the default. */
 struct probe site_probe(const struct site *site, const char *group, const char *event);

@@ -1,5 +1,6 @@
 #include "plan/safety.h"
 
+#include "find/hazards.h"
 #include "find/symbolnames.h"
 
 static enum function_state assess_entry(const struct target *target, struct function *function)
@@ -23,8 +24,7 @@ static enum function_state assess_entry(const struct target *target, struct func
 		function->hazard = "it is Thumb code, for which the kernel has no breakpoint";
 		return STATE_THUMB;
 	}
-	function->hazard = arch_instruction_hazard(&target->elf, function->offset);
-	return function->hazard ? STATE_INSN : STATE_OK;
+	return hazard_assess(target, function);
 }
 
 void safety_assess(const struct target *target, struct function_set *set)

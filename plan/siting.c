@@ -92,6 +92,21 @@ struct fetch_list *siting_shared_list(const struct siting *siting, enum list_kin
 	return list;
 }
 
+static const struct fetch_list *fetches_by(struct siting *siting, struct exit_rules rules)
+{
+	struct fetch_list *list = siting_shared_list(
+		siting, LIST_EXIT, (uint64_t)rules.result_offset << 8 | rules.unpopped);
+
+	if (list->count == siting->plan->on_return->count)
+		return list;
+	rules.base = plan_keep(siting->plan,
+			       format_text("%%%s", rules.result_offset ? rules.abi->stack_pointer
+								       : rules.abi->result));
+	if (arguments_at_exit(list, siting->plan->on_return, &rules))
+		siting->has_stack_result = true;
+	return list;
+}
+
 const struct fetch_list *siting_fetches_at_return(struct siting *siting, const struct body *body)
 {
 	const struct target *target = body->module->target;
@@ -106,17 +121,14 @@ const struct fetch_list *siting_fetches_at_return(struct siting *siting, const s
 	    go_table_function_at(&target->go, start, &function) && function.argument_size)
 		rules.result_offset = abi->go_stack_start + (function.argument_size - 1) /
 								    abi->word_size * abi->word_size;
-	if (convention == CONVENTION_C && siting->request->is_watched)
+	/* Without -R, the stack reads as it does under the kernel's return probe. */
+	if (convention == CONVENTION_C && !siting->request->wants_exits)
 		rules.unpopped = target->arch->least_popped;
-	rules.base = rules.result_offset ? abi->stack_pointer : abi->result;
+	return fetches_by(siting, rules);
+}
 
-	struct fetch_list *list = siting_shared_list(
-		siting, LIST_EXIT, (uint64_t)rules.result_offset << 8 | rules.unpopped);
-
-	if (list->count == siting->plan->on_return->count)
-		return list;
-	rules.base = plan_keep(siting->plan, format_text("%%%s", rules.base));
-	if (arguments_at_exit(list, siting->plan->on_return, &rules))
-		siting->has_stack_result = true;
-	return list;
+const struct fetch_list *siting_fetches_after_call(struct siting *siting,
+						   const struct target *target)
+{
+	return fetches_by(siting, (struct exit_rules){ .abi = abi_of(&target->elf) });
 }

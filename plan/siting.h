@@ -36,4 +36,8 @@ struct fetch_list *siting_shared_list(const struct siting *siting, enum list_kin
 /* The user's fetches for a return, as an exit of this body reads them. */
 const struct fetch_list *siting_fetches_at_return(struct siting *siting, const struct body *body);
 
+/* The same for the instruction that a call returns to. */
+const struct fetch_list *siting_fetches_after_call(struct siting *siting,
+						   const struct target *target);
+
 #endif

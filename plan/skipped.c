@@ -13,6 +13,7 @@ const char *state_word(enum function_state state)
 		[STATE_IFUNC] = "ifunc",
 		[STATE_INSN] = "insn",
 		[STATE_THUMB] = "thumb",
+		[STATE_FIPS] = "fips",
 		[STATE_NO_RETURN_PROBE] = "return",
 		[STATE_BARE_ADDRESS] = "address",
 		[STATE_NO_CONVENTION] = "args",
@@ -29,8 +30,6 @@ bool is_skipped(const struct point *point, bool force)
 
 static void report_reason(const struct point *point, size_t others, bool is_forced)
 {
-	bool has_exits = point->state == STATE_NO_RETURN_PROBE && point->kind == POINT_FUNCTION &&
-			 point->target->arch->decoder;
 	char more[48] = "";
 
 	if (others)
@@ -39,9 +38,8 @@ static void report_reason(const struct point *point, size_t others, bool is_forc
 		report_detail("%s%s: forced (%s): %s", function_title(point->label), more,
 			      state_word(point->state), point->hazard);
 	else
-		report_warning("%s%s: skipped (%s): %s%s%s", function_title(point->label), more,
+		report_warning("%s%s: skipped (%s): %s%s", function_title(point->label), more,
 			       state_word(point->state), point->hazard,
-			       has_exits ? "; -R probes its exits instead" : "",
 			       is_skipped(point, true) ? "" : "; -f forces it");
 }
 

@@ -61,11 +61,15 @@ static const char *fault_of(const struct fetch *fetch, const struct abi *abi)
 	return NULL;
 }
 
-const char *validity_check(const struct fetch_list *list, const struct abi *abi)
+const char *validity_check(const struct fetch_list *list, const struct abi *abi, bool takes_strings)
 {
 	for (size_t i = 0; i < list->count; i++) {
 		const char *cause = fault_of(&list->items[i], abi);
 
+		if (!cause && !takes_strings && fetch_reads_string(&list->items[i]))
+			cause = FETCH_PANIC_CAUSE
+				"; -t and -c copy 512 bytes instead, and so does the "
+				"type x64[64]; -f forces it";
 		if (cause)
 			return fetch_blame(&list->items[i], cause);
 	}

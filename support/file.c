@@ -35,6 +35,65 @@ static void *map_without_breakpoints(int descriptor, size_t size)
 	return bytes;
 }
 
+struct hole {
+	uint64_t start, end;
+};
+
+/* The first hole between two offsets, cut to fit. A file system without holes reports none. */
+static bool find_hole(const struct mapped_file *file, uint64_t from, uint64_t end,
+		      struct hole *hole)
+{
+	off_t start = from < end ? lseek(file->descriptor, (off_t)from, SEEK_HOLE) : -1;
+
+	if (start < 0 || (uint64_t)start >= end)
+		return false;
+
+	off_t data = lseek(file->descriptor, start, SEEK_DATA);
+
+	*hole = (struct hole){ (uint64_t)start,
+			       data > start && (uint64_t)data < end ? (uint64_t)data : end };
+	return true;
+}
+
+uint64_t file_holes(const struct mapped_file *file, uint64_t offset, uint64_t size, uint64_t enough)
+{
+	struct hole hole = { offset, offset };
+	uint64_t total = 0;
+
+	if (!file->may_be_sparse || !span_has(file->contents, offset, size))
+		return 0;
+	while (total <= enough && find_hole(file, hole.end, offset + size, &hole))
+		total += hole.end - hole.start;
+	return total;
+}
+
+bool file_is_sparse(const struct mapped_file *file)
+{
+	return file_holes(file, 0, file->contents.size, FILE_MAX_HOLES) > FILE_MAX_HOLES;
+}
+
+/* Reading a mapped hole makes tmpfs fill it for good. Anonymous zeros take no memory. */
+static const char *cover_large_holes(const struct mapped_file *file)
+{
+	enum { GRAIN = 1 << 20 /* a multiple of every page size */, MAX_COVERS = 1024 };
+	struct hole hole = { 0 };
+
+	for (unsigned count = 0; find_hole(file, hole.end, file->contents.size, &hole);) {
+		uint64_t start = (hole.start + GRAIN - 1) / GRAIN * GRAIN,
+			 end = hole.end / GRAIN * GRAIN;
+
+		if (start >= end)
+			continue;
+		errno = EINVAL;
+		if (++count > MAX_COVERS)
+			return "it is sparse, with more large holes than the limit of 1024";
+		if (mmap((void *)(file->contents.bytes + start), (size_t)(end - start), PROT_READ,
+			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+			return failure("cannot be mapped: %s", strerror(errno));
+	}
+	return NULL;
+}
+
 static const char *map_descriptor(struct mapped_file *file, int descriptor)
 {
 	struct stat status;
@@ -54,8 +113,16 @@ static const char *map_descriptor(struct mapped_file *file, int descriptor)
 		.device = status.st_dev,
 		.inode = status.st_ino,
 		.modified = status.st_mtim,
+		.may_be_sparse = status.st_size / 512 - status.st_blocks > FILE_MAX_HOLES / 512,
 	};
-	return NULL;
+
+	const char *cause = file->may_be_sparse ? cover_large_holes(file) : NULL;
+
+	if (cause) {
+		munmap(bytes, file->contents.size);
+		*file = (struct mapped_file){ 0 };
+	}
+	return cause;
 }
 
 const char *file_map(struct mapped_file *file, const char *path)

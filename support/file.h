@@ -13,7 +13,8 @@ struct mapped_file {
 	dev_t device;
 	ino_t inode;
 	struct timespec modified;
-	char *path; /* NULL while nothing is mapped */
+	bool may_be_sparse; /* it takes much less room than its size */
+	char *path;         /* NULL while nothing is mapped */
 };
 
 /*
@@ -24,6 +25,19 @@ struct mapped_file {
 const char *file_map(struct mapped_file *file, const char *path);
 void file_unmap(struct mapped_file *file);             /* harmless on a zeroed struct */
 void file_keep_mapping_only(struct mapped_file *file); /* closes its descriptor; the same */
+
+/*
+ * A hole costs its maker nothing, but takes us as long to read as data does. So a file is refused
+ * if more than this would be read from holes.
+ */
+enum { FILE_MAX_HOLES = 64 << 20 };
+
+/* How many bytes of a range are holes. It stops counting once they pass `enough`. */
+uint64_t file_holes(const struct mapped_file *file, uint64_t offset, uint64_t size,
+		    uint64_t enough);
+
+/* Whether the whole file has more than FILE_MAX_HOLES. */
+bool file_is_sparse(const struct mapped_file *file);
 
 /* What was read so far stops counting as our memory, until it is read again. */
 void file_release_pages(const struct mapped_file *file);

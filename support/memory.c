@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "support/report.h"
 
@@ -14,11 +15,25 @@ struct pool_block {
 	char text[];
 };
 
+static void *reserve;
+
 void out_of_memory(void)
 {
+	static bool is_exiting;
+
+	/* exit() must not be called from its own handlers. */
+	if (is_exiting)
+		_exit(EXIT_TROUBLE);
+	is_exiting = true;
+	free(reserve);
 	/* Not report_error(), which allocates. */
 	fputs("uprobe: out of memory\n", stderr);
 	exit(EXIT_TROUBLE);
+}
+
+void memory_reserve(size_t size)
+{
+	reserve = resize(reserve, size, 1);
 }
 
 static void *checked(void *memory)

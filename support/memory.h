@@ -14,6 +14,9 @@
 
 _Noreturn void out_of_memory(void);
 
+/* Sets so much aside, for the handlers of exit() to use when memory has run out. */
+void memory_reserve(size_t size);
+
 /* The caller frees these. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
 void *resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -1,7 +1,7 @@
 /*
  * sites FILE REGEXP [-x|-Dx]: what uprobe -cb would place, which no dry run shows. Each row has a
- * role, a path, an offset and a function; a function that may go without a full time gets a row
- * "gap" too.
+ * role, a path, an offset and a function; a function whose exits may miss a return gets a row "gap"
+ * too. The sites in its callers have the roles "after" and "bypass".
  */
 #include <inttypes.h>
 
@@ -28,8 +28,10 @@ int main(int argc, char **argv)
 		return 1;
 	for (const struct site *site = plan.sites; site < plan.sites + plan.site_count; site++) {
 		printf("%s\t%s\t0x%" PRIx64 "\t%s\n",
-		       site->is_return ? "kernel" : roles[site->role], site->location.path,
-		       site->location.offset, site->point->label->name);
+		       !site->call_site           ? roles[site->role]
+		       : site_is_after_call(site) ? "after"
+						  : "bypass",
+		       site->location.path, site->location.offset, site->point->label->name);
 		if (site->role == ROLE_ENTER && site->body && site->body->gap)
 			printf("gap\t%s\t0x%" PRIx64 "\t%s\t%s\n", site->location.path,
 			       site->location.offset, site->point->label->name, site->body->gap);

@@ -13,13 +13,15 @@ struct call {
 	uint64_t stack;
 	const struct body *body; /* that it runs in; NULL with the kernel's return probe */
 	bool is_in_transit;      /* it has jumped, and not yet arrived in that body */
-	bool is_looping;
+	bool is_looping, is_astray;
+	bool has_call_site; /* any of them has */
 
 	struct call_notes notes;
 };
 
 /* Calls with the kernel's return probe keep apart by point, since their jumps are not followed. */
 #define NO_POINT UINT32_MAX
+#define ASTRAY (UINT32_MAX - 1)
 
 static uint64_t realm(const struct watched_process *process, uint32_t probed_point)
 {
@@ -33,8 +35,9 @@ static struct watched_process *present_process(struct calls *calls)
 
 static void set_place(struct calls *calls, const struct call *call, struct call *item)
 {
-	number_table_set(&calls->by_place, call->stack,
-			 realm(call->process, call->body ? NO_POINT : call->notes.point), item);
+	uint32_t point = call->is_astray ? ASTRAY : call->body ? NO_POINT : call->notes.point;
+
+	number_table_set(&calls->by_place, call->stack, realm(call->process, point), item);
 }
 
 static struct call *find_probed(struct calls *calls, uint64_t stack, uint32_t point)
@@ -79,7 +82,8 @@ static struct call *new_call(struct calls *calls, const struct call_notes *notes
 	calls->count++;
 	call->caller = NULL;
 	call->body = NULL;
-	call->is_in_transit = call->is_looping = false;
+	call->is_in_transit = call->is_looping = call->is_astray = false;
+	call->has_call_site = notes->has_call_site;
 	call->notes = *notes;
 	sample_own_bytes(&call->notes.entry);
 	return call;
@@ -118,7 +122,8 @@ static bool has_unseen_exit(const struct body *body)
 static void give_up(struct calls *calls, struct call *call)
 {
 	/* A slot may lead to a library that was not foreseen. */
-	bool is_unseen = call->body && (call->is_in_transit || has_unseen_exit(call->body));
+	bool is_unseen = call->body &&
+			 (call->is_astray || call->is_in_transit || has_unseen_exit(call->body));
 
 	end(calls, call, is_unseen ? ENDING_UNSEEN : ENDING_ABANDONED);
 }
@@ -201,12 +206,20 @@ static void push(struct calls *calls, struct call *caller, const struct body *bo
 	if (caller)
 		take_out(calls, caller);
 	call->caller = caller;
+	call->has_call_site |= caller && caller->has_call_site;
 	call->body = body;
 	put_in(calls, call, present_process(calls), calls->stack);
 }
 
 void calls_enter(struct calls *calls, const struct body *body, const struct call_notes *notes)
 {
+	struct call *astray =
+		notes->return_address ? find_probed(calls, calls->stack, ASTRAY) : NULL;
+
+	/* This is where that call has jumped to, unless it can be a new call from its caller. */
+	if (astray &&
+	    (notes->has_call_site || notes->return_address != astray->notes.return_address))
+		give_up(calls, astray);
 	push(calls, find(calls, calls->stack), body, notes);
 }
 
@@ -217,6 +230,49 @@ bool calls_leave(struct calls *calls, const struct body *part, enum ending endin
 	if (call)
 		end(calls, call, ending);
 	return call != NULL;
+}
+
+void calls_lose(struct calls *calls, const struct body *part)
+{
+	struct call *call = running_in(calls, part);
+
+	if (!call)
+		return;
+
+	struct call *astray = find_probed(calls, calls->stack, ASTRAY), *oldest = call;
+
+	if (astray && astray->notes.return_address != call->notes.return_address) {
+		give_up(calls, astray);
+		astray = NULL;
+	}
+	if (!astray && !call->has_call_site) {
+		end(calls, call, ENDING_UNSEEN);
+		return;
+	}
+	take_out(calls, call);
+	if (astray)
+		take_out(calls, astray);
+	while (oldest->caller)
+		oldest = oldest->caller;
+	oldest->caller = astray;
+	call->is_astray = true;
+	put_in(calls, call, call->process, calls->stack);
+}
+
+void calls_resume(struct calls *calls, uint32_t address, enum ending ending)
+{
+	uint64_t stack = calls->stack - calls->least_popped;
+	struct call *call = find(calls, stack);
+
+	/* It has left by an exit that takes no probe. With a link register, this may be the caller.
+	 */
+	if (call && call->has_call_site && call->notes.return_address == address)
+		end(calls, call, ending);
+	else if (call && call->has_call_site &&
+		 (calls->least_popped || !call->body->calls_in_place))
+		give_up(calls, call);
+	if ((call = find_probed(calls, stack, ASTRAY)))
+		end(calls, call, call->notes.return_address == address ? ending : ENDING_UNSEEN);
 }
 
 void calls_jump(struct calls *calls, const struct body *part, const struct exit *exit)
@@ -280,7 +336,7 @@ static struct call *take_range(struct calls *calls, uint64_t from, uint64_t size
 		struct call *call = by_address ? find(calls, from + at) : next;
 
 		next = call ? call->next : NULL;
-		if (!call || !call->body || call->stack - from >= size)
+		if (!call || !call->body || call->is_astray || call->stack - from >= size)
 			continue;
 		take_out(calls, call);
 		call->next = taken;
@@ -323,6 +379,8 @@ static void inherit(struct calls *calls, const struct call *original, uint32_t t
 		return;
 	newest->body = original->body;
 	newest->is_in_transit = original->is_in_transit;
+	newest->is_astray = original->is_astray;
+	newest->has_call_site = original->has_call_site;
 	put_in(calls, newest, processes_of(&calls->processes, thread), original->stack);
 }
 

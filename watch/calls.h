@@ -5,6 +5,9 @@
  * again. So it does not matter which thread or coroutine ends it, or in what order. One that was
  * left by an exception or longjmp stays until another takes its place. A tail jump hands a call to
  * another body; if that is watched too, both calls then share a place, and end together.
+ *
+ * A call that jumps where it cannot be followed is ASTRAY if a probe lies at its return address. It
+ * is kept apart from its place, until that probe ends it or its caller shows that it is over.
  */
 #ifndef WATCH_CALLS_H
 #define WATCH_CALLS_H
@@ -21,9 +24,11 @@ enum { COMM_SIZE = 16 };
 /* What the caller wants to know again at the end. */
 struct call_notes {
 	uint32_t point, thread, pid;
+	uint32_t return_address; /* its low bits, if the run has call sites; or 0 */
 	uint8_t comm_size;
-	bool is_unwanted;  /* by the filter, or because its entry was not seen */
-	bool is_inherited; /* through fork(), so its entry was another process's */
+	bool has_call_site; /* a probe may lie there */
+	bool is_unwanted;   /* by the filter, or because its entry was not seen */
+	bool is_inherited;  /* through fork(), so its entry was another process's */
 	unsigned char comm[COMM_SIZE];
 	struct nest nest;
 	struct sample entry; /* with bytes only if they are needed then */
@@ -32,7 +37,8 @@ struct call_notes {
 enum ending {
 	ENDING_RETURN,
 	ENDING_UNSEEN,    /* it has left, or may have, by a way that shows no return */
-	ENDING_ABANDONED, /* as far as is known, it never returned */
+	ENDING_ABANDONED, /* as far as is known, it never returned; or the filter refused its return
+			   */
 };
 
 /* Starts zeroed, but for `on_end` and the three after it. */
@@ -64,6 +70,15 @@ void calls_enter(struct calls *calls, const struct body *body, const struct call
 /* These happen at an exit of `part`. They tell whether it is one of a watched call. */
 bool calls_leave(struct calls *calls, const struct body *part, enum ending ending);
 void calls_jump(struct calls *calls, const struct body *part, const struct exit *exit);
+
+/* The call that runs in `part` leaves it by a way that cannot be followed. */
+void calls_lose(struct calls *calls, const struct body *part);
+
+/*
+ * Control is in a caller: at an address that its call returns to, or with 0 at a jump there. Only a
+ * call with that return address ends as `ending`.
+ */
+void calls_resume(struct calls *calls, uint32_t address, enum ending ending);
 
 /* The same two steps for a point with the kernel's return probe. */
 void calls_enter_probed(struct calls *calls, const struct call_notes *notes);

@@ -26,9 +26,20 @@ static bool is_in_a_name(const struct values *values, const char *text)
 	return false;
 }
 
-struct own_fields fields_choose(const struct hits *hits)
+static bool uses_string(const struct values *values)
 {
-	struct own_fields own = { .hits = hits };
+	for (size_t i = 0; i < values->count; i++)
+		if (values->items[i].is_used && values->items[i].fetch &&
+		    values->items[i].fetch->type.is_string)
+			return true;
+	return false;
+}
+
+struct own_fields fields_choose(const struct hits *hits, bool force)
+{
+	struct own_fields own = { .hits = hits,
+				  .bounds_strings = !force && uses_string(&hits->values) &&
+						    fetch_strings_can_panic() };
 	unsigned number = 0;
 
 	do
@@ -80,9 +91,24 @@ static void add_own(struct field_builder *builder, const struct site *site, unsi
 		add_register(builder, word_of(abi_of(&site->target->elf)->goroutine));
 }
 
-static bool is_read_string(const struct fetch *fetch)
+/* A call's return address: as its entry has it, or as the address of a site after the call. */
+static void add_return_address(struct field_builder *builder, const struct site *site)
 {
-	return fetch->type.is_string && (fetch->depth || word_has_prefix(fetch->spelling, "@"));
+	const struct arch *arch = site->target->arch;
+	const char *names = arch->walk.names;
+	struct fetch fetch = { .base = FETCH_REGISTER,
+			       .register_name = word_next(&names),
+			       .type.name = word_of("x32") };
+
+	if (site->role == ROLE_ENTER && arch->least_popped) {
+		fetch = (struct fetch){ .base = FETCH_STACK, .type = fetch.type };
+		fetch_dereference(&fetch, 0);
+	} else if (site->role == ROLE_ENTER) {
+		for (unsigned i = 0; i <= WALK_RETURN; i++)
+			fetch.register_name = word_next(&names);
+	}
+	builder->source->return_field = (uint8_t)builder->list->count;
+	add(builder, &fetch, NULL);
 }
 
 /* NULL if that event does not record it. Only the hit's own and its spare have them all. */
@@ -135,7 +161,7 @@ static const char *add_spare_strings(struct field_builder *builder, const struct
 	for (size_t i = 0; i < users->count; i++) {
 		const struct fetch *fetch = &users->items[i];
 
-		if (!recorded_value(builder, fetch) || !is_read_string(fetch))
+		if (!recorded_value(builder, fetch) || !fetch_reads_string(fetch))
 			continue;
 		count += fetch_element_count(fetch);
 		if (!fetch->depth && fetch->type.is_array)
@@ -155,7 +181,7 @@ static const char *add_spare_strings(struct field_builder *builder, const struct
 	for (size_t i = 0; i < users->count; i++) {
 		const struct fetch *fetch = &users->items[i];
 
-		if (!recorded_value(builder, fetch) || !is_read_string(fetch))
+		if (!recorded_value(builder, fetch) || !fetch_reads_string(fetch))
 			continue;
 		source->field_of[fetch->value][PART_DATA] = (uint8_t)builder->list->count;
 		for (unsigned element = 0; element < fetch_element_count(fetch); element++)
@@ -189,16 +215,21 @@ const char *fields_of_site(struct fetch_list *list, struct source *source,
 	struct field_builder builder = { list, source, own, 0 };
 	const struct fetch_list *users = site->fetches;
 	unsigned own_count = source->kind == SOURCE_STACK ? 1 : own->hits->own_field_count;
+	bool bounds_strings = source->kind == SOURCE_SPARE || own->bounds_strings;
 	const char *problem;
 	bool has_copies = false;
 
 	*list = (struct fetch_list){ 0 };
 	add_own(&builder, site, own_count);
+	if (source->kind != SOURCE_STACK && source->kind != SOURCE_RELAY &&
+	    (site_is_after_call(site) || (site->role == ROLE_ENTER && own->hits->plan->call_sites)))
+		add_return_address(&builder, site);
+	own_count = (unsigned)list->count;
 	for (size_t i = 0; i < users->count; i++) {
 		const struct fetch *fetch = &users->items[i];
 		const struct named_value *value = recorded_value(&builder, fetch);
 
-		if (!value || (source->kind == SOURCE_SPARE && is_read_string(fetch)))
+		if (!value || (bounds_strings && fetch_reads_string(fetch)))
 			continue;
 		source->field_of[fetch->value][fetch->part] = (uint8_t)list->count;
 		add(&builder, fetch, fetch->part == PART_DATA ? value->name : NULL);
@@ -209,8 +240,13 @@ const char *fields_of_site(struct fetch_list *list, struct source *source,
 		add(&builder, &users->items[i], NULL);
 	if (source->kind == SOURCE_STACK)
 		add_stack_piece(&builder, site);
-	if (source->kind == SOURCE_SPARE && (problem = add_spare_strings(&builder, users)))
-		return problem;
+	if (bounds_strings && (problem = add_spare_strings(&builder, users))) {
+		if (source->kind == SOURCE_SPARE)
+			return problem;
+		if (*problem)
+			return failure(FETCH_PANIC_CAUSE ", and no fixed length can be copied: %s",
+				       problem);
+	}
 	/* Linux 6.1 would drop the last ones without a word, and 5.10 every record. */
 	if (list->count > TRACEFS_MAX_ARGUMENTS)
 		return failure("too many fetch arguments: a probe of this run can have %u",

@@ -6,11 +6,12 @@
 
 struct own_fields {
 	const struct hits *hits;
+	bool bounds_strings; /* every event has them as a spare does, and there is no spare */
 	char prefix[sizeof("own4294967295_")]; /* which a field's number follows */
 };
 
 /* Their names start in a way that neither the user's nor the filter have. */
-struct own_fields fields_choose(const struct hits *hits);
+struct own_fields fields_choose(const struct hits *hits, bool force);
 
 /*
  * For the event of that source, which has its kind and piece, and learns where the values are. The

@@ -135,6 +135,8 @@ static void take_end(const struct call_notes *notes, enum ending ending, void *c
 
 	if (notes->is_unwanted || !hits->shows_returns)
 		return;
+	hits->tallies[notes->point].has_unknown_caller |=
+		ending == ENDING_UNSEEN && !notes->has_call_site;
 	if (notes->nest.process && !notes->is_inherited)
 		nesting_leave(&notes->nest, ending == ENDING_RETURN);
 	if (ending == ENDING_RETURN) {
@@ -161,7 +163,7 @@ static void end_if_blind(struct hits *hits)
 	for (size_t i = 0; i < body->part_count; i++)
 		if (body->parts[i]->exit_count)
 			return;
-	calls_leave(&hits->calls, body, ENDING_UNSEEN);
+	calls_lose(&hits->calls, body);
 }
 
 static void enter_nest(struct hits *hits, struct nest *nest)
@@ -177,6 +179,13 @@ static void enter_nest(struct hits *hits, struct nest *nest)
 	nesting_enter(nest);
 }
 
+static uint32_t return_address(const struct hits *hits)
+{
+	unsigned field = hits->sample.source->return_field;
+
+	return field ? (uint32_t)own_number(hits, field) : 0;
+}
+
 static void begin_call(struct hits *hits, const struct sighting *call, struct call_notes *notes)
 {
 	const struct site *site = hits->site;
@@ -185,6 +194,10 @@ static void begin_call(struct hits *hits, const struct sighting *call, struct ca
 	notes->point = call->point;
 	notes->thread = call->thread;
 	notes->pid = call->pid;
+	notes->return_address = return_address(hits);
+	notes->has_call_site = site->point->call_sites &&
+			       number_table_get(&hits->call_sites, call->point,
+						notes->return_address % LEAST_PAGE_SIZE);
 	for (size_t i = 0; i < call->comm.size && i < COMM_SIZE; notes->comm_size = (uint8_t)++i)
 		notes->comm[i] = call->comm.bytes[i];
 	if (!hits->keeps_entries || notes->is_unwanted)
@@ -273,6 +286,12 @@ static void take_leave(struct hits *hits)
 	const struct site *site = hits->site;
 	uint32_t point = present_point(hits);
 
+	if (site->call_site) {
+		calls_resume(&hits->calls, return_address(hits),
+			     hits->sample.source->kind == SOURCE_REJECTED ? ENDING_ABANDONED
+									  : ENDING_RETURN);
+		return;
+	}
 	if (site->is_return ? calls_leave_probed(&hits->calls, point)
 			    : calls_leave(&hits->calls, site->body, ENDING_RETURN))
 		return;
@@ -287,6 +306,8 @@ static void take_pass(struct hits *hits)
 	const struct site *site = hits->site;
 	const struct exit *exit = site->exit;
 
+	if (site->call_site)
+		calls_resume(&hits->calls, 0, ENDING_UNSEEN);
 	if (site->is_arrival) {
 		calls_arrive(&hits->calls, site->body);
 		end_if_blind(hits);
@@ -295,7 +316,7 @@ static void take_pass(struct hits *hits)
 						      exit->condition.test, site_number(hits, 0))))
 		return;
 	if (exit->kind == EXIT_LOST)
-		calls_leave(&hits->calls, site->body, ENDING_UNSEEN);
+		calls_lose(&hits->calls, site->body);
 	else if (is_past_loss(hits))
 		calls_jump(&hits->calls, site->body, exit);
 }
@@ -443,6 +464,13 @@ void hits_prepare(struct hits *hits)
 	hits->calls.on_end = take_end;
 	hits->calls.least_popped = arch->least_popped;
 	hits->calls.most_popped = arch->most_popped;
+	/* Wherever a process loads a file, its addresses keep their places in a page. */
+	for (size_t i = 0; i < hits->plan->points.count; i++)
+		for (struct call_site *site = hits->plan->points.items[i].call_sites; site;
+		     site = site->next)
+			if (!site->is_bypass)
+				number_table_set(&hits->call_sites, i,
+						 site->address % LEAST_PAGE_SIZE, site);
 }
 
 void hits_free(struct hits *hits)
@@ -454,6 +482,7 @@ void hits_free(struct hits *hits)
 	free(hits->values.items);
 	free(hits->extended.text);
 	free(hits->readers.slots);
+	free(hits->call_sites.slots);
 	for (size_t i = 0; i < hits->program_count; i++)
 		free(hits->programs[i]);
 }

@@ -13,6 +13,7 @@ enum { MAX_PROGRAMS = 64 };
 struct tally {
 	struct span name; /* a NUL follows it */
 	uint64_t calls;
+	bool has_unknown_caller; /* a call left unseen, and no probe lay at its return address */
 };
 
 /* Starts zeroed. What is used most comes first, where the code that reaches it is shorter. */
@@ -67,6 +68,7 @@ struct hits {
 	struct source *sources;
 	size_t source_count;
 
+	struct number_table call_sites; /* by their point, and their place in a page */
 	struct joiner joiner;
 	struct walker walker;
 	struct columns extended; /* the present hit's record, and its extra bytes */

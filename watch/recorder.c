@@ -8,6 +8,7 @@
 #include "kernel/removal.h"
 #include "kernel/triggers.h"
 #include "plan/events.h"
+#include "support/prefix.h"
 #include "support/progress.h"
 #include "support/report.h"
 #include "support/scratch.h"
@@ -24,13 +25,27 @@ struct recorded_event {
 	struct source source;
 };
 
+static const char *const event_names[SOURCE_KINDS] = {
+	[SOURCE_ENTRY] = "run_entry",         [SOURCE_RETURN] = "run_return",
+	[SOURCE_PASS] = "run_pass",           [SOURCE_MOVE] = "run_move",
+	[SOURCE_MARK] = "run_mark",           [SOURCE_REJECTED] = "run_rejected",
+	[SOURCE_SPARE] = "run_spare",         [SOURCE_STACK] = "run_stack",
+	[SOURCE_RELAY] = "run_relay",         [SOURCE_RESULT] = RELAY_EVENT,
+	[SOURCE_EXEC] = "sched_process_exec", [SOURCE_EXIT] = "sched_process_exit",
+	[SOURCE_CLONE] = "task_newtask",
+};
+
+bool recorder_is_planned(const char *event)
+{
+	for (unsigned kind = 0; kind <= SOURCE_MARK; kind++)
+		if (has_prefix(event, event_names[kind]))
+			return true;
+	return false;
+}
+
 static struct recorded_event *new_event(struct recorder *recorder, enum source_kind kind,
 					const struct event *planned)
 {
-	const char *names =
-		"run_entry run_return run_pass run_move run_mark run_rejected run_spare "
-		"run_stack run_relay " RELAY_EVENT
-		" sched_process_exec sched_process_exit task_newtask";
 	struct recorded_event *event = recorder->events;
 	unsigned number = 1;
 
@@ -43,12 +58,8 @@ static struct recorded_event *new_event(struct recorder *recorder, enum source_k
 	event->group = kind < SOURCE_EXEC     ? recorder->instance->run.name
 		       : kind == SOURCE_CLONE ? "task"
 					      : "sched";
-	for (unsigned i = 0; i < kind; i++)
-		word_next(&names);
-
-	struct word name = word_next(&names);
-
-	sprintf(event->name, number > 1 ? "%.*s_%u" : "%.*s", (int)name.length, name.start, number);
+	snprintf(event->name, sizeof(event->name), number > 1 ? "%s_%u" : "%s", event_names[kind],
+		 number);
 	return event;
 }
 
@@ -165,6 +176,14 @@ static const char *add_sites(struct recorder *recorder, struct recorded_event *e
 	return NULL;
 }
 
+/* Without one of its bypasses, a site after a call could show a return that never was. */
+static void leave_out_call_sites(struct recorder *recorder, const struct point *point)
+{
+	for (size_t i = 0; i < recorder->plan->site_count; i++)
+		if (recorder->plan->sites[i].call_site && recorder->plan->sites[i].point == point)
+			recorder->is_refused[i] = true;
+}
+
 static void leave_out(struct recorder *recorder, const struct site *site)
 {
 	const struct plan *plan = recorder->plan;
@@ -179,6 +198,8 @@ static void leave_out(struct recorder *recorder, const struct site *site)
 				      stands_for_point(other)))
 			recorder->is_refused[i] = true;
 	}
+	if (site->call_site)
+		leave_out_call_sites(recorder, site->point);
 	if (stands_for_point(site)) {
 		report_error("%s: not traced: %s", name, recorder->refusal);
 		recorder->refused_point_count++;
@@ -262,12 +283,19 @@ static void plan_with_twins(struct recorder *recorder, const struct event *plann
 {
 	enum site_role role = planned->sites->role;
 	const struct hits *hits = recorder->hits;
-	uint16_t spare_size = role <= ROLE_LEAVE ? plan_spare(recorder, planned) : 0;
+	uint16_t spare_size = role <= ROLE_LEAVE && !recorder->own_fields.bounds_strings
+				      ? plan_spare(recorder, planned)
+				      : 0;
 	struct source *source = &new_event(recorder, (enum source_kind)role, planned)->source;
 
 	source->spare_size = spare_size;
 	if (role == ROLE_LEAVE && hits->result)
 		new_event(recorder, SOURCE_RELAY, planned);
+	/* Or the call would stay astray, and a later pass of this site could be taken for its
+	 * return. */
+	if (site_is_after_call(planned->sites) && hits->filter_place == FILTER_ON_RETURN &&
+	    !hits->filter.is_ours)
+		new_event(recorder, SOURCE_REJECTED, planned);
 	if (role != ROLE_ENTER)
 		return;
 	for (unsigned piece = STACK_PIECES; piece--;)
@@ -294,17 +322,30 @@ static const char *add_all(struct recorder *recorder)
 	return problem;
 }
 
+enum { LAST_TURN = ROLE_COUNT };
+
+/* What is enabled last records first. A call has returned before its caller does anything else. */
+static unsigned turn_of(const struct site *site)
+{
+	static const uint8_t turns[ROLE_COUNT] = { [ROLE_MOVE] = 0,
+						   [ROLE_LEAVE] = 1,
+						   [ROLE_PASS] = 2,
+						   [ROLE_ENTER] = 3,
+						   [ROLE_MARK] = 4 };
+
+	return site_is_after_call(site) ? LAST_TURN : turns[site->role];
+}
+
 /* These come first among the recorder's. A refused point must leave all of them, so start over. */
 static const char *install_planned(struct recorder *recorder)
 {
-	static const uint8_t order[] = { ROLE_MOVE, ROLE_LEAVE, ROLE_PASS, ROLE_ENTER, ROLE_MARK };
 	const struct plan *plan = recorder->plan;
 	struct recorded_event *event;
 	const char *problem;
 
-	for (size_t turn = 0; turn < COUNT_OF(order); turn++)
+	for (unsigned turn = 0; turn <= LAST_TURN; turn++)
 		for (size_t i = 0; i < plan->event_count; i++)
-			if (plan->events[i].sites->role == order[turn])
+			if (turn_of(plan->events[i].sites) == turn)
 				plan_with_twins(recorder, &plan->events[i]);
 	for (event = recorder->events; event != recorder->events_end; event++)
 		recorder->site_count += event->planned->site_count;
@@ -367,7 +408,8 @@ static const char *install_relay(struct recorder *recorder, const struct named_v
 	for (event = recorder->events; !problem && event != recorder->events_end; event++)
 		if (event->source.kind == SOURCE_RELAY && event->is_enabled)
 			problem = relay_attach_exit(&relay, event->name,
-						    event->planned->sites->is_return
+						    event->planned->sites->is_return ||
+								    event->planned->sites->call_site
 							    ? point->target->arch->least_popped
 							    : 0);
 	return problem ? problem : enable_other(recorder, SOURCE_RESULT);
@@ -449,7 +491,10 @@ const char *recorder_install(struct recorder *recorder)
 	recorder->events = recorder->events_end = allocate(most_events, sizeof(*recorder->events));
 	hits->sources = allocate(most_events, sizeof(*hits->sources));
 	recorder->is_refused = allocate(recorder->plan->site_count, sizeof(bool));
-	recorder->own_fields = fields_choose(hits);
+	recorder->own_fields = fields_choose(hits, recorder->force);
+	if (recorder->own_fields.bounds_strings && hits->filter.names_string &&
+	    !hits->filter.is_ours)
+		return "-w: only the kernel understands this filter, and " FETCH_PANIC_CAUSE;
 	if ((problem = install_examined(recorder)) ||
 	    (hits->result && (problem = install_relay(recorder, hits->result))))
 		return problem;
@@ -494,15 +539,15 @@ bool recorder_begin_counting(struct recorder *recorder)
 	return counts_all;
 }
 
-const char *recorder_take_counts(struct recorder *recorder)
+const char *recorder_take_counts(struct recorder *recorder, const struct salvage *salvage)
 {
 	const char *problem = NULL;
 
 	for (const struct recorded_event *event = recorder->events;
 	     !problem && event != recorder->events_end; event++)
 		if (event->counter.is_attached)
-			problem = counter_read(&event->counter, hits_take_count, recorder->hits,
-					       &recorder->lost_count);
+			problem = counter_read(&event->counter, salvage, hits_take_count,
+					       recorder->hits, &recorder->lost_count);
 	return problem;
 }
 

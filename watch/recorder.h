@@ -6,11 +6,12 @@
 #include "watch/fields.h"
 #include "watch/hits.h"
 
-/* Starts zeroed, but for the first three. */
+/* Starts zeroed, but for the first four. */
 struct recorder {
 	const struct instance *instance;
 	const struct plan *plan; /* after events_for_run() */
 	struct hits *hits;       /* with its tallies */
+	bool force;
 
 	struct recorded_event *events, *events_end;
 	bool *is_refused;    /* by site */
@@ -34,8 +35,12 @@ const char *recorder_install(struct recorder *recorder);
  */
 bool recorder_begin_counting(struct recorder *recorder);
 
-/* Gives their counts to `hits`. Once, before they are disabled. */
-const char *recorder_take_counts(struct recorder *recorder);
+/* Gives their counts to `hits`. Once, and before they are disabled unless they were saved. */
+const char *recorder_take_counts(struct recorder *recorder, const struct salvage *salvage);
+
+/* Whether an event of this name has one record for each trap, and is not the twin of one that has.
+ */
+bool recorder_is_planned(const char *event);
 
 /*
  * Each does those before it too, and may be repeated. Only the first spares the buffer, and only

@@ -20,9 +20,12 @@
 /* If the kernel raises one of these, there is no going on. */
 #define FAULTS (BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGSEGV) | BIT(SIGSYS))
 
+#define OWN_LIMITS (BIT(SIGPIPE) | BIT(SIGXFSZ) | BIT(SIGXCPU))
+
 static struct sigaction original_actions[NSIG];
 static sigset_t original_mask;
 static volatile sig_atomic_t received, is_repeated, child;
+static volatile sig_atomic_t missed_by_child; /* came before there was one */
 
 static bool is_among(int number, uint32_t set)
 {
@@ -33,6 +36,10 @@ static void note(int number, siginfo_t *details, void *context)
 {
 	bool is_from_keyboard =
 		details->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
+	/* For a write that failed, or a limit that we have passed. The command has no part in it.
+	 */
+	bool is_our_own = (details->si_code <= 0 && details->si_pid == getpid()) ||
+			  (details->si_code == SI_KERNEL && is_among(number, OWN_LIMITS));
 	int saved_errno = errno;
 
 	(void)context;
@@ -45,7 +52,9 @@ static void note(int number, siginfo_t *details, void *context)
 		received = number;
 	else if (is_from_keyboard)
 		is_repeated = true;
-	if (child > 0 && !is_from_keyboard)
+	if (!child && !is_our_own)
+		missed_by_child = number;
+	else if (child > 0 && !is_from_keyboard && !is_our_own)
 		kill(child, number);
 	errno = saved_errno;
 }
@@ -86,8 +95,8 @@ pid_t signals_fork(void)
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &mask);
 	child = result = fork();
-	if (result > 0 && received) /* just before there was anyone to pass it to */
-		kill(result, received);
+	if (result > 0 && missed_by_child)
+		kill(result, missed_by_child);
 	for (int number = 1; !result && number < NSIG; number++)
 		sigaction(number, &original_actions[number], NULL);
 	sigprocmask(SIG_SETMASK, result ? &mask : &original_mask, NULL);

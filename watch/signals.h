@@ -18,7 +18,7 @@ bool signals_insist(void);
 
 /*
  * fork(), for a child with the signal mask and dispositions that we started with. Each signal that
- * we catch from then on is passed to it, unless the terminal has sent it to both.
+ * we catch from then on is passed to it, unless the terminal has sent it to both, or we caused it.
  */
 pid_t signals_fork(void);
 

@@ -13,7 +13,7 @@ enum source_kind {
 	SOURCE_MOVE,
 	SOURCE_MARK,
 	/* Twins of those, on the same sites. */
-	SOURCE_REJECTED, /* the entries that the kernel's filter keeps from SOURCE_ENTRY */
+	SOURCE_REJECTED, /* the hits that the kernel's filter refuses */
 	SOURCE_SPARE,    /* comes after, with the starts of strings that may be too long */
 	SOURCE_STACK,    /* comes before, with registers and a piece of the stack */
 	SOURCE_RELAY,    /* comes before a return, and raises SOURCE_RESULT */
@@ -43,6 +43,7 @@ struct source {
 	uint16_t spare_size;   /* of each string's array, in a spare and in its twin; else 0 */
 	uint8_t piece;         /* of SOURCE_STACK, which it is */
 	uint8_t first_own;     /* the field at which a twin's additions start */
+	uint8_t return_field;  /* with the low bits of a return address, or 0; see fields.c */
 	uint8_t string_fields; /* a spare's for each string: the text, its pointer, first words */
 	uint8_t field_of[FETCH_MAX_VALUES][PART_COUNT]; /* 0 if it lacks that part */
 	struct event_format format;

@@ -243,11 +243,20 @@ static enum reading_kind read_spare(struct value_reading *reading, const struct 
 
 	size_t length = text->bytes ? strnlen((const char *)text->bytes, text->size) : 0;
 
-	reading->is_cut = length == text->size;
-	text->size = SPAN_SIZE(length);
 	data.field++;
-	return is_wild(value, part_number(data, 0)) ? READING_FAULT
-						    : end_in_array(reading, value->fetch->length);
+
+	uint64_t pointer = part_number(data, 0),
+		 before_page_end = -(pointer + length) % LEAST_ADDRESS;
+
+	if (is_wild(value, pointer))
+		return READING_FAULT;
+	/* What cannot be read comes as zeros; so does a word that crosses into such a page. */
+	if (!length && text->size && !memcmp(text->bytes, text->bytes + 1, text->size - 1))
+		return READING_UNKNOWN;
+	reading->is_cut = length == text->size || (length % 8 == 0 && before_page_end &&
+						   before_page_end < 8 && !span_u64(*text, length));
+	text->size = SPAN_SIZE(length);
+	return end_in_array(reading, value->fetch->length);
 }
 
 ALWAYS_INLINE enum reading_kind read_field(struct value_reading *reading,

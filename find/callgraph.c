@@ -1,0 +1,275 @@
+#include "find/callgraph.h"
+
+#include <stdlib.h>
+
+#include "find/listing.h"
+#include "support/array.h"
+#include "support/prefix.h"
+#include "support/wordlist.h"
+
+#define INDIRECT "it calls through a pointer"
+#define IMPORT "it calls a library function that is not known to be harmless"
+#define SWITCH "it reaches code that may switch stacks"
+#define SYSTEM_CALL "it reaches a system call, which may raise a signal or be cancelled"
+#define UNCERTAIN "it reaches code that does not decode with certainty"
+
+/* These call back into no program, and are no cancellation points. The manual lists them too. */
+#define TRUSTED                                                                                  \
+	"malloc calloc realloc free getenv secure_getenv atoi atol atoll "                       \
+	"strtol strtoll strtoul strtoull "                                                       \
+	"memchr memcmp memcpy memmem memmove mempcpy memrchr memset bcmp "                       \
+	"stpcpy stpncpy strcasecmp strcat strchr strchrnul strcmp strcpy strcspn strdup strlen " \
+	"strncasecmp strncat strncmp strncpy strndup strnlen strpbrk strrchr strsep strspn "     \
+	"strstr strtok strtok_r "                                                                \
+	"__errno_location __stack_chk_fail __stack_chk_fail_local"
+
+/* One piece of code. */
+struct graph_node {
+	struct listing listing;
+	const char *doubt;
+	struct graph_edge {
+		struct graph_node *from;
+		uint64_t address; /* at which control enters this node */
+	} * callers;
+	size_t caller_count;
+	bool is_listed;
+};
+
+/* Compilers call strtol as __isoc23_strtol, and strcpy as __strcpy_chk. */
+static bool is_trusted(const char *name)
+{
+	struct word word = { name, strcspn(name, "@") };
+
+	if (has_prefix(name, "__isoc23_"))
+		word = (struct word){ name + 9, word.length - 9 };
+	else if (word.length > 6 && has_prefix(name, "__") &&
+		 has_prefix(name + word.length - 4, "_chk"))
+		word = (struct word){ name + 2, word.length - 6 };
+	return wordlist_has(TRUSTED, word);
+}
+
+struct libc_search {
+	struct call_graph *graph;
+	bool has_start; /* which libc gives to every program */
+};
+
+static void note_trusted(const struct target_symbol *symbol, void *context)
+{
+	struct libc_search *search = context;
+
+	search->has_start |= strcmp(symbol->raw.name, "__libc_start_main") == 0;
+	if (!has_prefix(symbol->raw.name, "_Z") && is_trusted(symbol->raw.name))
+		number_table_set(&search->graph->trusted, symbol->raw.value, 0, search->graph);
+}
+
+void callgraph_open(struct call_graph *graph, struct module *module)
+{
+	struct libc_search search = { graph, false };
+	bool is_libc = module_is_libc(module);
+	uint64_t needed;
+
+	*graph = (struct call_graph){ .module = module };
+	/* A static program has its libc inside. Any other file's malloc is its own. */
+	if (!is_libc && elf_dynamic_value(&module->target->elf, DT_NEEDED, &needed))
+		return;
+	(void)target_each_symbol(module->target, note_trusted, &search);
+	if (!is_libc && !search.has_start) {
+		free(graph->trusted.slots);
+		graph->trusted = (struct number_table){ 0 };
+	}
+}
+
+void callgraph_close(struct call_graph *graph)
+{
+	for (size_t i = 0; i < graph->count; i++) {
+		listing_free(&graph->nodes[i]->listing);
+		free(graph->nodes[i]->callers);
+		free(graph->nodes[i]);
+	}
+	free(graph->nodes);
+	free(graph->by_start.slots);
+	free(graph->trusted.slots);
+	*graph = (struct call_graph){ 0 };
+}
+
+static void push(struct graph_node ***nodes, size_t *count, struct graph_node *node)
+{
+	*(struct graph_node **)array_add(nodes, count, sizeof(struct graph_node *)) = node;
+}
+
+/* Gives the doubt to the node and to all that reach it. */
+static void spread_doubt(struct graph_node *node, const char *doubt)
+{
+	struct graph_node **pending = NULL;
+	size_t count = 0;
+
+	for (push(&pending, &count, node); count;) {
+		node = pending[--count];
+		if (node->doubt)
+			continue;
+		node->doubt = doubt;
+		for (size_t i = 0; i < node->caller_count; i++)
+			push(&pending, &count, node->callers[i].from);
+	}
+	free(pending);
+}
+
+static struct graph_node *node_at(struct call_graph *graph, uint64_t address)
+{
+	struct piece piece;
+
+	codemap_piece(module_map(graph->module), address, &piece);
+	if (!piece.is_measured && piece.start != address)
+		piece_start_at(&piece, address);
+
+	struct graph_node *node = number_table_get(&graph->by_start, piece.start, 0);
+
+	if (!node) {
+		node = allocate(1, sizeof(*node));
+		node->listing.piece = piece;
+		number_table_set(&graph->by_start, piece.start, 0, node);
+		push(&graph->nodes, &graph->count, node);
+	}
+	return node;
+}
+
+/* What is listed tells nothing of code that is entered anywhere else. */
+static void check_edge(const struct graph_node *node, const struct graph_edge *edge)
+{
+	if (node->doubt)
+		spread_doubt(edge->from, node->doubt);
+	else if (node->is_listed &&
+		 listing_byte(&node->listing, edge->address) != BYTE_STARTS_INSTRUCTION)
+		spread_doubt(edge->from, UNCERTAIN);
+}
+
+static void add_edge(struct call_graph *graph, struct graph_node *from, uint64_t address)
+{
+	uint64_t offset;
+
+	if (number_table_get(&graph->trusted, address, 0))
+		return;
+	if (!elf_code_offset(&graph->module->target->elf, address, &offset)) {
+		spread_doubt(from, UNCERTAIN);
+		return;
+	}
+
+	struct graph_node *node = node_at(graph, address);
+	struct graph_edge *edge = array_add(&node->callers, &node->caller_count, sizeof(*edge));
+
+	*edge = (struct graph_edge){ from, address };
+	check_edge(node, edge);
+}
+
+/* A symbol that the file defines is an import too, since another file may interpose it. */
+static void go_through_slot(struct call_graph *graph, struct graph_node *from, uint64_t slot)
+{
+	struct slot_binding binding = module_slot_binding(graph->module, slot);
+
+	if (number_table_get(&graph->trusted, binding.address, 0) ||
+	    (binding.name && !binding.address && is_trusted(binding.name)))
+		return;
+	if (binding.name)
+		spread_doubt(from, IMPORT);
+	else if (!binding.address || binding.is_resolver)
+		spread_doubt(from, INDIRECT);
+	else
+		add_edge(graph, from, binding.address);
+}
+
+static void go_to(struct call_graph *graph, struct graph_node *from, uint64_t address)
+{
+	struct piece piece;
+
+	codemap_piece(module_map(graph->module), address, &piece);
+
+	uint64_t slot = piece.name ? 0 : codemap_stub_slot(graph->module->target, address);
+
+	if (slot)
+		go_through_slot(graph, from, slot);
+	else
+		add_edge(graph, from, address);
+}
+
+/* No jump need lead to the cases and landing pads in a fragment, but its unwind entry is next. */
+static void add_hidden_fragment(struct call_graph *graph, struct graph_node *node)
+{
+	const struct piece *own = &node->listing.piece;
+	struct piece piece;
+
+	codemap_piece(module_map(graph->module), own->successor, &piece);
+	if (own->successor && piece.start == own->successor && piece.is_fragment)
+		add_edge(graph, node, piece.start);
+}
+
+static void add_departure(struct call_graph *graph, struct graph_node *node,
+			  const struct departure *departure)
+{
+	const struct piece *own = &node->listing.piece;
+	struct piece piece;
+
+	if (departure->flow == FLOW_SLOT_JUMP) {
+		go_through_slot(graph, node, departure->target);
+	} else if (departure->flow == FLOW_INDIRECT_JUMP) {
+		spread_doubt(node, INDIRECT);
+	} else if (departure->flow == FLOW_TABLE_JUMP) {
+		codemap_piece(module_map(graph->module), departure->target, &piece);
+		if (piece.start == own->successor && codemap_is_fragment_of(&piece, own))
+			add_edge(graph, node, piece.start);
+	} else if (departure->flow != FLOW_RETURN) {
+		go_to(graph, node, departure->target);
+	}
+}
+
+static const char *own_doubt(const struct listing *listing)
+{
+	if (listing->doubt || listing->runs_on)
+		return UNCERTAIN;
+	if (listing->loads_stack_pointer)
+		return SWITCH;
+	return listing->makes_system_call ? SYSTEM_CALL : NULL;
+}
+
+static void explore(struct call_graph *graph, struct graph_node *node)
+{
+	struct listing *listing = &node->listing;
+
+	listing_make(listing, module_map(graph->module));
+	node->is_listed = true;
+	if (own_doubt(listing))
+		spread_doubt(node, own_doubt(listing));
+	for (size_t i = 0; i < node->caller_count; i++)
+		check_edge(node, &node->callers[i]);
+	/* These need no further code to be read, so they come first. */
+	for (size_t i = 0; !node->doubt && i < listing->call_count; i++)
+		if (!listing->calls[i].target && !listing->calls[i].slot)
+			spread_doubt(node, INDIRECT);
+	for (size_t i = 0; !node->doubt && i < listing->call_count; i++) {
+		if (listing->calls[i].slot)
+			go_through_slot(graph, node, listing->calls[i].slot);
+		else
+			go_to(graph, node, listing->calls[i].target);
+	}
+	for (size_t i = 0; !node->doubt && i < listing->departure_count; i++)
+		add_departure(graph, node, &listing->departures[i]);
+	if (!node->doubt && listing->has_hidden_ways)
+		add_hidden_fragment(graph, node);
+	if (node->doubt)
+		listing_free(listing);
+}
+
+const char *callgraph_doubt(struct call_graph *graph, const struct function *function)
+{
+	if (graph->trusted.count && (is_trusted(function->symbol) ||
+				     number_table_get(&graph->trusted, function->address, 0)))
+		return NULL;
+
+	struct graph_node *node = node_at(graph, function->address);
+
+	while (!node->doubt && graph->explored_count < graph->count)
+		explore(graph, graph->nodes[graph->explored_count++]);
+	if (!node->doubt &&
+	    listing_byte(&node->listing, function->address) != BYTE_STARTS_INSTRUCTION)
+		return UNCERTAIN;
+	return node->doubt;
+}

@@ -1,0 +1,270 @@
+#include "find/callsites.h"
+
+#include <stdlib.h>
+
+#include "find/hazards.h"
+#include "find/listing.h"
+#include "support/array.h"
+#include "support/numbertable.h"
+
+struct search {
+	const struct callee *callees;
+	struct number_table by_address; /* and module */
+	struct name_table by_name;      /* an index plus 1 */
+	struct call_site *sites;
+	size_t count;
+
+	/* Of the module at hand. */
+	struct module *module;
+	struct number_table by_call_target; /* what callee_called() has found; else the search */
+	struct number_table listed;         /* the starts of pieces */
+};
+
+static const struct callee *callee_at(const struct search *search, uint64_t address)
+{
+	return number_table_get(&search->by_address, address, (uintptr_t)search->module);
+}
+
+/* The loader may bind the name elsewhere. A run tells by the return address that each call has. */
+static const struct callee *callee_in_slot(const struct search *search, uint64_t slot)
+{
+	struct slot_binding binding = module_slot_binding(search->module, slot);
+
+	if (!binding.name)
+		return callee_at(search, binding.address);
+
+	const struct name_slot *named = name_table_find(&search->by_name, binding.name);
+
+	return named ? &search->callees[named->value - 1] : NULL;
+}
+
+static const struct callee *callee_called(struct search *search, uint64_t target, uint64_t slot)
+{
+	if (!target)
+		return slot ? callee_in_slot(search, slot) : NULL;
+
+	const struct callee *callee = callee_at(search, target);
+	uint64_t offset;
+
+	if (callee || !elf_code_offset(&search->module->target->elf, target, &offset))
+		return callee;
+
+	const void *known = number_table_get(&search->by_call_target, target, 0);
+
+	if (known)
+		return known == search ? NULL : known;
+	slot = codemap_stub_slot(search->module->target, target);
+	callee = slot ? callee_in_slot(search, slot) : NULL;
+	number_table_set(&search->by_call_target, target, 0, callee ? (void *)callee : search);
+	return callee;
+}
+
+/* A function that calls a callee, with the cold fragments that may jump back into it. */
+struct caller {
+	struct search *search;
+	struct listing *listings; /* its own comes first */
+	size_t count;
+	size_t callee; /* of the call at hand */
+	bool has_refused_site;
+};
+
+static void add_listing(struct caller *caller, const struct piece *piece)
+{
+	for (size_t i = 0; i < caller->count; i++)
+		if (caller->listings[i].piece.start == piece->start)
+			return;
+
+	struct listing *listing = array_add(&caller->listings, &caller->count, sizeof(*listing));
+
+	*listing = (struct listing){ .piece = *piece };
+	listing_make(listing, module_map(caller->search->module));
+}
+
+/* Tells whether all are known. */
+static bool add_fragments(struct caller *caller)
+{
+	enum { MAX_FRAGMENTS = 16 };
+	struct code_map *map = module_map(caller->search->module);
+	struct listing own = *caller->listings; /* the array moves as it grows */
+	struct piece piece;
+
+	codemap_piece(map, own.piece.successor, &piece);
+	if (own.has_hidden_ways && own.piece.successor &&
+	    codemap_is_fragment_of(&piece, &own.piece))
+		add_listing(caller, &piece);
+	for (size_t i = 0; i < own.departure_count && caller->count <= MAX_FRAGMENTS; i++) {
+		const struct departure *departure = &own.departures[i];
+
+		if (departure->flow != FLOW_JUMP && departure->flow != FLOW_BRANCH)
+			continue;
+		codemap_piece(map, departure->target, &piece);
+		if (departure->has_frame || codemap_is_fragment_of(&piece, &own.piece))
+			add_listing(caller, &piece);
+	}
+	return caller->count <= MAX_FRAGMENTS;
+}
+
+static void add_site(struct caller *caller, uint64_t address, bool is_bypass)
+{
+	struct search *search = caller->search;
+	const struct target *target = search->module->target;
+	struct call_site *site = array_add(&search->sites, &search->count, sizeof(*site));
+
+	*site = (struct call_site){ .callee = caller->callee,
+				    .target = target,
+				    .address = address,
+				    .is_bypass = is_bypass };
+	if (!elf_code_offset(&target->elf, address, &site->offset) ||
+	    hazard_at(target, site->offset))
+		caller->has_refused_site = true;
+}
+
+static void add_bypass(uint64_t address, void *caller)
+{
+	add_site(caller, address, true);
+}
+
+/* It adds none unless every way to the return address can be seen. */
+static void add_sites_of_call(struct caller *caller, uint64_t return_address)
+{
+	struct search *search = caller->search;
+	size_t before = search->count;
+	bool is_known = true;
+
+	caller->has_refused_site = false;
+	add_site(caller, return_address, false);
+	for (size_t i = 0; is_known && i < caller->count; i++)
+		is_known = listing_each_jump_to(&caller->listings[i], module_map(search->module),
+						return_address, add_bypass, caller);
+	if (!is_known || caller->has_refused_site)
+		search->count = before;
+}
+
+static void search_function(struct search *search, const struct piece *piece)
+{
+	struct caller caller = { .search = search };
+
+	add_listing(&caller, piece);
+
+	bool has_fragments = add_fragments(&caller);
+	const struct listing *own = caller.listings;
+
+	for (size_t i = 0; has_fragments && i < own->call_count; i++) {
+		const struct listed_call *call = &own->calls[i];
+		const struct callee *callee = callee_called(search, call->target, call->slot);
+
+		if (!callee || listing_byte(own, call->address) != BYTE_STARTS_INSTRUCTION ||
+		    listing_byte(own, call->return_address) != BYTE_STARTS_INSTRUCTION)
+			continue;
+		caller.callee = (size_t)(callee - search->callees);
+		add_sites_of_call(&caller, call->return_address);
+	}
+	for (size_t i = 0; i < caller.count; i++)
+		listing_free(&caller.listings[i]);
+	free(caller.listings);
+}
+
+/* Only a listing of the function around them shows whether these bytes are a call. */
+static void take_possible_call(uint64_t address, uint64_t target, uint64_t slot, void *context)
+{
+	struct search *search = context;
+
+	if (!callee_called(search, target, slot))
+		return;
+
+	struct piece piece;
+
+	codemap_piece(module_map(search->module), address, &piece);
+	/* Nothing tells who jumps into a fragment. Go moves its stacks. */
+	if (piece.is_fragment || number_table_get(&search->listed, piece.start, 0) ||
+	    go_table_convention(&search->module->target->go, address) != CONVENTION_C)
+		return;
+	number_table_set(&search->listed, piece.start, 0, search);
+	search_function(search, &piece);
+}
+
+static void search_module(struct search *search, struct module *module)
+{
+	const struct elf *elf = &module->target->elf;
+	uint64_t allowance = elf->file.size; /* crafted segments may all overlap */
+
+	search->module = module;
+	search->by_call_target = search->listed = (struct number_table){ 0 };
+	for (uint32_t i = 0; i < elf->load_count; i++) {
+		struct span code = elf_bytes_at(elf, elf->loads[i].address);
+
+		if (!elf->loads[i].is_code || code.size > allowance)
+			continue;
+		allowance -= code.size;
+		module->target->arch->decoder->each_possible_call(elf, code, elf->loads[i].address,
+								  take_possible_call, search);
+	}
+	free(search->by_call_target.slots);
+	free(search->listed.slots);
+}
+
+static void add_name(struct search *search, const char *name, const struct callee *callee)
+{
+	name_table_add(&search->by_name, name)->value = (uint32_t)(callee - search->callees) + 1;
+}
+
+static void add_exported_names(struct search *search, struct module *module)
+{
+	enum { MAX_NAME = 1 << 12 };
+	struct elf_symbols table;
+	struct elf_symbol symbol;
+
+	search->module = module;
+	elf_symbols_open(&table, &module->target->elf, SHT_DYNSYM);
+	for (size_t i = 1; i < table.count; i++) {
+		if (!elf_symbol(&table, i, &symbol) || symbol.section == SHN_UNDEF)
+			continue;
+
+		const struct callee *callee = callee_at(search, symbol.value);
+
+		if (callee && strnlen(symbol.name, MAX_NAME) < MAX_NAME)
+			add_name(search, symbol.name, callee);
+	}
+}
+
+static bool is_wanted_import(const char *name, void *search)
+{
+	return name_table_find(&((struct search *)search)->by_name, name);
+}
+
+struct call_site *callsites_find(struct module *first, const struct callee *callees,
+				 size_t callee_count, bool in_importers, size_t *count)
+{
+	struct search search = { .callees = callees };
+	struct number_table owners = { 0 };
+	bool has_process = false;
+
+	for (const struct callee *callee = callees; callee < callees + callee_count; callee++) {
+		number_table_set(&search.by_address, callee->address, (uintptr_t)callee->module,
+				 (void *)callee);
+		number_table_set(&owners, (uintptr_t)callee->module, 0, callee->module);
+		add_name(&search, callee->symbol, callee);
+	}
+	for (struct module *module = first; module; module = module->next) {
+		const struct found_file *found = &module->target->found;
+
+		if (!number_table_get(&owners, (uintptr_t)module, 0))
+			continue;
+		add_exported_names(&search, module);
+		if (in_importers && (found->pid || found->program) &&
+		    target_is_library(module->target)) {
+			modules_load(first, module);
+			has_process = true;
+		}
+	}
+	for (struct module *module = first; module; module = module->next)
+		if (number_table_get(&owners, (uintptr_t)module, 0) ||
+		    (in_importers && (has_process || !module->library) &&
+		     target_imports(module->target, is_wanted_import, &search)))
+			search_module(&search, module);
+	free(owners.slots);
+	free(search.by_address.slots);
+	name_table_free(&search.by_name);
+	*count = search.count;
+	return search.sites;
+}

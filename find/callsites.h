@@ -1,0 +1,34 @@
+/*
+ * The instructions that calls of some functions return to. A probe there sees the return of a call
+ * that leaves its function by a way that cannot be followed, and it changes no return address.
+ *
+ * A jump may lead to such an instruction too. After a longjmp() or an exception, that would pass
+ * for the return of the call that was left. So those jumps are BYPASSES, and are probed as well.
+ */
+#ifndef FIND_CALLSITES_H
+#define FIND_CALLSITES_H
+
+#include "find/modules.h"
+
+struct callee {
+	struct module *module;
+	uint64_t address;
+	const char *symbol; /* one of its names */
+};
+
+struct call_site {
+	size_t callee; /* an index */
+	const struct target *target;
+	uint64_t address, offset; /* of the instruction after the call, or of the bypass */
+	bool is_bypass;
+	struct call_site *next; /* for the caller, to list those of one callee */
+};
+
+/*
+ * Searches the callees' own modules; and with `in_importers`, also what their process or COMMAND
+ * has loaded. Each site can take a probe. Returns an array for the caller to free.
+ */
+struct call_site *callsites_find(struct module *first, const struct callee *callees,
+				 size_t callee_count, bool in_importers, size_t *count);
+
+#endif

@@ -1,0 +1,40 @@
+#include "locate/debuggers.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "locate/process.h"
+#include "support/report.h"
+#include "support/roll.h"
+
+struct id_list debuggers_find_debugged(void)
+{
+	struct id_list all = { 0 }, debugged = { 0 };
+
+	family_add_tasks(&all, 0);
+	for (size_t i = 0; i < all.count; i++)
+		if (all.items[i] != getpid() && family_status(all.items[i], "\nTracerPid:"))
+			id_list_add(&debugged, all.items[i]);
+	free(all.items);
+	return debugged;
+}
+
+void debuggers_warn(const struct id_list *debugged, const char *path)
+{
+	struct roll pids = { 0 };
+
+	for (size_t i = 0; i < debugged->count; i++) {
+		struct process process;
+
+		if (!process_open(&process, debugged->items[i]) &&
+		    process_mapping_of(&process, path))
+			roll_add(&pids, "%d", (int)debugged->items[i]);
+		process_close(&process);
+	}
+	if (pids.count)
+		report_warning(
+			"%s: is mapped by PID %s, under a debugger; a breakpoint that was set "
+			"meanwhile on a probed instruction would kill the process with SIGTRAP, "
+			"unless the original byte is written back there",
+			path, roll_close(&pids));
+}

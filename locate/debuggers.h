@@ -1,0 +1,16 @@
+/*
+ * A debugger that sets a breakpoint on a probed instruction takes the probe's trap for the original
+ * code. When it writes that back after the probe has gone, the process dies of SIGTRAP.
+ */
+#ifndef LOCATE_DEBUGGERS_H
+#define LOCATE_DEBUGGERS_H
+
+#include "locate/family.h"
+
+/* The processes that have a tracer, but for ourselves. The caller frees the items. */
+struct id_list debuggers_find_debugged(void);
+
+/* Warns of those among them that map this file, whose probes are going. */
+void debuggers_warn(const struct id_list *debugged, const char *path);
+
+#endif

@@ -1,0 +1,27 @@
+/*
+ * Whether an added probe may be the kernel's return probe. That one replaces a return address, in
+ * every process, so it kills whichever unwinds or switches stacks through the function.
+ */
+#ifndef PLAN_URETPROBE_H
+#define PLAN_URETPROBE_H
+
+#include "find/callgraph.h"
+#include "plan/plan.h"
+
+/* For the points of one file. Each part is made when it is first needed. */
+struct uretprobe_judge {
+	struct plan *plan;
+	struct matched_file *file;
+	bool is_assessed, knows_program;
+	const char *program_doubt;
+	struct module *modules; /* the file's comes first */
+	struct call_graph graph;
+};
+
+void uretprobe_open(struct uretprobe_judge *judge, struct plan *plan, struct matched_file *file);
+void uretprobe_close(struct uretprobe_judge *judge); /* harmless on a zeroed struct */
+
+/* NULL if it is proven safe on this point, or else why not. The text lasts as long as the plan. */
+const char *uretprobe_doubt(struct uretprobe_judge *judge, const struct point *point);
+
+#endif

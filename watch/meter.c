@@ -1,0 +1,344 @@
+#include "watch/meter.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "kernel/profile.h"
+#include "support/array.h"
+#include "support/clock.h"
+#include "support/report.h"
+#include "support/scratch.h"
+#include "watch/recorder.h"
+
+/* In a tick it reads no more than this holds, and takes the rest to be alike. */
+enum { BUFFER_KIB = 64 };
+
+struct metered_event {
+	unsigned id;
+	struct field site;
+};
+
+/* The records of one tick, by thread and site. */
+struct trap_sample {
+	struct sampled_hits {
+		uint32_t thread;
+		size_t site;
+		uint64_t count;
+	} * items;
+	size_t count;
+};
+
+/* Whoever runs the code of a program that was named is one of its processes. */
+static bool is_named_program(const struct plan *plan, const struct target *target)
+{
+	for (size_t i = 0; i < plan->file_count; i++)
+		if (&plan->files[i].target == target)
+			return !target_is_library(target);
+	return false;
+}
+
+bool meter_is_needed(const struct meter_request *request)
+{
+	const struct plan *plan = request->hits->plan;
+
+	for (size_t i = 0; !isinf(request->budget) && i < plan->probed_count; i++)
+		if (request->has_selection || !is_named_program(plan, plan->probed[i].target))
+			return true;
+	return false;
+}
+
+void meter_open(struct meter *meter, const struct meter_request *request,
+		const struct tracefs *tracefs, uint32_t run_thread)
+{
+	*meter = (struct meter){
+		.request = *request,
+		.run_thread = run_thread,
+		.instance.tracefs = *tracefs,
+		.dearest_hit = cost_of_dearest_hit(request->hits, &TRAP_TIME_CEILING),
+		.last_tick = clock_now(),
+		.last_traps = profile_hits_of_runs(tracefs),
+	};
+	runs_name_meter(&meter->instance.run, request->run);
+}
+
+void meter_close(struct meter *meter)
+{
+	instance_remove(&meter->instance);
+}
+
+static const char *exclude(const struct meter *meter, uint32_t thread)
+{
+	return instance_set_number(&meter->instance, "set_event_notrace_pid", thread);
+}
+
+/* What an excluded thread starts is excluded too, and so is the run's COMMAND. */
+static const char *make_instance(struct meter *meter)
+{
+	struct instance *instance = &meter->instance;
+	const char *problem = tracefs_make_instance(&instance->tracefs, instance->run.name);
+
+	if (problem)
+		return failure("%s/instances: cannot make an instance: %s", instance->tracefs.path,
+			       problem);
+	instance->run.has_instance = true;
+	instance_set_number(instance, "buffer_size_kb", BUFFER_KIB);
+	if ((problem = instance_prepare(instance)) ||
+	    (problem = instance_set(instance, "options/event-fork", "1")) ||
+	    (problem = exclude(meter, instance->own_thread)))
+		return problem;
+	return exclude(meter, meter->run_thread);
+}
+
+static void read_threads(struct number_table *threads, const struct meter *meter,
+			 const char *instance, const char *file)
+{
+	char *text = tracefs_read(&meter->instance.tracefs, "instances/%s/%s", instance, file);
+
+	for (char *rest = text; rest && *rest; rest += *rest != '\0')
+		number_table_set(threads, strtoull(rest, &rest, 10), 0, threads);
+	free(text);
+}
+
+/* Excludes the threads that the run has selected by now. The caller frees the table of them. */
+static const char *exclude_selected(const struct meter *meter, struct number_table *selected)
+{
+	struct number_table excluded = { 0 };
+
+	read_threads(selected, meter, meter->request.run->name, "set_event_pid");
+	read_threads(&excluded, meter, meter->instance.run.name, "set_event_notrace_pid");
+
+	char *missing = allocate(selected->count + 1, sizeof("4294967295\n")), *end = missing;
+
+	for (size_t i = 0; i < selected->capacity; i++)
+		if (selected->slots[i].item &&
+		    !number_table_get(&excluded, selected->slots[i].first, 0))
+			end += sprintf(end, "%u\n", (unsigned)selected->slots[i].first);
+
+	const char *problem =
+		*missing ? instance_set(&meter->instance, "set_event_notrace_pid", missing) : NULL;
+
+	free(missing);
+	free(excluded.slots);
+	return problem;
+}
+
+static const char *enable_event(struct meter *meter, const char *name)
+{
+	const char *group = meter->request.run->name, *cause = NULL;
+	char *text = tracefs_read(&meter->instance.tracefs, "events/%s/%s/format", group, name);
+	struct event_format format;
+
+	if (!text || !format_parse_event(&format, text) || !format.field_count)
+		cause = "its format cannot be read";
+	free(text);
+	if (cause || (cause = instance_set_event(&meter->instance, group, name, "enable", "1")))
+		return failure("%s: cannot enable the event: %s", name, cause);
+	*(struct metered_event *)array_add(&meter->events, &meter->event_count,
+					   sizeof(*meter->events)) =
+		(struct metered_event){ format.id, format.fields[FIELD_SITE] };
+	return NULL;
+}
+
+static const char *begin_counting(struct meter *meter)
+{
+	size_t site_count = meter->request.hits->plan->site_count;
+	const char *problem = NULL;
+
+	/* The second pass finds what a selected thread started during the first. */
+	for (int pass = 0; !problem && pass < 2; pass++) {
+		struct number_table selected = { 0 };
+
+		problem = exclude_selected(meter, &selected);
+		free(selected.slots);
+	}
+
+	char *names = tracefs_list(&meter->instance.tracefs,
+				   scratch_text("events/%s", meter->request.run->name)),
+	     *rest = names;
+
+	for (const char *name; !problem && *(name = strsep(&rest, "/"));)
+		if (recorder_is_planned(name))
+			problem = enable_event(meter, name);
+	free(names);
+	meter->site_costs = allocate(site_count, sizeof(double));
+	meter->site_totals = allocate(site_count, sizeof(double));
+	meter->last_tick = clock_now();
+	return problem ? problem : instance_set(&meter->instance, "tracing_on", "1");
+}
+
+/* Goes as far towards counting as the number of all traps calls for. */
+static const char *watch_traps(struct meter *meter, double duration)
+{
+	uint64_t traps = profile_hits_of_runs(&meter->instance.tracefs);
+	/* The sum falls when another run ends. */
+	double rate =
+		traps > meter->last_traps ? (double)(traps - meter->last_traps) / duration : 0;
+	double threshold = meter->request.budget / 2;
+	const char *problem;
+
+	meter->last_traps = traps;
+	if (meter->state == METER_IDLE && rate * meter->dearest_hit > threshold) {
+		if ((problem = make_instance(meter)))
+			return problem;
+		meter->time = cost_measure(meter->request.hits, &meter->instance,
+					   meter->request.run->name);
+		meter->dearest_hit = cost_of_dearest_hit(meter->request.hits, &meter->time);
+		meter->state = METER_TIMED;
+	}
+	if (meter->state != METER_TIMED || rate * meter->dearest_hit <= threshold)
+		return NULL;
+	meter->state = METER_COUNTING;
+	return begin_counting(meter);
+}
+
+static size_t site_of(const struct meter *meter, const struct record *record)
+{
+	for (size_t i = 0; i < meter->event_count; i++)
+		if (meter->events[i].id == record_start(record).event)
+			return (size_t)record_number(record, &meter->events[i].site, 0);
+	return SIZE_MAX;
+}
+
+static const char *take_sample(struct meter *meter, struct trap_sample *sample)
+{
+	struct reader *reader = &meter->instance.reader;
+	const struct record *record;
+	const char *problem;
+	uint64_t now;
+
+	if ((problem = reader_now(reader, &now)) || (problem = reader_catch_up(reader, now)))
+		return problem;
+	while (!(problem = reader_next(reader, &record)) && record) {
+		struct sampled_hits hit = { record_start(record).thread, site_of(meter, record),
+					    0 };
+		struct sampled_hits *last =
+			sample->count ? &sample->items[sample->count - 1] : NULL;
+
+		if (hit.site >= meter->request.hits->plan->site_count)
+			continue;
+		if (!last || last->thread != hit.thread || last->site != hit.site)
+			*(last = array_add(&sample->items, &sample->count, sizeof(hit))) = hit;
+		last->count++;
+	}
+	return problem;
+}
+
+static bool runs_named_program(const struct meter *meter, uint32_t thread)
+{
+	/* In another PID namespace, /proc has other IDs. */
+	return meter->instance.own_thread == (uint32_t)getpid() &&
+	       file_list_has(meter->request.named, scratch_text("/proc/%u/exe", thread));
+}
+
+/* Excludes the sample's threads that belong to a named program, and adds them to `chosen`. */
+static const char *exclude_programs(const struct meter *meter, const struct trap_sample *sample,
+				    struct number_table *chosen)
+{
+	const struct plan *plan = meter->request.hits->plan;
+	struct number_table asked = { 0 };
+	const char *problem = NULL;
+
+	for (size_t i = 0; !problem && i < sample->count; i++) {
+		uint32_t thread = sample->items[i].thread;
+
+		if (number_table_get(chosen, thread, 0))
+			continue;
+		if (is_named_program(plan, plan->sites[sample->items[i].site].target) ||
+		    (!number_table_get(&asked, thread, 0) && runs_named_program(meter, thread))) {
+			number_table_set(chosen, thread, 0, chosen);
+			problem = exclude(meter, thread);
+		}
+		number_table_set(&asked, thread, 0, &asked);
+	}
+	free(asked.slots);
+	return problem;
+}
+
+/* Adds the bystanders' hits to the sites' totals, and gives their cost. */
+static double weigh(struct meter *meter, const struct trap_sample *sample,
+		    const struct number_table *chosen, uint64_t lost)
+{
+	const struct hits *hits = meter->request.hits;
+	uint64_t count = 0;
+	double total = 0;
+
+	for (size_t i = 0; i < sample->count; i++) {
+		count += sample->items[i].count;
+		/* The lost records may be this thread's, which was not yet excluded. */
+		if (number_table_get(chosen, sample->items[i].thread, 0))
+			lost = 0;
+	}
+	for (const struct sampled_hits *hit = sample->items; hit != sample->items + sample->count;
+	     hit++) {
+		if (number_table_get(chosen, hit->thread, 0))
+			continue;
+		if (meter->site_costs[hit->site] <= 0)
+			meter->site_costs[hit->site] =
+				cost_of_hit(hits, &hits->plan->sites[hit->site], &meter->time);
+
+		double cost = meter->site_costs[hit->site] * (double)hit->count *
+			      (double)(count + lost) / (double)count;
+
+		total += cost;
+		meter->site_totals[hit->site] += cost;
+		if (meter->site_totals[hit->site] > meter->site_totals[meter->hottest_site])
+			meter->hottest_site = hit->site;
+	}
+	return total;
+}
+
+static const char *count_tick(struct meter *meter, double *cost)
+{
+	struct trap_sample sample = { 0 };
+	struct number_table chosen = { 0 };
+	uint64_t lost = meter->last_lost;
+	const char *problem;
+
+	if (!(problem = take_sample(meter, &sample)) &&
+	    !(problem = reader_count_lost(&meter->instance.reader, &lost)) && sample.count)
+		problem = meter->request.has_selection ? exclude_selected(meter, &chosen)
+						       : exclude_programs(meter, &sample, &chosen);
+	*cost = sample.count ? weigh(meter, &sample, &chosen, lost - meter->last_lost) : 0;
+	meter->last_lost = lost;
+	free(sample.items);
+	free(chosen.slots);
+	return problem;
+}
+
+/* A short burst is spread over the whole window. */
+static bool window_passes_budget(struct meter *meter)
+{
+	double cost = 0, duration = 0,
+	       least = (double)(METER_WINDOW_TICKS * METER_TICK_MS * NS_PER_MS);
+
+	for (unsigned i = 0; i < METER_WINDOW_TICKS; i++) {
+		cost += meter->window[i].cost;
+		duration += meter->window[i].duration;
+	}
+	meter->share = cost / duration;
+	return cost > meter->request.budget * (duration > least ? duration : least);
+}
+
+const char *meter_tick(struct meter *meter, bool *is_passed)
+{
+	uint64_t now = clock_now();
+	double duration = (double)(now - meter->last_tick);
+
+	*is_passed = false;
+	meter->last_tick = now;
+	if (meter->state != METER_COUNTING)
+		return watch_traps(meter, duration);
+
+	struct meter_tick *tick = &meter->window[meter->tick_count++ % METER_WINDOW_TICKS];
+
+	/* The hottest site is that of the last few ticks. */
+	for (size_t i = 0; i < meter->request.hits->plan->site_count; i++)
+		meter->site_totals[i] /= 2;
+	tick->duration = duration;
+
+	const char *problem = count_tick(meter, &tick->cost);
+
+	*is_passed = !problem && window_passes_budget(meter);
+	return problem;
+}

@@ -1,0 +1,23 @@
+/* What a trap takes on this machine, as measured with probes on uprobe's own code. */
+#ifndef WATCH_TRAPTIME_H
+#define WATCH_TRAPTIME_H
+
+#include "kernel/instance.h"
+
+/* In nanoseconds. */
+struct trap_time {
+	double emulated, stepped;
+	double word; /* more for each word that the probe copies */
+};
+
+/* More than any machine was seen to take, under emulation too. */
+#define TRAP_TIME_CEILING ((struct trap_time){ 200000, 200000, 2000 })
+
+/*
+ * Adds an event to the group for a moment, and so empties the instance's buffer. `word` stays 0
+ * unless it is asked for. Where it cannot probe itself, it gives times that are usual on hardware.
+ */
+struct trap_time traptime_measure(const struct instance *instance, const char *group,
+				  bool needs_word);
+
+#endif
