@@ -75,7 +75,9 @@ static bool clean_up(void)
 	/* A watcher that was killed may have left an instance and an event of its own. */
 	if (watcher.pid && watcher.report.cause == WATCHER_DIED)
 		runs_remove(&instance.run, &instance.tracefs);
-	watcher_dismiss(&watcher);
+	/* Or it tries again after our end, which closes what a failed allocation has left open. */
+	if (is_sound)
+		watcher_dismiss(&watcher);
 	return is_sound;
 }
 
@@ -388,11 +390,11 @@ static void print_summary(void)
 }
 
 /* The others were named before the run. */
-static bool has_unknown_caller(const struct point *point, void *context)
+static bool has_unseen_return(const struct point *point, void *context)
 {
 	(void)context;
 	return point->call_sites &&
-	       hits->tallies[point - recorder.plan->points.items].has_unknown_caller;
+	       hits->tallies[point - recorder.plan->points.items].has_unseen_return;
 }
 
 static int conclude(const struct options *options)
@@ -408,7 +410,7 @@ static int conclude(const struct options *options)
 	guard_take_news(&guard);
 	guard_note_replaced(&guard);
 	missing_take_tallies(&missing, hits);
-	leaving_warn_of_untimed(&recorder.plan->points, has_unknown_caller, NULL);
+	leaving_warn_of_untimed(&recorder.plan->points, has_unseen_return, NULL);
 	cost_warn(hits, &instance, watcher.report.trap_time, schedule.end - schedule.start);
 
 	bool is_sound = clean_up() && has_ended_well();

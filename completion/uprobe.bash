@@ -60,6 +60,7 @@ _uprobe_value() {
 	p) _uprobe_offer "$kept" -W "${pids[*]#/proc/}" ;;
 	k) _uprobe_offer "$kept" -W 'comm pid tid caller stack' ;;
 	H) _uprobe_offer "$kept" -W us ;;
+	budget) _uprobe_offer "$kept" -W off ;;
 	[oS]) _uprobe_paths "$kept" -f ;;
 	esac
 }
@@ -71,7 +72,10 @@ _uprobe() {
 	COMPREPLY=()
 	_uprobe_words
 	for word in "${words[@]:1}"; do
-		if [[ ! $awaited && ${#operands[@]} == 0 && $word =~ $options ]]; then
+		if [[ ! $awaited && ${#operands[@]} == 0 && $word == --budget ]]; then
+			awaited=budget
+			continue
+		elif [[ ! $awaited && ${#operands[@]} == 0 && $word =~ $options ]]; then
 			for letter in a D U; do
 				[[ ${BASH_REMATCH[1]} == *$letter* ]] && lookup+=("-$letter")
 			done
@@ -91,7 +95,7 @@ _uprobe() {
 		_uprobe_value "${BASH_REMATCH[2]}" "${BASH_REMATCH[1]}"
 	elif [[ ${#operands[@]} == 0 && $current == -* ]]; then
 		_uprobe_offer '' -W '-a -b -C -c -D -d -E -e -F -f -g -H -h -I -i -j -k -L -l -m -n -o -P -p
-			-q -R -r -S -s -t -U -V -v -w -x --help --version'
+			-q -R -r -S -s -t -U -V -v -w -x --budget --help --version'
 	elif [[ ${#operands[@]} == 0 ]]; then
 		_uprobe_paths '' -f
 		[[ ! $current || $current == */* ]] || _uprobe_paths '' -c

@@ -7,7 +7,7 @@
 #include "support/array.h"
 #include "support/numbertable.h"
 
-struct search {
+struct call_search {
 	const struct callee *callees;
 	struct number_table by_address; /* and module */
 	struct name_table by_name;      /* an index plus 1 */
@@ -20,13 +20,13 @@ struct search {
 	struct number_table listed;         /* the starts of pieces */
 };
 
-static const struct callee *callee_at(const struct search *search, uint64_t address)
+static const struct callee *callee_at(const struct call_search *search, uint64_t address)
 {
 	return number_table_get(&search->by_address, address, (uintptr_t)search->module);
 }
 
 /* The loader may bind the name elsewhere. A run tells by the return address that each call has. */
-static const struct callee *callee_in_slot(const struct search *search, uint64_t slot)
+static const struct callee *callee_in_slot(const struct call_search *search, uint64_t slot)
 {
 	struct slot_binding binding = module_slot_binding(search->module, slot);
 
@@ -38,7 +38,8 @@ static const struct callee *callee_in_slot(const struct search *search, uint64_t
 	return named ? &search->callees[named->value - 1] : NULL;
 }
 
-static const struct callee *callee_called(struct search *search, uint64_t target, uint64_t slot)
+static const struct callee *callee_called(struct call_search *search, uint64_t target,
+					  uint64_t slot)
 {
 	if (!target)
 		return slot ? callee_in_slot(search, slot) : NULL;
@@ -61,7 +62,7 @@ static const struct callee *callee_called(struct search *search, uint64_t target
 
 /* A function that calls a callee, with the cold fragments that may jump back into it. */
 struct caller {
-	struct search *search;
+	struct call_search *search;
 	struct listing *listings; /* its own comes first */
 	size_t count;
 	size_t callee; /* of the call at hand */
@@ -106,7 +107,7 @@ static bool add_fragments(struct caller *caller)
 
 static void add_site(struct caller *caller, uint64_t address, bool is_bypass)
 {
-	struct search *search = caller->search;
+	struct call_search *search = caller->search;
 	const struct target *target = search->module->target;
 	struct call_site *site = array_add(&search->sites, &search->count, sizeof(*site));
 
@@ -127,7 +128,7 @@ static void add_bypass(uint64_t address, void *caller)
 /* It adds none unless every way to the return address can be seen. */
 static void add_sites_of_call(struct caller *caller, uint64_t return_address)
 {
-	struct search *search = caller->search;
+	struct call_search *search = caller->search;
 	size_t before = search->count;
 	bool is_known = true;
 
@@ -140,7 +141,7 @@ static void add_sites_of_call(struct caller *caller, uint64_t return_address)
 		search->count = before;
 }
 
-static void search_function(struct search *search, const struct piece *piece)
+static void search_function(struct call_search *search, const struct piece *piece)
 {
 	struct caller caller = { .search = search };
 
@@ -167,7 +168,7 @@ static void search_function(struct search *search, const struct piece *piece)
 /* Only a listing of the function around them shows whether these bytes are a call. */
 static void take_possible_call(uint64_t address, uint64_t target, uint64_t slot, void *context)
 {
-	struct search *search = context;
+	struct call_search *search = context;
 
 	if (!callee_called(search, target, slot))
 		return;
@@ -183,7 +184,7 @@ static void take_possible_call(uint64_t address, uint64_t target, uint64_t slot,
 	search_function(search, &piece);
 }
 
-static void search_module(struct search *search, struct module *module)
+static void search_module(struct call_search *search, struct module *module)
 {
 	const struct elf *elf = &module->target->elf;
 	uint64_t allowance = elf->file.size; /* crafted segments may all overlap */
@@ -203,12 +204,12 @@ static void search_module(struct search *search, struct module *module)
 	free(search->listed.slots);
 }
 
-static void add_name(struct search *search, const char *name, const struct callee *callee)
+static void add_name(struct call_search *search, const char *name, const struct callee *callee)
 {
 	name_table_add(&search->by_name, name)->value = (uint32_t)(callee - search->callees) + 1;
 }
 
-static void add_exported_names(struct search *search, struct module *module)
+static void add_exported_names(struct call_search *search, struct module *module)
 {
 	enum { MAX_NAME = 1 << 12 };
 	struct elf_symbols table;
@@ -229,13 +230,13 @@ static void add_exported_names(struct search *search, struct module *module)
 
 static bool is_wanted_import(const char *name, void *search)
 {
-	return name_table_find(&((struct search *)search)->by_name, name);
+	return name_table_find(&((struct call_search *)search)->by_name, name);
 }
 
 struct call_site *callsites_find(struct module *first, const struct callee *callees,
 				 size_t callee_count, bool in_importers, size_t *count)
 {
-	struct search search = { .callees = callees };
+	struct call_search search = { .callees = callees };
 	struct number_table owners = { 0 };
 	bool has_process = false;
 

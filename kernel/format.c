@@ -77,6 +77,9 @@ bool format_parse_event(struct event_format *format, const char *text)
 	const char *printing = strstr(text, "\nprint fmt:");
 	bool is_sound = parse_id(format, text) && printing;
 
+	format->address = (struct field){ .count = 1 };
+	if (!place_field(&format->address, strstr(text, " __probe_ip;")))
+		format->address = (struct field){ 0 };
 	while (is_sound && (text = strstr(text, "\tfield:")))
 		is_sound = parse_field(format, text++, printing);
 	return is_sound;

@@ -7,13 +7,13 @@
 
 enum { ATTEMPTS = 3 };
 
-struct row {
+struct profile_row {
 	const char *event;
 	uint64_t hits;
 };
 
 /* A row is a path, an event and a count. The kernel takes no path that has a space. */
-static bool next_row(char **rest, struct row *row)
+static bool next_row(char **rest, struct profile_row *row)
 {
 	char *line = strsep(rest, "\n"), *state = NULL;
 
@@ -31,7 +31,7 @@ uint64_t profile_hits_of_runs(const struct tracefs *tracefs)
 	char *text = tracefs_read(tracefs, "uprobe_profile"), *rest = text;
 	uint64_t total = 0;
 
-	for (struct row row; next_row(&rest, &row);)
+	for (struct profile_row row; next_row(&rest, &row);)
 		total += runs_is_event(row.event) ? row.hits : 0;
 	free(text);
 	return total;
@@ -45,7 +45,7 @@ static bool read_hits(const struct tracefs *tracefs, const struct installed *ins
 	bool is_in_step = true;
 	size_t count = 0;
 
-	for (struct row row; is_in_step && next_row(&rest, &row);) {
+	for (struct profile_row row; is_in_step && next_row(&rest, &row);) {
 		is_in_step = count < installed->count &&
 			     strcmp(row.event, installed->items[count].probe.event) == 0;
 		if (is_in_step)

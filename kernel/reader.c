@@ -27,20 +27,18 @@ const char *reader_cannot_read(const struct reader *reader, const char *file, in
 
 static const char *open_cpu(struct reader *reader, unsigned number)
 {
-	int descriptor = tracefs_open_file(reader->tracefs, O_RDONLY | O_NONBLOCK,
-					   scratch_text("instances/%s/per_cpu/cpu%u/trace_pipe_raw",
-							reader->instance, number));
-
-	if (descriptor < 0)
-		return reader_cannot_read(reader, "trace_pipe_raw", errno);
-
 	struct cpu_buffer *cpu = array_add(&reader->cpus, &reader->cpu_count, sizeof(*cpu));
 
+	/* Memory may run out, and a descriptor that reader_close() misses holds the instance. */
+	cpu->descriptor = -1;
 	cpu->bytes = allocate(1, reader->format.size);
 	cpu->number = number;
-	cpu->descriptor = descriptor;
 	cpu->wait = READER_EXTRA_WAITS + reader->cpu_count - 1;
-	return NULL;
+	cpu->descriptor =
+		tracefs_open_file(reader->tracefs, O_RDONLY | O_NONBLOCK,
+				  scratch_text("instances/%s/per_cpu/cpu%u/trace_pipe_raw",
+					       reader->instance, number));
+	return cpu->descriptor < 0 ? reader_cannot_read(reader, "trace_pipe_raw", errno) : NULL;
 }
 
 const char *reader_open(struct reader *reader, const struct tracefs *tracefs, const char *instance)

@@ -256,7 +256,15 @@ char *file_read_text(int directory, const char *path)
 	do {
 		if (length == capacity) {
 			capacity = capacity * 2 + 4096;
-			text = resize(text, capacity + 1, 1);
+
+			char *larger = realloc(text, capacity + 1);
+
+			/* An open file of tracefs would keep its instance from being removed. */
+			if (!larger) {
+				close(descriptor);
+				out_of_memory();
+			}
+			text = larger;
 		}
 		count = read(descriptor, text + length, capacity - length);
 		length += count > 0 ? (size_t)count : 0;

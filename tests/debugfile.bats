@@ -292,3 +292,9 @@ finds_member() { has "$(uprobe -qnx "$@" pick both.second)" 'second=+8(%di)'; }
 	install -D real/common "cache/$(readelf -n real/common | awk '/Build ID/ { print $3 }')/debuginfo"
 	DEBUGINFOD_CACHE_PATH=$PWD/cache finds_member real/one
 }
+
+@test "a debug file whose CRC would cover a large hole is ignored" {
+	split one -Wl,--build-id=none
+	truncate -s 100G one.debug
+	ignores 'it is sparse'
+}

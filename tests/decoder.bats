@@ -191,8 +191,11 @@ UNSWEPT+='|evex2-(67|74|d[23a])|evex3-5[23]|evex5-(1[8be]|6[89a-df]|74)'
 		print ".type " f ", @function\n" f ": .cfi_startproc; call *%rax; .cfi_def_cfa " frame
 		print $0 "; ud2; .cfi_endproc; .size " f ", . - " f }' rows |
 		bare x86_64-linux-gnu -Wl,-e,0 -x assembler - -o code
-	mapfile -t plain < <(awk '$1 == "plain" { print "f" NR }' rows)
-	same "$(probed_offsets -r code .)" "$(readelf_offsets code "${plain[@]}")"
+	for ((row = 1; row <= $(wc -l <rows); row++)); do
+		exits 0 uprobe -nrfx code "f$row"
+		[[ $stderr =~ it\ (uses\ its\ return\ address|switches\ stacks) ]] && echo uses || echo plain
+	done >verdicts
+	same "$(<verdicts)" "$(cut -d ' ' -f 1 rows)"
 }
 
 @test "i386" {

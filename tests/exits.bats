@@ -1,14 +1,12 @@
 #!/usr/bin/env bats
-# Where exit probes go, and when the kernel's return probe is used instead. No probe is placed.
+# Where exit probes and the probes at call sites go. No probe is placed.
 # shellcheck disable=SC2154 # bats' run sets stderr
 load helpers
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	gcc -O2 -o shapes "$SOURCES"/exits/{caller.c,shapes.c,shapes.s}
-	gcc -O2 -shared -fPIC -o shapes.so "$SOURCES/exits/shapes.c"
-	gcc -O2 -o fibers "$SOURCES/exits/fibers.c"
-	g++ -O2 -pthread -o unwinds "$SOURCES/exits/unwinds.cc"
+	"$SOURCES/harm/build" gcc g++
 }
 
 setup() {
@@ -28,17 +26,11 @@ by_objdump() {
 # sites FILE FUNCTION ROLE: what -cb would place.
 sites() { "$SITES" "$1" "^$2\$" 2>/dev/null | awk -v role="$3" '$1 == role { print $3 }' | sort | xargs; }
 
-# on_release RELEASE COMMAND...
-on_release() {
-	[[ -e uname.so ]] || gcc -shared -fPIC -o uname.so "$SOURCES/uname.c"
-	LD_PRELOAD=$PWD/uname.so FAKE_RELEASE=$1 "${@:2}"
-}
-
 # agrees FILE LEAST_FUNCTIONS
 agrees() {
 	local functions wrong found timed
 
-	read -r _ wrong functions found timed < <("$ROOT/tests/exit-agreement" "$1")
+	read -r _ wrong functions found timed _ < <("$ROOT/tests/exit-agreement" "$1")
 	echo "# ${1##*/}: $functions functions, $found% of returns found, $timed% fully timed" >&3
 	same "$wrong" 0
 	((functions >= $2 && ${found%.*} >= 97 && ${timed%.*} >= 85))
@@ -102,34 +94,23 @@ p:mayjump_1__tail $PWD/shapes:$(by_objdump js may_jump) %si"
 	done
 }
 
-@test "the kernel's return probe stands in only where nothing can unwind past it" {
-	same "$(sites ./shapes dispatches kernel)" "$(readelf_offsets shapes dispatches)"
-	refused() {
-		exits 0 "$SITES" "$1" "^$2\$"
-		lacks "$output" kernel$'\t'
-		has "$stderr" "$2: it jumps to an address that is known only at run time, so such calls get retval=? us=?; -f forces"
-		has "$stderr" "$3"
-	}
-	refused ./fibers hand_over 'switches stacks'
-	refused ./shapes.so dispatches "a library may jump to a program's code"
-	for sign in swapcontext:'switches stacks' pthread_cancel:'cancels threads' longjmp:'may switch' \
-		backtrace:backtraces dlopen:'loads code' __cxa_throw:exceptions; do
-		gcc -O2 -o signed "$SOURCES"/exits/{caller.c,shapes.c,shapes.s} \
-			-x assembler - -lstdc++ <<<".data; .quad ${sign%:*}; .section .note.GNU-stack"
-		refused ./signed dispatches "${sign#*:}"
-	done
+# after_calls FILE CALLEE: by objdump, the offsets that its calls return to.
+after_calls() {
+	objdump -d --no-show-raw-insn "$1" | grep -A 1 "call .*<$2>" | awk '/^ / && !/call .*</ { print "0x" $1 }' |
+		tr -d : | sort | xargs | grep .
 }
 
-@test "an added return probe warns of a file that unwinds or switches stacks, and names -R" {
-	for case in ./unwinds:step ./fibers:step libc:qsort; do
-		exits 0 uprobe -nrx "${case%:*}" "${case#*:}"
-		has "$output" r:
-		has "$stderr" 'can kill any process that maps it; -R probes the exits instead'
-		exits 0 uprobe -nRx "${case%:*}" "${case#*:}"
-		lacks "$stderr" 'can kill'
-	done
-	exits 0 uprobe -nrx ./shapes triple
-	lacks "$stderr" 'can kill'
+@test "a run times an indirect jump after each call, and has no return probe of the kernel's" {
+	same "$(sites ./detours dispatch after)" "$(after_calls detours dispatch)"
+	same "$(sites ./hopper dispatch after)" "$(after_calls hopper dispatch)"
+	same "$("$SITES" ./shapes . 2>/dev/null | cut -f 1 | sort -u | xargs)" 'enter gap leave pass'
+	exits 0 "$SITES" ./libtasks.so '^relay$'
+	has "$stderr" 'relay: it jumps to an address that is known only at run time, so such calls get retval=? us=?; -f forces'
+}
+
+@test "a jump to the instruction after a call is probed too" {
+	jump=$(objdump -d --no-show-raw-insn --disassemble=perhaps detours | awk '$2 == "je" { print "0x" $1 }')
+	same "$(sites ./detours dispatch bypass):" "$jump"
 }
 
 # bats test_tags=own_build
@@ -137,19 +118,6 @@ p:mayjump_1__tail $PWD/shapes:$(by_objdump js may_jump) %si"
 	cp "$SOURCES/exits/collects.ml" . && ocamlopt -o collects collects.ml
 	same "$(event_names -frs ./collects Collects__step | tr ' ' '\n' | cut -c 1-2 | sort -u)" p:
 	same "$(probed_offsets -r ./collects Collects__step)" "$(probed_offsets -R ./collects Collects__step)"
-}
-
-# bats test_tags=own_build
-@test "a kernel whose return probes trip seccomp gets a warning, and no fallback" {
-	exits 0 on_release 6.12.9 uprobe -nrx ./shapes triple
-	has "$stderr" 'a return probe kills a process whose seccomp filter'
-	exits 0 on_release 6.12.9 uprobe -nRx ./shapes triple
-	lacks "$stderr" seccomp
-	exits 0 on_release 6.12.14 uprobe -nrx ./shapes triple
-	lacks "$stderr" seccomp
-	exits 0 on_release 6.12.9 "$SITES" ./shapes '^dispatches$'
-	lacks "$output" kernel$'\t'
-	has "$stderr" 'kills processes under seccomp'
 }
 
 # bats test_tags=own_build

@@ -48,6 +48,12 @@ event_names() { uprobe -qn "$@" | sed 's/^\([^ ]*\) .*/\1/' | xargs; }
 # listed ARGUMENT...: the names that -l prints, sorted, on one line.
 listed() { uprobe -l "$@" | cut -f 4 | sort | paste -sd ' '; }
 
+# on_release RELEASE COMMAND...: as if on that kernel. It needs the tag own_build.
+on_release() {
+	[[ -e uname.so ]] || gcc -shared -fPIC -o uname.so "$SOURCES/uname.c"
+	LD_PRELOAD=$PWD/uname.so FAKE_RELEASE=$1 "${@:2}"
+}
+
 # poke FILE OFFSET HEX_BYTES
 poke() {
 	printf %b "$(fold -w 2 <<<"$3" | sed 's/^/\\x/' | tr -d '\n')" |

@@ -56,9 +56,9 @@ is_hardened() {
 
 @test "a packager's flags reach the compiler and the linker, and cost no hardening" {
 	cp -a "$BATS_FILE_TMPDIR/release" .
-	CPPFLAGS='-Werror -D_FORTIFY_SOURCE=1' CFLAGS='-Og -g1' LDFLAGS=-Wl,--build-id=0xfeed \
+	CPPFLAGS='-Werror -D_FORTIFY_SOURCE=1' CFLAGS='-Og -g1' LDFLAGS=-Wl,--build-id=0xfeedfeed \
 		make -s -C release -j "$(nproc)"
-	has "$(readelf -n release/uprobe)" 'Build ID: feed'
+	has "$(readelf -n release/uprobe)" 'Build ID: feedfeed'
 	has "$(readelf -S release/uprobe)" .debug_line
 	is_hardened release/uprobe
 }
@@ -122,6 +122,9 @@ is_hardened() {
 	for shell in bash zsh; do
 		tab() { "$ROOT/tests/press-tab" "$shell" "$INSTALLED" "$1"; }
 		same "$(tab 'uprobe --vers')" 'uprobe --version'
+		same "$(tab 'uprobe -c --bu')" 'uprobe -c --budget'
+		same "$(tab 'uprobe -c --budget o')" 'uprobe -c --budget off'
+		same "$(tab 'uprobe -c --budget 50 ./library mal')" 'uprobe -c --budget 50 ./library malloc_trim'
 		same "$(tab 'uprobe -g group ./lib')" 'uprobe -g group ./library'
 		same "$(tab 'uprobe -c -k pid,st')" 'uprobe -c -k pid,stack'
 		same "$(tab 'uprobe -cd 10 -o out -H us ./library mal')" 'uprobe -cd 10 -o out -H us ./library malloc_trim'

@@ -239,3 +239,21 @@ repeated() { python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]))' "$@"
 	same "$(command time -f %M -o peak "$UPROBE" -lD ./lib | wc -l)" 1000000
 	(($(<peak) * 1024 < 150000000))
 }
+
+@test "holes" {
+	headers=$(readelf -h lib | awk '/Start of section headers/ { print $5 }')
+	truncate -s 1G lib
+	same "$(listed ./lib)" a
+	# The size of .strtab, which is the last section: 60 MiB, and then 68.
+	poke lib $((headers + 3 * 64 + 32)) 0000c003
+	same "$(listed ./lib)" a
+	poke lib $((headers + 3 * 64 + 32)) 00004004
+	refuses 2 'it is sparse' uprobe -l ./lib
+}
+
+@test "a sparse copy of a program with a large array of zeros is ordinary" {
+	gcc -o full -x c - <<<'char table[80 << 20] = { 1 }; int main(void) { return *table; }'
+	cp --sparse=always full sparse
+	(($(stat -c %b sparse) < 2048))
+	same "$(uprobe -lx ./sparse main)" "$(uprobe -lx ./full main)"
+}

@@ -1,5 +1,5 @@
 # What scripts rely on: the stdout and exit status of released command lines, in released.txt.
-# Add to that file with each release. Change a line only to correct a wrong result.
+# Add to that file with each release. Change a line only as CHANGELOG.md says.
 load helpers
 
 # Runs each "$ COMMAND" of a transcript, and prints the transcript that results.

@@ -13,6 +13,34 @@ states() { uprobe -l "$@" | awk -F '\t' '{ printf "%s%s=%s", (NR > 1 ? " " : "")
 # probed ARGUMENT...: the functions that get a probe, sorted, on one line.
 probed() { uprobe -qns "$@" | sed 's/^.:\([^ ]*\) .*/\1/; s/__return$//' | sort -u | xargs; }
 
+OWN_CAUSES='forced \(return\): it (is not entered|uses its return|switches stacks|unwinds)'
+
+# fit FILE NAME...: those that do nothing themselves against a return probe, whatever they call.
+fit() {
+	local name said
+
+	for name in "${@:2}"; do
+		said=$(uprobe -nrfx "$1" "$name" 2>&1) || echo "no-$name"
+		[[ $said =~ $OWN_CAUSES ]] || echo "$name"
+	done | xargs
+}
+
+# few_are_unfit FILE PERCENT
+few_are_unfit() {
+	local all unfit
+
+	all=$(uprobe -qnf "$1" . | wc -l)
+	unfit=$(uprobe -nrf "$1" . 2>&1 | grep -E "$OWN_CAUSES" | awk '{ n += $3 == "and" ? $4 + 1 : 1 } END { print n }')
+	((unfit > 0 && 100 * unfit < $2 * all))
+}
+
+# gets_exits CAUSE FILE NAME: in place of a return probe.
+gets_exits() {
+	exits 0 uprobe -nrx "${@:2}"
+	lacks $'\n'"$output" $'\nr:'
+	has "$stderr" "not proven safe: $1"
+}
+
 # named FILE NAME...: builds an x86-64 file of harmless functions.
 named() {
 	for name in "${@:2}"; do
@@ -251,7 +279,7 @@ patch_bytes() { printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status
 	done
 }
 
-@test "-b gives neither probe to a function that cannot take both" {
+@test "-b gives neither probe to a function that has no return" {
 	cc "$SOURCES/safety/split.c" -o program
 	same "$(probed -bE program '^(_start|main)$')" main
 }
@@ -262,16 +290,15 @@ patch_bytes() { printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status
 		OUTLINED_FUNCTION_7 _restgpr0_14 __riscv_save_2 _Unwind_Resume __cxa_throw \
 		_ZSt17__throw_bad_allocv pthread_exit backtrace.part.0 Builtins_ArrayMap \
 		"_ZN2v88internal18Runtime_StackGuard$(printf 'x%.0s' {1..200})"
-	refuses 1 'skipped (return)' uprobe -r known .
-	same "$(uprobe -qn known . | wc -l)" 22
+	same "$(uprobe -qnr known . | cut -c 1 | uniq -c | xargs)" '22 p'
 	named alike start restore my_setjmp dlsym_cached backtrace_symbols _savegame ___
-	same "$(uprobe -qnr alike . | wc -l)" 7
+	same "$(uprobe -qnr alike . | grep -c ^r:)" 7
 }
 
 @test "an alias that was not selected still rules a return probe out" {
 	echo '.type mark, @function; .type setjmp, @function; mark: setjmp: ret' |
 		bare x86_64-linux-gnu -Wl,-e,0 -x assembler - -o code
-	refuses 1 'uses its return address' uprobe -nr code mark
+	gets_exits 'it uses its return address' code mark
 }
 
 @test "x86 code that reads its return address is found, however it was compiled" {
@@ -279,38 +306,39 @@ patch_bytes() { printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status
 		for flags in -O0 -O2 '-O2 -fno-omit-frame-pointer' '-O0 -fno-asynchronous-unwind-tables'; do
 			# shellcheck disable=SC2086 # each holds several words
 			$compiler $flags -fPIC -shared -nostdlib "$SOURCES/safety/callers.c" -o library
-			same "$(probed -rE library 'ordinary|at_once|after_work')" ordinary
+			same "$(fit library ordinary at_once after_work)" ordinary
 		done
 	done
 }
 
 @test "a tail call hands the return address on" {
 	gcc -O2 -static -nostdlib -Wl,-e,begin "$SOURCES/safety/callers.c" -o program
-	refuses 1 'uses its return address' uprobe -nr program hands_on
+	gets_exits 'it uses its return address' program hands_on
 }
 
 @test "code that reads the link register is found" {
 	for target in aarch64-linux-gnu armv7a-linux-gnueabihf riscv64-linux-gnu; do
 		bare "$target" -mno-relax -w -funwind-tables -c "$SOURCES/safety/callers.c" -o object
 		ld.lld -e begin --unresolved-symbols=ignore-all object -o program
-		same "$(probed -rE program 'ordinary|at_once')" ordinary
+		same "$(fit program ordinary at_once)" ordinary
 	done
 }
 
 @test "unwind entries and first instructions give odd functions away" {
 	cc -shared -nostdlib -Wl,-Bsymbolic "$SOURCES/safety/frames.s" -o library
-	same "$(probed -r library .)" 'plain reads_an_argument'
+	same "$(fit library plain pops reads_an_argument)" 'plain reads_an_argument'
 	for name in inside_a_frame jumped_to signal_return outermost; do
-		refuses 1 'not entered by a normal call' uprobe -nr library "$name"
+		exits 0 uprobe -nrfx library "$name"
+		has "$stderr" 'not entered by a normal call'
 	done
-	refuses 1 'switches stacks' uprobe -nr library switches
+	gets_exits 'it switches stacks' library switches
 }
 
 @test "unwind entries are found without section headers" {
 	cc -shared -nostdlib -Wl,-Bsymbolic "$SOURCES/safety/frames.s" -o library
 	patch_bytes library 40 '\0\0\0\0\0\0\0\0'
 	patch_bytes library 60 '\0\0\0\0'
-	same "$(probed -r library .)" 'plain reads_an_argument'
+	same "$(fit library plain inside_a_frame jumped_to signal_return outermost switches)" plain
 }
 
 @test "damage anywhere in the unwind table is survived" {
@@ -326,16 +354,15 @@ patch_bytes() { printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status
 
 @test "an allocator may note its caller" {
 	cc -O2 -fno-builtin -Dat_once=malloc -fPIC -shared -nostdlib "$SOURCES/safety/callers.c" -o library
-	same "$(probed -r library malloc)" malloc
+	same "$(event_names -r library malloc)" r:malloc_1
 }
 
-@test "ordinary functions of real files can take return probes" {
-	same "$(probed -rxE "$LIBC" 'malloc|free|fopen|read|write|nanosleep|fork|clone')" \
-		'clone fopen fork free malloc nanosleep read write'
+@test "ordinary functions of real files are not taken for odd ones" {
+	same "$(fit "$LIBC" malloc free fopen read write nanosleep fork clone)" \
+		'malloc free fopen read write nanosleep fork clone'
 	for file in "$LIBC" "$(cc -m32 -print-file-name=libc.so.6)" "$BASH" \
 		"$(c++ -print-file-name=libstdc++.so.6)"; do
-		entries=$(uprobe -qn "$file" . | wc -l) returns=$(uprobe -qnr "$file" . | wc -l)
-		((returns < entries && 100 * returns > 98 * entries))
+		few_are_unfit "$file" 2
 	done
 }
 
@@ -344,33 +371,6 @@ patch_bytes() { printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status
 	go build -o program main.go
 	same "$(states program '^main\.cold$')" main.cold=ok
 	same "$(event_names -rf program '^main\.')" 'p:main_1 p:main_2'
-}
-
-@test "return probes in C++ get one warning, and in C none" {
-	echo 'int main(int argc, char **) { if (argc > 1) throw argc; }' >throws.cc
-	for linking in -pie -static; do
-		c++ "$linking" throws.cc -o program
-		exits 0 uprobe -nrx program main
-		same "$(grep -c 'C++ exceptions' <<<"$stderr")" 1
-		exits 0 uprobe -nx program main
-		lacks "$stderr" 'C++ exceptions'
-
-		cc "$linking" -fexceptions -pthread -w "$SOURCES/safety/tricks.c" -o program 2>/dev/null
-		exits 0 uprobe -nrx program main
-		lacks "$stderr" 'C++ exceptions'
-	done
-	exits 0 uprobe -nrx "$LIBC" malloc
-	lacks "$stderr" 'C++ exceptions'
-}
-
-@test "a stripped library that hides its C++ runtime, and Rust's personality, get the warning" {
-	echo 'extern "C" int check(int n) { try { throw n; } catch (int) { return 0; } }' |
-		c++ -s -fPIC -shared -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL -x c++ - -o library
-	exits 0 uprobe -nr library check
-	has "$stderr" 'C++ exceptions'
-	named rust work rust_eh_personality
-	exits 0 uprobe -nr rust work
-	has "$stderr" 'Rust unwinding'
 }
 
 @test "first instructions: arm64 branches that the kernel does not know" {
@@ -422,7 +422,7 @@ patch_bytes() { printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status
 	for target in aarch64 aarch64_be; do
 		awk '{ $1 = ""; f = "f" NR; print ".type " f ", %function\n" f ":" $0 "\n.size " f ", . - " f }' rows |
 			bare "$target-linux-gnu" -march=armv8.3-a -Wl,-e,0 -x assembler - -o code
-		same "$(probed -r code .)" "$(awk '$1 == "saves" { print "f" NR }' rows | sort | xargs)"
+		same "$(fit code f{1..20})" "$(awk '$1 == "saves" { print "f" NR }' rows | xargs)"
 	done
 }
 
@@ -431,14 +431,13 @@ patch_bytes() { printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status
 		'-O2 -mbranch-protection=standard' '-O2 -march=armv8.3-a -mbranch-protection=pac-ret+leaf'; do
 		# shellcheck disable=SC2086 # several words
 		bare aarch64-linux-gnu $flags -Wl,-e,0 "$SOURCES/safety/callers.c" -o program
-		same "$(probed -rE program 'ordinary|at_once|after_work|begin')" 'begin ordinary'
+		same "$(fit program begin ordinary at_once after_work)" 'begin ordinary'
 	done
 }
 
-@test "arm64's rawmemchr gets no return probe, and nearly all else in its libraries does" {
-	refuses 1 'uses its return address' uprobe -nrx /usr/aarch64-linux-gnu/lib/libc.so.6 rawmemchr
+@test "arm64's rawmemchr is odd, and next to nothing else in its libraries" {
+	gets_exits 'it uses its return address' /usr/aarch64-linux-gnu/lib/libc.so.6 rawmemchr
 	for file in /usr/aarch64-linux-gnu/lib/{libc,libstdc++}.so.6; do
-		entries=$(uprobe -qn "$file" . | wc -l) returns=$(uprobe -qnr "$file" . | wc -l)
-		((returns < entries && 100 * returns > 97 * entries))
+		few_are_unfit "$file" 3
 	done
 }

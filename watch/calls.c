@@ -14,7 +14,7 @@ struct call {
 	const struct body *body; /* that it runs in; NULL with the kernel's return probe */
 	bool is_in_transit;      /* it has jumped, and not yet arrived in that body */
 	bool is_looping, is_astray;
-	bool has_call_site; /* any of them has */
+	uint8_t awaited; /* the surest of them */
 
 	struct call_notes notes;
 };
@@ -83,7 +83,7 @@ static struct call *new_call(struct calls *calls, const struct call_notes *notes
 	call->caller = NULL;
 	call->body = NULL;
 	call->is_in_transit = call->is_looping = call->is_astray = false;
-	call->has_call_site = notes->has_call_site;
+	call->awaited = notes->awaited;
 	call->notes = *notes;
 	sample_own_bytes(&call->notes.entry);
 	return call;
@@ -126,6 +126,15 @@ static void give_up(struct calls *calls, struct call *call)
 			 (call->is_astray || call->is_in_transit || has_unseen_exit(call->body));
 
 	end(calls, call, is_unseen ? ENDING_UNSEEN : ENDING_ABANDONED);
+}
+
+/* Its caller has gone on without it, or nothing more will come. */
+static void write_off(struct calls *calls, struct call *call)
+{
+	if (call->awaited == AWAITED_SURELY)
+		end(calls, call, ENDING_ABANDONED);
+	else
+		give_up(calls, call);
 }
 
 static bool runs_on_into(const struct body *body, const struct body *next)
@@ -206,7 +215,8 @@ static void push(struct calls *calls, struct call *caller, const struct body *bo
 	if (caller)
 		take_out(calls, caller);
 	call->caller = caller;
-	call->has_call_site |= caller && caller->has_call_site;
+	if (caller && caller->awaited > call->awaited)
+		call->awaited = caller->awaited;
 	call->body = body;
 	put_in(calls, call, present_process(calls), calls->stack);
 }
@@ -217,8 +227,7 @@ void calls_enter(struct calls *calls, const struct body *body, const struct call
 		notes->return_address ? find_probed(calls, calls->stack, ASTRAY) : NULL;
 
 	/* This is where that call has jumped to, unless it can be a new call from its caller. */
-	if (astray &&
-	    (notes->has_call_site || notes->return_address != astray->notes.return_address))
+	if (astray && (notes->awaited || notes->return_address != astray->notes.return_address))
 		give_up(calls, astray);
 	push(calls, find(calls, calls->stack), body, notes);
 }
@@ -245,7 +254,7 @@ void calls_lose(struct calls *calls, const struct body *part)
 		give_up(calls, astray);
 		astray = NULL;
 	}
-	if (!astray && !call->has_call_site) {
+	if (!astray && !call->awaited) {
 		end(calls, call, ENDING_UNSEEN);
 		return;
 	}
@@ -264,15 +273,16 @@ void calls_resume(struct calls *calls, uint32_t address, enum ending ending)
 	uint64_t stack = calls->stack - calls->least_popped;
 	struct call *call = find(calls, stack);
 
-	/* It has left by an exit that takes no probe. With a link register, this may be the caller.
-	 */
-	if (call && call->has_call_site && call->notes.return_address == address)
+	/* It left by an exit that takes no probe. With a link register, this may be the caller. */
+	if (call && call->awaited && call->notes.return_address == address)
 		end(calls, call, ending);
-	else if (call && call->has_call_site &&
-		 (calls->least_popped || !call->body->calls_in_place))
-		give_up(calls, call);
-	if ((call = find_probed(calls, stack, ASTRAY)))
-		end(calls, call, call->notes.return_address == address ? ending : ENDING_UNSEEN);
+	else if (call && call->awaited && (calls->least_popped || !call->body->calls_in_place))
+		write_off(calls, call);
+	call = find_probed(calls, stack, ASTRAY);
+	if (call && call->notes.return_address == address)
+		end(calls, call, ending);
+	else if (call)
+		write_off(calls, call);
 }
 
 void calls_jump(struct calls *calls, const struct body *part, const struct exit *exit)
@@ -380,7 +390,7 @@ static void inherit(struct calls *calls, const struct call *original, uint32_t t
 	newest->body = original->body;
 	newest->is_in_transit = original->is_in_transit;
 	newest->is_astray = original->is_astray;
-	newest->has_call_site = original->has_call_site;
+	newest->awaited = original->awaited;
 	put_in(calls, newest, processes_of(&calls->processes, thread), original->stack);
 }
 
@@ -411,7 +421,7 @@ static void end_calls_of(struct calls *calls, struct watched_process *process, b
 		if (are_lost)
 			end(calls, process->calls, ENDING_ABANDONED);
 		else
-			give_up(calls, process->calls);
+			write_off(calls, process->calls);
 	}
 }
 

@@ -6,8 +6,8 @@
  * left by an exception or longjmp stays until another takes its place. A tail jump hands a call to
  * another body; if that is watched too, both calls then share a place, and end together.
  *
- * A call that jumps where it cannot be followed is ASTRAY if a probe lies at its return address. It
- * is kept apart from its place, until that probe ends it or its caller shows that it is over.
+ * A call that jumps where it cannot be followed is ASTRAY if a probe may lie at its return address.
+ * It is kept apart from its place, until that probe ends it or its caller shows that it is over.
  */
 #ifndef WATCH_CALLS_H
 #define WATCH_CALLS_H
@@ -21,14 +21,17 @@ enum { CALLS_MAX = 1000000, CALLS_MAX_RETURN_PROBES_AT_A_PLACE = 64 };
 
 enum { COMM_SIZE = 16 };
 
+/* Whether a probe lies at a call's return address. */
+enum awaited { AWAITED_NOT, AWAITED_PERHAPS, AWAITED_SURELY };
+
 /* What the caller wants to know again at the end. */
 struct call_notes {
 	uint32_t point, thread, pid;
 	uint32_t return_address; /* its low bits, if the run has call sites; or 0 */
 	uint8_t comm_size;
-	bool has_call_site; /* a probe may lie there */
-	bool is_unwanted;   /* by the filter, or because its entry was not seen */
-	bool is_inherited;  /* through fork(), so its entry was another process's */
+	uint8_t awaited;   /* enum awaited */
+	bool is_unwanted;  /* by the filter, or because its entry was not seen */
+	bool is_inherited; /* through fork(), so its entry was another process's */
 	unsigned char comm[COMM_SIZE];
 	struct nest nest;
 	struct sample entry; /* with bytes only if they are needed then */

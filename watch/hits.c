@@ -135,8 +135,7 @@ static void take_end(const struct call_notes *notes, enum ending ending, void *c
 
 	if (notes->is_unwanted || !hits->shows_returns)
 		return;
-	hits->tallies[notes->point].has_unknown_caller |=
-		ending == ENDING_UNSEEN && !notes->has_call_site;
+	hits->tallies[notes->point].has_unseen_return |= ending == ENDING_UNSEEN;
 	if (notes->nest.process && !notes->is_inherited)
 		nesting_leave(&notes->nest, ending == ENDING_RETURN);
 	if (ending == ENDING_RETURN) {
@@ -186,6 +185,21 @@ static uint32_t return_address(const struct hits *hits)
 	return field ? (uint32_t)own_number(hits, field) : 0;
 }
 
+/* Wherever a file is loaded, its addresses keep their distances, and their places in a page. */
+static enum awaited how_awaited(const struct hits *hits, const struct call_notes *notes)
+{
+	const struct field *entry = &hits->sample.source->format.address;
+	uint32_t address = notes->return_address;
+
+	if (entry->width &&
+	    number_table_get(&hits->own_call_sites, notes->point,
+			     address - (uint32_t)record_number(&hits->sample.record, entry, 0)))
+		return AWAITED_SURELY;
+	return number_table_get(&hits->other_call_sites, notes->point, address % LEAST_PAGE_SIZE)
+		       ? AWAITED_PERHAPS
+		       : AWAITED_NOT;
+}
+
 static void begin_call(struct hits *hits, const struct sighting *call, struct call_notes *notes)
 {
 	const struct site *site = hits->site;
@@ -195,9 +209,8 @@ static void begin_call(struct hits *hits, const struct sighting *call, struct ca
 	notes->thread = call->thread;
 	notes->pid = call->pid;
 	notes->return_address = return_address(hits);
-	notes->has_call_site = site->point->call_sites &&
-			       number_table_get(&hits->call_sites, call->point,
-						notes->return_address % LEAST_PAGE_SIZE);
+	if (site->point->call_sites)
+		notes->awaited = (uint8_t)how_awaited(hits, notes);
 	for (size_t i = 0; i < call->comm.size && i < COMM_SIZE; notes->comm_size = (uint8_t)++i)
 		notes->comm[i] = call->comm.bytes[i];
 	if (!hits->keeps_entries || notes->is_unwanted)
@@ -454,6 +467,22 @@ void hits_survey(struct hits *hits, const struct id_list *pids)
 			    pids->items[i], 0);
 }
 
+static void index_call_sites(struct hits *hits, size_t index)
+{
+	const struct point *point = &hits->plan->points.items[index];
+
+	for (struct call_site *site = point->call_sites; site; site = site->next) {
+		if (site->is_bypass)
+			continue;
+		if (site->target == point->target)
+			number_table_set(&hits->own_call_sites, index,
+					 (uint32_t)(site->address - point->label->address), site);
+		else
+			number_table_set(&hits->other_call_sites, index,
+					 site->address % LEAST_PAGE_SIZE, site);
+	}
+}
+
 void hits_prepare(struct hits *hits)
 {
 	const struct arch *arch = hits->plan->points.items->target->arch;
@@ -464,13 +493,8 @@ void hits_prepare(struct hits *hits)
 	hits->calls.on_end = take_end;
 	hits->calls.least_popped = arch->least_popped;
 	hits->calls.most_popped = arch->most_popped;
-	/* Wherever a process loads a file, its addresses keep their places in a page. */
 	for (size_t i = 0; i < hits->plan->points.count; i++)
-		for (struct call_site *site = hits->plan->points.items[i].call_sites; site;
-		     site = site->next)
-			if (!site->is_bypass)
-				number_table_set(&hits->call_sites, i,
-						 site->address % LEAST_PAGE_SIZE, site);
+		index_call_sites(hits, i);
 }
 
 void hits_free(struct hits *hits)
@@ -482,7 +506,8 @@ void hits_free(struct hits *hits)
 	free(hits->values.items);
 	free(hits->extended.text);
 	free(hits->readers.slots);
-	free(hits->call_sites.slots);
+	free(hits->own_call_sites.slots);
+	free(hits->other_call_sites.slots);
 	for (size_t i = 0; i < hits->program_count; i++)
 		free(hits->programs[i]);
 }

@@ -13,7 +13,7 @@ enum { MAX_PROGRAMS = 64 };
 struct tally {
 	struct span name; /* a NUL follows it */
 	uint64_t calls;
-	bool has_unknown_caller; /* a call left unseen, and no probe lay at its return address */
+	bool has_unseen_return; /* a call has left, or may have, by a way that shows no return */
 };
 
 /* Starts zeroed. What is used most comes first, where the code that reaches it is shorter. */
@@ -68,7 +68,8 @@ struct hits {
 	struct source *sources;
 	size_t source_count;
 
-	struct number_table call_sites; /* by their point, and their place in a page */
+	struct number_table own_call_sites;   /* by their point, and their distance from it */
+	struct number_table other_call_sites; /* in other files: by point, and place in a page */
 	struct joiner joiner;
 	struct walker walker;
 	struct columns extended; /* the present hit's record, and its extra bytes */

@@ -17,7 +17,7 @@ setup() {
 }
 
 @test "the kernel's return probe does kill the same program" {
-	uprobe -qrex ./unwinds step
+	uprobe -qfrex ./unwinds step
 	for step in throws yields; do
 		run ./unwinds $step
 		((status > 128))
@@ -77,11 +77,11 @@ setup() {
 }
 
 # bats test_tags=kernel
-@test "an indirect jump gets the kernel's return probe if that is safe, else a question mark" {
-	returns ./shapes 'dispatches\|holds_table\|overlaps' ./shapes dispatch 5 holds_table 1 overlaps 7
-	same "$calls $values$stderr" '3 15 195 7'
-	exits 0 uprobe -vcbx ./shapes dispatches -- true
-	has "$stderr" "dispatches: gets the kernel's return probe"
+@test "a call that leaves unseen is timed where its call is known, and else gets a question mark" {
+	returns ./shapes dispatches ./shapes dispatch 5
+	same "$calls $values$stderr" '1 15'
+	exits 0 uprobe -cbxE ./shapes 'holds_table|overlaps' -- sh -c './shapes holds_table 1 overlaps 7 >out'
+	has "$output" $'1\t-\t-\t-\toverlaps'
 
 	exits 0 uprobe -tbx ./fibers hand_over -- sh -c './fibers >out'
 	same "$(grep return <<<"$output" | cut -f 6 | xargs) $(<out)" 'retval=? us=? retval=? us=? 28'

@@ -75,12 +75,12 @@ sweep() {
 	[[ ${lines[0]-} != 1 ]]
 }
 
-@test "a forced return probe breaks each kind of function that is skipped in libc" {
+@test "a forced return probe breaks each kind of odd function in libc" {
 	copy_libc
 	for pair in _setjmp:jump swapcontext:context dlsym:lookup backtrace:backtrace pthread_exit:threads; do
 		expected=$(with_libc "$FIXTURES/tricks" "${pair#*:}")
 		lacks "$expected" status
-		refuses 1 'skipped (return)' uprobe -rex ./libc.so.6 "${pair%:*}"
+		lacks "$(uprobe -qnrx ./libc.so.6 "${pair%:*}")" r:
 		uprobe -frex ./libc.so.6 "${pair%:*}"
 		lacks "$(with_libc "$FIXTURES/tricks" "${pair#*:}")" "$expected"
 		empty_tracefs

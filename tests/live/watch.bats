@@ -141,13 +141,13 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 }
 
 @test "a hit reaches a pipe at once, and a closed pipe ends the run even if no other follows" {
-	exits 0 bash -c '"$0" -t ./work "^tick$" -- ./work forever 1000000 | head -1
-		echo "${PIPESTATUS[0]}"' "$UPROBE"
-	same "$(hits_shown)$stderr" $'entry tick\n141'
-	nothing_left
-	./work forever 1 3>&- &
-	exits 0 bash -c '"$0" -qt ./work "^tick$" | head -1; echo "${PIPESTATUS[0]}"' "$UPROBE"
-	same "$(hits_shown)$stderr" $'entry tick\n141'
+	mkfifo pipe
+	head -1 pipe >out 3>&- &
+	start pipe -t ./work '^tick$'
+	./work count 1
+	ends_with 141 "$run"
+	output=$(<out)
+	same "$(hits_shown)" 'entry tick'
 	nothing_left
 }
 
@@ -205,28 +205,6 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 @test "an unnamed return value is called retval" {
 	exits 0 uprobe -tb -w 'retval != 12345' ./work '^tick$' -- ./work count 1
 	has "${lines[1]}" $'\treturn\ttick\tretval=0x'
-}
-
-# bats test_tags=kernel
-@test "after SIGKILL the next -c, -t or -C removes the dead run and spares a live one" {
-	start live -c ./work '^tick$'
-	live=$run before=$(leftovers)
-	for sweep in '-qc ./work ^nap$ -- true' '-qt ./work ^nap$ -- true' '-C -g other' -C; do
-		rm -f dead.err
-		start dead -cb ./work '^tick$'
-		kill -KILL "$run"
-		ends_with 137 "$run"
-		has "$(leftovers)" "uprobe_run_${run}_"
-		./work count 1
-		read -ra arguments <<<"$sweep"
-		run uprobe "${arguments[@]}"
-		if [[ $sweep == -C ]]; then has "$output" 'is busy'; else same "$status$output" 0; fi
-		same "$(leftovers)" "$before"
-	done
-	kill -TERM "$live"
-	ends_with 0 "$live"
-	same "$(<live)" $'4\ttick'
-	nothing_left
 }
 
 # bats test_tags=kernel

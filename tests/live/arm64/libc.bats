@@ -19,7 +19,7 @@ setup() {
 @test "asking for the returns of both rawmemchr and strlen leaves sscanf unharmed, unless forced" {
 	both=(-xE libc 'rawmemchr|strlen')
 	exits 0 uprobe -rse "${both[@]}"
-	has "$stderr" 'rawmemchr@@GLIBC_2.17: skipped (return)'
+	has "$stderr" 'rawmemchr@@GLIBC_2.17: its exits are probed'
 	same "$(./scanning 3)" read
 	has "$(grep scanning- "$TRACING/trace")" strlen
 	empty_tracefs
