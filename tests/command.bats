@@ -65,6 +65,12 @@ setup() {
 		-d 5s: is not a number of seconds|-c -d 5s ./lib first
 		-d nan: is not a number of seconds|-c -d nan ./lib first
 		-I 1.2.3: is not a number of seconds|-c -I 1.2.3 ./lib first
+		--budget: needs a value|-c --budget
+		--budget: needs -t or -c|--budget 5 ./lib first
+		--budget -1: is neither a percentage|-c --budget -1 ./lib first
+		--budget 1e3: is neither a percentage|-c --budget=1e3 ./lib first
+		only once|-c --budget off --budget 5 ./lib first
+		--bud: unknown option|-c --bud 5 ./lib first
 		-m 0: is not a count|-t -m 0 ./lib first
 		-m 1.5: is not a count|-t -m 1.5 ./lib first
 		is not a count|-t -m 99999999999999999999 ./lib first

@@ -38,7 +38,7 @@ is_hardened() {
 	has "$(readelf -lW "$1")" GNU_EH_FRAME
 	same "$(readelf -lW "$1" | awk '$1 == "GNU_STACK" { print $7 }')" RW
 	has "$(nm -D "$1")" __stack_chk_fail
-	has "$(nm -D "$1")" __snprintf_chk
+	has "$(nm -D "$1")" __longjmp_chk
 	(($(readelf --debug-dump=frames "$1" | grep -c FDE) > 500))
 }
 
