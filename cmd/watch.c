@@ -46,6 +46,7 @@ static struct schedule schedule;
 static struct watcher watcher;
 static double budget; /* in CPUs */
 static bool is_recording;
+static pid_t cleaner; /* we, and not a child of ours, until the cleaning begins */
 
 static struct hits *const hits = &views.hits;
 static struct output *const output = &views.output;
@@ -66,6 +67,7 @@ static uint64_t earlier(uint64_t a, uint64_t b)
 /* The instance goes first, or the kernel would stop to wipe its buffer for each event. */
 static bool clean_up(void)
 {
+	cleaner = 0;
 	watcher_stop(&watcher);
 	recorder_release(&recorder);
 
@@ -75,15 +77,17 @@ static bool clean_up(void)
 	/* A watcher that was killed may have left an instance and an event of its own. */
 	if (watcher.pid && watcher.report.cause == WATCHER_DIED)
 		runs_remove(&instance.run, &instance.tracefs);
-	/* Or it tries again after our end, which closes what a failed allocation has left open. */
+	/* Otherwise it tries again after our end. */
 	if (is_sound)
 		watcher_dismiss(&watcher);
 	return is_sound;
 }
 
+/* If memory runs out amid the cleaning, the watcher finishes it. */
 static void clean_up_at_exit(void)
 {
-	clean_up();
+	if (cleaner == getpid())
+		clean_up();
 }
 
 static bool has_subject_ended(void)
@@ -262,6 +266,7 @@ static void start_watcher(const struct options *options, const struct file_list 
 static void make_instance(void)
 {
 	must(tracefs_open(&instance.tracefs, true));
+	cleaner = getpid();
 	atexit(clean_up_at_exit);
 	tracefs_lock(&instance.tracefs);
 	signals_catch();
@@ -411,7 +416,7 @@ static int conclude(const struct options *options)
 	guard_note_replaced(&guard);
 	missing_take_tallies(&missing, hits);
 	leaving_warn_of_untimed(&recorder.plan->points, has_unseen_return, NULL);
-	cost_warn(hits, &instance, watcher.report.trap_time, schedule.end - schedule.start);
+	cost_warn(hits, &instance, watcher.report.trap_time, schedule.end - views.rows.start_time);
 
 	bool is_sound = clean_up() && has_ended_well();
 	int status = EXIT_DONE;

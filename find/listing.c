@@ -458,11 +458,13 @@ void listing_make(struct listing *listing, struct code_map *map)
 
 void listing_free(struct listing *listing)
 {
-	free(listing->departures);
-	free(listing->calls);
-	free(listing->jumps);
-	free(listing->marks);
-	*listing = (struct listing){ .piece = listing->piece, .doubt = listing->doubt };
+	struct listing old = *listing;
+
+	*listing = (struct listing){ .piece = old.piece, .doubt = old.doubt };
+	free(old.departures);
+	free(old.calls);
+	free(old.jumps);
+	free(old.marks);
 }
 
 enum byte_kind listing_byte(const struct listing *listing, uint64_t address)

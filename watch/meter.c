@@ -310,7 +310,7 @@ static const char *count_tick(struct meter *meter, double *cost)
 static bool window_passes_budget(struct meter *meter)
 {
 	double cost = 0, duration = 0,
-	       least = (double)(METER_WINDOW_TICKS * METER_TICK_MS * NS_PER_MS);
+	       least = (double)(NS_PER_MS * METER_TICK_MS * METER_WINDOW_TICKS);
 
 	for (unsigned i = 0; i < METER_WINDOW_TICKS; i++) {
 		cost += meter->window[i].cost;

@@ -251,7 +251,8 @@ static enum reading_kind read_spare(struct value_reading *reading, const struct 
 	if (is_wild(value, pointer))
 		return READING_FAULT;
 	/* What cannot be read comes as zeros; so does a word that crosses into such a page. */
-	if (!length && text->size && !memcmp(text->bytes, text->bytes + 1, text->size - 1))
+	if (!length && text->bytes && text->size &&
+	    !memcmp(text->bytes, text->bytes + 1, text->size - 1))
 		return READING_UNKNOWN;
 	reading->is_cut = length == text->size || (length % 8 == 0 && before_page_end &&
 						   before_page_end < 8 && !span_u64(*text, length));

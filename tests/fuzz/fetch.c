@@ -65,7 +65,7 @@ static void check_run(const struct placed_arguments *placed, const struct elf *e
 	for (size_t i = 0; i < hits.values.typed_count; i++)
 		hits.values.items[i].is_used = true;
 
-	struct own_fields own = fields_choose(&hits);
+	struct own_fields own = fields_choose(&hits, false);
 
 	for (int is_spare = false; is_spare <= true; is_spare++) {
 		struct fetch_list fields;
@@ -111,7 +111,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				check_placed(&placed.on_entry);
 				check_placed(&placed.on_return);
 			}
-			if (!validity_check(&placed.on_entry, abi_of(&elf)))
+			if (!validity_check(&placed.on_entry, abi_of(&elf), true))
 				check_run(&placed, &elf, operand);
 		}
 	}

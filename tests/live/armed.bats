@@ -16,7 +16,7 @@ add_pair() {
 
 # bats test_tags=core
 @test "a killed run's events go even though a reader keeps its instance" {
-	exits 137 uprobe -cE ./basic '^(target|inner|main)$' -- sh -c 'kill -KILL $PPID'
+	exits 137 uprobe -cE ./basic '^(target|inner|main)$' -- sh -c "$KILL_RUN"
 	same "$(uprobe -L | cut -f 3 | xargs)" 'on on on'
 	instance=$(echo "$TRACING"/instances/*)
 	exits 0 uprobe -cx ./basic target -- sh -c './basic 3 >out' 7<"$instance/trace_pipe"

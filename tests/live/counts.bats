@@ -19,7 +19,7 @@ calls_of_many() {
 # bats test_tags=core
 @test "every call of 200 busy threads is counted" {
 	exits 0 uprobe -cx ./work tick -- ./work crowd 2000
-	same "$output$stderr" $'400000\ttick'
+	same "$output$(complaints)" $'400000\ttick'
 	nothing_left
 }
 
@@ -38,7 +38,7 @@ calls_of_many() {
 @test "-c loses nothing while it is stopped, for a COMMAND, for -p with -w and for everyone" {
 	shrink='echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"'
 	exits 0 uprobe -cx ./work tick -- sh -c "$shrink"'; kill -STOP $PPID; ./work fork 1250; kill -CONT $PPID'
-	same "$output$stderr" $'5000\ttick'
+	same "$output$(complaints)" $'5000\ttick'
 
 	start_work ./work await 0 threads 2000
 	start everyone -cx ./work tick
@@ -67,13 +67,13 @@ calls_of_many() {
 		same "$(grep -c 'the kernel counts' <<<"$stderr")" $((${#records} ? 0 : 2))
 	done
 	exits 0 uprobe -c -w 'n >= 10' ./many '^f[0-9_]' n=arg1:u32 -- ./many
-	same "$output$stderr" "$(calls_of_many 10)"
+	same "$output$(complaints)" "$(calls_of_many 10)"
 	nothing_left
 }
 
 @test "-cb spreads its sites over events whose first locations lead, and times every call" {
 	exits 0 uprobe -cb ./many '^f[0-9_]' -- sh -c './many; cat "$TRACING/uprobe_events" >events'
-	same "$(cut -f 1,5 <<<"$output")$stderr" "$(calls_of_many 0)"
+	same "$(cut -f 1,5 <<<"$output")$(complaints)" "$(calls_of_many 0)"
 	sed 's/ .*//; s/.*\///' events >names
 	same "$(head -n 5 names | sort -u)" "$(sort -u names)"
 	same "$(sort names | uniq -c | xargs)" \
@@ -88,9 +88,10 @@ calls_of_many() {
 	same "$output" ''
 }
 
-@test "-d says so if the kernel went on counting while uprobe was held up" {
+@test "-d says so if the kernel went on counting while the watcher was held up too" {
 	start out -cx -d 2 ./work tick
 	kill -STOP "$run"
+	pkill -STOP -P "$run"
 	sleep 2.5
 	./work count 3
 	kill -CONT "$run"
@@ -102,7 +103,7 @@ calls_of_many() {
 
 # bats test_tags=core
 @test "the triggers of a run that was killed go with it" {
-	exits 137 uprobe -cx ./work tick -- sh -c 'kill -KILL $PPID'
+	exits 137 uprobe -cx ./work tick -- sh -c "$KILL_RUN"
 	has "$(leftovers)" run_entry
 	exits 0 uprobe -C -g other
 	nothing_left
@@ -110,7 +111,7 @@ calls_of_many() {
 
 # bats test_tags=core
 @test "so do those with a filter, while a reader keeps the instance" {
-	exits 137 uprobe -cx -w 'n > 1' ./work tick n=arg1:u32 -- sh -c 'kill -KILL $PPID'
+	exits 137 uprobe -cx -w 'n > 1' ./work tick n=arg1:u32 -- sh -c "$KILL_RUN"
 	exits 0 uprobe -C -g other 7<"$(echo "$TRACING"/instances/*)/trace_pipe"
 	same "$(<"$TRACING/uprobe_events")" ''
 	exits 0 uprobe -C

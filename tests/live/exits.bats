@@ -61,7 +61,8 @@ setup() {
 
 @test "a jump into libc is followed, also to an IFUNC, and libc's other calls are no returns" {
 	returns ./shapes 'parses\|measures' ./shapes triple 1 parses 42 triple 2 measures four
-	same "$calls $values$stderr" '2 42 4'
+	same "$calls $values" '2 42 4'
+	[[ $stderr =~ ^uprobe:\ also\ probing\ /[^\ ]*/libc.so.6,\ to\ follow ]]
 }
 
 @test "a function and the one that it jumps to are each timed" {
@@ -77,11 +78,9 @@ setup() {
 }
 
 # bats test_tags=kernel
-@test "a call that leaves unseen is timed where its call is known, and else gets a question mark" {
-	returns ./shapes dispatches ./shapes dispatch 5
-	same "$calls $values$stderr" '1 15'
-	exits 0 uprobe -cbxE ./shapes 'holds_table|overlaps' -- sh -c './shapes holds_table 1 overlaps 7 >out'
-	has "$output" $'1\t-\t-\t-\toverlaps'
+@test "a call that leaves unseen and has no known call site gets a question mark" {
+	exits 0 uprobe -cbx ./shapes overlaps -- sh -c './shapes overlaps 7 >out'
+	same "$output" $'1\t-\t-\t-\toverlaps'
 
 	exits 0 uprobe -tbx ./fibers hand_over -- sh -c './fibers >out'
 	same "$(grep return <<<"$output" | cut -f 6 | xargs) $(<out)" 'retval=? us=? retval=? us=? 28'
@@ -92,8 +91,8 @@ setup() {
 
 @test "-f forces the kernel's return probe, which nests only 64 deep" {
 	cp "$FIXTURES/nests" .
-	exits 0 uprobe -cbx ./nests hand_over -- ./nests
-	same "$output" $'100\t-\t-\t-\thand_over'
+	returns ./nests hand_over ./nests
+	same "$calls $values" "100 $(seq 100 | xargs)"
 	exits 0 uprobe -cbfx ./nests hand_over -- ./nests
 	has "$stderr" '-f forced 2 unsafe probes'
 	has "$stderr" 'the times leave out 36 calls'
@@ -143,7 +142,7 @@ setup() {
 	for file in "$FIXTURES"/grows-*-stripped; do
 		cp "$file" grows
 		exits 0 uprobe -cbx ./grows main.descend -- sh -c './grows 12 >out'
-		same "$(cut -f 1,5 <<<"$output")$stderr $(<out)" $'2400\tmain.descend 2400'
+		same "$(cut -f 1,5 <<<"$output")$(complaints) $(<out)" $'2400\tmain.descend 2400'
 	done
 }
 

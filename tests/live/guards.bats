@@ -90,9 +90,9 @@ is_clean() { [[ ! $(leftovers) ]]; }
 	failing=0
 	touch failed
 	while rm failed 2>/dev/null; do
-		run env LD_PRELOAD=./scarce.so FAILING_ALLOCATION=$((failing += 19)) \
-			"$UPROBE" -qcbx -k comm ./busy churn -- ./busy 2
-		((status == 2)) || has "$status $output" $'0 2\t'
+		((failing += 17))
+		run env LD_PRELOAD=./scarce.so FAILING_ALLOCATION=$failing "$UPROBE" -qcx ./busy churn -- ./busy 2
+		((status == 2)) || same "$status $output" $'0 2\tchurn'
 		eventually is_clean
 	done
 	((failing > 100))
@@ -118,7 +118,7 @@ is_clean() { [[ ! $(leftovers) ]]; }
 	./busy 3>&- &
 	busy=$!
 	exits 0 uprobe -cx -d 1.5 --budget 5 -p "$busy" -w 'n == 0' ./libtasks.so doubled n=arg1:s32
-	[[ $stderr =~ doubled.*%|%.*doubled ]]
+	has "$stderr" '% of the traced time; the hottest function was doubled'
 	exits 0 uprobe -cx -d 1.5 --budget 5 ./busy,./libtasks.so doubled
 	start out -cbx -d 1.5 --budget 5 -p "$busy" ./libtasks.so doubled
 	echo 8 >"$(echo "$TRACING"/instances/uprobe_run_*)/buffer_size_kb"

@@ -22,6 +22,14 @@ hits() {
 		END { if (!found) exit 1; print sum }' "$TRACING/uprobe_profile"
 }
 
+# $stderr without the note on what many traps cost, which depends on the machine's speed.
+# shellcheck disable=SC2154 # bats' run sets it
+complaints() { grep -v "^uprobe: the probes' [0-9]* traps took" <<<"$stderr" || true; }
+
+# For a COMMAND: kills its run and that run's watcher, so that the probes stay.
+# shellcheck disable=SC2016,SC2034 # a script for sh
+KILL_RUN='kill -STOP $PPID; pkill -KILL -P $PPID uprobe-watcher; kill -KILL $PPID'
+
 remove_triggers() {
 	local file trigger
 

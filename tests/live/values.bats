@@ -60,7 +60,7 @@ a="x*1000" b="y*1000"'
 
 @test "faults of many threads keep their rows" {
 	exits 0 uprobe -cbx -k a,b ./work tick a=arg1:string b=retval:string -- ./work threads 500
-	same "$(cut -f 1,5- <<<"$output")$stderr" $'2000\ttick\t(fault)\t(fault)'
+	same "$(cut -f 1,5- <<<"$output")$(complaints)" $'2000\ttick\t(fault)\t(fault)'
 }
 
 @test "long strings are timed, filtered and counted like short ones" {
@@ -101,6 +101,8 @@ a="x*1000" b="y*1000"'
 	for sweep in -C '-qc ./buffers ^put$ -- true'; do
 		rm out.err
 		start out "${relay[@]}"
+		kill -STOP "$run"
+		pkill -KILL -P "$run"
 		kill -KILL "$run"
 		ends_with 137 "$run"
 		# shellcheck disable=SC2086 # a command line

@@ -24,11 +24,11 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 @test "counts are exact for a loop, children and threads, while a stranger calls the function" {
 	./work forever 1 3>&- &
 	exits 0 uprobe -c ./work '^tick$' -- ./work count 5000
-	same "$output$stderr" $'5000\ttick'
+	same "$output$(complaints)" $'5000\ttick'
 	exits 0 uprobe -c ./work '^tick$' -- ./work fork 1250
 	same "$output" $'5000\ttick'
 	exits 0 uprobe -cb ./work '^tick$' -- ./work threads 1250
-	same "$(cut -f 1,5 <<<"$output")$stderr" $'5000\ttick'
+	same "$(cut -f 1,5 <<<"$output")$(complaints)" $'5000\ttick'
 	nothing_left
 }
 

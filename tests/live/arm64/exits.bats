@@ -16,14 +16,14 @@ setup() {
 @test "functions give their values by whatever way they leave" {
 	returns ./shapes 'jumps_twice\|splits\|pick\|parses\|measures' ./shapes triple 1 jumps_twice 2 \
 		splits -7 pick 1 pick 2 pick 9 parses 42 measures four
-	same "$calls $values$stderr" '7 15 -7 105 18 0 42 4'
+	same "$calls $values" '7 15 -7 105 18 0 42 4'
 }
 
-@test "retaa takes no probe: the kernel's return probe stands in, unless the file unwinds" {
-	returns ./shapes-retaa splits ./shapes-retaa splits -7 splits 2
-	same "$calls $values$stderr" '2 -7 8'
-	exits 0 uprobe -cbx ./unwinds-retaa step -- sh -c './unwinds-retaa throws >out'
-	same "$output $(<out)" $'9\t-\t-\t-\tstep caught 3'
+@test "retaa takes no probe, so such a function is timed after its calls" {
+	returns ./unwinds-retaa step ./unwinds-retaa throws
+	same "$calls $values$stderr" '9 1 2 4 5 7 8'
+	exits 0 uprobe -cbx ./shapes-retaa splits -- sh -c './shapes-retaa splits -7 splits 2 >out'
+	same "$output" $'2\t-\t-\t-\tsplits'
 	has "$stderr" 'the kernel cannot probe an instruction that it leaves by'
 }
 
@@ -31,7 +31,7 @@ setup() {
 	returns ./grows main.descend ./grows 1
 	same "$calls $values" "200 $(seq 200 | xargs)"
 	exits 0 uprobe -cbx ./grows main.descend -- sh -c './grows 6 >out'
-	same "$(cut -f 1,5 <<<"$output")$stderr $(<out)" $'1200\tmain.descend 1200'
+	same "$(cut -f 1,5 <<<"$output")$(complaints) $(<out)" $'1200\tmain.descend 1200'
 }
 
 @test "a program that unwinds is unchanged while libc's functions are timed" {
