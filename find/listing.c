@@ -458,13 +458,13 @@ void listing_make(struct listing *listing, struct code_map *map)
 
 void listing_free(struct listing *listing)
 {
-	struct listing old = *listing;
+	struct listing kept = { .piece = listing->piece, .doubt = listing->doubt };
 
-	*listing = (struct listing){ .piece = old.piece, .doubt = old.doubt };
-	free(old.departures);
-	free(old.calls);
-	free(old.jumps);
-	free(old.marks);
+	free(listing->departures);
+	free(listing->calls);
+	free(listing->jumps);
+	free(listing->marks);
+	memcpy(listing, &kept, sizeof(kept));
 }
 
 enum byte_kind listing_byte(const struct listing *listing, uint64_t address)

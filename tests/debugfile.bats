@@ -295,6 +295,6 @@ finds_member() { has "$(uprobe -qnx "$@" pick both.second)" 'second=+8(%di)'; }
 
 @test "a debug file whose CRC would cover a large hole is ignored" {
 	split one -Wl,--build-id=none
-	truncate -s 100G one.debug
+	truncate -s 1G one.debug
 	ignores 'it is sparse'
 }
