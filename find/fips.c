@@ -1,5 +1,7 @@
 #include "find/fips.h"
 
+#include "find/parts.h"
+#include "match/sieve.h"
 #include "support/memory.h"
 
 #define HASHED "it lies in a FIPS module, whose integrity test a breakpoint would fail"
@@ -19,11 +21,6 @@ static const struct {
 enum { BORINGSSL, GO = COUNT_OF(bounds) };
 
 _Static_assert(GO + 1 == COUNT_OF(((struct fips_modules *)0)->ranges), "a range for each maker");
-
-static bool contains(struct span bytes, const char *text)
-{
-	return bytes.bytes && memmem(bytes.bytes, bytes.size, text, strlen(text));
-}
 
 static bool ends_with(const char *name, size_t length, const char *ending)
 {
@@ -57,17 +54,38 @@ static void take_bounds(struct fips_modules *fips, const struct elf_symbols *tab
 	}
 }
 
-/* Tells whether the table names BoringSSL or a fork of it. Most files need only two searches. */
-static bool search_table(struct fips_modules *fips, const struct elf *elf, uint32_t type)
+/* A whole .symtab has the names of .dynsym too. */
+static struct elf_symbols largest_table(const struct elf *elf)
 {
-	struct elf_symbols table;
+	struct elf_symbols all = { 0 }, exported = { 0 };
 
-	if (!elf->word_size || elf_symbols_open(&table, elf, type))
-		return false;
+	if (!elf->word_size || elf_symbols_open(&all, elf, SHT_SYMTAB))
+		all = (struct elf_symbols){ 0 };
+	if (!elf->word_size || elf_symbols_open(&exported, elf, SHT_DYNSYM))
+		return all;
+	return exported.count > all.count ? exported : all;
+}
 
-	bool has_boringssl = contains(table.strings, "BORINGSSL_");
+/* Tells whether the file names BoringSSL or a fork of it. Every command pays for this search. */
+static bool search_names(struct fips_modules *fips, const struct elf *elf,
+			 const struct mapped_file *file)
+{
+	enum { STRETCH = 1 << 15, OVERLAP = 16, BYTES_BETWEEN_RELEASES = 1 << 23 };
+	struct elf_symbols table = largest_table(elf);
+	bool has_boringssl = false, has_fips = false;
 
-	if (has_boringssl || contains(table.strings, "FIPS_"))
+	for (uint64_t at = 0; at < table.strings.size; at += STRETCH) {
+		struct span rest = span_from(table.strings, at),
+			    stretch = rest.size > STRETCH + OVERLAP
+					      ? span_slice(rest, 0, STRETCH + OVERLAP)
+					      : rest;
+
+		has_boringssl = has_boringssl || sieve_finds(stretch, "BORINGSSL_");
+		has_fips = has_fips || sieve_finds(stretch, "FIPS_");
+		if (table.count > FUNCTIONS_IN_PART && at % BYTES_BETWEEN_RELEASES == 0)
+			file_release_pages(file);
+	}
+	if (has_boringssl || has_fips)
 		take_bounds(fips, &table);
 	return has_boringssl;
 }
@@ -111,9 +129,14 @@ static void find_go_module(struct fips_range *range, const struct elf *elf)
 /* Only a FIPS build of BoringSSL or AWS-LC has this message. */
 static bool mentions_integrity_test(const struct elf *elf)
 {
-	for (uint32_t i = 0; i < elf->load_count; i++)
-		if (contains(elf_bytes_at(elf, elf->loads[i].address), "FIPS integrity test"))
+	static const char message[] = "FIPS integrity test";
+
+	for (uint32_t i = 0; i < elf->load_count; i++) {
+		struct span bytes = elf_bytes_at(elf, elf->loads[i].address);
+
+		if (bytes.bytes && memmem(bytes.bytes, bytes.size, message, strlen(message)))
 			return true;
+	}
 	return false;
 }
 
@@ -121,10 +144,9 @@ void fips_find(struct target *target)
 {
 	struct fips_modules *fips = &target->fips;
 	const struct fips_range *boringssl = &fips->ranges[BORINGSSL];
-	bool has_boringssl = search_table(fips, &target->elf, SHT_SYMTAB);
+	bool has_boringssl = search_names(fips, &target->elf, &target->file);
 
-	has_boringssl |= search_table(fips, &target->elf, SHT_DYNSYM);
-	has_boringssl |= search_table(fips, &target->debug.elf, SHT_SYMTAB);
+	has_boringssl |= search_names(fips, &target->debug.elf, &target->debug.file);
 	if (has_boringssl && !(boringssl->start && boringssl->end))
 		fips->has_unknown_bounds = mentions_integrity_test(&target->elf);
 	if (target->go.is_go)

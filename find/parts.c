@@ -3,7 +3,7 @@
 #include "support/memory.h"
 
 /* Each part costs a pass over the symbols, and each release the faults that undo it. */
-enum { FUNCTIONS_IN_PART = 1 << 18, FUNCTIONS_BETWEEN_RELEASES = 1 << 16 };
+enum { FUNCTIONS_BETWEEN_RELEASES = 1 << 16 };
 
 static size_t slice_width(const struct parts *parts, const struct target *target)
 {

@@ -7,6 +7,8 @@
 
 #include "find/symbols.h"
 
+enum { FUNCTIONS_IN_PART = 1 << 18 };
+
 /* Starts zeroed. */
 struct parts {
 	bool is_split;               /* the first walk has found too many */

@@ -79,6 +79,23 @@ static bool is_at(const struct needle *needle, const uint8_t *place)
 	return true;
 }
 
+bool sieve_finds(struct span bytes, const char *word)
+{
+	struct needle needle = { .length = strnlen(word, MAX_COMPARED) };
+
+	if (bytes.size < needle.length)
+		return false;
+	memcpy(needle.bytes, word, needle.length);
+	choose_rare_bytes(&needle);
+
+	const uint8_t *end = bytes.bytes + bytes.size - needle.length + 1;
+
+	for (const uint8_t *at = bytes.bytes; (at = find_pair(&needle, at, end)) < end; at++)
+		if (is_at(&needle, at))
+			return true;
+	return false;
+}
+
 void sieve_add(struct sieve *sieve, uint64_t key)
 {
 	size_t cell = (size_t)(key >> sieve->cell_shift) % SIEVE_CELLS;

@@ -26,6 +26,9 @@ struct sieve {
 /* Passes the offsets of all strings that hold a word, and a few more. `strings` ends in a NUL. */
 void sieve_fill(struct sieve *sieve, struct span strings, const struct sieve_words *words);
 
+/* As memmem(), for a word of at most 16 bytes. */
+bool sieve_finds(struct span bytes, const char *word);
+
 /* Lets the key pass, and so its neighbours and those a whole sieve away. */
 void sieve_add(struct sieve *sieve, uint64_t key);
 
