@@ -29,15 +29,17 @@ static unsigned words_copied(const struct hits *hits, const struct site *site)
 	return size / 8;
 }
 
-double cost_of_hit(const struct hits *hits, const struct site *site, const struct trap_time *time)
+struct hit_cost cost_of_hit(const struct hits *hits, const struct site *site,
+			    const struct trap_time *time)
 {
 	const struct target *target = site->target;
 	bool is_emulated = target->arch->is_emulated &&
 			   target->arch->is_emulated(
 				   &target->elf, arch_code_at(&target->elf, site->location.offset));
+	double trap = is_emulated ? time->emulated : time->stepped;
+	unsigned words = words_copied(hits, site);
 
-	return (is_emulated ? time->emulated : time->stepped) +
-	       words_copied(hits, site) * time->word;
+	return (struct hit_cost){ trap + words * time->word, trap + words * time->faulting_word };
 }
 
 static unsigned most_words_copied(const struct hits *hits)
@@ -54,7 +56,7 @@ static unsigned most_words_copied(const struct hits *hits)
 
 double cost_of_dearest_hit(const struct hits *hits, const struct trap_time *time)
 {
-	return time->stepped + most_words_copied(hits) * time->word;
+	return time->stepped + most_words_copied(hits) * time->faulting_word;
 }
 
 struct trap_time cost_measure(const struct hits *hits, const struct instance *instance,
@@ -92,7 +94,8 @@ static void warn_of_traps(const struct hits *hits, const struct traps *traps,
 			continue;
 
 		size_t point = (size_t)(plan->sites[i].point - plan->points.items);
-		double cost = (double)traps->by_site[i] * cost_of_hit(hits, &plan->sites[i], time);
+		double cost =
+			(double)traps->by_site[i] * cost_of_hit(hits, &plan->sites[i], time).least;
 
 		total += cost;
 		by_point[point] += cost;

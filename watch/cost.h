@@ -5,8 +5,13 @@
 #include "watch/hits.h"
 #include "watch/traptime.h"
 
-/* In nanoseconds, with what the site and its twins copy. */
-double cost_of_hit(const struct hits *hits, const struct site *site, const struct trap_time *time);
+/* In nanoseconds, with what the site and its twins copy: if all of it can be read, and if none. */
+struct hit_cost {
+	double least, most;
+};
+
+struct hit_cost cost_of_hit(const struct hits *hits, const struct site *site,
+			    const struct trap_time *time);
 double cost_of_dearest_hit(const struct hits *hits, const struct trap_time *time);
 
 /* Measures a trap as this run needs it; see traptime_measure(). */

@@ -10,23 +10,14 @@
 #include "support/report.h"
 #include "support/scratch.h"
 #include "watch/recorder.h"
+#include "watch/trapsample.h"
 
 /* In a tick it reads no more than this holds, and takes the rest to be alike. */
 enum { BUFFER_KIB = 64 };
 
 struct metered_event {
 	unsigned id;
-	struct field site;
-};
-
-/* The records of one tick, by thread and site. */
-struct trap_sample {
-	struct sampled_hits {
-		uint32_t thread;
-		size_t site;
-		uint64_t count;
-	} * items;
-	size_t count;
+	struct field site, stack;
 };
 
 /* Whoever runs the code of a program that was named is one of its processes. */
@@ -127,7 +118,7 @@ static const char *enable_event(struct meter *meter, const char *name)
 {
 	const char *group = meter->request.run->name, *cause = NULL;
 	char *text = tracefs_read(&meter->instance.tracefs, "events/%s/%s/format", group, name);
-	struct event_format format;
+	struct event_format format = { 0 };
 
 	if (!text || !format_parse_event(&format, text) || !format.field_count)
 		cause = "its format cannot be read";
@@ -136,7 +127,8 @@ static const char *enable_event(struct meter *meter, const char *name)
 		return failure("%s: cannot enable the event: %s", name, cause);
 	*(struct metered_event *)array_add(&meter->events, &meter->event_count,
 					   sizeof(*meter->events)) =
-		(struct metered_event){ format.id, format.fields[FIELD_SITE] };
+		(struct metered_event){ format.id, format.fields[FIELD_SITE],
+					format.fields[FIELD_STACK] };
 	return NULL;
 }
 
@@ -161,7 +153,7 @@ static const char *begin_counting(struct meter *meter)
 		if (recorder_is_planned(name))
 			problem = enable_event(meter, name);
 	free(names);
-	meter->site_costs = allocate(site_count, sizeof(double));
+	meter->site_costs = allocate(site_count, sizeof(*meter->site_costs));
 	meter->site_totals = allocate(site_count, sizeof(double));
 	meter->last_tick = clock_now();
 	return problem ? problem : instance_set(&meter->instance, "tracing_on", "1");
@@ -192,12 +184,25 @@ static const char *watch_traps(struct meter *meter, double duration)
 	return begin_counting(meter);
 }
 
-static size_t site_of(const struct meter *meter, const struct record *record)
+static void take_record(const struct meter *meter, struct trap_sample *sample,
+			const struct record *record)
 {
-	for (size_t i = 0; i < meter->event_count; i++)
-		if (meter->events[i].id == record_start(record).event)
-			return (size_t)record_number(record, &meter->events[i].site, 0);
-	return SIZE_MAX;
+	const struct hits *hits = meter->request.hits;
+
+	for (const struct metered_event *event = meter->events;
+	     event < meter->events + meter->event_count; event++) {
+		if (event->id != record_start(record).event)
+			continue;
+
+		uint64_t site = record_number(record, &event->site, 0);
+		uint64_t stack = hits->own_field_count > FIELD_STACK
+					 ? record_number(record, &event->stack, 0)
+					 : 0;
+
+		if (site < hits->plan->site_count)
+			trapsample_add(sample, record_start(record).thread, (uint32_t)site, stack,
+				       record->time);
+	}
 }
 
 static const char *take_sample(struct meter *meter, struct trap_sample *sample)
@@ -209,18 +214,8 @@ static const char *take_sample(struct meter *meter, struct trap_sample *sample)
 
 	if ((problem = reader_now(reader, &now)) || (problem = reader_catch_up(reader, now)))
 		return problem;
-	while (!(problem = reader_next(reader, &record)) && record) {
-		struct sampled_hits hit = { record_start(record).thread, site_of(meter, record),
-					    0 };
-		struct sampled_hits *last =
-			sample->count ? &sample->items[sample->count - 1] : NULL;
-
-		if (hit.site >= meter->request.hits->plan->site_count)
-			continue;
-		if (!last || last->thread != hit.thread || last->site != hit.site)
-			*(last = array_add(&sample->items, &sample->count, sizeof(hit))) = hit;
-		last->count++;
-	}
+	while (!(problem = reader_next(reader, &record)) && record)
+		take_record(meter, sample, record);
 	return problem;
 }
 
@@ -240,11 +235,11 @@ static const char *exclude_programs(const struct meter *meter, const struct trap
 	const char *problem = NULL;
 
 	for (size_t i = 0; !problem && i < sample->count; i++) {
-		uint32_t thread = sample->items[i].thread;
+		uint32_t thread = sample->items[i]->thread;
 
 		if (number_table_get(chosen, thread, 0))
 			continue;
-		if (is_named_program(plan, plan->sites[sample->items[i].site].target) ||
+		if (is_named_program(plan, plan->sites[sample->items[i]->site].target) ||
 		    (!number_table_get(&asked, thread, 0) && runs_named_program(meter, thread))) {
 			number_table_set(chosen, thread, 0, chosen);
 			problem = exclude(meter, thread);
@@ -255,29 +250,40 @@ static const char *exclude_programs(const struct meter *meter, const struct trap
 	return problem;
 }
 
+/* No record tells how many of its words were page faults, but a hit is over before the next. */
+static double cost_of_one(struct meter *meter, const struct sampled_hits *hit)
+{
+	const struct hits *hits = meter->request.hits;
+	struct hit_cost *cost = &meter->site_costs[hit->site];
+
+	if (cost->least <= 0)
+		*cost = cost_of_hit(hits, &hits->plan->sites[hit->site], &meter->time);
+
+	double most = (double)hit->least_gap < cost->most ? (double)hit->least_gap : cost->most;
+
+	return most > cost->least ? most : cost->least;
+}
+
 /* Adds the bystanders' hits to the sites' totals, and gives their cost. */
 static double weigh(struct meter *meter, const struct trap_sample *sample,
 		    const struct number_table *chosen, uint64_t lost)
 {
-	const struct hits *hits = meter->request.hits;
 	uint64_t count = 0;
 	double total = 0;
 
 	for (size_t i = 0; i < sample->count; i++) {
-		count += sample->items[i].count;
+		count += sample->items[i]->count;
 		/* The lost records may be this thread's, which was not yet excluded. */
-		if (number_table_get(chosen, sample->items[i].thread, 0))
+		if (number_table_get(chosen, sample->items[i]->thread, 0))
 			lost = 0;
 	}
-	for (const struct sampled_hits *hit = sample->items; hit != sample->items + sample->count;
-	     hit++) {
+	for (size_t i = 0; i < sample->count; i++) {
+		const struct sampled_hits *hit = sample->items[i];
+
 		if (number_table_get(chosen, hit->thread, 0))
 			continue;
-		if (meter->site_costs[hit->site] <= 0)
-			meter->site_costs[hit->site] =
-				cost_of_hit(hits, &hits->plan->sites[hit->site], &meter->time);
 
-		double cost = meter->site_costs[hit->site] * (double)hit->count *
+		double cost = cost_of_one(meter, hit) * (double)hit->count *
 			      (double)(count + lost) / (double)count;
 
 		total += cost;
@@ -301,7 +307,7 @@ static const char *count_tick(struct meter *meter, double *cost)
 						       : exclude_programs(meter, &sample, &chosen);
 	*cost = sample.count ? weigh(meter, &sample, &chosen, lost - meter->last_lost) : 0;
 	meter->last_lost = lost;
-	free(sample.items);
+	trapsample_free(&sample);
 	free(chosen.slots);
 	return problem;
 }

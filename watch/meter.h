@@ -35,7 +35,7 @@ struct meter {
 	uint64_t last_tick, last_traps, last_lost;
 	struct metered_event *events;
 	size_t event_count;
-	double *site_costs; /* of one hit, and 0 until it is needed */
+	struct hit_cost *site_costs; /* zeroed until one is needed */
 	double *site_totals;
 	struct meter_tick {
 		double cost, duration;

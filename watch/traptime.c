@@ -12,7 +12,7 @@
 #include "support/sorted.h"
 
 #define EVENT "run_timer"
-#define USUAL_TIME ((struct trap_time){ 400, 1200, 10 })
+#define USUAL_TIME ((struct trap_time){ 400, 1200, 10, 1000 })
 
 enum { BATCHES = 9, TRAPS_IN_BATCH = 16, WORDS = 64 };
 
@@ -61,21 +61,28 @@ static double time_of(void (*run)(void))
 	return (double)median / TRAPS_IN_BATCH;
 }
 
+static double time_of_word(void (*run)(void), double bare_time)
+{
+	double copying = time_of(run) - bare_time;
+
+	return copying > 0 ? copying / WORDS : 0;
+}
+
 static void measure(const struct timer *timer, struct trap_time *time, bool needs_word)
 {
 	bool is_armed = add_probe(timer, traps_emulated, "") &&
 			add_probe(timer, traps_stepped, "") && enable(timer);
 
 	if (is_armed)
-		*time = (struct trap_time){ time_of(traps_run_emulated), time_of(traps_run_stepped),
-					    0 };
+		*time = (struct trap_time){ .emulated = time_of(traps_run_emulated),
+					    .stepped = time_of(traps_run_stepped) };
 	remove_probes(timer);
 	if (!is_armed || !needs_word)
 		return;
-	if (add_probe(timer, traps_emulated, " +0($stack):x64[64]") && enable(timer)) {
-		double copying = time_of(traps_run_emulated) - time->emulated;
-
-		time->word = copying > 0 ? copying / WORDS : 0;
+	if (add_probe(timer, traps_emulated, " copy=+0($stack):x64[64]") &&
+	    add_probe(timer, traps_stepped, " copy=@8:x64[64]") && enable(timer)) {
+		time->word = time_of_word(traps_run_emulated, time->emulated);
+		time->faulting_word = time_of_word(traps_run_stepped, time->stepped);
 	}
 	remove_probes(timer);
 }

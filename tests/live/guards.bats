@@ -129,6 +129,14 @@ is_clean() { [[ ! $(leftovers) ]]; }
 	has "$(<out.err)" 'events were lost'
 }
 
+# With no environment, most of the copy lies past the stack's end, where each word is a page fault.
+# bats test_tags=core
+@test "the budget counts what a copy of a shallow stack really takes" {
+	env -i ./busy 3>&- &
+	UPROBE_STACK_BYTES=16384 exits 2 uprobe -cx -d 30 -k stack --budget 60 ./libtasks.so doubled
+	has "$stderr" 'passes the budget of 60%'
+}
+
 @test "--budget moves the bound, or lifts it" {
 	./busy 3>&- &
 	for budget in 400 off; do

@@ -1,0 +1,28 @@
+/* Some hits, grouped so that those of a group are likely to cost the same. */
+#ifndef WATCH_TRAPSAMPLE_H
+#define WATCH_TRAPSAMPLE_H
+
+#include "support/numbertable.h"
+
+/* Those of one thread at one site, with one stack pointer. */
+struct sampled_hits {
+	uint32_t thread, site;
+	uint64_t count;
+	/* The least time that one had to itself: the longer of the gaps before and after its
+	 * record. */
+	uint64_t least_gap;
+};
+
+/* Starts zeroed. */
+struct trap_sample {
+	struct sampled_hits **items;
+	size_t count;
+	struct number_table by_key, last_by_thread;
+};
+
+/* In the order of their times. */
+void trapsample_add(struct trap_sample *sample, uint32_t thread, uint32_t site, uint64_t stack,
+		    uint64_t time);
+void trapsample_free(struct trap_sample *sample);
+
+#endif
