@@ -193,6 +193,7 @@ UNSWEPT+='|evex2-(67|74|d[23a])|evex3-5[23]|evex5-(1[8be]|6[89a-df]|74)'
 		bare x86_64-linux-gnu -Wl,-e,0 -x assembler - -o code
 	for ((row = 1; row <= $(wc -l <rows); row++)); do
 		exits 0 uprobe -nrfx code "f$row"
+		# shellcheck disable=SC2154 # bats' run sets stderr
 		[[ $stderr =~ it\ (uses\ its\ return\ address|switches\ stacks) ]] && echo uses || echo plain
 	done >verdicts
 	same "$(<verdicts)" "$(cut -d ' ' -f 1 rows)"

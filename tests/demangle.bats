@@ -148,14 +148,14 @@ rust_doubling() {
 	agrees "$(library_of "$(command -v clang)" libLLVM)"
 }
 
-# bats test_tags=bulk
+# bats test_tags=one_build
 @test "node agrees with c++filt" {
 	node=$(node -p process.execPath)
 	libnode=$(library_of "$node" libnode)
 	agrees "${libnode:-$node}"
 }
 
-# bats test_tags=bulk
+# bats test_tags=one_build
 @test "librustc_driver agrees with c++filt" {
 	agrees "$(library_of "$(rustc --print sysroot)/bin/rustc" librustc_driver)"
 }

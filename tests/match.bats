@@ -155,6 +155,7 @@ address_of() { nm "$1" | awk -v name="$2" '$3 == name { print $1 }'; }
 	has "$stderr" '2 names stay mangled'
 }
 
+# bats test_tags=one_build
 @test "the literal shortcut selects what the slow path and grep do" {
 	"$ROOT/tests/shortcut" "$(g++ -print-file-name=libstdc++.so.6)" ./rust-default ./rust-v0
 }

@@ -58,7 +58,6 @@ calls_of_many() {
 	nothing_left
 }
 
-# bats test_tags=kernel
 @test "the kernel's counts equal those of the records, over several events and beside a loop" {
 	# -m needs the records.
 	for records in '' -m99999; do

@@ -128,7 +128,7 @@ setup() {
 	lacks "$output" '$plt'
 }
 
-@test "Go's calls are counted once and return 1 to 200, in each release, stripped or not" {
+@test "Go's calls are counted once and return 1 to 200, in each release and for i386" {
 	for file in "$FIXTURES"/grows-*; do
 		echo "$file"
 		cp "$file" grows
@@ -137,7 +137,6 @@ setup() {
 	done
 }
 
-# bats test_tags=kernel
 @test "they pair among many goroutines" {
 	for file in "$FIXTURES"/grows-*-stripped; do
 		cp "$file" grows

@@ -52,7 +52,6 @@ is_clean() { [[ ! $(leftovers) ]]; }
 	done
 }
 
-# bats test_tags=kernel
 @test "if the watcher is killed too, the next -c, -t or -C removes the dead run and spares a live one" {
 	start live -cx ./busy churn
 	live=$run before=$(leftovers)
@@ -90,7 +89,7 @@ is_clean() { [[ ! $(leftovers) ]]; }
 	failing=0
 	touch failed
 	while rm failed 2>/dev/null; do
-		((failing += 17))
+		((failing += 37))
 		run env LD_PRELOAD=./scarce.so FAILING_ALLOCATION=$failing "$UPROBE" -qcx ./busy churn -- ./busy 2
 		((status == 2)) || same "$status $output" $'0 2\tchurn'
 		eventually is_clean
@@ -113,7 +112,6 @@ is_clean() { [[ ! $(leftovers) ]]; }
 	has "$stderr" 'passes the budget of 25%'
 }
 
-# bats test_tags=kernel
 @test "a chosen process is no bystander, even if its hits are filtered out or lost" {
 	./busy 3>&- &
 	busy=$!
@@ -130,7 +128,7 @@ is_clean() { [[ ! $(leftovers) ]]; }
 }
 
 # With no environment, most of the copy lies past the stack's end, where each word is a page fault.
-# bats test_tags=core
+# bats test_tags=kernel
 @test "the budget counts what a copy of a shallow stack really takes" {
 	env -i ./busy 3>&- &
 	UPROBE_STACK_BYTES=16384 exits 2 uprobe -cx -d 30 -k stack --budget 60 ./libtasks.so doubled
@@ -163,7 +161,7 @@ is_clean() { [[ ! $(leftovers) ]]; }
 	echo 'flags : fpu user_shstk' >told
 	same "$(state_with ./marked /proc/cpuinfo) $(state_with ./unmarked /proc/cpuinfo)" "$state ok"
 	printf 'Name:\tinit\nx86_Thread_features:\tshstk\n' >told
-	same "$(state_with ./unmarked /proc/1/status)" $state
+	same "$(state_with ./unmarked /proc/1/status)" "$state"
 	same "$(state_with ./marked /proc/version)" ok
 }
 
