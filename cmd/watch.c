@@ -19,13 +19,14 @@
 #include "watch/subject.h"
 #include "watch/watcher.h"
 
-#define NEVER UINT64_MAX
-
 /* Waking for every hit would feed back through whoever prints our output. */
 enum { ROUND_MS = 50, RECORDS_PER_FLUSH = 256, LOOK_NS = 1000000000 };
 
 /* The kernel's counts have no times, so they end when they are read. */
 enum { MOST_DELAY_NS = 100000000 };
+
+/* The instance's clock is read in whole microseconds, so a record may seem this much later. */
+enum { ROUNDING_NS = 2000 };
 
 enum { WAIT_SUBJECT, WAIT_OUTPUT, WAIT_FILES, WAIT_WATCHER };
 
@@ -46,7 +47,7 @@ static struct schedule schedule;
 static struct watcher watcher;
 static double budget; /* in CPUs */
 static bool is_recording;
-static pid_t cleaner; /* we, and not a child of ours, until the cleaning begins */
+static pid_t cleaner; /* the one process that is to clean up at its exit, or 0 */
 
 static struct hits *const hits = &views.hits;
 static struct output *const output = &views.output;
@@ -57,11 +58,6 @@ static uint64_t now(void)
 
 	must(reader_now(&instance.reader, &time));
 	return time;
-}
-
-static uint64_t earlier(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
 }
 
 /* The instance goes first, or the kernel would stop to wipe its buffer for each event. */
@@ -77,7 +73,7 @@ static bool clean_up(void)
 	/* A watcher that was killed may have left an instance and an event of its own. */
 	if (watcher.pid && watcher.report.cause == WATCHER_DIED)
 		runs_remove(&instance.run, &instance.tracefs);
-	/* Otherwise it tries again after our end. */
+	/* If anything is left, the watcher stays, and tries again after our end. */
 	if (is_sound)
 		watcher_dismiss(&watcher);
 	return is_sound;
@@ -100,7 +96,6 @@ static const struct salvage *find_salvage(void)
 	return watcher_drained(&watcher);
 }
 
-/* Tells whether the run has ended as it should. */
 static bool has_ended_well(void)
 {
 	return watcher.report.cause == WATCHER_ASKED || watcher.report.cause == WATCHER_DEADLINE;
@@ -143,7 +138,7 @@ static void stop_recording(void)
 	must(instance_set(&instance, "tracing_on", "0"));
 
 	uint64_t elapsed = watcher.report.time ? clock_now() - watcher.report.time : 0;
-	uint64_t time = now() + 2000 - elapsed; /* its clock rounds to microseconds */
+	uint64_t time = now() + ROUNDING_NS - elapsed;
 
 	schedule.end = earlier(schedule.end, time > schedule.start ? time : schedule.start);
 	must(recorder_take_counts(&recorder, &watcher.salvage));
@@ -345,7 +340,7 @@ static void start(const struct options *options)
 	schedule.start = now();
 	schedule.end = options->has['d'] ? schedule.start + options->duration : NEVER;
 	if (options->has['d'])
-		watcher_set_deadline(&watcher, clock_now() + options->duration + 2000);
+		watcher_set_deadline(&watcher, clock_now() + options->duration + ROUNDING_NS);
 	schedule.interval = options->interval;
 	schedule.next_report = options->has['I'] ? schedule.start + options->interval : NEVER;
 	waits[WAIT_SUBJECT] = (struct pollfd){ subject_next_end(&subject), POLLIN, 0 };
@@ -394,7 +389,7 @@ static void print_summary(void)
 			       untimed, untimed == 1 ? "" : "s");
 }
 
-/* The others were named before the run. */
+/* A point without call sites had its warning before the run. */
 static bool has_unseen_return(const struct point *point, void *context)
 {
 	(void)context;

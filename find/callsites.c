@@ -16,7 +16,7 @@ struct call_search {
 
 	/* Of the module at hand. */
 	struct module *module;
-	struct number_table by_call_target; /* what callee_called() has found; else the search */
+	struct number_table by_call_target; /* the callee, or the search itself for none */
 	struct number_table listed;         /* the starts of pieces */
 };
 

@@ -1,5 +1,6 @@
 #include "find/modules.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "find/choices.h"
@@ -97,7 +98,7 @@ void modules_load(struct module *first, struct module *module)
 
 bool module_is_libc(const struct module *module)
 {
-	const char *name = target_soname(module->target);
+	const char *name = library_soname(&module->target->elf);
 
 	if (!*name)
 		name = basename(module->target->found.path);
@@ -109,8 +110,8 @@ bool module_is_libc(const struct module *module)
 
 static bool has_library(const struct module *first, const char *needed)
 {
-	for (const struct module *module = first; *needed && module; module = module->next)
-		if (strcmp(target_soname(module->target), needed) == 0 ||
+	for (const struct module *module = first; module; module = module->next)
+		if (strcmp(library_soname(&module->target->elf), needed) == 0 ||
 		    strcmp(basename(module->target->found.path), basename(needed)) == 0)
 			return true;
 	return false;
@@ -121,8 +122,10 @@ bool modules_have_needs_of(const struct module *first, const struct module *modu
 	const struct elf *elf = &module->target->elf;
 
 	for (uint64_t next = 0, offset; elf_next_dynamic_value(elf, DT_NEEDED, &next, &offset);) {
-		const char *needed = target_dynamic_string(module->target, offset);
+		const char *needed = span_short_string(library_strings(elf), offset, PATH_MAX);
 
+		if (!needed || !*needed)
+			return false;
 		/* musl's loader is its libc too, under another name. */
 		if (!library_name_fits("libc", needed) && !has_prefix(needed, "libc.musl-") &&
 		    !has_library(first, needed))

@@ -1,10 +1,10 @@
 #include "find/target.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 #include "find/fips.h"
 #include "formats/zip.h"
+#include "locate/library.h"
 #include "locate/sparse.h"
 #include "support/copy.h"
 #include "support/report.h"
@@ -153,26 +153,6 @@ bool target_is_stripped(const struct target *target)
 	return !table.count && !debug_file_has_names(&target->debug) && !target->go.count;
 }
 
-const char *target_dynamic_string(const struct target *target, uint64_t offset)
-{
-	uint64_t strings = 0;
-
-	elf_dynamic_value(&target->elf, DT_STRTAB, &strings);
-
-	const char *text = span_short_string(elf_bytes_at(&target->elf, strings), offset, PATH_MAX);
-
-	return text ? text : "";
-}
-
-const char *target_soname(const struct target *target)
-{
-	uint64_t offset;
-
-	return elf_dynamic_value(&target->elf, DT_SONAME, &offset)
-		       ? target_dynamic_string(target, offset)
-		       : "";
-}
-
 /* libc and others can be run too, but they have a soname. */
 bool target_is_library(const struct target *target)
 {
@@ -182,7 +162,7 @@ bool target_is_library(const struct target *target)
 
 	elf_dynamic_value(elf, DT_FLAGS_1, &flags);
 	return elf->type == ET_DYN && !(flags & DF_1_PIE) &&
-	       (*target_soname(target) || !elf_segment_of_type(elf, PT_INTERP, &interpreter));
+	       (*library_soname(elf) || !elf_segment_of_type(elf, PT_INTERP, &interpreter));
 }
 
 bool target_imports(const struct target *target, bool (*wanted)(const char *name, void *context),

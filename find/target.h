@@ -53,10 +53,6 @@ uint64_t target_size(const struct target *target);
 /* Whether only exported functions have names. */
 bool target_is_stripped(const struct target *target);
 
-/* The text that an entry of the dynamic section names, and that of DT_SONAME; or "". */
-const char *target_dynamic_string(const struct target *target, uint64_t offset);
-const char *target_soname(const struct target *target);
-
 /* Whether it is a shared library, and no program. */
 bool target_is_library(const struct target *target);
 

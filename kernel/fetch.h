@@ -135,8 +135,7 @@ static inline bool fetch_is_real(const struct fetch *fetch)
 /* Whether the kernel copies a string from the process for it, however long that is. */
 bool fetch_reads_string(const struct fetch *fetch);
 
-/* Such strings make the kernel warn once they fill a page. This tells whether it would then panic.
- */
+/* A string that fills a page makes the kernel warn. Tells whether it would then panic. */
 bool fetch_strings_can_panic(void);
 
 #define FETCH_PANIC_CAUSE \

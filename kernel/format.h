@@ -21,8 +21,7 @@ struct field {
 struct event_format {
 	unsigned id; /* never 0 */
 	unsigned field_count;
-	struct field
-		address; /* of an entry probe, in the process; it has no width in other events */
+	struct field address; /* of an entry probe, in the process; otherwise of no width */
 	struct field fields[TRACEFS_MAX_ARGUMENTS]; /* those that the kernel prints as NAME=VALUE */
 };
 

@@ -36,9 +36,9 @@ const char *runs_begin(struct run *run, const struct tracefs *tracefs);
 const char *runs_end(struct run *run, const struct tracefs *tracefs);
 
 /*
- * These need only the run's name, so that another process can do them for it. The first takes out
- * every breakpoint, and loses the kernel's counts. The second, after that, also empties the buffer.
- * The third does both, and removes the instances.
+ * These need only the run's name, so that another process can do them for it. Disarming takes out
+ * every breakpoint, and loses the kernel's counts. Removing the events comes after that, and
+ * empties the buffer. runs_remove() does both, and removes the instances.
  */
 void runs_disarm(const struct run *run, const struct tracefs *tracefs);
 void runs_remove_events(const struct run *run, const struct tracefs *tracefs);

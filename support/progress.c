@@ -2,8 +2,9 @@
 
 #include <stdint.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "support/clock.h"
 
 enum { PATIENCE_MS = 1000, PAUSE_MS = 100 };
 
@@ -12,10 +13,7 @@ static int width;             /* of what has been written over the line */
 
 static uint64_t milliseconds(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+	return clock_now() / NS_PER_MS;
 }
 
 void progress_begin(void)

@@ -14,7 +14,7 @@ struct call {
 	const struct body *body; /* that it runs in; NULL with the kernel's return probe */
 	bool is_in_transit;      /* it has jumped, and not yet arrived in that body */
 	bool is_looping, is_astray;
-	uint8_t awaited; /* the surest of them */
+	uint8_t awaited; /* enum awaited: the surest among it and the calls that end with it */
 
 	struct call_notes notes;
 };

@@ -40,8 +40,7 @@ struct call_notes {
 enum ending {
 	ENDING_RETURN,
 	ENDING_UNSEEN,    /* it has left, or may have, by a way that shows no return */
-	ENDING_ABANDONED, /* as far as is known, it never returned; or the filter refused its return
-			   */
+	ENDING_ABANDONED, /* it seems never to have returned, or the filter refused its return */
 };
 
 /* Starts zeroed, but for `on_end` and the three after it. */

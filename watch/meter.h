@@ -46,8 +46,7 @@ struct meter {
 /* Whether such a run can have bystanders that need watching. */
 bool meter_is_needed(const struct meter_request *request);
 
-/* Once the run's events are enabled. Borrows tracefs. `run_thread` is the run's own, for the
- * kernel. */
+/* Once the run's events are enabled. Borrows tracefs. `run_thread` is the run's kernel ID. */
 void meter_open(struct meter *meter, const struct meter_request *request,
 		const struct tracefs *tracefs, uint32_t run_thread);
 

@@ -291,8 +291,7 @@ static void plan_with_twins(struct recorder *recorder, const struct event *plann
 	source->spare_size = spare_size;
 	if (role == ROLE_LEAVE && hits->result)
 		new_event(recorder, SOURCE_RELAY, planned);
-	/* Or the call would stay astray, and a later pass of this site could be taken for its
-	 * return. */
+	/* A return that is filtered out must end its call, or a later hit would pass for it. */
 	if (site_is_after_call(planned->sites) && hits->filter_place == FILTER_ON_RETURN &&
 	    !hits->filter.is_ours)
 		new_event(recorder, SOURCE_REJECTED, planned);

@@ -36,8 +36,7 @@ static void note(int number, siginfo_t *details, void *context)
 {
 	bool is_from_keyboard =
 		details->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
-	/* For a write that failed, or a limit that we have passed. The command has no part in it.
-	 */
+	/* A failed write or a passed limit of ours must not end the command. */
 	bool is_our_own = (details->si_code <= 0 && details->si_pid == getpid()) ||
 			  (details->si_code == SI_KERNEL && is_among(number, OWN_LIMITS));
 	int saved_errno = errno;

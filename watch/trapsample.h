@@ -8,8 +8,7 @@
 struct sampled_hits {
 	uint32_t thread, site;
 	uint64_t count;
-	/* The least time that one had to itself: the longer of the gaps before and after its
-	 * record. */
+	/* Each hit fits in the longer of the gaps around its record. This is the least of those. */
 	uint64_t least_gap;
 };
 

@@ -18,15 +18,15 @@
 #include "support/clock.h"
 #include "support/report.h"
 
-#define NEVER UINT64_MAX
-
 /* A run that takes longer to ask for the report is taken to be stopped. */
 enum { PATIENCE_MS = 250 };
 
 enum { RESERVE_BYTES = 1 << 20 };
 
-/* The watcher answers MARK with a byte. It sends another when it has disarmed, and after that it
- * answers STOP with its report and its salvage. */
+/*
+ * The watcher answers MARK with a byte. It sends another when it has disarmed, and after that it
+ * answers STOP with its report and its salvage.
+ */
 struct order {
 	uint64_t kind, value;
 };
@@ -163,10 +163,9 @@ static void leave_nothing_armed(void)
 
 static int milliseconds_to_wait(void)
 {
-	uint64_t due = child.deadline, now = clock_now();
+	uint64_t due = earlier(child.deadline, earlier(child.next_tick, child.end_of_patience));
+	uint64_t now = clock_now();
 
-	due = child.next_tick < due ? child.next_tick : due;
-	due = child.end_of_patience < due ? child.end_of_patience : due;
 	if (due <= now)
 		return 0;
 	return (due - now) / NS_PER_MS < INT_MAX ? (int)((due - now) / NS_PER_MS) + 1 : -1;

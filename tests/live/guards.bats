@@ -16,8 +16,6 @@ teardown() {
 	live_teardown
 }
 
-is_clean() { [[ ! $(leftovers) ]]; }
-
 @test "a jump to the instruction after a call is not the return of a call that longjmp left" {
 	exits 0 uprobe -tbx ./detours dispatch r=retval:s32 -- sh -c './detours leaps >out'
 	same "$(hits_shown)" $'entry dispatch\nentry dispatch\nreturn dispatch r=3 us=N'

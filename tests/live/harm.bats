@@ -13,7 +13,6 @@ setup() {
 }
 
 has_no_events() { [[ ! $(<"$TRACING/uprobe_events") ]]; }
-is_clean() { [[ ! $(leftovers) ]]; }
 
 # The field r of the records of events that match, on one line.
 recorded() { sed -n "s/.* $1: .* r=//p" "$TRACING/trace" | xargs; }

@@ -12,6 +12,7 @@ eventually() {
 }
 
 leftovers() { cat "$TRACING/dynamic_events" && ls "$TRACING/instances"; }
+is_clean() { [[ ! $(leftovers) ]]; }
 nothing_left() { same "$(leftovers)" ''; }
 has_lines() { (($(wc -l <"$1") >= $2)); }
 has_ended() { ! kill -0 "$1" 2>/dev/null; }
