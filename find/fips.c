@@ -18,6 +18,7 @@ static const struct {
 	{ "FIPS_text_start", "FIPS_text_end" }, /* OpenSSL's FIPS Object Module 2.0 */
 };
 
+enum { BYTES_BETWEEN_RELEASES = 1 << 23 };
 enum { BORINGSSL, GO = COUNT_OF(bounds) };
 
 _Static_assert(GO + 1 == COUNT_OF(((struct fips_modules *)0)->ranges), "a range for each maker");
@@ -66,19 +67,40 @@ static struct elf_symbols largest_table(const struct elf *elf)
 	return exported.count > all.count ? exported : all;
 }
 
+/* BoringSSL's own names are hidden ones, which go when a file's local symbols are stripped. */
+static bool has_local_function(const struct elf *elf)
+{
+	struct elf_symbols table = largest_table(elf);
+	struct elf_symbol symbol;
+
+	for (size_t i = 1; i < table.count; i++) {
+		if (!elf_symbol(&table, i, &symbol) || symbol.binding != STB_LOCAL)
+			break;
+		if (symbol.type == STT_FUNC)
+			return true;
+	}
+	return false;
+}
+
+/* With some bytes more, so that every word which starts in it is whole. */
+static struct span stretch_of(struct span bytes, uint64_t start, uint64_t size)
+{
+	enum { OVERLAP = 32 };
+	struct span rest = span_from(bytes, start);
+
+	return rest.size > size + OVERLAP ? span_slice(rest, 0, size + OVERLAP) : rest;
+}
+
 /* Tells whether the file names BoringSSL or a fork of it. Every command pays for this search. */
 static bool search_names(struct fips_modules *fips, const struct elf *elf,
 			 const struct mapped_file *file)
 {
-	enum { STRETCH = 1 << 15, OVERLAP = 16, BYTES_BETWEEN_RELEASES = 1 << 23 };
+	enum { STRETCH = 1 << 15 };
 	struct elf_symbols table = largest_table(elf);
 	bool has_boringssl = false, has_fips = false;
 
 	for (uint64_t at = 0; at < table.strings.size; at += STRETCH) {
-		struct span rest = span_from(table.strings, at),
-			    stretch = rest.size > STRETCH + OVERLAP
-					      ? span_slice(rest, 0, STRETCH + OVERLAP)
-					      : rest;
+		struct span stretch = stretch_of(table.strings, at, STRETCH);
 
 		has_boringssl = has_boringssl || sieve_finds(stretch, "BORINGSSL_");
 		has_fips = has_fips || sieve_finds(stretch, "FIPS_");
@@ -127,14 +149,32 @@ static void find_go_module(struct fips_range *range, const struct elf *elf)
 }
 
 /* Only a FIPS build of BoringSSL or AWS-LC has this message. */
-static bool mentions_integrity_test(const struct elf *elf)
+static bool has_test_message(struct span bytes, const struct mapped_file *file)
 {
 	static const char message[] = "FIPS integrity test";
 
-	for (uint32_t i = 0; i < elf->load_count; i++) {
-		struct span bytes = elf_bytes_at(elf, elf->loads[i].address);
+	for (uint64_t at = 0; at < bytes.size; at += BYTES_BETWEEN_RELEASES) {
+		struct span stretch = stretch_of(bytes, at, BYTES_BETWEEN_RELEASES);
 
-		if (bytes.bytes && memmem(bytes.bytes, bytes.size, message, strlen(message)))
+		if (at)
+			file_release_pages(file);
+		if (sieve_finds(stretch, "FIPS integrity") &&
+		    memmem(stretch.bytes, stretch.size, message, strlen(message)))
+			return true;
+	}
+	return false;
+}
+
+static bool mentions_integrity_test(const struct target *target)
+{
+	uint64_t allowance = target->elf.file.size; /* crafted segments may all overlap */
+	struct elf_segment segment;
+
+	for (uint32_t i = 0; elf_segment(&target->elf, i, &segment); i++) {
+		if (segment.type != PT_LOAD || segment.contents.size > allowance)
+			continue;
+		allowance -= segment.contents.size;
+		if (has_test_message(segment.contents, &target->file))
 			return true;
 	}
 	return false;
@@ -147,15 +187,22 @@ void fips_find(struct target *target)
 	bool has_boringssl = search_names(fips, &target->elf, &target->file);
 
 	has_boringssl |= search_names(fips, &target->debug.elf, &target->debug.file);
-	if (has_boringssl && !(boringssl->start && boringssl->end))
-		fips->has_unknown_bounds = mentions_integrity_test(&target->elf);
+	if (!(boringssl->start && boringssl->end) &&
+	    (has_boringssl ||
+	     !(has_local_function(&target->elf) || has_local_function(&target->debug.elf))))
+		fips->search = allocate(1, sizeof(*fips->search));
 	if (target->go.is_go)
 		find_go_module(&fips->ranges[GO], &target->elf);
 }
 
-static bool is_go_code(const struct target *target, uint64_t address)
+/* It reads the whole file, so it waits until C code there is to take a probe. */
+static bool has_module_without_bounds(const struct target *target)
 {
-	return go_table_convention(&target->go, address) != CONVENTION_C;
+	struct fips_search *search = target->fips.search;
+
+	if (search && !search->is_done)
+		*search = (struct fips_search){ true, mentions_integrity_test(target) };
+	return search && search->has_module;
 }
 
 const char *fips_hazard(const struct target *target, uint64_t offset)
@@ -168,16 +215,7 @@ const char *fips_hazard(const struct target *target, uint64_t offset)
 	for (size_t i = 0; i < COUNT_OF(fips->ranges); i++)
 		if (address >= fips->ranges[i].start && address < fips->ranges[i].end)
 			return HASHED;
-	return fips->has_unknown_bounds && !is_go_code(target, address) ? MAYBE_HASHED : NULL;
-}
-
-const char *fips_hazard_unnamed(const struct target *target, uint64_t offset)
-{
-	const char *hazard = fips_hazard(target, offset);
-	uint64_t address;
-
-	if (hazard || target->fips.ranges[BORINGSSL].end ||
-	    !elf_code_address(&target->elf, offset, &address) || is_go_code(target, address))
-		return hazard;
-	return mentions_integrity_test(&target->elf) ? MAYBE_HASHED : NULL;
+	if (go_table_convention(&target->go, address) != CONVENTION_C)
+		return NULL;
+	return has_module_without_bounds(target) ? MAYBE_HASHED : NULL;
 }

@@ -13,7 +13,4 @@ void fips_find(struct target *target);
 /* NULL, or why the code at this file offset must not change; a literal. */
 const char *fips_hazard(const struct target *target, uint64_t offset);
 
-/* The same for code that was selected by its address. It may read the whole of a stripped file. */
-const char *fips_hazard_unnamed(const struct target *target, uint64_t offset);
-
 #endif

@@ -39,7 +39,6 @@ struct function {
 	bool is_implementation; /* an IFUNC, moved to what the loader chose */
 	bool is_inside;         /* no function, but a place in one; it has no size */
 	bool is_uncertain;      /* such a place, where no instruction is known to start */
-	bool is_nameless;       /* selected by its address */
 	bool is_label;          /* a symbol without a type */
 	bool is_clone;          /* selected by the name of its original */
 };

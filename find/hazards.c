@@ -39,8 +39,7 @@ const char *hazard_at(const struct target *target, uint64_t offset)
 
 enum function_state hazard_assess(const struct target *target, struct function *function)
 {
-	function->hazard = function->is_nameless ? fips_hazard_unnamed(target, function->offset)
-						 : fips_hazard(target, function->offset);
+	function->hazard = fips_hazard(target, function->offset);
 	if (function->hazard)
 		return STATE_FIPS;
 	function->hazard = instruction_hazard(target, function->offset);

@@ -63,7 +63,6 @@ const char *places_add(struct function_set *set, const struct target *target,
 	const struct piece *piece = &listing.piece;
 	struct code_map map = { 0 };
 
-	function.is_nameless = !is_by_distance;
 	function.name = function.symbol = spell(set, target, place, place->address);
 	if (!elf_code_offset(&target->elf, place->address, &function.offset))
 		return is_insisted_on ? failure("%s: %s is not in executable code", target->name,

@@ -119,6 +119,7 @@ const char *target_open_found(struct target *target, const struct found_file *fo
 void target_close(struct target *target)
 {
 	free(target->relocated_descriptors);
+	free(target->fips.search);
 	debug_file_close(&target->debug);
 	file_unmap(&target->file);
 	free(target->whole_path);

@@ -12,7 +12,9 @@ struct fips_modules {
 	struct fips_range {
 		uint64_t start, end;
 	} ranges[4]; /* one for each maker that is known; most are empty */
-	bool has_unknown_bounds;
+	struct fips_search {
+		bool is_done, has_module;
+	} * search; /* for a module that no symbol shows; NULL if the symbols rule that out */
 };
 
 /* Never copied: its parts point at each other. */

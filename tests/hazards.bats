@@ -40,6 +40,17 @@ in_state() { uprobe -l "${@:2}" | awk -F '\t' -v state="$1" '$3 == state { print
 	same "$(in_state fips hashed side)" 'beside inside'
 }
 
+@test "a module is found though no name of it is left" {
+	gcc -O2 -rdynamic -o whole "$SOURCES/harm/hashed.c" \
+		-Wl,--version-script=<(echo '{ global: inside; wrapper; local: *; };')
+	for option in --strip-all --discard-all; do
+		strip $option -o hashed whole
+		lacks "$(readelf -sW hashed)" BORINGSSL
+		same "$(in_state fips hashed '^\(inside\|wrapper\)$')" 'inside wrapper'
+		refuses 1 'whose bounds were stripped' uprobe -nbx hashed wrapper
+	done
+}
+
 # bats test_tags=own_build
 @test "Go's modules are those that nm shows, stripped or not" {
 	"$SOURCES/harm/build-digests"
