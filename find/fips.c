@@ -158,7 +158,7 @@ static bool has_test_message(struct span bytes, const struct mapped_file *file)
 
 		if (at)
 			file_release_pages(file);
-		if (sieve_finds(stretch, "FIPS integrity") &&
+		if (stretch.bytes && sieve_finds(stretch, "FIPS integrity") &&
 		    memmem(stretch.bytes, stretch.size, message, strlen(message)))
 			return true;
 	}
