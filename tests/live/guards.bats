@@ -13,6 +13,7 @@ setup() {
 
 teardown() {
 	echo 0 >/proc/sys/kernel/panic_on_warn
+	echo 0 >/proc/sys/kernel/randomize_va_space
 	live_teardown
 }
 
@@ -126,11 +127,14 @@ teardown() {
 }
 
 # With no environment, most of the copy lies past the stack's end, where each word is a page fault.
+# That needs random addresses: a fixed stack ends with user space, past which reads fail at once.
 # bats test_tags=kernel
 @test "the budget counts what a copy of a shallow stack really takes" {
+	echo 2 >/proc/sys/kernel/randomize_va_space
 	env -i ./busy 3>&- &
-	UPROBE_STACK_BYTES=16384 exits 2 uprobe -cx -d 30 -k stack --budget 60 ./libtasks.so doubled
-	has "$stderr" 'passes the budget of 60%'
+	eventually grep -q libtasks /proc/$!/maps
+	UPROBE_STACK_BYTES=16384 exits 2 uprobe -cx -d 30 -k stack --budget 25 ./libtasks.so doubled
+	has "$stderr" 'passes the budget of 25%'
 }
 
 @test "--budget moves the bound, or lifts it" {
