@@ -18,7 +18,6 @@ static const struct {
 	{ "FIPS_text_start", "FIPS_text_end" }, /* OpenSSL's FIPS Object Module 2.0 */
 };
 
-enum { BYTES_BETWEEN_RELEASES = 1 << 23 };
 enum { BORINGSSL, GO = COUNT_OF(bounds) };
 
 _Static_assert(GO + 1 == COUNT_OF(((struct fips_modules *)0)->ranges), "a range for each maker");
@@ -82,34 +81,39 @@ static bool has_local_function(const struct elf *elf)
 	return false;
 }
 
-/* With some bytes more, so that every word which starts in it is whole. */
-static struct span stretch_of(struct span bytes, uint64_t start, uint64_t size)
+/*
+ * Seeks two words in one pass, a stretch at a time so that the second search finds it in the cache.
+ * With `file`, it gives back that file's pages as it goes.
+ */
+static void seek_words(struct span bytes, const char *const words[2], bool is_found[2],
+		       const struct mapped_file *file)
 {
-	enum { OVERLAP = 32 };
-	struct span rest = span_from(bytes, start);
+	enum { STRETCH = 1 << 15, LONGEST_WORD = 32, BYTES_BETWEEN_RELEASES = 1 << 23 };
 
-	return rest.size > size + OVERLAP ? span_slice(rest, 0, size + OVERLAP) : rest;
+	for (uint64_t at = 0; at < bytes.size; at += STRETCH) {
+		struct span stretch = span_from(bytes, at);
+
+		if (stretch.size > STRETCH + LONGEST_WORD)
+			stretch = span_slice(stretch, 0, STRETCH + LONGEST_WORD);
+		if (file && at && at % BYTES_BETWEEN_RELEASES == 0)
+			file_release_pages(file);
+		for (int i = 0; i < 2; i++)
+			is_found[i] = is_found[i] || (words[i] && sieve_finds(stretch, words[i]));
+	}
 }
 
 /* Tells whether the file names BoringSSL or a fork of it. Every command pays for this search. */
 static bool search_names(struct fips_modules *fips, const struct elf *elf,
 			 const struct mapped_file *file)
 {
-	enum { STRETCH = 1 << 15 };
+	static const char *const words[] = { "BORINGSSL_", "FIPS_" };
 	struct elf_symbols table = largest_table(elf);
-	bool has_boringssl = false, has_fips = false;
+	bool is_found[2] = { false };
 
-	for (uint64_t at = 0; at < table.strings.size; at += STRETCH) {
-		struct span stretch = stretch_of(table.strings, at, STRETCH);
-
-		has_boringssl = has_boringssl || sieve_finds(stretch, "BORINGSSL_");
-		has_fips = has_fips || sieve_finds(stretch, "FIPS_");
-		if (table.count > FUNCTIONS_IN_PART && at % BYTES_BETWEEN_RELEASES == 0)
-			file_release_pages(file);
-	}
-	if (has_boringssl || has_fips)
+	seek_words(table.strings, words, is_found, table.count > FUNCTIONS_IN_PART ? file : NULL);
+	if (is_found[0] || is_found[1])
 		take_bounds(fips, &table);
-	return has_boringssl;
+	return is_found[0];
 }
 
 struct relocated_range {
@@ -149,35 +153,20 @@ static void find_go_module(struct fips_range *range, const struct elf *elf)
 }
 
 /* Only a FIPS build of BoringSSL or AWS-LC has this message. */
-static bool has_test_message(struct span bytes, const struct mapped_file *file)
-{
-	static const char message[] = "FIPS integrity test";
-
-	for (uint64_t at = 0; at < bytes.size; at += BYTES_BETWEEN_RELEASES) {
-		struct span stretch = stretch_of(bytes, at, BYTES_BETWEEN_RELEASES);
-
-		if (at)
-			file_release_pages(file);
-		if (stretch.bytes && sieve_finds(stretch, "FIPS integrity") &&
-		    memmem(stretch.bytes, stretch.size, message, strlen(message)))
-			return true;
-	}
-	return false;
-}
-
 static bool mentions_integrity_test(const struct target *target)
 {
+	const char *const texts[2] = { "FIPS integrity test" };
 	uint64_t allowance = target->elf.file.size; /* crafted segments may all overlap */
 	struct elf_segment segment;
+	bool is_found[2] = { false };
 
 	for (uint32_t i = 0; elf_segment(&target->elf, i, &segment); i++) {
 		if (segment.type != PT_LOAD || segment.contents.size > allowance)
 			continue;
 		allowance -= segment.contents.size;
-		if (has_test_message(segment.contents, &target->file))
-			return true;
+		seek_words(segment.contents, texts, is_found, &target->file);
 	}
-	return false;
+	return is_found[0];
 }
 
 void fips_find(struct target *target)

@@ -81,17 +81,18 @@ static bool is_at(const struct needle *needle, const uint8_t *place)
 
 bool sieve_finds(struct span bytes, const char *word)
 {
+	size_t length = strlen(word);
 	struct needle needle = { .length = strnlen(word, MAX_COMPARED) };
 
-	if (bytes.size < needle.length)
+	if (bytes.size < length)
 		return false;
 	memcpy(needle.bytes, word, needle.length);
 	choose_rare_bytes(&needle);
 
-	const uint8_t *end = bytes.bytes + bytes.size - needle.length + 1;
+	const uint8_t *end = bytes.bytes + bytes.size - length + 1;
 
 	for (const uint8_t *at = bytes.bytes; (at = find_pair(&needle, at, end)) < end; at++)
-		if (is_at(&needle, at))
+		if (memcmp(at, word, length) == 0)
 			return true;
 	return false;
 }

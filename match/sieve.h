@@ -26,7 +26,7 @@ struct sieve {
 /* Passes the offsets of all strings that hold a word, and a few more. `strings` ends in a NUL. */
 void sieve_fill(struct sieve *sieve, struct span strings, const struct sieve_words *words);
 
-/* As memmem(), for a word of at most 16 bytes. */
+/* Whether the bytes hold a short word. It is several times faster than memmem(). */
 bool sieve_finds(struct span bytes, const char *word);
 
 /* Lets the key pass, and so its neighbours and those a whole sieve away. */
