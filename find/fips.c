@@ -18,8 +18,9 @@ static const struct {
 	{ "FIPS_text_start", "FIPS_text_end" }, /* OpenSSL's FIPS Object Module 2.0 */
 };
 
-enum { BORINGSSL, GO = COUNT_OF(bounds) };
+enum { BORINGSSL, WOLFCRYPT, OPENSSL, GO };
 
+_Static_assert(GO == COUNT_OF(bounds), "bounds for each maker but Go");
 _Static_assert(GO + 1 == COUNT_OF(((struct fips_modules *)0)->ranges), "a range for each maker");
 
 static bool ends_with(const char *name, size_t length, const char *ending)
@@ -66,7 +67,7 @@ static struct elf_symbols largest_table(const struct elf *elf)
 	return exported.count > all.count ? exported : all;
 }
 
-/* BoringSSL's own names are hidden ones, which go when a file's local symbols are stripped. */
+/* A module's bounds are mostly hidden names, which go when a file's local symbols are stripped. */
 static bool has_local_function(const struct elf *elf)
 {
 	struct elf_symbols table = largest_table(elf);
@@ -152,10 +153,19 @@ static void find_go_module(struct fips_range *range, const struct elf *elf)
 			&(struct relocated_range){ section.address + place, word_size, range });
 }
 
-/* Only a FIPS build of BoringSSL or AWS-LC has this message. */
-static bool mentions_integrity_test(const struct target *target)
+static bool has_bounds(const struct fips_range *range)
 {
-	const char *const texts[2] = { "FIPS integrity test" };
+	return range->start && range->end;
+}
+
+/* Only a FIPS build has the message of BoringSSL's and AWS-LC's test, or the key of OpenSSL's. */
+static bool has_text_of_test(const struct target *target)
+{
+	const struct fips_range *ranges = target->fips.ranges;
+	const char *const texts[] = {
+		has_bounds(&ranges[BORINGSSL]) ? NULL : "FIPS integrity test",
+		has_bounds(&ranges[OPENSSL]) ? NULL : "etaonrishdlcupfm",
+	};
 	uint64_t allowance = target->elf.file.size; /* crafted segments may all overlap */
 	struct elf_segment segment;
 	bool is_found[2] = { false };
@@ -166,19 +176,33 @@ static bool mentions_integrity_test(const struct target *target)
 		allowance -= segment.contents.size;
 		seek_words(segment.contents, texts, is_found, &target->file);
 	}
-	return is_found[0];
+	return is_found[0] || is_found[1];
+}
+
+/* No text is known that only a FIPS build of wolfCrypt has, but its library exports this name. */
+static bool defines_wolfcrypt_status(const struct elf *elf)
+{
+	static const char name[] = "wolfCrypt_GetStatus_fips";
+	struct elf_symbols table = largest_table(elf);
+	struct elf_symbol symbol;
+
+	if (!sieve_finds(table.strings, name))
+		return false;
+	for (size_t i = 1; i < table.count; i++)
+		if (elf_symbol(&table, i, &symbol) && symbol.section != SHN_UNDEF &&
+		    strcmp(symbol.name, name) == 0)
+			return true;
+	return false;
 }
 
 void fips_find(struct target *target)
 {
 	struct fips_modules *fips = &target->fips;
-	const struct fips_range *boringssl = &fips->ranges[BORINGSSL];
 	bool has_boringssl = search_names(fips, &target->elf, &target->file);
 
 	has_boringssl |= search_names(fips, &target->debug.elf, &target->debug.file);
-	if (!(boringssl->start && boringssl->end) &&
-	    (has_boringssl ||
-	     !(has_local_function(&target->elf) || has_local_function(&target->debug.elf))))
+	if ((has_boringssl && !has_bounds(&fips->ranges[BORINGSSL])) ||
+	    !(has_local_function(&target->elf) || has_local_function(&target->debug.elf)))
 		fips->search = allocate(1, sizeof(*fips->search));
 	if (target->go.is_go)
 		find_go_module(&fips->ranges[GO], &target->elf);
@@ -189,8 +213,12 @@ static bool has_module_without_bounds(const struct target *target)
 {
 	struct fips_search *search = target->fips.search;
 
-	if (search && !search->is_done)
-		*search = (struct fips_search){ true, mentions_integrity_test(target) };
+	if (search && !search->is_done) {
+		search->is_done = true;
+		search->has_module =
+			has_text_of_test(target) || (!has_bounds(&target->fips.ranges[WOLFCRYPT]) &&
+						     defines_wolfcrypt_status(&target->elf));
+	}
 	return search && search->has_module;
 }
 

@@ -51,6 +51,26 @@ in_state() { uprobe -l "${@:2}" | awk -F '\t' -v state="$1" '$3 == state { print
 	done
 }
 
+@test "a stripped module of OpenSSL or wolfCrypt is found, and exported bounds still narrow it" {
+	echo 'const char key[] = "etaonrishdlcupfm";' >FIPS_text_start.c
+	echo 'int wolfCrypt_GetStatus_fips(void) { return 0; }' >wolfCrypt_FIPS_first.c
+	for bounds in FIPS_text_start,FIPS_text_end wolfCrypt_FIPS_first,wolfCrypt_FIPS_last; do
+		start=${bounds%,*} end=${bounds#*,}
+		build=(gcc -O2 -s -rdynamic -DSTART="\"$start\"" -DEND="\"$end\"" -o hashed "$start.c"
+			"$SOURCES/harm/hashed.c")
+		"${build[@]}"
+		same "$(in_state fips hashed side)" inside
+		"${build[@]}" -Wl,--version-script=<(echo "{ local: $start; $end; };")
+		same "$(in_state fips hashed side)" 'beside inside'
+	done
+}
+
+@test "a stripped program that only calls wolfCrypt's module holds none" {
+	echo 'int wolfCrypt_GetStatus_fips(void); int ask(void) { return wolfCrypt_GetStatus_fips(); }' |
+		gcc -O2 -s -shared -fPIC -x c - -o caller.so
+	same "$(in_state ok caller.so ask)" ask
+}
+
 # bats test_tags=own_build
 @test "Go's modules are those that nm shows, stripped or not" {
 	"$SOURCES/harm/build-digests"
