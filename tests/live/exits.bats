@@ -61,7 +61,7 @@ setup() {
 
 @test "a jump into libc is followed, also to an IFUNC, and libc's other calls are no returns" {
 	returns ./shapes 'parses\|measures' ./shapes triple 1 parses 42 triple 2 measures four
-	same "$calls $values" '2 42 4'
+	same "$calls $values$(other_complaints)" '2 42 4'
 	[[ $stderr =~ ^uprobe:\ also\ probing\ /[^\ ]*/libc.so.6,\ to\ follow ]]
 }
 

@@ -26,6 +26,9 @@ hits() {
 # shellcheck disable=SC2154 # bats' run sets it
 complaints() { grep -v "^uprobe: the probes' [0-9]* traps took" <<<"$stderr" || true; }
 
+# The same without the note on probes in files that were not named.
+other_complaints() { complaints | grep -v '^uprobe: also probing ' || true; }
+
 # For a COMMAND: kills its run and that run's watcher, so that the probes stay.
 # shellcheck disable=SC2016,SC2034 # a script for sh
 KILL_RUN='kill -STOP $PPID; pkill -KILL -P $PPID uprobe-watcher; kill -KILL $PPID'

@@ -80,5 +80,5 @@ SALES=$'count=-1 item="tea" sold=1\ncount=0 item="tea" sold=2\ncount=1 item="mil
 		name=arg2:string -- /usr/bin/python3 -IS app.py
 	same "$(xargs <<<"$output")" '2 python:function__entry brew 2 python:function__return brew'
 	exits 0 uprobe -cDUx -k stack libstdc++ libstdcxx:throw -- ./throws
-	same "$output$(grep -v 'also probing' <<<"$stderr")" $'3\tlibstdcxx:throw\tmain;complain();__cxa_throw'
+	same "$output$(other_complaints)" $'3\tlibstdcxx:throw\tmain;complain();__cxa_throw'
 }

@@ -88,7 +88,7 @@ teardown() {
 
 @test "-k stack counts by stack, in children too, and feeds a flame graph" {
 	exits 0 uprobe -cx -k stack -w 'n < 3' ./work tick n=arg1 -- ./work count 5 fork 2 threads 1
-	same "$(awk -F '\t' '{ print $3, $1 }' <<<"$output" | sed 's/^[^m].*;count_in/THREAD;count_in/')" \
+	same "$(awk -F '\t' '{ print $3, $1 }' <<<"$output" | sed 's/^[^m].*;count_in/THREAD;count_in/')$(other_complaints)" \
 		'main;step;fork_workers;count;tick 8
 THREAD;count_in_thread;count;tick 4
 main;step;count;tick 3'

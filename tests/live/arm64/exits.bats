@@ -16,7 +16,7 @@ setup() {
 @test "functions give their values by whatever way they leave" {
 	returns ./shapes 'jumps_twice\|splits\|pick\|parses\|measures' ./shapes triple 1 jumps_twice 2 \
 		splits -7 pick 1 pick 2 pick 9 parses 42 measures four
-	same "$calls $values" '7 15 -7 105 18 0 42 4'
+	same "$calls $values$(other_complaints)" '7 15 -7 105 18 0 42 4'
 }
 
 @test "retaa takes no probe, so such a function is timed after its calls" {
