@@ -45,7 +45,7 @@ static bool is_trusted(const char *name)
 	else if (word.length > 6 && has_prefix(name, "__") &&
 		 has_prefix(name + word.length - 4, "_chk"))
 		word = (struct word){ name + 2, word.length - 6 };
-	/* One search rules out most of a library's names. */
+	/* memmem() rules out most names sooner than a walk of the list does. */
 	return memmem(TRUSTED, sizeof(TRUSTED), word.start, word.length) &&
 	       wordlist_has(TRUSTED, word);
 }

@@ -464,6 +464,7 @@ void listing_free(struct listing *listing)
 	free(listing->calls);
 	free(listing->jumps);
 	free(listing->marks);
+	/* After an assignment, clang's analyzer would still see the freed pointers. */
 	memcpy(listing, &kept, sizeof(kept));
 }
 

@@ -2,7 +2,7 @@
 
 #include "support/memory.h"
 
-/* Each part costs a pass over the symbols, and each release the faults that undo it. */
+/* Each release of pages costs the faults that undo it. */
 enum { FUNCTIONS_BETWEEN_RELEASES = 1 << 16 };
 
 static size_t slice_width(const struct parts *parts, const struct target *target)

@@ -7,6 +7,7 @@
 
 #include "find/symbols.h"
 
+/* Each part costs a pass over the symbols. */
 enum { FUNCTIONS_IN_PART = 1 << 18 };
 
 /* Starts zeroed. */

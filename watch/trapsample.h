@@ -4,11 +4,11 @@
 
 #include "support/numbertable.h"
 
-/* Those of one thread at one site, with one stack pointer. */
+/* The hits of one thread at one site, with one stack pointer. */
 struct sampled_hits {
 	uint32_t thread, site;
 	uint64_t count;
-	/* Each hit fits in the longer of the gaps around its record. This is the least of those. */
+	/* A bound on a hit's time: the least, over the hits, of the longer gap around a record. */
 	uint64_t least_gap;
 };
 
@@ -19,7 +19,7 @@ struct trap_sample {
 	struct number_table by_key, last_by_thread;
 };
 
-/* In the order of their times. */
+/* Hits must be added in the order of their times. */
 void trapsample_add(struct trap_sample *sample, uint32_t thread, uint32_t site, uint64_t stack,
 		    uint64_t time);
 void trapsample_free(struct trap_sample *sample);
