@@ -66,19 +66,24 @@ static const struct mode modes[] = {
 	{ '\0', "abDEeFfginpRrSsUx", 2, ANY_NUMBER, command_add },
 };
 
+/* pidof parts its numbers by spaces, and pgrep by newlines. */
 static void parse_pids(struct id_list *pids, const char *text)
 {
-	char *end;
+	static const char spaces[] = " \t\n";
+	const char *start = text + strspn(text, spaces);
 
-	for (const char *start = text;; start = end + 1) {
+	for (bool has_more = true; has_more;) {
+		char *end;
 		unsigned long long pid = strtoull(start, &end, 10);
 
-		if (!ascii_is_digit(*start) || (*end && *end != ',') || pid < 1 || pid > INT_MAX)
+		if (!ascii_is_digit(*start) || pid < 1 || pid > INT_MAX)
 			die("-p %s: is not a process ID, or a list such as 12,34", text);
 		if (!id_list_has(pids, (pid_t)pid))
 			id_list_add(pids, (pid_t)pid);
-		if (!*end)
-			return;
+		start = end + strspn(end, spaces);
+		has_more = *start;
+		if (*start == ',')
+			start += 1 + strspn(start + 1, spaces);
 	}
 }
 

@@ -11,6 +11,21 @@ enum point_kind {
 	POINT_STATIONS, /* those alone: a marker, a line, or a function that is only inlined */
 };
 
+enum result_kind {
+	RESULT_UNTYPED,    /* no DWARF tells, so it is the whole register */
+	RESULT_NONE,       /* void */
+	RESULT_UNREADABLE, /* a float, or a struct */
+	RESULT_UNSIGNED,
+	RESULT_SIGNED,
+	RESULT_POINTER,
+};
+
+/* What a function returns. */
+struct result_type {
+	uint8_t kind; /* enum result_kind */
+	uint8_t size; /* of an integer or a pointer: 1, 2, 4 or 8 bytes */
+};
+
 /* One function, by whichever of its names it was selected. It borrows from the set and target. */
 struct point {
 	const struct target *target;
@@ -21,6 +36,7 @@ struct point {
 	struct station *stations;     /* a list, by offset */
 	struct call_site *call_sites; /* a list, in a run whose exits may miss its return */
 	const struct fetch_list *on_entry; /* where the sites have lists of their own */
+	struct result_type result;         /* in a run that shows its retval */
 	bool has_return_probe; /* the kernel's; or else any return is seen at its exits */
 	bool loops;            /* to its first instruction, as its body shows */
 	uint8_t state;         /* enum function_state: STATE_OK if any name's is */

@@ -141,6 +141,19 @@ may_use_map_files() { stat -L "/proc/$pid/map_files"/* &>/dev/null; }
 	refuses 2 "process $pid does not map it" uprobe -n -p "$pid" libone exported
 }
 
+@test "-p takes what pidof and pgrep print for several processes" {
+	local first pids
+
+	start ./whole
+	first=$pid
+	start ./whole-newer
+	for pids in "$first,$pid" "$first $pid" "$first"$'\n'"$pid"$'\n' " $first, $pid"; do
+		same "$(uprobe -lx -p "$pids" '*' exported | cut -f 1 | xargs)" "$PWD/whole $PWD/whole-newer"
+	done
+	refuses 2 'is not a process ID' uprobe -l -p ' ' ./whole
+	refuses 2 'is not a process ID' uprobe -l -p "$pid x" ./whole
+}
+
 @test "a thread's ID serves as a PID" {
 	local thread
 
