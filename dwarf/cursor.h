@@ -51,6 +51,7 @@ struct unit {
 	uint8_t version, address_size, offset_size;
 	uint8_t file; /* 0 or DEBUG_COMMON */
 	bool is_open, is_indexed;
+	bool is_searched_for_types, has_types;
 	uint64_t start, top, end; /* positions */
 	struct abbreviations *abbreviations;
 	struct debug_list functions;

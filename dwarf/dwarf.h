@@ -98,4 +98,31 @@ struct dwarf_value {
 const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, struct word path,
 			struct dwarf_value *value);
 
+enum dwarf_compiler { DWARF_BY_OTHER, DWARF_BY_GCC, DWARF_BY_CLANG, DWARF_BY_RUSTC, DWARF_BY_GO };
+
+enum dwarf_result_kind {
+	DWARF_RETURNS_UNKNOWN,
+	DWARF_RETURNS_NOTHING,
+	DWARF_RETURNS_OTHER, /* than an integer or a pointer of up to 8 bytes */
+	DWARF_RETURNS_UNSIGNED,
+	DWARF_RETURNS_SIGNED,
+	DWARF_RETURNS_POINTER,
+};
+
+/* What is declared of a function. */
+struct dwarf_function {
+	bool is_typed; /* or else no more is known: assemblers and -g1 give no types */
+	bool is_entry; /* the site is where its calls arrive */
+	bool is_optimised;
+	bool is_reshaped;    /* LLVM says that it has removed a parameter or the result */
+	bool has_convention; /* of its own, such as ms_abi */
+	uint8_t compiler;    /* enum dwarf_compiler */
+	uint8_t result;      /* enum dwarf_result_kind; in Go, of the first */
+	uint8_t result_size;
+};
+
+/* Of the site's function or inlined copy. Code that several functions share is not typed. */
+const char *dwarf_function(struct dwarf *dwarf, const struct dwarf_site *site,
+			   struct dwarf_function *function);
+
 #endif

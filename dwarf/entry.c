@@ -65,6 +65,17 @@ static const uint8_t slots[][2] = {
 	{ 0x37, ATTR_COUNT },
 	{ 0x2f, ATTR_UPPER_BOUND },
 	{ 0x69, ATTR_SIGNATURE },
+	{ 0x34, ATTR_IS_ARTIFICIAL },
+	{ 0x27, ATTR_IS_PROTOTYPED },
+	{ 0x36, ATTR_CONVENTION },
+	{ 0x88, ATTR_ALIGNMENT },
+	{ 0x25, ATTR_PRODUCER },
+	{ 0x13, ATTR_LANGUAGE },
+	{ 0x8b, ATTR_DEFAULTED },
+	{ 0x8a, ATTR_IS_DELETED },
+	{ 0x7a, ATTR_LISTS_CALLS },
+	{ 0xb7, ATTR_LISTS_CALLS },
+	{ 0xa8, ATTR_IS_VECTOR },
 };
 
 /* One attribute of an abbreviation. */
@@ -91,7 +102,10 @@ struct abbreviations {
  * The kind takes the slot of the encoding. */
 static unsigned short_number(unsigned number, unsigned tag)
 {
-	if (number == 0x2007 || (number == 0x2900 && tag == TAG_STRUCT) || number >> 4 == 0x213)
+	if (number == 0x2107) /* GNU_vector, whose low byte is that of MIPS_linkage_name */
+		return 0xa8;
+	if (number == 0x2007 || number == 0x2117 || (number == 0x2900 && tag == TAG_STRUCT) ||
+	    number >> 4 == 0x213)
 		return (uint8_t)(number + 0xa0);
 	return number < 0xa0 ? number : 0;
 }

@@ -15,11 +15,18 @@ enum entry_tag {
 	TAG_MEMBER = 0x0d,
 	TAG_POINTER = 0x0f,
 	TAG_STRUCT = 0x13,
+	TAG_FUNCTION_TYPE = 0x15,
+	TAG_UNION = 0x17,
+	TAG_VARIANT = 0x19,
 	TAG_INHERITANCE = 0x1c,
 	TAG_INLINED = 0x1d,
+	TAG_MEMBER_POINTER = 0x1f,
 	TAG_BASE_TYPE = 0x24,
 	TAG_FUNCTION = 0x2e,
+	TAG_VARIANT_PART = 0x33,
 	TAG_VARIABLE = 0x34,
+	TAG_UNSPECIFIED_TYPE = 0x3b,
+	TAG_PARAMETER_PACK = 0x4108,
 };
 
 /* The attributes that are read. Those that never meet in one entry may share a slot. */
@@ -32,7 +39,10 @@ enum attribute_slot {
 	ATTR_LINE,
 	ATTR_COLUMN,
 	ATTR_IS_RESULT,
-	ATTR_ORIGIN, /* the ones above are inherited through these two */
+	ATTR_IS_ARTIFICIAL,
+	ATTR_IS_PROTOTYPED,
+	ATTR_CONVENTION, /* of a function; or how a class is passed */
+	ATTR_ORIGIN,     /* the ones above are inherited through these two */
 	ATTR_SPECIFICATION,
 	ATTR_SIBLING,
 	ATTR_LOCATION, /* also a frame base, a member's offset, and a unit's line table */
@@ -47,13 +57,20 @@ enum attribute_slot {
 	ATTR_BIT_SIZE,
 	ATTR_BIT_OFFSET,
 	ATTR_DATA_BIT_OFFSET,
+	ATTR_ALIGNMENT,
 	ATTR_IGNORED,
 
 	ATTR_DIRECTORY = ATTR_LINKAGE_NAME,
 	ATTR_DWO_NAME = ATTR_CONSTANT,
+	ATTR_PRODUCER = ATTR_FILE,
+	ATTR_LANGUAGE = ATTR_LINE,
 	ATTR_BASES = ATTR_SIZE, /* four of them */
 	ATTR_CALL_LINE = ATTR_SIZE,
 	ATTR_CALL_COLUMN = ATTR_ENCODING,
+	ATTR_DEFAULTED = ATTR_BIT_SIZE,
+	ATTR_IS_DELETED = ATTR_BIT_OFFSET,
+	ATTR_LISTS_CALLS = ATTR_DATA_BIT_OFFSET,
+	ATTR_IS_VECTOR = ATTR_ENTRY,
 	ATTR_COUNT = ATTR_BIT_OFFSET,
 	ATTR_UPPER_BOUND = ATTR_DATA_BIT_OFFSET,
 	ATTR_SIGNATURE = ATTR_SPECIFICATION,

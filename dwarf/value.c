@@ -1,15 +1,11 @@
-/* Types: from a variable along a path of members, to what a probe can read. */
+/* From a variable along a path of members, to what a probe can read. */
 #include <errno.h>
 
 #include "dwarf/location.h"
+#include "dwarf/types.h"
 #include "dwarf/variables.h"
 
-enum { ENCODING_COMPLEX = 3, ENCODING_FLOAT, ENCODING_SIGNED, ENCODING_SIGNED_CHAR };
-enum { GO_KIND_STRING = 24, OP_PLUS_UCONST = 0x23, MAX_MEMBERS = 1 << 18 };
-
-#define TRANSPARENT_TAGS "\x16\x26\x35\x37\x47" /* typedef, const, volatile, restrict, atomic */
-#define RECORD_TAGS "\x02\x13\x17"              /* class, struct, union */
-#define POINTING_TAGS "\x0f\x10\x42"            /* pointer, and the two references */
+enum { MAX_MEMBERS = 1 << 18 };
 
 struct member_search {
 	struct dwarf *dwarf;
@@ -22,109 +18,13 @@ struct member_search {
 	uint64_t member;
 };
 
-#define VIRTUAL ((uint64_t)1 << 30)
-
-static bool is_among(const struct debug_entry *entry, const char *tags)
-{
-	if (entry->tag - 1 >= UINT8_MAX)
-		return false;
-	return strchr(tags, (int)entry->tag);
-}
-
-static bool is_named(const struct debug_entry *entry, const char *name)
-{
-	const char *own = entry_string(entry, ATTR_NAME);
-
-	if (!own)
-		return false;
-	return strcmp(own, name) == 0;
-}
-
-/* The type of an entry, which may be the same struct, without its typedefs and qualifiers. */
-static void type_of(const struct debug_entry *entry, struct debug_entry *type)
-{
-	entry_follow(entry, ATTR_TYPE, type);
-	for (unsigned count = 0;; count++) {
-		bool is_stub = type->classes[ATTR_SIGNATURE] == CLASS_SIGNATURE;
-
-		if (count == MAX_CHAIN)
-			dwarf_damaged(type->next.unit->dwarf);
-		if (!is_stub && !is_among(type, TRANSPARENT_TAGS))
-			return;
-		entry_follow(type, is_stub ? ATTR_SIGNATURE : ATTR_TYPE, type);
-	}
-}
-
-/*
- * Walks a unit, and gives the hash of the full name of the entry at `wanted`. Without one, it notes
- * each struct that is defined, as a cover of its hash.
- */
-static uint64_t hash_names(struct debug_entry *entry, uint64_t wanted)
-{
-	struct dwarf *dwarf = entry->next.unit->dwarf;
-	uint64_t hashes[MAX_ENTRY_DEPTH];
-
-	hashes[0] = 0;
-	while (entry_next(entry, entry->tag != TAG_FUNCTION)) {
-		uint64_t hash = hashes[entry->depth - 1] + 1;
-
-		if (!is_among(entry, RECORD_TAGS) && !entry->has_children)
-			continue;
-		for (const char *name = entry_string(entry, ATTR_NAME); name && *name; name++)
-			hash = (hash ^ (uint8_t)*name) * 0x100000001b3;
-		hashes[entry->depth] = hash;
-		if (entry->position == wanted)
-			return hash;
-		if (!wanted && is_among(entry, RECORD_TAGS) && entry->classes[ATTR_SIZE])
-			covers_add(dwarf, &dwarf->definitions, hash, hash + 1, entry->position);
-	}
-	return 0;
-}
-
-/* Replaces a mere declaration, if the units that define the name agree. */
-static void complete(struct dwarf *dwarf, struct debug_entry *type)
-{
-	struct debug_entry other;
-	const struct cover *cover = NULL;
-	uint64_t hash;
-
-	if (!type->classes[ATTR_IS_DECLARATION])
-		return;
-	for (unsigned file = 0; !dwarf->has_definitions; file += DEBUG_COMMON) {
-		for (size_t i = 0; unit_next(dwarf, file + DEBUG_INFO, &i, &other);)
-			hash_names(&other, 0);
-		covers_sort(&dwarf->definitions);
-		if (file || !dwarf->common)
-			dwarf->has_definitions = true;
-	}
-	entry_read_top(type->next.unit, &other);
-	hash = hash_names(&other, type->position);
-	while ((cover = covers_next(&dwarf->definitions, hash, cover))) {
-		entry_read(dwarf, cover->owner, &other);
-		if (type->classes[ATTR_IS_DECLARATION])
-			*type = other;
-		if (other.values[ATTR_SIZE] != type->values[ATTR_SIZE] ||
-		    other.values[ATTR_LINE] != type->values[ATTR_LINE])
-			dwarf_refuse(dwarf, EINVAL, "several structs have the name of its type");
-	}
-}
-
-static uint64_t member_offset(const struct debug_entry *member)
-{
-	struct debug_cursor cursor = { member->next.unit, member->values[ATTR_LOCATION] };
-
-	if (member->classes[ATTR_LOCATION] != CLASS_BLOCK)
-		return cursor.at;
-	return cursor_byte(&cursor) == OP_PLUS_UCONST ? cursor_leb(&cursor) : VIRTUAL;
-}
-
 /* Uses up the type's entry. A class hides the members of its bases. */
 static void search_members(struct member_search *search, struct debug_entry *entry, uint64_t offset,
 			   unsigned generation, unsigned depth)
 {
 	if (depth == MAX_CHAIN)
 		dwarf_damaged(search->dwarf);
-	complete(search->dwarf, entry);
+	type_complete(search->dwarf, entry);
 	search->is_incomplete |= entry->classes[ATTR_IS_DECLARATION] != 0;
 	while (entry_next(entry, false)) {
 		bool is_base = entry->tag == TAG_INHERITANCE;
@@ -135,7 +35,7 @@ static void search_members(struct member_search *search, struct debug_entry *ent
 			continue;
 
 		const char *name = entry_string(entry, ATTR_NAME);
-		uint64_t own = offset + member_offset(entry);
+		uint64_t own = offset + type_member_offset(entry);
 		struct debug_entry inner;
 
 		if (!name) {
@@ -186,11 +86,11 @@ static void enter_member(struct object *object, struct debug_entry *type, struct
 	struct dwarf *dwarf = object->dwarf;
 	struct member_search search = { .dwarf = dwarf, .name = name, .generation = MAX_CHAIN };
 
-	while (is_among(type, POINTING_TAGS) && !dwarf->refusal) {
+	while (type_is_among(type, POINTING_TAGS) && !dwarf->refusal) {
 		object_follow(object);
 		type_of(type, type);
 	}
-	if (is_among(type, RECORD_TAGS))
+	if (type_is_among(type, RECORD_TAGS))
 		search_members(&search, type, 0, 0, 0);
 	if (search.is_incomplete && !search.member)
 		object_refuse(object, "its struct, or a base, is only declared in this file");
@@ -207,36 +107,16 @@ static void enter_member(struct object *object, struct debug_entry *type, struct
 	type_of(type, type);
 }
 
-/* Uses up the array's entry. 0 if that is not fixed. */
-static uint64_t element_count(struct debug_entry *entry)
-{
-	uint64_t count = 1;
-
-	while (entry_next(entry, false)) {
-		unsigned slot = entry->classes[ATTR_COUNT] ? ATTR_COUNT : ATTR_UPPER_BOUND;
-
-		count *= entry->classes[slot] == CLASS_NUMBER
-				 ? entry->values[slot] + (slot - ATTR_COUNT)
-				 : 0;
-	}
-	return count;
-}
-
-static uint64_t size_of(const struct debug_entry *type)
-{
-	return type->tag == TAG_POINTER ? type->next.unit->address_size : type->values[ATTR_SIZE];
-}
-
 /* Sets the kind, and gives the size. Uses up the type's entry. */
 static uint64_t classify(struct object *object, struct debug_entry *type, struct dwarf_value *value)
 {
-	uint64_t size = size_of(type);
+	uint64_t size = type_size(type);
 	unsigned encoding = (unsigned)type->values[ATTR_ENCODING];
 	struct debug_entry inner;
 
 	type_of(type, &inner);
 
-	bool is_of_char = inner.values[ATTR_SIZE] == 1 && is_named(&inner, "char");
+	bool is_of_char = inner.values[ATTR_SIZE] == 1 && type_is_named(&inner, "char");
 
 	value->kind = DWARF_AGGREGATE;
 	if (type->tag == TAG_POINTER) {
@@ -247,11 +127,11 @@ static uint64_t classify(struct object *object, struct debug_entry *type, struct
 		return 0;
 	}
 	if (type->tag == TAG_ARRAY) {
-		size = element_count(type) * size_of(&inner);
+		size = type_element_count(type) * type_size(&inner);
 		if (is_of_char)
 			value->kind = DWARF_STRING;
 	} else if (type->tag == TAG_STRUCT) {
-		if (encoding == GO_KIND_STRING || is_named(type, "&str")) {
+		if (encoding == GO_KIND_STRING || type_is_named(type, "&str")) {
 			value->kind = DWARF_COUNTED;
 			size /= 2;
 		}
@@ -271,7 +151,7 @@ static uint64_t classify(struct object *object, struct debug_entry *type, struct
 
 static void read_value(struct object *object, struct debug_entry *type, struct dwarf_value *value)
 {
-	if (type->tag != TAG_POINTER && is_among(type, POINTING_TAGS)) {
+	if (type->tag != TAG_POINTER && type_is_among(type, POINTING_TAGS)) {
 		object_follow(object);
 		type_of(type, type);
 	}

@@ -47,6 +47,16 @@ const char *debuginfo_site_at(struct function_set *set, const struct target *tar
 	return cause ? cause : dwarf_site_at(set->dwarf, address, site);
 }
 
+void debuginfo_warn(struct function_set *set, const struct target *target, const char *cause)
+{
+	if (!set->has_dwarf_warning)
+		report_warning(
+			"%s: %s; so inlined calls may be missed, and argN and retval are the "
+			"registers of the ABI",
+			target->name, cause);
+	set->has_dwarf_warning = true;
+}
+
 void debuginfo_close(struct function_set *set)
 {
 	dwarf_close(set->dwarf);

@@ -12,6 +12,9 @@ const char *debuginfo_open(struct function_set *set, const struct target *target
 const char *debuginfo_site_at(struct function_set *set, const struct target *target,
 			      uint64_t address, struct dwarf_site *site);
 
+/* For a command that can do without DWARF: says, once for a file, why it has to. */
+void debuginfo_warn(struct function_set *set, const struct target *target, const char *cause);
+
 void debuginfo_close(struct function_set *set);
 
 #endif

@@ -58,6 +58,7 @@ struct function_set {
 	struct dwarf *dwarf;       /* see debuginfo.h */
 	struct debug_file *common;
 	const char *why_no_dwarf;
+	bool has_dwarf_warning;
 	struct string_pool strings;
 	struct parts *parts; /* see parts.h */
 	uint64_t demangling_allowance;

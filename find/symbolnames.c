@@ -89,6 +89,14 @@ bool name_origin(const char *symbol, bool is_go, char *origin)
 	return true;
 }
 
+static bool has_suffix_among(const char *symbol, const char *suffixes)
+{
+	for (const char *at = symbol; (at = strchr(at, '.')); at++)
+		if (suffix_length(at, suffixes))
+			return true;
+	return false;
+}
+
 const char *name_argument_doubt(const char *symbol, bool is_go)
 {
 	if (is_go)
@@ -97,10 +105,14 @@ const char *name_argument_doubt(const char *symbol, bool is_go)
 			       : NULL;
 	if (name_is_ocaml(symbol) || has_prefix(symbol, "Builtins_"))
 		return "its calling convention is not C's";
-	for (const char *at = symbol; (at = strchr(at, '.')); at++)
-		if (suffix_length(at, RESHAPING_SUFFIXES " .part"))
-			return "the compiler may have changed the parameters of this clone";
-	return NULL;
+	return has_suffix_among(symbol, RESHAPING_SUFFIXES " .part")
+		       ? "the compiler may have changed the parameters of this clone"
+		       : NULL;
+}
+
+bool name_may_lack_result(const char *symbol)
+{
+	return has_suffix_among(symbol, ".isra .part .argelim");
 }
 
 bool name_is_stub(const char *symbol, size_t length)

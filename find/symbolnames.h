@@ -20,6 +20,9 @@ bool name_origin(const char *symbol, bool is_go, char *origin);
 /* Why argN may not be what the source says in a function of that name, or NULL. */
 const char *name_argument_doubt(const char *symbol, bool is_go);
 
+/* Whether it is of a kind of clone that loses a result which no caller uses. */
+bool name_may_lack_result(const char *symbol);
+
 /* mold gives names to the entries of the PLT. */
 bool name_is_stub(const char *symbol, size_t length);
 

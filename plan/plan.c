@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "find/folding.h"
+#include "find/results.h"
 #include "find/symbolnames.h"
 #include "plan/binding.h"
 #include "plan/leaving.h"
@@ -158,6 +159,22 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 	return check_validity(plan, abi_of(&target->elf), request);
 }
 
+/* Whether a run shows or uses a return value that the user gave no type. */
+static bool shows_untyped_result(const struct plan *plan, const struct plan_request *request)
+{
+	if (!request->is_watched || !request->shows_values)
+		return false;
+	for (size_t i = 0; i < CONVENTION_COUNT; i++) {
+		const struct fetch_list *list = &plan->arguments[i].on_return;
+
+		for (size_t k = 0; k < list->count; k++)
+			if (list->items[k].base == FETCH_RETVAL && !list->items[k].depth &&
+			    !list->items[k].type.name.start)
+				return true;
+	}
+	return false;
+}
+
 static void drop_skipped(struct points *points, const struct plan_request *request)
 {
 	struct point *kept = points->items, *end = kept + points->count;
@@ -276,6 +293,9 @@ const char *plan_make(struct plan *plan, struct matched_file *files, size_t coun
 
 	if (problem)
 		return problem;
+	if (shows_untyped_result(plan, request))
+		for (size_t i = 0; i < count; i++)
+			results_describe(&plan->points, &files[i]);
 	skipped_report(&plan->points, request->force);
 	for (size_t i = 0; i < count; i++)
 		skipped_warn_of_old_versions(&files[i].set);

@@ -1,0 +1,34 @@
+/* The entries that describe types. */
+#ifndef DWARF_TYPES_H
+#define DWARF_TYPES_H
+
+#include "dwarf/entry.h"
+
+enum { ENCODING_COMPLEX = 3, ENCODING_FLOAT, ENCODING_SIGNED, ENCODING_SIGNED_CHAR };
+
+/* Go gives its kind of a struct, which is read as ATTR_ENCODING. */
+enum { GO_KIND_SLICE = 23, GO_KIND_STRING };
+
+#define RECORD_TAGS "\x02\x13\x17"   /* class, struct, union */
+#define POINTING_TAGS "\x0f\x10\x42" /* pointer, and the two references */
+
+#define VIRTUAL ((uint64_t)1 << 30)
+
+bool type_is_among(const struct debug_entry *entry, const char *tags);
+bool type_is_named(const struct debug_entry *entry, const char *name);
+
+/* The type of an entry, which may be the same struct, without its typedefs and qualifiers. */
+void type_of(const struct debug_entry *entry, struct debug_entry *type);
+
+/* Replaces a mere declaration, if the units that define the name agree; refuses if they do not. */
+void type_complete(struct dwarf *dwarf, struct debug_entry *type);
+
+/* VIRTUAL if it is not fixed. */
+uint64_t type_member_offset(const struct debug_entry *member);
+
+/* Uses up the array's entry. 0 if that is not fixed. */
+uint64_t type_element_count(struct debug_entry *entry);
+
+uint64_t type_size(const struct debug_entry *type);
+
+#endif

@@ -1,0 +1,49 @@
+#include "find/results.h"
+
+#include "find/debuginfo.h"
+#include "find/symbolnames.h"
+#include "support/report.h"
+
+static struct result_type result_of(const struct point *point,
+				    const struct dwarf_function *function)
+{
+	static const uint8_t kinds[] = {
+		[DWARF_RETURNS_UNKNOWN] = RESULT_UNTYPED,
+		[DWARF_RETURNS_NOTHING] = RESULT_NONE,
+		[DWARF_RETURNS_OTHER] = RESULT_UNREADABLE,
+		[DWARF_RETURNS_UNSIGNED] = RESULT_UNSIGNED,
+		[DWARF_RETURNS_SIGNED] = RESULT_SIGNED,
+		[DWARF_RETURNS_POINTER] = RESULT_POINTER,
+	};
+	struct result_type result = { kinds[function->result], function->result_size };
+	bool is_go = point->convention != CONVENTION_C;
+
+	/* Go describes its assembly and its wrappers as if they took and gave nothing. */
+	if (!function->is_entry || (is_go && point->convention != CONVENTION_GO_REGISTERS))
+		return (struct result_type){ RESULT_UNTYPED, 0 };
+	if (result.size && !is_go &&
+	    (function->is_reshaped || name_may_lack_result(point->label->symbol)))
+		return (struct result_type){ RESULT_UNREADABLE, 0 };
+	return result;
+}
+
+void results_describe(struct points *points, struct matched_file *file)
+{
+	if (debuginfo_open(&file->set, &file->target))
+		return;
+	for (struct point *point = points->items; point < points->items + points->count; point++) {
+		struct dwarf_function function;
+		struct dwarf_site site;
+
+		if (point->target != &file->target || !point_is_entry(point))
+			continue;
+
+		const char *cause = dwarf_site_at(file->set.dwarf, point->label->address, &site);
+
+		if (cause || (cause = dwarf_function(file->set.dwarf, &site, &function))) {
+			debuginfo_warn(&file->set, &file->target, cause);
+			continue;
+		}
+		point->result = result_of(point, &function);
+	}
+}
