@@ -67,7 +67,8 @@ clean:
 PROGRAMS = UPROBE="$(abspath $(BIN))" DEMANGLE_FILTER="$(abspath $(BUILD)/demangle-filter)" \
 	SITES="$(abspath $(BUILD)/sites)" ANNOTATE="$(abspath $(BUILD)/annotate)" \
 	REPLAY="$(abspath $(BUILD)/replay)" SHOW="$(abspath $(BUILD)/show)" \
-	UNPACK="$(abspath $(BUILD)/unpack-filter)" DESCRIBE="$(abspath $(BUILD)/describe)"
+	UNPACK="$(abspath $(BUILD)/unpack-filter)" DESCRIBE="$(abspath $(BUILD)/describe)" \
+	FILTERS="$(abspath $(BUILD)/filters)"
 
 $(BUILD)/demangle-filter: $(BUILD)/tests/demangle/filter.o $(filter $(BUILD)/demangle/%,$(OBJECTS))
 	$(LINK) -o $@ $^
@@ -82,7 +83,7 @@ $(BUILD)/unpack-filter: $(BUILD)/tests/unpack/filter.o \
 $(BUILD)/describe: $(BUILD)/tests/dwarf/describe.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
 	$(LINK) -o $@ $^
 
-$(BUILD)/replay $(BUILD)/show: $(BUILD)/%: $(BUILD)/tests/fixtures/watch/%.o \
+$(BUILD)/replay $(BUILD)/show $(BUILD)/filters: $(BUILD)/%: $(BUILD)/tests/fixtures/watch/%.o \
 		$(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
 	$(LINK) -o $@ $^
 
@@ -100,7 +101,7 @@ test: test-host test-live
 test-host: $(BIN) $(addprefix $(BUILD)/,demangle-filter sites annotate replay show unpack-filter describe)
 	$(PROGRAMS) bats --tap $(TESTS)
 
-test-live: $(BIN)
+test-live: $(BIN) $(BUILD)/filters
 	$(PROGRAMS) tests/live/run
 
 agreement: $(BUILD)/demangle-filter

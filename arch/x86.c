@@ -52,6 +52,7 @@ static void describe_x86(struct arch *arch, struct abi *abi)
 	abi->byte_order = ELFDATA2LSB;
 	abi->stack_pointer = "sp";
 	abi->result = "ax";
+	abi->second_result[CONVENTION_C] = "dx";
 	abi->other_names = OTHER_NAMES;
 
 	arch->decoder = &x86_decoder;
@@ -75,7 +76,6 @@ void describe_x86_64(struct arch *arch, struct abi *abi)
 	abi->go_registers = "ax bx cx di si r8 r9 r10 r11";
 	abi->go_stack_start = 8;
 	abi->goroutine = "r14";
-	abi->second_result[CONVENTION_C] = "dx";
 	abi->second_result[CONVENTION_GO_REGISTERS] = "bx";
 
 	arch->machine = EM_X86_64;

@@ -272,6 +272,39 @@ static const char *add(struct adder *adder)
 	return problem;
 }
 
+/* A run has the means to get these right, and the kernel alone has not. */
+static void warn_of_values(const struct plan *plan)
+{
+	const struct fetch *nested = NULL, *halved = NULL;
+
+	for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++) {
+		const struct abi *abi = abi_of(&site->target->elf);
+
+		for (size_t i = 0; i < site->fetches->count; i++) {
+			const struct fetch *fetch = &site->fetches->items[i];
+			bool is_string_array = fetch->type.is_string && fetch->type.is_array;
+
+			if (!nested &&
+			    fetch_fallible_reads(fetch, abi->stack_pointer) + is_string_array > 1)
+				nested = fetch;
+			if (abi->word_size == 4 && fetch_is_wide_result(fetch))
+				halved = fetch;
+		}
+	}
+	if (nested)
+		report_warning(
+			"%s",
+			fetch_blame(
+				nested,
+				"if a pointer on the way cannot be read, an added probe shows old bytes of the buffer, perhaps another process's, or the next string; -t and -c show (fault)"));
+	if (halved)
+		report_warning(
+			"%s",
+			fetch_blame(
+				halved,
+				"an added probe has only the low half of a result in two registers; fetch the other register too, or use -t or -c"));
+}
+
 int command_add(const struct options *options)
 {
 	static struct selection selection;
@@ -287,6 +320,7 @@ int command_add(const struct options *options)
 
 	if (status != EXIT_DONE)
 		return status;
+	warn_of_values(adder.plan);
 	if (options->has['n'])
 		rehearse(&adder);
 	else if (!succeeds(add(&adder)) || adder.has_failed)

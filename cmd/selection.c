@@ -3,6 +3,7 @@
 #include "find/debuginfo.h"
 #include "find/hints.h"
 #include "support/copy.h"
+#include "watch/fileoffsets.h"
 
 static int lack(const char *problem)
 {
@@ -82,6 +83,7 @@ int selection_plan(struct selection *selection, const struct options *options)
 		return status;
 
 	must(plan_make(&selection->plan, matches->files, matches->count, request));
+	must(file_offsets_correct(&selection->plan, request));
 	must(selection_check_whole(selection));
 	/* A run may last for days. */
 	for (size_t i = 0; i < matches->count; i++)

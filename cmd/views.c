@@ -79,7 +79,7 @@ void views_open(struct views *views, struct plan *plan, const struct options *op
 
 	values_make(&hits->values, plan);
 	if (options->filter)
-		must(filter_make(&hits->filter, options->filter, &hits->values, hits->pairs));
+		must(filter_make(&hits->filter, options->filter, &hits->values, plan, hits->pairs));
 	must(summary_choose(&views->summary, hits, options->keys, options->histogram));
 	use_typed_values(hits);
 	must(needs_work_out(hits));
@@ -95,12 +95,13 @@ void views_open(struct views *views, struct plan *plan, const struct options *op
 	/* A relay has one event for its entries. */
 	events_for_run(plan, hits->result ? UINT32_MAX : EVENTS_CHEAPEST_SIZE);
 	must(needs_check_events(hits));
+	/* A check of a read is a string. */
+	faults_plan(&hits->faults, plan, &hits->values, has['f'] || !fetch_strings_can_panic());
 
 	must(output_open(&views->output, options->output, plan));
 	if (!has['j'] && views->output.is_terminal)
 		out->style = ROWS_ALIGNED;
-	if (has['P'] || (out->style == ROWS_ALIGNED && hits->prints && hits->pairs))
-		needs_add_nesting(hits);
+	hits->indents = out->style == ROWS_ALIGNED && hits->pairs;
 	labels_make(hits, plan);
 }
 

@@ -107,6 +107,9 @@ static void explain_early_end(const struct watcher_report *report)
 
 	if (report->cause == WATCHER_DIED)
 		report_error(WATCHER_DEATH);
+	else if (report->cause == WATCHER_DISABLED)
+		report_error(
+			"the run's events were disabled by something else, such as trace-cmd reset, so hits are missing and the run has ended");
 	else if (report->cause == WATCHER_FAILED)
 		report_error(
 			"%s; so the cost to other processes is not known, and the run has ended; "
@@ -141,7 +144,12 @@ static void stop_recording(void)
 	uint64_t time = now() + ROUNDING_NS - elapsed;
 
 	schedule.end = earlier(schedule.end, time > schedule.start ? time : schedule.start);
-	must(recorder_take_counts(&recorder, &watcher.salvage));
+
+	const char *problem = recorder_take_counts(&recorder, &watcher.salvage);
+
+	/* Whatever disabled the events may have removed their counts too. */
+	if (watcher.report.cause != WATCHER_DISABLED)
+		must(problem);
 	if (recorder.is_counting && time > schedule.end + MOST_DELAY_NS)
 		report_error("-d: uprobe was held up, so the counts may cover %" PRIu64 " ms more",
 			     (time - schedule.end) / NS_PER_MS);
@@ -193,6 +201,7 @@ static void take_records(uint64_t horizon)
 	const struct record *record;
 
 	must(reader_catch_up(reader, horizon));
+	hits->is_interrupted = signals_received();
 	for (unsigned count = 1; !output->error; count++) {
 		const char *problem = reader_next(reader, &record);
 
@@ -337,6 +346,7 @@ static void start(const struct options *options)
 	if (nice(0) <= 0)
 		(void)!nice(-NZERO);
 	must(instance_set(&instance, "tracing_on", "1"));
+	watcher_expect_events(&watcher, recorder_enabled_count(&recorder));
 	schedule.start = now();
 	schedule.end = options->has['d'] ? schedule.start + options->duration : NEVER;
 	if (options->has['d'])
@@ -373,6 +383,9 @@ static void follow(void)
 		}
 	}
 	catch_up(NEVER);
+	if (watcher.report.cause != WATCHER_DISABLED && watcher.report.cause != WATCHER_DIED &&
+	    !output->error)
+		hits_show_open(hits, schedule.end);
 	hits_finish(hits);
 	flush();
 }
@@ -387,6 +400,31 @@ static void print_summary(void)
 		report_warning("the times leave out %" PRIu64
 			       " call%s whose entry and return were not both seen",
 			       untimed, untimed == 1 ? "" : "s");
+	if (hits->open.count)
+		report_warning(
+			"%" PRIu64 " call%s still open at the end; the oldest, of %s, for %" PRIu64
+			".%03u us",
+			hits->open.count, hits->open.count == 1 ? " was" : "s were",
+			(const char *)hits->tallies[hits->open.oldest_point].name.bytes,
+			hits->open.oldest_age / 1000, (unsigned)(hits->open.oldest_age % 1000));
+	if (summary->unplotted_calls)
+		report_warning("-H %s: leaves out %" PRIu64
+			       " call%s whose value is unknown or a fault",
+			       summary->histogram->name, summary->unplotted_calls,
+			       summary->unplotted_calls == 1 ? "" : "s");
+}
+
+static void warn_of_unjudged(void)
+{
+	uint64_t count = hits->unjudged_count;
+
+	if (count)
+		report_warning(
+			"-w: %" PRIu64
+			" hit%s could not be judged, and %s left out: a value that the filter names was unknown or cut%s",
+			count, count == 1 ? "" : "s", count == 1 ? "is" : "are",
+			hits->filter.names_frames ? "; UPROBE_STACK_BYTES copies more of a stack"
+						  : "");
 }
 
 /* A point without call sites had its warning before the run. */
@@ -422,6 +460,7 @@ static int conclude(const struct options *options)
 		report_error("%" PRIu64 " event%s lost, so all totals are lower bounds: "
 			     "they came too fast; probe fewer functions, or use -w",
 			     lost, lost == 1 ? " was" : "s were");
+	warn_of_unjudged();
 	if (hits->unrelayed_count)
 		report_warning(
 			"bytes:retval: %" PRIu64 " return%s had no buffer: the kernel keeps the "

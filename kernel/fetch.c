@@ -192,6 +192,23 @@ bool fetch_reads_string(const struct fetch *fetch)
 	return fetch->type.is_string && (fetch->depth || word_has_prefix(fetch->spelling, "@"));
 }
 
+bool fetch_is_wide_result(const struct fetch *fetch)
+{
+	return fetch->base == FETCH_RETVAL && !fetch->depth &&
+	       wordlist_has("u64 s64 x64", fetch->type.name);
+}
+
+unsigned fetch_fallible_reads(const struct fetch *fetch, const char *stack_pointer)
+{
+	if (fetch->base == FETCH_STACK_SLOT || word_has_prefix(fetch->spelling, "@"))
+		return fetch->depth + 1;
+	if (fetch->depth && fetch->base == FETCH_REGISTER && !fetch->spelling.start &&
+	    !fetch->dereferences->spelling.start && stack_pointer &&
+	    word_is(fetch->register_name, stack_pointer))
+		return fetch->depth - 1;
+	return fetch->depth;
+}
+
 bool fetch_strings_can_panic(void)
 {
 	char *setting = file_read_text(AT_FDCWD, "/proc/sys/kernel/panic_on_warn");

@@ -63,7 +63,7 @@ enum value_form {
 };
 
 /* One value may take several fetches. Only that of its data bears its name. */
-enum value_part { PART_DATA, PART_POINTER, PART_LENGTH, PART_COUNT };
+enum value_part { PART_DATA, PART_POINTER, PART_LENGTH, PART_UPPER_HALF, PART_COUNT };
 
 enum { FETCH_MAX_COPY = 512 };    /* bytes: the kernel's longest array */
 enum { FETCH_MAX_VALUES = 2002 }; /* of a run, numbered from 1; one may be a result not typed */
@@ -134,6 +134,20 @@ static inline bool fetch_is_real(const struct fetch *fetch)
 
 /* Whether the kernel copies a string from the process for it, however long that is. */
 bool fetch_reads_string(const struct fetch *fetch);
+
+static inline bool fetch_reads_file_offset(const struct fetch *fetch)
+{
+	return word_has_prefix(fetch->spelling, "@+");
+}
+
+/* Whether it is the result itself, with a type of 64 bits. */
+bool fetch_is_wide_result(const struct fetch *fetch);
+
+/*
+ * How many of its reads of memory can fail, one after another. That leaves out a slot of the
+ * stack where we placed it. `stack_pointer` names that register, or is NULL.
+ */
+unsigned fetch_fallible_reads(const struct fetch *fetch, const char *stack_pointer);
 
 /* A string that fills a page makes the kernel warn. Tells whether it would then panic. */
 bool fetch_strings_can_panic(void);

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "support/report.h"
@@ -101,6 +103,23 @@ void instance_enlarge(const struct instance *instance, bool has_large_records)
 	if (has_large_records && share >= BUFFER_KIB / 2)
 		instance_set_number(instance, "buffer_size_kb",
 				    share < LARGE_BUFFER_KIB ? share : LARGE_BUFFER_KIB);
+}
+
+bool instance_is_recording(const struct instance *instance, uint64_t event_count)
+{
+	const char *run = instance->run.name;
+	char *state = tracefs_read(&instance->tracefs, "instances/%s/tracing_on", run);
+	char *enabled = tracefs_read(&instance->tracefs, "instances/%s/set_event", run);
+	uint64_t count = 0;
+
+	for (const char *at = enabled; at && (at = strstr(at, scratch_text("%s:", run))); at++)
+		count++;
+
+	bool is_recording = state && *state == '1' && count >= event_count;
+
+	free(state);
+	free(enabled);
+	return is_recording;
 }
 
 const char *instance_remove(struct instance *instance)

@@ -4,6 +4,7 @@
 
 #include "kernel/fetch.h"
 #include "kernel/instance.h"
+#include "kernel/readcheck.h"
 #include "kernel/triggers.h"
 #include "support/report.h"
 #include "support/scratch.h"
@@ -42,7 +43,12 @@ const char *relay_make(const struct relay *relay)
 	/* An event probe takes no array. */
 	for (unsigned offset = 0; offset < FETCH_MAX_COPY; offset += 8)
 		line = scratch_text("%s w%u=+u%u($at):x64", line, offset, offset);
-	if ((cause = define(relay->tracefs, line)))
+
+	char *checks = readcheck_for_eprobe("$at", FETCH_MAX_COPY);
+
+	cause = define(relay->tracefs, scratch_text("%s%s", line, checks));
+	free(checks);
+	if (cause)
 		return lacking(cause, "event probes (Linux 5.15)");
 	line = scratch_text("%s:kept=%s%u:" TABLE_SIZE, keys(relay), relay->field_prefix,
 			    relay->pointer_field);

@@ -8,7 +8,8 @@
 
 #include "tracefs.h"
 
-/* The event probe, in the run's group. Its fields are the pointer and then the words. */
+/* The event probe, in the run's group. Its fields are the pointer, the words, and a pair of checks.
+ */
 #define RELAY_EVENT "run_result"
 
 /* What the entry and the exits record. */

@@ -28,6 +28,12 @@ bool release_frees_armed_probes(void)
 	return release_is_before("7.4");
 }
 
+/* Linux 7.3 was seen to be right, and so were late releases of 6.1 and 6.12. */
+bool release_may_double_file_offsets(void)
+{
+	return release_is_before("7.3");
+}
+
 static bool is_x86_64(void)
 {
 	return strcmp(running_kernel()->machine, "x86_64") == 0;

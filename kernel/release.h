@@ -10,6 +10,9 @@ bool release_is_before(const char *version);
 /* Whether it may delete locations of an event that is armed, and so crash at their next hit. */
 bool release_frees_armed_probes(void);
 
+/* Whether it may read @+OFFSET at twice that offset. */
+bool release_may_double_file_offsets(void);
+
 /* Whether a return probe makes a system call in a 64-bit process, which its filter may punish. */
 bool release_return_probes_trip_seccomp(void);
 

@@ -68,22 +68,6 @@ static uint16_t number_value(struct binder *binder, struct fetch *data, bool is_
 	return (uint16_t)slot->value;
 }
 
-/* The kernel leaves a number as it was if a pointer on the way to it is null, so a run sees those.
- */
-static void add_guards(struct binder *binder)
-{
-	struct fetch_list *list = &binder->placed.on_entry;
-	struct fetch guard = list->items[list->count - 1];
-
-	if (guard.part != PART_DATA || !binder->request->is_watched)
-		return;
-	guard.part = PART_POINTER;
-	guard.type = (struct fetch_type){ 0 };
-	*guard.name = '\0';
-	while (guard.depth--)
-		fetch_list_add(list, &guard);
-}
-
 static void note_lack(struct binder *binder, struct fetch_fate *fate, const char *cause)
 {
 	if (!fate->cause)
@@ -115,9 +99,6 @@ static const char *bind(struct binder *binder, struct fetch *fetch)
 		on_return->count = return_count;
 		if (fetch->typed.start && binder->request->is_watched)
 			arguments_add_absent(on_entry, fetch);
-	} else if (fetch->base == FETCH_VARIABLE &&
-		   strcspn(fetch->path.start, ".-") < fetch->path.length) {
-		add_guards(binder);
 	}
 	/* Its data come first among its parts, and may be the return's. */
 	if (on_return->count > return_count && on_return->items[return_count].part == PART_DATA)

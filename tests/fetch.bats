@@ -103,6 +103,19 @@ compilers_register() {
 	refuses 2 'from 1' uprobe -n ./x86_64 '^target$' arg0
 }
 
+@test "an added probe warns of what only a run gets right: a failed read on the way, a wide result" {
+	bare i386-linux-gnu -o narrow "$SOURCES/bare.c"
+	bare x86_64-linux-gnu -o wide "$SOURCES/bare.c"
+	for argument in '+0(+8(arg1))' '+0(+8(arg1)):string' 'arg1:string[2]' '+0(@0x1000)'; do
+		exits 0 uprobe -n ./wide . "$argument"
+		has "$stderr" "$argument: if a pointer on the way cannot be read, an added probe shows old bytes"
+	done
+	exits 0 uprobe -nb ./wide . '+8(arg1)' arg1:string arg7:string retval:s64
+	lacks "$stderr" 'an added probe'
+	exits 0 uprobe -nfr ./narrow . retval:s64
+	has "$stderr" 'retval:s64: an added probe has only the low half'
+}
+
 @test "an argument never becomes a comment or a second command" {
 	for typed in $'%di\n-:uprobes/other' '%di#x' $'%di\r' $'\\"\xa0"' $'\e[2J'; do
 		refuses 2 'cannot hold' uprobe -n ./x86_64 '^target$' "$typed"

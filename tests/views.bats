@@ -127,6 +127,65 @@ sys.stdout.buffer.write(struct.pack(sys.argv[1], *map(parse, sys.argv[2:])))' \
 	same "$(self_times <<<'f+ 1 1 64;f>g 1000 1 64;g+ 0 1 64;g- 3000 1 64')" '1.000 f 3.000 g'
 }
 
+@test "a total counts the outermost of a row's nested calls, and the mean each call" {
+	totals() { replay -cbV "$@" 2>/dev/null | cut -f 1-3,5- | xargs; }
+	nested='g+ 1 1 64 1;f+ 1000 1 48 0;g+ 1000 1 32 2;g+ 1000 1 16 1;g- 1000 1 16;g- 1000 1 32;f- 1000 1 48'
+	same "$(totals <<<"$nested;g- 1000 1 64")" '3 7.000 3.666 g 1 5.000 5.000 f'
+	same "$(totals -k n <<<"$nested;g- 1000 1 64")" '2 7.000 4.000 g 1 1 5.000 5.000 f 0 1 3.000 3.000 g 2'
+	same "$(totals <<<"$nested")" '3 3.000 2.000 g 1 5.000 5.000 f'
+	same "$(totals <<<'g+ 1 1 64;g+ 1000 2 32;g- 1000 2 32;g- 1000 1 64')" '2 4.000 2.000 g'
+}
+
+@test "totals agree with a model, over random calls in threads, with keys and longjmp" {
+	python3 - "$REPLAY" <<-'END'
+		import collections, random, subprocess, sys
+		for seed in range(20):
+		    random.seed(seed)
+		    script, ended, stacks = [], [], {1: [], 2: []}
+		    for now in range(1, 1500):
+		        thread = random.choice([1, 2])
+		        stack = stacks[thread]
+		        if not stack or random.random() < 0.52:
+		            stack.append((random.choice("fk"), random.randrange(3), now))
+		            script.append(f"{stack[-1][0]}+ 1000 {thread} {99992 - 8 * len(stack)} {stack[-1][1]}")
+		            continue
+		        if len(stack) > 3 and random.random() < 0.05:
+		            del stack[-2:]
+		        script.append(f"{stack[-1][0]}- 1000 {thread} {99992 - 8 * len(stack)}")
+		        ended.append((thread, *stack.pop(), now))
+		    busy = collections.defaultdict(set)
+		    for thread, name, key, start, end in ended:
+		        busy[name, key] |= {(thread, time) for time in range(start, end)}
+		    table = subprocess.run([sys.argv[1], "-cbV", "-kn"], input="\n".join(script), text=True, capture_output=True)
+		    totals = {(row[4], int(row[5])): float(row[1]) for row in map(str.split, table.stdout.splitlines())}
+		    assert totals == {row: len(times) for row, times in busy.items()}, seed
+	END
+}
+
+@test "a call that is open at the end has a last row, unless a later hit shows that it has gone" {
+	open_rows() { replay -tbV "$@" | sed -n 's/.*\topen\t//p' | xargs; }
+	same "$(open_rows <<<'f+ 1000 2 64;k+ 1000 1 64;g+ 1000 1 32;g+ 1000 1 16;g- 1000 1 16;end 9000')" \
+		'f us=8.000 k us=7.000 g us=6.000'
+	same "$(open_rows <<<'f+ 1000 1 64;g+ 1000 1 32;f- 1000 1 64;end 9000')" ''
+	same "$(open_rows <<<'f+ 1000 1 32;k+ 1000 1 48;end 9000')" 'k us=7.000'
+	same "$(open_rows -w 'n == 1' <<<'f+ 1000 1 32 1;k+ 1000 1 48 2;end 9000')" ''
+	same "$(open_rows <<<'clone 1 1 2 0x10000;f+ 1 2 64;exit 1 2;f+ 1 3 64;exit 1 3;end 9000')" ''
+	same "$(open_rows <<<'f+ 1000 1 64;clone 1000 1 2 0;end 9000')" 'f us=8.000'
+	same "$(open_rows <<<'f+ 1000 1 64;loss 5000;k+ 9000 2 64;end 11000')" 'k us=1.000'
+	script='f+ 1000 1 64 5;g+ 6000 1 32 6;end 9000'
+	same "$(replay -tbVj -w 'us > 3' <<<"$script" | jq -c '[.seconds, .probe, .function, .args]' | xargs -d '\n')" \
+		'[1e-06,"entry","f",{"n":5}] [9e-06,"open","f",{"us":8}]'
+	same "$(replay -cb -w 'us > 3' <<<"$script" | xargs)" '1 - - - f'
+	same "$(replay -tr <<<"$script")" ''
+}
+
+@test "a filter that turns on an unknown value passes nothing, and such calls are counted" {
+	judged() { replay -cbV -w "$1" <<<'f+ 1 1 64 5;f>? 1000 1 64' 2>&1 | xargs; }
+	same "$(judged 'r == 0') $(judged '!(r == 0)') $(judged 'us > 1 && n == 5')" 'unjudged 1 unjudged 1 unjudged 1'
+	same "$(judged 'r == 0 || n == 5')" '1 - - - f'
+	same "$(judged 'r == 0 && n == 6')" ''
+}
+
 @test "keys split rows, by the entry or the return, and a call that never returns has ?" {
 	script="$(calls 10:1:1000 9:1:1000 10:-1:3000 2:1:1000);g+ 1 1 64 9"
 	same "$(replay -cbV -k n <<<"$script" 2>/dev/null | cut -f 1,2,5- | xargs)" '2 1.000 g 9 2 4.000 g 10 1 1.000 g 2'
@@ -146,6 +205,8 @@ sys.stdout.buffer.write(struct.pack(sys.argv[1], *map(parse, sys.argv[2:])))' \
 		(r < 0 || n == 2) && us >= 1;2
 		!(us > 1) && !(n & 0x2);1
 		n == 014 || r == -1;1 12
+		r < 3000000000 && n != 4294967297;1 2 3 12
+		r == 0xffffffff || r == -18446744073709551609 || n > 99999999999999999999;
 		us > 0 && comm == "" && common_pid == 1 && comm ~ "!x*";1 2 3 12
 		us > 0 && (comm != '' || comm ~ "?*");
 	END
@@ -201,6 +262,11 @@ peak() { /usr/bin/time -f %M -o peak "$REPLAY" "${@:2}" <<<"$1" >out 2>err && ca
 		expected the name of a value|-tb -w us>1&&size>1|
 		expected a closing parenthesis at the end|-tb -w (us>1|
 		text in quotes|-t -w s>1|s=arg1:str
+		or use n caller stack comm pid tid|-t -w size>1|n=arg1
+		expected the name of a value|-t -w cpu==0|
+		expected the name of a value|-c -w 0|
+		expected an operator|-cb -w n=>1|n=arg1
+		expected an integer|-c -w n&1.5|n=arg1
 		cannot read the registers that hold floats|-t|arg1:f64
 		cannot read the registers that hold floats|-t|%xmm0:f32
 		cannot read the registers that hold floats|-tr|retval:f64

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "support/array.h"
+#include "support/search.h"
+
 enum { LEAST_STACK_ALIGNMENT = 4 };
 
 struct call {
@@ -118,14 +121,17 @@ static bool has_unseen_exit(const struct body *body)
 	return false;
 }
 
+static bool may_have_left_unseen(const struct call *call)
+{
+	/* A slot may lead to a library that was not foreseen. */
+	return call->body &&
+	       (call->is_astray || call->is_in_transit || has_unseen_exit(call->body));
+}
+
 /* It is over, or can no longer be told from another. */
 static void give_up(struct calls *calls, struct call *call)
 {
-	/* A slot may lead to a library that was not foreseen. */
-	bool is_unseen = call->body &&
-			 (call->is_astray || call->is_in_transit || has_unseen_exit(call->body));
-
-	end(calls, call, is_unseen ? ENDING_UNSEEN : ENDING_ABANDONED);
+	end(calls, call, may_have_left_unseen(call) ? ENDING_UNSEEN : ENDING_ABANDONED);
 }
 
 /* Its caller has gone on without it, or nothing more will come. */
@@ -433,6 +439,40 @@ void calls_end_thread(struct calls *calls, uint32_t thread)
 		return;
 	end_calls_of(calls, process, false);
 	processes_free_one(process);
+}
+
+static int by_entry(const void *left, const void *right)
+{
+	const struct call_notes *const *a = left, *const *b = right;
+
+	return compare_numbers((*a)->entry.record.time, (*b)->entry.record.time);
+}
+
+static void list_place(struct call_notes ***list, size_t *count, struct call *newest)
+{
+	if (newest->awaited != AWAITED_SURELY && may_have_left_unseen(newest))
+		return;
+	for (struct call *call = newest; call; call = call->caller) {
+		struct call_notes **item = array_add(list, count, sizeof(struct call_notes *));
+
+		*item = &call->notes;
+	}
+}
+
+struct call_notes **calls_list_open(const struct calls *calls,
+				    const struct watched_process *process, size_t *count)
+{
+	struct call_notes **list = NULL;
+
+	*count = 0;
+	for (struct call *call = process ? process->calls : NULL; call; call = call->next)
+		list_place(&list, count, call);
+	for (size_t i = 0; !process && i < calls->by_place.capacity; i++)
+		if (calls->by_place.slots[i].item)
+			list_place(&list, count, calls->by_place.slots[i].item);
+	if (list)
+		qsort(list, *count, sizeof(struct call_notes *), by_entry);
+	return list;
 }
 
 void calls_end_all(struct calls *calls, bool are_lost)

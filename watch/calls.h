@@ -95,6 +95,13 @@ void calls_clone(struct calls *calls, uint32_t child, bool is_thread);
 /* A thread has ended, or replaced its program. Calls end with the last of a process. */
 void calls_end_thread(struct calls *calls, uint32_t thread);
 
+/*
+ * The calls of a process, or with NULL of all, whose return would have been seen. They come by the
+ * time of their entries, and last until any ends. The caller frees the array.
+ */
+struct call_notes **calls_list_open(const struct calls *calls,
+				    const struct watched_process *process, size_t *count);
+
 /* With `are_lost`, none ends as unseen. Threads stay known. */
 void calls_end_all(struct calls *calls, bool are_lost);
 void calls_free(struct calls *calls);

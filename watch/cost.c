@@ -26,7 +26,7 @@ static unsigned words_copied(const struct hits *hits, const struct site *site)
 		if (value && value->is_used && fetch_is_real(fetch))
 			size += fetch_reads_string(fetch) ? FETCH_MAX_COPY : fetch_size(fetch);
 	}
-	return size / 8;
+	return size / 8 + faults_words_read(&hits->faults, (size_t)(site - hits->plan->sites));
 }
 
 struct hit_cost cost_of_hit(const struct hits *hits, const struct site *site,

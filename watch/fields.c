@@ -44,9 +44,33 @@ struct own_fields fields_choose(const struct hits *hits, bool force)
 
 	do
 		snprintf(own.prefix, sizeof(own.prefix), "own%u_", number++);
-	while (is_in_a_name(&hits->values, own.prefix) ||
-	       (hits->filter.text && strstr(hits->filter.text, own.prefix)));
+	while (is_in_a_name(&hits->values, own.prefix));
 	return own;
+}
+
+static bool has_all_values(const struct source *source)
+{
+	return source->kind <= SOURCE_RETURN || source->kind == SOURCE_SPARE;
+}
+
+static const struct fault_fields *fault_fields_of(const struct hits *hits, const struct site *site)
+{
+	return hits->faults.by_site[site - hits->plan->sites];
+}
+
+void fields_prepare(struct source *source, const struct own_fields *own, const struct event *event)
+{
+	for (size_t i = 0; has_all_values(source) && i < event->site_count; i++) {
+		const struct fault_fields *fields = fault_fields_of(own->hits, &event->sites[i]);
+
+		if (!fields)
+			continue;
+		source->faults = &own->hits->faults;
+		if (fields->pointers.count > source->pointer_count)
+			source->pointer_count = (uint8_t)fields->pointers.count;
+		if (fields->checks.count > source->check_count)
+			source->check_count = (uint8_t)fields->checks.count;
+	}
 }
 
 /* With no `name`, it gets one of ours. */
@@ -87,8 +111,16 @@ static void add_own(struct field_builder *builder, const struct site *site, unsi
 		fetch.base = i == FIELD_STACK ? FETCH_STACK : FETCH_COMM;
 		add(builder, &fetch, NULL);
 	}
-	if (count > FIELD_GOROUTINE)
-		add_register(builder, word_of(abi_of(&site->target->elf)->goroutine));
+	if (count <= FIELD_GOROUTINE)
+		return;
+	fetch = (struct fetch){ .base = FETCH_REGISTER,
+				.register_name = word_of(abi_of(&site->target->elf)->goroutine) };
+	add(builder, &fetch, NULL);
+	/* A goroutine's struct starts with the bounds of its stack. In C, the register holds
+	 * anything. */
+	if (site->role == ROLE_ENTER && site->point->convention == CONVENTION_GO_REGISTERS)
+		fetch_dereference(&fetch, (int32_t)site->target->elf.word_size);
+	add(builder, &fetch, NULL);
 }
 
 /* A call's return address: as its entry has it, or as the address of a site after the call. */
@@ -111,18 +143,53 @@ static void add_return_address(struct field_builder *builder, const struct site 
 	add(builder, &fetch, NULL);
 }
 
+/* These come before the user's strings, of which one that is too long leaves no room after it. */
+static void add_fault_fields(struct field_builder *builder, const struct site *site)
+{
+	const struct fault_fields *own = fault_fields_of(builder->own->hits, site);
+	struct source *source = builder->source;
+	struct fetch_list all = { 0 };
+
+	for (size_t i = 0; i < source->pointer_count; i++)
+		fetch_list_add(&all, own && i < own->pointers.count
+					     ? &own->pointers.items[i]
+					     : &(struct fetch){ .base = FETCH_IMMEDIATE });
+	if (source->check_count) {
+		size_t count = own ? own->checks.count : 0;
+
+		readcheck_add_references(&all);
+		for (size_t i = 0; i < count; i++)
+			fetch_list_add(&all, &own->checks.items[i]);
+		for (; count < source->check_count; count += 2)
+			readcheck_add_filler(&all);
+		readcheck_add_end(&all);
+	}
+	source->first_pointer = (uint8_t)builder->list->count;
+	for (size_t i = 0; i < all.count; i++)
+		add(builder, &all.items[i], NULL);
+	free(all.items);
+}
+
+/* A result of 64 bits has its upper half in a second register, where those have 32. */
+static void add_upper_half(struct field_builder *builder, const struct named_value *value)
+{
+	builder->source->field_of[value->fetch->value][PART_UPPER_HALF] =
+		(uint8_t)builder->list->count;
+	add_register(builder, word_of(value->upper_half));
+}
+
 /* NULL if that event does not record it. Only the hit's own and its spare have them all. */
 static const struct named_value *recorded_value(const struct field_builder *builder,
 						const struct fetch *fetch)
 {
 	const struct hits *hits = builder->own->hits;
 	const struct named_value *value = values_of_fetch(&hits->values, fetch);
-	enum source_kind kind = builder->source->kind;
 
-	if (!value || !value->is_used || !fetch_is_real(fetch) || kind == SOURCE_RELAY)
+	if (!value || !value->is_used || !fetch_is_real(fetch) ||
+	    builder->source->kind == SOURCE_RELAY)
 		return NULL;
-	return kind <= SOURCE_RETURN || kind == SOURCE_SPARE ||
-			       (value->is_filtered && !hits->filter.is_ours)
+	return has_all_values(builder->source) ||
+			       (value->is_in_kernels_filter && hits->filter.kernels_text)
 		       ? value
 		       : NULL;
 }
@@ -224,7 +291,9 @@ const char *fields_of_site(struct fetch_list *list, struct source *source,
 	if (source->kind != SOURCE_STACK && source->kind != SOURCE_RELAY &&
 	    (site_is_after_call(site) || (site->role == ROLE_ENTER && own->hits->plan->call_sites)))
 		add_return_address(&builder, site);
+	add_fault_fields(&builder, site);
 	own_count = (unsigned)list->count;
+	source->first_value = (uint8_t)own_count;
 	for (size_t i = 0; i < users->count; i++) {
 		const struct fetch *fetch = &users->items[i];
 		const struct named_value *value = recorded_value(&builder, fetch);
@@ -233,6 +302,8 @@ const char *fields_of_site(struct fetch_list *list, struct source *source,
 			continue;
 		source->field_of[fetch->value][fetch->part] = (uint8_t)list->count;
 		add(&builder, fetch, fetch->part == PART_DATA ? value->name : NULL);
+		if (value->upper_half)
+			add_upper_half(&builder, value);
 		has_copies |= fetch->form > FORM_FLOAT;
 	}
 	source->first_own = (uint8_t)list->count;
@@ -250,7 +321,8 @@ const char *fields_of_site(struct fetch_list *list, struct source *source,
 	/* Linux 6.1 would drop the last ones without a word, and 5.10 every record. */
 	if (list->count > TRACEFS_MAX_ARGUMENTS)
 		return failure("too many fetch arguments: a probe of this run can have %u",
-			       TRACEFS_MAX_ARGUMENTS - own_count);
+			       own_count < TRACEFS_MAX_ARGUMENTS ? TRACEFS_MAX_ARGUMENTS - own_count
+								 : 0);
 	if (has_copies && builder.size > MAX_FIXED_SIZE)
 		return "the values take more than the kernel's limit of 3,072 bytes a hit; "
 		       "each whose length varies takes 528";

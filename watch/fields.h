@@ -10,8 +10,11 @@ struct own_fields {
 	char prefix[sizeof("own4294967295_")]; /* which a field's number follows */
 };
 
-/* Their names start in a way that neither the user's nor the filter have. */
+/* Their names start in a way that the user's do not. */
 struct own_fields fields_choose(const struct hits *hits, bool force);
+
+/* Before any of the event's sites gets its fields: they must all have the same ones. */
+void fields_prepare(struct source *source, const struct own_fields *own, const struct event *event);
 
 /*
  * For the event of that source, which has its kind and piece, and learns where the values are. The

@@ -1,35 +1,39 @@
 #include "watch/filter.h"
 
-#include <fnmatch.h>
+#include <errno.h>
 #include <stdlib.h>
 
 #include "support/array.h"
 #include "support/ascii.h"
 #include "support/prefix.h"
 #include "support/report.h"
+#include "support/roll.h"
 #include "support/wordlist.h"
 
 #define SPACES " \t\n"
 
-/* The results that wait for an operator are the bits of one word. */
-enum { MAX_NESTING = 30, MAX_SUBJECT = 16384 };
+/* Each level of nesting keeps up to two results waiting for their operators. */
+enum { MAX_NESTING = 100, MAX_WAITING = 2 * (MAX_NESTING + 2) };
 
-enum connective { EQUAL, UNEQUAL, AT_MOST, AT_LEAST, LESS, MORE, LIKE, HAS_BITS, NOT, AND, OR };
+/* The kernel takes a page, which a trigger or a spare's own filter shares. */
+enum { MAX_KERNELS_LENGTH = 2048 };
+
+enum connective { COMPARISON, NOT, AND, OR };
 
 /* In postfix order. */
 struct filter_step {
 	enum connective kind;
-	const struct named_value *value;
-	char *text;
-	long double amount;
-	uint64_t bits;
+	struct comparison comparison;
 };
 
 struct filter_parser {
 	struct filter *filter;
 	const struct values *values;
+	const struct plan *plan;
 	const char *at;
 	unsigned nesting;
+	bool is_negated;   /* by the operators around this place */
+	bool helps_kernel; /* some comparison has been translated */
 };
 
 static void skip_spaces(const char **text)
@@ -43,6 +47,22 @@ static bool take(struct filter_parser *parser, const char *token)
 	if (!has_prefix(parser->at, token))
 		return false;
 	parser->at += strlen(token);
+	return true;
+}
+
+/* Stops once the text is too long to be of use. */
+static void tell_kernel(struct filter *filter, const char *text)
+{
+	if (!filter->kernels_text || strlen(filter->kernels_text) <= MAX_KERNELS_LENGTH)
+		text_extend(&filter->kernels_text, "", text);
+}
+
+/* For a token that the kernel gets as it is. */
+static bool pass_on(struct filter_parser *parser, const char *token)
+{
+	if (!take(parser, token))
+		return false;
+	tell_kernel(parser->filter, token);
 	return true;
 }
 
@@ -74,49 +94,108 @@ static struct named_value *find(const struct values *values, struct word name, b
 	return value;
 }
 
-/* The parsers return NULL, or what they expected where they have stopped. */
-static const char *parse_literal(struct filter_parser *parser, struct filter_step *step)
+/* NULL unless the kernel has the value as we do, wherever it does not fault. */
+static char *translate(const struct filter_parser *parser, const struct comparison *comparison,
+		       bool *may_fault)
 {
-	skip_spaces(&parser->at);
+	const struct named_value *value = comparison->value;
+	const struct values *values = parser->values;
 
+	*may_fault = false;
+	if (value->form == FORM_TID)
+		return comparison_for_kernel(comparison, "common_pid", word_of("s32"));
+	/* A fetch argument of the same name would hide either of the kernel's. */
+	if (value->form == FORM_COMM && !values_find(values, word_of("COMM"), false))
+		return comparison_for_kernel(comparison, "COMM", (struct word){ 0 });
+	if (value->is_on_return != parser->filter->is_on_return || value->upper_half)
+		return NULL;
+
+	struct word type = values_number_type(value, parser->plan, may_fault);
+
+	return type.length ? comparison_for_kernel(comparison, value->name, type) : NULL;
+}
+
+/* Where the kernel cannot judge, it gets the answer that lets more hits through. */
+static void tell_comparison(struct filter_parser *parser, struct named_value *value,
+			    const struct comparison *comparison)
+{
+	struct filter *filter = parser->filter;
+	bool may_fault;
+	char *text = translate(parser, comparison, &may_fault);
+	/* A fault fails a comparison, and so passes its negation, whatever the kernel has read. */
+	bool is_told = text && !(may_fault && parser->is_negated);
+
+	tell_kernel(filter, "(");
+	tell_kernel(filter, is_told ? text : parser->is_negated ? KERNELS_NO : KERNELS_YES);
+	tell_kernel(filter, ")");
+	free(text);
+	value->is_in_kernels_filter |= is_told;
+	parser->helps_kernel |= is_told;
+	filter->is_ours |= !is_told || may_fault;
+}
+
+/* The parsers return NULL, or what they expected where they have stopped. */
+static const char *parse_text(struct filter_parser *parser, struct comparison *comparison)
+{
+	const char *start = parser->at, *end;
+
+	if ((*start != '"' && *start != '\'') || !(end = strchr(start + 1, *start)) ||
+	    (comparison->relation > UNEQUAL && comparison->relation != LIKE))
+		return "==, != or ~, and then text in quotes";
+	comparison->text = format_text("%.*s", (int)(end - start - 1), start + 1);
+	parser->at = end + 1;
+	return NULL;
+}
+
+static const char *parse_number(struct filter_parser *parser, struct comparison *comparison)
+{
 	const char *start = parser->at;
+	bool is_negative = *start == '-';
 	char *end;
 
-	if (value_is_text(step->value)) {
-		if ((*start != '"' && *start != '\'') || !(end = strchr(start + 1, *start)) ||
-		    (step->kind > UNEQUAL && step->kind != LIKE))
-			return "==, != or ~, and then text in quotes";
-		step->text = format_text("%.*s", (int)(end - start - 1), start + 1);
-		parser->at = end + 1;
-		return NULL;
-	}
-	step->bits = strtoull(start, &end, 0);
-	step->amount = *start == '-' ? (long double)(int64_t)step->bits : (long double)step->bits;
-	if (*end == '.' || *end == 'e')
-		step->amount = strtold(start, &end);
+	if (!ascii_is_digit(start[is_negative || *start == '+']) && start[is_negative] != '.')
+		return "a comparison with a number";
+	errno = 0;
+
+	uint64_t size = strtoull(start + is_negative, &end, 0);
+	bool is_whole = !errno && *end != '.' && *end != 'e';
+
+	comparison->bits = is_negative ? -size : size;
+	comparison->amount = !is_whole     ? strtold(start, &end)
+			     : is_negative ? -(long double)size
+					   : (long double)size;
+	if (end == start || comparison->relation == LIKE)
+		return "a comparison with a number";
+	if (comparison->relation == HAS_BITS && !is_whole)
+		return "an integer of up to 64 bits";
 	parser->at = end;
-	return end == start || step->kind == LIKE ? "a comparison with a number" : NULL;
+	return NULL;
 }
 
 static const char *parse_comparison(struct filter_parser *parser)
 {
-	static const char operators[NOT][3] = { "==", "!=", "<=", ">=", "<", ">", "~", "&" };
-	const char *after = parser->at;
-	const struct named_value *value =
+	const char *after = parser->at, *expected;
+	struct named_value *value =
 		find(parser->values, take_name(&after), parser->filter->is_on_return);
+	enum relation relation = EQUAL;
 
-	if (!value || value->count > 1)
+	if (!value || (value->form <= FORM_FLOAT && value->fetch->type.is_array))
 		return "the name of a value that is no array";
 	parser->at = after;
-	for (enum connective kind = EQUAL; kind < NOT; kind++) {
-		if (take(parser, operators[kind])) {
-			struct filter_step *step = add_step(parser->filter, kind);
+	while (relation < RELATION_COUNT && !take(parser, relation_names[relation]))
+		relation++;
+	if (relation == RELATION_COUNT)
+		return "an operator such as == or >";
 
-			step->value = value;
-			return parse_literal(parser, step);
-		}
-	}
-	return "an operator such as == or >";
+	struct comparison *comparison = &add_step(parser->filter, COMPARISON)->comparison;
+
+	*comparison = (struct comparison){ .value = value, .relation = relation };
+	skip_spaces(&parser->at);
+	expected = value_is_text(value) ? parse_text(parser, comparison)
+					: parse_number(parser, comparison);
+	if (!expected)
+		tell_comparison(parser, value, comparison);
+	return expected;
 }
 
 /* With `kind` NOT, a single operand. */
@@ -126,33 +205,28 @@ static const char *parse(struct filter_parser *parser, enum connective kind)
 
 	if (kind != NOT) {
 		expected = parse(parser, kind - 1);
-		while (!expected && take(parser, kind == AND ? "&&" : "||")) {
+		while (!expected && pass_on(parser, kind == AND ? "&&" : "||")) {
 			expected = parse(parser, kind - 1);
 			add_step(parser->filter, kind);
 		}
 		return expected;
 	}
 	if (++parser->nesting > MAX_NESTING)
-		return "no more than 30 levels of nesting";
-	if (take(parser, "!")) {
+		return "no more than 100 levels of nesting";
+	if (pass_on(parser, "!")) {
+		parser->is_negated = !parser->is_negated;
 		expected = parse(parser, NOT);
+		parser->is_negated = !parser->is_negated;
 		add_step(parser->filter, NOT);
-	} else if (take(parser, "(")) {
+	} else if (pass_on(parser, "(")) {
 		expected = parse(parser, OR);
-		if (!expected && !take(parser, ")"))
+		if (!expected && !pass_on(parser, ")"))
 			return "a closing parenthesis";
 	} else {
 		expected = parse_comparison(parser);
 	}
 	parser->nesting--;
 	return expected;
-}
-
-static bool is_unsigned(const struct named_value *value)
-{
-	if (value->form != FORM_KERNELS || !value_is_number(value) || value->is_bound)
-		return false;
-	return !value->fetch->type.name.length || strchr("uxb", *value->fetch->type.name.start);
 }
 
 /* The value is unsigned. `rest` follows its name in the filter. */
@@ -205,21 +279,25 @@ static struct named_value *next_named(const char **text, const struct values *va
 	return NULL;
 }
 
-/* `rest` follows its name. The kernel would know the thread's ID only by its other one. */
-static bool is_known_to_kernel(const struct filter *filter, const struct named_value *value,
-			       const char *rest)
+static const char *explain(const struct filter_parser *parser, const char *expected)
 {
-	if (!value->fetch)
-		return value->form == FORM_TID ? rest[-3] != 't' : value->form == FORM_COMM;
-	if (value->form != FORM_KERNELS || value->is_bound)
-		return false;
-	return value->is_on_return == filter->is_on_return;
+	const char *after = parser->at;
+	struct word name = take_name(&after);
+	const char *problem = failure("-w %s: expected %s at %s", parser->filter->text, expected,
+				      *parser->at ? parser->at : "the end");
+
+	if (name.length && has_prefix(expected, "the name") && !find(parser->values, name, false)) {
+		char *names = values_names(parser->values);
+
+		failure_add_line("-w: fetch a value as in size=arg1:u64, or use %s", names);
+		free(names);
+	}
+	return problem;
 }
 
 const char *filter_make(struct filter *filter, const char *text, struct values *values,
-			bool knows_time)
+			const struct plan *plan, bool knows_time)
 {
-	bool is_beyond_kernel = false;
 	struct named_value *value;
 	const char *problem, *at;
 
@@ -229,100 +307,58 @@ const char *filter_make(struct filter *filter, const char *text, struct values *
 	for (at = text; (value = next_named(&at, values, filter->is_on_return));) {
 		if (value->form == FORM_TIME && !knows_time)
 			return "-w: us is the time from a call's entry to its return, so it needs -b";
-		if (is_unsigned(value) && (problem = check_sign(value, at)))
+		if (values_is_unsigned(value, plan) && (problem = check_sign(value, at)))
 			return problem;
-		value->is_filtered = value->is_used = true;
-		if (value->form == FORM_KERNELS)
-			filter->names_string |= value->fetch->type.is_string;
+		value->is_used = true;
 		if (value->form == FORM_CALLER || value->form == FORM_STACK)
 			filter->names_frames = true;
-		if (!is_known_to_kernel(filter, value, at))
-			is_beyond_kernel = true;
 	}
 
-	struct filter_parser parser = { filter, values, text, 0 };
+	struct filter_parser parser = {
+		.filter = filter, .values = values, .plan = plan, .at = text
+	};
 	const char *expected = parse(&parser, OR);
 
 	skip_spaces(&parser.at);
-	if (!expected && !*parser.at)
-		filter->is_ours = is_beyond_kernel | filter->names_string;
-	else if (is_beyond_kernel)
-		return failure("-w %s: expected %s at %s", text, expected ? expected : "&& or ||",
-			       *parser.at ? parser.at : "the end");
+	if (expected || *parser.at)
+		return explain(&parser, expected ? expected : "&& or ||");
+	if (!parser.helps_kernel || strlen(filter->kernels_text) > MAX_KERNELS_LENGTH)
+		filter_keep_from_kernel(filter);
 	return NULL;
+}
+
+void filter_keep_from_kernel(struct filter *filter)
+{
+	free(filter->kernels_text);
+	filter->kernels_text = NULL;
+	filter->is_ours = true;
 }
 
 void filter_free(struct filter *filter)
 {
 	for (size_t i = 0; i < filter->count; i++)
-		free(filter->steps[i].text);
+		free(filter->steps[i].comparison.text);
 	free(filter->steps);
+	free(filter->kernels_text);
 }
 
-/* A pattern sees the text up to any NUL. As in the kernel, a first ! turns it round. */
-static bool text_passes(const struct filter_step *step, const struct value_reading *reading)
+enum truth filter_judge(const struct filter *filter, const struct sighting *call)
 {
-	static char subject[MAX_SUBJECT];
-	struct span text = reading->text;
-	bool is_turned = step->kind == LIKE ? *step->text == '!' : step->kind == UNEQUAL;
-	size_t size = text.size < sizeof(subject) ? text.size : sizeof(subject) - 1;
+	enum truth waiting[MAX_WAITING], last = TRUTH_YES;
+	size_t count = 0;
 
-	if (reading->kind == READING_FAULT)
-		return is_turned;
-	if (step->kind != LIKE)
-		return is_turned !=
-		       (!reading->is_cut && size == text.size &&
-			word_is((struct word){ (const char *)text.bytes, size }, step->text));
-	for (size_t i = 0; i < size; i++)
-		subject[i] = (char)text.bytes[i];
-	subject[size] = '\0';
-	return is_turned == (fnmatch(step->text + is_turned, subject, 0) != 0);
-}
+	for (const struct filter_step *step = filter->steps; step < filter->steps + filter->count;
+	     step++) {
+		if (step->kind == COMPARISON) {
+			waiting[count++] = last;
+			last = comparison_judge(&step->comparison, call);
+		} else if (step->kind == NOT) {
+			last = TRUTH_YES - last;
+		} else if (count) {
+			enum truth other = waiting[--count];
 
-static bool passes(const struct filter_step *step, const struct sighting *call)
-{
-	enum { BELOW = 1, AT = 2, ABOVE = 4, UNORDERED = 8 };
-	static const uint8_t accepted[NOT] = {
-		[EQUAL] = AT,           [UNEQUAL] = BELOW | ABOVE | UNORDERED,
-		[AT_MOST] = BELOW | AT, [AT_LEAST] = AT | ABOVE,
-		[LESS] = BELOW,         [MORE] = ABOVE,
-	};
-	struct value_reading reading = value_read(step->value, call, 0);
-
-	if (reading.kind == READING_UNKNOWN)
-		return false;
-	if (step->text)
-		return text_passes(step, &reading);
-	if (reading.kind == READING_FAULT)
-		return false;
-	if (step->kind == HAS_BITS)
-		return reading.number & step->bits;
-
-	long double amount = reading_amount(&reading);
-	long double bound = reading.kind == READING_F32   ? (float)step->amount
-			    : reading.kind == READING_F64 ? (double)step->amount
-							  : step->amount;
-	return accepted[step->kind] & (amount < bound    ? BELOW
-				       : amount > bound  ? ABOVE
-				       : amount == bound ? AT
-							 : UNORDERED);
-}
-
-bool filter_passes(const struct filter *filter, const struct sighting *call)
-{
-	uint64_t results = 0;
-
-	for (size_t i = 0; i < filter->count; i++) {
-		const struct filter_step *step = &filter->steps[i];
-
-		if (step->kind == NOT)
-			results ^= 1;
-		else if (step->kind == AND)
-			results = results >> 1 & (results | ~UINT64_C(1));
-		else if (step->kind == OR)
-			results = results >> 1 | (results & 1);
-		else
-			results = results << 1 | passes(step, call);
+			last = (other < last) == (step->kind == AND) ? other : last;
+		}
 	}
-	return results & 1;
+	return last;
 }

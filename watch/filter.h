@@ -1,32 +1,39 @@
 /*
- * -w. The kernel applies a filter if it can, which keeps the other hits out of the buffer. It knows
- * neither us nor the types that only a run shows, sees nothing of a string that is too long, and
- * judges an entry or a return but not both. Such a filter is applied here, in the kernel's grammar.
+ * -w, in the grammar of the kernel's event filters.
+ *
+ * The kernel does not evaluate that grammar as people expect: it cuts a constant to the width of
+ * its field, misreads some globs, and takes a failed read for a number. So it never gets the user's
+ * text. It gets a translation of the comparisons that it is sure to evaluate as we do, which keeps
+ * other hits out of the buffer. Unless those are all the comparisons, we judge what it lets
+ * through.
  */
 #ifndef WATCH_FILTER_H
 #define WATCH_FILTER_H
 
-#include "watch/values.h"
+#include "watch/comparison.h"
 
 /* Starts zeroed, for none. */
 struct filter {
 	const char *text;
-	bool is_ours; /* to apply */
+	char *kernels_text; /* passes at least the hits that we would not refuse; or NULL */
+	bool is_ours;       /* to apply, since the kernel's passes more */
 	bool is_on_return;
-	bool names_string, names_frames;
+	bool names_frames;
 	struct filter_step *steps;
 	size_t count;
 };
 
 /*
  * Marks the values that it names. Fails where an unsigned value is sought below 0, and warns where
- * that decides nothing. What is not understood is left for the kernel to judge, if it can.
+ * that decides nothing.
  */
 const char *filter_make(struct filter *filter, const char *text, struct values *values,
-			bool knows_time);
+			const struct plan *plan, bool knows_time);
 void filter_free(struct filter *filter);
 
-/* A value that is not known passes no comparison. */
-bool filter_passes(const struct filter *filter, const struct sighting *call);
+/* Leaves all of it to us. */
+void filter_keep_from_kernel(struct filter *filter);
+
+enum truth filter_judge(const struct filter *filter, const struct sighting *call);
 
 #endif

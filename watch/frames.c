@@ -56,7 +56,7 @@ void frames_put(struct columns *bytes, struct walker *walker, struct watched_pro
 			  (struct span){ (unsigned char *)&heading, sizeof(heading), false });
 	columns_put_bytes(bytes, caller);
 	if (walker->is_cut)
-		columns_put(bytes, "...;");
+		columns_put(bytes, STACK_CUT_MARK ";");
 	for (size_t i = walker->count; i-- > last;) {
 		columns_put_bytes(bytes, walker->frames[i]->name);
 		columns_put_byte(bytes, ';');

@@ -66,6 +66,14 @@ static void show(struct hits *hits, const struct sighting *call)
 	hits->view(call, hits->view_context);
 }
 
+static bool passes_filter(struct hits *hits, const struct sighting *call)
+{
+	enum truth truth = filter_judge(&hits->filter, call);
+
+	hits->unjudged_count += truth == TRUTH_UNKNOWN && hits->allowance;
+	return truth == TRUTH_YES;
+}
+
 /* Who has the present hit, and when. */
 ALWAYS_INLINE void see_now(struct sighting *call, struct hits *hits, uint32_t point)
 {
@@ -91,6 +99,19 @@ static void see_entry(struct sighting *call, const struct call_notes *notes)
 	call->comm.bytes = notes->comm;
 	call->comm.size = notes->comm_size;
 	call->depth = notes->nest.depth;
+	call->nest = &notes->nest;
+}
+
+/* With the filter on the return, the entry's row has waited for it. `entry` is NULL if it is not
+ * known. */
+static void show_end(struct hits *hits, const struct sighting *entry, const struct sighting *end)
+{
+	if (entry && end->counts && hits->prints && hits->pairs && hits->allowance) {
+		show(hits, entry);
+		/* An entry that was kept for its return is of no use alone. */
+		hits->allowance += !hits->allowance;
+	}
+	show(hits, end);
 }
 
 /* The present hit is a return of this point. `notes` is NULL if its entry is not known. */
@@ -113,20 +134,39 @@ static void take_return(struct hits *hits, uint32_t point, const struct call_not
 		call.is_timed = hits->pairs;
 	call.duration = call.exit->record.time - entry.time;
 	if (hits->filter_place == FILTER_ON_RETURN && hits->filter.is_ours &&
-	    !filter_passes(&hits->filter, &call))
+	    !passes_filter(hits, &call))
 		return;
 	if (call.counts && !hits->allowance)
 		return;
 	if (notes && hits->result)
 		hits->unrelayed_count += value_read(hits->result, &call, 0).kind == READING_UNKNOWN;
-	if (call.is_timed && hits->nests)
+	if (call.is_timed)
 		call.self_time = nesting_self_time(&notes->nest, call.duration);
-	if (call.is_timed && call.counts && hits->prints) {
-		show(hits, &entry);
-		/* An entry that was kept for its return is of no use alone. */
-		hits->allowance += !hits->allowance;
-	}
-	show(hits, &call);
+	show_end(hits, notes ? &entry : NULL, &call);
+}
+
+/* A call is over, and its return was not seen. */
+static void take_untimed(struct hits *hits, const struct call_notes *notes, enum ending ending)
+{
+	struct sighting entry = { 0 };
+
+	if (ending == ENDING_ABANDONED && !hits->pairs)
+		return;
+	see_entry(&entry, notes);
+
+	struct sighting call = entry;
+
+	call.time = hits->sample.record.time;
+	call.is_return = true;
+	call.counts = counts_returns(hits);
+	/* Where the kernel filters, it may have seen the return and refused it. */
+	if (hits->filter_place == FILTER_ON_RETURN &&
+	    (!hits->filter.is_ours || !passes_filter(hits, &call)))
+		return;
+	if (ending == ENDING_UNSEEN)
+		show_end(hits, &entry, &call);
+	else if (call.counts)
+		show(hits, hits->prints ? &entry : &call);
 }
 
 static void take_end(const struct call_notes *notes, enum ending ending, void *context)
@@ -138,18 +178,67 @@ static void take_end(const struct call_notes *notes, enum ending ending, void *c
 	hits->tallies[notes->point].has_unseen_return |= ending == ENDING_UNSEEN;
 	if (notes->nest.process && !notes->is_inherited)
 		nesting_leave(&notes->nest, ending == ENDING_RETURN);
-	if (ending == ENDING_RETURN) {
+	if (ending == ENDING_RETURN)
 		take_return(hits, notes->point, notes->is_inherited ? NULL : notes);
-	} else if ((ending == ENDING_UNSEEN || (hits->counts_late && hits->pairs)) &&
-		   !notes->is_inherited && hits->filter_place != FILTER_ON_RETURN) {
-		struct sighting call = { 0 };
+	else if (!notes->is_inherited)
+		take_untimed(hits, notes, ending);
+}
 
-		see_entry(&call, notes);
-		call.time = hits->sample.record.time;
-		call.is_return = true;
-		call.counts = counts_returns(hits);
-		show(hits, &call);
+static bool may_be_open(const struct hits *hits, const struct call_notes *notes)
+{
+	if (notes->is_unwanted || notes->is_inherited || !nesting_may_stand(&notes->nest))
+		return false;
+	/* A goroutine outlives its thread. */
+	return hits->plan->points.items[notes->point].convention != CONVENTION_C ||
+	       number_table_get(&hits->calls.processes.by_thread, notes->thread, 0) ==
+		       notes->nest.process;
+}
+
+static void show_open(struct hits *hits, struct call_notes *notes, uint64_t time)
+{
+	struct sighting entry = { 0 };
+
+	see_entry(&entry, notes);
+
+	struct sighting call = entry;
+
+	notes->is_unwanted = true; /* so that its end shows nothing more */
+	call.time = time > entry.time ? time : entry.time;
+	call.duration = call.time - entry.time;
+	call.is_return = call.is_open = call.is_timed = true;
+	call.counts = counts_returns(hits);
+	if (hits->filter_place == FILTER_ON_RETURN && !passes_filter(hits, &call))
+		return;
+	hits->open.count++;
+	if (call.duration >= hits->open.oldest_age) {
+		hits->open.oldest_age = call.duration;
+		hits->open.oldest_point = call.point;
 	}
+	show_end(hits, &entry, &call);
+}
+
+/* Of all processes; or with `ending`, those that end with the present thread of that one. */
+static void show_open_calls(struct hits *hits, const struct watched_process *ending, uint64_t time)
+{
+	/* A return that the kernel's filter refuses leaves its call looking open. */
+	if (!hits->pairs || (hits->filter_place == FILTER_ON_RETURN && !hits->filter.is_ours))
+		return;
+
+	size_t count;
+	struct call_notes **calls = calls_list_open(&hits->calls, ending, &count);
+	bool takes_all = !ending || ending->thread_count == 1;
+
+	for (size_t i = 0; i < count && hits->allowance; i++)
+		if ((takes_all || calls[i]->thread == hits->calls.thread) &&
+		    may_be_open(hits, calls[i]))
+			show_open(hits, calls[i], time);
+	free(calls);
+}
+
+void hits_show_open(struct hits *hits, uint64_t time)
+{
+	joiner_settle(&hits->joiner, UINT64_MAX, false);
+	show_open_calls(hits, NULL, time);
 }
 
 /* Where no exit can be seen, nothing later would tell that the call is over. */
@@ -165,17 +254,25 @@ static void end_if_blind(struct hits *hits)
 	calls_lose(&hits->calls, body);
 }
 
-static void enter_nest(struct hits *hits, struct nest *nest)
+static struct nest present_nest(struct hits *hits)
 {
 	enum convention convention = hits->site->point->convention;
+	bool has_goroutine =
+		convention == CONVENTION_GO_REGISTERS && hits->own_field_count > FIELD_GOROUTINE;
 
-	nest->process = present_process(hits);
-	nest->strand =
-		convention == CONVENTION_GO_REGISTERS && hits->own_field_count > FIELD_GOROUTINE
-			? own_number(hits, FIELD_GOROUTINE)
-			: hits->calls.thread;
-	nest->stack = convention == CONVENTION_C ? hits->calls.stack : UINT64_MAX;
-	nesting_enter(nest);
+	uint64_t stack = hits->calls.stack;
+
+	/* Go moves a stack, but keeps each frame as far from its top. */
+	if (convention != CONVENTION_C)
+		stack = has_goroutine ? stack - own_number(hits, FIELD_STACK_TOP) - 1 : UINT64_MAX;
+	return (struct nest){
+		.process = present_process(hits),
+		.strand = has_goroutine ? own_number(hits, FIELD_GOROUTINE) : hits->calls.thread,
+		.stack = stack,
+		.start = hits->sample.record.time,
+		.point = present_point(hits),
+		.shares_strand = convention != CONVENTION_C && !has_goroutine,
+	};
 }
 
 static uint32_t return_address(const struct hits *hits)
@@ -254,7 +351,7 @@ static bool is_wanted(struct hits *hits, const struct sighting *call)
 		return true;
 	if (hits->filter.names_frames)
 		extend(hits);
-	return filter_passes(&hits->filter, call);
+	return passes_filter(hits, call);
 }
 
 /* Amid lost records, a call's return and the next call's entry may both be missing. */
@@ -276,16 +373,21 @@ ALWAYS_INLINE void take_entry(struct hits *hits)
 		notes = (struct call_notes){ 0 };
 	see_now(&call, hits, present_point(hits));
 	notes.is_unwanted = !is_wanted(hits, &call);
+	if (hits->pairs) {
+		notes.nest = present_nest(hits);
+		if (is_followed && !notes.is_unwanted)
+			nesting_enter(&notes.nest);
+		else
+			nesting_pass(&notes.nest);
+		call.depth = notes.nest.depth;
+	}
 	if (!notes.is_unwanted) {
 		if (hits->annex)
 			extend(hits);
-		if (is_followed && hits->nests) {
-			enter_nest(hits, &notes.nest);
-			call.depth = notes.nest.depth;
-		}
 		/* No return will come for a station. */
-		if (hits->site->station ? hits->filter_place != FILTER_ON_RETURN
-					: !counts_returns(hits))
+		if (hits->site->station
+			    ? hits->filter_place != FILTER_ON_RETURN || passes_filter(hits, &call)
+			    : !counts_returns(hits))
 			show(hits, &call);
 	}
 	if (is_followed)
@@ -398,6 +500,10 @@ static void take_thread_event(struct hits *hits)
 			    own_number(hits, 1) & CLONE_THREAD);
 		return;
 	}
+	/* The Ctrl-C that ends a run kills a COMMAND that hangs, and the user wants to know where.
+	 */
+	if (hits->is_interrupted && hits->sample.source->kind == SOURCE_EXIT)
+		show_open_calls(hits, present_process(hits), hits->sample.record.time);
 	calls_end_thread(&hits->calls, hits->calls.thread);
 	if (hits->sample.source->kind == SOURCE_EXEC)
 		take_exec(hits);
@@ -503,6 +609,7 @@ void hits_free(struct hits *hits)
 	joiner_free(&hits->joiner);
 	images_free(&hits->walker.images);
 	filter_free(&hits->filter);
+	faults_free(&hits->faults);
 	free(hits->values.items);
 	free(hits->extended.text);
 	free(hits->readers.slots);

@@ -3,6 +3,7 @@
 #define WATCH_HITS_H
 
 #include "watch/calls.h"
+#include "watch/faults.h"
 #include "watch/filter.h"
 #include "watch/joiner.h"
 
@@ -37,7 +38,7 @@ struct hits {
 	bool follows;        /* each call, for its return or to tell it from a loop */
 	bool tracks_threads; /* by the kernel's events for them */
 	bool keeps_entries;  /* their bytes, until the return */
-	bool nests;          /* calls have a depth and a self time */
+	bool indents;        /* rows show the depth of their calls */
 	bool has_large_records;
 	enum filter_place filter_place;
 	unsigned own_field_count;         /* of the FIELD_ values */
@@ -52,6 +53,7 @@ struct hits {
 	/* More that is asked. The values that are used have been marked. */
 	struct values values;
 	struct filter filter;
+	struct faults faults;
 	void (*view)(const struct sighting *call, void *context);
 	void *view_context;
 	unsigned stack_allowance; /* of bytes to copy, if a whole stack is needed */
@@ -62,6 +64,12 @@ struct hits {
 	size_t program_count;
 	uint64_t loss_end;
 	uint64_t unrelayed_count; /* of the returns that lack their FORM_RESULT */
+	uint64_t unjudged_count;  /* of the hits or calls of which the filter could not tell */
+	bool is_interrupted;      /* by a signal, which may also end the processes */
+	struct open_calls {
+		uint64_t count, oldest_age;
+		uint32_t oldest_point;
+	} open; /* at the end, of those that pass the filter */
 	size_t name_width;
 	struct tally *tallies; /* one for each point, in their order */
 	size_t tally_count;
@@ -90,7 +98,10 @@ void hits_take_count(void *context, uint64_t site, uint64_t count);
 /* All records up to that time have been taken. */
 void hits_catch_up(struct hits *hits, uint64_t time);
 
-/* After the last record: the calls that are still open may have left unseen. */
+/* Before hits_finish(), if no record up to that time is missing: shows the calls that are open. */
+void hits_show_open(struct hits *hits, uint64_t time);
+
+/* After the last record: the other calls may have left unseen. */
 void hits_finish(struct hits *hits);
 
 #endif

@@ -76,18 +76,17 @@ enum { HAS_LONG_STRING = 1, HAS_FAULT = 2 };
 static unsigned survey_strings(const struct sample *sample)
 {
 	const struct source *source = sample->source;
-	const struct record *record = &sample->record;
 	unsigned found = 0;
 
-	for (unsigned i = 0; i < source->format.field_count; i++) {
+	for (unsigned i = source->first_value; i < source->format.field_count; i++) {
 		const struct field *field = &source->format.fields[i];
 
 		for (unsigned k = 0; field->style == STYLE_STRING && k < field->count; k++) {
-			uint64_t size = record_number(record, field, k) >> 16;
+			struct span text = sample_string(sample, field, k);
 
-			found |= !size                       ? HAS_FAULT
-				 : size > source->spare_size ? HAS_LONG_STRING
-							     : 0;
+			found |= !text.bytes                       ? HAS_FAULT
+				 : text.size >= source->spare_size ? HAS_LONG_STRING
+								   : 0;
 		}
 	}
 	return found;

@@ -43,7 +43,7 @@ void labels_make(struct hits *hits, const struct plan *plan)
 	struct label *labels = sorted_labels(plan);
 	size_t count = plan->points.count;
 	/* Most calls nest no deeper than this leaves room for. */
-	size_t indent = hits->nests && hits->prints && count > 1 ? USUAL_INDENT : 0;
+	size_t indent = hits->indents && hits->prints && count > 1 ? USUAL_INDENT : 0;
 	bool is_like_previous = false;
 
 	hits->tallies = allocate(count, sizeof(*hits->tallies));

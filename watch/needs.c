@@ -52,6 +52,9 @@ const char *needs_work_out(struct hits *hits)
 		hits->filter_place = hits->filter.is_on_return || !hits->shows_entries
 					     ? FILTER_ON_RETURN
 					     : FILTER_ON_ENTRY;
+	/* To follow calls, a run needs a record of each hit that the kernel's filter would drop. */
+	if (hits->follows && hits->filter.is_ours)
+		filter_keep_from_kernel(&hits->filter);
 	hits->keeps_entries = hits->filter_place == FILTER_ON_RETURN &&
 			      (hits->filter.is_ours || (hits->pairs && hits->prints));
 	hits->own_field_count = 1 + (hits->prints    ? FIELD_COMM
@@ -60,6 +63,10 @@ const char *needs_work_out(struct hits *hits)
 
 	const char *problem = weigh_values(hits, are_all_entries);
 
+	for (size_t i = 0; hits->pairs && i < points->count; i++)
+		if (points->items[i].convention == CONVENTION_GO_REGISTERS &&
+		    *abi_of(&points->items[i].target->elf)->goroutine)
+			hits->own_field_count = OWN_FIELDS;
 	hits->tracks_threads = hits->follows || hits->needs_pid;
 	return problem;
 }
@@ -75,15 +82,4 @@ const char *needs_check_events(const struct hits *hits)
 				 "names and types",
 				 hits->result->name)
 		       : NULL;
-}
-
-void needs_add_nesting(struct hits *hits)
-{
-	const struct points *points = &hits->plan->points;
-
-	hits->nests = true;
-	for (size_t i = 0; i < points->count; i++)
-		if (points->items[i].convention == CONVENTION_GO_REGISTERS &&
-		    *abi_of(&points->items[i].target->elf)->goroutine)
-			hits->own_field_count = OWN_FIELDS;
 }

@@ -10,7 +10,4 @@ const char *needs_work_out(struct hits *hits);
 /* Once the plan has its events: fails if they cannot serve those values. */
 const char *needs_check_events(const struct hits *hits);
 
-/* After that, for depths or self times. */
-void needs_add_nesting(struct hits *hits);
-
 #endif

@@ -1,25 +1,42 @@
-/* How watched calls lie inside each other, in a thread or a goroutine: depth and self time. */
+/* How watched calls lie inside each other, in a thread or a goroutine. */
 #ifndef WATCH_NESTING_H
 #define WATCH_NESTING_H
 
 #include "watch/processes.h"
 
-enum { NESTING_MAX_DEPTH = 32 }; /* a deeper call counts as that deep */
-
 /* A call's place. */
 struct nest {
 	struct watched_process *process; /* NULL if it has none */
 	uint64_t strand;                 /* the thread's ID, or the goroutine's address */
-	uint64_t stack;                  /* UINT64_MAX for one that may move */
+	uint64_t stack; /* lower in a deeper call; UINT64_MAX if that is not known */
+	uint64_t start; /* the time of its entry */
+	uint32_t point;
+	bool shares_strand; /* with other goroutines, so what seems to lie inside it may not */
+
 	uint64_t spent_before;
 	unsigned depth;
+	bool may_recur; /* a call of the same point may be open around it */
 };
 
-/* The first three are set. */
+/* Fills in the last three. */
 void nesting_enter(struct nest *nest);
 void nesting_leave(const struct nest *nest, bool has_returned);
 
+/* For a hit that is given no place: it still shows that the calls below its stack pointer are over.
+ */
+void nesting_pass(const struct nest *nest);
+
+/* Whether no later hit has shown that its frame has gone. */
+bool nesting_may_stand(const struct nest *nest);
+
 /* Once for each timed call: what is left of its time after those that ended meanwhile. */
 uint64_t nesting_self_time(const struct nest *nest, uint64_t duration);
+
+/*
+ * The same, but only after the calls that were given the same `row`. So a row's results add up to
+ * the times of its outermost calls. `counted` starts zeroed, and the owner frees its items.
+ */
+uint64_t nesting_uncounted_time(struct number_table *counted, const struct nest *nest, uint32_t row,
+				uint64_t duration);
 
 #endif

@@ -55,6 +55,8 @@ static struct recorded_event *new_event(struct recorder *recorder, enum source_k
 	memset(event, 0, sizeof(*event));
 	event->source.kind = kind;
 	event->planned = planned;
+	if (planned)
+		fields_prepare(&event->source, &recorder->own_fields, planned);
 	event->group = kind < SOURCE_EXEC     ? recorder->instance->run.name
 		       : kind == SOURCE_CLONE ? "task"
 					      : "sched";
@@ -254,7 +256,6 @@ static const char *drop_refused(struct recorder *recorder, struct recorded_event
 /* Gives the size of its strings' arrays, or 0 if it can have or needs no spare. */
 static uint16_t plan_spare(struct recorder *recorder, const struct event *planned)
 {
-	const struct filter *filter = &recorder->hits->filter;
 	struct recorded_event *event = new_event(recorder, SOURCE_SPARE, planned);
 	struct fetch_list fields;
 	struct probe probe;
@@ -265,8 +266,6 @@ static uint16_t plan_spare(struct recorder *recorder, const struct event *planne
 			cause = "a fetch argument is too long";
 	if (!cause && strlen(line_adding(&probe)) > TRACEFS_MAX_LINE)
 		cause = "the fetch arguments are too long";
-	if (!cause && filter->names_string && !filter->is_ours)
-		cause = "only the kernel understands this filter";
 	free(fields.items);
 	if (!cause)
 		return event->source.spare_size;
@@ -414,29 +413,16 @@ static const char *install_relay(struct recorder *recorder, const struct named_v
 	return problem ? problem : enable_other(recorder, SOURCE_RESULT);
 }
 
-static const char *bad_filter(const struct recorder *recorder, const char *filter,
-			      const char *cause)
-{
-	const struct instance *instance = recorder->instance;
-	const char *problem =
-		tracefs_refusal(&instance->tracefs, instance->run.name, "-w", filter, cause);
-
-	if (strstr(problem, "Field not found"))
-		failure_add_line("-w: a filter uses the names of fetch arguments");
-	return problem;
-}
-
 /* A filter selects calls, by their entry or by their return; and a hit's twins go with it. */
 static const char *apply_filter(const struct recorder *recorder, const struct recorded_event *event)
 {
 	const struct hits *hits = recorder->hits;
 	enum source_kind kind = event->source.kind;
 	enum site_role role = hits->filter_place == FILTER_ON_ENTRY ? ROLE_ENTER : ROLE_LEAVE;
-	const char *users = hits->filter.text, *filter;
+	const char *users = hits->filter.kernels_text, *filter;
 	bool is_set = false;
 
-	if (hits->filter.is_ours || !event->planned || event->planned->sites->role != role ||
-	    kind == SOURCE_RELAY)
+	if (!event->planned || event->planned->sites->role != role || kind == SOURCE_RELAY)
 		users = NULL;
 
 	char *own = kind == SOURCE_SPARE
@@ -451,12 +437,13 @@ static const char *apply_filter(const struct recorder *recorder, const struct re
 	free(own);
 	if (is_set || !users)
 		return NULL;
-	/* Without the parentheses, "0" and "" would mean no filter. */
-	filter = scratch_text(kind == SOURCE_REJECTED ? "!((%s))" : "(%s)", users);
+	filter = scratch_text(kind == SOURCE_REJECTED ? "!(%s)" : "%s", users);
 
 	const char *cause = write_control(recorder, event, "filter", filter);
 
-	return cause ? bad_filter(recorder, filter, cause) : NULL;
+	return cause ? tracefs_refusal(&recorder->instance->tracefs, recorder->instance->run.name,
+				       "-w", filter, cause)
+		     : NULL;
 }
 
 static const char *add_source(const struct recorder *recorder, struct recorded_event *event)
@@ -491,9 +478,6 @@ const char *recorder_install(struct recorder *recorder)
 	hits->sources = allocate(most_events, sizeof(*hits->sources));
 	recorder->is_refused = allocate(recorder->plan->site_count, sizeof(bool));
 	recorder->own_fields = fields_choose(hits, recorder->force);
-	if (recorder->own_fields.bounds_strings && hits->filter.names_string &&
-	    !hits->filter.is_ours)
-		return "-w: only the kernel understands this filter, and " FETCH_PANIC_CAUSE;
 	if ((problem = install_examined(recorder)) ||
 	    (hits->result && (problem = install_relay(recorder, hits->result))))
 		return problem;
@@ -527,7 +511,7 @@ bool recorder_begin_counting(struct recorder *recorder)
 			counter_attach(
 				&event->counter,
 				scratch_text("%s%u", recorder->own_fields.prefix, FIELD_SITE),
-				hits->filter.text, hits->awaits_exec);
+				hits->filter.kernels_text, hits->awaits_exec);
 		if (!event->counter.is_attached) {
 			counts_all = false;
 			continue;
@@ -548,6 +532,16 @@ const char *recorder_take_counts(struct recorder *recorder, const struct salvage
 			problem = counter_read(&event->counter, salvage, hits_take_count,
 					       recorder->hits, &recorder->lost_count);
 	return problem;
+}
+
+size_t recorder_enabled_count(const struct recorder *recorder)
+{
+	size_t count = 0;
+
+	for (const struct recorded_event *event = recorder->events; event != recorder->events_end;
+	     event++)
+		count += event->is_enabled && event->source.kind < SOURCE_EXEC;
+	return count;
 }
 
 void recorder_disable(struct recorder *recorder)

@@ -38,6 +38,9 @@ bool recorder_begin_counting(struct recorder *recorder);
 /* Gives their counts to `hits`. Once, and before they are disabled unless they were saved. */
 const char *recorder_take_counts(struct recorder *recorder, const struct salvage *salvage);
 
+/* How many events of the run's own group are enabled. */
+size_t recorder_enabled_count(const struct recorder *recorder);
+
 /* Whether an event of this name has one record for each trap, and is no other event's twin. */
 bool recorder_is_planned(const char *event);
 

@@ -3,12 +3,20 @@
 #include <stdlib.h>
 
 enum { SECONDS_WIDTH = 11, COMM_WIDTH = 15, TID_WIDTH = 7, PROBE_WIDTH = 6, INDENT = 2 };
+enum { MAX_INDENTED_DEPTH = 32 };
+
+static unsigned shown_depth(const struct hits *hits, const struct sighting *call)
+{
+	if (!hits->indents)
+		return 0;
+	return call->depth < MAX_INDENTED_DEPTH ? call->depth : MAX_INDENTED_DEPTH;
+}
 
 static void spell_function(struct columns *out, const struct hits *hits,
 			   const struct sighting *call)
 {
 	struct span name = hits->tallies[call->point].name;
-	size_t indent = INDENT * (size_t)call->depth, width = hits->name_width;
+	size_t indent = INDENT * (size_t)shown_depth(hits, call), width = hits->name_width;
 
 	if (!columns_begin(out, "function", -(int)width))
 		return;
@@ -18,9 +26,19 @@ static void spell_function(struct columns *out, const struct hits *hits,
 		out->padding = width - indent - name.size;
 }
 
+static bool is_in_row(const struct named_value *value, const struct hits *hits,
+		      const struct sighting *call)
+{
+	if (value->is_on_return != call->is_return)
+		return false;
+	if (!value->fetch)
+		return value->form == FORM_TIME && hits->pairs;
+	return !call->is_open && !value_is_void(value, call->point);
+}
+
 /* A site with fetches of its `own` has some of the values, in their order. */
-static void spell_arguments(struct row_form *form, const struct hits *hits, bool is_return,
-			    const struct fetch_list *own)
+static void spell_arguments(struct row_form *form, const struct hits *hits,
+			    const struct sighting *call, const struct fetch_list *own)
 {
 	const struct values *values = &hits->values;
 	struct columns *out = &form->text;
@@ -34,8 +52,7 @@ static void spell_arguments(struct row_form *form, const struct hits *hits, bool
 		const struct named_value *value =
 			own ? values_of_fetch(values, &own->items[i]) : &values->items[i];
 
-		if ((own && own->items[i].part != PART_DATA) || value->is_on_return != is_return ||
-		    (!value->fetch && !(value->form == FORM_TIME && hits->pairs)))
+		if ((own && own->items[i].part != PART_DATA) || !is_in_row(value, hits, call))
 			continue;
 		if (form->blank_count)
 			columns_put_byte(out, is_json ? ',' : ' ');
@@ -50,6 +67,7 @@ static void spell_arguments(struct row_form *form, const struct hits *hits, bool
 static void spell_form(struct row_form *form, const struct rows *rows, const struct sighting *call,
 		       const struct fetch_list *own)
 {
+	static const struct word probes[] = { { "entry", 5 }, { "return", 6 }, { "open", 4 } };
 	struct columns *out = &form->text;
 
 	if (!form->blanks)
@@ -62,12 +80,9 @@ static void spell_form(struct row_form *form, const struct rows *rows, const str
 	if (out->style == ROWS_JSON)
 		columns_number(out, "pid", call->pid, 0, 0);
 	columns_number(out, "tid", call->thread, 0, TID_WIDTH);
-	columns_name(out, "probe",
-		     call->is_return ? (struct word){ "return", strlen("return") }
-				     : (struct word){ "entry", strlen("entry") },
-		     -PROBE_WIDTH);
+	columns_name(out, "probe", probes[call->is_return + call->is_open], -PROBE_WIDTH);
 	spell_function(out, rows->hits, call);
-	spell_arguments(form, rows->hits, call->is_return, own);
+	spell_arguments(form, rows->hits, call, own);
 }
 
 ALWAYS_INLINE const struct row_form *form_of(struct rows *rows, const struct sighting *call)
@@ -76,8 +91,9 @@ ALWAYS_INLINE const struct row_form *form_of(struct rows *rows, const struct sig
 	bool has_own = plan->is_bound && call->entry && !call->is_return;
 	uint64_t place = has_own ? sample_number(call->entry, FIELD_SITE) : call->point;
 	uint64_t who = (uint64_t)call->pid << 32 | call->thread;
-	uint64_t what = (uint64_t)call->depth << 32 | place << 1 | call->is_return;
-	struct row_form *form = &rows->forms[(7 * (who + call->depth) + what) % ROWS_KEPT_FORMS];
+	uint64_t depth = shown_depth(rows->hits, call);
+	uint64_t what = (depth << 1 | call->is_open) << 32 | place << 1 | call->is_return;
+	struct row_form *form = &rows->forms[(7 * (who + depth) + what) % ROWS_KEPT_FORMS];
 	size_t comm_size = call->comm.size;
 	uint64_t difference = (form->who ^ who) | (form->what ^ what) |
 			      (form->comm_size ^ comm_size) | comm_size / COMM_SIZE;

@@ -29,7 +29,7 @@ enum source_kind {
  * Our own arguments come before the user's. After a string that is too long, the kernel would give
  * that the room meant for COMM, and so cut it short instead of marking a fault.
  */
-enum { FIELD_SITE, FIELD_STACK, FIELD_COMM, FIELD_GOROUTINE, OWN_FIELDS };
+enum { FIELD_SITE, FIELD_STACK, FIELD_COMM, FIELD_GOROUTINE, FIELD_STACK_TOP, OWN_FIELDS };
 
 /*
  * Two pieces fit a page of the buffer, with the hit's own record. They also stay within what glibc
@@ -45,6 +45,13 @@ struct source {
 	uint8_t first_own;     /* the field at which a twin's additions start */
 	uint8_t return_field;  /* with the low bits of a return address, or 0; see fields.c */
 	uint8_t string_fields; /* a spare's for each string: the text, its pointer, first words */
+	uint8_t first_value;   /* the field at which the user's start */
+
+	/* What faults.h adds before those: the most that any site has. The checks follow the
+	 * pointers. */
+	const struct faults *faults; /* NULL if that is nothing */
+	uint8_t first_pointer, pointer_count, check_count;
+
 	uint8_t field_of[FETCH_MAX_VALUES][PART_COUNT]; /* 0 if it lacks that part */
 	struct event_format format;
 };
@@ -57,6 +64,9 @@ struct sample {
 };
 
 uint64_t sample_number(const struct sample *sample, unsigned field);
+
+/* One element of a string field, without its NUL; no bytes if the kernel could not read it. */
+struct span sample_string(const struct sample *sample, const struct field *field, unsigned element);
 
 /* A copy of a string field for the caller to free, or NULL. */
 char *sample_text(const struct sample *sample, unsigned field);

@@ -15,7 +15,8 @@ enum { SUM_WIDTH = 12, ROWS_PER_FLUSH = 64 };
 
 struct summary_row {
 	uint64_t calls, timed_calls;
-	uint64_t total_time, longest_time, self_time;
+	uint64_t total_time; /* of the outermost, where calls of this row nest */
+	uint64_t summed_time, longest_time, self_time;
 	struct spread spread;
 	const struct span *name;
 	const char *keys; /* their columns, each after its separator; or NULL */
@@ -144,25 +145,30 @@ void summary_take(const struct sighting *call, void *context)
 {
 	struct summary *summary = context;
 	const struct named_value *histogram = summary->histogram;
+	bool is_timed = call->is_timed && !call->is_open;
 
-	if (!call->counts && !call->is_timed)
+	if (!call->counts && !is_timed)
 		return;
 
 	struct summary_row *row = row_of(summary, call);
 
-	if (histogram && (histogram->form == FORM_TIME || call->counts)) {
+	if (histogram && (histogram->form == FORM_TIME ? is_timed : call->counts)) {
 		struct value_reading reading = value_read(histogram, call, 0);
 
 		if (reading.kind > READING_FAULT)
 			spread_add_coarse(&row->spread, reading_amount(&reading));
+		else
+			summary->unplotted_calls++;
 	}
 	row->calls += call->counts;
 	summary->calls += call->counts;
-	if (!call->is_timed)
+	if (!is_timed)
 		return;
 	row->timed_calls++;
 	summary->timed_calls++;
-	row->total_time += call->duration;
+	row->total_time += nesting_uncounted_time(&summary->counted, call->nest,
+						  (uint32_t)(row - summary->rows), call->duration);
+	row->summed_time += call->duration;
 	row->self_time += call->self_time;
 	if (call->duration > row->longest_time)
 		row->longest_time = call->duration;
@@ -232,7 +238,7 @@ static void print_totals(const struct summary *summary, const struct summary_row
 		columns_number(
 			summary->out, names[i],
 			i == TOTAL  ? row->total_time
-			: i == MEAN ? row->total_time / row->timed_calls
+			: i == MEAN ? row->summed_time / row->timed_calls
 			: i == MAX  ? row->longest_time
 			: i == SELF ? row->self_time
 				    : spread_percentile(&row->spread, row->timed_calls,
@@ -303,6 +309,8 @@ void summary_print(struct summary *summary, uint64_t time, void (*flush)(void))
 	free(summary->rows);
 	name_table_free(&summary->by_key);
 	pool_free(&summary->strings);
+	number_table_free_items(&summary->counted);
+	summary->counted = (struct number_table){ 0 };
 	summary->rows = NULL;
 	summary->row_count = summary->key_bytes = 0;
 }

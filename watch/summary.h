@@ -19,9 +19,11 @@ struct summary {
 	struct summary_row *rows; /* one for each point, and then those with keys */
 	size_t row_count, key_bytes;
 	uint64_t calls, timed_calls; /* in the whole run */
+	uint64_t unplotted_calls;    /* the same, of those whose value for -H is not known */
 	uint64_t time;               /* of the table that is being printed */
 	bool has_overflowed;
 	struct name_table by_key;
+	struct number_table counted; /* for nesting_uncounted_time() */
 	struct string_pool strings;
 	struct columns key, cut_names;
 };

@@ -6,9 +6,7 @@
 #include "support/array.h"
 #include "support/report.h"
 #include "support/roll.h"
-
-/* Nothing is mapped there, and the kernel would copy zeros without a word. */
-enum { LEAST_ADDRESS = 4096 };
+#include "watch/faults.h"
 
 static struct named_value *add(struct values *values, struct word name, enum value_form form)
 {
@@ -18,6 +16,21 @@ static struct named_value *add(struct values *values, struct word name, enum val
 	value->count = 1;
 	memcpy(value->name, name.start, name.length);
 	return value;
+}
+
+static void describe_result(struct named_value *value, const struct points *points)
+{
+	const struct abi *abi = abi_of(&points->items->target->elf);
+	struct word type = value->fetch->type.name;
+	bool is_wide = fetch_is_wide_result(value->fetch);
+
+	value->points = points->items;
+	for (size_t i = 0; !type.start && i < points->count; i++) {
+		value->has_functions_type |= points->items[i].result.kind != RESULT_UNTYPED;
+		is_wide |= points->items[i].result.size == 8;
+	}
+	if (is_wide && abi->word_size == 4)
+		value->upper_half = abi->second_result[CONVENTION_C];
 }
 
 static void add_typed(struct values *values, const struct plan *plan, bool is_on_return)
@@ -47,6 +60,8 @@ static void add_typed(struct values *values, const struct plan *plan, bool is_on
 		value->is_bound = plan->is_bound && !is_on_return;
 		if (fetch->form <= FORM_FLOAT)
 			value->count = (uint8_t)fetch_element_count(fetch);
+		if (fetch->base == FETCH_RETVAL && !fetch->depth && fetch->form == FORM_KERNELS)
+			describe_result(value, &plan->points);
 	}
 }
 
@@ -116,6 +131,63 @@ char *values_names(const struct values *values)
 	return names;
 }
 
+static const struct fetch *data_in(const struct fetch_list *list, const struct named_value *value)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i].value == value->fetch->value && list->items[i].part == PART_DATA)
+			return &list->items[i];
+	return NULL;
+}
+
+struct word values_number_type(const struct named_value *value, const struct plan *plan,
+			       bool *may_fault)
+{
+	enum site_role role = value->is_on_return ? ROLE_LEAVE : ROLE_ENTER;
+	const struct word none = { 0 };
+
+	if (value->form != FORM_KERNELS || !value_is_number(value) || value->fetch->length ||
+	    value->has_functions_type)
+		return none;
+
+	struct word type = value->fetch->type.name;
+
+	for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++) {
+		const struct fetch *fetch =
+			site->role == role ? data_in(site->fetches, value) : NULL;
+
+		if (site->role == role && (!fetch || !word_equals(fetch->type.name, type)) &&
+		    value->is_bound)
+			return none;
+		if (fetch && fetch_fallible_reads(fetch, abi_of(&site->target->elf)->stack_pointer))
+			*may_fault = true;
+	}
+	return type.length ? type : word_of(sizeof(long) == 8 ? "x64" : "x32");
+}
+
+bool values_is_unsigned(const struct named_value *value, const struct plan *plan)
+{
+	if (value->has_functions_type) {
+		bool has_signed = false;
+
+		for (size_t i = 0; i < plan->points.count; i++) {
+			if (value->points[i].result.kind == RESULT_UNTYPED)
+				return true;
+			has_signed |= value->points[i].result.kind == RESULT_SIGNED;
+		}
+		return !has_signed;
+	}
+
+	struct word type = values_number_type(value, plan, &(bool){ false });
+
+	return type.length && strchr("uxb", *type.start);
+}
+
+bool value_is_void(const struct named_value *value, uint32_t point)
+{
+	return value->has_functions_type && !value->fetch->typed.start &&
+	       value->points[point].result.kind == RESULT_NONE;
+}
+
 bool value_is_text(const struct named_value *value)
 {
 	const struct fetch *fetch = value->fetch;
@@ -166,7 +238,30 @@ static void take_array(struct span *bytes, struct found_part part)
 
 static bool is_wild(const struct named_value *value, uint64_t pointer)
 {
-	return pointer < LEAST_ADDRESS || (value->word_size == 4 && pointer > UINT32_MAX);
+	return pointer < READCHECK_PAGE || (value->word_size == 4 && pointer > UINT32_MAX);
+}
+
+/* What to show for memory that is not readable for sure. */
+static enum reading_kind kind_of_failure(enum readability state)
+{
+	return state == MEMORY_UNREADABLE ? READING_FAULT : READING_UNKNOWN;
+}
+
+/* Of all the bytes of a number or an array of them. */
+static enum readability judge_numbers(const struct named_value *value, struct found_part found,
+				      enum value_part part)
+{
+	if (!found.field || !found.sample->source->faults)
+		return MEMORY_READABLE;
+
+	struct memory_read read = faults_find(found.sample, value->fetch->value, part);
+	struct span copy;
+
+	take_array(&copy, found);
+
+	size_t size = copy.size;
+
+	return faults_judge(&read, copy, &size);
 }
 
 /*
@@ -176,12 +271,45 @@ static bool is_wild(const struct named_value *value, uint64_t pointer)
 static size_t size_before_doubt(const struct span *copy, size_t size, uint64_t pointer)
 {
 	size_t last_word = (size - 1) & ~(size_t)7;
-	uint64_t before_page_end = -(pointer + last_word) % LEAST_ADDRESS;
+	uint64_t before_page_end = -(pointer + last_word) % READCHECK_PAGE;
 
 	return size > last_word + 1 && before_page_end && before_page_end < 8 &&
 			       !span_uint(*copy, last_word + 1, 7)
 		       ? last_word
 		       : size;
+}
+
+/* The kernel's table may have lost the pointer, or hold that of another call. */
+static struct memory_read take_relayed(struct span *text, const struct sample *exit,
+				       uint64_t address)
+{
+	struct span relayed = exit && exit->extra_start
+				      ? span_from(exit->record.bytes, exit->extra_start)
+				      : (struct span){ 0 };
+
+	if (span_u64(relayed, 0) == address)
+		*text = span_slice(relayed, sizeof(address), FETCH_MAX_COPY);
+	return (struct memory_read){
+		.address = address,
+		.range = { span_from(relayed, sizeof(address) + FETCH_MAX_COPY), 0, address,
+			   address + FETCH_MAX_COPY - 1 },
+	};
+}
+
+/* `text` is the whole copy. Where only its start can be read, it is cut. */
+static enum reading_kind end_bytes(struct value_reading *reading, const struct memory_read *read,
+				   size_t size, uint64_t pointer)
+{
+	struct span *text = &reading->text;
+	size_t known = size < text->size ? size : text->size;
+	enum readability state = faults_judge(read, *text, &known);
+
+	if (!known)
+		return kind_of_failure(state);
+	text->size = SPAN_SIZE(
+		size_before_doubt(text, known, read->has_address ? read->address : pointer));
+	reading->is_cut = text->size < size;
+	return READING_TEXT;
 }
 
 /* These fill in a zeroed reading, and give its kind. */
@@ -192,11 +320,15 @@ static enum reading_kind read_bytes(struct value_reading *reading, const struct 
 	struct found_part length = find_part(value, call, PART_LENGTH);
 	uint64_t address = part_number(pointer, 0);
 	uint32_t size = length.field ? (uint32_t)part_number(length, 0) : value->fetch->length;
-	const struct sample *exit = call->exit;
+	struct found_part data = find_part(value, call, PART_DATA);
+	enum readability state = judge_numbers(value, length, PART_LENGTH);
+	struct memory_read read = { 0 };
 	struct span *text = &reading->text;
 
 	if (!length.field && !size)
 		return READING_UNKNOWN;
+	if (state != MEMORY_READABLE)
+		return kind_of_failure(state);
 	if (value->form == FORM_LLVM_STRING && length.field) {
 		if (!(size & 1)) {
 			take_array(text, length);
@@ -209,17 +341,19 @@ static enum reading_kind read_bytes(struct value_reading *reading, const struct 
 	 */
 	if (!size || size > UINT32_MAX - UINT16_MAX)
 		return READING_TEXT;
-	take_array(text, find_part(value, call, PART_DATA));
-	/* The kernel's table may have lost the pointer, or hold that of another call. */
-	if (value->form == FORM_RESULT && pointer.field && exit && exit->extra_start &&
-	    span_u64(exit->record.bytes, exit->extra_start) == address)
-		*text = span_from(exit->record.bytes, exit->extra_start + 8);
-	if (!text->bytes || (pointer.field && is_wild(value, address)))
-		return text->bytes ? READING_FAULT : READING_UNKNOWN;
-	text->size =
-		SPAN_SIZE(size_before_doubt(text, size < text->size ? size : text->size, address));
-	reading->is_cut = text->size < size;
-	return READING_TEXT;
+	if (value->form == FORM_RESULT && pointer.field) {
+		if (judge_numbers(value, pointer, PART_POINTER) == MEMORY_UNREADABLE)
+			return READING_FAULT;
+		read = take_relayed(text, call->exit, address);
+	} else if (data.field) {
+		take_array(text, data);
+		read = faults_find(data.sample, value->fetch->value, PART_DATA);
+	}
+	if (!text->bytes)
+		return READING_UNKNOWN;
+	if (value->form == FORM_RESULT && is_wild(value, address))
+		return READING_FAULT;
+	return end_bytes(reading, &read, size, address);
 }
 
 /* A char[] that is full has no NUL. `size` is 0 for any other string. */
@@ -246,7 +380,7 @@ static enum reading_kind read_spare(struct value_reading *reading, const struct 
 	data.field++;
 
 	uint64_t pointer = part_number(data, 0),
-		 before_page_end = -(pointer + length) % LEAST_ADDRESS;
+		 before_page_end = -(pointer + length) % READCHECK_PAGE;
 
 	if (is_wild(value, pointer))
 		return READING_FAULT;
@@ -258,6 +392,69 @@ static enum reading_kind read_spare(struct value_reading *reading, const struct 
 						   before_page_end < 8 && !span_u64(*text, length));
 	text->size = SPAN_SIZE(length);
 	return end_in_array(reading, value->fetch->length);
+}
+
+/* Past a pointer that it cannot read, the kernel leaves the rest of an array as it was. */
+static enum readability judge_string_array(const struct named_value *value, struct found_part data,
+					   const struct memory_read *read)
+{
+	size_t size = sizeof(long) * value->count;
+	enum readability state = faults_judge(read, (struct span){ 0 }, &size);
+
+	if (state == MEMORY_UNKNOWN &&
+	    read->address % READCHECK_PAGE + sizeof(long) * value->count <= READCHECK_PAGE &&
+	    sample_string(data.sample, data.field, 0).bytes)
+		return MEMORY_READABLE;
+	return state;
+}
+
+static enum reading_kind read_string(struct value_reading *reading, const struct named_value *value,
+				     struct found_part data, unsigned element)
+{
+	struct memory_read read = faults_find(data.sample, value->fetch->value, PART_DATA);
+	enum readability state;
+
+	if (read.is_settled && read.state != MEMORY_READABLE)
+		return kind_of_failure(read.state);
+	if (data.field->style != STYLE_STRING)
+		return read_spare(reading, value, data, element);
+	if (data.field->is_array &&
+	    (state = judge_string_array(value, data, &read)) != MEMORY_READABLE)
+		return kind_of_failure(state);
+	reading->text = sample_string(data.sample, data.field, element);
+	if (reading->text.bytes)
+		return end_in_array(reading, value->fetch->length);
+	return faults_crowd_strings(data.sample) ? READING_UNKNOWN : READING_FAULT;
+}
+
+static enum reading_kind extend_sign(struct value_reading *reading, unsigned bits)
+{
+	uint64_t sign = UINT64_C(1) << (bits - 1) % 64;
+
+	reading->number = (reading->number ^ sign) - sign;
+	return READING_SIGNED;
+}
+
+/* The register's other bits may hold anything. */
+static enum reading_kind narrow_result(struct value_reading *reading, struct result_type type)
+{
+	if (type.kind <= RESULT_UNREADABLE)
+		return type.kind == RESULT_UNTYPED ? READING_HEX : READING_UNKNOWN;
+	reading->number &= UINT64_MAX >> (64 - 8U * type.size) % 64;
+	if (type.kind == RESULT_SIGNED)
+		return extend_sign(reading, 8U * type.size);
+	return type.kind == RESULT_POINTER ? READING_HEX : READING_UNSIGNED;
+}
+
+static void join_halves(struct value_reading *reading, const struct named_value *value,
+			const struct sighting *call)
+{
+	const struct point *point = &value->points[call->point];
+
+	if (point->convention == CONVENTION_C &&
+	    (!value->has_functions_type || point->result.size == 8))
+		reading->number = (uint32_t)reading->number |
+				  part_number(find_part(value, call, PART_UPPER_HALF), 0) << 32;
 }
 
 ALWAYS_INLINE enum reading_kind read_field(struct value_reading *reading,
@@ -273,28 +470,23 @@ ALWAYS_INLINE enum reading_kind read_field(struct value_reading *reading,
 
 	if (!data.field)
 		return READING_UNKNOWN;
-	/* The pointers on the way to a member come after it. */
-	for (struct found_part guard = value->is_bound ? find_part(value, call, PART_POINTER)
-						       : data;
-	     guard.field && guard.field > data.field; guard.field--)
-		if (is_wild(value, part_number(guard, 0)))
-			return READING_FAULT;
-	if (data.field->style == STYLE_STRING) {
-		reading->text = record_string(&data.sample->record, data.field, element);
-		return reading->text.bytes ? end_in_array(reading, length) : READING_FAULT;
-	}
-	if (value->fetch->type.is_string)
-		return read_spare(reading, value, data, element);
+	if (data.field->style == STYLE_STRING || value->fetch->type.is_string)
+		return read_string(reading, value, data, element);
+
+	enum readability state = judge_numbers(value, data, PART_DATA);
+
+	if (state != MEMORY_READABLE)
+		return kind_of_failure(state);
 	reading->number = record_number(&data.sample->record, data.field, element);
+	if (value->upper_half)
+		join_halves(reading, value, call);
+	if (value->has_functions_type)
+		return narrow_result(reading, value->points[call->point].result);
 	if (value->form == FORM_FLOAT)
 		return data.field->width == 4 ? READING_F32 : READING_F64;
 	if (!length && data.field->style != STYLE_SIGNED)
 		return kinds[data.field->style];
-
-	uint64_t sign = UINT64_C(1) << ((length ? length : 8U * data.field->width) - 1) % 64;
-
-	reading->number = (reading->number ^ sign) - sign;
-	return READING_SIGNED;
+	return extend_sign(reading, length ? length : 8U * data.field->width);
 }
 
 static enum reading_kind read_frames(struct span *text, const struct sample *entry,
@@ -418,11 +610,15 @@ bool value_put(struct columns *out, const struct named_value *value, const struc
 	for (unsigned element = 0; element < value->count; element++) {
 		struct value_reading reading = value_read(value, call, element);
 
-		if (is_array && reading.kind != READING_UNKNOWN)
+		/* An array of numbers is read as a whole, or not at all. */
+		if (!element && reading.kind <= READING_FAULT &&
+		    (reading.kind == READING_UNKNOWN || !value_is_text(value))) {
+			put_reading(out, reading, false);
+			return false;
+		}
+		if (is_array)
 			columns_put(out, element ? "," : is_json ? "[" : "{");
 		put_reading(out, reading, has_quotes || is_array);
-		if (reading.kind == READING_UNKNOWN)
-			return false;
 		is_cut |= reading.is_cut && reading.kind == READING_TEXT;
 	}
 	if (is_array)

@@ -6,6 +6,9 @@
 #include "watch/columns.h"
 #include "watch/source.h"
 
+/* A stack whose outer frames are not known starts with this, in their place. */
+#define STACK_CUT_MARK "..."
+
 /* A call as a view sees it: at its entry, or at its return. */
 struct sighting {
 	const struct sample *entry, *exit; /* NULL if not seen, or not kept */
@@ -13,7 +16,10 @@ struct sighting {
 	uint32_t point, thread, pid;
 	struct span comm;
 	unsigned depth;
+	const struct nest *nest; /* of a timed call */
 	bool is_return;
+	bool is_open; /* in place of a return: the run has ended first, and the duration is its age
+		       */
 	bool is_timed;
 	uint64_t counts; /* what it adds to CALLS: 1 once for each call, or the kernel's total */
 	uint64_t duration, self_time; /* nanoseconds */
@@ -33,7 +39,12 @@ struct named_value {
 	uint8_t count;             /* of its elements */
 	bool is_on_return;
 	bool is_bound; /* so that some entries may lack it, or have it in another type */
-	bool is_used, is_filtered;
+	bool is_used, is_in_kernels_filter;
+
+	/* These are for a bare retval. */
+	const struct point *points; /* whose functions tell what it is; else NULL */
+	bool has_functions_type;
+	const char *upper_half; /* the register for that, where a result may take two; or NULL */
 };
 
 /* The user's in their order, and then those that every call has. */
@@ -59,6 +70,19 @@ const struct named_value *values_using(const struct values *values, enum value_f
 
 /* The names, between spaces, for the caller to free. */
 char *values_names(const struct values *values);
+
+/*
+ * The kernel's type of a value that is a plain number of one type at all its sites; else empty.
+ * Tells whether reading it may fail at any.
+ */
+struct word values_number_type(const struct named_value *value, const struct plan *plan,
+			       bool *may_fault);
+
+/* Whether some function's is never negative, only because it was fetched so. */
+bool values_is_unsigned(const struct named_value *value, const struct plan *plan);
+
+/* Whether the user did not ask for it, and this point has none: the result of a void function. */
+bool value_is_void(const struct named_value *value, uint32_t point);
 
 bool value_is_text(const struct named_value *value);
 bool value_is_number(const struct named_value *value);

@@ -21,6 +21,8 @@
 /* A run that takes longer to ask for the report is taken to be stopped. */
 enum { PATIENCE_MS = 250 };
 
+enum { INSPECTION_MS = 1000 };
+
 enum { RESERVE_BYTES = 1 << 20 };
 
 /*
@@ -31,7 +33,7 @@ struct order {
 	uint64_t kind, value;
 };
 
-enum { ORDER_MARK, ORDER_METER, ORDER_DEADLINE, ORDER_STOP, ORDER_DISMISS };
+enum { ORDER_MARK, ORDER_METER, ORDER_EXPECT, ORDER_DEADLINE, ORDER_STOP, ORDER_DISMISS };
 
 /* These tell whether all the bytes went or came. */
 static bool send_all(int channel, const void *bytes, size_t size)
@@ -65,9 +67,15 @@ static struct {
 	struct meter_request request;
 	struct instance instance; /* the run's, through descriptors of its own */
 	struct meter meter;
-	uint64_t deadline, next_tick, end_of_patience;
+	uint64_t deadline, next_tick, next_inspection, end_of_patience;
+	uint64_t event_count; /* that should be enabled, or 0 before the recording */
 	bool is_run_dead;
 } child;
+
+static bool is_disabled(void)
+{
+	return child.event_count && !instance_is_recording(&child.instance, child.event_count);
+}
 
 static void disarm(enum watcher_cause cause)
 {
@@ -76,12 +84,14 @@ static void disarm(enum watcher_cause cause)
 
 	if (child.own.has_report)
 		return;
+	if (is_disabled())
+		cause = WATCHER_DISABLED;
 	instance_set(instance, "tracing_on", "0");
 	report->time = clock_now();
 	counter_salvage(&instance->run, &instance->tracefs, &child.own.salvage);
 	runs_disarm(&instance->run, &instance->tracefs);
 	send_all(child.own.channel, "", 1);
-	child.deadline = child.next_tick = NEVER;
+	child.deadline = child.next_tick = child.next_inspection = NEVER;
 	child.end_of_patience = clock_now() + PATIENCE_MS * NS_PER_MS;
 	meter_close(&child.meter);
 	report->cause = cause;
@@ -119,6 +129,13 @@ static void tick(void)
 		disarm(problem ? WATCHER_FAILED : WATCHER_BUDGET);
 }
 
+static void inspect(void)
+{
+	child.next_inspection = clock_now() + INSPECTION_MS * NS_PER_MS;
+	if (is_disabled())
+		disarm(WATCHER_DISABLED);
+}
+
 static void obey(const struct order *order)
 {
 	struct watcher *own = &child.own;
@@ -134,6 +151,11 @@ static void obey(const struct order *order)
 		meter_open(&child.meter, &child.request, &child.instance.tracefs,
 			   (uint32_t)order->value);
 		child.next_tick = clock_now() + METER_TICK_MS * NS_PER_MS;
+		break;
+	case ORDER_EXPECT:
+		child.event_count = order->value;
+		if (!own->has_report)
+			child.next_inspection = clock_now() + INSPECTION_MS * NS_PER_MS;
 		break;
 	case ORDER_DEADLINE:
 		child.deadline = order->value;
@@ -163,7 +185,8 @@ static void leave_nothing_armed(void)
 
 static int milliseconds_to_wait(void)
 {
-	uint64_t due = earlier(child.deadline, earlier(child.next_tick, child.end_of_patience));
+	uint64_t due = earlier(earlier(child.deadline, child.next_inspection),
+			       earlier(child.next_tick, child.end_of_patience));
 	uint64_t now = clock_now();
 
 	if (due <= now)
@@ -188,6 +211,8 @@ _Noreturn static void serve(void)
 			remove_events_of_stopped_run();
 		} else if (clock_now() >= child.next_tick) {
 			tick();
+		} else if (clock_now() >= child.next_inspection) {
+			inspect();
 		}
 	}
 	leave_nothing_armed();
@@ -268,7 +293,7 @@ const char *watcher_start(struct watcher *watcher, const struct meter_request *r
 	memory_reserve(RESERVE_BYTES);
 	child.request = *request;
 	child.instance.run = *request->run;
-	child.deadline = child.next_tick = child.end_of_patience = NEVER;
+	child.deadline = child.next_tick = child.next_inspection = child.end_of_patience = NEVER;
 	watcher->has_drained = mmap(NULL, sizeof(atomic_bool), PROT_READ | PROT_WRITE,
 				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (watcher->has_drained == MAP_FAILED)
@@ -302,6 +327,11 @@ const char *watcher_find_thread(const struct watcher *watcher, struct instance *
 void watcher_begin_metering(const struct watcher *watcher, const struct instance *instance)
 {
 	send_order(watcher, ORDER_METER, instance->own_thread);
+}
+
+void watcher_expect_events(const struct watcher *watcher, size_t count)
+{
+	send_order(watcher, ORDER_EXPECT, count);
 }
 
 void watcher_set_deadline(const struct watcher *watcher, uint64_t deadline)

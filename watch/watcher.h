@@ -21,7 +21,8 @@ enum watcher_cause {
 	WATCHER_ASKED,
 	WATCHER_DEADLINE,
 	WATCHER_BUDGET,
-	WATCHER_FAILED, /* it could not hold the run to the budget */
+	WATCHER_FAILED,   /* it could not hold the run to the budget */
+	WATCHER_DISABLED, /* something else has turned off the run's events, or its recording */
 };
 
 /* How the recording ended. */
@@ -54,6 +55,9 @@ const char *watcher_find_thread(const struct watcher *watcher, struct instance *
 
 /* The events are enabled, and stay as they are until watcher_stop(). */
 void watcher_begin_metering(const struct watcher *watcher, const struct instance *instance);
+
+/* Recording is on, with so many events of the run's group. The watcher sees that it stays so. */
+void watcher_expect_events(const struct watcher *watcher, size_t count);
 
 /* By clock_now(). */
 void watcher_set_deadline(const struct watcher *watcher, uint64_t deadline);

@@ -96,6 +96,15 @@ main;step;count;tick 3'
 		'stack=main;through_library;libthrough.so+0x'
 }
 
+@test "a filter cannot judge the frames that a cut stack lacks, and says how often" {
+	judged() {
+		uprobe -cx -w "$1" ./calls leaf -- sh -c './calls wide; ./calls bare' 2>&1 |
+			sed -n 's/\tleaf$/ passed/p; s/.*-w: \([0-9]*\) hits\? could not be judged.*/\1 unjudged/p' | xargs
+	}
+	same "$(judged 'stack ~ "*;wide;*"')" '1 passed 1 unjudged'
+	same "$(judged '!(stack ~ "main*;bare;leaf")')" '1 passed 1 unjudged'
+}
+
 @test "a process of -p keeps its names after it has ended, also in a library that is probed" {
 	start_work ./work await 0 nap 0
 	start out -cbx -k stack -p "$work" libc nanosleep

@@ -50,6 +50,21 @@ on_terminal() { script -qec "$UPROBE $*" /dev/null </dev/null; }
 	same "$(awk '{ print $2 == $8, $9 }' <<<"$output" | xargs)" '1 main.inner 1 main.outer'
 }
 
+@test "in Go, a total counts each goroutine's outermost call, and one that a panic left is not open" {
+	mkfifo gate
+	exec 8<>gate
+	./turns climb <gate >work.out 3>&- &
+	work=$!
+	eventually grep -qs turns "/proc/$work/comm"
+	start out -cbE -p "$work" ./turns '^main\.(climb|fail|rest)$'
+	release
+	eventually grep -qs waiting work.out
+	kill -INT "$run"
+	ends_with 0 "$run"
+	same "$(awk '/climb/ { print $1, ($2 > $4 + 200000 && $2 <= 2 * $4) }' out)" '10 1'
+	has "$(<out.err)" '1 call was still open at the end; the oldest, of main.rest,'
+}
+
 @test "-w on us keeps both rows of the slow calls, and mixes with arguments" {
 	exits 0 uprobe -tbx -w 'us > 400000 && ms != 401 && r > 0' ./work nap ms=arg1:u32 r=retval:s32 -- \
 		./work nap 401 nap 402

@@ -69,6 +69,8 @@ a="x*1000" b="y*1000"'
 		$'a="x*512"... n=121\nreturn\na="x*20" n=121\nreturn'
 	same "$(values -x -w 'a ~ "xxxxxxxxxxxxxxxxxxxxx*"' "${command[@]}" | uniq -c | xargs -d '\n')" \
 		'      1 a="x*512"... n=0       1 a="x*512"... n=121       1 a="x*512"... n=0'
+	exits 0 uprobe -cx -w 'a ~ "*z" || a ~ "y*" || a == "x"' "${command[@]}"
+	has "$stderr" '3 hits could not be judged'
 	same "$(uprobe -qcbx -k a "${command[@]}" | cut -f 1,6 | shortened)" $'3\tx*512...\n1\tx*20'
 	same "$(uprobe -tjx -m 1 "${command[@]}" | jq -c '[(.args.a | length), .cut]')" '[512,["a"]]'
 }

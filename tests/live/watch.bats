@@ -185,9 +185,6 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 @test "errors are clear and leave nothing behind" {
 	fails() { refuses 2 "$1" uprobe "${@:2}" && nothing_left; }
 	fails './absent: cannot start: No such file' -t ./work '^tick$' -- ./absent
-	fails 'Field not found' -t -w 'size > 1' ./work '^tick$' n=arg1 -- touch ran
-	fails 'Invalid operator' -cb -w 'n => 1' ./work '^tick$' n=arg1 -- touch ran
-	fails '-w: the kernel refused it' -c -w 0 ./work '^tick$' -- touch ran
 	fails '%nothing: is no register' -t ./work . %nothing -- touch ran
 	same "$(wc -l <<<"$stderr")" 1
 	[[ ! -e ran ]]

@@ -1,0 +1,120 @@
+#include "kernel/readcheck.h"
+
+#include "kernel/line.h"
+#include "kernel/release.h"
+
+enum { CHECK_SIZE = sizeof(long), FIELD_SIZE = 4 };
+enum { UNREADABLE_REFERENCE, READABLE_REFERENCE, FIRST_CHECK };
+enum { MAX_DEREFERENCES = 8 }; /* of Linux 7.3 */
+
+/* Turns a small number into an address of the kernel's, which fails without a page fault. */
+#define TEXT_OFFSET INT32_MIN
+
+/* Older kernels mark both failures of a plain string alike, but not those of an array's element. */
+static bool needs_array(void)
+{
+	return release_is_before("6.1");
+}
+
+static void add_check(struct fetch_list *list, const struct fetch *pointer, int32_t offset)
+{
+	struct fetch *check = fetch_list_add(list, pointer);
+	bool is_array = needs_array();
+
+	fetch_dereference(check, offset);
+	if (!is_array)
+		fetch_dereference(check, TEXT_OFFSET);
+	check->type =
+		(struct fetch_type){ word_of(is_array ? "string[1]" : "string"), true, is_array };
+}
+
+static void add_unreadable(struct fetch_list *list)
+{
+	add_check(list, &(struct fetch){ .base = FETCH_IMMEDIATE, .number = (uint64_t)-CHECK_SIZE },
+		  0);
+}
+
+void readcheck_add_references(struct fetch_list *list)
+{
+	add_unreadable(list);
+	fetch_list_add_own(list, needs_array() ? "+1($stack):string[1]" : "+0(\\-8):string");
+}
+
+void readcheck_add_end(struct fetch_list *list)
+{
+	fetch_list_add_own(list, "$comm");
+}
+
+bool readcheck_add_pair(struct fetch_list *list, const struct fetch *pointer, int64_t first,
+			int64_t last)
+{
+	size_t count = list->count;
+
+	if (first < INT32_MIN + CHECK_SIZE || last > INT32_MAX ||
+	    pointer->depth + 2 > MAX_DEREFERENCES)
+		return false;
+	add_check(list, pointer, (int32_t)first + 1 - CHECK_SIZE);
+	add_check(list, pointer, (int32_t)last);
+	for (size_t i = count; i < list->count; i++)
+		if (line_body_length(&list->items[i]) > TRACEFS_MAX_ARGUMENT_BODY)
+			list->count = count;
+	return list->count > count;
+}
+
+void readcheck_add_filler(struct fetch_list *list)
+{
+	add_unreadable(list);
+	add_unreadable(list);
+}
+
+/* Without the u, an event probe would read the kernel's memory. */
+char *readcheck_for_eprobe(const char *pointer, unsigned size)
+{
+	return format_text(" unreadable=+u0(+u0(\\-8)):ustring readable=+u0(\\-8):ustring"
+			   " first=-u2147483648(-u%d(%s)):ustring"
+			   " last=-u2147483648(+u%u(%s)):ustring end=$comm:string",
+			   CHECK_SIZE - 1, pointer, size - 1, pointer);
+}
+
+enum string_state { STRING_EMPTY, STRING_UNTOUCHED, STRING_COPIED };
+
+/* A string's field has its length above its place. It starts as all the room that is left. */
+static enum string_state state_of(struct span fields, unsigned index)
+{
+	uint32_t own = span_u32(fields, (uint64_t)index * FIELD_SIZE);
+	uint32_t next = span_u32(fields, (uint64_t)(index + 1) * FIELD_SIZE);
+
+	if (!(own >> 16))
+		return STRING_EMPTY;
+	return (uint16_t)own == (uint16_t)next ? STRING_UNTOUCHED : STRING_COPIED;
+}
+
+bool readcheck_has_overrun(struct span fields)
+{
+	return fields.size &&
+	       state_of(fields, (unsigned)(fields.size / FIELD_SIZE) - 1) == STRING_EMPTY;
+}
+
+enum readability readcheck_page(const struct checked_range *range, uint64_t address)
+{
+	const uint64_t starts[] = { range->first + 1 - CHECK_SIZE, range->last };
+	enum string_state failed = state_of(range->fields, UNREADABLE_REFERENCE);
+	enum string_state loaded = state_of(range->fields, READABLE_REFERENCE);
+	uint64_t page = address / READCHECK_PAGE;
+
+	if (failed == loaded || loaded == STRING_COPIED || readcheck_has_overrun(range->fields))
+		return MEMORY_UNKNOWN;
+	for (unsigned i = 0; i < COUNT_OF(starts); i++) {
+		bool starts_there = starts[i] / READCHECK_PAGE == page;
+		bool ends_there = (starts[i] + CHECK_SIZE - 1) / READCHECK_PAGE == page;
+		bool has_failed =
+			state_of(range->fields, FIRST_CHECK + 2 * range->pair + i) == failed;
+
+		/* A check that reaches into another page may have failed for that one. */
+		if (has_failed && starts_there && ends_there)
+			return MEMORY_UNREADABLE;
+		if (!has_failed && (starts_there || ends_there))
+			return MEMORY_READABLE;
+	}
+	return MEMORY_UNKNOWN;
+}
