@@ -20,8 +20,8 @@ enum { TRACEFS_MAGIC_NUMBER = 0x74726163 };
 
 #define MOUNT_CURE "run: mount -t tracefs nodev /sys/kernel/tracing"
 
-/* The first writable mount, or else the last one. */
-static char *find_mount(void)
+/* The first writable mount of that type, or else the last one, with `below` after it; or NULL. */
+static char *find_mount(const char *type, const char *below)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	const struct mntent *mount;
@@ -30,10 +30,10 @@ static char *find_mount(void)
 	if (!mounts)
 		return NULL;
 	while ((mount = getmntent(mounts))) {
-		if (strcmp(mount->mnt_type, "tracefs") != 0)
+		if (strcmp(mount->mnt_type, type) != 0)
 			continue;
 		free(path);
-		path = copy_text(mount->mnt_dir);
+		path = format_text("%s%s", mount->mnt_dir, below);
 		if (!has_prefix(mount->mnt_opts, "ro"))
 			break;
 	}
@@ -76,7 +76,10 @@ const char *tracefs_open(struct tracefs *tracefs, bool for_writing)
 	struct statfs file_system;
 
 	*tracefs = (struct tracefs){ .directory = -1, .events = -1 };
-	tracefs->path = chosen && *chosen ? copy_text(chosen) : find_mount();
+	tracefs->path = chosen && *chosen ? copy_text(chosen) : find_mount("tracefs", "");
+	/* Below debugfs it is an automount, which appears once it is opened with O_DIRECTORY. */
+	if (!tracefs->path)
+		tracefs->path = find_mount("debugfs", "/tracing");
 	if (!tracefs->path)
 		return "tracefs: is not mounted; " MOUNT_CURE;
 	tracefs->directory = open(tracefs->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
