@@ -10,6 +10,7 @@
 /* Work is counted in reads. Real files take under a tenth of either. */
 enum { WORK_PER_FILE_BYTE = 64, MEMORY_PER_FILE_BYTE = 128, LEAST_FILE_SIZE = 1 << 18 };
 enum { MAX_EXPANSION = 128, MAX_STRING = 1 << 18, READ_AHEAD = 1 << 14 };
+enum { CHEAP_TO_UNPACK = 8 << 20 };
 
 static const char *const damaged = "its DWARF is damaged, or beyond a limit";
 static const char section_names[] =
@@ -207,6 +208,14 @@ bool dwarf_has_byte(struct dwarf *dwarf, uint64_t position)
 	return !dwarf->damage;
 }
 
+/* Only its checksum proves a section, and that comes last: so go on to it where that is cheap. */
+static const char *unpack_section(struct unpacking *data, uint64_t needed)
+{
+	bool is_rest_cheap = needed + needed / 4 + CHEAP_TO_UNPACK >= data->size;
+
+	return unpack_until(data, is_rest_cheap ? data->size : needed + READ_AHEAD);
+}
+
 /* The section of these bytes, unpacked up to `ahead` more; or NULL. */
 static const struct span *reach(struct dwarf *dwarf, uint64_t position, unsigned length,
 				unsigned ahead)
@@ -218,7 +227,7 @@ static const struct span *reach(struct dwarf *dwarf, uint64_t position, unsigned
 	if (end + ahead > data->plain.size) {
 		dwarf_section(dwarf, position);
 		if (data->plain.size < data->size)
-			give_up(dwarf, unpack_until(data, end + ahead + READ_AHEAD));
+			give_up(dwarf, unpack_section(data, end + ahead));
 	}
 	if (--dwarf->allowance > 0 && end <= data->plain.size)
 		return &data->plain;

@@ -5,6 +5,7 @@ load helpers
 
 export UNPACK=${UNPACK:-$ROOT/build/unpack-filter}
 DAMAGED='damaged or of another size'
+MISMATCH='the checksum does not match'
 
 libc_debug_file() {
 	readelf -n /lib/x86_64-linux-gnu/libc.so.6 |
@@ -170,18 +171,42 @@ sections_agree() {
 	done
 }
 
-@test "the checksums of zlib and xz let no flipped bit through" {
+@test "the checksums let no flipped bit through, and the message names them" {
 	pack_all short.plain
-	"$ROOT/tests/unpack/sweep" flip zlib zlib short.plain
-	"$ROOT/tests/unpack/sweep" flip xz xz short.plain
+	for format in zlib zstd xz; do
+		"$ROOT/tests/unpack/sweep" flip $format $format short.plain
+	done
 	# Noise is stored as it is, so that nothing else can tell.
 	head -c 999 mixed.plain >noise
 	pack_all noise
 	xz -C crc32 <noise >xz-crc32
-	for packed in zlib xz xz-crc32; do
+	xz -C sha256 <noise >xz-sha256
+	for packed in zlib zstd xz xz-crc32 xz-sha256; do
 		poke $packed 500 0000
-		refuses 1 "$DAMAGED" "$UNPACK" "${packed%-*}" $packed 999 999
+		refuses 1 "$MISMATCH" "$UNPACK" "${packed%-*}" $packed 999 999
 	done
+	# A frame is verified at its own end, however much follows it.
+	zstd <dwarf.plain >>zstd
+	refuses 1 "$MISMATCH" "$UNPACK" zstd zstd $((999 + $(size_of dwarf.plain))) 999
+}
+
+@test "XXH64 and SHA-256 agree with the tools for every length of a last block" {
+	for size in {0..65}; do
+		head -c "$size" text.plain | tee -a all | zstd >>zstd
+	done
+	gives zstd zstd all
+	xz -0 -C sha256 --block-list="$(seq -s , 129)" <text.plain >xz
+	gives xz xz text.plain
+}
+
+@test "a section of DWARF is verified although only its start is needed" {
+	local offset size
+
+	cp "$(libc_debug_file)" debug
+	exits 0 uprobe -nx -S debug /lib/x86_64-linux-gnu/libc.so.6 iconv_open tocode
+	read -r offset size < <(readelf -SW debug 2>/dev/null | sed 's/.*\]//' | awk '$1 == ".debug_info" { print $4, $5 }')
+	poke debug "0x$offset + 0x$size - 4" 00000000
+	refuses 2 "$MISMATCH" uprobe -nx -S debug /lib/x86_64-linux-gnu/libc.so.6 iconv_open tocode
 }
 
 @test "a size that lies is refused" {

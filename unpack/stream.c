@@ -48,6 +48,15 @@ const unsigned char *stream_bytes(size_t count)
 	return stream_now->in + start;
 }
 
+void stream_verify(uint32_t checksum)
+{
+	uint32_t stored;
+
+	memcpy(&stored, stream_bytes(sizeof(stored)), sizeof(stored));
+	if (le32toh(stored) != checksum)
+		stream_refuse("its compressed data is damaged: the checksum does not match");
+}
+
 void stream_pass(size_t count)
 {
 	for (const unsigned char *from = stream_bytes(count); count; count--)

@@ -75,6 +75,9 @@ uint32_t stream_bits_back(unsigned count);
 /* Starts at a whole byte. */
 const unsigned char *stream_bytes(size_t count);
 
+/* Takes the next four whole bytes, and refuses the data unless they are this, in little-endian. */
+void stream_verify(uint32_t checksum);
+
 /* These append bytes: of the input, of a buffer with slack, and of the earlier output. */
 void stream_pass(size_t count);
 void stream_append(size_t count, const unsigned char *from);

@@ -20,7 +20,7 @@ struct unpacking {
 /*
  * Both return NULL, or what is wrong with the data as a literal. `size` is what the container
  * claims; xz states its own. The second unpacks at least `wanted` bytes, or else all.
- * A failure sticks. zlib's checksum is compared only at the end; zstd's and xz's SHA-256 never are.
+ * A failure sticks. A checksum is compared once the last byte that it covers is unpacked.
  */
 const char *unpack_start(struct unpacking *unpacking, enum unpack_format format, struct span packed,
 			 uint64_t size);

@@ -1,4 +1,5 @@
 /* The xz container, LZMA2 inside it and LZMA inside that. One step does all. */
+#include "unpack/checksum.h"
 #include "unpack/stream.h"
 
 enum { STATES = 12, FIRST_AFTER_MATCH = 7, MAX_CONTEXT_BITS = 4 };
@@ -232,10 +233,32 @@ static uint32_t read_number(void)
 	return number;
 }
 
+static void verify_block(const unsigned char *bytes, size_t size, unsigned check)
+{
+	enum { NONE, CRC32, CRC64 = 4, SHA256 = 10 };
+
+	if (check == CRC32) {
+		stream_verify((uint32_t)unpack_crc(bytes, size, UNPACK_CRC32));
+	} else if (check == CRC64) {
+		uint64_t crc = unpack_crc(bytes, size, UNPACK_CRC64);
+
+		stream_verify((uint32_t)crc);
+		stream_verify((uint32_t)(crc >> 32));
+	} else if (check == SHA256) {
+		uint32_t hash[SHA256_WORDS];
+
+		checksum_sha256(bytes, size, hash);
+		for (int i = 0; i < SHA256_WORDS; i++)
+			stream_verify(__builtin_bswap32(hash[i]));
+	} else if (check != NONE) {
+		stream_unsupported();
+	}
+}
+
 /* The header may state both sizes, but the chunks do too. */
 static void read_block(struct xz *xz, size_t header_words, unsigned check)
 {
-	enum { HAS_PACKED_SIZE = 0x40, HAS_SIZE = 0x80, ONLY_LZMA2 = 0x0121, CRC32 = 1, CRC64 = 4 };
+	enum { HAS_PACKED_SIZE = 0x40, HAS_SIZE = 0x80, ONLY_LZMA2 = 0x0121 };
 	struct stream *stream = &xz->stream;
 	uint64_t end = stream->bit + 32 * header_words + 24;
 	unsigned flags = stream_byte(), control;
@@ -251,14 +274,7 @@ static void read_block(struct xz *xz, size_t header_words, unsigned check)
 	while ((control = stream_byte()))
 		read_chunk(xz, control);
 	stream->bit += -stream->bit % 32;
-
-	/* Half of a CRC64 is as good as a CRC32. */
-	if (check == CRC32 || check == CRC64)
-		stream_require((uint32_t)unpack_crc(stream->out + first, stream->done - first,
-						    check == CRC32 ? UNPACK_CRC32 : UNPACK_CRC64) ==
-			       stream_bits_at(32, stream->bit));
-	if (check)
-		stream->bit += 32u << (check - 1) / 3;
+	verify_block(stream->out + first, stream->done - first, check);
 }
 
 /* The footer leads to an index of the blocks. Words of zeros may follow it. */

@@ -1,4 +1,5 @@
 /* Deflate (RFC 1951) in its zlib wrapper (RFC 1950). A step is a block. */
+#include "unpack/checksum.h"
 #include "unpack/stream.h"
 
 enum { STORED, FIXED, DYNAMIC };
@@ -150,33 +151,6 @@ static void inflate(struct zlib *zlib)
 	}
 }
 
-/* A word at a time: a product's top lane sums the lanes of its even or odd bytes, by weight. */
-static uint32_t adler32(const unsigned char *bytes, size_t size)
-{
-	enum { MODULUS = 65521, SAFE_RUN = 1 << 20 }; /* of bytes whose sums fit 64 bits */
-	const uint64_t lanes = 0x0001000100010001;
-	uint64_t low = 1, high = 0, word;
-
-	for (; size % sizeof(word); size--)
-		high += low += *bytes++;
-	while (size) {
-		do {
-			memcpy(&word, bytes, sizeof(word));
-			bytes += sizeof(word);
-
-			uint64_t even = le64toh(word) & 0xff * lanes,
-				 odd = le64toh(word) >> 8 & 0xff * lanes;
-
-			high += 8 * low +
-				((even * 0x0008000600040002 + odd * 0x0007000500030001) >> 48);
-			low += (even + odd) * lanes >> 48;
-		} while ((size -= sizeof(word)) % SAFE_RUN);
-		low %= MODULUS;
-		high %= MODULUS;
-	}
-	return (uint32_t)(high % MODULUS << 16 | low);
-}
-
 bool zlib_step(struct stream *stream)
 {
 	enum { METHOD = 0x0f, DEFLATE = 8, HAS_DICTIONARY = 0x2000 };
@@ -198,10 +172,7 @@ bool zlib_step(struct stream *stream)
 		read_tables((struct zlib *)stream, type);
 		inflate((struct zlib *)stream);
 	}
-	if (is_last) {
-		stream_bytes(0);
-		stream_require(__builtin_bswap32(stream_bits(32)) ==
-			       adler32(stream->out, stream->done));
-	}
+	if (is_last)
+		stream_verify(__builtin_bswap32(checksum_adler32(stream->out, stream->done)));
 	return is_last;
 }

@@ -1,4 +1,5 @@
 /* Zstandard (RFC 8878). A step is a block, or the header of a frame. */
+#include "unpack/checksum.h"
 #include "unpack/stream.h"
 
 enum { MAX_BLOCK = 128 << 10, MAX_SYMBOLS = 53, MAX_FSE_BITS = 9, MAX_HUFFMAN_BITS = 11 };
@@ -60,7 +61,7 @@ struct zstd {
 	struct stream stream;
 	struct frame {
 		bool is_open;
-		uint8_t checksum_size;
+		bool has_checksum;
 		bool has_sequences;   /* and so their tables */
 		uint8_t huffman_bits; /* 0 while there is no such table */
 		uint32_t offsets[3];  /* the latest first */
@@ -368,10 +369,10 @@ static void read_block(struct zstd *zstd)
 
 	stream_require(type == RLE || stream->bit == end);
 	stream_append(literals - used, zstd->literals + used);
-	if (header & 1) {
-		zstd->frame.is_open = false;
-		stream_bytes(zstd->frame.checksum_size);
-	}
+	zstd->frame.is_open = !(header & 1);
+	if (!zstd->frame.is_open && zstd->frame.has_checksum)
+		stream_verify((uint32_t)checksum_xxh64(stream->out + stream->horizon,
+						       stream->done - stream->horizon));
 }
 
 /* All output stays in memory and its size is known, so the sizes here are of no use. */
@@ -394,7 +395,7 @@ static void read_frame_header(struct zstd *zstd)
 	stream_bytes((1u << (flags >> 6)) + (flags >= 64 && !(flags & HAS_NO_WINDOW)));
 	stream->horizon = stream->done;
 	zstd->frame = (struct frame){ .is_open = true,
-				      .checksum_size = flags & HAS_CHECKSUM ? 4 : 0,
+				      .has_checksum = flags & HAS_CHECKSUM,
 				      .offsets = { 1, 4, 8 } };
 }
 
