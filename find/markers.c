@@ -2,6 +2,7 @@
 
 #include "find/stations.h"
 #include "formats/stapsdt.h"
+#include "locate/library.h"
 #include "names.h"
 #include "support/report.h"
 #include "support/scratch.h"
@@ -39,6 +40,71 @@ static const char *place_semaphore(struct station *station, const struct elf *el
 		       : NULL;
 }
 
+static bool find_symbol(const struct target *target, const char *name, struct elf_symbol *symbol)
+{
+	return library_symbol(&target->elf, SHT_DYNSYM, name, symbol) ||
+	       library_symbol(&target->elf, SHT_SYMTAB, name, symbol) ||
+	       (target->debug.elf.file.bytes &&
+		library_symbol(&target->debug.elf, SHT_SYMTAB, name, symbol));
+}
+
+enum python_release { PYTHON_UNKNOWN, PYTHON_3_11, PYTHON_OTHER };
+
+/* Py_Version came with 3.11, and holds 0x030b02f0 in 3.11.2. */
+static enum python_release python_release(const struct target *target)
+{
+	const struct elf *elf = &target->elf;
+	struct elf_symbol symbol;
+
+	if (!find_symbol(target, "Py_Version", &symbol))
+		return find_symbol(target, "Py_GetVersion", &symbol) ? PYTHON_OTHER
+								     : PYTHON_UNKNOWN;
+
+	uint64_t version = span_uint(elf_bytes_at(elf, symbol.value), 0, elf->word_size);
+
+	return version >> 16 == 0x030b ? PYTHON_3_11 : PYTHON_OTHER;
+}
+
+static bool has_marker(const struct function_set *set, const char *name)
+{
+	for (size_t i = 0; i < set->station_count; i++)
+		if (!strcmp(set->stations[i].function.name, name))
+			return true;
+	return false;
+}
+
+/*
+ * Python 3.11 passes function__entry only in its tracing loop, which the semaphore of python:line
+ * turns on. We do not set that unasked: it slows every Python process several times over, and
+ * without a trap that the budget could meter.
+ */
+static void judge_python_entries(struct function_set *set, const struct target *target)
+{
+	static const char entry[] = "python:function__entry";
+
+	if (!has_marker(set, entry) || has_marker(set, "python:line"))
+		return;
+
+	enum python_release release = python_release(target);
+
+	for (size_t i = 0; release != PYTHON_OTHER && i < set->station_count; i++) {
+		struct station *station = &set->stations[i];
+
+		if (strcmp(station->function.name, entry) != 0)
+			continue;
+		if (release == PYTHON_UNKNOWN) {
+			station->doubt =
+				"no symbol tells Python's release, and 3.11 leaves out this "
+				"marker for most calls; function__return sees them all";
+			continue;
+		}
+		station->function.state = STATE_INSN;
+		station->function.hazard = station->doubt =
+			"Python 3.11 leaves out this marker for most calls, unless python:line is "
+			"probed too; function__return sees them all";
+	}
+}
+
 const char *markers_matching(struct function_set *set, const struct target *target,
 			     struct matcher *matcher)
 {
@@ -64,5 +130,6 @@ const char *markers_matching(struct function_set *set, const struct target *targ
 		if (notes.semaphore)
 			station->doubt = place_semaphore(station, &target->elf, notes.semaphore);
 	}
+	judge_python_entries(set, target);
 	return notes.is_damaged ? failure("%s: its .note.stapsdt is damaged", target->name) : NULL;
 }

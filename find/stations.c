@@ -63,7 +63,7 @@ void stations_finish(struct function_set *set, const struct target *target)
 							   place->address)) {
 			place->hazard = "the file describes it where its code does not have it";
 			place->state = STATE_INSN;
-		} else {
+		} else if (place->state == STATE_OK || hazard_at(target, place->offset)) {
 			place->state = (uint8_t)hazard_assess(target, place);
 		}
 	}

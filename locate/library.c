@@ -89,6 +89,20 @@ const char *library_soname(const struct elf *elf)
 	return soname ? soname : "";
 }
 
+bool library_symbol(const struct elf *elf, uint32_t type, const char *name,
+		    struct elf_symbol *symbol)
+{
+	struct elf_symbols table;
+
+	if (elf_symbols_open(&table, elf, type))
+		return false;
+	for (size_t i = 1; i < table.count; i++)
+		if (elf_symbol(&table, i, symbol) && symbol->section != SHN_UNDEF &&
+		    !strcmp(symbol->name, name))
+			return true;
+	return false;
+}
+
 bool library_soname_fits(const char *name, const char *path)
 {
 	struct mapped_elf mapped;

@@ -26,6 +26,10 @@ const char *library_string(const struct elf *elf, uint64_t tag, size_t max_size)
 /* "" if it has none. */
 const char *library_soname(const struct elf *elf);
 
+/* The first definition of that name in SHT_DYNSYM or SHT_SYMTAB; false if there is none. */
+bool library_symbol(const struct elf *elf, uint32_t type, const char *name,
+		    struct elf_symbol *symbol);
+
 /* Whether `name` is `file_name` or short for it: libz, libz.so and libz.so.1 for libz.so.1.3. */
 bool library_name_fits(const char *name, const char *file_name);
 
