@@ -173,6 +173,10 @@ const char *file_list_find(struct file_list *list, const char *operand, struct f
 	*list = (struct file_list){ 0 };
 	if (problem && (is_plural || !strchr(operand, '/')))
 		return problem;
+	if (scope->command && scope->program.doubt && !strchr(operand, '/') &&
+	    access(operand, F_OK))
+		report_warning("%s: may not be what %s loads, since %s; give FILE as a path",
+			       operand, *scope->command, scope->program.doubt);
 	if (is_plural && !(operand[1] && names_one_file(operand, scope))) {
 		list->is_several = true;
 		return add_each(list, operand, scope);

@@ -2,12 +2,11 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "arch/arch.h"
+#include "locate/paths.h"
 #include "support/file.h"
 #include "support/memory.h"
-#include "support/scratch.h"
 #include "support/wordlist.h"
 
 /* Only one architecture has levels, and reading the flags is slow on a large machine. */
@@ -42,19 +41,33 @@ static const char *suitable_levels(const struct elf *program)
 	return levels;
 }
 
-const char *hwcaps_in(const char *directory_with_slash, const struct elf *program)
+char *hwcaps_levels(const struct elf *program, const char *prepend, const char *mask)
 {
-	return access(scratch_text("%s" HWCAPS_DIRECTORY, directory_with_slash), F_OK)
-		       ? ""
-		       : suitable_levels(program);
+	const char *suitable = suitable_levels(program);
+	char *levels = format_text("%s:", prepend ? prepend : "");
+
+	for (struct word level; (level = word_next(&suitable)).length;) {
+		char *better = levels;
+
+		level.length -= strlen("/");
+		if (mask && !path_list_has(mask, level))
+			continue;
+		levels = format_text("%s%.*s:", better, (int)level.length, level.start);
+		free(better);
+	}
+	return levels;
 }
 
-unsigned hwcaps_rank(const char *path, const struct elf *program)
+unsigned hwcaps_rank(const char *path, const char *levels)
 {
-	const char *folder = strstr(path, HWCAPS_DIRECTORY), *levels = suitable_levels(program);
+	const char *folder = strstr(path, HWCAPS_DIRECTORY);
 
-	for (struct word level; folder && (level = word_next(&levels)).length;)
-		if (strncmp(folder + strlen(HWCAPS_DIRECTORY), level.start, level.length) == 0)
+	if (!folder)
+		return 0;
+	folder += strlen(HWCAPS_DIRECTORY);
+	while (*levels)
+		if (word_equals(path_list_next(&levels),
+				word_between(folder, strchrnul(folder, '/'))))
 			return 2 + (unsigned)strlen(levels);
 	return 0;
 }

@@ -6,10 +6,13 @@
 
 #define HWCAPS_DIRECTORY "glibc-hwcaps/"
 
-/* The folders to try in HWCAPS_DIRECTORY, best first: "x86-64-v3/ x86-64-v2/ ". */
-const char *hwcaps_in(const char *directory_with_slash, const struct elf *program);
+/*
+ * The folders to try in HWCAPS_DIRECTORY, best first, for the caller to free:
+ * "x86-64-v3:x86-64-v2:". `prepend` and `mask` are the loader's options, or NULL.
+ */
+char *hwcaps_levels(const struct elf *program, const char *prepend, const char *mask);
 
-/* Above 1, and the higher the better, for a path in such a folder; else 0. */
-unsigned hwcaps_rank(const char *path, const struct elf *program);
+/* Above 1, and the higher the better, for a path in one of those folders; else 0. */
+unsigned hwcaps_rank(const char *path, const char *levels);
 
 #endif

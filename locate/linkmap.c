@@ -51,23 +51,34 @@ static size_t follow(struct process *process, const struct memory *memory, uint6
 	return count;
 }
 
+/* Where struct r_debug is, or 0. A loader that was run as the command has no DT_DEBUG. */
+static uint64_t find_debug(const struct memory *memory, uint64_t bias)
+{
+	const struct elf *elf = &memory->program.elf;
+	struct elf_segment dynamic;
+	struct elf_symbol symbol;
+	uint64_t next = 0, unused;
+
+	if (elf_segment_of_type(elf, PT_DYNAMIC, &dynamic) &&
+	    elf_next_dynamic_value(elf, DT_DEBUG, &next, &unused))
+		return field(memory, bias + dynamic.address, 2 * (next - 1) + ENTRY_VALUE);
+	if (library_symbol(elf, SHT_DYNSYM, "_r_debug", &symbol))
+		return bias + symbol.value;
+	if (library_symbol(elf, SHT_DYNSYM, "_dl_debug_addr", &symbol))
+		return field(memory, bias + symbol.value, 0);
+	return 0;
+}
+
 size_t link_map_sort(struct process *process)
 {
 	const struct mapping *program = process_mapping_of(process, process_file(process, "exe"));
 	struct memory memory;
-	const struct elf *elf = &memory.program.elf;
-	struct elf_segment dynamic;
-	uint64_t next = 0, unused;
 	size_t count = 0;
 
 	if (library_map(&memory.program, process_file(process, "exe")) && program &&
-	    elf_segment_of_type(elf, PT_DYNAMIC, &dynamic) &&
-	    elf_next_dynamic_value(elf, DT_DEBUG, &next, &unused) &&
 	    (memory.descriptor = process_open_memory(process)) >= 0) {
-		uint64_t entries = mapping_bias(program, elf) + dynamic.address;
-
 		count = follow(process, &memory,
-			       field(&memory, entries, 2 * (next - 1) + ENTRY_VALUE));
+			       find_debug(&memory, mapping_bias(program, &memory.program.elf)));
 		close(memory.descriptor);
 	}
 	file_unmap(&memory.program.file);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "locate/hwcaps.h"
 #include "locate/ldcache.h"
@@ -13,8 +14,8 @@
 #include "support/array.h"
 #include "support/copy.h"
 #include "support/nametable.h"
-#include "support/prefix.h"
 #include "support/report.h"
+#include "support/roll.h"
 #include "support/scratch.h"
 #include "support/wordlist.h"
 
@@ -25,8 +26,9 @@ struct loader {
 	struct loader_settings settings;
 	const struct elf *program;
 	const char *interpreter, *interpreter_soname; /* it is there before anything needs it */
-	const char *own_directory;                    /* the interpreter's real one, or "" */
+	const char *own_directory; /* the one that the interpreter was built for, or "" */
 	const char *last_directories;
+	const char *levels; /* of hwcaps.h, once they are needed */
 	long steps;
 
 	/* The search at hand. */
@@ -90,19 +92,48 @@ bool loader_has(const struct load_order *order, dev_t device, ino_t inode)
 	return false;
 }
 
-static bool load(struct loader *loader, const char *path)
+/* `name` may be relative, or NULL. */
+static bool load(struct loader *loader, const char *name)
 {
 	struct load_order *order = loader->order;
+	char *path = name ? file_absolute_path(name) : NULL;
 	struct loaded_file item;
+	bool suits = --loader->steps >= 0 && examine(loader, path, &item);
 
-	if (--loader->steps < 0 || !examine(loader, path, &item))
-		return false;
-	if (loader_has(order, item.device, item.inode))
-		return true;
+	free(path);
+	if (!suits || loader_has(order, item.device, item.inode))
+		return suits;
+	item.name = pool_string(&order->strings, name);
 	*(struct loaded_file *)array_add(&order->items, &order->count, sizeof(item)) = item;
 	if (!order->musl)
 		name_table_add(&loader->names, item.soname);
 	return true;
+}
+
+static const char *levels_of(struct loader *loader)
+{
+	if (!loader->levels)
+		loader->levels =
+			keep(loader, hwcaps_levels(loader->program, loader->settings.hwcaps_prepend,
+						   loader->settings.hwcaps_mask));
+	return loader->levels;
+}
+
+/* `directory` ends in a slash, or is empty for the working directory. */
+static bool load_in(struct loader *loader, const char *directory)
+{
+	bool has_levels = !loader->order->musl &&
+			  !access(scratch_text("%s" HWCAPS_DIRECTORY, directory), F_OK);
+
+	for (const char *levels = has_levels ? levels_of(loader) : ""; *levels;) {
+		struct word level = path_list_next(&levels);
+
+		if (level.length &&
+		    load(loader, scratch_text("%s" HWCAPS_DIRECTORY "%.*s/%s", directory,
+					      (int)level.length, level.start, loader->name)))
+			return true;
+	}
+	return load(loader, scratch_text("%s%s", directory, loader->name));
 }
 
 static bool load_from(struct loader *loader, const char *list, const char *separators)
@@ -111,19 +142,18 @@ static bool load_from(struct loader *loader, const char *list, const char *separ
 
 	if (!list || !*list)
 		return false;
-	for (char *directory; !is_found && loader->steps > 0 &&
-			      (directory = path_in_next_directory(&list, separators, ""));
-	     free(directory)) {
-		const char *levels =
-			loader->order->musl ? "" : hwcaps_in(directory, loader->program);
+	while (list && !is_found && loader->steps > 0) {
+		const char *end = list + strcspn(list, separators), *last = end;
 
-		for (struct word level = { .length = 1 }; !is_found && level.length;) {
-			level = word_next(&levels);
-			is_found = load(loader,
-					scratch_text("%s%s%.*s%s", directory,
-						     level.length ? HWCAPS_DIRECTORY : "",
-						     (int)level.length, level.start, loader->name));
-		}
+		while (last > list && last[-1] == '/')
+			last--;
+
+		char *directory =
+			format_text("%.*s%s", (int)(last - list), list, end > list ? "/" : "");
+
+		is_found = load_in(loader, directory);
+		free(directory);
+		list = *end ? end + 1 : NULL;
 	}
 	return is_found;
 }
@@ -146,7 +176,7 @@ static void consider_cached(const struct ld_cache_entry *entry, void *context)
 	if (strcmp(entry->name, loader->name) != 0)
 		return;
 
-	unsigned rank = entry->is_cpu_variant ? hwcaps_rank(entry->path, loader->program) : 1;
+	unsigned rank = entry->is_cpu_variant ? hwcaps_rank(entry->path, levels_of(loader)) : 1;
 
 	if (rank > loader->cached_rank && examine(loader, entry->path, &item)) {
 		loader->cached = item.path;
@@ -172,7 +202,7 @@ static bool search(struct loader *loader)
 	const char *name = loader->name, *library_path = loader->settings.library_path;
 
 	if (strchr(name, '/'))
-		return load(loader, keep(loader, file_absolute_path(name)));
+		return load(loader, name);
 	if (loader->order->musl)
 		return loader_musl_holds(name)
 			       ? load(loader, loader->interpreter)
@@ -185,17 +215,30 @@ static bool search(struct loader *loader)
 	       load_from_cache(loader) || load_from(loader, loader->last_directories, ":");
 }
 
+/* The path whose folder is $ORIGIN. Only the kernel resolves links, in a program that it starts. */
+static const char *origin_path(const struct loader *loader)
+{
+	const struct loaded_file *item = &loader->order->items[loader->parent];
+
+	if (!loader->parent && !loader->settings.loader)
+		return keep(loader, path_resolve("", item->path));
+
+	/* The loader keeps a leading "./", and --inhibit-rpath compares names as they are spelled.
+	 */
+	const char *directory = *item->name == '/' ? NULL : keep(loader, getcwd(NULL, 0));
+
+	return directory ? keep(loader,
+				format_text("%s/%s", directory[1] ? directory : "", item->name))
+			 : item->path;
+}
+
 /* NULL stays so. */
 static const char *expand(struct loader *loader, const char *text)
 {
-	const char *path = loader->order->items[loader->parent].path;
-
 	if (!text)
 		return NULL;
-	/* The kernel resolves the links in a program's path, but nobody does in a library's. */
-	if (!loader->parent && strchr(text, '$'))
-		path = keep(loader, path_resolve("", path));
-	text = keep(loader, tokens_expand(text, path, loader->own_directory));
+	text = keep(loader, tokens_expand(text, strchr(text, '$') ? origin_path(loader) : "/",
+					  loader->own_directory));
 	loader->steps -= (long)(strlen(text) / 64);
 	return text;
 }
@@ -222,7 +265,14 @@ static void preload(struct loader *loader, const char *list)
 
 static const char *directories_of(struct loader *loader, const struct elf *elf, uint64_t tag)
 {
-	return expand(loader, library_string(elf, tag, MAX_DIRECTORY_LIST));
+	const char *list = library_string(elf, tag, MAX_DIRECTORY_LIST);
+	const char *inhibited = loader->settings.inhibit_rpath;
+	/* To the loader the program has no name. */
+	const char *name = loader->parent ? loader->order->items[loader->parent].name : "";
+
+	if (list && inhibited && path_list_has(inhibited, word_of(name)))
+		return "";
+	return expand(loader, list);
 }
 
 static void load_needs(struct loader *loader, const struct elf *elf)
@@ -239,6 +289,7 @@ static void load_needs(struct loader *loader, const struct elf *elf)
 			loader->runpath ? loader->runpath : directories_of(loader, elf, DT_RPATH);
 	if (!loader->parent && (loader->interpreter || elf_dynamic_value(elf, DT_NEEDED, &name))) {
 		preload(loader, loader->settings.preload);
+		preload(loader, loader->settings.later_preload);
 		preload(loader, musl ? NULL : keep_file(loader, "/etc/ld.so.preload"));
 	}
 	for (size_t i = 0; i < COUNT_OF(tags); i++)
@@ -247,48 +298,99 @@ static void load_needs(struct loader *loader, const struct elf *elf)
 			need(loader, span_short_string(strings, name, PATH_MAX));
 }
 
-/* /usr/lib/ld-musl-ARCH.so.1 reads /usr/etc/ld-musl-ARCH.path. */
-static void learn_musl(struct loader *loader)
+/* The string in the interpreter that has these bytes, from its first slash on; or NULL. */
+static const char *path_named_in(const struct loader *loader, struct span interpreter,
+				 struct span part)
 {
-	const char *path = loader->interpreter, *name = basename(path);
-	const char *folder = memrchr(path, '/', (size_t)(name - 1 - path));
-	const char *list = keep_file(loader, scratch_text("%.*s/etc/%.*s.path",
-							  folder ? (int)(folder - path) : 0, path,
-							  (int)strcspn(name, "."), name));
+	const unsigned char *found = interpreter.size ? memmem(interpreter.bytes, interpreter.size,
+							       part.bytes, part.size)
+						      : NULL;
 
-	loader->order->musl = path;
+	if (!found)
+		return NULL;
+	while (found > interpreter.bytes && found[-1])
+		found--;
+
+	const char *text =
+		span_short_string(interpreter, (uint64_t)(found - interpreter.bytes), PATH_MAX);
+
+	return text && (text = strchr(text, '/')) ? pool_string(&loader->order->strings, text)
+						  : NULL;
+}
+
+/* Started as /usr/lib/ld-musl-ARCH.so.1, it reads /usr/etc/ld-musl-ARCH.path. */
+static void learn_musl(struct loader *loader, const char *name, const char *path_file)
+{
+	const char *folder =
+		*name == '/' ? memrchr(name, '/', (size_t)(basename(name) - 1 - name)) : NULL;
+	const char *list = keep_file(
+		loader, scratch_text("%.*s%s", folder ? (int)(folder - name) : 0, name, path_file));
+
+	loader->order->musl = loader->interpreter;
 	loader->last_directories = list ? list : "/lib:/usr/local/lib:/usr/lib";
 }
 
-/* One that was built for another prefix, as Nix's and Homebrew's are, has its own cache. */
-static const char *cache_named_in(const struct loader *loader, const char *interpreter)
+/* The string at that offset, if it has the form /.../ and names a folder of libraries. */
+static const char *system_directory_at(struct span interpreter, uint64_t offset)
 {
-	static const char ending[] = "/ld.so.cache";
+	const char *text = span_u8(interpreter, offset) == '/'
+				   ? span_short_string(interpreter, offset, PATH_MAX)
+				   : NULL;
+
+	return text && text[strlen(text) - 1] == '/' && strstr(text, "/lib") ? text : NULL;
+}
+
+/* glibc's loader has its last directories built in, as a row of strings; a copy of it keeps them.
+ */
+static void learn_system_directories(struct loader *loader, struct span interpreter)
+{
+	enum { MAX_DIRECTORIES = 16 };
+	const char *first = NULL, *directory;
+	char *list = NULL;
+	uint64_t at = 0;
+
+	while (!first && ++at < interpreter.size)
+		if (!span_u8(interpreter, at - 1))
+			first = system_directory_at(interpreter, at);
+	if (!first)
+		return;
+	for (int i = 0; i < MAX_DIRECTORIES && (directory = system_directory_at(interpreter, at));
+	     i++, at += strlen(directory) + 1)
+		text_extend(&list, ":", directory);
+	loader->last_directories = keep(loader, list);
+	loader->own_directory = pool_copy(&loader->order->strings, first, strlen(first) - 1);
+}
+
+/* One that was built for another prefix, as Nix's and Homebrew's are, has its own cache. */
+static const char *learn_from_contents(struct loader *loader, const char *name)
+{
 	struct mapped_file file;
-	const char *path = NULL;
+	struct span contents = { 0 };
 
-	if (!file_map(&file, interpreter) && file.contents.size && !file_is_sparse(&file)) {
-		const char *start = (const char *)file.contents.bytes;
-		const char *at = memmem(start, file.contents.size, ending, sizeof(ending));
+	if (!file_map(&file, loader->interpreter) && !file_is_sparse(&file))
+		contents = file.contents;
 
-		while (at && at > start && at[-1])
-			at--;
-		if (at && (at = strchr(at, '/')))
-			path = keep(loader, format_text("%.*s", PATH_MAX, at));
-	}
+	const char *cache = path_named_in(loader, contents, SPAN_OF("/ld.so.cache\0"));
+	const char *path_file = path_named_in(loader, contents, SPAN_OF("/etc/ld-musl-"));
+
+	if (path_file)
+		learn_musl(loader, name, path_file);
+	else
+		learn_system_directories(loader, contents);
 	file_unmap(&file);
-	return path;
+	return cache;
 }
 
 static void learn_interpreter(struct loader *loader)
 {
+	const struct loader_settings *settings = &loader->settings;
 	struct elf_segment segment;
 	struct loaded_file item;
-	const char *cache = LD_CACHE_PATH, *name = NULL;
+	const char *cache = LD_CACHE_PATH, *path = settings->loader;
 
-	if (elf_segment_of_type(loader->program, PT_INTERP, &segment))
-		name = span_short_string(segment.contents, 0, PATH_MAX);
-	if (name && examine(loader, keep(loader, file_absolute_path(name)), &item)) {
+	if (!path && elf_segment_of_type(loader->program, PT_INTERP, &segment))
+		path = span_short_string(segment.contents, 0, PATH_MAX);
+	if (path && examine(loader, keep(loader, file_absolute_path(path)), &item)) {
 		char *directory = path_resolve("", item.path);
 
 		*strrchr(directory, '/') = '\0';
@@ -298,11 +400,11 @@ static void learn_interpreter(struct loader *loader)
 		loader->last_directories =
 			keep(loader, format_text("%s/:/lib64:/usr/lib64:/lib:/usr/lib",
 						 loader->own_directory));
-		cache = cache_named_in(loader, item.path);
-		if (has_prefix(basename(item.path), "ld-musl-") || (!cache && !*item.soname))
-			learn_musl(loader);
+		cache = learn_from_contents(loader,
+					    settings->loader ? settings->loader_name : path);
 	}
-	if (cache && !file_map(&loader->cache, cache) && file_is_sparse(&loader->cache))
+	if (cache && !settings->inhibits_cache && !file_map(&loader->cache, cache) &&
+	    file_is_sparse(&loader->cache))
 		file_unmap(&loader->cache);
 }
 
@@ -321,7 +423,11 @@ static void load_all(struct loader *loader)
 	struct load_order *order = loader->order;
 
 	learn_interpreter(loader);
-	loader->settings.library_path = expand(loader, loader->settings.library_path);
+	if (!order->musl)
+		loader->settings.library_path = expand(loader, loader->settings.library_path);
+	if (!order->musl && loader->interpreter && loader->settings.audit &&
+	    *loader->settings.audit)
+		order->doubt = "an auditor of the loader may choose other files";
 	for (; loader->parent < order->count && loader->steps > 0; loader->parent++) {
 		struct mapped_elf mapped;
 
@@ -335,7 +441,9 @@ static void load_all(struct loader *loader)
 
 struct loader_settings loader_own_settings(void)
 {
-	return (struct loader_settings){ getenv("LD_PRELOAD"), getenv("LD_LIBRARY_PATH") };
+	return (struct loader_settings){ .preload = getenv("LD_PRELOAD"),
+					 .library_path = getenv("LD_LIBRARY_PATH"),
+					 .audit = getenv("LD_AUDIT") };
 }
 
 const char *loader_list(struct load_order *order, const char *path, struct loader_settings settings)
@@ -347,10 +455,11 @@ const char *loader_list(struct load_order *order, const char *path, struct loade
 				 .last_directories = LIBRARY_DEFAULT_DIRECTORIES,
 				 .steps = MAX_STEPS };
 
-	*order = (struct load_order){ 0 };
-	if (!is_secure(path))
+	*order = (struct load_order){ .is_by_loader = settings.loader };
+	if (settings.loader || !is_secure(path))
 		loader.settings = settings;
-	if (library_map(&program, path) && load(&loader, path))
+	if (library_map(&program, path) &&
+	    load(&loader, settings.loader ? settings.program_name : path))
 		load_all(&loader);
 	file_unmap(&program.file);
 	file_unmap(&loader.cache);

@@ -9,6 +9,7 @@
 
 struct loaded_file {
 	const char *path;   /* absolute, as the loader opens it */
+	const char *name;   /* the same as the loader spells it, which may be relative */
 	const char *soname; /* or "" */
 	dev_t device;
 	ino_t inode;
@@ -20,13 +21,22 @@ struct loaded_file {
 struct load_order {
 	struct loaded_file *items;
 	size_t count;
-	const char *musl; /* the path of the interpreter if that is musl's, or NULL */
+	const char *musl;  /* the path of the interpreter if that is musl's, or NULL */
+	const char *doubt; /* why the loader may choose other files, or NULL; a literal */
+	bool is_by_loader; /* which was run as the command */
 	struct string_pool strings;
 };
 
-/* LD_PRELOAD and LD_LIBRARY_PATH; each may be NULL. */
+/* Each string may be NULL. */
 struct loader_settings {
-	const char *preload, *library_path;
+	const char *preload, *library_path, *audit; /* LD_PRELOAD, LD_LIBRARY_PATH and LD_AUDIT */
+
+	/* The rest is for a loader that is run as a command; see invocation.h. */
+	const char *loader;                     /* its absolute path */
+	const char *loader_name, *program_name; /* as they were given */
+	const char *later_preload;              /* glibc's --preload, which adds to LD_PRELOAD */
+	const char *inhibit_rpath, *hwcaps_prepend, *hwcaps_mask;
+	bool inhibits_cache;
 };
 
 struct loader_settings loader_own_settings(void);

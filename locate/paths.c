@@ -85,6 +85,23 @@ char *path_in_next_directory(const char **list, const char *separators, const ch
 	return absolute;
 }
 
+struct word path_list_next(const char **list)
+{
+	struct word item = { *list, strcspn(*list, ":") };
+
+	*list += item.length + (item.start[item.length] == ':');
+	return item;
+}
+
+bool path_list_has(const char *list, struct word item)
+{
+	do {
+		if (word_equals(path_list_next(&list), item))
+			return true;
+	} while (*list);
+	return false;
+}
+
 mode_t path_mode(const char *path)
 {
 	struct stat status;

@@ -4,6 +4,8 @@
 
 #include <sys/types.h>
 
+#include "support/word.h"
+
 /*
  * realpath() for a process whose root directory we reach as `root`: an absolute link starts
  * again there, not at ours. The result is below `root`, which is "" for our own. Parts that do
@@ -16,6 +18,11 @@ char *path_below(const char *root, const char *absolute_path);
 
 /* Takes the first directory off a list like PATH, and gives `name` in it. NULL when `*list` is. */
 char *path_in_next_directory(const char **list, const char *separators, const char *name);
+
+/* For a list with colons between, which ends at its NUL: takes the next item, which may be empty.
+ */
+struct word path_list_next(const char **list);
+bool path_list_has(const char *list, struct word item);
 
 /* stat()'s, or 0. */
 mode_t path_mode(const char *path);

@@ -4,9 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "locate/invocation.h"
 #include "locate/paths.h"
+#include "support/array.h"
 #include "support/file.h"
 #include "support/prefix.h"
+#include "support/wordlist.h"
 
 enum { MAX_INTERPRETERS = 8, MAX_SHEBANG = 256 /* the kernel's */ };
 
@@ -14,8 +17,9 @@ struct launch {
 	struct loader_settings settings;
 	const char *search_path;
 	char *const *words;
+	char **own_words; /* what `words` points into, once it is not the command's */
+	const char *doubt;
 	struct string_pool strings;
-	char *script_words[MAX_SHEBANG / 2 + 1];
 };
 
 static bool is_program(const char *path)
@@ -37,12 +41,26 @@ char *program_in_path(const char *name)
 	return find_in(getenv("PATH"), name);
 }
 
+static void prepend(struct launch *launch, char *const *first, size_t first_count)
+{
+	size_t count = 0;
+
+	while (launch->words[count])
+		count++;
+
+	char **words = allocate(first_count + count + 1, sizeof(*words));
+
+	for (size_t i = 0; i < first_count + count; i++)
+		words[i] = i < first_count ? first[i] : launch->words[i - first_count];
+	free(launch->own_words);
+	launch->words = launch->own_words = words;
+}
+
 /* Moves on to the words of its #! line, or to the shell if it is no ELF file and has none. */
 static bool enter_script(struct launch *launch, const char *path)
 {
 	struct mapped_file file;
 	char *line = NULL;
-	size_t count = 0;
 
 	if (!file_map(&file, path)) {
 		size_t size = file.contents.size < MAX_SHEBANG ? file.contents.size : MAX_SHEBANG;
@@ -56,38 +74,105 @@ static bool enter_script(struct launch *launch, const char *path)
 	if (!has_prefix(line, "#!"))
 		line = pool_string(&launch->strings, "#!/bin/sh");
 	*strchrnul(line, '\n') = '\0';
-	for (line += 2; line;) {
-		launch->script_words[count] = strsep(&line, " \t");
-		count += *launch->script_words[count] != '\0';
+	line += strlen("#!");
+	line += strspn(line, " \t");
+	for (size_t end = strlen(line); end && strchr(" \t", line[end - 1]);)
+		line[--end] = '\0';
+	if (!*line)
+		return false;
+
+	/* The kernel makes one word of all that follows the interpreter's name. */
+	char *name = strsep(&line, " \t");
+	char *first[] = { name, line ? line + strspn(line, " \t") : NULL };
+
+	prepend(launch, first, line ? 2 : 1);
+	return true;
+}
+
+/* A NULL value unsets the variable, and a NULL name means all. */
+static void set_variable(struct launch *launch, struct word name, const char *value)
+{
+	if (!name.start || word_is(name, "LD_PRELOAD"))
+		launch->settings.preload = value;
+	if (!name.start || word_is(name, "LD_LIBRARY_PATH"))
+		launch->settings.library_path = value;
+	if (!name.start || word_is(name, "LD_AUDIT"))
+		launch->settings.audit = value;
+	if (!name.start || word_is(name, "PATH"))
+		launch->search_path = value;
+}
+
+/* Takes -xVALUE, -x VALUE, --name=VALUE or --name VALUE off the words. NULL for another word. */
+static const char *take_value(struct launch *launch, const char *letter, const char *name)
+{
+	const char *word = *launch->words, *value = NULL;
+
+	if (!strcmp(word, letter) || !strcmp(word, name)) {
+		value = launch->words[1];
+		launch->words += value != NULL;
+	} else if (has_prefix(word, letter)) {
+		value = word + strlen(letter);
+	} else if (has_prefix(word, name) && word[strlen(name)] == '=') {
+		value = word + strlen(name) + 1;
 	}
-	launch->script_words[count] = NULL;
-	launch->words = launch->script_words;
-	return count > 0;
+	launch->words += value != NULL;
+	return value;
 }
 
-static void take_setting(const char **setting, const char *word, const char *prefix)
+/* env -S, but for its quotes, escapes, variables and comments. */
+static bool split_string(struct launch *launch, const char *text)
 {
-	if (has_prefix(word, prefix))
-		*setting = word + strlen(prefix);
+	char **words = NULL;
+	size_t count = 0;
+
+	if (strpbrk(text, "\"'\\$#\n"))
+		return false;
+	for (struct word word; (word = word_next(&text)).length;)
+		*(char **)array_add(&words, &count, sizeof(*words)) =
+			pool_copy(&launch->strings, word.start, word.length);
+	prepend(launch, words, count);
+	free(words);
+	return true;
 }
 
-/* Moves on to the command of env NAME=VALUE... COMMAND. */
-static bool enter_env(struct launch *launch, const char *path)
+/* False for an option whose effect is not known. */
+static bool take_env_option(struct launch *launch)
 {
-	char *const *word = launch->words + 1;
+	const char *value;
 
-	if (strcmp(basename(path), "env") != 0)
+	if (wordlist_has("- -i --ignore-environment", word_of(*launch->words))) {
+		set_variable(launch, (struct word){ 0 }, NULL);
+		launch->words++;
+	} else if ((value = take_value(launch, "-u", "--unset"))) {
+		set_variable(launch, word_of(value), NULL);
+	} else if ((value = take_value(launch, "-S", "--split-string"))) {
+		return split_string(launch, value);
+	} else {
 		return false;
-	while (*word && (strchr(*word, '=') ? **word != '-' : !strcmp(*word, "-S")))
-		word++;
-	if (!*word || **word == '-')
-		return false;
-	while (++launch->words < word) {
-		take_setting(&launch->settings.preload, *launch->words, "LD_PRELOAD=");
-		take_setting(&launch->settings.library_path, *launch->words, "LD_LIBRARY_PATH=");
-		take_setting(&launch->search_path, *launch->words, "PATH=");
 	}
 	return true;
+}
+
+/* Moves on to the command of env [OPTION]... [NAME=VALUE]... COMMAND. */
+static bool enter_env(struct launch *launch, const char *path)
+{
+	if (strcmp(basename(path), "env") != 0)
+		return false;
+	for (launch->words++; *launch->words && **launch->words == '-';) {
+		if (!strcmp(*launch->words, "--")) {
+			launch->words++;
+			break;
+		}
+		if (!take_env_option(launch)) {
+			launch->doubt =
+				"env has an option that uprobe cannot follow to the program";
+			return false;
+		}
+	}
+	for (const char *sign; *launch->words && (sign = strchr(*launch->words, '='));
+	     launch->words++)
+		set_variable(launch, word_between(*launch->words, sign), sign + 1);
+	return *launch->words;
 }
 
 const char *program_list(struct load_order *order, char *const *command)
@@ -97,18 +182,23 @@ const char *program_list(struct load_order *order, char *const *command)
 	bool goes_on = true;
 
 	*order = (struct load_order){ 0 };
-	if (!launch.search_path)
-		launch.search_path = "/bin:/usr/bin";
 	for (int depth = 0; goes_on && depth < MAX_INTERPRETERS; depth++) {
 		const char *name = *launch.words;
-		char *path = strchr(name, '/') ? file_absolute_path(name)
-					       : find_in(launch.search_path, name);
+		const char *search_path = launch.search_path ? launch.search_path : "/bin:/usr/bin";
+		char *path =
+			strchr(name, '/') ? file_absolute_path(name) : find_in(search_path, name);
 
 		goes_on = path && (enter_script(&launch, path) || enter_env(&launch, path));
 		if (path && !goes_on)
-			problem = loader_list(order, path, launch.settings);
+			problem = *launch.words && invocation_is_loader(path)
+					  ? invocation_list(order, path, launch.words,
+							    launch.settings)
+					  : loader_list(order, path, launch.settings);
 		free(path);
 	}
+	if (launch.doubt)
+		order->doubt = launch.doubt;
+	free(launch.own_words);
 	pool_free(&launch.strings);
 	return problem;
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The files that a COMMAND loads, against the real loaders. Without a tracefs, nothing is started.
+# The files that a COMMAND loads, against the real loaders. Without a tracefs, uprobe starts nothing.
 # shellcheck disable=SC2154,SC2016 # bats' run sets stderr, and the loader expands $ORIGIN
 load helpers
 
@@ -19,6 +19,24 @@ lib() {
 program() { "${COMPILER:-gcc}" -o "$1" main.o -Wl,--no-as-needed,--allow-shlib-undefined "${@:2}" 2>/dev/null; }
 
 agree() { exits 0 "$ROOT/tests/loader-agreement" "$@" && same "$output" "$# of $# agree"; }
+
+LD_SO=/lib64/ld-linux-x86-64.so.2
+
+# From here on, programs print their own mappings.
+mapper() {
+	gcc -x c -c -fPIC -o main.o - <<-'END'
+		#include <stdio.h>
+		int main(void)
+		{
+			FILE *maps = fopen("/proc/self/maps", "r");
+			for (int byte; (byte = getc(maps)) != EOF;)
+				putchar(byte);
+		}
+	END
+}
+
+# runs_alike COMMAND...: it maps the files that '*' means.
+runs_alike() { exits 0 "$ROOT/tests/loader-agreement" -- "$@"; }
 
 # means FILE COMMAND...: the file that a run reads, below the working directory if it is there.
 means() { uprobe -cvx "$1" f -- "${@:2}" 2>&1 | sed -n "s|^uprobe: read /|/|p" | xargs realpath --relative-base=.; }
@@ -110,12 +128,110 @@ means() { uprobe -cvx "$1" f -- "${@:2}" 2>&1 | sed -n "s|^uprobe: read /|/|p" |
 	has "$(readelf -h "$(means libc ./narrow)")" ELF32
 }
 
-@test "an interpreter of its own brings its own libc" {
-	mkdir glibc
-	cp /lib64/ld-linux-x86-64.so.2 /lib/x86_64-linux-gnu/libc.so.6 glibc
-	sed -i 's|/etc/ld.so.cache|/own/ld.so.cache|' glibc/ld-*
-	program program -Wl,--dynamic-linker="$PWD/glibc/ld-linux-x86-64.so.2"
-	same "$(means libc ./program)" glibc/libc.so.6
+@test "an interpreter of its own brings its own libc, but a mere copy does not" {
+	mapper
+	mkdir libown copy
+	cp "$LD_SO" /lib/x86_64-linux-gnu/libc.so.6 libown
+	cp libown/* copy
+	sed -i 's|/etc/ld.so.cache|/own/ld.so.cache|; s|\x00/lib/x86_64-linux-gnu/\x00|\x00/proc/self/cwd/libown/\x00|' libown/ld-*
+	program program -Wl,--dynamic-linker="$PWD/libown/${LD_SO##*/}"
+	runs_alike ./program
+	same "$(means libc ./program)" libown/libc.so.6
+	runs_alike copy/ld-* --inhibit-cache ./program
+}
+
+@test "glibc's loader as the command: its library path, its preloads and its cache" {
+	mapper
+	for folder in own path option; do
+		lib $folder/liba.so
+		lib "$folder/lib$folder.so"
+	done
+	cp /lib/x86_64-linux-gnu/libc.so.6 option
+	cp "$LD_SO" renamed
+	program program own/liba.so -Wl,--enable-new-dtags,-rpath,'$ORIGIN/own'
+	same "$(means libc ld.so --library-path option ./program)" option/libc.so.6
+	runs_alike ./renamed --argv0 --preload --library-path path --library-path '$ORIGIN/option' ./program --library-path own
+	runs_alike env LD_LIBRARY_PATH=path "$LD_SO" --library-path '' ./program
+	runs_alike env LD_PRELOAD=path/liba.so "$LD_SO" --preload 'option/liba.so libown.so' ./program
+	# The loader does not follow the link, as the kernel would.
+	mkdir linked && ln -s ../program linked && cp -r path linked/own
+	runs_alike "$LD_SO" linked/program
+	gcc -static -o static main.o
+	runs_alike "$LD_SO" --preload own/liba.so ./static
+	# Only the cache leads to fakeroot's library.
+	ldconfig -p | grep -q libfakeroot-0.so || return 0
+	runs_alike "$LD_SO" --preload libfakeroot-0.so ./program
+	runs_alike "$LD_SO" --inhibit-cache --preload libfakeroot-0.so ./program
+}
+
+@test "glibc's loader as the command: inhibited RPATHs, and folders for processors" {
+	mapper
+	for folder in own own/deep path own/glibc-hwcaps/{mine,x86-64-v2,x86-64-v3}; do
+		lib "$folder/libb.so"
+	done
+	lib own/liba.so own/libb.so -Wl,--disable-new-dtags,-rpath,'$ORIGIN/deep'
+	cp own/liba.so path
+	program program own/liba.so -Wl,--disable-new-dtags,-rpath,'$ORIGIN/own'
+	for list in '' x: :x own/liba.so "$PWD/own/liba.so" "x:$PWD/./own/liba.so"; do
+		runs_alike "$LD_SO" --library-path path --inhibit-rpath "$list" ./program
+	done
+	mkdir path/deep && cp own/libb.so path/deep
+	for list in :path/liba.so :./path/liba.so; do
+		runs_alike "$LD_SO" --library-path ./path// --inhibit-rpath $list ./program
+	done
+	program direct own/libb.so -Wl,-rpath,'$ORIGIN/own'
+	runs_alike "$LD_SO" --glibc-hwcaps-prepend none::mine --glibc-hwcaps-mask x86-64-v2 ./direct
+	for mask in '' x86-64-v2:mine x86-64-v; do
+		runs_alike "$LD_SO" --glibc-hwcaps-mask "$mask" ./direct
+	done
+}
+
+@test "musl's loader as the command" {
+	mapper
+	for folder in own path listed; do
+		lib $folder/liba.so
+		lib "$folder/lib$folder.so"
+	done
+	COMPILER=musl-gcc program program own/liba.so
+	runs_alike /lib/ld-musl-x86_64.so.1 --library-path=path --argv0 other -- program
+	runs_alike env LD_PRELOAD=libm.so.6 /lib/ld-musl-x86_64.so.1 --library-path own --preload path/libpath.so ./program
+	mkdir -p prefix/{lib,etc}
+	cp /lib/ld-musl-x86_64.so.1 prefix/lib/libc.so
+	echo "$PWD/listed" >prefix/etc/ld-musl-x86_64.path
+	runs_alike "$PWD/prefix/lib/libc.so" ./program
+	same "$(means libc prefix/lib/libc.so ./program)" prefix/lib/libc.so
+}
+
+@test "a loader behind env's options or a #! line" {
+	mapper
+	lib own/liba.so
+	lib path/liba.so
+	program program own/liba.so -Wl,--enable-new-dtags,-rpath,'$ORIGIN/own'
+	echo "#!/usr/bin/env -S $LD_SO --library-path path ./program" >split
+	echo "#!$LD_SO  ./program " >direct
+	echo "#!/usr/bin/env -S $LD_SO --argv0" >partial
+	chmod +x split direct partial
+	runs_alike ./split
+	runs_alike ./direct
+	runs_alike ./partial --library-path path ./program
+	runs_alike env -S "A=b $LD_SO --library-path" path ./program
+	for option in -i '-u LD_LIBRARY_PATH' --unset=LD_LIBRARY_PATH -uOTHER --; do
+		# shellcheck disable=SC2086 # several words
+		runs_alike env LD_LIBRARY_PATH=path env $option "$LD_SO" ./program
+	done
+}
+
+@test "what cannot be known of a command is said, unless FILE is a path" {
+	program program
+	refuses 2 'its option --novel is not known' uprobe -c libc malloc -- "$LD_SO" --novel ./program
+	refuses 2 'seeks program as a library' uprobe -c libc malloc -- "$LD_SO" program
+	refuses 2 'an auditor of the loader may' uprobe -c libc malloc -- "$LD_SO" --audit x.so ./program
+	refuses 2 'an auditor of the loader may' uprobe -c libc malloc -- env LD_AUDIT=x.so ./program
+	refuses 2 'env has an option' uprobe -c libc malloc -- env -C / ./program
+	for option in --novel --audit; do
+		refuses 2 tracefs uprobe -c ./program main -- "$LD_SO" $option x.so ./program
+		lacks "$stderr" 'as a path'
+	done
 }
 
 @test "a script means its interpreter, a path still wins, and what COMMAND lacks is the system's" {

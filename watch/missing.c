@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "find/rivals.h"
+#include "locate/invocation.h"
 #include "locate/library.h"
 #include "locate/program.h"
 #include "support/copy.h"
@@ -179,13 +180,42 @@ void missing_take_tallies(struct missing *missing, const struct hits *hits)
 	}
 }
 
+/* Its options choose the libraries, and the record of an exec has none of them. */
+static void note_started_loader(struct missing *missing, const char *loader)
+{
+	for (struct file_story *story = missing->stories; story->target; story++) {
+		if (story->is_explained || !target_is_library(story->target))
+			continue;
+		report_warning("%s: a program was started through %s, and may run another copy; "
+			       "make that the COMMAND, or give its copy as FILE",
+			       story->target->found.path, loader);
+		story->is_explained = true;
+	}
+}
+
+static bool have_same_program(const struct load_order *a, const struct load_order *b)
+{
+	return a->count && b->count && a->items->device == b->items->device &&
+	       a->items->inode == b->items->inode;
+}
+
+/* But not COMMAND's own behind env, which was examined with the settings that env gives it. */
 static void examine_started_programs(struct missing *missing, const struct hits *hits)
 {
+	const struct load_order *own = &missing->matches->scope.program;
+
 	for (size_t i = 0; i < hits->program_count; i++) {
+		char *program = hits->programs[i];
 		struct load_order order;
 
-		if (!program_list(&order, (char *const[]){ hits->programs[i], NULL }))
-			examine_program(missing, &order, hits->programs[i]);
+		if (invocation_is_loader(program)) {
+			if (!own->is_by_loader)
+				note_started_loader(missing, program);
+			continue;
+		}
+		if (!program_list(&order, (char *const[]){ program, NULL }) &&
+		    !have_same_program(own, &order))
+			examine_program(missing, &order, program);
 		loader_free(&order);
 	}
 }
