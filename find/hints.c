@@ -3,9 +3,13 @@
 #include <stdlib.h>
 
 #include "find/select.h"
+#include "find/spelling.h"
 #include "find/stations.h"
 #include "find/symbolnames.h"
+#include "locate/plugins.h"
+#include "support/copy.h"
 #include "support/report.h"
+#include "support/wordlist.h"
 
 /* Each gives a cure, which lasts until the next failure, or NULL. */
 typedef const char *guess(const struct target *target, const struct pattern *typed);
@@ -104,6 +108,57 @@ static const char *guess_glob(const struct target *target, const struct pattern 
 	return cure;
 }
 
+/* The qualified name of the first that fits, for the caller to free; or NULL. */
+static char *first_spelled_so(const struct function_set *set, const char *typed, bool *has_more)
+{
+	char *first = NULL;
+
+	for (size_t i = 0; i < set->count && !*has_more; i++) {
+		const char *name = name_qualified(set->items[i].symbol, set->items[i].name);
+
+		if (!spelling_fits(typed, name))
+			continue;
+		if (first)
+			*has_more = strcmp(name, first) != 0;
+		else
+			first = copy_text(name);
+	}
+	return first;
+}
+
+static const char *guess_spelling(const struct target *target, const struct pattern *typed)
+{
+	enum { MAX_SHOWN = 400 };
+	struct word last = spelling_last(typed->text);
+
+	/* With one of these it is meant as a regexp. */
+	if (typed->selects_markers || !last.length || strpbrk(typed->text, "\\|+?{\n"))
+		return NULL;
+
+	char *own_name = format_text("%.*s", (int)last.length, last.start), *name = NULL;
+	struct pattern retry = { .text = own_name, .syntax = SYNTAX_FIXED, .demangle = true };
+	struct function_set set = { 0 };
+	const char *cure = NULL;
+	bool has_more = false;
+
+	if (!select_by_name(&set, target, &retry))
+		name = first_spelled_so(&set, typed->text, &has_more);
+	retry.text = name;
+	retry.whole_name = true;
+	if (name && strlen(name) <= MAX_SHOWN && selects_any(target, retry)) {
+		char *quoted = shell_quoted(name);
+
+		cure = failure("the file spells it otherwise; try -DFx %s%s%s", quoted,
+			       has_more ? ", or list the others by -lD with " : "",
+			       has_more ? own_name : "");
+		free(quoted);
+	}
+	functions_free(&set);
+	free(own_name);
+	free(name);
+	return cure;
+}
+
 static const char *guess_part_of_name(const struct target *target, const struct pattern *typed)
 {
 	struct pattern retry = *typed;
@@ -154,17 +209,21 @@ static bool selects_an_import(const struct target *target, const struct pattern 
 	return found;
 }
 
+static const char *ask_one(const struct found_file *found, const struct pattern *typed, guess *ask)
+{
+	struct target target;
+	const char *cure = target_open_found(&target, found, NULL) ? NULL : ask(&target, typed);
+
+	target_close(&target);
+	return cure;
+}
+
 static const char *ask_each(const struct file_list *list, const struct pattern *typed, guess *ask)
 {
 	const char *cure = NULL;
 
-	for (size_t i = 0; !cure && i < list->count; i++) {
-		struct target target;
-
-		if (!target_open_found(&target, &list->items[i], NULL))
-			cure = ask(&target, typed);
-		target_close(&target);
-	}
+	for (size_t i = 0; !cure && i < list->count; i++)
+		cure = ask_one(&list->items[i], typed, ask);
 	return cure;
 }
 
@@ -229,37 +288,146 @@ static const char *guess_inlined(const struct target *target, const struct patte
 							     : "it exists only inlined; try -aD";
 }
 
+static bool is_loading_call(const char *symbol, void *context)
+{
+	(void)context;
+	return wordlist_has("dlopen dlmopen android_dlopen_ext", word_of(symbol));
+}
+
+static const char *name_if_it_loads(const struct target *target, const struct pattern *typed)
+{
+	(void)typed;
+	return target_imports(target, is_loading_call, NULL) ? failure("%s", target->name) : NULL;
+}
+
+/* As for guess_library(), only a whole name counts. */
+static const char *guess_plugin(const struct matches *matches, const struct found_file *host)
+{
+	struct pattern whole = matches->pattern;
+	struct load_order order;
+	const char *cure = NULL;
+
+	/* The loader's search is known only below our own root. */
+	if (*host->root || !ask_one(host, &whole, name_if_it_loads))
+		return NULL;
+	whole.whole_name = true;
+	plugins_list(&order, host->path, matches->scope.command);
+	for (size_t i = 1; !cure && i < order.count; i++) {
+		struct found_file found;
+
+		locate_loaded(&found, order.items[i].path, NULL);
+		if (!file_list_has(&matches->list, found.path))
+			cure = ask_one(&found, &whole, name_if_it_selects);
+		found_file_free(&found);
+	}
+	loader_free(&order);
+	return cure ? failure("%s, which %s may load later with dlopen; give that path as FILE",
+			      cure, host->name)
+		    : NULL;
+}
+
+static const char *ask_matches(const struct matches *matches, guess *ask)
+{
+	return matches->count ? ask(&matches->files->target, &matches->pattern)
+			      : ask_each(&matches->list, &matches->pattern, ask);
+}
+
+/* A cure that leads to the very name. */
+static const char *find_sure_cure(const struct matches *matches)
+{
+	const char *cure;
+
+	if ((cure = ask_matches(matches, guess_option)) ||
+	    (cure = ask_matches(matches, guess_marker)) ||
+	    (!matches->list.is_all && (cure = ask_matches(matches, guess_library))))
+		return cure;
+	for (size_t i = 0; !cure && i < matches->list.count; i++)
+		cure = guess_plugin(matches, &matches->list.items[i]);
+	return cure;
+}
+
+/* Why the files may lack the names of some functions, for the caller to free; or NULL. */
+static char *describe_stripping(const struct matches *matches)
+{
+	const struct file_list *list = &matches->list;
+	struct roll stripped = { 0 };
+
+	if (matches->count) {
+		const char *cure = ask_matches(matches, guess_stripped);
+
+		return cure ? copy_text(cure) : NULL;
+	}
+	for (size_t i = 0; i < list->count; i++)
+		if (ask_one(&list->items[i], &matches->pattern, guess_stripped))
+			roll_add(&stripped, "%s", list->items[i].name);
+	if (!stripped.count)
+		return NULL;
+
+	bool is_one = stripped.count == 1;
+
+	return format_text("%s %s stripped; install %s", roll_close(&stripped),
+			   is_one ? "is" : "are", is_one ? "its debug file" : "their debug files");
+}
+
+/* A cure that leads to a similar name, or to an inlined copy. */
+static const char *find_likely_cure(const struct matches *matches, const char *stripping)
+{
+	const char *cure = ask_matches(matches, guess_spelling);
+
+	if (!cure)
+		cure = ask_matches(matches, guess_case);
+	if (!cure && ((cure = ask_matches(matches, guess_glob)) ||
+		      (matches->count && (cure = ask_matches(matches, guess_number)))))
+		return cure;
+	if (!cure)
+		cure = ask_matches(matches, guess_part_of_name);
+	/* The name that was meant may be among those that are gone. */
+	if (cure)
+		return stripping ? failure("%s; but %s", cure, stripping) : cure;
+	return matches->count ? ask_matches(matches, guess_inlined) : NULL;
+}
+
+static const char *list_possible_causes(const struct matches *matches, const char *stripping)
+{
+	const char *causes = "it may have been inlined; -l lists the functions";
+
+	if (matches->pattern.selects_markers)
+		causes = "-lU lists the markers";
+	else if (stripping)
+		causes = stripping;
+	else if (matches->count && matches->files->set.dwarf)
+		causes = "-la lists the functions and their copies";
+
+	const char *host = ask_matches(matches, name_if_it_loads);
+
+	if (host)
+		return failure("it may be in a library that %s loads later with dlopen, which must "
+			       "be given as FILE; or else %s",
+			       host, causes);
+	if (matches->list.is_all && matches->scope.command)
+		return failure(
+			"it may be in a program that %s starts, which must be given as FILE; "
+			"or else %s",
+			*matches->scope.command, causes);
+	return failure("%s", causes);
+}
+
 static const char *likeliest_cure(struct matches *matches)
 {
-	static const struct {
-		guess *ask;
-		bool suits_several;
-	} guesses[] = {
-		{ guess_option, true },       { guess_marker, true },   { guess_library, false },
-		{ guess_case, true },         { guess_glob, true },     { guess_number, false },
-		{ guess_part_of_name, true }, { guess_inlined, false }, { guess_stripped, false },
-	};
 	const char *cure = roll_close(&matches->clones);
 
 	if (cure)
 		return failure("it exists only as the clone %s, which -t and -c take with -x",
 			       cure);
-	for (size_t i = 0; !cure && i < COUNT_OF(guesses); i++) {
-		if (matches->count)
-			cure = guesses[i].ask(&matches->files->target, &matches->pattern);
-		else if (guesses[i].suits_several)
-			cure = ask_each(&matches->list, &matches->pattern, guesses[i].ask);
-		else if (guesses[i].ask == guess_library && !matches->list.is_all)
-			cure = ask_each(&matches->list, &matches->pattern, guess_library);
-	}
-	if (cure)
+	if ((cure = find_sure_cure(matches)))
 		return cure;
-	if (matches->pattern.selects_markers)
-		return "-lU lists the markers";
-	if (matches->count && matches->files->set.dwarf)
-		return "-la lists the functions and their copies";
-	return matches->count ? "it may have been inlined; -l lists the functions"
-			      : "it may have been inlined or stripped; -l lists the functions";
+
+	char *stripping = describe_stripping(matches);
+
+	if (!(cure = find_likely_cure(matches, stripping)))
+		cure = list_possible_causes(matches, stripping);
+	free(stripping);
+	return cure;
 }
 
 static const char *explain_number(const struct matched_file *file, const struct pattern *pattern,

@@ -103,3 +103,83 @@ hint() { uprobe -l"$1" "${@:2}" 2>&1 | sed "s/.*no function matches '[^']*'; //"
 		lacks "$stderr" unsigned
 	done
 }
+
+# cures FILE REGEXP NAME: the hint's command selects the function of that name.
+cures() {
+	local said
+
+	said=$(hint Dx "$1" "$2")
+	has "$said" 'the file spells it otherwise; try -DFx '
+	said=${said#*-DFx \'}
+	has "$(listed -DFx "$1" "${said%\'*}")" "$3"
+}
+
+@test "a Rust method is found by its type or its trait, in both manglings" {
+	cat >space.rs <<-'END'
+		pub struct Workspace(pub u32);
+		pub struct Holder<T>(pub T);
+		pub trait Shape { fn area(&self) -> u32; }
+		impl Workspace { #[inline(never)] pub fn new(n: u32) -> Self { Self(n + 1) } }
+		impl Shape for Workspace { #[inline(never)] fn area(&self) -> u32 { self.0 * 3 } }
+		impl<T> Holder<T> { #[inline(never)] pub fn wrap(t: T) -> Self { Self(t) } }
+		#[no_mangle] pub fn entry() -> u32 { Holder::wrap(Workspace::new(1)).0.area() }
+	END
+	for scheme in '' '-C symbol-mangling-version=v0'; do
+		# shellcheck disable=SC2086 # two words
+		rustc --crate-type lib --emit obj $scheme space.rs
+		gcc -shared -o space.so space.o
+		cures space.so Workspace::new 'Workspace'
+		cures space.so Workspace::area '<space::Workspace as space::Shape>::area'
+		cures space.so Shape::area '<space::Workspace as space::Shape>::area'
+		cures space.so Holder::wrap 'Holder<'
+		has "$(hint D space.so Workspace::wrap)" inlined
+	done
+	same "$(hint '' space.so Workspace::new)" "the file spells it otherwise; try -DFx '<space::Workspace>::new'"
+}
+
+@test "C++ is found without its template arguments and ABI tags, and Go without its receiver's star" {
+	g++ -shared -fPIC -o stack.so -x c++ - <<-'END'
+		template <class T> struct Stack { void push(T) {} };
+		template struct Stack<int>;
+		template struct Stack<Stack<char>>;
+		struct [[gnu::abi_tag("v2")]] Name { int size(); };
+		int Name::size() { return 0; }
+	END
+	cures stack.so Stack::push '>::push('
+	has "$(hint '' stack.so Stack::push)" 'or list the others by -lD with push'
+	cures stack.so Name::size 'Name[abi:v2]::size()'
+	library gopher 'net/http.(*conn).serve' 'main.(*List[go.shape.int]).Add' main.Point.Len
+	cures gopher http.conn.serve 'net/http.(*conn).serve'
+	cures gopher List.Add 'main.(*List[go.shape.int]).Add'
+	cures gopher 'main.(*Point).Len' main.Point.Len
+	has "$(hint '' gopher main.conn.serve)" inlined
+}
+
+@test "a near miss in a stripped file says that it is stripped" {
+	echo 'static int parse(void) { return 1; } int PARSE_all(void) { return parse(); }
+		int main_parser(void) { return 2; }' | gcc -x c -shared -fPIC -s -o bare.so -
+	has "$(hint '' ./bare.so parse_)" 'try -i; but the file is stripped; install'
+	has "$(hint x ./bare.so parse)" 'without -x it matches main_parser; but the file is stripped'
+	has "$(hint '' ./bare.so,names parse_)" 'try -i; but ./bare.so is stripped'
+	lacks "$(hint '' names,paged nothing)" stripped
+}
+
+@test "a library that dlopen loads later is named, or else that there may be one" {
+	mkdir -p plugins
+	for name in known given; do
+		echo "int $name(void) { return 1; }" | gcc -x c -shared -fPIC -o plugins/lib$name.so -
+	done
+	echo '#include <dlfcn.h>
+		int main(int n, char **words) { return !dlopen(n > 1 ? words[1] : "libknown.so", RTLD_NOW); }' |
+		gcc -x c -o host - -Wl,-rpath,'$ORIGIN/plugins'
+	./host
+	for file in '*' ./host; do
+		refuses 1 "it is in libknown.so ($PWD/plugins/libknown.so), which" uprobe -cx "$file" known -- ./host
+		has "$stderr" 'host may load later with dlopen; give that path as FILE'
+		refuses 1 "$PWD/plugins/libgiven.so" uprobe -cx "$file" given -- ./host plugins/libgiven.so
+		refuses 1 'host loads later with dlopen, which must be given as FILE' uprobe -cx "$file" given -- ./host
+	done
+	refuses 1 'program is stripped' uprobe -cx '*' given -- ./program
+	lacks "$stderr" dlopen
+	refuses 1 'a program that sh starts' uprobe -cx '*' near -- sh -c ./program
+}

@@ -1,0 +1,64 @@
+#include "find/spelling.h"
+
+#include <string.h>
+
+#include "support/ascii.h"
+#include "support/prefix.h"
+
+static bool is_in_identifier(char c)
+{
+	return ascii_is_in_name(c) || c == '~' || (unsigned char)c >= 0x80;
+}
+
+/* `at` is at an opening bracket. */
+static const char *past_brackets(const char *at)
+{
+	size_t depth = 0;
+
+	do {
+		if (*at == '<' || *at == '[')
+			depth++;
+		else if (*at == ']' || (*at == '>' && at[-1] != '-'))
+			depth--;
+	} while (*++at && depth);
+	return at;
+}
+
+/* Brackets that follow an identifier hold arguments. Others hold the type, as in <T as Trait>. */
+static struct word next_identifier(const char **rest)
+{
+	const char *start = *rest, *end;
+
+	while (*start && !is_in_identifier(*start))
+		start++;
+	for (end = start; is_in_identifier(*end);)
+		end++;
+	*rest = end;
+	if (has_prefix(end, "::<") && !has_prefix(end, "::<impl "))
+		*rest += strlen("::");
+	while (**rest == '<' || **rest == '[')
+		*rest = past_brackets(*rest);
+	return word_between(start, end);
+}
+
+struct word spelling_last(const char *name)
+{
+	struct word last = word_of("");
+
+	for (struct word word; (word = next_identifier(&name)).length;)
+		last = word;
+	return last;
+}
+
+bool spelling_fits(const char *typed, const char *name)
+{
+	if (!word_equals(spelling_last(typed), spelling_last(name)))
+		return false;
+
+	struct word wanted = next_identifier(&typed);
+
+	for (struct word word; wanted.length && (word = next_identifier(&name)).length;)
+		if (word_equals(word, wanted))
+			wanted = next_identifier(&typed);
+	return !wanted.length;
+}
