@@ -315,6 +315,7 @@ static void arm(const struct options *options)
 		must(recorder_install(&recorder));
 	watcher_begin_metering(&watcher, &instance);
 	progress_wipe();
+	breakpoints_look(&missing.breakpoints);
 	if (hits->prints && !options->command && hits->shares_pids)
 		readers_find(&hits->readers, output->descriptor, &options->pids);
 	guard_take_news(&guard);
@@ -377,6 +378,7 @@ static void follow(void)
 		catch_up(time = now());
 		if (!hits->allowance)
 			stop_if_over();
+		breakpoints_look(&missing.breakpoints);
 		if (time - last_look >= LOOK_NS) {
 			guard_note_replaced(&guard);
 			last_look = time;

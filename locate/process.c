@@ -41,7 +41,9 @@ static bool next_mapping(char **text, struct mapping *mapping)
 		return false;
 	mapping->start = mapping->file_start = mapping->base = take_number(&line, 16);
 	mapping->end = mapping->file_end = take_number(&line, 16);
+	mapping->is_writable = line[strcspn(line, "w ")] == 'w';
 	mapping->is_code = line[strcspn(line, "x ")] == 'x';
+	mapping->is_shared = line[strcspn(line, "s ")] == 's';
 	line = strchrnul(line, ' ');
 	mapping->offset = take_number(&line, 16);
 	mapping->device = take_number(&line, 16) << 32;
@@ -163,8 +165,7 @@ bool mapping_shares_file(const struct mapping *a, const struct mapping *b)
 	return a->inode == b->inode && a->device == b->device;
 }
 
-/* Our own mapping of `file` bears the numbers that any other process's does. */
-static bool find_own_mapping(const struct mapped_file *file, struct mapping *own)
+bool process_own_mapping(const struct mapped_file *file, struct mapping *own)
 {
 	char *text = file_read_text(AT_FDCWD, "/proc/self/maps"), *rest = text;
 	bool is_found;
@@ -173,6 +174,7 @@ static bool find_own_mapping(const struct mapped_file *file, struct mapping *own
 		is_found = next_mapping(&rest, own);
 	while (is_found && own->start != (uintptr_t)file->contents.bytes);
 	free(text);
+	own->name = "";
 	return is_found;
 }
 
@@ -182,9 +184,8 @@ static const char *map_files_path(const struct process *process, const struct ma
 			    mapping->file_start, mapping->file_end);
 }
 
-/* Those numbers repeat across btrfs subvolumes and overlayfs layers; root can tell them apart. */
-static bool is_look_alike(const struct process *process, const struct mapping *mapping,
-			  const struct mapped_file *file)
+bool process_is_look_alike(const struct process *process, const struct mapping *mapping,
+			   const struct mapped_file *file)
 {
 	const char *path = map_files_path(process, mapping);
 
@@ -200,10 +201,11 @@ static const struct mapping *first_of_file(const struct process *process, const 
 
 	if (file_map(&file, path))
 		return NULL;
-	if (!find_own_mapping(&file, &own))
+	if (!process_own_mapping(&file, &own))
 		count = 0;
 	for (; count; count--, mapping++)
-		if (mapping_shares_file(mapping, &own) && !is_look_alike(process, mapping, &file))
+		if (mapping_shares_file(mapping, &own) &&
+		    !process_is_look_alike(process, mapping, &file))
 			break;
 	file_unmap(&file);
 	errno = ESTALE;

@@ -5,13 +5,14 @@
 #include <sys/types.h>
 
 #include "elfparse.h"
+#include "support/file.h"
 
 struct mapping {
 	uint64_t start, end, offset;
 	uint64_t device, inode; /* not stat()'s on overlayfs and btrfs; inode is 0 without a file */
 	const char *name;       /* a path less " (deleted)", or the like of "[vdso]" */
 	uint64_t base;          /* where the first segment of its file starts */
-	bool is_code, is_deleted;
+	bool is_code, is_writable, is_shared, is_deleted;
 	bool is_moved; /* an anonymous copy of that file's code, whose offset is not known */
 	uint64_t file_start, file_end; /* of this mapping, or then of a true one of the file */
 };
@@ -35,6 +36,13 @@ const char *process_file(const struct process *process, const char *name);
 struct mapping *process_mapping_at(const struct process *process, uint64_t address);
 
 bool mapping_shares_file(const struct mapping *a, const struct mapping *b);
+
+/* Our own mapping of `file`, without a name. It bears the numbers that any other process's does. */
+bool process_own_mapping(const struct mapped_file *file, struct mapping *own);
+
+/* Those numbers repeat across btrfs subvolumes and overlayfs layers; root can tell them apart. */
+bool process_is_look_alike(const struct process *process, const struct mapping *mapping,
+			   const struct mapped_file *file);
 
 /* What the loader added to the addresses of the file. */
 uint64_t mapping_bias(const struct mapping *mapping, const struct elf *elf);

@@ -207,11 +207,11 @@ means() { uprobe -cvx "$1" f -- "${@:2}" 2>&1 | sed -n "s|^uprobe: read /|/|p" |
 	lib own/liba.so
 	lib path/liba.so
 	program program own/liba.so -Wl,--enable-new-dtags,-rpath,'$ORIGIN/own'
-	echo "#!/usr/bin/env -S $LD_SO --library-path path ./program" >split
+	echo "#!/usr/bin/env -S $LD_SO --library-path path ./program" >separate
 	echo "#!$LD_SO  ./program " >direct
 	echo "#!/usr/bin/env -S $LD_SO --argv0" >partial
-	chmod +x split direct partial
-	runs_alike ./split
+	chmod +x separate direct partial
+	runs_alike ./separate
 	runs_alike ./direct
 	runs_alike ./partial --library-path path ./program
 	runs_alike env -S "A=b $LD_SO --library-path" path ./program

@@ -183,3 +183,16 @@ input()'
 	refuses 2 "process $pid: " uprobe -n -p "$pid" "$LIBRARY" exported
 	has "$stderr" 'it has exited'
 }
+
+@test "a process that was started through its loader has its files in the loader's order" {
+	local loader
+
+	library first.so -DPADDED
+	musl-gcc -o on-musl "$FIND/server.c" lib/libone.so.1
+	for loader in '/lib64/ld-linux-x86-64.so.2 server' '/lib/ld-musl-x86_64.so.1 on-musl'; do
+		start "${loader% *}" --library-path lib --preload ./first.so "./${loader#* }"
+		refuses 2 tracefs uprobe -cvx -p "$pid" '*' exported
+		same "$(sed -n "s|^uprobe: read $PWD/||p" <<<"$stderr" | xargs)" "${loader#* } first.so lib/libone.so.1.2.3"
+		stop_servers
+	done
+}

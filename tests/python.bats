@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Python 3.11's function__entry, which misses most calls alone. live/missing.bats shows that it does.
+# Python 3.11's function__entry, which misses most calls alone.
 # shellcheck disable=SC2154 # bats' run sets stderr
 load helpers
 

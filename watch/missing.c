@@ -167,6 +167,7 @@ void missing_foresee(struct missing *missing, const struct id_list *watched)
 	if (scope->command)
 		examine_program(missing, &scope->program, *scope->command);
 	examine_processes(missing, watched);
+	breakpoints_open(&missing->breakpoints, missing->plan, scope);
 }
 
 void missing_take_tallies(struct missing *missing, const struct hits *hits)

@@ -2,6 +2,7 @@
 #ifndef WATCH_MISSING_H
 #define WATCH_MISSING_H
 
+#include "watch/breakpoints.h"
 #include "watch/guard.h"
 #include "watch/hits.h"
 
@@ -12,6 +13,7 @@ struct missing {
 	const struct guard *guard;
 	struct file_story *stories; /* one for each of the matches' files, and a zeroed one */
 	bool has_hits;
+	struct breakpoints breakpoints; /* for the run to look at while its probes are armed */
 };
 
 /* Before the first hit. `watched` are the processes of -p, with their descendants. */

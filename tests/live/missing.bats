@@ -112,6 +112,49 @@ return libresolv.so.2:exported retval=0x3f5 us=N return bundled:own retval=0x3f6
 	done
 }
 
+# bats test_tags=kernel
+@test "a page without its breakpoint is named with the cause, at the start and later" {
+	start_work ./pages
+	start out -c -p "$work" pages ^page_
+	has "$(<out.err)" "page_writable: process $work does not have the breakpoint, so its calls are missed: \
+the kernel puts none into code that is writable"
+	has "$(grep page_shared out.err)" 'shared mapping'
+	same "$(grep -c breakpoint out.err)" 2
+	release
+	eventually grep -q page_patched out.err
+	eventually grep -q page_dropped out.err
+	release
+	ends_with 0 "$run"
+	same "$(<out)" $'100\tpage_intact'
+	lacks "$(<out.err)" page_intact
+}
+
+@test "a COMMAND's pages are looked at too, and a writable segment is seen in the file" {
+	mkfifo gate && exec 8<>gate
+	"$UPROBE" -cx pages page_dropped -- ./pages <gate >out 2>out.err 3>&- &
+	release
+	eventually grep -q 'page_dropped: process .* has dropped or overwritten that page' out.err
+	release
+	ends_with 0 $!
+	exits 0 uprobe -cx all-writable own -- ./all-writable
+	has "$stderr" 'all-writable loads this code as writable'
+	has "$stderr" 'no hits'
+}
+
+@test "a loader as the command, or one that a script runs, and env's library path" {
+	counts '7 malloc' -cx -w 'arg1 == 123' libc malloc arg1 -- /lib64/ld-linux-x86-64.so.2 --library-path system ./bundled
+	counts '5 exported' -cx libresolv exported -- env LD_LIBRARY_PATH=other ./bundled
+	exits 0 uprobe -cx libc wait -- sh -c '/lib64/ld-linux-x86-64.so.2 --library-path system ./bundled'
+	has "$stderr" 'a program was started through /lib64/ld-linux-x86-64.so.2, and may run another copy'
+}
+
+@test "tracefs is found below debugfs" {
+	mkdir debug
+	exits 0 unshare -m sh -c 'umount -lR /sys && mount -t debugfs nodev debug && exec "$@"' - \
+		"$UPROBE" -cx bundled own -- ./bundled
+	same "$output$stderr" $'5\town'
+}
+
 @test "another signal, and children that are left running, are reported" {
 	exits 139 uprobe -cx bundled own -- sh -c './bundled; sleep 99 >&- 2>&- 3>&- & echo $! >pid; kill -SEGV $$'
 	kill "$(<pid)"
