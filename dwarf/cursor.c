@@ -10,7 +10,7 @@
 /* Work is counted in reads. Real files take under a tenth of either. */
 enum { WORK_PER_FILE_BYTE = 64, MEMORY_PER_FILE_BYTE = 128, LEAST_FILE_SIZE = 1 << 18 };
 enum { MAX_EXPANSION = 128, MAX_STRING = 1 << 18, READ_AHEAD = 1 << 14 };
-enum { CHEAP_TO_UNPACK = 8 << 20 };
+enum { CHEAP_TO_UNPACK = 1 << 20 };
 
 static const char *const damaged = "its DWARF is damaged, or beyond a limit";
 static const char section_names[] =

@@ -199,12 +199,12 @@ sections_agree() {
 	gives xz xz text.plain
 }
 
-@test "a section of DWARF is verified although only its start is needed" {
+@test "a small section of DWARF is verified although only its start is needed" {
 	local offset size
 
 	cp "$(libc_debug_file)" debug
 	exits 0 uprobe -nx -S debug /lib/x86_64-linux-gnu/libc.so.6 iconv_open tocode
-	read -r offset size < <(readelf -SW debug 2>/dev/null | sed 's/.*\]//' | awk '$1 == ".debug_info" { print $4, $5 }')
+	read -r offset size < <(readelf -SW debug 2>/dev/null | sed 's/.*\]//' | awk '$1 == ".debug_abbrev" { print $4, $5 }')
 	poke debug "0x$offset + 0x$size - 4" 00000000
 	refuses 2 "$MISMATCH" uprobe -nx -S debug /lib/x86_64-linux-gnu/libc.so.6 iconv_open tocode
 }

@@ -39,6 +39,7 @@ enum { STACK_PIECE_SIZE = 1888, STACK_USUAL_SIZE = 2 * STACK_PIECE_SIZE };
 enum { STACK_MAX_SIZE = 16384, STACK_PIECES = STACK_MAX_SIZE / STACK_PIECE_SIZE + 1 };
 
 struct source {
+	const struct faults *faults; /* NULL if no site's reads can fail */
 	enum source_kind kind;
 	uint16_t spare_size;   /* of each string's array, in a spare and in its twin; else 0 */
 	uint8_t piece;         /* of SOURCE_STACK, which it is */
@@ -47,9 +48,7 @@ struct source {
 	uint8_t string_fields; /* a spare's for each string: the text, its pointer, first words */
 	uint8_t first_value;   /* the field at which the user's start */
 
-	/* What faults.h adds before those: the most that any site has. The checks follow the
-	 * pointers. */
-	const struct faults *faults; /* NULL if that is nothing */
+	/* The fields of faults.h come before those: as many as any site has, pointers first. */
 	uint8_t first_pointer, pointer_count, check_count;
 
 	uint8_t field_of[FETCH_MAX_VALUES][PART_COUNT]; /* 0 if it lacks that part */

@@ -74,7 +74,8 @@ calls_of_many() {
 @test "-cb spreads its sites over events whose first locations lead, and times every call" {
 	exits 0 uprobe -cb ./many '^f[0-9_]' -- sh -c './many; cat "$TRACING/uprobe_events" >events'
 	same "$(cut -f 1,5 <<<"$output")$(complaints)" "$(calls_of_many 0)"
-	sed 's/ .*//; s/.*\///' events >names
+	# The meter may be timing a trap at that moment.
+	sed '/run_timer/d; s/ .*//; s/.*\///' events >names
 	same "$(head -n 5 names | sort -u)" "$(sort -u names)"
 	same "$(sort names | uniq -c | xargs)" \
 		'2048 run_entry 153 run_entry_2 1 run_pass 2048 run_return 153 run_return_2'

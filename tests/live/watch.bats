@@ -362,7 +362,9 @@ entry leap n=1'
 	same "$(cut -f 1,5 <<<"$output")" $'2\trecurse'
 	same "$stderr" 'uprobe: n=arg1:u32: not fetched, since -c uses only what -k, -H or -w names'
 	traced -cb 'n < 3 && r > 1'
-	same "$(cut -f 1,5 <<<"$output")$stderr" $'1\trecurse'
+	same "$(cut -f 1,5 <<<"$output")" $'1\trecurse'
+	# That is the leap without a return.
+	same "${stderr%%, and is left out*}" 'uprobe: -w: 1 hit could not be judged'
 }
 
 # bats test_tags=kernel
