@@ -129,6 +129,10 @@ struct arch {
 	void (*each_reference)(const struct elf *elf, struct span code, uint64_t address,
 			       address_visitor *visit, void *context);
 
+	/* Whether the code after the direct call that `code` starts with surely reads its result.
+	 */
+	bool (*reads_result)(const struct elf *elf, struct span code);
+
 	/* Applies one instruction and gives its length, or 0 where prologue_follow() must stop. */
 	unsigned (*follow_move)(struct prologue *prologue, struct span code);
 

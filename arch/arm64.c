@@ -3,6 +3,7 @@
 #include "arch/arm64flow.h"
 #include "arch/arm64stack.h"
 #include "arch/prologue.h"
+#include "arch/resultuse.h"
 
 static const struct opcode_rule rules[] = {
 	{ ACCEPTED, 0xffffffff, 0xd503201f },    /* nop */
@@ -100,5 +101,6 @@ void describe_arm64(struct arch *arch, struct abi *abi)
 	arch->is_emulated = is_emulated;
 	arch->search_start = arm64_stack_search;
 	arch->each_reference = each_reference;
+	arch->reads_result = arm64_reads_result;
 	arch->follow_move = arm64_follow_move;
 }

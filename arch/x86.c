@@ -2,6 +2,7 @@
 #include "arch/table.h"
 
 #include "arch/prologue.h"
+#include "arch/resultuse.h"
 #include "arch/x86decode.h"
 #include "arch/x86flow.h"
 #include "arch/x86judge.h"
@@ -61,6 +62,7 @@ static void describe_x86(struct arch *arch, struct abi *abi)
 	arch->search_start = x86_stack_follow;
 	arch->search_row = x86_stack_search;
 	arch->each_reference = each_reference;
+	arch->reads_result = x86_reads_result;
 	arch->follow_move = x86_follow_move;
 }
 

@@ -56,6 +56,23 @@ static int action_of(struct x86_instruction *instruction)
 	return opcode >> 3 == CMP ? '-' : opcode & 2 ? 'r' : 'o';
 }
 
+/* The one register that a call sets if a pop or the sum for the GOT follows; or X86_NO_REGISTER. */
+static unsigned address_register(const struct x86_instruction *call, struct span code)
+{
+	enum { POP = 0x58, ADD_TO_AX = 0x05, WITH_LONG_CONSTANT = 0x81 };
+	struct x86_instruction next;
+
+	x86_decode(&next, span_from(code, call->length), false);
+	if (!call->immediate && next.opcode >> 3 == POP >> 3)
+		return next.opcode & 7;
+	if (next.opcode == ADD_TO_AX)
+		return X86_AX;
+	return next.opcode == WITH_LONG_CONSTANT && next.reg == ADD && !next.is_memory &&
+			       next.base != X86_SP
+		       ? next.base
+		       : X86_NO_REGISTER;
+}
+
 unsigned x86_follow_move(struct prologue *prologue, struct span code)
 {
 	struct x86_instruction instruction;
@@ -98,8 +115,12 @@ unsigned x86_follow_move(struct prologue *prologue, struct span code)
 	} else if (action == 'f') {
 		value = DATUM_FLOAT;
 	} else if (action == 'c') { /* i386 learns its own address so, perhaps with a pop */
-		for (unsigned number = X86_AX; number <= X86_DX; number++)
-			prologue_put(prologue, IN_REGISTER + number, 4, DATUM_UNKNOWN);
+		unsigned own_address = address_register(&instruction, code);
+
+		for (unsigned number = X86_AX; number < 8; number++)
+			if (own_address == X86_NO_REGISTER ? number <= X86_DX
+							   : number == own_address)
+				prologue_put(prologue, IN_REGISTER + number, 4, DATUM_UNKNOWN);
 		return instruction.length + !instruction.immediate;
 	} else if (action == '-' ||
 		   (action == 'g' && (operation == CMP || (operation == AND && size == 1 &&

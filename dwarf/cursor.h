@@ -51,7 +51,7 @@ struct unit {
 	uint8_t version, address_size, offset_size;
 	uint8_t file; /* 0 or DEBUG_COMMON */
 	bool is_open, is_indexed;
-	bool is_searched_for_types, has_types;
+	bool is_searched_for_types, has_types, is_searched_for_calls;
 	uint64_t start, top, end; /* positions */
 	struct abbreviations *abbreviations;
 	struct debug_list functions;
@@ -67,6 +67,9 @@ struct debug_section {
 	bool is_open;
 };
 
+/* What `by_number` holds: abbreviations, units, layouts, and for a callee a unit that calls it. */
+enum { BY_POSITION, BY_SIGNATURE, BY_TYPE, BY_CALLEE };
+
 struct dwarf {
 	const char *damage, *refusal;
 	int64_t allowance; /* of work, for this question */
@@ -79,8 +82,8 @@ struct dwarf {
 	struct debug_section *sections; /* DEBUG_SECTIONS of them */
 	uint64_t file_size;             /* as the limits count it */
 	struct debug_block *blocks;
-	uint64_t memory;               /* in those */
-	struct number_table by_number; /* abbreviations by position, and units by signature */
+	uint64_t memory; /* in those */
+	struct number_table by_number;
 	struct debug_list units, frames, definitions;
 	struct string_pool pool;
 	struct unit no_unit; /* what an empty entry belongs to */

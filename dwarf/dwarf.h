@@ -8,6 +8,7 @@
 #ifndef DWARF_DWARF_H
 #define DWARF_DWARF_H
 
+#include "arch/passing.h"
 #include "formats/gotable.h"
 #include "support/word.h"
 
@@ -114,15 +115,44 @@ struct dwarf_function {
 	bool is_typed; /* or else no more is known: assemblers and -g1 give no types */
 	bool is_entry; /* the site is where its calls arrive */
 	bool is_optimised;
-	bool is_reshaped;    /* LLVM says that it has removed a parameter or the result */
-	bool has_convention; /* of its own, such as ms_abi */
-	uint8_t compiler;    /* enum dwarf_compiler */
-	uint8_t result;      /* enum dwarf_result_kind; in Go, of the first */
+	bool is_reshaped;     /* LLVM says that it has removed a parameter or the result */
+	bool hides_reshaping; /* as LLVM did before release 15 */
+	bool lists_calls;     /* as its unit's other functions then do */
+	bool has_convention;  /* of its own, such as ms_abi */
+	uint8_t compiler;     /* enum dwarf_compiler */
+	uint8_t result;       /* enum dwarf_result_kind; in Go, of the first */
 	uint8_t result_size;
 };
 
 /* Of the site's function or inlined copy. Code that several functions share is not typed. */
 const char *dwarf_function(struct dwarf *dwarf, const struct dwarf_site *site,
 			   struct dwarf_function *function);
+
+/* Whether its own unit lists a call of the site's function. True after damage. */
+bool dwarf_is_called_in_unit(struct dwarf *dwarf, const struct dwarf_site *site);
+
+enum { DWARF_MAX_PARAMETERS = 256 };
+
+/* In the source's order. */
+struct dwarf_signature {
+	const struct type_layout *result;
+	unsigned count;
+	struct dwarf_parameter {
+		const struct type_layout *layout;
+		uint64_t origin; /* private */
+		bool is_hidden;  /* the compiler's own, other than `this` */
+		bool is_result;  /* Go's */
+		bool has_location;
+	} parameters[DWARF_MAX_PARAMETERS];
+};
+
+/* Of a site that is typed. */
+const char *dwarf_signature(struct dwarf *dwarf, const struct dwarf_site *site,
+			    struct dwarf_signature *signature);
+
+/* Where a word of a parameter is. The signature may be that of another copy of the function. */
+const char *dwarf_parameter_word(struct dwarf *dwarf, const struct dwarf_site *site,
+				 const struct dwarf_parameter *parameter,
+				 const struct passed_word *word, struct dwarf_place *place);
 
 #endif

@@ -26,7 +26,9 @@ enum entry_tag {
 	TAG_VARIANT_PART = 0x33,
 	TAG_VARIABLE = 0x34,
 	TAG_UNSPECIFIED_TYPE = 0x3b,
+	TAG_CALL_SITE = 0x48,
 	TAG_PARAMETER_PACK = 0x4108,
+	TAG_GNU_CALL_SITE = 0x4109,
 };
 
 /* The attributes that are read. Those that never meet in one entry may share a slot. */

@@ -3,6 +3,8 @@
 #include <errno.h>
 
 #include "arch/prologue.h"
+#include "dwarf/layout.h"
+#include "dwarf/signature.h"
 
 enum location_operation {
 	OP_ADDR = 0x03,
@@ -54,6 +56,20 @@ struct operation_read {
 void object_refuse(const struct object *object, const char *cause)
 {
 	dwarf_refuse(object->dwarf, ENODATA, cause);
+}
+
+void object_start(struct object *object, struct dwarf *dwarf, const struct dwarf_site *site)
+{
+	*object = (struct object){ .dwarf = dwarf, .site = site };
+	function_at(dwarf, site->address, &object->function);
+	object->entry = ranges_entry(&object->function);
+	if (object->function.is_folded || (object->function.tag && !site->scope))
+		object_refuse(object, "several functions share this code");
+	if (!site->scope)
+		dwarf_refuse(dwarf, ENOENT, "no DWARF describes this code");
+	entry_read(dwarf, site->scope, &object->variable);
+	/* Only in optimised code does gcc state a copy's entry. */
+	object->is_optimised_copy = object->variable.classes[ATTR_ENTRY];
 }
 
 /* Gives each family one code. That is 0 for an operation whose length is not known. */
@@ -156,6 +172,40 @@ static uint64_t find_expression(const struct object *object, const struct debug_
 			return list.cursor.at;
 	}
 	return 0;
+}
+
+/*
+ * Go leaves padding out of a struct's pieces, and at times the fields that are dead. Unless the
+ * pieces reach to the last field's end, each must be one field; then this skips the padding too.
+ */
+static void skip_go_padding(struct object *object, struct debug_cursor scan, uint64_t end)
+{
+	const struct type_layout *layout = layout_of(&object->variable, DWARF_BY_GO);
+	const struct layout_field *field = layout->fields, *last = field + layout->count;
+	uint64_t total = 0, offset = UINT64_MAX;
+	uint64_t reach = layout->count && !layout->is_cut ? last[-1].offset + last[-1].size : 0;
+	bool are_fields = !layout->is_cut;
+	struct operation_read operation = { .code = OP_PIECE };
+
+	while (scan.at < end && operation.code) {
+		read_operation(&scan, &operation);
+		if (operation.code != OP_PIECE || !operation.first)
+			continue;
+		are_fields &= field < last && field->size == operation.first;
+		if (are_fields && object->offset - field->offset < field->size)
+			offset = total + object->offset - field->offset;
+		field += are_fields;
+		total += operation.first;
+	}
+	/* Where only one field is alive, optimised code gives its place as that of the whole. */
+	if (total ? total == layout->size || total == reach
+		  : layout->count <= 1 || !object->is_listed ||
+			    signature_producer_has(&object->function, " -N"))
+		return;
+	if (are_fields && field == last && offset != UINT64_MAX)
+		object->offset = offset;
+	else
+		object_refuse(object, "Go's DWARF does not say which of its pieces that is");
 }
 
 /* Moves on to the piece that has the wanted bytes, if there are pieces, and gives its end. */
@@ -303,6 +353,9 @@ static void locate(struct object *object, uint64_t size)
 
 	object->is_located = true;
 	object->is_listed = variable->classes[ATTR_LOCATION] != CLASS_BLOCK;
+	if (cursor.at < end && object->dwarf->go->is_go &&
+	    signature_compiler(&object->function) == DWARF_BY_GO)
+		skip_go_padding(object, cursor, end);
 	if (variable->classes[ATTR_LOCATION] || !variable->classes[ATTR_CONSTANT])
 		evaluate(object, &cursor, find_piece(object, &cursor, end, size), size);
 	else if (variable->classes[ATTR_CONSTANT] == CLASS_NUMBER)

@@ -27,6 +27,9 @@ struct object {
 	struct debug_entry variable, function;
 };
 
+/* Leaves the entry of the site's scope in `variable`, for the caller to replace. */
+void object_start(struct object *object, struct dwarf *dwarf, const struct dwarf_site *site);
+
 /* Refuses with ENODATA. */
 void object_refuse(const struct object *object, const char *cause);
 

@@ -1,22 +1,45 @@
 #include "dwarf/signature.h"
 
-#include "dwarf/functions.h"
+#include <errno.h>
+#include <stdlib.h>
+
+#include "dwarf/layout.h"
+#include "dwarf/location.h"
 #include "support/prefix.h"
 
 enum { LANGUAGE_GO = 0x16, LANGUAGE_RUST = 0x1c, LANGUAGE_ASSEMBLY = 0x8001 };
 enum { CALLED_NORMALLY = 1, NOT_TO_BE_CALLED = 3 };
 enum { OP_FBREG = 0x91, MAX_LOCAL_ENTRY = 64 /* bytes past ppc64's global one */ };
 
-bool signature_next(struct debug_entry *walk, struct debug_entry *parameter)
+/*
+ * Reads the next parameter below a function's entry, with all it inherits. Go's results come too.
+ * Gives the position that is the same in all copies of the function, or 0 at the end.
+ */
+static uint64_t next_parameter(struct debug_entry *walk, struct debug_entry *parameter)
 {
 	while (entry_next(walk, walk->tag == TAG_PARAMETER_PACK)) {
 		if (walk->tag != TAG_PARAMETER)
 			continue;
 		*parameter = *walk;
-		entry_inherit(parameter);
-		return true;
+		return entry_inherit(parameter);
 	}
-	return false;
+	return 0;
+}
+
+static const char *producer_of(const struct debug_entry *entry)
+{
+	struct debug_entry top;
+
+	entry_read_top(entry->next.unit, &top);
+
+	const char *producer = entry_string(&top, ATTR_PRODUCER);
+
+	return producer ? producer : "";
+}
+
+bool signature_producer_has(const struct debug_entry *entry, const char *text)
+{
+	return strstr(producer_of(entry), text);
 }
 
 enum dwarf_compiler signature_compiler(const struct debug_entry *entry)
@@ -84,15 +107,11 @@ static void classify_result(const struct debug_entry *typed, struct dwarf_functi
 /* Go lists results as parameters; but release 1.17 leaves out those that stay in registers. */
 static void find_go_result(const struct debug_entry *scope, struct dwarf_function *function)
 {
-	struct debug_entry walk = *scope, parameter, top;
+	struct debug_entry walk = *scope, parameter;
 
-	entry_read_top(scope->next.unit, &top);
-
-	const char *producer = entry_string(&top, ATTR_PRODUCER);
-
-	if (!producer || strstr(producer, " go1.17"))
+	if (signature_producer_has(scope, " go1.17"))
 		return;
-	while (signature_next(&walk, &parameter)) {
+	while (next_parameter(&walk, &parameter)) {
 		if (parameter.values[ATTR_IS_RESULT]) {
 			classify_result(&parameter, function);
 			return;
@@ -109,7 +128,7 @@ static bool seems_optimised(const struct debug_entry *scope, enum dwarf_compiler
 
 	if (compiler == DWARF_BY_CLANG && scope->classes[ATTR_LISTS_CALLS])
 		return true;
-	while (signature_next(&walk, &parameter)) {
+	while (next_parameter(&walk, &parameter)) {
 		struct debug_cursor location = { parameter.next.unit,
 						 parameter.values[ATTR_LOCATION] };
 
@@ -119,6 +138,18 @@ static bool seems_optimised(const struct debug_entry *scope, enum dwarf_compiler
 		has_parameters = true;
 	}
 	return !has_parameters && compiler != DWARF_BY_CLANG;
+}
+
+static bool hides_reshaping(const struct debug_entry *scope, enum dwarf_compiler compiler)
+{
+	enum { FIRST_CLANG = 15, FIRST_RUSTC = 65 };
+	const char *prefix = compiler == DWARF_BY_RUSTC ? "rustc version 1." : "clang version ";
+	const char *version = strstr(producer_of(scope), prefix);
+
+	if (compiler != DWARF_BY_CLANG && compiler != DWARF_BY_RUSTC)
+		return false;
+	return !version || strtoul(version + strlen(prefix), NULL, 10) <
+				   (compiler == DWARF_BY_RUSTC ? FIRST_RUSTC : FIRST_CLANG);
 }
 
 static bool is_entry(const struct dwarf *dwarf, const struct dwarf_site *site,
@@ -150,11 +181,104 @@ const char *dwarf_function(struct dwarf *dwarf, const struct dwarf_site *site,
 	function->is_entry = is_entry(dwarf, site, &code);
 	function->is_optimised = seems_optimised(&scope, function->compiler);
 	function->is_reshaped = scope.values[ATTR_CONVENTION] == NOT_TO_BE_CALLED;
+	function->hides_reshaping = hides_reshaping(&scope, function->compiler);
+	function->lists_calls = scope.classes[ATTR_LISTS_CALLS];
 	function->has_convention =
 		scope.values[ATTR_CONVENTION] > CALLED_NORMALLY && !function->is_reshaped;
 	if (function->compiler == DWARF_BY_GO)
 		find_go_result(&scope, function);
 	else
 		classify_result(&scope, function);
+	return dwarf_end(dwarf);
+}
+
+bool dwarf_is_called_in_unit(struct dwarf *dwarf, const struct dwarf_site *site)
+{
+	struct debug_entry entry;
+
+	dwarf_begin(dwarf);
+
+	uint64_t origin = entry_read_inherited(dwarf, site->scope, &entry);
+	struct unit *unit = entry.next.unit;
+
+	for (entry_read_top(unit, &entry);
+	     !unit->is_searched_for_calls && entry_next(&entry, true);)
+		if (entry.tag == TAG_CALL_SITE || entry.tag == TAG_GNU_CALL_SITE)
+			number_table_set(&dwarf->by_number, entry.values[ATTR_ORIGIN], BY_CALLEE,
+					 unit);
+	unit->is_searched_for_calls = true;
+	return dwarf_end(dwarf) || number_table_get(&dwarf->by_number, site->scope, BY_CALLEE) ||
+	       number_table_get(&dwarf->by_number, origin, BY_CALLEE);
+}
+
+/* Leaves the entry empty if the site's function has lost it. */
+static void find_parameter(struct dwarf *dwarf, const struct dwarf_site *site, uint64_t origin,
+			   struct debug_entry *parameter)
+{
+	struct debug_entry walk;
+	uint64_t found;
+
+	entry_read(dwarf, site->scope, &walk);
+	while ((found = next_parameter(&walk, parameter)) && found != origin)
+		continue;
+	if (!found)
+		entry_read(dwarf, 0, parameter);
+}
+
+const char *dwarf_signature(struct dwarf *dwarf, const struct dwarf_site *site,
+			    struct dwarf_signature *signature)
+{
+	struct debug_entry scope, walk, declared, own;
+
+	dwarf_begin(dwarf);
+
+	uint64_t origin = entry_read_inherited(dwarf, site->scope, &scope);
+	enum dwarf_compiler compiler = signature_compiler(&scope);
+
+	signature->result = layout_of(&scope, compiler);
+	signature->count = 0;
+	/* The abstract origin has all that a copy has lost; but Go's lacks more than its function.
+	 */
+	entry_read(dwarf, compiler == DWARF_BY_GO && !site->is_inlined ? site->scope : origin,
+		   &walk);
+	while ((origin = next_parameter(&walk, &declared))) {
+		if (signature->count == DWARF_MAX_PARAMETERS) {
+			dwarf_refuse(dwarf, EINVAL, "a function has too many parameters");
+			break;
+		}
+		find_parameter(dwarf, site, origin, &own);
+
+		struct dwarf_parameter parameter = {
+			.layout = layout_of(&declared, compiler),
+			.origin = origin,
+			.is_hidden = signature->count && declared.values[ATTR_IS_ARTIFICIAL],
+			.is_result = declared.values[ATTR_IS_RESULT],
+			.has_location = own.classes[ATTR_LOCATION],
+		};
+
+		/* gcc declares those of all variants of a constructor, such as __in_chrg. */
+		if (!parameter.is_hidden || parameter.has_location)
+			signature->parameters[signature->count++] = parameter;
+	}
+	return dwarf_end(dwarf);
+}
+
+const char *dwarf_parameter_word(struct dwarf *dwarf, const struct dwarf_site *site,
+				 const struct dwarf_parameter *parameter,
+				 const struct passed_word *word, struct dwarf_place *place)
+{
+	struct object object;
+
+	dwarf_begin(dwarf);
+	object_start(&object, dwarf, site);
+	find_parameter(dwarf, site, parameter->origin, &object.variable);
+	object.offset = word->offset;
+
+	bool is_in_memory = object_read(&object, word->size);
+
+	*place = object.place;
+	if (object.offset || (word->is_address &&
+			      (!is_in_memory || !place->depth || place->offsets[--place->depth])))
+		object_refuse(&object, NOT_IN_MEMORY);
 	return dwarf_end(dwarf);
 }

@@ -4,11 +4,10 @@
 
 #include "dwarf/types.h"
 
-/* Reads the next parameter below a function's entry, with all it inherits. Go's results come too.
- */
-bool signature_next(struct debug_entry *walk, struct debug_entry *parameter);
-
 /* Of the unit that holds an entry. */
 enum dwarf_compiler signature_compiler(const struct debug_entry *entry);
+
+/* Whether that unit's producer has this text. Compilers list their release and flags there. */
+bool signature_producer_has(const struct debug_entry *entry, const char *text);
 
 #endif

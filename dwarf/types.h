@@ -5,6 +5,7 @@
 #include "dwarf/entry.h"
 
 enum { ENCODING_COMPLEX = 3, ENCODING_FLOAT, ENCODING_SIGNED, ENCODING_SIGNED_CHAR };
+enum { ENCODING_DECIMAL_FLOAT = 0xf };
 
 /* Go gives its kind of a struct, which is read as ATTR_ENCODING. */
 enum { GO_KIND_SLICE = 23, GO_KIND_STRING };

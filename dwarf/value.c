@@ -196,20 +196,12 @@ const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, stru
 			struct dwarf_value *value)
 {
 	const char *at = path.start, *end = at + path.length;
-	struct object object = { .dwarf = dwarf, .site = site };
+	struct object object;
 	struct debug_entry type;
 
 	dwarf_begin(dwarf);
 	*value = (struct dwarf_value){ 0 };
-	function_at(dwarf, site->address, &object.function);
-	object.entry = ranges_entry(&object.function);
-	if (object.function.is_folded || (object.function.tag && !site->scope))
-		object_refuse(&object, "several functions share this code");
-	if (!site->scope)
-		dwarf_refuse(dwarf, ENOENT, "no DWARF describes this code");
-	entry_read(dwarf, site->scope, &object.variable);
-	/* Only in optimised code does gcc state a copy's entry. */
-	object.is_optimised_copy = object.variable.classes[ATTR_ENTRY];
+	object_start(&object, dwarf, site);
 	variable_find(dwarf, site, next_name(&at, end), &object.variable);
 	type_of(&object.variable, &type);
 	while (at && !dwarf->refusal)

@@ -57,6 +57,15 @@ void debuginfo_warn(struct function_set *set, const struct target *target, const
 	set->has_dwarf_warning = true;
 }
 
+const char *debuginfo_open_if_any(struct function_set *set, const struct target *target)
+{
+	const char *cause = debuginfo_open(set, target);
+
+	if (cause && set->common)
+		debuginfo_warn(set, target, cause);
+	return cause;
+}
+
 void debuginfo_close(struct function_set *set)
 {
 	dwarf_close(set->dwarf);

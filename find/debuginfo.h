@@ -15,6 +15,9 @@ const char *debuginfo_site_at(struct function_set *set, const struct target *tar
 /* For a command that can do without DWARF: says, once for a file, why it has to. */
 void debuginfo_warn(struct function_set *set, const struct target *target, const char *cause);
 
+/* For such a command: opens it, and warns if it is there but cannot be opened. */
+const char *debuginfo_open_if_any(struct function_set *set, const struct target *target);
+
 void debuginfo_close(struct function_set *set);
 
 #endif

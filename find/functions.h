@@ -4,6 +4,7 @@
 
 #include "find/symbols.h"
 #include "support/nametable.h"
+#include "support/numbertable.h"
 #include "support/roll.h"
 
 struct matcher;
@@ -59,6 +60,7 @@ struct function_set {
 	struct debug_file *common;
 	const char *why_no_dwarf;
 	bool has_dwarf_warning;
+	struct number_table uses; /* see usage.h */
 	struct string_pool strings;
 	struct parts *parts; /* see parts.h */
 	uint64_t demangling_allowance;

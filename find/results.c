@@ -2,9 +2,23 @@
 
 #include "find/debuginfo.h"
 #include "find/symbolnames.h"
-#include "support/report.h"
+#include "find/usage.h"
 
-static struct result_type result_of(const struct point *point,
+/* A compiler that sees all calls of a function removes a result that none of them uses. */
+static bool may_lack_result(struct function_set *set, const struct point *point,
+			    const struct dwarf_function *function)
+{
+	const struct function *label = point->label;
+	bool is_private = label->binding == STB_LOCAL && function->is_optimised;
+
+	if (!function->is_reshaped && !name_may_lack_result(label->symbol) &&
+	    !(is_private && function->hides_reshaping))
+		return false;
+	return !usage_reads_result(set, point->target, label->address) &&
+	       !usage_takes_address(set, point->target, label->address);
+}
+
+static struct result_type result_of(struct function_set *set, const struct point *point,
 				    const struct dwarf_function *function)
 {
 	static const uint8_t kinds[] = {
@@ -21,15 +35,14 @@ static struct result_type result_of(const struct point *point,
 	/* Go describes its assembly and its wrappers as if they took and gave nothing. */
 	if (!function->is_entry || (is_go && point->convention != CONVENTION_GO_REGISTERS))
 		return (struct result_type){ RESULT_UNTYPED, 0 };
-	if (result.size && !is_go &&
-	    (function->is_reshaped || name_may_lack_result(point->label->symbol)))
+	if (result.size && !is_go && may_lack_result(set, point, function))
 		return (struct result_type){ RESULT_UNREADABLE, 0 };
 	return result;
 }
 
 void results_describe(struct points *points, struct matched_file *file)
 {
-	if (debuginfo_open(&file->set, &file->target))
+	if (debuginfo_open_if_any(&file->set, &file->target))
 		return;
 	for (struct point *point = points->items; point < points->items + points->count; point++) {
 		struct dwarf_function function;
@@ -44,6 +57,6 @@ void results_describe(struct points *points, struct matched_file *file)
 			debuginfo_warn(&file->set, &file->target, cause);
 			continue;
 		}
-		point->result = result_of(point, &function);
+		point->result = result_of(&file->set, point, &function);
 	}
 }

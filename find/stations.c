@@ -84,6 +84,7 @@ void stations_free(struct function_set *set)
 {
 	debuginfo_close(set);
 	free(set->stations);
+	free(set->uses.slots);
 	name_table_free(&set->texts);
 	name_table_free(&set->objects);
 }

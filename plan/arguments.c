@@ -8,8 +8,6 @@
 #include "support/report.h"
 #include "support/scratch.h"
 
-enum { MAX_ARGUMENT_NUMBER = 128 };
-
 #define TOO_MANY "a probe takes no more than the limit of 128 arguments"
 
 /* To the kernel # starts a comment, a newline another command, and byte 0xA0 another word. */
@@ -90,14 +88,16 @@ static const char *place_argument(struct placed_arguments *placed, struct fetch 
 	struct argument_places places = abi_argument_places(abi, rules->convention);
 	unsigned number = (unsigned)fetch->number;
 
-	if (!number)
+	if (!fetch->number)
 		return "arguments are numbered from 1";
 	if (!rules->wants_entry)
 		return NOT_AT_RETURN;
 	if (!places.registers)
 		return UNKNOWN_CONVENTION;
-	if (number > MAX_ARGUMENT_NUMBER)
+	if (fetch->number > MAX_ARGUMENT_NUMBER)
 		return "arguments are numbered up to the limit of 128";
+	if (rules->vantage)
+		number = variables_word(rules->vantage, fetch)->plain_number;
 	for (struct word name; (name = word_next(&places.registers)).length;) {
 		if (--number == 0) {
 			set_register(fetch, name);

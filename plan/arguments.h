@@ -5,6 +5,8 @@
 #include "arch/arch.h"
 #include "kernel/fetch.h"
 
+enum { MAX_ARGUMENT_NUMBER = 128 };
+
 #define NOT_AT_RETURN \
 	"a return probe cannot read an argument, since its register no longer holds it; use -b"
 #define UNKNOWN_CONVENTION "the function's calling convention is not known; name a register instead"

@@ -28,8 +28,10 @@ struct binder {
 	struct fetch_fate *fates; /* one for each of those */
 	const struct point *point;
 	const char *problem;
+	struct roll dropped;   /* the parameters that `params` cannot show */
 	unsigned typed_number; /* of the fetch at hand */
 	uint32_t value_count;
+	unsigned word_count;
 	bool names_variable;
 	struct vantage vantage;
 };
@@ -131,8 +133,16 @@ static void bind_parameter(const char *name, void *context)
 	const char *cause =
 		bind(binder, &(struct fetch){ .base = FETCH_VARIABLE, .path = word_of(name) });
 
-	if (cause)
-		report_detail("%s: %s is left out: %s", binder->point->label->name, name, cause);
+	if (!cause)
+		return;
+	report_detail("%s: %s is left out: %s", binder->point->label->name, name, cause);
+
+	const char *title = scratch_text("%s of %s", name, binder->point->label->name);
+	struct name_slot *slot = slot_of(binder, title);
+
+	/* Each copy of a function may lack it. */
+	if (!slot->value++)
+		roll_add(&binder->dropped, "%s", slot->name);
 }
 
 static const char *bind_parameters(struct binder *binder)
@@ -192,6 +202,10 @@ static void take_vantage(struct binder *binder, const struct station *station)
 	const char *cause = NULL;
 
 	vantage->station = station;
+	if (binder->word_count && (!station || station->kind != STATION_MARKER))
+		words_place(&vantage->words, binder->word_count, vantage->set, binder->point,
+			    station);
+	vantage->scope.address = station ? 0 : point_entry_address(binder->point);
 	if (station) {
 		vantage->scope = station->scope;
 		if (station->kind == STATION_MARKER)
@@ -244,7 +258,8 @@ static const char *report_fate(struct fetch_fate *fate, const struct fetch *type
 }
 
 const char *binding_make(struct plan *plan, const struct fetch_list *typed,
-			 struct argument_rules *rules, const struct plan_request *request)
+			 struct argument_rules *rules, const struct plan_request *request,
+			 unsigned word_count)
 {
 	/* The first number is that of a result that was not typed. */
 	struct binder binder = {
@@ -254,8 +269,10 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 
 	plan->is_bound = true;
 	binder.fates = allocate(typed->count, sizeof(*binder.fates));
+	binder.word_count = word_count;
 	binder.names_variable = fetch_list_names_variable(typed);
 	rules->vantage = &binder.vantage;
+	binder.vantage.wants_entry = request->wants_entry;
 	binder.vantage.is_watched = request->is_watched;
 	for (size_t i = 0; !binder.problem && i < plan->points.count; i++) {
 		struct point *point = &plan->points.items[i];
@@ -275,6 +292,12 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 	}
 	for (size_t i = 0; i < typed->count; i++)
 		binder.problem = report_fate(&binder.fates[i], &typed->items[i], binder.problem);
+
+	const char *dropped = roll_close(&binder.dropped);
+
+	if (dropped && !binder.problem && request->shows_values)
+		report_warning("params: leaves out %s%s", dropped,
+			       report_level == REPORT_VERBOSE ? "" : "; -v says why");
 	plan->arguments->follows_narrow_stack_slot = binder.placed.follows_narrow_stack_slot;
 	rules->vantage = NULL;
 	free(binder.fates);

@@ -7,6 +7,7 @@
 #include "find/symbolnames.h"
 #include "plan/binding.h"
 #include "plan/leaving.h"
+#include "plan/numbering.h"
 #include "plan/safety.h"
 #include "plan/sites.h"
 #include "plan/skipped.h"
@@ -36,14 +37,6 @@ static unsigned conventions_in_use(const struct points *points, const struct pla
 	return conventions;
 }
 
-static bool reads_by_number(const struct fetch_list *typed)
-{
-	for (size_t i = 0; i < typed->count; i++)
-		if (typed->items[i].base == FETCH_ARGUMENT)
-			return true;
-	return false;
-}
-
 /* Where argN means nothing for some points, those are skipped. If for all, argN is the error. */
 static void mark_unknown_conventions(struct points *points, const struct target *target,
 				     const struct plan_request *request)
@@ -62,37 +55,6 @@ static void mark_unknown_conventions(struct points *points, const struct target 
 		point->state = STATE_NO_CONVENTION;
 		point->hazard = UNKNOWN_CONVENTION;
 	}
-}
-
-static void warn_of_argument_numbers(const struct points *points,
-				     const struct plan_request *request)
-{
-	const char *first_doubt = NULL;
-	struct roll doubtful = { 0 };
-
-	for (const struct point *point = points->items; point < points->items + points->count;
-	     point++) {
-		const char *doubt = name_argument_doubt(point->label->symbol,
-							point->convention != CONVENTION_C);
-
-		if (point->kind == POINT_STATIONS && point->stations->kind != STATION_LINE)
-			continue;
-		if ((point->kind == POINT_PLACE || point->kind == POINT_STATIONS) &&
-		    point->convention == CONVENTION_C)
-			report_warning(
-				"%s: argN is where the argument was at the function's entry, "
-				"and may hold something else by now",
-				point->label->name);
-		if (doubt && !is_skipped(point, request->force)) {
-			roll_add(&doubtful, "%s", point->label->name);
-			first_doubt = !first_doubt || first_doubt == doubt
-					      ? doubt
-					      : "they are clones, or follow another convention";
-		}
-	}
-	if (first_doubt)
-		report_warning("%s: argN may not be the source's Nth argument: %s",
-			       roll_close(&doubtful), first_doubt);
 }
 
 /* A dry run may print lines for a kernel that knows more than we do. */
@@ -127,20 +89,22 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 					.elf = &target->elf };
 	const struct fetch_list *typed = &request->typed;
 	const char *problem = NULL;
-	bool follows_narrow_stack_slot = false;
+	bool follows_narrow_stack_slot = false, is_irregular = false;
+	struct argument_numbers numbers;
 
 	if (!conventions)
 		return NULL;
 	if (request->mistake)
 		return request->mistake;
-	if (request->wants_entry && reads_by_number(typed)) {
+	numbering_collect(&numbers, typed, &rules);
+	if (numbers.highest) {
 		mark_unknown_conventions(&plan->points, target, request);
 		conventions = conventions_in_use(&plan->points, request);
-		warn_of_argument_numbers(&plan->points, request);
+		is_irregular = numbering_review(plan, &numbers, request->force);
 	}
 	rules.has_other_conventions = conventions & (conventions - 1);
-	if (conventions && binding_is_needed(plan, typed)) {
-		problem = binding_make(plan, typed, &rules, request);
+	if (conventions && (is_irregular || binding_is_needed(plan, typed))) {
+		problem = binding_make(plan, typed, &rules, request, numbers.highest);
 		conventions = rules.convention = 0;
 	}
 	for (; !problem && rules.convention < CONVENTION_COUNT; rules.convention++) {

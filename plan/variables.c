@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 
 #include "arch/registers.h"
 #include "find/operands.h"
@@ -9,13 +10,26 @@
 #include "support/report.h"
 #include "support/scratch.h"
 
+static bool is_at_marker(const struct vantage *vantage)
+{
+	return vantage->station && vantage->station->kind == STATION_MARKER;
+}
+
+const struct word_place *variables_word(const struct vantage *vantage, const struct fetch *fetch)
+{
+	return &vantage->words.items[fetch->number - 1];
+}
+
 bool variables_own(const struct vantage *vantage, const struct fetch *fetch)
 {
-	if (!vantage)
+	if (!vantage || fetch->base != FETCH_ARGUMENT)
+		return vantage && fetch->base == FETCH_VARIABLE;
+	if (is_at_marker(vantage))
+		return true;
+	if (!vantage->wants_entry || fetch->number - 1 >= MAX_ARGUMENT_NUMBER)
 		return false;
-	if (fetch->base == FETCH_ARGUMENT && vantage->station)
-		return vantage->station->kind != STATION_LINE;
-	return fetch->base == FETCH_VARIABLE;
+	return variables_word(vantage, fetch)->lack ||
+	       !variables_word(vantage, fetch)->plain_number;
 }
 
 /* Once the value is known to exist, errno is ENODATA, also for the failures that follow. */
@@ -32,10 +46,13 @@ static const char *evaluate(const struct vantage *vantage, const struct fetch *f
 		if (cause ||
 		    (cause = dwarf_value(vantage->set->dwarf, &vantage->scope, fetch->path, value)))
 			return cause;
-	} else {
-		if (station->kind == STATION_COPY)
-			return "an inlined copy has no calling convention; name the parameter";
+	} else if (!is_at_marker(vantage)) {
+		const struct word_place *word = variables_word(vantage, fetch);
 
+		value->place = word->place;
+		value->size = word->size;
+		cause = word->lack;
+	} else {
 		struct word operand = operands_nth(station, fetch->number);
 
 		if (!operand.length)
@@ -95,6 +112,9 @@ const char *variables_adopt(const struct vantage *vantage, struct fetch *fetch)
 	if ((cause = evaluate(vantage, fetch, &value)))
 		return cause;
 
+	if (fetch->base == FETCH_ARGUMENT && !is_at_marker(vantage))
+		return NULL;
+
 	bool has_type = fetch->type.name.start || fetch->depth;
 
 	/* As +8(arg1) does, the name of an array or a struct means what lies at its address. */
@@ -135,6 +155,28 @@ static const char *place_address(const struct vantage *vantage, struct fetch *fe
 	return NULL;
 }
 
+/* argN has no type of its own; but one that is wider than a word in memory would read its
+ * neighbour. */
+static void narrow_word(const struct vantage *vantage, struct fetch *fetch,
+			const struct dwarf_value *value)
+{
+	struct word name = fetch->type.name;
+	unsigned bits = 8 * (unsigned)value->size;
+	unsigned word_bits = 8 * abi_of(&vantage->target->elf)->word_size;
+
+	if (!value->place.depth || bits & (bits - 1))
+		bits = word_bits;
+	if (fetch->depth || fetch->part == PART_POINTER || bits == 64 || !bits)
+		return;
+	if (!name.start)
+		name = word_of("x64");
+	if (!strchr("usx", *name.start) || fetch->type.is_string || fetch->type.is_array ||
+	    strtoul(name.start + 1, NULL, 10) <= bits)
+		return;
+	fetch->type.name = word_of(
+		stations_intern(vantage->set, scratch_text("%c%u", *name.start, bits))->name);
+}
+
 const char *variables_place(const struct vantage *vantage, struct fetch *fetch)
 {
 	struct dwarf_value value;
@@ -149,6 +191,11 @@ const char *variables_place(const struct vantage *vantage, struct fetch *fetch)
 		place = &value.length;
 	}
 
+	bool is_word = fetch->base == FETCH_ARGUMENT && !is_at_marker(vantage);
+
+	if (is_word)
+		narrow_word(vantage, fetch, &value);
+
 	/* Then the fetch has the last dereference, less its offset, or else wants the address. */
 	bool is_object = value.kind == DWARF_STRING || value.kind == DWARF_AGGREGATE;
 	int32_t offset = is_object && place->depth ? place->offsets[--place->depth] : 0;
@@ -161,7 +208,7 @@ const char *variables_place(const struct vantage *vantage, struct fetch *fetch)
 		fetch_dereference_base(fetch, place->offsets[--place->depth]);
 	/* The length of text may be narrower than the word that the kernel would read. */
 	if (fetch->part == PART_LENGTH && !fetch->type.name.start && value.kind <= DWARF_SIGNED &&
-	    (cause = adopt_number(vantage, fetch, &value)))
+	    !is_word && (cause = adopt_number(vantage, fetch, &value)))
 		return cause;
 	fetch->spelling = (struct word){ 0 };
 	fetch->base = FETCH_IMMEDIATE;

@@ -1,0 +1,97 @@
+/*
+ * How a calling convention passes parameters, given their types. The result is the list that argN
+ * counts in: the integer and pointer words, in the source's order.
+ */
+#ifndef ARCH_PASSING_H
+#define ARCH_PASSING_H
+
+#include "arch/arch.h"
+
+enum { LAYOUT_MAX_FIELDS = 48, PASSING_MAX_WORDS = 130 };
+
+enum layout_kind {
+	LAYOUT_SCALAR,
+	LAYOUT_RECORD,     /* a struct, a union or an array */
+	LAYOUT_WORDS,      /* Go's string, slice or interface, whose words count in memory too */
+	LAYOUT_REFERENCED, /* a C++ class that is passed by its address */
+	LAYOUT_UNKNOWN,    /* a class that is only declared */
+};
+
+enum field_class { FIELD_INTEGER, FIELD_FLOAT /* or a vector */, FIELD_X87 };
+
+/* A type as a convention sees it: its scalars, at any depth. */
+struct type_layout {
+	uint32_t size, alignment;
+	uint8_t kind;      /* enum layout_kind */
+	bool is_unaligned; /* some field is */
+	bool has_array;    /* of several elements */
+	bool is_cut;       /* it has more fields than these */
+	uint8_t count;
+	struct layout_field {
+		uint32_t offset;
+		uint8_t size, class; /* enum field_class */
+	} fields[LAYOUT_MAX_FIELDS];
+};
+
+struct passed_word {
+	int parameter;   /* its index; or -1, past the declared ones */
+	uint32_t offset; /* in that */
+	uint8_t size;
+	bool is_address;  /* of the parameter, and none of its bytes */
+	bool is_on_stack; /* at `place` bytes from the stack pointer, or else in that register */
+	uint32_t place;   /* a register has DWARF's number */
+	unsigned guesses; /* how many of them its place rests on */
+	bool is_number_guessed; /* a LAYOUT_UNKNOWN is among those */
+};
+
+enum passing_dialect { PASSING_C, PASSING_RUST, PASSING_GO };
+
+/* The state of one call. */
+struct passing {
+	const struct elf *elf;
+	enum passing_dialect dialect;
+	const char *registers; /* those that are left */
+	bool is_regparm;       /* i386 then puts long long and structs in them too */
+	unsigned float_registers;
+	uint64_t stack; /* the next offset from the stack pointer */
+	uint64_t stack_start;
+	uint64_t spilled;        /* bytes that Go reserves for what is in registers */
+	struct passed_word next; /* what the words to come have in common */
+	unsigned count;
+	struct passed_word words[PASSING_MAX_WORDS];
+};
+
+/*
+ * The registers that a function may take its words in without a sign in DWARF. Index 0 has those of
+ * the convention, and the end is NULL.
+ */
+const char *passing_registers(const struct elf *elf, enum convention convention, unsigned index);
+
+void passing_start(struct passing *call, const struct elf *elf, enum convention convention,
+		   enum passing_dialect dialect, const char *registers);
+
+enum result_pointer { RESULT_POINTER_NO, RESULT_POINTER_YES, RESULT_POINTER_MAYBE };
+
+/* Whether a pointer to room for such a result goes before the first parameter. */
+enum result_pointer passing_result_pointer(const struct passing *call,
+					   const struct type_layout *result);
+
+void passing_add(struct passing *call, const struct type_layout *layout, int parameter);
+
+/* A pointer that the source does not have. It takes a place, but no number. */
+void passing_add_hidden(struct passing *call);
+
+/* Goes on past the declared parameters, until there are that many words. */
+void passing_extend(struct passing *call, unsigned count);
+
+/* What Go's table counts as the size of the arguments, given a second call with the results. */
+uint64_t passing_go_size(const struct passing *call, const struct passing *results);
+
+/* The N for which a function that takes only words has argN in that place; or 0. */
+unsigned passing_plain_number(const struct elf *elf, enum convention convention, bool is_on_stack,
+			      uint64_t place);
+
+/* DWARF's number. */
+unsigned passing_stack_pointer(const struct elf *elf);
+
+#endif

@@ -1,0 +1,10 @@
+/* Whether the instructions after a call read its result. See `reads_result` in arch.h. */
+#ifndef ARCH_RESULTUSE_H
+#define ARCH_RESULTUSE_H
+
+#include "elfparse.h"
+
+bool x86_reads_result(const struct elf *elf, struct span code);
+bool arm64_reads_result(const struct elf *elf, struct span code);
+
+#endif

@@ -1,0 +1,28 @@
+/*
+ * Where argN is at one site, by DWARF. A function's types say which words it has, and where its
+ * calling convention puts them. The locations of its parameters say whether it keeps to that, and
+ * are all that there is to go by in a clone, at an inlined copy and past the entry.
+ */
+#ifndef FIND_WORDS_H
+#define FIND_WORDS_H
+
+#include "find/points.h"
+
+struct word_place {
+	const char *lack;         /* why it cannot be had, or NULL; a literal */
+	const char *doubt;        /* why it may be wrong all the same, or NULL; a literal */
+	unsigned plain_number;    /* if not 0, it is where a function of plain words has that one */
+	struct dwarf_place place; /* or else here */
+	uint8_t size;
+};
+
+struct words {
+	bool is_described; /* or else each has its own number as the plain one */
+	struct word_place items[PASSING_MAX_WORDS]; /* from arg1 on */
+};
+
+/* Places the first `count` at a station of the point, or with NULL at its own instruction. */
+void words_place(struct words *words, unsigned count, struct function_set *set,
+		 const struct point *point, const struct station *station);
+
+#endif

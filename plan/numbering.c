@@ -1,0 +1,143 @@
+#include "plan/numbering.h"
+
+#include "find/symbolnames.h"
+#include "plan/forms.h"
+#include "plan/skipped.h"
+#include "support/report.h"
+
+enum { MAX_DOUBTS = 16 };
+
+#define MOVED_ON \
+	"argN is where the argument was at the function's entry, and may hold something else by now"
+
+/* One message for each. */
+struct doubts {
+	struct doubt {
+		const char *cause;
+		struct roll names;
+		const struct point *last;
+	} items[MAX_DOUBTS];
+	size_t count;
+};
+
+void numbering_collect(struct argument_numbers *numbers, const struct fetch_list *typed,
+		       const struct argument_rules *rules)
+{
+	*numbers = (struct argument_numbers){ 0 };
+	for (size_t i = 0; rules->wants_entry && i < typed->count; i++) {
+		struct fetch parts[PART_COUNT] = { typed->items[i] };
+
+		if (rules->is_watched)
+			forms_split(parts, rules);
+		for (const struct fetch *part = parts; part < parts + PART_COUNT; part++) {
+			if (part->base != FETCH_ARGUMENT || part->number - 1 >= MAX_ARGUMENT_NUMBER)
+				continue;
+			numbers->is_used[part->number - 1] = true;
+			if (part->number > numbers->highest)
+				numbers->highest = (unsigned)part->number;
+		}
+	}
+}
+
+static void add_doubt(struct doubts *doubts, const struct point *point, const char *cause)
+{
+	struct doubt *doubt = doubts->items;
+
+	if (!cause)
+		return;
+	while (doubt < doubts->items + doubts->count && strcmp(doubt->cause, cause) != 0)
+		doubt++;
+	if (doubt == doubts->items + MAX_DOUBTS || doubt->last == point)
+		return;
+	if (!doubt->cause)
+		doubts->count++;
+	doubt->cause = cause;
+	doubt->last = point;
+	roll_add(&doubt->names, "%s", point->label->name);
+}
+
+static bool has_code_from_llvm(const struct elf *elf)
+{
+	struct elf_section comment;
+
+	return elf_section_named(elf, ".comment", &comment) && comment.contents.size &&
+	       (memmem(comment.contents.bytes, comment.contents.size, "clang", strlen("clang")) ||
+		memmem(comment.contents.bytes, comment.contents.size, "rustc", strlen("rustc")));
+}
+
+/* Why the ABI may not hold at a function that DWARF does not describe, or NULL. */
+static const char *doubt_of_undescribed(const struct point *point, bool is_from_llvm)
+{
+	const struct function *label = point->label;
+	const char *doubt = name_argument_doubt(label->symbol, point->convention != CONVENTION_C);
+
+	if (doubt || point->convention != CONVENTION_C || label->binding != STB_LOCAL ||
+	    label->is_label || point->kind != POINT_FUNCTION)
+		return doubt;
+	if (is_from_llvm)
+		return "LLVM may drop the parameters of a local function, and no DWARF describes it";
+	return passing_registers(&point->target->elf, CONVENTION_C, 1)
+		       ? "a local function may take them in registers, and no DWARF describes it"
+		       : NULL;
+}
+
+struct review {
+	const struct argument_numbers *numbers;
+	struct matched_file *file;
+	bool is_from_llvm; /* some of that file */
+	bool is_irregular;
+	struct doubts doubts;
+	struct roll moved_on;
+};
+
+static void review_site(struct review *review, const struct point *point,
+			const struct station *station)
+{
+	const struct argument_numbers *numbers = review->numbers;
+	struct words words;
+
+	words_place(&words, numbers->highest, &review->file->set, point, station);
+	for (unsigned i = 0; i < numbers->highest; i++) {
+		if (!numbers->is_used[i])
+			continue;
+		review->is_irregular |= words.items[i].lack || words.items[i].plain_number != i + 1;
+		if (!words.items[i].lack)
+			add_doubt(&review->doubts, point, words.items[i].doubt);
+	}
+	if (words.is_described || (station && station->kind == STATION_COPY))
+		return;
+	add_doubt(&review->doubts, point, doubt_of_undescribed(point, review->is_from_llvm));
+	if ((station ? station == point->stations : point->kind == POINT_PLACE) &&
+	    point->convention == CONVENTION_C)
+		roll_add(&review->moved_on, "%s", point->label->name);
+}
+
+bool numbering_review(const struct plan *plan, const struct argument_numbers *numbers, bool force)
+{
+	struct review review = { .numbers = numbers };
+	struct matched_file *file = plan->files;
+
+	for (const struct point *point = plan->points.items;
+	     point < plan->points.items + plan->points.count; point++) {
+		if (is_skipped(point, force))
+			continue;
+		while (&file->target != point->target)
+			file++;
+		if (file != review.file)
+			review.is_from_llvm = has_code_from_llvm(&file->target.elf);
+		review.file = file;
+		if (point->kind != POINT_STATIONS)
+			review_site(&review, point, NULL);
+		for (const struct station *station = point->stations; station;
+		     station = station->next)
+			if (station->kind != STATION_MARKER)
+				review_site(&review, point, station);
+	}
+	if (review.moved_on.count)
+		report_warning("%s: " MOVED_ON, roll_close(&review.moved_on));
+	for (struct doubt *doubt = review.doubts.items;
+	     doubt < review.doubts.items + review.doubts.count; doubt++)
+		report_warning("%s: argN may not be the source's Nth argument: %s",
+			       roll_close(&doubt->names), doubt->cause);
+	return review.is_irregular;
+}
