@@ -11,14 +11,18 @@ enum pattern_syntax { SYNTAX_BASIC, SYNTAX_EXTENDED, SYNTAX_FIXED };
 /* What becomes of the compiler's copies of a matching function, if their own names do not match. */
 enum clone_rule { CLONES_IGNORED, CLONES_NOTED, CLONES_TAKEN_IF_ALONE, CLONES_TAKEN };
 
+/* What becomes of the inlined copies of a matching function, without -a. */
+enum copy_rule { COPIES_IGNORED, COPIES_NOTED, COPIES_TAKEN };
+
 struct pattern {
 	const char *text; /* each of its lines is an alternative */
 	enum pattern_syntax syntax;
 	bool ignore_case, whole_name, demangle;
 	enum clone_rule clones;
+	enum copy_rule copies;
 	bool selects_markers; /* in place of functions */
 	bool allows_parts;    /* of all functions, as from functions_first_part() */
-	bool selects_copies;  /* the inlined ones, too */
+	bool selects_copies;  /* the inlined ones too, so that DWARF is required */
 };
 
 /* A symbol in its parts. */

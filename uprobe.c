@@ -33,11 +33,11 @@ static const char help[] =
 	"  -L  list installed probes            -o  write the results to FILE\n"
 	"  -C  remove probes                    --budget PERCENT|off  bystanders' CPU\n"
 	"Functions                            Summaries of -c\n"
-	"  -x  match the whole name             -k  a row for each KEY,...: a FETCHARG's\n"
-	"  -i  ignore case                          name, comm, pid, tid, caller, stack\n"
-	"  -E  extended regexp   -F  fixed      -H  a histogram of us, or of a NAME\n"
-	"  -D  demangled C++ and Rust names     -P  with -b, percentiles and self time\n"
-	"  -a  inlined copies too, by DWARF     -I  report every SECONDS\n"
+	"  -x  whole name   -i  ignore case     -k  a row for each KEY,...: a FETCHARG's\n"
+	"  -E  extended regexp   -F  fixed          name, comm, pid, tid, caller, stack\n"
+	"  -D  demangled C++ and Rust names     -H  a histogram of us, or of a NAME\n"
+	"  -a  inlined copies too, by DWARF     -P  with -b, percentiles and self time\n"
+	"  --no-inlined  none, even with -x     -I  report every SECONDS\n"
 	"  -U  USDT markers instead           Added probes\n"
 	"  -S  take more names from SYMFILE     -R  always on exits     -e  enable them\n"
 	"  -p  watch PID,...; find FILE there   -s  named as functions  -n  dry run\n"
@@ -198,10 +198,11 @@ static void take_matching(struct pattern *pattern, const bool *has)
 
 static void parse_options(struct options *options, int argc, char **argv)
 {
-	enum { OPTION_BUDGET = UCHAR_MAX + 1 };
+	enum { OPTION_BUDGET = UCHAR_MAX + 1, OPTION_NO_INLINED };
 	static const struct option long_options[] = {
 		{ "budget", required_argument, NULL, OPTION_BUDGET },
 		{ "help", no_argument, NULL, 'h' },
+		{ "no-inlined", no_argument, NULL, OPTION_NO_INLINED },
 		{ "version", no_argument, NULL, 'V' },
 		{ 0 },
 	};
@@ -213,6 +214,10 @@ static void parse_options(struct options *options, int argc, char **argv)
 		if ((letter == OPTION_BUDGET || (letter == ':' && optopt == OPTION_BUDGET)) &&
 		    !has_prefix(argv[word], "--budget"))
 			die("%s: unknown option; see uprobe -h", argv[word]);
+		if ((letter == OPTION_NO_INLINED ||
+		     (letter == '?' && optopt == OPTION_NO_INLINED)) &&
+		    strcmp(argv[word], "--no-inlined") != 0)
+			die("%s: unknown option; see uprobe -h", argv[word]);
 		if (letter == ':' && optopt == OPTION_BUDGET)
 			give_up("--budget: needs a value; see uprobe -h");
 		if (letter == ':')
@@ -223,6 +228,10 @@ static void parse_options(struct options *options, int argc, char **argv)
 			die("%s: unknown option; see uprobe -h", argv[optind - 1]);
 		if (letter == OPTION_BUDGET) {
 			take_budget(options, optarg);
+			continue;
+		}
+		if (letter == OPTION_NO_INLINED) {
+			options->has_no_inlined = true;
 			continue;
 		}
 		if (strchr(OPTION_LETTERS, letter)[1] == ':')
@@ -257,6 +266,12 @@ static const char *check_options(const struct options *options, const struct mod
 			return failure("-%c: cannot be used with -%c", pair[0], pair[1]);
 	if (options->has_budget && !options->has['t'] && !options->has['c'])
 		return "--budget: needs -t or -c";
+	if (options->has_no_inlined && (options->has['a'] || options->has['U']))
+		return failure("--no-inlined: cannot be used with -%c",
+			       options->has['a'] ? 'a' : 'U');
+	if (options->has_no_inlined &&
+	    !(options->has['x'] && (options->has['t'] || options->has['c'])))
+		return "--no-inlined: needs -x, and -t or -c";
 	if (options->has['P'] && !options->has['b'])
 		return "-P: needs -b, which times the calls";
 	if (options->has['P'] && options->has['H'])

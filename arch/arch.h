@@ -133,6 +133,9 @@ struct arch {
 	 */
 	bool (*reads_result)(const struct elf *elf, struct span code);
 
+	/* Whether some instruction of the code surely sets the register of a result. */
+	bool (*sets_result)(const struct elf *elf, struct span code);
+
 	/* Applies one instruction and gives its length, or 0 where prologue_follow() must stop. */
 	unsigned (*follow_move)(struct prologue *prologue, struct span code);
 

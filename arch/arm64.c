@@ -102,5 +102,6 @@ void describe_arm64(struct arch *arch, struct abi *abi)
 	arch->search_start = arm64_stack_search;
 	arch->each_reference = each_reference;
 	arch->reads_result = arm64_reads_result;
+	arch->sets_result = arm64_sets_result;
 	arch->follow_move = arm64_follow_move;
 }

@@ -5,11 +5,11 @@
 enum { MAX_INSTRUCTIONS = 12 };
 
 /* What an instruction does with the result's register. One that is not known ends the search. */
-enum effect { LEAVES_IT, READS_IT, ENDS_SEARCH };
+enum effect { LEAVES_IT, READS_IT, SETS_IT, ENDS_SEARCH };
 
 static enum effect effect_of(bool reads, bool writes)
 {
-	return reads ? READS_IT : writes ? ENDS_SEARCH : LEAVES_IT;
+	return reads ? READS_IT : writes ? SETS_IT : LEAVES_IT;
 }
 
 static bool is_x86_load(unsigned opcode)
@@ -42,7 +42,7 @@ static enum effect x86_effect(const struct x86_instruction *instruction)
 		return READS_IT;
 	if (opcode <= LAST_ARITHMETIC && !(opcode & 4) && is_register && is_operand &&
 	    (operation == XOR || operation == SUB || operation == SBB))
-		return ENDS_SEARCH;
+		return SETS_IT;
 	/* Other arithmetic, test and imul */
 	if ((opcode <= LAST_ARITHMETIC && !(opcode & 4)) || x86_is_among(opcode, "\x84\x85") ||
 	    opcode == X86_MAP_0F + 0xaf)
@@ -74,6 +74,18 @@ bool x86_reads_result(const struct elf *elf, struct span code)
 	return effect == READS_IT;
 }
 
+bool x86_sets_result(const struct elf *elf, struct span code)
+{
+	struct x86_instruction instruction;
+
+	for (; code.size; code = span_from(code, instruction.length)) {
+		x86_decode(&instruction, code, elf->machine == EM_X86_64);
+		if (x86_effect(&instruction) == SETS_IT)
+			return true;
+	}
+	return false;
+}
+
 static enum effect arm64_effect(uint32_t word)
 {
 	bool is_target = !(word & 31), is_first = !(word >> 5 & 31), is_second = !(word >> 16 & 31);
@@ -102,4 +114,20 @@ bool arm64_reads_result(const struct elf *elf, struct span code)
 	for (uint64_t count = 1; effect == LEAVES_IT && count <= MAX_INSTRUCTIONS; count++)
 		effect = arm64_effect(span_u32(code, 4 * count));
 	return effect == READS_IT;
+}
+
+bool arm64_sets_result(const struct elf *elf, struct span code)
+{
+	(void)elf;
+	code.big_endian = false;
+	for (; code.size >= 4; code = span_from(code, 4)) {
+		uint32_t word = span_u32(code, 0);
+
+		/* Arithmetic often reads x0 too, where it holds the first argument. */
+		if (arm64_effect(word) == SETS_IT ||
+		    (!(word & 31) && (word & 0x1c000000) == 0x10000000) ||
+		    (!(word & 31) && (word & 0x1e000000) == 0x0a000000))
+			return true;
+	}
+	return false;
 }

@@ -63,6 +63,7 @@ static void describe_x86(struct arch *arch, struct abi *abi)
 	arch->search_row = x86_stack_search;
 	arch->each_reference = each_reference;
 	arch->reads_result = x86_reads_result;
+	arch->sets_result = x86_sets_result;
 	arch->follow_move = x86_follow_move;
 }
 

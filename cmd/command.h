@@ -14,7 +14,7 @@ struct options {
 	const char *group, *symbol_file, *filter, *keys, *histogram, *output;
 	uint64_t duration, interval; /* nanoseconds */
 	uint64_t most_hits;
-	bool has_budget;
+	bool has_budget, has_no_inlined;
 	double budget; /* in CPUs; infinite for "off" */
 	struct id_list pids;
 	struct pattern pattern;

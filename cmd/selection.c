@@ -19,6 +19,65 @@ static enum clone_rule clones_for(const struct plan_request *request)
 	return fetch_list_names_variable(&request->typed) ? CLONES_TAKEN_IF_ALONE : CLONES_NOTED;
 }
 
+static bool is_raw(const struct fetch *fetch)
+{
+	return fetch->base == FETCH_REGISTER || fetch->base == FETCH_STACK ||
+	       fetch->base == FETCH_STACK_SLOT;
+}
+
+/* What follows "bytes:" in its type; zeroed if nothing does. */
+static struct fetch length_of(const struct fetch *fetch)
+{
+	struct word type = fetch->type.name;
+	struct fetch length = { 0 };
+
+	if (word_has_prefix(type, "bytes:"))
+		fetch_parse(&length,
+			    word_between(type.start + strlen("bytes:"), type.start + type.length));
+	return length;
+}
+
+/* Why a run leaves out the inlined copies that DWARF has, or NULL. */
+static const char *why_no_copies(const struct options *options, const struct fetch_list *typed)
+{
+	if (!options->has['x'])
+		return "-x or -a takes them";
+	if (options->has_no_inlined)
+		return "--no-inlined leaves them out";
+	if (options->has['r'] && !options->has['b'])
+		return "they have no return";
+	for (size_t i = 0; i < typed->count; i++) {
+		struct fetch length = length_of(&typed->items[i]);
+
+		if (is_raw(&typed->items[i]) || is_raw(&length))
+			return "a register or a stack word means nothing there, but argN does";
+		if (length.base == FETCH_RETVAL)
+			return "they have no retval to take for a length";
+	}
+	return NULL;
+}
+
+static enum copy_rule copies_for(const struct options *options, const struct plan_request *request)
+{
+	if (!request->is_watched || options->has['a'] || options->has['U'])
+		return COPIES_IGNORED;
+	if (!why_no_copies(options, &request->typed))
+		return COPIES_TAKEN;
+	return report_level == REPORT_QUIET ? COPIES_IGNORED : COPIES_NOTED;
+}
+
+static void warn_of_inlined(struct matches *matches, const char *why)
+{
+	for (struct matched_file *file = matches->files; file < matches->files + matches->count;
+	     file++)
+		if (file->set.inlined.count)
+			report_warning("%s: calls that were inlined are missed: %s",
+				       roll_close(&file->set.inlined),
+				       file->set.lacks_places_of_inlined || !why
+					       ? "no DWARF says where they are"
+					       : why);
+}
+
 static int find(struct selection *selection, const struct options *options, bool needs_kernel)
 {
 	struct matches *matches = &selection->matches;
@@ -30,6 +89,7 @@ static int find(struct selection *selection, const struct options *options, bool
 	matches->pattern.allows_parts = options->has['l'];
 	matches->pattern.clones =
 		options->has['x'] ? clones_for(&selection->request) : CLONES_NOTED;
+	matches->pattern.copies = copies_for(options, &selection->request);
 
 	must(matches_find(matches,
 			  &(struct match_request){ options->operands[0], options->symbol_file,
@@ -90,6 +150,7 @@ int selection_plan(struct selection *selection, const struct options *options)
 		debuginfo_close(&matches->files[i].set);
 	if (!selection->plan.points.count)
 		return lack(failure("%s: every match was skipped", request->name));
+	warn_of_inlined(matches, why_no_copies(options, &request->typed));
 	if (matches->clones.count)
 		report_warning("%s: calls that go to the clone %s get no probe; "
 			       "-t, -c and -a take clones with -x",

@@ -95,7 +95,7 @@ _uprobe() {
 		_uprobe_value "${BASH_REMATCH[2]}" "${BASH_REMATCH[1]}"
 	elif [[ ${#operands[@]} == 0 && $current == -* ]]; then
 		_uprobe_offer '' -W '-a -b -C -c -D -d -E -e -F -f -g -H -h -I -i -j -k -L -l -m -n -o -P -p
-			-q -R -r -S -s -t -U -V -v -w -x --budget --help --version'
+			-q -R -r -S -s -t -U -V -v -w -x --budget --help --no-inlined --version'
 	elif [[ ${#operands[@]} == 0 ]]; then
 		_uprobe_paths '' -f
 		[[ ! $current || $current == */* ]] || _uprobe_paths '' -c

@@ -24,6 +24,14 @@ struct dwarf *dwarf_open(const struct elf *program, const struct go_table *go,
 			 const struct elf *debug, const struct elf *common);
 void dwarf_close(struct dwarf *dwarf); /* harmless on NULL */
 
+/* What the code of an inlined copy says of the instruction that DWARF starts it at. */
+enum dwarf_start {
+	DWARF_STARTS_PLAINLY,
+	DWARF_STARTS_LOOP,  /* the copy jumps back there */
+	DWARF_STARTS_EARLY, /* before a branch of its caller's, which decides if it runs */
+	DWARF_STARTS_EMPTY, /* it has no instruction from there to the next branch */
+};
+
 /* An instruction, with the function or inlined copy in whose terms it is seen. */
 struct dwarf_site {
 	uint64_t address;
@@ -33,6 +41,9 @@ struct dwarf_site {
 	bool is_inlined;
 	bool sees_locals; /* or else only parameters */
 	bool may_miss;    /* the line or copy is in several parts, and a pass may skip this one */
+	uint8_t start;    /* enum dwarf_start, of a copy */
+	bool is_wrapper;  /* the copy is of a header's stand-in for a function, as for
+			     _FORTIFY_SOURCE */
 };
 
 /* In the function whose code holds `address`. Away from its entry, it sees locals. */
@@ -44,7 +55,7 @@ struct dwarf_search {
 	void *context;
 };
 
-/* Visits the entry of each inlined copy of the wanted functions. */
+/* Visits each entry of each inlined copy of the wanted functions. */
 const char *dwarf_find_inlined(struct dwarf *dwarf, const struct dwarf_search *search);
 
 /*
@@ -98,6 +109,10 @@ struct dwarf_value {
  */
 const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, struct word path,
 			struct dwarf_value *value);
+
+/* The address of a variable that the site's unit defines outside any function; or 0. */
+uint64_t dwarf_global_address(struct dwarf *dwarf, const struct dwarf_site *site,
+			      const char *symbol);
 
 enum dwarf_compiler { DWARF_BY_OTHER, DWARF_BY_GCC, DWARF_BY_CLANG, DWARF_BY_RUSTC, DWARF_BY_GO };
 

@@ -23,24 +23,24 @@ static const char *const form_classes = "?a?bbnnnpbbnnnDnAuuuuu?nbnJKQTbEgnMLQJJ
 
 /* DWARF's number of an attribute is cut to 8 bits: see short_number(). */
 static const uint8_t slots[][2] = {
-	{ 0x03, ATTR_NAME },          { 0x49, ATTR_TYPE },          { 0x3a, ATTR_FILE },
-	{ 0x3b, ATTR_LINE },          { 0x39, ATTR_COLUMN },        { 0x6e, ATTR_LINKAGE_NAME },
-	{ 0xa7, ATTR_LINKAGE_NAME },  { 0x1c, ATTR_CONSTANT },      { 0x4b, ATTR_IS_RESULT },
-	{ 0x31, ATTR_ORIGIN },        { 0x7f, ATTR_ORIGIN },        { 0x47, ATTR_SPECIFICATION },
-	{ 0x01, ATTR_SIBLING },       { 0x02, ATTR_LOCATION },      { 0x40, ATTR_LOCATION },
-	{ 0x38, ATTR_LOCATION },      { 0x10, ATTR_LOCATION },      { 0x11, ATTR_LOW },
-	{ 0x12, ATTR_HIGH },          { 0x55, ATTR_RANGES },        { 0x52, ATTR_ENTRY },
-	{ 0xd7, ATTR_VIEWS },         { 0xd8, ATTR_VIEWS },         { 0x3c, ATTR_IS_DECLARATION },
-	{ 0x0b, ATTR_SIZE },          { 0x3e, ATTR_ENCODING },      { 0xa0, ATTR_ENCODING },
-	{ 0x0d, ATTR_BIT_SIZE },      { 0x0c, ATTR_BIT_OFFSET },    { 0x6b, ATTR_DATA_BIT_OFFSET },
-	{ 0x1b, ATTR_DIRECTORY },     { 0x76, ATTR_DWO_NAME },      { 0xd0, ATTR_DWO_NAME },
-	{ 0x72, ATTR_BASES },         { 0x73, ATTR_BASES + 1 },     { 0x74, ATTR_BASES + 2 },
-	{ 0x8c, ATTR_BASES + 3 },     { 0x59, ATTR_CALL_LINE },     { 0x57, ATTR_CALL_COLUMN },
-	{ 0x37, ATTR_COUNT },         { 0x2f, ATTR_UPPER_BOUND },   { 0x69, ATTR_SIGNATURE },
-	{ 0x34, ATTR_IS_ARTIFICIAL }, { 0x27, ATTR_IS_PROTOTYPED }, { 0x36, ATTR_CONVENTION },
-	{ 0x88, ATTR_ALIGNMENT },     { 0x25, ATTR_PRODUCER },      { 0x13, ATTR_LANGUAGE },
-	{ 0x8b, ATTR_DEFAULTED },     { 0x8a, ATTR_IS_DELETED },    { 0x7a, ATTR_LISTS_CALLS },
-	{ 0xb7, ATTR_LISTS_CALLS },   { 0xa8, ATTR_IS_VECTOR },
+	{ 0x03, ATTR_NAME },          { 0x49, ATTR_TYPE },        { 0x3a, ATTR_FILE },
+	{ 0x3b, ATTR_LINE },          { 0x39, ATTR_COLUMN },      { 0x6e, ATTR_LINKAGE_NAME },
+	{ 0xa7, ATTR_LINKAGE_NAME },  { 0x1c, ATTR_CONSTANT },    { 0x4b, ATTR_IS_RESULT },
+	{ 0x31, ATTR_ORIGIN },        { 0x7f, ATTR_ORIGIN },      { 0x47, ATTR_SPECIFICATION },
+	{ 0x01, ATTR_SIBLING },       { 0x02, ATTR_LOCATION },    { 0x40, ATTR_LOCATION },
+	{ 0x38, ATTR_LOCATION },      { 0x10, ATTR_LOCATION },    { 0x11, ATTR_LOW },
+	{ 0x12, ATTR_HIGH },          { 0x55, ATTR_RANGES },      { 0x52, ATTR_ENTRY },
+	{ 0xd7, ATTR_VIEWS },         { 0xd8, ATTR_VIEWS },       { 0x3c, ATTR_IS_DECLARATION },
+	{ 0x0b, ATTR_SIZE },          { 0x3e, ATTR_ENCODING },    { 0xa0, ATTR_ENCODING },
+	{ 0x0d, ATTR_BIT_SIZE },      { 0x0c, ATTR_BIT_OFFSET },  { 0x6b, ATTR_DATA_BIT_OFFSET },
+	{ 0x1b, ATTR_DIRECTORY },     { 0x76, ATTR_DWO_NAME },    { 0xd0, ATTR_DWO_NAME },
+	{ 0x72, ATTR_BASES },         { 0x73, ATTR_BASES + 1 },   { 0x74, ATTR_BASES + 2 },
+	{ 0x8c, ATTR_BASES + 3 },     { 0x59, ATTR_CALL_LINE },   { 0x57, ATTR_CALL_COLUMN },
+	{ 0x37, ATTR_COUNT },         { 0x2f, ATTR_UPPER_BOUND }, { 0x69, ATTR_SIGNATURE },
+	{ 0x34, ATTR_IS_ARTIFICIAL }, { 0x3f, ATTR_IS_EXTERNAL }, { 0x27, ATTR_IS_PROTOTYPED },
+	{ 0x36, ATTR_CONVENTION },    { 0x88, ATTR_ALIGNMENT },   { 0x25, ATTR_PRODUCER },
+	{ 0x13, ATTR_LANGUAGE },      { 0x8b, ATTR_DEFAULTED },   { 0x8a, ATTR_IS_DELETED },
+	{ 0x7a, ATTR_LISTS_CALLS },   { 0xb7, ATTR_LISTS_CALLS }, { 0xa8, ATTR_IS_VECTOR },
 };
 
 /* One attribute of an abbreviation. */
@@ -55,6 +55,7 @@ struct entry_shape {
 	uint16_t tag;
 	uint8_t rule_count;
 	bool has_children;
+	bool has_code; /* it is a function with addresses */
 };
 
 /* Decoded as far as needed. Units may share one. */
@@ -101,6 +102,8 @@ static void add_abbreviation(struct unit *unit)
 		for (unsigned i = 0; i < COUNT_OF(slots) && rule->slot == ATTR_IGNORED; i++)
 			if (slots[i][0] == number)
 				rule->slot = slots[i][1];
+		item->has_code |= item->tag == TAG_FUNCTION &&
+				  (rule->slot == ATTR_LOW || rule->slot == ATTR_RANGES);
 		if (form == FORM_IMPLICIT)
 			cursor_leb(&cursor);
 		if (item->rule_count == MAX_ATTRIBUTES)
@@ -224,8 +227,30 @@ char attribute_read(struct debug_cursor *cursor, unsigned form, uint64_t *result
 	return class;
 }
 
+/* Moves past the attributes, and reads only those whose length is not fixed. */
+static void skip_attributes(struct debug_cursor *cursor, const struct entry_shape *shape)
+{
+	const struct unit *unit = cursor->unit;
+
+	for (unsigned i = 0; i < shape->rule_count; i++) {
+		unsigned form = ((struct attribute_rule *)
+					 unit->abbreviations->rules.items)[shape->first_rule + i]
+					.form;
+		bool is_plain = form < FORM_AFTER_LAST && form != FORM_REF_ADDR &&
+				form_classes[form] != CLASS_BLOCK;
+		int encoding = is_plain ? form_encodings[form] : '?';
+
+		if (encoding >= '1' && encoding <= '8')
+			cursor->at += (unsigned)(encoding - '0');
+		else if (encoding == 'o')
+			cursor->at += unit->offset_size;
+		else if (encoding != '-')
+			attribute_read(cursor, form, &(uint64_t){ 0 });
+	}
+}
+
 /* The entry that ends a list of children has the tag 0. */
-static void read_next(struct debug_entry *entry)
+static void read_next(struct debug_entry *entry, bool is_for_code)
 {
 	struct unit *unit = entry->file_unit = entry->next.unit;
 	struct abbreviations *table = unit->abbreviations;
@@ -241,10 +266,15 @@ static void read_next(struct debug_entry *entry)
 
 	const struct entry_shape *shape = (struct entry_shape *)table->shapes.items + (code - 1);
 
-	memset(entry->classes, 0,
-	       offsetof(struct debug_entry, file_unit) - offsetof(struct debug_entry, classes));
 	entry->tag = shape->tag;
 	entry->has_children = shape->has_children;
+	if (is_for_code && entry->tag != TAG_INLINED && !shape->has_code) {
+		entry->values[ATTR_ORIGIN] = 0;
+		skip_attributes(&entry->next, shape);
+		return;
+	}
+	memset(entry->classes, 0,
+	       offsetof(struct debug_entry, file_unit) - offsetof(struct debug_entry, classes));
 	for (unsigned i = 0; i < shape->rule_count; i++) {
 		const struct attribute_rule *rule =
 			(struct attribute_rule *)table->rules.items + shape->first_rule + i;
@@ -264,7 +294,7 @@ static void read_next(struct debug_entry *entry)
 static void read_at(struct unit *unit, uint64_t position, struct debug_entry *entry)
 {
 	*entry = (struct debug_entry){ .next = { unit, position } };
-	read_next(entry);
+	read_next(entry, false);
 }
 
 void entry_read_top(struct unit *unit, struct debug_entry *top)
@@ -331,9 +361,25 @@ bool entry_next(struct debug_entry *entry, bool enters)
 			dwarf_damaged(dwarf);
 		if (!entry->depth || dwarf->damage)
 			return false;
-		read_next(entry);
+		read_next(entry, false);
 		entry->depth -= !entry->tag;
 	} while (!entry->tag || entry->depth > deepest);
+	return true;
+}
+
+bool entry_next_of_code(struct debug_entry *entry)
+{
+	struct dwarf *dwarf = entry->next.unit->dwarf;
+
+	do {
+		entry->depth += entry->has_children;
+		if (entry->depth >= MAX_ENTRY_DEPTH)
+			dwarf_damaged(dwarf);
+		if (!entry->depth || dwarf->damage)
+			return false;
+		read_next(entry, true);
+		entry->depth -= !entry->tag;
+	} while (!entry->tag);
 	return true;
 }
 

@@ -43,6 +43,7 @@ enum attribute_slot {
 	ATTR_IS_RESULT,
 	ATTR_IS_ARTIFICIAL,
 	ATTR_IS_PROTOTYPED,
+	ATTR_IS_EXTERNAL,
 	ATTR_CONVENTION, /* of a function; or how a class is passed */
 	ATTR_ORIGIN,     /* the ones above are inherited through these two */
 	ATTR_SPECIFICATION,
@@ -108,6 +109,9 @@ void entry_follow(const struct debug_entry *entry, enum attribute_slot slot,
 
 /* Walks the entries below the one that was read; those below a later one only if it `enters`. */
 bool entry_next(struct debug_entry *entry, bool enters);
+
+/* As with `enters`, but quicker: only inlined copies and functions with code get attributes. */
+bool entry_next_of_code(struct debug_entry *entry);
 
 /* Fills in what its origins say. Returns its last abstract origin, or else its own position. */
 uint64_t entry_inherit(struct debug_entry *entry);

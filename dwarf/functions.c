@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "arch/prologue.h"
 #include "support/report.h"
 
 /* Each unit that uses an inline function may describe the one copy that the linker kept. */
@@ -50,7 +49,7 @@ static const struct cover *first_unit_at(struct dwarf *dwarf, uint64_t address)
 	return cover;
 }
 
-static void refuse_split(struct dwarf *dwarf, const struct debug_entry *top)
+void refuse_split(struct dwarf *dwarf, const struct debug_entry *top)
 {
 	const char *name = entry_string(top, ATTR_DWO_NAME);
 
@@ -129,68 +128,6 @@ const char *dwarf_site_at(struct dwarf *dwarf, uint64_t address, struct dwarf_si
 	     (go_table_frame(dwarf->go, address, &frame_size) != GO_FRAME_PLAIN || frame_size))) {
 		site->sees_locals = true;
 		site->view = LAST_VIEW;
-	}
-	return dwarf_end(dwarf);
-}
-
-struct enclosing {
-	uint64_t function, origin; /* the latter of the innermost function or copy */
-};
-
-/* In a loop, clang's copy may start with the padding before the loop. */
-static uint64_t copy_entry(const struct debug_entry *copy)
-{
-	uint64_t address = ranges_entry(copy);
-	uint64_t past = prologue_past_padding(copy->next.unit->dwarf->program, address);
-
-	return !copy->classes[ATTR_ENTRY] && ranges_hold(copy, past) ? past : address;
-}
-
-static void offer_copy(struct debug_entry *copy, struct enclosing *around,
-		       const struct dwarf_search *search)
-{
-	struct dwarf *dwarf = copy->next.unit->dwarf;
-	struct dwarf_site site = { .view = (uint32_t)copy->values[ATTR_VIEWS] };
-	struct debug_entry function;
-
-	entry_inherit(copy);
-	site_describe(&site, copy);
-	/* gcc may split a function, and inline the rest where the head has been counted. */
-	if (copy->values[ATTR_ORIGIN] == around->origin && copy->classes[ATTR_COLUMN] &&
-	    copy->values[ATTR_CALL_LINE] == copy->values[ATTR_LINE] &&
-	    copy->values[ATTR_CALL_COLUMN] == copy->values[ATTR_COLUMN])
-		return;
-	if (!site.function || dwarf->damage || !search->wants(site.function, search->context))
-		return;
-	site.address = copy_entry(copy);
-	if (!copy->classes[ATTR_ENTRY])
-		site.may_miss = copy->classes[ATTR_RANGES];
-	function_at(dwarf, site.address, &function);
-	if (function.tag && function.position == around->function && !dwarf->refusal)
-		search->visit(&site, search->context);
-}
-
-const char *dwarf_find_inlined(struct dwarf *dwarf, const struct dwarf_search *search)
-{
-	struct enclosing levels[MAX_ENTRY_DEPTH];
-	struct debug_entry entry;
-
-	dwarf_begin(dwarf);
-	levels[0] = (struct enclosing){ 0 };
-	for (size_t i = 0; !dwarf->refusal && unit_next(dwarf, DEBUG_INFO, &i, &entry);) {
-		refuse_split(dwarf, &entry);
-		while (entry_next(&entry, true)) {
-			struct enclosing *level = &levels[entry.depth];
-
-			*level = level[-1];
-			if (entry.tag == TAG_FUNCTION)
-				level->function = entry.position;
-			else if (entry.tag == TAG_INLINED)
-				offer_copy(&entry, level, search);
-			else
-				continue;
-			level->origin = entry.values[ATTR_ORIGIN];
-		}
 	}
 	return dwarf_end(dwarf);
 }

@@ -10,6 +10,9 @@
 /* The entry is empty if there is none. It is folded if different functions share the code. */
 void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *function);
 
+/* Refuses if the unit with this top entry only points to a .dwo file. */
+void refuse_split(struct dwarf *dwarf, const struct debug_entry *top);
+
 /* Fills in what a site takes from the entry of its scope, which has inherited. */
 void site_describe(struct dwarf_site *site, const struct debug_entry *scope);
 

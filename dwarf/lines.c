@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "dwarf/functions.h"
+#include "dwarf/lines.h"
 #include "support/report.h"
 #include "support/search.h"
 
@@ -414,6 +415,26 @@ static void run_program(struct line_search *search, struct line_table *table, st
 		row->view++;
 	}
 	free(table->sequences.slots);
+}
+
+void lines_each_statement(struct unit *unit, statement_visitor *visit, void *context)
+{
+	struct line_table table;
+	struct line_row *row = &table.row;
+
+	if (!open_table(&table, unit))
+		return;
+	table.sequences = (struct number_table){ 0 };
+	for (start_sequence(&table); table.cursor.at < table.end && !unit->dwarf->damage;) {
+		if (!step(&table) || !row->is_live)
+			continue;
+		if (row->is_statement && !row->is_folded)
+			visit(&(struct statement){ row->address, row->view, row->file, row->line,
+						   row->column },
+			      context);
+		row->view++;
+	}
+	free(table.sequences.slots);
 }
 
 /*

@@ -139,6 +139,29 @@ static void set_bytes(struct object *object, uint64_t position, uint64_t length,
 	object->is_in_memory = false;
 }
 
+/*
+ * Without optimising, LLVM lists what is passed by its address only from the prologue's end on.
+ * This tells if the expression is such an address, in a register that is unchanged at `start`.
+ */
+static bool is_behind_argument(const struct object *object, struct debug_cursor cursor,
+			       uint64_t end, uint64_t start)
+{
+	struct operation_read operation;
+	struct prologue prologue;
+
+	if (cursor.at == end)
+		return false;
+	read_operation(&cursor, &operation);
+	if (operation.code != OP_BREGX || operation.second || cursor.at != end ||
+	    operation.first >= PROLOGUE_REGISTERS)
+		return false;
+	prologue_follow(&prologue, object->dwarf->program, object->entry);
+	return prologue.address >= start && operation.first != prologue.sp &&
+	       (prologue_first(&prologue, IN_REGISTER + (int64_t)operation.first, 1) ==
+			DATUM_UNSEEN ||
+		prologue.accessed_at >= start);
+}
+
 /* The expression of an entry's ATTR_LOCATION at the site: sets the cursor, and gives the end. */
 static uint64_t find_expression(const struct object *object, const struct debug_entry *entry,
 				struct debug_cursor *cursor)
@@ -149,6 +172,7 @@ static uint64_t find_expression(const struct object *object, const struct debug_
 	struct debug_cursor views = { unit, dwarf_position(is_old ? DEBUG_LOC : DEBUG_LOCLISTS,
 							   entry->values[ATTR_VIEWS]) };
 	uint64_t address = object->site->address, view = object->site->view;
+	bool is_first = entry->tag == TAG_PARAMETER;
 	struct range_list list;
 
 	*cursor = (struct debug_cursor){ unit, location };
@@ -167,6 +191,10 @@ static uint64_t find_expression(const struct object *object, const struct debug_
 		if (address == object->entry && list.low > address && !has_views &&
 		    list.low <= prologue_past_padding(unit->dwarf->program, address))
 			list.low = address;
+		if (address == object->entry && list.low > address && !has_views && is_first &&
+		    is_behind_argument(object, *cursor, list.cursor.at, list.low))
+			list.low = address;
+		is_first = false;
 		if ((list.low < address || (list.low == address && first_view <= view)) &&
 		    (address < list.high || (address == list.high && view < end_view)))
 			return list.cursor.at;
@@ -174,37 +202,63 @@ static uint64_t find_expression(const struct object *object, const struct debug_
 	return 0;
 }
 
+static bool is_same_operation(const struct operation_read *a, const struct operation_read *b)
+{
+	return a->code == b->code && a->first == b->first && a->second == b->second;
+}
+
 /*
- * Go leaves padding out of a struct's pieces, and at times the fields that are dead. Unless the
- * pieces reach to the last field's end, each must be one field; then this skips the padding too.
+ * If each piece is one field, this turns the object's offset into one among the pieces. Go 1.17 may
+ * list a field twice, which `skips_repeats` allows for. `total` gets the size of all pieces.
  */
-static void skip_go_padding(struct object *object, struct debug_cursor scan, uint64_t end)
+static bool match_fields(struct object *object, struct debug_cursor scan, uint64_t end,
+			 bool skips_repeats, uint64_t *total)
 {
 	const struct type_layout *layout = layout_of(&object->variable, DWARF_BY_GO);
 	const struct layout_field *field = layout->fields, *last = field + layout->count;
-	uint64_t total = 0, offset = UINT64_MAX;
-	uint64_t reach = layout->count && !layout->is_cut ? last[-1].offset + last[-1].size : 0;
+	struct operation_read operation = { .code = OP_PIECE }, place = { 0 }, previous = { 0 };
+	uint64_t offset = UINT64_MAX;
 	bool are_fields = !layout->is_cut;
-	struct operation_read operation = { .code = OP_PIECE };
 
-	while (scan.at < end && operation.code) {
+	for (*total = 0; scan.at < end && operation.code;) {
+		operation = (struct operation_read){ 0 };
 		read_operation(&scan, &operation);
-		if (operation.code != OP_PIECE || !operation.first)
+		if (operation.code != OP_PIECE) {
+			place = operation;
 			continue;
-		are_fields &= field < last && field->size == operation.first;
-		if (are_fields && object->offset - field->offset < field->size)
-			offset = total + object->offset - field->offset;
-		field += are_fields;
-		total += operation.first;
+		}
+		if (operation.first &&
+		    !(skips_repeats && place.code && is_same_operation(&place, &previous))) {
+			are_fields &= field < last && field->size == operation.first;
+			if (are_fields && object->offset - field->offset < field->size)
+				offset = *total + object->offset - field->offset;
+			field += are_fields;
+		}
+		*total += operation.first;
+		previous = place;
+		place.code = 0;
 	}
-	/* Where only one field is alive, optimised code gives its place as that of the whole. */
-	if (total ? total == layout->size || total == reach
-		  : layout->count <= 1 || !object->is_listed ||
-			    signature_producer_has(&object->function, " -N"))
+	if (!are_fields || field != last || offset == UINT64_MAX)
+		return false;
+	object->offset = offset;
+	return true;
+}
+
+/* Go leaves padding out of a struct's pieces, and at times the fields that are dead. */
+static void skip_go_padding(struct object *object, struct debug_cursor scan, uint64_t end)
+{
+	const struct type_layout *layout = layout_of(&object->variable, DWARF_BY_GO);
+	const struct layout_field *last = layout->fields + layout->count;
+	uint64_t reach = layout->count && !layout->is_cut ? last[-1].offset + last[-1].size : 0;
+	uint64_t total;
+
+	if (match_fields(object, scan, end, false, &total) ||
+	    match_fields(object, scan, end, true, &total))
 		return;
-	if (are_fields && field == last && offset != UINT64_MAX)
-		object->offset = offset;
-	else
+	/* Where only one field is alive, optimised code gives its place as that of the whole. */
+	if (total ? total != layout->size && total != reach
+		  : layout->count > 1 && object->is_listed &&
+			    !signature_producer_has(&object->function, " -N"))
 		object_refuse(object, "Go's DWARF does not say which of its pieces that is");
 }
 

@@ -132,6 +132,11 @@ static bool seems_optimised(const struct debug_entry *scope, enum dwarf_compiler
 		struct debug_cursor location = { parameter.next.unit,
 						 parameter.values[ATTR_LOCATION] };
 
+		/* What rustc passes by its address gets a list at any level. */
+		if (compiler == DWARF_BY_RUSTC && parameter.classes[ATTR_LOCATION] &&
+		    layout_of(&parameter, compiler)->size > parameter.next.unit->address_size &&
+		    parameter.classes[ATTR_LOCATION] != CLASS_BLOCK)
+			continue;
 		if (parameter.classes[ATTR_LOCATION] != CLASS_BLOCK ||
 		    !(location.at >> POSITION_LENGTH_SHIFT) || cursor_byte(&location) != OP_FBREG)
 			return true;

@@ -98,6 +98,26 @@ static uint64_t find_global(struct debug_entry *entry, struct word name)
 	return 0;
 }
 
+uint64_t dwarf_global_address(struct dwarf *dwarf, const struct dwarf_site *site,
+			      const char *symbol)
+{
+	enum { OP_ADDR = 0x03, OP_ADDRX = 0xa1 };
+	struct debug_entry entry;
+	uint64_t address = 0;
+
+	dwarf_begin(dwarf);
+	entry_read(dwarf, site->scope, &entry);
+	entry_read(dwarf, find_global(&entry, word_of(symbol)), &entry);
+
+	struct debug_cursor cursor = { entry.next.unit, entry.values[ATTR_LOCATION] };
+	uint64_t end = cursor.at + (cursor.at >> POSITION_LENGTH_SHIFT);
+	unsigned code = entry.classes[ATTR_LOCATION] == CLASS_BLOCK ? cursor_byte(&cursor) : 0;
+
+	if (code == OP_ADDR || code == OP_ADDRX)
+		address = cursor_read(&cursor, code == OP_ADDR ? 'a' : 'x');
+	return dwarf_end(dwarf) || cursor.at != end ? 0 : address;
+}
+
 void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct word name,
 		   struct debug_entry *entry)
 {

@@ -18,6 +18,8 @@ struct copy_search {
 	const char *line; /* as typed, if one is sought */
 	bool demangle_names;
 	struct name_table hosts; /* their names in DWARF */
+	enum copy_rule rule;     /* COPIES_IGNORED for -a and for a line */
+	struct name_table noted; /* the symbols that are in `set->inlined` */
 };
 
 /* Valid until the next call. */
@@ -45,7 +47,18 @@ static bool is_wanted(const char *symbol, void *context)
 
 	if (name_table_find(&search->hosts, symbol))
 		return true;
+	/* Without -x, only what has a row in the results can be said to miss calls. */
+	if (search->rule && !search->matcher->pattern.whole_name)
+		return false;
 	return match_of(search, symbol);
+}
+
+static void note_missed(struct copy_search *search, const char *symbol)
+{
+	if (name_table_find(&search->noted, symbol))
+		return;
+	name_table_add(&search->noted, symbol);
+	roll_add(&search->set->inlined, "%s", shown_name(search, symbol));
 }
 
 /*
@@ -70,6 +83,13 @@ static void add_copy(const struct dwarf_site *site, void *context)
 	uint64_t address = site->address;
 	struct go_function go;
 
+	/* A wrapper calls the function of its name, which would count twice. */
+	if (search->rule && site->is_wrapper)
+		return;
+	if (search->rule == COPIES_NOTED) {
+		note_missed(search, site->function);
+		return;
+	}
 	/* Its first instructions run again when its stack has grown. */
 	if (go_table_function_at(&search->target->go, address, &go) && go.address == address)
 		address = gocode_entry(search->target, address);
@@ -110,35 +130,100 @@ static const char *find_hosts(struct copy_search *search)
 	for (uint32_t i = 0; i < set->count; i++) {
 		const struct function *function = &set->items[i];
 
-		if ((!is_go && name_is_part(function->symbol)) ||
-		    name_origin(function->symbol, is_go, origin))
+		bool is_host = (is_go || !name_is_part(function->symbol)) &&
+			       !name_origin(function->symbol, is_go, origin);
+
+		if (!is_host && search->rule != COPIES_NOTED)
 			continue;
 		if ((cause = dwarf_site_at(set->dwarf, function->address, &site)))
 			break;
 		if (!site.function)
 			continue;
 		name_table_add(&search->hosts, site.function);
-		family_of(set, &site)->value = i + 1;
+		if (search->rule != COPIES_NOTED)
+			family_of(set, &site)->value = i + 1;
 	}
 	free(origin);
+	return cause;
+}
+
+static const char *search_dwarf(struct copy_search *search)
+{
+	const char *cause = find_hosts(search);
+
+	if (!cause)
+		cause = dwarf_find_inlined(search->set->dwarf,
+					   &(struct dwarf_search){ is_wanted, add_copy, search });
+	name_table_free(&search->hosts);
 	return cause;
 }
 
 const char *copies_of_functions(struct function_set *set, const struct target *target,
 				struct matcher *matcher, bool demangle_names)
 {
-	struct copy_search search = { set, target, matcher, NULL, demangle_names, { 0 } };
+	struct copy_search search = { set, target, matcher, .demangle_names = demangle_names };
 
 	if (debuginfo_open(set, target))
 		return NULL;
 
-	const char *cause = find_hosts(&search);
+	const char *cause = search_dwarf(&search);
 
-	if (!cause)
-		cause = dwarf_find_inlined(set->dwarf,
-					   &(struct dwarf_search){ is_wanted, add_copy, &search });
-	name_table_free(&search.hosts);
 	return cause ? failure("%s: %s", target->name, cause) : NULL;
+}
+
+static void note_go_copy(const char *name, void *context)
+{
+	struct copy_search *search = context;
+
+	if (name_table_find(&search->hosts, name))
+		note_missed(search, name);
+}
+
+/* Without DWARF there are only signs of copies, and no places. */
+static void note_signs(struct copy_search *search)
+{
+	struct function_set *set = search->set;
+	const struct go_table *go = &search->target->go;
+	size_t count = set->inlined.count;
+
+	for (size_t i = 0; i < set->count; i++) {
+		const struct function *function = &set->items[i];
+		struct dwarf_site site = { 0 };
+
+		if (!go->count && !set->split.count)
+			break;
+		if (set->dwarf && !set->has_dwarf_warning)
+			dwarf_site_at(set->dwarf, function->address, &site);
+		if (site.function)
+			continue;
+		if (name_table_find(&set->split, function->symbol))
+			note_missed(search, function->symbol);
+		name_table_add(&search->hosts, function->symbol);
+	}
+	if (search->hosts.count)
+		go_table_each_inlined(go, note_go_copy, search);
+	name_table_free(&search->hosts);
+	set->lacks_places_of_inlined = set->inlined.count > count;
+}
+
+void copies_by_rule(struct function_set *set, const struct target *target, struct matcher *matcher)
+{
+	const struct pattern *pattern = &matcher->pattern;
+	struct copy_search search = { set, target, matcher, .demangle_names = pattern->demangle,
+				      .rule = pattern->copies };
+
+	if (!set->count && search.rule == COPIES_NOTED)
+		return;
+	if (!debuginfo_open_if_any(set, target)) {
+		const char *cause = search_dwarf(&search);
+
+		if (cause) {
+			debuginfo_warn(set, target, cause);
+			set->station_count = 0;
+		}
+	}
+	note_signs(&search);
+	name_table_free(&search.noted);
 }
 
 const char *copies_of_line(struct function_set *set, const struct target *target, const char *text)

@@ -11,6 +11,12 @@
 const char *copies_of_functions(struct function_set *set, const struct target *target,
 				struct matcher *matcher, bool demangle_names);
 
+/*
+ * The same for a pattern with a rule for copies, which does without DWARF if it must. The functions
+ * with copies that are not taken go to `set->inlined`.
+ */
+void copies_by_rule(struct function_set *set, const struct target *target, struct matcher *matcher);
+
 /* If the text is FILE.EXT:LINE, adds that line's copies to an empty set, or says why it has none.
  */
 const char *copies_of_line(struct function_set *set, const struct target *target, const char *text);

@@ -93,6 +93,22 @@ static bool origin_matches(struct search *search, struct name name)
 	return matcher_match(search->matcher, &name) != MATCH_NONE;
 }
 
+/* gcc splits a function so as to inline its head. */
+static void note_split(struct search *search, struct name name)
+{
+	const char *part = strstr(name.symbol, ".part.");
+
+	if (!part || !search->matcher->pattern.copies)
+		return;
+	memcpy(origin, name.symbol, (size_t)(part - name.symbol));
+	origin[part - name.symbol] = '\0';
+	name.symbol = origin;
+	name.shown = shown_name(search, name.symbol, &(size_t){ 0 });
+	name.is_part = false;
+	if (matcher_match(search->matcher, &name))
+		name_table_add(&search->set->split, pool_string(&search->set->strings, origin));
+}
+
 static bool is_wanted_label(const struct search *search, const struct target_symbol *symbol,
 			    enum match match)
 {
@@ -128,6 +144,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 
 	/* Without a matcher, demangling waits until the names that came twice are gone. */
 	if (matcher) {
+		note_split(search, name);
 		name.is_part = matcher->pattern.clones == CLONES_TAKEN && name_is_part(name.symbol);
 		name.shown = shown_name(search, name.symbol, &shown_length);
 		match = matcher_match(matcher, &name);
@@ -566,6 +583,8 @@ void functions_free(struct function_set *set)
 	free(set->items);
 	free(set->resolvers);
 	free(set->clones);
+	free(set->inlined.names);
+	name_table_free(&set->split);
 	free(set->parts);
 	stations_free(set);
 	pool_free(&set->strings);

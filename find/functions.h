@@ -52,11 +52,14 @@ struct function_set {
 	size_t resolver_count;
 	struct function *clones; /* that are only noted */
 	size_t clone_count;
-	struct station *stations; /* see stations.h */
+	struct roll inlined;          /* the functions with inlined copies that get no probe */
+	bool lacks_places_of_inlined; /* since no DWARF describes them */
+	struct name_table split;      /* the matches that a .part symbol is split from */
+	struct station *stations;     /* see stations.h */
 	size_t station_count;
 	struct name_table texts;
-	struct name_table objects; /* the data that markers name, once they are needed */
-	struct dwarf *dwarf;       /* see debuginfo.h */
+	struct globals *globals; /* see globals.h */
+	struct dwarf *dwarf;     /* see debuginfo.h */
 	struct debug_file *common;
 	const char *why_no_dwarf;
 	bool has_dwarf_warning;

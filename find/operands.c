@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "arch/registers.h"
+#include "find/globals.h"
 #include "support/prefix.h"
 #include "support/report.h"
-#include "support/scratch.h"
 
 enum { MAX_OPERAND = 1024 };
 
@@ -14,6 +14,7 @@ struct operand_parser {
 	struct function_set *set;
 	const struct target *target;
 	struct dwarf_value *value;
+	uint64_t marker_address;
 	const char *cause;
 	bool has_symbol, has_bare_constants;
 };
@@ -63,53 +64,19 @@ static bool take_register(struct operand_parser *parser)
 	return true;
 }
 
-/* By the low half of its address, which is all that code can add; 0 where two have one name. */
-static void index_objects(struct name_table *objects, const struct elf *elf, uint32_t type)
-{
-	struct elf_symbols table;
-	struct elf_symbol symbol;
-	size_t allowance = 4 * (size_t)elf->file.size; /* all symbols may share one long name */
-
-	if (elf_symbols_open(&table, elf, type))
-		return;
-	for (size_t i = 1; i < table.count; i++) {
-		if (!elf_symbol(&table, i, &symbol) || symbol.section == SHN_UNDEF ||
-		    symbol.type == STT_TLS || symbol.type == STT_FILE)
-			continue;
-		if (__builtin_sub_overflow(allowance, strlen(symbol.name), &allowance))
-			return;
-
-		size_t count = objects->count;
-		struct name_slot *slot = name_table_add(objects, symbol.name);
-		uint32_t address = (uint32_t)symbol.value;
-
-		slot->value = objects->count > count || slot->value == address ? address : 0;
-	}
-}
-
+/* The low half of its address, which is all that code can add. */
 static uint32_t take_symbol(struct operand_parser *parser)
 {
-	const struct target *target = parser->target;
-	struct name_table *objects = &parser->set->objects;
 	struct word word = name_at(parser->at);
+	char name[MAX_OPERAND];
+	uint64_t address = 0;
 
-	if (!objects->count) {
-		name_table_add(objects, "");
-		index_objects(objects, &target->elf, SHT_DYNSYM);
-		index_objects(objects, &target->elf, SHT_SYMTAB);
-		if (debug_file_has_names(&target->debug))
-			index_objects(objects, &target->debug.elf, SHT_SYMTAB);
-	}
-
-	const struct name_slot *slot =
-		name_table_find(objects, scratch_text("%.*s", (int)word.length, word.start));
-
+	snprintf(name, sizeof(name), "%.*s", (int)word.length, word.start);
 	parser->at += word.length;
 	parser->has_symbol = true;
-	if (slot && slot->value)
-		return slot->value;
-	parser->cause = slot ? "several symbols have that name" : "the file has no such symbol";
-	return 0;
+	parser->cause =
+		globals_find(parser->set, parser->target, name, parser->marker_address, &address);
+	return (uint32_t)address;
 }
 
 /* Such as -8, counter+4 or 40+table; or nothing. */
@@ -156,8 +123,9 @@ static bool take_base(struct operand_parser *parser)
 	return take(parser, ")");
 }
 
-static bool parse_place(struct operand_parser *parser, uint64_t marker_address)
+static bool parse_place(struct operand_parser *parser)
 {
+	uint64_t marker_address = parser->marker_address;
 	struct dwarf_place *place = &parser->value->place;
 
 	if (take(parser, "["))
@@ -202,6 +170,7 @@ const char *operand_value(struct function_set *set, const struct target *target,
 	struct operand_parser parser = { .set = set,
 					 .target = target,
 					 .value = value,
+					 .marker_address = marker->function.address,
 					 .has_bare_constants =
 						 operand_has_bare_constants(&target->elf) };
 
@@ -220,7 +189,7 @@ const char *operand_value(struct function_set *set, const struct target *target,
 		value->size = target->elf.word_size;
 	}
 	/* Of a pair of registers, only the first is named. */
-	if (!parse_place(&parser, marker->function.address) || parser.at != text + operand.length ||
+	if (!parse_place(&parser) || parser.at != text + operand.length ||
 	    (value->place.base == DWARF_REGISTER && !value->place.depth &&
 	     value->size > abi_of(&target->elf)->word_size))
 		parser.cause = "it is not in one integer register, nor at a fixed offset from one";

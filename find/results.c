@@ -4,6 +4,18 @@
 #include "find/symbolnames.h"
 #include "find/usage.h"
 
+/* If it does not, gcc's callers may keep a value of their own there, and read that after a call. */
+static bool changes_result_register(const struct point *point)
+{
+	enum { MAX_SEARCHED = 1 << 12 };
+	const struct target *target = point->target;
+	uint64_t size = point->label->size < MAX_SEARCHED ? point->label->size : MAX_SEARCHED;
+
+	return target->arch->sets_result &&
+	       target->arch->sets_result(&target->elf,
+					 span_slice(target->elf.file, point->label->offset, size));
+}
+
 /* A compiler that sees all calls of a function removes a result that none of them uses. */
 static bool may_lack_result(struct function_set *set, const struct point *point,
 			    const struct dwarf_function *function)
@@ -14,6 +26,8 @@ static bool may_lack_result(struct function_set *set, const struct point *point,
 	if (!function->is_reshaped && !name_may_lack_result(label->symbol) &&
 	    !(is_private && function->hides_reshaping))
 		return false;
+	if (function->compiler == DWARF_BY_GCC && !changes_result_register(point))
+		return true;
 	return !usage_reads_result(set, point->target, label->address) &&
 	       !usage_takes_address(set, point->target, label->address);
 }

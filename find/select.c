@@ -83,6 +83,18 @@ const char *select_by_name(struct function_set *set, const struct target *target
 	return problem;
 }
 
+static const char *select_copies(struct function_set *set, const struct target *target,
+				 const struct pattern *pattern)
+{
+	struct matcher matcher;
+	const char *problem = matcher_compile(&matcher, pattern);
+
+	if (!problem)
+		copies_by_rule(set, target, &matcher);
+	matcher_free(&matcher);
+	return problem;
+}
+
 const char *select_twin_of_number(const struct target *target, const struct pattern *pattern)
 {
 	static char *text;
@@ -226,6 +238,9 @@ const char *select_functions(struct function_set *set, const struct target *targ
 		problem = select_matching(set, target, pattern, NULL);
 	else if (form <= NUMBER_BARE)
 		problem = select_by_name(set, target, pattern);
+
+	bool is_by_name = set->count;
+
 	if (!problem && functions_are_none(set) && (form != NUMBER_NONE || plus)) {
 		functions_free(set);
 		problem = plus ? select_by_distance(set, target, pattern, plus, number)
@@ -235,6 +250,9 @@ const char *select_functions(struct function_set *set, const struct target *targ
 	}
 	if (!problem && functions_are_none(set))
 		problem = copies_of_line(set, target, place);
+	if (!problem && pattern->copies &&
+	    (is_by_name || (functions_are_none(set) && !set->why_empty)))
+		problem = select_copies(set, target, pattern);
 	if (problem)
 		return problem;
 	places_judge_labels(set, target);

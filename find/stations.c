@@ -4,6 +4,7 @@
 
 #include "arch/registers.h"
 #include "find/debuginfo.h"
+#include "find/globals.h"
 #include "find/hazards.h"
 #include "find/places.h"
 #include "support/array.h"
@@ -44,6 +45,48 @@ static int by_offset(const void *left, const void *right)
 	return a->offset < b->offset ? -1 : 1;
 }
 
+static void note_jump(uint64_t address, void *is_target)
+{
+	(void)address;
+	*(bool *)is_target = true;
+}
+
+/* If not, what is described at an address lies after its label, and on every path through that. */
+static bool is_run_into(const struct listing *listing, const struct target *target,
+			uint64_t address)
+{
+	enum { MAX_INSTRUCTION = 15 };
+	struct instruction before;
+
+	for (uint64_t length = 1; length <= MAX_INSTRUCTION; length++) {
+		if (listing_byte(listing, address - length) != BYTE_STARTS_INSTRUCTION)
+			continue;
+		codemap_decode(target, address - length, NULL, &before);
+		return before.length == length &&
+		       (before.flow == FLOW_ON || before.flow == FLOW_CALL ||
+			before.flow == FLOW_BRANCH);
+	}
+	return false;
+}
+
+/* Why a copy's hits would not be its calls, or NULL. The listing is that of the code around it. */
+static const char *why_miscounted(const struct station *station, const struct listing *listing,
+				  struct code_map *map)
+{
+	bool is_target = false;
+
+	if (station->scope.start == DWARF_STARTS_LOOP)
+		return "the inlined copy starts with a loop, and each round would be a hit";
+	if (station->scope.start == DWARF_STARTS_EARLY)
+		return "the inlined copy starts before a branch that may lead past it";
+	if (station->scope.start == DWARF_STARTS_EMPTY &&
+	    is_run_into(listing, map->target, station->function.address))
+		listing_each_jump_to(listing, map, station->function.address, note_jump,
+				     &is_target);
+	return is_target ? "the inlined copy has no code of its own, and other paths join there"
+			 : NULL;
+}
+
 /* A breakpoint inside an instruction corrupts the program, so no description is taken at its word.
  */
 void stations_finish(struct function_set *set, const struct target *target)
@@ -56,12 +99,16 @@ void stations_finish(struct function_set *set, const struct target *target)
 	qsort(set->stations, set->station_count, sizeof(struct station), by_offset);
 	for (size_t i = 0; i < set->station_count; i++) {
 		struct function *place = &set->stations[i].function;
+		const char *miscount;
 
 		if (set->stations->kind == STATION_MARKER
 			    ? !marker_may_be_at(&target->elf, place->offset)
 			    : places_is_inside_instruction(&map, &listing, target,
 							   place->address)) {
 			place->hazard = "the file describes it where its code does not have it";
+			place->state = STATE_INSN;
+		} else if ((miscount = why_miscounted(&set->stations[i], &listing, &map))) {
+			place->hazard = miscount;
 			place->state = STATE_INSN;
 		} else if (place->state == STATE_OK || hazard_at(target, place->offset)) {
 			place->state = (uint8_t)hazard_assess(target, place);
@@ -86,5 +133,5 @@ void stations_free(struct function_set *set)
 	free(set->stations);
 	free(set->uses.slots);
 	name_table_free(&set->texts);
-	name_table_free(&set->objects);
+	globals_free(set);
 }

@@ -7,10 +7,11 @@
 #define NO_SUCH_WORD "the function has fewer words as its parameters, and no convention holds here"
 #define NOT_KEPT "the compiler has not kept it in a place that a probe can read here"
 #define NOT_USED "the function does not use it, so calls from its own source need not pass it"
+#define UNNAMED_IN_GO "Go's DWARF leaves out parameters that have no name"
 #define NOT_COUNTED "DWARF only declares the class of a parameter, so its words cannot be counted"
 
 /* What DWARF says of one word. */
-struct sighting {
+struct word_location {
 	bool is_located;
 	struct dwarf_place place;
 };
@@ -31,7 +32,7 @@ struct word_search {
 
 	/* The first convention that no location contradicts; or else the usual one. */
 	struct passing call;
-	struct sighting sightings[PASSING_MAX_WORDS];
+	struct word_location locations[PASSING_MAX_WORDS];
 	bool fits;
 	unsigned proven_guesses;
 	bool is_disputed[PASSING_MAX_WORDS]; /* by another that fits as well */
@@ -67,7 +68,7 @@ static void pass_parameters(const struct word_search *search, struct passing *ca
 static bool has_size_of_table(const struct word_search *search, const struct passing *call)
 {
 	const struct dwarf_signature *signature = &search->signature;
-	unsigned word = search->elf->word_size;
+	uint64_t word = search->elf->word_size;
 	struct go_function function;
 	struct passing results;
 
@@ -81,17 +82,17 @@ static bool has_size_of_table(const struct word_search *search, const struct pas
 	       (function.argument_size + word - 1) / word * word == passing_go_size(call, &results);
 }
 
-static void sight_words(const struct word_search *search, const struct passing *call,
-			struct sighting *sightings)
+static void locate_words(const struct word_search *search, const struct passing *call,
+			 struct word_location *locations)
 {
 	for (unsigned i = 0; i < call->count; i++) {
 		const struct passed_word *word = &call->words[i];
 
-		sightings[i].is_located =
+		locations[i].is_located =
 			word->parameter >= 0 &&
 			!dwarf_parameter_word(search->set->dwarf, &search->site,
 					      &search->signature.parameters[word->parameter], word,
-					      &sightings[i].place);
+					      &locations[i].place);
 	}
 }
 
@@ -122,7 +123,7 @@ static void note_disputes(struct word_search *search, const struct passing *othe
 static void try_convention(struct word_search *search, const char *registers,
 			   enum hidden_pointer hidden)
 {
-	struct sighting sightings[PASSING_MAX_WORDS];
+	struct word_location locations[PASSING_MAX_WORDS];
 	unsigned proven_guesses = 0;
 	struct passing call;
 
@@ -130,11 +131,11 @@ static void try_convention(struct word_search *search, const char *registers,
 	if (search->dialect == PASSING_GO && !has_size_of_table(search, &call))
 		return;
 	passing_extend(&call, search->count);
-	sight_words(search, &call, sightings);
+	locate_words(search, &call, locations);
 	for (unsigned i = 0; i < call.count; i++) {
-		if (!sightings[i].is_located || !is_passed_place(search, &sightings[i].place))
+		if (!locations[i].is_located || !is_passed_place(search, &locations[i].place))
 			continue;
-		if (!is_at(&call.words[i], &sightings[i].place))
+		if (!is_at(&call.words[i], &locations[i].place))
 			return;
 		proven_guesses = call.words[i].guesses;
 	}
@@ -145,7 +146,7 @@ static void try_convention(struct word_search *search, const char *registers,
 	search->fits = true;
 	search->call = call;
 	search->proven_guesses = proven_guesses;
-	memcpy(search->sightings, sightings, call.count * sizeof(*sightings));
+	memcpy(search->locations, locations, call.count * sizeof(*locations));
 }
 
 /* A compiler that sees all calls of a function may change how they are made. */
@@ -160,7 +161,7 @@ static void count_words(struct word_search *search)
 	pass_parameters(search, &search->call,
 			passing_registers(search->elf, search->convention, 0), HIDDEN_NONE);
 	passing_extend(&search->call, search->count);
-	sight_words(search, &search->call, search->sightings);
+	locate_words(search, &search->call, search->locations);
 }
 
 static void find_convention(struct word_search *search)
@@ -184,8 +185,14 @@ static void find_convention(struct word_search *search)
 			break;
 		registers = passing_registers(search->elf, search->convention, i);
 	}
-	if (!search->fits)
-		count_words(search);
+	if (search->fits)
+		return;
+	count_words(search);
+	/* ms_abi has slots in the caller's frame, which a prologue that is not followed may fill.
+	 */
+	for (unsigned i = 0; !search->function.is_optimised && i < search->call.count; i++)
+		if (search->locations[i].place.depth && !search->call.words[i].is_on_stack)
+			search->locations[i].is_located = false;
 }
 
 static bool is_by_llvm(const struct word_search *search)
@@ -197,8 +204,8 @@ static bool is_by_llvm(const struct word_search *search)
 static bool are_all_located(const struct word_search *search)
 {
 	for (unsigned i = 0; i < search->call.count && search->call.words[i].parameter >= 0; i++)
-		if (!search->sightings[i].is_located ||
-		    !is_passed_place(search, &search->sightings[i].place))
+		if (!search->locations[i].is_located ||
+		    !is_passed_place(search, &search->locations[i].place))
 			return false;
 	return true;
 }
@@ -260,7 +267,7 @@ static void place_word(const struct word_search *search, unsigned index, bool is
 		       struct word_place *item)
 {
 	const struct passed_word *word = &search->call.words[index];
-	const struct sighting *sighting = &search->sightings[index];
+	const struct word_location *location = &search->locations[index];
 	bool is_proven = search->fits && word->guesses <= search->proven_guesses;
 
 	*item = (struct word_place){ 0 };
@@ -275,8 +282,8 @@ static void place_word(const struct word_search *search, unsigned index, bool is
 		else if (may_be_left_out(search, word) &&
 			 dwarf_is_called_in_unit(search->set->dwarf, &search->site))
 			item->lack = NOT_USED;
-	} else if (sighting->is_located) {
-		take_place(search, item, word, &sighting->place, is_entry);
+	} else if (location->is_located) {
+		take_place(search, item, word, &location->place, is_entry);
 	} else {
 		item->lack = word->parameter < 0 ? NO_SUCH_WORD : NOT_KEPT;
 	}
@@ -337,7 +344,7 @@ static const char *describe_station(struct word_search *search, const struct sta
 	forget_convention(search);
 	search->site = station->scope;
 	*is_described = (search->convention != CONVENTION_C && has_all) || describe(search);
-	return has_all ? NULL : "Go's DWARF leaves out parameters that have no name";
+	return has_all ? NULL : UNNAMED_IN_GO;
 }
 
 static void place_plainly(struct words *words, const struct word_search *search,
@@ -384,6 +391,9 @@ void words_place(struct words *words, unsigned count, struct function_set *set,
 		place_plainly(words, &search, station);
 		return;
 	}
+
+	if (!station && !is_entry && search.dialect == PASSING_GO)
+		doubt = UNNAMED_IN_GO;
 
 	bool holds = is_entry && keeps_convention(&search);
 

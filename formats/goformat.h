@@ -13,6 +13,9 @@ struct go_format {
 	bool is_relative;                    /* entries are 32-bit offsets, not addresses */
 };
 
+/* In runtime.moduledata: the length of ftab after its start, the rest after findfunctab's. */
+enum { MODULE_COUNT = 1, MODULE_MIN_PC = 4, MODULE_MAX_PC = 5, MODULE_TEXT = 6 };
+
 /* Offsets in runtime._func, counted from the end of its entry. */
 enum {
 	GO_NAME = 0,

@@ -16,8 +16,6 @@ static const struct go_format formats[] = {
 enum { HEADER_QUANTUM = 6, HEADER_WORD_SIZE = 7, HEADER_WORDS = 8 };
 enum { HEADER_COUNT = 0, HEADER_TEXT_START = 2 };
 
-/* In runtime.moduledata: the length of ftab after its start, the rest after findfunctab's. */
-enum { MODULE_COUNT = 1, MODULE_MIN_PC = 4, MODULE_MAX_PC = 5, MODULE_TEXT = 6 };
 enum { OLD_MODULE_FILE_TABLE_WORDS = 3 };
 
 enum { RELOCATION_ADDRESS, RELOCATION_TYPE, RELOCATION_ADDEND, RELOCATION_WORDS };
@@ -294,6 +292,7 @@ void go_table_open(struct go_table *table, const struct elf *elf)
 		table->count = 0;
 		return;
 	}
+	table->module = module;
 	table->start = go_entry(table, 0);
 	table->end = go_entry(table, table->count);
 	table->convention = go_release_convention(table);

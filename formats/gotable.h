@@ -16,6 +16,7 @@ struct go_table {
 	const struct go_format *format;
 	struct span names, units, files, pc_values, functions;
 	struct span relocations; /* the relative ones */
+	struct span module;      /* runtime.moduledata, if it was found */
 	uint64_t functions_address;
 	uint64_t text_start;        /* what the entries count from */
 	unsigned quantum;           /* of code, in bytes */
@@ -51,6 +52,10 @@ enum go_frame_kind go_table_frame(const struct go_table *table, uint64_t address
 
 /* Marks, by index, the functions that have a symbol in `source`, and says how many it found. */
 size_t go_table_mark_named(const struct go_table *table, const struct elf *source, bool *is_named);
+
+/* Visits the name of the function of each inlined call. */
+void go_table_each_inlined(const struct go_table *table,
+			   void (*visit)(const char *name, void *context), void *context);
 
 /* How the code at `address` is called: CONVENTION_C unless it is, or may be, Go's. */
 enum convention go_table_convention(const struct go_table *table, uint64_t address);

@@ -285,8 +285,8 @@ void leaving_decide(struct plan *plan, const struct plan_request *request)
 			give_return_probe(point, doubt_of(&decision, point));
 	}
 	uretprobe_close(&decision.judge);
-	complaint_report(&decision.copied,
-			 request->wants_entry ? "only its entry is probed" : "it gets no probe");
+	complaint_report(&decision.copied, request->wants_entry ? "only its entry is probed"
+								: "its calls are missed");
 	report_unproven(&decision);
 	if (!request->is_watched || !request->wants_return)
 		return;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "arch/registers.h"
+#include "find/globals.h"
 #include "find/operands.h"
 #include "plan/forms.h"
 #include "support/report.h"
@@ -60,6 +61,10 @@ static const char *evaluate(const struct vantage *vantage, const struct fetch *f
 				       station->operands);
 		cause = operand_value(vantage->set, vantage->target, station, operand, value);
 	}
+	if (!cause)
+		cause = globals_redirect(vantage->set, vantage->target, &value->place);
+	if (!cause && value->kind == DWARF_COUNTED)
+		cause = globals_redirect(vantage->set, vantage->target, &value->length);
 	errno = ENODATA;
 	return cause;
 }

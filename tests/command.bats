@@ -65,6 +65,11 @@ setup() {
 		-d 5s: is not a number of seconds|-c -d 5s ./lib first
 		-d nan: is not a number of seconds|-c -d nan ./lib first
 		-I 1.2.3: is not a number of seconds|-c -I 1.2.3 ./lib first
+		--no-inlined: needs -x, and -t or -c|--no-inlined -x ./lib first
+		--no-inlined: needs -x, and -t or -c|-c --no-inlined ./lib first
+		--no-inlined: cannot be used with -a|-cax --no-inlined ./lib first
+		--no-in: unknown option|-cx --no-in ./lib first
+		--no-inlined=1: unknown option|-cx --no-inlined=1 ./lib first
 		--budget: needs a value|-c --budget
 		--budget: needs -t or -c|--budget 5 ./lib first
 		--budget -1: is neither a percentage|-c --budget -1 ./lib first

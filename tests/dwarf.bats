@@ -104,6 +104,7 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 		holds values.go env HOME="$PWD" GOCACHE="$ROOT/build/go/exits-cache" GOENV=off GOFLAGS= CGO_ENABLED=0 "$go" build
 	done
 	lacks "$output" 'p.'
+	lacks "$output" 'g.first'
 }
 
 @test "bit fields of a big-endian file, in both encodings" {

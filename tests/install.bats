@@ -123,6 +123,7 @@ is_hardened() {
 		tab() { "$ROOT/tests/press-tab" "$shell" "$INSTALLED" "$1"; }
 		same "$(tab 'uprobe --vers')" 'uprobe --version'
 		same "$(tab 'uprobe -c --bu')" 'uprobe -c --budget'
+		same "$(tab 'uprobe -cx --no')" 'uprobe -cx --no-inlined'
 		same "$(tab 'uprobe -c --budget o')" 'uprobe -c --budget off'
 		same "$(tab 'uprobe -c --budget 50 ./library mal')" 'uprobe -c --budget 50 ./library malloc_trim'
 		same "$(tab 'uprobe -g group ./lib')" 'uprobe -g group ./library'

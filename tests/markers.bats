@@ -113,6 +113,31 @@ marker_address() { echo $(($(readelf -n "$1" | grep -A 1 "Name: $2$" | grep -oPm
 	refuses 2 'several symbols have that name' uprobe -nUx ./both symbols arg1
 }
 
+@test "of several namesakes, DWARF or the code tells which a marker means" {
+	cat >own.c <<-'END'
+		#include <sys/sdt.h>
+		static volatile int level = 1;
+		void passes(void) { STAP_PROBE1(own, passes, level); }
+		void sets(void) { level = 2; STAP_PROBE1(own, sets, level); }
+	END
+	echo 'int level = 3; int main(void) { return level; }' >exported.c
+	means_static() {
+		local static
+		static=0x$(nm whole | awk '$2 == "d" && $3 == "level" { print $1 }')
+		same "$(fetches "$1" "$2")" "arg1=+$((static - $(marker_address whole "$2")))(%ip):s32"
+	}
+	gcc -O2 -g -rdynamic -o whole own.c exported.c
+	means_static ./whole passes
+	strip -g -o plain whole
+	means_static ./plain sets
+	refuses 2 'several symbols have that name' uprobe -nUx ./plain passes arg1
+	for flag in -s -x; do
+		strip -g $flag -o stripped whole
+		refuses 2 'may be that of a static variable' uprobe -nUx ./stripped passes arg1
+		refuses 2 'may be that of a static variable' uprobe -nUx ./stripped sets arg1
+	done
+}
+
 @test "places share an event where their arguments allow it" {
 	same "$(uprobe -qnUx ./forms twice | cut -d ' ' -f 1,3-)" \
 		$'p:twice_1 arg1=\\1:u32\np:twice_1 arg1=%si:u32\np:twice_2 arg1=%r9:s64 arg2=\\2:u32'

@@ -59,6 +59,9 @@ gdb_offsets() {
 	refuses 2 'a return probe cannot read an argument' uprobe -nrx ./fast charge params
 	refuses 2 'does not describe this function' uprobe -nx ./fast _start params
 	same "$(fetches ./fast charge params)" 'bill=%di:x64 retries=%si:s32'
+	scratch_tracefs
+	exits 0 uprobe -x ./fast charge params
+	has "$stderr" 'params: leaves out weight of charge; -v says why'
 }
 
 @test "of several functions, those that lack a name get their probes without it, and a warning" {
@@ -113,12 +116,15 @@ gdb_offsets() {
 	refuses 2 .dwo uprobe -nx ./split charge retries
 }
 
-@test "other commands read no DWARF" {
-	expected=$(uprobe -qnx ./fast charge arg1)
+@test "registers alone read no DWARF, and argN does without it" {
+	expected=$(uprobe -qnx ./fast charge arg1=%di)
 	poke fast "0x$(readelf -SW fast | sed -n 's/.*\.debug_info *PROGBITS *\w* \(\w*\).*/\1/p')" f0ffffffffff
-	exits 0 uprobe -nx ./fast charge arg1
+	exits 0 uprobe -nx ./fast charge arg1=%di
 	same "$output" "$expected"
 	lacks "$stderr" DWARF
+	exits 0 uprobe -nx ./fast charge arg1
+	same "$output" "$expected"
+	has "$stderr" 'its DWARF is damaged'
 	refuses 2 DWARF uprobe -qnx ./fast charge retries
 	refuses 2 DWARF uprobe -qnax ./fast charge
 }
@@ -131,7 +137,8 @@ gdb_offsets() {
 	same "$(event_names -x ./fast twice)" p:twice_1
 	same "$(event_names -ax ./fast twice)" 'p:twice_1 p:twice_1'
 	has "$(fetches -a ./fast tax amount)" 'amount=%di:s64'
-	refuses 2 'an inlined copy has no calling convention' uprobe -nax ./fast tax arg1
+	same "$(fetches -a ./fast tax n=arg1:s64)" "$(fetches -a ./fast tax n=amount)"
+	refuses 2 'no convention holds here' uprobe -nax ./fast tax arg2
 	refuses 2 '-U: cannot be used with -a' uprobe -naU ./fast tax
 }
 
@@ -192,6 +199,24 @@ gdb_offsets() {
 	refuses 1 'ain.c' uprobe -n ./fast "ain.c:$odd"
 	library lib a.c:1
 	same "$(listed ./lib a.c:1)" a.c:1
+}
+
+@test "a library's variable is read where its GOT leads, unless it is the library's own" {
+	cat >stock.c <<-'END'
+		struct { int low, high; } stock = { 1, 2 };
+		int spare = 3;
+		static volatile int own = 4;
+		int sell(int n) { return n + stock.high + own; }
+	END
+	gcc -O2 -g -shared -fPIC -o libstock.so stock.c
+	start=$(readelf_offsets libstock.so sell)
+	distance() { echo $((0x$("${@:2}" libstock.so | awk -v name="$1" '$3 == name || $5 == name { print $1 }') - start)); }
+	same "$(fetches ./libstock.so stock.c:4 stock.high own)" \
+		"high=+4(+$(distance stock readelf -rW)(%ip)):s32 own=+$(distance own nm)(%ip):s32"
+	refuses 2 'a program may have its own copy' uprobe -n ./libstock.so stock.c:4 spare
+	gcc -O2 -g -shared -fPIC -Wl,-Bsymbolic -o libstock.so stock.c
+	start=$(readelf_offsets libstock.so sell)
+	same "$(fetches ./libstock.so stock.c:4 stock.low)" "low=+$(distance stock nm)(%ip):s32"
 }
 
 @test "a line whose repeats the compiler does not mark gets a warning" {

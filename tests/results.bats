@@ -33,15 +33,21 @@ as_named() {
 	same "$(result_of ./program signed_4)" 'untyped 0'
 }
 
-@test "a result that the compiler removed is unreadable" {
-	cat >unused.c <<-'END'
+@test "a result that the compiler may have removed is unreadable, unless a caller reads it" {
+	cat >local.c <<-'END'
+		#define LOCAL static __attribute__((noinline))
 		volatile int sink;
-		static __attribute__((noinline)) int ignored(int n) { sink = n; return 7 * n; }
-		int main(int n, char **words) { ignored(n); ignored(n + 1); return 0; }
+		LOCAL int ignored(int n) { sink = n; return 7 * n; }
+		LOCAL int used(int unused, int n) { sink = n; return 9 * sink; }
+		LOCAL int callback(void) { return sink; }
+		int (*volatile pointer)(void) = callback;
+		int main(int n, char **words) { ignored(n); ignored(n + 1); sink = used(n, n + 2); return 0; }
 	END
-	gcc -O2 -g -o program unused.c
-	has "$(nm program)" ignored.isra
-	same "$(result_of ./program ignored)" 'unreadable 0'
+	for compiler in gcc clang 'clang -m32' 'clang --target=aarch64-linux-gnu -fuse-ld=lld'; do
+		$compiler -O2 -g -o program local.c
+		same "$(result_of ./program ignored)" 'unreadable 0'
+		same "$(result_of ./program used) $(result_of ./program callback)" 'signed 4 signed 4'
+	done
 }
 
 # bats test_tags=one_build

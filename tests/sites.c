@@ -3,7 +3,8 @@
  * role, a path, an offset and a function; a function whose exits may miss a return gets a row "gap"
  * too. The sites in its callers have the roles "after" and "bypass".
  *
- * With -xr or -Dxr, each row has a function, and the kind and size of its result.
+ * With -xr or -Dxr, each row has a function, and the kind and size of its result. With -xi, the
+ * inlined copies have sites too.
  */
 #include <inttypes.h>
 
@@ -37,6 +38,8 @@ int main(int argc, char **argv)
 					    .whole_name = argc > 3,
 					    .demangle = argc > 3 && strchr(argv[3], 'D'),
 					    .clones = argc > 3 ? CLONES_TAKEN : CLONES_IGNORED };
+	if (argc > 3 && strchr(argv[3], 'i'))
+		matches.pattern.copies = COPIES_TAKEN;
 	if (matches_find(&matches, &(struct match_request){ .file = argv[1] }) ||
 	    plan_make(&plan, matches.files, matches.count, &request))
 		return 1;

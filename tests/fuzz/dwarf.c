@@ -31,6 +31,32 @@ static void ask_value(const char *name, void *context)
 	}
 }
 
+static void ask_words(struct fuzzing *fuzzing)
+{
+	static struct dwarf_signature signature;
+	static struct passing call;
+	const struct elf *elf = fuzzing->dwarf->program;
+	enum passing_dialect dialect = fuzzing->count % 3;
+	enum convention convention = dialect == PASSING_GO ? CONVENTION_GO_REGISTERS : CONVENTION_C;
+	const char *registers = passing_registers(elf, convention, 0);
+	struct dwarf_function function;
+	struct dwarf_place place;
+
+	dwarf_is_called_in_unit(fuzzing->dwarf, fuzzing->site);
+	dwarf_global_address(fuzzing->dwarf, fuzzing->site, "counter");
+	if (!registers || dwarf_function(fuzzing->dwarf, fuzzing->site, &function) ||
+	    !function.is_typed || dwarf_signature(fuzzing->dwarf, fuzzing->site, &signature))
+		return;
+	passing_start(&call, elf, convention, dialect, registers);
+	passing_result_pointer(&call, signature.result);
+	for (unsigned i = 0; i < signature.count; i++)
+		passing_add(&call, signature.parameters[i].layout, (int)i);
+	for (unsigned i = 0; i < call.count && fuzzing->count++ < MAX_VALUES; i++)
+		dwarf_parameter_word(fuzzing->dwarf, fuzzing->site,
+				     &signature.parameters[call.words[i].parameter], &call.words[i],
+				     &place);
+}
+
 static void ask_site(const struct dwarf_site *site, void *context)
 {
 	struct fuzzing *fuzzing = context;
@@ -42,6 +68,7 @@ static void ask_site(const struct dwarf_site *site, void *context)
 		return;
 	fuzzing->site = site;
 	dwarf_declaration(fuzzing->dwarf, site, &file, &line);
+	ask_words(fuzzing);
 	dwarf_each_parameter(fuzzing->dwarf, site, ask_value, fuzzing);
 	dwarf_begin(fuzzing->dwarf);
 	sight_see_scope(&locals, site->scope, 0);

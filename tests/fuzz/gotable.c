@@ -5,6 +5,11 @@
 
 enum { MAX_FUNCTIONS = 2000 };
 
+static void measure(const char *name, void *total)
+{
+	*(size_t *)total += strlen(name);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -25,5 +30,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		    (strlen(function.name) >= size ||
 		     go_table_convention(&table, function.address) >= CONVENTION_COUNT))
 			abort();
+	go_table_each_inlined(&table, measure, &(size_t){ 0 });
 	return 0;
 }

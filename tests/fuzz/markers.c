@@ -16,8 +16,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!size)
 		return 0;
-	if (!set.objects.count)
-		name_table_add(&set.objects, "table")->value = 0x4010;
 	target.elf.machine = machines[*data % COUNT_OF(machines)];
 	target.elf.word_size = target.elf.machine == EM_386 ? 4 : 8;
 

@@ -67,3 +67,11 @@ id=2 age=(fault) name=(fault) code="FULL" paid=0 table=4 tip=9 total=-1 retries=
 	done
 	same "$(values -x libc fopen params -- sed -n 1p /etc/passwd | tail -1)" 'filename="/etc/passwd" mode="r"'
 }
+
+@test "argN follows the source, -x counts inlined calls, and a library's variable is the program's copy" {
+	same "$(values -xE ./words '(returns_large|dropped|inlined)_takes_.' arg1:u8 arg2:u8 -- ./words | xargs)" \
+		'arg1=11 arg2=12 arg1=? arg2=12 arg1=11 arg2=12'
+	run uprobe -cx -o out ./copies tick -- ./copies
+	same "$(xargs <out)" '7 tick'
+	same "$(values ./libstock.so stock.c:2 stock -- ./stocked)" stock=64
+}

@@ -1,0 +1,314 @@
+#include "find/globals.h"
+
+#include <stdlib.h>
+
+#include "find/codemap.h"
+#include "find/debuginfo.h"
+#include "support/array.h"
+#include "support/sorted.h"
+
+/* In a list of those with one name. */
+struct namesake {
+	uint64_t address, size;
+	uint32_t next; /* an index plus 1 */
+};
+
+/* A variable that other files can take the place of. */
+struct export
+{
+	uint64_t address; /* first, for sorted.h */
+	uint64_t size;
+};
+
+struct globals {
+	bool has_names, has_exports;
+	bool has_locals;         /* or else they were stripped, and any may have shared a name */
+	struct name_table names; /* each value is an index plus 1 */
+	struct namesake *namesakes;
+	struct export *exports;
+	size_t namesake_count, export_count;
+	struct number_table slots; /* of the GOT, by the address that they would hold */
+	struct code_map map;
+};
+
+static struct globals *globals_of(struct function_set *set)
+{
+	if (!set->globals)
+		set->globals = allocate(1, sizeof(*set->globals));
+	return set->globals;
+}
+
+/* Not a section, a hidden global, or arm's mark of where code or data start. */
+static bool is_static(const struct elf_symbol *symbol)
+{
+	return symbol->binding == STB_LOCAL && symbol->type != STT_SECTION &&
+	       *symbol->name != '$' && ELF64_ST_VISIBILITY(symbol->other) == STV_DEFAULT;
+}
+
+static void index_names(struct globals *globals, const struct elf *elf, uint32_t type)
+{
+	struct elf_symbols table;
+	struct elf_symbol symbol;
+	size_t allowance = 4 * (size_t)elf->file.size; /* all symbols may share one long name */
+	bool is_in_source = true; /* the linker lists hidden symbols as local too, but apart */
+
+	if (elf_symbols_open(&table, elf, type))
+		return;
+	for (size_t i = 1; i < table.count; i++) {
+		if (!elf_symbol(&table, i, &symbol))
+			continue;
+		if (symbol.type == STT_FILE)
+			is_in_source = *symbol.name;
+		if (symbol.section == SHN_UNDEF || symbol.type == STT_TLS ||
+		    symbol.type == STT_FILE)
+			continue;
+		if (__builtin_sub_overflow(allowance, strlen(symbol.name), &allowance))
+			return;
+		globals->has_locals |= is_in_source && type == SHT_SYMTAB && is_static(&symbol);
+
+		struct name_slot *slot = name_table_add(&globals->names, symbol.name);
+
+		*(struct namesake *)array_add(&globals->namesakes, &globals->namesake_count,
+					      sizeof(struct namesake)) =
+			(struct namesake){ symbol.value, symbol.size, slot->value };
+		slot->value = (uint32_t)globals->namesake_count;
+	}
+}
+
+/* Starts from those of a name, and is left with the one address that all which pass have. */
+struct choice {
+	struct globals *globals;
+	uint32_t first;
+	uint64_t address;
+	bool is_ambiguous;
+};
+
+static void choose(struct choice *choice, uint64_t address)
+{
+	choice->is_ambiguous |= choice->address && choice->address != address;
+	choice->address = address;
+}
+
+static void choose_if_referred_to(uint64_t address, void *context)
+{
+	enum { MAX_NAMESAKES = 256 };
+	struct choice *choice = context;
+	unsigned count = 0;
+
+	for (uint32_t i = choice->first; i; i = choice->globals->namesakes[i - 1].next) {
+		const struct namesake *namesake = &choice->globals->namesakes[i - 1];
+
+		if (++count > MAX_NAMESAKES) {
+			choice->is_ambiguous = true;
+			return;
+		}
+		if (address == namesake->address || address - namesake->address < namesake->size)
+			choose(choice, namesake->address);
+	}
+}
+
+/* The code of the function that holds an address; none once too much has been searched. */
+static struct span code_around(struct choice *choice, uint64_t address, struct piece *piece)
+{
+	struct code_map *map = &choice->globals->map;
+
+	codemap_piece(map, address, piece);
+
+	uint64_t size = piece->end - piece->start;
+
+	return span_slice(elf_bytes_at(&map->target->elf, piece->start), 0,
+			  piece->is_measured && codemap_spend(map, size) ? size : 0);
+}
+
+/* Where the globals are exported, a function without a name is static, and so in the same source.
+ */
+static void search_callee(uint64_t call, uint64_t callee, uint64_t slot, void *context)
+{
+	struct choice *choice = context;
+	const struct target *target = choice->globals->map.target;
+	struct piece piece;
+	uint64_t offset;
+
+	(void)call;
+	if (slot || !elf_code_offset(&target->elf, callee, &offset))
+		return;
+
+	struct span code = code_around(choice, callee, &piece);
+
+	if (piece.start == callee && !piece.name)
+		target->arch->each_reference(&target->elf, code, callee, choose_if_referred_to,
+					     choice);
+}
+
+/* One source has one symbol of a name, so it is whichever the code from that source uses. */
+static void choose_by_code(struct choice *choice, const struct target *target, uint64_t user)
+{
+	struct piece piece;
+
+	if (!target->arch->each_reference)
+		return;
+	if (!choice->globals->map.target)
+		codemap_open(&choice->globals->map, target);
+
+	struct span code = code_around(choice, user, &piece);
+
+	target->arch->each_reference(&target->elf, code, piece.start, choose_if_referred_to,
+				     choice);
+	if (!choice->address && !choice->globals->has_locals && !target_is_library(target))
+		target->arch->decoder->each_possible_call(&target->elf, code, piece.start,
+							  search_callee, choice);
+}
+
+const char *globals_find(struct function_set *set, const struct target *target, const char *name,
+			 uint64_t user, uint64_t *address)
+{
+	struct globals *globals = globals_of(set);
+	struct dwarf_site site;
+
+	if (!globals->has_names) {
+		globals->has_names = true;
+		index_names(globals, &target->elf, SHT_DYNSYM);
+		index_names(globals, &target->elf, SHT_SYMTAB);
+		if (debug_file_has_names(&target->debug))
+			index_names(globals, &target->debug.elf, SHT_SYMTAB);
+	}
+
+	const struct name_slot *slot = name_table_find(&globals->names, name);
+
+	if (!slot)
+		return "the file has no such symbol";
+
+	struct choice all = { globals, .first = slot->value }, used = all;
+
+	for (uint32_t i = all.first; i && !all.is_ambiguous; i = globals->namesakes[i - 1].next)
+		choose(&all, globals->namesakes[i - 1].address);
+	*address = all.address;
+	if (!all.is_ambiguous && globals->has_locals)
+		return NULL;
+	if (!debuginfo_site_at(set, target, user, &site) && site.scope &&
+	    (*address = dwarf_global_address(set->dwarf, &site, name)))
+		return NULL;
+	choose_by_code(&used, target, user);
+	*address = used.address;
+	if (used.address && !used.is_ambiguous)
+		return NULL;
+	return all.is_ambiguous
+		       ? "several symbols have that name"
+		       : "the file is stripped, so the name may be that of a static variable";
+}
+
+static bool is_replaceable(const struct elf_symbol *symbol)
+{
+	return symbol->section != SHN_UNDEF && symbol->section != ELF_NO_SECTION &&
+	       symbol->type == STT_OBJECT && symbol->binding != STB_LOCAL &&
+	       ELF64_ST_VISIBILITY(symbol->other) == STV_DEFAULT;
+}
+
+struct got_search {
+	struct globals *globals;
+	struct elf_symbols symbols;
+	uint32_t type;
+};
+
+static bool note_slot(const struct elf_relocation *relocation, void *context)
+{
+	struct got_search *search = context;
+	struct elf_symbol symbol;
+
+	if (relocation->type != search->type ||
+	    !elf_symbol(&search->symbols, relocation->symbol, &symbol) ||
+	    !is_replaceable(&symbol) || number_table_get(&search->globals->slots, symbol.value, 0))
+		return true;
+
+	uint64_t *slot = allocate(1, sizeof(*slot));
+
+	*slot = relocation->address;
+	number_table_set(&search->globals->slots, symbol.value, 0, slot);
+	return true;
+}
+
+static bool binds_to_itself(const struct elf *elf)
+{
+	uint64_t flags = 0;
+
+	elf_dynamic_value(elf, DT_FLAGS, &flags);
+	return flags & DF_SYMBOLIC || elf_dynamic_value(elf, DT_SYMBOLIC, &flags);
+}
+
+static void index_exports(struct globals *globals, const struct target *target)
+{
+	struct got_search search = { globals, .type = target->arch->relocations.global_data };
+	struct elf_symbol symbol;
+
+	globals->has_exports = true;
+	if (!target_is_library(target) || binds_to_itself(&target->elf) ||
+	    elf_symbols_open(&search.symbols, &target->elf, SHT_DYNSYM))
+		return;
+	for (size_t i = 1; i < search.symbols.count; i++)
+		if (elf_symbol(&search.symbols, i, &symbol) && is_replaceable(&symbol))
+			*(struct export *)array_add(&globals->exports, &globals->export_count,
+						    sizeof(struct export)) =
+				(struct export){ symbol.value, symbol.size };
+	sorted_make(globals->exports, globals->export_count, sizeof(struct export));
+	if (search.type)
+		elf_each_relocation(&target->elf, note_slot, &search);
+}
+
+static bool is_constant(const struct elf *elf, uint64_t address)
+{
+	struct elf_segment segment;
+
+	for (uint32_t i = 0; elf_segment(elf, i, &segment); i++)
+		if (address - segment.address < segment.memory_size &&
+		    (segment.type == PT_GNU_RELRO ||
+		     (segment.type == PT_LOAD && !(segment.flags & PF_W))))
+			return true;
+	return false;
+}
+
+const char *globals_redirect(struct function_set *set, const struct target *target,
+			     struct dwarf_place *place)
+{
+	if (place->base != DWARF_ADDRESS || !place->depth)
+		return NULL;
+
+	struct globals *globals = globals_of(set);
+	uint64_t address = place->number + (uint64_t)place->offsets[0];
+
+	if (!globals->has_exports)
+		index_exports(globals, target);
+
+	const struct export *export =
+		sorted_nearest(globals->exports, globals->export_count, sizeof(*export), address);
+
+	if (!export || address - export->address >= export->size)
+		return NULL;
+
+	const uint64_t *slot = number_table_get(&globals->slots, export->address, 0);
+
+	if (!slot)
+		return is_constant(&target->elf, address)
+			       ? NULL
+			       : "a program may have its own copy of it, and the library has no GOT slot that tells";
+	if (place->depth == DWARF_MAX_DEREFERENCES || address - export->address > INT32_MAX)
+		return "too far away";
+	memmove(&place->offsets[1], place->offsets, place->depth++ * sizeof(*place->offsets));
+	place->offsets[0] = 0;
+	place->offsets[1] = (int32_t)(address - export->address);
+	place->number = *slot;
+	return NULL;
+}
+
+void globals_free(struct function_set *set)
+{
+	struct globals *globals = set->globals;
+
+	if (!globals)
+		return;
+	name_table_free(&globals->names);
+	free(globals->namesakes);
+	free(globals->exports);
+	number_table_free_items(&globals->slots);
+	codemap_close(&globals->map);
+	free(globals);
+}
