@@ -123,27 +123,39 @@ static bool has_instruction(const struct debug_entry *copy, uint64_t address)
 	return false;
 }
 
+/* Whether just one way from a branch goes on in the copy. One back is the caller's next round. */
+static bool leads_into(const struct debug_entry *copy, uint64_t next, uint64_t target)
+{
+	return has_instruction(copy, next) != (target > next && has_instruction(copy, target));
+}
+
 /* gcc moves a marker along with the instructions around it, even above a branch. */
 static enum dwarf_start judge_start(const struct debug_entry *copy, uint64_t address)
 {
-	enum { MAX_FOREIGN_INSTRUCTIONS = 32 };
+	enum { MAX_INSTRUCTIONS = 32 };
 	struct dwarf *dwarf = copy->next.unit->dwarf;
-	struct instruction next = { .flow = FLOW_ON };
+	struct instruction next;
+	bool has_own = false;
 
+	if (!dwarf->arch->decoder)
+		return DWARF_STARTS_PLAINLY;
 	if (jumps_to(copy, address))
 		return DWARF_STARTS_LOOP;
-	for (unsigned count = 0; count < MAX_FOREIGN_INSTRUCTIONS; count++) {
-		if (!dwarf->arch->decoder || has_instruction(copy, address))
-			return DWARF_STARTS_PLAINLY;
+	for (unsigned count = 0; count < MAX_INSTRUCTIONS; count++) {
+		bool is_own = has_instruction(copy, address);
+
 		decode_at(dwarf, address, &next);
 		address += next.length;
-		if (next.flow != FLOW_ON && next.flow != FLOW_PADDING && next.flow != FLOW_CALL)
-			break;
+		has_own |= is_own;
+		if (next.flow == FLOW_ON || next.flow == FLOW_PADDING ||
+		    (next.flow == FLOW_CALL && !is_own))
+			continue;
+		if (next.flow == FLOW_BRANCH && !is_own && copy->classes[ATTR_ENTRY] &&
+		    leads_into(copy, address, next.target))
+			return DWARF_STARTS_EARLY;
+		break;
 	}
-	if (next.flow == FLOW_BRANCH &&
-	    has_instruction(copy, address) != has_instruction(copy, next.target))
-		return DWARF_STARTS_EARLY;
-	return DWARF_STARTS_EMPTY;
+	return has_own ? DWARF_STARTS_PLAINLY : DWARF_STARTS_EMPTY;
 }
 
 static void visit_entry(const struct copy_walk *walk, const struct copy *copy,
