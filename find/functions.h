@@ -16,6 +16,7 @@ enum function_state {
 	STATE_INSN,
 	STATE_THUMB,
 	STATE_FIPS,
+	STATE_MISCOUNT, /* a probe is safe, but its hits would not be the calls */
 	STATE_NO_RETURN_PROBE,
 	STATE_BARE_ADDRESS,  /* from here on, of points only */
 	STATE_NO_CONVENTION, /* from here on, -f does not help */

@@ -283,6 +283,8 @@ static const char *guess_inlined(const struct target *target, const struct patte
 	retry.selects_copies = retry.demangle = true;
 	if (typed->selects_markers || !selects_any(target, retry))
 		return NULL;
+	if (typed->copies == COPIES_NOTED && typed->whole_name)
+		return "it exists only inlined, and --no-inlined, -r, a register or bytes:retval leaves copies out";
 	retry.demangle = false;
 	return typed->demangle || selects_any(target, retry) ? "it exists only inlined; try -a"
 							     : "it exists only inlined; try -aD";

@@ -98,8 +98,8 @@ static void judge_python_entries(struct function_set *set, const struct target *
 				"marker for most calls; function__return sees them all";
 			continue;
 		}
-		station->function.state = STATE_INSN;
-		station->function.hazard = station->doubt =
+		station->function.state = STATE_MISCOUNT;
+		station->function.hazard =
 			"Python 3.11 leaves out this marker for most calls, unless python:line is "
 			"probed too; function__return sees them all";
 	}

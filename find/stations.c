@@ -107,11 +107,11 @@ void stations_finish(struct function_set *set, const struct target *target)
 							   place->address)) {
 			place->hazard = "the file describes it where its code does not have it";
 			place->state = STATE_INSN;
+		} else if (hazard_at(target, place->offset)) {
+			place->state = (uint8_t)hazard_assess(target, place);
 		} else if ((miscount = why_miscounted(&set->stations[i], &listing, &map))) {
 			place->hazard = miscount;
-			place->state = STATE_INSN;
-		} else if (place->state == STATE_OK || hazard_at(target, place->offset)) {
-			place->state = (uint8_t)hazard_assess(target, place);
+			place->state = STATE_MISCOUNT;
 		}
 	}
 	listing_free(&listing);

@@ -1,6 +1,7 @@
 #include "plan/landmarks.h"
 
 #include "find/hazards.h"
+#include "locate/library.h"
 #include "plan/siting.h"
 #include "support/wordlist.h"
 
@@ -9,15 +10,9 @@ enum { MAP_BIAS, MAP_NAME, MAP_DYNAMIC, MAP_NEXT };
 
 static uint64_t export_named(const struct target *target, const char *name)
 {
-	struct elf_symbols table;
 	struct elf_symbol symbol;
 
-	elf_symbols_open(&table, &target->elf, SHT_DYNSYM);
-	for (size_t i = 1; i < table.count; i++)
-		if (elf_symbol(&table, i, &symbol) && symbol.section != SHN_UNDEF &&
-		    !strcmp(symbol.name, name))
-			return symbol.value;
-	return 0;
+	return library_symbol(&target->elf, SHT_DYNSYM, name, &symbol) ? symbol.value : 0;
 }
 
 static void add_links(struct fetch_list *list, const char *first_link, int32_t word)

@@ -118,7 +118,7 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 		return problem;
 	if (follows_narrow_stack_slot)
 		report_warning("%s: a 64-bit kernel reads 8 bytes for a pointer on a 32-bit stack, "
-			       "so following it faults unless the next word is 0",
+			       "so following it fails unless the next word is 0",
 			       target->name);
 	return check_validity(plan, abi_of(&target->elf), request);
 }
@@ -150,25 +150,34 @@ static void drop_skipped(struct points *points, const struct plan_request *reque
 			*kept++ = *point;
 }
 
+/* Weak, local and underscored names are aliases, which nobody would count apart. */
+static bool is_other_function(const struct function *other, const struct function *function)
+{
+	return strcmp(other->symbol, function->symbol) != 0 && other->binding == STB_GLOBAL &&
+	       *other->symbol != '_';
+}
+
 /* glibc's memcpy and memmove are one piece of code, whichever of them was asked for. */
-static void note_shared_implementations(const struct point *points, size_t count)
+static void warn_of_shared_implementations(const struct point *points, size_t count)
 {
 	const struct target *target = points->target;
 	struct function_set all = { 0 };
 
 	for (size_t index = 0; index < count; index++) {
 		const struct function *function = points[index].label;
+		struct roll others = { 0 };
 
 		if (!function->is_implementation ||
 		    (!all.count && functions_indirect(&all, target)))
 			continue;
 		for (size_t i = functions_first_at(&all, function->offset);
 		     i < all.count && all.items[i].offset == function->offset; i++)
-			if (strcmp(all.items[i].symbol, function->symbol) != 0 &&
-			    (all.items[i].binding != STB_LOCAL || function->binding == STB_LOCAL))
-				report_detail(
-					"%s shares its implementation with %s, whose calls count too",
-					function->name, all.items[i].name);
+			if (is_other_function(&all.items[i], function))
+				roll_add(&others, "%s", all.items[i].name);
+		if (others.count)
+			report_warning(
+				"%s shares its implementation with %s, whose calls count too",
+				function->name, roll_close(&others));
 	}
 	functions_free(&all);
 }
@@ -176,7 +185,8 @@ static void note_shared_implementations(const struct point *points, size_t count
 static void warn_of_forced(struct plan *plan, const struct plan_request *request)
 {
 	for (size_t i = 0; i < plan->points.count; i++)
-		plan->forced_count += plan->points.items[i].state != STATE_OK;
+		plan->forced_count += plan->points.items[i].state != STATE_OK &&
+				      plan->points.items[i].state != STATE_MISCOUNT;
 	if (request->wants_entry && request->wants_return)
 		plan->forced_count *= 2;
 	if (plan->forced_count)
@@ -229,8 +239,7 @@ static void warn_of_each_file(const struct plan *plan, const struct plan_request
 			count--;
 		if (!count)
 			continue;
-		if (report_level == REPORT_VERBOSE)
-			note_shared_implementations(first, count);
+		warn_of_shared_implementations(first, count);
 		folding_note(first, count);
 		if (!request->is_watched)
 			leaving_warn_of_added(first, count, request);

@@ -7,13 +7,14 @@ enum { MAX_NAMED_ONE_BY_ONE = 8 };
 
 const char *state_word(enum function_state state)
 {
-	static const char words[][8] = {
+	static const char *const words[] = {
 		[STATE_OK] = "ok",
 		[STATE_COLD] = "cold",
 		[STATE_IFUNC] = "ifunc",
 		[STATE_INSN] = "insn",
 		[STATE_THUMB] = "thumb",
 		[STATE_FIPS] = "fips",
+		[STATE_MISCOUNT] = "count",
 		[STATE_NO_RETURN_PROBE] = "return",
 		[STATE_BARE_ADDRESS] = "address",
 		[STATE_NO_CONVENTION] = "args",
@@ -34,9 +35,11 @@ static void report_reason(const struct point *point, size_t others, bool is_forc
 
 	if (others)
 		snprintf(more, sizeof(more), " and %zu more", others);
+	/* The unsafe ones get a warning together. */
 	if (!is_skipped(point, is_forced))
-		report_detail("%s%s: forced (%s): %s", function_title(point->label), more,
-			      state_word(point->state), point->hazard);
+		(point->state == STATE_MISCOUNT ? report_warning : report_detail)(
+			"%s%s: forced (%s): %s", function_title(point->label), more,
+			state_word(point->state), point->hazard);
 	else
 		report_warning("%s%s: skipped (%s): %s%s", function_title(point->label), more,
 			       state_word(point->state), point->hazard,

@@ -37,7 +37,9 @@ warnings() { uprobe "$@" 2>&1 | grep -o '[^ ]*: calls that were inlined are miss
 
 @test "a copy that starts with a loop of its own is skipped" {
 	exits 1 uprobe -cx ./program spin
-	has "$stderr" 'the inlined copy starts with a loop'
+	has "$stderr" 'skipped (count): the inlined copy starts with a loop'
+	exits 1 uprobe -cx --no-inlined ./program spin
+	has "$stderr" 'it exists only inlined, and --no-inlined'
 }
 
 @test "a header's wrapper is no call of the function that it wraps" {

@@ -43,9 +43,10 @@ probed() { uprobe -nU "$@" 2>&1 | sed -n 's/.* is python://p' | sort | xargs; }
 	same "$(probed ./python function__)" function__return
 	same "$(probed ./python 'entry\|line')" 'function__entry line'
 	exits 0 uprobe -lU ./python entry
-	has "$output" python:function__entry
+	has "$output" $'\tcount\tpython:function__entry'
 	exits 0 uprobe -fU -g mine ./python entry
-	has "$stderr" 'may miss hits'
+	has "$stderr" 'forced (count): Python 3.11 leaves out'
+	lacks "$stderr" unsafe
 	same "$(uprobe -qCnU ./python entry)" -:mine/entry_1
 }
 

@@ -18,7 +18,7 @@ counts() { exits 0 uprobe "${@:2}" && same "$(xargs <<<"$output")$stderr" "$1"; 
 @test "a library is the one that COMMAND loads, and several files have their names in the rows" {
 	counts '5 exported' -cx libresolv exported -- ./bundled
 	counts '7 malloc' -cx libc malloc -- ./on-musl
-	exits 0 uprobe -cbx '*' 'malloc\|own\|exported' -- ./pooled
+	exits 0 uprobe -cbx --no-inlined '*' 'malloc\|own\|exported' -- ./pooled
 	same "$(cut -f 1,5 <<<"$output" | xargs)$stderr" '7 libpool.so:malloc 5 libresolv.so.2:exported 5 pooled:own'
 	lacks "$output" -
 }
