@@ -275,6 +275,11 @@ static const char *guess_stripped(const struct target *target, const struct patt
 		       id ? ", or get one by: debuginfod-find debuginfo " : "", id ? id : "");
 }
 
+static bool leaves_copies_out(const struct pattern *pattern)
+{
+	return pattern->copies == COPIES_NOTED && pattern->whole_name;
+}
+
 /* DWARF is slow to read, so the other guesses go without it. */
 static const char *guess_inlined(const struct target *target, const struct pattern *typed)
 {
@@ -283,7 +288,7 @@ static const char *guess_inlined(const struct target *target, const struct patte
 	retry.selects_copies = retry.demangle = true;
 	if (typed->selects_markers || !selects_any(target, retry))
 		return NULL;
-	if (typed->copies == COPIES_NOTED && typed->whole_name)
+	if (leaves_copies_out(typed))
 		return "it exists only inlined, and --no-inlined, -r, a register or bytes:retval leaves copies out";
 	retry.demangle = false;
 	return typed->demangle || selects_any(target, retry) ? "it exists only inlined; try -a"
@@ -374,8 +379,13 @@ static char *describe_stripping(const struct matches *matches)
 /* A cure that leads to a similar name, or to an inlined copy. */
 static const char *find_likely_cure(const struct matches *matches, const char *stripping)
 {
-	const char *cure = ask_matches(matches, guess_spelling);
+	const char *cure = NULL;
 
+	/* A run with -x would have taken that very name. */
+	if (matches->count && leaves_copies_out(&matches->pattern) &&
+	    (cure = ask_matches(matches, guess_inlined)))
+		return cure;
+	cure = ask_matches(matches, guess_spelling);
 	if (!cure)
 		cure = ask_matches(matches, guess_case);
 	if (!cure && ((cure = ask_matches(matches, guess_glob)) ||
@@ -386,7 +396,9 @@ static const char *find_likely_cure(const struct matches *matches, const char *s
 	/* The name that was meant may be among those that are gone. */
 	if (cure)
 		return stripping ? failure("%s; but %s", cure, stripping) : cure;
-	return matches->count ? ask_matches(matches, guess_inlined) : NULL;
+	return matches->count && !leaves_copies_out(&matches->pattern)
+		       ? ask_matches(matches, guess_inlined)
+		       : NULL;
 }
 
 static const char *list_possible_causes(const struct matches *matches, const char *stripping)

@@ -57,7 +57,15 @@ const char *counter_read(const struct counter *counter, const struct salvage *sa
 	const char *problem =
 		at ? NULL : reader_cannot_read(&instance->reader, "hist", text ? EPROTO : errno);
 
-	*lost += format_number_after(at, "Dropped:");
+	uint64_t dropped = format_number_after(at, "Dropped:");
+	const char *first = at ? strchr(at, '{') : NULL;
+
+	/* The kernel drops a hit while another CPU is adding its key. With one key, that is known.
+	 */
+	if (first && !strchr(first + 1, '{'))
+		take(context, format_number_after(first, ":"), dropped);
+	else
+		*lost += dropped;
 	while (at && (at = strchr(at + 1, '{')))
 		take(context, format_number_after(at, ":"), format_number_after(at, "hitcount:"));
 	free(text);

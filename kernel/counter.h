@@ -28,7 +28,7 @@ void counter_salvage(const struct run *run, const struct tracefs *tracefs, struc
 
 /*
  * Gives the count of each key that has one, as it was saved or else as it is now. Adds the hits
- * that found no room to `lost`.
+ * that the kernel dropped to `lost`, unless their key is known.
  */
 const char *counter_read(const struct counter *counter, const struct salvage *salvage,
 			 void (*take)(void *context, uint64_t key, uint64_t count), void *context,

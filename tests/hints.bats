@@ -99,7 +99,7 @@ hint() { uprobe -l"$1" "${@:2}" 2>&1 | sed "s/.*no function matches '[^']*'; //"
 	refuses 2 tracefs uprobe -cr -w 'retval <= 0' names SSL_read
 	has "$stderr" 'retval is unsigned'
 	for filter in 'fd < 0' 'n < 1' 'n > 0' 'text == "n < 0"' 'other_n < 0'; do
-		refuses 2 tracefs uprobe -t -w "$filter" names SSL_read fd=arg1:s32 n=arg2 text=arg3:string
+		refuses 2 tracefs uprobe -t -w "$filter" names SSL_read fd=arg1:s32 n=arg2 text=arg3:string other_n=arg4:s32
 		lacks "$stderr" unsigned
 	done
 }

@@ -45,11 +45,12 @@ static void check_run(const struct placed_arguments *placed, const struct elf *e
 {
 	static struct target target;
 	static struct source source;
-	static struct hits hits;
+	struct hits hits = { 0 };
 	struct point point = { .target = &target };
 	struct site site = { .point = &point, .target = &target, .fetches = &placed->on_entry };
 	struct plan plan = { .points = { &point, 1 },
 			     .sites = &site,
+			     .site_count = 1,
 			     .arguments = { *placed },
 			     .on_return = &placed->on_return };
 	const char *filter = strchr(operand, '\t');
@@ -58,24 +59,27 @@ static void check_run(const struct placed_arguments *placed, const struct elf *e
 	hits.plan = &plan;
 	hits.own_field_count = FIELD_COMM + 1;
 	values_make(&hits.values, &plan);
-	if (!filter_make(&hits.filter, filter ? filter : operand, &hits.values, true) &&
+	if (!filter_make(&hits.filter, filter ? filter : operand, &hits.values, &plan, true) &&
 	    hits.filter.is_ours)
-		filter_passes(&hits.filter,
-			      &(struct sighting){ .comm = SPAN_OF("comm"), .is_timed = true });
+		filter_judge(&hits.filter,
+			     &(struct sighting){ .comm = SPAN_OF("comm"), .is_timed = true });
 	for (size_t i = 0; i < hits.values.typed_count; i++)
 		hits.values.items[i].is_used = true;
+	faults_plan(&hits.faults, &plan, &hits.values, true);
 
 	struct own_fields own = fields_choose(&hits, false);
 
 	for (int is_spare = false; is_spare <= true; is_spare++) {
 		struct fetch_list fields;
 
-		source.kind = is_spare ? SOURCE_SPARE : SOURCE_ENTRY;
+		source = (struct source){ .kind = is_spare ? SOURCE_SPARE : SOURCE_ENTRY };
+		fields_prepare(&source, &own, &(struct event){ .sites = &site, .site_count = 1 });
 		if (!fields_of_site(&fields, &source, &own, &site))
 			check_placed(&fields);
 		free(fields.items);
 	}
 	filter_free(&hits.filter);
+	faults_free(&hits.faults);
 	free(hits.values.items);
 }
 

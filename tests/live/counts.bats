@@ -16,11 +16,10 @@ calls_of_many() {
 		sort -k 1,1nr -k 2
 }
 
-# One call goes ahead: while a CPU stalls in adding a key, a hist trigger drops the others' hits.
 # bats test_tags=core
 @test "every call of 200 busy threads is counted" {
-	exits 0 uprobe -cx ./work tick -- ./work count 1 crowd 2000
-	same "$output$(complaints)" $'400001\ttick'
+	exits 0 uprobe -cx ./work tick -- ./work crowd 2000
+	same "$output$(complaints)" $'400000\ttick'
 	nothing_left
 }
 
