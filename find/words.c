@@ -188,8 +188,7 @@ static void find_convention(struct word_search *search)
 	if (search->fits)
 		return;
 	count_words(search);
-	/* ms_abi has slots in the caller's frame, which a prologue that is not followed may fill.
-	 */
+	/* ms_abi has slots in the caller's frame, which the prologue may have yet to fill. */
 	for (unsigned i = 0; !search->function.is_optimised && i < search->call.count; i++)
 		if (search->locations[i].place.depth && !search->call.words[i].is_on_stack)
 			search->locations[i].is_located = false;

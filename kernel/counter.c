@@ -60,8 +60,7 @@ const char *counter_read(const struct counter *counter, const struct salvage *sa
 	uint64_t dropped = format_number_after(at, "Dropped:");
 	const char *first = at ? strchr(at, '{') : NULL;
 
-	/* The kernel drops a hit while another CPU is adding its key. With one key, that is known.
-	 */
+	/* The kernel drops a hit while another CPU adds its key. A sole key must be that one. */
 	if (first && !strchr(first + 1, '{'))
 		take(context, format_number_after(first, ":"), dropped);
 	else

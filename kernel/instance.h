@@ -25,8 +25,7 @@ const char *instance_read_mark(struct instance *instance, uint32_t *thread);
 /* Its buffer, for a run that records hits. A wish, since memory may be short. */
 void instance_enlarge(const struct instance *instance, bool has_large_records);
 
-/* Whether recording is on, and at least so many events of the run's group are enabled or counted.
- */
+/* Whether recording is on, and at least so many of the run's events are enabled or counted. */
 bool instance_is_recording(const struct instance *instance, uint64_t event_count);
 
 const char *instance_set(const struct instance *instance, const char *file, const char *value);

@@ -8,8 +8,7 @@
 
 #include "tracefs.h"
 
-/* The event probe, in the run's group. Its fields are the pointer, the words, and a pair of checks.
- */
+/* The event probe, in the run's group. It has the pointer, the words, and a pair of checks. */
 #define RELAY_EVENT "run_result"
 
 /* What the entry and the exits record. */

@@ -146,8 +146,7 @@ static bool lacks_breakpoint(struct inspection *inspection, const struct checked
 
 	if (byte == UNREADABLE || byte == site->armed || file_was_modified(&target->file))
 		return false;
-	/* New kernels turn the breakpoint on a long nop into a call, in each process that hits it.
-	 */
+	/* New kernels turn a long nop's breakpoint into a call, in each process that hits it. */
 	return byte == site->plain || !is_nop(target, site->offset);
 }
 

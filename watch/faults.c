@@ -244,8 +244,7 @@ static struct memory_read follow(const struct sample *sample, const struct fault
 		if (!(fields->word_size == 4 ? (uint32_t)pointer : pointer) &&
 		    watched->starts_in_memory)
 			return read;
-		/* A 64-bit kernel has taken the next word for the upper half of a 32-bit pointer.
-		 */
+		/* A 64-bit kernel has read the next word as a 32-bit pointer's upper half. */
 		if (fields->word_size == 4 && pointer > UINT32_MAX)
 			return (struct memory_read){ .is_settled = true, .state = MEMORY_UNKNOWN };
 	}

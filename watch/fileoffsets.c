@@ -90,8 +90,7 @@ static const char *correct(struct correction *correction, struct fetch *fetch,
 	char *end;
 	int64_t offset = strtoll(fetch->spelling.start + strlen("@+"), &end, 0);
 
-	/* A mistake is the kernel's to name. A run can check a read only if it knows the address.
-	 */
+	/* The kernel names any mistake. A run needs the address, to check the read. */
 	if (end != fetch->spelling.start + fetch->spelling.length ||
 	    fetch->spelling.length == strlen("@+") ||
 	    (correction->request->is_watched && count_from_instruction(fetch, site, offset)))

@@ -500,8 +500,7 @@ static void take_thread_event(struct hits *hits)
 			    own_number(hits, 1) & CLONE_THREAD);
 		return;
 	}
-	/* The Ctrl-C that ends a run kills a COMMAND that hangs, and the user wants to know where.
-	 */
+	/* Ctrl-C also kills a COMMAND that hangs, and the user wants to know where it hung. */
 	if (hits->is_interrupted && hits->sample.source->kind == SOURCE_EXIT)
 		show_open_calls(hits, present_process(hits), hits->sample.record.time);
 	calls_end_thread(&hits->calls, hits->calls.thread);

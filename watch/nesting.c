@@ -108,8 +108,7 @@ uint64_t nesting_self_time(const struct nest *nest, uint64_t duration)
 	return self_time;
 }
 
-/* A row's ended calls in one strand, which an open call may yet turn out to cover. By their starts.
- */
+/* A row's ended calls in one strand, by their starts. A call that is open may cover them. */
 struct counted_calls {
 	size_t count, capacity;
 	struct counted_call {

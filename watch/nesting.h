@@ -22,8 +22,7 @@ struct nest {
 void nesting_enter(struct nest *nest);
 void nesting_leave(const struct nest *nest, bool has_returned);
 
-/* For a hit that is given no place: it still shows that the calls below its stack pointer are over.
- */
+/* For a hit that gets no place. It still ends the calls below its stack pointer. */
 void nesting_pass(const struct nest *nest);
 
 /* Whether no later hit has shown that its frame has gone. */

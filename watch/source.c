@@ -14,8 +14,7 @@ struct span sample_string(const struct sample *sample, const struct field *field
 	if (!next_element)
 		for (next++; next < end && next->style != STYLE_STRING;)
 			next++;
-	/* After some failures the kernel leaves the field at the place of the next string's text.
-	 */
+	/* After some failures, the kernel leaves a string pointing at the next one's text. */
 	if (next < end && (uint16_t)record_number(&sample->record, field, element) ==
 				  (uint16_t)record_number(&sample->record, next, next_element))
 		return (struct span){ 0 };

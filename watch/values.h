@@ -18,8 +18,7 @@ struct sighting {
 	unsigned depth;
 	const struct nest *nest; /* of a timed call */
 	bool is_return;
-	bool is_open; /* in place of a return: the run has ended first, and the duration is its age
-		       */
+	bool is_open; /* in place of a return, at the end of the run; the duration is its age */
 	bool is_timed;
 	uint64_t counts; /* what it adds to CALLS: 1 once for each call, or the kernel's total */
 	uint64_t duration, self_time; /* nanoseconds */

@@ -23,3 +23,8 @@ setup() {
 	[[ $(values -x ./buffers put b=arg1:bytes:arg2 -- ./buffers put | sed -n 4p) == @('b="the very end"'|'b="the very"...') ]]
 	same "$(values -bx -m 6 ./buffers receive b=arg2:bytes:retval -- ./buffers receive | xargs)" 'b=cc b=bbb b=aaaa'
 }
+
+@test "a read that fails is a fault, and a 0 that was read is 0" {
+	same "$(values -x ./edges look n=+0\(arg1\):u32 -- ./edges edges | sed 's/n=//' | xargs)" \
+		'(fault) (fault) (fault) 0 0 (fault) (fault) (fault) 858927408'
+}
