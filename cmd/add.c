@@ -272,7 +272,7 @@ static const char *add(struct adder *adder)
 	return problem;
 }
 
-/* A run has the means to get these right, and the kernel alone has not. */
+/* Of the fetches that the kernel may show wrongly, and that only a run can correct. */
 static void warn_of_values(const struct plan *plan)
 {
 	const struct fetch *nested = NULL, *halved = NULL;

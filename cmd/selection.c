@@ -25,18 +25,6 @@ static bool is_raw(const struct fetch *fetch)
 	       fetch->base == FETCH_STACK_SLOT;
 }
 
-/* What follows "bytes:" in its type; zeroed if nothing does. */
-static struct fetch length_of(const struct fetch *fetch)
-{
-	struct word type = fetch->type.name;
-	struct fetch length = { 0 };
-
-	if (word_has_prefix(type, "bytes:"))
-		fetch_parse(&length,
-			    word_between(type.start + strlen("bytes:"), type.start + type.length));
-	return length;
-}
-
 /* Why a run leaves out the inlined copies that DWARF has, or NULL. */
 static const char *why_no_copies(const struct options *options, const struct fetch_list *typed)
 {
@@ -47,7 +35,7 @@ static const char *why_no_copies(const struct options *options, const struct fet
 	if (options->has['r'] && !options->has['b'])
 		return "they have no return";
 	for (size_t i = 0; i < typed->count; i++) {
-		struct fetch length = length_of(&typed->items[i]);
+		struct fetch length = fetch_length(&typed->items[i]);
 
 		if (is_raw(&typed->items[i]) || is_raw(&length))
 			return "a register or a stack word means nothing there, but argN does";

@@ -95,7 +95,7 @@ void views_open(struct views *views, struct plan *plan, const struct options *op
 	/* A relay has one event for its entries. */
 	events_for_run(plan, hits->result ? UINT32_MAX : EVENTS_CHEAPEST_SIZE);
 	must(needs_check_events(hits));
-	/* A check of a read is a string. */
+	/* Reads are checked by fetching strings, which could make the kernel warn. */
 	faults_plan(&hits->faults, plan, &hits->values, has['f'] || !fetch_strings_can_panic());
 
 	must(output_open(&views->output, options->output, plan));

@@ -345,10 +345,10 @@ void entry_follow(const struct debug_entry *entry, enum attribute_slot slot,
 	entry_read(dwarf, position, target);
 }
 
-bool entry_next(struct debug_entry *entry, bool enters)
+/* Moves to the next entry that lies no deeper than `deepest`. */
+static bool advance(struct debug_entry *entry, unsigned deepest, bool is_of_code)
 {
 	struct dwarf *dwarf = entry->next.unit->dwarf;
-	unsigned deepest = entry->depth + (enters || !entry->depth);
 
 	do {
 		uint64_t sibling = entry->values[ATTR_SIBLING];
@@ -361,26 +361,20 @@ bool entry_next(struct debug_entry *entry, bool enters)
 			dwarf_damaged(dwarf);
 		if (!entry->depth || dwarf->damage)
 			return false;
-		read_next(entry, false);
+		read_next(entry, is_of_code);
 		entry->depth -= !entry->tag;
 	} while (!entry->tag || entry->depth > deepest);
 	return true;
 }
 
+bool entry_next(struct debug_entry *entry, bool enters)
+{
+	return advance(entry, entry->depth + (enters || !entry->depth), false);
+}
+
 bool entry_next_of_code(struct debug_entry *entry)
 {
-	struct dwarf *dwarf = entry->next.unit->dwarf;
-
-	do {
-		entry->depth += entry->has_children;
-		if (entry->depth >= MAX_ENTRY_DEPTH)
-			dwarf_damaged(dwarf);
-		if (!entry->depth || dwarf->damage)
-			return false;
-		read_next(entry, true);
-		entry->depth -= !entry->tag;
-	} while (!entry->tag);
-	return true;
+	return advance(entry, MAX_ENTRY_DEPTH, true);
 }
 
 uint64_t entry_inherit(struct debug_entry *entry)

@@ -192,6 +192,18 @@ bool fetch_reads_string(const struct fetch *fetch)
 	return fetch->type.is_string && (fetch->depth || word_has_prefix(fetch->spelling, "@"));
 }
 
+struct fetch fetch_length(const struct fetch *fetch)
+{
+	struct word type = fetch->type.name;
+	struct fetch length;
+
+	if (!word_has_prefix(type, "bytes:") ||
+	    fetch_parse(&length,
+			word_between(type.start + strlen("bytes:"), type.start + type.length)))
+		return (struct fetch){ 0 };
+	return length;
+}
+
 bool fetch_is_wide_result(const struct fetch *fetch)
 {
 	return fetch->base == FETCH_RETVAL && !fetch->depth &&
@@ -242,18 +254,10 @@ bool fetch_list_has_name(const struct fetch_list *list, const char *name)
 
 bool fetch_list_names_variable(const struct fetch_list *list)
 {
-	for (size_t i = 0; i < list->count; i++) {
-		struct word type = list->items[i].type.name;
-		size_t start = strlen("bytes:");
-		struct fetch length;
-
+	for (size_t i = 0; i < list->count; i++)
 		if (list->items[i].base == FETCH_VARIABLE ||
-		    (word_has_prefix(type, "bytes:") &&
-		     !fetch_parse(&length,
-				  (struct word){ type.start + start, type.length - start }) &&
-		     length.base == FETCH_VARIABLE))
+		    fetch_length(&list->items[i]).base == FETCH_VARIABLE)
 			return true;
-	}
 	return false;
 }
 

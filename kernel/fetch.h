@@ -140,6 +140,9 @@ static inline bool fetch_reads_file_offset(const struct fetch *fetch)
 	return word_has_prefix(fetch->spelling, "@+");
 }
 
+/* The value that follows "bytes:" in its type; zeroed if none does. */
+struct fetch fetch_length(const struct fetch *fetch);
+
 /* Whether it is the result itself, with a type of 64 bits. */
 bool fetch_is_wide_result(const struct fetch *fetch);
 

@@ -110,9 +110,10 @@ bool instance_is_recording(const struct instance *instance, uint64_t event_count
 	const char *run = instance->run.name;
 	char *state = tracefs_read(&instance->tracefs, "instances/%s/tracing_on", run);
 	char *enabled = tracefs_read(&instance->tracefs, "instances/%s/set_event", run);
+	const char *group = scratch_text("%s:", run);
 	uint64_t count = 0;
 
-	for (const char *at = enabled; at && (at = strstr(at, scratch_text("%s:", run))); at++)
+	for (const char *at = enabled; at && (at = strstr(at, group)); at++)
 		count++;
 
 	bool is_recording = state && *state == '1' && count >= event_count;

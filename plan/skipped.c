@@ -35,15 +35,17 @@ static void report_reason(const struct point *point, size_t others, bool is_forc
 
 	if (others)
 		snprintf(more, sizeof(more), " and %zu more", others);
-	/* The unsafe ones get a warning together. */
-	if (!is_skipped(point, is_forced))
-		(point->state == STATE_MISCOUNT ? report_warning : report_detail)(
-			"%s%s: forced (%s): %s", function_title(point->label), more,
-			state_word(point->state), point->hazard);
-	else
-		report_warning("%s%s: skipped (%s): %s%s", function_title(point->label), more,
-			       state_word(point->state), point->hazard,
+
+	const char *title = function_title(point->label), *word = state_word(point->state);
+
+	if (is_skipped(point, is_forced))
+		report_warning("%s%s: skipped (%s): %s%s", title, more, word, point->hazard,
 			       is_skipped(point, true) ? "" : "; -f forces it");
+	else if (point->state ==
+		 STATE_MISCOUNT) /* the one warning of unsafe probes leaves it out */
+		report_warning("%s%s: forced (%s): %s", title, more, word, point->hazard);
+	else
+		report_detail("%s%s: forced (%s): %s", title, more, word, point->hazard);
 }
 
 /* glibc keeps a plain memcpy for old programs beside the IFUNC that all others call. */

@@ -2,7 +2,7 @@
 #ifndef WATCH_COMPARISON_H
 #define WATCH_COMPARISON_H
 
-#include "watch/values.h"
+#include "watch/reading.h"
 
 enum relation { EQUAL, UNEQUAL, AT_MOST, AT_LEAST, LESS, MORE, LIKE, HAS_BITS, RELATION_COUNT };
 

@@ -170,7 +170,7 @@ static void add_fault_fields(struct field_builder *builder, const struct site *s
 	free(all.items);
 }
 
-/* A result of 64 bits has its upper half in a second register, where those have 32. */
+/* On a 32-bit machine, a 64-bit result has its upper half in a second register. */
 static void add_upper_half(struct field_builder *builder, const struct named_value *value)
 {
 	builder->source->field_of[value->fetch->value][PART_UPPER_HALF] =
