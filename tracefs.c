@@ -10,11 +10,10 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
-#include "support/copy.h"
 #include "support/file.h"
-#include "support/prefix.h"
+#include "support/memory.h"
 #include "support/report.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 enum { TRACEFS_MAGIC_NUMBER = 0x74726163 };
 

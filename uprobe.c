@@ -9,8 +9,7 @@
 
 #include "cmd/command.h"
 #include "plan/eventname.h"
-#include "support/ascii.h"
-#include "support/prefix.h"
+#include "support/word.h"
 
 #define OPTION_LETTERS "abCcDd:EeFfg:H:hI:ijk:Llm:no:Pp:qRrS:stUVvw:x"
 /* Scripts may have regexps such as -fm, from before these were options. */
@@ -76,7 +75,7 @@ static void parse_pids(struct id_list *pids, const char *text)
 		char *end;
 		unsigned long long pid = strtoull(start, &end, 10);
 
-		if (!ascii_is_digit(*start) || pid < 1 || pid > INT_MAX)
+		if (!isdigit((unsigned char)*start) || pid < 1 || pid > INT_MAX)
 			die("-p %s: is not a process ID, or a list such as 12,34", text);
 		if (!id_list_has(pids, (pid_t)pid))
 			id_list_add(pids, (pid_t)pid);
@@ -101,7 +100,7 @@ static uint64_t parse_seconds(int letter, const char *text)
 
 static uint64_t parse_count(const char *text)
 {
-	uint64_t count = ascii_number(text);
+	uint64_t count = strtoull(text, NULL, 10);
 
 	if (text[strspn(text, "0123456789")] || !count || count == UINT64_MAX)
 		die("-m %s: is not a count of hits, such as 100", text);
@@ -149,7 +148,7 @@ static bool looks_like_option(const char *operand, bool is_regexp)
 	if (operand[0] != '-' || !operand[1])
 		return false;
 	if (operand[1] == '-')
-		return ascii_is_letter(operand[2]);
+		return isalpha((unsigned char)operand[2]);
 	for (const char *letter = operand + 1; *letter; letter++) {
 		const char *known = *letter != ':' ? strchr(OPTION_LETTERS, *letter) : NULL;
 

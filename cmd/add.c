@@ -9,9 +9,9 @@
 #include "kernel/removal.h"
 #include "plan/events.h"
 #include "plan/naming.h"
-#include "support/ascii.h"
-#include "support/copy.h"
+#include "support/memory.h"
 #include "support/scratch.h"
+#include "support/word.h"
 
 enum { DEFAULT_MAX_EVENTS = 10000, PROGRESS_FROM = 1000 };
 
@@ -192,7 +192,7 @@ static unsigned long long max_events(void)
 		return DEFAULT_MAX_EVENTS;
 	if (text[strspn(text, "0123456789")])
 		die("UPROBE_MAX_EVENTS=%s: is not a number", text);
-	return ascii_number(text);
+	return strtoull(text, NULL, 10);
 }
 
 static const char *check_limit(const struct adder *adder, size_t new_events)

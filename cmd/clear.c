@@ -12,7 +12,7 @@
 #include "kernel/removal.h"
 #include "kernel/runs.h"
 #include "locate/debuggers.h"
-#include "support/copy.h"
+#include "support/memory.h"
 
 /* Linux 6.12 takes seconds to disable this many. */
 enum { PROGRESS_FROM = 100 };

@@ -8,9 +8,9 @@
 #include "find/functions.h"
 #include "find/places.h"
 #include "kernel/identity.h"
-#include "support/copy.h"
+#include "support/memory.h"
 #include "support/report.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 /* Among the nearest names at or before `offset`, the best known one that reaches it. */
 static const struct function *function_around(const struct function_set *set, uint64_t offset)

@@ -4,8 +4,8 @@
 #include "cmd/command.h"
 #include "cmd/examine.h"
 #include "kernel/holders.h"
-#include "support/ascii.h"
-#include "support/nametable.h"
+#include "support/hashtable.h"
+#include "support/word.h"
 
 enum { READ_ATTEMPTS = 5 };
 
@@ -114,7 +114,7 @@ static void print_row(struct columns *out, const struct row *row)
 	else if (*row->hits == '?')
 		columns_nothing(out, "hits", 0);
 	else
-		columns_number(out, "hits", ascii_number(row->hits), 0, 0);
+		columns_number(out, "hits", strtoull(row->hits, NULL, 10), 0, 0);
 	columns_string(out, "path", probe->location.path);
 	begin_half(out, "offset", ":");
 	columns_put_hex(out, probe->location.offset);

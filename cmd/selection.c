@@ -2,7 +2,7 @@
 
 #include "find/debuginfo.h"
 #include "find/hints.h"
-#include "support/copy.h"
+#include "support/memory.h"
 #include "watch/fileoffsets.h"
 
 static int lack(const char *problem)

@@ -11,7 +11,7 @@
 #include "locate/debuggers.h"
 #include "plan/leaving.h"
 #include "support/clock.h"
-#include "support/progress.h"
+#include "support/report.h"
 #include "watch/missing.h"
 #include "watch/readers.h"
 #include "watch/recorder.h"

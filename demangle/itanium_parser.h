@@ -87,7 +87,7 @@ static inline bool follows_abi(const struct parser *p)
 	return p->dialect >= DIALECT_ABI;
 }
 
-ALWAYS_INLINE bool accept(struct parser *p, char c)
+static inline bool accept(struct parser *p, char c)
 {
 	if (*p->at != c)
 		return false;
@@ -95,7 +95,7 @@ ALWAYS_INLINE bool accept(struct parser *p, char c)
 	return true;
 }
 
-ALWAYS_INLINE bool looking_at(const struct parser *p, const char code[static 2])
+static inline bool looking_at(const struct parser *p, const char code[static 2])
 {
 	return p->at[0] == code[0] && p->at[1] == code[1];
 }

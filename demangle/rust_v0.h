@@ -71,7 +71,7 @@ void rust_lifetime(struct rust *r, uint64_t index);
 void rust_constant(struct rust *r);
 void rust_constant_argument(struct rust *r);
 
-ALWAYS_INLINE bool rust_accept(struct rust *r, char c)
+static inline bool rust_accept(struct rust *r, char c)
 {
 	if (*r->at != c)
 		return false;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "demangle/budget.h"
-#include "support/inline.h"
+#include "support/memory.h"
 
 struct text {
 	char *start;

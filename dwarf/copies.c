@@ -7,9 +7,9 @@
 #include "arch/prologue.h"
 #include "dwarf/functions.h"
 #include "dwarf/lines.h"
-#include "support/array.h"
-#include "support/prefix.h"
+#include "support/memory.h"
 #include "support/search.h"
+#include "support/word.h"
 
 enum { WORK_PER_INSTRUCTION = 4, MAX_WORK_ON_PATHS = 1 << 24 };
 

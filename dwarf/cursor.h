@@ -10,8 +10,8 @@
 
 #include "dwarf/dwarf.h"
 
+#include "support/hashtable.h"
 #include "support/memory.h"
-#include "support/numbertable.h"
 #include "unpack/unpack.h"
 
 enum debug_section_number {

@@ -1,6 +1,6 @@
 #include "dwarf/ranges.h"
 
-#include "support/sorted.h"
+#include "support/search.h"
 
 enum { RANGE_OFFSETS = 4, RANGE_BASE = 5, RANGE_PAIR = 6, RANGE_KINDS = 8 };
 

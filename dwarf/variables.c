@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "support/prefix.h"
 #include "support/report.h"
-#include "support/roll.h"
+#include "support/word.h"
 
 enum { MAX_KNOWN_LENGTH = 600 };
 

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 
 #include "find/listing.h"
-#include "support/array.h"
-#include "support/prefix.h"
-#include "support/wordlist.h"
+#include "support/memory.h"
+#include "support/word.h"
 
 #define INDIRECT "it calls through a pointer"
 #define IMPORT "it calls a library function that is not known to be harmless"

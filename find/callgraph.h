@@ -7,7 +7,7 @@
 
 #include "find/functions.h"
 #include "find/modules.h"
-#include "support/numbertable.h"
+#include "support/hashtable.h"
 
 struct call_graph {
 	struct module *module;

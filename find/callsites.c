@@ -4,8 +4,8 @@
 
 #include "find/hazards.h"
 #include "find/listing.h"
-#include "support/array.h"
-#include "support/numbertable.h"
+#include "support/hashtable.h"
+#include "support/memory.h"
 
 struct call_search {
 	const struct callee *callees;

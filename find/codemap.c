@@ -3,9 +3,8 @@
 #include <stdlib.h>
 
 #include "find/symbolnames.h"
-#include "support/array.h"
+#include "support/memory.h"
 #include "support/search.h"
-#include "support/sorted.h"
 
 enum { MAX_UNMEASURED = 1 << 16, ALLOWANCE_PER_FILE_BYTE = 8, LEAST_ALLOWANCE = 16 << 20 };
 

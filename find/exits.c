@@ -4,9 +4,8 @@
 
 #include "find/gocode.h"
 #include "find/hazards.h"
-#include "support/array.h"
 #include "support/memory.h"
-#include "support/progress.h"
+#include "support/report.h"
 
 enum { MAX_PARTS = 256 };
 

@@ -10,7 +10,7 @@
 
 #include "find/listing.h"
 #include "find/modules.h"
-#include "support/numbertable.h"
+#include "support/hashtable.h"
 
 enum exit_kind {
 	EXIT_RETURN,

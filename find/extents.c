@@ -4,8 +4,8 @@
 
 #include "find/choices.h"
 #include "find/exits.h"
-#include "support/array.h"
-#include "support/sorted.h"
+#include "support/memory.h"
+#include "support/search.h"
 
 static void add(struct ranges *ranges, uint64_t start, uint64_t size)
 {

@@ -4,8 +4,7 @@
 
 #include "find/symbolnames.h"
 #include "find/tools.h"
-#include "support/nametable.h"
-#include "support/prefix.h"
+#include "support/hashtable.h"
 #include "support/report.h"
 #include "support/search.h"
 #include "support/word.h"

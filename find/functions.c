@@ -9,7 +9,7 @@
 #include "find/symbolnames.h"
 #include "names.h"
 #include "support/report.h"
-#include "support/sorted.h"
+#include "support/search.h"
 
 /*
  * A crafted name of a hundred bytes can cost the demangler its whole limit, so a file has one too.

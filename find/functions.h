@@ -3,9 +3,8 @@
 #define FIND_FUNCTIONS_H
 
 #include "find/symbols.h"
-#include "support/nametable.h"
-#include "support/numbertable.h"
-#include "support/roll.h"
+#include "support/hashtable.h"
+#include "support/report.h"
 
 struct matcher;
 

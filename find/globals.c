@@ -4,8 +4,8 @@
 
 #include "find/codemap.h"
 #include "find/debuginfo.h"
-#include "support/array.h"
-#include "support/sorted.h"
+#include "support/memory.h"
+#include "support/search.h"
 
 /* In a list of those with one name. */
 struct namesake {

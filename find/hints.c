@@ -7,9 +7,9 @@
 #include "find/stations.h"
 #include "find/symbolnames.h"
 #include "locate/plugins.h"
-#include "support/copy.h"
+#include "support/memory.h"
 #include "support/report.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 /* Each gives a cure, which lasts until the next failure, or NULL. */
 typedef const char *guess(const struct target *target, const struct pattern *typed);

@@ -10,7 +10,7 @@
 #include "find/slots.h"
 #include "locate/library.h"
 #include "locate/process.h"
-#include "support/array.h"
+#include "support/memory.h"
 
 #define NEEDS_PROCESS \
 	"an IFUNC, chosen when a program starts; give -p PID of one that maps this file"

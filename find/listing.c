@@ -3,9 +3,8 @@
 #include <stdlib.h>
 
 #include "find/symbolnames.h"
-#include "support/array.h"
 #include "support/memory.h"
-#include "support/sorted.h"
+#include "support/search.h"
 
 enum mark {
 	START = 1 << 0,

@@ -7,9 +7,8 @@
 #include "find/ifunc.h"
 #include "locate/filelist.h"
 #include "locate/library.h"
-#include "support/prefix.h"
 #include "support/report.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 struct module *modules_add(struct module **first, const struct target *target)
 {

@@ -4,7 +4,7 @@
 
 #include "find/codemap.h"
 #include "find/slots.h"
-#include "support/nametable.h"
+#include "support/hashtable.h"
 
 /* One of these files. Each part is made when it is first needed. */
 struct module {

@@ -4,8 +4,8 @@
 
 #include "arch/registers.h"
 #include "find/globals.h"
-#include "support/prefix.h"
 #include "support/report.h"
+#include "support/word.h"
 
 enum { MAX_OPERAND = 1024 };
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "find/gocode.h"
-#include "support/numbertable.h"
+#include "support/hashtable.h"
 #include "support/search.h"
 
 static int compare_for_numbering(const struct function *a, const struct function *b)

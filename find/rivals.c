@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "locate/library.h"
-#include "support/nametable.h"
+#include "support/hashtable.h"
 #include "support/report.h"
 
 /* `wanted` gives a name's index in the set, plus 1; and 0 once it has been reported. */

@@ -7,7 +7,7 @@
 #include "find/markers.h"
 #include "find/places.h"
 #include "find/stations.h"
-#include "support/array.h"
+#include "support/memory.h"
 #include "support/report.h"
 
 enum number_form select_parse_number(const char *text, uint64_t *number)

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "support/array.h"
-#include "support/sorted.h"
+#include "support/memory.h"
+#include "support/search.h"
 
 static bool add(const struct elf_relocation *relocation, void *context)
 {

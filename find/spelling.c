@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-#include "support/ascii.h"
-#include "support/prefix.h"
+#include "support/word.h"
 
 static bool is_in_identifier(char c)
 {
-	return ascii_is_in_name(c) || c == '~' || (unsigned char)c >= 0x80;
+	return is_identifier_char(c) || c == '~' || (unsigned char)c >= 0x80;
 }
 
 /* `at` is at an opening bracket. */

@@ -7,9 +7,9 @@
 #include "find/globals.h"
 #include "find/hazards.h"
 #include "find/places.h"
-#include "support/array.h"
+#include "support/memory.h"
 
-#include "support/sorted.h"
+#include "support/search.h"
 
 struct name_slot *stations_intern(struct function_set *set, const char *text)
 {

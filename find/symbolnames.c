@@ -4,8 +4,7 @@
 
 #include "demangle/demangle.h"
 #include "support/memory.h"
-#include "support/prefix.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 /* From GCC, and from LLVM's basic-block sections and BOLT. A number may follow. */
 static const char fragment_suffixes[][8] = { ".cold", ".__part", ".eh", ".warm" };

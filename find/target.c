@@ -6,7 +6,7 @@
 #include "formats/zip.h"
 #include "locate/library.h"
 #include "locate/sparse.h"
-#include "support/copy.h"
+#include "support/memory.h"
 #include "support/report.h"
 
 static const char *why_unfit(const struct elf *elf)

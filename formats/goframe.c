@@ -1,7 +1,6 @@
 /* The frames of Go's functions, by the table's record of the stack pointer. */
 #include "formats/goformat.h"
 
-#include "support/prefix.h"
 #include "support/word.h"
 
 /* The flags tell this too, but only from Go 1.17 on, and not of the last two. */

@@ -193,7 +193,7 @@ static bool read_module(struct go_table *table, struct span module, struct span 
 			 size) == table->count + 1;
 }
 
-ALWAYS_INLINE uint32_t half_at(const unsigned char *bytes)
+static uint32_t half_at(const unsigned char *bytes)
 {
 	uint32_t half;
 

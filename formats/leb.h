@@ -5,15 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "support/inline.h"
-
 /* Starts with the weight 1. After ten bytes that is 0. */
 struct leb {
 	uint64_t value, weight;
 };
 
 /* Tells whether another byte follows. Most of what DWARF holds passes here, so it is no call. */
-ALWAYS_INLINE bool leb_add(struct leb *leb, unsigned byte, bool is_signed)
+static inline bool leb_add(struct leb *leb, unsigned byte, bool is_signed)
 {
 	leb->value += (byte & 0x7f) * leb->weight;
 	leb->weight <<= 7;

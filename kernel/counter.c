@@ -5,7 +5,7 @@
 
 #include "kernel/release.h"
 #include "kernel/triggers.h"
-#include "support/copy.h"
+#include "support/memory.h"
 #include "support/scratch.h"
 
 void counter_attach(struct counter *counter, const char *key, const char *filter, bool awaits_exec)

@@ -1,10 +1,9 @@
 #include "kernel/fetch.h"
 
-#include "support/array.h"
-#include "support/ascii.h"
 #include "support/file.h"
+#include "support/memory.h"
 #include "support/report.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -33,7 +32,7 @@ static bool is_numbered(struct word word, const char *prefix, uint64_t *number)
 	if (word.length == first || !word_has_prefix(word, prefix))
 		return false;
 	for (size_t i = first; i < word.length; i++) {
-		if (!ascii_is_digit(word.start[i]))
+		if (!isdigit((unsigned char)word.start[i]))
 			return false;
 		value = value * 10 + (unsigned)(word.start[i] - '0');
 		value = value < UINT32_MAX ? value : UINT32_MAX;
@@ -60,7 +59,7 @@ static enum fetch_base parse_base(struct fetch *fetch, struct word word)
 						: word_is(word, name))
 			return base;
 	}
-	if (!ascii_is_in_name(*word.start) || ascii_is_digit(*word.start))
+	if (!is_identifier_char(*word.start) || isdigit((unsigned char)*word.start))
 		return FETCH_OTHER;
 	fetch->path = word;
 	/* These are a run's own, unless they have a type or are followed. */
@@ -177,7 +176,7 @@ unsigned fetch_element_count(const struct fetch *fetch)
 unsigned fetch_size(const struct fetch *fetch)
 {
 	const char *name = fetch->type.name.length ? fetch->type.name.start : "x64";
-	unsigned width = fetch->type.is_string ? 4 : (uint8_t)ascii_number(name + 1) / 8U;
+	unsigned width = fetch->type.is_string ? 4 : (uint8_t)strtoull(name + 1, NULL, 10) / 8U;
 
 	return fetch_element_count(fetch) * (width && *name != 'b' ? width : 8);
 }

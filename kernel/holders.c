@@ -6,11 +6,10 @@
 
 #include "kernel/perfusers.h"
 #include "kernel/release.h"
-#include "support/array.h"
-#include "support/copy.h"
-#include "support/prefix.h"
+#include "support/memory.h"
 #include "support/report.h"
 #include "support/scratch.h"
+#include "support/word.h"
 
 /* A dead run's name, so that it goes with those if we are killed. */
 #define TRIAL_INSTANCE "uprobe_run_0_00000000"

@@ -7,10 +7,9 @@
 
 #include "kernel/release.h"
 #include "kernel/removal.h"
-#include "support/ascii.h"
-#include "support/copy.h"
-#include "support/prefix.h"
+#include "support/memory.h"
 #include "support/report.h"
+#include "support/word.h"
 
 #define DESCRIPTOR_PREFIX "/proc/self/fd/"
 
@@ -41,7 +40,7 @@ enum answer { NO, YES, UNKNOWN };
 static enum answer path_leads_to(const char *path, const struct mapped_file *file)
 {
 	if (has_prefix(path, DESCRIPTOR_PREFIX))
-		return (int)ascii_number(path + strlen(DESCRIPTOR_PREFIX)) ==
+		return (int)strtoull(path + strlen(DESCRIPTOR_PREFIX), NULL, 10) ==
 				       descriptor_number(file)
 			       ? YES
 			       : UNKNOWN;

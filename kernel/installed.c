@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/array.h"
+#include "support/memory.h"
 #include "support/report.h"
 #include "support/search.h"
 

@@ -16,7 +16,7 @@ static uint64_t low_bits(uint64_t value, unsigned count)
 
 void page_open(struct page *page, const struct page_format *format, const void *bytes, size_t size)
 {
-	struct span whole = { bytes, SPAN_SIZE(size), IS_BIG_ENDIAN };
+	struct span whole = { bytes, size, IS_BIG_ENDIAN };
 	uint64_t commit = span_uint(whole, format->commit_offset, format->commit_width);
 	struct span data =
 		span_slice(whole, format->data_offset, low_bits(commit, COMMIT_LENGTH_BITS));
@@ -51,9 +51,8 @@ void page_advance(struct page *page)
 		if ((type == TYPE_PADDING && !delta) || end > page->left)
 			return;
 		if (type < TYPE_PADDING && end >= start + sizeof(struct record_start))
-			record->bytes =
-				(struct span){ page->next + start, SPAN_SIZE((size_t)(end - start)),
-					       IS_BIG_ENDIAN };
+			record->bytes = (struct span){ page->next + start, (size_t)(end - start),
+						       IS_BIG_ENDIAN };
 		record->time = type == TYPE_TIME ? delta : record->time + delta;
 		page->next += end;
 		page->left -= (size_t)end;
@@ -61,8 +60,7 @@ void page_advance(struct page *page)
 }
 
 /* Constant sizes compile to no call, which counts where each field of each hit is read. */
-ALWAYS_INLINE uint64_t number_in(const struct record *record, const struct field *field,
-				 unsigned element)
+static uint64_t number_in(const struct record *record, const struct field *field, unsigned element)
 {
 	size_t offset = field->offset + (size_t)element * field->width;
 	uint64_t word;
@@ -107,5 +105,5 @@ struct span record_string(const struct record *record, const struct field *field
 
 	while (length < size && text[length])
 		length++;
-	return (struct span){ text, SPAN_SIZE(length), false };
+	return (struct span){ text, length, false };
 }

@@ -3,7 +3,6 @@
 #define KERNEL_PAGE_H
 
 #include "kernel/format.h"
-#include "support/inline.h"
 #include "support/span.h"
 
 struct record {
@@ -28,7 +27,7 @@ struct record_start {
 	uint32_t thread;
 };
 
-ALWAYS_INLINE struct record_start record_start(const struct record *record)
+static inline struct record_start record_start(const struct record *record)
 {
 	struct record_start start;
 

@@ -5,11 +5,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
+#include <unistd.h>
 
-#include "support/ascii.h"
-#include "support/link.h"
+#include "support/file.h"
 #include "support/memory.h"
+#include "support/word.h"
 
 #define ROOT_PID_NAMESPACE "pid:[4026531836]"
 #define PERF_EVENT "anon_inode:[perf_event]"
@@ -22,7 +22,7 @@ static bool was_hidden(void)
 
 static bool may_be_event(const char *descriptor)
 {
-	const char *link = link_text(AT_FDCWD, descriptor);
+	AUTOFREE char *link = file_read_link(AT_FDCWD, descriptor);
 
 	return *link ? strcmp(link, PERF_EVENT) == 0 : was_hidden();
 }
@@ -38,7 +38,7 @@ static bool may_hold(const char *path, const char *ending, bool (*ask)(const cha
 	for (const struct dirent *entry; !may && (entry = readdir(folder));) {
 		char *inner = format_text("%s/%s%s", path, entry->d_name, ending);
 
-		may = ascii_is_digit(*entry->d_name) && ask(inner);
+		may = isdigit((unsigned char)*entry->d_name) && ask(inner);
 		free(inner);
 	}
 	closedir(folder);
@@ -54,11 +54,13 @@ bool perf_may_be_in_use(void)
 {
 	static bool has_looked, answer;
 
-	if (!has_looked)
-		answer =
-			getauxval(AT_EUID) != 0 ||
-			strcmp(link_text(AT_FDCWD, "/proc/self/ns/pid"), ROOT_PID_NAMESPACE) != 0 ||
-			may_hold("/proc", "/fd", may_have_event);
+	if (has_looked)
+		return answer;
+
+	AUTOFREE char *namespace = file_read_link(AT_FDCWD, "/proc/self/ns/pid");
+
+	answer = geteuid() != 0 || strcmp(namespace, ROOT_PID_NAMESPACE) != 0 ||
+		 may_hold("/proc", "/fd", may_have_event);
 	has_looked = true;
 	return answer;
 }

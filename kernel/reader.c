@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "support/array.h"
+#include "support/memory.h"
 #include "support/report.h"
 #include "support/scratch.h"
 

@@ -12,9 +12,9 @@
 #include "kernel/relay.h"
 #include "kernel/removal.h"
 #include "kernel/triggers.h"
-#include "support/prefix.h"
 #include "support/report.h"
 #include "support/scratch.h"
+#include "support/word.h"
 
 #define RUN_PREFIX "uprobe_run_"
 #define METER_PREFIX "uprobe_meter_"

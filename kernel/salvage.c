@@ -33,8 +33,7 @@ struct span salvage_next(const struct salvage *salvage, const char *name, size_t
 		memcpy(&heading, start, sizeof(heading));
 		*cursor += sizeof(heading) + heading.size;
 		if (strcmp(heading.name, name) == 0)
-			return (struct span){ start + sizeof(heading), SPAN_SIZE(heading.size),
-					      false };
+			return (struct span){ start + sizeof(heading), heading.size, false };
 	}
 	return (struct span){ 0 };
 }

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "kernel/instance.h"
-#include "support/prefix.h"
 #include "support/scratch.h"
+#include "support/word.h"
 
 const char *triggers_set(const struct tracefs *tracefs, const char *run, const char *event,
 			 const char *trigger)

@@ -5,8 +5,7 @@
 
 #include "locate/paths.h"
 #include "locate/sparse.h"
-#include "support/copy.h"
-#include "support/prefix.h"
+#include "support/memory.h"
 #include "support/report.h"
 #include "support/word.h"
 

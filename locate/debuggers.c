@@ -5,7 +5,6 @@
 
 #include "locate/process.h"
 #include "support/report.h"
-#include "support/roll.h"
 
 struct id_list debuggers_find_debugged(void)
 {

@@ -5,12 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "support/array.h"
-#include "support/ascii.h"
 #include "support/file.h"
+#include "support/hashtable.h"
 #include "support/memory.h"
-#include "support/numbertable.h"
 #include "support/scratch.h"
+#include "support/word.h"
 
 void id_list_add(struct id_list *list, pid_t id)
 {
@@ -32,7 +31,7 @@ void family_add_tasks(struct id_list *list, pid_t pid)
 	if (!folder)
 		return;
 	for (const struct dirent *entry; (entry = readdir(folder));) {
-		pid_t id = (pid_t)ascii_number(entry->d_name);
+		pid_t id = (pid_t)strtoull(entry->d_name, NULL, 10);
 
 		if (id)
 			id_list_add(list, id);
@@ -47,7 +46,7 @@ pid_t family_status(pid_t id, const char *label)
 	/* A process whose main thread has ended looks like a zombie too. */
 	bool is_over = !field || ((strstr(text, "\nState:\tZ") || strstr(text, "\nState:\tX")) &&
 				  strstr(text, "\nThreads:\t1\n"));
-	pid_t number = is_over ? 0 : (pid_t)ascii_number(field + strlen(label));
+	pid_t number = is_over ? 0 : (pid_t)strtoull(field + strlen(label), NULL, 10);
 
 	free(text);
 	return number;

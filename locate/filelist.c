@@ -6,9 +6,8 @@
 
 #include "locate/linkmap.h"
 #include "locate/program.h"
-#include "support/array.h"
-#include "support/copy.h"
 #include "support/file.h"
+#include "support/memory.h"
 #include "support/report.h"
 
 static bool is_same(const struct found_file *a, const struct found_file *b)

@@ -7,7 +7,7 @@
 #include "locate/paths.h"
 #include "support/file.h"
 #include "support/memory.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 /* Only one architecture has levels, and reading the flags is slow on a large machine. */
 static const char *suitable_levels(const struct elf *program)

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 
 #include "locate/library.h"
-#include "support/prefix.h"
 #include "support/report.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 enum loader_kind { NO_LOADER, GLIBC_LOADER, MUSL_LOADER };
 

@@ -9,10 +9,10 @@
 #include "locate/ldcache.h"
 #include "locate/paths.h"
 #include "locate/sparse.h"
-#include "support/array.h"
-#include "support/prefix.h"
+#include "support/memory.h"
 #include "support/report.h"
 #include "support/scratch.h"
+#include "support/word.h"
 
 enum { MAX_FILES_TRIED = 1000 }; /* more files that fit one name are an error */
 

@@ -11,13 +11,11 @@
 #include "locate/library.h"
 #include "locate/paths.h"
 #include "locate/tokens.h"
-#include "support/array.h"
-#include "support/copy.h"
-#include "support/nametable.h"
+#include "support/hashtable.h"
+#include "support/memory.h"
 #include "support/report.h"
-#include "support/roll.h"
 #include "support/scratch.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 enum { MAX_STEPS = 1000000, STEPS_PER_NAME = 50, MAX_DIRECTORY_LIST = 1 << 20 };
 

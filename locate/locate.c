@@ -8,10 +8,9 @@
 #include "locate/library.h"
 #include "locate/paths.h"
 #include "locate/program.h"
-#include "support/copy.h"
-#include "support/prefix.h"
+#include "support/memory.h"
 #include "support/report.h"
-#include "support/roll.h"
+#include "support/word.h"
 
 /* The different files that fit. */
 struct choices {

@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "support/copy.h"
 #include "support/file.h"
-#include "support/link.h"
 #include "support/memory.h"
 #include "support/scratch.h"
 
@@ -23,7 +21,7 @@ static void walk_path(struct walk *walk, const char *path);
 static void walk_into(struct walk *walk, const char *name, int length)
 {
 	char *next = format_text("%s%s/%.*s", walk->root, walk->reached, length, name);
-	char *link = copy_text(link_text(AT_FDCWD, next));
+	char *link = file_read_link(AT_FDCWD, next);
 
 	if (*link && walk->links++ < MAX_LINKS) {
 		walk_path(walk, link);

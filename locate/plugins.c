@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "locate/library.h"
-#include "support/roll.h"
+#include "support/report.h"
 
 enum { MAX_NAMES = 64 };
 

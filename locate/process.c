@@ -11,10 +11,8 @@
 
 #include "locate/family.h"
 #include "locate/paths.h"
-#include "support/array.h"
-#include "support/copy.h"
 #include "support/file.h"
-#include "support/link.h"
+#include "support/memory.h"
 #include "support/report.h"
 #include "support/scratch.h"
 
@@ -220,7 +218,7 @@ const struct mapping *process_mapping_of(const struct process *process, const ch
 /* The kernel names both the root and the mapping from the top of their mount namespace. */
 const char *process_home_path(const struct process *process, const struct mapping *mapping)
 {
-	const char *root = link_text(AT_FDCWD, process->root);
+	AUTOFREE char *root = file_read_link(AT_FDCWD, process->root);
 	size_t length = strlen(root);
 
 	if (length <= 1)

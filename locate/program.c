@@ -6,10 +6,9 @@
 
 #include "locate/invocation.h"
 #include "locate/paths.h"
-#include "support/array.h"
 #include "support/file.h"
-#include "support/prefix.h"
-#include "support/wordlist.h"
+#include "support/memory.h"
+#include "support/word.h"
 
 enum { MAX_INTERPRETERS = 8, MAX_SHEBANG = 256 /* the kernel's */ };
 

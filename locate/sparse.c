@@ -1,6 +1,6 @@
 #include "locate/sparse.h"
 
-#include "support/wordlist.h"
+#include "support/word.h"
 
 /* A program may have large arrays of zeros, which a sparse copy turns into holes. */
 #define DATA_SECTIONS ".data .rodata .ldata .lrodata"

@@ -3,9 +3,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "support/ascii.h"
 #include "support/memory.h"
-#include "support/prefix.h"
 #include "support/word.h"
 
 enum { MAX_EXPANDED = 16 << 20 };
@@ -20,7 +18,7 @@ static size_t token_length(const char *text, const char *name)
 		return 0;
 	if (has_brace)
 		return text[end] == '}' ? end + 1 : 0;
-	return ascii_is_in_name(text[end]) ? 0 : end;
+	return is_identifier_char(text[end]) ? 0 : end;
 }
 
 /* It is built into the loader, and tells where that lies: lib64, or lib/x86_64-linux-gnu. */

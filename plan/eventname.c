@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 #include "names.h"
-#include "support/ascii.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 /* A long name keeps this much of its start; the rest of the room goes to its telling end. */
 enum { KEPT_HEAD = 16, NUMBER_ROOM = 8 };
@@ -26,7 +25,7 @@ static char *shorten(char *name, const char *text, size_t limit)
 /* Takes over `room`. The words follow its first byte, which is for a _ before a leading digit. */
 static void stem_of_words(struct stem *stem, char *room, size_t length, bool numbers_first)
 {
-	bool needs_underscore = length ? ascii_is_digit(room[1]) : !numbers_first;
+	bool needs_underscore = length ? isdigit((unsigned char)room[1]) : !numbers_first;
 
 	stem->numbers_first = numbers_first;
 	room[0] = '_';
@@ -41,7 +40,7 @@ void stem_of_pattern(struct stem *stem, const char *pattern)
 	size_t length = 0;
 
 	for (; *pattern; pattern++)
-		if (ascii_is_in_name(*pattern) && *pattern != '_')
+		if (is_identifier_char(*pattern) && *pattern != '_')
 			words[++length] = *pattern;
 	stem_of_words(stem, words, length, true);
 }
@@ -58,7 +57,7 @@ static size_t join_words(char *words, const char *name, bool drop_template_argum
 			depth++;
 		else if (depth && *at == '>' && at[-1] != '-')
 			depth--;
-		if (depth || !ascii_is_in_name(*at)) {
+		if (depth || !is_identifier_char(*at)) {
 			is_new_word = length > 0;
 			continue;
 		}
@@ -104,19 +103,19 @@ uint32_t event_name_number(const char *name)
 	if (last && last > name &&
 	    (strcmp(last - 1, RETURN_SUFFIX) == 0 || strcmp(last - 1, TAIL_SUFFIX) == 0))
 		end = (size_t)(last - 1 - name);
-	while (end && ascii_is_digit(name[end - 1]))
+	while (end && isdigit((unsigned char)name[end - 1]))
 		end--;
-	return (uint32_t)ascii_number(name + end);
+	return (uint32_t)strtoull(name + end, NULL, 10);
 }
 
 const char *event_group_check(const char *group)
 {
 	if (strlen(group) > TRACEFS_MAX_NAME)
 		return "a group's name is at most 63 bytes";
-	if (!*group || ascii_is_digit(*group))
+	if (!*group || isdigit((unsigned char)*group))
 		return "a group's name starts with a letter or _";
 	for (const char *at = group; *at; at++)
-		if (!ascii_is_in_name(*at) && *at != '-')
+		if (!is_identifier_char(*at) && *at != '-')
 			return "a group's name holds only letters, digits, _ and -";
 	if (wordlist_has("enable header_page header_event", word_of(group)))
 		return "tracefs has a file of that name; choose another group";

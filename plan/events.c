@@ -1,6 +1,6 @@
 #include "plan/events.h"
 
-#include "support/array.h"
+#include "support/memory.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
 
 #include "find/gocode.h"
 #include "find/hazards.h"
-#include "support/array.h"
+#include "support/memory.h"
 #include "support/report.h"
 
 /* A body whose exits get sites, and the first point that needs them. */

@@ -3,7 +3,7 @@
 #include "find/hazards.h"
 #include "locate/library.h"
 #include "plan/siting.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 /* The words that an entry of the loader's list starts with, in glibc and musl alike. */
 enum { MAP_BIAS, MAP_NAME, MAP_DYNAMIC, MAP_NEXT };

@@ -6,7 +6,7 @@
 #include "find/symbolnames.h"
 #include "plan/skipped.h"
 #include "plan/uretprobe.h"
-#include "support/array.h"
+#include "support/memory.h"
 #include "support/report.h"
 
 /* For one message about many functions: their names, and each different cause. */

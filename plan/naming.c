@@ -3,7 +3,7 @@
 #include "kernel/identity.h"
 #include "plan/eventname.h"
 #include "plan/events.h"
-#include "support/nametable.h"
+#include "support/hashtable.h"
 
 /* In the table of holders: the index of an installed event's first probe plus 1, or else this. */
 #define NOT_SHARABLE UINT32_MAX

@@ -1,7 +1,6 @@
 #include "plan/signs.h"
 
-#include "support/prefix.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 #define UNWINDS "uses C++ exceptions or Rust unwinding"
 #define SWITCHES "may switch stacks"

@@ -1,8 +1,7 @@
 #include "plan/siting.h"
 
 #include "kernel/identity.h"
-#include "support/array.h"
-#include "support/copy.h"
+#include "support/memory.h"
 #include "support/report.h"
 
 /* The kernel has no quoting: white space (0xA0 too) ends a path, and # starts a comment. */

@@ -1,6 +1,6 @@
 #include "plan/skipped.h"
 
-#include "support/nametable.h"
+#include "support/hashtable.h"
 #include "support/report.h"
 
 enum { MAX_NAMED_ONE_BY_ONE = 8 };

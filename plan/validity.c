@@ -1,10 +1,11 @@
 #include "plan/validity.h"
 
+#include <stdlib.h>
+
 #include "plan/forms.h"
-#include "support/ascii.h"
 #include "support/report.h"
 #include "support/scratch.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 #define TYPES "u8 u16 u32 u64 s8 s16 s32 s64 x8 x16 x32 x64 string ustring char"
 #define OLD_TYPES "symbol symstr" /* some kernels take them, though they name kernel addresses */
@@ -17,8 +18,8 @@ static bool is_in_row(struct word name, struct word row)
 
 	if (!dash)
 		return word_equals(name, row);
-	for (uint64_t number = ascii_number(row.start + stem);
-	     number <= ascii_number(dash + 1 + stem); number++)
+	for (uint64_t number = strtoull(row.start + stem, NULL, 10);
+	     number <= strtoull(dash + 1 + stem, NULL, 10); number++)
 		if (word_is(name, scratch_text("%.*s%d", stem, row.start, (int)number)))
 			return true;
 	return false;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "demangle/demangle.h"
-#include "support/sorted.h"
+#include "support/search.h"
 
 enum { LONGEST_CALL = 8 }; /* bytes, less any prefixes that change nothing */
 
@@ -148,7 +148,7 @@ static void name_spot(struct images *images, const struct target *target, struct
 	size_t size = name_size + (size_t)sprintf(end, "+0x%" PRIx64, offset);
 
 	spot->place = (struct span){ .bytes = (unsigned char *)pool_take(&images->strings, text),
-				     .size = SPAN_SIZE(size) };
+				     .size = size };
 	spot->name = span_slice(spot->place, 0, function ? name_size : size);
 }
 

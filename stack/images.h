@@ -4,7 +4,7 @@
 
 #include "find/codemap.h"
 #include "find/functions.h"
-#include "support/numbertable.h"
+#include "support/hashtable.h"
 
 /* An instruction at which a frame stands still. */
 struct spot {

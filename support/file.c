@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -108,7 +109,7 @@ static const char *map_descriptor(struct mapped_file *file, int descriptor)
 	if (bytes == MAP_FAILED)
 		return failure("cannot be mapped: %s", strerror(errno));
 	*file = (struct mapped_file){
-		.contents = { .bytes = bytes, .size = SPAN_SIZE((size_t)status.st_size) },
+		.contents = { .bytes = bytes, .size = (size_t)status.st_size },
 		.descriptor = descriptor,
 		.device = status.st_dev,
 		.inode = status.st_ino,
@@ -147,7 +148,7 @@ const char *file_map(struct mapped_file *file, const char *path)
 		close(descriptor);
 		return cause;
 	}
-	file->path = format_text("%s", path);
+	file->path = copy_text(path);
 	return NULL;
 }
 
@@ -284,7 +285,7 @@ char *file_read_text(int directory, const char *path)
 char *file_absolute_path(const char *path)
 {
 	if (path[0] == '/')
-		return format_text("%s", path);
+		return copy_text(path);
 
 	char *directory = getcwd(NULL, 0);
 
@@ -297,4 +298,13 @@ char *file_absolute_path(const char *path)
 
 	free(directory);
 	return absolute;
+}
+
+char *file_read_link(int directory, const char *path)
+{
+	char target[PATH_MAX];
+	ssize_t length = readlinkat(directory, path, target, sizeof(target) - 1);
+
+	target[length > 0 ? length : 0] = '\0';
+	return copy_text(target);
 }

@@ -78,4 +78,7 @@ char *file_read_text(int directory, const char *path);
 /* `path` from the root, with no link resolved, for the caller to free; or NULL and errno. */
 char *file_absolute_path(const char *path);
 
+/* The target of a symbolic link, for the caller to free; or "" and errno. */
+char *file_read_link(int directory, const char *path);
+
 #endif

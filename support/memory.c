@@ -60,6 +60,21 @@ void *grow(void *items, size_t count, size_t size)
 	return is_full || !items ? resize(items, count * 2, size) : items;
 }
 
+void *array_add(void *items, size_t *count, size_t size)
+{
+	char *first;
+
+	memcpy(&first, items, sizeof(first));
+	first = grow(first, *count, size);
+	memcpy(items, &first, sizeof(first));
+	return memset(first + (*count)++ * size, 0, size);
+}
+
+char *copy_text(const char *text)
+{
+	return checked(strdup(text));
+}
+
 char *format_text_list(const char *format, va_list arguments)
 {
 	char *text;
@@ -75,6 +90,19 @@ char *format_text(const char *format, ...)
 	char *text = format_text_list(format, arguments);
 	va_end(arguments);
 	return text;
+}
+
+void text_extend(char **text, const char *separator, const char *more)
+{
+	char *earlier = *text;
+
+	*text = format_text("%s%s%s", earlier ? earlier : "", earlier ? separator : "", more);
+	free(earlier);
+}
+
+void free_text_at(char **text)
+{
+	free(*text);
 }
 
 char *pool_copy(struct string_pool *pool, const char *text, size_t length)

@@ -6,8 +6,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "support/inline.h"
-
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
 #define VPRINTF_LIKE(index) __attribute__((format(printf, index, 0)))
@@ -20,24 +18,35 @@ void memory_reserve(size_t size);
 /* The caller frees these. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
 void *resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+char *copy_text(const char *text) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 char *format_text_list(const char *format, va_list arguments) VPRINTF_LIKE(1)
 	__attribute__((returns_nonnull));
 
-/* Room for one more item in an array of `count` that starts as NULL and only grows by this call. */
+/* Appends to `*text`, which is from malloc(), or else is NULL and then gets no separator. */
+void text_extend(char **text, const char *separator, const char *more);
+
+/* Frees a local `char *` when its scope ends. */
+#define AUTOFREE __attribute__((cleanup(free_text_at)))
+void free_text_at(char **text);
+
+/* Makes room for one more item in an array of `count`. The array starts as NULL. */
 void *grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Appends a zeroed item to such an array, and returns it. `items` is the address of its pointer. */
+void *array_add(void *items, size_t *count, size_t size) __attribute__((returns_nonnull));
 
 /* How many items ahead of its use a scattered string is asked for. */
 enum { LOOK_AHEAD = 8 };
 
 /* Starts loading a cache line. Never faults, whatever the address. */
-ALWAYS_INLINE void prefetch_ahead(const void *start, size_t distance)
+static inline void prefetch_ahead(const void *start, size_t distance)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	__builtin_prefetch((const void *)((uintptr_t)start + distance));
 }
 
-ALWAYS_INLINE void prefetch_text(const char *text)
+static inline void prefetch_text(const char *text)
 {
 	prefetch_ahead(text, 0);
 	prefetch_ahead(text, 64);

@@ -4,8 +4,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "support/progress.h"
+#include "support/clock.h"
 
 enum report_level report_level = REPORT_NORMAL;
 
@@ -182,4 +183,74 @@ void report_failure(const char *problem)
 	report_error("%s", problem);
 	for (size_t i = 1; i < newest_failure.count && problem == newest_failure.items[0]; i++)
 		report_error("%s", newest_failure.items[i]);
+}
+
+enum { MAX_NAMED = 8 };
+
+void roll_add(struct roll *roll, const char *format, ...)
+{
+	va_list arguments;
+
+	if (roll->count++ >= MAX_NAMED)
+		return;
+	va_start(arguments, format);
+	char *name = format_text_list(format, arguments);
+	va_end(arguments);
+	text_extend(&roll->names, ", ", name);
+	free(name);
+}
+
+char *roll_take(struct roll *roll)
+{
+	char *text = roll->names;
+
+	if (roll->count > MAX_NAMED) {
+		text = format_text("%s and %zu more", roll->names, roll->count - MAX_NAMED);
+		free(roll->names);
+	}
+	*roll = (struct roll){ 0 };
+	return text;
+}
+
+const char *roll_close(struct roll *roll)
+{
+	static char *text;
+
+	free(text);
+	return text = roll_take(roll);
+}
+
+enum { PATIENCE_MS = 1000, PAUSE_MS = 100 };
+
+static uint64_t next_showing; /* or 0 for never */
+static int width;             /* of what has been written over the line */
+
+static uint64_t milliseconds(void)
+{
+	return clock_now() / NS_PER_MS;
+}
+
+void progress_begin(void)
+{
+	if (isatty(STDERR_FILENO))
+		next_showing = milliseconds() + PATIENCE_MS;
+}
+
+void progress_show(const char *step, size_t done, size_t total)
+{
+	if (!next_showing || milliseconds() < next_showing)
+		return;
+	next_showing = milliseconds() + PAUSE_MS;
+	progress_wipe();
+	width = fprintf(stderr, "uprobe: %s: %zu of %zu", step, done, total);
+	fflush(stderr);
+}
+
+void progress_wipe(void)
+{
+	if (width <= 0)
+		return;
+	fprintf(stderr, "\r%*s\r", width, "");
+	fflush(stderr);
+	width = 0;
 }

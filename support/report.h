@@ -47,4 +47,26 @@ void failure_add_line(const char *format, ...) PRINTF_LIKE(1);
 /* Reports a message as an error, with any such lines. */
 void report_failure(const char *problem);
 
+/* For one message about many things: the first few by name, and a count of the rest. */
+struct roll {
+	char *names;
+	size_t count;
+};
+
+void roll_add(struct roll *roll, const char *format, ...) PRINTF_LIKE(2);
+
+/* "a, b and 3 more", or NULL if it is empty. Empties the roll; valid until the next call. */
+const char *roll_close(struct roll *roll);
+
+/* Empties it, and returns "a, b and 3 more" for the caller to free; or NULL if it was empty. */
+char *roll_take(struct roll *roll);
+
+/*
+ * One line on a terminal shows how far a slow start has come. Nothing is shown before
+ * progress_begin(), in the second after it, or if stderr is not a terminal.
+ */
+void progress_begin(void);
+void progress_show(const char *step, size_t done, size_t total); /* `step` is a literal */
+void progress_wipe(void);
+
 #endif

@@ -18,4 +18,15 @@ static inline int compare_numbers(uint64_t a, uint64_t b)
 	return (a > b) - (a < b);
 }
 
+/* The rest serve arrays whose items each start with a uint64_t key, and are sorted by it. */
+
+/* `items` may be NULL if there are none. */
+void sorted_make(void *items, size_t count, size_t size);
+
+/* How many have a key below this one. */
+size_t sorted_below(const void *items, size_t count, size_t size, uint64_t key);
+
+/* The last whose key is at most this one, or NULL. */
+void *sorted_nearest(const void *items, size_t count, size_t size, uint64_t key);
+
 #endif

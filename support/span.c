@@ -1,15 +1,5 @@
 #include "support/span.h"
 
-/* The one copy of each, for the calls that are not inlined. */
-extern bool span_has(struct span span, uint64_t offset, uint64_t length);
-extern struct span span_slice(struct span span, uint64_t offset, uint64_t length);
-extern struct span span_from(struct span span, uint64_t offset);
-extern uint64_t span_uint(struct span span, uint64_t offset, unsigned width);
-extern uint8_t span_u8(struct span span, uint64_t offset);
-extern uint16_t span_u16(struct span span, uint64_t offset);
-extern uint32_t span_u32(struct span span, uint64_t offset);
-extern uint64_t span_u64(struct span span, uint64_t offset);
-
 const char *span_short_string(struct span span, uint64_t offset, size_t max_size)
 {
 	struct span rest = span_from(span, offset);

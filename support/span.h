@@ -9,41 +9,32 @@
 
 struct span {
 	const unsigned char *bytes; /* NULL in a slice that did not fit */
-#if SIZE_MAX > UINT32_MAX
-	/* Two words are passed and returned in registers. */
-	size_t size : 63;
-	bool big_endian : 1;
-#else
 	size_t size;
 	bool big_endian;
-#endif
 };
-
-/* For setting `size`. No object takes half of the address space, so this loses nothing. */
-#define SPAN_SIZE(size) ((size) & (SIZE_MAX / 2))
 
 #define SPAN_OF(literal) \
 	((struct span){ (const unsigned char *)(literal), sizeof(literal) - 1, false })
 
-inline bool span_has(struct span span, uint64_t offset, uint64_t length)
+static inline bool span_has(struct span span, uint64_t offset, uint64_t length)
 {
 	return span.bytes && offset <= span.size && length <= span.size - offset;
 }
 
-inline struct span span_slice(struct span span, uint64_t offset, uint64_t length)
+static inline struct span span_slice(struct span span, uint64_t offset, uint64_t length)
 {
 	if (!span_has(span, offset, length))
 		return (struct span){ .big_endian = span.big_endian };
-	return (struct span){ span.bytes + offset, SPAN_SIZE((size_t)length), span.big_endian };
+	return (struct span){ span.bytes + offset, (size_t)length, span.big_endian };
 }
 
-inline struct span span_from(struct span span, uint64_t offset)
+static inline struct span span_from(struct span span, uint64_t offset)
 {
 	return span_slice(span, offset, span.size - offset);
 }
 
 /* An unsigned integer of 1 to 8 bytes. */
-inline uint64_t span_uint(struct span span, uint64_t offset, unsigned width)
+static inline uint64_t span_uint(struct span span, uint64_t offset, unsigned width)
 {
 	unsigned spare_bits = 64 - 8 * width;
 	uint64_t value = 0;
@@ -60,22 +51,22 @@ inline uint64_t span_uint(struct span span, uint64_t offset, unsigned width)
 	return (span.big_endian ? value : value << spare_bits) >> spare_bits;
 }
 
-inline uint8_t span_u8(struct span span, uint64_t offset)
+static inline uint8_t span_u8(struct span span, uint64_t offset)
 {
 	return (uint8_t)span_uint(span, offset, 1);
 }
 
-inline uint16_t span_u16(struct span span, uint64_t offset)
+static inline uint16_t span_u16(struct span span, uint64_t offset)
 {
 	return (uint16_t)span_uint(span, offset, 2);
 }
 
-inline uint32_t span_u32(struct span span, uint64_t offset)
+static inline uint32_t span_u32(struct span span, uint64_t offset)
 {
 	return (uint32_t)span_uint(span, offset, 4);
 }
 
-inline uint64_t span_u64(struct span span, uint64_t offset)
+static inline uint64_t span_u64(struct span span, uint64_t offset)
 {
 	return span_uint(span, offset, 8);
 }

@@ -5,7 +5,6 @@
 #include <endian.h>
 #include <setjmp.h>
 
-#include "support/inline.h"
 #include "unpack/unpack.h"
 
 enum {
@@ -42,14 +41,14 @@ _Noreturn void stream_refuse(const char *problem);
 _Noreturn void stream_damaged(void);
 _Noreturn void stream_unsupported(void);
 
-ALWAYS_INLINE void stream_require(bool condition)
+static inline void stream_require(bool condition)
 {
 	if (!condition)
 		stream_damaged();
 }
 
 /* At least 57 bits from `bit` on, which must lie in the input. Those past its end are 0. */
-ALWAYS_INLINE uint64_t stream_peek(struct stream *stream, uint64_t bit)
+static inline uint64_t stream_peek(struct stream *stream, uint64_t bit)
 {
 	uint64_t offset = bit / 8, word;
 
@@ -61,7 +60,7 @@ ALWAYS_INLINE uint64_t stream_peek(struct stream *stream, uint64_t bit)
 	return le64toh(word) >> bit;
 }
 
-ALWAYS_INLINE uint32_t low_bits(uint64_t bits, unsigned count)
+static inline uint32_t low_bits(uint64_t bits, unsigned count)
 {
 	return (uint32_t)(bits & ((UINT64_C(1) << count) - 1));
 }
@@ -83,7 +82,7 @@ void stream_pass(size_t count);
 void stream_append(size_t count, const unsigned char *from);
 void stream_repeat(size_t count, size_t distance);
 
-ALWAYS_INLINE void stream_put(struct stream *stream, unsigned byte)
+static inline void stream_put(struct stream *stream, unsigned byte)
 {
 	stream_require(stream->done < stream->size);
 	stream->out[stream->done++] = (unsigned char)byte;

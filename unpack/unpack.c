@@ -64,7 +64,7 @@ static const char *attempt(struct unpacking *unpacking, uint64_t number,
 	if (!stream->problem) {
 		work(stream, number);
 		unpacking->plain.bytes = stream->out;
-		unpacking->plain.size = SPAN_SIZE(stream->done);
+		unpacking->plain.size = stream->done;
 		unpacking->size = stream->size;
 	}
 	return stream->problem;

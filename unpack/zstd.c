@@ -75,7 +75,7 @@ struct zstd {
 
 _Static_assert(sizeof(struct zstd) <= STREAM_DECODER_SIZE, "fits");
 
-ALWAYS_INLINE unsigned top_bit(uint32_t value)
+static unsigned top_bit(uint32_t value)
 {
 	return 31 ^ (unsigned)__builtin_clz(value);
 }
@@ -294,7 +294,7 @@ static unsigned read_literals(struct zstd *zstd, unsigned type, unsigned count)
 }
 
 /* The values 1 to 3 pick a recent offset. Without literals the latest is useless, so they shift. */
-ALWAYS_INLINE uint32_t take_offset(uint32_t *recent, uint32_t value, bool has_literals)
+static uint32_t take_offset(uint32_t *recent, uint32_t value, bool has_literals)
 {
 	uint32_t rank = value - has_literals, offset = value - 3;
 

@@ -7,10 +7,10 @@
 
 #include "arch/arch.h"
 #include "arch/trail.h"
-#include "support/array.h"
 #include "support/clock.h"
+#include "support/memory.h"
 #include "support/report.h"
-#include "support/sorted.h"
+#include "support/search.h"
 
 enum { TURN_MS = 10, LEAST_REST_MS = 200, REST_PER_WORK = 50 };
 enum { MAX_BREAKPOINT_SIZE = 4, UNREADABLE = -1 };

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "support/array.h"
+#include "support/memory.h"
 #include "support/search.h"
 
 enum { LEAST_STACK_ALIGNMENT = 4 };

@@ -1,6 +1,6 @@
 #include "watch/columns.h"
 
-#include "support/inline.h"
+#include "support/memory.h"
 #include "support/report.h"
 
 enum { GAP = 2, BLOCK = 32, LEAST_CAPACITY = 4096 };
@@ -12,7 +12,7 @@ static void enlarge(struct columns *out)
 }
 
 /* Adds so many bytes for the caller to fill. The cost of a row is mostly that of its calls. */
-ALWAYS_INLINE char *claim(struct columns *out, size_t size)
+static char *claim(struct columns *out, size_t size)
 {
 	out->length += size;
 	if (out->length >= out->capacity)

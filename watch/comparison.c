@@ -1,11 +1,12 @@
 #include "watch/comparison.h"
 
+#include <stdlib.h>
+
 #include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "support/ascii.h"
-#include "support/prefix.h"
+#include "support/word.h"
 
 enum { MAX_SUBJECT = 16384, MAX_KERNELS_TEXT = 128 };
 
@@ -184,7 +185,7 @@ char *comparison_for_kernel(const struct comparison *comparison, const char *fie
 	if (!type.length)
 		return name_for_kernel(comparison, field);
 
-	uint64_t width = ascii_number(type.start + 1);
+	uint64_t width = strtoull(type.start + 1, NULL, 10);
 
 	if (!strchr("usx", *type.start) || width < 8 || width > 64)
 		return NULL;

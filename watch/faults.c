@@ -3,8 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel/line.h"
-#include "support/array.h"
-#include "support/copy.h"
+#include "support/memory.h"
 #include "watch/values.h"
 
 /* What the checks leave of a line, for its path and our other fields; and of the fields. */

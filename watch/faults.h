@@ -7,7 +7,7 @@
 #define WATCH_FAULTS_H
 
 #include "kernel/readcheck.h"
-#include "support/numbertable.h"
+#include "support/hashtable.h"
 #include "watch/source.h"
 
 /* What a site records for that. Its fetches share pointers, and neighbours share checks. */

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "support/report.h"
-#include "support/roll.h"
 
 enum { MAX_FIXED_SIZE = 3072 }; /* of a record, less its strings' text */
 

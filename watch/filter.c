@@ -3,12 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "support/array.h"
-#include "support/ascii.h"
-#include "support/prefix.h"
+#include "support/memory.h"
 #include "support/report.h"
-#include "support/roll.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 
 #define SPACES " \t\n"
 
@@ -78,7 +75,7 @@ static struct word take_name(const char **text)
 {
 	const char *start = *text;
 
-	while (ascii_is_in_name(**text))
+	while (is_identifier_char(**text))
 		++*text;
 	return word_between(start, *text);
 }
@@ -153,7 +150,8 @@ static const char *parse_number(struct filter_parser *parser, struct comparison 
 	bool is_negative = *start == '-';
 	char *end;
 
-	if (!ascii_is_digit(start[is_negative || *start == '+']) && start[is_negative] != '.')
+	if (!isdigit((unsigned char)start[is_negative || *start == '+']) &&
+	    start[is_negative] != '.')
 		return "a comparison with a number";
 	errno = 0;
 
@@ -241,7 +239,7 @@ static const char *check_sign(const struct named_value *value, const char *rest)
 	bool is_hopeless = *number == '-';
 
 	if (!is_hopeless) {
-		if (!ascii_is_digit(*number) || strtod(number, NULL) != 0 ||
+		if (!isdigit((unsigned char)*number) || strtod(number, NULL) != 0 ||
 		    !wordlist_has("< <= >=", (struct word){ sign, sign_length }))
 			return NULL;
 		is_hopeless = sign_length == 1;

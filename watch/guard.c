@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "support/report.h"
@@ -12,16 +11,16 @@
 /* Its path may lead elsewhere by now. */
 static int watch(const struct guard *guard, const struct guarded_file *file)
 {
-	return (int)syscall(SYS_inotify_add_watch, guard->descriptor,
-			    scratch_text("/proc/self/fd/%d", file->target->file.descriptor),
-			    IN_MODIFY | (file->is_unopened ? IN_OPEN : 0));
+	return inotify_add_watch(guard->descriptor,
+				 scratch_text("/proc/self/fd/%d", file->target->file.descriptor),
+				 IN_MODIFY | (file->is_unopened ? IN_OPEN : 0));
 }
 
 void guard_open(struct guard *guard, const struct plan *plan, bool has_command)
 {
 	guard->count = plan->probed_count;
 	guard->files = allocate(guard->count, sizeof(*guard->files));
-	guard->descriptor = (int)syscall(SYS_inotify_init1, IN_NONBLOCK | IN_CLOEXEC);
+	guard->descriptor = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 
 	int error = guard->descriptor < 0 ? errno : 0;
 

@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-#include "support/copy.h"
+#include "support/memory.h"
 #include "watch/frames.h"
 
 /* A spare comes within microseconds, unless its thread is kept from running. */
@@ -19,7 +19,7 @@ static const struct source *source_of(const struct hits *hits, const struct reco
 	return NULL;
 }
 
-ALWAYS_INLINE uint32_t present_point(const struct hits *hits)
+static uint32_t present_point(const struct hits *hits)
 {
 	return (uint32_t)(hits->site->point - hits->plan->points.items);
 }
@@ -50,7 +50,7 @@ static struct watched_process *present_process(struct hits *hits)
 }
 
 /* With the filter on the return, nobody knows until then whether the call is wanted. */
-ALWAYS_INLINE bool counts_returns(const struct hits *hits)
+static bool counts_returns(const struct hits *hits)
 {
 	return !hits->shows_entries || hits->counts_late || hits->filter_place == FILTER_ON_RETURN;
 }
@@ -75,7 +75,7 @@ static bool passes_filter(struct hits *hits, const struct sighting *call)
 }
 
 /* Who has the present hit, and when. */
-ALWAYS_INLINE void see_now(struct sighting *call, struct hits *hits, uint32_t point)
+static void see_now(struct sighting *call, struct hits *hits, uint32_t point)
 {
 	call->time = hits->sample.record.time;
 	call->point = point;
@@ -340,7 +340,7 @@ static void extend(struct hits *hits)
 	else
 		columns_put_bytes(all, hits->annex->stack.bytes);
 	bytes->bytes = (unsigned char *)all->text;
-	bytes->size = SPAN_SIZE(all->length);
+	bytes->size = all->length;
 }
 
 static bool is_wanted(struct hits *hits, const struct sighting *call)
@@ -360,7 +360,7 @@ static bool is_past_loss(const struct hits *hits)
 	return hits->sample.record.time >= hits->loss_end;
 }
 
-ALWAYS_INLINE void take_entry(struct hits *hits)
+static void take_entry(struct hits *hits)
 {
 	if (hits->follows && hits->site->body && !calls_arrive(&hits->calls, hits->site->body))
 		return;
@@ -442,7 +442,7 @@ static void take_move(struct hits *hits)
 		   site_number(hits, MOVE_SIZE));
 }
 
-ALWAYS_INLINE void take_probe(struct hits *hits)
+static void take_probe(struct hits *hits)
 {
 	const struct record *record = &hits->sample.record;
 	const struct field *fields = hits->sample.source->format.fields;

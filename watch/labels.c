@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "support/copy.h"
-#include "support/roll.h"
+#include "support/memory.h"
+#include "support/report.h"
 #include "support/scratch.h"
 
 enum { WIDEST_ALIGNED_NAME = 40, USUAL_INDENT = 8 };
@@ -61,8 +61,7 @@ void labels_make(struct hits *hits, const struct plan *plan)
 		size_t length = strlen(label->text);
 
 		hits->tallies[label->point].name =
-			(struct span){ .bytes = (unsigned char *)label->text,
-				       .size = SPAN_SIZE(length) };
+			(struct span){ .bytes = (unsigned char *)label->text, .size = length };
 		length += indent;
 		if (length > hits->name_width && length <= WIDEST_ALIGNED_NAME)
 			hits->name_width = length;

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "kernel/profile.h"
-#include "support/array.h"
 #include "support/clock.h"
+#include "support/memory.h"
 #include "support/report.h"
 #include "support/scratch.h"
 #include "watch/recorder.h"

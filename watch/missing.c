@@ -6,7 +6,7 @@
 #include "locate/invocation.h"
 #include "locate/library.h"
 #include "locate/program.h"
-#include "support/copy.h"
+#include "support/memory.h"
 #include "support/report.h"
 #include "support/scratch.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "support/memory.h"
-#include "support/sorted.h"
+#include "support/search.h"
 
 /* Where a strand is shared, nothing else keeps the calls that are over from piling up. */
 enum { MAX_SHARED_DEPTH = 32 };

@@ -6,11 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/copy.h"
 #include "support/file.h"
-#include "support/link.h"
-#include "support/prefix.h"
+#include "support/memory.h"
 #include "support/scratch.h"
+#include "support/word.h"
 
 #define TERMINALS "/dev/pts/"
 
@@ -28,7 +27,7 @@ static bool take_output(struct channel *channel, pid_t pid, int descriptor)
 	const char *path = scratch_text("/proc/%d/fd/%d", (int)pid, descriptor);
 
 	free(channel->link);
-	channel->link = copy_text(link_text(AT_FDCWD, path));
+	channel->link = file_read_link(AT_FDCWD, path);
 
 	bool is_among_terminals = has_prefix(channel->link, TERMINALS);
 
@@ -43,7 +42,8 @@ static bool take_output(struct channel *channel, pid_t pid, int descriptor)
 static bool is_other_end(const struct channel *channel, int folder, const char *name)
 {
 	struct stat status;
-	const char *link = link_text(folder, name);
+	AUTOFREE char *link = file_read_link(folder, name);
+
 	/* The link's permissions show how it was opened. */
 	if (S_ISFIFO(channel->status.st_mode)) {
 		if (strcmp(link, channel->link) != 0 ||

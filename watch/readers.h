@@ -3,7 +3,7 @@
 #define WATCH_READERS_H
 
 #include "locate/family.h"
-#include "support/numbertable.h"
+#include "support/hashtable.h"
 
 /*
  * Enters each thread of the processes that read the descriptor's pipe or terminal, or what those

@@ -108,8 +108,7 @@ static enum reading_kind end_bytes(struct value_reading *reading, const struct m
 
 	if (!known)
 		return kind_of_failure(state);
-	text->size = SPAN_SIZE(
-		size_before_doubt(text, known, read->has_address ? read->address : pointer));
+	text->size = size_before_doubt(text, known, read->has_address ? read->address : pointer);
 	reading->is_cut = text->size < size;
 	return READING_TEXT;
 }
@@ -162,7 +161,7 @@ static enum reading_kind read_bytes(struct value_reading *reading, const struct 
 static enum reading_kind end_in_array(struct value_reading *reading, size_t size)
 {
 	if (size && reading->text.size >= size) {
-		reading->text.size = SPAN_SIZE(size);
+		reading->text.size = size;
 		reading->is_cut = false;
 	}
 	return READING_TEXT;
@@ -192,7 +191,7 @@ static enum reading_kind read_spare(struct value_reading *reading, const struct 
 		return READING_UNKNOWN;
 	reading->is_cut = length == text->size || (length % 8 == 0 && before_page_end &&
 						   before_page_end < 8 && !span_u64(*text, length));
-	text->size = SPAN_SIZE(length);
+	text->size = length;
 	return end_in_array(reading, value->fetch->length);
 }
 
@@ -259,9 +258,8 @@ static void join_halves(struct value_reading *reading, const struct named_value 
 				  part_number(find_part(value, call, PART_UPPER_HALF), 0) << 32;
 }
 
-ALWAYS_INLINE enum reading_kind read_field(struct value_reading *reading,
-					   const struct named_value *value,
-					   const struct sighting *call, unsigned element)
+static enum reading_kind read_field(struct value_reading *reading, const struct named_value *value,
+				    const struct sighting *call, unsigned element)
 {
 	static const uint8_t kinds[] = { [STYLE_HEX] = READING_HEX,
 					 [STYLE_UNSIGNED] = READING_UNSIGNED,
@@ -305,9 +303,8 @@ static enum reading_kind read_frames(struct span *text, const struct sample *ent
 	return text->size ? READING_NAMES : READING_UNKNOWN;
 }
 
-ALWAYS_INLINE enum reading_kind read_any(struct value_reading *reading,
-					 const struct named_value *value,
-					 const struct sighting *call, unsigned element)
+static enum reading_kind read_any(struct value_reading *reading, const struct named_value *value,
+				  const struct sighting *call, unsigned element)
 {
 	enum value_form form = value->form;
 
@@ -373,7 +370,7 @@ static void put_float(struct columns *out, const struct value_reading *reading)
 	columns_put(out, quote);
 }
 
-ALWAYS_INLINE void put_reading(struct columns *out, struct value_reading reading, bool has_quotes)
+static void put_reading(struct columns *out, struct value_reading reading, bool has_quotes)
 {
 	bool is_json = out->style == ROWS_JSON;
 	unsigned char character = (unsigned char)reading.number;

@@ -8,10 +8,9 @@
 #include "kernel/removal.h"
 #include "kernel/triggers.h"
 #include "plan/events.h"
-#include "support/prefix.h"
-#include "support/progress.h"
 #include "support/report.h"
 #include "support/scratch.h"
+#include "support/word.h"
 #include "watch/signals.h"
 
 /* One of the plan's events, a twin of one, or one of the kernel's own. */

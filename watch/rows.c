@@ -85,7 +85,7 @@ static void spell_form(struct row_form *form, const struct rows *rows, const str
 	spell_arguments(form, rows->hits, call, own);
 }
 
-ALWAYS_INLINE const struct row_form *form_of(struct rows *rows, const struct sighting *call)
+static const struct row_form *form_of(struct rows *rows, const struct sighting *call)
 {
 	const struct plan *plan = rows->hits->plan;
 	bool has_own = plan->is_bound && call->entry && !call->is_return;

@@ -7,10 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "support/array.h"
-#include "support/numbertable.h"
+#include "support/hashtable.h"
+#include "support/memory.h"
 #include "support/report.h"
-#include "support/roll.h"
 #include "watch/signals.h"
 
 enum { MAX_ATTACH_PASSES = 1000 };

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "support/array.h"
+#include "support/memory.h"
 #include "support/report.h"
-#include "support/wordlist.h"
+#include "support/word.h"
 #include "watch/spread.h"
 
 enum { SECONDS_WIDTH = 11, COUNT_WIDTH = 10, TIME_WIDTH = 15, KEY_WIDTH = 15, BAR_WIDTH = 40 };

@@ -2,7 +2,7 @@
 #ifndef WATCH_SUMMARY_H
 #define WATCH_SUMMARY_H
 
-#include "support/nametable.h"
+#include "support/hashtable.h"
 #include "watch/hits.h"
 
 /* Past either, further calls go to one row for each function. */

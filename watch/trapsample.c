@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "support/array.h"
 #include "support/memory.h"
 
 #define UNKNOWN UINT64_MAX

@@ -2,7 +2,7 @@
 #ifndef WATCH_TRAPSAMPLE_H
 #define WATCH_TRAPSAMPLE_H
 
-#include "support/numbertable.h"
+#include "support/hashtable.h"
 
 /* The hits of one thread at one site, with one stack pointer. */
 struct sampled_hits {

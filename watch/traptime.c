@@ -2,7 +2,7 @@
 
 #include "arch/traps.h"
 #include "support/clock.h"
-#include "support/sorted.h"
+#include "support/search.h"
 #include "watch/selfprobe.h"
 
 #define USUAL_TIME ((struct trap_time){ 400, 1200, 10, 1000 })

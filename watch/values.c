@@ -1,8 +1,7 @@
 #include "watch/values.h"
 
-#include "support/array.h"
+#include "support/memory.h"
 #include "support/report.h"
-#include "support/roll.h"
 
 static struct named_value *add(struct values *values, struct word name, enum value_form form)
 {

@@ -14,9 +14,9 @@
 #include <unistd.h>
 
 #include "kernel/counter.h"
-#include "support/ascii.h"
 #include "support/clock.h"
 #include "support/report.h"
+#include "support/word.h"
 
 /* A run that takes longer to ask for the report is taken to be stopped. */
 enum { PATIENCE_MS = 250 };
@@ -228,7 +228,7 @@ static void close_others(void)
 	if (!folder)
 		_exit(EXIT_TROUBLE);
 	for (const struct dirent *entry; (entry = readdir(folder));) {
-		int descriptor = (int)ascii_number(entry->d_name);
+		int descriptor = (int)strtoull(entry->d_name, NULL, 10);
 
 		if (descriptor > STDERR_FILENO && descriptor != dirfd(folder) &&
 		    descriptor != child.own.channel && descriptor != tracefs->directory &&

@@ -125,8 +125,7 @@ static void check_jump(const struct decoder *decoder, size_t size, uint64_t jump
 	static uint8_t code[FAR];
 
 	memcpy(code + size - length, &jump, length);
-	check(decoder->may_jump_to_start((struct span){ code, SPAN_SIZE(size), false }) ==
-		      leads_to_start,
+	check(decoder->may_jump_to_start((struct span){ code, size, false }) == leads_to_start,
 	      "jump", jump, size);
 	memset(code + size - length, 0, length);
 }

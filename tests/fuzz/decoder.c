@@ -57,6 +57,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (size)
 		check(&(struct elf){ .machine = machine.number, .word_size = machine.word_size },
-		      (struct span){ .bytes = data + 1, .size = SPAN_SIZE(size - 1) });
+		      (struct span){ .bytes = data + 1, .size = size - 1 });
 	return 0;
 }

@@ -18,8 +18,7 @@ static void check_sieve(const char *symbol, const char *text)
 {
 	enum { MAX_CHECKED = 100 };
 	static struct sieve sieve;
-	struct span table = { .bytes = (const unsigned char *)symbol,
-			      .size = SPAN_SIZE(strlen(symbol) + 1) };
+	struct span table = { .bytes = (const unsigned char *)symbol, .size = strlen(symbol) + 1 };
 	char word[MAX_CHECKED];
 
 	for (size_t at = 0; at < MAX_CHECKED && text[at]; at++) {

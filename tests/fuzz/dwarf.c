@@ -92,8 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct elf_symbol symbol;
 	struct dwarf_site site;
 
-	if (elf_parse(&elf, (struct span){ .bytes = data, .size = SPAN_SIZE(size) }) ||
-	    !dwarf_is_in(&elf))
+	if (elf_parse(&elf, (struct span){ .bytes = data, .size = size }) || !dwarf_is_in(&elf))
 		return 0;
 	go_table_open(&go, &elf);
 

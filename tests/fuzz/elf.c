@@ -97,7 +97,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!target_open(target, path)) {
 		/* ASan guards the fuzzer's own buffer, but not the end of a mapping. */
-		elf_parse(&target->elf, (struct span){ .bytes = data, .size = SPAN_SIZE(size) });
+		elf_parse(&target->elf, (struct span){ .bytes = data, .size = size });
 		go_table_open(&target->go, &target->elf);
 		plan_probes(&file, &(struct pattern){ .demangle = true }, ADDS);
 		plan_probes(&file, &(struct pattern){ 0 }, ADDS_EXITS);

@@ -14,7 +14,7 @@ static char *text_of(const struct fetch_list *list)
 {
 	struct probe probe = { .event = "e", .location.path = "/f", .fetches = list };
 
-	return format_text("%s", line_adding(&probe) + strlen("p:e /f:0x0"));
+	return copy_text(line_adding(&probe) + strlen("p:e /f:0x0"));
 }
 
 static void check_placed(const struct fetch_list *list)
@@ -98,7 +98,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct elf elf = {
 		.machine = machines[data[0] % COUNT_OF(machines)],
 		.word_size = data[0] & 8 ? 4 : 8,
-		.file = { data, SPAN_SIZE(size), data[0] & 64 },
+		.file = { data, size, data[0] & 64 },
 	};
 	struct argument_rules rules = {
 		.wants_entry = data[1] % 4 != 1,

@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct go_table table;
 	struct go_function function;
 
-	if (elf_parse(&elf, (struct span){ .bytes = data, .size = SPAN_SIZE(size) }))
+	if (elf_parse(&elf, (struct span){ .bytes = data, .size = size }))
 		return 0;
 	go_table_open(&table, &elf);
 	if (table.count && (table.problem || !table.is_go))

@@ -15,6 +15,6 @@ static void check(const struct ld_cache_entry *entry, void *context)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	ld_cache_each((struct span){ .bytes = data, .size = SPAN_SIZE(size) }, check, NULL);
+	ld_cache_each((struct span){ .bytes = data, .size = size }, check, NULL);
 	return 0;
 }

@@ -39,8 +39,7 @@ static void check(const struct literals *literals, const char *regexp, int flags
 {
 	static struct sieve sieve;
 	struct sieve_words words = literals_sieve_words(literals);
-	struct span table = { .bytes = (const unsigned char *)name,
-			      .size = SPAN_SIZE(strlen(name) + 1) };
+	struct span table = { .bytes = (const unsigned char *)name, .size = strlen(name) + 1 };
 	regex_t compiled;
 
 	sieve_fill(&sieve, table, &words);

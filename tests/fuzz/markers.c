@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	target.elf.machine = machines[*data % COUNT_OF(machines)];
 	target.elf.word_size = target.elf.machine == EM_386 ? 4 : 8;
 
-	struct stapsdt notes = { .section.bytes = { data + 1, SPAN_SIZE(size - 1), false },
+	struct stapsdt notes = { .section.bytes = { data + 1, size - 1, false },
 				 .base = 0x2000,
 				 .word_size = target.elf.word_size };
 

@@ -129,7 +129,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct span input = { data, SPAN_SIZE(size), false };
+	struct span input = { data, size, false };
 	unsigned choices = span_u8(input, 0), question = choices >> QUESTION_SHIFT & 3;
 	struct options options = { .has = { ['c'] = !(choices & PRINTS),
 					    ['b'] = choices & PAIRS,

@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct span input = { .bytes = data, .size = SPAN_SIZE(size) };
+	struct span input = { .bytes = data, .size = size };
 	struct unpacking unpacking;
 	const char *problem = unpack_start(&unpacking, span_u8(input, 0) % 4, span_from(input, 3),
 					   span_u16(input, 1));

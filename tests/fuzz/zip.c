@@ -28,7 +28,7 @@ static void check(struct span archive, const char *name, uint64_t offset)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct span archive = { .bytes = data, .size = SPAN_SIZE(size) };
+	struct span archive = { .bytes = data, .size = size };
 
 	check(archive, "lib/seed", 0);
 	check(archive, NULL, size / 2);
