@@ -7,10 +7,10 @@
 
 #include "demangle/demangle.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 /* A false alarm, as in [\1], costs only time. */
-static bool has_back_reference(const struct pattern *pattern, struct word line)
+static bool has_back_reference(const struct pattern *pattern, struct strview line)
 {
 	for (size_t i = 0; pattern->syntax != SYNTAX_FIXED && i + 1 < line.length; i++)
 		if (line.start[i] == '\\' && line.start[i + 1] >= '1' && line.start[i + 1] <= '9')
@@ -19,21 +19,21 @@ static bool has_back_reference(const struct pattern *pattern, struct word line)
 }
 
 /* Empty at the end. An empty line would match everything, so it is left out. */
-static struct word next_line(const char **text)
+static struct strview next_line(const char **text)
 {
 	const char *start = *text + strspn(*text, "\n");
 
 	*text = strchrnul(start, '\n');
-	return word_between(start, *text);
+	return strview_between(start, *text);
 }
 
 /* One regexp for all the lines, or for those that have no back-reference. */
 static char *join_lines(const struct pattern *pattern, bool takes_back_references)
 {
 	const char *text = pattern->text;
-	char *regexp = allocate(strlen(text) + 1, 2), *end = regexp;
+	char *regexp = xcalloc(strlen(text) + 1, 2), *end = regexp;
 
-	for (struct word line; (line = next_line(&text)).length;) {
+	for (struct strview line; (line = next_line(&text)).length;) {
 		if (!takes_back_references && has_back_reference(pattern, line))
 			continue;
 		if (end > regexp)
@@ -51,7 +51,7 @@ static char *spelled_name(const struct pattern *pattern)
 {
 	bool is_regexp = pattern->syntax != SYNTAX_FIXED;
 	const char *at = pattern->text;
-	char *name = allocate(strlen(at) + 1, 1), *end = name;
+	char *name = xcalloc(strlen(at) + 1, 1), *end = name;
 
 	if (*at == ' ' || (is_regexp && *at == '^'))
 		at++;
@@ -80,9 +80,9 @@ static char *anchored(const struct matcher *matcher, const char *regexp)
 	if (!literals->is_regular || !*regexp)
 		return NULL;
 	if (matcher->pattern.whole_name)
-		return format_text("^%s(%s%s)$", escape, regexp, escape);
+		return xasprintf("^%s(%s%s)$", escape, regexp, escape);
 	if (literals->has_open_repetition && literals->wildcards <= MAX_WILDCARDS && *regexp != '^')
-		return format_text("^.*%s(%s%s)", escape, regexp, escape);
+		return xasprintf("^.*%s(%s%s)", escape, regexp, escape);
 	return NULL;
 }
 
@@ -127,11 +127,11 @@ static const char *compile_lines(struct matcher *matcher)
 	const struct pattern *pattern = &matcher->pattern;
 	const char *text = pattern->text, *cause = NULL;
 
-	for (struct word line; !cause && (line = next_line(&text)).length;) {
+	for (struct strview line; !cause && (line = next_line(&text)).length;) {
 		if (!has_back_reference(pattern, line))
 			continue;
 
-		char *alone = format_text("%.*s", (int)line.length, line.start);
+		char *alone = xasprintf("%.*s", (int)line.length, line.start);
 
 		cause = compile(matcher, alone);
 		free(alone);
@@ -247,7 +247,7 @@ static const char *padded_subject(struct matcher *matcher, const char *text, con
 
 	if (size > matcher->subject_capacity) {
 		matcher->subject_capacity = size * 2;
-		matcher->subject = resize(matcher->subject, size, 2);
+		matcher->subject = xreallocarray(matcher->subject, size, 2);
 	}
 
 	char *end = stpcpy(stpcpy(matcher->subject, " "), text);

@@ -13,7 +13,7 @@
 #include "support/file.h"
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum { TRACEFS_MAGIC_NUMBER = 0x74726163 };
 
@@ -32,7 +32,7 @@ static char *find_mount(const char *type, const char *below)
 		if (strcmp(mount->mnt_type, type) != 0)
 			continue;
 		free(path);
-		path = format_text("%s%s", mount->mnt_dir, below);
+		path = xasprintf("%s%s", mount->mnt_dir, below);
 		if (!has_prefix(mount->mnt_opts, "ro"))
 			break;
 	}
@@ -75,7 +75,7 @@ const char *tracefs_open(struct tracefs *tracefs, bool for_writing)
 	struct statfs file_system;
 
 	*tracefs = (struct tracefs){ .directory = -1, .events = -1 };
-	tracefs->path = chosen && *chosen ? copy_text(chosen) : find_mount("tracefs", "");
+	tracefs->path = chosen && *chosen ? xstrdup(chosen) : find_mount("tracefs", "");
 	/* Below debugfs it is an automount, which appears once it is opened with O_DIRECTORY. */
 	if (!tracefs->path)
 		tracefs->path = find_mount("debugfs", "/tracing");
@@ -163,7 +163,7 @@ const char *tracefs_write(const struct tracefs *tracefs, const char *text, const
 	va_list arguments;
 
 	va_start(arguments, path);
-	char *name = format_text_list(path, arguments);
+	char *name = xvasprintf(path, arguments);
 	va_end(arguments);
 
 	int descriptor = tracefs_open_file(tracefs, O_WRONLY | O_APPEND, name);
@@ -177,7 +177,7 @@ const char *tracefs_write(const struct tracefs *tracefs, const char *text, const
 
 static const char *change_instance(const struct tracefs *tracefs, const char *name, bool make)
 {
-	char *path = format_text("instances/%s", name);
+	char *path = xasprintf("instances/%s", name);
 	int failed = make ? mkdirat(tracefs->directory, path, 0750)
 			  : unlinkat(tracefs->directory, path, AT_REMOVEDIR);
 	int error = failed ? errno : 0;
@@ -206,7 +206,7 @@ char *tracefs_read(const struct tracefs *tracefs, const char *path, ...)
 	va_list arguments;
 
 	va_start(arguments, path);
-	char *name = format_text_list(path, arguments);
+	char *name = xvasprintf(path, arguments);
 	va_end(arguments);
 
 	char *text = file_read_text(tracefs->directory, name);
@@ -217,7 +217,7 @@ char *tracefs_read(const struct tracefs *tracefs, const char *path, ...)
 
 char *tracefs_list(const struct tracefs *tracefs, const char *path)
 {
-	char *whole_path = format_text("%s/%s", tracefs->path, path), *names = allocate(1, 1);
+	char *whole_path = xasprintf("%s/%s", tracefs->path, path), *names = xcalloc(1, 1);
 	DIR *directory = opendir(whole_path);
 	size_t length = 0;
 
@@ -229,9 +229,9 @@ char *tracefs_list(const struct tracefs *tracefs, const char *path)
 	for (struct dirent *entry; (entry = readdir(directory));) {
 		const char *name = entry->d_name;
 
-		if (wordlist_has(". ..", word_of(name)))
+		if (wordlist_has(". ..", strview_of(name)))
 			continue;
-		names = resize(names, length + strlen(name) + sizeof("/"), 1);
+		names = xreallocarray(names, length + strlen(name) + sizeof("/"), 1);
 		length += (size_t)sprintf(names + length, "%s/", name);
 	}
 	closedir(directory);
@@ -241,7 +241,7 @@ char *tracefs_list(const struct tracefs *tracefs, const char *path)
 struct timespec tracefs_event_time(const struct tracefs *tracefs, const char *group,
 				   const char *event)
 {
-	char *path = format_text("events/%s/%s", group, event);
+	char *path = xasprintf("events/%s/%s", group, event);
 	struct stat status = { 0 };
 
 	fstatat(tracefs->directory, path, &status, 0);
@@ -275,7 +275,7 @@ struct kernel_complaint tracefs_complaint(const struct tracefs *tracefs, const c
 		size_t indent = strspn(rest, " ");
 
 		free(complaint.reason);
-		complaint.reason = copy_text(reason + strlen(reason_mark));
+		complaint.reason = xstrdup(reason + strlen(reason_mark));
 		complaint.column = indent > strlen(label) ? indent - strlen(label) : 0;
 	}
 	free(log);
@@ -286,12 +286,12 @@ const char *tracefs_refusal(const struct tracefs *tracefs, const char *instance,
 			    const char *command, const char *cause)
 {
 	struct kernel_complaint complaint = tracefs_complaint(tracefs, instance, command);
-	const char *problem = failure("%s: the kernel refused it: %s", object,
-				      complaint.reason ? complaint.reason : cause);
+	const char *err = failure("%s: the kernel refused it: %s", object,
+				  complaint.reason ? complaint.reason : cause);
 
 	failure_add_line("  %s", command);
 	if (complaint.reason)
 		failure_add_line("  %*s^", (int)complaint.column, "");
 	free(complaint.reason);
-	return problem;
+	return err;
 }

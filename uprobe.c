@@ -9,7 +9,7 @@
 
 #include "cmd/command.h"
 #include "plan/eventname.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 #define OPTION_LETTERS "abCcDd:EeFfg:H:hI:ijk:Llm:no:Pp:qRrS:stUVvw:x"
 /* Scripts may have regexps such as -fm, from before these were options. */
@@ -243,7 +243,7 @@ static void parse_options(struct options *options, int argc, char **argv)
 
 static const char *check_options(const struct options *options, const struct mode *mode)
 {
-	const char *problem;
+	const char *err;
 
 	for (const char *letter = OPTION_LETTERS; *letter; letter++) {
 		if (!options->has[(unsigned char)*letter] || *letter == mode->letter ||
@@ -281,8 +281,8 @@ static const char *check_options(const struct options *options, const struct mod
 		return "--: COMMAND is missing";
 	if (options->command && options->pids.count)
 		return "-p: cannot be used with a COMMAND";
-	if (options->group && (problem = event_group_check(options->group)))
-		return failure("-g %s: %s", options->group, problem);
+	if (options->group && (err = event_group_check(options->group)))
+		return failure("-g %s: %s", options->group, err);
 	if (mode->most_operands != ANY_NUMBER && options->operand_count > mode->most_operands)
 		return failure("%s: is one operand too many for -%c",
 			       options->operands[mode->most_operands], mode->letter);

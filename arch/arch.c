@@ -4,7 +4,7 @@
 
 #include "arch/registers.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 static void describe_unknown(struct arch *arch, struct abi *abi)
 {
@@ -82,7 +82,7 @@ const char *arch_check_kernel(const struct elf *elf)
 	uname(&kernel);
 	if (elf->file.big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
 		prefixes = "";
-	for (struct word prefix; (prefix = word_next(&prefixes)).length;)
+	for (struct strview prefix; (prefix = strview_next_word(&prefixes)).length;)
 		if (strncmp(kernel.machine, prefix.start, prefix.length) == 0)
 			return NULL;
 	return failure(

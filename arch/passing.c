@@ -15,14 +15,14 @@ static uint64_t round_up(uint64_t size, uint64_t unit)
 	return (size + unit - 1) / unit * unit;
 }
 
-static unsigned number_of(const struct elf *elf, struct word name)
+static unsigned number_of(const struct elf *elf, struct strview name)
 {
 	return register_number(elf, name, &(bool){ false });
 }
 
 unsigned passing_stack_pointer(const struct elf *elf)
 {
-	return number_of(elf, word_of(abi_of(elf)->stack_pointer));
+	return number_of(elf, strview_of(abi_of(elf)->stack_pointer));
 }
 
 const char *passing_registers(const struct elf *elf, enum convention convention, unsigned index)
@@ -64,7 +64,7 @@ static unsigned registers_left(const struct passing *call)
 {
 	unsigned count = 0;
 
-	for (const char *names = call->registers; word_next(&names).length;)
+	for (const char *names = call->registers; strview_next_word(&names).length;)
 		count++;
 	return count;
 }
@@ -87,7 +87,7 @@ static void add_word(struct passing *call, struct layout_field field, bool is_on
 
 static void add_in_register(struct passing *call, struct layout_field field)
 {
-	add_word(call, field, false, number_of(call->elf, word_next(&call->registers)));
+	add_word(call, field, false, number_of(call->elf, strview_next_word(&call->registers)));
 }
 
 /* Gives where they start. */
@@ -252,7 +252,7 @@ static void add_for_arm64(struct passing *call, const struct type_layout *layout
 		return;
 	}
 	if (layout->alignment == 16 && registers_left(call) % 2)
-		word_next(&call->registers);
+		strview_next_word(&call->registers);
 	if (round_up(layout->size, 8) / 8 > registers_left(call)) {
 		call->registers = "";
 		add_in_memory(call, layout);
@@ -438,7 +438,7 @@ unsigned passing_plain_number(const struct elf *elf, enum convention convention,
 	struct argument_places places = abi_argument_places(abi, convention);
 	unsigned number = 1;
 
-	for (struct word name; (name = word_next(&places.registers)).length; number++)
+	for (struct strview name; (name = strview_next_word(&places.registers)).length; number++)
 		if (!is_on_stack && number_of(elf, name) == place)
 			return number;
 	place -= places.stack_start;

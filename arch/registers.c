@@ -10,36 +10,36 @@ static bool is_x86(const struct elf *elf)
 }
 
 /* The first ones have names, and the rest a letter and their number. */
-struct word register_name(const struct elf *elf, uint64_t number)
+struct strview register_name(const struct elf *elf, uint64_t number)
 {
 	static char numbered[REGISTER_COUNT][sizeof("r255")];
 	bool is_arm64 = elf->machine == EM_AARCH64;
 	const struct arch *arch = arch_of(elf);
 	const char *names = arch->register_names;
-	struct word name = { 0 };
+	struct strview name = { 0 };
 
 	if (number >= arch->register_count)
 		return name;
 	for (unsigned i = 0; i <= number; i++)
-		name = word_next(&names);
+		name = strview_next_word(&names);
 	if (name.length)
 		return name;
 	sprintf(numbered[number], "%c%u", is_arm64 ? 'x' : 'r', (uint8_t)number);
-	return word_of(is_arm64 && number == 31 ? "sp" : numbered[number]);
+	return strview_of(is_arm64 && number == 31 ? "sp" : numbered[number]);
 }
 
 /* r8d is r8; and rax, eax, al and ah are ax, and sil is si. */
-static struct word widen_x86(char *name, size_t length, bool *is_second_byte)
+static struct strview widen_x86(char *name, size_t length, bool *is_second_byte)
 {
 	if (name[1] <= '9')
-		return (struct word){ name, length - (name[length - 1] > '9') };
+		return (struct strview){ name, length - (name[length - 1] > '9') };
 	*is_second_byte = name[1] == 'h';
 	if (length == 2 && (name[1] == 'l' || name[1] == 'h'))
 		name[1] = 'x';
-	return (struct word){ name + (length == 3 && name[2] != 'l'), length > 3 ? 0 : 2 };
+	return (struct strview){ name + (length == 3 && name[2] != 'l'), length > 3 ? 0 : 2 };
 }
 
-unsigned register_number(const struct elf *elf, struct word name, bool *is_second_byte)
+unsigned register_number(const struct elf *elf, struct strview name, bool *is_second_byte)
 {
 	char text[5] = "";
 	unsigned number = 0;
@@ -52,7 +52,7 @@ unsigned register_number(const struct elf *elf, struct word name, bool *is_secon
 	else if (*text == 'w')
 		*text = 'x';
 	while (number < REGISTER_COUNT &&
-	       (!name.length || !word_equals(name, register_name(elf, number))))
+	       (!name.length || !strview_equals(name, register_name(elf, number))))
 		number++;
 	return number;
 }

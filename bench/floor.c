@@ -17,15 +17,15 @@ int main(int argc, char **argv)
 	struct mapped_file file;
 	struct elf_symbols table;
 	struct elf elf;
-	const char *problem;
+	const char *err;
 
 	if (argc != 2)
 		errx(EXIT_TROUBLE, "usage: floor FILE");
-	if ((problem = file_map(&file, argv[1])) || (problem = elf_parse(&elf, file.contents)))
-		errx(EXIT_TROUBLE, "%s: %s", argv[1], problem);
+	if ((err = file_map(&file, argv[1])) || (err = elf_parse(&elf, file.contents)))
+		errx(EXIT_TROUBLE, "%s: %s", argv[1], err);
 	for (size_t i = 0; i < COUNT_OF(types); i++) {
-		if ((problem = elf_symbols_open(&table, &elf, types[i])))
-			errx(EXIT_TROUBLE, "%s: %s", argv[1], problem);
+		if ((err = elf_symbols_open(&table, &elf, types[i])))
+			errx(EXIT_TROUBLE, "%s: %s", argv[1], err);
 		touch(table.entries);
 		touch(table.strings);
 	}

@@ -11,7 +11,7 @@
 #include "plan/naming.h"
 #include "support/memory.h"
 #include "support/scratch.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum { DEFAULT_MAX_EVENTS = 10000, PROGRESS_FROM = 1000 };
 
@@ -72,13 +72,13 @@ static void report_refusal(struct adder *adder, const struct event *event, const
 	if (is_common && adder->common_fault && strcmp(reason, adder->common_fault) == 0) {
 		adder->unreported++;
 	} else {
-		char *object = format_text("%s (%s)", event->name, title_of(event));
+		char *object = xasprintf("%s (%s)", event->name, title_of(event));
 
 		report_failure(tracefs_refusal(&adder->tracefs, NULL, object, line, cause));
 		free(object);
 		if (is_common) {
 			free(adder->common_fault);
-			adder->common_fault = copy_text(reason);
+			adder->common_fault = xstrdup(reason);
 		}
 	}
 	free(complaint.reason);
@@ -105,10 +105,10 @@ static bool write_event(struct adder *adder, struct event *event)
 static void withdraw(const struct adder *adder, struct event *event)
 {
 	struct probe probe = { .group = adder->group, .event = event->name };
-	const char *problem = removal_undo(&adder->tracefs, &probe, true);
+	const char *err = removal_undo(&adder->tracefs, &probe, true);
 
-	if (problem)
-		report_error("%s; it is left without the function's other probes", problem);
+	if (err)
+		report_error("%s; it is left without the function's other probes", err);
 	else
 		event->is_installed = false;
 }
@@ -219,10 +219,10 @@ static void rehearse(struct adder *adder)
 	if (!tracefs_open(&adder->tracefs, false))
 		installed_read(&adder->installed, &adder->tracefs);
 
-	const char *problem = check_limit(adder, name_events(adder));
+	const char *err = check_limit(adder, name_events(adder));
 
-	if (problem || (problem = target_check_kernel(&plan->files->target)))
-		report_warning("a real run would be refused: %s", problem);
+	if (err || (err = target_check_kernel(&plan->files->target)))
+		report_warning("a real run would be refused: %s", err);
 	for (size_t i = 0; i < plan->probed_count; i++)
 		if (strcmp(plan->probed[i].path, plan->probed[i].target->found.path) != 0)
 			report_warning(
@@ -235,10 +235,10 @@ static void rehearse(struct adder *adder)
 
 static const char *add_under_lock(struct adder *adder)
 {
-	const char *problem = installed_read(&adder->installed, &adder->tracefs);
+	const char *err = installed_read(&adder->installed, &adder->tracefs);
 
-	if (problem)
-		return problem;
+	if (err)
+		return err;
 
 	size_t new_events = name_events(adder);
 
@@ -246,8 +246,8 @@ static const char *add_under_lock(struct adder *adder)
 	if (adder->plan->site_count > adder->plan->event_count && release_is_before("5.4"))
 		return failure("%s: several locations in one event need Linux 5.4 or later",
 			       adder->options->operands[0]);
-	if ((problem = check_limit(adder, new_events)))
-		return problem;
+	if ((err = check_limit(adder, new_events)))
+		return err;
 	report_detail("writing %s/uprobe_events", adder->tracefs.path);
 	install_all(adder, new_events >= PROGRESS_FROM);
 	return NULL;
@@ -262,14 +262,14 @@ static const char *add(struct adder *adder)
 		file_invite_breakpoints(&plan->probed[i].target->file);
 	batch_begin(&adder->tracefs);
 
-	const char *problem = add_under_lock(adder);
+	const char *err = add_under_lock(adder);
 
 	batch_end(&adder->tracefs);
-	for (size_t i = 0; !problem && i < plan->event_count; i++)
+	for (size_t i = 0; !err && i < plan->event_count; i++)
 		if (plan->events[i].is_installed)
 			print_event(adder, &plan->events[i]);
 	batch_obey_signal();
-	return problem;
+	return err;
 }
 
 /* Of the fetches that the kernel may show wrongly, and that only a run can correct. */

@@ -83,7 +83,7 @@ static size_t choose_removals(struct clearer *clearer)
 {
 	const struct installed_probe *items = clearer->installed.items;
 	size_t count = clearer->installed.count, commands = 0;
-	struct removal *removals = clearer->removals = allocate(count, sizeof(*removals));
+	struct removal *removals = clearer->removals = xcalloc(count, sizeof(*removals));
 
 	for (size_t i = 0; i < count; i++) {
 		removals[i].is_wanted = is_selected(clearer, &items[i]);
@@ -115,10 +115,10 @@ static const char *carry_out(const struct tracefs *tracefs, const struct install
 		return NULL;
 	}
 
-	const char *problem = removal_run(tracefs, item, removal->is_whole);
+	const char *err = removal_run(tracefs, item, removal->is_whole);
 
 	removal->is_done = !errno;
-	return problem;
+	return err;
 }
 
 /* Tells whether all went well. */
@@ -213,9 +213,8 @@ static int clear(struct clearer *clearer)
 static const char *take_file(struct cleared_file *file, struct target *target,
 			     const struct found_file *found)
 {
-	const char *problem = found->member || found->inside
-				      ? target_open_found(target, found, NULL)
-				      : file_map(&target->file, found->path);
+	const char *err = found->member || found->inside ? target_open_found(target, found, NULL)
+							 : file_map(&target->file, found->path);
 	bool has_gone = !target->file.path && errno == ENOENT && strchr(found->name, '/');
 
 	file->path = found->path;
@@ -226,35 +225,35 @@ static const char *take_file(struct cleared_file *file, struct target *target,
 	else
 		report_warning("%s: has gone; removing the probes that were added by this path",
 			       found->name);
-	if (!problem || has_gone || (found->inside && target->file.path))
+	if (!err || has_gone || (found->inside && target->file.path))
 		return NULL;
-	return target->name ? problem : failure("%s: %s", found->name, problem);
+	return target->name ? err : failure("%s: %s", found->name, err);
 }
 
 static void make_room(struct clearer *clearer, size_t file_count)
 {
 	clearer->file_count = file_count;
-	clearer->files = allocate(file_count, sizeof(*clearer->files));
+	clearer->files = xcalloc(file_count, sizeof(*clearer->files));
 }
 
 static void take_files(struct clearer *clearer, const char *name)
 {
 	struct matches *matches = &clearer->matches;
 	struct file_list *list = &matches->list;
-	const char *problem = file_list_find(list, name, &matches->scope);
+	const char *err = file_list_find(list, name, &matches->scope);
 
 	/* No file shows any more that its commas are part of its name. */
-	if (problem && list->is_several && !matches->scope.pids.count && strchr(name, '/')) {
-		char *message = copy_text(problem);
+	if (err && list->is_several && !matches->scope.pids.count && strchr(name, '/')) {
+		char *message = xstrdup(err);
 
 		file_list_free(list);
-		list->items = allocate(list->count = 1, sizeof(*list->items));
-		problem = locate(list->items, name, 0, NULL);
+		list->items = xcalloc(list->count = 1, sizeof(*list->items));
+		err = locate(list->items, name, 0, NULL);
 		report_warning("%s; taking the list as one path", message);
 		free(message);
 	}
-	must(problem);
-	matches->files = allocate(list->count, sizeof(*matches->files));
+	must(err);
+	matches->files = xcalloc(list->count, sizeof(*matches->files));
 	make_room(clearer, list->count);
 	for (size_t i = 0; i < list->count; i++)
 		must(take_file(&clearer->files[i], &matches->files[i].target, &list->items[i]));

@@ -9,21 +9,21 @@ void print_columns(struct columns *out)
 	out->length = 0;
 }
 
-bool succeeds(const char *problem)
+bool succeeds(const char *err)
 {
-	if (problem)
-		report_failure(problem);
-	return !problem;
+	if (err)
+		report_failure(err);
+	return !err;
 }
 
-void must(const char *problem)
+void must(const char *err)
 {
-	if (problem)
-		give_up(problem);
+	if (err)
+		give_up(err);
 }
 
-void give_up(const char *problem)
+void give_up(const char *err)
 {
-	report_failure(problem);
+	report_failure(err);
 	exit(EXIT_TROUBLE);
 }

@@ -33,12 +33,12 @@ int command_list_installed(const struct options *options); /* -L */
 /* Ends a row of -l or -L, and hands it to stdout. */
 void print_columns(struct columns *out);
 
-/* Reports the problem if there is one, and tells whether there was none. */
-bool succeeds(const char *problem);
+/* Reports the error if there is one, and tells whether there was none. */
+bool succeeds(const char *err);
 
 /* These report an error and exit with EXIT_TROUBLE, through the atexit() handlers. */
-void must(const char *problem); /* unless it is NULL */
-_Noreturn void give_up(const char *problem);
+void must(const char *err); /* unless it is NULL */
+_Noreturn void give_up(const char *err);
 #define die(...) give_up(failure(__VA_ARGS__))
 
 #endif

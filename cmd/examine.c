@@ -10,7 +10,7 @@
 #include "kernel/identity.h"
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 /* Among the nearest names at or before `offset`, the best known one that reaches it. */
 static const struct function *function_around(const struct function_set *set, uint64_t offset)
@@ -36,7 +36,7 @@ static char *describe(const struct function *function, uint64_t offset, bool dem
 	if (demangle_names && demangle(function->symbol, DEMANGLE_FULL, &demangled) == DEMANGLE_OK)
 		name = demangled.text;
 	offset -= function->offset;
-	return offset ? format_text("%s+0x%" PRIx64, name, offset) : copy_text(name);
+	return offset ? xasprintf("%s+0x%" PRIx64, name, offset) : xstrdup(name);
 }
 
 /* Such a path meant something to its writer alone. */
@@ -98,10 +98,10 @@ static uint64_t name_functions(const struct tracefs *tracefs, struct row *const 
 	struct function_set set = { 0 };
 	struct code_map map = { 0 };
 	struct target target;
-	const char *problem = target_open_found(&target, found, NULL);
+	const char *err = target_open_found(&target, found, NULL);
 
-	if (!problem)
-		problem = functions_matching(&set, &target, NULL, false);
+	if (!err)
+		err = functions_matching(&set, &target, NULL, false);
 
 	uint64_t end = target.elf.base ? target.elf.file.size : UINT64_MAX;
 
@@ -112,7 +112,7 @@ static uint64_t name_functions(const struct tracefs *tracefs, struct row *const 
 		if (offset < target.elf.base || offset >= end)
 			continue;
 
-		const struct function *function = problem ? NULL : function_around(&set, offset);
+		const struct function *function = err ? NULL : function_around(&set, offset);
 
 		judge_age(row, tracefs, &target, &map, function && function->offset == offset);
 		if (!function && !row->is_overwritten)

@@ -105,10 +105,10 @@ static const char *print_part(struct matched_file *file, const struct options *o
 	const struct function *next = set->items;
 	const struct station *station = set->stations;
 	size_t functions_left = set->count, stations_left = set->station_count;
-	const char *problem = NULL;
+	const char *err = NULL;
 
 	safety_assess(&file->target, set);
-	while (!problem && functions_left + stations_left && !ferror_unlocked(stdout)) {
+	while (!err && functions_left + stations_left && !ferror_unlocked(stdout)) {
 		bool is_station = stations_left &&
 				  (!functions_left || station->function.offset < next->offset);
 		const struct function *function = is_station ? &station->function : next;
@@ -121,7 +121,7 @@ static const char *print_part(struct matched_file *file, const struct options *o
 		else
 			print_row(&file->target, function, state);
 		if (options->has['a'])
-			problem = put_source(&out, file, function, is_station ? station : NULL);
+			err = put_source(&out, file, function, is_station ? station : NULL);
 		if (out.length)
 			print_columns(&out);
 		else
@@ -132,30 +132,30 @@ static const char *print_part(struct matched_file *file, const struct options *o
 			next++, functions_left--;
 	}
 	free(out.text);
-	return problem;
+	return err;
 }
 
 static const char *print_file(struct matched_file *file, const struct options *options)
 {
-	const char *problem;
+	const char *err;
 
 	do
-		problem = print_part(file, options);
-	while (!problem && functions_are_in_parts(&file->set) && !ferror_unlocked(stdout) &&
-	       !(problem = select_next_part(&file->set, &file->target, &options->pattern)) &&
+		err = print_part(file, options);
+	while (!err && functions_are_in_parts(&file->set) && !ferror_unlocked(stdout) &&
+	       !(err = select_next_part(&file->set, &file->target, &options->pattern)) &&
 	       file->set.count);
-	return problem;
+	return err;
 }
 
 int command_list_functions(const struct options *options)
 {
 	static struct selection selection;
 	int status = selection_find(&selection, options);
-	const char *problem = NULL;
+	const char *err = NULL;
 
-	for (size_t i = 0; status == EXIT_DONE && !problem && i < selection.matches.count; i++)
-		problem = print_file(&selection.matches.files[i], options);
-	if (status == EXIT_DONE && !succeeds(problem ? problem : selection_check_whole(&selection)))
+	for (size_t i = 0; status == EXIT_DONE && !err && i < selection.matches.count; i++)
+		err = print_file(&selection.matches.files[i], options);
+	if (status == EXIT_DONE && !succeeds(err ? err : selection_check_whole(&selection)))
 		status = EXIT_TROUBLE;
 	return status;
 }

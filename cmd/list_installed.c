@@ -5,7 +5,7 @@
 #include "cmd/examine.h"
 #include "kernel/holders.h"
 #include "support/hashtable.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum { READ_ATTEMPTS = 5 };
 
@@ -52,10 +52,10 @@ static void read_rows(struct table *table, const char *group)
 		free(table->profile);
 		installed_free(&table->installed);
 		must(installed_read(&table->installed, &table->tracefs));
-		table->rows = allocate(table->installed.count, sizeof(struct row));
+		table->rows = xcalloc(table->installed.count, sizeof(struct row));
 		has_hits = read_hits(table);
 	}
-	table->sorted = allocate(table->installed.count, sizeof(struct row *));
+	table->sorted = xcalloc(table->installed.count, sizeof(struct row *));
 	for (size_t i = 0; i < table->installed.count; i++) {
 		const struct installed_probe *item = &table->installed.items[i];
 

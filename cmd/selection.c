@@ -5,9 +5,9 @@
 #include "support/memory.h"
 #include "watch/fileoffsets.h"
 
-static int lack(const char *problem)
+static int lack(const char *err)
 {
-	report_failure(problem);
+	report_failure(err);
 	return EXIT_NO_MATCH;
 }
 
@@ -60,7 +60,7 @@ static void warn_of_inlined(struct matches *matches, const char *why)
 	     file++)
 		if (file->set.inlined.count)
 			report_warning("%s: calls that were inlined are missed: %s",
-				       roll_close(&file->set.inlined),
+				       name_list_close(&file->set.inlined),
 				       file->set.lacks_places_of_inlined || !why
 					       ? "no DWARF says where they are"
 					       : why);
@@ -88,11 +88,11 @@ static int find(struct selection *selection, const struct options *options, bool
 
 const char *selection_check_whole(const struct selection *selection)
 {
-	const char *problem = NULL;
+	const char *err = NULL;
 
-	for (size_t i = 0; !problem && i < selection->matches.count; i++)
-		problem = target_check_whole(&selection->matches.files[i].target);
-	return problem;
+	for (size_t i = 0; !err && i < selection->matches.count; i++)
+		err = target_check_whole(&selection->matches.files[i].target);
+	return err;
 }
 
 int selection_find(struct selection *selection, const struct options *options)
@@ -107,7 +107,7 @@ static void make_request(struct plan_request *request, const struct options *opt
 					      (size_t)options->operand_count - 2);
 
 	if (mistake)
-		request->mistake = copy_text(mistake);
+		request->mistake = xstrdup(mistake);
 	request->name = options->operands[0];
 	request->wants_entry = has['b'] | !(has['r'] | has['R']);
 	request->wants_return = has['b'] | has['r'] | has['R'];
@@ -142,6 +142,6 @@ int selection_plan(struct selection *selection, const struct options *options)
 	if (matches->clones.count)
 		report_warning("%s: calls that go to the clone %s get no probe; "
 			       "-t, -c and -a take clones with -x",
-			       request->name, roll_close(&matches->clones));
+			       request->name, name_list_close(&matches->clones));
 	return EXIT_DONE;
 }

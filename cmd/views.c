@@ -12,26 +12,27 @@ static bool is_dubious(const struct fetch *fetch)
 {
 	return fetch->unclosed || fetch->trailer.length ||
 	       (fetch->form == FORM_KERNELS && fetch->base == FETCH_OTHER &&
-		!word_has_prefix(fetch->spelling, "@") && !word_has_prefix(fetch->spelling, "\\"));
+		!strview_has_prefix(fetch->spelling, "@") &&
+		!strview_has_prefix(fetch->spelling, "\\"));
 }
 
 /* -t shows them all. */
 static void use_typed_values(const struct hits *hits)
 {
-	struct roll unused = { 0 };
+	struct name_list unused = { 0 };
 
 	must(values_check_names(&hits->values));
 	for (size_t i = 0; i < hits->values.typed_count; i++) {
 		struct named_value *value = &hits->values.items[i];
-		struct word typed = value->fetch->typed;
+		struct strview typed = value->fetch->typed;
 
 		value->is_used |= hits->prints || is_dubious(value->fetch);
 		if (!value->is_used && typed.start)
-			roll_add(&unused, "%.*s", (int)typed.length, typed.start);
+			name_list_add(&unused, "%.*s", (int)typed.length, typed.start);
 	}
 	if (unused.count)
 		report_warning("%s: not fetched, since -c uses only what -k, -H or -w names",
-			       roll_close(&unused));
+			       name_list_close(&unused));
 }
 
 static unsigned stack_allowance(void)

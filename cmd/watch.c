@@ -114,7 +114,7 @@ static void explain_early_end(const struct watcher_report *report)
 		report_error(
 			"%s; so the cost to other processes is not known, and the run has ended; "
 			"--budget off does without",
-			report->problem);
+			report->err);
 	else
 		report_error(
 			"%s: its probes in %s cost processes that were not chosen %.0f%% of a CPU, "
@@ -145,11 +145,11 @@ static void stop_recording(void)
 
 	schedule.end = earlier(schedule.end, time > schedule.start ? time : schedule.start);
 
-	const char *problem = recorder_take_counts(&recorder, &watcher.salvage);
+	const char *err = recorder_take_counts(&recorder, &watcher.salvage);
 
 	/* Whatever disabled the events may have removed their counts too. */
 	if (watcher.report.cause != WATCHER_DISABLED)
-		must(problem);
+		must(err);
 	if (recorder.is_counting && time > schedule.end + MOST_DELAY_NS)
 		report_error("-d: uprobe was held up, so the counts may cover %" PRIu64 " ms more",
 			     (time - schedule.end) / NS_PER_MS);
@@ -203,10 +203,10 @@ static void take_records(uint64_t horizon)
 	must(reader_catch_up(reader, horizon));
 	hits->is_interrupted = signals_received();
 	for (unsigned count = 1; !output->error; count++) {
-		const char *problem = reader_next(reader, &record);
+		const char *err = reader_next(reader, &record);
 
-		if (problem) /* must() would be a call for each hit */
-			give_up(problem);
+		if (err) /* must() would be a call for each hit */
+			give_up(err);
 		/* After the last hit of -m, the returns that are at hand still give their times. */
 		if (!record ||
 		    (!hits->allowance && (hits->prints || reader->loss_end > hits->loss_end)))
@@ -275,10 +275,10 @@ static void make_instance(void)
 	tracefs_lock(&instance.tracefs);
 	signals_catch();
 
-	const char *problem = runs_begin(&instance.run, &instance.tracefs);
+	const char *err = runs_begin(&instance.run, &instance.tracefs);
 
 	tracefs_unlock(&instance.tracefs);
-	must(problem);
+	must(err);
 	report_detail("using the instance and group %s", instance.run.name);
 	must(instance_prepare(&instance));
 	instance.reader.find_salvage = find_salvage;
@@ -293,16 +293,16 @@ static void make_instance(void)
 
 static void warn_of_other_files(const struct plan *plan, const struct file_list *named)
 {
-	struct roll others = { 0 };
+	struct name_list others = { 0 };
 
 	for (size_t i = 0; i < plan->probed_count; i++)
 		if (!file_list_has(named, plan->probed[i].target->found.path))
-			roll_add(&others, "%s", plan->probed[i].target->whole_path);
+			name_list_add(&others, "%s", plan->probed[i].target->whole_path);
 	if (others.count)
 		report_warning(
 			"also probing %s, to follow calls or to read stacks; every process that "
 			"runs the code there traps",
-			roll_close(&others));
+			name_list_close(&others));
 }
 
 static void arm(const struct options *options)

@@ -9,7 +9,7 @@
 #include "dwarf/lines.h"
 #include "support/memory.h"
 #include "support/search.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum { WORK_PER_INSTRUCTION = 4, MAX_WORK_ON_PATHS = 1 << 24 };
 

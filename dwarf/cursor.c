@@ -24,7 +24,7 @@ struct debug_block {
 struct dwarf *dwarf_open(const struct elf *program, const struct go_table *go,
 			 const struct elf *debug, const struct elf *common)
 {
-	struct dwarf *dwarf = allocate(1, sizeof(*dwarf));
+	struct dwarf *dwarf = xcalloc(1, sizeof(*dwarf));
 
 	dwarf->program = program;
 	dwarf->debug = debug;
@@ -89,7 +89,7 @@ void dwarf_refuse(struct dwarf *dwarf, int error, const char *cause)
 
 void *dwarf_allocate(struct dwarf *dwarf, size_t size)
 {
-	struct debug_block *block = allocate(1, sizeof(*block) + size);
+	struct debug_block *block = xcalloc(1, sizeof(*block) + size);
 
 	dwarf->memory += size;
 	if (dwarf->memory / MEMORY_PER_FILE_BYTE > dwarf->file_size)

@@ -10,7 +10,7 @@
 
 #include "arch/passing.h"
 #include "formats/gotable.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 struct dwarf;
 
@@ -62,7 +62,7 @@ const char *dwarf_find_inlined(struct dwarf *dwarf, const struct dwarf_search *s
  * Visits each copy of a line, in the files whose paths end in the components of `file`. Fails if
  * there is none, and then names the nearest lines that have code.
  */
-const char *dwarf_find_line(struct dwarf *dwarf, struct word file, uint64_t line,
+const char *dwarf_find_line(struct dwarf *dwarf, struct strview file, uint64_t line,
 			    const struct dwarf_search *search);
 
 /* Where its function is declared. `*file` is NULL if that is not known. */
@@ -107,7 +107,7 @@ struct dwarf_value {
  * runs. The cause of a failure reads well after "PATH: ". Then errno is ENOENT if the first name is
  * not known there, ENODATA if the value exists but cannot be read there, and else EINVAL.
  */
-const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, struct word path,
+const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, struct strview path,
 			struct dwarf_value *value);
 
 /* The address of a variable that the site's unit defines outside any function; or 0. */

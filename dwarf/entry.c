@@ -1,7 +1,7 @@
 #include "dwarf/entry.h"
 
 #include "support/search.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum {
 	FORM_ADDR = 0x01,

@@ -1,6 +1,6 @@
 #include "dwarf/layout.h"
 
-#include "support/word.h"
+#include "support/strview.h"
 
 enum { PASSED_BY_REFERENCE = 4, PASSED_BY_VALUE, DEFAULTED_IN_CLASS = 1 };
 enum { MAX_LAYOUT_ENTRIES = 1 << 14, MAX_LAYOUT_SIZE = 1 << 28, MAX_ALIGNMENT = 1 << 12 };

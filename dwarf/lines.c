@@ -191,7 +191,7 @@ static char *path_of(const struct unit *unit, const struct source_file *file)
 		const char *name = dwarf_string(unit->dwarf, file->name);
 		char *rest = path;
 
-		path = format_text(rest ? "%s/%s" : "%s", name && *name ? name : ".", rest);
+		path = xasprintf(rest ? "%s/%s" : "%s", name && *name ? name : ".", rest);
 		free(rest);
 		file = *path == '/' ? NULL : item_of(&unit->files[DIRECTORIES], next);
 	}
@@ -493,7 +493,7 @@ static void search_unit(struct line_search *search, struct unit *unit)
 		visit_starts(search);
 }
 
-const char *dwarf_find_line(struct dwarf *dwarf, struct word file, uint64_t line,
+const char *dwarf_find_line(struct dwarf *dwarf, struct strview file, uint64_t line,
 			    const struct dwarf_search *search)
 {
 	struct line_search state = { .dwarf = dwarf,

@@ -5,7 +5,7 @@
 
 #include "dwarf/layout.h"
 #include "dwarf/location.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum { LANGUAGE_GO = 0x16, LANGUAGE_RUST = 0x1c, LANGUAGE_ASSEMBLY = 0x8001 };
 enum { CALLED_NORMALLY = 1, NOT_TO_BE_CALLED = 3 };

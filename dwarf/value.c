@@ -9,7 +9,7 @@ enum { MAX_MEMBERS = 1 << 18 };
 
 struct member_search {
 	struct dwarf *dwarf;
-	struct word name;
+	struct strview name;
 	char *known;
 	unsigned count;
 	unsigned generation; /* of the base class that has the member */
@@ -41,7 +41,7 @@ static void search_members(struct member_search *search, struct debug_entry *ent
 		if (!name) {
 			type_of(entry, &inner);
 			search_members(search, &inner, own, generation + is_base, depth + 1);
-		} else if (!word_is(search->name, name)) {
+		} else if (!strview_is(search->name, name)) {
 			known_add(name, &search->known);
 		} else if (generation <= search->generation) {
 			search->is_ambiguous = generation == search->generation;
@@ -80,7 +80,7 @@ static void place_bits(struct object *object, const struct debug_entry *member,
 	value->bit_shift = (uint8_t)(is_big_endian ? width - shift - count : shift);
 }
 
-static void enter_member(struct object *object, struct debug_entry *type, struct word name,
+static void enter_member(struct object *object, struct debug_entry *type, struct strview name,
 			 struct dwarf_value *value)
 {
 	struct dwarf *dwarf = object->dwarf;
@@ -182,17 +182,17 @@ static void read_value(struct object *object, struct debug_entry *type, struct d
 }
 
 /* Takes the next name off a path, and the "." or "->" behind it. */
-static struct word next_name(const char **at, const char *end)
+static struct strview next_name(const char **at, const char *end)
 {
 	const char *start = *at, *stop = start + (start < end); /* Go has ".this" */
 
 	while (stop < end && *stop != '.' && !(*stop == '-' && stop + 1 < end && stop[1] == '>'))
 		stop++;
 	*at = stop == end ? NULL : stop + 1 + (*stop == '-');
-	return word_between(start, stop);
+	return strview_between(start, stop);
 }
 
-const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, struct word path,
+const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, struct strview path,
 			struct dwarf_value *value)
 {
 	const char *at = path.start, *end = at + path.length;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum { MAX_KNOWN_LENGTH = 600 };
 
@@ -17,7 +17,7 @@ void known_add(const char *name, void *known)
 		text_extend(text, ", ", length < MAX_KNOWN_LENGTH ? name : "...");
 }
 
-void known_close(struct dwarf *dwarf, char *known, const char *kind, struct word name)
+void known_close(struct dwarf *dwarf, char *known, const char *kind, struct strview name)
 {
 	if (kind && !dwarf->refusal)
 		dwarf_refuse(dwarf, *kind == 'm' ? EINVAL : ENOENT,
@@ -43,7 +43,7 @@ static void see(struct sight *sight, struct debug_entry *variable, unsigned dept
 		return;
 	if (is_in_origin || !variable->classes[ATTR_ORIGIN])
 		sight->visit(name, sight->context);
-	if (depth >= sight->depth && word_is(sight->name, name)) {
+	if (depth >= sight->depth && strview_is(sight->name, name)) {
 		sight->position = variable->position;
 		sight->depth = depth;
 	}
@@ -82,7 +82,7 @@ const char *dwarf_each_parameter(struct dwarf *dwarf, const struct dwarf_site *s
 }
 
 /* One that the scope's unit defines, outside any namespace; or 0. */
-static uint64_t find_global(struct debug_entry *entry, struct word name)
+static uint64_t find_global(struct debug_entry *entry, struct strview name)
 {
 	for (entry_read_top(entry->next.unit, entry); entry_next(entry, false);) {
 		if (entry->tag != TAG_VARIABLE || entry->classes[ATTR_IS_DECLARATION])
@@ -91,7 +91,7 @@ static uint64_t find_global(struct debug_entry *entry, struct word name)
 
 		const char *own = entry_string(entry, ATTR_NAME);
 
-		if (own && word_is(name, own) && !has_prefix(entry_symbol(entry), "_ZN"))
+		if (own && strview_is(name, own) && !has_prefix(entry_symbol(entry), "_ZN"))
 			return entry->position;
 	}
 	return 0;
@@ -106,7 +106,7 @@ uint64_t dwarf_global_address(struct dwarf *dwarf, const struct dwarf_site *site
 
 	dwarf_begin(dwarf);
 	entry_read(dwarf, site->scope, &entry);
-	entry_read(dwarf, find_global(&entry, word_of(symbol)), &entry);
+	entry_read(dwarf, find_global(&entry, strview_of(symbol)), &entry);
 
 	struct debug_cursor cursor = { entry.next.unit, entry.values[ATTR_LOCATION] };
 	uint64_t end = cursor.at + (cursor.at >> POSITION_LENGTH_SHIFT);
@@ -117,7 +117,7 @@ uint64_t dwarf_global_address(struct dwarf *dwarf, const struct dwarf_site *site
 	return dwarf_end(dwarf) || cursor.at != end ? 0 : address;
 }
 
-void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct word name,
+void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct strview name,
 		   struct debug_entry *entry)
 {
 	char *known = NULL;

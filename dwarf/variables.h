@@ -15,7 +15,7 @@ struct sight {
 
 	/* The innermost with this name, if that is set, is at that position and depth. */
 	unsigned depth;
-	struct word name;
+	struct strview name;
 	uint64_t position;
 };
 
@@ -23,13 +23,13 @@ struct sight {
 void sight_see_scope(struct sight *sight, uint64_t position, unsigned depth);
 
 /* Replaces the entry of the site's scope with a variable's and all it inherits; or refuses. */
-void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct word name,
+void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct strview name,
 		   struct debug_entry *entry);
 
 /* For a message: adds a name to a `char *` that starts as NULL, while that is short. */
 void known_add(const char *name, void *known);
 
 /* Frees the list. Unless `kind` is NULL, it refuses: no "member" or the like has that name. */
-void known_close(struct dwarf *dwarf, char *known, const char *kind, struct word name);
+void known_close(struct dwarf *dwarf, char *known, const char *kind, struct strview name);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "find/listing.h"
 #include "support/memory.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 #define INDIRECT "it calls through a pointer"
 #define IMPORT "it calls a library function that is not known to be harmless"
@@ -37,13 +37,13 @@ struct graph_node {
 /* Compilers call strtol as __isoc23_strtol, and strcpy as __strcpy_chk. */
 static bool is_trusted(const char *name)
 {
-	struct word word = { name, strcspn(name, "@") };
+	struct strview word = { name, strcspn(name, "@") };
 
 	if (has_prefix(name, "__isoc23_"))
-		word = (struct word){ name + 9, word.length - 9 };
+		word = (struct strview){ name + 9, word.length - 9 };
 	else if (word.length > 6 && has_prefix(name, "__") &&
 		 has_prefix(name + word.length - 4, "_chk"))
-		word = (struct word){ name + 2, word.length - 6 };
+		word = (struct strview){ name + 2, word.length - 6 };
 	/* memmem() rules out most names sooner than a walk of the list does. */
 	return memmem(TRUSTED, sizeof(TRUSTED), word.start, word.length) &&
 	       wordlist_has(TRUSTED, word);
@@ -126,7 +126,7 @@ static struct graph_node *node_at(struct call_graph *graph, uint64_t address)
 	struct graph_node *node = number_table_get(&graph->by_start, piece.start, 0);
 
 	if (!node) {
-		node = allocate(1, sizeof(*node));
+		node = xcalloc(1, sizeof(*node));
 		node->listing.piece = piece;
 		number_table_set(&graph->by_start, piece.start, 0, node);
 		push(&graph->nodes, &graph->count, node);

@@ -58,7 +58,7 @@ static void note_missed(struct copy_search *search, const char *symbol)
 	if (name_table_find(&search->noted, symbol))
 		return;
 	name_table_add(&search->noted, symbol);
-	roll_add(&search->set->inlined, "%s", shown_name(search, symbol));
+	name_list_add(&search->set->inlined, "%s", shown_name(search, symbol));
 }
 
 /*
@@ -122,7 +122,7 @@ static void add_copy(const struct dwarf_site *site, void *context)
 static const char *find_hosts(struct copy_search *search)
 {
 	struct function_set *set = search->set;
-	char *origin = resize(NULL, TARGET_MAX_NAME + 1, 1);
+	char *origin = xreallocarray(NULL, TARGET_MAX_NAME + 1, 1);
 	bool is_go = search->target->go.is_go;
 	const char *cause = NULL;
 	struct dwarf_site site;
@@ -235,7 +235,7 @@ const char *copies_of_line(struct function_set *set, const struct target *target
 	    !memchr(text, '.', (size_t)(colon - text)))
 		return NULL;
 	if (!(cause = debuginfo_open(set, target)))
-		cause = dwarf_find_line(set->dwarf, word_between(text, colon),
+		cause = dwarf_find_line(set->dwarf, strview_between(text, colon),
 					strtoull(colon + 1, NULL, 10),
 					&(struct dwarf_search){ NULL, add_copy, &search });
 	if (!cause)

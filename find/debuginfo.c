@@ -17,12 +17,12 @@ static const char *open_once(struct function_set *set, const struct target *targ
 			"the file has no DWARF; build it with -g, or install its debug file%s%s",
 			id ? ", as by: debuginfod-find debuginfo " : "", id ? id : "");
 	}
-	set->common = allocate(1, sizeof(*set->common));
+	set->common = xcalloc(1, sizeof(*set->common));
 
-	const char *problem = debug_file_find_common(set->common, debug, path, &target->found);
+	const char *err = debug_file_find_common(set->common, debug, path, &target->found);
 
-	if (problem)
-		return problem;
+	if (err)
+		return err;
 	report_detail("read DWARF from %s", path);
 	set->dwarf = dwarf_open(&target->elf, &target->go, debug,
 				set->common->file.path ? &set->common->elf : NULL);

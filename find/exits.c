@@ -21,7 +21,7 @@ static void append(struct body ***bodies, size_t *count, struct body *body)
 static struct body *new_body(struct exits *exits, struct module *module, uint64_t address,
 			     uint64_t key)
 {
-	struct body *body = allocate(1, sizeof(*body));
+	struct body *body = xcalloc(1, sizeof(*body));
 
 	body->owner = exits;
 	body->module = module;
@@ -345,7 +345,7 @@ static void gather_parts(struct body *body)
 
 static void spread_gaps(const struct exits *exits)
 {
-	struct body **pending = allocate(exits->count, sizeof(struct body *));
+	struct body **pending = xcalloc(exits->count, sizeof(struct body *));
 	size_t count = 0;
 
 	for (size_t i = 0; i < exits->count; i++)

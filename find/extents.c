@@ -135,7 +135,7 @@ const char *extents_of(struct extents *extents, const struct target *target,
 	extents->opaque_ifunc = choices_each(target, set, add_choice, &measuring);
 	merge(&measuring.starts, false);
 
-	const char *problem = target_each_symbol(target, take_size_of_symbol, &measuring);
+	const char *err = target_each_symbol(target, take_size_of_symbol, &measuring);
 
 	take_sizes_of_unwind_entries(&measuring);
 	for (size_t i = 0; i < measuring.starts.count; i++) {
@@ -145,12 +145,12 @@ const char *extents_of(struct extents *extents, const struct target *target,
 		    range->end > range->start ? range->end - range->start : 1);
 	}
 	merge(&extents->bodies, true);
-	if (!problem)
-		problem = target_each_symbol(target, note_other_function, &measuring);
+	if (!err)
+		err = target_each_symbol(target, note_other_function, &measuring);
 	merge(&extents->others, true);
 	add_exits_of_fragments(extents, target);
 	free(measuring.starts.items);
-	return problem;
+	return err;
 }
 
 void extents_free(struct extents *extents)

@@ -203,7 +203,7 @@ void fips_find(struct target *target)
 	has_boringssl |= search_names(fips, &target->debug.elf, &target->debug.file);
 	if ((has_boringssl && !has_bounds(&fips->ranges[BORINGSSL])) ||
 	    !(has_local_function(&target->elf) || has_local_function(&target->debug.elf)))
-		fips->search = allocate(1, sizeof(*fips->search));
+		fips->search = xcalloc(1, sizeof(*fips->search));
 	if (target->go.is_go)
 		find_go_module(&fips->ranges[GO], &target->elf);
 }

@@ -7,14 +7,14 @@
 #include "support/hashtable.h"
 #include "support/report.h"
 #include "support/search.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 struct fold_search {
 	const struct point *points;
 	size_t count;
 	bool folds_globals;
 	struct name_table seen;
-	struct roll others;
+	struct name_list others;
 };
 
 static bool is_mangled(const char *symbol)
@@ -28,7 +28,7 @@ static bool is_glibcs(const char *version)
 }
 
 /* The constructors C1 and C2 are one function to their author, and so are D1 and D2. */
-static bool are_variants(struct word a, struct word b)
+static bool are_variants(struct strview a, struct strview b)
 {
 	size_t same = 0;
 
@@ -39,7 +39,7 @@ static bool are_variants(struct word a, struct word b)
 }
 
 /* As malloc in je_malloc. */
-static bool is_ending_of(struct word name, struct word longer)
+static bool is_ending_of(struct strview name, struct strview longer)
 {
 	size_t start = longer.length - name.length;
 
@@ -57,11 +57,11 @@ static bool is_old(const struct elf_symbol *symbol)
 static bool is_alias(const struct function *label, const struct elf_symbol *other,
 		     bool folds_globals)
 {
-	struct word a = { label->symbol, strcspn(label->symbol, ".@") };
-	struct word b = { other->name, strcspn(other->name, ".@") };
+	struct strview a = { label->symbol, strcspn(label->symbol, ".@") };
+	struct strview b = { other->name, strcspn(other->name, ".@") };
 
 	/* glibc folds nothing, but gives many of its functions several plain names. */
-	if (word_equals(a, b) || other->type == STT_GNU_IFUNC || is_glibcs(label->version) ||
+	if (strview_equals(a, b) || other->type == STT_GNU_IFUNC || is_glibcs(label->version) ||
 	    is_glibcs(other->version) || strstr(other->name, "@GLIBC_"))
 		return true;
 	if (is_mangled(a.start) && is_mangled(b.start))
@@ -99,7 +99,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 	if (label->name != label->symbol)
 		name = name_shown(name, NAME_MENTION_COST);
 	if (strcmp(name, label->name) != 0)
-		roll_add(&search->others, "%.200s (as %.200s)", name, label->name);
+		name_list_add(&search->others, "%.200s (as %.200s)", name, label->name);
 }
 
 void folding_note(const struct point *points, size_t count)
@@ -122,6 +122,6 @@ void folding_note(const struct point *points, size_t count)
 					  &search);
 	if (search.others.count)
 		report_warning("%s: some functions share one body, so the hits include calls of %s",
-			       points->target->name, roll_close(&search.others));
+			       points->target->name, name_list_close(&search.others));
 	name_table_free(&search.seen);
 }

@@ -201,8 +201,8 @@ const char *function_title(const struct function *function)
 	if (!function->version)
 		return function->name;
 	free(title);
-	title = format_text("%s%s%s", function->name, function_version_mark(function),
-			    function->version);
+	title = xasprintf("%s%s%s", function->name, function_version_mark(function),
+			  function->version);
 	return title;
 }
 
@@ -286,8 +286,8 @@ struct sort_key {
 static struct sort_key *keys_by_offset(const struct function_set *set, uint64_t limit)
 {
 	enum { DIGIT_BITS = 9, DIGITS = 1 << DIGIT_BITS };
-	struct sort_key *keys = resize(NULL, set->count, sizeof(*keys));
-	struct sort_key *spare = resize(NULL, set->count, sizeof(*keys));
+	struct sort_key *keys = xreallocarray(NULL, set->count, sizeof(*keys));
+	struct sort_key *spare = xreallocarray(NULL, set->count, sizeof(*keys));
 
 	for (size_t i = 0; i < set->count; i++)
 		keys[i] = (struct sort_key){ { set->items[i].offset }, i };
@@ -415,7 +415,7 @@ static void sort_and_merge(struct search *search)
 		kept += merged;
 	}
 	set->count = kept;
-	set->items = resize(set->items, kept, sizeof(struct function));
+	set->items = xreallocarray(set->items, kept, sizeof(struct function));
 }
 
 /* An IFUNC's own symbol has the resolver's size; one for the implementation has the right one. */
@@ -438,7 +438,7 @@ static void take_implementation_size(const struct target_symbol *symbol, void *c
 static const char *size_implementations(struct search *search)
 {
 	struct function_set *set = search->set;
-	const char *problem = target_each_symbol(search->target, take_implementation_size, search);
+	const char *err = target_each_symbol(search->target, take_implementation_size, search);
 
 	for (size_t first = 0, count; first < set->count; first += count) {
 		struct function *aliases = &set->items[first];
@@ -451,7 +451,7 @@ static const char *size_implementations(struct search *search)
 			if (aliases[i].is_implementation)
 				aliases[i].size = size;
 	}
-	return problem;
+	return err;
 }
 
 /* An item that becomes its implementation forgets its resolver. */
@@ -478,10 +478,10 @@ static const char *run_walk(struct search *search)
 	if (search->matcher && !search->reads_generics)
 		filter.words = matcher_sieve_words(search->matcher);
 
-	const char *problem = target_sift_symbols(target, &filter, consider, search);
+	const char *err = target_sift_symbols(target, &filter, consider, search);
 
-	if (problem)
-		return problem;
+	if (err)
+		return err;
 	if (search->misplaced && !filter.range)
 		report_warning(
 			"%s: left out %zu symbols whose code is not where the file's headers say",
@@ -510,7 +510,7 @@ static const char *run_walk(struct search *search)
 static const char *run_search(struct search *search)
 {
 	*search->set = (struct function_set){
-		.parts = search->allows_parts ? allocate(1, sizeof(struct parts)) : NULL,
+		.parts = search->allows_parts ? xcalloc(1, sizeof(struct parts)) : NULL,
 		.demangling_allowance =
 			LEAST_FILE_COST + COST_PER_FILE_BYTE * target_size(search->target),
 	};
@@ -535,15 +535,15 @@ const char *functions_next_part(struct function_set *set, const struct target *t
 				bool demangle_names)
 {
 	struct search search = { .set = set, .target = target, .demangle_names = demangle_names };
-	const char *problem = NULL;
+	const char *err = NULL;
 
 	set->count = 0;
-	while (!problem && !set->count && parts_advance(set->parts, target)) {
+	while (!err && !set->count && parts_advance(set->parts, target)) {
 		set->resolver_count = 0;
 		pool_free(&set->strings);
-		problem = run_walk(&search);
+		err = run_walk(&search);
 	}
-	return problem;
+	return err;
 }
 
 const char *functions_matching(struct function_set *set, const struct target *target,

@@ -52,7 +52,7 @@ struct function_set {
 	size_t resolver_count;
 	struct function *clones; /* that are only noted */
 	size_t clone_count;
-	struct roll inlined;          /* the functions with inlined copies that get no probe */
+	struct name_list inlined;     /* the functions with inlined copies that get no probe */
 	bool lacks_places_of_inlined; /* since no DWARF describes them */
 	struct name_table split;      /* the matches that a .part symbol is split from */
 	struct station *stations;     /* see stations.h */

@@ -34,7 +34,7 @@ struct globals {
 static struct globals *globals_of(struct function_set *set)
 {
 	if (!set->globals)
-		set->globals = allocate(1, sizeof(*set->globals));
+		set->globals = xcalloc(1, sizeof(*set->globals));
 	return set->globals;
 }
 
@@ -220,7 +220,7 @@ static bool note_slot(const struct elf_relocation *relocation, void *context)
 	    !is_replaceable(&symbol) || number_table_get(&search->globals->slots, symbol.value, 0))
 		return true;
 
-	uint64_t *slot = allocate(1, sizeof(*slot));
+	uint64_t *slot = xcalloc(1, sizeof(*slot));
 
 	*slot = relocation->address;
 	number_table_set(&search->globals->slots, symbol.value, 0, slot);

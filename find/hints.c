@@ -9,7 +9,7 @@
 #include "locate/plugins.h"
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 /* Each gives a cure, which lasts until the next failure, or NULL. */
 typedef const char *guess(const struct target *target, const struct pattern *typed);
@@ -67,7 +67,7 @@ static const char *guess_case(const struct target *target, const struct pattern 
 /* For text that the user is to paste into a shell. */
 static char *shell_quoted(const char *text)
 {
-	char *quoted = allocate(strlen(text) + 1, 4), *end = quoted;
+	char *quoted = xcalloc(strlen(text) + 1, 4), *end = quoted;
 
 	*end++ = '\'';
 	for (; *text; text++) {
@@ -84,7 +84,7 @@ static const char *guess_glob(const struct target *target, const struct pattern 
 	if (!strpbrk(typed->text, "*?") || typed->syntax == SYNTAX_FIXED)
 		return NULL;
 
-	char *regexp = allocate(strlen(typed->text) + 1, 2), *end = regexp;
+	char *regexp = xcalloc(strlen(typed->text) + 1, 2), *end = regexp;
 	struct pattern retry = *typed;
 	const char *cure = NULL;
 
@@ -121,7 +121,7 @@ static char *first_spelled_so(const struct function_set *set, const char *typed,
 		if (first)
 			*has_more = strcmp(name, first) != 0;
 		else
-			first = copy_text(name);
+			first = xstrdup(name);
 	}
 	return first;
 }
@@ -129,13 +129,13 @@ static char *first_spelled_so(const struct function_set *set, const char *typed,
 static const char *guess_spelling(const struct target *target, const struct pattern *typed)
 {
 	enum { MAX_SHOWN = 400 };
-	struct word last = spelling_last(typed->text);
+	struct strview last = spelling_last(typed->text);
 
 	/* With one of these it is meant as a regexp. */
 	if (typed->selects_markers || !last.length || strpbrk(typed->text, "\\|+?{\n"))
 		return NULL;
 
-	char *own_name = format_text("%.*s", (int)last.length, last.start), *name = NULL;
+	char *own_name = xasprintf("%.*s", (int)last.length, last.start), *name = NULL;
 	struct pattern retry = { .text = own_name, .syntax = SYNTAX_FIXED, .demangle = true };
 	struct function_set set = { 0 };
 	const char *cure = NULL;
@@ -266,8 +266,8 @@ static const char *guess_stripped(const struct target *target, const struct patt
 {
 	if (typed->selects_markers || !target_is_stripped(target))
 		return NULL;
-	if (target->go.problem)
-		return failure("it is a stripped Go program, and %s", target->go.problem);
+	if (target->go.err)
+		return failure("it is a stripped Go program, and %s", target->go.err);
 
 	const char *id = debug_file_build_id(&target->elf);
 
@@ -298,7 +298,7 @@ static const char *guess_inlined(const struct target *target, const struct patte
 static bool is_loading_call(const char *symbol, void *context)
 {
 	(void)context;
-	return wordlist_has("dlopen dlmopen android_dlopen_ext", word_of(symbol));
+	return wordlist_has("dlopen dlmopen android_dlopen_ext", strview_of(symbol));
 }
 
 static const char *name_if_it_loads(const struct target *target, const struct pattern *typed)
@@ -357,23 +357,23 @@ static const char *find_sure_cure(const struct matches *matches)
 static char *describe_stripping(const struct matches *matches)
 {
 	const struct file_list *list = &matches->list;
-	struct roll stripped = { 0 };
+	struct name_list stripped = { 0 };
 
 	if (matches->count) {
 		const char *cure = ask_matches(matches, guess_stripped);
 
-		return cure ? copy_text(cure) : NULL;
+		return cure ? xstrdup(cure) : NULL;
 	}
 	for (size_t i = 0; i < list->count; i++)
 		if (ask_one(&list->items[i], &matches->pattern, guess_stripped))
-			roll_add(&stripped, "%s", list->items[i].name);
+			name_list_add(&stripped, "%s", list->items[i].name);
 	if (!stripped.count)
 		return NULL;
 
 	bool is_one = stripped.count == 1;
 
-	return format_text("%s %s stripped; install %s", roll_close(&stripped),
-			   is_one ? "is" : "are", is_one ? "its debug file" : "their debug files");
+	return xasprintf("%s %s stripped; install %s", name_list_close(&stripped),
+			 is_one ? "is" : "are", is_one ? "its debug file" : "their debug files");
 }
 
 /* A cure that leads to a similar name, or to an inlined copy. */
@@ -428,7 +428,7 @@ static const char *list_possible_causes(const struct matches *matches, const cha
 
 static const char *likeliest_cure(struct matches *matches)
 {
-	const char *cure = roll_close(&matches->clones);
+	const char *cure = name_list_close(&matches->clones);
 
 	if (cure)
 		return failure("it exists only as the clone %s, which -t and -c take with -x",
@@ -448,18 +448,18 @@ static const char *explain_number(const struct matched_file *file, const struct 
 				  enum number_form form, uint64_t number)
 {
 	const struct target *target = &file->target;
-	const char *twin = select_twin_of_number(target, pattern), *problem = file->set.why_empty;
+	const char *twin = select_twin_of_number(target, pattern), *err = file->set.why_empty;
 	bool is_code = (form == NUMBER_OFFSET ? elf_code_address
 					      : elf_code_offset)(&target->elf, number, &number);
 
-	if (!problem)
-		problem = failure(
+	if (!err)
+		err = failure(
 			"%s: no known function starts at %s%s", target->name, pattern->text,
 			twin ? ""
 			: is_code
 				? "; -f probes it anyway, which corrupts the program unless an instruction starts there"
 				: "; that address is not in executable code");
-	return twin ? failure("%s; as a file offset it is %s", problem, twin) : problem;
+	return twin ? failure("%s; as a file offset it is %s", err, twin) : err;
 }
 
 const char *hints_explain(struct matches *matches, const char *file)

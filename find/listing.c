@@ -411,7 +411,7 @@ static bool read_piece(struct reading *reading, const struct piece *piece)
 
 	if (!piece->start || !reading->size || !codemap_spend(reading->map, reading->size))
 		return false;
-	reading->marks = listing->marks = allocate((size_t)reading->size, 1);
+	reading->marks = listing->marks = xcalloc((size_t)reading->size, 1);
 	if (!codemap_each_row(reading->map, piece->start, piece->end, mark_row, reading))
 		return false;
 	read_from(reading, 0);

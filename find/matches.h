@@ -18,8 +18,8 @@ struct matches {
 	struct file_list list;
 	struct matched_file *files;
 	size_t count;
-	struct roll clones; /* that CLONES_NOTED found beside the matches */
-	bool has_nothing;   /* then a single file is kept all the same, and several are not */
+	struct name_list clones; /* that CLONES_NOTED found beside the matches */
+	bool has_nothing;        /* then a single file is kept all the same, and several are not */
 };
 
 struct match_request {

@@ -8,7 +8,7 @@
 #include "locate/filelist.h"
 #include "locate/library.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 struct module *modules_add(struct module **first, const struct target *target)
 {
@@ -17,7 +17,7 @@ struct module *modules_add(struct module **first, const struct target *target)
 	while (*link && (*link)->target != target)
 		link = &(*link)->next;
 	if (!*link) {
-		*link = allocate(1, sizeof(**link));
+		*link = xcalloc(1, sizeof(**link));
 		(*link)->target = target;
 	}
 	return *link;
@@ -62,12 +62,12 @@ static void add_library(struct module *first, struct found_file *found)
 		}
 	}
 
-	struct target *library = allocate(1, sizeof(*library));
-	const char *problem = target_open_found(library, found, NULL);
+	struct target *library = xcalloc(1, sizeof(*library));
+	const char *err = target_open_found(library, found, NULL);
 
 	library->owns_found = true;
 	*found = (struct found_file){ 0 };
-	if (problem || library->arch != own->arch || library->elf.word_size != own->elf.word_size) {
+	if (err || library->arch != own->arch || library->elf.word_size != own->elf.word_size) {
 		close_library(library);
 		return;
 	}
@@ -147,7 +147,7 @@ static void index_exports(struct module *module)
 	uint64_t allowance = 4 * target_size(module->target);
 	struct elf_symbol symbol;
 
-	module->namesakes = allocate(symbols->count, sizeof(*module->namesakes));
+	module->namesakes = xcalloc(symbols->count, sizeof(*module->namesakes));
 	for (uint32_t i = 1; i < symbols->count; i++) {
 		if (!elf_symbol(symbols, i, &symbol) || symbol.section == SHN_UNDEF)
 			continue;

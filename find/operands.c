@@ -5,7 +5,7 @@
 #include "arch/registers.h"
 #include "find/globals.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum { MAX_OPERAND = 1024 };
 
@@ -19,18 +19,18 @@ struct operand_parser {
 	bool has_symbol, has_bare_constants;
 };
 
-struct word operands_nth(const struct station *marker, uint64_t number)
+struct strview operands_nth(const struct station *marker, uint64_t number)
 {
 	const char *rest = marker->operands;
-	struct word operand = { 0 };
+	struct strview operand = { 0 };
 
-	while (number-- && (operand = word_next(&rest)).length) {
+	while (number-- && (operand = strview_next_word(&rest)).length) {
 		/* arm64 has spaces inside its brackets. */
 		if (!memchr(operand.start, '[', operand.length))
 			continue;
-		while (rest[-1] != ']' && word_next(&rest).length)
+		while (rest[-1] != ']' && strview_next_word(&rest).length)
 			continue;
-		operand = word_between(operand.start, rest);
+		operand = strview_between(operand.start, rest);
 	}
 	return operand;
 }
@@ -43,9 +43,9 @@ static bool take(struct operand_parser *parser, const char *token)
 	return true;
 }
 
-static struct word name_at(const char *text)
+static struct strview name_at(const char *text)
 {
-	return (struct word){ text, strcspn(text, "+-()[], :@") };
+	return (struct strview){ text, strcspn(text, "+-()[], :@") };
 }
 
 /* Leaves the parser where it is unless a register that the kernel reads is there. */
@@ -53,7 +53,7 @@ static bool take_register(struct operand_parser *parser)
 {
 	const struct elf *elf = &parser->target->elf;
 	bool has_mark = *parser->at == '%', is_second_byte = false;
-	struct word name = name_at(parser->at + has_mark);
+	struct strview name = name_at(parser->at + has_mark);
 	unsigned number = register_number(elf, name, &is_second_byte);
 
 	if (number == REGISTER_COUNT || (!has_mark && !parser->has_bare_constants))
@@ -67,7 +67,7 @@ static bool take_register(struct operand_parser *parser)
 /* The low half of its address, which is all that code can add. */
 static uint32_t take_symbol(struct operand_parser *parser)
 {
-	struct word word = name_at(parser->at);
+	struct strview word = name_at(parser->at);
 	char name[MAX_OPERAND];
 	uint64_t address = 0;
 
@@ -163,7 +163,7 @@ static bool parse_place(struct operand_parser *parser)
 }
 
 const char *operand_value(struct function_set *set, const struct target *target,
-			  const struct station *marker, struct word operand,
+			  const struct station *marker, struct strview operand,
 			  struct dwarf_value *value)
 {
 	char text[MAX_OPERAND], *end;

@@ -5,11 +5,11 @@
 #include "find/stations.h"
 
 /* The Nth, from 1; empty if the marker has fewer. */
-struct word operands_nth(const struct station *marker, uint64_t number);
+struct strview operands_nth(const struct station *marker, uint64_t number);
 
 /* Fills in a zeroed value, as DWARF does for a variable. Fails with the cause alone. */
 const char *operand_value(struct function_set *set, const struct target *target,
-			  const struct station *marker, struct word operand,
+			  const struct station *marker, struct strview operand,
 			  struct dwarf_value *value);
 
 #endif

@@ -19,7 +19,7 @@ static const char *spell(struct function_set *set, const struct target *target,
 		mark = "@";
 		elf_file_offset(&target->elf, address, &number);
 	}
-	return pool_take(&set->strings, format_text("%s%s0x%" PRIx64, name, mark, number));
+	return pool_take(&set->strings, xasprintf("%s%s0x%" PRIx64, name, mark, number));
 }
 
 static const char *name_neighbours(struct function_set *set, const struct target *target,
@@ -58,7 +58,7 @@ const char *places_add(struct function_set *set, const struct target *target,
 	struct function function = { .address = place->address, .is_default_version = true };
 	bool is_by_distance = place->form == PLACE_BY_DISTANCE;
 	bool is_insisted_on = place->is_forced | is_by_distance;
-	const char *problem = NULL;
+	const char *err = NULL;
 	struct listing listing = { 0 };
 	const struct piece *piece = &listing.piece;
 	struct code_map map = { 0 };
@@ -79,17 +79,16 @@ const char *places_add(struct function_set *set, const struct target *target,
 	else
 		function.size = piece->end - piece->start;
 	if (is_by_distance && !piece_has(piece, place->address))
-		problem =
-			failure("%s: %s lies past the function's end", target->name, function.name);
+		err = failure("%s: %s lies past the function's end", target->name, function.name);
 	else if (kind == BYTE_INSIDE_INSTRUCTION && is_by_distance)
-		problem = name_neighbours(set, target, place, &listing, function.name);
+		err = name_neighbours(set, target, place, &listing, function.name);
 	else if (kind == BYTE_INSIDE_INSTRUCTION && !place->is_forced)
 		set->why_empty = name_neighbours(set, target, place, &listing, function.name);
 	else if (!function.is_uncertain || is_insisted_on)
 		functions_append(set, &function);
 	listing_free(&listing);
 	codemap_close(&map);
-	return problem;
+	return err;
 }
 
 bool places_is_inside_instruction(struct code_map *map, struct listing *listing,

@@ -76,8 +76,9 @@ void points_add(struct points *points, const struct target *target, struct funct
 {
 	struct number_table owners = { 0 };
 
-	points->items = resize(points->items, points->count + set->count + set->station_count,
-			       sizeof(struct point));
+	points->items =
+		xreallocarray(points->items, points->count + set->count + set->station_count,
+			      sizeof(struct point));
 	for (size_t first = 0, count; first < set->count; first += count) {
 		count = functions_alias_count(set, first);
 
@@ -96,7 +97,7 @@ void points_add(struct points *points, const struct target *target, struct funct
 		if (is_alone)
 			place->name =
 				pool_take(&set->strings,
-					  format_text("%s@0x%" PRIx64, place->name, place->offset));
+					  xasprintf("%s@0x%" PRIx64, place->name, place->offset));
 		add_station(points, target, &set->stations[i], &owners, is_alone);
 	}
 	free(owners.slots);

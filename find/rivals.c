@@ -13,7 +13,7 @@ static void note_exports(const struct matched_file *file, struct name_table *wan
 	struct mapped_elf mapped;
 	struct elf_symbols symbols;
 	struct elf_symbol symbol;
-	struct roll taken = { 0 };
+	struct name_list taken = { 0 };
 
 	if (!library_map(&mapped, rival->path) ||
 	    elf_symbols_open(&symbols, &mapped.elf, SHT_DYNSYM))
@@ -31,14 +31,15 @@ static void note_exports(const struct matched_file *file, struct name_table *wan
 
 		if (function && !(symbol.version && function->version &&
 				  strcmp(symbol.version, function->version) != 0)) {
-			roll_add(&taken, "%s", function->name);
+			name_list_add(&taken, "%s", function->name);
 			slot->value = 0;
 		}
 	}
 	if (taken.count)
 		report_warning("%s: %s defines it first, so calls by that name go there and not to "
 			       "%s; probe %s",
-			       roll_close(&taken), rival->name, file->target.name, rival->path);
+			       name_list_close(&taken), rival->name, file->target.name,
+			       rival->path);
 	file_unmap(&mapped.file);
 }
 

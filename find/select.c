@@ -62,12 +62,12 @@ static const char *select_matching(struct function_set *set, const struct target
 	if (!matcher && pattern->allows_parts && !pattern->selects_copies)
 		return functions_first_part(set, target, pattern->demangle);
 
-	const char *problem = functions_matching(set, target, matcher, pattern->demangle);
+	const char *err = functions_matching(set, target, matcher, pattern->demangle);
 
-	if (!problem && matcher)
+	if (!err && matcher)
 		set_aside(set, pattern);
-	return problem || !pattern->selects_copies
-		       ? problem
+	return err || !pattern->selects_copies
+		       ? err
 		       : copies_of_functions(set, target, matcher, pattern->demangle);
 }
 
@@ -75,24 +75,24 @@ const char *select_by_name(struct function_set *set, const struct target *target
 			   const struct pattern *pattern)
 {
 	struct matcher matcher;
-	const char *problem = matcher_compile(&matcher, pattern);
+	const char *err = matcher_compile(&matcher, pattern);
 
-	if (!problem)
-		problem = select_matching(set, target, pattern, &matcher);
+	if (!err)
+		err = select_matching(set, target, pattern, &matcher);
 	matcher_free(&matcher);
-	return problem;
+	return err;
 }
 
 static const char *select_copies(struct function_set *set, const struct target *target,
 				 const struct pattern *pattern)
 {
 	struct matcher matcher;
-	const char *problem = matcher_compile(&matcher, pattern);
+	const char *err = matcher_compile(&matcher, pattern);
 
-	if (!problem)
+	if (!err)
 		copies_by_rule(set, target, &matcher);
 	matcher_free(&matcher);
-	return problem;
+	return err;
 }
 
 const char *select_twin_of_number(const struct target *target, const struct pattern *pattern)
@@ -107,7 +107,7 @@ const char *select_twin_of_number(const struct target *target, const struct patt
 	if ((form == NUMBER_BARE || form == NUMBER_ADDRESS) &&
 	    elf_code_address(&target->elf, number, &address) && address != number &&
 	    !functions_at(&set, target, address, pattern->demangle) && set.count)
-		text = format_text("%s, which @0x%" PRIx64 " selects", set.items->name, number);
+		text = xasprintf("%s, which @0x%" PRIx64 " selects", set.items->name, number);
 	functions_free(&set);
 	return text;
 }
@@ -137,10 +137,10 @@ static const char *select_by_address(struct function_set *set, const struct targ
 					     pattern->text)
 				   : NULL;
 
-	const char *problem = functions_at(set, target, place.address, pattern->demangle);
+	const char *err = functions_at(set, target, place.address, pattern->demangle);
 
-	if (problem || set->count || form == NUMBER_BARE)
-		return problem;
+	if (err || set->count || form == NUMBER_BARE)
+		return err;
 	place.form = form == NUMBER_OFFSET ? PLACE_BY_FILE_OFFSET : PLACE_BY_ADDRESS;
 	return places_add(set, target, &place);
 }
@@ -179,17 +179,17 @@ static const char *select_by_distance(struct function_set *set, const struct tar
 				      const struct pattern *pattern, const char *plus,
 				      uint64_t distance)
 {
-	char *name = format_text("%.*s", (int)(plus - pattern->text), pattern->text);
+	char *name = xasprintf("%.*s", (int)(plus - pattern->text), pattern->text);
 	struct pattern whole = { .text = name,
 				 .syntax = SYNTAX_FIXED,
 				 .ignore_case = pattern->ignore_case,
 				 .whole_name = true,
 				 .demangle = pattern->demangle };
-	const char *problem = select_by_name(set, target, &whole);
+	const char *err = select_by_name(set, target, &whole);
 
 	free(name);
-	if (problem || !set->count || !distance)
-		return problem;
+	if (err || !set->count || !distance)
+		return err;
 	if (!the_one_of(set))
 		return failure(
 			"%s: %.200s: several functions have that name; -l gives their offsets, "
@@ -218,11 +218,11 @@ static void note_mangled(const struct function_set *set)
 const char *select_next_part(struct function_set *set, const struct target *target,
 			     const struct pattern *pattern)
 {
-	const char *problem = functions_next_part(set, target, pattern->demangle);
+	const char *err = functions_next_part(set, target, pattern->demangle);
 
 	if (!set->count)
 		note_mangled(set);
-	return problem;
+	return err;
 }
 
 const char *select_functions(struct function_set *set, const struct target *target,
@@ -231,30 +231,29 @@ const char *select_functions(struct function_set *set, const struct target *targ
 	uint64_t number;
 	const char *place = pattern->text && !pattern->selects_markers ? pattern->text : "";
 	enum number_form form = select_parse_number(place, &number);
-	const char *problem = NULL, *plus = parse_distance(place, &number);
+	const char *err = NULL, *plus = parse_distance(place, &number);
 
 	*set = (struct function_set){ 0 };
 	if (!pattern->text)
-		problem = select_matching(set, target, pattern, NULL);
+		err = select_matching(set, target, pattern, NULL);
 	else if (form <= NUMBER_BARE)
-		problem = select_by_name(set, target, pattern);
+		err = select_by_name(set, target, pattern);
 
 	bool is_by_name = set->count;
 
-	if (!problem && functions_are_none(set) && (form != NUMBER_NONE || plus)) {
+	if (!err && functions_are_none(set) && (form != NUMBER_NONE || plus)) {
 		functions_free(set);
-		problem = plus ? select_by_distance(set, target, pattern, plus, number)
-			       : select_by_address(set, target, pattern, any_address);
-		if (!problem && set->count && !plus)
+		err = plus ? select_by_distance(set, target, pattern, plus, number)
+			   : select_by_address(set, target, pattern, any_address);
+		if (!err && set->count && !plus)
 			warn_of_twin(set, target, pattern);
 	}
-	if (!problem && functions_are_none(set))
-		problem = copies_of_line(set, target, place);
-	if (!problem && pattern->copies &&
-	    (is_by_name || (functions_are_none(set) && !set->why_empty)))
-		problem = select_copies(set, target, pattern);
-	if (problem)
-		return problem;
+	if (!err && functions_are_none(set))
+		err = copies_of_line(set, target, place);
+	if (!err && pattern->copies && (is_by_name || (functions_are_none(set) && !set->why_empty)))
+		err = select_copies(set, target, pattern);
+	if (err)
+		return err;
 	places_judge_labels(set, target);
 	stations_finish(set, target);
 	report_detail("read %s", target->whole_path);
@@ -262,8 +261,8 @@ const char *select_functions(struct function_set *set, const struct target *targ
 		report_detail("read more names from %s", target->debug.file.path);
 	if (!functions_are_in_parts(set))
 		note_mangled(set);
-	if (set->count && target->go.problem && target_is_stripped(target))
+	if (set->count && target->go.err && target_is_stripped(target))
 		report_warning("%s: its Go functions are left out: %s", target->name,
-			       target->go.problem);
+			       target->go.err);
 	return NULL;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "support/word.h"
+#include "support/strview.h"
 
 static bool is_in_identifier(char c)
 {
@@ -24,7 +24,7 @@ static const char *past_brackets(const char *at)
 }
 
 /* Brackets that follow an identifier hold arguments. Others hold the type, as in <T as Trait>. */
-static struct word next_identifier(const char **rest)
+static struct strview next_identifier(const char **rest)
 {
 	const char *start = *rest, *end;
 
@@ -37,27 +37,27 @@ static struct word next_identifier(const char **rest)
 		*rest += strlen("::");
 	while (**rest == '<' || **rest == '[')
 		*rest = past_brackets(*rest);
-	return word_between(start, end);
+	return strview_between(start, end);
 }
 
-struct word spelling_last(const char *name)
+struct strview spelling_last(const char *name)
 {
-	struct word last = word_of("");
+	struct strview last = strview_of("");
 
-	for (struct word word; (word = next_identifier(&name)).length;)
+	for (struct strview word; (word = next_identifier(&name)).length;)
 		last = word;
 	return last;
 }
 
 bool spelling_fits(const char *typed, const char *name)
 {
-	if (!word_equals(spelling_last(typed), spelling_last(name)))
+	if (!strview_equals(spelling_last(typed), spelling_last(name)))
 		return false;
 
-	struct word wanted = next_identifier(&typed);
+	struct strview wanted = next_identifier(&typed);
 
-	for (struct word word; wanted.length && (word = next_identifier(&name)).length;)
-		if (word_equals(word, wanted))
+	for (struct strview word; wanted.length && (word = next_identifier(&name)).length;)
+		if (strview_equals(word, wanted))
 			wanted = next_identifier(&typed);
 	return !wanted.length;
 }

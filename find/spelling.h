@@ -6,10 +6,10 @@
 #ifndef FIND_SPELLING_H
 #define FIND_SPELLING_H
 
-#include "support/word.h"
+#include "support/strview.h"
 
 /* The function's own identifier, which is the last; empty if there is none. */
-struct word spelling_last(const char *name);
+struct strview spelling_last(const char *name);
 
 /* Whether both end alike, and `name` has the other identifiers of `typed` in their order. */
 bool spelling_fits(const char *typed, const char *name);

@@ -4,7 +4,7 @@
 
 #include "demangle/demangle.h"
 #include "support/memory.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 /* From GCC, and from LLVM's basic-block sections and BOLT. A number may follow. */
 static const char fragment_suffixes[][8] = { ".cold", ".__part", ".eh", ".warm" };
@@ -40,7 +40,7 @@ static size_t suffix_length(const char *text, const char *suffixes)
 {
 	size_t length = 1 + strcspn(text + 1, ".");
 
-	if (!wordlist_has(suffixes, (struct word){ text, length }))
+	if (!wordlist_has(suffixes, (struct strview){ text, length }))
 		return 0;
 
 	size_t digits = text[length] ? strspn(text + length + 1, "0123456789") : 0;

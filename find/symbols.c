@@ -96,13 +96,13 @@ static const char *walk_table(struct symbol_walk *walk, const struct elf *elf, u
 	const struct sieve *addresses = walk->filter->addresses;
 	struct elf_symbols table;
 	struct target_symbol symbol = { .source = elf };
-	const char *problem = elf_symbols_open(&table, elf, type);
+	const char *err = elf_symbols_open(&table, elf, type);
 	struct candidates found;
 	struct sieve names;
 	uint32_t section = SHN_UNDEF;
 
 	if (!table.count)
-		return problem;
+		return err;
 	sieve_fill(&names, table.strings, &walk->filter->words);
 	found.next_index = found.go_count = 0;
 	for (size_t count;
@@ -121,8 +121,8 @@ static const char *walk_table(struct symbol_walk *walk, const struct elf *elf, u
 			if (symbol.raw.section != section &&
 			    !elf_section(elf, section = symbol.raw.section, &symbol.section))
 				symbol.section.size = 0;
-			if ((problem = offer(walk, &symbol)))
-				return problem;
+			if ((err = offer(walk, &symbol)))
+				return err;
 		}
 	}
 	walk->has_all_of_go |= found.go_count == walk->go->count;
@@ -157,24 +157,24 @@ static const char *offer_go_function(struct symbol_walk *walk, const struct targ
 static const char *walk_go_table(struct symbol_walk *walk, const struct target *target)
 {
 	const struct go_table *go = &target->go;
-	bool *is_named = allocate(go->count, sizeof(bool));
+	bool *is_named = xcalloc(go->count, sizeof(bool));
 	size_t named = go_table_mark_named(go, &target->elf, is_named);
-	const char *problem = NULL;
+	const char *err = NULL;
 
 	if (debug_file_has_names(&target->debug))
 		named += go_table_mark_named(go, &target->debug.elf, is_named);
-	for (size_t i = 0; !problem && named < go->count && i < go->count; i++)
+	for (size_t i = 0; !err && named < go->count && i < go->count; i++)
 		if (!is_named[i] || named < go->count / 2)
-			problem = offer_go_function(walk, target, i);
+			err = offer_go_function(walk, target, i);
 	free(is_named);
-	return problem;
+	return err;
 }
 
 const char *target_sift_symbols(const struct target *target, const struct symbol_filter *filter,
 				target_visitor *visit, void *context)
 {
 	const struct debug_file *debug = &target->debug;
-	const char *problem = NULL;
+	const char *err = NULL;
 	struct symbol_walk walk = { .filter = filter,
 				    .visit = visit,
 				    .context = context,
@@ -182,22 +182,21 @@ const char *target_sift_symbols(const struct target *target, const struct symbol
 				    .name_allowance = 4 * target_size(target) + (4 << 20) };
 
 	if (debug_file_has_names(debug))
-		problem = walk_table(&walk, &debug->elf, SHT_SYMTAB);
-	if (problem)
-		return failure("%s: %s", debug->file.path ? debug->file.path : target->name,
-			       problem);
+		err = walk_table(&walk, &debug->elf, SHT_SYMTAB);
+	if (err)
+		return failure("%s: %s", debug->file.path ? debug->file.path : target->name, err);
 
-	problem = walk_table(&walk, &target->elf, SHT_SYMTAB);
-	if (!problem && target->go.count && !walk.has_all_of_go && !filter->addresses)
-		problem = walk_go_table(&walk, target);
-	if (!problem)
-		problem = walk_table(&walk, &target->elf, SHT_DYNSYM);
+	err = walk_table(&walk, &target->elf, SHT_SYMTAB);
+	if (!err && target->go.count && !walk.has_all_of_go && !filter->addresses)
+		err = walk_go_table(&walk, target);
+	if (!err)
+		err = walk_table(&walk, &target->elf, SHT_DYNSYM);
 
 	const char *shrinkage = target_check_whole(target);
 
 	if (shrinkage)
 		return shrinkage;
-	return problem ? failure("%s: %s", target->name, problem) : NULL;
+	return err ? failure("%s: %s", target->name, err) : NULL;
 }
 
 const char *target_each_symbol(const struct target *target, target_visitor *visit, void *context)

@@ -48,7 +48,7 @@ static void open_descriptors(struct target *target)
 	if (!name || !elf_section_named(&target->elf, name, &section))
 		return;
 	target->descriptors = section;
-	target->relocated_descriptors = allocate(section.contents.size / 8, sizeof(uint64_t));
+	target->relocated_descriptors = xcalloc(section.contents.size / 8, sizeof(uint64_t));
 	elf_each_relocation(&target->elf, note_descriptor, target);
 }
 
@@ -61,8 +61,8 @@ static const char *parse_member(struct target *target)
 
 	if (cause)
 		return cause;
-	target->whole_path = format_text("%s!/%.*s", found->path, (int)member.name.size,
-					 (const char *)member.name.bytes);
+	target->whole_path = xasprintf("%s!/%.*s", found->path, (int)member.name.size,
+				       (const char *)member.name.bytes);
 	cause = elf_parse_member(&target->elf, span_slice(archive, 0, member.offset + member.size),
 				 member.offset);
 	if (!cause && member.offset % LEAST_PAGE_SIZE)
@@ -75,14 +75,14 @@ static const char *parse_member(struct target *target)
 const char *target_open(struct target *target, const char *file)
 {
 	struct found_file found;
-	const char *problem = locate(&found, file, 0, NULL);
+	const char *err = locate(&found, file, 0, NULL);
 
-	if (problem)
+	if (err)
 		*target = (struct target){ .found = found };
 	else
-		problem = target_open_found(target, &found, NULL);
+		err = target_open_found(target, &found, NULL);
 	target->owns_found = true;
-	return problem;
+	return err;
 }
 
 const char *target_open_found(struct target *target, const struct found_file *found,
@@ -90,26 +90,25 @@ const char *target_open_found(struct target *target, const struct found_file *fo
 {
 	*target = (struct target){ .name = found->name, .found = *found };
 
-	const char *problem = file_map(&target->file, found->path);
+	const char *err = file_map(&target->file, found->path);
 
-	if (!problem && (found->member || found->inside)) {
-		problem = parse_member(target);
-	} else if (!problem) {
-		target->whole_path = copy_text(found->path);
-		problem = elf_parse(&target->elf, target->file.contents);
-		if (problem && span_u16(target->file.contents, 0) == ('P' | 'K' << 8))
-			problem =
-				"is a zip archive, not an ELF file; name a member as ARCHIVE!/MEMBER";
+	if (!err && (found->member || found->inside)) {
+		err = parse_member(target);
+	} else if (!err) {
+		target->whole_path = xstrdup(found->path);
+		err = elf_parse(&target->elf, target->file.contents);
+		if (err && span_u16(target->file.contents, 0) == ('P' | 'K' << 8))
+			err = "is a zip archive, not an ELF file; name a member as ARCHIVE!/MEMBER";
 	}
-	if (problem || (problem = sparse_check(&target->elf, &target->file)) ||
-	    (problem = why_unfit(&target->elf)))
-		return failure("%s: %s", target->name, problem);
+	if (err || (err = sparse_check(&target->elf, &target->file)) ||
+	    (err = why_unfit(&target->elf)))
+		return failure("%s: %s", target->name, err);
 
 	target->arch = arch_of(&target->elf);
 	if (!symbol_file)
 		debug_file_find(&target->debug, &target->elf, &target->found);
-	else if ((problem = debug_file_open(&target->debug, &target->elf, symbol_file)))
-		return problem;
+	else if ((err = debug_file_open(&target->debug, &target->elf, symbol_file)))
+		return err;
 	go_table_open(&target->go, &target->elf);
 	open_descriptors(target);
 	fips_find(target);

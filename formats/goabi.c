@@ -154,7 +154,7 @@ static enum convention generated_convention(const struct go_table *table, size_t
 
 enum convention go_table_convention(const struct go_table *table, uint64_t address)
 {
-	if (table->problem)
+	if (table->err)
 		return CONVENTION_GO_UNKNOWN;
 	if (address < table->start || address >= table->end)
 		return CONVENTION_C;

@@ -1,7 +1,7 @@
 /* The frames of Go's functions, by the table's record of the stack pointer. */
 #include "formats/goformat.h"
 
-#include "support/word.h"
+#include "support/strview.h"
 
 /* The flags tell this too, but only from Go 1.17 on, and not of the last two. */
 #define OUTERMOST "goexit mstart rt0_go"
@@ -9,8 +9,9 @@
 
 static bool is_among(const char *name, const char *names)
 {
-	for (struct word word; has_prefix(name, "runtime.") && (word = word_next(&names)).length;)
-		if (word_is(word, name + strlen("runtime.")))
+	for (struct strview word;
+	     has_prefix(name, "runtime.") && (word = strview_next_word(&names)).length;)
+		if (strview_is(word, name + strlen("runtime.")))
 			return true;
 	return false;
 }

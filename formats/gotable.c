@@ -287,8 +287,8 @@ void go_table_open(struct go_table *table, const struct elf *elf)
 	if (!module.bytes)
 		header = has_section ? section.contents : module;
 	if (table->is_go)
-		table->problem = read_table(table, module, header);
-	if (!table->is_go || table->problem) {
+		table->err = read_table(table, module, header);
+	if (!table->is_go || table->err) {
 		table->count = 0;
 		return;
 	}

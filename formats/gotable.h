@@ -6,7 +6,7 @@
 
 struct go_table {
 	bool is_go;
-	const char *problem; /* why a Go program's table cannot be used, or NULL; a literal */
+	const char *err;     /* why a Go program's table cannot be used, or NULL; a literal */
 	size_t count;        /* 0 if not Go or there is a problem */
 	uint64_t start, end; /* the addresses of their code */
 

@@ -1,7 +1,7 @@
 #include "formats/zip.h"
 
 #include "formats/scan.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 /* For each record: the widths of its fields after the magic number, and which of them matter. */
 #define END_FIELDS "8442"
@@ -113,9 +113,9 @@ const char *zip_find(struct span archive, const char *name, uint64_t offset,
 		bool is_packed = zip.fields[METHOD] | (zip.fields[FLAGS] & IS_ENCRYPTED);
 
 		zip.directory.at += zip.fields[COMMENT_SIZE];
-		if (name && !word_is((struct word){ (const char *)member->name.bytes,
-						    (size_t)zip.fields[NAME_SIZE] },
-				     name))
+		if (name && !strview_is((struct strview){ (const char *)member->name.bytes,
+							  (size_t)zip.fields[NAME_SIZE] },
+					name))
 			continue;
 		widen_fields(&zip, &extra);
 		if (!place_member(&zip, member))

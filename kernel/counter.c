@@ -49,12 +49,12 @@ const char *counter_read(const struct counter *counter, const struct salvage *sa
 {
 	const struct instance *instance = counter->instance;
 	struct span saved = salvage_next(salvage, counter->event, &(size_t){ 0 });
-	char *text = saved.bytes ? copy_text((const char *)saved.bytes)
+	char *text = saved.bytes ? xstrdup((const char *)saved.bytes)
 				 : tracefs_read(&instance->tracefs, INSTANCE_EVENT_FILE,
 						instance->run.name, instance->run.name,
 						counter->event, "hist");
 	const char *at = text ? strrchr(text, '[') : NULL;
-	const char *problem =
+	const char *err =
 		at ? NULL : reader_cannot_read(&instance->reader, "hist", text ? EPROTO : errno);
 
 	uint64_t dropped = format_number_after(at, "Dropped:");
@@ -68,7 +68,7 @@ const char *counter_read(const struct counter *counter, const struct salvage *sa
 	while (at && (at = strchr(at + 1, '{')))
 		take(context, format_number_after(at, ":"), format_number_after(at, "hitcount:"));
 	free(text);
-	return problem;
+	return err;
 }
 
 void counter_detach(struct counter *counter)

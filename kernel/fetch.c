@@ -3,7 +3,7 @@
 #include "support/file.h"
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -24,12 +24,12 @@ static const char *find(const char *start, const char *end, char wanted)
 }
 
 /* Whether it is the prefix and then digits. Their value is cut to 32 bits' greatest. */
-static bool is_numbered(struct word word, const char *prefix, uint64_t *number)
+static bool is_numbered(struct strview word, const char *prefix, uint64_t *number)
 {
 	size_t first = strlen(prefix);
 	uint64_t value = 0;
 
-	if (word.length == first || !word_has_prefix(word, prefix))
+	if (word.length == first || !strview_has_prefix(word, prefix))
 		return false;
 	for (size_t i = first; i < word.length; i++) {
 		if (!isdigit((unsigned char)word.start[i]))
@@ -41,12 +41,12 @@ static bool is_numbered(struct word word, const char *prefix, uint64_t *number)
 	return true;
 }
 
-static enum fetch_base parse_base(struct fetch *fetch, struct word word)
+static enum fetch_base parse_base(struct fetch *fetch, struct strview word)
 {
 	if (!word.length)
 		return FETCH_OTHER;
 	if (*word.start == '%') {
-		fetch->register_name = (struct word){ word.start + 1, word.length - 1 };
+		fetch->register_name = (struct strview){ word.start + 1, word.length - 1 };
 		return FETCH_REGISTER;
 	}
 	for (enum fetch_base base = FETCH_STACK; base <= FETCH_ARGUMENT; base++) {
@@ -56,7 +56,7 @@ static enum fetch_base parse_base(struct fetch *fetch, struct word word)
 		if (*word.start != '$' && (base == FETCH_RETVAL || base == FETCH_ARGUMENT))
 			name++;
 		if (fetch_base_has_number(base) ? is_numbered(word, name, &fetch->number)
-						: word_is(word, name))
+						: strview_is(word, name))
 			return base;
 	}
 	if (!is_identifier_char(*word.start) || isdigit((unsigned char)*word.start))
@@ -69,15 +69,16 @@ static enum fetch_base parse_base(struct fetch *fetch, struct word word)
 		       : FETCH_VARIABLE;
 }
 
-static void set_type(struct fetch *fetch, struct word name)
+static void set_type(struct fetch *fetch, struct strview name)
 {
 	fetch->type.name = name;
-	fetch->type.is_string = word_has_prefix(name, "string") || word_has_prefix(name, "ustring");
+	fetch->type.is_string =
+		strview_has_prefix(name, "string") || strview_has_prefix(name, "ustring");
 	fetch->type.is_array = memchr(name.start, '[', name.length) != NULL;
 }
 
 /* The offset is a sign, perhaps a u for user memory, and a number in C's notation. */
-static void add_innermost(struct fetch *fetch, struct word offset)
+static void add_innermost(struct fetch *fetch, struct strview offset)
 {
 	uint32_t size = (uint32_t)strtoull(offset.start + 1 + (offset.start[1] == 'u'), NULL, 0);
 
@@ -85,7 +86,7 @@ static void add_innermost(struct fetch *fetch, struct word offset)
 	fetch->dereferences[0].spelling = offset;
 }
 
-const char *fetch_parse(struct fetch *fetch, struct word text)
+const char *fetch_parse(struct fetch *fetch, struct strview text)
 {
 	const char *end = text.start + text.length, *equals = find(text.start, end, '=');
 	const char *at = equals < end ? equals + 1 : text.start, *colon = find(at, end, ':'), *open;
@@ -99,23 +100,23 @@ const char *fetch_parse(struct fetch *fetch, struct word text)
 	for (; (open = find(at, colon, '(')) < colon && (*at == '+' || *at == '-'); at = open + 1) {
 		if (fetch->depth == FETCH_MAX_TYPED_DEPTH)
 			return "it is longer than the kernel's limit of 63 bytes";
-		add_innermost(fetch, word_between(at, open));
+		add_innermost(fetch, strview_between(at, open));
 	}
-	fetch->spelling = word_between(at, find(at, colon, ')'));
+	fetch->spelling = strview_between(at, find(at, colon, ')'));
 	fetch->base = parse_base(fetch, fetch->spelling);
 	fetch->unclosed = fetch->depth;
 	for (at += fetch->spelling.length; fetch->unclosed && at < colon && *at == ')'; at++)
 		fetch->unclosed--;
-	fetch->trailer = word_between(at, colon);
+	fetch->trailer = strview_between(at, colon);
 	if (colon < end)
-		set_type(fetch, word_between(colon + 1, end));
+		set_type(fetch, strview_between(colon + 1, end));
 	return NULL;
 }
 
 const char *fetch_blame(const struct fetch *fetch, const char *cause)
 {
 	enum { MAX_QUOTED = 200 };
-	struct word word = fetch->typed;
+	struct strview word = fetch->typed;
 
 	return failure("%.*s: %s", word.length < MAX_QUOTED ? (int)word.length : MAX_QUOTED,
 		       word.start ? word.start : fetch->name, cause);
@@ -156,7 +157,7 @@ void fetch_make_hex(struct fetch *fetch, unsigned bits, uint8_t count)
 	char *name = names[bits == 64][count];
 
 	sprintf(name, count ? "x%u[%u]" : "x%u", bits, count);
-	set_type(fetch, word_of(name));
+	set_type(fetch, strview_of(name));
 }
 
 void fetch_copy_bytes(struct fetch *fetch, unsigned size)
@@ -188,17 +189,17 @@ static struct fetch *add_item(struct fetch_list *list)
 
 bool fetch_reads_string(const struct fetch *fetch)
 {
-	return fetch->type.is_string && (fetch->depth || word_has_prefix(fetch->spelling, "@"));
+	return fetch->type.is_string && (fetch->depth || strview_has_prefix(fetch->spelling, "@"));
 }
 
 struct fetch fetch_length(const struct fetch *fetch)
 {
-	struct word type = fetch->type.name;
+	struct strview type = fetch->type.name;
 	struct fetch length;
 
-	if (!word_has_prefix(type, "bytes:") ||
+	if (!strview_has_prefix(type, "bytes:") ||
 	    fetch_parse(&length,
-			word_between(type.start + strlen("bytes:"), type.start + type.length)))
+			strview_between(type.start + strlen("bytes:"), type.start + type.length)))
 		return (struct fetch){ 0 };
 	return length;
 }
@@ -211,11 +212,11 @@ bool fetch_is_wide_result(const struct fetch *fetch)
 
 unsigned fetch_fallible_reads(const struct fetch *fetch, const char *stack_pointer)
 {
-	if (fetch->base == FETCH_STACK_SLOT || word_has_prefix(fetch->spelling, "@"))
+	if (fetch->base == FETCH_STACK_SLOT || strview_has_prefix(fetch->spelling, "@"))
 		return fetch->depth + 1;
 	if (fetch->depth && fetch->base == FETCH_REGISTER && !fetch->spelling.start &&
 	    !fetch->dereferences->spelling.start && stack_pointer &&
-	    word_is(fetch->register_name, stack_pointer))
+	    strview_is(fetch->register_name, stack_pointer))
 		return fetch->depth - 1;
 	return fetch->depth;
 }
@@ -238,8 +239,8 @@ struct fetch *fetch_list_add_own(struct fetch_list *list, const char *text)
 {
 	struct fetch *fetch = add_item(list);
 
-	fetch_parse(fetch, word_of(text));
-	fetch->typed = (struct word){ 0 };
+	fetch_parse(fetch, strview_of(text));
+	fetch->typed = (struct strview){ 0 };
 	return fetch;
 }
 
@@ -266,7 +267,7 @@ bool fetch_lists_are_alike(const struct fetch_list *a, const struct fetch_list *
 		return false;
 	for (size_t i = 0; a != b && i < a->count; i++)
 		if (strcmp(a->items[i].name, b->items[i].name) != 0 ||
-		    !word_equals(a->items[i].type.name, b->items[i].type.name))
+		    !strview_equals(a->items[i].type.name, b->items[i].type.name))
 			return false;
 	return true;
 }

@@ -9,7 +9,7 @@
 #ifndef KERNEL_FETCH_H
 #define KERNEL_FETCH_H
 
-#include "support/word.h"
+#include "support/strview.h"
 #include "tracefs.h"
 
 /* Each takes two bytes or more, so a body that fits the kernel has fewer. We add up to two. */
@@ -38,11 +38,11 @@ static inline bool fetch_base_has_number(enum fetch_base base)
 
 struct dereference {
 	int32_t offset;
-	struct word spelling; /* if it was typed; such as -u0x10 */
+	struct strview spelling; /* if it was typed; such as -u0x10 */
 };
 
 struct fetch_type {
-	struct word name; /* as after the colon; zeroed for the kernel's default */
+	struct strview name; /* as after the colon; zeroed for the kernel's default */
 	bool is_string, is_array;
 };
 
@@ -70,12 +70,12 @@ enum { FETCH_MAX_VALUES = 2002 }; /* of a run, numbered from 1; one may be a res
 
 struct fetch {
 	enum fetch_base base;
-	unsigned depth;                  /* of `dereferences` */
-	struct word register_name, path; /* the second of FETCH_VARIABLE */
+	unsigned depth;                     /* of `dereferences` */
+	struct strview register_name, path; /* the second of FETCH_VARIABLE */
 	uint64_t number;
-	struct word spelling; /* of the base, if it is as typed */
+	struct strview spelling; /* of the base, if it is as typed */
 	struct fetch_type type;
-	struct word typed; /* all of it, for messages */
+	struct strview typed; /* all of it, for messages */
 
 	uint8_t form, part; /* enum value_form, enum value_part */
 	uint16_t value;     /* which of the user's it serves, from 1; else 0 */
@@ -86,7 +86,7 @@ struct fetch {
 
 	/* Mistakes, left to the kernel: parentheses too few, and text after them. */
 	unsigned unclosed;
-	struct word trailer;
+	struct strview trailer;
 
 	struct dereference dereferences[FETCH_MAX_DEPTH]; /* innermost first */
 };
@@ -98,7 +98,7 @@ struct fetch_list {
 };
 
 /* The fetch borrows `text`, and has no name unless it was typed. Fails with the cause alone. */
-const char *fetch_parse(struct fetch *fetch, struct word text);
+const char *fetch_parse(struct fetch *fetch, struct strview text);
 
 /* A failure that quotes it as it was typed. */
 const char *fetch_blame(const struct fetch *fetch, const char *cause);
@@ -137,7 +137,7 @@ bool fetch_reads_string(const struct fetch *fetch);
 
 static inline bool fetch_reads_file_offset(const struct fetch *fetch)
 {
-	return word_has_prefix(fetch->spelling, "@+");
+	return strview_has_prefix(fetch->spelling, "@+");
 }
 
 /* The value that follows "bytes:" in its type; zeroed if none does. */

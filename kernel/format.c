@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "support/scratch.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 uint64_t format_number_after(const char *text, const char *label)
 {
@@ -89,7 +89,7 @@ bool format_parse_numbers(struct event_format *format, const char *text, const c
 {
 	bool is_sound = parse_id(format, text);
 
-	for (struct word name; is_sound && (name = word_next(&names)).length;) {
+	for (struct strview name; is_sound && (name = strview_next_word(&names)).length;) {
 		struct field *field = &format->fields[format->field_count++];
 
 		*field = (struct field){ .count = 1 };

@@ -9,7 +9,7 @@
 #include "support/memory.h"
 #include "support/report.h"
 #include "support/scratch.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 /* A dead run's name, so that it goes with those if we are killed. */
 #define TRIAL_INSTANCE "uprobe_run_0_00000000"
@@ -33,7 +33,7 @@ const char *holders_each_place(const struct tracefs *tracefs,
 	const char *answer = visit(context, ".");
 
 	for (const char *name; !answer && *(name = strsep(&rest, "/"));) {
-		char *place = format_text("instances/%s", name);
+		char *place = xasprintf("instances/%s", name);
 
 		answer = visit(context, place);
 		free(place);
@@ -85,7 +85,7 @@ static const char *dismiss_in(void *context, const char *place)
 	if (state_in(holders, place) == ON) {
 		switch_event(holders, place, false);
 		*(char **)array_add(&holders->places, &holders->count, sizeof(char *)) =
-			copy_text(place);
+			xstrdup(place);
 	}
 	return NULL;
 }

@@ -9,7 +9,7 @@
 #include "kernel/removal.h"
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 #define DESCRIPTOR_PREFIX "/proc/self/fd/"
 
@@ -32,7 +32,7 @@ char *identity_descriptor_path(const struct mapped_file *file)
 {
 	int descriptor = fcntl(file->descriptor, F_DUPFD_CLOEXEC, descriptor_number(file));
 
-	return copy_text(path_of_descriptor(descriptor < 0 ? file->descriptor : descriptor));
+	return xstrdup(path_of_descriptor(descriptor < 0 ? file->descriptor : descriptor));
 }
 
 enum answer { NO, YES, UNKNOWN };
@@ -131,7 +131,7 @@ bool identity_is_on(const struct installed_probe *item, const struct mapped_file
 
 	if (by_kernel == YES) {
 		free(confirmed.path);
-		confirmed.path = copy_text(path);
+		confirmed.path = xstrdup(path);
 		confirmed.since = item->newest_at_offset;
 		confirmed.inode = file->inode;
 	}

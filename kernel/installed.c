@@ -105,7 +105,7 @@ void installed_parse(struct installed *installed, char *text)
 	*installed = (struct installed){ .text = text };
 	for (char *line; (line = strsep(&text, "\n"));)
 		parse_line(installed, line);
-	installed->by_offset = allocate(installed->count, sizeof(struct installed_probe *));
+	installed->by_offset = xcalloc(installed->count, sizeof(struct installed_probe *));
 	for (size_t i = 0; i < installed->count; i++)
 		installed->by_offset[i] = &installed->items[i];
 	link_events(installed->by_offset, installed->count);
@@ -116,12 +116,12 @@ const char *installed_read(struct installed *installed, const struct tracefs *tr
 {
 	char *text = tracefs_read(tracefs, "uprobe_events");
 
-	const char *problem = text ? NULL
-				   : failure("%s/uprobe_events: cannot be read: %s", tracefs->path,
-					     strerror(errno));
+	const char *err = text ? NULL
+			       : failure("%s/uprobe_events: cannot be read: %s", tracefs->path,
+					 strerror(errno));
 
 	installed_parse(installed, text);
-	return problem;
+	return err;
 }
 
 void installed_free(struct installed *installed)

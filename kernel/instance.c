@@ -58,22 +58,22 @@ const char *instance_set_event(const struct instance *instance, const char *grou
 
 const char *instance_mark(const struct instance *instance)
 {
-	const char *problem;
+	const char *err;
 
-	if ((problem = instance_set(instance, "tracing_on", "1")) ||
-	    (problem = instance_set(instance, "trace_marker", "uprobe")))
-		return problem;
+	if ((err = instance_set(instance, "tracing_on", "1")) ||
+	    (err = instance_set(instance, "trace_marker", "uprobe")))
+		return err;
 	return instance_set(instance, "tracing_on", "0");
 }
 
 const char *instance_read_mark(struct instance *instance, uint32_t *thread)
 {
 	const struct record *mark;
-	const char *problem;
+	const char *err;
 
-	if ((problem = reader_catch_up(&instance->reader, UINT64_MAX)) ||
-	    (problem = reader_next(&instance->reader, &mark)))
-		return problem;
+	if ((err = reader_catch_up(&instance->reader, UINT64_MAX)) ||
+	    (err = reader_next(&instance->reader, &mark)))
+		return err;
 	*thread = mark ? record_start(mark).thread : 0;
 	if (!*thread)
 		return failure("%s: the kernel records nothing; see its log",
@@ -83,14 +83,14 @@ const char *instance_read_mark(struct instance *instance, uint32_t *thread)
 
 const char *instance_prepare(struct instance *instance)
 {
-	const char *problem;
+	const char *err;
 
 	for (size_t i = 0; i < COUNT_OF(settings); i++)
-		if ((problem = instance_set(instance, settings[i].file, settings[i].value)))
-			return problem;
-	if ((problem = reader_open(&instance->reader, &instance->tracefs, instance->run.name)) ||
-	    (problem = instance_mark(instance)))
-		return problem;
+		if ((err = instance_set(instance, settings[i].file, settings[i].value)))
+			return err;
+	if ((err = reader_open(&instance->reader, &instance->tracefs, instance->run.name)) ||
+	    (err = instance_mark(instance)))
+		return err;
 	return instance_read_mark(instance, &instance->own_thread);
 }
 

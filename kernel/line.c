@@ -8,11 +8,11 @@ static struct {
 	size_t length, capacity;
 } line;
 
-static void put_word(struct word word)
+static void put_word(struct strview word)
 {
 	if (line.length + word.length >= line.capacity) {
 		line.capacity = 2 * (line.length + word.length) + TRACEFS_MAX_LINE;
-		line.text = resize(line.text, line.capacity, 1);
+		line.text = xreallocarray(line.text, line.capacity, 1);
 	}
 	if (word.start)
 		memcpy(line.text + line.length, word.start, word.length);
@@ -22,7 +22,7 @@ static void put_word(struct word word)
 
 static void put(const char *text)
 {
-	put_word(word_of(text));
+	put_word(strview_of(text));
 }
 
 static void begin(const char *text)
@@ -39,7 +39,7 @@ static void put_number(const char *prefix, uint64_t value, unsigned base, unsign
 		*--start = "0123456789abcdef"[value % base];
 	while ((value /= base) || (start > digits && (size_t)(end - start) < least_digits));
 	put(prefix);
-	put_word(word_between(start, end));
+	put_word(strview_between(start, end));
 }
 
 static void put_signed(const char *plus, int64_t value)
@@ -163,15 +163,15 @@ static bool has_default_name(const struct fetch *fetch, size_t index)
 bool line_spells_fetches(const char *text, const struct fetch_list *fetches)
 {
 	for (size_t i = 0; i < fetches->count; i++) {
-		struct word word = word_next(&text);
+		struct strview word = strview_next_word(&text);
 		bool is_named = memchr(word.start, '=', word.length) != NULL;
 
 		if (!is_named && !has_default_name(&fetches->items[i], i))
 			return false;
 		begin("");
 		put_fetch(&fetches->items[i], is_named);
-		if (!word_is(word, line.text))
+		if (!strview_is(word, line.text))
 			return false;
 	}
-	return !word_next(&text).length;
+	return !strview_next_word(&text).length;
 }

@@ -9,7 +9,7 @@
 
 #include "support/file.h"
 #include "support/memory.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 #define ROOT_PID_NAMESPACE "pid:[4026531836]"
 #define PERF_EVENT "anon_inode:[perf_event]"
@@ -36,7 +36,7 @@ static bool may_hold(const char *path, const char *ending, bool (*ask)(const cha
 	if (!folder)
 		return was_hidden();
 	for (const struct dirent *entry; !may && (entry = readdir(folder));) {
-		char *inner = format_text("%s/%s%s", path, entry->d_name, ending);
+		char *inner = xasprintf("%s/%s%s", path, entry->d_name, ending);
 
 		may = isdigit((unsigned char)*entry->d_name) && ask(inner);
 		free(inner);

@@ -65,7 +65,7 @@ void profile_each(const struct tracefs *tracefs, const char *group, profile_visi
 
 		(void)installed_read(&installed, tracefs);
 
-		uint64_t *hits = allocate(installed.count, sizeof(*hits));
+		uint64_t *hits = xcalloc(installed.count, sizeof(*hits));
 
 		is_read = read_hits(tracefs, &installed, hits);
 		for (size_t i = 0; is_read && i < installed.count; i++)

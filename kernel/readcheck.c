@@ -24,8 +24,8 @@ static void add_check(struct fetch_list *list, const struct fetch *pointer, int3
 	fetch_dereference(check, offset);
 	if (!is_array)
 		fetch_dereference(check, TEXT_OFFSET);
-	check->type =
-		(struct fetch_type){ word_of(is_array ? "string[1]" : "string"), true, is_array };
+	check->type = (struct fetch_type){ strview_of(is_array ? "string[1]" : "string"), true,
+					   is_array };
 }
 
 static void add_unreadable(struct fetch_list *list)
@@ -70,10 +70,10 @@ void readcheck_add_filler(struct fetch_list *list)
 /* Without the u, an event probe would read the kernel's memory. */
 char *readcheck_for_eprobe(const char *pointer, unsigned size)
 {
-	return format_text(" unreadable=+u0(+u0(\\-8)):ustring readable=+u0(\\-8):ustring"
-			   " first=-u2147483648(-u%d(%s)):ustring"
-			   " last=-u2147483648(+u%u(%s)):ustring end=$comm:string",
-			   CHECK_SIZE - 1, pointer, size - 1, pointer);
+	return xasprintf(" unreadable=+u0(+u0(\\-8)):ustring readable=+u0(\\-8):ustring"
+			 " first=-u2147483648(-u%d(%s)):ustring"
+			 " last=-u2147483648(+u%u(%s)):ustring end=$comm:string",
+			 CHECK_SIZE - 1, pointer, size - 1, pointer);
 }
 
 enum string_state { STRING_EMPTY, STRING_UNTOUCHED, STRING_COPIED };

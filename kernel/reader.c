@@ -31,7 +31,7 @@ static const char *open_cpu(struct reader *reader, unsigned number)
 
 	/* Memory may run out, and a descriptor that reader_close() misses holds the instance. */
 	cpu->descriptor = -1;
-	cpu->bytes = allocate(1, reader->format.size);
+	cpu->bytes = xcalloc(1, reader->format.size);
 	cpu->number = number;
 	cpu->wait = READER_EXTRA_WAITS + reader->cpu_count - 1;
 	cpu->descriptor =
@@ -44,22 +44,22 @@ static const char *open_cpu(struct reader *reader, unsigned number)
 const char *reader_open(struct reader *reader, const struct tracefs *tracefs, const char *instance)
 {
 	char *text = tracefs_read(tracefs, "instances/%s/events/header_page", instance);
-	const char *problem = NULL;
+	const char *err = NULL;
 
 	reader->tracefs = tracefs;
 	reader->instance = instance;
 	if (!text || !format_parse_page(&reader->format, text))
-		problem = reader_cannot_read(reader, "header_page", text ? EPROTO : errno);
+		err = reader_cannot_read(reader, "header_page", text ? EPROTO : errno);
 	free(text);
 
 	text = tracefs_list(tracefs, scratch_text("instances/%s/per_cpu", instance));
-	for (const char *name = text; !problem && (name = strstr(name, "cpu")); name++)
-		problem = open_cpu(reader, (unsigned)format_number_after(name, "cpu"));
+	for (const char *name = text; !err && (name = strstr(name, "cpu")); name++)
+		err = open_cpu(reader, (unsigned)format_number_after(name, "cpu"));
 	free(text);
-	if (!problem && !reader->cpu_count)
-		problem = reader_cannot_read(reader, "per_cpu", errno);
-	reader->waits = allocate(READER_EXTRA_WAITS + reader->cpu_count, sizeof(*reader->waits));
-	return problem;
+	if (!err && !reader->cpu_count)
+		err = reader_cannot_read(reader, "per_cpu", errno);
+	reader->waits = xcalloc(READER_EXTRA_WAITS + reader->cpu_count, sizeof(*reader->waits));
+	return err;
 }
 
 void reader_close(struct reader *reader)
@@ -135,10 +135,10 @@ static const char *name_of(const struct cpu_buffer *cpu)
 const char *reader_salvage(struct reader *reader, struct salvage *salvage)
 {
 	uint64_t lost;
-	const char *problem = reader_count_lost(reader, &lost);
+	const char *err = reader_count_lost(reader, &lost);
 
-	if (problem)
-		return problem;
+	if (err)
+		return err;
 	salvage_add(salvage, "lost", &lost, sizeof(lost));
 	for (struct cpu_buffer *cpu = reader->cpus; cpu < reader->cpus + reader->cpu_count; cpu++) {
 		ssize_t size;
@@ -213,26 +213,26 @@ static const char *refill(struct reader *reader, struct cpu_buffer *cpu)
 
 const char *reader_catch_up(struct reader *reader, uint64_t horizon)
 {
-	const char *problem;
+	const char *err;
 
 	reader->horizon = horizon;
 	for (size_t i = 0; i < reader->cpu_count; i++)
-		if ((problem = refill(reader, &reader->cpus[i])))
-			return problem;
+		if ((err = refill(reader, &reader->cpus[i])))
+			return err;
 	return NULL;
 }
 
 const char *reader_next(struct reader *reader, const struct record **record)
 {
 	struct cpu_buffer *cpu = reader->taken_from;
-	const char *problem;
+	const char *err;
 
 	*record = NULL;
 	reader->taken_from = NULL;
 	if (cpu) {
 		page_advance(&cpu->page);
-		if (!cpu->page.record.bytes.bytes && (problem = refill(reader, cpu)))
-			return problem;
+		if (!cpu->page.record.bytes.bytes && (err = refill(reader, cpu)))
+			return err;
 	}
 	cpu = reader->cpus;
 	for (size_t left = reader->cpu_count; left--; cpu++) {

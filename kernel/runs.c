@@ -14,7 +14,7 @@
 #include "kernel/triggers.h"
 #include "support/report.h"
 #include "support/scratch.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 #define RUN_PREFIX "uprobe_run_"
 #define METER_PREFIX "uprobe_meter_"
@@ -133,7 +133,7 @@ const char *runs_begin(struct run *run, const struct tracefs *tracefs)
 
 const char *runs_end(struct run *run, const struct tracefs *tracefs)
 {
-	const char *problem;
+	const char *err;
 
 	if (!run->has_instance)
 		return NULL;
@@ -141,19 +141,18 @@ const char *runs_end(struct run *run, const struct tracefs *tracefs)
 		close(run->claim);
 	run->claim = -1;
 	/* Whoever looks at the instance, such as -L, keeps it busy for that moment. */
-	for (int attempt = 1; (problem = tracefs_remove_instance(tracefs, run->name)) &&
+	for (int attempt = 1; (err = tracefs_remove_instance(tracefs, run->name)) &&
 			      errno == EBUSY && attempt < REMOVAL_ATTEMPTS;
 	     attempt++)
 		poll(NULL, 0, REMOVAL_PAUSE_MS);
 	/* Without the claim, another run may have been quicker. */
 	if (errno == ENOENT || errno == ENODEV)
-		problem = NULL;
-	if (problem)
-		problem =
-			failure("%s/instances/%s: cannot remove it: %s; run uprobe -C -g %s later",
-				tracefs->path, run->name, problem, run->name);
+		err = NULL;
+	if (err)
+		err = failure("%s/instances/%s: cannot remove it: %s; run uprobe -C -g %s later",
+			      tracefs->path, run->name, err, run->name);
 	run->has_instance = false;
-	return problem;
+	return err;
 }
 
 void runs_disarm(const struct run *run, const struct tracefs *tracefs)

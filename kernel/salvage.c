@@ -16,7 +16,7 @@ void salvage_add(struct salvage *salvage, const char *name, const void *bytes, s
 
 	if (end > salvage->capacity) {
 		salvage->capacity = end + end / 2;
-		salvage->bytes = resize(salvage->bytes, salvage->capacity, 1);
+		salvage->bytes = xreallocarray(salvage->bytes, salvage->capacity, 1);
 	}
 	snprintf(heading.name, sizeof(heading.name), "%s", name);
 	memcpy(salvage->bytes + salvage->size, &heading, sizeof(heading));

@@ -5,7 +5,7 @@
 
 #include "kernel/instance.h"
 #include "support/scratch.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 const char *triggers_set(const struct tracefs *tracefs, const char *run, const char *event,
 			 const char *trigger)

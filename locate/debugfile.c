@@ -7,7 +7,7 @@
 #include "locate/sparse.h"
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
@@ -48,8 +48,8 @@ static bool is_linked(const struct elf *elf, struct span contents)
 
 static bool is_equal(struct span a, struct span b)
 {
-	return word_equals((struct word){ (const char *)a.bytes, a.size },
-			   (struct word){ (const char *)b.bytes, b.size });
+	return strview_equals((struct strview){ (const char *)a.bytes, a.size },
+			      (struct strview){ (const char *)b.bytes, b.size });
 }
 
 static bool next_code_section(const struct elf *elf, uint32_t *index, struct elf_section *section)
@@ -121,11 +121,11 @@ static const char unproven[] = "its CRC is not the one in the debug link";
 static const char *judge(struct debug_file *debug, struct span contents, const struct elf *elf)
 {
 	const struct elf *theirs = &debug->elf;
-	const char *problem = elf_parse(&debug->elf, contents);
+	const char *err = elf_parse(&debug->elf, contents);
 	struct elf_symbols symbols;
 
-	if (problem || (problem = sparse_check(theirs, &debug->file)))
-		return problem;
+	if (err || (err = sparse_check(theirs, &debug->file)))
+		return err;
 	if (theirs->machine != elf->machine || theirs->word_size != elf->word_size ||
 	    theirs->file.big_endian != elf->file.big_endian)
 		return "it is for another architecture";
@@ -138,9 +138,9 @@ static const char *judge(struct debug_file *debug, struct span contents, const s
 		return other_build_id;
 	if (!has_same_layout(elf, theirs, !debug->file.path))
 		return "its code is laid out as in another build";
-	problem = elf_symbols_open(&symbols, theirs, SHT_SYMTAB);
-	if (problem || !symbols.count)
-		return problem ? problem : "it has no symbol table";
+	err = elf_symbols_open(&symbols, theirs, SHT_SYMTAB);
+	if (err || !symbols.count)
+		return err ? err : "it has no symbol table";
 	if (has_ids)
 		return NULL;
 	if (!elf_is_debug_only(theirs))
@@ -159,16 +159,16 @@ void debug_file_close(struct debug_file *debug)
 
 const char *debug_file_open(struct debug_file *debug, const struct elf *elf, const char *path)
 {
-	const char *problem = file_map(&debug->file, path);
+	const char *err = file_map(&debug->file, path);
 
-	if (!problem)
-		problem = judge(debug, debug->file.contents, elf);
-	if (problem == unproven) {
+	if (!err)
+		err = judge(debug, debug->file.contents, elf);
+	if (err == unproven) {
 		report_warning("%s: no build ID to compare; trusting it because its layout fits",
 			       path);
-	} else if (problem) {
+	} else if (err) {
 		debug_file_close(debug);
-		return failure("%s: cannot take names from it: %s", path, problem);
+		return failure("%s: cannot take names from it: %s", path, err);
 	}
 	return NULL;
 }
@@ -194,10 +194,10 @@ static const char *common_link_of(const struct elf *elf, struct span *id)
 
 static const char *judge_common(struct debug_file *common, struct span wanted)
 {
-	const char *problem = elf_parse(&common->elf, common->file.contents);
+	const char *err = elf_parse(&common->elf, common->file.contents);
 
-	if (problem || (problem = sparse_check(&common->elf, &common->file)))
-		return problem;
+	if (err || (err = sparse_check(&common->elf, &common->file)))
+		return err;
 
 	struct span id = elf_build_id(&common->elf);
 
@@ -214,9 +214,9 @@ static void try_file(const struct debug_search *search, const char *path, const 
 	if (debug->file.path)
 		return;
 
-	const char *problem = file_map(&debug->file, path);
+	const char *err = file_map(&debug->file, path);
 
-	if (problem) {
+	if (err) {
 		if (errno == ENOENT || errno == ENOTDIR)
 			return;
 	} else if (file_is_at(&debug->file, search->found->path) ||
@@ -224,11 +224,11 @@ static void try_file(const struct debug_search *search, const char *path, const 
 		file_unmap(&debug->file);
 		return;
 	} else {
-		problem = search->elf ? judge(debug, debug->file.contents, search->elf)
-				      : judge_common(debug, search->id);
+		err = search->elf ? judge(debug, debug->file.contents, search->elf)
+				  : judge_common(debug, search->id);
 	}
-	if (problem) {
-		report_warning("%s: debug file ignored: %s", path, problem);
+	if (err) {
+		report_warning("%s: debug file ignored: %s", path, err);
 		debug_file_close(debug);
 	}
 }
@@ -273,7 +273,7 @@ static bool try_cache(const struct debug_search *search, const char *hex, const 
 	if (!folder || !*folder)
 		return false;
 
-	char *path = format_text("%s%s/%s/debuginfo", folder, below, hex);
+	char *path = xasprintf("%s%s/%s/debuginfo", folder, below, hex);
 
 	if (file_identity(path).size)
 		try_file(search, path, "");
@@ -288,13 +288,13 @@ static void try_usual_places(const struct debug_search *search, const char *name
 
 	if (hex)
 		try_path(search,
-			 format_text(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2));
+			 xasprintf(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2));
 	if (name) {
 		int length = (int)(basename(home) - home);
 
-		try_path(search, format_text("%.*s%s", length, home, name));
-		try_path(search, format_text("%.*s.debug/%s", length, home, name));
-		try_path(search, format_text(DEBUG_DIRECTORY "%.*s%s", length, home, name));
+		try_path(search, xasprintf("%.*s%s", length, home, name));
+		try_path(search, xasprintf("%.*s.debug/%s", length, home, name));
+		try_path(search, xasprintf(DEBUG_DIRECTORY "%.*s%s", length, home, name));
 	}
 	if (!hex || search->debug->file.path || try_cache(search, hex, "DEBUGINFOD_CACHE_PATH", ""))
 		return;
@@ -317,13 +317,13 @@ void debug_file_find(struct debug_file *debug, const struct elf *elf,
 	if (symbols.count)
 		return;
 
-	const char *problem = unpack_start(&debug->embedded, UNPACK_XZ, section.contents, 0);
+	const char *err = unpack_start(&debug->embedded, UNPACK_XZ, section.contents, 0);
 
-	if (!problem && !(problem = unpack_until(&debug->embedded, UINT64_MAX)))
-		problem = judge(debug, debug->embedded.plain, elf);
+	if (!err && !(err = unpack_until(&debug->embedded, UINT64_MAX)))
+		err = judge(debug, debug->embedded.plain, elf);
 	/* That it lies in the file itself is proof enough. */
-	if (problem && problem != unproven) {
-		report_warning("%s: .gnu_debugdata ignored: %s", found->name, problem);
+	if (err && err != unproven) {
+		report_warning("%s: .gnu_debugdata ignored: %s", found->name, err);
 		debug_file_close(debug);
 	}
 }
@@ -341,7 +341,7 @@ static char *path_beside(const struct found_file *found, const char *path, const
 		root = "";
 
 	char *absolute = file_absolute_path(path);
-	char *joined = format_text("%s/../%s", absolute ? absolute : path, name);
+	char *joined = xasprintf("%s/../%s", absolute ? absolute : path, name);
 	char *resolved = path_resolve(root, joined);
 
 	free(absolute);
@@ -358,7 +358,7 @@ const char *debug_file_find_common(struct debug_file *common, const struct elf *
 	memset(common, 0, sizeof(*common));
 	if (!name)
 		return NULL;
-	try_path(&search, *name == '/' ? copy_text(name) : path_beside(found, debug_path, name));
+	try_path(&search, *name == '/' ? xstrdup(name) : path_beside(found, debug_path, name));
 	try_usual_places(&search, NULL);
 	return common->file.path
 		       ? NULL

@@ -20,14 +20,14 @@ struct id_list debuggers_find_debugged(void)
 
 void debuggers_warn(const struct id_list *debugged, const char *path)
 {
-	struct roll pids = { 0 };
+	struct name_list pids = { 0 };
 
 	for (size_t i = 0; i < debugged->count; i++) {
 		struct process process;
 
 		if (!process_open(&process, debugged->items[i]) &&
 		    process_mapping_of(&process, path))
-			roll_add(&pids, "%d", (int)debugged->items[i]);
+			name_list_add(&pids, "%d", (int)debugged->items[i]);
 		process_close(&process);
 	}
 	if (pids.count)
@@ -35,5 +35,5 @@ void debuggers_warn(const struct id_list *debugged, const char *path)
 			"%s: is mapped by PID %s, under a debugger; a breakpoint that was set "
 			"meanwhile on a probed instruction would kill the process with SIGTRAP, "
 			"unless the original byte is written back there",
-			path, roll_close(&pids));
+			path, name_list_close(&pids));
 }

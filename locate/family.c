@@ -9,7 +9,7 @@
 #include "support/hashtable.h"
 #include "support/memory.h"
 #include "support/scratch.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 void id_list_add(struct id_list *list, pid_t id)
 {
@@ -65,7 +65,7 @@ struct id_list family_of(const struct id_list *roots)
 
 	family_add_tasks(&all, 0);
 
-	pid_t *parents = allocate(all.count, sizeof(pid_t)), self = getpid();
+	pid_t *parents = xcalloc(all.count, sizeof(pid_t)), self = getpid();
 
 	for (size_t i = 0; i < roots->count; i++)
 		join(&family, &members, roots->items[i]);

@@ -17,10 +17,10 @@ static bool is_same(const struct found_file *a, const struct found_file *b)
 	return !strcmp(a->member ? a->member : "", b->member ? b->member : "");
 }
 
-/* Takes over the file, and drops it if there is a `problem` with it or it has no path. */
-static const char *add(struct file_list *list, struct found_file *found, const char *problem)
+/* Takes over the file, and drops it if there is a `err` with it or it has no path. */
+static const char *add(struct file_list *list, struct found_file *found, const char *err)
 {
-	bool is_new = !problem && found->path;
+	bool is_new = !err && found->path;
 
 	if (is_new)
 		found->identity = file_identity(found->path);
@@ -31,7 +31,7 @@ static const char *add(struct file_list *list, struct found_file *found, const c
 			*found;
 	else
 		found_file_free(found);
-	return problem;
+	return err;
 }
 
 static void add_loaded(struct file_list *list, const struct load_order *order,
@@ -49,10 +49,10 @@ static void add_loaded(struct file_list *list, const struct load_order *order,
 static const char *add_mapped(struct file_list *list, pid_t pid)
 {
 	struct process process;
-	const char *problem = process_open(&process, pid);
-	size_t ordered_count = problem ? 0 : link_map_sort(&process);
+	const char *err = process_open(&process, pid);
+	size_t ordered_count = err ? 0 : link_map_sort(&process);
 
-	for (size_t i = 0; !problem && i < process.count; i++) {
+	for (size_t i = 0; !err && i < process.count; i++) {
 		struct found_file found;
 
 		if (!process.mappings[i].inode)
@@ -67,18 +67,18 @@ static const char *add_mapped(struct file_list *list, pid_t pid)
 			list->ordered_count = list->count;
 	}
 	process_close(&process);
-	return problem;
+	return err;
 }
 
 static const char *add_all(struct file_list *list, const struct file_scope *scope)
 {
-	const char *problem;
+	const char *err;
 
 	list->is_all = true;
 	add_loaded(list, &scope->program, &scope->program);
 	for (size_t i = 0; i < scope->pids.count; i++)
-		if ((problem = add_mapped(list, scope->pids.items[i])))
-			return problem;
+		if ((err = add_mapped(list, scope->pids.items[i])))
+			return err;
 	if (list->count || scope->pids.count)
 		return NULL;
 	if (scope->command)
@@ -88,16 +88,15 @@ static const char *add_all(struct file_list *list, const struct file_scope *scop
 }
 
 /* Tells whether that process maps it. */
-static bool add_from_process(struct file_list *list, const char *name, pid_t pid,
-			     const char **problem)
+static bool add_from_process(struct file_list *list, const char *name, pid_t pid, const char **err)
 {
 	struct found_file found;
 
-	*problem = locate_mapped(&found, name, pid);
+	*err = locate_mapped(&found, name, pid);
 
-	bool is_mapped = !*problem && found.path;
+	bool is_mapped = !*err && found.path;
 
-	add(list, &found, *problem);
+	add(list, &found, *err);
 	return is_mapped;
 }
 
@@ -118,15 +117,15 @@ static const char *add_named(struct file_list *list, const char *name,
 			     const struct file_scope *scope)
 {
 	const struct id_list *pids = &scope->pids;
-	const char *problem = NULL;
+	const char *err = NULL;
 	struct found_file found;
 	bool is_mapped = false;
 
-	for (size_t i = 0; !problem && i < pids->count; i++)
-		is_mapped |= add_from_process(list, name, pids->items[i], &problem);
-	if (problem || is_mapped ||
+	for (size_t i = 0; !err && i < pids->count; i++)
+		is_mapped |= add_from_process(list, name, pids->items[i], &err);
+	if (err || is_mapped ||
 	    (pids->count && scope->has_descendants && add_from_descendants(list, name, pids)))
-		return problem;
+		return err;
 	return add(list, &found,
 		   locate(&found, name, pids->count ? *pids->items : 0, &scope->program));
 }
@@ -150,28 +149,28 @@ static bool names_one_file(const char *operand, const struct file_scope *scope)
 static const char *add_each(struct file_list *list, const char *operand,
 			    const struct file_scope *scope)
 {
-	char *names = copy_text(operand), *rest = names;
-	const char *problem = NULL;
+	char *names = xstrdup(operand), *rest = names;
+	const char *err = NULL;
 
-	while (rest && !problem) {
+	while (rest && !err) {
 		const char *name = strsep(&rest, ",");
 
-		problem = !*name ? failure("%s: a name in this list is empty", operand)
-			  : strcmp(name, "*") != 0 ? add_named(list, name, scope)
-						   : add_all(list, scope);
+		err = !*name ? failure("%s: a name in this list is empty", operand)
+		      : strcmp(name, "*") != 0 ? add_named(list, name, scope)
+					       : add_all(list, scope);
 	}
 	free(names);
-	return problem;
+	return err;
 }
 
 const char *file_list_find(struct file_list *list, const char *operand, struct file_scope *scope)
 {
-	const char *problem = scope->command ? program_list(&scope->program, scope->command) : NULL;
+	const char *err = scope->command ? program_list(&scope->program, scope->command) : NULL;
 	bool is_plural = strchr(operand, ',') || (!strcmp(operand, "*") && access("*", F_OK));
 
 	*list = (struct file_list){ 0 };
-	if (problem && (is_plural || !strchr(operand, '/')))
-		return problem;
+	if (err && (is_plural || !strchr(operand, '/')))
+		return err;
 	if (scope->command && scope->program.doubt && !strchr(operand, '/') &&
 	    access(operand, F_OK))
 		report_warning("%s: may not be what %s loads, since %s; give FILE as a path",
@@ -180,9 +179,9 @@ const char *file_list_find(struct file_list *list, const char *operand, struct f
 		list->is_several = true;
 		return add_each(list, operand, scope);
 	}
-	problem = add_named(list, operand, scope);
+	err = add_named(list, operand, scope);
 	list->is_several = list->count > 1;
-	return problem;
+	return err;
 }
 
 void file_list_beside(struct file_list *list, const struct found_file *found)

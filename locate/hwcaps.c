@@ -7,7 +7,7 @@
 #include "locate/paths.h"
 #include "support/file.h"
 #include "support/memory.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 /* Only one architecture has levels, and reading the flags is slow on a large machine. */
 static const char *suitable_levels(const struct elf *program)
@@ -26,12 +26,12 @@ static const char *suitable_levels(const struct elf *program)
 	if (flags)
 		*strchrnul(++flags, '\n') = '\0';
 
-	levels = allocate(1, 1);
-	for (struct word need; (need = word_next(&needs)).length;) {
+	levels = xcalloc(1, 1);
+	for (struct strview need; (need = strview_next_word(&needs)).length;) {
 		char *lower = levels;
 
 		if (need.start[need.length - 1] == '/') {
-			levels = format_text("%.*s %s", (int)need.length, need.start, lower);
+			levels = xasprintf("%.*s %s", (int)need.length, need.start, lower);
 			free(lower);
 		} else if (!flags || !wordlist_has(flags, need)) {
 			break;
@@ -44,15 +44,15 @@ static const char *suitable_levels(const struct elf *program)
 char *hwcaps_levels(const struct elf *program, const char *prepend, const char *mask)
 {
 	const char *suitable = suitable_levels(program);
-	char *levels = format_text("%s:", prepend ? prepend : "");
+	char *levels = xasprintf("%s:", prepend ? prepend : "");
 
-	for (struct word level; (level = word_next(&suitable)).length;) {
+	for (struct strview level; (level = strview_next_word(&suitable)).length;) {
 		char *better = levels;
 
 		level.length -= strlen("/");
 		if (mask && !path_list_has(mask, level))
 			continue;
-		levels = format_text("%s%.*s:", better, (int)level.length, level.start);
+		levels = xasprintf("%s%.*s:", better, (int)level.length, level.start);
 		free(better);
 	}
 	return levels;
@@ -66,8 +66,8 @@ unsigned hwcaps_rank(const char *path, const char *levels)
 		return 0;
 	folder += strlen(HWCAPS_DIRECTORY);
 	while (*levels)
-		if (word_equals(path_list_next(&levels),
-				word_between(folder, strchrnul(folder, '/'))))
+		if (strview_equals(path_list_next(&levels),
+				   strview_between(folder, strchrnul(folder, '/'))))
 			return 2 + (unsigned)strlen(levels);
 	return 0;
 }

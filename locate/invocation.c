@@ -4,7 +4,7 @@
 
 #include "locate/library.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum loader_kind { NO_LOADER, GLIBC_LOADER, MUSL_LOADER };
 
@@ -43,7 +43,7 @@ static bool take_option(char *const **words, const char *name, const char **valu
 
 static bool take_flag(char *const **words, const char *names)
 {
-	bool is_next = wordlist_has(names, word_of(**words));
+	bool is_next = wordlist_has(names, strview_of(**words));
 
 	*words += is_next;
 	return is_next;
@@ -108,7 +108,7 @@ const char *invocation_list(struct load_order *order, const char *path, char *co
 	settings.loader = path;
 	settings.loader_name = *words++;
 	while (*words && has_prefix(*words, "--") && !take_flag(&words, "--")) {
-		if (wordlist_has(final_options, word_of(*words)))
+		if (wordlist_has(final_options, strview_of(*words)))
 			return loader_list(order, path, direct);
 		if (!(is_musl ? take_musl_option : take_glibc_option)(&words, &settings))
 			return failure(
@@ -127,11 +127,10 @@ const char *invocation_list(struct load_order *order, const char *path, char *co
 
 	char *program = file_absolute_path(*words);
 	/* glibc's loader hands a static program to the kernel. */
-	const char *problem =
-		program ? loader_list(order, program,
-				      !is_musl && is_static(program) ? direct : settings)
-			: NULL;
+	const char *err = program ? loader_list(order, program,
+						!is_musl && is_static(program) ? direct : settings)
+				  : NULL;
 
 	free(program);
-	return problem;
+	return err;
 }

@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "support/word.h"
+#include "support/strview.h"
 
 #define OLD_MAGIC "ld.so-1.7.0"
 #define MAGIC "glibc-ld.so.cache1.1"
@@ -13,7 +13,8 @@ enum { ENTRY_NAME = 4, ENTRY_PATH = 8, ENTRY_HWCAP = 16, ENTRY_SIZE = 24 };
 
 static bool starts_with(const struct span *cache, const char *magic)
 {
-	return word_has_prefix((struct word){ (const char *)cache->bytes, cache->size }, magic);
+	return strview_has_prefix((struct strview){ (const char *)cache->bytes, cache->size },
+				  magic);
 }
 
 static uint64_t word_at(const struct span *cache, uint64_t offset)

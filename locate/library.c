@@ -12,7 +12,7 @@
 #include "support/memory.h"
 #include "support/report.h"
 #include "support/scratch.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum { MAX_FILES_TRIED = 1000 }; /* more files that fit one name are an error */
 
@@ -150,8 +150,8 @@ static void search_directory(struct library_search *search, const char *path,
 	if (!directory)
 		return;
 	for (const struct dirent *item; (item = readdir(directory));) {
-		char *item_path = format_text(kind == PARENT_OF_VARIANTS ? "%s%s/" : "%s%s", path,
-					      item->d_name);
+		char *item_path = xasprintf(kind == PARENT_OF_VARIANTS ? "%s%s/" : "%s%s", path,
+					    item->d_name);
 
 		if (kind != PARENT_OF_VARIANTS)
 			consider(&(struct ld_cache_entry){ item->d_name, item_path,
@@ -177,13 +177,13 @@ static void search_directories(struct library_search *search, const char *list)
 static const char *search_cache(struct library_search *search)
 {
 	struct mapped_file cache;
-	const char *problem = file_map(&cache, LD_CACHE_PATH);
+	const char *err = file_map(&cache, LD_CACHE_PATH);
 
-	if (problem)
-		return errno == ENOENT ? NULL : problem;
-	problem = ld_cache_each(cache.contents, consider, search);
+	if (err)
+		return errno == ENOENT ? NULL : err;
+	err = ld_cache_each(cache.contents, consider, search);
 	file_unmap(&cache);
-	return problem;
+	return err;
 }
 
 static bool has_file_named(const struct library_search *search, const char *name)
@@ -230,19 +230,19 @@ const char *library_search(const char *name, void (*offer)(const char *path, voi
 	if (first_directories && *first_directories)
 		search_directories(&search, first_directories);
 
-	const char *problem = search_cache(&search);
+	const char *err = search_cache(&search);
 
-	if (problem)
-		problem = failure(LD_CACHE_PATH ": %s; run ldconfig, or give the path of %s",
-				  problem, name);
+	if (err)
+		err = failure(LD_CACHE_PATH ": %s; run ldconfig, or give the path of %s", err,
+			      name);
 	else if (!search.count)
 		search_directories(&search, LIBRARY_DEFAULT_DIRECTORIES);
 	if (search.tried > MAX_FILES_TRIED)
-		problem = failure("%s: too many files fit; give a path", name);
+		err = failure("%s: too many files fit; give a path", name);
 
 	bool is_whole_name = has_file_named(&search, name);
 
-	for (size_t i = 0; !problem && i < search.count; i++) {
+	for (size_t i = 0; !err && i < search.count; i++) {
 		struct library *library = &search.found[i];
 
 		if ((is_whole_name ? strcmp(library->name, name) != 0
@@ -254,5 +254,5 @@ const char *library_search(const char *name, void (*offer)(const char *path, voi
 	}
 	free(search.found);
 	pool_free(&search.strings);
-	return problem;
+	return err;
 }

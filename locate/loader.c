@@ -15,7 +15,7 @@
 #include "support/memory.h"
 #include "support/report.h"
 #include "support/scratch.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum { MAX_STEPS = 1000000, STEPS_PER_NAME = 50, MAX_DIRECTORY_LIST = 1 << 20 };
 
@@ -124,7 +124,7 @@ static bool load_in(struct loader *loader, const char *directory)
 			  !access(scratch_text("%s" HWCAPS_DIRECTORY, directory), F_OK);
 
 	for (const char *levels = has_levels ? levels_of(loader) : ""; *levels;) {
-		struct word level = path_list_next(&levels);
+		struct strview level = path_list_next(&levels);
 
 		if (level.length &&
 		    load(loader, scratch_text("%s" HWCAPS_DIRECTORY "%.*s/%s", directory,
@@ -147,7 +147,7 @@ static bool load_from(struct loader *loader, const char *list, const char *separ
 			last--;
 
 		char *directory =
-			format_text("%.*s%s", (int)(last - list), list, end > list ? "/" : "");
+			xasprintf("%.*s%s", (int)(last - list), list, end > list ? "/" : "");
 
 		is_found = load_in(loader, directory);
 		free(directory);
@@ -192,7 +192,7 @@ static bool load_from_cache(struct loader *loader)
 bool loader_musl_holds(const char *name)
 {
 	return wordlist_has("libc libpthread librt libm libdl libutil libxnet",
-			    (struct word){ name, strcspn(name, ".") });
+			    (struct strview){ name, strcspn(name, ".") });
 }
 
 static bool search(struct loader *loader)
@@ -225,9 +225,9 @@ static const char *origin_path(const struct loader *loader)
 	 */
 	const char *directory = *item->name == '/' ? NULL : keep(loader, getcwd(NULL, 0));
 
-	return directory ? keep(loader,
-				format_text("%s/%s", directory[1] ? directory : "", item->name))
-			 : item->path;
+	return directory
+		       ? keep(loader, xasprintf("%s/%s", directory[1] ? directory : "", item->name))
+		       : item->path;
 }
 
 /* NULL stays so. */
@@ -254,7 +254,7 @@ static void need(struct loader *loader, const char *name)
 
 static void preload(struct loader *loader, const char *list)
 {
-	char *names = copy_text(list ? list : ""), *rest = names;
+	char *names = xstrdup(list ? list : ""), *rest = names;
 
 	while (rest && loader->steps > 0)
 		need(loader, strsep(&rest, ": \t\n"));
@@ -268,7 +268,7 @@ static const char *directories_of(struct loader *loader, const struct elf *elf, 
 	/* To the loader the program has no name. */
 	const char *name = loader->parent ? loader->order->items[loader->parent].name : "";
 
-	if (list && inhibited && path_list_has(inhibited, word_of(name)))
+	if (list && inhibited && path_list_has(inhibited, strview_of(name)))
 		return "";
 	return expand(loader, list);
 }
@@ -396,8 +396,8 @@ static void learn_interpreter(struct loader *loader)
 		loader->interpreter_soname = item.soname;
 		loader->own_directory = keep(loader, directory);
 		loader->last_directories =
-			keep(loader, format_text("%s/:/lib64:/usr/lib64:/lib:/usr/lib",
-						 loader->own_directory));
+			keep(loader, xasprintf("%s/:/lib64:/usr/lib64:/lib:/usr/lib",
+					       loader->own_directory));
 		cache = learn_from_contents(loader,
 					    settings->loader ? settings->loader_name : path);
 	}

@@ -10,7 +10,7 @@
 #include "locate/program.h"
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 /* The different files that fit. */
 struct choices {
@@ -61,7 +61,7 @@ static void seek_loaded(struct choices *choices, const char *file, const struct 
 /* For ssl, "; try libssl", if there is such a library. Valid until the next failure. */
 static const char *hint_prefix(const char *file, const struct load_order *program)
 {
-	char *name = format_text("lib%s", file);
+	char *name = xasprintf("lib%s", file);
 	struct choices libraries = { 0 };
 
 	if (program)
@@ -94,22 +94,21 @@ static const char *find_on_disk(struct found_file *found, const char *file,
 		return NULL;
 	}
 
-	const char *problem = *file ? library_search(file, offer, &libraries) : NULL;
+	const char *err = *file ? library_search(file, offer, &libraries) : NULL;
 
 	found->path = libraries.paths;
 	if (libraries.count)
-		problem = check_single(&libraries, file);
+		err = check_single(&libraries, file);
 	else if (program)
-		problem = failure(
-			"%s: %s is a script, not an ELF file; name the program that it runs", file,
-			program);
-	else if (!problem && mode)
-		problem = take_path(found, file); /* whoever opens it says what it is */
-	else if (!problem)
-		problem = failure("%s: No such file, program in PATH or native library%s", file,
-				  *file ? hint_prefix(file, loaded) : "");
+		err = failure("%s: %s is a script, not an ELF file; name the program that it runs",
+			      file, program);
+	else if (!err && mode)
+		err = take_path(found, file); /* whoever opens it says what it is */
+	else if (!err)
+		err = failure("%s: No such file, program in PATH or native library%s", file,
+			      *file ? hint_prefix(file, loaded) : "");
 	free(program);
-	return problem;
+	return err;
 }
 
 /* The ways to recognise a mapping by what the user typed, from the surest on. */
@@ -231,8 +230,8 @@ static const char *place_mapped(struct found_file *found, const struct process *
 
 	free(found->path);
 	found->path = path;
-	found->root = copy_text(home_path ? process->root : "");
-	found->home_path = copy_text(home_path ? home_path : mapping->name);
+	found->root = xstrdup(home_path ? process->root : "");
+	found->home_path = xstrdup(home_path ? home_path : mapping->name);
 	found->pid = process->pid;
 	if (!error)
 		return NULL;
@@ -245,22 +244,22 @@ static const char *take_mapped(struct found_file *found, const struct mapping_se
 			       const char *file)
 {
 	const struct process *process = &search->process;
-	const char *problem =
+	const char *err =
 		place_mapped(found, process, search->mapping, search->choices.paths, search->error);
 
 	if (search->choices.count > 1)
 		return check_single(&search->choices, file);
-	if (!problem && process_predates_overlay_file(process, found->path))
+	if (!err && process_predates_overlay_file(process, found->path))
 		report_warning("%s: newer than process %d; if overlayfs copied it up since "
 			       "it was loaded, the probe cannot fire there",
 			       file, process->pid);
-	return problem;
+	return err;
 }
 
 static const char *find_in_process(struct found_file *found, struct mapping_search *search,
 				   const char *file, bool must_be_mapped)
 {
-	const char *problem = NULL;
+	const char *err = NULL;
 
 	if (*file && !strchr(file, '/')) {
 		for (enum likeness likeness = SAME_BASE_NAME; likeness <= SONAME; likeness++)
@@ -268,7 +267,7 @@ static const char *find_in_process(struct found_file *found, struct mapping_sear
 		seek_in_directories(search, file, ".");
 		seek_in_directories(search, file, getenv("PATH"));
 	}
-	if (!search->mapping && !(problem = find_on_disk(found, file, NULL)))
+	if (!search->mapping && !(err = find_on_disk(found, file, NULL)))
 		seek_path(search, found->path);
 	if (search->mapping)
 		return take_mapped(found, search, file);
@@ -276,8 +275,8 @@ static const char *find_in_process(struct found_file *found, struct mapping_sear
 		found_file_free(found);
 		return NULL;
 	}
-	if (problem)
-		return failure("%s (process %d does not map it)", problem, search->process.pid);
+	if (err)
+		return failure("%s (process %d does not map it)", err, search->process.pid);
 	prefer_own_copy(found, &search->process);
 	report_warning("%s: process %d does not map it now", found->path, search->process.pid);
 	return NULL;
@@ -299,7 +298,7 @@ static void place_by_path(struct found_file *found, const struct load_order *pro
 	struct stat status;
 	int length = root_length(found->path);
 
-	found->root = format_text("%.*s", length, found->path);
+	found->root = xasprintf("%.*s", length, found->path);
 	found->home_path = path_resolve(found->root, found->path + length);
 	if (program && !stat(found->path, &status) &&
 	    loader_has(program, status.st_dev, status.st_ino))
@@ -317,7 +316,7 @@ static char *cut_member(char *file)
 		mark[1] = '/';
 		if (!is_folder) {
 			*mark = '\0';
-			return copy_text(mark + 2);
+			return xstrdup(mark + 2);
 		}
 	}
 	return NULL;
@@ -326,26 +325,26 @@ static char *cut_member(char *file)
 static void name_file(struct found_file *found, const char *name)
 {
 	*found = (struct found_file){ 0 };
-	found->name = copy_text(name);
+	found->name = xstrdup(name);
 }
 
 static const char *find(struct found_file *found, const char *name, pid_t pid,
 			const struct load_order *program, bool must_be_mapped)
 {
 	struct mapping_search search = { 0 };
-	const char *problem = pid ? process_open(&search.process, pid) : NULL;
-	char *file = copy_text(name);
+	const char *err = pid ? process_open(&search.process, pid) : NULL;
+	char *file = xstrdup(name);
 
 	name_file(found, name);
 	found->member = cut_member(file);
-	if (!problem)
-		problem = pid ? find_in_process(found, &search, file, must_be_mapped)
-			      : find_on_disk(found, file, program);
+	if (!err)
+		err = pid ? find_in_process(found, &search, file, must_be_mapped)
+			  : find_on_disk(found, file, program);
 	process_close(&search.process);
-	if (!problem && found->path && !found->root)
+	if (!err && found->path && !found->root)
 		place_by_path(found, program);
 	free(file);
-	return problem;
+	return err;
 }
 
 const char *locate(struct found_file *found, const char *file, pid_t pid,
@@ -367,18 +366,18 @@ const char *locate_mapping(struct found_file *found, const struct process *proce
 
 	name_file(found, basename(mapping->name));
 
-	const char *problem = place_mapped(found, process, mapping,
-					   path ? path : copy_text(mapping->name), error);
+	const char *err =
+		place_mapped(found, process, mapping, path ? path : xstrdup(mapping->name), error);
 
-	if (!problem && file_first_byte(found->path) != ELFMAG0)
+	if (!err && file_first_byte(found->path) != ELFMAG0)
 		found->inside = mapping->offset;
-	return problem;
+	return err;
 }
 
 void locate_loaded(struct found_file *found, const char *path, const struct load_order *program)
 {
 	name_file(found, basename(path));
-	found->path = copy_text(path);
+	found->path = xstrdup(path);
 	place_by_path(found, program);
 }
 

@@ -20,14 +20,14 @@ static void walk_path(struct walk *walk, const char *path);
 
 static void walk_into(struct walk *walk, const char *name, int length)
 {
-	char *next = format_text("%s%s/%.*s", walk->root, walk->reached, length, name);
+	char *next = xasprintf("%s%s/%.*s", walk->root, walk->reached, length, name);
 	char *link = file_read_link(AT_FDCWD, next);
 
 	if (*link && walk->links++ < MAX_LINKS) {
 		walk_path(walk, link);
 	} else {
 		free(walk->reached);
-		walk->reached = copy_text(next + strlen(walk->root));
+		walk->reached = xstrdup(next + strlen(walk->root));
 	}
 	free(link);
 	free(next);
@@ -51,7 +51,7 @@ static void walk_path(struct walk *walk, const char *path)
 
 char *path_resolve(const char *root, const char *absolute_path)
 {
-	struct walk walk = { .root = root, .reached = allocate(1, 1) };
+	struct walk walk = { .root = root, .reached = xcalloc(1, 1) };
 
 	walk_path(&walk, absolute_path);
 	return walk.reached;
@@ -60,7 +60,7 @@ char *path_resolve(const char *root, const char *absolute_path)
 char *path_below(const char *root, const char *absolute_path)
 {
 	char *resolved = path_resolve(root, absolute_path);
-	char *whole = format_text("%s%s", root, resolved);
+	char *whole = xasprintf("%s%s", root, resolved);
 
 	free(resolved);
 	return whole;
@@ -83,18 +83,18 @@ char *path_in_next_directory(const char **list, const char *separators, const ch
 	return absolute;
 }
 
-struct word path_list_next(const char **list)
+struct strview path_list_next(const char **list)
 {
-	struct word item = { *list, strcspn(*list, ":") };
+	struct strview item = { *list, strcspn(*list, ":") };
 
 	*list += item.length + (item.start[item.length] == ':');
 	return item;
 }
 
-bool path_list_has(const char *list, struct word item)
+bool path_list_has(const char *list, struct strview item)
 {
 	do {
-		if (word_equals(path_list_next(&list), item))
+		if (strview_equals(path_list_next(&list), item))
 			return true;
 	} while (*list);
 	return false;

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "support/word.h"
+#include "support/strview.h"
 
 /*
  * realpath() for a process whose root directory we reach as `root`: an absolute link starts
@@ -21,8 +21,8 @@ char *path_in_next_directory(const char **list, const char *separators, const ch
 
 /* For a list with colons between, which ends at its NUL: takes the next item, which may be empty.
  */
-struct word path_list_next(const char **list);
-bool path_list_has(const char *list, struct word item);
+struct strview path_list_next(const char **list);
+bool path_list_has(const char *list, struct strview item);
 
 /* stat()'s, or 0. */
 mode_t path_mode(const char *path);

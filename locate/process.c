@@ -87,8 +87,8 @@ const char *process_file(const struct process *process, const char *name)
 static int read_mappings(struct process *process, pid_t pid)
 {
 	process->pid = pid;
-	process->directory = format_text(pid ? "/proc/%d" : "/proc/self", pid);
-	process->root = format_text("%s/root", process->directory);
+	process->directory = xasprintf(pid ? "/proc/%d" : "/proc/self", pid);
+	process->root = xasprintf("%s/root", process->directory);
 
 	char *rest = process->text = file_read_text(AT_FDCWD, process_file(process, "maps"));
 	int error = rest ? 0 : errno;
@@ -231,7 +231,7 @@ const char *process_home_path(const struct process *process, const struct mappin
 static char *copy_if_mapped(const struct process *process, const char *path,
 			    const struct mapping *mapping)
 {
-	char *copy = copy_text(path);
+	char *copy = xstrdup(path);
 
 	if (first_of_file(process, copy, mapping, 1))
 		return copy;

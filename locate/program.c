@@ -8,7 +8,7 @@
 #include "locate/paths.h"
 #include "support/file.h"
 #include "support/memory.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum { MAX_INTERPRETERS = 8, MAX_SHEBANG = 256 /* the kernel's */ };
 
@@ -47,7 +47,7 @@ static void prepend(struct launch *launch, char *const *first, size_t first_coun
 	while (launch->words[count])
 		count++;
 
-	char **words = allocate(first_count + count + 1, sizeof(*words));
+	char **words = xcalloc(first_count + count + 1, sizeof(*words));
 
 	for (size_t i = 0; i < first_count + count; i++)
 		words[i] = i < first_count ? first[i] : launch->words[i - first_count];
@@ -89,15 +89,15 @@ static bool enter_script(struct launch *launch, const char *path)
 }
 
 /* A NULL value unsets the variable, and a NULL name means all. */
-static void set_variable(struct launch *launch, struct word name, const char *value)
+static void set_variable(struct launch *launch, struct strview name, const char *value)
 {
-	if (!name.start || word_is(name, "LD_PRELOAD"))
+	if (!name.start || strview_is(name, "LD_PRELOAD"))
 		launch->settings.preload = value;
-	if (!name.start || word_is(name, "LD_LIBRARY_PATH"))
+	if (!name.start || strview_is(name, "LD_LIBRARY_PATH"))
 		launch->settings.library_path = value;
-	if (!name.start || word_is(name, "LD_AUDIT"))
+	if (!name.start || strview_is(name, "LD_AUDIT"))
 		launch->settings.audit = value;
-	if (!name.start || word_is(name, "PATH"))
+	if (!name.start || strview_is(name, "PATH"))
 		launch->search_path = value;
 }
 
@@ -126,7 +126,7 @@ static bool split_string(struct launch *launch, const char *text)
 
 	if (strpbrk(text, "\"'\\$#\n"))
 		return false;
-	for (struct word word; (word = word_next(&text)).length;)
+	for (struct strview word; (word = strview_next_word(&text)).length;)
 		*(char **)array_add(&words, &count, sizeof(*words)) =
 			pool_copy(&launch->strings, word.start, word.length);
 	prepend(launch, words, count);
@@ -139,11 +139,11 @@ static bool take_env_option(struct launch *launch)
 {
 	const char *value;
 
-	if (wordlist_has("- -i --ignore-environment", word_of(*launch->words))) {
-		set_variable(launch, (struct word){ 0 }, NULL);
+	if (wordlist_has("- -i --ignore-environment", strview_of(*launch->words))) {
+		set_variable(launch, (struct strview){ 0 }, NULL);
 		launch->words++;
 	} else if ((value = take_value(launch, "-u", "--unset"))) {
-		set_variable(launch, word_of(value), NULL);
+		set_variable(launch, strview_of(value), NULL);
 	} else if ((value = take_value(launch, "-S", "--split-string"))) {
 		return split_string(launch, value);
 	} else {
@@ -170,14 +170,14 @@ static bool enter_env(struct launch *launch, const char *path)
 	}
 	for (const char *sign; *launch->words && (sign = strchr(*launch->words, '='));
 	     launch->words++)
-		set_variable(launch, word_between(*launch->words, sign), sign + 1);
+		set_variable(launch, strview_between(*launch->words, sign), sign + 1);
 	return *launch->words;
 }
 
 const char *program_list(struct load_order *order, char *const *command)
 {
 	struct launch launch = { loader_own_settings(), getenv("PATH"), .words = command };
-	const char *problem = NULL;
+	const char *err = NULL;
 	bool goes_on = true;
 
 	*order = (struct load_order){ 0 };
@@ -189,15 +189,14 @@ const char *program_list(struct load_order *order, char *const *command)
 
 		goes_on = path && (enter_script(&launch, path) || enter_env(&launch, path));
 		if (path && !goes_on)
-			problem = *launch.words && invocation_is_loader(path)
-					  ? invocation_list(order, path, launch.words,
-							    launch.settings)
-					  : loader_list(order, path, launch.settings);
+			err = *launch.words && invocation_is_loader(path)
+				      ? invocation_list(order, path, launch.words, launch.settings)
+				      : loader_list(order, path, launch.settings);
 		free(path);
 	}
 	if (launch.doubt)
 		order->doubt = launch.doubt;
 	free(launch.own_words);
 	pool_free(&launch.strings);
-	return problem;
+	return err;
 }

@@ -1,6 +1,6 @@
 #include "locate/sparse.h"
 
-#include "support/word.h"
+#include "support/strview.h"
 
 /* A program may have large arrays of zeros, which a sparse copy turns into holes. */
 #define DATA_SECTIONS ".data .rodata .ldata .lrodata"
@@ -18,7 +18,7 @@ static void add_holes(uint64_t *total, uint64_t limit, const struct mapped_file 
 static bool is_plain_data(const struct elf_section *section)
 {
 	return section->type == SHT_PROGBITS && !(section->flags & SHF_EXECINSTR) &&
-	       wordlist_has(DATA_SECTIONS, word_of(section->name));
+	       wordlist_has(DATA_SECTIONS, strview_of(section->name));
 }
 
 static bool claims_holes(const struct elf *elf, const struct mapped_file *file)

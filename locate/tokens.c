@@ -4,7 +4,7 @@
 #include <sys/auxv.h>
 
 #include "support/memory.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum { MAX_EXPANDED = 16 << 20 };
 
@@ -36,23 +36,24 @@ char *tokens_expand(const char *text, const char *path, const char *loader_direc
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how it is handed over */
 	const char *platform = (const char *)getauxval(AT_PLATFORM);
 	size_t capacity = 1, written = 0, length;
-	char *expanded = allocate(capacity, 1);
+	char *expanded = xcalloc(capacity, 1);
 
 	for (; *text && written < MAX_EXPANDED; text += length) {
-		struct word value = { text, 1 };
+		struct strview value = { text, 1 };
 
 		if (*text != '$')
 			value.length = length = strcspn(text, "$");
 		else if ((length = token_length(text, "ORIGIN")))
-			value = word_between(path, basename(path) - 1);
+			value = strview_between(path, basename(path) - 1);
 		else if ((length = token_length(text, "LIB")))
-			value = word_of(value_of_lib(loader_directory));
+			value = strview_of(value_of_lib(loader_directory));
 		else if (platform && (length = token_length(text, "PLATFORM")))
-			value = word_of(platform);
+			value = strview_of(platform);
 		else
 			length = 1;
 		if (written + value.length >= capacity)
-			expanded = resize(expanded, capacity = 2 * (written + value.length), 1);
+			expanded =
+				xreallocarray(expanded, capacity = 2 * (written + value.length), 1);
 		memcpy(expanded + written, value.start, value.length);
 		written += value.length;
 	}

@@ -13,7 +13,7 @@
 /* To the kernel # starts a comment, a newline another command, and byte 0xA0 another word. */
 static bool is_plain_text(const char *operand)
 {
-	for (struct word word; (word = word_next(&operand)).length;) {
+	for (struct strview word; (word = strview_next_word(&operand)).length;) {
 		const char *text = scratch_text("%.*s", (int)word.length, word.start);
 
 		if (strpbrk(text, "#\xa0") || has_control_characters(text))
@@ -30,12 +30,12 @@ const char *arguments_parse(struct fetch_list *typed, char *const *operands, siz
 	for (size_t i = 0; i < count; i++) {
 		const char *operand = operands[i];
 
-		fetch.typed = word_of(operand);
+		fetch.typed = strview_of(operand);
 		if (!is_plain_text(operand))
 			return fetch_blame(
 				&fetch,
 				"a fetch argument cannot hold a newline, a # or a control byte");
-		for (struct word word; (word = word_next(&operand)).length;) {
+		for (struct strview word; (word = strview_next_word(&operand)).length;) {
 			const char *cause = fetch_parse(&fetch, word);
 
 			if (typed->count / 2 == TRACEFS_MAX_ARGUMENTS)
@@ -49,18 +49,18 @@ const char *arguments_parse(struct fetch_list *typed, char *const *operands, siz
 	return NULL;
 }
 
-static void set_register(struct fetch *fetch, struct word name)
+static void set_register(struct fetch *fetch, struct strview name)
 {
 	fetch->base = FETCH_REGISTER;
 	fetch->register_name = name;
-	fetch->spelling = (struct word){ 0 };
+	fetch->spelling = (struct strview){ 0 };
 }
 
 /* A 64-bit kernel would record the neighbouring half too. */
 static void keep_low_half(struct fetch *fetch)
 {
 	if (!fetch->type.name.start && !fetch->depth)
-		fetch->type.name = word_of("x32");
+		fetch->type.name = strview_of("x32");
 }
 
 static void place_on_stack(struct placed_arguments *placed, struct fetch *fetch,
@@ -71,14 +71,14 @@ static void place_on_stack(struct placed_arguments *placed, struct fetch *fetch,
 	if (elf->file.big_endian && abi->word_size == 8) {
 		fetch->base = FETCH_STACK_SLOT;
 		fetch->number = offset / 8;
-		fetch->spelling = (struct word){ 0 };
+		fetch->spelling = (struct strview){ 0 };
 		return;
 	}
 	if (abi->word_size == 4) {
 		keep_low_half(fetch);
 		placed->follows_narrow_stack_slot |= fetch->depth > 0;
 	}
-	set_register(fetch, word_of(abi->stack_pointer));
+	set_register(fetch, strview_of(abi->stack_pointer));
 	fetch_dereference_base(fetch, (int32_t)offset);
 }
 
@@ -98,7 +98,7 @@ static const char *place_argument(struct placed_arguments *placed, struct fetch 
 		return "arguments are numbered up to the limit of 128";
 	if (rules->vantage)
 		number = variables_word(rules->vantage, fetch)->plain_number;
-	for (struct word name; (name = word_next(&places.registers)).length;) {
+	for (struct strview name; (name = strview_next_word(&places.registers)).length;) {
 		if (--number == 0) {
 			set_register(fetch, name);
 			return NULL;
@@ -113,12 +113,12 @@ static void use_kernels_register_name(struct fetch *fetch, const struct abi *abi
 {
 	const char *names = abi->other_names;
 
-	for (struct word row; (row = word_next(&names)).length;) {
+	for (struct strview row; (row = strview_next_word(&names)).length;) {
 		const char *mark = strpbrk(row.start, "=/");
 
-		if (!word_equals(word_between(row.start, mark), fetch->register_name))
+		if (!strview_equals(strview_between(row.start, mark), fetch->register_name))
 			continue;
-		set_register(fetch, word_between(mark + 1, row.start + row.length));
+		set_register(fetch, strview_between(mark + 1, row.start + row.length));
 		if (*mark == '/')
 			keep_low_half(fetch);
 		return;
@@ -143,10 +143,10 @@ static const char *place_base(struct placed_arguments *placed, struct fetch *fet
 		return place_argument(placed, fetch, rules, abi);
 	if (fetch->base == FETCH_REGISTER)
 		use_kernels_register_name(fetch, abi);
-	if (word_is(fetch->spelling, "retval")) {
+	if (strview_is(fetch->spelling, "retval")) {
 		if (!rules->wants_return)
 			return "an entry probe has no return value; use -r or -b";
-		fetch->spelling = (struct word){ 0 };
+		fetch->spelling = (struct strview){ 0 };
 	}
 	/* The second word of a result, which goes with the first. */
 	if (fetch->base == FETCH_RETVAL && fetch->number) {
@@ -154,7 +154,7 @@ static const char *place_base(struct placed_arguments *placed, struct fetch *fet
 
 		if (!name || rules->has_other_conventions)
 			return "where these functions return a second word is not known; name its register, as in retval:bytes:%REGISTER with -r";
-		set_register(fetch, word_of(name));
+		set_register(fetch, strview_of(name));
 	}
 	return NULL;
 }
@@ -230,7 +230,7 @@ void arguments_add_absent(struct fetch_list *list, const struct fetch *typed)
 	if (!typed->is_named)
 		choose_name(&fetch, list);
 	fetch.base = FETCH_ABSENT;
-	fetch.type = (struct fetch_type){ .name = word_of("?") };
+	fetch.type = (struct fetch_type){ .name = strview_of("?") };
 	fetch.form = FORM_KERNELS;
 	fetch.length = 0;
 	if (list->count < TRACEFS_MAX_ARGUMENTS)
@@ -279,12 +279,13 @@ void arguments_free(struct placed_arguments *placed)
 static void skip_return_address(struct fetch *fetch, const struct exit_rules *rules)
 {
 	if (fetch->base == FETCH_STACK_SLOT) {
-		set_register(fetch, word_of(rules->abi->stack_pointer));
+		set_register(fetch, strview_of(rules->abi->stack_pointer));
 		fetch_dereference_base(fetch,
 				       (int32_t)(fetch->number * sizeof(long) + rules->unpopped));
-	} else if (fetch->depth && (fetch->base == FETCH_STACK ||
-				    (fetch->base == FETCH_REGISTER &&
-				     word_is(fetch->register_name, rules->abi->stack_pointer)))) {
+	} else if (fetch->depth &&
+		   (fetch->base == FETCH_STACK ||
+		    (fetch->base == FETCH_REGISTER &&
+		     strview_is(fetch->register_name, rules->abi->stack_pointer)))) {
 		fetch_shift_base(fetch, (int32_t)rules->unpopped);
 	}
 }
@@ -298,7 +299,7 @@ bool arguments_at_exit(struct fetch_list *list, const struct fetch_list *on_retu
 		struct fetch *fetch = fetch_list_add(list, &on_return->items[i]);
 
 		if (fetch->base == FETCH_RETVAL) {
-			fetch->spelling = word_of(rules->base);
+			fetch->spelling = strview_of(rules->base);
 			if (!rules->result_offset)
 				continue;
 			uses_stack_result = true;

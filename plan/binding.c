@@ -13,7 +13,7 @@
 
 /* What has become of one typed fetch so far. */
 struct fetch_fate {
-	struct roll lacking;      /* the points that have a site without it */
+	struct name_list lacking; /* the points that have a site without it */
 	const struct point *last; /* of those */
 	const char *cause;        /* the first */
 	bool is_read;
@@ -27,9 +27,9 @@ struct binder {
 	const struct fetch_list *typed;
 	struct fetch_fate *fates; /* one for each of those */
 	const struct point *point;
-	const char *problem;
-	struct roll dropped;   /* the parameters that `params` cannot show */
-	unsigned typed_number; /* of the fetch at hand */
+	const char *err;
+	struct name_list dropped; /* the parameters that `params` cannot show */
+	unsigned typed_number;    /* of the fetch at hand */
 	uint32_t value_count;
 	unsigned word_count;
 	bool names_variable;
@@ -66,7 +66,7 @@ static uint16_t number_value(struct binder *binder, struct fetch *data, bool is_
 			fetch_list_add(&binder->plan->bound_values, data);
 	}
 	if (slot->value >= FETCH_MAX_VALUES && binder->request->is_watched)
-		binder->problem = "a run can show no more than 2,000 different values";
+		binder->err = "a run can show no more than 2,000 different values";
 	return (uint16_t)slot->value;
 }
 
@@ -75,7 +75,7 @@ static void note_lack(struct binder *binder, struct fetch_fate *fate, const char
 	if (!fate->cause)
 		fate->cause = slot_of(binder, cause)->name;
 	if (fate->last != binder->point)
-		roll_add(&fate->lacking, "%s", binder->point->label->name);
+		name_list_add(&fate->lacking, "%s", binder->point->label->name);
 	fate->last = binder->point;
 }
 
@@ -131,7 +131,7 @@ static void bind_parameter(const char *name, void *context)
 {
 	struct binder *binder = context;
 	const char *cause =
-		bind(binder, &(struct fetch){ .base = FETCH_VARIABLE, .path = word_of(name) });
+		bind(binder, &(struct fetch){ .base = FETCH_VARIABLE, .path = strview_of(name) });
 
 	if (!cause)
 		return;
@@ -142,7 +142,7 @@ static void bind_parameter(const char *name, void *context)
 
 	/* Each copy of a function may lack it. */
 	if (!slot->value++)
-		roll_add(&binder->dropped, "%s", slot->name);
+		name_list_add(&binder->dropped, "%s", slot->name);
 }
 
 static const char *bind_parameters(struct binder *binder)
@@ -162,12 +162,12 @@ static void bind_typed(struct binder *binder)
 	struct fetch fetch = *typed;
 	const struct station *station = binder->vantage.station;
 	const char *cause =
-		word_is(fetch.typed, "params") ? bind_parameters(binder) : bind(binder, &fetch);
+		strview_is(fetch.typed, "params") ? bind_parameters(binder) : bind(binder, &fetch);
 
 	if (!cause)
 		fate->is_read = true;
 	else if (errno == ENODATA && station && station->kind == STATION_MARKER)
-		binder->problem = slot_of(binder, fetch_blame(typed, cause))->name;
+		binder->err = slot_of(binder, fetch_blame(typed, cause))->name;
 	else
 		note_lack(binder, fate, cause);
 }
@@ -188,7 +188,7 @@ static const struct fetch_list *share_list(struct binder *binder)
 	struct fetch_list *list = number_table_get(&plan->fetch_lists, LIST_BOUND, key);
 
 	if (!list) {
-		list = allocate(1, sizeof(*list));
+		list = xcalloc(1, sizeof(*list));
 		number_table_set(&plan->fetch_lists, LIST_BOUND, key, list);
 		*list = *own;
 		*own = (struct fetch_list){ 0 };
@@ -243,17 +243,16 @@ static const struct fetch_list *bind_site(struct binder *binder, const struct st
 	return share_list(binder);
 }
 
-static const char *report_fate(struct fetch_fate *fate, const struct fetch *typed,
-			       const char *problem)
+static const char *report_fate(struct fetch_fate *fate, const struct fetch *typed, const char *err)
 {
-	const char *names = roll_close(&fate->lacking);
+	const char *names = name_list_close(&fate->lacking);
 
-	if (problem || !names)
-		return problem;
-	problem = failure("%s: %s", names, fetch_blame(typed, fate->cause));
+	if (err || !names)
+		return err;
+	err = failure("%s: %s", names, fetch_blame(typed, fate->cause));
 	if (!fate->is_read)
-		return problem;
-	report_warning("%s; it is left out there", problem);
+		return err;
+	report_warning("%s; it is left out there", err);
 	return NULL;
 }
 
@@ -268,13 +267,13 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 	struct matched_file *file = plan->files;
 
 	plan->is_bound = true;
-	binder.fates = allocate(typed->count, sizeof(*binder.fates));
+	binder.fates = xcalloc(typed->count, sizeof(*binder.fates));
 	binder.word_count = word_count;
 	binder.names_variable = fetch_list_names_variable(typed);
 	rules->vantage = &binder.vantage;
 	binder.vantage.wants_entry = request->wants_entry;
 	binder.vantage.is_watched = request->is_watched;
-	for (size_t i = 0; !binder.problem && i < plan->points.count; i++) {
+	for (size_t i = 0; !binder.err && i < plan->points.count; i++) {
 		struct point *point = &plan->points.items[i];
 
 		if (is_skipped(point, request->force))
@@ -291,16 +290,16 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 			station->fetches = bind_site(&binder, station);
 	}
 	for (size_t i = 0; i < typed->count; i++)
-		binder.problem = report_fate(&binder.fates[i], &typed->items[i], binder.problem);
+		binder.err = report_fate(&binder.fates[i], &typed->items[i], binder.err);
 
-	const char *dropped = roll_close(&binder.dropped);
+	const char *dropped = name_list_close(&binder.dropped);
 
-	if (dropped && !binder.problem && request->shows_values)
+	if (dropped && !binder.err && request->shows_values)
 		report_warning("params: leaves out %s%s", dropped,
 			       report_level == REPORT_VERBOSE ? "" : "; -v says why");
 	plan->arguments->follows_narrow_stack_slot = binder.placed.follows_narrow_stack_slot;
 	rules->vantage = NULL;
 	free(binder.fates);
 	arguments_free(&binder.placed);
-	return binder.problem;
+	return binder.err;
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "names.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 /* A long name keeps this much of its start; the rest of the room goes to its telling end. */
 enum { KEPT_HEAD = 16, NUMBER_ROOM = 8 };
@@ -36,7 +36,7 @@ static void stem_of_words(struct stem *stem, char *room, size_t length, bool num
 
 void stem_of_pattern(struct stem *stem, const char *pattern)
 {
-	char *words = format_text("_%s", pattern);
+	char *words = xasprintf("_%s", pattern);
 	size_t length = 0;
 
 	for (; *pattern; pattern++)
@@ -72,7 +72,7 @@ static size_t join_words(char *words, const char *name, bool drop_template_argum
 void stem_of_function(struct stem *stem, const struct function *function)
 {
 	const char *name = name_qualified(function->symbol, function->name);
-	char *words = resize(NULL, strlen(name) + 2, 1);
+	char *words = xreallocarray(NULL, strlen(name) + 2, 1);
 	size_t length = join_words(words + 1, name, false);
 
 	if (length > TRACEFS_MAX_NAME && strchr(name, '<') &&
@@ -117,7 +117,7 @@ const char *event_group_check(const char *group)
 	for (const char *at = group; *at; at++)
 		if (!is_identifier_char(*at) && *at != '-')
 			return "a group's name holds only letters, digits, _ and -";
-	if (wordlist_has("enable header_page header_event", word_of(group)))
+	if (wordlist_has("enable header_page header_event", strview_of(group)))
 		return "tracefs has a file of that name; choose another group";
 	return NULL;
 }

@@ -38,7 +38,7 @@ void events_for_run(struct plan *plan, uint32_t most_sites)
 	struct site *waiting = plan->sites;
 	size_t waiting_count = plan->site_count, placed = 0;
 
-	plan->sites = resize(NULL, plan->site_count, sizeof(struct site));
+	plan->sites = xreallocarray(NULL, plan->site_count, sizeof(struct site));
 	while (waiting_count) {
 		struct site first = waiting[0];
 		size_t left = 0;

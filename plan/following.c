@@ -26,9 +26,9 @@ static const struct fetch_list *fetches_at_pass(const struct siting *siting,
 	struct fetch_list *list = siting_shared_list(siting, LIST_PASS, variant);
 
 	if (!list->count)
-		fetch_list_add_own(list,
-				   plan_keep(siting->plan,
-					     format_text(*name ? "test=%%%s" : "test=\\0", name)));
+		fetch_list_add_own(
+			list,
+			plan_keep(siting->plan, xasprintf(*name ? "test=%%%s" : "test=\\0", name)));
 	return list;
 }
 
@@ -176,14 +176,14 @@ static void add_moves(struct siting *siting)
 	for (size_t i = before; i < siting->plan->site_count; i++)
 		siting->plan->sites[i].fetches = list;
 	for (unsigned i = (unsigned)list->count; i < MOVE_FIELDS; i++) {
-		struct word name = word_next(&places.registers);
+		struct strview name = strview_next_word(&places.registers);
 		/* The call has yet to push its return address. */
 		unsigned offset =
 			places.stack_start - target->arch->least_popped + i * abi->word_size;
-		char *text = name.length ? format_text("%s=%%%.*s", names[i], (int)name.length,
-						       name.start)
-					 : format_text("%s=+%u(%%%s):x%u", names[i], offset,
-						       abi->stack_pointer, 8U * abi->word_size);
+		char *text =
+			name.length ? xasprintf("%s=%%%.*s", names[i], (int)name.length, name.start)
+				    : xasprintf("%s=+%u(%%%s):x%u", names[i], offset,
+						abi->stack_pointer, 8U * abi->word_size);
 
 		fetch_list_add_own(list, plan_keep(siting->plan, text));
 	}

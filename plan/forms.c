@@ -11,13 +11,13 @@ enum own_type { BYTES, STR, STRVIEW, STDSTRING, F32, F64, CALLER, STACK, KERNELS
 static enum own_type own_type_of(const struct fetch *fetch)
 {
 	const char *names = "bytes str strview stdstring f32 f64 caller stack";
-	struct word name = fetch->type.name.start ? fetch->type.name : fetch->spelling;
+	struct strview name = fetch->type.name.start ? fetch->type.name : fetch->spelling;
 	enum own_type type = BYTES;
 
 	for (size_t i = 0; i < name.length; i++)
 		if (name.start[i] == ':' || (name.start[i] == '[' && *name.start == 'f'))
 			name.length = i;
-	while (type < KERNELS_TYPE && !word_equals(name, word_next(&names)))
+	while (type < KERNELS_TYPE && !strview_equals(name, strview_next_word(&names)))
 		type++;
 	if (!fetch->type.name.start)
 		return type >= CALLER && !fetch->depth ? type : KERNELS_TYPE;
@@ -35,12 +35,12 @@ bool forms_needs_run(const struct fetch *typed)
 static bool is_in_memory(const struct fetch *fetch)
 {
 	return fetch->depth || fetch->base == FETCH_STACK_SLOT ||
-	       word_has_prefix(fetch->spelling, "@");
+	       strview_has_prefix(fetch->spelling, "@");
 }
 
 static const char *make_float(struct fetch *fetch, enum own_type type)
 {
-	struct word name = fetch->type.name;
+	struct strview name = fetch->type.name;
 	uint8_t count = 0;
 
 	if (fetch->type.is_array) {
@@ -85,7 +85,7 @@ static void follow_pointer(struct fetch *parts)
 static const char *split_bytes(struct fetch *parts)
 {
 	struct fetch *data = &parts[PART_DATA], *length = &parts[PART_LENGTH];
-	struct word type = data->type.name;
+	struct strview type = data->type.name;
 	const char *start = type.start + strlen("bytes:"), *end = type.start + type.length;
 	unsigned long long fixed = 0;
 	char *rest;
@@ -97,7 +97,7 @@ static const char *split_bytes(struct fetch *parts)
 			return BAD_LENGTH;
 		data->length = (uint16_t)(fixed > FETCH_MAX_COPY ? FETCH_MAX_COPY + 1 : fixed);
 	} else {
-		if (fetch_parse(length, word_between(start, end)) || length->is_named ||
+		if (fetch_parse(length, strview_between(start, end)) || length->is_named ||
 		    length->type.is_string || length->type.is_array || forms_needs_run(length) ||
 		    length->base == FETCH_COMM || (length->base == FETCH_OTHER && *start != '@'))
 			return BAD_LENGTH;
@@ -105,7 +105,7 @@ static const char *split_bytes(struct fetch *parts)
 		length->value = data->value;
 		length->part = PART_LENGTH;
 	}
-	if (!data->depth && !word_has_prefix(data->spelling, "@"))
+	if (!data->depth && !strview_has_prefix(data->spelling, "@"))
 		fetch_dereference(data, 0);
 	if (data->depth)
 		take_part(parts, PART_POINTER, 0)->depth--;
@@ -133,7 +133,7 @@ static const char *split_pair(struct fetch *parts, bool has_length_first, unsign
 		   data->base == FETCH_STACK_SLOT || data->base == FETCH_VARIABLE) {
 		second->number++;
 		if (data->base != FETCH_RETVAL)
-			second->spelling = (struct word){ 0 };
+			second->spelling = (struct strview){ 0 };
 	} else {
 		return "the next word is not known; use argN, or name both, as in %di:bytes:%si";
 	}
@@ -200,6 +200,6 @@ const char *forms_split(struct fetch parts[static PART_COUNT], const struct argu
 				    : split_pair(parts, type == STRVIEW, rules->elf->word_size);
 	/* As wide as the kernel reads it, which may be more than a 32-bit process meant. */
 	if (parts[PART_POINTER].part && sizeof(long) == 8)
-		parts[PART_POINTER].type.name = word_of("x64");
+		parts[PART_POINTER].type.name = strview_of("x64");
 	return cause;
 }

@@ -3,7 +3,7 @@
 #include "find/hazards.h"
 #include "locate/library.h"
 #include "plan/siting.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 /* The words that an entry of the loader's list starts with, in glibc and musl alike. */
 enum { MAP_BIAS, MAP_NAME, MAP_DYNAMIC, MAP_NEXT };
@@ -30,7 +30,7 @@ static void add_links(struct fetch_list *list, const char *first_link, int32_t w
 		}
 		/* The last is LINK_NAME. */
 		fetch_dereference(fetch, 0);
-		fetch->type = (struct fetch_type){ word_of("string"), true, false };
+		fetch->type = (struct fetch_type){ strview_of("string"), true, false };
 	}
 }
 
@@ -54,7 +54,7 @@ static struct fetch_list *add_site(const struct siting *siting, const struct tar
 /* Reads the first of those registers. */
 static const char *first_register(const struct siting *siting, const char *names)
 {
-	return plan_keep(siting->plan, format_text("%%%.*s", (int)strcspn(names, " "), names));
+	return plan_keep(siting->plan, xasprintf("%%%.*s", (int)strcspn(names, " "), names));
 }
 
 /* Where the loader first goes in that file, so an instruction starts there. */
@@ -84,8 +84,8 @@ static void add_list_readers(const struct siting *siting, const struct target *t
 	if (debug && (list = add_site(siting, target, caller)))
 		add_links(list,
 			  plan_keep(siting->plan,
-				    format_text("%+d(%s)", (int32_t)(debug + word - caller),
-						first_register(siting, target->arch->walk.names))),
+				    xasprintf("%+d(%s)", (int32_t)(debug + word - caller),
+					      first_register(siting, target->arch->walk.names))),
 			  (int32_t)word);
 	if (*arguments && (list = add_site(siting, target, export_named(target, "dlsym"))))
 		add_links(list, first_register(siting, arguments), (int32_t)word);

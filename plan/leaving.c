@@ -11,13 +11,13 @@
 
 /* For one message about many functions: their names, and each different cause. */
 struct complaint {
-	struct roll names;
+	struct name_list names;
 	char *causes;
 };
 
 static void complaint_add(struct complaint *complaint, const struct point *point, const char *cause)
 {
-	roll_add(&complaint->names, "%s", function_title(point->label));
+	name_list_add(&complaint->names, "%s", function_title(point->label));
 	if (!complaint->causes || !strstr(complaint->causes, cause))
 		text_extend(&complaint->causes, ", or ", cause);
 }
@@ -25,8 +25,8 @@ static void complaint_add(struct complaint *complaint, const struct point *point
 static void complaint_report(struct complaint *complaint, const char *consequence)
 {
 	if (complaint->causes)
-		report_warning("%s: %s, so %s", roll_close(&complaint->names), complaint->causes,
-			       consequence);
+		report_warning("%s: %s, so %s", name_list_close(&complaint->names),
+			       complaint->causes, consequence);
 	free(complaint->causes);
 }
 
@@ -63,7 +63,7 @@ struct decision {
 	const struct plan_request *request;
 	struct uretprobe_judge judge; /* of the file at hand */
 	struct complaint copied;
-	struct roll unproven; /* the points that get exits in place of a return probe */
+	struct name_list unproven; /* the points that get exits in place of a return probe */
 	const struct point *first_unproven;
 };
 
@@ -226,7 +226,7 @@ static void require_own_exit(struct decision *decision, struct point *point)
 		if (unproven && !decision->unproven.count)
 			decision->first_unproven = point;
 		if (unproven)
-			roll_add(&decision->unproven, "%s", function_title(point->label));
+			name_list_add(&decision->unproven, "%s", function_title(point->label));
 		return;
 	}
 
@@ -235,8 +235,8 @@ static void require_own_exit(struct decision *decision, struct point *point)
 	point->state = unproven ? STATE_NO_RETURN_PROBE : STATE_NO_EXIT;
 	point->hazard = doubt ? doubt : "it has no instruction that returns";
 	if (unproven)
-		point->hazard = plan_keep(decision->plan,
-					  format_text("%s; and %s", unproven, point->hazard));
+		point->hazard =
+			plan_keep(decision->plan, xasprintf("%s; and %s", unproven, point->hazard));
 }
 
 static void report_unproven(struct decision *decision)
@@ -247,7 +247,7 @@ static void report_unproven(struct decision *decision)
 		report_warning(
 			"%s: %s exits are probed, as with -R, since a return probe is not proven "
 			"safe%s: %s; -f forces one",
-			roll_close(&decision->unproven), is_one ? "its" : "their",
+			name_list_close(&decision->unproven), is_one ? "its" : "their",
 			is_one ? "" : " on them; as for the first",
 			decision->first_unproven->hazard);
 }

@@ -14,7 +14,7 @@ enum { MAX_DOUBTS = 16 };
 struct doubts {
 	struct doubt {
 		const char *cause;
-		struct roll names;
+		struct name_list names;
 		const struct point *last;
 	} items[MAX_DOUBTS];
 	size_t count;
@@ -53,7 +53,7 @@ static void add_doubt(struct doubts *doubts, const struct point *point, const ch
 		doubts->count++;
 	doubt->cause = cause;
 	doubt->last = point;
-	roll_add(&doubt->names, "%s", point->label->name);
+	name_list_add(&doubt->names, "%s", point->label->name);
 }
 
 static bool has_code_from_llvm(const struct elf *elf)
@@ -87,7 +87,7 @@ struct review {
 	bool is_from_llvm; /* some of that file */
 	bool is_irregular;
 	struct doubts doubts;
-	struct roll moved_on;
+	struct name_list moved_on;
 };
 
 static void review_site(struct review *review, const struct point *point,
@@ -109,7 +109,7 @@ static void review_site(struct review *review, const struct point *point,
 	add_doubt(&review->doubts, point, doubt_of_undescribed(point, review->is_from_llvm));
 	if ((station ? station == point->stations : point->kind == POINT_PLACE) &&
 	    point->convention == CONVENTION_C)
-		roll_add(&review->moved_on, "%s", point->label->name);
+		name_list_add(&review->moved_on, "%s", point->label->name);
 }
 
 bool numbering_review(const struct plan *plan, const struct argument_numbers *numbers, bool force)
@@ -134,10 +134,10 @@ bool numbering_review(const struct plan *plan, const struct argument_numbers *nu
 				review_site(&review, point, station);
 	}
 	if (review.moved_on.count)
-		report_warning("%s: " MOVED_ON, roll_close(&review.moved_on));
+		report_warning("%s: " MOVED_ON, name_list_close(&review.moved_on));
 	for (struct doubt *doubt = review.doubts.items;
 	     doubt < review.doubts.items + review.doubts.count; doubt++)
 		report_warning("%s: argN may not be the source's Nth argument: %s",
-			       roll_close(&doubt->names), doubt->cause);
+			       name_list_close(&doubt->names), doubt->cause);
 	return review.is_irregular;
 }

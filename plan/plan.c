@@ -63,18 +63,17 @@ static const char *check_validity(const struct plan *plan, const struct abi *abi
 {
 	bool takes_strings = request->is_watched || request->force || !request->typed.count ||
 			     !fetch_strings_can_panic();
-	const char *problem = NULL;
+	const char *err = NULL;
 
-	for (size_t i = 0; !problem && i < CONVENTION_COUNT; i++)
-		if (!(problem = validity_check(&plan->arguments[i].on_entry, abi, takes_strings)))
-			problem = validity_check(&plan->arguments[i].on_return, abi, takes_strings);
-	for (size_t i = 0; !problem && i < plan->fetch_lists.capacity; i++)
+	for (size_t i = 0; !err && i < CONVENTION_COUNT; i++)
+		if (!(err = validity_check(&plan->arguments[i].on_entry, abi, takes_strings)))
+			err = validity_check(&plan->arguments[i].on_return, abi, takes_strings);
+	for (size_t i = 0; !err && i < plan->fetch_lists.capacity; i++)
 		if (plan->fetch_lists.slots[i].item)
-			problem =
-				validity_check(plan->fetch_lists.slots[i].item, abi, takes_strings);
-	if (!problem || !request->is_dry)
-		return problem;
-	report_warning("a real run would be refused: %s", problem);
+			err = validity_check(plan->fetch_lists.slots[i].item, abi, takes_strings);
+	if (!err || !request->is_dry)
+		return err;
+	report_warning("a real run would be refused: %s", err);
 	return NULL;
 }
 
@@ -88,7 +87,7 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 					.is_watched = request->is_watched,
 					.elf = &target->elf };
 	const struct fetch_list *typed = &request->typed;
-	const char *problem = NULL;
+	const char *err = NULL;
 	bool follows_narrow_stack_slot = false, is_irregular = false;
 	struct argument_numbers numbers;
 
@@ -104,18 +103,18 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 	}
 	rules.has_other_conventions = conventions & (conventions - 1);
 	if (conventions && (is_irregular || binding_is_needed(plan, typed))) {
-		problem = binding_make(plan, typed, &rules, request, numbers.highest);
+		err = binding_make(plan, typed, &rules, request, numbers.highest);
 		conventions = rules.convention = 0;
 	}
-	for (; !problem && rules.convention < CONVENTION_COUNT; rules.convention++) {
+	for (; !err && rules.convention < CONVENTION_COUNT; rules.convention++) {
 		struct placed_arguments *placed = &plan->arguments[rules.convention];
 
 		if (conventions >> rules.convention & 1)
-			problem = arguments_place(placed, typed, &rules);
+			err = arguments_place(placed, typed, &rules);
 		follows_narrow_stack_slot |= placed->follows_narrow_stack_slot;
 	}
-	if (problem)
-		return problem;
+	if (err)
+		return err;
 	if (follows_narrow_stack_slot)
 		report_warning("%s: a 64-bit kernel reads 8 bytes for a pointer on a 32-bit stack, "
 			       "so following it fails unless the next word is 0",
@@ -165,7 +164,7 @@ static void warn_of_shared_implementations(const struct point *points, size_t co
 
 	for (size_t index = 0; index < count; index++) {
 		const struct function *function = points[index].label;
-		struct roll others = { 0 };
+		struct name_list others = { 0 };
 
 		if (!function->is_implementation ||
 		    (!all.count && functions_indirect(&all, target)))
@@ -173,11 +172,11 @@ static void warn_of_shared_implementations(const struct point *points, size_t co
 		for (size_t i = functions_first_at(&all, function->offset);
 		     i < all.count && all.items[i].offset == function->offset; i++)
 			if (is_other_function(&all.items[i], function))
-				roll_add(&others, "%s", all.items[i].name);
+				name_list_add(&others, "%s", all.items[i].name);
 		if (others.count)
 			report_warning(
 				"%s shares its implementation with %s, whose calls count too",
-				function->name, roll_close(&others));
+				function->name, name_list_close(&others));
 	}
 	functions_free(&all);
 }
@@ -196,17 +195,17 @@ static void warn_of_forced(struct plan *plan, const struct plan_request *request
 			report_level == REPORT_VERBOSE ? "" : "; -v says why");
 }
 
-static void report_doubt(struct roll *names, const char *doubt)
+static void report_doubt(struct name_list *names, const char *doubt)
 {
 	if (doubt)
-		report_warning("%s: may miss hits: %s", roll_close(names), doubt);
+		report_warning("%s: may miss hits: %s", name_list_close(names), doubt);
 }
 
 /* One message for each run of points with the same doubt. */
 static void warn_of_doubts(const struct points *points)
 {
 	const struct point *end = points->items + points->count;
-	struct roll names = { 0 };
+	struct name_list names = { 0 };
 	const char *doubt = NULL;
 
 	for (const struct point *point = points->items; point < end; point++) {
@@ -218,7 +217,7 @@ static void warn_of_doubts(const struct points *points)
 			continue;
 		if (station->doubt != doubt)
 			report_doubt(&names, doubt);
-		roll_add(&names, "%s", point->label->name);
+		name_list_add(&names, "%s", point->label->name);
 		doubt = station->doubt;
 	}
 	report_doubt(&names, doubt);
@@ -262,10 +261,10 @@ const char *plan_make(struct plan *plan, struct matched_file *files, size_t coun
 	mark_bare_addresses(&plan->points);
 	leaving_decide(plan, request);
 
-	const char *problem = place_arguments(plan, &files->target, request);
+	const char *err = place_arguments(plan, &files->target, request);
 
-	if (problem)
-		return problem;
+	if (err)
+		return err;
 	if (shows_untyped_result(plan, request))
 		for (size_t i = 0; i < count; i++)
 			results_describe(&plan->points, &files[i]);
@@ -280,10 +279,10 @@ const char *plan_make(struct plan *plan, struct matched_file *files, size_t coun
 	if (request->wants_entry)
 		warn_of_doubts(&plan->points);
 	points_sort(&plan->points);
-	problem = sites_make(plan, request);
-	if (!problem)
+	err = sites_make(plan, request);
+	if (!err)
 		warn_of_forced(plan, request);
-	return problem;
+	return err;
 }
 
 void plan_free(struct plan *plan)

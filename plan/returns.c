@@ -172,7 +172,7 @@ static void add_candidate(struct survey *survey, const struct function *function
 
 void returns_assess(const struct target *target, struct function_set *set)
 {
-	struct candidate *candidates = allocate(set->count + 1, sizeof(*candidates));
+	struct candidate *candidates = xcalloc(set->count + 1, sizeof(*candidates));
 	struct survey survey = { target, candidates, candidates };
 
 	for (size_t i = 0; i < set->count; i++)

@@ -1,6 +1,6 @@
 #include "plan/signs.h"
 
-#include "support/word.h"
+#include "support/strview.h"
 
 #define UNWINDS "uses C++ exceptions or Rust unwinding"
 #define SWITCHES "may switch stacks"
@@ -31,7 +31,7 @@ static bool has_name(const struct sign *sign, const char *name)
 	size_t length = strcspn(name, "@");
 	const char *names = sign->names;
 
-	for (struct word word; (word = word_next(&names)).length;) {
+	for (struct strview word; (word = strview_next_word(&names)).length;) {
 		bool is_prefix = word.start[word.length - 1] == '*';
 
 		if ((is_prefix || word.length == length) &&
@@ -127,8 +127,8 @@ static const char *sign_in_code(struct module *module)
 static char *blame(const struct module *program, const struct module *module, const char *sign)
 {
 	if (module == program)
-		return format_text("the program %s", sign);
-	return format_text("its library %s %s", basename(module->target->found.path), sign);
+		return xasprintf("the program %s", sign);
+	return xasprintf("its library %s %s", basename(module->target->found.path), sign);
 }
 
 /* libc offers all these means to every program, whose imports tell whether they are used. */
@@ -137,7 +137,7 @@ char *signs_in_program(struct module *program)
 	const char *sign;
 
 	if (target_is_library(program->target))
-		return format_text("any program may load the file");
+		return xasprintf("any program may load the file");
 	if ((sign = sign_in_names(program->target)))
 		return blame(program, program, sign);
 	modules_load(program, program);

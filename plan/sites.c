@@ -90,10 +90,10 @@ const char *sites_make(struct plan *plan, const struct plan_request *request)
 	struct siting siting = { .plan = plan,
 				 .request = request,
 				 .longest_fetches = plan->longest_fetches };
-	const char *problem = siting_measure_fetches(&siting);
+	const char *err = siting_measure_fetches(&siting);
 
-	if (problem)
-		return problem;
+	if (err)
+		return err;
 	for (size_t i = 0; i < plan->points.count; i++) {
 		const struct point *point = &plan->points.items[i];
 		struct station *waiting = request->wants_entry ? point->stations : NULL;

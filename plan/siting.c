@@ -12,7 +12,7 @@ static char *path_for_kernel(const struct siting *siting, const struct target *t
 	if (strpbrk(path, " #\xa0") || has_control_characters(path) ||
 	    LINE_MAX_FRAME + siting->longest_fetches + strlen(path) > TRACEFS_MAX_LINE)
 		return identity_descriptor_path(&target->file);
-	return copy_text(path);
+	return xstrdup(path);
 }
 
 static const char *path_of(const struct siting *siting, const struct target *target)
@@ -85,7 +85,7 @@ struct fetch_list *siting_shared_list(const struct siting *siting, enum list_kin
 	struct fetch_list *list = number_table_get(&siting->plan->fetch_lists, kind, variant);
 
 	if (!list) {
-		list = allocate(1, sizeof(*list));
+		list = xcalloc(1, sizeof(*list));
 		number_table_set(&siting->plan->fetch_lists, kind, variant, list);
 	}
 	return list;
@@ -99,8 +99,8 @@ static const struct fetch_list *fetches_by(struct siting *siting, struct exit_ru
 	if (list->count == siting->plan->on_return->count)
 		return list;
 	rules.base = plan_keep(siting->plan,
-			       format_text("%%%s", rules.result_offset ? rules.abi->stack_pointer
-								       : rules.abi->result));
+			       xasprintf("%%%s", rules.result_offset ? rules.abi->stack_pointer
+								     : rules.abi->result));
 	if (arguments_at_exit(list, siting->plan->on_return, &rules))
 		siting->has_stack_result = true;
 	return list;

@@ -63,5 +63,5 @@ const char *uretprobe_doubt(struct uretprobe_judge *judge, const struct point *p
 		callgraph_open(&judge->graph, judge->modules);
 	if (!(doubt = callgraph_doubt(&judge->graph, point->label)) || !program_doubt(judge))
 		return NULL;
-	return plan_keep(judge->plan, format_text("%s, and %s", doubt, judge->program_doubt));
+	return plan_keep(judge->plan, xasprintf("%s, and %s", doubt, judge->program_doubt));
 }

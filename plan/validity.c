@@ -5,40 +5,40 @@
 #include "plan/forms.h"
 #include "support/report.h"
 #include "support/scratch.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 #define TYPES "u8 u16 u32 u64 s8 s16 s32 s64 x8 x16 x32 x64 string ustring char"
 #define OLD_TYPES "symbol symstr" /* some kernels take them, though they name kernel addresses */
 
 /* A row is a name, or a range such as r8-r15. */
-static bool is_in_row(struct word name, struct word row)
+static bool is_in_row(struct strview name, struct strview row)
 {
 	const char *dash = memchr(row.start, '-', row.length);
 	int stem = (int)strcspn(row.start, "0123456789");
 
 	if (!dash)
-		return word_equals(name, row);
+		return strview_equals(name, row);
 	for (uint64_t number = strtoull(row.start + stem, NULL, 10);
 	     number <= strtoull(dash + 1 + stem, NULL, 10); number++)
-		if (word_is(name, scratch_text("%.*s%d", stem, row.start, (int)number)))
+		if (strview_is(name, scratch_text("%.*s%d", stem, row.start, (int)number)))
 			return true;
 	return false;
 }
 
-static bool is_among(struct word name, const char *rows)
+static bool is_among(struct strview name, const char *rows)
 {
-	for (struct word row; (row = word_next(&rows)).length;)
+	for (struct strview row; (row = strview_next_word(&rows)).length;)
 		if (is_in_row(name, row))
 			return true;
 	return false;
 }
 
 /* The numbers in a bit field or an array are the kernel's to judge. */
-static bool is_type(struct word name)
+static bool is_type(struct strview name)
 {
 	const char *bracket = memchr(name.start, '[', name.length);
 
-	if (word_has_prefix(name, "b") && memchr(name.start, '@', name.length))
+	if (strview_has_prefix(name, "b") && memchr(name.start, '@', name.length))
 		return true;
 	if (bracket)
 		name.length = (size_t)(bracket - name.start);

@@ -54,7 +54,7 @@ static const char *evaluate(const struct vantage *vantage, const struct fetch *f
 		value->size = word->size;
 		cause = word->lack;
 	} else {
-		struct word operand = operands_nth(station, fetch->number);
+		struct strview operand = operands_nth(station, fetch->number);
 
 		if (!operand.length)
 			return failure("the marker has no such argument, only '%.400s'",
@@ -97,7 +97,7 @@ static const char *adopt_number(const struct vantage *vantage, struct fetch *fet
 							   value->bit_shift, bits)
 					    : scratch_text("%c%u", letters[value->kind], bits);
 
-	fetch->type.name = word_of(stations_intern(vantage->set, type)->name);
+	fetch->type.name = strview_of(stations_intern(vantage->set, type)->name);
 	if (value->kind == DWARF_FLOAT && vantage->is_watched)
 		fetch->form = FORM_FLOAT;
 	if (value->kind == DWARF_SIGNED)
@@ -127,7 +127,7 @@ const char *variables_adopt(const struct vantage *vantage, struct fetch *fetch)
 	    (value.kind == DWARF_AGGREGATE || (value.kind == DWARF_STRING && value.size)))
 		fetch_dereference(fetch, 0);
 	if (value.kind == DWARF_FLOAT && vantage->is_watched &&
-	    word_is(fetch->type.name, value.size == 4 ? "f32" : "f64"))
+	    strview_is(fetch->type.name, value.size == 4 ? "f32" : "f64"))
 		has_type = false;
 	if (has_type)
 		return NULL;
@@ -136,7 +136,7 @@ const char *variables_adopt(const struct vantage *vantage, struct fetch *fetch)
 	if (value.kind < DWARF_STRING)
 		return adopt_number(vantage, fetch, &value);
 	fetch->type.is_string = value.kind == DWARF_STRING;
-	fetch->type.name = word_of(fetch->type.is_string ? "string" : "str");
+	fetch->type.name = strview_of(fetch->type.is_string ? "string" : "str");
 	/* An array may be full, and then has no NUL. */
 	if (fetch->type.is_string && value.size <= UINT16_MAX)
 		fetch->length = (uint16_t)value.size;
@@ -155,7 +155,7 @@ static const char *place_address(const struct vantage *vantage, struct fetch *fe
 	if (!names || distance != (int32_t)distance || (!fetch->depth && !fetch->part))
 		return "it is a fixed address in the file, which the kernel cannot work out";
 	fetch->base = FETCH_REGISTER;
-	fetch->register_name = word_next(&names);
+	fetch->register_name = strview_next_word(&names);
 	fetch_shift_base(fetch, (int32_t)distance);
 	return NULL;
 }
@@ -165,7 +165,7 @@ static const char *place_address(const struct vantage *vantage, struct fetch *fe
 static void narrow_word(const struct vantage *vantage, struct fetch *fetch,
 			const struct dwarf_value *value)
 {
-	struct word name = fetch->type.name;
+	struct strview name = fetch->type.name;
 	unsigned bits = 8 * (unsigned)value->size;
 	unsigned word_bits = 8 * abi_of(&vantage->target->elf)->word_size;
 
@@ -174,11 +174,11 @@ static void narrow_word(const struct vantage *vantage, struct fetch *fetch,
 	if (fetch->depth || fetch->part == PART_POINTER || bits == 64 || !bits)
 		return;
 	if (!name.start)
-		name = word_of("x64");
+		name = strview_of("x64");
 	if (!strchr("usx", *name.start) || fetch->type.is_string || fetch->type.is_array ||
 	    strtoul(name.start + 1, NULL, 10) <= bits)
 		return;
-	fetch->type.name = word_of(
+	fetch->type.name = strview_of(
 		stations_intern(vantage->set, scratch_text("%c%u", *name.start, bits))->name);
 }
 
@@ -215,7 +215,7 @@ const char *variables_place(const struct vantage *vantage, struct fetch *fetch)
 	if (fetch->part == PART_LENGTH && !fetch->type.name.start && value.kind <= DWARF_SIGNED &&
 	    !is_word && (cause = adopt_number(vantage, fetch, &value)))
 		return cause;
-	fetch->spelling = (struct word){ 0 };
+	fetch->spelling = (struct strview){ 0 };
 	fetch->base = FETCH_IMMEDIATE;
 	fetch->number = place->number;
 	if (place->base != DWARF_REGISTER)

@@ -16,7 +16,7 @@ static struct image *image_at(struct images *images, uint64_t device, uint64_t i
 	struct image *image = number_table_get(&images->by_file, inode, device ^ member << 20);
 
 	if (!image) {
-		image = allocate(1, sizeof(*image));
+		image = xcalloc(1, sizeof(*image));
 		number_table_set(&images->by_file, inode, device ^ member << 20, image);
 	}
 	return image;
@@ -40,7 +40,7 @@ struct image *images_of_file(struct images *images, struct found_file *found)
 	if (image->target || image->owned) {
 		found_file_free(found);
 	} else {
-		struct target *target = image->owned = allocate(1, sizeof(*target));
+		struct target *target = image->owned = xcalloc(1, sizeof(*target));
 
 		if (!target_open_found(target, found, NULL))
 			image->target = target;
@@ -135,7 +135,7 @@ static void name_spot(struct images *images, const struct target *target, struct
 		offset -= function->offset;
 	}
 
-	char *text = allocate(strlen(name) + sizeof("+0xffffffffffffffff"), sizeof("x3b")),
+	char *text = xcalloc(strlen(name) + sizeof("+0xffffffffffffffff"), sizeof("x3b")),
 	     *end = text;
 
 	for (; *name; name++)
@@ -156,7 +156,7 @@ static struct spot *examine(struct images *images, struct image *image, uint64_t
 			    bool is_return_address)
 {
 	const struct target *target = image->target;
-	struct row_search search = { allocate(1, sizeof(struct spot)), 0 };
+	struct row_search search = { xcalloc(1, sizeof(struct spot)), 0 };
 	struct spot *spot = search.spot;
 	uint64_t inside = address - is_return_address, offset;
 

@@ -37,7 +37,7 @@ static const struct region *add(struct layout *layout, struct image *image, uint
 		if (layout->regions[i].end <= region.start ||
 		    layout->regions[i].start >= region.end)
 			layout->regions[kept++] = layout->regions[i];
-	layout->regions = resize(layout->regions, layout->count = kept + 1, sizeof(region));
+	layout->regions = xreallocarray(layout->regions, layout->count = kept + 1, sizeof(region));
 	layout->regions[kept] = region;
 	return &layout->regions[kept];
 }
@@ -142,7 +142,7 @@ static void release(struct snapshot *snapshot)
 
 bool layout_look(struct layout *layout, pid_t pid, uint64_t witness)
 {
-	struct snapshot *snapshot = allocate(1, sizeof(*snapshot));
+	struct snapshot *snapshot = xcalloc(1, sizeof(*snapshot));
 	const struct region *own = known_region(layout, witness);
 	const struct mapping *mapping;
 
@@ -191,7 +191,7 @@ void layout_copy(struct layout *layout, const struct layout *parent)
 {
 	*layout = *parent;
 	layout->program = NULL;
-	layout->regions = resize(NULL, parent->count, sizeof(*parent->regions));
+	layout->regions = xreallocarray(NULL, parent->count, sizeof(*parent->regions));
 	if (parent->count)
 		memcpy(layout->regions, parent->regions, parent->count * sizeof(*parent->regions));
 	if (layout->snapshot)

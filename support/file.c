@@ -148,7 +148,7 @@ const char *file_map(struct mapped_file *file, const char *path)
 		close(descriptor);
 		return cause;
 	}
-	file->path = copy_text(path);
+	file->path = xstrdup(path);
 	return NULL;
 }
 
@@ -285,7 +285,7 @@ char *file_read_text(int directory, const char *path)
 char *file_absolute_path(const char *path)
 {
 	if (path[0] == '/')
-		return copy_text(path);
+		return xstrdup(path);
 
 	char *directory = getcwd(NULL, 0);
 
@@ -294,7 +294,7 @@ char *file_absolute_path(const char *path)
 	while (strncmp(path, "./", 2) == 0)
 		path += 1 + strspn(path + 1, "/");
 
-	char *absolute = format_text("%s/%s", directory[1] ? directory : "", path);
+	char *absolute = xasprintf("%s/%s", directory[1] ? directory : "", path);
 
 	free(directory);
 	return absolute;
@@ -306,5 +306,5 @@ char *file_read_link(int directory, const char *path)
 	ssize_t length = readlinkat(directory, path, target, sizeof(target) - 1);
 
 	target[length > 0 ? length : 0] = '\0';
-	return copy_text(target);
+	return xstrdup(target);
 }

@@ -31,7 +31,7 @@ static void double_capacity(struct name_table *table)
 	struct name_table old = *table;
 
 	table->capacity = old.capacity ? old.capacity * 2 : 64;
-	table->slots = allocate(table->capacity, sizeof(*table->slots));
+	table->slots = xcalloc(table->capacity, sizeof(*table->slots));
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].name)
 			*name_slot_for(table, old.slots[i].name, old.slots[i].hash) = old.slots[i];
@@ -99,7 +99,7 @@ static void enlarge(struct number_table *table)
 	struct number_table old = *table;
 
 	table->capacity = old.capacity ? 2 * old.capacity : 64;
-	table->slots = allocate(table->capacity, sizeof(*table->slots));
+	table->slots = xcalloc(table->capacity, sizeof(*table->slots));
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].item)
 			resettle(table, &old.slots[i]);

@@ -33,7 +33,7 @@ void out_of_memory(void)
 
 void memory_reserve(size_t size)
 {
-	reserve = resize(reserve, size, 1);
+	reserve = xreallocarray(reserve, size, 1);
 }
 
 static void *checked(void *memory)
@@ -43,12 +43,12 @@ static void *checked(void *memory)
 	return memory;
 }
 
-void *allocate(size_t count, size_t size)
+void *xcalloc(size_t count, size_t size)
 {
 	return checked(calloc(count ? count : 1, size));
 }
 
-void *resize(void *items, size_t count, size_t size)
+void *xreallocarray(void *items, size_t count, size_t size)
 {
 	return checked(reallocarray(items, count ? count : 1, size));
 }
@@ -57,7 +57,7 @@ void *grow(void *items, size_t count, size_t size)
 {
 	bool is_full = (count & (count - 1)) == 0;
 
-	return is_full || !items ? resize(items, count * 2, size) : items;
+	return is_full || !items ? xreallocarray(items, count * 2, size) : items;
 }
 
 void *array_add(void *items, size_t *count, size_t size)
@@ -70,24 +70,24 @@ void *array_add(void *items, size_t *count, size_t size)
 	return memset(first + (*count)++ * size, 0, size);
 }
 
-char *copy_text(const char *text)
+char *xstrdup(const char *text)
 {
 	return checked(strdup(text));
 }
 
-char *format_text_list(const char *format, va_list arguments)
+char *xvasprintf(const char *format, va_list arguments)
 {
 	char *text;
 
 	return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
-char *format_text(const char *format, ...)
+char *xasprintf(const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	char *text = format_text_list(format, arguments);
+	char *text = xvasprintf(format, arguments);
 	va_end(arguments);
 	return text;
 }
@@ -96,7 +96,7 @@ void text_extend(char **text, const char *separator, const char *more)
 {
 	char *earlier = *text;
 
-	*text = format_text("%s%s%s", earlier ? earlier : "", earlier ? separator : "", more);
+	*text = xasprintf("%s%s%s", earlier ? earlier : "", earlier ? separator : "", more);
 	free(earlier);
 }
 
@@ -109,7 +109,7 @@ char *pool_copy(struct string_pool *pool, const char *text, size_t length)
 {
 	if (length >= pool->unused) {
 		size_t size = POOL_BLOCK_SIZE + length;
-		struct pool_block *block = resize(NULL, 1, sizeof(*block) + size);
+		struct pool_block *block = xreallocarray(NULL, 1, sizeof(*block) + size);
 
 		block->older = pool->newest;
 		*pool = (struct string_pool){ block, size };

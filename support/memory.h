@@ -16,11 +16,11 @@ _Noreturn void out_of_memory(void);
 void memory_reserve(size_t size);
 
 /* The caller frees these. */
-void *allocate(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
-void *resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
-char *copy_text(const char *text) __attribute__((returns_nonnull));
-char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
-char *format_text_list(const char *format, va_list arguments) VPRINTF_LIKE(1)
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
+void *xreallocarray(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+char *xvasprintf(const char *format, va_list arguments) VPRINTF_LIKE(1)
 	__attribute__((returns_nonnull));
 
 /* Appends to `*text`, which is from malloc(), or else is NULL and then gets no separator. */

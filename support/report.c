@@ -122,9 +122,9 @@ VPRINTF_LIKE(2) static void report(enum report_level level, const char *format, 
 	if (level > report_level)
 		return;
 	if (is_holding)
-		add_message(&held, format_text_list(format, arguments));
+		add_message(&held, xvasprintf(format, arguments));
 	else
-		print_message(format_text_list(format, arguments));
+		print_message(xvasprintf(format, arguments));
 }
 
 void report_error(const char *format, ...)
@@ -160,7 +160,7 @@ const char *failure(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	char *message = format_text_list(format, arguments);
+	char *message = xvasprintf(format, arguments);
 	va_end(arguments);
 	while (newest_failure.count)
 		free(newest_failure.items[--newest_failure.count]);
@@ -174,50 +174,50 @@ void failure_add_line(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	add_message(&newest_failure, format_text_list(format, arguments));
+	add_message(&newest_failure, xvasprintf(format, arguments));
 	va_end(arguments);
 }
 
-void report_failure(const char *problem)
+void report_failure(const char *err)
 {
-	report_error("%s", problem);
-	for (size_t i = 1; i < newest_failure.count && problem == newest_failure.items[0]; i++)
+	report_error("%s", err);
+	for (size_t i = 1; i < newest_failure.count && err == newest_failure.items[0]; i++)
 		report_error("%s", newest_failure.items[i]);
 }
 
 enum { MAX_NAMED = 8 };
 
-void roll_add(struct roll *roll, const char *format, ...)
+void name_list_add(struct name_list *list, const char *format, ...)
 {
 	va_list arguments;
 
-	if (roll->count++ >= MAX_NAMED)
+	if (list->count++ >= MAX_NAMED)
 		return;
 	va_start(arguments, format);
-	char *name = format_text_list(format, arguments);
+	char *name = xvasprintf(format, arguments);
 	va_end(arguments);
-	text_extend(&roll->names, ", ", name);
+	text_extend(&list->names, ", ", name);
 	free(name);
 }
 
-char *roll_take(struct roll *roll)
+char *name_list_take(struct name_list *list)
 {
-	char *text = roll->names;
+	char *text = list->names;
 
-	if (roll->count > MAX_NAMED) {
-		text = format_text("%s and %zu more", roll->names, roll->count - MAX_NAMED);
-		free(roll->names);
+	if (list->count > MAX_NAMED) {
+		text = xasprintf("%s and %zu more", list->names, list->count - MAX_NAMED);
+		free(list->names);
 	}
-	*roll = (struct roll){ 0 };
+	*list = (struct name_list){ 0 };
 	return text;
 }
 
-const char *roll_close(struct roll *roll)
+const char *name_list_close(struct name_list *list)
 {
 	static char *text;
 
 	free(text);
-	return text = roll_take(roll);
+	return text = name_list_take(list);
 }
 
 enum { PATIENCE_MS = 1000, PAUSE_MS = 100 };

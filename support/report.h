@@ -45,21 +45,21 @@ const char *failure(const char *format, ...) PRINTF_LIKE(1) __attribute__((retur
 void failure_add_line(const char *format, ...) PRINTF_LIKE(1);
 
 /* Reports a message as an error, with any such lines. */
-void report_failure(const char *problem);
+void report_failure(const char *err);
 
 /* For one message about many things: the first few by name, and a count of the rest. */
-struct roll {
+struct name_list {
 	char *names;
 	size_t count;
 };
 
-void roll_add(struct roll *roll, const char *format, ...) PRINTF_LIKE(2);
+void name_list_add(struct name_list *list, const char *format, ...) PRINTF_LIKE(2);
 
-/* "a, b and 3 more", or NULL if it is empty. Empties the roll; valid until the next call. */
-const char *roll_close(struct roll *roll);
+/* "a, b and 3 more", or NULL if it is empty. Empties the list; valid until the next call. */
+const char *name_list_close(struct name_list *list);
 
 /* Empties it, and returns "a, b and 3 more" for the caller to free; or NULL if it was empty. */
-char *roll_take(struct roll *roll);
+char *name_list_take(struct name_list *list);
 
 /*
  * One line on a terminal shows how far a slow start has come. Nothing is shown before

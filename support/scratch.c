@@ -9,7 +9,7 @@ const char *scratch_text(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	text = format_text_list(format, arguments);
+	text = xvasprintf(format, arguments);
 	va_end(arguments);
 	free(earlier);
 	return text;

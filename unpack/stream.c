@@ -2,9 +2,9 @@
 
 struct stream *stream_now;
 
-void stream_refuse(const char *problem)
+void stream_refuse(const char *err)
 {
-	stream_now->problem = problem;
+	stream_now->err = err;
 	longjmp(*stream_now->escape, 1);
 }
 

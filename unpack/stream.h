@@ -19,7 +19,7 @@ struct stream {
 	unsigned char *out;
 	size_t done, size;
 	size_t horizon; /* no match reaches before this offset */
-	const char *problem;
+	const char *err;
 	bool has_ended;
 	enum unpack_format format;
 	bool (*step)(struct stream *stream);
@@ -37,7 +37,7 @@ bool xz_step(struct stream *stream);
 size_t xz_size(struct stream *stream);
 
 /* Decoders hold nothing to free, so these jump straight out of them. */
-_Noreturn void stream_refuse(const char *problem);
+_Noreturn void stream_refuse(const char *err);
 _Noreturn void stream_damaged(void);
 _Noreturn void stream_unsupported(void);
 

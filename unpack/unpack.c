@@ -61,19 +61,19 @@ static const char *attempt(struct unpacking *unpacking, uint64_t number,
 
 	struct stream *stream = stream_now;
 
-	if (!stream->problem) {
+	if (!stream->err) {
 		work(stream, number);
 		unpacking->plain.bytes = stream->out;
 		unpacking->plain.size = stream->done;
 		unpacking->size = stream->size;
 	}
-	return stream->problem;
+	return stream->err;
 }
 
 const char *unpack_start(struct unpacking *unpacking, enum unpack_format format, struct span packed,
 			 uint64_t size)
 {
-	struct stream *stream = allocate(1, STREAM_DECODER_SIZE);
+	struct stream *stream = xcalloc(1, STREAM_DECODER_SIZE);
 
 	*unpacking = (struct unpacking){ .plain.big_endian = packed.big_endian, .stream = stream };
 	stream->in = packed.bytes;

@@ -183,7 +183,7 @@ static void confirm(struct inspection *inspection, const size_t *suspects, size_
 {
 	struct checked_file *file = inspection->file;
 	struct fresh_mapping fresh;
-	struct roll functions = { 0 };
+	struct name_list functions = { 0 };
 
 	if (process_is_look_alike(inspection->process, inspection->mapping, &file->target->file) ||
 	    !is_still_mapped(inspection))
@@ -196,14 +196,14 @@ static void confirm(struct inspection *inspection, const size_t *suspects, size_
 		if (*is_reported ||
 		    fresh_byte(&fresh, site->offset + site->distance) != site->armed)
 			continue;
-		roll_add(&functions, "%s", site->point->label->name);
+		name_list_add(&functions, "%s", site->point->label->name);
 		*is_reported = true;
 	}
 	fresh_close(&fresh, file);
 	if (functions.count)
 		report_warning(
 			"%s: process %d does not have the breakpoint, so its calls are missed: %s",
-			roll_close(&functions), (int)inspection->process->pid,
+			name_list_close(&functions), (int)inspection->process->pid,
 			cause_in(inspection->mapping));
 }
 
@@ -299,7 +299,7 @@ static bool is_in_writable_segment(const struct elf *elf, uint64_t offset)
 static void warn_of_writable_code(const struct breakpoints *breakpoints,
 				  const struct checked_file *file)
 {
-	struct roll functions = { 0 };
+	struct name_list functions = { 0 };
 
 	for (size_t i = 0; i < file->site_count; i++) {
 		const struct checked_site *site = &file->sites[i];
@@ -307,13 +307,13 @@ static void warn_of_writable_code(const struct breakpoints *breakpoints,
 
 		if (*is_reported || !is_in_writable_segment(&file->target->elf, site->offset))
 			continue;
-		roll_add(&functions, "%s", site->point->label->name);
+		name_list_add(&functions, "%s", site->point->label->name);
 		*is_reported = true;
 	}
 	if (functions.count)
 		report_warning("%s: its calls are missed: %s loads this code as writable, and the "
 			       "kernel puts no breakpoint there",
-			       roll_close(&functions), file->target->whole_path);
+			       name_list_close(&functions), file->target->whole_path);
 }
 
 /* The sites that only help to read stacks belong to no function in particular. */
@@ -333,8 +333,8 @@ void breakpoints_open(struct breakpoints *breakpoints, const struct plan *plan,
 {
 	*breakpoints = (struct breakpoints){
 		.scope = scope,
-		.files = allocate(plan->probed_count, sizeof(*breakpoints->files)),
-		.is_reported = allocate(plan->points.count, sizeof(bool)),
+		.files = xcalloc(plan->probed_count, sizeof(*breakpoints->files)),
+		.is_reported = xcalloc(plan->points.count, sizeof(bool)),
 		.points = plan->points.items,
 	};
 	for (size_t i = 0; i < plan->probed_count; i++) {

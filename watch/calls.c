@@ -79,7 +79,7 @@ static void take_out(struct calls *calls, struct call *call)
 /* Calls are used again: while libc is probed, each malloc() of ours traps too. */
 static struct call *new_call(struct calls *calls, const struct call_notes *notes)
 {
-	struct call *call = calls->spare ? calls->spare : allocate(1, sizeof(*call));
+	struct call *call = calls->spare ? calls->spare : xcalloc(1, sizeof(*call));
 
 	calls->spare = call->caller;
 	calls->count++;

@@ -8,7 +8,7 @@ enum { GAP = 2, BLOCK = 32, LEAST_CAPACITY = 4096 };
 static void enlarge(struct columns *out)
 {
 	out->capacity = 2 * out->length + LEAST_CAPACITY;
-	out->text = resize(out->text, out->capacity + BLOCK, 1);
+	out->text = xreallocarray(out->text, out->capacity + BLOCK, 1);
 }
 
 /* Adds so many bytes for the caller to fill. The cost of a row is mostly that of its calls. */
@@ -237,7 +237,7 @@ void columns_text(struct columns *out, const char *name, const struct span *text
 	put_column(out, name, text->bytes, text->size, width, '\\');
 }
 
-void columns_name(struct columns *out, const char *name, struct word text, int width)
+void columns_name(struct columns *out, const char *name, struct strview text, int width)
 {
 	put_column(out, name, text.start, text.length, width, 0);
 }

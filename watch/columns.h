@@ -6,7 +6,7 @@
 #define WATCH_COLUMNS_H
 
 #include "support/span.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 enum row_style { ROWS_TABBED, ROWS_ALIGNED /* by spaces, for a terminal */, ROWS_JSON };
 
@@ -29,7 +29,8 @@ void columns_number(struct columns *out, const char *name, uint64_t value, unsig
 		    int width);
 void columns_nothing(struct columns *out, const char *name, int width); /* - or null */
 void columns_text(struct columns *out, const char *name, const struct span *text, int width);
-void columns_name(struct columns *out, const char *name, struct word text, int width); /* as -l */
+void columns_name(struct columns *out, const char *name, struct strview text,
+		  int width);                                                 /* as -l */
 void columns_string(struct columns *out, const char *name, const char *text); /* the same */
 void columns_offset(struct columns *out, const char *name, uint64_t offset);
 

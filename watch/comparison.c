@@ -6,7 +6,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "support/word.h"
+#include "support/strview.h"
 
 enum { MAX_SUBJECT = 16384, MAX_KERNELS_TEXT = 128 };
 
@@ -140,17 +140,17 @@ static char *number_for_kernel(const struct comparison *comparison, const char *
 		if (is_signed && comparison->bits & ~(sign - 1))
 			number |= ~(sign - 1);
 	} else if (amount < least || amount > least + (long double)all) {
-		return format_text(amount_passes(comparison->relation, 0, amount) ? KERNELS_YES
-										  : KERNELS_NO);
+		return xasprintf(amount_passes(comparison->relation, 0, amount) ? KERNELS_YES
+										: KERNELS_NO);
 	} else {
 		number = is_signed ? (uint64_t)(int64_t)amount : (uint64_t)amount;
 		if (amount != (is_signed ? (long double)(int64_t)number : (long double)number))
 			return NULL;
 	}
 	if (is_signed)
-		return format_text("%s%s%" PRId64, field, relation_names[comparison->relation],
-				   (int64_t)number);
-	return format_text("%s%s%" PRIu64, field, relation_names[comparison->relation], number);
+		return xasprintf("%s%s%" PRId64, field, relation_names[comparison->relation],
+				 (int64_t)number);
+	return xasprintf("%s%s%" PRIu64, field, relation_names[comparison->relation], number);
 }
 
 /* The kernel's sets in brackets differ from fnmatch()'s, and it has no escape for a quote. */
@@ -171,16 +171,16 @@ static char *name_for_kernel(const struct comparison *comparison, const char *fi
 	if (!is_plain(text))
 		return NULL;
 	if (comparison->relation != LIKE)
-		return format_text("%s%s\"%s\"", field, relation_names[comparison->relation], text);
+		return xasprintf("%s%s\"%s\"", field, relation_names[comparison->relation], text);
 	/* The kernel's shortcuts misread a first digit and a first *. A backslash keeps it from
 	 * them. */
-	return text[wild] ? format_text("%s(%s~\"%.*s\\%s\")", is_turned ? "!" : "", field, wild,
-					text, text + wild)
+	return text[wild] ? xasprintf("%s(%s~\"%.*s\\%s\")", is_turned ? "!" : "", field, wild,
+				      text, text + wild)
 			  : NULL;
 }
 
 char *comparison_for_kernel(const struct comparison *comparison, const char *field,
-			    struct word type)
+			    struct strview type)
 {
 	if (!type.length)
 		return name_for_kernel(comparison, field);

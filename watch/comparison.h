@@ -31,6 +31,6 @@ enum truth comparison_judge(const struct comparison *comparison, const struct si
  * thread's name. The caller frees it. NULL if the kernel might answer otherwise.
  */
 char *comparison_for_kernel(const struct comparison *comparison, const char *field,
-			    struct word type);
+			    struct strview type);
 
 #endif

@@ -86,7 +86,7 @@ static void warn_of_traps(const struct hits *hits, const struct traps *traps,
 			  const struct trap_time *time, double traced_ns)
 {
 	const struct plan *plan = hits->plan;
-	double *by_point = allocate(plan->points.count, sizeof(*by_point)), total = 0;
+	double *by_point = xcalloc(plan->points.count, sizeof(*by_point)), total = 0;
 	size_t hottest = 0;
 
 	for (size_t i = 0; i < plan->site_count; i++) {
@@ -117,7 +117,7 @@ void cost_warn(const struct hits *hits, const struct instance *instance, struct 
 	    profile_hits_of_runs(&instance->tracefs) < LEAST_NOTABLE_TRAPS)
 		return;
 
-	struct traps traps = { hits->plan, allocate(hits->plan->site_count, sizeof(uint64_t)), 0 };
+	struct traps traps = { hits->plan, xcalloc(hits->plan->site_count, sizeof(uint64_t)), 0 };
 	double most = cost_of_dearest_hit(hits, time.stepped > 0 ? &time : &TRAP_TIME_CEILING);
 
 	profile_each(&instance->tracefs, instance->run.name, take_location, &traps);

@@ -41,14 +41,14 @@ static struct fetch spelled_out(const struct fetch *fetch)
 	if (fetch->base == FETCH_STACK_SLOT) {
 		plain.base = FETCH_STACK;
 		fetch_dereference_base(&plain, (int32_t)(fetch->number * sizeof(long)));
-	} else if (word_has_prefix(fetch->spelling, "@") && !fetch_reads_file_offset(fetch)) {
+	} else if (strview_has_prefix(fetch->spelling, "@") && !fetch_reads_file_offset(fetch)) {
 		plain.base = FETCH_IMMEDIATE;
 		plain.number = strtoull(fetch->spelling.start + 1, NULL, 0);
 		fetch_dereference_base(&plain, 0);
 	} else {
 		return plain;
 	}
-	plain.spelling = (struct word){ 0 };
+	plain.spelling = (struct strview){ 0 };
 	return plain;
 }
 
@@ -61,7 +61,7 @@ static uint8_t share_pointer(struct fetch_list *pointers, const struct fetch *fe
 	pointer.type = (struct fetch_type){ 0 };
 	pointer.is_named = false;
 
-	char *text = copy_text(line_of_fetches(&(struct fetch_list){ &pointer, 1 }));
+	char *text = xstrdup(line_of_fetches(&(struct fetch_list){ &pointer, 1 }));
 
 	while (index < pointers->count &&
 	       strcmp(text, line_of_fetches(&(struct fetch_list){ &pointers->items[index], 1 })) !=
@@ -158,10 +158,10 @@ static struct fault_fields *plan_site(const struct site *site, const struct valu
 				      bool may_check)
 {
 	const struct fetch_list *users = site->fetches;
-	struct fault_fields *fields = allocate(1, sizeof(*fields));
+	struct fault_fields *fields = xcalloc(1, sizeof(*fields));
 
 	fields->word_size = site->target->elf.word_size;
-	fields->ranges = allocate(users->count, sizeof(*fields->ranges));
+	fields->ranges = xcalloc(users->count, sizeof(*fields->ranges));
 	for (size_t i = 0; i < users->count; i++) {
 		const struct named_value *value = values_of_fetch(values, &users->items[i]);
 
@@ -177,7 +177,7 @@ static struct fault_fields *plan_site(const struct site *site, const struct valu
 void faults_plan(struct faults *faults, const struct plan *plan, const struct values *values,
 		 bool may_check)
 {
-	faults->by_site = allocate(plan->site_count, sizeof(const struct fault_fields *));
+	faults->by_site = xcalloc(plan->site_count, sizeof(const struct fault_fields *));
 	for (size_t i = 0; i < plan->site_count; i++) {
 		const struct site *site = &plan->sites[i];
 		uintptr_t list = (uintptr_t)site->fetches;

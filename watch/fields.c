@@ -90,7 +90,7 @@ static void add(struct field_builder *builder, const struct fetch *fetch, const 
 	builder->size += fetch_size(fetch);
 }
 
-static void add_register(struct field_builder *builder, struct word name)
+static void add_register(struct field_builder *builder, struct strview name)
 {
 	add(builder,
 	    &(struct fetch){ .base = name.length ? FETCH_REGISTER : FETCH_IMMEDIATE,
@@ -102,10 +102,10 @@ static void add_own(struct field_builder *builder, const struct site *site, unsi
 {
 	struct fetch fetch = { .base = FETCH_IMMEDIATE,
 			       .number = (uint64_t)(site - builder->own->hits->plan->sites),
-			       .type.name = word_of("u32") };
+			       .type.name = strview_of("u32") };
 
 	add(builder, &fetch, NULL);
-	fetch.type.name = (struct word){ 0 };
+	fetch.type.name = (struct strview){ 0 };
 	for (unsigned i = FIELD_STACK; i < count && i <= FIELD_COMM; i++) {
 		fetch.base = i == FIELD_STACK ? FETCH_STACK : FETCH_COMM;
 		add(builder, &fetch, NULL);
@@ -113,7 +113,8 @@ static void add_own(struct field_builder *builder, const struct site *site, unsi
 	if (count <= FIELD_GOROUTINE)
 		return;
 	fetch = (struct fetch){ .base = FETCH_REGISTER,
-				.register_name = word_of(abi_of(&site->target->elf)->goroutine) };
+				.register_name =
+					strview_of(abi_of(&site->target->elf)->goroutine) };
 	add(builder, &fetch, NULL);
 	/* A goroutine's struct starts with the bounds of its stack. In C, the register holds
 	 * anything. */
@@ -128,15 +129,15 @@ static void add_return_address(struct field_builder *builder, const struct site 
 	const struct arch *arch = site->target->arch;
 	const char *names = arch->walk.names;
 	struct fetch fetch = { .base = FETCH_REGISTER,
-			       .register_name = word_next(&names),
-			       .type.name = word_of("x32") };
+			       .register_name = strview_next_word(&names),
+			       .type.name = strview_of("x32") };
 
 	if (site->role == ROLE_ENTER && arch->least_popped) {
 		fetch = (struct fetch){ .base = FETCH_STACK, .type = fetch.type };
 		fetch_dereference(&fetch, 0);
 	} else if (site->role == ROLE_ENTER) {
 		for (unsigned i = 0; i <= WALK_RETURN; i++)
-			fetch.register_name = word_next(&names);
+			fetch.register_name = strview_next_word(&names);
 	}
 	builder->source->return_field = (uint8_t)builder->list->count;
 	add(builder, &fetch, NULL);
@@ -174,7 +175,7 @@ static void add_upper_half(struct field_builder *builder, const struct named_val
 {
 	builder->source->field_of[value->fetch->value][PART_UPPER_HALF] =
 		(uint8_t)builder->list->count;
-	add_register(builder, word_of(value->upper_half));
+	add_register(builder, strview_of(value->upper_half));
 }
 
 /* NULL if that event does not record it. Only the hit's own and its spare have them all. */
@@ -212,7 +213,7 @@ static void add_spare_string(struct field_builder *builder, const struct fetch *
 	fetch_copy_bytes(&text, source->spare_size);
 	add(builder, &text, NULL);
 	add(builder, &pointer, NULL);
-	text.type = (struct fetch_type){ .name = word_of("x64") };
+	text.type = (struct fetch_type){ .name = strview_of("x64") };
 	for (unsigned i = STRING_FIELDS_BEFORE_WORDS; i < source->string_fields; i++) {
 		add(builder, &text, NULL);
 		fetch_shift(&text, 8);
@@ -263,7 +264,7 @@ static void add_stack_piece(struct field_builder *builder, const struct site *si
 	unsigned end = builder->own->hits->stack_size;
 
 	for (unsigned i = 0; i <= WALK_REGISTERS; i++)
-		add_register(builder, word_next(&names));
+		add_register(builder, strview_next_word(&names));
 	end = end - start < STACK_PIECE_SIZE ? end : start + STACK_PIECE_SIZE;
 	for (; start < end; start += FETCH_MAX_COPY) {
 		struct fetch fetch = { .base = FETCH_STACK };
@@ -282,7 +283,7 @@ const char *fields_of_site(struct fetch_list *list, struct source *source,
 	const struct fetch_list *users = site->fetches;
 	unsigned own_count = source->kind == SOURCE_STACK ? 1 : own->hits->own_field_count;
 	bool bounds_strings = source->kind == SOURCE_SPARE || own->bounds_strings;
-	const char *problem;
+	const char *err;
 	bool has_copies = false;
 
 	*list = (struct fetch_list){ 0 };
@@ -310,12 +311,12 @@ const char *fields_of_site(struct fetch_list *list, struct source *source,
 		add(&builder, &users->items[i], NULL);
 	if (source->kind == SOURCE_STACK)
 		add_stack_piece(&builder, site);
-	if (bounds_strings && (problem = add_spare_strings(&builder, users))) {
+	if (bounds_strings && (err = add_spare_strings(&builder, users))) {
 		if (source->kind == SOURCE_SPARE)
-			return problem;
-		if (*problem)
+			return err;
+		if (*err)
 			return failure(FETCH_PANIC_CAUSE ", and no fixed length can be copied: %s",
-				       problem);
+				       err);
 	}
 	/* Linux 6.1 would drop the last ones without a word, and 5.10 every record. */
 	if (list->count > TRACEFS_MAX_ARGUMENTS)

@@ -20,9 +20,9 @@ static enum kernels_way try_in(const struct instance *instance)
 
 	if (self_probe_open(&self, instance, instance->run.name)) {
 		uint64_t offset = (uintptr_t)code - self.bias;
-		char *fetches = format_text(" true=@%" PRIuPTR ":u32 whole=@+%" PRIu64
-					    ":u32 half=@+%" PRIu64 ":u32",
-					    (uintptr_t)code, offset, offset / 2);
+		char *fetches = xasprintf(" true=@%" PRIuPTR ":u32 whole=@+%" PRIu64
+					  ":u32 half=@+%" PRIu64 ":u32",
+					  (uintptr_t)code, offset, offset / 2);
 
 		if (self_probe_add(&self, traps_emulated, fetches) && self_probe_enable(&self))
 			traps_run_emulated();
@@ -71,8 +71,8 @@ static bool count_from_instruction(struct fetch *fetch, const struct site *site,
 	if (!names || site->is_return || distance != (int32_t)distance)
 		return false;
 	fetch->base = FETCH_REGISTER;
-	fetch->register_name = word_next(&names);
-	fetch->spelling = (struct word){ 0 };
+	fetch->register_name = strview_next_word(&names);
+	fetch->spelling = (struct strview){ 0 };
 	fetch_dereference_base(fetch, (int32_t)distance);
 	return true;
 }
@@ -106,8 +106,8 @@ static const char *correct(struct correction *correction, struct fetch *fetch,
 			fetch,
 			"this kernel doubles the offset, and its return probe has no other way to an odd one; use -R, or a run without -f");
 	else
-		fetch->spelling =
-			word_of(plan_keep(correction->plan, format_text("@+%" PRId64, offset / 2)));
+		fetch->spelling = strview_of(
+			plan_keep(correction->plan, xasprintf("@+%" PRId64, offset / 2)));
 	return NULL;
 }
 
@@ -122,34 +122,34 @@ static const struct fetch *first_by_offset(const struct fetch_list *list)
 static const char *correct_site(struct correction *correction, struct site *site)
 {
 	const struct fetch_list *typed = site->fetches;
-	struct fetch_list *own = allocate(1, sizeof(*own));
-	const char *problem = NULL;
+	struct fetch_list *own = xcalloc(1, sizeof(*own));
+	const char *err = NULL;
 
 	number_table_set(&correction->plan->fetch_lists, (uintptr_t)own, 0, own);
 	site->fetches = own;
 	for (size_t i = 0; i < typed->count; i++)
 		fetch_list_add(own, &typed->items[i]);
-	for (size_t i = 0; !problem && i < own->count; i++)
+	for (size_t i = 0; !err && i < own->count; i++)
 		if (fetch_reads_file_offset(&own->items[i]))
-			problem = correct(correction, &own->items[i], site);
-	return problem;
+			err = correct(correction, &own->items[i], site);
+	return err;
 }
 
 const char *file_offsets_correct(struct plan *plan, const struct plan_request *request)
 {
 	struct correction correction = { .plan = plan, .request = request };
-	const char *problem = NULL;
+	const char *err = NULL;
 
-	for (struct site *site = plan->sites; !problem && site < plan->sites + plan->site_count;
+	for (struct site *site = plan->sites; !err && site < plan->sites + plan->site_count;
 	     site++) {
 		const struct fetch *fetch = first_by_offset(site->fetches);
 
 		if (fetch && !request->is_dry)
-			problem = correct_site(&correction, site);
+			err = correct_site(&correction, site);
 		else if (fetch && release_may_double_file_offsets())
 			correction.doubtful = fetch;
 	}
-	if (!problem && correction.doubtful)
+	if (!err && correction.doubtful)
 		report_warning(
 			"%s",
 			fetch_blame(
@@ -157,5 +157,5 @@ const char *file_offsets_correct(struct plan *plan, const struct plan_request *r
 				request->is_dry
 					? "this kernel may read at twice the offset; a real run tries that, and corrects the line"
 					: "this kernel may read at twice the offset, which cannot be tried here"));
-	return problem;
+	return err;
 }

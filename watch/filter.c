@@ -5,7 +5,7 @@
 
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 #define SPACES " \t\n"
 
@@ -71,17 +71,18 @@ static struct filter_step *add_step(struct filter *filter, enum connective kind)
 	return step;
 }
 
-static struct word take_name(const char **text)
+static struct strview take_name(const char **text)
 {
 	const char *start = *text;
 
 	while (is_identifier_char(**text))
 		++*text;
-	return word_between(start, *text);
+	return strview_between(start, *text);
 }
 
 /* The kernel's names for the thread serve too. */
-static struct named_value *find(const struct values *values, struct word name, bool prefers_return)
+static struct named_value *find(const struct values *values, struct strview name,
+				bool prefers_return)
 {
 	struct named_value *value = values_find(values, name, prefers_return);
 
@@ -100,14 +101,14 @@ static char *translate(const struct filter_parser *parser, const struct comparis
 
 	*may_fault = false;
 	if (value->form == FORM_TID)
-		return comparison_for_kernel(comparison, "common_pid", word_of("s32"));
+		return comparison_for_kernel(comparison, "common_pid", strview_of("s32"));
 	/* A fetch argument of the same name would hide either of the kernel's. */
-	if (value->form == FORM_COMM && !values_find(values, word_of("COMM"), false))
-		return comparison_for_kernel(comparison, "COMM", (struct word){ 0 });
+	if (value->form == FORM_COMM && !values_find(values, strview_of("COMM"), false))
+		return comparison_for_kernel(comparison, "COMM", (struct strview){ 0 });
 	if (value->is_on_return != parser->filter->is_on_return || value->upper_half)
 		return NULL;
 
-	struct word type = values_number_type(value, parser->plan, may_fault);
+	struct strview type = values_number_type(value, parser->plan, may_fault);
 
 	return type.length ? comparison_for_kernel(comparison, value->name, type) : NULL;
 }
@@ -139,7 +140,7 @@ static const char *parse_text(struct filter_parser *parser, struct comparison *c
 	if ((*start != '"' && *start != '\'') || !(end = strchr(start + 1, *start)) ||
 	    (comparison->relation > UNEQUAL && comparison->relation != LIKE))
 		return "==, != or ~, and then text in quotes";
-	comparison->text = format_text("%.*s", (int)(end - start - 1), start + 1);
+	comparison->text = xasprintf("%.*s", (int)(end - start - 1), start + 1);
 	parser->at = end + 1;
 	return NULL;
 }
@@ -240,24 +241,25 @@ static const char *check_sign(const struct named_value *value, const char *rest)
 
 	if (!is_hopeless) {
 		if (!isdigit((unsigned char)*number) || strtod(number, NULL) != 0 ||
-		    !wordlist_has("< <= >=", (struct word){ sign, sign_length }))
+		    !wordlist_has("< <= >=", (struct strview){ sign, sign_length }))
 			return NULL;
 		is_hopeless = sign_length == 1;
 	}
 
-	struct word typed = value->fetch->typed.start ? value->fetch->typed : word_of("retval");
+	struct strview typed =
+		value->fetch->typed.start ? value->fetch->typed : strview_of("retval");
 	int length = 0;
 
 	while ((size_t)length < typed.length && typed.start[length] != ':')
 		length++;
 
-	const char *problem = failure("-w: %s is unsigned, so it is never negative; "
-				      "fetch it as %.*s:s32 for an int, or %.*s:s64 for a long",
-				      value->name, length, typed.start, length, typed.start);
+	const char *err = failure("-w: %s is unsigned, so it is never negative; "
+				  "fetch it as %.*s:s32 for an int, or %.*s:s64 for a long",
+				  value->name, length, typed.start, length, typed.start);
 
 	if (is_hopeless)
-		return problem;
-	report_warning("%s", problem);
+		return err;
+	report_warning("%s", err);
 	return NULL;
 }
 
@@ -280,9 +282,9 @@ static struct named_value *next_named(const char **text, const struct values *va
 static const char *explain(const struct filter_parser *parser, const char *expected)
 {
 	const char *after = parser->at;
-	struct word name = take_name(&after);
-	const char *problem = failure("-w %s: expected %s at %s", parser->filter->text, expected,
-				      *parser->at ? parser->at : "the end");
+	struct strview name = take_name(&after);
+	const char *err = failure("-w %s: expected %s at %s", parser->filter->text, expected,
+				  *parser->at ? parser->at : "the end");
 
 	if (name.length && has_prefix(expected, "the name") && !find(parser->values, name, false)) {
 		char *names = values_names(parser->values);
@@ -290,14 +292,14 @@ static const char *explain(const struct filter_parser *parser, const char *expec
 		failure_add_line("-w: fetch a value as in size=arg1:u64, or use %s", names);
 		free(names);
 	}
-	return problem;
+	return err;
 }
 
 const char *filter_make(struct filter *filter, const char *text, struct values *values,
 			const struct plan *plan, bool knows_time)
 {
 	struct named_value *value;
-	const char *problem, *at;
+	const char *err, *at;
 
 	*filter = (struct filter){ .text = text };
 	for (at = text; (value = next_named(&at, values, false));)
@@ -305,8 +307,8 @@ const char *filter_make(struct filter *filter, const char *text, struct values *
 	for (at = text; (value = next_named(&at, values, filter->is_on_return));) {
 		if (value->form == FORM_TIME && !knows_time)
 			return "-w: us is the time from a call's entry to its return, so it needs -b";
-		if (values_is_unsigned(value, plan) && (problem = check_sign(value, at)))
-			return problem;
+		if (values_is_unsigned(value, plan) && (err = check_sign(value, at)))
+			return err;
 		value->is_used = true;
 		if (value->form == FORM_CALLER || value->form == FORM_STACK)
 			filter->names_frames = true;

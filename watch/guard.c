@@ -19,7 +19,7 @@ static int watch(const struct guard *guard, const struct guarded_file *file)
 void guard_open(struct guard *guard, const struct plan *plan, bool has_command)
 {
 	guard->count = plan->probed_count;
-	guard->files = allocate(guard->count, sizeof(*guard->files));
+	guard->files = xcalloc(guard->count, sizeof(*guard->files));
 	guard->descriptor = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 
 	int error = guard->descriptor < 0 ? errno : 0;

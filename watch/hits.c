@@ -471,7 +471,7 @@ static void keep_program(struct hits *hits, const char *path)
 		if (!strcmp(hits->programs[i], path))
 			return;
 	if (*path && hits->program_count < MAX_PROGRAMS)
-		hits->programs[hits->program_count++] = copy_text(path);
+		hits->programs[hits->program_count++] = xstrdup(path);
 }
 
 static void take_exec(struct hits *hits)

@@ -29,7 +29,7 @@ static void close_annex(struct joiner *joiner, struct annex *annex)
 
 static struct annex *open_annex(struct joiner *joiner, uint32_t thread, uint64_t site)
 {
-	struct annex *annex = joiner->unused ? joiner->unused : allocate(1, sizeof(*annex));
+	struct annex *annex = joiner->unused ? joiner->unused : xcalloc(1, sizeof(*annex));
 
 	joiner->unused = NULL;
 	annex->thread = thread;

@@ -21,7 +21,7 @@ static int compare_labels(const void *a, const void *b)
 
 static struct label *sorted_labels(const struct plan *plan)
 {
-	struct label *labels = allocate(plan->points.count, sizeof(*labels));
+	struct label *labels = xcalloc(plan->points.count, sizeof(*labels));
 
 	for (size_t i = 0; i < plan->points.count; i++) {
 		const struct function *function = plan->points.items[i].label;
@@ -29,7 +29,7 @@ static struct label *sorted_labels(const struct plan *plan)
 
 		labels[i].point = i;
 		if (tag)
-			labels[i].text = copy_text(tag);
+			labels[i].text = xstrdup(tag);
 		text_extend(&labels[i].text, ":", function->name);
 		if (function->version && !function->is_default_version)
 			text_extend(&labels[i].text, "@", function->version);
@@ -46,7 +46,7 @@ void labels_make(struct hits *hits, const struct plan *plan)
 	size_t indent = hits->indents && hits->prints && count > 1 ? USUAL_INDENT : 0;
 	bool is_like_previous = false;
 
-	hits->tallies = allocate(count, sizeof(*hits->tallies));
+	hits->tallies = xcalloc(count, sizeof(*hits->tallies));
 	hits->tally_count = count;
 	hits->name_width = strlen("FUNCTION");
 	for (struct label *label = labels; label < labels + count; label++) {

@@ -67,17 +67,17 @@ static const char *exclude(const struct meter *meter, uint32_t thread)
 static const char *make_instance(struct meter *meter)
 {
 	struct instance *instance = &meter->instance;
-	const char *problem = tracefs_make_instance(&instance->tracefs, instance->run.name);
+	const char *err = tracefs_make_instance(&instance->tracefs, instance->run.name);
 
-	if (problem)
+	if (err)
 		return failure("%s/instances: cannot make an instance: %s", instance->tracefs.path,
-			       problem);
+			       err);
 	instance->run.has_instance = true;
 	instance_set_number(instance, "buffer_size_kb", BUFFER_KIB);
-	if ((problem = instance_prepare(instance)) ||
-	    (problem = instance_set(instance, "options/event-fork", "1")) ||
-	    (problem = exclude(meter, instance->own_thread)))
-		return problem;
+	if ((err = instance_prepare(instance)) ||
+	    (err = instance_set(instance, "options/event-fork", "1")) ||
+	    (err = exclude(meter, instance->own_thread)))
+		return err;
 	return exclude(meter, meter->run_thread);
 }
 
@@ -99,19 +99,19 @@ static const char *exclude_selected(const struct meter *meter, struct number_tab
 	read_threads(selected, meter, meter->request.run->name, "set_event_pid");
 	read_threads(&excluded, meter, meter->instance.run.name, "set_event_notrace_pid");
 
-	char *missing = allocate(selected->count + 1, sizeof("4294967295\n")), *end = missing;
+	char *missing = xcalloc(selected->count + 1, sizeof("4294967295\n")), *end = missing;
 
 	for (size_t i = 0; i < selected->capacity; i++)
 		if (selected->slots[i].item &&
 		    !number_table_get(&excluded, selected->slots[i].first, 0))
 			end += sprintf(end, "%u\n", (unsigned)selected->slots[i].first);
 
-	const char *problem =
+	const char *err =
 		*missing ? instance_set(&meter->instance, "set_event_notrace_pid", missing) : NULL;
 
 	free(missing);
 	free(excluded.slots);
-	return problem;
+	return err;
 }
 
 static const char *enable_event(struct meter *meter, const char *name)
@@ -135,13 +135,13 @@ static const char *enable_event(struct meter *meter, const char *name)
 static const char *begin_counting(struct meter *meter)
 {
 	size_t site_count = meter->request.hits->plan->site_count;
-	const char *problem = NULL;
+	const char *err = NULL;
 
 	/* The second pass finds what a selected thread started during the first. */
-	for (int pass = 0; !problem && pass < 2; pass++) {
+	for (int pass = 0; !err && pass < 2; pass++) {
 		struct number_table selected = { 0 };
 
-		problem = exclude_selected(meter, &selected);
+		err = exclude_selected(meter, &selected);
 		free(selected.slots);
 	}
 
@@ -149,14 +149,14 @@ static const char *begin_counting(struct meter *meter)
 				   scratch_text("events/%s", meter->request.run->name)),
 	     *rest = names;
 
-	for (const char *name; !problem && *(name = strsep(&rest, "/"));)
+	for (const char *name; !err && *(name = strsep(&rest, "/"));)
 		if (recorder_is_planned(name))
-			problem = enable_event(meter, name);
+			err = enable_event(meter, name);
 	free(names);
-	meter->site_costs = allocate(site_count, sizeof(*meter->site_costs));
-	meter->site_totals = allocate(site_count, sizeof(double));
+	meter->site_costs = xcalloc(site_count, sizeof(*meter->site_costs));
+	meter->site_totals = xcalloc(site_count, sizeof(double));
 	meter->last_tick = clock_now();
-	return problem ? problem : instance_set(&meter->instance, "tracing_on", "1");
+	return err ? err : instance_set(&meter->instance, "tracing_on", "1");
 }
 
 /* Goes as far towards counting as the number of all traps calls for. */
@@ -167,12 +167,12 @@ static const char *watch_traps(struct meter *meter, double duration)
 	double rate =
 		traps > meter->last_traps ? (double)(traps - meter->last_traps) / duration : 0;
 	double threshold = meter->request.budget / 2;
-	const char *problem;
+	const char *err;
 
 	meter->last_traps = traps;
 	if (meter->state == METER_IDLE && rate * meter->dearest_hit > threshold) {
-		if ((problem = make_instance(meter)))
-			return problem;
+		if ((err = make_instance(meter)))
+			return err;
 		meter->time = cost_measure(meter->request.hits, &meter->instance,
 					   meter->request.run->name);
 		meter->dearest_hit = cost_of_dearest_hit(meter->request.hits, &meter->time);
@@ -209,14 +209,14 @@ static const char *take_sample(struct meter *meter, struct trap_sample *sample)
 {
 	struct reader *reader = &meter->instance.reader;
 	const struct record *record;
-	const char *problem;
+	const char *err;
 	uint64_t now;
 
-	if ((problem = reader_now(reader, &now)) || (problem = reader_catch_up(reader, now)))
-		return problem;
-	while (!(problem = reader_next(reader, &record)) && record)
+	if ((err = reader_now(reader, &now)) || (err = reader_catch_up(reader, now)))
+		return err;
+	while (!(err = reader_next(reader, &record)) && record)
 		take_record(meter, sample, record);
-	return problem;
+	return err;
 }
 
 static bool runs_named_program(const struct meter *meter, uint32_t thread)
@@ -232,9 +232,9 @@ static const char *exclude_programs(const struct meter *meter, const struct trap
 {
 	const struct plan *plan = meter->request.hits->plan;
 	struct number_table asked = { 0 };
-	const char *problem = NULL;
+	const char *err = NULL;
 
-	for (size_t i = 0; !problem && i < sample->count; i++) {
+	for (size_t i = 0; !err && i < sample->count; i++) {
 		uint32_t thread = sample->items[i]->thread;
 
 		if (number_table_get(chosen, thread, 0))
@@ -242,12 +242,12 @@ static const char *exclude_programs(const struct meter *meter, const struct trap
 		if (is_named_program(plan, plan->sites[sample->items[i]->site].target) ||
 		    (!number_table_get(&asked, thread, 0) && runs_named_program(meter, thread))) {
 			number_table_set(chosen, thread, 0, chosen);
-			problem = exclude(meter, thread);
+			err = exclude(meter, thread);
 		}
 		number_table_set(&asked, thread, 0, &asked);
 	}
 	free(asked.slots);
-	return problem;
+	return err;
 }
 
 /* No record tells how many of its words were page faults, but a hit is over before the next. */
@@ -299,17 +299,17 @@ static const char *count_tick(struct meter *meter, double *cost)
 	struct trap_sample sample = { 0 };
 	struct number_table chosen = { 0 };
 	uint64_t lost = meter->last_lost;
-	const char *problem;
+	const char *err;
 
-	if (!(problem = take_sample(meter, &sample)) &&
-	    !(problem = reader_count_lost(&meter->instance.reader, &lost)) && sample.count)
-		problem = meter->request.has_selection ? exclude_selected(meter, &chosen)
-						       : exclude_programs(meter, &sample, &chosen);
+	if (!(err = take_sample(meter, &sample)) &&
+	    !(err = reader_count_lost(&meter->instance.reader, &lost)) && sample.count)
+		err = meter->request.has_selection ? exclude_selected(meter, &chosen)
+						   : exclude_programs(meter, &sample, &chosen);
 	*cost = sample.count ? weigh(meter, &sample, &chosen, lost - meter->last_lost) : 0;
 	meter->last_lost = lost;
 	trapsample_free(&sample);
 	free(chosen.slots);
-	return problem;
+	return err;
 }
 
 /* A short burst is spread over the whole window. */
@@ -343,8 +343,8 @@ const char *meter_tick(struct meter *meter, bool *is_passed)
 		meter->site_totals[i] /= 2;
 	tick->duration = duration;
 
-	const char *problem = count_tick(meter, &tick->cost);
+	const char *err = count_tick(meter, &tick->cost);
 
-	*is_passed = !problem && window_passes_budget(meter);
-	return problem;
+	*is_passed = !err && window_passes_budget(meter);
+	return err;
 }

@@ -18,9 +18,9 @@ struct file_story {
 	bool has_hits, is_explained, is_unopened;
 
 	/* What the processes at hand show. */
-	struct roll movers, others;
-	struct roll moved; /* the first mover's functions */
-	char *copy;        /* the first other's */
+	struct name_list movers, others;
+	struct name_list moved; /* the first mover's functions */
+	char *copy;             /* the first other's */
 };
 
 /* Of any version: libz.so.1.2 and libz.so.1.3 are. */
@@ -68,7 +68,7 @@ static void note_copy_in_program(struct file_story *story, const struct missing 
 	}
 }
 
-static void add_moved_points(struct roll *moved, const struct plan *plan,
+static void add_moved_points(struct name_list *moved, const struct plan *plan,
 			     const struct target *target, const struct mapping *code)
 {
 	uint64_t bias = mapping_bias(code, &target->elf);
@@ -77,7 +77,7 @@ static void add_moved_points(struct roll *moved, const struct plan *plan,
 	     point < plan->points.items + plan->points.count; point++)
 		if (point->target == target &&
 		    point->label->address + bias - code->start < code->end - code->start)
-			roll_add(moved, "%s", point->label->name);
+			name_list_add(moved, "%s", point->label->name);
 }
 
 static void examine_process(struct file_story *story, const struct missing *missing,
@@ -85,7 +85,7 @@ static void examine_process(struct file_story *story, const struct missing *miss
 {
 	const struct target *target = story->target;
 	const struct mapping *own = NULL, *other = NULL, *at = process->mappings;
-	struct roll unnamed = { 0 }, *moved = story->moved.count ? &unnamed : &story->moved;
+	struct name_list unnamed = { 0 }, *moved = story->moved.count ? &unnamed : &story->moved;
 
 	for (size_t left = process->count; left--; at++) {
 		if (!at->inode || !is_namesake(target, at->name))
@@ -97,13 +97,12 @@ static void examine_process(struct file_story *story, const struct missing *miss
 			other = at;
 	}
 	if (moved->count)
-		roll_add(&story->movers, "%d", (int)process->pid);
+		name_list_add(&story->movers, "%d", (int)process->pid);
 	free(unnamed.names);
 	if (other && !story->others.count)
-		story->copy =
-			format_text("%s%s", other->name, other->is_deleted ? " (deleted)" : "");
+		story->copy = xasprintf("%s%s", other->name, other->is_deleted ? " (deleted)" : "");
 	if (other)
-		roll_add(&story->others, "%d", (int)process->pid);
+		name_list_add(&story->others, "%d", (int)process->pid);
 }
 
 static void note_findings(struct file_story *story)
@@ -111,19 +110,19 @@ static void note_findings(struct file_story *story)
 	const struct found_file *found = &story->target->found;
 
 	if (story->movers.count) {
-		char *functions = copy_text(roll_close(&story->moved));
+		char *functions = xstrdup(name_list_close(&story->moved));
 
 		report_warning(
 			"%s: process %s has moved this code to anonymous memory, as huge-page "
 			"loaders do, where no probe reaches it",
-			functions, roll_close(&story->movers));
+			functions, name_list_close(&story->movers));
 		free(functions);
 		story->is_explained = true;
 	}
 	if (story->others.count) {
 		report_warning("%s: process %s runs another copy, which has no probes: %s; "
 			       "name it to -p, with FILE as %s",
-			       found->path, roll_close(&story->others), story->copy,
+			       found->path, name_list_close(&story->others), story->copy,
 			       basename(found->home_path));
 		free(story->copy);
 		story->is_explained = true;
@@ -157,7 +156,7 @@ void missing_foresee(struct missing *missing, const struct id_list *watched)
 {
 	const struct file_scope *scope = &missing->matches->scope;
 
-	missing->stories = allocate(missing->matches->count + 1, sizeof(*missing->stories));
+	missing->stories = xcalloc(missing->matches->count + 1, sizeof(*missing->stories));
 	for (size_t i = 0; i < missing->matches->count; i++)
 		missing->stories[i].target = &missing->matches->files[i].target;
 	if (report_level == REPORT_QUIET)

@@ -61,14 +61,14 @@ const char *needs_work_out(struct hits *hits)
 				     : hits->follows ? FIELD_STACK
 						     : FIELD_SITE);
 
-	const char *problem = weigh_values(hits, are_all_entries);
+	const char *err = weigh_values(hits, are_all_entries);
 
 	for (size_t i = 0; hits->pairs && i < points->count; i++)
 		if (points->items[i].convention == CONVENTION_GO_REGISTERS &&
 		    *abi_of(&points->items[i].target->elf)->goroutine)
 			hits->own_field_count = OWN_FIELDS;
 	hits->tracks_threads = hits->follows || hits->needs_pid;
-	return problem;
+	return err;
 }
 
 const char *needs_check_events(const struct hits *hits)

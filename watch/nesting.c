@@ -46,7 +46,8 @@ static struct strand *make_room(struct strand *strand, const struct nest *nest)
 	if (heading.depth < heading.capacity)
 		return strand;
 	heading.capacity = 2 * heading.capacity + 4;
-	strand = resize(strand, 1, sizeof(*strand) + heading.capacity * sizeof(*strand->calls));
+	strand = xreallocarray(strand, 1,
+			       sizeof(*strand) + heading.capacity * sizeof(*strand->calls));
 	*strand = heading;
 	number_table_set(&nest->process->strands, nest->strand, 0, strand);
 	return strand;
@@ -140,7 +141,7 @@ static struct counted_calls *keep_call(struct counted_calls *calls, struct count
 
 	if (!calls || heading.count == heading.capacity) {
 		heading.capacity = 2 * heading.capacity + 2;
-		calls = resize(calls, 1, sizeof(*calls) + heading.capacity * sizeof(call));
+		calls = xreallocarray(calls, 1, sizeof(*calls) + heading.capacity * sizeof(call));
 		*calls = heading;
 	}
 	calls->items[calls->count++] = call;

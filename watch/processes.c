@@ -9,7 +9,7 @@ struct watched_process *processes_of(struct processes *processes, uint32_t threa
 	struct watched_process *process = number_table_get(&processes->by_thread, thread, 0);
 
 	if (!process) {
-		process = allocate(1, sizeof(*process));
+		process = xcalloc(1, sizeof(*process));
 		process->number = ++processes->last_number;
 		processes_join(processes, thread, process);
 	}

@@ -9,7 +9,7 @@
 #include "support/file.h"
 #include "support/memory.h"
 #include "support/scratch.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 #define TERMINALS "/dev/pts/"
 

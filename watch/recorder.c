@@ -10,7 +10,7 @@
 #include "plan/events.h"
 #include "support/report.h"
 #include "support/scratch.h"
-#include "support/word.h"
+#include "support/strview.h"
 #include "watch/signals.h"
 
 /* One of the plan's events, a twin of one, or one of the kernel's own. */
@@ -83,7 +83,7 @@ static const char *blame_word(const struct tracefs *tracefs, const struct site *
 {
 	const char *line = line_adding(probe);
 	struct kernel_complaint complaint = tracefs_complaint(tracefs, NULL, line);
-	struct word culprit = word_of(site->point->label->name);
+	struct strview culprit = strview_of(site->point->label->name);
 	size_t spaces = 0;
 
 	for (size_t i = 0; line[i] && i < complaint.column; i++)
@@ -92,11 +92,11 @@ static const char *blame_word(const struct tracefs *tracefs, const struct site *
 	    probe->fetches->items[spaces - 2].typed.start)
 		culprit = probe->fetches->items[spaces - 2].typed;
 
-	const char *problem = failure("%.*s: the kernel refused it: %s", (int)culprit.length,
-				      culprit.start, complaint.reason ? complaint.reason : cause);
+	const char *err = failure("%.*s: the kernel refused it: %s", (int)culprit.length,
+				  culprit.start, complaint.reason ? complaint.reason : cause);
 
 	free(complaint.reason);
-	return problem;
+	return err;
 }
 
 /* The caller frees the items of `fields` either way. */
@@ -115,14 +115,14 @@ static const char *add_site(const struct recorder *recorder, struct recorded_eve
 	const struct tracefs *tracefs = &recorder->instance->tracefs;
 	struct fetch_list fields;
 	struct probe probe;
-	const char *problem = make_probe(&probe, &fields, recorder, event, site);
+	const char *err = make_probe(&probe, &fields, recorder, event, site);
 
-	if (!problem && (problem = tracefs_command(tracefs, line_adding(&probe))))
-		problem = blame_word(tracefs, site, &probe, problem);
-	event->is_added |= !problem;
+	if (!err && (err = tracefs_command(tracefs, line_adding(&probe))))
+		err = blame_word(tracefs, site, &probe, err);
+	event->is_added |= !err;
 	event->field_count = fields.count;
 	free(fields.items);
-	return problem;
+	return err;
 }
 
 static const char *cannot_enable(const struct recorded_event *event, const char *cause)
@@ -161,18 +161,18 @@ static const char *add_sites(struct recorder *recorder, struct recorded_event *e
 {
 	for (size_t i = first; i < end; i++) {
 		const struct site *site = &event->planned->sites[i];
-		const char *problem;
+		const char *err;
 
 		if (signals_received())
 			return SIGNALS_TOO_EARLY;
 		progress_show("adding probes", recorder->done_count++, recorder->site_count);
 		if (recorder->is_refused[(uint32_t)(site - recorder->plan->sites)] ||
-		    !(problem = add_site(recorder, event, site)))
+		    !(err = add_site(recorder, event, site)))
 			continue;
 		if (site->role != ROLE_MARK)
-			return problem;
+			return err;
 		/* Without it, some stacks are cut. */
-		report_detail("%s: has no landmark: %s", site->target->name, problem);
+		report_detail("%s: has no landmark: %s", site->target->name, err);
 	}
 	return NULL;
 }
@@ -222,29 +222,28 @@ static const char *find_refused(struct recorder *recorder, struct recorded_event
 				size_t first, size_t end)
 {
 	size_t middle = (first + end) / 2;
-	const char *problem;
+	const char *err;
 
-	if ((problem = recorder_remove(recorder)) ||
-	    (problem = add_sites(recorder, event, first, end)) ||
-	    (problem = enable(recorder, event)) || !recorder->refusal)
-		return problem;
+	if ((err = recorder_remove(recorder)) || (err = add_sites(recorder, event, first, end)) ||
+	    (err = enable(recorder, event)) || !recorder->refusal)
+		return err;
 	if (middle == first) {
 		leave_out(recorder, &event->planned->sites[first]);
 		return NULL;
 	}
-	problem = find_refused(recorder, event, first, middle);
-	return problem ? problem : find_refused(recorder, event, middle, end);
+	err = find_refused(recorder, event, first, middle);
+	return err ? err : find_refused(recorder, event, middle, end);
 }
 
 /* Finds the sites to blame, in this event and the later ones, and leaves nothing installed. */
 static const char *drop_refused(struct recorder *recorder, struct recorded_event *first)
 {
 	size_t known = recorder->refusal_count;
-	const char *refusal = recorder->refusal, *problem;
+	const char *refusal = recorder->refusal, *err;
 
 	for (struct recorded_event *event = first; event != recorder->events_end; event++)
-		if ((problem = find_refused(recorder, event, 0, event->planned->site_count)))
-			return problem;
+		if ((err = find_refused(recorder, event, 0, event->planned->site_count)))
+			return err;
 	if (recorder->refusal_count == known)
 		return cannot_enable(first, refusal);
 	if (recorder->refused_point_count == recorder->plan->points.count)
@@ -308,15 +307,15 @@ static void plan_with_twins(struct recorder *recorder, const struct event *plann
 /* For each line the kernel seeks its event's first location, in the order of all; so those lead. */
 static const char *add_all(struct recorder *recorder)
 {
-	const char *problem = NULL;
+	const char *err = NULL;
 
 	recorder->done_count = 0;
 	for (size_t first = 0; first < 2; first++)
 		for (struct recorded_event *event = recorder->events;
-		     !problem && event != recorder->events_end; event++)
-			problem = add_sites(recorder, event, first,
-					    first ? event->planned->site_count : 1);
-	return problem;
+		     !err && event != recorder->events_end; event++)
+			err = add_sites(recorder, event, first,
+					first ? event->planned->site_count : 1);
+	return err;
 }
 
 enum { LAST_TURN = ROLE_COUNT };
@@ -338,7 +337,7 @@ static const char *install_planned(struct recorder *recorder)
 {
 	const struct plan *plan = recorder->plan;
 	struct recorded_event *event;
-	const char *problem;
+	const char *err;
 
 	for (unsigned turn = 0; turn <= LAST_TURN; turn++)
 		for (size_t i = 0; i < plan->event_count; i++)
@@ -347,40 +346,40 @@ static const char *install_planned(struct recorder *recorder)
 	for (event = recorder->events; event != recorder->events_end; event++)
 		recorder->site_count += event->planned->site_count;
 	/* All are added first, since our own calls may hit those that are enabled. */
-	while (!(problem = add_all(recorder))) {
+	while (!(err = add_all(recorder))) {
 		for (event = recorder->events;
-		     !(problem = enable(recorder, event)) && !recorder->refusal;)
+		     !(err = enable(recorder, event)) && !recorder->refusal;)
 			if (++event == recorder->events_end)
 				return NULL;
-		if (problem || (problem = drop_refused(recorder, event)))
+		if (err || (err = drop_refused(recorder, event)))
 			break;
 	}
-	return problem;
+	return err;
 }
 
 static const char *install_examined(struct recorder *recorder)
 {
 	const struct plan *plan = recorder->plan;
-	void **invitations = allocate(plan->probed_count, sizeof(void *));
+	void **invitations = xcalloc(plan->probed_count, sizeof(void *));
 
 	for (size_t i = 0; i < plan->probed_count; i++)
 		invitations[i] = file_invite_breakpoints(&plan->probed[i].target->file);
 
-	const char *problem = install_planned(recorder);
+	const char *err = install_planned(recorder);
 
 	for (size_t i = 0; i < plan->probed_count; i++)
 		file_dismiss_breakpoints(&plan->probed[i].target->file, invitations[i]);
 	free(invitations);
-	return problem;
+	return err;
 }
 
 /* One that has no sites. */
 static const char *enable_other(struct recorder *recorder, enum source_kind kind)
 {
 	struct recorded_event *event = new_event(recorder, kind, NULL);
-	const char *problem = enable(recorder, event);
+	const char *err = enable(recorder, event);
 
-	return recorder->refusal ? cannot_enable(event, recorder->refusal) : problem;
+	return recorder->refusal ? cannot_enable(event, recorder->refusal) : err;
 }
 
 static const char *install_relay(struct recorder *recorder, const struct named_value *result)
@@ -399,17 +398,17 @@ static const char *install_relay(struct recorder *recorder, const struct named_v
 				       event->source.field_of[result->fetch->value][PART_POINTER],
 			       .stack_field = FIELD_STACK,
 			       .changes_threads = point->convention != CONVENTION_C };
-	const char *problem = relay_make(&relay);
+	const char *err = relay_make(&relay);
 
 	recorder->has_relay = true;
-	for (event = recorder->events; !problem && event != recorder->events_end; event++)
+	for (event = recorder->events; !err && event != recorder->events_end; event++)
 		if (event->source.kind == SOURCE_RELAY && event->is_enabled)
-			problem = relay_attach_exit(&relay, event->name,
-						    event->planned->sites->is_return ||
-								    event->planned->sites->call_site
-							    ? point->target->arch->least_popped
-							    : 0);
-	return problem ? problem : enable_other(recorder, SOURCE_RESULT);
+			err = relay_attach_exit(&relay, event->name,
+						event->planned->sites->is_return ||
+								event->planned->sites->call_site
+							? point->target->arch->least_popped
+							: 0);
+	return err ? err : enable_other(recorder, SOURCE_RESULT);
 }
 
 /* A filter selects calls, by their entry or by their return; and a hit's twins go with it. */
@@ -471,25 +470,25 @@ const char *recorder_install(struct recorder *recorder)
 	enum { MOST_TWINS = STACK_PIECES + 2, OTHER_EVENTS = SOURCE_KINDS - SOURCE_RESULT };
 	size_t most_events = (1 + MOST_TWINS) * recorder->plan->event_count + OTHER_EVENTS;
 	struct hits *hits = recorder->hits;
-	const char *problem;
+	const char *err;
 
-	recorder->events = recorder->events_end = allocate(most_events, sizeof(*recorder->events));
-	hits->sources = allocate(most_events, sizeof(*hits->sources));
-	recorder->is_refused = allocate(recorder->plan->site_count, sizeof(bool));
+	recorder->events = recorder->events_end = xcalloc(most_events, sizeof(*recorder->events));
+	hits->sources = xcalloc(most_events, sizeof(*hits->sources));
+	recorder->is_refused = xcalloc(recorder->plan->site_count, sizeof(bool));
 	recorder->own_fields = fields_choose(hits, recorder->force);
-	if ((problem = install_examined(recorder)) ||
-	    (hits->result && (problem = install_relay(recorder, hits->result))))
-		return problem;
-	if (hits->tracks_threads && ((problem = enable_other(recorder, SOURCE_EXIT)) ||
-				     (problem = enable_other(recorder, SOURCE_CLONE))))
-		return problem;
+	if ((err = install_examined(recorder)) ||
+	    (hits->result && (err = install_relay(recorder, hits->result))))
+		return err;
+	if (hits->tracks_threads && ((err = enable_other(recorder, SOURCE_EXIT)) ||
+				     (err = enable_other(recorder, SOURCE_CLONE))))
+		return err;
 	if ((hits->tracks_threads || hits->awaits_exec) &&
-	    (problem = enable_other(recorder, SOURCE_EXEC)))
-		return problem;
+	    (err = enable_other(recorder, SOURCE_EXEC)))
+		return err;
 	for (struct recorded_event *event = recorder->events; event != recorder->events_end;
 	     event++)
-		if (event->is_enabled && (problem = add_source(recorder, event)))
-			return problem;
+		if (event->is_enabled && (err = add_source(recorder, event)))
+			return err;
 	return NULL;
 }
 
@@ -523,14 +522,14 @@ bool recorder_begin_counting(struct recorder *recorder)
 
 const char *recorder_take_counts(struct recorder *recorder, const struct salvage *salvage)
 {
-	const char *problem = NULL;
+	const char *err = NULL;
 
 	for (const struct recorded_event *event = recorder->events;
-	     !problem && event != recorder->events_end; event++)
+	     !err && event != recorder->events_end; event++)
 		if (event->counter.is_attached)
-			problem = counter_read(&event->counter, salvage, hits_take_count,
-					       recorder->hits, &recorder->lost_count);
-	return problem;
+			err = counter_read(&event->counter, salvage, hits_take_count,
+					   recorder->hits, &recorder->lost_count);
+	return err;
 }
 
 size_t recorder_enabled_count(const struct recorder *recorder)
@@ -566,7 +565,7 @@ void recorder_release(struct recorder *recorder)
 
 const char *recorder_remove(struct recorder *recorder)
 {
-	const char *problem = NULL;
+	const char *err = NULL;
 
 	recorder_release(recorder);
 	for (struct recorded_event *event = recorder->events; event != recorder->events_end;
@@ -579,7 +578,7 @@ const char *recorder_remove(struct recorder *recorder)
 		const char *cause = removal_undo(&recorder->instance->tracefs, &probe, true);
 
 		if (cause)
-			problem = failure("%s; then run uprobe -C -g %s", cause, event->group);
+			err = failure("%s; then run uprobe -C -g %s", cause, event->group);
 	}
-	return problem;
+	return err;
 }

@@ -67,11 +67,11 @@ static void spell_arguments(struct row_form *form, const struct hits *hits,
 static void spell_form(struct row_form *form, const struct rows *rows, const struct sighting *call,
 		       const struct fetch_list *own)
 {
-	static const struct word probes[] = { { "entry", 5 }, { "return", 6 }, { "open", 4 } };
+	static const struct strview probes[] = { { "entry", 5 }, { "return", 6 }, { "open", 4 } };
 	struct columns *out = &form->text;
 
 	if (!form->blanks)
-		form->blanks = allocate(rows->hits->values.count, sizeof(*form->blanks));
+		form->blanks = xcalloc(rows->hits->values.count, sizeof(*form->blanks));
 	form->blank_count = out->length = 0;
 	out->style = rows->out->style;
 	out->is_heading = rows->out->is_heading;

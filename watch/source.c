@@ -25,7 +25,7 @@ char *sample_text(const struct sample *sample, unsigned field)
 {
 	struct span text = sample_string(sample, &sample->source->format.fields[field], 0);
 
-	return text.bytes ? format_text("%.*s", (int)text.size, (const char *)text.bytes) : NULL;
+	return text.bytes ? xasprintf("%.*s", (int)text.size, (const char *)text.bytes) : NULL;
 }
 
 void sample_own_bytes(struct sample *sample)
@@ -33,5 +33,5 @@ void sample_own_bytes(struct sample *sample)
 	struct span *bytes = &sample->record.bytes;
 
 	if (bytes->bytes)
-		bytes->bytes = memcpy(allocate(1, bytes->size + 1), bytes->bytes, bytes->size);
+		bytes->bytes = memcpy(xcalloc(1, bytes->size + 1), bytes->bytes, bytes->size);
 }

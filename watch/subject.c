@@ -37,10 +37,9 @@ const char *subject_exclude_us(const struct instance *instance)
 
 static const char *select_us(const struct instance *instance)
 {
-	const char *problem = instance_set(instance, "options/event-fork", "1");
+	const char *err = instance_set(instance, "options/event-fork", "1");
 
-	return problem ? problem
-		       : instance_set_number(instance, "set_event_pid", instance->own_thread);
+	return err ? err : instance_set_number(instance, "set_event_pid", instance->own_thread);
 }
 
 static const char *await(struct subject *subject, pid_t pid)
@@ -69,7 +68,7 @@ static const char *select_threads(const struct instance *instance, pid_t pid,
 
 	family_add_tasks(&threads, pid);
 
-	char *missing = allocate(threads.count + 1, sizeof("2147483647\n")), *end = missing;
+	char *missing = xcalloc(threads.count + 1, sizeof("2147483647\n")), *end = missing;
 
 	for (size_t i = 0; i < threads.count; i++) {
 		pid_t thread = threads.items[i];
@@ -85,11 +84,11 @@ static const char *select_threads(const struct instance *instance, pid_t pid,
 		*had_all = false;
 	}
 
-	const char *problem = *missing ? instance_set(instance, "set_event_pid", missing) : NULL;
+	const char *err = *missing ? instance_set(instance, "set_event_pid", missing) : NULL;
 
 	free(missing);
 	free(threads.items);
-	return problem;
+	return err;
 }
 
 static const char *select_family(struct subject *subject, const struct instance *instance,
@@ -101,15 +100,15 @@ static const char *select_family(struct subject *subject, const struct instance 
 	free(subject->family.items);
 	subject->family = family_of(pids);
 
-	const char *problem = read_selected(instance, &selected);
+	const char *err = read_selected(instance, &selected);
 
 	for (size_t i = 0; i < selected.count; i++)
 		number_table_set(&table, (uint64_t)selected.items[i], 0, &selected);
-	for (size_t i = 0; !problem && i < subject->family.count; i++)
-		problem = select_threads(instance, subject->family.items[i], &table, had_all);
+	for (size_t i = 0; !err && i < subject->family.count; i++)
+		err = select_threads(instance, subject->family.items[i], &table, had_all);
 	free(table.slots);
 	free(selected.items);
-	return problem;
+	return err;
 }
 
 /*
@@ -119,7 +118,7 @@ static const char *select_family(struct subject *subject, const struct instance 
 const char *subject_attach(struct subject *subject, const struct instance *instance,
 			   const struct id_list *pids)
 {
-	const char *problem;
+	const char *err;
 	pid_t self = getpid();
 
 	if (instance->own_thread != (uint32_t)self)
@@ -127,19 +126,19 @@ const char *subject_attach(struct subject *subject, const struct instance *insta
 	for (size_t i = 0; i < pids->count; i++) {
 		if (pids->items[i] == self)
 			return failure("PID %d: is uprobe, which never traces itself", (int)self);
-		if ((problem = await(subject, pids->items[i])))
-			return problem;
+		if ((err = await(subject, pids->items[i])))
+			return err;
 	}
 	/* An empty selection would be everyone, should they all have ended by now. */
-	if ((problem = select_us(instance)))
-		return problem;
+	if ((err = select_us(instance)))
+		return err;
 	for (int pass = 0, complete = 0; pass < MAX_ATTACH_PASSES; pass++) {
 		bool had_all = true;
 
-		problem = select_family(subject, instance, pids, &had_all);
+		err = select_family(subject, instance, pids, &had_all);
 		complete = had_all ? complete + 1 : 0;
-		if (problem || complete == 2)
-			return problem;
+		if (err || complete == 2)
+			return err;
 	}
 	return failure("PID %d: its threads come and go too fast; stop it while uprobe starts",
 		       (int)*pids->items);
@@ -149,10 +148,10 @@ const char *subject_attach(struct subject *subject, const struct instance *insta
 const char *subject_expect_command(const struct instance *instance)
 {
 	int descriptor;
-	const char *problem = open_process(getpid(), &descriptor);
+	const char *err = open_process(getpid(), &descriptor);
 
-	if (problem)
-		return problem;
+	if (err)
+		return err;
 	close(descriptor);
 	return select_us(instance);
 }
@@ -161,11 +160,11 @@ const char *subject_run(struct subject *subject, const struct instance *instance
 			char *const *command)
 {
 	int channel[2], error = 0;
-	const char *problem;
+	const char *err;
 	pid_t child;
 
-	if ((problem = instance_set(instance, "tracing_on", "1")))
-		return problem;
+	if ((err = instance_set(instance, "tracing_on", "1")))
+		return err;
 	if (pipe2(channel, O_CLOEXEC) || (child = signals_fork()) < 0)
 		return failure("%s: cannot start: %s", command[0], strerror(errno));
 	if (!child) {
@@ -184,8 +183,8 @@ const char *subject_run(struct subject *subject, const struct instance *instance
 		signals_reap();
 		return failure("%s: cannot start: %s", command[0], strerror(error));
 	}
-	problem = subject_exclude_us(instance);
-	return problem ? problem : await(subject, child);
+	err = subject_exclude_us(instance);
+	return err ? err : await(subject, child);
 }
 
 int subject_next_end(const struct subject *subject)
@@ -196,7 +195,7 @@ int subject_next_end(const struct subject *subject)
 void subject_note_survivors(const struct instance *instance)
 {
 	struct id_list selected = { 0 };
-	struct roll survivors = { 0 };
+	struct name_list survivors = { 0 };
 	pid_t self = getpid();
 
 	/* In another namespace, /proc has other IDs. */
@@ -207,12 +206,12 @@ void subject_note_survivors(const struct instance *instance)
 		pid_t id = selected.items[i];
 
 		if (id != self && family_status(id, "\nTgid:") == id)
-			roll_add(&survivors, "%d", (int)id);
+			name_list_add(&survivors, "%d", (int)id);
 	}
 	if (survivors.count)
 		report_warning(
 			"children were left running, whose later calls are missed; -p watches them: %s",
-			roll_close(&survivors));
+			name_list_close(&survivors));
 	free(selected.items);
 }
 

@@ -4,7 +4,7 @@
 
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 #include "watch/spread.h"
 
 enum { SECONDS_WIDTH = 11, COUNT_WIDTH = 10, TIME_WIDTH = 15, KEY_WIDTH = 15, BAR_WIDTH = 40 };
@@ -24,18 +24,18 @@ struct summary_row {
 
 /* Marks the value of that name for -k or -H. */
 static const char *choose(const struct named_value **chosen, struct hits *hits, char option,
-			  struct word name)
+			  struct strview name)
 {
 	struct named_value *value = values_find(&hits->values, name, false);
 
 	if (!value) {
 		char *names = values_names(&hits->values);
-		const char *problem = failure(
+		const char *err = failure(
 			"-%c %.*s: no value has that name; fetch one as in size=arg1:u64, or use %s%s",
 			option, (int)name.length, name.start, option == 'H' ? "us or " : "", names);
 
 		free(names);
-		return problem;
+		return err;
 	}
 	if (value->form == FORM_TIME) {
 		if (option == 'k')
@@ -53,10 +53,10 @@ static const char *choose(const struct named_value **chosen, struct hits *hits, 
 	return NULL;
 }
 
-static const char *check_key(const struct summary *summary, struct word name)
+static const char *check_key(const struct summary *summary, struct strview name)
 {
 	for (size_t i = 0; i < summary->key_count; i++)
-		if (word_is(name, summary->keys[i]->name))
+		if (strview_is(name, summary->keys[i]->name))
 			return failure("-k: has %s twice", summary->keys[i]->name);
 	if (summary->out->style == ROWS_JSON && wordlist_has(COLUMNS, name))
 		return failure("-k %.*s: JSON has that name for a column; give the value another",
@@ -67,19 +67,19 @@ static const char *check_key(const struct summary *summary, struct word name)
 const char *summary_choose(struct summary *summary, struct hits *hits, const char *keys,
 			   const char *histogram)
 {
-	const char *problem =
-		histogram ? choose(&summary->histogram, hits, 'H', word_of(histogram)) : NULL;
+	const char *err =
+		histogram ? choose(&summary->histogram, hits, 'H', strview_of(histogram)) : NULL;
 
 	summary->key.style = summary->out->style == ROWS_JSON ? ROWS_JSON : ROWS_TABBED;
-	summary->keys = allocate(hits->values.count + 1, sizeof(const struct named_value *));
-	while (keys && !problem) {
-		struct word name = { keys, strcspn(keys, ",") };
+	summary->keys = xcalloc(hits->values.count + 1, sizeof(const struct named_value *));
+	while (keys && !err) {
+		struct strview name = { keys, strcspn(keys, ",") };
 
-		if (!(problem = check_key(summary, name)))
-			problem = choose(&summary->keys[summary->key_count++], hits, 'k', name);
+		if (!(err = check_key(summary, name)))
+			err = choose(&summary->keys[summary->key_count++], hits, 'k', name);
 		keys = keys[name.length] ? keys + name.length + 1 : NULL;
 	}
-	return problem;
+	return err;
 }
 
 static struct summary_row *add_row(struct summary *summary, size_t point)
@@ -199,7 +199,7 @@ static void end_row(const struct summary *summary, const struct summary_row *row
 	const char *keys = row->keys;
 
 	columns_name(out, "function",
-		     (struct word){ (const char *)row->name->bytes, row->name->size },
+		     (struct strview){ (const char *)row->name->bytes, row->name->size },
 		     -(int)summary->hits->name_width);
 	if (out->style == ROWS_JSON && summary->key_count)
 		columns_put(out, keys ? keys : ",\"other\":true");
@@ -207,7 +207,7 @@ static void end_row(const struct summary *summary, const struct summary_row *row
 		const char *text = keys ? keys + 1 : "(other)";
 		size_t length = strcspn(text, "\t");
 
-		columns_name(out, summary->keys[i]->name, (struct word){ text, length },
+		columns_name(out, summary->keys[i]->name, (struct strview){ text, length },
 			     -KEY_WIDTH);
 		keys = keys ? text + length : NULL;
 	}

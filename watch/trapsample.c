@@ -19,7 +19,7 @@ static struct sampled_hits *group_of(struct trap_sample *sample, uint32_t thread
 
 	if (group)
 		return group;
-	group = allocate(1, sizeof(*group));
+	group = xcalloc(1, sizeof(*group));
 	*group = (struct sampled_hits){ thread, site, 0, UNKNOWN };
 	number_table_set(&sample->by_key, key, stack, group);
 	*(struct sampled_hits **)array_add(&sample->items, &sample->count,
@@ -39,7 +39,7 @@ void trapsample_add(struct trap_sample *sample, uint32_t thread, uint32_t site, 
 		if (longer < last->group->least_gap)
 			last->group->least_gap = longer;
 	} else {
-		last = allocate(1, sizeof(*last));
+		last = xcalloc(1, sizeof(*last));
 		number_table_set(&sample->last_by_thread, thread, 0, last);
 	}
 	*last = (struct last_hit){ group_of(sample, thread, site, stack), time, gap };

@@ -3,7 +3,7 @@
 #include "support/memory.h"
 #include "support/report.h"
 
-static struct named_value *add(struct values *values, struct word name, enum value_form form)
+static struct named_value *add(struct values *values, struct strview name, enum value_form form)
 {
 	struct named_value *value = array_add(&values->items, &values->count, sizeof(*value));
 
@@ -16,7 +16,7 @@ static struct named_value *add(struct values *values, struct word name, enum val
 static void describe_result(struct named_value *value, const struct points *points)
 {
 	const struct abi *abi = abi_of(&points->items->target->elf);
-	struct word type = value->fetch->type.name;
+	struct strview type = value->fetch->type.name;
 	bool is_wide = fetch_is_wide_result(value->fetch);
 
 	value->points = points->items;
@@ -46,7 +46,7 @@ static void add_typed(struct values *values, const struct plan *plan, bool is_on
 		/* The kernel's "arg1" for the return value would pass for the first argument. */
 		bool is_retval = !has_retval && !fetch->is_named && fetch->base == FETCH_RETVAL;
 		struct named_value *value =
-			add(values, word_of(is_retval ? "retval" : fetch->name), fetch->form);
+			add(values, strview_of(is_retval ? "retval" : fetch->name), fetch->form);
 
 		has_retval |= is_retval;
 		value->fetch = fetch;
@@ -69,7 +69,7 @@ void values_make(struct values *values, const struct plan *plan)
 	add_typed(values, plan, true);
 	values->typed_count = values->count;
 	for (enum value_form form = FORM_CALLER; form <= FORM_TIME; form++)
-		add(values, word_next(&names), form)->is_on_return = form == FORM_TIME;
+		add(values, strview_next_word(&names), form)->is_on_return = form == FORM_TIME;
 }
 
 static bool is_absent(const struct named_value *value)
@@ -89,12 +89,13 @@ const char *values_check_names(const struct values *values)
 	return NULL;
 }
 
-struct named_value *values_find(const struct values *values, struct word name, bool prefers_return)
+struct named_value *values_find(const struct values *values, struct strview name,
+				bool prefers_return)
 {
 	struct named_value *found = NULL;
 
 	for (size_t i = 0; name.length && i < values->count; i++)
-		if (word_is(name, values->items[i].name) && !is_absent(&values->items[i]) &&
+		if (strview_is(name, values->items[i].name) && !is_absent(&values->items[i]) &&
 		    (!found || (prefers_return && i < values->typed_count)))
 			found = &values->items[i];
 	return found;
@@ -134,29 +135,29 @@ static const struct fetch *data_in(const struct fetch_list *list, const struct n
 	return NULL;
 }
 
-struct word values_number_type(const struct named_value *value, const struct plan *plan,
-			       bool *may_fault)
+struct strview values_number_type(const struct named_value *value, const struct plan *plan,
+				  bool *may_fault)
 {
 	enum site_role role = value->is_on_return ? ROLE_LEAVE : ROLE_ENTER;
-	const struct word none = { 0 };
+	const struct strview none = { 0 };
 
 	if (value->form != FORM_KERNELS || !value_is_number(value) || value->fetch->length ||
 	    value->has_functions_type)
 		return none;
 
-	struct word type = value->fetch->type.name;
+	struct strview type = value->fetch->type.name;
 
 	for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++) {
 		const struct fetch *fetch =
 			site->role == role ? data_in(site->fetches, value) : NULL;
 
-		if (site->role == role && (!fetch || !word_equals(fetch->type.name, type)) &&
+		if (site->role == role && (!fetch || !strview_equals(fetch->type.name, type)) &&
 		    value->is_bound)
 			return none;
 		if (fetch && fetch_fallible_reads(fetch, abi_of(&site->target->elf)->stack_pointer))
 			*may_fault = true;
 	}
-	return type.length ? type : word_of(sizeof(long) == 8 ? "x64" : "x32");
+	return type.length ? type : strview_of(sizeof(long) == 8 ? "x64" : "x32");
 }
 
 bool values_is_unsigned(const struct named_value *value, const struct plan *plan)
@@ -172,7 +173,7 @@ bool values_is_unsigned(const struct named_value *value, const struct plan *plan
 		return !has_signed;
 	}
 
-	struct word type = values_number_type(value, plan, &(bool){ false });
+	struct strview type = values_number_type(value, plan, &(bool){ false });
 
 	return type.length && strchr("uxb", *type.start);
 }
@@ -190,7 +191,7 @@ bool value_is_text(const struct named_value *value)
 	if (value->form != FORM_KERNELS)
 		return value->form >= FORM_BYTES && value->form <= FORM_COMM;
 	return fetch->type.is_string || fetch->base == FETCH_COMM ||
-	       word_has_prefix(fetch->spelling, "\\\"");
+	       strview_has_prefix(fetch->spelling, "\\\"");
 }
 
 bool value_is_number(const struct named_value *value)

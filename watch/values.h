@@ -56,7 +56,8 @@ struct values {
 void values_make(struct values *values, const struct plan *plan);
 
 /* NULL if none has that name. The entry and the return may both have one. */
-struct named_value *values_find(const struct values *values, struct word name, bool prefers_return);
+struct named_value *values_find(const struct values *values, struct strview name,
+				bool prefers_return);
 
 /* Fails if the name of a value that is used by now means another at some site. */
 const char *values_check_names(const struct values *values);
@@ -74,8 +75,8 @@ char *values_names(const struct values *values);
  * The kernel's type of a value that is a plain number of one type at all its sites; else empty.
  * Tells whether reading it may fail at any.
  */
-struct word values_number_type(const struct named_value *value, const struct plan *plan,
-			       bool *may_fault);
+struct strview values_number_type(const struct named_value *value, const struct plan *plan,
+				  bool *may_fault);
 
 /* Whether some function's is never negative, only because it was fetched so. */
 bool values_is_unsigned(const struct named_value *value, const struct plan *plan);

@@ -16,7 +16,7 @@
 #include "kernel/counter.h"
 #include "support/clock.h"
 #include "support/report.h"
-#include "support/word.h"
+#include "support/strview.h"
 
 /* A run that takes longer to ask for the report is taken to be stopped. */
 enum { PATIENCE_MS = 250 };
@@ -120,13 +120,13 @@ static void remove_events_of_stopped_run(void)
 static void tick(void)
 {
 	bool is_passed;
-	const char *problem = meter_tick(&child.meter, &is_passed);
+	const char *err = meter_tick(&child.meter, &is_passed);
 
 	child.next_tick = clock_now() + METER_TICK_MS * NS_PER_MS;
-	if (problem)
-		snprintf(child.own.report.problem, sizeof(child.own.report.problem), "%s", problem);
-	if (problem || is_passed)
-		disarm(problem ? WATCHER_FAILED : WATCHER_BUDGET);
+	if (err)
+		snprintf(child.own.report.err, sizeof(child.own.report.err), "%s", err);
+	if (err || is_passed)
+		disarm(err ? WATCHER_FAILED : WATCHER_BUDGET);
 }
 
 static void inspect(void)
@@ -286,10 +286,10 @@ static const char *fork_child(struct watcher *watcher)
 const char *watcher_start(struct watcher *watcher, const struct meter_request *request)
 {
 	/* A lock on the run's own descriptor would outlive the run in a copy of it. */
-	const char *problem = tracefs_open(&child.instance.tracefs, true);
+	const char *err = tracefs_open(&child.instance.tracefs, true);
 
-	if (problem)
-		return problem;
+	if (err)
+		return err;
 	memory_reserve(RESERVE_BYTES);
 	child.request = *request;
 	child.instance.run = *request->run;
@@ -298,10 +298,9 @@ const char *watcher_start(struct watcher *watcher, const struct meter_request *r
 				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (watcher->has_drained == MAP_FAILED)
 		out_of_memory();
-	problem = fork_child(watcher);
+	err = fork_child(watcher);
 	tracefs_close(&child.instance.tracefs);
-	return problem ? failure("cannot start the watcher that removes the probes: %s", problem)
-		       : NULL;
+	return err ? failure("cannot start the watcher that removes the probes: %s", err) : NULL;
 }
 
 /* A watcher that was stopped along with the run would never answer. */
@@ -350,7 +349,7 @@ void watcher_stop(struct watcher *watcher)
 	if (!send_order(watcher, ORDER_STOP, 0) || !receive_all(watcher->channel, &sign, 1) ||
 	    !receive_all(watcher->channel, &report, sizeof(report)))
 		return;
-	watcher->salvage.bytes = allocate(report.salvage_size, 1);
+	watcher->salvage.bytes = xcalloc(report.salvage_size, 1);
 	if (!receive_all(watcher->channel, watcher->salvage.bytes, report.salvage_size))
 		return;
 	watcher->salvage.size = report.salvage_size;

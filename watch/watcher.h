@@ -32,7 +32,7 @@ struct watcher_report {
 	struct trap_time trap_time;
 	double share; /* these two as in the meter */
 	size_t hottest_site;
-	char problem[256];
+	char err[256];
 	size_t salvage_size;
 };
 

@@ -16,7 +16,7 @@
 
 struct question {
 	struct dwarf *dwarf;
-	struct word subject;
+	struct strview subject;
 	const char *paths;
 	const struct dwarf_site *site;
 };
@@ -35,21 +35,21 @@ static void print_place(const struct dwarf_place *place)
 		putchar(')');
 }
 
-static void print_value(const struct question *question, struct word path)
+static void print_value(const struct question *question, struct strview path)
 {
 	static const char *const kinds[] = { "unsigned", "signed",  "pointer",  "float",
 					     "string",   "counted", "aggregate" };
 	struct dwarf_value value;
-	const char *problem = dwarf_value(question->dwarf, question->site, path, &value);
+	const char *err = dwarf_value(question->dwarf, question->site, path, &value);
 	int error = errno;
 
 	printf("\t%.*s\t", (int)path.length, path.start);
-	if (problem) {
+	if (err) {
 		printf("%s: %s\n",
 		       error == ENOENT    ? "unknown"
 		       : error == ENODATA ? "lost"
 					  : "invalid",
-		       problem);
+		       err);
 		return;
 	}
 	print_place(&value.place);
@@ -65,7 +65,7 @@ static void print_value(const struct question *question, struct word path)
 
 static void print_variable(const char *name, void *context)
 {
-	print_value(context, word_of(name));
+	print_value(context, strview_of(name));
 }
 
 /* The parameters, and then any locals that the site sees. */
@@ -74,10 +74,10 @@ static const char *print_variables(struct question *question)
 	const struct dwarf_site *site = question->site;
 	struct sight locals = { question->dwarf, site, print_variable, question,
 				.kinds = SEES_LOCALS };
-	const char *problem = dwarf_each_parameter(question->dwarf, site, print_variable, question);
+	const char *err = dwarf_each_parameter(question->dwarf, site, print_variable, question);
 
-	if (problem || !site->sees_locals)
-		return problem;
+	if (err || !site->sees_locals)
+		return err;
 	dwarf_begin(question->dwarf);
 	sight_see_scope(&locals, site->scope, 0);
 	return dwarf_end(question->dwarf);
@@ -88,47 +88,47 @@ static void print_site(const struct dwarf_site *site, void *context)
 	struct question *question = context;
 	const char *paths = question->paths, *file;
 	uint64_t line;
-	const char *problem = dwarf_declaration(question->dwarf, site, &file, &line);
-	struct word path = word_next(&paths);
+	const char *err = dwarf_declaration(question->dwarf, site, &file, &line);
+	struct strview path = strview_next_word(&paths);
 
 	printf("0x%" PRIx64 "\t%s\t%s:%" PRIu64 "%s%s\n", site->address,
 	       site->function ? site->function : "?", file ? file : "?", line,
 	       site->is_inlined ? "\tinline" : "", site->may_miss ? "\tmay miss" : "");
 	question->site = site;
-	if (!path.length && !problem)
-		problem = print_variables(question);
-	for (; path.length && !word_is(path, "-"); path = word_next(&paths))
+	if (!path.length && !err)
+		err = print_variables(question);
+	for (; path.length && !strview_is(path, "-"); path = strview_next_word(&paths))
 		print_value(question, path);
-	if (problem)
-		printf("error: %s\n", problem);
+	if (err)
+		printf("error: %s\n", err);
 }
 
 static bool wants(const char *function, void *context)
 {
 	const struct question *question = context;
 
-	return word_is(question->subject, "*") || word_is(question->subject, function);
+	return strview_is(question->subject, "*") || strview_is(question->subject, function);
 }
 
 static const char *answer(struct dwarf *dwarf, const char *text)
 {
-	struct word verb = word_next(&text), subject = word_next(&text);
+	struct strview verb = strview_next_word(&text), subject = strview_next_word(&text);
 	struct question question = { dwarf, subject, text, NULL };
 	struct dwarf_search search = { wants, print_site, &question };
-	const char *colon = memrchr(subject.start, ':', subject.length), *problem;
+	const char *colon = memrchr(subject.start, ':', subject.length), *err;
 	struct dwarf_site site;
 
-	if (word_is(verb, "inlined"))
+	if (strview_is(verb, "inlined"))
 		return dwarf_find_inlined(dwarf, &search);
-	if (word_is(verb, "line") && colon)
-		return dwarf_find_line(dwarf, word_between(subject.start, colon),
+	if (strview_is(verb, "line") && colon)
+		return dwarf_find_line(dwarf, strview_between(subject.start, colon),
 				       strtoull(colon + 1, NULL, 10), &search);
-	if (!word_is(verb, "at"))
+	if (!strview_is(verb, "at"))
 		return "no such question";
-	problem = dwarf_site_at(dwarf, strtoull(subject.start, NULL, 16), &site);
-	if (!problem)
+	err = dwarf_site_at(dwarf, strtoull(subject.start, NULL, 16), &site);
+	if (!err)
 		print_site(&site, &question);
-	return problem;
+	return err;
 }
 
 int main(int argc, char **argv)
@@ -136,17 +136,17 @@ int main(int argc, char **argv)
 	static struct mapped_file files[3];
 	static struct elf elves[3];
 	static struct go_table go;
-	const char *problem = argc < 2 || argc > 4 ? "PROGRAM [DEBUG [COMMON]]" : NULL;
+	const char *err = argc < 2 || argc > 4 ? "PROGRAM [DEBUG [COMMON]]" : NULL;
 	char text[4096];
 	int status = 0;
 
-	for (int i = 0; i < argc - 1 && !problem; i++)
-		if (!(problem = file_map(&files[i], argv[i + 1])))
-			problem = elf_parse(&elves[i], files[i].contents);
-	if (!problem && !dwarf_is_in(&elves[argc > 2]))
-		problem = "no DWARF";
-	if (problem) {
-		fprintf(stderr, "describe: %s\n", problem);
+	for (int i = 0; i < argc - 1 && !err; i++)
+		if (!(err = file_map(&files[i], argv[i + 1])))
+			err = elf_parse(&elves[i], files[i].contents);
+	if (!err && !dwarf_is_in(&elves[argc > 2]))
+		err = "no DWARF";
+	if (err) {
+		fprintf(stderr, "describe: %s\n", err);
 		return 2;
 	}
 
@@ -157,8 +157,8 @@ int main(int argc, char **argv)
 
 	while (fgets(text, sizeof(text), stdin)) {
 		text[strcspn(text, "\n")] = '\0';
-		if ((problem = answer(dwarf, text))) {
-			printf("error: %s\n", problem);
+		if ((err = answer(dwarf, text))) {
+			printf("error: %s\n", err);
 			status = 1;
 		}
 	}

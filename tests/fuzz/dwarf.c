@@ -24,7 +24,7 @@ static void ask_value(const char *name, void *context)
 
 	for (unsigned i = 0; i < COUNT_OF(members) && fuzzing->count++ < MAX_VALUES; i++) {
 		snprintf(path, sizeof(path), "%s%s", name, members[i]);
-		if (!dwarf_value(fuzzing->dwarf, fuzzing->site, word_of(path), &value) &&
+		if (!dwarf_value(fuzzing->dwarf, fuzzing->site, strview_of(path), &value) &&
 		    (value.place.depth > DWARF_MAX_DEREFERENCES || value.kind > DWARF_AGGREGATE ||
 		     (value.kind == DWARF_STRING && !value.place.depth)))
 			abort();
@@ -100,7 +100,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct dwarf_search search = { wants, ask_site, &fuzzing };
 
 	dwarf_find_inlined(fuzzing.dwarf, &search);
-	dwarf_find_line(fuzzing.dwarf, word_of("dwarf/values.c"), 130 + size % 25, &search);
+	dwarf_find_line(fuzzing.dwarf, strview_of("dwarf/values.c"), 130 + size % 25, &search);
 	if (!elf_symbols_open(&symbols, &elf, SHT_SYMTAB))
 		for (size_t i = 0; i < MAX_SYMBOLS && elf_symbol(&symbols, i, &symbol); i++)
 			if (!dwarf_site_at(fuzzing.dwarf, symbol.value + (i % 4 ? 0 : 8), &site) &&

@@ -93,7 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (ftruncate(descriptor, (off_t)size) || pwrite(descriptor, data, size, 0) < 0)
 		abort();
 
-	char *path = format_text("/proc/self/fd/%d", descriptor);
+	char *path = xasprintf("/proc/self/fd/%d", descriptor);
 
 	if (!target_open(target, path)) {
 		/* ASan guards the fuzzer's own buffer, but not the end of a mapping. */

@@ -14,7 +14,7 @@ static char *text_of(const struct fetch_list *list)
 {
 	struct probe probe = { .event = "e", .location.path = "/f", .fetches = list };
 
-	return copy_text(line_adding(&probe) + strlen("p:e /f:0x0"));
+	return xstrdup(line_adding(&probe) + strlen("p:e /f:0x0"));
 }
 
 static void check_placed(const struct fetch_list *list)
@@ -33,8 +33,8 @@ static void check_typed(const struct fetch_list *typed, const char *operand)
 	char *text = text_of(typed);
 	const char *rest = text;
 
-	for (struct word word; (word = word_next(&operand)).length;)
-		if (!word_equals(word, word_next(&rest)))
+	for (struct strview word; (word = strview_next_word(&operand)).length;)
+		if (!strview_equals(word, strview_next_word(&rest)))
 			abort();
 	free(text);
 }

@@ -21,9 +21,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (elf_parse(&elf, (struct span){ .bytes = data, .size = size }))
 		return 0;
 	go_table_open(&table, &elf);
-	if (table.count && (table.problem || !table.is_go))
+	if (table.count && (table.err || !table.is_go))
 		abort();
-	if (go_table_convention(&table, elf.entry) == CONVENTION_C && table.problem)
+	if (go_table_convention(&table, elf.entry) == CONVENTION_C && table.err)
 		abort();
 	for (size_t i = 0; i < table.count && i < MAX_FUNCTIONS; i++)
 		if (go_table_function(&table, i, &function) &&

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (ftruncate(descriptor, (off_t)size) || pwrite(descriptor, data, size, 0) < 0)
 		abort();
 
-	char *command[] = { format_text("/proc/self/fd/%d", descriptor), NULL };
+	char *command[] = { xasprintf("/proc/self/fd/%d", descriptor), NULL };
 
 	(void)program_list(&order, command);
 	for (size_t i = 0; i < order.count; i++)

@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	while (stapsdt_next(&notes)) {
 		struct station marker = { .function.address = notes.address,
 					  .operands = notes.operands };
-		struct word operand;
+		struct strview operand;
 
 		for (unsigned i = 1; i <= 16 && (operand = operands_nth(&marker, i)).length; i++) {
 			struct dwarf_value value = { 0 };

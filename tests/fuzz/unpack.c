@@ -9,24 +9,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct span input = { .bytes = data, .size = size };
 	struct unpacking unpacking;
-	const char *problem = unpack_start(&unpacking, span_u8(input, 0) % 4, span_from(input, 3),
-					   span_u16(input, 1));
+	const char *err = unpack_start(&unpacking, span_u8(input, 0) % 4, span_from(input, 3),
+				       span_u16(input, 1));
 
 	/* xz states its own size, and the time of a run grows with that. */
 	if (unpacking.size <= UINT16_MAX) {
-		for (size_t wanted = 0; !problem && wanted <= unpacking.size;
-		     wanted += 1 + wanted) {
+		for (size_t wanted = 0; !err && wanted <= unpacking.size; wanted += 1 + wanted) {
 			const unsigned char *before = unpacking.plain.bytes;
 
-			problem = unpack_until(&unpacking, wanted);
+			err = unpack_until(&unpacking, wanted);
 			if (unpacking.plain.bytes != before ||
-			    (!problem && unpacking.plain.size < wanted))
+			    (!err && unpacking.plain.size < wanted))
 				abort();
 		}
 
 		const char *last = unpack_until(&unpacking, UINT64_MAX);
 
-		if (problem ? last != problem : !last && unpacking.plain.size != unpacking.size)
+		if (err ? last != err : !last && unpacking.plain.size != unpacking.size)
 			abort();
 	}
 	unpack_free(&unpacking);

@@ -22,22 +22,22 @@ int main(int count, char **words)
 {
 	struct mapped_file file = { 0 };
 	struct unpacking unpacking = { 0 };
-	const char *problem = count < 4 ? "too few arguments" : file_map(&file, words[2]);
+	const char *err = count < 4 ? "too few arguments" : file_map(&file, words[2]);
 
-	if (!problem)
-		problem = unpack_start(&unpacking, format_named(words[1]), file.contents,
-				       strtoull(words[3], NULL, 0));
-	if (!problem && count == 4)
-		problem = unpack_until(&unpacking, UINT64_MAX);
-	for (int i = 4; !problem && i < count; i++) {
-		problem = unpack_until(&unpacking, strtoull(words[i], NULL, 0));
+	if (!err)
+		err = unpack_start(&unpacking, format_named(words[1]), file.contents,
+				   strtoull(words[3], NULL, 0));
+	if (!err && count == 4)
+		err = unpack_until(&unpacking, UINT64_MAX);
+	for (int i = 4; !err && i < count; i++) {
+		err = unpack_until(&unpacking, strtoull(words[i], NULL, 0));
 		fprintf(stderr, "%zu\n", (size_t)unpacking.plain.size);
 	}
-	if (problem)
-		fprintf(stderr, "%s\n", problem);
+	if (err)
+		fprintf(stderr, "%s\n", err);
 	else
 		fwrite(unpacking.plain.bytes, 1, unpacking.plain.size, stdout);
 	unpack_free(&unpacking);
 	file_unmap(&file);
-	return problem != NULL;
+	return err != NULL;
 }
