@@ -66,7 +66,7 @@ static const struct mode modes[] = {
 };
 
 /* pidof parts its numbers by spaces, and pgrep by newlines. */
-static void parse_pids(struct id_list *pids, const char *text)
+static void parse_pids(struct pid_list *pids, const char *text)
 {
 	static const char spaces[] = " \t\n";
 	const char *start = text + strspn(text, spaces);
@@ -77,8 +77,8 @@ static void parse_pids(struct id_list *pids, const char *text)
 
 		if (!isdigit((unsigned char)*start) || pid < 1 || pid > INT_MAX)
 			die("-p %s: is not a process ID, or a list such as 12,34", text);
-		if (!id_list_has(pids, (pid_t)pid))
-			id_list_add(pids, (pid_t)pid);
+		if (!pid_list_has(pids, (pid_t)pid))
+			pid_list_add(pids, (pid_t)pid);
 		start = end + strspn(end, spaces);
 		has_more = *start;
 		if (*start == ',')

@@ -34,7 +34,7 @@ static const struct opcode_rule rules[] = {
 static void each_reference(const struct elf *elf, struct span code, uint64_t address,
 			   address_visitor *visit, void *context)
 {
-	struct trail trail = { 0 };
+	struct regstate regstate = { 0 };
 	struct instruction next;
 
 	code.big_endian = false;
@@ -43,7 +43,7 @@ static void each_reference(const struct elf *elf, struct span code, uint64_t add
 
 		if ((word & 0x1f000000) != 0x10000000 && word >> 22 != 0x244 && word >> 22 != 0x3e5)
 			continue;
-		arm64_decoder.decode(&next, elf, code, address, &trail);
+		arm64_decoder.decode(&next, elf, code, address, &regstate);
 		if (next.reference)
 			visit(next.reference, context);
 	}
@@ -66,7 +66,7 @@ static bool is_emulated(const struct elf *elf, struct span code)
 {
 	struct instruction instruction;
 
-	arm64_decoder.decode(&instruction, elf, code, 0, &(struct trail){ 0 });
+	arm64_decoder.decode(&instruction, elf, code, 0, &(struct regstate){ 0 });
 	return instruction.flow >= FLOW_RETURN || (span_u32(code, 0) & 0x1f000000) == 0x10000000;
 }
 

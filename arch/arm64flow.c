@@ -1,7 +1,7 @@
 #include "arch/arm64flow.h"
 
+#include "arch/regstate.h"
 #include "arch/rules.h"
-#include "arch/trail.h"
 
 enum { FRAME_POINTER = 29, LINK_REGISTER = 30, SP_OR_ZERO = 31 };
 
@@ -160,7 +160,7 @@ static void set_condition(uint32_t word, enum form form, struct condition *condi
 }
 
 /* Loads and stores of one register or two. */
-static void follow_access(uint32_t word, enum form form, struct trail *trail,
+static void follow_access(uint32_t word, enum form form, struct regstate *regstate,
 			  struct instruction *result)
 {
 	unsigned first = word & 31, base = word >> 5 & 31, operation = word >> 22 & 3;
@@ -168,36 +168,37 @@ static void follow_access(uint32_t word, enum form form, struct trail *trail,
 	bool is_offset = word >> 30 == 2 && operation == 2; /* ldrsw */
 	struct content content = UNKNOWN_CONTENT;
 
-	if (form == SCALED && trail->kinds[base] == HOLDS_PAGE) {
+	if (form == SCALED && regstate->kinds[base] == HOLDS_PAGE) {
 		unsigned shift = is_vector && operation >= 2 ? 4 : word >> 30;
 
-		result->reference = trail->values[base] + ((word >> 10 & 0xfff) << shift);
+		result->reference = regstate->values[base] + ((word >> 10 & 0xfff) << shift);
 		result->accesses_reference = true;
 		if (is_word)
 			content = (struct content){ HOLDS_SLOT, result->reference };
 	} else if (form == INDEXED && word >> 12 & 1 && (is_word || is_offset)) {
 		content = (struct content){ is_word ? HOLDS_TABLE_WORD : HOLDS_OFFSET,
-					    trail_address(trail, base) };
+					    regstate_address(regstate, base) };
 	} else if (form != INDEXED && is_offset) { /* as in a relative table of virtual functions */
 		content.kind = HOLDS_DISTANCE;
 	}
 
 	if (form == PAIR) {
 		if (!is_vector && operation & 1)
-			trail_forget(trail, 1U << first | 1U << (word >> 10 & 31));
+			regstate_forget(regstate, 1U << first | 1U << (word >> 10 & 31));
 	} else if (!is_vector && operation) {
-		trail_set(trail, first, content);
+		regstate_set(regstate, first, content);
 	}
 	if (form == PAIR ? word >> 23 & 1 : form == UNSCALED && word >> 10 & 1) /* write-back */
-		trail_forget(trail, 1U << base);
+		regstate_forget(regstate, 1U << base);
 }
 
 /* What it leaves in the register that its lowest bits name. */
 static struct content result_of(uint32_t word, enum form form, uint64_t address,
-				const struct trail *trail, struct instruction *result)
+				const struct regstate *regstate, struct instruction *result)
 {
 	unsigned from = word >> 5 & 31;
-	struct content source = trail_get(trail, from), other = trail_get(trail, word >> 16 & 31);
+	struct content source = regstate_get(regstate, from),
+		       other = regstate_get(regstate, word >> 16 & 31);
 	uint64_t distance = 4 * signed_field(word, 5, 19);
 
 	if ((word & 31) == SP_OR_ZERO &&
@@ -238,7 +239,7 @@ static struct content result_of(uint32_t word, enum form form, uint64_t address,
 }
 
 static void decode(struct instruction *result, const struct elf *elf, struct span code,
-		   uint64_t address, struct trail *trail)
+		   uint64_t address, struct regstate *regstate)
 {
 	static const uint8_t flows[] = {
 		[JUMP] = FLOW_JUMP,
@@ -269,20 +270,20 @@ static void decode(struct instruction *result, const struct elf *elf, struct spa
 	if (form < UNALLOCATED)
 		result->target = address + branch_distance(word, form);
 	if (form == CALL_OF_REGISTER)
-		result->slot = content_slot(trail_get(trail, word >> 5 & 31));
+		result->slot = content_slot(regstate_get(regstate, word >> 5 & 31));
 
 	if (result->flow == FLOW_BRANCH)
 		set_condition(word, form, &result->condition);
 	else if (form == JUMP_TO_REGISTER)
-		content_jump(trail_get(trail, word >> 5 & 31), result);
+		content_jump(regstate_get(regstate, word >> 5 & 31), result);
 	else if (form >= PAIR)
-		follow_access(word, form, trail, result);
+		follow_access(word, form, regstate, result);
 	else if (form >= WRITES_FIRST)
-		trail_set(trail, word & 31, result_of(word, form, address, trail, result));
+		regstate_set(regstate, word & 31, result_of(word, form, address, regstate, result));
 	else if (form != NOP && form != WRITES_NOTHING)
-		trail_forget(trail,
-			     form == WRITES_LINK_REGISTER ? 1U << LINK_REGISTER : UINT32_MAX);
-	trail->kinds[SP_OR_ZERO] = HOLDS_INITIAL;
+		regstate_forget(regstate,
+				form == WRITES_LINK_REGISTER ? 1U << LINK_REGISTER : UINT32_MAX);
+	regstate->kinds[SP_OR_ZERO] = HOLDS_INITIAL;
 }
 
 static bool is_taken(uint8_t test, uint64_t value)

@@ -41,7 +41,7 @@ struct instruction {
 };
 
 /* What the instructions before have left in the registers. Zeroed where a run of them starts. */
-struct trail {
+struct regstate {
 	uint8_t kinds[32];
 	uint64_t values[32];
 };
@@ -52,7 +52,7 @@ typedef void call_visitor(uint64_t address, uint64_t target, uint64_t slot, void
 struct decoder {
 	/* `code` lies at `address`, and may hold any bytes. */
 	void (*decode)(struct instruction *result, const struct elf *elf, struct span code,
-		       uint64_t address, struct trail *trail);
+		       uint64_t address, struct regstate *regstate);
 
 	/* Given the value of the condition's register just before the branch. */
 	bool (*is_taken)(uint8_t test, uint64_t value);

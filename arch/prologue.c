@@ -80,14 +80,14 @@ uint64_t prologue_past_padding(const struct elf *elf, uint64_t address)
 {
 	enum { MAX_PADDING = 16 };
 	const struct decoder *decoder = arch_of(elf)->decoder;
-	struct trail trail = { 0 };
+	struct regstate regstate = { 0 };
 
 	for (unsigned count = 0; decoder && count < MAX_PADDING; count++) {
 		struct span code = elf_bytes_at(elf, address);
 		uint32_t word = span_u32(code, 0);
 		struct instruction next;
 
-		decoder->decode(&next, elf, code, address, &trail);
+		decoder->decode(&next, elf, code, address, &regstate);
 		if (next.flow != FLOW_PADDING &&
 		    (elf->machine == EM_AARCH64 ? (word | 0xc0) != 0xd50324df
 						: (word | 1 << 24) != 0xfb1e0ff3))

@@ -3,9 +3,9 @@
 
 #include "arch/prologue.h"
 #include "arch/resultuse.h"
+#include "arch/x86_probeable.h"
 #include "arch/x86decode.h"
 #include "arch/x86flow.h"
-#include "arch/x86judge.h"
 #include "arch/x86stack.h"
 
 #define REGISTERS "ax bx cx dx si di bp sp ip r8-r15 flags cs ss orig_ax"
@@ -57,7 +57,7 @@ static void describe_x86(struct arch *arch, struct abi *abi)
 	abi->other_names = OTHER_NAMES;
 
 	arch->decoder = &x86_decoder;
-	arch->judge = x86_judge;
+	arch->judge = x86_probeable;
 	arch->is_emulated = x86_is_emulated;
 	arch->search_start = x86_stack_follow;
 	arch->search_row = x86_stack_search;

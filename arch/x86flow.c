@@ -1,6 +1,6 @@
 #include "arch/x86flow.h"
 
-#include "arch/trail.h"
+#include "arch/regstate.h"
 #include "arch/x86opcodes.h"
 
 enum opcode {
@@ -38,7 +38,7 @@ enum { TEST_CX = 16, TEST_LOOP = 1 };
 struct view {
 	struct x86_instruction x86;
 	const struct elf *elf;
-	struct trail *trail;
+	struct regstate *regstate;
 	uint64_t place; /* of its memory operand, if that is constant */
 	bool is_64_bit;
 	bool is_pointer; /* its operands can hold one */
@@ -67,10 +67,10 @@ static uint64_t constant_place(const struct view *view, struct span code, uint64
 static uint64_t table_of(const struct view *view)
 {
 	const struct x86_instruction *x86 = &view->x86;
-	uint64_t table = trail_address(view->trail, x86->base);
+	uint64_t table = regstate_address(view->regstate, x86->base);
 
 	if (!table && x86->scale == 1)
-		table = trail_address(view->trail, x86->index);
+		table = regstate_address(view->regstate, x86->index);
 	if (!table && x86->base != X86_NO_REGISTER)
 		return 0;
 	table += (uint64_t)(int64_t)x86->displacement;
@@ -85,7 +85,7 @@ static struct content operand(const struct view *view, unsigned width)
 	if (view->place)
 		return (struct content){ HOLDS_SLOT, view->place };
 	if (!x86->is_memory)
-		return trail_get(view->trail, x86->base);
+		return regstate_get(view->regstate, x86->base);
 	if (x86->index == X86_NO_REGISTER || x86->scale == 1 || x86->prefixes & X86_THREAD_PREFIX)
 		return UNKNOWN_CONTENT;
 	return (struct content){ HOLDS_TABLE_WORD,
@@ -108,7 +108,7 @@ static struct content table_entry(const struct view *view, enum content_kind kin
 static struct content result_of(const struct view *view)
 {
 	const struct x86_instruction *x86 = &view->x86;
-	struct content reg = trail_get(view->trail, x86->reg), other;
+	struct content reg = regstate_get(view->regstate, x86->reg), other;
 	bool is_wide = x86->rex & X86_REX_W;
 
 	if (x86->opcode >> 3 == CONSTANT >> 3 || x86->opcode == STORE_CONSTANT)
@@ -135,7 +135,7 @@ static struct content result_of(const struct view *view)
 		return other.kind == HOLDS_ENTRY ? (struct content){ HOLDS_OFFSET, other.value }
 						 : UNKNOWN_CONTENT;
 	case EXTEND_AX:
-		other = trail_get(view->trail, X86_AX);
+		other = regstate_get(view->regstate, X86_AX);
 		return other.kind == HOLDS_ENTRY ? (struct content){ HOLDS_OFFSET, other.value }
 						 : UNKNOWN_CONTENT;
 	case LEA:
@@ -143,8 +143,8 @@ static struct content result_of(const struct view *view)
 			return (struct content){ HOLDS_ADDRESS, view->place };
 		if (x86->base == X86_NO_REGISTER || x86->index == X86_NO_REGISTER)
 			return UNKNOWN_CONTENT;
-		other = content_sum(trail_get(view->trail, x86->base),
-				    trail_get(view->trail, x86->index));
+		other = content_sum(regstate_get(view->regstate, x86->base),
+				    regstate_get(view->regstate, x86->index));
 		if (x86->scale != 1 || x86->displacement)
 			other.value = 0;
 		return other;
@@ -235,7 +235,7 @@ static struct content destination(const struct view *view)
 
 	/* A PLT takes %ebx as its caller set it, and spends four bytes on even a small offset. */
 	if (!view->is_64_bit && x86->base == X86_BX && x86->length - x86->opcode_end == 5 &&
-	    !x86->prefixes && view->trail->kinds[X86_BX] == HOLDS_INITIAL &&
+	    !x86->prefixes && view->regstate->kinds[X86_BX] == HOLDS_INITIAL &&
 	    elf_dynamic_value(view->elf, DT_PLTGOT, &got))
 		return (struct content){ HOLDS_SLOT, (uint32_t)got + (uint32_t)x86->displacement };
 	return operand(view, view->is_64_bit ? 8 : 4);
@@ -274,19 +274,19 @@ static void describe(struct instruction *result, struct view *view, struct span 
 	if (written == 1 << X86_SP && !view->is_pointer && x86->opcode < X86_MAP_0F)
 		result->is_odd = true;
 	if (written && !(written & (written - 1)) && written != 1 << X86_SP)
-		trail_set(view->trail, (unsigned)__builtin_ctz(written), result_of(view));
+		regstate_set(view->regstate, (unsigned)__builtin_ctz(written), result_of(view));
 	else
-		trail_forget(view->trail, written);
+		regstate_forget(view->regstate, written);
 }
 
 static void decode(struct instruction *result, const struct elf *elf, struct span code,
-		   uint64_t address, struct trail *trail)
+		   uint64_t address, struct regstate *regstate)
 {
 	struct view view; /* not zeroed, which would cost more than the decoding */
 	const struct x86_instruction *x86 = &view.x86;
 
 	view.elf = elf;
-	view.trail = trail;
+	view.regstate = regstate;
 	view.is_64_bit = elf->machine == EM_X86_64;
 	code.big_endian = false;
 	x86_decode(&view.x86, code, view.is_64_bit);
@@ -299,7 +299,7 @@ static void decode(struct instruction *result, const struct elf *elf, struct spa
 	if (x86->length > X86_MAX_LENGTH || x86->length > code.size ||
 	    (is_narrow && flow >= FLOW_RETURN) ||
 	    !x86_look_up(x86, code, view.is_64_bit, &view.effect)) {
-		trail_forget(trail, UINT32_MAX);
+		regstate_forget(regstate, UINT32_MAX);
 		return;
 	}
 	result->flow = (uint8_t)flow;

@@ -5,7 +5,7 @@
 
 #include "cmd/batch.h"
 #include "cmd/selection.h"
-#include "kernel/release.h"
+#include "kernel/kernel_version.h"
 #include "kernel/removal.h"
 #include "plan/events.h"
 #include "plan/naming.h"
@@ -243,7 +243,7 @@ static const char *add_under_lock(struct adder *adder)
 	size_t new_events = name_events(adder);
 
 	/* A second line would replace the first. */
-	if (adder->plan->site_count > adder->plan->event_count && release_is_before("5.4"))
+	if (adder->plan->site_count > adder->plan->event_count && kernel_is_before("5.4"))
 		return failure("%s: several locations in one event need Linux 5.4 or later",
 			       adder->options->operands[0]);
 	if ((err = check_limit(adder, new_events)))

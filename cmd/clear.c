@@ -8,7 +8,7 @@
 #include "find/extents.h"
 #include "find/hints.h"
 #include "find/stations.h"
-#include "kernel/identity.h"
+#include "kernel/probe_inode.h"
 #include "kernel/removal.h"
 #include "kernel/runs.h"
 #include "locate/debuggers.h"
@@ -54,7 +54,7 @@ static bool is_on(const struct clearer *clearer, const struct cleared_file *file
 		return false;
 	if (strcmp(location->path, file->path) == 0)
 		return true;
-	return file->file && identity_is_on(item, file->file, &clearer->tracefs);
+	return file->file && probe_inode_is_on(item, file->file, &clearer->tracefs);
 }
 
 static bool is_selected(const struct clearer *clearer, const struct installed_probe *item)
@@ -157,7 +157,7 @@ static void print_removals(const struct clearer *clearer)
 static void warn_of_debuggers(const struct clearer *clearer)
 {
 	struct name_table paths = { 0 };
-	struct id_list debugged = { 0 };
+	struct pid_list debugged = { 0 };
 
 	for (size_t i = 0; i < clearer->installed.count; i++) {
 		const struct installed_probe *item = &clearer->installed.items[i];

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-#include "locate/family.h"
+#include "locate/pids.h"
 #include "names.h"
 #include "support/report.h"
 #include "watch/columns.h"
@@ -16,7 +16,7 @@ struct options {
 	uint64_t most_hits;
 	bool has_budget, has_no_inlined;
 	double budget; /* in CPUs; infinite for "off" */
-	struct id_list pids;
+	struct pid_list pids;
 	struct pattern pattern;
 	char **operands; /* FILE, REGEXP, then fetch arguments */
 	int operand_count;

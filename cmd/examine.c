@@ -7,7 +7,7 @@
 #include "demangle/demangle.h"
 #include "find/functions.h"
 #include "find/places.h"
-#include "kernel/identity.h"
+#include "kernel/probe_inode.h"
 #include "support/memory.h"
 #include "support/report.h"
 #include "support/strview.h"
@@ -117,7 +117,7 @@ static uint64_t name_functions(const struct tracefs *tracefs, struct row *const 
 		judge_age(row, tracefs, &target, &map, function && function->offset == offset);
 		if (!function && !row->is_overwritten)
 			continue;
-		if (!identity_is_on(row->item, &target.file, tracefs))
+		if (!probe_inode_is_on(row->item, &target.file, tracefs))
 			row->is_overwritten = false;
 		else if (function && !row->is_overwritten)
 			row->function = describe(function, offset, demangle_names);

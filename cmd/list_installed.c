@@ -3,7 +3,7 @@
 
 #include "cmd/command.h"
 #include "cmd/examine.h"
-#include "kernel/holders.h"
+#include "kernel/busy.h"
 #include "support/hashtable.h"
 #include "support/strview.h"
 
@@ -140,7 +140,7 @@ int command_list_installed(const struct options *options)
 		must(tracefs_open(&table.tracefs, false));
 	}
 	read_rows(&table, options->group);
-	holders_each_place(&table.tracefs, mark_enabled, &table);
+	busy_each_place(&table.tracefs, mark_enabled, &table);
 	rows_examine(table.sorted, table.count, &table.tracefs, options->has['D']);
 	for (size_t i = 0; i < table.count; i++)
 		print_row(&out, &table.rows[i]);

@@ -56,7 +56,7 @@ static uint64_t now(void)
 {
 	uint64_t time = 0;
 
-	must(reader_now(&instance.reader, &time));
+	must(ringbuf_now(&instance.ringbuf, &time));
 	return time;
 }
 
@@ -127,7 +127,7 @@ static void explain_early_end(const struct watcher_report *report)
 
 static void warn_of_debuggers(const struct plan *plan)
 {
-	struct id_list debugged = debuggers_find_debugged();
+	struct pid_list debugged = debuggers_find_debugged();
 
 	for (size_t i = 0; i < plan->probed_count; i++)
 		debuggers_warn(&debugged, plan->probed[i].target->found.path);
@@ -167,11 +167,11 @@ static void stop_recording(void)
 /* Also runs while the output is stuck: every process that maps the file pays for the probes. */
 static void stop_if_over(void)
 {
-	struct pollfd *waits = instance.reader.waits;
+	struct pollfd *waits = instance.ringbuf.waits;
 
 	if (!is_recording)
 		return;
-	poll(waits, READER_EXTRA_WAITS, 0);
+	poll(waits, RINGBUF_EXTRA_WAITS, 0);
 	/* Fail as the next write would, since there may never be another hit. */
 	if (waits[WAIT_OUTPUT].revents && !output->error) {
 		output->error = waits[WAIT_OUTPUT].revents & POLLNVAL ? EBADF
@@ -197,26 +197,26 @@ static void flush(void)
 
 static void take_records(uint64_t horizon)
 {
-	struct reader *reader = &instance.reader;
+	struct ringbuf *ringbuf = &instance.ringbuf;
 	const struct record *record;
 
-	must(reader_catch_up(reader, horizon));
+	must(ringbuf_catch_up(ringbuf, horizon));
 	hits->is_interrupted = signals_received();
 	for (unsigned count = 1; !output->error; count++) {
-		const char *err = reader_next(reader, &record);
+		const char *err = ringbuf_next(ringbuf, &record);
 
 		if (err) /* must() would be a call for each hit */
 			give_up(err);
 		/* After the last hit of -m, the returns that are at hand still give their times. */
 		if (!record ||
-		    (!hits->allowance && (hits->prints || reader->loss_end > hits->loss_end)))
+		    (!hits->allowance && (hits->prints || ringbuf->loss_end > hits->loss_end)))
 			break;
-		if (reader->loss_end && !hits->loss_end && hits->prints)
+		if (ringbuf->loss_end && !hits->loss_end && hits->prints)
 			report_error("the buffer has overflowed, so hits are missing from here on");
 
 		uint32_t muted_reader = hits->muted_reader;
 
-		hits_take(hits, record, reader->loss_end);
+		hits_take(hits, record, ringbuf->loss_end);
 		if (hits->muted_reader != muted_reader)
 			report_warning(
 				"leaving out the readers of this output, such as TID %" PRIu32
@@ -281,7 +281,7 @@ static void make_instance(void)
 	must(err);
 	report_detail("using the instance and group %s", instance.run.name);
 	must(instance_prepare(&instance));
-	instance.reader.find_salvage = find_salvage;
+	instance.ringbuf.find_salvage = find_salvage;
 
 	uint32_t watcher_thread;
 
@@ -309,7 +309,7 @@ static void arm(const struct options *options)
 {
 	if (options->pids.count)
 		must(subject_attach(&subject, &instance, &options->pids));
-	missing_foresee(&missing, &subject.family);
+	missing_foresee(&missing, &subject.processes);
 	guard_open(&guard, recorder.plan, options->command);
 	if (!guard.overwritten)
 		must(recorder_install(&recorder));
@@ -329,7 +329,7 @@ static void arm(const struct options *options)
 static void start(const struct options *options)
 {
 	size_t count = hits->tally_count - recorder.refused_point_count;
-	struct pollfd *waits = instance.reader.waits;
+	struct pollfd *waits = instance.ringbuf.waits;
 
 	if (!hits->shares_pids && (hits->prints || values_using(&hits->values, FORM_PID) ||
 				   values_using(&hits->values, FORM_TID)))
@@ -362,7 +362,7 @@ static void start(const struct options *options)
 	if (options->command)
 		return;
 	if (hits->tracks_threads && hits->shares_pids)
-		hits_survey(hits, &subject.family);
+		hits_survey(hits, &subject.processes);
 	report_warning("watching %zu %s%s; Ctrl-C ends it", count,
 		       options->has['U'] ? "marker" : "function", count == 1 ? "" : "s");
 }
@@ -372,8 +372,8 @@ static void follow(void)
 	for (uint64_t time = schedule.start, last_look = time; is_recording;) {
 		uint64_t due = earlier(schedule.end, schedule.next_report);
 
-		reader_wait(&instance.reader,
-			    due > time ? (int)earlier(ROUND_MS, (due - time) / 1000000 + 1) : 0);
+		ringbuf_wait(&instance.ringbuf,
+			     due > time ? (int)earlier(ROUND_MS, (due - time) / 1000000 + 1) : 0);
 		stop_if_over();
 		catch_up(time = now());
 		if (!hits->allowance)
@@ -443,7 +443,7 @@ static int conclude(const struct options *options)
 
 	/* What overflows after the last hit of -m is not missed. */
 	if (hits->allowance || hits->loss_end)
-		must(reader_count_lost(&instance.reader, &lost));
+		must(ringbuf_count_lost(&instance.ringbuf, &lost));
 	lost += recorder.lost_count;
 	if (has_subject_ended() && !signals_received())
 		subject_note_survivors(&instance);
@@ -468,7 +468,7 @@ static int conclude(const struct options *options)
 			"bytes:retval: %" PRIu64 " return%s had no buffer: the kernel keeps the "
 			"pointers of 16,384 threads and stack depths, and loses one whose stack moves",
 			hits->unrelayed_count, hits->unrelayed_count == 1 ? "" : "s");
-	missing_explain(&missing, hits, &subject.family);
+	missing_explain(&missing, hits, &subject.processes);
 	is_sound &= succeeds(output_close(output));
 	if (options->command)
 		status = subject_reap(*options->command);

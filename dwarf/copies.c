@@ -87,7 +87,7 @@ static void decode_at(const struct dwarf *dwarf, uint64_t address, struct instru
 {
 	dwarf->arch->decoder->decode(instruction, dwarf->program,
 				     elf_bytes_at(dwarf->program, address), address,
-				     &(struct trail){ 0 });
+				     &(struct regstate){ 0 });
 }
 
 static bool jumps_to(const struct debug_entry *copy, uint64_t address)

@@ -188,22 +188,22 @@ bool codemap_is_fragment_of(const struct piece *piece, const struct piece *owner
 	return piece->is_fragment;
 }
 
-void codemap_decode(const struct target *target, uint64_t address, struct trail *trail,
+void codemap_decode(const struct target *target, uint64_t address, struct regstate *regstate,
 		    struct instruction *result)
 {
 	target->arch->decoder->decode(result, &target->elf, elf_bytes_at(&target->elf, address),
-				      address, trail ? trail : &(struct trail){ 0 });
+				      address, regstate ? regstate : &(struct regstate){ 0 });
 }
 
 uint64_t codemap_stub_slot(const struct target *target, uint64_t address)
 {
 	enum { MAX_STUB = 6 }; /* instructions */
-	struct trail trail = { 0 };
+	struct regstate regstate = { 0 };
 
 	for (unsigned count = 0; count < MAX_STUB; count++) {
 		struct instruction next;
 
-		codemap_decode(target, address, &trail, &next);
+		codemap_decode(target, address, &regstate, &next);
 		if (next.flow != FLOW_ON)
 			return next.flow == FLOW_SLOT_JUMP ? next.target : 0;
 		address += next.length;

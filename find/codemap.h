@@ -44,8 +44,8 @@ void codemap_piece(struct code_map *map, uint64_t address, struct piece *piece);
 /* Whether a piece that `owner` jumps to was split off it. */
 bool codemap_is_fragment_of(const struct piece *piece, const struct piece *owner);
 
-/* `trail` is NULL if no instruction before it was read. */
-void codemap_decode(const struct target *target, uint64_t address, struct trail *trail,
+/* `regstate` is NULL if no instruction before it was read. */
+void codemap_decode(const struct target *target, uint64_t address, struct regstate *regstate,
 		    struct instruction *result);
 
 /* The slot that the entry of a PLT at this address jumps through, or 0 for other code. */

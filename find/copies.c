@@ -65,7 +65,8 @@ static void note_missed(struct copy_search *search, const char *symbol)
  * Static functions of different sources may share a name, and one header may have several paths.
  * The value is its host's index in the set, plus 1.
  */
-static struct name_slot *family_of(struct function_set *set, const struct dwarf_site *site)
+static struct name_slot *pids_with_descendants(struct function_set *set,
+					       const struct dwarf_site *site)
 {
 	const char *file;
 	uint64_t line;
@@ -111,7 +112,7 @@ static void add_copy(const struct dwarf_site *site, void *context)
 	station->function.is_exact = match_of(search, site->function) == MATCH_EXACT;
 	station->function.name = stations_intern(set, shown_name(search, site->function))->name;
 
-	const struct name_slot *family = family_of(set, site);
+	const struct name_slot *family = pids_with_descendants(set, site);
 
 	station->family = family->name;
 	if (family->value)
@@ -141,7 +142,7 @@ static const char *find_hosts(struct copy_search *search)
 			continue;
 		name_table_add(&search->hosts, site.function);
 		if (search->rule != COPIES_NOTED)
-			family_of(set, &site)->value = i + 1;
+			pids_with_descendants(set, &site)->value = i + 1;
 	}
 	free(origin);
 	return cause;

@@ -1,7 +1,7 @@
 #include "find/hazards.h"
 
 #include "find/fips.h"
-#include "kernel/release.h"
+#include "kernel/kernel_version.h"
 #include "locate/shadowstack.h"
 
 /* What this very kernel would get wrong. */
@@ -14,10 +14,10 @@ static const char *kernel_hazard(const struct target *target, uint64_t offset)
 
 	enum quirk quirk = target->arch->quirk_at(elf, arch_code_at(elf, offset));
 
-	if (quirk == QUIRK_LONG_NOP && release_overwrites_red_zone())
+	if (quirk == QUIRK_LONG_NOP && kernel_overwrites_red_zone())
 		return "this kernel would turn its 5-byte nop into a call, which overwrites the red "
 		       "zone";
-	if (quirk == QUIRK_CALL && release_skips_shadow_stack() && shadow_stack_may_be_used(elf))
+	if (quirk == QUIRK_CALL && kernel_skips_shadow_stack() && shadow_stack_may_be_used(elf))
 		return "this kernel would run its call without the shadow stack, which kills a "
 		       "process that has one";
 	return NULL;

@@ -44,12 +44,12 @@ struct reading {
 };
 
 /* As codemap_decode(), but within the piece. */
-static void decode_at(const struct reading *reading, uint64_t place, struct trail *trail,
+static void decode_at(const struct reading *reading, uint64_t place, struct regstate *regstate,
 		      struct instruction *result)
 {
 	reading->arch->decoder->decode(result, reading->elf, span_from(reading->code, place),
 				       reading->start + place,
-				       trail ? trail : &(struct trail){ 0 });
+				       regstate ? regstate : &(struct regstate){ 0 });
 }
 
 /* At least the size of the piece if the address lies outside. */
@@ -241,12 +241,12 @@ static bool skips_prefix(const struct reading *reading, uint64_t place)
 static void read_straight(struct reading *reading, uint64_t place)
 {
 	enum flow last = FLOW_ON; /* less padding */
-	struct trail trail = { 0 };
+	struct regstate regstate = { 0 };
 
 	for (struct instruction next; place < reading->size; place += next.length) {
 		if (reading->marks[place] & START)
 			return;
-		decode_at(reading, place, &trail, &next);
+		decode_at(reading, place, &regstate, &next);
 		/* The call may never return, and then anything can follow it. */
 		if (last == FLOW_CALL && (next.flow == FLOW_INVALID || next.is_odd)) {
 			reading->is_in_doubt = true;
@@ -291,10 +291,10 @@ static bool is_referred_to(const struct reading *reading, uint64_t place)
 static bool is_plausible(const struct reading *reading, uint64_t place, uint64_t end,
 			 bool *may_depart)
 {
-	struct trail trail = { 0 };
+	struct regstate regstate = { 0 };
 
 	for (struct instruction next; place < end; place += next.length) {
-		decode_at(reading, place, &trail, &next);
+		decode_at(reading, place, &regstate, &next);
 
 		uint64_t offset;
 

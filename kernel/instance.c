@@ -71,14 +71,14 @@ const char *instance_read_mark(struct instance *instance, uint32_t *thread)
 	const struct record *mark;
 	const char *err;
 
-	if ((err = reader_catch_up(&instance->reader, UINT64_MAX)) ||
-	    (err = reader_next(&instance->reader, &mark)))
+	if ((err = ringbuf_catch_up(&instance->ringbuf, UINT64_MAX)) ||
+	    (err = ringbuf_next(&instance->ringbuf, &mark)))
 		return err;
 	*thread = mark ? record_start(mark).thread : 0;
 	if (!*thread)
 		return failure("%s: the kernel records nothing; see its log",
 			       instance->tracefs.path);
-	return reader_next(&instance->reader, &mark);
+	return ringbuf_next(&instance->ringbuf, &mark);
 }
 
 const char *instance_prepare(struct instance *instance)
@@ -88,7 +88,7 @@ const char *instance_prepare(struct instance *instance)
 	for (size_t i = 0; i < COUNT_OF(settings); i++)
 		if ((err = instance_set(instance, settings[i].file, settings[i].value)))
 			return err;
-	if ((err = reader_open(&instance->reader, &instance->tracefs, instance->run.name)) ||
+	if ((err = ringbuf_open(&instance->ringbuf, &instance->tracefs, instance->run.name)) ||
 	    (err = instance_mark(instance)))
 		return err;
 	return instance_read_mark(instance, &instance->own_thread);
@@ -125,6 +125,6 @@ bool instance_is_recording(const struct instance *instance, uint64_t event_count
 
 const char *instance_remove(struct instance *instance)
 {
-	reader_close(&instance->reader);
+	ringbuf_close(&instance->ringbuf);
 	return runs_end(&instance->run, &instance->tracefs);
 }

@@ -2,14 +2,14 @@
 #ifndef KERNEL_INSTANCE_H
 #define KERNEL_INSTANCE_H
 
-#include "kernel/reader.h"
+#include "kernel/ringbuf.h"
 #include "kernel/runs.h"
 
 struct instance {
 	struct tracefs tracefs;
 	struct run run;
 	uint32_t own_thread; /* our ID in the root PID namespace, the only one that tracefs knows */
-	struct reader reader;
+	struct ringbuf ringbuf;
 };
 
 /* Sets up the instance that runs_begin() has made, with recording off. Names any file it lacks. */

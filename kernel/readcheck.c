@@ -1,7 +1,7 @@
 #include "kernel/readcheck.h"
 
+#include "kernel/kernel_version.h"
 #include "kernel/line.h"
-#include "kernel/release.h"
 
 enum { CHECK_SIZE = sizeof(long), FIELD_SIZE = 4 };
 enum { UNREADABLE_REFERENCE, READABLE_REFERENCE, FIRST_CHECK };
@@ -13,7 +13,7 @@ enum { MAX_DEREFERENCES = 8 }; /* of Linux 7.3 */
 /* Older kernels mark both failures of a plain string alike, but not those of an array's element. */
 static bool needs_array(void)
 {
-	return release_is_before("6.1");
+	return kernel_is_before("6.1");
 }
 
 static void add_check(struct fetch_list *list, const struct fetch *pointer, int32_t offset)

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "kernel/holders.h"
+#include "kernel/busy.h"
 #include "support/report.h"
 
 /* Whose hold is ruled out before the kernel is told. */
@@ -17,28 +17,28 @@ const char *removal_line(const struct probe *probe, bool is_whole)
 static const char *remove_unarmed(const struct tracefs *tracefs, const struct probe *probe,
 				  bool is_whole, enum suspects suspects)
 {
-	struct holders holders = { .tracefs = tracefs, .probe = probe };
+	struct busy_event busy = { .tracefs = tracefs, .probe = probe };
 	const char *cause = NULL;
 	int error = EBUSY;
 
-	holders_dismiss(&holders);
+	busy_disable(&busy);
 	/* perf cannot open an event that is enabled. */
-	if (suspects == TRACEFS_AND_PERF && !holders.count)
-		cause = holders_in_perf(&holders);
+	if (suspects == TRACEFS_AND_PERF && !busy.count)
+		cause = busy_in_perf(&busy);
 	if (!cause && suspects != NOBODY)
-		cause = holders_in_tracefs(&holders);
+		cause = busy_in_tracefs(&busy);
 	if (!cause) {
 		cause = tracefs_command(tracefs, removal_line(probe, is_whole));
 		error = errno;
-		if (error == EBUSY && !(cause = holders_in_tracefs(&holders)))
-			cause = HOLDERS_PERF;
+		if (error == EBUSY && !(cause = busy_in_tracefs(&busy)))
+			cause = BUSY_PERF;
 	}
 	if (error == ENOENT)
 		cause = NULL;
 	if (cause)
 		cause = failure("%s/%s: %s: %s", probe->group, probe->event,
 				error == EBUSY ? "is busy" : "cannot be removed", cause);
-	holders_close(&holders, !is_whole);
+	busy_close(&busy, !is_whole);
 	errno = error;
 	return cause;
 }
@@ -53,7 +53,7 @@ const char *removal_run(const struct tracefs *tracefs, const struct installed_pr
 
 void removal_end(const struct tracefs *tracefs)
 {
-	holders_clean_up(tracefs);
+	busy_clean_up(tracefs);
 }
 
 const char *removal_undo(const struct tracefs *tracefs, const struct probe *probe, bool is_whole)

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "kernel/relay.h"
+#include "kernel/eprobe.h"
 #include "kernel/removal.h"
 #include "kernel/triggers.h"
 #include "support/report.h"

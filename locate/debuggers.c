@@ -6,19 +6,19 @@
 #include "locate/process.h"
 #include "support/report.h"
 
-struct id_list debuggers_find_debugged(void)
+struct pid_list debuggers_find_debugged(void)
 {
-	struct id_list all = { 0 }, debugged = { 0 };
+	struct pid_list all = { 0 }, debugged = { 0 };
 
-	family_add_tasks(&all, 0);
+	pids_add_tasks(&all, 0);
 	for (size_t i = 0; i < all.count; i++)
-		if (all.items[i] != getpid() && family_status(all.items[i], "\nTracerPid:"))
-			id_list_add(&debugged, all.items[i]);
+		if (all.items[i] != getpid() && pids_status(all.items[i], "\nTracerPid:"))
+			pid_list_add(&debugged, all.items[i]);
 	free(all.items);
 	return debugged;
 }
 
-void debuggers_warn(const struct id_list *debugged, const char *path)
+void debuggers_warn(const struct pid_list *debugged, const char *path)
 {
 	struct name_list pids = { 0 };
 

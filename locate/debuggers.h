@@ -5,12 +5,12 @@
 #ifndef LOCATE_DEBUGGERS_H
 #define LOCATE_DEBUGGERS_H
 
-#include "locate/family.h"
+#include "locate/pids.h"
 
 /* The processes that have a tracer, but for ourselves. The caller frees the items. */
-struct id_list debuggers_find_debugged(void);
+struct pid_list debuggers_find_debugged(void);
 
 /* Warns of those among them that map this file, whose probes are going. */
-void debuggers_warn(const struct id_list *debugged, const char *path);
+void debuggers_warn(const struct pid_list *debugged, const char *path);
 
 #endif

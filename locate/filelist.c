@@ -101,9 +101,9 @@ static bool add_from_process(struct file_list *list, const char *name, pid_t pid
 }
 
 static bool add_from_descendants(struct file_list *list, const char *name,
-				 const struct id_list *pids)
+				 const struct pid_list *pids)
 {
-	struct id_list family = family_of(pids);
+	struct pid_list family = pids_with_descendants(pids);
 	bool is_found = false;
 	const char *ignored; /* they may end at any time */
 
@@ -116,7 +116,7 @@ static bool add_from_descendants(struct file_list *list, const char *name,
 static const char *add_named(struct file_list *list, const char *name,
 			     const struct file_scope *scope)
 {
-	const struct id_list *pids = &scope->pids;
+	const struct pid_list *pids = &scope->pids;
 	const char *err = NULL;
 	struct found_file found;
 	bool is_mapped = false;

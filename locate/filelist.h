@@ -2,12 +2,12 @@
 #ifndef LOCATE_FILELIST_H
 #define LOCATE_FILELIST_H
 
-#include "locate/family.h"
 #include "locate/locate.h"
+#include "locate/pids.h"
 
 /* Whose files a name means. Starts zeroed, for nobody's. */
 struct file_scope {
-	struct id_list pids;
+	struct pid_list pids;
 	bool has_descendants; /* of those, which serve where none of the pids maps a file */
 	char *const *command;
 	struct load_order program; /* the command's, from file_list_find() */

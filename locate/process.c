@@ -9,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "locate/family.h"
 #include "locate/paths.h"
+#include "locate/pids.h"
 #include "support/file.h"
 #include "support/memory.h"
 #include "support/report.h"
@@ -110,9 +110,9 @@ static int read_mappings(struct process *process, pid_t pid)
 /* When the main thread has ended, only the others show the mappings. */
 static void read_mappings_of_any_thread(struct process *process)
 {
-	struct id_list threads = { 0 };
+	struct pid_list threads = { 0 };
 
-	family_add_tasks(&threads, process->pid);
+	pids_add_tasks(&threads, process->pid);
 	for (size_t i = 0; !process->count && i < threads.count; i++) {
 		process_close(process);
 		read_mappings(process, threads.items[i]);

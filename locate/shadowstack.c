@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#include "locate/family.h"
+#include "locate/pids.h"
 #include "support/file.h"
 #include "support/scratch.h"
 
@@ -22,10 +22,10 @@ static bool file_has_text(const char *path, const char *wanted)
 
 static bool any_process_has_one(void)
 {
-	struct id_list all = { 0 };
+	struct pid_list all = { 0 };
 	bool has = false;
 
-	family_add_tasks(&all, 0);
+	pids_add_tasks(&all, 0);
 	for (size_t i = 0; !has && i < all.count; i++)
 		has = file_has_text(scratch_text("/proc/%d/status", (int)all.items[i]),
 				    "\nx86_Thread_features:\tshstk");

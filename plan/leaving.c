@@ -308,7 +308,7 @@ static bool seems_to_loop(const struct point *point)
 		return false;
 	for (uint64_t at = 0; at < code.size; at += next.length) {
 		decoder->decode(&next, &target->elf, span_from(code, at), start + at,
-				&(struct trail){ 0 });
+				&(struct regstate){ 0 });
 		if ((next.flow == FLOW_JUMP || next.flow == FLOW_BRANCH) && next.target == start)
 			return true;
 	}

@@ -1,6 +1,6 @@
 #include "plan/naming.h"
 
-#include "kernel/identity.h"
+#include "kernel/probe_inode.h"
 #include "plan/eventname.h"
 #include "plan/events.h"
 #include "support/hashtable.h"
@@ -11,7 +11,7 @@
 struct namer {
 	struct plan *plan;
 	const struct naming *naming;
-	struct name_table holders;
+	struct name_table busy;
 	struct name_table counters; /* the last number tried, by a stem's second name */
 
 	/* The family at hand: the events of one point, which take one number together. */
@@ -30,11 +30,11 @@ static void note_holders(struct namer *namer)
 
 		if (item == item->first_in_event &&
 		    strcmp(item->probe.group, namer->naming->group) == 0)
-			name_table_add(&namer->holders, item->probe.event)->value = i + 1;
+			name_table_add(&namer->busy, item->probe.event)->value = i + 1;
 	}
 	/* The kernel takes these, but they collide with the group's control files. */
-	name_table_add(&namer->holders, "enable")->value = NOT_SHARABLE;
-	name_table_add(&namer->holders, "filter")->value = NOT_SHARABLE;
+	name_table_add(&namer->busy, "enable")->value = NOT_SHARABLE;
+	name_table_add(&namer->busy, "filter")->value = NOT_SHARABLE;
 }
 
 static const struct installed_probe *holder_in(const struct namer *namer,
@@ -54,7 +54,7 @@ static bool is_site(const struct installed_probe *item, const struct site *site,
 	       probe->location.offset == site->location.offset &&
 	       probe->location.semaphore == site->location.semaphore &&
 	       line_spells_fetches(item->fetch_text, site->fetches) &&
-	       identity_is_surely_on(item, site->fetches, &site->point->target->file, tracefs);
+	       probe_inode_is_surely_on(item, site->fetches, &site->point->target->file, tracefs);
 }
 
 /* No two sites are equal, so it is enough that the numbers agree and that each site is there. */
@@ -81,7 +81,7 @@ static bool has_same_locations(const struct installed_probe *first, const struct
 /* Whether the name is free, or else the event is installed under it. */
 static bool may_take(const struct namer *namer, const char *name, struct event *event)
 {
-	const struct name_slot *slot = name_table_find(&namer->holders, name);
+	const struct name_slot *slot = name_table_find(&namer->busy, name);
 	const struct installed_probe *holder = holder_in(namer, slot);
 
 	event->is_installed = false;
@@ -110,7 +110,7 @@ static bool claim(struct namer *namer, uint32_t number, bool has_suffix)
 	}
 	for (size_t i = 0; is_wanted && i < namer->count; i++) {
 		namer->events[i].name = pool_string(&namer->plan->strings, names[i]);
-		name_table_add(&namer->holders, namer->events[i].name)->value = NOT_SHARABLE;
+		name_table_add(&namer->busy, namer->events[i].name)->value = NOT_SHARABLE;
 	}
 	return is_wanted;
 }
@@ -127,7 +127,7 @@ static bool is_held_by_entry_probe(const struct namer *namer, uint32_t number)
 	event_name_spell(name, &namer->stem, number, false);
 
 	const struct installed_probe *holder =
-		holder_in(namer, name_table_find(&namer->holders, name));
+		holder_in(namer, name_table_find(&namer->busy, name));
 
 	return holder && !holder->probe.is_return && !holder->next_in_event;
 }
@@ -221,6 +221,6 @@ void naming_apply(struct plan *plan, const struct naming *naming)
 	if (!naming->pattern)
 		each_unnamed_family(&namer, take_own_name);
 	each_unnamed_family(&namer, take_next_number);
-	name_table_free(&namer.holders);
+	name_table_free(&namer.busy);
 	name_table_free(&namer.counters);
 }

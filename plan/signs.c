@@ -85,7 +85,7 @@ struct code_sweep {
 static bool may_switch_stacks(struct code_sweep *sweep, struct span code, uint64_t address)
 {
 	const struct target *target = sweep->module->target;
-	struct trail trail = { 0 };
+	struct regstate regstate = { 0 };
 
 	if (code.size > sweep->allowance)
 		return true;
@@ -93,7 +93,7 @@ static bool may_switch_stacks(struct code_sweep *sweep, struct span code, uint64
 	while (code.size) {
 		struct instruction next;
 
-		target->arch->decoder->decode(&next, &target->elf, code, address, &trail);
+		target->arch->decoder->decode(&next, &target->elf, code, address, &regstate);
 		if (next.loads_stack_pointer &&
 		    !codemap_leaves_frame(module_map(sweep->module), address, next.length))
 			return true;

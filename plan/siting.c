@@ -1,6 +1,6 @@
 #include "plan/siting.h"
 
-#include "kernel/identity.h"
+#include "kernel/probe_inode.h"
 #include "support/memory.h"
 #include "support/report.h"
 
@@ -11,7 +11,7 @@ static char *path_for_kernel(const struct siting *siting, const struct target *t
 
 	if (strpbrk(path, " #\xa0") || has_control_characters(path) ||
 	    LINE_MAX_FRAME + siting->longest_fetches + strlen(path) > TRACEFS_MAX_LINE)
-		return identity_descriptor_path(&target->file);
+		return probe_inode_descriptor_path(&target->file);
 	return xstrdup(path);
 }
 

@@ -1,6 +1,6 @@
 #include "plan/uretprobe.h"
 
-#include "kernel/release.h"
+#include "kernel/kernel_version.h"
 #include "plan/returns.h"
 #include "plan/signs.h"
 
@@ -30,7 +30,7 @@ static const char *own_hazard(struct uretprobe_judge *judge, const struct point 
 
 static bool trips_seccomp(const struct target *target)
 {
-	if (target->elf.word_size != 8 || !release_return_probes_trip_seccomp())
+	if (target->elf.word_size != 8 || !kernel_uretprobes_trip_seccomp())
 		return false;
 	return !arch_check_kernel(&target->elf);
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
-#include "arch/trail.h"
+#include "arch/regstate.h"
 #include "support/clock.h"
 #include "support/memory.h"
 #include "support/report.h"
@@ -107,14 +107,14 @@ static void learn_bytes(struct checked_file *file)
 static bool is_nop(const struct target *target, uint64_t offset)
 {
 	const struct decoder *decoder = target->arch->decoder;
-	struct trail trail = { 0 };
+	struct regstate regstate = { 0 };
 	struct instruction instruction;
 	uint64_t address;
 
 	if (!decoder || !elf_code_address(&target->elf, offset, &address))
 		return false;
 	decoder->decode(&instruction, &target->elf, elf_bytes_at(&target->elf, address), address,
-			&trail);
+			&regstate);
 	return instruction.flow == FLOW_PADDING;
 }
 
@@ -250,15 +250,15 @@ static void begin_round(struct breakpoints *breakpoints)
 	pid_t self = getpid();
 
 	free(breakpoints->round.items);
-	breakpoints->round = (struct id_list){ 0 };
+	breakpoints->round = (struct pid_list){ 0 };
 	breakpoints->next = 0;
 	if (scope->pids.count) {
-		breakpoints->round = family_of(&scope->pids);
+		breakpoints->round = pids_with_descendants(&scope->pids);
 	} else if (scope->command) {
-		breakpoints->round = family_of(&(struct id_list){ &self, 1 });
+		breakpoints->round = pids_with_descendants(&(struct pid_list){ &self, 1 });
 		breakpoints->next = 1;
 	} else {
-		family_add_tasks(&breakpoints->round, 0);
+		pids_add_tasks(&breakpoints->round, 0);
 	}
 }
 

@@ -15,9 +15,9 @@ struct breakpoints {
 	size_t file_count;
 	bool *is_reported; /* by point */
 	const struct point *points;
-	struct id_list round; /* the processes that take their turns */
-	size_t next;          /* in the round */
-	uint64_t due;         /* by clock_now(); 0 before the first look */
+	struct pid_list round; /* the processes that take their turns */
+	size_t next;           /* in the round */
+	uint64_t due;          /* by clock_now(); 0 before the first look */
 };
 
 /* Before the probes are armed. Warns of what the files alone show. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "arch/traps.h"
-#include "kernel/release.h"
+#include "kernel/kernel_version.h"
 #include "support/report.h"
 #include "support/scratch.h"
 #include "watch/selfprobe.h"
@@ -48,7 +48,7 @@ static enum kernels_way try_kernel(void)
 	struct instance instance = { 0 };
 	enum kernels_way way = WAY_UNKNOWN;
 
-	if (!release_may_double_file_offsets())
+	if (!kernel_may_double_file_offsets())
 		return WAY_RIGHT;
 	if (!tracefs_open(&instance.tracefs, true)) {
 		runs_name(&instance.run);
@@ -146,7 +146,7 @@ const char *file_offsets_correct(struct plan *plan, const struct plan_request *r
 
 		if (fetch && !request->is_dry)
 			err = correct_site(&correction, site);
-		else if (fetch && release_may_double_file_offsets())
+		else if (fetch && kernel_may_double_file_offsets())
 			correction.doubtful = fetch;
 	}
 	if (!err && correction.doubtful)

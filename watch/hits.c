@@ -42,7 +42,7 @@ static struct watched_process *present_process(struct hits *hits)
 
 	if (process->pid)
 		return process;
-	process->pid = hits->shares_pids ? (uint32_t)family_status((pid_t)thread, "\nTgid:") : 0;
+	process->pid = hits->shares_pids ? (uint32_t)pids_status((pid_t)thread, "\nTgid:") : 0;
 	process->is_sure = process->pid;
 	if (!process->is_sure)
 		process->pid = thread;
@@ -563,7 +563,7 @@ void hits_finish(struct hits *hits)
 	calls_end_all(&hits->calls, false);
 }
 
-void hits_survey(struct hits *hits, const struct id_list *pids)
+void hits_survey(struct hits *hits, const struct pid_list *pids)
 {
 	processes_survey(&hits->calls.processes, pids);
 	for (size_t i = 0; hits->stack_size && i < pids->count; i++)

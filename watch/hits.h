@@ -87,7 +87,7 @@ void hits_prepare(struct hits *hits);
 void hits_free(struct hits *hits);
 
 /* Learns the threads and the files of running processes; with none, the threads of all. */
-void hits_survey(struct hits *hits, const struct id_list *pids);
+void hits_survey(struct hits *hits, const struct pid_list *pids);
 
 /* Records come in the order of time. Some may be missing between the last one and `loss_end`. */
 void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end);

@@ -207,14 +207,14 @@ static void take_record(const struct meter *meter, struct trap_sample *sample,
 
 static const char *take_sample(struct meter *meter, struct trap_sample *sample)
 {
-	struct reader *reader = &meter->instance.reader;
+	struct ringbuf *ringbuf = &meter->instance.ringbuf;
 	const struct record *record;
 	const char *err;
 	uint64_t now;
 
-	if ((err = reader_now(reader, &now)) || (err = reader_catch_up(reader, now)))
+	if ((err = ringbuf_now(ringbuf, &now)) || (err = ringbuf_catch_up(ringbuf, now)))
 		return err;
-	while (!(err = reader_next(reader, &record)) && record)
+	while (!(err = ringbuf_next(ringbuf, &record)) && record)
 		take_record(meter, sample, record);
 	return err;
 }
@@ -302,7 +302,7 @@ static const char *count_tick(struct meter *meter, double *cost)
 	const char *err;
 
 	if (!(err = take_sample(meter, &sample)) &&
-	    !(err = reader_count_lost(&meter->instance.reader, &lost)) && sample.count)
+	    !(err = ringbuf_count_lost(&meter->instance.ringbuf, &lost)) && sample.count)
 		err = meter->request.has_selection ? exclude_selected(meter, &chosen)
 						   : exclude_programs(meter, &sample, &chosen);
 	*cost = sample.count ? weigh(meter, &sample, &chosen, lost - meter->last_lost) : 0;

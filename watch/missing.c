@@ -129,7 +129,7 @@ static void note_findings(struct file_story *story)
 	}
 }
 
-static void examine_processes(struct missing *missing, const struct id_list *pids)
+static void examine_processes(struct missing *missing, const struct pid_list *pids)
 {
 	struct process process;
 
@@ -152,7 +152,7 @@ static void examine_program(struct missing *missing, const struct load_order *or
 		note_copy_in_program(story, missing, order, program);
 }
 
-void missing_foresee(struct missing *missing, const struct id_list *watched)
+void missing_foresee(struct missing *missing, const struct pid_list *watched)
 {
 	const struct file_scope *scope = &missing->matches->scope;
 
@@ -233,21 +233,21 @@ static void note_unused_files(const struct missing *missing)
 								  : "");
 }
 
-static void explain_silence(struct missing *missing, const struct id_list *watched)
+static void explain_silence(struct missing *missing, const struct pid_list *watched)
 {
 	const struct file_scope *scope = &missing->matches->scope;
-	struct id_list all = { 0 };
+	struct pid_list all = { 0 };
 
 	if (missing->plan->points.count > MAX_CHOSEN_POINTS)
 		rivals_note(missing->matches);
 	if (!scope->command && !scope->pids.count)
-		family_add_tasks(&all, 0);
+		pids_add_tasks(&all, 0);
 	examine_processes(missing, all.count ? &all : watched);
 	free(all.items);
 }
 
 void missing_explain(struct missing *missing, const struct hits *hits,
-		     const struct id_list *watched)
+		     const struct pid_list *watched)
 {
 	const struct matches *matches = missing->matches;
 	bool is_silent = !missing->has_hits && !hits->loss_end;

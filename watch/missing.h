@@ -17,13 +17,13 @@ struct missing {
 };
 
 /* Before the first hit. `watched` are the processes of -p, with their descendants. */
-void missing_foresee(struct missing *missing, const struct id_list *watched);
+void missing_foresee(struct missing *missing, const struct pid_list *watched);
 
 /* After the last, while the tallies are still in the order of the points. */
 void missing_take_tallies(struct missing *missing, const struct hits *hits);
 
 /* Then this. */
 void missing_explain(struct missing *missing, const struct hits *hits,
-		     const struct id_list *watched);
+		     const struct pid_list *watched);
 
 #endif

@@ -63,9 +63,9 @@ struct watched_process *processes_leave(struct processes *processes, uint32_t th
 
 static void survey_threads(struct processes *processes, pid_t pid)
 {
-	struct id_list threads = { 0 };
+	struct pid_list threads = { 0 };
 
-	family_add_tasks(&threads, pid);
+	pids_add_tasks(&threads, pid);
 	processes_of_leader(processes, (uint32_t)pid);
 	for (size_t i = 0; i < threads.count; i++) {
 		uint32_t thread = (uint32_t)threads.items[i];
@@ -76,12 +76,12 @@ static void survey_threads(struct processes *processes, pid_t pid)
 	free(threads.items);
 }
 
-void processes_survey(struct processes *processes, const struct id_list *pids)
+void processes_survey(struct processes *processes, const struct pid_list *pids)
 {
-	struct id_list all = { 0 };
+	struct pid_list all = { 0 };
 
 	if (!pids->count) {
-		family_add_tasks(&all, 0);
+		pids_add_tasks(&all, 0);
 		pids = &all;
 	}
 	for (size_t i = 0; i < pids->count; i++)

@@ -2,7 +2,7 @@
 #ifndef WATCH_PROCESSES_H
 #define WATCH_PROCESSES_H
 
-#include "locate/family.h"
+#include "locate/pids.h"
 #include "stack/layout.h"
 
 struct watched_process {
@@ -40,6 +40,6 @@ struct watched_process *processes_leave(struct processes *processes, uint32_t th
 void processes_free_one(struct watched_process *process);
 
 /* Learns the present threads of these processes from /proc, or with none those of all. */
-void processes_survey(struct processes *processes, const struct id_list *pids);
+void processes_survey(struct processes *processes, const struct pid_list *pids);
 
 #endif

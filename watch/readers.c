@@ -79,29 +79,29 @@ static bool reads(pid_t pid, const struct channel *channel)
 	return does;
 }
 
-static void enter_threads(struct number_table *threads, pid_t pid, const struct id_list *wanted)
+static void enter_threads(struct number_table *threads, pid_t pid, const struct pid_list *wanted)
 {
-	struct id_list own = { 0 };
+	struct pid_list own = { 0 };
 
-	if (id_list_has(wanted, pid))
+	if (pid_list_has(wanted, pid))
 		return;
-	family_add_tasks(&own, pid);
+	pids_add_tasks(&own, pid);
 	for (size_t i = 0; i < own.count; i++)
 		number_table_set(threads, (uint64_t)own.items[i], 0, threads);
 	free(own.items);
 }
 
-void readers_find(struct number_table *threads, int descriptor, const struct id_list *wanted)
+void readers_find(struct number_table *threads, int descriptor, const struct pid_list *wanted)
 {
-	struct id_list writers = { 0 }, all = { 0 };
+	struct pid_list writers = { 0 }, all = { 0 };
 	struct channel channel = { 0 };
 
-	id_list_add(&writers, getpid());
+	pid_list_add(&writers, getpid());
 	for (size_t next = 0; next < writers.count && next < MAX_CHANNELS; next++) {
 		if (!take_output(&channel, writers.items[next], next ? STDOUT_FILENO : descriptor))
 			continue;
 		if (!all.count)
-			family_add_tasks(&all, 0);
+			pids_add_tasks(&all, 0);
 		for (size_t i = 0; i < all.count; i++) {
 			pid_t pid = all.items[i];
 
@@ -109,7 +109,7 @@ void readers_find(struct number_table *threads, int descriptor, const struct id_
 				continue;
 			all.items[i] = 0;
 			enter_threads(threads, pid, wanted);
-			id_list_add(&writers, pid);
+			pid_list_add(&writers, pid);
 		}
 	}
 	free(all.items);

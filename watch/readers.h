@@ -2,13 +2,13 @@
 #ifndef WATCH_READERS_H
 #define WATCH_READERS_H
 
-#include "locate/family.h"
+#include "locate/pids.h"
 #include "support/hashtable.h"
 
 /*
  * Enters each thread of the processes that read the descriptor's pipe or terminal, or what those
  * write to in turn, with the table itself as its item. Those in `wanted` are passed over.
  */
-void readers_find(struct number_table *threads, int descriptor, const struct id_list *wanted);
+void readers_find(struct number_table *threads, int descriptor, const struct pid_list *wanted);
 
 #endif

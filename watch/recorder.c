@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "kernel/counter.h"
-#include "kernel/relay.h"
+#include "kernel/eprobe.h"
+#include "kernel/hist_trigger.h"
 #include "kernel/removal.h"
 #include "kernel/triggers.h"
 #include "plan/events.h"
@@ -20,7 +20,7 @@ struct recorded_event {
 	const struct event *planned; /* NULL for the kernel's own, and for the relay's */
 	size_t field_count;
 	bool is_added, is_enabled;
-	struct counter counter;
+	struct hist_trigger trigger;
 	struct source source;
 };
 
@@ -497,20 +497,21 @@ bool recorder_begin_counting(struct recorder *recorder)
 	const struct hits *hits = recorder->hits;
 	bool counts_all = true;
 
-	_Static_assert((int)EVENTS_CHEAPEST_SIZE <= (int)COUNTER_MOST_KEYS, "a key for each site");
+	_Static_assert((int)EVENTS_CHEAPEST_SIZE <= (int)HIST_TRIGGER_MAX_KEYS,
+		       "a key for each site");
 	for (struct recorded_event *event = recorder->events; event != recorder->events_end;
 	     event++) {
 		if (!event->is_added)
 			continue;
-		event->counter.instance = recorder->instance;
-		event->counter.event = event->name;
+		event->trigger.instance = recorder->instance;
+		event->trigger.event = event->name;
 		/* A spare would stand in for each record that is not there. */
 		if (event->planned->sites->is_counted && !event->source.spare_size)
-			counter_attach(
-				&event->counter,
+			hist_trigger_attach(
+				&event->trigger,
 				scratch_text("%s%u", recorder->own_fields.prefix, FIELD_SITE),
 				hits->filter.kernels_text, hits->awaits_exec);
-		if (!event->counter.is_attached) {
+		if (!event->trigger.is_attached) {
 			counts_all = false;
 			continue;
 		}
@@ -526,9 +527,9 @@ const char *recorder_take_counts(struct recorder *recorder, const struct salvage
 
 	for (const struct recorded_event *event = recorder->events;
 	     !err && event != recorder->events_end; event++)
-		if (event->counter.is_attached)
-			err = counter_read(&event->counter, salvage, hits_take_count,
-					   recorder->hits, &recorder->lost_count);
+		if (event->trigger.is_attached)
+			err = hist_trigger_read(&event->trigger, salvage, hits_take_count,
+						recorder->hits, &recorder->lost_count);
 	return err;
 }
 
@@ -551,7 +552,7 @@ void recorder_disable(struct recorder *recorder)
 		if (event->planned && event->is_enabled)
 			write_control(recorder, event, "enable", "0");
 		event->is_enabled = false;
-		counter_detach(&event->counter);
+		hist_trigger_detach(&event->trigger);
 	}
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "arch/traps.h"
-#include "kernel/identity.h"
+#include "kernel/probe_inode.h"
 #include "kernel/removal.h"
 #include "locate/process.h"
 #include "support/scratch.h"
@@ -20,7 +20,7 @@ bool self_probe_open(struct self_probe *self, const struct instance *instance, c
 
 	*self = (struct self_probe){ .instance = instance, .group = group };
 	if (TRAPS_CAN_BE_PROBED && path && !file_map(&self->file, path)) {
-		self->path = identity_descriptor_path(&self->file);
+		self->path = probe_inode_descriptor_path(&self->file);
 		self->bias = code->start - code->offset;
 	}
 	free(path);

@@ -3,7 +3,7 @@
 #define WATCH_SOURCE_H
 
 #include "kernel/fetch.h"
-#include "kernel/page.h"
+#include "kernel/ringbuf_page.h"
 
 enum source_kind {
 	/* The plan's events, in the order of their roles. */
@@ -17,7 +17,7 @@ enum source_kind {
 	SOURCE_SPARE,    /* comes after, with the starts of strings that may be too long */
 	SOURCE_STACK,    /* comes before, with registers and a piece of the stack */
 	SOURCE_RELAY,    /* comes before a return, and raises SOURCE_RESULT */
-	SOURCE_RESULT,   /* see kernel/relay.h */
+	SOURCE_RESULT,   /* see kernel/eprobe.h */
 	/* The kernel's own. */
 	SOURCE_EXEC, /* its fields: the thread's old ID, and the program's path */
 	SOURCE_EXIT,

@@ -47,15 +47,15 @@ static const char *await(struct subject *subject, pid_t pid)
 	return open_process(pid, array_add(&subject->ends, &subject->count, sizeof(int)));
 }
 
-static const char *read_selected(const struct instance *instance, struct id_list *selected)
+static const char *read_selected(const struct instance *instance, struct pid_list *selected)
 {
 	char *text =
 		tracefs_read(&instance->tracefs, "instances/%s/set_event_pid", instance->run.name);
 
 	if (!text)
-		return reader_cannot_read(&instance->reader, "set_event_pid", errno);
+		return ringbuf_cannot_read(&instance->ringbuf, "set_event_pid", errno);
 	for (char *rest = text; *rest; rest += *rest != '\0')
-		id_list_add(selected, (pid_t)strtol(rest, &rest, 10));
+		pid_list_add(selected, (pid_t)strtol(rest, &rest, 10));
 	free(text);
 	return NULL;
 }
@@ -64,9 +64,9 @@ static const char *read_selected(const struct instance *instance, struct id_list
 static const char *select_threads(const struct instance *instance, pid_t pid,
 				  const struct number_table *selected, bool *had_all)
 {
-	struct id_list threads = { 0 };
+	struct pid_list threads = { 0 };
 
-	family_add_tasks(&threads, pid);
+	pids_add_tasks(&threads, pid);
 
 	char *missing = xcalloc(threads.count + 1, sizeof("2147483647\n")), *end = missing;
 
@@ -92,20 +92,20 @@ static const char *select_threads(const struct instance *instance, pid_t pid,
 }
 
 static const char *select_family(struct subject *subject, const struct instance *instance,
-				 const struct id_list *pids, bool *had_all)
+				 const struct pid_list *pids, bool *had_all)
 {
 	struct number_table table = { 0 };
-	struct id_list selected = { 0 };
+	struct pid_list selected = { 0 };
 
-	free(subject->family.items);
-	subject->family = family_of(pids);
+	free(subject->processes.items);
+	subject->processes = pids_with_descendants(pids);
 
 	const char *err = read_selected(instance, &selected);
 
 	for (size_t i = 0; i < selected.count; i++)
 		number_table_set(&table, (uint64_t)selected.items[i], 0, &selected);
-	for (size_t i = 0; !err && i < subject->family.count; i++)
-		err = select_threads(instance, subject->family.items[i], &table, had_all);
+	for (size_t i = 0; !err && i < subject->processes.count; i++)
+		err = select_threads(instance, subject->processes.items[i], &table, had_all);
 	free(table.slots);
 	free(selected.items);
 	return err;
@@ -116,7 +116,7 @@ static const char *select_family(struct subject *subject, const struct instance 
  * reading of its threads can skip one when another ends. So look until twice nothing is missing.
  */
 const char *subject_attach(struct subject *subject, const struct instance *instance,
-			   const struct id_list *pids)
+			   const struct pid_list *pids)
 {
 	const char *err;
 	pid_t self = getpid();
@@ -194,7 +194,7 @@ int subject_next_end(const struct subject *subject)
 
 void subject_note_survivors(const struct instance *instance)
 {
-	struct id_list selected = { 0 };
+	struct pid_list selected = { 0 };
 	struct name_list survivors = { 0 };
 	pid_t self = getpid();
 
@@ -205,7 +205,7 @@ void subject_note_survivors(const struct instance *instance)
 	for (size_t i = 0; i < selected.count; i++) {
 		pid_t id = selected.items[i];
 
-		if (id != self && family_status(id, "\nTgid:") == id)
+		if (id != self && pids_status(id, "\nTgid:") == id)
 			name_list_add(&survivors, "%d", (int)id);
 	}
 	if (survivors.count)

@@ -3,18 +3,19 @@
 #define WATCH_SUBJECT_H
 
 #include "kernel/instance.h"
-#include "locate/family.h"
+#include "locate/pids.h"
 
 /* Starts zeroed, for everyone. */
 struct subject {
 	int *ends; /* for each process that was named, a descriptor that its end makes readable */
 	size_t count, ended_count;
-	struct id_list family; /* -p's processes and their descendants, when they were selected */
+	struct pid_list
+		processes; /* -p's processes and their descendants, when they were selected */
 };
 
 /* Both select processes with all their threads and descendants, present and future. */
 const char *subject_attach(struct subject *subject, const struct instance *instance,
-			   const struct id_list *pids);
+			   const struct pid_list *pids);
 const char *subject_expect_command(const struct instance *instance);
 
 /* After that. Turns recording on, and excludes us. */

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "kernel/counter.h"
+#include "kernel/hist_trigger.h"
 #include "support/clock.h"
 #include "support/report.h"
 #include "support/strview.h"
@@ -88,7 +88,7 @@ static void disarm(enum watcher_cause cause)
 		cause = WATCHER_DISABLED;
 	instance_set(instance, "tracing_on", "0");
 	report->time = clock_now();
-	counter_salvage(&instance->run, &instance->tracefs, &child.own.salvage);
+	hist_trigger_salvage(&instance->run, &instance->tracefs, &child.own.salvage);
 	runs_disarm(&instance->run, &instance->tracefs);
 	send_all(child.own.channel, "", 1);
 	child.deadline = child.next_tick = child.next_inspection = NEVER;
@@ -107,14 +107,14 @@ static void remove_events_of_stopped_run(void)
 	struct instance *instance = &child.instance;
 
 	child.end_of_patience = NEVER;
-	if (!reader_open(&instance->reader, &instance->tracefs, instance->run.name)) {
+	if (!ringbuf_open(&instance->ringbuf, &instance->tracefs, instance->run.name)) {
 		*child.own.has_drained = true;
-		if (reader_salvage(&instance->reader, &child.own.salvage))
+		if (ringbuf_salvage(&instance->ringbuf, &child.own.salvage))
 			*child.own.has_drained = false;
 		else
 			runs_remove_events(&instance->run, &instance->tracefs);
 	}
-	reader_close(&instance->reader);
+	ringbuf_close(&instance->ringbuf);
 }
 
 static void tick(void)
@@ -175,8 +175,8 @@ static void obey(const struct order *order)
 /* A run that lives sees the channel close, and ends by itself; but it may be stopped. */
 static void leave_nothing_armed(void)
 {
-	reader_close(&child.instance.reader);
-	reader_close(&child.meter.instance.reader);
+	ringbuf_close(&child.instance.ringbuf);
+	ringbuf_close(&child.meter.instance.ringbuf);
 	if (child.is_run_dead)
 		runs_remove(&child.instance.run, &child.instance.tracefs);
 	else

@@ -15,23 +15,24 @@ static const char *const flows[] = { "invalid", "on",   "padding", "trap",  "ret
 
 static struct elf elf;
 
-static struct instruction decode(uint64_t address, struct trail *trail)
+static struct instruction decode(uint64_t address, struct regstate *regstate)
 {
 	struct instruction result;
 
-	arch_of(&elf)->decoder->decode(&result, &elf, elf_bytes_at(&elf, address), address, trail);
+	arch_of(&elf)->decoder->decode(&result, &elf, elf_bytes_at(&elf, address), address,
+				       regstate);
 	return result;
 }
 
 /* A bit for each register that the instruction takes out of a fresh trail. */
 static uint32_t written_registers(uint64_t address)
 {
-	struct trail trail = { 0 };
+	struct regstate regstate = { 0 };
 	uint32_t mask = 0;
 
-	decode(address, &trail);
-	for (unsigned i = 0; i < sizeof(trail.kinds); i++)
-		mask |= trail.kinds[i] ? 1U << i : 0;
+	decode(address, &regstate);
+	for (unsigned i = 0; i < sizeof(regstate.kinds); i++)
+		mask |= regstate.kinds[i] ? 1U << i : 0;
 	return mask;
 }
 
@@ -55,9 +56,9 @@ static void put_if(bool condition, const char *text)
 		putchar_unlocked(*text++);
 }
 
-static void annotate(uint64_t address, char *text, struct trail *trail)
+static void annotate(uint64_t address, char *text, struct regstate *regstate)
 {
-	struct instruction it = decode(address, trail);
+	struct instruction it = decode(address, regstate);
 
 	text[strcspn(text, "<\n")] = '\0';
 	put_field(address);
@@ -74,13 +75,13 @@ static void annotate(uint64_t address, char *text, struct trail *trail)
 	put_if(true, it.condition.register_name);
 	puts(text);
 	if (it.flow >= FLOW_JUMP || it.flow == FLOW_RETURN || it.flow == FLOW_TRAP)
-		*trail = (struct trail){ 0 };
+		*regstate = (struct regstate){ 0 };
 }
 
 int main(int argc, char **argv)
 {
 	static struct mapped_file file;
-	struct trail trail = { 0 };
+	struct regstate regstate = { 0 };
 	char *line = NULL, *rest;
 	size_t size = 0;
 
@@ -90,9 +91,9 @@ int main(int argc, char **argv)
 		uint64_t address = strtoull(line, &rest, 16);
 
 		if (rest[0] == ':' && rest[1] == '\t') {
-			annotate(address, rest + 1, &trail);
+			annotate(address, rest + 1, &regstate);
 		} else if (rest[0] == ' ' && rest[1] == '<') {
-			trail = (struct trail){ 0 };
+			regstate = (struct regstate){ 0 };
 			puts("");
 		}
 	}

@@ -30,7 +30,7 @@ static void check_branch(const struct decoder *decoder, const void *code, const 
 	struct span span = { code, 16, false };
 	struct instruction branch;
 
-	decoder->decode(&branch, &elf, span, ADDRESS, &(struct trail){ 0 });
+	decoder->decode(&branch, &elf, span, ADDRESS, &(struct regstate){ 0 });
 
 	struct condition condition = branch.condition;
 

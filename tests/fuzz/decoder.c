@@ -21,20 +21,20 @@ static void check(const struct elf *elf, struct span code)
 {
 	const struct decoder *decoder = arch_of(elf)->decoder;
 	bool may_jump_to_start = decoder->may_jump_to_start(code);
-	struct trail trail = { 0 };
+	struct regstate regstate = { 0 };
 
 	for (uint64_t at = 0; at <= code.size; at++) {
-		struct trail before = trail;
+		struct regstate before = regstate;
 		struct instruction whole, part;
 
-		decoder->decode(&whole, elf, span_from(code, at), ADDRESS + at, &trail);
+		decoder->decode(&whole, elf, span_from(code, at), ADDRESS + at, &regstate);
 		if (!whole.length || whole.length > MAX_LENGTH || whole.skippable >= whole.length)
 			abort();
 		if (whole.flow == FLOW_INVALID)
 			continue;
 		decoder->decode(&part, elf, span_slice(code, at, whole.length), ADDRESS + at,
 				&before);
-		if (!are_equal(&whole, &part) || memcmp(&before, &trail, sizeof(trail)) != 0)
+		if (!are_equal(&whole, &part) || memcmp(&before, &regstate, sizeof(regstate)) != 0)
 			abort();
 		decoder->decode(&part, elf, span_slice(code, at, whole.length - 1U), ADDRESS + at,
 				&before);

@@ -71,15 +71,15 @@ static void take_formats(struct span *input, struct page_format *page_format)
 static void take_pages(struct span input, const struct page_format *format)
 {
 	uint64_t loss_end = 0;
-	struct page page;
+	struct ringbuf_page page;
 
 	for (; input.size; input = span_from(input, format->size)) {
 		size_t size = input.size < format->size ? input.size : format->size;
 
-		page_open(&page, format, input.bytes, size);
+		ringbuf_page_open(&page, format, input.bytes, size);
 		if (page.follows_loss)
 			loss_end = page.record.time;
-		for (; page.record.bytes.bytes; page_advance(&page))
+		for (; page.record.bytes.bytes; ringbuf_page_advance(&page))
 			hits_take(hits, &page.record, loss_end);
 	}
 }

@@ -1,33 +1,35 @@
-#include "kernel/counter.h"
+#include "kernel/hist_trigger.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "kernel/release.h"
+#include "kernel/kernel_version.h"
 #include "kernel/triggers.h"
 #include "support/memory.h"
 #include "support/scratch.h"
 
-void counter_attach(struct counter *counter, const char *key, const char *filter, bool awaits_exec)
+void hist_trigger_attach(struct hist_trigger *trigger, const char *key, const char *filter,
+			 bool awaits_exec)
 {
-	const struct tracefs *tracefs = &counter->instance->tracefs;
-	const char *run = counter->instance->run.name, *event = counter->event;
+	const struct tracefs *tracefs = &trigger->instance->tracefs;
+	const char *run = trigger->instance->run.name, *event = trigger->event;
 
 	/* Older kernels may run the trigger of a uprobe for processes that were not chosen. */
-	if (release_is_before("6.1"))
+	if (kernel_is_before("6.1"))
 		return;
 
-	const char *trigger = scratch_text(filter ? "hist:keys=%s%s if (%s)" : "hist:keys=%s%s",
+	const char *command = scratch_text(filter ? "hist:keys=%s%s if (%s)" : "hist:keys=%s%s",
 					   key, awaits_exec ? ":pause" : "", filter);
 
-	counter->is_attached = !triggers_set(tracefs, run, event, trigger);
-	if (counter->is_attached &&
+	trigger->is_attached = !triggers_set(tracefs, run, event, command);
+	if (trigger->is_attached &&
 	    ((awaits_exec && triggers_await_exec(tracefs, run, event, true)) ||
-	     instance_set_event(counter->instance, run, event, "enable", "0")))
-		counter_detach(counter);
+	     instance_set_event(trigger->instance, run, event, "enable", "0")))
+		hist_trigger_detach(trigger);
 }
 
-void counter_salvage(const struct run *run, const struct tracefs *tracefs, struct salvage *salvage)
+void hist_trigger_salvage(const struct run *run, const struct tracefs *tracefs,
+			  struct salvage *salvage)
 {
 	char *names = tracefs_list(tracefs, scratch_text("events/%s", run->name)), *rest = names;
 
@@ -43,19 +45,19 @@ void counter_salvage(const struct run *run, const struct tracefs *tracefs, struc
 }
 
 /* After a heading that ends in "[active]": "{ NAME: KEY } hitcount: COUNT" for each, and totals. */
-const char *counter_read(const struct counter *counter, const struct salvage *salvage,
-			 void (*take)(void *context, uint64_t key, uint64_t count), void *context,
-			 uint64_t *lost)
+const char *hist_trigger_read(const struct hist_trigger *trigger, const struct salvage *salvage,
+			      void (*take)(void *context, uint64_t key, uint64_t count),
+			      void *context, uint64_t *lost)
 {
-	const struct instance *instance = counter->instance;
-	struct span saved = salvage_next(salvage, counter->event, &(size_t){ 0 });
+	const struct instance *instance = trigger->instance;
+	struct span saved = salvage_next(salvage, trigger->event, &(size_t){ 0 });
 	char *text = saved.bytes ? xstrdup((const char *)saved.bytes)
 				 : tracefs_read(&instance->tracefs, INSTANCE_EVENT_FILE,
 						instance->run.name, instance->run.name,
-						counter->event, "hist");
+						trigger->event, "hist");
 	const char *at = text ? strrchr(text, '[') : NULL;
 	const char *err =
-		at ? NULL : reader_cannot_read(&instance->reader, "hist", text ? EPROTO : errno);
+		at ? NULL : ringbuf_cannot_read(&instance->ringbuf, "hist", text ? EPROTO : errno);
 
 	uint64_t dropped = format_number_after(at, "Dropped:");
 	const char *first = at ? strchr(at, '{') : NULL;
@@ -71,10 +73,10 @@ const char *counter_read(const struct counter *counter, const struct salvage *sa
 	return err;
 }
 
-void counter_detach(struct counter *counter)
+void hist_trigger_detach(struct hist_trigger *trigger)
 {
-	if (counter->is_attached)
-		triggers_remove_from(&counter->instance->tracefs, counter->instance->run.name,
-				     counter->event);
-	counter->is_attached = false;
+	if (trigger->is_attached)
+		triggers_remove_from(&trigger->instance->tracefs, trigger->instance->run.name,
+				     trigger->event);
+	trigger->is_attached = false;
 }

@@ -3,8 +3,8 @@
  * trigger on the entry keeps the pointer, one on the exit hands it to a synthetic event, and an
  * event probe on that copies the memory. Its record comes right after the exit's.
  */
-#ifndef KERNEL_RELAY_H
-#define KERNEL_RELAY_H
+#ifndef KERNEL_EPROBE_H
+#define KERNEL_EPROBE_H
 
 #include "tracefs.h"
 

@@ -1,4 +1,4 @@
-#include "arch/x86judge.h"
+#include "arch/x86_probeable.h"
 
 #include "arch/x86decode.h"
 
@@ -56,7 +56,7 @@ static bool is_misexecuted(const struct x86_instruction *instruction)
 	       opcode == (X86_MAP_0F | 0x34); /* syscall, sysenter */
 }
 
-enum verdict x86_judge(const struct elf *elf, struct span code, enum verdict verdict)
+enum verdict x86_probeable(const struct elf *elf, struct span code, enum verdict verdict)
 {
 	struct x86_instruction instruction;
 	bool is_64_bit = elf->machine == EM_X86_64;

@@ -1,6 +1,6 @@
 /* The records in one page of the kernel's ring buffer. */
-#ifndef KERNEL_PAGE_H
-#define KERNEL_PAGE_H
+#ifndef KERNEL_RINGBUF_PAGE_H
+#define KERNEL_RINGBUF_PAGE_H
 
 #include "kernel/format.h"
 #include "support/span.h"
@@ -10,7 +10,7 @@ struct record {
 	struct span bytes;
 };
 
-struct page {
+struct ringbuf_page {
 	struct record record; /* the current one; without bytes once the page is used up */
 	const unsigned char *next;
 	size_t left; /* of the bytes from there on */
@@ -18,8 +18,9 @@ struct page {
 };
 
 /* Moves to the first record. The page and its records borrow `bytes`. */
-void page_open(struct page *page, const struct page_format *format, const void *bytes, size_t size);
-void page_advance(struct page *page);
+void ringbuf_page_open(struct ringbuf_page *page, const struct page_format *format,
+		       const void *bytes, size_t size);
+void ringbuf_page_advance(struct ringbuf_page *page);
 
 /* No record is shorter. */
 struct record_start {

@@ -1,4 +1,4 @@
-#include "kernel/relay.h"
+#include "kernel/eprobe.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Which file is an installed probe on? The kernel shows only the path that its writer typed. */
-#ifndef KERNEL_IDENTITY_H
-#define KERNEL_IDENTITY_H
+#ifndef KERNEL_PROBE_INODE_H
+#define KERNEL_PROBE_INODE_H
 
 #include "kernel/installed.h"
 #include "support/file.h"
@@ -9,7 +9,7 @@
  * "/proc/self/fd/N" for a file whose path the kernel cannot parse, for the caller to free. N is
  * drawn from the inode, since uprobe_events will hold nothing else that tells such files apart.
  */
-char *identity_descriptor_path(const struct mapped_file *file);
+char *probe_inode_descriptor_path(const struct mapped_file *file);
 
 /*
  * Whether the probe lies on this very file, whatever its path leads to today. Where tracefs is
@@ -17,14 +17,14 @@ char *identity_descriptor_path(const struct mapped_file *file);
  * so ask about a path's probes oldest first. A probe on a replaced file passes if another probe
  * lies at the same offset of this one. Before Linux 5.4 the path alone decides.
  */
-bool identity_is_on(const struct installed_probe *item, const struct mapped_file *file,
-		    const struct tracefs *tracefs);
+bool probe_inode_is_on(const struct installed_probe *item, const struct mapped_file *file,
+		       const struct tracefs *tracefs);
 
 /*
  * The same without that doubt, at the price of adding a location to such a probe for a moment.
  * `fetches` are the probe's own.
  */
-bool identity_is_surely_on(const struct installed_probe *item, const struct fetch_list *fetches,
-			   const struct mapped_file *file, const struct tracefs *tracefs);
+bool probe_inode_is_surely_on(const struct installed_probe *item, const struct fetch_list *fetches,
+			      const struct mapped_file *file, const struct tracefs *tracefs);
 
 #endif

@@ -1,4 +1,4 @@
-#include "kernel/perfusers.h"
+#include "kernel/perf_users.h"
 
 #include <dirent.h>
 #include <errno.h>

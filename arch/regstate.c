@@ -1,28 +1,28 @@
-#include "arch/trail.h"
+#include "arch/regstate.h"
 
-struct content trail_get(const struct trail *trail, unsigned number)
+struct content regstate_get(const struct regstate *regstate, unsigned number)
 {
 	/* A copy of that is no register's initial value. */
-	if (trail->kinds[number] == HOLDS_INITIAL)
+	if (regstate->kinds[number] == HOLDS_INITIAL)
 		return UNKNOWN_CONTENT;
-	return (struct content){ trail->kinds[number], trail->values[number] };
+	return (struct content){ regstate->kinds[number], regstate->values[number] };
 }
 
-void trail_set(struct trail *trail, unsigned number, struct content content)
+void regstate_set(struct regstate *regstate, unsigned number, struct content content)
 {
-	trail->kinds[number] = (uint8_t)content.kind;
-	trail->values[number] = content.value;
+	regstate->kinds[number] = (uint8_t)content.kind;
+	regstate->values[number] = content.value;
 }
 
-void trail_forget(struct trail *trail, uint32_t mask)
+void regstate_forget(struct regstate *regstate, uint32_t mask)
 {
 	for (; mask; mask &= mask - 1)
-		trail->kinds[__builtin_ctz(mask)] = HOLDS_UNKNOWN;
+		regstate->kinds[__builtin_ctz(mask)] = HOLDS_UNKNOWN;
 }
 
-uint64_t trail_address(const struct trail *trail, unsigned number)
+uint64_t regstate_address(const struct regstate *regstate, unsigned number)
 {
-	return trail->kinds[number] == HOLDS_ADDRESS ? trail->values[number] : 0;
+	return regstate->kinds[number] == HOLDS_ADDRESS ? regstate->values[number] : 0;
 }
 
 struct content content_sum(struct content a, struct content b)

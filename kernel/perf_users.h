@@ -1,6 +1,6 @@
 /* Does any process have a perf event open? The kernel does not show which event. */
-#ifndef KERNEL_PERFUSERS_H
-#define KERNEL_PERFUSERS_H
+#ifndef KERNEL_PERF_USERS_H
+#define KERNEL_PERF_USERS_H
 
 #include <stdbool.h>
 

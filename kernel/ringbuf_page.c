@@ -1,4 +1,4 @@
-#include "kernel/page.h"
+#include "kernel/ringbuf_page.h"
 
 enum { IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
 
@@ -14,7 +14,8 @@ static uint64_t low_bits(uint64_t value, unsigned count)
 	return value & ((UINT64_C(1) << count) - 1);
 }
 
-void page_open(struct page *page, const struct page_format *format, const void *bytes, size_t size)
+void ringbuf_page_open(struct ringbuf_page *page, const struct page_format *format,
+		       const void *bytes, size_t size)
 {
 	struct span whole = { bytes, size, IS_BIG_ENDIAN };
 	uint64_t commit = span_uint(whole, format->commit_offset, format->commit_width);
@@ -25,10 +26,10 @@ void page_open(struct page *page, const struct page_format *format, const void *
 	page->next = data.bytes;
 	page->left = data.size;
 	page->follows_loss = commit >> COMMIT_LOSS_BIT & 1;
-	page_advance(page);
+	ringbuf_page_advance(page);
 }
 
-void page_advance(struct page *page)
+void ringbuf_page_advance(struct ringbuf_page *page)
 {
 	struct record *record = &page->record;
 	uint32_t words[2]; /* every item has two, but the padding that ends a page */

@@ -1,6 +1,6 @@
 /* What the decoders note of a register, and what a jump through it then is. */
-#ifndef ARCH_TRAIL_H
-#define ARCH_TRAIL_H
+#ifndef ARCH_REGSTATE_H
+#define ARCH_REGSTATE_H
 
 #include "arch/instruction.h"
 
@@ -25,14 +25,14 @@ struct content {
 
 #define UNKNOWN_CONTENT ((struct content){ HOLDS_UNKNOWN, 0 })
 
-struct content trail_get(const struct trail *trail, unsigned number);
-void trail_set(struct trail *trail, unsigned number, struct content content);
+struct content regstate_get(const struct regstate *regstate, unsigned number);
+void regstate_set(struct regstate *regstate, unsigned number, struct content content);
 
 /* Forgets the registers that have a bit in `mask`. */
-void trail_forget(struct trail *trail, uint32_t mask);
+void regstate_forget(struct regstate *regstate, uint32_t mask);
 
 /* The address that a register is known to hold, or 0. */
-uint64_t trail_address(const struct trail *trail, unsigned number);
+uint64_t regstate_address(const struct regstate *regstate, unsigned number);
 
 struct content content_sum(struct content a, struct content b);
 

@@ -2,18 +2,17 @@
  * Who keeps an event armed? Most kernels from 5.4 on ask that only before they delete its last
  * location. They free the others while armed, and the next hit is an oops.
  */
-#ifndef KERNEL_HOLDERS_H
-#define KERNEL_HOLDERS_H
+#ifndef KERNEL_BUSY_H
+#define KERNEL_BUSY_H
 
 #include "kernel/line.h"
 
 /* Visits ".", the top level, and each "instances/NAME", until one gives an answer. */
-const char *holders_each_place(const struct tracefs *tracefs,
-			       const char *(*visit)(void *context, const char *place),
-			       void *context);
+const char *busy_each_place(const struct tracefs *tracefs,
+			    const char *(*visit)(void *context, const char *place), void *context);
 
 /* Of one event. Starts zeroed, but for the first two. */
-struct holders {
+struct busy_event {
 	const struct tracefs *tracefs;
 	const struct probe *probe;
 	char **places; /* where it was enabled */
@@ -21,20 +20,20 @@ struct holders {
 };
 
 /* Disables the event everywhere. Triggers and perf keep their hold. */
-void holders_dismiss(struct holders *holders);
-void holders_close(struct holders *holders, bool enables_again);
+void busy_disable(struct busy_event *busy);
+void busy_close(struct busy_event *busy, bool enables_again);
 
 /* What in tracefs holds the event, and the cure; or NULL. In doubt, something does. */
-const char *holders_in_tracefs(struct holders *holders);
+const char *busy_in_tracefs(struct busy_event *busy);
 
-#define HOLDERS_PERF "perf or a BPF tool probably has it open; stop that and try again"
+#define BUSY_PERF "perf or a BPF tool probably has it open; stop that and try again"
 
 /*
  * The same for perf, which shows only in that the event cannot be enabled. So if any process may
- * be using perf, the event is enabled for a moment, in an instance that holders_clean_up() removes.
+ * be using perf, the event is enabled for a moment, in an instance that busy_clean_up() removes.
  * The caller holds tracefs_lock() until then.
  */
-const char *holders_in_perf(const struct holders *holders);
-void holders_clean_up(const struct tracefs *tracefs);
+const char *busy_in_perf(const struct busy_event *busy);
+void busy_clean_up(const struct tracefs *tracefs);
 
 #endif

@@ -1,11 +1,11 @@
-#include "kernel/holders.h"
+#include "kernel/busy.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel/perfusers.h"
-#include "kernel/release.h"
+#include "kernel/kernel_version.h"
+#include "kernel/perf_users.h"
 #include "support/memory.h"
 #include "support/report.h"
 #include "support/scratch.h"
@@ -16,18 +16,17 @@
 #define TRIAL_PLACE "instances/" TRIAL_INSTANCE
 
 /* set_event also reaches an event that has no directory, such as one named "enable". */
-static int switch_event(const struct holders *holders, const char *place, bool on)
+static int switch_event(const struct busy_event *busy, const char *place, bool on)
 {
-	const struct probe *probe = holders->probe;
+	const struct probe *probe = busy->probe;
 	const char *command = scratch_text("!%s:%s\n", probe->group, probe->event) + on;
 
-	tracefs_write(holders->tracefs, command, "%s/set_event", place);
+	tracefs_write(busy->tracefs, command, "%s/set_event", place);
 	return errno;
 }
 
-const char *holders_each_place(const struct tracefs *tracefs,
-			       const char *(*visit)(void *context, const char *place),
-			       void *context)
+const char *busy_each_place(const struct tracefs *tracefs,
+			    const char *(*visit)(void *context, const char *place), void *context)
 {
 	char *names = tracefs_list(tracefs, "instances"), *rest = names;
 	const char *answer = visit(context, ".");
@@ -50,10 +49,10 @@ static const char *event_file(const struct probe *probe, const char *place, cons
 enum state { OFF, ON, TRIGGERED, HIDDEN };
 
 /* Slow with many events, and a trigger's hold passes for ON. */
-static enum state listed_state(const struct holders *holders, const char *place)
+static enum state listed_state(const struct busy_event *busy, const char *place)
 {
-	const struct probe *probe = holders->probe;
-	char *text = tracefs_read(holders->tracefs, "%s/set_event", place);
+	const struct probe *probe = busy->probe;
+	char *text = tracefs_read(busy->tracefs, "%s/set_event", place);
 
 	if (!text)
 		return errno == ENOENT || errno == ENODEV ? OFF : HIDDEN;
@@ -65,11 +64,10 @@ static enum state listed_state(const struct holders *holders, const char *place)
 	return state;
 }
 
-static enum state state_in(const struct holders *holders, const char *place)
+static enum state state_in(const struct busy_event *busy, const char *place)
 {
-	char *text =
-		tracefs_read(holders->tracefs, "%s", event_file(holders->probe, place, "enable"));
-	enum state state = !text               ? listed_state(holders, place)
+	char *text = tracefs_read(busy->tracefs, "%s", event_file(busy->probe, place, "enable"));
+	enum state state = !text               ? listed_state(busy, place)
 			   : text[0] == '1'    ? ON
 			   : strchr(text, '*') ? TRIGGERED
 					       : OFF;
@@ -80,36 +78,35 @@ static enum state state_in(const struct holders *holders, const char *place)
 
 static const char *dismiss_in(void *context, const char *place)
 {
-	struct holders *holders = context;
+	struct busy_event *busy = context;
 
-	if (state_in(holders, place) == ON) {
-		switch_event(holders, place, false);
-		*(char **)array_add(&holders->places, &holders->count, sizeof(char *)) =
-			xstrdup(place);
+	if (state_in(busy, place) == ON) {
+		switch_event(busy, place, false);
+		*(char **)array_add(&busy->places, &busy->count, sizeof(char *)) = xstrdup(place);
 	}
 	return NULL;
 }
 
-void holders_dismiss(struct holders *holders)
+void busy_disable(struct busy_event *busy)
 {
-	holders_each_place(holders->tracefs, dismiss_in, holders);
+	busy_each_place(busy->tracefs, dismiss_in, busy);
 }
 
-void holders_close(struct holders *holders, bool enables_again)
+void busy_close(struct busy_event *busy, bool enables_again)
 {
-	for (size_t i = 0; i < holders->count; i++) {
+	for (size_t i = 0; i < busy->count; i++) {
 		if (enables_again)
-			switch_event(holders, holders->places[i], true);
-		free(holders->places[i]);
+			switch_event(busy, busy->places[i], true);
+		free(busy->places[i]);
 	}
-	free(holders->places);
+	free(busy->places);
 }
 
 static const char *holder_in(void *context, const char *place)
 {
-	const struct holders *holders = context;
-	const struct tracefs *tracefs = holders->tracefs;
-	enum state state = state_in(holders, place);
+	const struct busy_event *busy = context;
+	const struct tracefs *tracefs = busy->tracefs;
+	enum state state = state_in(busy, place);
 
 	if (state == OFF)
 		return NULL;
@@ -118,7 +115,7 @@ static const char *holder_in(void *context, const char *place)
 			       state == ON ? "stays" : "may be", tracefs->path,
 			       place + (place[0] == '.'));
 
-	const char *file = event_file(holders->probe, place, "trigger");
+	const char *file = event_file(busy->probe, place, "trigger");
 	char *triggers = tracefs_read(tracefs, "%s", file);
 	const char *holder = "another event's trigger enables it; remove that trigger";
 
@@ -129,17 +126,17 @@ static const char *holder_in(void *context, const char *place)
 	return holder;
 }
 
-const char *holders_in_tracefs(struct holders *holders)
+const char *busy_in_tracefs(struct busy_event *busy)
 {
-	return holders_each_place(holders->tracefs, holder_in, holders);
+	return busy_each_place(busy->tracefs, holder_in, busy);
 }
 
 /* Not at the top level: deleting an event empties each buffer where it was ever enabled. */
-const char *holders_in_perf(const struct holders *holders)
+const char *busy_in_perf(const struct busy_event *busy)
 {
-	const struct tracefs *tracefs = holders->tracefs;
+	const struct tracefs *tracefs = busy->tracefs;
 
-	if (!tracefs->is_kernels || !release_frees_armed_probes() || !perf_may_be_in_use())
+	if (!tracefs->is_kernels || !kernel_frees_armed_probes() || !perf_may_be_in_use())
 		return NULL;
 	tracefs_make_instance(tracefs, TRIAL_INSTANCE);
 
@@ -150,14 +147,14 @@ const char *holders_in_perf(const struct holders *holders)
 			       cause);
 
 	/* The kernel looks for perf before anything else can fail. */
-	int error = switch_event(holders, TRIAL_PLACE, true);
+	int error = switch_event(busy, TRIAL_PLACE, true);
 
 	if (!error)
-		switch_event(holders, TRIAL_PLACE, false);
-	return error == EINTR ? HOLDERS_PERF : NULL;
+		switch_event(busy, TRIAL_PLACE, false);
+	return error == EINTR ? BUSY_PERF : NULL;
 }
 
-void holders_clean_up(const struct tracefs *tracefs)
+void busy_clean_up(const struct tracefs *tracefs)
 {
 	tracefs_remove_instance(tracefs, TRIAL_INSTANCE);
 }

@@ -1,4 +1,4 @@
-#include "kernel/release.h"
+#include "kernel/kernel_version.h"
 
 #include <string.h>
 #include <sys/utsname.h>
@@ -12,26 +12,26 @@ static const struct utsname *running_kernel(void)
 	return &kernel;
 }
 
-bool release_is_before(const char *version)
+bool kernel_is_before(const char *version)
 {
 	return strverscmp(running_kernel()->release, version) < 0;
 }
 
 static bool is_between(const char *first, const char *end)
 {
-	return !release_is_before(first) && release_is_before(end);
+	return !kernel_is_before(first) && kernel_is_before(end);
 }
 
 /* The fix is of November 2026. Older series got it too, under numbers that distributions hide. */
-bool release_frees_armed_probes(void)
+bool kernel_frees_armed_probes(void)
 {
-	return release_is_before("7.4");
+	return kernel_is_before("7.4");
 }
 
 /* Linux 7.3 was seen to be right, and so were late releases of 6.1 and 6.12. */
-bool release_may_double_file_offsets(void)
+bool kernel_may_double_file_offsets(void)
 {
-	return release_is_before("7.3");
+	return kernel_is_before("7.3");
 }
 
 static bool is_x86_64(void)
@@ -40,19 +40,19 @@ static bool is_x86_64(void)
 }
 
 /* CVE-2025-21834. The 6.11 series ended without the fix. */
-bool release_return_probes_trip_seccomp(void)
+bool kernel_uretprobes_trip_seccomp(void)
 {
 	return is_x86_64() && (is_between("6.11", "6.12.14") || is_between("6.13", "6.13.3"));
 }
 
 /* The fix, commit 554ba38456da, came during 7.2. */
-bool release_overwrites_red_zone(void)
+bool kernel_overwrites_red_zone(void)
 {
 	return is_x86_64() && is_between("6.18", "7.3");
 }
 
 /* Shadow stacks came in 6.6. The fix, commit abf08854d224, came during 7.2. */
-bool release_skips_shadow_stack(void)
+bool kernel_skips_shadow_stack(void)
 {
 	return is_x86_64() && is_between("6.6", "7.3");
 }

@@ -1,4 +1,4 @@
-#include "locate/family.h"
+#include "locate/pids.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -11,12 +11,12 @@
 #include "support/scratch.h"
 #include "support/strview.h"
 
-void id_list_add(struct id_list *list, pid_t id)
+void pid_list_add(struct pid_list *list, pid_t id)
 {
 	*(pid_t *)array_add(&list->items, &list->count, sizeof(id)) = id;
 }
 
-bool id_list_has(const struct id_list *list, pid_t id)
+bool pid_list_has(const struct pid_list *list, pid_t id)
 {
 	for (size_t i = 0; i < list->count; i++)
 		if (list->items[i] == id)
@@ -24,7 +24,7 @@ bool id_list_has(const struct id_list *list, pid_t id)
 	return false;
 }
 
-void family_add_tasks(struct id_list *list, pid_t pid)
+void pids_add_tasks(struct pid_list *list, pid_t pid)
 {
 	DIR *folder = opendir(scratch_text(pid ? "/proc/%d/task" : "/proc", (int)pid));
 
@@ -34,12 +34,12 @@ void family_add_tasks(struct id_list *list, pid_t pid)
 		pid_t id = (pid_t)strtoull(entry->d_name, NULL, 10);
 
 		if (id)
-			id_list_add(list, id);
+			pid_list_add(list, id);
 	}
 	closedir(folder);
 }
 
-pid_t family_status(pid_t id, const char *label)
+pid_t pids_status(pid_t id, const char *label)
 {
 	char *text = file_read_text(AT_FDCWD, scratch_text("/proc/%d/status", (int)id));
 	const char *field = text ? strstr(text, label) : NULL;
@@ -52,25 +52,25 @@ pid_t family_status(pid_t id, const char *label)
 	return number;
 }
 
-static void join(struct id_list *family, struct number_table *members, pid_t pid)
+static void join(struct pid_list *family, struct number_table *members, pid_t pid)
 {
-	id_list_add(family, pid);
+	pid_list_add(family, pid);
 	number_table_set(members, (uint64_t)pid, 0, family);
 }
 
-struct id_list family_of(const struct id_list *roots)
+struct pid_list pids_with_descendants(const struct pid_list *roots)
 {
-	struct id_list family = { 0 }, all = { 0 };
+	struct pid_list family = { 0 }, all = { 0 };
 	struct number_table members = { 0 };
 
-	family_add_tasks(&all, 0);
+	pids_add_tasks(&all, 0);
 
 	pid_t *parents = xcalloc(all.count, sizeof(pid_t)), self = getpid();
 
 	for (size_t i = 0; i < roots->count; i++)
 		join(&family, &members, roots->items[i]);
 	for (size_t i = 0; i < all.count; i++)
-		parents[i] = all.items[i] == self ? 0 : family_status(all.items[i], "\nPPid:");
+		parents[i] = all.items[i] == self ? 0 : pids_status(all.items[i], "\nPPid:");
 	/* A child has the lower ID only once the IDs have wrapped. */
 	for (size_t known = 0; known < family.count;) {
 		known = family.count;

@@ -1,11 +1,11 @@
-#include "kernel/identity.h"
+#include "kernel/probe_inode.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "kernel/release.h"
+#include "kernel/kernel_version.h"
 #include "kernel/removal.h"
 #include "support/memory.h"
 #include "support/report.h"
@@ -28,7 +28,7 @@ static const char *path_of_descriptor(int descriptor)
 	return path;
 }
 
-char *identity_descriptor_path(const struct mapped_file *file)
+char *probe_inode_descriptor_path(const struct mapped_file *file)
 {
 	int descriptor = fcntl(file->descriptor, F_DUPFD_CLOEXEC, descriptor_number(file));
 
@@ -57,7 +57,7 @@ static bool can_command(const struct tracefs *tracefs)
 /* Before 5.4, a line with an event's name replaces that event. */
 static bool can_ask(const struct tracefs *tracefs)
 {
-	return can_command(tracefs) && !release_is_before("5.4");
+	return can_command(tracefs) && !kernel_is_before("5.4");
 }
 
 static void warn_of_doubt(const struct mapped_file *file)
@@ -104,8 +104,8 @@ static enum answer ask_kernel(const struct probe *probe, const struct mapped_fil
 	return error == EINVAL ? YES : error == EEXIST ? NO : UNKNOWN;
 }
 
-bool identity_is_on(const struct installed_probe *item, const struct mapped_file *file,
-		    const struct tracefs *tracefs)
+bool probe_inode_is_on(const struct installed_probe *item, const struct mapped_file *file,
+		       const struct tracefs *tracefs)
 {
 	/* A path that led to this file when one probe was added did so for every newer one. */
 	static struct {
@@ -138,10 +138,10 @@ bool identity_is_on(const struct installed_probe *item, const struct mapped_file
 	return by_kernel != NO;
 }
 
-bool identity_is_surely_on(const struct installed_probe *item, const struct fetch_list *fetches,
-			   const struct mapped_file *file, const struct tracefs *tracefs)
+bool probe_inode_is_surely_on(const struct installed_probe *item, const struct fetch_list *fetches,
+			      const struct mapped_file *file, const struct tracefs *tracefs)
 {
-	if (!identity_is_on(item, file, tracefs))
+	if (!probe_inode_is_on(item, file, tracefs))
 		return false;
 	if (!can_ask(tracefs)) {
 		if (can_command(tracefs))
