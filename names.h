@@ -12,17 +12,17 @@ enum pattern_syntax { SYNTAX_BASIC, SYNTAX_EXTENDED, SYNTAX_FIXED };
 enum clone_rule { CLONES_IGNORED, CLONES_NOTED, CLONES_TAKEN_IF_ALONE, CLONES_TAKEN };
 
 /* What becomes of the inlined copies of a matching function, without -a. */
-enum copy_rule { COPIES_IGNORED, COPIES_NOTED, COPIES_TAKEN };
+enum inlined_rule { INLINED_IGNORED, INLINED_NOTED, INLINED_TAKEN };
 
 struct pattern {
 	const char *text; /* each of its lines is an alternative */
 	enum pattern_syntax syntax;
 	bool ignore_case, whole_name, demangle;
 	enum clone_rule clones;
-	enum copy_rule copies;
-	bool selects_markers; /* in place of functions */
+	enum inlined_rule inlined;
+	bool selects_usdt;    /* in place of functions */
 	bool allows_parts;    /* of all functions, as from functions_first_part() */
-	bool selects_copies;  /* the inlined ones too, so that DWARF is required */
+	bool selects_inlined; /* the inlined ones too, so that DWARF is required */
 };
 
 /* A symbol in its parts. */

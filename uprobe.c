@@ -191,8 +191,8 @@ static void take_matching(struct pattern *pattern, const bool *has)
 	pattern->ignore_case = has['i'];
 	pattern->whole_name = has['x'];
 	pattern->demangle = has['D'];
-	pattern->selects_markers = has['U'];
-	pattern->selects_copies = has['a'];
+	pattern->selects_usdt = has['U'];
+	pattern->selects_inlined = has['a'];
 }
 
 static void parse_options(struct options *options, int argc, char **argv)

@@ -7,7 +7,7 @@
 #include "cmd/command.h"
 #include "find/extents.h"
 #include "find/hints.h"
-#include "find/stations.h"
+#include "find/insn_site.h"
 #include "kernel/probe_inode.h"
 #include "kernel/removal.h"
 #include "kernel/runs.h"
@@ -68,7 +68,7 @@ static bool is_selected(const struct clearer *clearer, const struct installed_pr
 
 		if (!file->extents.set ||
 		    extents_have(&file->extents, item->probe.location.offset) ||
-		    stations_have(file->extents.set, item->probe.location.offset)) {
+		    insn_sites_have(file->extents.set, item->probe.location.offset)) {
 			if (is_on(clearer, file, item))
 				return true;
 		} else if (file->extents.opaque_ifunc) {

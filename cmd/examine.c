@@ -54,12 +54,12 @@ static bool is_later(const struct timespec *a, const struct timespec *b)
 static bool is_inside_instruction(struct code_map *map, const struct target *target,
 				  uint64_t offset)
 {
-	struct listing listing = { 0 };
+	struct cfg cfg = { 0 };
 	uint64_t address;
 	bool is_inside = elf_code_address(&target->elf, offset, &address) &&
-			 places_is_inside_instruction(map, &listing, target, address);
+			 places_is_inside_instruction(map, &cfg, target, address);
 
-	listing_free(&listing);
+	cfg_free(&cfg);
 	return is_inside;
 }
 

@@ -65,17 +65,17 @@ static void put_parameter(const char *name, void *context)
 	columns_put_name(out, name);
 }
 
-/* The columns of -a. `station` is NULL for a function. */
+/* The columns of -a. `insn_site` is NULL for a function. */
 static const char *put_source(struct columns *out, struct matched_file *file,
-			      const struct function *function, const struct station *station)
+			      const struct function *function, const struct insn_site *insn_site)
 {
 	struct function_set *set = &file->set;
-	struct dwarf_site site = station ? station->scope : (struct dwarf_site){ 0 };
+	struct dwarf_site site = insn_site ? insn_site->scope : (struct dwarf_site){ 0 };
 	bool is_json = out->style == ROWS_JSON;
 	const char *path = NULL, *cause = NULL;
 	uint64_t line = 0;
 
-	if (!station && !debuginfo_open(set, &file->target))
+	if (!insn_site && !debuginfo_open(set, &file->target))
 		cause = dwarf_site_at(set->dwarf, function->address, &site);
 	if (!cause && site.scope)
 		cause = dwarf_declaration(set->dwarf, &site, &path, &line);
@@ -103,31 +103,32 @@ static const char *print_part(struct matched_file *file, const struct options *o
 	struct function_set *set = &file->set;
 	struct columns out = { .style = options->has['j'] ? ROWS_JSON : ROWS_TABBED };
 	const struct function *next = set->items;
-	const struct station *station = set->stations;
-	size_t functions_left = set->count, stations_left = set->station_count;
+	const struct insn_site *insn_site = set->insn_sites;
+	size_t functions_left = set->count, insn_sites_left = set->insn_site_count;
 	const char *err = NULL;
 
 	safety_assess(&file->target, set);
-	while (!err && functions_left + stations_left && !ferror_unlocked(stdout)) {
-		bool is_station = stations_left &&
-				  (!functions_left || station->function.offset < next->offset);
-		const struct function *function = is_station ? &station->function : next;
-		const char *state = is_station && station->kind == STATION_COPY && !function->state
-					    ? "inline"
-					    : state_word(function->state);
+	while (!err && functions_left + insn_sites_left && !ferror_unlocked(stdout)) {
+		bool is_insn_site = insn_sites_left &&
+				    (!functions_left || insn_site->function.offset < next->offset);
+		const struct function *function = is_insn_site ? &insn_site->function : next;
+		const char *state =
+			is_insn_site && insn_site->kind == INSN_SITE_INLINED && !function->state
+				? "inline"
+				: state_word(function->state);
 
 		if (options->has['j'])
 			put_object(&out, &file->target, function, state);
 		else
 			print_row(&file->target, function, state);
 		if (options->has['a'])
-			err = put_source(&out, file, function, is_station ? station : NULL);
+			err = put_source(&out, file, function, is_insn_site ? insn_site : NULL);
 		if (out.length)
 			print_columns(&out);
 		else
 			putchar_unlocked('\n');
-		if (is_station)
-			station++, stations_left--;
+		if (is_insn_site)
+			insn_site++, insn_sites_left--;
 		else
 			next++, functions_left--;
 	}

@@ -13,7 +13,7 @@ static int lack(const char *err)
 
 static enum clone_rule clones_for(const struct plan_request *request)
 {
-	if (request->is_watched)
+	if (request->is_run)
 		return CLONES_TAKEN;
 	/* DWARF knows where a clone has its parameters. */
 	return fetch_list_names_variable(&request->typed) ? CLONES_TAKEN_IF_ALONE : CLONES_NOTED;
@@ -26,7 +26,7 @@ static bool is_raw(const struct fetch *fetch)
 }
 
 /* Why a run leaves out the inlined copies that DWARF has, or NULL. */
-static const char *why_no_copies(const struct options *options, const struct fetch_list *typed)
+static const char *why_no_inlined(const struct options *options, const struct fetch_list *typed)
 {
 	if (!options->has['x'])
 		return "-x or -a takes them";
@@ -45,13 +45,14 @@ static const char *why_no_copies(const struct options *options, const struct fet
 	return NULL;
 }
 
-static enum copy_rule copies_for(const struct options *options, const struct plan_request *request)
+static enum inlined_rule inlined_for(const struct options *options,
+				     const struct plan_request *request)
 {
-	if (!request->is_watched || options->has['a'] || options->has['U'])
-		return COPIES_IGNORED;
-	if (!why_no_copies(options, &request->typed))
-		return COPIES_TAKEN;
-	return report_level == REPORT_QUIET ? COPIES_IGNORED : COPIES_NOTED;
+	if (!request->is_run || options->has['a'] || options->has['U'])
+		return INLINED_IGNORED;
+	if (!why_no_inlined(options, &request->typed))
+		return INLINED_TAKEN;
+	return report_level == REPORT_QUIET ? INLINED_IGNORED : INLINED_NOTED;
 }
 
 static void warn_of_inlined(struct matches *matches, const char *why)
@@ -71,13 +72,13 @@ static int find(struct selection *selection, const struct options *options, bool
 	struct matches *matches = &selection->matches;
 
 	matches->scope.pids = options->pids;
-	matches->scope.has_descendants = selection->request.is_watched;
+	matches->scope.has_descendants = selection->request.is_run;
 	matches->scope.command = options->command;
 	matches->pattern = options->pattern;
 	matches->pattern.allows_parts = options->has['l'];
 	matches->pattern.clones =
 		options->has['x'] ? clones_for(&selection->request) : CLONES_NOTED;
-	matches->pattern.copies = copies_for(options, &selection->request);
+	matches->pattern.inlined = inlined_for(options, &selection->request);
 
 	must(matches_find(matches,
 			  &(struct match_request){ options->operands[0], options->symbol_file,
@@ -112,7 +113,7 @@ static void make_request(struct plan_request *request, const struct options *opt
 	request->wants_entry = has['b'] | !(has['r'] | has['R']);
 	request->wants_return = has['b'] | has['r'] | has['R'];
 	request->wants_exits = has['R'];
-	request->is_watched = has['t'] | has['c'];
+	request->is_run = has['t'] | has['c'];
 	request->shows_values = (!has['c']) | has['w'] | has['k'] | has['H'];
 	request->force = has['f'];
 	request->is_dry = has['n'];
@@ -138,7 +139,7 @@ int selection_plan(struct selection *selection, const struct options *options)
 		debuginfo_close(&matches->files[i].set);
 	if (!selection->plan.points.count)
 		return lack(failure("%s: every match was skipped", request->name));
-	warn_of_inlined(matches, why_no_copies(options, &request->typed));
+	warn_of_inlined(matches, why_no_inlined(options, &request->typed));
 	if (matches->clones.count)
 		report_warning("%s: calls that go to the clone %s get no probe; "
 			       "-t, -c and -a take clones with -x",

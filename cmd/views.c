@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "plan/events.h"
-#include "plan/landmarks.h"
+#include "plan/load_address.h"
 #include "watch/labels.h"
 #include "watch/needs.h"
 
@@ -50,7 +50,7 @@ static unsigned stack_allowance(void)
 static void mark_counted_sites(const struct plan *plan)
 {
 	for (struct site *site = plan->sites; site < plan->sites + plan->site_count; site++)
-		site->is_counted = site->role == ROLE_ENTER && !site->point->loops;
+		site->is_counted = site->role == ROLE_ENTRY && !site->point->loops;
 }
 
 void views_open(struct views *views, struct plan *plan, const struct options *options)
@@ -86,7 +86,7 @@ void views_open(struct views *views, struct plan *plan, const struct options *op
 	must(needs_work_out(hits));
 	hits_prepare(hits);
 	if (hits->stack_size)
-		landmarks_add(plan);
+		load_address_add_sites(plan);
 	/* These may have the names of -S. */
 	for (size_t i = 0; hits->stack_size && i < plan->probed_count; i++)
 		images_of_target(&hits->walker.images, plan->probed[i].target);

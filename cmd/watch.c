@@ -9,7 +9,7 @@
 #include "cmd/selection.h"
 #include "cmd/views.h"
 #include "locate/debuggers.h"
-#include "plan/leaving.h"
+#include "plan/retprobe.h"
 #include "support/clock.h"
 #include "support/report.h"
 #include "watch/missing.h"
@@ -450,7 +450,7 @@ static int conclude(const struct options *options)
 	guard_take_news(&guard);
 	guard_note_replaced(&guard);
 	missing_take_tallies(&missing, hits);
-	leaving_warn_of_untimed(&recorder.plan->points, has_unseen_return, NULL);
+	retprobe_warn_of_untimed(&recorder.plan->points, has_unseen_return, NULL);
 	cost_warn(hits, &instance, watcher.report.trap_time, schedule.end - views.rows.start_time);
 
 	bool is_sound = clean_up() && has_ended_well();

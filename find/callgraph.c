@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "find/listing.h"
+#include "find/cfg.h"
 #include "support/memory.h"
 #include "support/strview.h"
 
@@ -24,7 +24,7 @@
 
 /* One piece of code. */
 struct graph_node {
-	struct listing listing;
+	struct cfg cfg;
 	const char *doubt;
 	struct graph_edge {
 		struct graph_node *from;
@@ -83,7 +83,7 @@ void callgraph_open(struct call_graph *graph, struct module *module)
 void callgraph_close(struct call_graph *graph)
 {
 	for (size_t i = 0; i < graph->count; i++) {
-		listing_free(&graph->nodes[i]->listing);
+		cfg_free(&graph->nodes[i]->cfg);
 		free(graph->nodes[i]->callers);
 		free(graph->nodes[i]);
 	}
@@ -117,18 +117,18 @@ static void spread_doubt(struct graph_node *node, const char *doubt)
 
 static struct graph_node *node_at(struct call_graph *graph, uint64_t address)
 {
-	struct piece piece;
+	struct code_range range;
 
-	codemap_piece(module_map(graph->module), address, &piece);
-	if (!piece.is_measured && piece.start != address)
-		piece_start_at(&piece, address);
+	codemap_range(module_map(graph->module), address, &range);
+	if (!range.is_measured && range.start != address)
+		code_range_start_at(&range, address);
 
-	struct graph_node *node = number_table_get(&graph->by_start, piece.start, 0);
+	struct graph_node *node = number_table_get(&graph->by_start, range.start, 0);
 
 	if (!node) {
 		node = xcalloc(1, sizeof(*node));
-		node->listing.piece = piece;
-		number_table_set(&graph->by_start, piece.start, 0, node);
+		node->cfg.range = range;
+		number_table_set(&graph->by_start, range.start, 0, node);
 		push(&graph->nodes, &graph->count, node);
 	}
 	return node;
@@ -139,8 +139,7 @@ static void check_edge(const struct graph_node *node, const struct graph_edge *e
 {
 	if (node->doubt)
 		spread_doubt(edge->from, node->doubt);
-	else if (node->is_listed &&
-		 listing_byte(&node->listing, edge->address) != BYTE_STARTS_INSTRUCTION)
+	else if (node->is_listed && cfg_byte(&node->cfg, edge->address) != BYTE_STARTS_INSTRUCTION)
 		spread_doubt(edge->from, UNCERTAIN);
 }
 
@@ -180,11 +179,11 @@ static void go_through_slot(struct call_graph *graph, struct graph_node *from, u
 
 static void go_to(struct call_graph *graph, struct graph_node *from, uint64_t address)
 {
-	struct piece piece;
+	struct code_range range;
 
-	codemap_piece(module_map(graph->module), address, &piece);
+	codemap_range(module_map(graph->module), address, &range);
 
-	uint64_t slot = piece.name ? 0 : codemap_stub_slot(graph->module->target, address);
+	uint64_t slot = range.name ? 0 : codemap_stub_slot(graph->module->target, address);
 
 	if (slot)
 		go_through_slot(graph, from, slot);
@@ -195,68 +194,68 @@ static void go_to(struct call_graph *graph, struct graph_node *from, uint64_t ad
 /* No jump need lead to the cases and landing pads in a fragment, but its unwind entry is next. */
 static void add_hidden_fragment(struct call_graph *graph, struct graph_node *node)
 {
-	const struct piece *own = &node->listing.piece;
-	struct piece piece;
+	const struct code_range *own = &node->cfg.range;
+	struct code_range range;
 
-	codemap_piece(module_map(graph->module), own->successor, &piece);
-	if (own->successor && piece.start == own->successor && piece.is_fragment)
-		add_edge(graph, node, piece.start);
+	codemap_range(module_map(graph->module), own->successor, &range);
+	if (own->successor && range.start == own->successor && range.is_fragment)
+		add_edge(graph, node, range.start);
 }
 
-static void add_departure(struct call_graph *graph, struct graph_node *node,
-			  const struct departure *departure)
+static void add_branch_out(struct call_graph *graph, struct graph_node *node,
+			   const struct branch_out *branch_out)
 {
-	const struct piece *own = &node->listing.piece;
-	struct piece piece;
+	const struct code_range *own = &node->cfg.range;
+	struct code_range range;
 
-	if (departure->flow == FLOW_SLOT_JUMP) {
-		go_through_slot(graph, node, departure->target);
-	} else if (departure->flow == FLOW_INDIRECT_JUMP) {
+	if (branch_out->flow == FLOW_SLOT_JUMP) {
+		go_through_slot(graph, node, branch_out->target);
+	} else if (branch_out->flow == FLOW_INDIRECT_JUMP) {
 		spread_doubt(node, INDIRECT);
-	} else if (departure->flow == FLOW_TABLE_JUMP) {
-		codemap_piece(module_map(graph->module), departure->target, &piece);
-		if (piece.start == own->successor && codemap_is_fragment_of(&piece, own))
-			add_edge(graph, node, piece.start);
-	} else if (departure->flow != FLOW_RETURN) {
-		go_to(graph, node, departure->target);
+	} else if (branch_out->flow == FLOW_TABLE_JUMP) {
+		codemap_range(module_map(graph->module), branch_out->target, &range);
+		if (range.start == own->successor && codemap_is_fragment_of(&range, own))
+			add_edge(graph, node, range.start);
+	} else if (branch_out->flow != FLOW_RETURN) {
+		go_to(graph, node, branch_out->target);
 	}
 }
 
-static const char *own_doubt(const struct listing *listing)
+static const char *own_doubt(const struct cfg *cfg)
 {
-	if (listing->doubt || listing->runs_on)
+	if (cfg->doubt || cfg->runs_on)
 		return UNCERTAIN;
-	if (listing->loads_stack_pointer)
+	if (cfg->loads_stack_pointer)
 		return SWITCH;
-	return listing->makes_system_call ? SYSTEM_CALL : NULL;
+	return cfg->makes_system_call ? SYSTEM_CALL : NULL;
 }
 
 static void explore(struct call_graph *graph, struct graph_node *node)
 {
-	struct listing *listing = &node->listing;
+	struct cfg *cfg = &node->cfg;
 
-	listing_make(listing, module_map(graph->module));
+	cfg_make(cfg, module_map(graph->module));
 	node->is_listed = true;
-	if (own_doubt(listing))
-		spread_doubt(node, own_doubt(listing));
+	if (own_doubt(cfg))
+		spread_doubt(node, own_doubt(cfg));
 	for (size_t i = 0; i < node->caller_count; i++)
 		check_edge(node, &node->callers[i]);
 	/* These need no further code to be read, so they come first. */
-	for (size_t i = 0; !node->doubt && i < listing->call_count; i++)
-		if (!listing->calls[i].target && !listing->calls[i].slot)
+	for (size_t i = 0; !node->doubt && i < cfg->call_count; i++)
+		if (!cfg->calls[i].target && !cfg->calls[i].slot)
 			spread_doubt(node, INDIRECT);
-	for (size_t i = 0; !node->doubt && i < listing->call_count; i++) {
-		if (listing->calls[i].slot)
-			go_through_slot(graph, node, listing->calls[i].slot);
+	for (size_t i = 0; !node->doubt && i < cfg->call_count; i++) {
+		if (cfg->calls[i].slot)
+			go_through_slot(graph, node, cfg->calls[i].slot);
 		else
-			go_to(graph, node, listing->calls[i].target);
+			go_to(graph, node, cfg->calls[i].target);
 	}
-	for (size_t i = 0; !node->doubt && i < listing->departure_count; i++)
-		add_departure(graph, node, &listing->departures[i]);
-	if (!node->doubt && listing->has_hidden_ways)
+	for (size_t i = 0; !node->doubt && i < cfg->branch_out_count; i++)
+		add_branch_out(graph, node, &cfg->branches_out[i]);
+	if (!node->doubt && cfg->has_hidden_ways)
 		add_hidden_fragment(graph, node);
 	if (node->doubt)
-		listing_free(listing);
+		cfg_free(cfg);
 }
 
 const char *callgraph_doubt(struct call_graph *graph, const struct function *function)
@@ -269,8 +268,7 @@ const char *callgraph_doubt(struct call_graph *graph, const struct function *fun
 
 	while (!node->doubt && graph->explored_count < graph->count)
 		explore(graph, graph->nodes[graph->explored_count++]);
-	if (!node->doubt &&
-	    listing_byte(&node->listing, function->address) != BYTE_STARTS_INSTRUCTION)
+	if (!node->doubt && cfg_byte(&node->cfg, function->address) != BYTE_STARTS_INSTRUCTION)
 		return UNCERTAIN;
 	return node->doubt;
 }

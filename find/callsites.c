@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "find/cfg.h"
 #include "find/hazards.h"
-#include "find/listing.h"
 #include "support/hashtable.h"
 #include "support/memory.h"
 
@@ -63,22 +63,22 @@ static const struct callee *callee_called(struct call_search *search, uint64_t t
 /* A function that calls a callee, with the cold fragments that may jump back into it. */
 struct caller {
 	struct call_search *search;
-	struct listing *listings; /* its own comes first */
+	struct cfg *cfgs; /* its own comes first */
 	size_t count;
 	size_t callee; /* of the call at hand */
 	bool has_refused_site;
 };
 
-static void add_listing(struct caller *caller, const struct piece *piece)
+static void add_cfg(struct caller *caller, const struct code_range *range)
 {
 	for (size_t i = 0; i < caller->count; i++)
-		if (caller->listings[i].piece.start == piece->start)
+		if (caller->cfgs[i].range.start == range->start)
 			return;
 
-	struct listing *listing = array_add(&caller->listings, &caller->count, sizeof(*listing));
+	struct cfg *cfg = array_add(&caller->cfgs, &caller->count, sizeof(*cfg));
 
-	*listing = (struct listing){ .piece = *piece };
-	listing_make(listing, module_map(caller->search->module));
+	*cfg = (struct cfg){ .range = *range };
+	cfg_make(cfg, module_map(caller->search->module));
 }
 
 /* Tells whether all are known. */
@@ -86,21 +86,21 @@ static bool add_fragments(struct caller *caller)
 {
 	enum { MAX_FRAGMENTS = 16 };
 	struct code_map *map = module_map(caller->search->module);
-	struct listing own = *caller->listings; /* the array moves as it grows */
-	struct piece piece;
+	struct cfg own = *caller->cfgs; /* the array moves as it grows */
+	struct code_range range;
 
-	codemap_piece(map, own.piece.successor, &piece);
-	if (own.has_hidden_ways && own.piece.successor &&
-	    codemap_is_fragment_of(&piece, &own.piece))
-		add_listing(caller, &piece);
-	for (size_t i = 0; i < own.departure_count && caller->count <= MAX_FRAGMENTS; i++) {
-		const struct departure *departure = &own.departures[i];
+	codemap_range(map, own.range.successor, &range);
+	if (own.has_hidden_ways && own.range.successor &&
+	    codemap_is_fragment_of(&range, &own.range))
+		add_cfg(caller, &range);
+	for (size_t i = 0; i < own.branch_out_count && caller->count <= MAX_FRAGMENTS; i++) {
+		const struct branch_out *branch_out = &own.branches_out[i];
 
-		if (departure->flow != FLOW_JUMP && departure->flow != FLOW_BRANCH)
+		if (branch_out->flow != FLOW_JUMP && branch_out->flow != FLOW_BRANCH)
 			continue;
-		codemap_piece(map, departure->target, &piece);
-		if (departure->has_frame || codemap_is_fragment_of(&piece, &own.piece))
-			add_listing(caller, &piece);
+		codemap_range(map, branch_out->target, &range);
+		if (branch_out->has_frame || codemap_is_fragment_of(&range, &own.range))
+			add_cfg(caller, &range);
 	}
 	return caller->count <= MAX_FRAGMENTS;
 }
@@ -135,34 +135,34 @@ static void add_sites_of_call(struct caller *caller, uint64_t return_address)
 	caller->has_refused_site = false;
 	add_site(caller, return_address, false);
 	for (size_t i = 0; is_known && i < caller->count; i++)
-		is_known = listing_each_jump_to(&caller->listings[i], module_map(search->module),
-						return_address, add_bypass, caller);
+		is_known = cfg_each_jump_to(&caller->cfgs[i], module_map(search->module),
+					    return_address, add_bypass, caller);
 	if (!is_known || caller->has_refused_site)
 		search->count = before;
 }
 
-static void search_function(struct call_search *search, const struct piece *piece)
+static void search_function(struct call_search *search, const struct code_range *range)
 {
 	struct caller caller = { .search = search };
 
-	add_listing(&caller, piece);
+	add_cfg(&caller, range);
 
 	bool has_fragments = add_fragments(&caller);
-	const struct listing *own = caller.listings;
+	const struct cfg *own = caller.cfgs;
 
 	for (size_t i = 0; has_fragments && i < own->call_count; i++) {
 		const struct listed_call *call = &own->calls[i];
 		const struct callee *callee = callee_called(search, call->target, call->slot);
 
-		if (!callee || listing_byte(own, call->address) != BYTE_STARTS_INSTRUCTION ||
-		    listing_byte(own, call->return_address) != BYTE_STARTS_INSTRUCTION)
+		if (!callee || cfg_byte(own, call->address) != BYTE_STARTS_INSTRUCTION ||
+		    cfg_byte(own, call->return_address) != BYTE_STARTS_INSTRUCTION)
 			continue;
 		caller.callee = (size_t)(callee - search->callees);
 		add_sites_of_call(&caller, call->return_address);
 	}
 	for (size_t i = 0; i < caller.count; i++)
-		listing_free(&caller.listings[i]);
-	free(caller.listings);
+		cfg_free(&caller.cfgs[i]);
+	free(caller.cfgs);
 }
 
 /* Only a listing of the function around them shows whether these bytes are a call. */
@@ -173,15 +173,15 @@ static void take_possible_call(uint64_t address, uint64_t target, uint64_t slot,
 	if (!callee_called(search, target, slot))
 		return;
 
-	struct piece piece;
+	struct code_range range;
 
-	codemap_piece(module_map(search->module), address, &piece);
+	codemap_range(module_map(search->module), address, &range);
 	/* Nothing tells who jumps into a fragment. Go moves its stacks. */
-	if (piece.is_fragment || number_table_get(&search->listed, piece.start, 0) ||
+	if (range.is_fragment || number_table_get(&search->listed, range.start, 0) ||
 	    go_table_convention(&search->module->target->go, address) != CONVENTION_C)
 		return;
-	number_table_set(&search->listed, piece.start, 0, search);
-	search_function(search, &piece);
+	number_table_set(&search->listed, range.start, 0, search);
+	search_function(search, &range);
 }
 
 static void search_module(struct call_search *search, struct module *module)

@@ -1,13 +1,13 @@
 #include "find/choices.h"
 
-#include "find/slots.h"
+#include "find/got.h"
 
 struct sweep {
 	const struct elf *elf;
 	void (*visit)(uint64_t offset, void *context);
 	void *context;
 	bool has_found;
-	struct slots slots;
+	struct got slots;
 };
 
 /* Position-independent code takes the address of an exported function from a slot. */
@@ -17,7 +17,7 @@ static void follow(uint64_t address, void *context)
 	uint64_t offset;
 
 	if ((elf_code_offset(sweep->elf, address, &offset) ||
-	     elf_code_offset(sweep->elf, slots_value(&sweep->slots, address), &offset)) &&
+	     elf_code_offset(sweep->elf, got_value(&sweep->slots, address), &offset)) &&
 	    offset) {
 		sweep->has_found = true;
 		sweep->visit(offset, sweep->context);
@@ -32,7 +32,7 @@ const char *choices_each(const struct target *target, const struct function_set 
 
 	if (!set->resolver_count)
 		return NULL;
-	slots_open(&sweep.slots, sweep.elf);
+	got_open(&sweep.slots, sweep.elf);
 	for (size_t i = 0; i < set->resolver_count; i++) {
 		const struct function *resolver = &set->resolvers[i];
 		/* No byte is swept twice: of aliases, only the last has room. */
@@ -48,6 +48,6 @@ const char *choices_each(const struct target *target, const struct function_set 
 		if (room && !sweep.has_found)
 			opaque = resolver->name;
 	}
-	slots_close(&sweep.slots);
+	got_close(&sweep.slots);
 	return opaque;
 }

@@ -20,17 +20,17 @@ static void add_symbol(const struct target_symbol *symbol, void *context)
 	if (!target_entry_point(map->target, symbol, &entry) || entry.is_data)
 		return;
 
-	struct piece *piece = array_add(&map->symbols, &map->symbol_count, sizeof(*piece));
+	struct code_range *range = array_add(&map->symbols, &map->symbol_count, sizeof(*range));
 
-	piece->start = entry.address;
-	piece->end = entry.address + (uint32_t)symbol->raw.size;
-	piece->name = symbol->raw.name;
+	range->start = entry.address;
+	range->end = entry.address + (uint32_t)symbol->raw.size;
+	range->name = symbol->raw.name;
 }
 
 /* Of the symbols with one start, the longest comes last. */
 static int by_start_and_end(const void *left, const void *right)
 {
-	const struct piece *a = left, *b = right;
+	const struct code_range *a = left, *b = right;
 
 	return a->start != b->start ? compare_numbers(a->start, b->start)
 				    : compare_numbers(a->end, b->end);
@@ -91,15 +91,16 @@ static const struct unwind_entry *entry_at(const struct code_map *map, uint64_t 
 }
 
 /* The last one that starts at or before the address; zeroed if there is none. */
-static void take_symbol_before(struct piece *piece, const struct code_map *map, uint64_t address)
+static void take_symbol_before(struct code_range *range, const struct code_map *map,
+			       uint64_t address)
 {
-	const struct piece *symbol =
+	const struct code_range *symbol =
 		sorted_nearest(map->symbols, map->symbol_count, sizeof(*symbol), address);
 
 	if (symbol)
-		*piece = *symbol;
+		*range = *symbol;
 	else
-		*piece = (struct piece){ 0 };
+		*range = (struct code_range){ 0 };
 }
 
 /* The start of the first symbol or entry after an address, if that is below `limit`. */
@@ -121,34 +122,34 @@ static uint64_t next_start(const struct code_map *map, uint64_t address)
 	return start_after(map->entries, map->entry_count, sizeof(*map->entries), address, next);
 }
 
-static void measure(struct piece *piece, const struct code_map *map, uint64_t address)
+static void measure(struct code_range *range, const struct code_map *map, uint64_t address)
 {
 	const struct unwind_entry *entry = entry_at(map, address);
 
-	take_symbol_before(piece, map, address);
+	take_symbol_before(range, map, address);
 
-	bool is_sizeless = piece->name && piece->start == piece->end;
+	bool is_sizeless = range->name && range->start == range->end;
 
-	if (entry && address >= piece->end) {
+	if (entry && address >= range->end) {
 		/* One entry may cover a function with labels inside, or several functions. */
-		if (!piece->name || piece->start < entry->start) {
-			piece->start = entry->start;
-			piece->end = entry->end;
-			piece->name = NULL;
+		if (!range->name || range->start < entry->start) {
+			range->start = entry->start;
+			range->end = entry->end;
+			range->name = NULL;
 		} else if (is_sizeless) {
-			piece->end = entry->end;
+			range->end = entry->end;
 		} else {
-			take_symbol_before(piece, map, entry->start);
+			take_symbol_before(range, map, entry->start);
 		}
 	}
-	piece->is_measured = address < piece->end;
-	if (piece->is_measured)
+	range->is_measured = address < range->end;
+	if (range->is_measured)
 		return;
-	if (!is_sizeless || address >= next_start(map, piece->start)) {
-		piece->start = 0;
-		piece->name = NULL;
+	if (!is_sizeless || address >= next_start(map, range->start)) {
+		range->start = 0;
+		range->name = NULL;
 	}
-	piece->end = next_start(map, piece->name ? piece->start : address);
+	range->end = next_start(map, range->name ? range->start : address);
 }
 
 /* A fragment that has lost its name shows itself if it starts with a frame already made. */
@@ -161,31 +162,31 @@ static bool starts_inside_frame(struct code_map *map, const struct unwind_entry 
 	       !eh_frame_is_fresh(frame, map->target->arch);
 }
 
-void codemap_piece(struct code_map *map, uint64_t address, struct piece *piece)
+void codemap_range(struct code_map *map, uint64_t address, struct code_range *range)
 {
-	measure(piece, map, address);
+	measure(range, map, address);
 
-	const struct unwind_entry *entry = entry_at(map, piece->start);
+	const struct unwind_entry *entry = entry_at(map, range->start);
 	uint64_t segment_end = address + elf_bytes_at(&map->target->elf, address).size;
 
-	if (piece->end > segment_end)
-		piece->end = segment_end;
-	if (entry && entry->start == piece->start)
-		piece->successor = entry->successor;
-	if (piece->name
-		    ? name_is_fragment(piece->name) &&
-			      go_table_convention(&map->target->go, piece->start) == CONVENTION_C
+	if (range->end > segment_end)
+		range->end = segment_end;
+	if (entry && entry->start == range->start)
+		range->successor = entry->successor;
+	if (range->name
+		    ? name_is_fragment(range->name) &&
+			      go_table_convention(&map->target->go, range->start) == CONVENTION_C
 		    : entry && starts_inside_frame(map, entry))
-		piece->is_fragment = true;
+		range->is_fragment = true;
 }
 
 /* GCC describes a cold fragment right after its function, and linkers put it far before. */
-bool codemap_is_fragment_of(const struct piece *piece, const struct piece *owner)
+bool codemap_is_fragment_of(const struct code_range *range, const struct code_range *owner)
 {
-	if (!piece->name && piece->start && piece->start == owner->successor &&
-	    piece->start < owner->start)
+	if (!range->name && range->start && range->start == owner->successor &&
+	    range->start < owner->start)
 		return true;
-	return piece->is_fragment;
+	return range->is_fragment;
 }
 
 void codemap_decode(const struct target *target, uint64_t address, struct regstate *regstate,

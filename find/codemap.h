@@ -6,7 +6,7 @@
 #include "formats/ehframe.h"
 
 /* A function, or a fragment that was split off one. Addresses are virtual. */
-struct piece {
+struct code_range {
 	uint64_t start, end;
 	uint64_t successor; /* where the next entry of the unwind table starts, or 0 */
 	const char *name;   /* one of its symbols, or NULL */
@@ -14,20 +14,20 @@ struct piece {
 	bool is_fragment;
 };
 
-static inline bool piece_has(const struct piece *piece, uint64_t address)
+static inline bool code_range_has(const struct code_range *range, uint64_t address)
 {
-	return address - piece->start < piece->end - piece->start;
+	return address - range->start < range->end - range->start;
 }
 
 /* Makes it the nameless rest of itself, which is not measured. */
-static inline void piece_start_at(struct piece *piece, uint64_t address)
+static inline void code_range_start_at(struct code_range *range, uint64_t address)
 {
-	*piece = (struct piece){ .start = address, .end = piece->end };
+	*range = (struct code_range){ .start = address, .end = range->end };
 }
 
 struct code_map {
 	const struct target *target;
-	struct piece *symbols; /* both sorted by their starts */
+	struct code_range *symbols; /* both sorted by their starts */
 	struct unwind_entry *entries;
 	size_t symbol_count, entry_count;
 	uint64_t allowance; /* of bytes and rows to read, since crafted pieces may all overlap */
@@ -39,10 +39,10 @@ void codemap_open_rows(struct code_map *map, const struct target *target); /* wi
 void codemap_close(struct code_map *map);
 
 /* The piece that holds an address of executable code. Its start is 0 if only its end is known. */
-void codemap_piece(struct code_map *map, uint64_t address, struct piece *piece);
+void codemap_range(struct code_map *map, uint64_t address, struct code_range *range);
 
 /* Whether a piece that `owner` jumps to was split off it. */
-bool codemap_is_fragment_of(const struct piece *piece, const struct piece *owner);
+bool codemap_is_fragment_of(const struct code_range *range, const struct code_range *owner);
 
 /* `regstate` is NULL if no instruction before it was read. */
 void codemap_decode(const struct target *target, uint64_t address, struct regstate *regstate,

@@ -7,167 +7,173 @@
 #include "support/memory.h"
 #include "support/report.h"
 
-enum { MAX_PARTS = 256 };
+enum { MAX_CHUNKS = 256 };
 
 #define INDIRECT_JUMP "it jumps to an address that is known only at run time"
 #define UNKNOWN_IMPORT "it jumps to a function in a library that cannot be followed"
 #define REFUSED_EXIT "the kernel cannot probe an instruction that it leaves by"
 
-static void append(struct body ***bodies, size_t *count, struct body *body)
+static void append(struct function_cfg ***fn_cfgs, size_t *count, struct function_cfg *fn_cfg)
 {
-	*(struct body **)array_add(bodies, count, sizeof(struct body *)) = body;
+	*(struct function_cfg **)array_add(fn_cfgs, count, sizeof(struct function_cfg *)) = fn_cfg;
 }
 
-static struct body *new_body(struct exits *exits, struct module *module, uint64_t address,
-			     uint64_t key)
+static struct function_cfg *new_function_cfg(struct exits *exits, struct module *module,
+					     uint64_t address, uint64_t key)
 {
-	struct body *body = xcalloc(1, sizeof(*body));
+	struct function_cfg *fn_cfg = xcalloc(1, sizeof(*fn_cfg));
 
-	body->owner = exits;
-	body->module = module;
-	number_table_set(&exits->by_start, address, key, body);
-	append(&exits->bodies, &exits->count, body);
-	return body;
+	fn_cfg->owner = exits;
+	fn_cfg->module = module;
+	number_table_set(&exits->by_start, address, key, fn_cfg);
+	append(&exits->fn_cfgs, &exits->count, fn_cfg);
+	return fn_cfg;
 }
 
-static struct body *body_of(struct exits *exits, struct module *module, const struct piece *piece)
+static struct function_cfg *function_cfg_of(struct exits *exits, struct module *module,
+					    const struct code_range *range)
 {
-	struct body *body = number_table_get(&exits->by_start, piece->start, (uintptr_t)module);
+	struct function_cfg *fn_cfg =
+		number_table_get(&exits->by_start, range->start, (uintptr_t)module);
 	const struct target *target = module->target;
 
-	if (body)
-		return body;
-	body = new_body(exits, module, piece->start, (uintptr_t)module);
-	body->listing.piece = *piece;
-	if (!elf_code_offset(&target->elf, gocode_entry(target, piece->start), &body->entry_offset))
-		body->unseen = UNCERTAIN_CODE;
-	return body;
+	if (fn_cfg)
+		return fn_cfg;
+	fn_cfg = new_function_cfg(exits, module, range->start, (uintptr_t)module);
+	fn_cfg->cfg.range = *range;
+	if (!elf_code_offset(&target->elf, gocode_entry(target, range->start),
+			     &fn_cfg->entry_offset))
+		fn_cfg->unseen = UNCERTAIN_CODE;
+	return fn_cfg;
 }
 
 /* A function that starts at the address, even if that is inside another. */
-static struct body *function_at(struct exits *exits, struct module *module, uint64_t address)
+static struct function_cfg *function_at(struct exits *exits, struct module *module,
+					uint64_t address)
 {
-	struct piece piece;
+	struct code_range range;
 
-	codemap_piece(module_map(module), address, &piece);
-	if (piece.start != address)
-		piece_start_at(&piece, address);
-	return body_of(exits, module, &piece);
+	codemap_range(module_map(module), address, &range);
+	if (range.start != address)
+		code_range_start_at(&range, address);
+	return function_cfg_of(exits, module, &range);
 }
 
-struct body *exits_add(struct exits *exits, const struct target *target, uint64_t address)
+struct function_cfg *exits_add(struct exits *exits, const struct target *target, uint64_t address)
 {
 	return function_at(exits, modules_add(&exits->modules, target), address);
 }
 
-static void depend(struct body *body, struct body *on)
+static void depend(struct function_cfg *fn_cfg, struct function_cfg *on)
 {
-	append(&on->dependants, &on->dependant_count, body);
+	append(&on->dependants, &on->dependant_count, fn_cfg);
 }
 
-static void add_link(struct body *body, struct body *part, uint64_t address, bool is_own)
+static void add_link(struct function_cfg *fn_cfg, struct function_cfg *chunk, uint64_t address,
+		     bool is_own)
 {
-	struct link *link = array_add(&body->links, &body->link_count, sizeof(*link));
+	struct link *link = array_add(&fn_cfg->links, &fn_cfg->link_count, sizeof(*link));
 
-	*link = (struct link){ part, address, is_own };
-	depend(body, part);
+	*link = (struct link){ chunk, address, is_own };
+	depend(fn_cfg, chunk);
 }
 
-static void add_exit(struct body *body, const struct departure *departure, enum exit_kind kind,
-		     struct body *destination)
+static void add_exit(struct function_cfg *fn_cfg, const struct branch_out *branch_out,
+		     enum exit_kind kind, struct function_cfg *destination)
 {
-	const struct elf *elf = &body->module->target->elf;
+	const struct elf *elf = &fn_cfg->module->target->elf;
 	uint64_t offset;
 
 	if (destination)
-		depend(body, destination);
-	if (!elf_code_offset(elf, departure->address, &offset) ||
-	    hazard_at(body->module->target, offset) ||
-	    (departure->flow == FLOW_BRANCH && !*departure->condition.register_name)) {
+		depend(fn_cfg, destination);
+	if (!elf_code_offset(elf, branch_out->address, &offset) ||
+	    hazard_at(fn_cfg->module->target, offset) ||
+	    (branch_out->flow == FLOW_BRANCH && !*branch_out->condition.register_name)) {
 		if (kind != EXIT_SHARING)
-			body->unseen = REFUSED_EXIT;
+			fn_cfg->unseen = REFUSED_EXIT;
 		return;
 	}
 
-	struct exit *exit = array_add(&body->exits, &body->exit_count, sizeof(*exit));
+	struct exit *exit = array_add(&fn_cfg->exits, &fn_cfg->exit_count, sizeof(*exit));
 
 	exit->offset = offset;
 	exit->destination = destination;
-	exit->condition = departure->condition;
+	exit->condition = branch_out->condition;
 	exit->kind = (uint8_t)kind;
-	exit->is_conditional = departure->flow == FLOW_BRANCH;
-	if (departure->flow != FLOW_SLOT_JUMP)
-		exit->target = departure->target;
+	exit->is_conditional = branch_out->flow == FLOW_BRANCH;
+	if (branch_out->flow != FLOW_SLOT_JUMP)
+		exit->target = branch_out->target;
 }
 
-static void add_lost_exit(struct body *body, const struct departure *departure, const char *cause)
+static void add_lost_exit(struct function_cfg *fn_cfg, const struct branch_out *branch_out,
+			  const char *cause)
 {
-	body->gap = cause;
-	add_exit(body, departure, EXIT_LOST, NULL);
+	fn_cfg->unprobed_exit = cause;
+	add_exit(fn_cfg, branch_out, EXIT_LOST, NULL);
 }
 
 static void add_destination(struct module *module, uint64_t address, void *context)
 {
-	struct body *slot = context;
+	struct function_cfg *slot = context;
 	uint64_t offset;
 
 	if (module != slot->module && slot->owner->follows != FOLLOWS_LIBRARIES)
-		slot->gap = UNKNOWN_IMPORT;
+		slot->unprobed_exit = UNKNOWN_IMPORT;
 	else if (elf_code_offset(&module->target->elf, address, &offset))
 		add_link(slot, function_at(slot->owner, module, address), address, false);
 }
 
-static void leave_through_slot(struct body *body, const struct departure *departure,
+static void leave_through_slot(struct function_cfg *fn_cfg, const struct branch_out *branch_out,
 			       uint64_t address)
 {
-	struct exits *exits = body->owner;
+	struct exits *exits = fn_cfg->owner;
 	/* Modules are aligned, so this key is no piece's. */
-	uint64_t key = (uintptr_t)body->module + 1;
-	struct body *slot = number_table_get(&exits->by_start, address, key);
+	uint64_t key = (uintptr_t)fn_cfg->module + 1;
+	struct function_cfg *slot = number_table_get(&exits->by_start, address, key);
 
 	if (exits->follows == FOLLOWS_NOTHING) {
-		add_exit(body, departure, EXIT_JUMP, NULL);
+		add_exit(fn_cfg, branch_out, EXIT_JUMP, NULL);
 		return;
 	}
 	if (!slot) {
-		slot = new_body(exits, body->module, address, key);
+		slot = new_function_cfg(exits, fn_cfg->module, address, key);
 
-		enum slot_kind kind = modules_follow_slot(exits->modules, body->module, address,
+		enum slot_kind kind = modules_follow_slot(exits->modules, fn_cfg->module, address,
 							  add_destination, slot);
 
 		if (kind == SLOT_VARIABLE)
-			slot->gap = INDIRECT_JUMP;
+			slot->unprobed_exit = INDIRECT_JUMP;
 		else if (kind == SLOT_FUNCTION && !slot->link_count)
-			slot->gap = UNKNOWN_IMPORT;
+			slot->unprobed_exit = UNKNOWN_IMPORT;
 	}
-	if (slot->gap)
-		add_lost_exit(body, departure, slot->gap);
+	if (slot->unprobed_exit)
+		add_lost_exit(fn_cfg, branch_out, slot->unprobed_exit);
 	else
-		add_exit(body, departure, EXIT_JUMP, slot);
+		add_exit(fn_cfg, branch_out, EXIT_JUMP, slot);
 }
 
 /* Makes a piece of the same file a part, which control enters at that address. */
-static struct body *link_piece(struct body *body, const struct piece *piece, uint64_t address,
-			       bool is_own)
+static struct function_cfg *link_range(struct function_cfg *fn_cfg, const struct code_range *range,
+				       uint64_t address, bool is_own)
 {
-	struct body *part = body_of(body->owner, body->module, piece);
+	struct function_cfg *chunk = function_cfg_of(fn_cfg->owner, fn_cfg->module, range);
 
-	add_link(body, part, address, is_own);
-	return part;
+	add_link(fn_cfg, chunk, address, is_own);
+	return chunk;
 }
 
 /* Linkers and assemblers pad between functions. */
-static void run_on(struct body *body)
+static void run_on(struct function_cfg *fn_cfg)
 {
-	struct module *module = body->module;
+	struct module *module = fn_cfg->module;
 
-	for (uint64_t address = body->listing.piece.end;;) {
-		struct piece piece;
+	for (uint64_t address = fn_cfg->cfg.range.end;;) {
+		struct code_range range;
 
-		codemap_piece(&module->map, address, &piece);
-		if (piece.start == address) {
-			if (!body->next)
-				body->next = link_piece(body, &piece, address, false);
+		codemap_range(&module->map, address, &range);
+		if (range.start == address) {
+			if (!fn_cfg->next)
+				fn_cfg->next = link_range(fn_cfg, &range, address, false);
 			return;
 		}
 
@@ -176,191 +182,194 @@ static void run_on(struct body *body)
 		codemap_decode(module->target, address, NULL, &next);
 		if (next.flow != FLOW_PADDING || !codemap_spend(&module->map, next.length)) {
 			if (next.flow != FLOW_TRAP)
-				body->unseen = UNCERTAIN_CODE;
+				fn_cfg->unseen = UNCERTAIN_CODE;
 			return;
 		}
 		address += next.length;
 	}
 }
 
-static void link_fragment(struct body *body, struct piece *piece, uint64_t address)
+static void link_fragment(struct function_cfg *fn_cfg, struct code_range *range, uint64_t address)
 {
-	piece->is_fragment = true;
-	link_piece(body, piece, address, true);
+	range->is_fragment = true;
+	link_range(fn_cfg, range, address, true);
 }
 
-static void leave_directly(struct body *body, const struct departure *departure)
+static void leave_directly(struct function_cfg *fn_cfg, const struct branch_out *branch_out)
 {
-	const struct target *target = body->module->target;
-	struct exits *exits = body->owner;
-	const struct piece *own = &body->listing.piece;
-	uint64_t address = departure->target, offset, slot;
+	const struct target *target = fn_cfg->module->target;
+	struct exits *exits = fn_cfg->owner;
+	const struct code_range *own = &fn_cfg->cfg.range;
+	uint64_t address = branch_out->target, offset, slot;
 
 	if (!elf_code_offset(&target->elf, address, &offset)) {
-		body->unseen = UNCERTAIN_CODE;
+		fn_cfg->unseen = UNCERTAIN_CODE;
 		return;
 	}
 
-	struct piece piece;
+	struct code_range range;
 
-	codemap_piece(&body->module->map, address, &piece);
+	codemap_range(&fn_cfg->module->map, address, &range);
 	/* Where no end is known, neither is a middle: so a piece starts wherever control arrives.
 	 */
-	if (!piece.is_measured && piece.start != address)
-		piece_start_at(&piece, address);
+	if (!range.is_measured && range.start != address)
+		code_range_start_at(&range, address);
 	if (address == own->start) {
 		/* Go starts over once its stack has grown, before the call is counted. */
-		if (offset == body->entry_offset && !own->is_fragment)
-			add_exit(body, departure, EXIT_JUMP, body);
-	} else if (address == own->end && departure->flow == FLOW_BRANCH &&
-		   piece.start != address) {
-		run_on(body);
-	} else if (!piece.name &&
-		   (!departure->has_frame || slots_section_has(&target->elf, ".plt", address)) &&
+		if (offset == fn_cfg->entry_offset && !own->is_fragment)
+			add_exit(fn_cfg, branch_out, EXIT_JUMP, fn_cfg);
+	} else if (address == own->end && branch_out->flow == FLOW_BRANCH &&
+		   range.start != address) {
+		run_on(fn_cfg);
+	} else if (!range.name &&
+		   (!branch_out->has_frame || got_section_has(&target->elf, ".plt", address)) &&
 		   (slot = codemap_stub_slot(target, address))) {
-		leave_through_slot(body, departure, slot);
-	} else if (codemap_is_fragment_of(&piece, own)) {
-		link_fragment(body, &piece, address);
-	} else if (piece.start != address || departure->has_frame) {
+		leave_through_slot(fn_cfg, branch_out, slot);
+	} else if (codemap_is_fragment_of(&range, own)) {
+		link_fragment(fn_cfg, &range, address);
+	} else if (range.start != address || branch_out->has_frame) {
 
 		/* A start is a function's, unless it is that of an epilogue which several share. */
-		add_exit(body, departure, piece.start == address ? EXIT_JUMP : EXIT_SHARING,
-			 link_piece(body, &piece, address, false));
+		add_exit(fn_cfg, branch_out, range.start == address ? EXIT_JUMP : EXIT_SHARING,
+			 link_range(fn_cfg, &range, address, false));
 	} else {
-		add_exit(body, departure, EXIT_JUMP,
-			 exits->follows ? body_of(exits, body->module, &piece)
+		add_exit(fn_cfg, branch_out, EXIT_JUMP,
+			 exits->follows ? function_cfg_of(exits, fn_cfg->module, &range)
 					: number_table_get(&exits->by_start, address,
-							   (uintptr_t)body->module));
+							   (uintptr_t)fn_cfg->module));
 	}
 }
 
 /* No jump need lead to the cases and landing pads in a fragment, but its unwind entry is next. */
-static void link_hidden_fragment(struct body *body, uint64_t case_address)
+static void link_hidden_fragment(struct function_cfg *fn_cfg, uint64_t case_address)
 {
-	const struct piece *own = &body->listing.piece;
-	struct piece piece;
+	const struct code_range *own = &fn_cfg->cfg.range;
+	struct code_range range;
 
-	codemap_piece(&body->module->map, own->successor, &piece);
-	if (own->successor && piece.start == own->successor &&
-	    (piece.is_fragment || (codemap_is_fragment_of(&piece, own) &&
-				   case_address >= piece.start && case_address < piece.end)))
-		link_fragment(body, &piece, piece.start);
+	codemap_range(&fn_cfg->module->map, own->successor, &range);
+	if (own->successor && range.start == own->successor &&
+	    (range.is_fragment || (codemap_is_fragment_of(&range, own) &&
+				   case_address >= range.start && case_address < range.end)))
+		link_fragment(fn_cfg, &range, range.start);
 }
 
-static void explore(struct body *body)
+static void explore(struct function_cfg *fn_cfg)
 {
-	struct listing *listing = &body->listing;
+	struct cfg *cfg = &fn_cfg->cfg;
 
-	if (!body->entry_offset)
+	if (!fn_cfg->entry_offset)
 		return;
-	listing_make(listing, &body->module->map);
-	body->unseen = listing->doubt;
-	body->calls_in_place = listing->calls_in_place;
-	for (size_t i = 0; i < listing->departure_count; i++) {
-		const struct departure *departure = &listing->departures[i];
+	cfg_make(cfg, &fn_cfg->module->map);
+	fn_cfg->unseen = cfg->doubt;
+	fn_cfg->calls_in_place = cfg->calls_in_place;
+	for (size_t i = 0; i < cfg->branch_out_count; i++) {
+		const struct branch_out *branch_out = &cfg->branches_out[i];
 
-		if (departure->flow == FLOW_RETURN)
-			add_exit(body, departure, EXIT_RETURN, NULL);
-		else if (departure->flow == FLOW_SLOT_JUMP)
-			leave_through_slot(body, departure, departure->target);
-		else if (departure->flow == FLOW_INDIRECT_JUMP)
-			add_lost_exit(body, departure, INDIRECT_JUMP);
-		else if (departure->flow == FLOW_TABLE_JUMP)
-			link_hidden_fragment(body, departure->target);
+		if (branch_out->flow == FLOW_RETURN)
+			add_exit(fn_cfg, branch_out, EXIT_RETURN, NULL);
+		else if (branch_out->flow == FLOW_SLOT_JUMP)
+			leave_through_slot(fn_cfg, branch_out, branch_out->target);
+		else if (branch_out->flow == FLOW_INDIRECT_JUMP)
+			add_lost_exit(fn_cfg, branch_out, INDIRECT_JUMP);
+		else if (branch_out->flow == FLOW_TABLE_JUMP)
+			link_hidden_fragment(fn_cfg, branch_out->target);
 		else
-			leave_directly(body, departure);
+			leave_directly(fn_cfg, branch_out);
 	}
-	if (listing->has_hidden_ways)
-		link_hidden_fragment(body, 0);
-	if (listing->runs_on)
-		run_on(body);
+	if (cfg->has_hidden_ways)
+		link_hidden_fragment(fn_cfg, 0);
+	if (cfg->runs_on)
+		run_on(fn_cfg);
 }
 
-bool body_has_part(const struct body *body, const struct body *part)
+bool function_cfg_has_chunk(const struct function_cfg *fn_cfg, const struct function_cfg *chunk)
 {
-	for (size_t i = 0; i < body->part_count; i++)
-		if (body->parts[i] == part)
+	for (size_t i = 0; i < fn_cfg->chunk_count; i++)
+		if (fn_cfg->chunks[i] == chunk)
 			return true;
 	return false;
 }
 
-bool body_loops_at(const struct body *body, const struct body *part, const struct exit *exit)
+bool function_cfg_loops_at(const struct function_cfg *fn_cfg, const struct function_cfg *chunk,
+			   const struct exit *exit)
 {
-	if (exit->kind != EXIT_JUMP || part->module != body->module)
+	if (exit->kind != EXIT_JUMP || chunk->module != fn_cfg->module)
 		return false;
-	return exit->target == body->listing.piece.start;
+	return exit->target == fn_cfg->cfg.range.start;
 }
 
-bool body_leaves_at(const struct body *body, const struct body *part, const struct exit *exit)
+bool function_cfg_leaves_at(const struct function_cfg *fn_cfg, const struct function_cfg *chunk,
+			    const struct exit *exit)
 {
-	for (size_t i = 0; exit->kind == EXIT_SHARING && i < body->own_count; i++)
-		if (body->parts[i] == exit->destination)
+	for (size_t i = 0; exit->kind == EXIT_SHARING && i < fn_cfg->own_count; i++)
+		if (fn_cfg->chunks[i] == exit->destination)
 			return false;
-	return !body_loops_at(body, part, exit);
+	return !function_cfg_loops_at(fn_cfg, chunk, exit);
 }
 
-static void add_part(struct body *body, struct body *part)
+static void add_chunk(struct function_cfg *fn_cfg, struct function_cfg *chunk)
 {
-	if (body_has_part(body, part))
+	if (function_cfg_has_chunk(fn_cfg, chunk))
 		return;
-	if (body->part_count == MAX_PARTS) {
-		body->unseen = UNCERTAIN_CODE;
+	if (fn_cfg->chunk_count == MAX_CHUNKS) {
+		fn_cfg->unseen = UNCERTAIN_CODE;
 		return;
 	}
-	append(&body->parts, &body->part_count, part);
+	append(&fn_cfg->chunks, &fn_cfg->chunk_count, chunk);
 }
 
-static void add_linked_parts(struct body *body, bool only_own)
+static void add_linked_chunks(struct function_cfg *fn_cfg, bool only_own)
 {
-	for (size_t i = 0; i < body->part_count; i++) {
-		const struct body *part = body->parts[i];
+	for (size_t i = 0; i < fn_cfg->chunk_count; i++) {
+		const struct function_cfg *chunk = fn_cfg->chunks[i];
 
-		for (size_t k = 0; k < part->link_count; k++) {
-			if (!codemap_spend(module_map(body->module), 1 + body->part_count / 8)) {
-				body->unseen = UNCERTAIN_CODE;
+		for (size_t k = 0; k < chunk->link_count; k++) {
+			if (!codemap_spend(module_map(fn_cfg->module),
+					   1 + fn_cfg->chunk_count / 8)) {
+				fn_cfg->unseen = UNCERTAIN_CODE;
 				return;
 			}
-			if (part->links[k].is_own || !only_own)
-				add_part(body, part->links[k].body);
+			if (chunk->links[k].is_own || !only_own)
+				add_chunk(fn_cfg, chunk->links[k].fn_cfg);
 		}
 	}
 }
 
-static void gather_parts(struct body *body)
+static void gather_chunks(struct function_cfg *fn_cfg)
 {
-	for (size_t i = 0; i < body->link_count; i++) {
-		const struct link *link = &body->links[i];
+	for (size_t i = 0; i < fn_cfg->link_count; i++) {
+		const struct link *link = &fn_cfg->links[i];
 
-		if (link->address != link->body->listing.piece.start &&
-		    listing_byte(&link->body->listing, link->address) != BYTE_STARTS_INSTRUCTION)
-			body->unseen = UNCERTAIN_CODE;
+		if (link->address != link->fn_cfg->cfg.range.start &&
+		    cfg_byte(&link->fn_cfg->cfg, link->address) != BYTE_STARTS_INSTRUCTION)
+			fn_cfg->unseen = UNCERTAIN_CODE;
 	}
-	add_part(body, body);
-	add_linked_parts(body, true);
-	body->own_count = body->part_count;
-	add_linked_parts(body, false);
-	if (!body->gap)
-		body->gap = body->unseen;
+	add_chunk(fn_cfg, fn_cfg);
+	add_linked_chunks(fn_cfg, true);
+	fn_cfg->own_count = fn_cfg->chunk_count;
+	add_linked_chunks(fn_cfg, false);
+	if (!fn_cfg->unprobed_exit)
+		fn_cfg->unprobed_exit = fn_cfg->unseen;
 }
 
-static void spread_gaps(const struct exits *exits)
+static void propagate_unprobed_exits(const struct exits *exits)
 {
-	struct body **pending = xcalloc(exits->count, sizeof(struct body *));
+	struct function_cfg **pending = xcalloc(exits->count, sizeof(struct function_cfg *));
 	size_t count = 0;
 
 	for (size_t i = 0; i < exits->count; i++)
-		if (exits->bodies[i]->gap)
-			pending[count++] = exits->bodies[i];
+		if (exits->fn_cfgs[i]->unprobed_exit)
+			pending[count++] = exits->fn_cfgs[i];
 	while (count) {
-		const struct body *cause = pending[--count];
+		const struct function_cfg *cause = pending[--count];
 
 		for (size_t i = cause->dependant_count; i--;) {
-			struct body *body = cause->dependants[i];
+			struct function_cfg *fn_cfg = cause->dependants[i];
 
-			if (body->gap)
+			if (fn_cfg->unprobed_exit)
 				continue;
-			body->gap = cause->gap;
-			pending[count++] = body;
+			fn_cfg->unprobed_exit = cause->unprobed_exit;
+			pending[count++] = fn_cfg;
 		}
 	}
 	free(pending);
@@ -370,27 +379,27 @@ void exits_explore(struct exits *exits)
 {
 	for (size_t i = 0; i < exits->count; i++) {
 		progress_show("finding exits", i, exits->count);
-		explore(exits->bodies[i]);
+		explore(exits->fn_cfgs[i]);
 	}
 	for (size_t i = 0; i < exits->count; i++)
-		gather_parts(exits->bodies[i]);
-	spread_gaps(exits);
+		gather_chunks(exits->fn_cfgs[i]);
+	propagate_unprobed_exits(exits);
 	for (size_t i = 0; i < exits->count; i++)
-		listing_free(&exits->bodies[i]->listing);
+		cfg_free(&exits->fn_cfgs[i]->cfg);
 }
 
 void exits_free(struct exits *exits)
 {
 	for (size_t i = 0; i < exits->count; i++) {
-		struct body *body = exits->bodies[i];
+		struct function_cfg *fn_cfg = exits->fn_cfgs[i];
 
-		free(body->dependants);
-		free(body->exits);
-		free(body->links);
-		free(body->parts);
-		free(body);
+		free(fn_cfg->dependants);
+		free(fn_cfg->exits);
+		free(fn_cfg->links);
+		free(fn_cfg->chunks);
+		free(fn_cfg);
 	}
-	free(exits->bodies);
+	free(exits->fn_cfgs);
 	free(exits->by_start.slots);
 	modules_close(exits->modules);
 }

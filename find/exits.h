@@ -8,7 +8,7 @@
 #ifndef FIND_EXITS_H
 #define FIND_EXITS_H
 
-#include "find/listing.h"
+#include "find/cfg.h"
 #include "find/modules.h"
 #include "support/hashtable.h"
 
@@ -21,7 +21,7 @@ enum exit_kind {
 
 struct exit {
 	uint64_t offset;
-	struct body *destination; /* of a jump; may be NULL unless jumps are followed */
+	struct function_cfg *destination; /* of a jump; may be NULL unless jumps are followed */
 	struct condition condition;
 	uint8_t kind; /* enum exit_kind */
 	bool is_conditional;
@@ -29,12 +29,12 @@ struct exit {
 };
 
 struct link {
-	struct body *body;
+	struct function_cfg *fn_cfg;
 	uint64_t address;
 	bool is_own; /* a fragment of this very function */
 };
 
-struct body {
+struct function_cfg {
 	struct exits *owner;
 	struct module *module;
 	uint64_t entry_offset; /* of what each call runs once; 0 for a slot */
@@ -42,21 +42,22 @@ struct body {
 	size_t exit_count;
 	struct link *links;
 	size_t link_count;
-	struct body **parts; /* itself, its own fragments, then the rest */
-	size_t own_count, part_count;
-	const struct body *next; /* the function that it runs on into, or NULL */
+	struct function_cfg **chunks; /* itself, its own fragments, then the rest */
+	size_t own_count, chunk_count;
+	const struct function_cfg *next; /* the function that it runs on into, or NULL */
 
-	/* Literals, or NULL. `gap` is any such reason here, in a part, or wherever it jumps. */
+	/* Literals, or NULL. `unprobed_exit` is any such reason here, in a part, or wherever it
+	 * jumps. */
 	const char *unseen; /* why a call may leave by a way that takes no probe */
-	const char *gap;
+	const char *unprobed_exit;
 	bool calls_in_place; /* as in its listing */
 
-	unsigned planned;         /* for the planner */
-	struct body **dependants; /* those that have it as a part, or jump to it */
+	unsigned planned;                 /* for the planner */
+	struct function_cfg **dependants; /* those that have it as a part, or jump to it */
 	size_t dependant_count;
 
 	/* Empty for a slot, which stands for the bodies that it may lead to. */
-	struct listing listing;
+	struct cfg cfg;
 };
 
 /* Starts zeroed, but for `follows`. */
@@ -64,21 +65,23 @@ struct exits {
 	enum { FOLLOWS_NOTHING, FOLLOWS_OWN_FILE, FOLLOWS_LIBRARIES } follows;
 	struct module *modules;
 	struct number_table by_start;
-	struct body **bodies;
+	struct function_cfg **fn_cfgs;
 	size_t count;
 };
 
 /* The function at an address of a target. It is blank until exits_explore(). */
-struct body *exits_add(struct exits *exits, const struct target *target, uint64_t address);
+struct function_cfg *exits_add(struct exits *exits, const struct target *target, uint64_t address);
 
 /* Once, after all functions are added. */
 void exits_explore(struct exits *exits);
 void exits_free(struct exits *exits);
 
-bool body_has_part(const struct body *body, const struct body *part);
+bool function_cfg_has_chunk(const struct function_cfg *fn_cfg, const struct function_cfg *chunk);
 
 /* Of an exit of one of its own parts: whether it goes back to its start, or out of them all. */
-bool body_loops_at(const struct body *body, const struct body *part, const struct exit *exit);
-bool body_leaves_at(const struct body *body, const struct body *part, const struct exit *exit);
+bool function_cfg_loops_at(const struct function_cfg *fn_cfg, const struct function_cfg *chunk,
+			   const struct exit *exit);
+bool function_cfg_leaves_at(const struct function_cfg *fn_cfg, const struct function_cfg *chunk,
+			    const struct exit *exit);
 
 #endif

@@ -96,7 +96,7 @@ static void note_other_function(const struct target_symbol *symbol, void *contex
 	struct entry_point entry;
 
 	if (target_entry_point(measuring->target, symbol, &entry) &&
-	    covers(&measuring->extents->bodies, entry.offset) &&
+	    covers(&measuring->extents->fn_cfgs, entry.offset) &&
 	    nearest(&measuring->starts, entry.offset)->start != entry.offset)
 		add(&measuring->extents->others, entry.offset,
 		    symbol->raw.size ? symbol->raw.size : 1);
@@ -114,12 +114,13 @@ static void add_exits_of_fragments(struct extents *extents, const struct target 
 	size_t count = exits.count;
 
 	exits_explore(&exits);
-	for (struct body **body = exits.bodies; body < exits.bodies + count; body++)
-		for (size_t part = 1; part < (*body)->own_count; part++)
-			for (size_t i = 0; i < (*body)->parts[part]->exit_count; i++)
-				add(&extents->bodies, (*body)->parts[part]->exits[i].offset, 1);
+	for (struct function_cfg **fn_cfg = exits.fn_cfgs; fn_cfg < exits.fn_cfgs + count; fn_cfg++)
+		for (size_t chunk = 1; chunk < (*fn_cfg)->own_count; chunk++)
+			for (size_t i = 0; i < (*fn_cfg)->chunks[chunk]->exit_count; i++)
+				add(&extents->fn_cfgs, (*fn_cfg)->chunks[chunk]->exits[i].offset,
+				    1);
 	exits_free(&exits);
-	merge(&extents->bodies, true);
+	merge(&extents->fn_cfgs, true);
 }
 
 const char *extents_of(struct extents *extents, const struct target *target,
@@ -141,10 +142,10 @@ const char *extents_of(struct extents *extents, const struct target *target,
 	for (size_t i = 0; i < measuring.starts.count; i++) {
 		const struct range *range = &measuring.starts.items[i];
 
-		add(&extents->bodies, range->start,
+		add(&extents->fn_cfgs, range->start,
 		    range->end > range->start ? range->end - range->start : 1);
 	}
-	merge(&extents->bodies, true);
+	merge(&extents->fn_cfgs, true);
 	if (!err)
 		err = target_each_symbol(target, note_other_function, &measuring);
 	merge(&extents->others, true);
@@ -155,12 +156,12 @@ const char *extents_of(struct extents *extents, const struct target *target,
 
 void extents_free(struct extents *extents)
 {
-	free(extents->bodies.items);
+	free(extents->fn_cfgs.items);
 	free(extents->others.items);
 }
 
 bool extents_have(const struct extents *extents, uint64_t offset)
 {
 	return functions_have(extents->set, offset) ||
-	       (covers(&extents->bodies, offset) && !covers(&extents->others, offset));
+	       (covers(&extents->fn_cfgs, offset) && !covers(&extents->others, offset));
 }

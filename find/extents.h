@@ -15,7 +15,7 @@ struct ranges {
 
 struct extents {
 	const struct function_set *set;
-	struct ranges bodies;
+	struct ranges fn_cfgs;
 	struct ranges others; /* of the functions that start inside those but were not selected */
 	const char *opaque_ifunc; /* the name of one whose resolver shows no choice, or NULL */
 };

@@ -4,8 +4,8 @@
 
 #include "demangle/demangle.h"
 #include "find/ifunc.h"
+#include "find/insn_site.h"
 #include "find/parts.h"
-#include "find/stations.h"
 #include "find/symbolnames.h"
 #include "names.h"
 #include "support/report.h"
@@ -98,7 +98,7 @@ static void note_split(struct search *search, struct name name)
 {
 	const char *part = strstr(name.symbol, ".part.");
 
-	if (!part || !search->matcher->pattern.copies)
+	if (!part || !search->matcher->pattern.inlined)
 		return;
 	memcpy(origin, name.symbol, (size_t)(part - name.symbol));
 	origin[part - name.symbol] = '\0';
@@ -586,7 +586,7 @@ void functions_free(struct function_set *set)
 	free(set->inlined.names);
 	name_table_free(&set->split);
 	free(set->parts);
-	stations_free(set);
+	insn_sites_free(set);
 	pool_free(&set->strings);
 	*set = (struct function_set){ 0 };
 }

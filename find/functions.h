@@ -55,8 +55,8 @@ struct function_set {
 	struct name_list inlined;     /* the functions with inlined copies that get no probe */
 	bool lacks_places_of_inlined; /* since no DWARF describes them */
 	struct name_table split;      /* the matches that a .part symbol is split from */
-	struct station *stations;     /* see stations.h */
-	size_t station_count;
+	struct insn_site *insn_sites; /* see insn_site.h */
+	size_t insn_site_count;
 	struct name_table texts;
 	struct globals *globals; /* see globals.h */
 	struct dwarf *dwarf;     /* see debuginfo.h */
@@ -73,7 +73,7 @@ struct function_set {
 
 static inline bool functions_are_none(const struct function_set *set)
 {
-	return !set->count && !set->station_count;
+	return !set->count && !set->insn_site_count;
 }
 
 /* A NULL matcher selects all. Returns NULL or a whole message; free the set either way. */

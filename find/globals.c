@@ -108,16 +108,16 @@ static void choose_if_referred_to(uint64_t address, void *context)
 }
 
 /* The code of the function that holds an address; none once too much has been searched. */
-static struct span code_around(struct choice *choice, uint64_t address, struct piece *piece)
+static struct span code_around(struct choice *choice, uint64_t address, struct code_range *range)
 {
 	struct code_map *map = &choice->globals->map;
 
-	codemap_piece(map, address, piece);
+	codemap_range(map, address, range);
 
-	uint64_t size = piece->end - piece->start;
+	uint64_t size = range->end - range->start;
 
-	return span_slice(elf_bytes_at(&map->target->elf, piece->start), 0,
-			  piece->is_measured && codemap_spend(map, size) ? size : 0);
+	return span_slice(elf_bytes_at(&map->target->elf, range->start), 0,
+			  range->is_measured && codemap_spend(map, size) ? size : 0);
 }
 
 /* Where the globals are exported, a function without a name is static, and so in the same source.
@@ -126,16 +126,16 @@ static void search_callee(uint64_t call, uint64_t callee, uint64_t slot, void *c
 {
 	struct choice *choice = context;
 	const struct target *target = choice->globals->map.target;
-	struct piece piece;
+	struct code_range range;
 	uint64_t offset;
 
 	(void)call;
 	if (slot || !elf_code_offset(&target->elf, callee, &offset))
 		return;
 
-	struct span code = code_around(choice, callee, &piece);
+	struct span code = code_around(choice, callee, &range);
 
-	if (piece.start == callee && !piece.name)
+	if (range.start == callee && !range.name)
 		target->arch->each_reference(&target->elf, code, callee, choose_if_referred_to,
 					     choice);
 }
@@ -143,19 +143,19 @@ static void search_callee(uint64_t call, uint64_t callee, uint64_t slot, void *c
 /* One source has one symbol of a name, so it is whichever the code from that source uses. */
 static void choose_by_code(struct choice *choice, const struct target *target, uint64_t user)
 {
-	struct piece piece;
+	struct code_range range;
 
 	if (!target->arch->each_reference)
 		return;
 	if (!choice->globals->map.target)
 		codemap_open(&choice->globals->map, target);
 
-	struct span code = code_around(choice, user, &piece);
+	struct span code = code_around(choice, user, &range);
 
-	target->arch->each_reference(&target->elf, code, piece.start, choose_if_referred_to,
+	target->arch->each_reference(&target->elf, code, range.start, choose_if_referred_to,
 				     choice);
 	if (!choice->address && !choice->globals->has_locals && !target_is_library(target))
-		target->arch->decoder->each_possible_call(&target->elf, code, piece.start,
+		target->arch->decoder->each_possible_call(&target->elf, code, range.start,
 							  search_callee, choice);
 }
 

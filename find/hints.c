@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "find/insn_site.h"
 #include "find/select.h"
 #include "find/spelling.h"
-#include "find/stations.h"
 #include "find/symbolnames.h"
 #include "locate/plugins.h"
 #include "support/memory.h"
@@ -132,7 +132,7 @@ static const char *guess_spelling(const struct target *target, const struct patt
 	struct strview last = spelling_last(typed->text);
 
 	/* With one of these it is meant as a regexp. */
-	if (typed->selects_markers || !last.length || strpbrk(typed->text, "\\|+?{\n"))
+	if (typed->selects_usdt || !last.length || strpbrk(typed->text, "\\|+?{\n"))
 		return NULL;
 
 	char *own_name = xasprintf("%.*s", (int)last.length, last.start), *name = NULL;
@@ -168,8 +168,8 @@ static const char *guess_part_of_name(const struct target *target, const struct 
 	retry.whole_name = false;
 	if (typed->whole_name && !select_by_name(&set, target, &retry) && !functions_are_none(&set))
 		cure = failure("without -x it matches %.200s%s",
-			       set.count ? set.items->name : set.stations->function.name,
-			       set.count + set.station_count > 1 ? " and more" : "");
+			       set.count ? set.items->name : set.insn_sites->function.name,
+			       set.count + set.insn_site_count > 1 ? " and more" : "");
 	functions_free(&set);
 	return cure;
 }
@@ -178,10 +178,10 @@ static const char *guess_marker(const struct target *target, const struct patter
 {
 	struct pattern retry = *typed;
 
-	retry.selects_markers = !typed->selects_markers;
+	retry.selects_usdt = !typed->selects_usdt;
 	if (!selects_any(target, retry))
 		return NULL;
-	return retry.selects_markers ? "it is a marker; try -U" : "it is a function; leave out -U";
+	return retry.selects_usdt ? "it is a marker; try -U" : "it is a function; leave out -U";
 }
 
 static bool import_matches(const char *symbol, void *context)
@@ -237,7 +237,7 @@ static const char *name_if_it_selects(const struct target *target, const struct 
 /* Some library has a name that holds any short word, so only a whole name or an import counts. */
 static const char *guess_library(const struct target *target, const struct pattern *typed)
 {
-	bool is_import = !typed->selects_markers && selects_an_import(target, typed);
+	bool is_import = !typed->selects_usdt && selects_an_import(target, typed);
 	struct pattern whole = *typed;
 	struct file_list beside;
 
@@ -264,7 +264,7 @@ static const char *guess_number(const struct target *target, const struct patter
 
 static const char *guess_stripped(const struct target *target, const struct pattern *typed)
 {
-	if (typed->selects_markers || !target_is_stripped(target))
+	if (typed->selects_usdt || !target_is_stripped(target))
 		return NULL;
 	if (target->go.err)
 		return failure("it is a stripped Go program, and %s", target->go.err);
@@ -277,7 +277,7 @@ static const char *guess_stripped(const struct target *target, const struct patt
 
 static bool leaves_copies_out(const struct pattern *pattern)
 {
-	return pattern->copies == COPIES_NOTED && pattern->whole_name;
+	return pattern->inlined == INLINED_NOTED && pattern->whole_name;
 }
 
 /* DWARF is slow to read, so the other guesses go without it. */
@@ -285,8 +285,8 @@ static const char *guess_inlined(const struct target *target, const struct patte
 {
 	struct pattern retry = *typed;
 
-	retry.selects_copies = retry.demangle = true;
-	if (typed->selects_markers || !selects_any(target, retry))
+	retry.selects_inlined = retry.demangle = true;
+	if (typed->selects_usdt || !selects_any(target, retry))
 		return NULL;
 	if (leaves_copies_out(typed))
 		return "it exists only inlined, and --no-inlined, -r, a register or bytes:retval leaves copies out";
@@ -405,7 +405,7 @@ static const char *list_possible_causes(const struct matches *matches, const cha
 {
 	const char *causes = "it may have been inlined; -l lists the functions";
 
-	if (matches->pattern.selects_markers)
+	if (matches->pattern.selects_usdt)
 		causes = "-lU lists the markers";
 	else if (stripping)
 		causes = stripping;
@@ -468,7 +468,7 @@ const char *hints_explain(struct matches *matches, const char *file)
 	enum report_level level = report_level;
 	uint64_t number;
 
-	if (!pattern->text && pattern->selects_markers)
+	if (!pattern->text && pattern->selects_usdt)
 		return failure("%s: has no USDT markers", file);
 	if (!pattern->text) {
 		const char *hint =
@@ -480,16 +480,16 @@ const char *hints_explain(struct matches *matches, const char *file)
 
 	enum number_form form = select_parse_number(pattern->text, &number);
 
-	if (form >= NUMBER_ADDRESS && !pattern->selects_markers)
+	if (form >= NUMBER_ADDRESS && !pattern->selects_usdt)
 		return explain_number(matches->files, pattern, form, number);
 	if (matches->count && matches->files->set.why_empty)
 		return matches->files->set.why_empty;
 	report_level = REPORT_QUIET;
-	matches->pattern.selects_copies = false;
+	matches->pattern.selects_inlined = false;
 
 	const char *cure = likeliest_cure(matches);
 
 	report_level = level;
 	return failure("%s: no %s matches '%.200s'; %s", file,
-		       pattern->selects_markers ? "marker" : "function", pattern->text, cure);
+		       pattern->selects_usdt ? "marker" : "function", pattern->text, cure);
 }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "find/slots.h"
+#include "find/got.h"
 #include "locate/library.h"
 #include "locate/process.h"
 #include "support/memory.h"
@@ -97,7 +97,7 @@ static uint64_t resolver_named(const struct slot_search *search, uint32_t symbol
 static uint64_t read_slot(const struct slot_search *search, uint64_t address)
 {
 	const struct elf *elf = search->symbols.elf;
-	uint64_t stored = slots_stored(elf, address);
+	uint64_t stored = got_stored(elf, address);
 	uint64_t value = process_word(search->memory, elf, address + search->bias);
 
 	return value == stored || value == stored + search->bias ? 0 : value;

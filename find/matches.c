@@ -20,7 +20,7 @@ static const char *search_file(struct matches *matches, const struct found_file 
 		err = select_functions(&file->set, &file->target, &matches->pattern,
 				       request->any_address);
 	}
-	if (!err && matches->pattern.selects_copies && file->set.why_no_dwarf) {
+	if (!err && matches->pattern.selects_inlined && file->set.why_no_dwarf) {
 		const char *lack = failure("%s: -a: %s", found->name, file->set.why_no_dwarf);
 
 		if (!matches->list.is_several)
@@ -68,14 +68,13 @@ const char *matches_find(struct matches *matches, const struct match_request *re
 
 	if (!err && list->is_several && request->symbol_file)
 		err = "-S: holds the names of one file, but FILE means several";
-	if (!err && list->is_several && matches->pattern.text &&
-	    !matches->pattern.selects_markers &&
+	if (!err && list->is_several && matches->pattern.text && !matches->pattern.selects_usdt &&
 	    select_parse_number(matches->pattern.text, &number) >= NUMBER_ADDRESS)
 		err = failure("%s: is a place in one file, but FILE means several",
 			      matches->pattern.text);
 	matches->files = xcalloc(list->count, sizeof(*matches->files));
 	matches->has_nothing = true;
-	if (matches->pattern.selects_copies && matches->pattern.whole_name)
+	if (matches->pattern.selects_inlined && matches->pattern.whole_name)
 		matches->pattern.clones = CLONES_TAKEN;
 	for (size_t i = 0; !err && i < list->count; i++)
 		err = search_file(matches, &list->items[i], request);

@@ -34,7 +34,7 @@ void modules_close(struct module *first)
 	for (struct module *module = first, *next; module; module = next) {
 		next = module->next;
 		codemap_close(&module->map);
-		slots_close(&module->slots);
+		got_close(&module->slots);
 		name_table_free(&module->exports);
 		free(module->namesakes);
 		if (module->library)
@@ -133,17 +133,17 @@ bool modules_have_needs_of(const struct module *first, const struct module *modu
 	return true;
 }
 
-static const struct slots *slots_of(struct module *module)
+static const struct got *got_of(struct module *module)
 {
 	if (!module->has_slots)
-		slots_open(&module->slots, &module->target->elf);
+		got_open(&module->slots, &module->target->elf);
 	module->has_slots = true;
 	return &module->slots;
 }
 
 static void index_exports(struct module *module)
 {
-	const struct elf_symbols *symbols = &slots_of(module)->symbols;
+	const struct elf_symbols *symbols = &got_of(module)->symbols;
 	uint64_t allowance = 4 * target_size(module->target);
 	struct elf_symbol symbol;
 
@@ -184,7 +184,7 @@ static void follow_resolver(struct following *following, uint64_t address)
 {
 	const struct target *target = following->module->target;
 	struct function function = { .address = address, .name = "", .is_resolver = true };
-	struct piece piece;
+	struct code_range range;
 
 	if (!elf_code_offset(&target->elf, address, &function.offset))
 		return;
@@ -193,8 +193,8 @@ static void follow_resolver(struct following *following, uint64_t address)
 		following->visit(following->module, function.address, following->context);
 		return;
 	}
-	codemap_piece(module_map(following->module), address, &piece);
-	function.size = piece.end - address;
+	codemap_range(module_map(following->module), address, &range);
+	function.size = range.end - address;
 	choices_each(target, &(struct function_set){ .resolvers = &function, .resolver_count = 1 },
 		     visit_choice, following);
 }
@@ -229,7 +229,7 @@ static bool is_constant(const struct elf *elf, uint64_t address)
 
 	return (elf_segment_of_type(elf, PT_GNU_RELRO, &segment) &&
 		address - segment.address < segment.memory_size) ||
-	       slots_section_has(elf, ".got", address);
+	       got_section_has(elf, ".got", address);
 }
 
 /* `relocation` is the slot's, or NULL. */
@@ -245,14 +245,14 @@ static bool is_variable(const struct module *module, uint64_t slot,
 
 struct slot_binding module_slot_binding(struct module *module, uint64_t slot)
 {
-	const struct slots *slots = slots_of(module);
-	const struct elf_relocation *relocation = slots_relocation(slots, slot);
+	const struct got *slots = got_of(module);
+	const struct elf_relocation *relocation = got_relocation(slots, slot);
 	struct slot_binding binding = { 0 };
 	struct elf_symbol symbol;
 
 	if (is_variable(module, slot, relocation))
 		return binding;
-	binding.address = slots_value(slots, slot);
+	binding.address = got_value(slots, slot);
 	if (!relocation)
 		return binding;
 	binding.is_resolver = relocation->type == module->target->arch->relocations.irelative;
@@ -266,8 +266,8 @@ struct slot_binding module_slot_binding(struct module *module, uint64_t slot)
 enum slot_kind modules_follow_slot(struct module *first, struct module *module, uint64_t slot,
 				   destination_visitor *visit, void *context)
 {
-	const struct slots *slots = slots_of(module);
-	const struct elf_relocation *relocation = slots_relocation(slots, slot);
+	const struct got *slots = got_of(module);
+	const struct elf_relocation *relocation = got_relocation(slots, slot);
 	const struct relocation_types *types = &module->target->arch->relocations;
 	uint32_t type = relocation ? relocation->type : 0;
 	struct following following = { module, visit, context };
@@ -276,7 +276,7 @@ enum slot_kind modules_follow_slot(struct module *first, struct module *module, 
 	if (is_variable(module, slot, relocation))
 		return SLOT_VARIABLE;
 
-	uint64_t value = slots_value(slots, slot);
+	uint64_t value = got_value(slots, slot);
 
 	if (type == types->irelative) {
 		follow_resolver(&following, value);

@@ -3,7 +3,7 @@
 #define FIND_MODULES_H
 
 #include "find/codemap.h"
-#include "find/slots.h"
+#include "find/got.h"
 #include "support/hashtable.h"
 
 /* One of these files. Each part is made when it is first needed. */
@@ -15,7 +15,7 @@ struct module {
 	uint32_t *namesakes;       /* by such an index: the one before with that name, or 0 */
 	bool has_slots, has_libraries;
 	struct code_map map;
-	struct slots slots;
+	struct got slots;
 };
 
 /* The target's module in a list that starts as NULL. A new one borrows the target. */

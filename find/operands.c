@@ -19,7 +19,7 @@ struct operand_parser {
 	bool has_symbol, has_bare_constants;
 };
 
-struct strview operands_nth(const struct station *marker, uint64_t number)
+struct strview operands_nth(const struct insn_site *marker, uint64_t number)
 {
 	const char *rest = marker->operands;
 	struct strview operand = { 0 };
@@ -163,7 +163,7 @@ static bool parse_place(struct operand_parser *parser)
 }
 
 const char *operand_value(struct function_set *set, const struct target *target,
-			  const struct station *marker, struct strview operand,
+			  const struct insn_site *marker, struct strview operand,
 			  struct dwarf_value *value)
 {
 	char text[MAX_OPERAND], *end;

@@ -2,14 +2,14 @@
 #ifndef FIND_OPERANDS_H
 #define FIND_OPERANDS_H
 
-#include "find/stations.h"
+#include "find/insn_site.h"
 
 /* The Nth, from 1; empty if the marker has fewer. */
-struct strview operands_nth(const struct station *marker, uint64_t number);
+struct strview operands_nth(const struct insn_site *marker, uint64_t number);
 
 /* Fills in a zeroed value, as DWARF does for a variable. Fails with the cause alone. */
 const char *operand_value(struct function_set *set, const struct target *target,
-			  const struct station *marker, struct strview operand,
+			  const struct insn_site *marker, struct strview operand,
 			  struct dwarf_value *value);
 
 #endif

@@ -23,14 +23,14 @@ static const char *spell(struct function_set *set, const struct target *target,
 }
 
 static const char *name_neighbours(struct function_set *set, const struct target *target,
-				   const struct place *place, const struct listing *listing,
+				   const struct place *place, const struct cfg *cfg,
 				   const char *name)
 {
 	uint64_t before = place->address, after = place->address;
 
-	while (listing_byte(listing, before) == BYTE_INSIDE_INSTRUCTION)
+	while (cfg_byte(cfg, before) == BYTE_INSIDE_INSTRUCTION)
 		before--;
-	while (listing_byte(listing, after) == BYTE_INSIDE_INSTRUCTION)
+	while (cfg_byte(cfg, after) == BYTE_INSIDE_INSTRUCTION)
 		after++;
 
 	const char *message = failure(
@@ -43,13 +43,13 @@ static const char *name_neighbours(struct function_set *set, const struct target
 }
 
 /* Opens the map if it is still zeroed. */
-static void list_piece_at(struct listing *listing, struct code_map *map,
-			  const struct target *target, uint64_t address)
+static void list_range_at(struct cfg *cfg, struct code_map *map, const struct target *target,
+			  uint64_t address)
 {
 	if (!map->target)
 		codemap_open(map, target);
-	codemap_piece(map, address, &listing->piece);
-	listing_make(listing, map);
+	codemap_range(map, address, &cfg->range);
+	cfg_make(cfg, map);
 }
 
 const char *places_add(struct function_set *set, const struct target *target,
@@ -59,8 +59,8 @@ const char *places_add(struct function_set *set, const struct target *target,
 	bool is_by_distance = place->form == PLACE_BY_DISTANCE;
 	bool is_insisted_on = place->is_forced | is_by_distance;
 	const char *err = NULL;
-	struct listing listing = { 0 };
-	const struct piece *piece = &listing.piece;
+	struct cfg cfg = { 0 };
+	const struct code_range *range = &cfg.range;
 	struct code_map map = { 0 };
 
 	function.name = function.symbol = spell(set, target, place, place->address);
@@ -68,57 +68,57 @@ const char *places_add(struct function_set *set, const struct target *target,
 		return is_insisted_on ? failure("%s: %s is not in executable code", target->name,
 						function.name)
 				      : NULL;
-	list_piece_at(&listing, &map, target,
+	list_range_at(&cfg, &map, target,
 		      is_by_distance ? place->function->address : place->address);
 
-	enum byte_kind kind = listing_byte(&listing, place->address);
+	enum byte_kind kind = cfg_byte(&cfg, place->address);
 
 	function.is_uncertain = kind != BYTE_STARTS_INSTRUCTION;
-	if (function.is_uncertain || place->address != piece->start || piece->is_fragment)
+	if (function.is_uncertain || place->address != range->start || range->is_fragment)
 		function.is_inside = true;
 	else
-		function.size = piece->end - piece->start;
-	if (is_by_distance && !piece_has(piece, place->address))
+		function.size = range->end - range->start;
+	if (is_by_distance && !code_range_has(range, place->address))
 		err = failure("%s: %s lies past the function's end", target->name, function.name);
 	else if (kind == BYTE_INSIDE_INSTRUCTION && is_by_distance)
-		err = name_neighbours(set, target, place, &listing, function.name);
+		err = name_neighbours(set, target, place, &cfg, function.name);
 	else if (kind == BYTE_INSIDE_INSTRUCTION && !place->is_forced)
-		set->why_empty = name_neighbours(set, target, place, &listing, function.name);
+		set->why_empty = name_neighbours(set, target, place, &cfg, function.name);
 	else if (!function.is_uncertain || is_insisted_on)
 		functions_append(set, &function);
-	listing_free(&listing);
+	cfg_free(&cfg);
 	codemap_close(&map);
 	return err;
 }
 
-bool places_is_inside_instruction(struct code_map *map, struct listing *listing,
+bool places_is_inside_instruction(struct code_map *map, struct cfg *cfg,
 				  const struct target *target, uint64_t address)
 {
-	if (!piece_has(&listing->piece, address))
-		list_piece_at(listing, map, target, address);
-	return listing_byte(listing, address) == BYTE_INSIDE_INSTRUCTION;
+	if (!code_range_has(&cfg->range, address))
+		list_range_at(cfg, map, target, address);
+	return cfg_byte(cfg, address) == BYTE_INSIDE_INSTRUCTION;
 }
 
 /* The listing is that of its piece. */
-static void judge_label(struct function *label, struct listing *listing, struct code_map *map)
+static void judge_label(struct function *label, struct cfg *cfg, struct code_map *map)
 {
-	struct piece *piece = &listing->piece;
+	struct code_range *range = &cfg->range;
 
-	if (!piece->is_measured && listing_byte(listing, label->address) == BYTE_UNKNOWN) {
-		piece_start_at(piece, label->address);
-		listing_make(listing, map);
+	if (!range->is_measured && cfg_byte(cfg, label->address) == BYTE_UNKNOWN) {
+		code_range_start_at(range, label->address);
+		cfg_make(cfg, map);
 	}
 	label->is_uncertain = label->is_inside = true;
-	if (listing_byte(listing, label->address) == BYTE_STARTS_INSTRUCTION &&
-	    (piece->is_measured || listing->departure_count)) {
+	if (cfg_byte(cfg, label->address) == BYTE_STARTS_INSTRUCTION &&
+	    (range->is_measured || cfg->branch_out_count)) {
 		label->is_uncertain = false;
-		label->is_inside = label->address != piece->start;
+		label->is_inside = label->address != range->start;
 	}
 }
 
 void places_judge_labels(struct function_set *set, const struct target *target)
 {
-	struct listing listing = { 0 };
+	struct cfg cfg = { 0 };
 	struct code_map map = { 0 };
 
 	for (size_t i = 0; i < set->count && target->arch->decoder; i++) {
@@ -126,9 +126,9 @@ void places_judge_labels(struct function_set *set, const struct target *target)
 
 		if (!label->is_label)
 			continue;
-		list_piece_at(&listing, &map, target, label->address);
-		judge_label(label, &listing, &map);
+		list_range_at(&cfg, &map, target, label->address);
+		judge_label(label, &cfg, &map);
 	}
-	listing_free(&listing);
+	cfg_free(&cfg);
 	codemap_close(&map);
 }

@@ -2,8 +2,8 @@
 #ifndef FIND_PLACES_H
 #define FIND_PLACES_H
 
+#include "find/cfg.h"
 #include "find/functions.h"
-#include "find/listing.h"
 
 enum place_form { PLACE_BY_ADDRESS, PLACE_BY_FILE_OFFSET, PLACE_BY_DISTANCE };
 
@@ -23,7 +23,7 @@ const char *places_add(struct function_set *set, const struct target *target,
 		       const struct place *place);
 
 /* For many addresses of a target, best in order. Both start zeroed, for the caller to close. */
-bool places_is_inside_instruction(struct code_map *map, struct listing *listing,
+bool places_is_inside_instruction(struct code_map *map, struct cfg *cfg,
 				  const struct target *target, uint64_t address);
 
 /* Tells of each label in the set whether it starts a function, lies in one, or may be data. */

@@ -47,28 +47,28 @@ static struct point *add_point(struct points *points, const struct target *targe
 }
 
 /* `owners` has each point by the offset of its function, or by its family. */
-static void add_station(struct points *points, const struct target *target, struct station *station,
-			struct number_table *owners, bool is_alone)
+static void add_insn_site(struct points *points, const struct target *target,
+			  struct insn_site *insn_site, struct number_table *owners, bool is_alone)
 {
 	struct point *point =
-		station->host ? number_table_get(owners, station->host->offset, 0) : NULL;
+		insn_site->host ? number_table_get(owners, insn_site->host->offset, 0) : NULL;
 
 	if (!point)
-		point = number_table_get(owners, 0, (uintptr_t)station->family);
+		point = number_table_get(owners, 0, (uintptr_t)insn_site->family);
 	if (!point || is_alone) {
-		point = add_point(points, target, &station->function, 1, false);
-		point->kind = POINT_STATIONS;
+		point = add_point(points, target, &insn_site->function, 1, false);
+		point->kind = POINT_INSN_SITES;
 		if (!is_alone)
-			number_table_set(owners, 0, (uintptr_t)station->family, point);
+			number_table_set(owners, 0, (uintptr_t)insn_site->family, point);
 	}
-	if (point->kind == POINT_STATIONS)
-		point->label = point->first_name = &station->function;
-	if (station->function.state != STATE_OK) {
-		point->state = station->function.state;
-		point->hazard = station->function.hazard;
+	if (point->kind == POINT_INSN_SITES)
+		point->label = point->first_name = &insn_site->function;
+	if (insn_site->function.state != STATE_OK) {
+		point->state = insn_site->function.state;
+		point->hazard = insn_site->function.hazard;
 	}
-	station->next = point->stations;
-	point->stations = station;
+	insn_site->next = point->insn_sites;
+	point->insn_sites = insn_site;
 }
 
 void points_add(struct points *points, const struct target *target, struct function_set *set,
@@ -77,7 +77,7 @@ void points_add(struct points *points, const struct target *target, struct funct
 	struct number_table owners = { 0 };
 
 	points->items =
-		xreallocarray(points->items, points->count + set->count + set->station_count,
+		xreallocarray(points->items, points->count + set->count + set->insn_site_count,
 			      sizeof(struct point));
 	for (size_t first = 0, count; first < set->count; first += count) {
 		count = functions_alias_count(set, first);
@@ -87,18 +87,18 @@ void points_add(struct points *points, const struct target *target, struct funct
 		point->kind = point->label->is_uncertain ? POINT_ADDRESS
 			      : point->label->is_inside  ? POINT_PLACE
 							 : POINT_FUNCTION;
-		if (set->station_count && (force || point->state == STATE_OK))
+		if (set->insn_site_count && (force || point->state == STATE_OK))
 			number_table_set(&owners, point->label->offset, 0, point);
 	}
-	for (size_t i = set->station_count; i--;) {
-		struct function *place = &set->stations[i].function;
+	for (size_t i = set->insn_site_count; i--;) {
+		struct function *place = &set->insn_sites[i].function;
 		bool is_alone = place->state != STATE_OK && !force;
 
 		if (is_alone)
 			place->name =
 				pool_take(&set->strings,
 					  xasprintf("%s@0x%" PRIx64, place->name, place->offset));
-		add_station(points, target, &set->stations[i], &owners, is_alone);
+		add_insn_site(points, target, &set->insn_sites[i], &owners, is_alone);
 	}
 	free(owners.slots);
 }

@@ -2,13 +2,13 @@
 #ifndef FIND_POINTS_H
 #define FIND_POINTS_H
 
-#include "find/stations.h"
+#include "find/insn_site.h"
 
 enum point_kind {
 	POINT_FUNCTION,
-	POINT_PLACE,    /* an instruction inside a function */
-	POINT_ADDRESS,  /* where no instruction is known to start */
-	POINT_STATIONS, /* those alone: a marker, a line, or a function that is only inlined */
+	POINT_PLACE,      /* an instruction inside a function */
+	POINT_ADDRESS,    /* where no instruction is known to start */
+	POINT_INSN_SITES, /* those alone: a marker, a line, or a function that is only inlined */
 };
 
 enum result_kind {
@@ -32,16 +32,16 @@ struct point {
 	const struct function *label;      /* its best-known selected name, with its place */
 	const struct function *first_name; /* the one that decides its turn in numbering */
 	const char *hazard;           /* why `state` is not STATE_OK, or exits stand in for r: */
-	struct body *body;            /* from find/exits.h, if the plan needs it */
-	struct station *stations;     /* a list, by offset */
+	struct function_cfg *fn_cfg;  /* from find/exits.h, if the plan needs it */
+	struct insn_site *insn_sites; /* a list, by offset */
 	struct call_site *call_sites; /* a list, in a run whose exits may miss its return */
 	const struct fetch_list *on_entry; /* where the sites have lists of their own */
 	struct result_type result;         /* in a run that shows its retval */
-	bool has_return_probe; /* the kernel's; or else any return is seen at its exits */
-	bool loops;            /* to its first instruction, as its body shows */
-	uint8_t state;         /* enum function_state: STATE_OK if any name's is */
-	uint8_t kind;          /* enum point_kind */
-	uint8_t convention;    /* enum convention */
+	bool has_uretprobe; /* the kernel's; or else any return is seen at its exits */
+	bool loops;         /* to its first instruction, as its body shows */
+	uint8_t state;      /* enum function_state: STATE_OK if any name's is */
+	uint8_t kind;       /* enum point_kind */
+	uint8_t convention; /* enum convention */
 };
 
 /* Whether its probe sees the frame as a call leaves it. */
@@ -61,7 +61,8 @@ struct points {
 
 /*
  * A point for each offset, in order. Its safe names go before the others, unless all are forced.
- * Then one for each family of stations that has no host, and for each station that is not safe.
+ * Then one for each family of instruction sites that has no host, and for each instruction site
+ * that is not safe.
  */
 void points_add(struct points *points, const struct target *target, struct function_set *set,
 		bool force);

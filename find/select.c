@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "find/copies.h"
-#include "find/markers.h"
+#include "find/inlined.h"
+#include "find/insn_site.h"
 #include "find/places.h"
-#include "find/stations.h"
+#include "find/usdt.h"
 #include "support/memory.h"
 #include "support/report.h"
 
@@ -57,18 +57,18 @@ static void set_aside(struct function_set *set, const struct pattern *pattern)
 static const char *select_matching(struct function_set *set, const struct target *target,
 				   const struct pattern *pattern, struct matcher *matcher)
 {
-	if (pattern->selects_markers)
-		return markers_matching(set, target, matcher);
-	if (!matcher && pattern->allows_parts && !pattern->selects_copies)
+	if (pattern->selects_usdt)
+		return usdt_matching(set, target, matcher);
+	if (!matcher && pattern->allows_parts && !pattern->selects_inlined)
 		return functions_first_part(set, target, pattern->demangle);
 
 	const char *err = functions_matching(set, target, matcher, pattern->demangle);
 
 	if (!err && matcher)
 		set_aside(set, pattern);
-	return err || !pattern->selects_copies
+	return err || !pattern->selects_inlined
 		       ? err
-		       : copies_of_functions(set, target, matcher, pattern->demangle);
+		       : inlined_of_functions(set, target, matcher, pattern->demangle);
 }
 
 const char *select_by_name(struct function_set *set, const struct target *target,
@@ -90,7 +90,7 @@ static const char *select_copies(struct function_set *set, const struct target *
 	const char *err = matcher_compile(&matcher, pattern);
 
 	if (!err)
-		copies_by_rule(set, target, &matcher);
+		inlined_by_rule(set, target, &matcher);
 	matcher_free(&matcher);
 	return err;
 }
@@ -229,7 +229,7 @@ const char *select_functions(struct function_set *set, const struct target *targ
 			     const struct pattern *pattern, bool any_address)
 {
 	uint64_t number;
-	const char *place = pattern->text && !pattern->selects_markers ? pattern->text : "";
+	const char *place = pattern->text && !pattern->selects_usdt ? pattern->text : "";
 	enum number_form form = select_parse_number(place, &number);
 	const char *err = NULL, *plus = parse_distance(place, &number);
 
@@ -249,13 +249,14 @@ const char *select_functions(struct function_set *set, const struct target *targ
 			warn_of_twin(set, target, pattern);
 	}
 	if (!err && functions_are_none(set))
-		err = copies_of_line(set, target, place);
-	if (!err && pattern->copies && (is_by_name || (functions_are_none(set) && !set->why_empty)))
+		err = inlined_of_line(set, target, place);
+	if (!err && pattern->inlined &&
+	    (is_by_name || (functions_are_none(set) && !set->why_empty)))
 		err = select_copies(set, target, pattern);
 	if (err)
 		return err;
 	places_judge_labels(set, target);
-	stations_finish(set, target);
+	insn_sites_finish(set, target);
 	report_detail("read %s", target->whole_path);
 	if (target->debug.file.path)
 		report_detail("read more names from %s", target->debug.file.path);

@@ -334,34 +334,34 @@ static bool describe_go_host(struct word_search *search)
 	return search->fits;
 }
 
-static const char *describe_station(struct word_search *search, const struct station *station,
-				    bool *is_described)
+static const char *describe_insn_site(struct word_search *search, const struct insn_site *insn_site,
+				      bool *is_described)
 {
 	bool has_all = search->convention == CONVENTION_C ||
-		       (station->kind == STATION_COPY && describe_go_host(search));
+		       (insn_site->kind == INSN_SITE_INLINED && describe_go_host(search));
 
 	forget_convention(search);
-	search->site = station->scope;
+	search->site = insn_site->scope;
 	*is_described = (search->convention != CONVENTION_C && has_all) || describe(search);
 	return has_all ? NULL : UNNAMED_IN_GO;
 }
 
 static void place_plainly(struct words *words, const struct word_search *search,
-			  const struct station *station)
+			  const struct insn_site *insn_site)
 {
 	for (unsigned i = 0; i < search->count; i++) {
 		words->items[i] = (struct word_place){ .plain_number = i + 1 };
-		if (station && station->kind == STATION_COPY)
+		if (insn_site && insn_site->kind == INSN_SITE_INLINED)
 			words->items[i].lack = "DWARF has no types for this inlined copy";
 	}
 }
 
 void words_place(struct words *words, unsigned count, struct function_set *set,
-		 const struct point *point, const struct station *station)
+		 const struct point *point, const struct insn_site *insn_site)
 {
 	struct word_search search = { set, point, &point->target->elf, .count = count };
-	uint64_t address = station ? station->function.address : point->label->address;
-	bool is_entry = !station && point_is_entry(point);
+	uint64_t address = insn_site ? insn_site->function.address : point->label->address;
+	bool is_entry = !insn_site && point_is_entry(point);
 	const char *doubt = NULL;
 
 	search.convention = go_table_convention(&point->target->go, address);
@@ -370,15 +370,15 @@ void words_place(struct words *words, unsigned count, struct function_set *set,
 	words->is_described = false;
 	if (passing_registers(search.elf, search.convention, 0) &&
 	    !debuginfo_open_if_any(set, point->target)) {
-		if (station)
-			doubt = describe_station(&search, station, &words->is_described);
+		if (insn_site)
+			doubt = describe_insn_site(&search, insn_site, &words->is_described);
 		else
 			words->is_described = describe_own_instruction(&search);
 	}
 	/* A label inside a function need not be called as that is. */
 	if (words->is_described && is_entry)
 		words->is_described = search.function.is_entry;
-	is_entry = !station && search.function.is_entry;
+	is_entry = !insn_site && search.function.is_entry;
 	if (words->is_described && is_entry)
 		find_convention(&search);
 	else if (words->is_described)
@@ -387,11 +387,11 @@ void words_place(struct words *words, unsigned count, struct function_set *set,
 	if (search.dialect == PASSING_GO && is_entry && !search.fits)
 		words->is_described = false;
 	if (!words->is_described) {
-		place_plainly(words, &search, station);
+		place_plainly(words, &search, insn_site);
 		return;
 	}
 
-	if (!station && !is_entry && search.dialect == PASSING_GO)
+	if (!insn_site && !is_entry && search.dialect == PASSING_GO)
 		doubt = UNNAMED_IN_GO;
 
 	bool holds = is_entry && keeps_convention(&search);

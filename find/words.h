@@ -21,8 +21,9 @@ struct words {
 	struct word_place items[PASSING_MAX_WORDS]; /* from arg1 on */
 };
 
-/* Places the first `count` at a station of the point, or with NULL at its own instruction. */
+/* Places the first `count` at an instruction site of the point, or with NULL at its own
+ * instruction. */
 void words_place(struct words *words, unsigned count, struct function_set *set,
-		 const struct point *point, const struct station *station);
+		 const struct point *point, const struct insn_site *insn_site);
 
 #endif

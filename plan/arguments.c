@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel/line.h"
-#include "plan/forms.h"
+#include "plan/argtypes.h"
 #include "plan/variables.h"
 #include "support/report.h"
 #include "support/scratch.h"
@@ -96,8 +96,8 @@ static const char *place_argument(struct placed_arguments *placed, struct fetch 
 		return UNKNOWN_CONVENTION;
 	if (fetch->number > MAX_ARGUMENT_NUMBER)
 		return "arguments are numbered up to the limit of 128";
-	if (rules->vantage)
-		number = variables_word(rules->vantage, fetch)->plain_number;
+	if (rules->scope)
+		number = variables_word(rules->scope, fetch)->plain_number;
 	for (struct strview name; (name = strview_next_word(&places.registers)).length;) {
 		if (--number == 0) {
 			set_register(fetch, name);
@@ -130,9 +130,9 @@ static const char *place_base(struct placed_arguments *placed, struct fetch *fet
 {
 	const struct abi *abi = abi_of(rules->elf);
 
-	if (variables_own(rules->vantage, fetch)) {
+	if (variables_own(rules->scope, fetch)) {
 		const char *cause =
-			rules->wants_entry ? variables_place(rules->vantage, fetch) : NOT_AT_RETURN;
+			rules->wants_entry ? variables_place(rules->scope, fetch) : NOT_AT_RETURN;
 
 		if (cause)
 			return cause;
@@ -245,7 +245,7 @@ const char *arguments_place_one(struct placed_arguments *placed, const struct fe
 	if (!typed->is_named)
 		choose_name(parts, list_for(placed, typed, rules));
 
-	const char *cause = rules->is_watched ? forms_split(parts, rules) : NULL;
+	const char *cause = rules->is_run ? argtypes_split(parts, rules) : NULL;
 
 	for (struct fetch *part = parts; !cause && part < parts + PART_COUNT; part++)
 		if (part == parts || part->part)

@@ -17,11 +17,11 @@ const char *arguments_parse(struct fetch_list *typed, char *const *operands, siz
 struct argument_rules {
 	bool wants_entry, wants_return;
 	bool wants_result; /* on the return, if nothing else is asked there */
-	bool is_watched;   /* so the types of forms.h are known */
+	bool is_run;       /* so the types of argtypes.h are known */
 	bool has_other_conventions;
 	const struct elf *elf;
 	enum convention convention;
-	const struct vantage *vantage; /* from variables.h, where they are placed for one site */
+	const struct dwarf_scope *scope; /* from variables.h, where they are placed for one site */
 };
 
 /* Starts zeroed. */

@@ -5,7 +5,7 @@
 
 #include "find/debuginfo.h"
 #include "find/operands.h"
-#include "plan/siting.h"
+#include "plan/site_builder.h"
 #include "plan/skipped.h"
 #include "plan/variables.h"
 #include "support/report.h"
@@ -33,7 +33,7 @@ struct binder {
 	uint32_t value_count;
 	unsigned word_count;
 	bool names_variable;
-	struct vantage vantage;
+	struct dwarf_scope scope;
 };
 
 bool binding_is_needed(const struct plan *plan, const struct fetch_list *typed)
@@ -41,14 +41,14 @@ bool binding_is_needed(const struct plan *plan, const struct fetch_list *typed)
 	bool is_needed = fetch_list_names_variable(typed);
 
 	for (size_t i = 0; i < plan->file_count; i++)
-		is_needed |= plan->files[i].set.station_count > 0;
+		is_needed |= plan->files[i].set.insn_site_count > 0;
 	return is_needed;
 }
 
 /* One table serves all files. */
 static struct name_slot *slot_of(const struct binder *binder, const char *text)
 {
-	return stations_intern(&binder->plan->files->set, text);
+	return insn_sites_intern(&binder->plan->files->set, text);
 }
 
 /* A run shows as one value what has one name and is read in one way, at whichever site. */
@@ -65,7 +65,7 @@ static uint16_t number_value(struct binder *binder, struct fetch *data, bool is_
 		if (is_on_entry)
 			fetch_list_add(&binder->plan->bound_values, data);
 	}
-	if (slot->value >= FETCH_MAX_VALUES && binder->request->is_watched)
+	if (slot->value >= FETCH_MAX_VALUES && binder->request->is_run)
 		binder->err = "a run can show no more than 2,000 different values";
 	return (uint16_t)slot->value;
 }
@@ -91,7 +91,7 @@ static const char *bind(struct binder *binder, struct fetch *fetch)
 	struct fetch_list *on_entry = &binder->placed.on_entry,
 			  *on_return = &binder->placed.on_return;
 	size_t entry_count = on_entry->count, return_count = on_return->count;
-	const char *cause = variables_adopt(&binder->vantage, fetch);
+	const char *cause = variables_adopt(&binder->scope, fetch);
 	uint16_t number;
 
 	if (!cause)
@@ -99,7 +99,7 @@ static const char *bind(struct binder *binder, struct fetch *fetch)
 	if (cause) {
 		on_entry->count = entry_count;
 		on_return->count = return_count;
-		if (fetch->typed.start && binder->request->is_watched)
+		if (fetch->typed.start && binder->request->is_run)
 			arguments_add_absent(on_entry, fetch);
 	}
 	/* Its data come first among its parts, and may be the return's. */
@@ -117,7 +117,7 @@ static const char *bind(struct binder *binder, struct fetch *fetch)
 static void bind_operands(struct binder *binder)
 {
 	for (unsigned i = 1;
-	     i <= TRACEFS_MAX_ARGUMENTS && operands_nth(binder->vantage.station, i).length; i++) {
+	     i <= TRACEFS_MAX_ARGUMENTS && operands_nth(binder->scope.insn_site, i).length; i++) {
 		const char *cause =
 			bind(binder, &(struct fetch){ .base = FETCH_ARGUMENT, .number = i });
 
@@ -147,12 +147,12 @@ static void bind_parameter(const char *name, void *context)
 
 static const char *bind_parameters(struct binder *binder)
 {
-	const struct vantage *vantage = &binder->vantage;
+	const struct dwarf_scope *scope = &binder->scope;
 
 	errno = ENOENT;
-	if (vantage->blindness || !binder->request->wants_entry)
-		return vantage->blindness ? vantage->blindness : NOT_AT_RETURN;
-	return dwarf_each_parameter(vantage->set->dwarf, &vantage->scope, bind_parameter, binder);
+	if (scope->no_scope_reason || !binder->request->wants_entry)
+		return scope->no_scope_reason ? scope->no_scope_reason : NOT_AT_RETURN;
+	return dwarf_each_parameter(scope->set->dwarf, &scope->scope, bind_parameter, binder);
 }
 
 static void bind_typed(struct binder *binder)
@@ -160,13 +160,13 @@ static void bind_typed(struct binder *binder)
 	const struct fetch *typed = &binder->typed->items[binder->typed_number];
 	struct fetch_fate *fate = &binder->fates[binder->typed_number];
 	struct fetch fetch = *typed;
-	const struct station *station = binder->vantage.station;
+	const struct insn_site *insn_site = binder->scope.insn_site;
 	const char *cause =
 		strview_is(fetch.typed, "params") ? bind_parameters(binder) : bind(binder, &fetch);
 
 	if (!cause)
 		fate->is_read = true;
-	else if (errno == ENODATA && station && station->kind == STATION_MARKER)
+	else if (errno == ENODATA && insn_site && insn_site->kind == INSN_SITE_USDT)
 		binder->err = slot_of(binder, fetch_blame(typed, cause))->name;
 	else
 		note_lack(binder, fate, cause);
@@ -196,39 +196,39 @@ static const struct fetch_list *share_list(struct binder *binder)
 	return list;
 }
 
-static void take_vantage(struct binder *binder, const struct station *station)
+static void take_scope(struct binder *binder, const struct insn_site *insn_site)
 {
-	struct vantage *vantage = &binder->vantage;
+	struct dwarf_scope *scope = &binder->scope;
 	const char *cause = NULL;
 
-	vantage->station = station;
-	if (binder->word_count && (!station || station->kind != STATION_MARKER))
-		words_place(&vantage->words, binder->word_count, vantage->set, binder->point,
-			    station);
-	vantage->scope.address = station ? 0 : point_entry_address(binder->point);
-	if (station) {
-		vantage->scope = station->scope;
-		if (station->kind == STATION_MARKER)
+	scope->insn_site = insn_site;
+	if (binder->word_count && (!insn_site || insn_site->kind != INSN_SITE_USDT))
+		words_place(&scope->words, binder->word_count, scope->set, binder->point,
+			    insn_site);
+	scope->scope.address = insn_site ? 0 : point_entry_address(binder->point);
+	if (insn_site) {
+		scope->scope = insn_site->scope;
+		if (insn_site->kind == INSN_SITE_USDT)
 			cause = "a marker has no named values, only arg1 and up";
 	} else if (binder->names_variable) {
-		cause = debuginfo_site_at(vantage->set, vantage->target,
-					  point_entry_address(binder->point), &vantage->scope);
-		if (!cause && !vantage->scope.scope)
+		cause = debuginfo_site_at(scope->set, scope->target,
+					  point_entry_address(binder->point), &scope->scope);
+		if (!cause && !scope->scope.scope)
 			cause = "the file's DWARF does not describe this function";
 	}
-	vantage->blindness = cause ? slot_of(binder, cause)->name : NULL;
+	scope->no_scope_reason = cause ? slot_of(binder, cause)->name : NULL;
 }
 
-static const struct fetch_list *bind_site(struct binder *binder, const struct station *station)
+static const struct fetch_list *bind_site(struct binder *binder, const struct insn_site *insn_site)
 {
 	struct placed_arguments *placed = &binder->placed;
 
-	take_vantage(binder, station);
+	take_scope(binder, insn_site);
 	placed->on_entry.count = placed->on_return.count = 0;
 	for (binder->typed_number = 0; binder->typed_number < binder->typed->count;
 	     binder->typed_number++)
 		bind_typed(binder);
-	if (!binder->typed->count && station && station->kind == STATION_MARKER)
+	if (!binder->typed->count && insn_site && insn_site->kind == INSN_SITE_USDT)
 		bind_operands(binder);
 	arguments_place(placed, &(struct fetch_list){ 0 }, binder->rules);
 
@@ -270,9 +270,9 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 	binder.fates = xcalloc(typed->count, sizeof(*binder.fates));
 	binder.word_count = word_count;
 	binder.names_variable = fetch_list_names_variable(typed);
-	rules->vantage = &binder.vantage;
-	binder.vantage.wants_entry = request->wants_entry;
-	binder.vantage.is_watched = request->is_watched;
+	rules->scope = &binder.scope;
+	binder.scope.wants_entry = request->wants_entry;
+	binder.scope.is_run = request->is_run;
 	for (size_t i = 0; !binder.err && i < plan->points.count; i++) {
 		struct point *point = &plan->points.items[i];
 
@@ -281,13 +281,14 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 		while (&file->target != point->target)
 			file++;
 		binder.point = point;
-		binder.vantage.set = &file->set;
-		binder.vantage.target = point->target;
+		binder.scope.set = &file->set;
+		binder.scope.target = point->target;
 		rules->convention = point->convention;
-		if (point->kind != POINT_STATIONS)
+		if (point->kind != POINT_INSN_SITES)
 			point->on_entry = bind_site(&binder, NULL);
-		for (struct station *station = point->stations; station; station = station->next)
-			station->fetches = bind_site(&binder, station);
+		for (struct insn_site *insn_site = point->insn_sites; insn_site;
+		     insn_site = insn_site->next)
+			insn_site->fetches = bind_site(&binder, insn_site);
 	}
 	for (size_t i = 0; i < typed->count; i++)
 		binder.err = report_fate(&binder.fates[i], &typed->items[i], binder.err);
@@ -298,7 +299,7 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 		report_warning("params: leaves out %s%s", dropped,
 			       report_level == REPORT_VERBOSE ? "" : "; -v says why");
 	plan->arguments->follows_narrow_stack_slot = binder.placed.follows_narrow_stack_slot;
-	rules->vantage = NULL;
+	rules->scope = NULL;
 	free(binder.fates);
 	arguments_free(&binder.placed);
 	return binder.err;

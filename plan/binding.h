@@ -12,8 +12,8 @@
 bool binding_is_needed(const struct plan *plan, const struct fetch_list *typed);
 
 /*
- * Gives a list to each point and station that is not skipped. `word_count` is the highest N of
- * argN. Returns NULL or a whole message.
+ * Gives a list to each point and instruction site that is not skipped. `word_count` is the highest
+ * N of argN. Returns NULL or a whole message.
  */
 const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 			 struct argument_rules *rules, const struct plan_request *request,

@@ -100,10 +100,10 @@ static bool claim(struct namer *namer, uint32_t number, bool has_suffix)
 		struct event *event = &namer->events[i];
 		enum site_role role = event->sites->role;
 		char *end = event_name_spell(names[i], &namer->stem, number,
-					     has_suffix || role == ROLE_PASS);
+					     has_suffix || role == ROLE_TAIL_CALL);
 
-		if (role == ROLE_PASS || (role == ROLE_LEAVE && has_suffix))
-			stpcpy(end, role == ROLE_PASS ? TAIL_SUFFIX : RETURN_SUFFIX);
+		if (role == ROLE_TAIL_CALL || (role == ROLE_RETURN && has_suffix))
+			stpcpy(end, role == ROLE_TAIL_CALL ? TAIL_SUFFIX : RETURN_SUFFIX);
 		if (!may_take(namer, names[i], event))
 			return false;
 		is_wanted |= event->is_installed;
@@ -117,7 +117,7 @@ static bool claim(struct namer *namer, uint32_t number, bool has_suffix)
 
 static bool has_leaving_event(const struct namer *namer)
 {
-	return namer->events[namer->count - 1].sites->role != ROLE_ENTER;
+	return namer->events[namer->count - 1].sites->role != ROLE_ENTRY;
 }
 
 static bool is_held_by_entry_probe(const struct namer *namer, uint32_t number)
@@ -134,7 +134,7 @@ static bool is_held_by_entry_probe(const struct namer *namer, uint32_t number)
 
 static bool try_number(struct namer *namer, uint32_t number)
 {
-	if (namer->events->sites->role == ROLE_ENTER || !namer->naming->pattern)
+	if (namer->events->sites->role == ROLE_ENTRY || !namer->naming->pattern)
 		return claim(namer, number, has_leaving_event(namer));
 	/* A lone return probe is named as the script did, unless one entry probe has that name. */
 	if (claim(namer, number, false))

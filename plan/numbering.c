@@ -1,7 +1,7 @@
 #include "plan/numbering.h"
 
 #include "find/symbolnames.h"
-#include "plan/forms.h"
+#include "plan/argtypes.h"
 #include "plan/skipped.h"
 #include "support/report.h"
 
@@ -27,8 +27,8 @@ void numbering_collect(struct argument_numbers *numbers, const struct fetch_list
 	for (size_t i = 0; rules->wants_entry && i < typed->count; i++) {
 		struct fetch parts[PART_COUNT] = { typed->items[i] };
 
-		if (rules->is_watched)
-			forms_split(parts, rules);
+		if (rules->is_run)
+			argtypes_split(parts, rules);
 		for (const struct fetch *part = parts; part < parts + PART_COUNT; part++) {
 			if (part->base != FETCH_ARGUMENT || part->number - 1 >= MAX_ARGUMENT_NUMBER)
 				continue;
@@ -91,12 +91,12 @@ struct review {
 };
 
 static void review_site(struct review *review, const struct point *point,
-			const struct station *station)
+			const struct insn_site *insn_site)
 {
 	const struct argument_numbers *numbers = review->numbers;
 	struct words words;
 
-	words_place(&words, numbers->highest, &review->file->set, point, station);
+	words_place(&words, numbers->highest, &review->file->set, point, insn_site);
 	for (unsigned i = 0; i < numbers->highest; i++) {
 		if (!numbers->is_used[i])
 			continue;
@@ -104,10 +104,10 @@ static void review_site(struct review *review, const struct point *point,
 		if (!words.items[i].lack)
 			add_doubt(&review->doubts, point, words.items[i].doubt);
 	}
-	if (words.is_described || (station && station->kind == STATION_COPY))
+	if (words.is_described || (insn_site && insn_site->kind == INSN_SITE_INLINED))
 		return;
 	add_doubt(&review->doubts, point, doubt_of_undescribed(point, review->is_from_llvm));
-	if ((station ? station == point->stations : point->kind == POINT_PLACE) &&
+	if ((insn_site ? insn_site == point->insn_sites : point->kind == POINT_PLACE) &&
 	    point->convention == CONVENTION_C)
 		name_list_add(&review->moved_on, "%s", point->label->name);
 }
@@ -126,12 +126,12 @@ bool numbering_review(const struct plan *plan, const struct argument_numbers *nu
 		if (file != review.file)
 			review.is_from_llvm = has_code_from_llvm(&file->target.elf);
 		review.file = file;
-		if (point->kind != POINT_STATIONS)
+		if (point->kind != POINT_INSN_SITES)
 			review_site(&review, point, NULL);
-		for (const struct station *station = point->stations; station;
-		     station = station->next)
-			if (station->kind != STATION_MARKER)
-				review_site(&review, point, station);
+		for (const struct insn_site *insn_site = point->insn_sites; insn_site;
+		     insn_site = insn_site->next)
+			if (insn_site->kind != INSN_SITE_USDT)
+				review_site(&review, point, insn_site);
 	}
 	if (review.moved_on.count)
 		report_warning("%s: " MOVED_ON, name_list_close(&review.moved_on));

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "find/folding.h"
+#include "find/icf.h"
 #include "find/results.h"
 #include "find/symbolnames.h"
 #include "plan/binding.h"
-#include "plan/leaving.h"
 #include "plan/numbering.h"
+#include "plan/retprobe.h"
 #include "plan/safety.h"
 #include "plan/sites.h"
 #include "plan/skipped.h"
@@ -49,7 +49,7 @@ static void mark_unknown_conventions(struct points *points, const struct target 
 	if (!(conventions_in_use(points, request) & known))
 		return;
 	for (struct point *point = points->items; point < points->items + points->count; point++) {
-		if (known >> point->convention & 1 || point->kind == POINT_STATIONS ||
+		if (known >> point->convention & 1 || point->kind == POINT_INSN_SITES ||
 		    is_skipped(point, request->force))
 			continue;
 		point->state = STATE_NO_CONVENTION;
@@ -61,7 +61,7 @@ static void mark_unknown_conventions(struct points *points, const struct target 
 static const char *check_validity(const struct plan *plan, const struct abi *abi,
 				  const struct plan_request *request)
 {
-	bool takes_strings = request->is_watched || request->force || !request->typed.count ||
+	bool takes_strings = request->is_run || request->force || !request->typed.count ||
 			     !fetch_strings_can_panic();
 	const char *err = NULL;
 
@@ -83,8 +83,8 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 	unsigned conventions = conventions_in_use(&plan->points, request);
 	struct argument_rules rules = { .wants_entry = request->wants_entry,
 					.wants_return = request->wants_return,
-					.wants_result = request->wants_entry || request->is_watched,
-					.is_watched = request->is_watched,
+					.wants_result = request->wants_entry || request->is_run,
+					.is_run = request->is_run,
 					.elf = &target->elf };
 	const struct fetch_list *typed = &request->typed;
 	const char *err = NULL;
@@ -125,7 +125,7 @@ static const char *place_arguments(struct plan *plan, const struct target *targe
 /* Whether a run shows or uses a return value that the user gave no type. */
 static bool shows_untyped_result(const struct plan *plan, const struct plan_request *request)
 {
-	if (!request->is_watched || !request->shows_values)
+	if (!request->is_run || !request->shows_values)
 		return false;
 	for (size_t i = 0; i < CONVENTION_COUNT; i++) {
 		const struct fetch_list *list = &plan->arguments[i].on_return;
@@ -209,16 +209,16 @@ static void warn_of_doubts(const struct points *points)
 	const char *doubt = NULL;
 
 	for (const struct point *point = points->items; point < end; point++) {
-		const struct station *station = point->stations;
+		const struct insn_site *insn_site = point->insn_sites;
 
-		while (station && !station->doubt)
-			station = station->next;
-		if (!station)
+		while (insn_site && !insn_site->doubt)
+			insn_site = insn_site->next;
+		if (!insn_site)
 			continue;
-		if (station->doubt != doubt)
+		if (insn_site->doubt != doubt)
 			report_doubt(&names, doubt);
 		name_list_add(&names, "%s", point->label->name);
-		doubt = station->doubt;
+		doubt = insn_site->doubt;
 	}
 	report_doubt(&names, doubt);
 }
@@ -234,14 +234,14 @@ static void warn_of_each_file(const struct plan *plan, const struct plan_request
 
 		size_t count = (size_t)(next - first);
 
-		while (count && first[count - 1].kind == POINT_STATIONS)
+		while (count && first[count - 1].kind == POINT_INSN_SITES)
 			count--;
 		if (!count)
 			continue;
 		warn_of_shared_implementations(first, count);
-		folding_note(first, count);
-		if (!request->is_watched)
-			leaving_warn_of_added(first, count, request);
+		icf_warn(first, count);
+		if (!request->is_run)
+			retprobe_warn_of_added(first, count, request);
 	}
 }
 
@@ -259,7 +259,7 @@ const char *plan_make(struct plan *plan, struct matched_file *files, size_t coun
 		points_add(&plan->points, &file->target, &file->set, request->force);
 	}
 	mark_bare_addresses(&plan->points);
-	leaving_decide(plan, request);
+	retprobe_decide(plan, request);
 
 	const char *err = place_arguments(plan, &files->target, request);
 

@@ -34,27 +34,32 @@
 #include "plan/arguments.h"
 
 enum site_role {
-	ROLE_ENTER,
-	ROLE_LEAVE,
-	ROLE_PASS, /* a tail jump, or where one arrives */
-	ROLE_MOVE, /* Go moves a stack */
-	ROLE_MARK, /* shows where a process has loaded a file */
+	ROLE_ENTRY,
+	ROLE_RETURN,
+	ROLE_TAIL_CALL,    /* a tail jump, or where one arrives */
+	ROLE_STACK_COPY,   /* Go moves a stack */
+	ROLE_LOAD_ADDRESS, /* shows where a process has loaded a file */
 	ROLE_COUNT,
 };
 
-enum { MOVE_TO, MOVE_FROM, MOVE_SIZE, MOVE_FIELDS }; /* the fetches of ROLE_MOVE */
+enum {
+	STACK_COPY_TO,
+	STACK_COPY_FROM,
+	STACK_COPY_SIZE,
+	STACK_COPY_FIELDS
+}; /* the fetches of ROLE_STACK_COPY */
 
 struct site {
 	const struct point *point; /* of several that share an exit, the first */
 	const struct target *target;
 	struct location location;
 	const struct fetch_list *fetches;
-	const struct station *station;     /* that it is, or NULL */
-	struct body *body;                 /* that it lies in, if that is known */
-	const struct exit *exit;           /* the jump of ROLE_PASS in a run, or NULL */
+	const struct insn_site *insn_site; /* that it is, or NULL */
+	struct function_cfg *fn_cfg;       /* that it lies in, if that is known */
+	const struct exit *exit;           /* the jump of ROLE_TAIL_CALL in a run, or NULL */
 	const struct call_site *call_site; /* that it is, in a caller of the point; or NULL */
-	bool is_arrival; /* ROLE_PASS at the entry of a function that is no point */
-	bool is_own;     /* ROLE_LEAVE in a run, in the point's own code */
+	bool is_arrival; /* ROLE_TAIL_CALL at the entry of a function that is no point */
+	bool is_own;     /* ROLE_RETURN in a run, in the point's own code */
 	bool is_counted; /* a run needs only the number of its hits */
 	uint8_t role;    /* enum site_role */
 	bool is_return;  /* the kernel's return probe, which fires when the call returns */
@@ -102,7 +107,7 @@ struct plan_request {
 	const char *name; /* of all the files, for messages */
 	bool wants_entry, wants_return;
 	bool wants_exits; /* for an added return */
-	bool is_watched;  /* by -t or -c, which pair the sites' records themselves */
+	bool is_run;      /* by -t or -c, which pair the sites' records themselves */
 	bool shows_values;
 	bool force, is_dry;
 	struct fetch_list typed;

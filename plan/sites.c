@@ -1,12 +1,12 @@
 #include "plan/sites.h"
 
-#include "plan/following.h"
+#include "plan/tailcall.h"
 #include "support/report.h"
 
-static const struct fetch_list *fetches_at_tail(const struct siting *siting)
+static const struct fetch_list *fetches_at_tail(const struct site_builder *builder)
 {
-	const struct fetch_list *on_return = siting->plan->on_return;
-	struct fetch_list *list = siting_shared_list(siting, LIST_TAIL, 0);
+	const struct fetch_list *on_return = builder->plan->on_return;
+	struct fetch_list *list = site_builder_shared_list(builder, LIST_TAIL, 0);
 
 	if (list->count)
 		return list;
@@ -16,106 +16,109 @@ static const struct fetch_list *fetches_at_tail(const struct siting *siting)
 	return list;
 }
 
-static void add_entry(const struct siting *siting, const struct point *point)
+static void add_entry(const struct site_builder *builder, const struct point *point)
 {
 	uint64_t offset = point->label->offset + point_entry_address(point) - point->label->address;
 
-	siting_add(siting, point, ROLE_ENTER, point->body, offset)->fetches =
+	site_builder_add(builder, point, ROLE_ENTRY, point->fn_cfg, offset)->fetches =
 		point->on_entry ? point->on_entry
-				: &siting->plan->arguments[point->convention].on_entry;
-	if (point->body)
-		point->body->planned |= HAS_ENTRY;
+				: &builder->plan->arguments[point->convention].on_entry;
+	if (point->fn_cfg)
+		point->fn_cfg->planned |= HAS_ENTRY;
 }
 
 /* Takes those that can share an event with these fetches off the list. */
-static void add_stations(const struct siting *siting, const struct point *point,
-			 struct station **list, const struct fetch_list *fetches)
+static void add_insn_sites(const struct site_builder *builder, const struct point *point,
+			   struct insn_site **list, const struct fetch_list *fetches)
 {
-	const struct plan *plan = siting->plan;
+	const struct plan *plan = builder->plan;
 
-	for (struct station *station; (station = *list);) {
-		if (!fetch_lists_are_alike(station->fetches, fetches)) {
-			list = &station->next;
+	for (struct insn_site *insn_site; (insn_site = *list);) {
+		if (!fetch_lists_are_alike(insn_site->fetches, fetches)) {
+			list = &insn_site->next;
 			continue;
 		}
-		*list = station->next;
+		*list = insn_site->next;
 
 		const struct site *last =
 			plan->site_count ? &plan->sites[plan->site_count - 1] : NULL;
 
 		/* Copies may start together, but the kernel refuses a line that it has. */
-		if (last && last->point == point && last->fetches == station->fetches &&
-		    last->location.offset == station->function.offset &&
-		    (station->kind != STATION_COPY || !siting->request->is_watched))
+		if (last && last->point == point && last->fetches == insn_site->fetches &&
+		    last->location.offset == insn_site->function.offset &&
+		    (insn_site->kind != INSN_SITE_INLINED || !builder->request->is_run))
 			continue;
 
-		struct site *site =
-			siting_add(siting, point, ROLE_ENTER, NULL, station->function.offset);
+		struct site *site = site_builder_add(builder, point, ROLE_ENTRY, NULL,
+						     insn_site->function.offset);
 
-		site->location.semaphore = station->semaphore;
-		site->fetches = station->fetches;
-		site->station = station;
+		site->location.semaphore = insn_site->semaphore;
+		site->fetches = insn_site->fetches;
+		site->insn_site = insn_site;
 	}
 }
 
-static void add_return_probe(const struct siting *siting, const struct point *point)
+static void add_return_probe(const struct site_builder *builder, const struct point *point)
 {
-	struct site *site = siting_add(siting, point, ROLE_LEAVE, NULL, point->label->offset);
+	struct site *site =
+		site_builder_add(builder, point, ROLE_RETURN, NULL, point->label->offset);
 
-	site->fetches = siting->plan->on_return;
+	site->fetches = builder->plan->on_return;
 	site->is_return = true;
 }
 
-static void add_own_exits(struct siting *siting, const struct point *point, enum site_role role)
+static void add_own_exits(struct site_builder *builder, const struct point *point,
+			  enum site_role role)
 {
-	const struct body *body = point->body;
+	const struct function_cfg *fn_cfg = point->fn_cfg;
 
-	for (size_t i = 0; i < body->own_count; i++) {
-		struct body *part = body->parts[i];
+	for (size_t i = 0; i < fn_cfg->own_count; i++) {
+		struct function_cfg *chunk = fn_cfg->chunks[i];
 
-		for (size_t k = 0; k < part->exit_count; k++) {
-			const struct exit *exit = &part->exits[k];
+		for (size_t k = 0; k < chunk->exit_count; k++) {
+			const struct exit *exit = &chunk->exits[k];
 
-			if (body_leaves_at(body, part, exit) &&
-			    (exit->kind == EXIT_RETURN) == (role == ROLE_LEAVE))
-				siting_add(siting, point, role, part, exit->offset)->fetches =
-					role == ROLE_LEAVE ? siting_fetches_at_return(siting, part)
-							   : fetches_at_tail(siting);
+			if (function_cfg_leaves_at(fn_cfg, chunk, exit) &&
+			    (exit->kind == EXIT_RETURN) == (role == ROLE_RETURN))
+				site_builder_add(builder, point, role, chunk, exit->offset)
+					->fetches =
+					role == ROLE_RETURN
+						? site_builder_fetches_at_return(builder, chunk)
+						: fetches_at_tail(builder);
 		}
 	}
 }
 
 const char *sites_make(struct plan *plan, const struct plan_request *request)
 {
-	struct siting siting = { .plan = plan,
-				 .request = request,
-				 .longest_fetches = plan->longest_fetches };
-	const char *err = siting_measure_fetches(&siting);
+	struct site_builder builder = { .plan = plan,
+					.request = request,
+					.longest_fetches = plan->longest_fetches };
+	const char *err = site_builder_measure_fetches(&builder);
 
 	if (err)
 		return err;
 	for (size_t i = 0; i < plan->points.count; i++) {
 		const struct point *point = &plan->points.items[i];
-		struct station *waiting = request->wants_entry ? point->stations : NULL;
+		struct insn_site *waiting = request->wants_entry ? point->insn_sites : NULL;
 
 		/* A run must see the entry to know whose return it sees. */
-		if (point->kind != POINT_STATIONS &&
-		    (request->wants_entry || request->is_watched)) {
-			add_entry(&siting, point);
-			add_stations(&siting, point, &waiting, point->on_entry);
+		if (point->kind != POINT_INSN_SITES && (request->wants_entry || request->is_run)) {
+			add_entry(&builder, point);
+			add_insn_sites(&builder, point, &waiting, point->on_entry);
 		}
-		if (point->has_return_probe) {
-			add_return_probe(&siting, point);
-		} else if (point->body && request->wants_return && !request->is_watched) {
-			add_own_exits(&siting, point, ROLE_LEAVE);
-			add_own_exits(&siting, point, ROLE_PASS);
+		if (point->has_uretprobe) {
+			add_return_probe(&builder, point);
+		} else if (point->fn_cfg && request->wants_return && !request->is_run) {
+			add_own_exits(&builder, point, ROLE_RETURN);
+			add_own_exits(&builder, point, ROLE_TAIL_CALL);
 		}
 		while (waiting)
-			add_stations(&siting, point, &waiting, waiting->fetches);
+			add_insn_sites(&builder, point, &waiting, waiting->fetches);
 	}
-	if (request->is_watched)
-		following_add_sites(&siting);
-	if (siting.has_stack_result && request->shows_values)
+	if (request->is_run)
+		tailcall_add_sites(&builder);
+	if (builder.has_stack_result && request->shows_values)
 		report_warning(
 			"%s: where Go returns on the stack, retval is the last word of the results",
 			request->name);

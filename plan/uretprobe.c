@@ -2,7 +2,7 @@
 
 #include "kernel/kernel_version.h"
 #include "plan/returns.h"
-#include "plan/signs.h"
+#include "plan/uretprobe_safety.h"
 
 void uretprobe_open(struct uretprobe_judge *judge, struct plan *plan, struct matched_file *file)
 {
@@ -38,7 +38,7 @@ static bool trips_seccomp(const struct target *target)
 static const char *program_doubt(struct uretprobe_judge *judge)
 {
 	if (!judge->knows_program) {
-		char *doubt = signs_in_program(judge->modules);
+		char *doubt = uretprobe_safety_of_program(judge->modules);
 
 		judge->program_doubt = doubt ? plan_keep(judge->plan, doubt) : NULL;
 		judge->knows_program = true;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "plan/forms.h"
+#include "plan/argtypes.h"
 #include "support/report.h"
 #include "support/scratch.h"
 #include "support/strview.h"
@@ -49,7 +49,7 @@ static const char *fault_of(const struct fetch *fetch, const struct abi *abi)
 {
 	if (fetch->base == FETCH_ABSENT)
 		return NULL;
-	if (fetch->form == FORM_KERNELS && forms_needs_run(fetch))
+	if (fetch->form == FORM_KERNELS && argtypes_needs_run(fetch))
 		return NEEDS_RUN;
 	if (fetch->type.name.start && !is_type(fetch->type.name))
 		return failure("unknown type; the types are %s, bW@O/S and TYPE[N], "

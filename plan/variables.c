@@ -7,64 +7,63 @@
 #include "arch/registers.h"
 #include "find/globals.h"
 #include "find/operands.h"
-#include "plan/forms.h"
+#include "plan/argtypes.h"
 #include "support/report.h"
 #include "support/scratch.h"
 
-static bool is_at_marker(const struct vantage *vantage)
+static bool is_at_marker(const struct dwarf_scope *scope)
 {
-	return vantage->station && vantage->station->kind == STATION_MARKER;
+	return scope->insn_site && scope->insn_site->kind == INSN_SITE_USDT;
 }
 
-const struct word_place *variables_word(const struct vantage *vantage, const struct fetch *fetch)
+const struct word_place *variables_word(const struct dwarf_scope *scope, const struct fetch *fetch)
 {
-	return &vantage->words.items[fetch->number - 1];
+	return &scope->words.items[fetch->number - 1];
 }
 
-bool variables_own(const struct vantage *vantage, const struct fetch *fetch)
+bool variables_own(const struct dwarf_scope *scope, const struct fetch *fetch)
 {
-	if (!vantage || fetch->base != FETCH_ARGUMENT)
-		return vantage && fetch->base == FETCH_VARIABLE;
-	if (is_at_marker(vantage))
+	if (!scope || fetch->base != FETCH_ARGUMENT)
+		return scope && fetch->base == FETCH_VARIABLE;
+	if (is_at_marker(scope))
 		return true;
-	if (!vantage->wants_entry || fetch->number - 1 >= MAX_ARGUMENT_NUMBER)
+	if (!scope->wants_entry || fetch->number - 1 >= MAX_ARGUMENT_NUMBER)
 		return false;
-	return variables_word(vantage, fetch)->lack ||
-	       !variables_word(vantage, fetch)->plain_number;
+	return variables_word(scope, fetch)->lack || !variables_word(scope, fetch)->plain_number;
 }
 
 /* Once the value is known to exist, errno is ENODATA, also for the failures that follow. */
-static const char *evaluate(const struct vantage *vantage, const struct fetch *fetch,
+static const char *evaluate(const struct dwarf_scope *scope, const struct fetch *fetch,
 			    struct dwarf_value *value)
 {
-	const struct station *station = vantage->station;
+	const struct insn_site *insn_site = scope->insn_site;
 	const char *cause;
 
 	*value = (struct dwarf_value){ 0 };
 	errno = ENOENT;
 	if (fetch->base == FETCH_VARIABLE) {
-		cause = vantage->blindness;
+		cause = scope->no_scope_reason;
 		if (cause ||
-		    (cause = dwarf_value(vantage->set->dwarf, &vantage->scope, fetch->path, value)))
+		    (cause = dwarf_value(scope->set->dwarf, &scope->scope, fetch->path, value)))
 			return cause;
-	} else if (!is_at_marker(vantage)) {
-		const struct word_place *word = variables_word(vantage, fetch);
+	} else if (!is_at_marker(scope)) {
+		const struct word_place *word = variables_word(scope, fetch);
 
 		value->place = word->place;
 		value->size = word->size;
 		cause = word->lack;
 	} else {
-		struct strview operand = operands_nth(station, fetch->number);
+		struct strview operand = operands_nth(insn_site, fetch->number);
 
 		if (!operand.length)
 			return failure("the marker has no such argument, only '%.400s'",
-				       station->operands);
-		cause = operand_value(vantage->set, vantage->target, station, operand, value);
+				       insn_site->operands);
+		cause = operand_value(scope->set, scope->target, insn_site, operand, value);
 	}
 	if (!cause)
-		cause = globals_redirect(vantage->set, vantage->target, &value->place);
+		cause = globals_redirect(scope->set, scope->target, &value->place);
 	if (!cause && value->kind == DWARF_COUNTED)
-		cause = globals_redirect(vantage->set, vantage->target, &value->length);
+		cause = globals_redirect(scope->set, scope->target, &value->length);
 	errno = ENODATA;
 	return cause;
 }
@@ -80,7 +79,7 @@ static void take_label(struct fetch *fetch)
 		fetch->name[i] = isalnum((unsigned char)start[i]) ? start[i] : '_';
 }
 
-static const char *adopt_number(const struct vantage *vantage, struct fetch *fetch,
+static const char *adopt_number(const struct dwarf_scope *scope, struct fetch *fetch,
 				const struct dwarf_value *value)
 {
 	static const char letters[] = { [DWARF_UNSIGNED] = 'u',
@@ -97,27 +96,27 @@ static const char *adopt_number(const struct vantage *vantage, struct fetch *fet
 							   value->bit_shift, bits)
 					    : scratch_text("%c%u", letters[value->kind], bits);
 
-	fetch->type.name = strview_of(stations_intern(vantage->set, type)->name);
-	if (value->kind == DWARF_FLOAT && vantage->is_watched)
+	fetch->type.name = strview_of(insn_sites_intern(scope->set, type)->name);
+	if (value->kind == DWARF_FLOAT && scope->is_run)
 		fetch->form = FORM_FLOAT;
 	if (value->kind == DWARF_SIGNED)
 		fetch->length = value->bit_count;
-	return fetch->length && !vantage->is_watched ? NEEDS_RUN : NULL;
+	return fetch->length && !scope->is_run ? NEEDS_RUN : NULL;
 }
 
-const char *variables_adopt(const struct vantage *vantage, struct fetch *fetch)
+const char *variables_adopt(const struct dwarf_scope *scope, struct fetch *fetch)
 {
 	struct dwarf_value value;
 	const char *cause;
 
-	if (!variables_own(vantage, fetch))
+	if (!variables_own(scope, fetch))
 		return NULL;
 	if (fetch->base == FETCH_VARIABLE && !fetch->is_named)
 		take_label(fetch);
-	if ((cause = evaluate(vantage, fetch, &value)))
+	if ((cause = evaluate(scope, fetch, &value)))
 		return cause;
 
-	if (fetch->base == FETCH_ARGUMENT && !is_at_marker(vantage))
+	if (fetch->base == FETCH_ARGUMENT && !is_at_marker(scope))
 		return NULL;
 
 	bool has_type = fetch->type.name.start || fetch->depth;
@@ -126,7 +125,7 @@ const char *variables_adopt(const struct vantage *vantage, struct fetch *fetch)
 	if (!fetch->depth &&
 	    (value.kind == DWARF_AGGREGATE || (value.kind == DWARF_STRING && value.size)))
 		fetch_dereference(fetch, 0);
-	if (value.kind == DWARF_FLOAT && vantage->is_watched &&
+	if (value.kind == DWARF_FLOAT && scope->is_run &&
 	    strview_is(fetch->type.name, value.size == 4 ? "f32" : "f64"))
 		has_type = false;
 	if (has_type)
@@ -134,23 +133,23 @@ const char *variables_adopt(const struct vantage *vantage, struct fetch *fetch)
 	if (value.kind == DWARF_AGGREGATE)
 		return "it is a struct or an array; name a member, or give a type";
 	if (value.kind < DWARF_STRING)
-		return adopt_number(vantage, fetch, &value);
+		return adopt_number(scope, fetch, &value);
 	fetch->type.is_string = value.kind == DWARF_STRING;
 	fetch->type.name = strview_of(fetch->type.is_string ? "string" : "str");
 	/* An array may be full, and then has no NUL. */
 	if (fetch->type.is_string && value.size <= UINT16_MAX)
 		fetch->length = (uint16_t)value.size;
-	return fetch->type.is_string || vantage->is_watched ? NULL : NEEDS_RUN;
+	return fetch->type.is_string || scope->is_run ? NULL : NEEDS_RUN;
 }
 
 /* Only the instruction pointer tells where a file is loaded: Linux 5.10 misreads @+OFFSET. */
-static const char *place_address(const struct vantage *vantage, struct fetch *fetch,
+static const char *place_address(const struct dwarf_scope *scope, struct fetch *fetch,
 				 uint64_t address)
 {
-	const char *names = vantage->target->arch->walk.names;
-	int64_t distance = (int64_t)(address - vantage->scope.address);
+	const char *names = scope->target->arch->walk.names;
+	int64_t distance = (int64_t)(address - scope->scope.address);
 
-	if (vantage->target->elf.type == ET_EXEC && (!names || !fetch->depth))
+	if (scope->target->elf.type == ET_EXEC && (!names || !fetch->depth))
 		return NULL;
 	if (!names || distance != (int32_t)distance || (!fetch->depth && !fetch->part))
 		return "it is a fixed address in the file, which the kernel cannot work out";
@@ -162,12 +161,12 @@ static const char *place_address(const struct vantage *vantage, struct fetch *fe
 
 /* argN has no type of its own; but one that is wider than a word in memory would read its
  * neighbour. */
-static void narrow_word(const struct vantage *vantage, struct fetch *fetch,
+static void narrow_word(const struct dwarf_scope *scope, struct fetch *fetch,
 			const struct dwarf_value *value)
 {
 	struct strview name = fetch->type.name;
 	unsigned bits = 8 * (unsigned)value->size;
-	unsigned word_bits = 8 * abi_of(&vantage->target->elf)->word_size;
+	unsigned word_bits = 8 * abi_of(&scope->target->elf)->word_size;
 
 	if (!value->place.depth || bits & (bits - 1))
 		bits = word_bits;
@@ -179,14 +178,14 @@ static void narrow_word(const struct vantage *vantage, struct fetch *fetch,
 	    strtoul(name.start + 1, NULL, 10) <= bits)
 		return;
 	fetch->type.name = strview_of(
-		stations_intern(vantage->set, scratch_text("%c%u", *name.start, bits))->name);
+		insn_sites_intern(scope->set, scratch_text("%c%u", *name.start, bits))->name);
 }
 
-const char *variables_place(const struct vantage *vantage, struct fetch *fetch)
+const char *variables_place(const struct dwarf_scope *scope, struct fetch *fetch)
 {
 	struct dwarf_value value;
 	struct dwarf_place *place = &value.place;
-	const char *cause = evaluate(vantage, fetch, &value);
+	const char *cause = evaluate(scope, fetch, &value);
 
 	if (cause)
 		return cause;
@@ -196,10 +195,10 @@ const char *variables_place(const struct vantage *vantage, struct fetch *fetch)
 		place = &value.length;
 	}
 
-	bool is_word = fetch->base == FETCH_ARGUMENT && !is_at_marker(vantage);
+	bool is_word = fetch->base == FETCH_ARGUMENT && !is_at_marker(scope);
 
 	if (is_word)
-		narrow_word(vantage, fetch, &value);
+		narrow_word(scope, fetch, &value);
 
 	/* Then the fetch has the last dereference, less its offset, or else wants the address. */
 	bool is_object = value.kind == DWARF_STRING || value.kind == DWARF_AGGREGATE;
@@ -213,16 +212,16 @@ const char *variables_place(const struct vantage *vantage, struct fetch *fetch)
 		fetch_dereference_base(fetch, place->offsets[--place->depth]);
 	/* The length of text may be narrower than the word that the kernel would read. */
 	if (fetch->part == PART_LENGTH && !fetch->type.name.start && value.kind <= DWARF_SIGNED &&
-	    !is_word && (cause = adopt_number(vantage, fetch, &value)))
+	    !is_word && (cause = adopt_number(scope, fetch, &value)))
 		return cause;
 	fetch->spelling = (struct strview){ 0 };
 	fetch->base = FETCH_IMMEDIATE;
 	fetch->number = place->number;
 	if (place->base != DWARF_REGISTER)
-		return place->base == DWARF_ADDRESS ? place_address(vantage, fetch, place->number)
+		return place->base == DWARF_ADDRESS ? place_address(scope, fetch, place->number)
 						    : NULL;
 	fetch->base = FETCH_REGISTER;
-	fetch->register_name = register_name(&vantage->target->elf, place->number);
+	fetch->register_name = register_name(&scope->target->elf, place->number);
 	return fetch->register_name.length ? NULL
 					   : "it is in a register that the kernel cannot read";
 }

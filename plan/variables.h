@@ -6,28 +6,28 @@
 #include "kernel/fetch.h"
 
 /* The instruction at which they are read. */
-struct vantage {
+struct dwarf_scope {
 	struct function_set *set;
 	const struct target *target;
-	const struct station *station; /* NULL at a function's entry or a place */
-	struct dwarf_site scope;       /* its address is that of the probe, even with no DWARF */
-	const char *blindness;         /* why no variable is known there, or NULL */
-	bool is_watched, wants_entry;
+	const struct insn_site *insn_site; /* NULL at a function's entry or a place */
+	struct dwarf_site scope;     /* its address is that of the probe, even with no DWARF */
+	const char *no_scope_reason; /* why no variable is known there, or NULL */
+	bool is_run, wants_entry;
 	struct words words; /* as far as argN asks for them; none at a marker */
 };
 
 /* Of an argN that is in range, anywhere but at a marker. */
-const struct word_place *variables_word(const struct vantage *vantage, const struct fetch *fetch);
+const struct word_place *variables_word(const struct dwarf_scope *scope, const struct fetch *fetch);
 
-/* Whether the vantage decides its place. */
-bool variables_own(const struct vantage *vantage, const struct fetch *fetch);
+/* Whether the scope decides its place. */
+bool variables_own(const struct dwarf_scope *scope, const struct fetch *fetch);
 
 /* Both fail with the cause alone, and errno as for dwarf_value(). */
 
 /* Gives a typed fetch its value's name and type, where it has none. */
-const char *variables_adopt(const struct vantage *vantage, struct fetch *fetch);
+const char *variables_adopt(const struct dwarf_scope *scope, struct fetch *fetch);
 
 /* Replaces the base of such a fetch, or of a part of one, by what the kernel reads. */
-const char *variables_place(const struct vantage *vantage, struct fetch *fetch);
+const char *variables_place(const struct dwarf_scope *scope, struct fetch *fetch);
 
 #endif

@@ -28,7 +28,7 @@ int main(int argc, char **argv)
 	static struct matches matches;
 	static struct plan plan;
 	struct plan_request request = {
-		.name = argv[1], .wants_entry = true, .wants_return = true, .is_watched = true
+		.name = argv[1], .wants_entry = true, .wants_return = true, .is_run = true
 	};
 
 	if (argc < 3)
@@ -39,7 +39,7 @@ int main(int argc, char **argv)
 					    .demangle = argc > 3 && strchr(argv[3], 'D'),
 					    .clones = argc > 3 ? CLONES_TAKEN : CLONES_IGNORED };
 	if (argc > 3 && strchr(argv[3], 'i'))
-		matches.pattern.copies = COPIES_TAKEN;
+		matches.pattern.inlined = INLINED_TAKEN;
 	if (matches_find(&matches, &(struct match_request){ .file = argv[1] }) ||
 	    plan_make(&plan, matches.files, matches.count, &request))
 		return 1;
@@ -53,9 +53,10 @@ int main(int argc, char **argv)
 		       : site_is_after_call(site) ? "after"
 						  : "bypass",
 		       site->location.path, site->location.offset, site->point->label->name);
-		if (site->role == ROLE_ENTER && site->body && site->body->gap)
+		if (site->role == ROLE_ENTRY && site->fn_cfg && site->fn_cfg->unprobed_exit)
 			printf("gap\t%s\t0x%" PRIx64 "\t%s\t%s\n", site->location.path,
-			       site->location.offset, site->point->label->name, site->body->gap);
+			       site->location.offset, site->point->label->name,
+			       site->fn_cfg->unprobed_exit);
 	}
 	return 0;
 }

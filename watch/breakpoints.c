@@ -320,7 +320,7 @@ static void warn_of_writable_code(const struct breakpoints *breakpoints,
 static void gather_sites(struct checked_file *file, const struct plan *plan)
 {
 	for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++)
-		if (site->target == file->target && site->role != ROLE_MARK)
+		if (site->target == file->target && site->role != ROLE_LOAD_ADDRESS)
 			*(struct checked_site *)array_add(&file->sites, &file->site_count,
 							  sizeof(*file->sites)) =
 				(struct checked_site){ .offset = site->location.offset,

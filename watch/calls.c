@@ -14,8 +14,9 @@ struct call {
 	struct call *next, **link; /* among those of its process */
 	struct watched_process *process;
 	uint64_t stack;
-	const struct body *body; /* that it runs in; NULL with the kernel's return probe */
-	bool is_in_transit;      /* it has jumped, and not yet arrived in that body */
+	const struct function_cfg
+		*fn_cfg;    /* that it runs in; NULL with the kernel's return probe */
+	bool is_in_transit; /* it has jumped, and not yet arrived in that body */
 	bool is_looping, is_astray;
 	uint8_t awaited; /* enum awaited: the surest among it and the calls that end with it */
 
@@ -38,7 +39,7 @@ static struct watched_process *present_process(struct calls *calls)
 
 static void set_place(struct calls *calls, const struct call *call, struct call *item)
 {
-	uint32_t point = call->is_astray ? ASTRAY : call->body ? NO_POINT : call->notes.point;
+	uint32_t point = call->is_astray ? ASTRAY : call->fn_cfg ? NO_POINT : call->notes.point;
 
 	number_table_set(&calls->by_place, call->stack, realm(call->process, point), item);
 }
@@ -84,7 +85,7 @@ static struct call *new_call(struct calls *calls, const struct call_notes *notes
 	calls->spare = call->caller;
 	calls->count++;
 	call->caller = NULL;
-	call->body = NULL;
+	call->fn_cfg = NULL;
 	call->is_in_transit = call->is_looping = call->is_astray = false;
 	call->awaited = notes->awaited;
 	call->notes = *notes;
@@ -113,10 +114,10 @@ static void end(struct calls *calls, struct call *call, enum ending ending)
 		call = end_one(calls, call, ending);
 }
 
-static bool has_unseen_exit(const struct body *body)
+static bool has_unseen_exit(const struct function_cfg *fn_cfg)
 {
-	for (size_t i = 0; i < body->part_count; i++)
-		if (body->parts[i]->unseen)
+	for (size_t i = 0; i < fn_cfg->chunk_count; i++)
+		if (fn_cfg->chunks[i]->unseen)
 			return true;
 	return false;
 }
@@ -124,8 +125,8 @@ static bool has_unseen_exit(const struct body *body)
 static bool may_have_left_unseen(const struct call *call)
 {
 	/* A slot may lead to a library that was not foreseen. */
-	return call->body &&
-	       (call->is_astray || call->is_in_transit || has_unseen_exit(call->body));
+	return call->fn_cfg &&
+	       (call->is_astray || call->is_in_transit || has_unseen_exit(call->fn_cfg));
 }
 
 /* It is over, or can no longer be told from another. */
@@ -143,10 +144,10 @@ static void write_off(struct calls *calls, struct call *call)
 		give_up(calls, call);
 }
 
-static bool runs_on_into(const struct body *body, const struct body *next)
+static bool runs_on_into(const struct function_cfg *fn_cfg, const struct function_cfg *next)
 {
-	for (size_t i = 0; i < body->part_count; i++)
-		if (body->parts[i]->next == next)
+	for (size_t i = 0; i < fn_cfg->chunk_count; i++)
+		if (fn_cfg->chunks[i]->next == next)
 			return true;
 	return false;
 }
@@ -172,29 +173,29 @@ static void shift(struct calls *calls, struct call *call, uint64_t to)
 	put_in(calls, call, call->process, to);
 }
 
-/* The call at this place that runs in `part`, or NULL. */
-static struct call *running_in(struct calls *calls, const struct body *part)
+/* The call at this place that runs in `chunk`, or NULL. */
+static struct call *running_in(struct calls *calls, const struct function_cfg *chunk)
 {
 	struct call *call = find(calls, calls->stack);
 
-	if (call && body_has_part(call->body, part))
+	if (call && function_cfg_has_chunk(call->fn_cfg, chunk))
 		return call;
 	call = find(calls, aside(calls));
-	if (!call || !body_has_part(call->body, part))
+	if (!call || !function_cfg_has_chunk(call->fn_cfg, chunk))
 		return NULL;
 	shift(calls, call, calls->stack);
 	return call;
 }
 
-bool calls_arrive(struct calls *calls, const struct body *body)
+bool calls_arrive(struct calls *calls, const struct function_cfg *fn_cfg)
 {
-	bool is_in_body = running_in(calls, body);
+	bool is_in_function = running_in(calls, fn_cfg);
 	struct call *call = find(calls, calls->stack);
 
 	if (!call)
 		return true;
-	if (!(call->is_in_transit && is_in_body) && !runs_on_into(call->body, body)) {
-		if (call->body->calls_in_place && !is_in_body)
+	if (!(call->is_in_transit && is_in_function) && !runs_on_into(call->fn_cfg, fn_cfg)) {
+		if (call->fn_cfg->calls_in_place && !is_in_function)
 			shift(calls, call, aside(calls));
 		else
 			give_up(calls, call);
@@ -203,12 +204,12 @@ bool calls_arrive(struct calls *calls, const struct body *body)
 
 	bool is_looping = call->is_looping;
 
-	call->body = body;
+	call->fn_cfg = fn_cfg;
 	call->is_in_transit = call->is_looping = false;
 	return !is_looping;
 }
 
-static void push(struct calls *calls, struct call *caller, const struct body *body,
+static void push(struct calls *calls, struct call *caller, const struct function_cfg *fn_cfg,
 		 const struct call_notes *notes)
 {
 	if (calls->count == CALLS_MAX) {
@@ -223,11 +224,12 @@ static void push(struct calls *calls, struct call *caller, const struct body *bo
 	call->caller = caller;
 	if (caller && caller->awaited > call->awaited)
 		call->awaited = caller->awaited;
-	call->body = body;
+	call->fn_cfg = fn_cfg;
 	put_in(calls, call, present_process(calls), calls->stack);
 }
 
-void calls_enter(struct calls *calls, const struct body *body, const struct call_notes *notes)
+void calls_enter(struct calls *calls, const struct function_cfg *fn_cfg,
+		 const struct call_notes *notes)
 {
 	struct call *astray =
 		notes->return_address ? find_probed(calls, calls->stack, ASTRAY) : NULL;
@@ -235,21 +237,21 @@ void calls_enter(struct calls *calls, const struct body *body, const struct call
 	/* This is where that call has jumped to, unless it can be a new call from its caller. */
 	if (astray && (notes->awaited || notes->return_address != astray->notes.return_address))
 		give_up(calls, astray);
-	push(calls, find(calls, calls->stack), body, notes);
+	push(calls, find(calls, calls->stack), fn_cfg, notes);
 }
 
-bool calls_leave(struct calls *calls, const struct body *part, enum ending ending)
+bool calls_leave(struct calls *calls, const struct function_cfg *chunk, enum ending ending)
 {
-	struct call *call = running_in(calls, part);
+	struct call *call = running_in(calls, chunk);
 
 	if (call)
 		end(calls, call, ending);
 	return call != NULL;
 }
 
-void calls_lose(struct calls *calls, const struct body *part)
+void calls_lose(struct calls *calls, const struct function_cfg *chunk)
 {
-	struct call *call = running_in(calls, part);
+	struct call *call = running_in(calls, chunk);
 
 	if (!call)
 		return;
@@ -282,7 +284,7 @@ void calls_resume(struct calls *calls, uint32_t address, enum ending ending)
 	/* It left by an exit that takes no probe. With a link register, this may be the caller. */
 	if (call && call->awaited && call->notes.return_address == address)
 		end(calls, call, ending);
-	else if (call && call->awaited && (calls->least_popped || !call->body->calls_in_place))
+	else if (call && call->awaited && (calls->least_popped || !call->fn_cfg->calls_in_place))
 		write_off(calls, call);
 	call = find_probed(calls, stack, ASTRAY);
 	if (call && call->notes.return_address == address)
@@ -291,21 +293,21 @@ void calls_resume(struct calls *calls, uint32_t address, enum ending ending)
 		write_off(calls, call);
 }
 
-void calls_jump(struct calls *calls, const struct body *part, const struct exit *exit)
+void calls_jump(struct calls *calls, const struct function_cfg *chunk, const struct exit *exit)
 {
-	struct call *call = running_in(calls, part);
+	struct call *call = running_in(calls, chunk);
 
 	/* A loop that was running before the probes came is no call either. */
-	if (exit->destination == part && !call) {
+	if (exit->destination == chunk && !call) {
 		vacate(calls, calls->stack);
-		push(calls, NULL, part, &(struct call_notes){ .is_unwanted = true });
-		call = running_in(calls, part);
+		push(calls, NULL, chunk, &(struct call_notes){ .is_unwanted = true });
+		call = running_in(calls, chunk);
 	}
 	if (!call)
 		return;
-	call->is_looping = exit->destination == call->body;
+	call->is_looping = exit->destination == call->fn_cfg;
 	call->is_in_transit = true;
-	call->body = exit->destination;
+	call->fn_cfg = exit->destination;
 }
 
 /* Older ones at its place may be over, by longjmp, or be tail calls that will still return. */
@@ -352,7 +354,7 @@ static struct call *take_range(struct calls *calls, uint64_t from, uint64_t size
 		struct call *call = by_address ? find(calls, from + at) : next;
 
 		next = call ? call->next : NULL;
-		if (!call || !call->body || call->is_astray || call->stack - from >= size)
+		if (!call || !call->fn_cfg || call->is_astray || call->stack - from >= size)
 			continue;
 		take_out(calls, call);
 		call->next = taken;
@@ -393,7 +395,7 @@ static void inherit(struct calls *calls, const struct call *original, uint32_t t
 	}
 	if (!newest)
 		return;
-	newest->body = original->body;
+	newest->fn_cfg = original->fn_cfg;
 	newest->is_in_transit = original->is_in_transit;
 	newest->is_astray = original->is_astray;
 	newest->awaited = original->awaited;

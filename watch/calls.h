@@ -64,17 +64,18 @@ struct calls {
  * Control is at the entry of a body. Returns false if it has only jumped back there. Every entry
  * and arrival must be given, or else all calls be forgotten.
  */
-bool calls_arrive(struct calls *calls, const struct body *body);
+bool calls_arrive(struct calls *calls, const struct function_cfg *fn_cfg);
 
 /* After calls_arrive(). Copies the entry's bytes. */
-void calls_enter(struct calls *calls, const struct body *body, const struct call_notes *notes);
+void calls_enter(struct calls *calls, const struct function_cfg *fn_cfg,
+		 const struct call_notes *notes);
 
-/* These happen at an exit of `part`. They tell whether it is one of a watched call. */
-bool calls_leave(struct calls *calls, const struct body *part, enum ending ending);
-void calls_jump(struct calls *calls, const struct body *part, const struct exit *exit);
+/* These happen at an exit of `chunk`. They tell whether it is one of a watched call. */
+bool calls_leave(struct calls *calls, const struct function_cfg *chunk, enum ending ending);
+void calls_jump(struct calls *calls, const struct function_cfg *chunk, const struct exit *exit);
 
-/* The call that runs in `part` leaves it by a way that cannot be followed. */
-void calls_lose(struct calls *calls, const struct body *part);
+/* The call that runs in `chunk` leaves it by a way that cannot be followed. */
+void calls_lose(struct calls *calls, const struct function_cfg *chunk);
 
 /*
  * Control is in a caller: at an address that its call returns to, or with 0 at a jump there. Only a

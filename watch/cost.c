@@ -17,7 +17,7 @@ enum { LEAST_NOTABLE_WORDS = 16 };
 
 static unsigned words_copied(const struct hits *hits, const struct site *site)
 {
-	unsigned size = site->role == ROLE_ENTER ? hits->stack_size : 0;
+	unsigned size = site->role == ROLE_ENTRY ? hits->stack_size : 0;
 
 	for (size_t i = 0; i < site->fetches->count; i++) {
 		const struct fetch *fetch = &site->fetches->items[i];

@@ -118,7 +118,7 @@ static void add_own(struct field_builder *builder, const struct site *site, unsi
 	add(builder, &fetch, NULL);
 	/* A goroutine's struct starts with the bounds of its stack. In C, the register holds
 	 * anything. */
-	if (site->role == ROLE_ENTER && site->point->convention == CONVENTION_GO_REGISTERS)
+	if (site->role == ROLE_ENTRY && site->point->convention == CONVENTION_GO_REGISTERS)
 		fetch_dereference(&fetch, (int32_t)site->target->elf.word_size);
 	add(builder, &fetch, NULL);
 }
@@ -132,10 +132,10 @@ static void add_return_address(struct field_builder *builder, const struct site 
 			       .register_name = strview_next_word(&names),
 			       .type.name = strview_of("x32") };
 
-	if (site->role == ROLE_ENTER && arch->least_popped) {
+	if (site->role == ROLE_ENTRY && arch->least_popped) {
 		fetch = (struct fetch){ .base = FETCH_STACK, .type = fetch.type };
 		fetch_dereference(&fetch, 0);
-	} else if (site->role == ROLE_ENTER) {
+	} else if (site->role == ROLE_ENTRY) {
 		for (unsigned i = 0; i <= WALK_RETURN; i++)
 			fetch.register_name = strview_next_word(&names);
 	}
@@ -289,7 +289,7 @@ const char *fields_of_site(struct fetch_list *list, struct source *source,
 	*list = (struct fetch_list){ 0 };
 	add_own(&builder, site, own_count);
 	if (source->kind != SOURCE_STACK && source->kind != SOURCE_RELAY &&
-	    (site_is_after_call(site) || (site->role == ROLE_ENTER && own->hits->plan->call_sites)))
+	    (site_is_after_call(site) || (site->role == ROLE_ENTRY && own->hits->plan->call_sites)))
 		add_return_address(&builder, site);
 	add_fault_fields(&builder, site);
 	own_count = (unsigned)list->count;
@@ -307,7 +307,7 @@ const char *fields_of_site(struct fetch_list *list, struct source *source,
 		has_copies |= fetch->form > FORM_FLOAT;
 	}
 	source->first_own = (uint8_t)list->count;
-	for (size_t i = 0; site->role > ROLE_LEAVE && i < users->count; i++)
+	for (size_t i = 0; site->role > ROLE_RETURN && i < users->count; i++)
 		add(&builder, &users->items[i], NULL);
 	if (source->kind == SOURCE_STACK)
 		add_stack_piece(&builder, site);

@@ -93,7 +93,7 @@ static const char *correct(struct correction *correction, struct fetch *fetch,
 	/* The kernel names any mistake. A run needs the address, to check the read. */
 	if (end != fetch->spelling.start + fetch->spelling.length ||
 	    fetch->spelling.length == strlen("@+") ||
-	    (correction->request->is_watched && count_from_instruction(fetch, site, offset)))
+	    (correction->request->is_run && count_from_instruction(fetch, site, offset)))
 		return NULL;
 	if (correction->way == WAY_UNTRIED)
 		correction->way = try_kernel();

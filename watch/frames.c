@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "plan/landmarks.h"
+#include "plan/load_address.h"
 #include "support/report.h"
 
 static pid_t pid_in_proc(const struct walker *walker, const struct watched_process *process)
@@ -10,8 +10,8 @@ static pid_t pid_in_proc(const struct walker *walker, const struct watched_proce
 	return walker->trusts_proc ? (pid_t)process->pid : 0;
 }
 
-void frames_take_landmark(struct walker *walker, struct watched_process *process,
-			  const struct site *site, const struct sample *sample)
+void frames_take_load_address(struct walker *walker, struct watched_process *process,
+			      const struct site *site, const struct sample *sample)
 {
 	const struct event_format *format = &sample->source->format;
 	unsigned field = sample->source->first_own;
@@ -39,7 +39,7 @@ void frames_put(struct columns *bytes, struct walker *walker, struct watched_pro
 		const struct site *site, const struct stack_copy *copy)
 {
 	const struct point *point = site->point;
-	bool is_entry = point_is_entry(point) && !site->station;
+	bool is_entry = point_is_entry(point) && !site->insn_site;
 
 	walk(walker,
 	     &(struct walk_start){ site->target, site->location.offset, is_entry, &process->layout,
@@ -47,7 +47,7 @@ void frames_put(struct columns *bytes, struct walker *walker, struct watched_pro
 	     copy);
 
 	/* An inlined copy has no frame, and is called by the function that it lies in. */
-	size_t last = !site->station || site->station->kind != STATION_COPY;
+	size_t last = !site->insn_site || site->insn_site->kind != INSN_SITE_INLINED;
 	struct span caller =
 		walker->whole_count > last ? walker->frames[last]->place : (struct span){ 0 };
 	struct frames_heading heading = { (uint32_t)caller.size };

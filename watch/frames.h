@@ -6,8 +6,8 @@
 #include "watch/processes.h"
 #include "watch/values.h"
 
-void frames_take_landmark(struct walker *walker, struct watched_process *process,
-			  const struct site *site, const struct sample *sample);
+void frames_take_load_address(struct walker *walker, struct watched_process *process,
+			      const struct site *site, const struct sample *sample);
 
 /* Adds an entry's extra bytes, as values.h describes them. */
 void frames_put(struct columns *bytes, struct walker *walker, struct watched_process *process,

@@ -244,14 +244,14 @@ void hits_show_open(struct hits *hits, uint64_t time)
 /* Where no exit can be seen, nothing later would tell that the call is over. */
 static void end_if_blind(struct hits *hits)
 {
-	const struct body *body = hits->site->body;
+	const struct function_cfg *fn_cfg = hits->site->fn_cfg;
 
-	if (!body->unseen || !hits->shows_returns)
+	if (!fn_cfg->unseen || !hits->shows_returns)
 		return;
-	for (size_t i = 0; i < body->part_count; i++)
-		if (body->parts[i]->exit_count)
+	for (size_t i = 0; i < fn_cfg->chunk_count; i++)
+		if (fn_cfg->chunks[i]->exit_count)
 			return;
-	calls_lose(&hits->calls, body);
+	calls_lose(&hits->calls, fn_cfg);
 }
 
 static struct nest present_nest(struct hits *hits)
@@ -312,13 +312,13 @@ static void begin_call(struct hits *hits, const struct sighting *call, struct ca
 		notes->comm[i] = call->comm.bytes[i];
 	if (!hits->keeps_entries || notes->is_unwanted)
 		notes->entry.record.bytes.bytes = NULL;
-	if (site->point->has_return_probe) {
+	if (site->point->has_uretprobe) {
 		calls_enter_probed(&hits->calls, notes);
 		notes->is_unwanted = true;
 	}
-	if (site->body &&
-	    (site->point->loops || (hits->shows_returns && !site->point->has_return_probe))) {
-		calls_enter(&hits->calls, site->body, notes);
+	if (site->fn_cfg &&
+	    (site->point->loops || (hits->shows_returns && !site->point->has_uretprobe))) {
+		calls_enter(&hits->calls, site->fn_cfg, notes);
 		end_if_blind(hits);
 	}
 }
@@ -334,7 +334,7 @@ static void extend(struct hits *hits)
 	all->length = 0;
 	columns_put_bytes(all, *bytes);
 	hits->sample.extra_start = (uint32_t)bytes->size;
-	if (hits->site->role == ROLE_ENTER && hits->stack_size)
+	if (hits->site->role == ROLE_ENTRY && hits->stack_size)
 		frames_put(all, &hits->walker, present_process(hits), hits->site,
 			   &hits->annex->stack);
 	else
@@ -362,12 +362,12 @@ static bool is_past_loss(const struct hits *hits)
 
 static void take_entry(struct hits *hits)
 {
-	if (hits->follows && hits->site->body && !calls_arrive(&hits->calls, hits->site->body))
+	if (hits->follows && hits->site->fn_cfg && !calls_arrive(&hits->calls, hits->site->fn_cfg))
 		return;
 
 	struct sighting call = { .entry = &hits->sample, .counts = true };
 	struct call_notes notes;
-	bool is_followed = hits->follows && !hits->site->station && is_past_loss(hits);
+	bool is_followed = hits->follows && !hits->site->insn_site && is_past_loss(hits);
 
 	if (is_followed)
 		notes = (struct call_notes){ 0 };
@@ -384,8 +384,8 @@ static void take_entry(struct hits *hits)
 	if (!notes.is_unwanted) {
 		if (hits->annex)
 			extend(hits);
-		/* No return will come for a station. */
-		if (hits->site->station
+		/* No return will come for an instruction site. */
+		if (hits->site->insn_site
 			    ? hits->filter_place != FILTER_ON_RETURN || passes_filter(hits, &call)
 			    : !counts_returns(hits))
 			show(hits, &call);
@@ -408,7 +408,7 @@ static void take_leave(struct hits *hits)
 		return;
 	}
 	if (site->is_return ? calls_leave_probed(&hits->calls, point)
-			    : calls_leave(&hits->calls, site->body, ENDING_RETURN))
+			    : calls_leave(&hits->calls, site->fn_cfg, ENDING_RETURN))
 		return;
 	/* An exit also sees calls that began before the run, and those of whatever shares it. */
 	if ((site->is_return ? !site->point->loops : site->is_own && hits->loss_end) &&
@@ -424,22 +424,22 @@ static void take_pass(struct hits *hits)
 	if (site->call_site)
 		calls_resume(&hits->calls, 0, ENDING_UNSEEN);
 	if (site->is_arrival) {
-		calls_arrive(&hits->calls, site->body);
+		calls_arrive(&hits->calls, site->fn_cfg);
 		end_if_blind(hits);
 	}
 	if (!exit || (exit->is_conditional && !site->point->target->arch->decoder->is_taken(
 						      exit->condition.test, site_number(hits, 0))))
 		return;
 	if (exit->kind == EXIT_LOST)
-		calls_lose(&hits->calls, site->body);
+		calls_lose(&hits->calls, site->fn_cfg);
 	else if (is_past_loss(hits))
-		calls_jump(&hits->calls, site->body, exit);
+		calls_jump(&hits->calls, site->fn_cfg, exit);
 }
 
 static void take_move(struct hits *hits)
 {
-	calls_move(&hits->calls, site_number(hits, MOVE_FROM), site_number(hits, MOVE_TO),
-		   site_number(hits, MOVE_SIZE));
+	calls_move(&hits->calls, site_number(hits, STACK_COPY_FROM),
+		   site_number(hits, STACK_COPY_TO), site_number(hits, STACK_COPY_SIZE));
 }
 
 static void take_probe(struct hits *hits)
@@ -452,17 +452,17 @@ static void take_probe(struct hits *hits)
 		return;
 	hits->site = &hits->plan->sites[site];
 	hits->calls.stack = hits->follows ? record_number(record, &fields[FIELD_STACK], 0) : 0;
-	if (hits->site->role == ROLE_ENTER)
+	if (hits->site->role == ROLE_ENTRY)
 		take_entry(hits);
-	else if (hits->site->role == ROLE_LEAVE)
+	else if (hits->site->role == ROLE_RETURN)
 		take_leave(hits);
-	else if (hits->site->role == ROLE_PASS)
+	else if (hits->site->role == ROLE_TAIL_CALL)
 		take_pass(hits);
-	else if (hits->site->role == ROLE_MOVE)
+	else if (hits->site->role == ROLE_STACK_COPY)
 		take_move(hits);
 	else
-		frames_take_landmark(&hits->walker, present_process(hits), hits->site,
-				     &hits->sample);
+		frames_take_load_address(&hits->walker, present_process(hits), hits->site,
+					 &hits->sample);
 }
 
 static void keep_program(struct hits *hits, const char *path)

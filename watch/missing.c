@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "find/rivals.h"
+#include "find/interpose.h"
 #include "locate/invocation.h"
 #include "locate/library.h"
 #include "locate/program.h"
@@ -162,7 +162,7 @@ void missing_foresee(struct missing *missing, const struct pid_list *watched)
 	if (report_level == REPORT_QUIET)
 		return;
 	if (missing->plan->points.count <= MAX_CHOSEN_POINTS)
-		rivals_note(missing->matches);
+		interpose_warn(missing->matches);
 	if (scope->command)
 		examine_program(missing, &scope->program, *scope->command);
 	examine_processes(missing, watched);
@@ -239,7 +239,7 @@ static void explain_silence(struct missing *missing, const struct pid_list *watc
 	struct pid_list all = { 0 };
 
 	if (missing->plan->points.count > MAX_CHOSEN_POINTS)
-		rivals_note(missing->matches);
+		interpose_warn(missing->matches);
 	if (!scope->command && !scope->pids.count)
 		pids_add_tasks(&all, 0);
 	examine_processes(missing, all.count ? &all : watched);

@@ -46,7 +46,7 @@ const char *needs_work_out(struct hits *hits)
 	for (const struct point *point = points->items; point < points->items + points->count;
 	     point++) {
 		hits->follows |= point->loops;
-		are_all_entries &= point_is_entry(point) && !point->stations;
+		are_all_entries &= point_is_entry(point) && !point->insn_sites;
 	}
 	if (hits->filter.text)
 		hits->filter_place = hits->filter.is_on_return || !hits->shows_entries
@@ -76,7 +76,7 @@ const char *needs_check_events(const struct hits *hits)
 	size_t count = 0;
 
 	for (size_t i = 0; hits->result && i < hits->plan->event_count; i++)
-		count += hits->plan->events[i].sites->role == ROLE_ENTER;
+		count += hits->plan->events[i].sites->role == ROLE_ENTRY;
 	return count > 1
 		       ? failure("%s: with retval as a length, all entries need values of the same "
 				 "names and types",

@@ -74,7 +74,7 @@ static const char *write_control(const struct recorder *recorder,
 /* An exit may serve other points too, and is harmless without its entry. */
 static bool stands_for_point(const struct site *site)
 {
-	return site->role == ROLE_ENTER || site->is_return;
+	return site->role == ROLE_ENTRY || site->is_return;
 }
 
 /* The line is none of the user's writing, so the word under the kernel's caret is named instead. */
@@ -169,7 +169,7 @@ static const char *add_sites(struct recorder *recorder, struct recorded_event *e
 		if (recorder->is_refused[(uint32_t)(site - recorder->plan->sites)] ||
 		    !(err = add_site(recorder, event, site)))
 			continue;
-		if (site->role != ROLE_MARK)
+		if (site->role != ROLE_LOAD_ADDRESS)
 			return err;
 		/* Without it, some stacks are cut. */
 		report_detail("%s: has no landmark: %s", site->target->name, err);
@@ -206,12 +206,12 @@ static void leave_out(struct recorder *recorder, const struct site *site)
 		recorder->refused_point_count++;
 		return;
 	}
-	if (site->role != ROLE_MARK)
+	if (site->role != ROLE_LOAD_ADDRESS)
 		report_error("%s: the kernel refuses a probe on its way out, so some calls may get "
 			     "retval=? us=?",
 			     name);
-	if (site->body)
-		site->body->unseen = recorder->refusal;
+	if (site->fn_cfg)
+		site->fn_cfg->unseen = recorder->refusal;
 }
 
 /*
@@ -280,19 +280,19 @@ static void plan_with_twins(struct recorder *recorder, const struct event *plann
 {
 	enum site_role role = planned->sites->role;
 	const struct hits *hits = recorder->hits;
-	uint16_t spare_size = role <= ROLE_LEAVE && !recorder->own_fields.bounds_strings
+	uint16_t spare_size = role <= ROLE_RETURN && !recorder->own_fields.bounds_strings
 				      ? plan_spare(recorder, planned)
 				      : 0;
 	struct source *source = &new_event(recorder, (enum source_kind)role, planned)->source;
 
 	source->spare_size = spare_size;
-	if (role == ROLE_LEAVE && hits->result)
+	if (role == ROLE_RETURN && hits->result)
 		new_event(recorder, SOURCE_RELAY, planned);
 	/* A return that is filtered out must end its call, or a later hit would pass for it. */
 	if (site_is_after_call(planned->sites) && hits->filter_place == FILTER_ON_RETURN &&
 	    !hits->filter.is_ours)
 		new_event(recorder, SOURCE_REJECTED, planned);
-	if (role != ROLE_ENTER)
+	if (role != ROLE_ENTRY)
 		return;
 	for (unsigned piece = STACK_PIECES; piece--;)
 		if (piece * STACK_PIECE_SIZE < hits->stack_size)
@@ -323,11 +323,11 @@ enum { LAST_TURN = ROLE_COUNT };
 /* What is enabled last records first. A call has returned before its caller does anything else. */
 static unsigned turn_of(const struct site *site)
 {
-	static const uint8_t turns[ROLE_COUNT] = { [ROLE_MOVE] = 0,
-						   [ROLE_LEAVE] = 1,
-						   [ROLE_PASS] = 2,
-						   [ROLE_ENTER] = 3,
-						   [ROLE_MARK] = 4 };
+	static const uint8_t turns[ROLE_COUNT] = { [ROLE_STACK_COPY] = 0,
+						   [ROLE_RETURN] = 1,
+						   [ROLE_TAIL_CALL] = 2,
+						   [ROLE_ENTRY] = 3,
+						   [ROLE_LOAD_ADDRESS] = 4 };
 
 	return site_is_after_call(site) ? LAST_TURN : turns[site->role];
 }
@@ -416,7 +416,7 @@ static const char *apply_filter(const struct recorder *recorder, const struct re
 {
 	const struct hits *hits = recorder->hits;
 	enum source_kind kind = event->source.kind;
-	enum site_role role = hits->filter_place == FILTER_ON_ENTRY ? ROLE_ENTER : ROLE_LEAVE;
+	enum site_role role = hits->filter_place == FILTER_ON_ENTRY ? ROLE_ENTRY : ROLE_RETURN;
 	const char *users = hits->filter.kernels_text, *filter;
 	bool is_set = false;
 

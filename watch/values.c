@@ -138,7 +138,7 @@ static const struct fetch *data_in(const struct fetch_list *list, const struct n
 struct strview values_number_type(const struct named_value *value, const struct plan *plan,
 				  bool *may_fault)
 {
-	enum site_role role = value->is_on_return ? ROLE_LEAVE : ROLE_ENTER;
+	enum site_role role = value->is_on_return ? ROLE_RETURN : ROLE_ENTRY;
 	const struct strview none = { 0 };
 
 	if (value->form != FORM_KERNELS || !value_is_number(value) || value->fetch->length ||

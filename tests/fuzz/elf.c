@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "find/extents.h"
-#include "find/folding.h"
 #include "find/hints.h"
+#include "find/icf.h"
 #include "find/select.h"
 #include "plan/events.h"
-#include "plan/landmarks.h"
+#include "plan/load_address.h"
 #include "plan/naming.h"
 #include "stack/walk.h"
 #include "support/report.h"
@@ -47,30 +47,30 @@ static void plan_probes(struct matched_file *file, const struct pattern *pattern
 	static char names[] = "params bill.guest.name arg2:bytes:length";
 	struct plan_request request = { .name = "input",
 					.wants_entry = true,
-					.wants_return = !pattern->selects_markers,
+					.wants_return = !pattern->selects_usdt,
 					.shows_values = true,
 					.wants_exits = mode == ADDS_EXITS,
-					.is_watched = mode == WATCHES };
+					.is_run = mode == WATCHES };
 	const struct target *target = &file->target;
 	struct installed installed = { 0 };
 	struct plan plan = { 0 };
 	struct extents extents;
 
-	arguments_parse(&request.typed, (char *[]){ names }, pattern->selects_copies);
+	arguments_parse(&request.typed, (char *[]){ names }, pattern->selects_inlined);
 	if (!select_functions(&file->set, target, pattern, false) &&
 	    !plan_make(&plan, file, 1, &request) && mode != WATCHES) {
 		events_for_each_point(&plan);
 		naming_apply(&plan, &(struct naming){ .group = "", .installed = &installed });
 	}
 	if (mode == WATCHES && !pattern->text && plan.site_count && target->arch->walk.names) {
-		landmarks_add(&plan);
+		load_address_add_sites(&plan);
 		walk_stacks(&plan);
 	}
 	for (const struct site *site = plan.sites; plan.site_count--; site++)
 		if (site->location.offset >= site->target->file.contents.size)
 			abort();
 	if (plan.points.count)
-		folding_note(plan.points.items, 1);
+		icf_warn(plan.points.items, 1);
 	if (functions_are_none(&file->set))
 		hints_explain(&(struct matches){ .pattern = *pattern, .files = file, .count = 1 },
 			      "input");
@@ -110,10 +110,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			    WATCHES);
 		plan_probes(&file, &(struct pattern){ .text = "targ.t\\|Till", .demangle = true },
 			    ADDS);
-		plan_probes(&file, &(struct pattern){ .selects_markers = true },
+		plan_probes(&file, &(struct pattern){ .selects_usdt = true },
 			    size % 2 ? ADDS : WATCHES);
 		plan_probes(&file,
-			    &(struct pattern){ .text = "tax\nserve", .selects_copies = true },
+			    &(struct pattern){ .text = "tax\nserve", .selects_inlined = true },
 			    size % 2 ? ADDS : WATCHES);
 		plan_probes(&file, &(struct pattern){ .text = "main.c:32" }, ADDS);
 	}

@@ -103,7 +103,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct argument_rules rules = {
 		.wants_entry = data[1] % 4 != 1,
 		.wants_return = data[1] % 4 != 0,
-		.is_watched = data[1] >= 'a',
+		.is_run = data[1] >= 'a',
 		.elf = &elf,
 		.convention = data[1] / 4 % CONVENTION_COUNT,
 	};
@@ -111,7 +111,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!arguments_parse(&typed, &operand, 1)) {
 		check_typed(&typed, operand);
 		if (!arguments_place(&placed, &typed, &rules)) {
-			if (!rules.is_watched) {
+			if (!rules.is_run) {
 				check_placed(&placed.on_entry);
 				check_placed(&placed.on_return);
 			}

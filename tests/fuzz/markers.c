@@ -24,8 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				 .word_size = target.elf.word_size };
 
 	while (stapsdt_next(&notes)) {
-		struct station marker = { .function.address = notes.address,
-					  .operands = notes.operands };
+		struct insn_site marker = { .function.address = notes.address,
+					    .operands = notes.operands };
 		struct strview operand;
 
 		for (unsigned i = 1; i <= 16 && (operand = operands_nth(&marker, i)).length; i++) {

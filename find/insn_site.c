@@ -1,4 +1,4 @@
-#include "find/stations.h"
+#include "find/insn_site.h"
 
 #include <stdlib.h>
 
@@ -11,29 +11,30 @@
 
 #include "support/search.h"
 
-struct name_slot *stations_intern(struct function_set *set, const char *text)
+struct name_slot *insn_sites_intern(struct function_set *set, const char *text)
 {
 	struct name_slot *slot = name_table_find(&set->texts, text);
 
 	return slot ? slot : name_table_add(&set->texts, pool_string(&set->strings, text));
 }
 
-struct station *stations_add(struct function_set *set, const struct target *target,
-			     uint64_t address, const char *name)
+struct insn_site *insn_sites_add(struct function_set *set, const struct target *target,
+				 uint64_t address, const char *name)
 {
 	uint64_t offset;
 
 	if (!elf_code_offset(&target->elf, address, &offset))
 		return NULL;
 
-	struct station *station = array_add(&set->stations, &set->station_count, sizeof(*station));
+	struct insn_site *insn_site =
+		array_add(&set->insn_sites, &set->insn_site_count, sizeof(*insn_site));
 
-	station->function.offset = offset;
-	station->function.address = station->scope.address = address;
-	station->function.is_default_version = true;
-	station->family = station->function.name = station->function.symbol =
-		stations_intern(set, name)->name;
-	return station;
+	insn_site->function.offset = offset;
+	insn_site->function.address = insn_site->scope.address = address;
+	insn_site->function.is_default_version = true;
+	insn_site->family = insn_site->function.name = insn_site->function.symbol =
+		insn_sites_intern(set, name)->name;
+	return insn_site;
 }
 
 static int by_offset(const void *left, const void *right)
@@ -52,14 +53,13 @@ static void note_jump(uint64_t address, void *is_target)
 }
 
 /* If not, what is described at an address lies after its label, and on every path through that. */
-static bool is_run_into(const struct listing *listing, const struct target *target,
-			uint64_t address)
+static bool is_run_into(const struct cfg *cfg, const struct target *target, uint64_t address)
 {
 	enum { MAX_INSTRUCTION = 15 };
 	struct instruction before;
 
 	for (uint64_t length = 1; length <= MAX_INSTRUCTION; length++) {
-		if (listing_byte(listing, address - length) != BYTE_STARTS_INSTRUCTION)
+		if (cfg_byte(cfg, address - length) != BYTE_STARTS_INSTRUCTION)
 			continue;
 		codemap_decode(target, address - length, NULL, &before);
 		return before.length == length &&
@@ -70,67 +70,65 @@ static bool is_run_into(const struct listing *listing, const struct target *targ
 }
 
 /* Why a copy's hits would not be its calls, or NULL. The listing is that of the code around it. */
-static const char *why_miscounted(const struct station *station, const struct listing *listing,
+static const char *why_miscounted(const struct insn_site *insn_site, const struct cfg *cfg,
 				  struct code_map *map)
 {
 	bool is_target = false;
 
-	if (station->scope.start == DWARF_STARTS_LOOP)
+	if (insn_site->scope.start == DWARF_STARTS_LOOP)
 		return "the inlined copy starts with a loop, and each round would be a hit";
-	if (station->scope.start == DWARF_STARTS_EARLY)
+	if (insn_site->scope.start == DWARF_STARTS_EARLY)
 		return "the inlined copy starts before a branch that may lead past it";
-	if (station->scope.start == DWARF_STARTS_EMPTY &&
-	    is_run_into(listing, map->target, station->function.address))
-		listing_each_jump_to(listing, map, station->function.address, note_jump,
-				     &is_target);
+	if (insn_site->scope.start == DWARF_STARTS_EMPTY &&
+	    is_run_into(cfg, map->target, insn_site->function.address))
+		cfg_each_jump_to(cfg, map, insn_site->function.address, note_jump, &is_target);
 	return is_target ? "the inlined copy has no code of its own, and other paths join there"
 			 : NULL;
 }
 
 /* A breakpoint inside an instruction corrupts the program, so no description is taken at its word.
  */
-void stations_finish(struct function_set *set, const struct target *target)
+void insn_sites_finish(struct function_set *set, const struct target *target)
 {
-	struct listing listing = { 0 };
+	struct cfg cfg = { 0 };
 	struct code_map map = { 0 };
 
-	if (!set->station_count)
+	if (!set->insn_site_count)
 		return;
-	qsort(set->stations, set->station_count, sizeof(struct station), by_offset);
-	for (size_t i = 0; i < set->station_count; i++) {
-		struct function *place = &set->stations[i].function;
+	qsort(set->insn_sites, set->insn_site_count, sizeof(struct insn_site), by_offset);
+	for (size_t i = 0; i < set->insn_site_count; i++) {
+		struct function *place = &set->insn_sites[i].function;
 		const char *miscount;
 
-		if (set->stations->kind == STATION_MARKER
+		if (set->insn_sites->kind == INSN_SITE_USDT
 			    ? !marker_may_be_at(&target->elf, place->offset)
-			    : places_is_inside_instruction(&map, &listing, target,
-							   place->address)) {
+			    : places_is_inside_instruction(&map, &cfg, target, place->address)) {
 			place->hazard = "the file describes it where its code does not have it";
 			place->state = STATE_INSN;
 		} else if (hazard_at(target, place->offset)) {
 			place->state = (uint8_t)hazard_assess(target, place);
-		} else if ((miscount = why_miscounted(&set->stations[i], &listing, &map))) {
+		} else if ((miscount = why_miscounted(&set->insn_sites[i], &cfg, &map))) {
 			place->hazard = miscount;
 			place->state = STATE_MISCOUNT;
 		}
 	}
-	listing_free(&listing);
+	cfg_free(&cfg);
 	codemap_close(&map);
 }
 
-bool stations_have(const struct function_set *set, uint64_t offset)
+bool insn_sites_have(const struct function_set *set, uint64_t offset)
 {
-	const struct station *station =
-		sorted_nearest(set->stations, set->station_count, sizeof(*station), offset);
+	const struct insn_site *insn_site =
+		sorted_nearest(set->insn_sites, set->insn_site_count, sizeof(*insn_site), offset);
 
-	_Static_assert(offsetof(struct station, function.offset) == 0, "the key comes first");
-	return station && station->function.offset == offset;
+	_Static_assert(offsetof(struct insn_site, function.offset) == 0, "the key comes first");
+	return insn_site && insn_site->function.offset == offset;
 }
 
-void stations_free(struct function_set *set)
+void insn_sites_free(struct function_set *set)
 {
 	debuginfo_close(set);
-	free(set->stations);
+	free(set->insn_sites);
 	free(set->uses.slots);
 	name_table_free(&set->texts);
 	globals_free(set);

@@ -1,4 +1,4 @@
-#include "plan/signs.h"
+#include "plan/uretprobe_safety.h"
 
 #include "support/strview.h"
 
@@ -132,7 +132,7 @@ static char *blame(const struct module *program, const struct module *module, co
 }
 
 /* libc offers all these means to every program, whose imports tell whether they are used. */
-char *signs_in_program(struct module *program)
+char *uretprobe_safety_of_program(struct module *program)
 {
 	const char *sign;
 

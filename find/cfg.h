@@ -7,15 +7,15 @@
  * read as compiled code that nothing refers to. One contradiction, such as a branch or an unwind
  * row inside an instruction, voids the whole piece.
  */
-#ifndef FIND_LISTING_H
-#define FIND_LISTING_H
+#ifndef FIND_CFG_H
+#define FIND_CFG_H
 
 #include "find/codemap.h"
 
 #define UNCERTAIN_CODE "its code does not decode with certainty"
 
 /* A return, or a jump that may go outside the piece or to its start. */
-struct departure {
+struct branch_out {
 	uint64_t address, target;
 	struct condition condition;
 	uint8_t flow;   /* enum flow. FLOW_TABLE_JUMP: a case of a switch may lie at `target` */
@@ -27,10 +27,10 @@ struct listed_call {
 	uint64_t target, slot; /* as in its instruction: both are 0 if it may go anywhere */
 };
 
-struct listing {
-	struct piece piece;
-	struct departure *departures; /* by address */
-	size_t departure_count;
+struct cfg {
+	struct code_range range;
+	struct branch_out *branches_out; /* by address */
+	size_t branch_out_count;
 	struct listed_call *calls;
 	size_t call_count;
 	struct listed_jump *jumps; /* direct ones, and those of its switches */
@@ -44,18 +44,18 @@ struct listing {
 };
 
 /* A listing starts zeroed, and is made from its piece. Making it again frees what it had. */
-void listing_make(struct listing *listing, struct code_map *map);
-void listing_free(struct listing *listing); /* keeps only its piece and its doubt */
+void cfg_make(struct cfg *cfg, struct code_map *map);
+void cfg_free(struct cfg *cfg); /* keeps only its piece and its doubt */
 
 enum byte_kind { BYTE_UNKNOWN, BYTE_STARTS_INSTRUCTION, BYTE_INSIDE_INSTRUCTION };
 
-enum byte_kind listing_byte(const struct listing *listing, uint64_t address);
+enum byte_kind cfg_byte(const struct cfg *cfg, uint64_t address);
 
 /*
  * Visits each direct jump of the piece that leads to an address. False if there may be another way
  * there, such as a switch.
  */
-bool listing_each_jump_to(const struct listing *listing, struct code_map *map, uint64_t address,
-			  address_visitor *visit, void *context);
+bool cfg_each_jump_to(const struct cfg *cfg, struct code_map *map, uint64_t address,
+		      address_visitor *visit, void *context);
 
 #endif

@@ -1,6 +1,6 @@
-#include "find/markers.h"
+#include "find/usdt.h"
 
-#include "find/stations.h"
+#include "find/insn_site.h"
 #include "formats/stapsdt.h"
 #include "locate/library.h"
 #include "names.h"
@@ -28,13 +28,14 @@ static bool has_earlier_mapping(const struct elf *elf, uint64_t offset)
 }
 
 /* Or the program may skip the marker, for all that it has a probe. */
-static const char *place_semaphore(struct station *station, const struct elf *elf, uint64_t address)
+static const char *place_semaphore(struct insn_site *insn_site, const struct elf *elf,
+				   uint64_t address)
 {
-	if (!elf_file_offset(elf, address, &station->semaphore) || station->semaphore % 2) {
-		station->semaphore = 0;
+	if (!elf_file_offset(elf, address, &insn_site->semaphore) || insn_site->semaphore % 2) {
+		insn_site->semaphore = 0;
 		return "the kernel cannot set a semaphore that is odd or not in the file, as in .bss";
 	}
-	return has_earlier_mapping(elf, station->semaphore)
+	return has_earlier_mapping(elf, insn_site->semaphore)
 		       ? "the file's page with its semaphore is mapped twice, so the kernel may miss "
 			 "it in a process that starts later; link with -z separate-loadable-segments"
 		       : NULL;
@@ -67,8 +68,8 @@ static enum python_release python_release(const struct target *target)
 
 static bool has_marker(const struct function_set *set, const char *name)
 {
-	for (size_t i = 0; i < set->station_count; i++)
-		if (!strcmp(set->stations[i].function.name, name))
+	for (size_t i = 0; i < set->insn_site_count; i++)
+		if (!strcmp(set->insn_sites[i].function.name, name))
 			return true;
 	return false;
 }
@@ -87,26 +88,26 @@ static void judge_python_entries(struct function_set *set, const struct target *
 
 	enum python_release release = python_release(target);
 
-	for (size_t i = 0; release != PYTHON_OTHER && i < set->station_count; i++) {
-		struct station *station = &set->stations[i];
+	for (size_t i = 0; release != PYTHON_OTHER && i < set->insn_site_count; i++) {
+		struct insn_site *insn_site = &set->insn_sites[i];
 
-		if (strcmp(station->function.name, entry) != 0)
+		if (strcmp(insn_site->function.name, entry) != 0)
 			continue;
 		if (release == PYTHON_UNKNOWN) {
-			station->doubt =
+			insn_site->doubt =
 				"no symbol tells Python's release, and 3.11 leaves out this "
 				"marker for most calls; function__return sees them all";
 			continue;
 		}
-		station->function.state = STATE_MISCOUNT;
-		station->function.hazard =
+		insn_site->function.state = STATE_MISCOUNT;
+		insn_site->function.hazard =
 			"Python 3.11 leaves out this marker for most calls, unless python:line is "
 			"probed too; function__return sees them all";
 	}
 }
 
-const char *markers_matching(struct function_set *set, const struct target *target,
-			     struct matcher *matcher)
+const char *usdt_matching(struct function_set *set, const struct target *target,
+			  struct matcher *matcher)
 {
 	struct stapsdt notes;
 
@@ -120,15 +121,16 @@ const char *markers_matching(struct function_set *set, const struct target *targ
 			match = match_name(matcher, notes.name);
 
 		/* The linker keeps the notes of the code that it drops. */
-		struct station *station =
-			match ? stations_add(set, target, notes.address, name) : NULL;
+		struct insn_site *insn_site =
+			match ? insn_sites_add(set, target, notes.address, name) : NULL;
 
-		if (!station)
+		if (!insn_site)
 			continue;
-		station->function.is_exact = match == MATCH_EXACT;
-		station->operands = notes.operands;
+		insn_site->function.is_exact = match == MATCH_EXACT;
+		insn_site->operands = notes.operands;
 		if (notes.semaphore)
-			station->doubt = place_semaphore(station, &target->elf, notes.semaphore);
+			insn_site->doubt =
+				place_semaphore(insn_site, &target->elf, notes.semaphore);
 	}
 	judge_python_entries(set, target);
 	return notes.is_damaged ? failure("%s: its .note.stapsdt is damaged", target->name) : NULL;

@@ -1,4 +1,4 @@
-#include "plan/leaving.h"
+#include "plan/retprobe.h"
 
 #include <stdlib.h>
 
@@ -38,13 +38,13 @@ static bool is_managed(const struct point *point)
 	return point->convention != CONVENTION_C || name_is_ocaml(point->label->symbol);
 }
 
-static bool has_own_exit(const struct body *body,
-			 bool (*fits)(const struct body *, const struct body *,
+static bool has_own_exit(const struct function_cfg *fn_cfg,
+			 bool (*fits)(const struct function_cfg *, const struct function_cfg *,
 				      const struct exit *))
 {
-	for (size_t i = 0; body && i < body->own_count; i++)
-		for (size_t k = 0; k < body->parts[i]->exit_count; k++)
-			if (fits(body, body->parts[i], &body->parts[i]->exits[k]))
+	for (size_t i = 0; fn_cfg && i < fn_cfg->own_count; i++)
+		for (size_t k = 0; k < fn_cfg->chunks[i]->exit_count; k++)
+			if (fits(fn_cfg, fn_cfg->chunks[i], &fn_cfg->chunks[i]->exits[k]))
 				return true;
 	return false;
 }
@@ -83,7 +83,7 @@ static const char *doubt_of(struct decision *decision, const struct point *point
 /* With a doubt, the point is then skipped, or counts as forced. */
 static void give_return_probe(struct point *point, const char *doubt)
 {
-	point->has_return_probe = true;
+	point->has_uretprobe = true;
 	if (doubt && point->state == STATE_OK) {
 		point->state = STATE_NO_RETURN_PROBE;
 		point->hazard = doubt;
@@ -106,13 +106,13 @@ static bool decide_for_added(struct decision *decision, struct point *point)
 	return true;
 }
 
-static void find_bodies(struct decision *decision)
+static void find_function_cfgs(struct decision *decision)
 {
 	struct plan *plan = decision->plan;
 	const struct plan_request *request = decision->request;
 	struct point *end = plan->points.items + plan->points.count;
 
-	if (request->is_watched && request->wants_return)
+	if (request->is_run && request->wants_return)
 		plan->exits.follows =
 			reads_by_file_offset(request) ? FOLLOWS_OWN_FILE : FOLLOWS_LIBRARIES;
 	for (struct point *point = plan->points.items; point < end; point++) {
@@ -122,27 +122,27 @@ static void find_bodies(struct decision *decision)
 			point->state = STATE_OK;
 		if (point->kind != POINT_FUNCTION || is_skipped(point, request->force))
 			continue;
-		if (request->is_watched ||
-		    (request->wants_return && decide_for_added(decision, point)))
-			point->body = exits_add(&plan->exits, point->target, point->label->address);
+		if (request->is_run || (request->wants_return && decide_for_added(decision, point)))
+			point->fn_cfg =
+				exits_add(&plan->exits, point->target, point->label->address);
 	}
 	exits_explore(&plan->exits);
 	for (struct point *point = plan->points.items; point < end; point++)
-		point->loops = has_own_exit(point->body, body_loops_at);
+		point->loops = has_own_exit(point->fn_cfg, function_cfg_loops_at);
 }
 
 static void decide_for_run(struct decision *decision, struct point *point)
 {
-	if (!point->body->gap || !decision->request->force || is_managed(point))
+	if (!point->fn_cfg->unprobed_exit || !decision->request->force || is_managed(point))
 		return;
 	report_detail("%s: gets the kernel's return probe, since %s", function_title(point->label),
-		      point->body->gap);
+		      point->fn_cfg->unprobed_exit);
 	give_return_probe(point, doubt_of(decision, point));
 }
 
 static bool needs_call_sites(const struct point *point)
 {
-	return point->body && point->body->gap && !point->has_return_probe &&
+	return point->fn_cfg && point->fn_cfg->unprobed_exit && !point->has_uretprobe &&
 	       point->convention == CONVENTION_C && point->target->arch->decoder;
 }
 
@@ -158,7 +158,7 @@ static void find_call_sites(struct plan *plan)
 		if (!needs_call_sites(point))
 			continue;
 		*(struct callee *)array_add(&callees, &count, sizeof(*callees)) =
-			(struct callee){ point->body->module, point->label->address,
+			(struct callee){ point->fn_cfg->module, point->label->address,
 					 point->label->symbol };
 		*(struct point **)array_add(&points, &point_count, sizeof(struct point *)) = point;
 	}
@@ -176,19 +176,19 @@ static void find_call_sites(struct plan *plan)
 	free(points);
 }
 
-void leaving_warn_of_untimed(const struct points *points,
-			     bool (*is_wanted)(const struct point *point, void *context),
-			     void *context)
+void retprobe_warn_of_untimed(const struct points *points,
+			      bool (*is_wanted)(const struct point *point, void *context),
+			      void *context)
 {
 	struct complaint untimed = { 0 };
 	bool can_be_forced = false;
 
 	for (const struct point *point = points->items; point < points->items + points->count;
 	     point++) {
-		if (!point->body || !point->body->gap || point->has_return_probe ||
+		if (!point->fn_cfg || !point->fn_cfg->unprobed_exit || point->has_uretprobe ||
 		    !is_wanted(point, context))
 			continue;
-		complaint_add(&untimed, point, point->body->gap);
+		complaint_add(&untimed, point, point->fn_cfg->unprobed_exit);
 		can_be_forced |= !is_managed(point);
 	}
 	complaint_report(
@@ -207,12 +207,12 @@ static bool has_no_call_site(const struct point *point, void *context)
 }
 
 /* Why an added probe on its own exits would miss some, or NULL. */
-static const char *own_doubt(const struct body *body)
+static const char *own_doubt(const struct function_cfg *fn_cfg)
 {
-	for (size_t i = 0; i < body->own_count; i++)
-		if (body->parts[i]->unseen || body->parts[i]->next)
-			return body->parts[i]->unseen ? body->parts[i]->unseen
-						      : "it runs on into the next function";
+	for (size_t i = 0; i < fn_cfg->own_count; i++)
+		if (fn_cfg->chunks[i]->unseen || fn_cfg->chunks[i]->next)
+			return fn_cfg->chunks[i]->unseen ? fn_cfg->chunks[i]->unseen
+							 : "it runs on into the next function";
 	return NULL;
 }
 
@@ -222,7 +222,7 @@ static void require_own_exit(struct decision *decision, struct point *point)
 	const char *unproven =
 		point->state == STATE_OK && !decision->request->wants_exits ? point->hazard : NULL;
 
-	if (has_own_exit(point->body, body_leaves_at)) {
+	if (has_own_exit(point->fn_cfg, function_cfg_leaves_at)) {
 		if (unproven && !decision->unproven.count)
 			decision->first_unproven = point;
 		if (unproven)
@@ -230,7 +230,7 @@ static void require_own_exit(struct decision *decision, struct point *point)
 		return;
 	}
 
-	const char *doubt = point->body ? own_doubt(point->body) : "no function starts there";
+	const char *doubt = point->fn_cfg ? own_doubt(point->fn_cfg) : "no function starts there";
 
 	point->state = unproven ? STATE_NO_RETURN_PROBE : STATE_NO_EXIT;
 	point->hazard = doubt ? doubt : "it has no instruction that returns";
@@ -260,38 +260,38 @@ static void excuse_return(struct point *point, bool keeps_entries)
 	point->hazard = "a line or an inlined copy has no return";
 }
 
-void leaving_decide(struct plan *plan, const struct plan_request *request)
+void retprobe_decide(struct plan *plan, const struct plan_request *request)
 {
 	struct decision decision = { .plan = plan, .request = request };
 
-	find_bodies(&decision);
+	find_function_cfgs(&decision);
 	for (size_t i = 0; request->wants_return && i < plan->points.count; i++) {
 		struct point *point = &plan->points.items[i];
 
 		if (is_skipped(point, request->force))
 			continue;
 
-		bool has_copies = point->stations && point->stations->kind == STATION_COPY;
+		bool has_copies = point->insn_sites && point->insn_sites->kind == INSN_SITE_INLINED;
 
-		if (has_copies && (request->wants_entry || point->kind != POINT_STATIONS))
+		if (has_copies && (request->wants_entry || point->kind != POINT_INSN_SITES))
 			complaint_add(&decision.copied, point, "an inlined copy has no return");
-		if (point->kind == POINT_STATIONS)
+		if (point->kind == POINT_INSN_SITES)
 			excuse_return(point, has_copies && request->wants_entry);
-		else if (point->body && request->is_watched)
+		else if (point->fn_cfg && request->is_run)
 			decide_for_run(&decision, point);
-		else if (point->body || request->wants_exits)
+		else if (point->fn_cfg || request->wants_exits)
 			require_own_exit(&decision, point);
-		else if (!point->has_return_probe)
+		else if (!point->has_uretprobe)
 			give_return_probe(point, doubt_of(&decision, point));
 	}
 	uretprobe_close(&decision.judge);
 	complaint_report(&decision.copied, request->wants_entry ? "only its entry is probed"
 								: "its calls are missed");
 	report_unproven(&decision);
-	if (!request->is_watched || !request->wants_return)
+	if (!request->is_run || !request->wants_return)
 		return;
 	find_call_sites(plan);
-	leaving_warn_of_untimed(&plan->points, has_no_call_site, NULL);
+	retprobe_warn_of_untimed(&plan->points, has_no_call_site, NULL);
 }
 
 /* For a note, a sweep will do: it is far quicker than a body, which needs all symbols sorted. */
@@ -315,26 +315,26 @@ static bool seems_to_loop(const struct point *point)
 	return false;
 }
 
-void leaving_warn_of_added(const struct point *points, size_t count,
-			   const struct plan_request *request)
+void retprobe_warn_of_added(const struct point *points, size_t count,
+			    const struct plan_request *request)
 {
 	struct complaint looping = { 0 }, doubtful = { 0 };
 	uint64_t allowance = target_size(points->target);
 
 	for (const struct point *point = points; point < points + count; point++) {
-		bool is_probed_at_start = request->wants_entry | point->has_return_probe,
+		bool is_probed_at_start = request->wants_entry | point->has_uretprobe,
 		     loops = point->loops;
 
 		/* Sizes may be crafted. */
 		if (point->label->size <= allowance) {
 			allowance -= point->label->size;
-			if (is_probed_at_start && !point->body)
+			if (is_probed_at_start && !point->fn_cfg)
 				loops = seems_to_loop(point);
 		}
 		if (is_probed_at_start && loops)
 			complaint_add(&looping, point, "it jumps back to its first instruction");
-		if (point->body && own_doubt(point->body))
-			complaint_add(&doubtful, point, own_doubt(point->body));
+		if (point->fn_cfg && own_doubt(point->fn_cfg))
+			complaint_add(&doubtful, point, own_doubt(point->fn_cfg));
 	}
 	complaint_report(&looping, "each round is a hit; -t and -c count only the calls");
 	complaint_report(&doubtful, "some calls may leave without a hit");

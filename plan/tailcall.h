@@ -1,13 +1,13 @@
 /* The sites by which a run follows each call from its entry to its return. */
-#ifndef PLAN_FOLLOWING_H
-#define PLAN_FOLLOWING_H
+#ifndef PLAN_TAILCALL_H
+#define PLAN_TAILCALL_H
 
-#include "plan/siting.h"
+#include "plan/site_builder.h"
 
 /* In a body's `planned`. */
 enum { HAS_ENTRY = 1, HAS_EXITS = 2, IS_REACHED = 4, HAS_ARRIVAL = 8 };
 
 /* After the entries. */
-void following_add_sites(struct siting *siting);
+void tailcall_add_sites(struct site_builder *builder);
 
 #endif

@@ -1,11 +1,11 @@
-#include "find/copies.h"
+#include "find/inlined.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "find/debuginfo.h"
 #include "find/gocode.h"
-#include "find/stations.h"
+#include "find/insn_site.h"
 #include "find/symbolnames.h"
 #include "names.h"
 #include "support/report.h"
@@ -18,7 +18,7 @@ struct copy_search {
 	const char *line; /* as typed, if one is sought */
 	bool demangle_names;
 	struct name_table hosts; /* their names in DWARF */
-	enum copy_rule rule;     /* COPIES_IGNORED for -a and for a line */
+	enum inlined_rule rule;  /* INLINED_IGNORED for -a and for a line */
 	struct name_table noted; /* the symbols that are in `set->inlined` */
 };
 
@@ -73,8 +73,8 @@ static struct name_slot *pids_with_descendants(struct function_set *set,
 
 	dwarf_declaration(set->dwarf, site, &file, &line);
 
-	return stations_intern(set, scratch_text("%s %s:%" PRIu64, site->function,
-						 file ? basename(file) : "", line));
+	return insn_sites_intern(set, scratch_text("%s %s:%" PRIu64, site->function,
+						   file ? basename(file) : "", line));
 }
 
 static void add_copy(const struct dwarf_site *site, void *context)
@@ -87,7 +87,7 @@ static void add_copy(const struct dwarf_site *site, void *context)
 	/* A wrapper calls the function of its name, which would count twice. */
 	if (search->rule && site->is_wrapper)
 		return;
-	if (search->rule == COPIES_NOTED) {
+	if (search->rule == INLINED_NOTED) {
 		note_missed(search, site->function);
 		return;
 	}
@@ -95,28 +95,28 @@ static void add_copy(const struct dwarf_site *site, void *context)
 	if (go_table_function_at(&search->target->go, address, &go) && go.address == address)
 		address = gocode_entry(search->target, address);
 
-	struct station *station = stations_add(set, search->target, address,
-					       search->line ? search->line : site->function);
+	struct insn_site *insn_site = insn_sites_add(set, search->target, address,
+						     search->line ? search->line : site->function);
 
-	if (!station)
+	if (!insn_site)
 		return;
-	station->scope = *site;
-	station->scope.address = address;
+	insn_site->scope = *site;
+	insn_site->scope.address = address;
 	if (site->may_miss)
-		station->doubt =
+		insn_site->doubt =
 			"the optimiser split or repeated the code, and only its first part is probed";
-	station->kind = STATION_LINE;
+	insn_site->kind = INSN_SITE_LINE;
 	if (search->line)
 		return;
-	station->kind = STATION_COPY;
-	station->function.is_exact = match_of(search, site->function) == MATCH_EXACT;
-	station->function.name = stations_intern(set, shown_name(search, site->function))->name;
+	insn_site->kind = INSN_SITE_INLINED;
+	insn_site->function.is_exact = match_of(search, site->function) == MATCH_EXACT;
+	insn_site->function.name = insn_sites_intern(set, shown_name(search, site->function))->name;
 
 	const struct name_slot *family = pids_with_descendants(set, site);
 
-	station->family = family->name;
+	insn_site->family = family->name;
 	if (family->value)
-		station->host = &set->items[family->value - 1];
+		insn_site->host = &set->items[family->value - 1];
 }
 
 /* A clone or a part has its function's description, but a row of its own. */
@@ -134,14 +134,14 @@ static const char *find_hosts(struct copy_search *search)
 		bool is_host = (is_go || !name_is_part(function->symbol)) &&
 			       !name_origin(function->symbol, is_go, origin);
 
-		if (!is_host && search->rule != COPIES_NOTED)
+		if (!is_host && search->rule != INLINED_NOTED)
 			continue;
 		if ((cause = dwarf_site_at(set->dwarf, function->address, &site)))
 			break;
 		if (!site.function)
 			continue;
 		name_table_add(&search->hosts, site.function);
-		if (search->rule != COPIES_NOTED)
+		if (search->rule != INLINED_NOTED)
 			pids_with_descendants(set, &site)->value = i + 1;
 	}
 	free(origin);
@@ -159,8 +159,8 @@ static const char *search_dwarf(struct copy_search *search)
 	return cause;
 }
 
-const char *copies_of_functions(struct function_set *set, const struct target *target,
-				struct matcher *matcher, bool demangle_names)
+const char *inlined_of_functions(struct function_set *set, const struct target *target,
+				 struct matcher *matcher, bool demangle_names)
 {
 	struct copy_search search = { set, target, matcher, .demangle_names = demangle_names };
 
@@ -207,27 +207,27 @@ static void note_signs(struct copy_search *search)
 	set->lacks_places_of_inlined = set->inlined.count > count;
 }
 
-void copies_by_rule(struct function_set *set, const struct target *target, struct matcher *matcher)
+void inlined_by_rule(struct function_set *set, const struct target *target, struct matcher *matcher)
 {
 	const struct pattern *pattern = &matcher->pattern;
 	struct copy_search search = { set, target, matcher, .demangle_names = pattern->demangle,
-				      .rule = pattern->copies };
+				      .rule = pattern->inlined };
 
-	if (!set->count && search.rule == COPIES_NOTED)
+	if (!set->count && search.rule == INLINED_NOTED)
 		return;
 	if (!debuginfo_open_if_any(set, target)) {
 		const char *cause = search_dwarf(&search);
 
 		if (cause) {
 			debuginfo_warn(set, target, cause);
-			set->station_count = 0;
+			set->insn_site_count = 0;
 		}
 	}
 	note_signs(&search);
 	name_table_free(&search.noted);
 }
 
-const char *copies_of_line(struct function_set *set, const struct target *target, const char *text)
+const char *inlined_of_line(struct function_set *set, const struct target *target, const char *text)
 {
 	struct copy_search search = { .set = set, .target = target, .line = text };
 	const char *colon = strrchr(text, ':'), *cause;
@@ -242,7 +242,7 @@ const char *copies_of_line(struct function_set *set, const struct target *target
 	if (!cause)
 		return NULL;
 	cause = failure("%s: %.200s: %s", target->name, text, cause);
-	if (set->station_count)
+	if (set->insn_site_count)
 		return cause;
 	set->why_empty = pool_string(&set->strings, cause);
 	return NULL;

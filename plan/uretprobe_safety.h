@@ -1,6 +1,6 @@
 /* Proof that a whole program has no means to trip over a return probe on any of its functions. */
-#ifndef PLAN_SIGNS_H
-#define PLAN_SIGNS_H
+#ifndef PLAN_URETPROBE_SAFETY_H
+#define PLAN_URETPROBE_SAFETY_H
 
 #include "find/modules.h"
 
@@ -8,6 +8,6 @@
  * NULL if the module is a program, and neither it nor a library that it needs can unwind, cancel,
  * switch stacks or load code. Otherwise the reason, for the caller to free.
  */
-char *signs_in_program(struct module *program);
+char *uretprobe_safety_of_program(struct module *program);
 
 #endif

@@ -1,8 +1,8 @@
-#include "plan/landmarks.h"
+#include "plan/load_address.h"
 
 #include "find/hazards.h"
 #include "locate/library.h"
-#include "plan/siting.h"
+#include "plan/site_builder.h"
 #include "support/strview.h"
 
 /* The words that an entry of the loader's list starts with, in glibc and musl alike. */
@@ -19,7 +19,7 @@ static void add_links(struct fetch_list *list, const char *first_link, int32_t w
 {
 	static const uint8_t words[LINK_FIELDS] = { MAP_BIAS, MAP_DYNAMIC, MAP_NAME };
 
-	for (unsigned link = 0; link < LANDMARK_LINKS; link++) {
+	for (unsigned link = 0; link < LINK_MAP_ENTRIES; link++) {
 		struct fetch *fetch;
 
 		for (unsigned field = 0; field < LINK_FIELDS; field++) {
@@ -35,7 +35,7 @@ static void add_links(struct fetch_list *list, const char *first_link, int32_t w
 }
 
 /* Gives the site's list, for the caller to fill; or NULL if there is to be no site. */
-static struct fetch_list *add_site(const struct siting *siting, const struct target *target,
+static struct fetch_list *add_site(const struct site_builder *builder, const struct target *target,
 				   uint64_t address)
 {
 	uint64_t offset;
@@ -44,17 +44,19 @@ static struct fetch_list *add_site(const struct siting *siting, const struct tar
 	    hazard_at(target, offset))
 		return NULL;
 
-	struct plan *plan = siting->plan;
-	struct fetch_list *list = siting_shared_list(siting, LIST_MARK, plan->site_count);
+	struct plan *plan = builder->plan;
+	struct fetch_list *list =
+		site_builder_shared_list(builder, LIST_LOAD_ADDRESS, plan->site_count);
 
-	siting_add_in(siting, plan->points.items, ROLE_MARK, target, offset)->fetches = list;
+	site_builder_add_in(builder, plan->points.items, ROLE_LOAD_ADDRESS, target, offset)
+		->fetches = list;
 	return list;
 }
 
 /* Reads the first of those registers. */
-static const char *first_register(const struct siting *siting, const char *names)
+static const char *first_register(const struct site_builder *builder, const char *names)
 {
-	return plan_keep(siting->plan, xasprintf("%%%.*s", (int)strcspn(names, " "), names));
+	return plan_keep(builder->plan, xasprintf("%%%.*s", (int)strcspn(names, " "), names));
 }
 
 /* Where the loader first goes in that file, so an instruction starts there. */
@@ -68,11 +70,11 @@ static uint64_t first_code(const struct elf *elf, bool is_loader)
 	if (elf_dynamic_value(elf, DT_INIT, &address) ||
 	    !elf_dynamic_value(elf, DT_INIT_ARRAY, &address))
 		return address;
-	return slots_stored(elf, address);
+	return got_stored(elf, address);
 }
 
 /* glibc's loader calls this once its list is whole. A handle of dlopen() is an entry of it. */
-static void add_list_readers(const struct siting *siting, const struct target *target)
+static void add_list_readers(const struct site_builder *builder, const struct target *target)
 {
 	uint64_t debug = export_named(target, "_r_debug");
 	uint64_t caller = export_named(target, "_dl_allocate_tls_init");
@@ -81,20 +83,20 @@ static void add_list_readers(const struct siting *siting, const struct target *t
 	struct fetch_list *list;
 
 	/* Not by @+OFFSET, which older kernels add twice. */
-	if (debug && (list = add_site(siting, target, caller)))
+	if (debug && (list = add_site(builder, target, caller)))
 		add_links(list,
-			  plan_keep(siting->plan,
+			  plan_keep(builder->plan,
 				    xasprintf("%+d(%s)", (int32_t)(debug + word - caller),
-					      first_register(siting, target->arch->walk.names))),
+					      first_register(builder, target->arch->walk.names))),
 			  (int32_t)word);
-	if (*arguments && (list = add_site(siting, target, export_named(target, "dlsym"))))
-		add_links(list, first_register(siting, arguments), (int32_t)word);
+	if (*arguments && (list = add_site(builder, target, export_named(target, "dlsym"))))
+		add_links(list, first_register(builder, arguments), (int32_t)word);
 }
 
-void landmarks_add(struct plan *plan)
+void load_address_add_sites(struct plan *plan)
 {
 	/* The list's fetches take some 1,000 bytes of a line. */
-	struct siting siting = { .plan = plan, .longest_fetches = TRACEFS_MAX_LINE / 2 };
+	struct site_builder builder = { .plan = plan, .longest_fetches = TRACEFS_MAX_LINE / 2 };
 	struct module **modules = &plan->exits.modules;
 	struct fetch_list *list;
 
@@ -110,10 +112,11 @@ void landmarks_add(struct plan *plan)
 
 		/* A process that is running has passed it. */
 		if (!target->found.pid &&
-		    (list = add_site(&siting, target, first_code(&target->elf, is_loader))))
-			fetch_list_add_own(list, first_register(&siting, target->arch->walk.names));
+		    (list = add_site(&builder, target, first_code(&target->elf, is_loader))))
+			fetch_list_add_own(list,
+					   first_register(&builder, target->arch->walk.names));
 		/* The kernel follows pointers of its own width. */
 		if (is_named_so && target->elf.word_size == sizeof(long))
-			add_list_readers(&siting, target);
+			add_list_readers(&builder, target);
 	}
 }

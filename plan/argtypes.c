@@ -1,4 +1,4 @@
-#include "plan/forms.h"
+#include "plan/argtypes.h"
 
 #include <stdlib.h>
 
@@ -27,7 +27,7 @@ static enum own_type own_type_of(const struct fetch *fetch)
 	return type;
 }
 
-bool forms_needs_run(const struct fetch *typed)
+bool argtypes_needs_run(const struct fetch *typed)
 {
 	return own_type_of(typed) != KERNELS_TYPE;
 }
@@ -98,7 +98,7 @@ static const char *split_bytes(struct fetch *parts)
 		data->length = (uint16_t)(fixed > FETCH_MAX_COPY ? FETCH_MAX_COPY + 1 : fixed);
 	} else {
 		if (fetch_parse(length, strview_between(start, end)) || length->is_named ||
-		    length->type.is_string || length->type.is_array || forms_needs_run(length) ||
+		    length->type.is_string || length->type.is_array || argtypes_needs_run(length) ||
 		    length->base == FETCH_COMM || (length->base == FETCH_OTHER && *start != '@'))
 			return BAD_LENGTH;
 		length->typed = data->typed;
@@ -176,7 +176,8 @@ static const char *split_std_string(struct fetch *parts, const struct elf *elf)
 	return NULL;
 }
 
-const char *forms_split(struct fetch parts[static PART_COUNT], const struct argument_rules *rules)
+const char *argtypes_split(struct fetch parts[static PART_COUNT],
+			   const struct argument_rules *rules)
 {
 	struct fetch *data = &parts[PART_DATA];
 	enum own_type type = own_type_of(data);

@@ -1,4 +1,4 @@
-#include "find/rivals.h"
+#include "find/interpose.h"
 
 #include <stdlib.h>
 
@@ -70,7 +70,7 @@ static void note_for_file(const struct matches *matches, const struct matched_fi
 	name_table_free(&wanted);
 }
 
-void rivals_note(const struct matches *matches)
+void interpose_warn(const struct matches *matches)
 {
 	for (size_t i = 0; i < matches->count && !matches->list.is_all; i++)
 		if (matches->files[i].target.found.pid || matches->files[i].target.found.program)

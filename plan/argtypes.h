@@ -1,18 +1,19 @@
 /* The types and values that only a run can show, as fetches that the kernel can make. */
-#ifndef PLAN_FORMS_H
-#define PLAN_FORMS_H
+#ifndef PLAN_ARGTYPES_H
+#define PLAN_ARGTYPES_H
 
 #include "plan/arguments.h"
 
 #define NEEDS_RUN "needs -t or -c, since the kernel cannot show it"
 #define FORM_TYPES "bytes:LENGTH str strview stdstring f32 f64"
 
-bool forms_needs_run(const struct fetch *typed);
+bool argtypes_needs_run(const struct fetch *typed);
 
 /*
  * The first of `parts` is as it was typed, with its name, and the others are zeroed. Those that the
  * value needs get their `part`, and are yet to be placed. Fails with the cause alone.
  */
-const char *forms_split(struct fetch parts[static PART_COUNT], const struct argument_rules *rules);
+const char *argtypes_split(struct fetch parts[static PART_COUNT],
+			   const struct argument_rules *rules);
 
 #endif

@@ -1,10 +1,10 @@
 /* Linkers and compilers give functions with equal code one body, and so one probe. */
-#ifndef FIND_FOLDING_H
-#define FIND_FOLDING_H
+#ifndef FIND_ICF_H
+#define FIND_ICF_H
 
 #include "find/points.h"
 
 /* Names the other functions whose calls the points will see. They are one file's, by offset. */
-void folding_note(const struct point *points, size_t count);
+void icf_warn(const struct point *points, size_t count);
 
 #endif

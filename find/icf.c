@@ -1,4 +1,4 @@
-#include "find/folding.h"
+#include "find/icf.h"
 
 #include <stdlib.h>
 
@@ -102,7 +102,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 		name_list_add(&search->others, "%.200s (as %.200s)", name, label->name);
 }
 
-void folding_note(const struct point *points, size_t count)
+void icf_warn(const struct point *points, size_t count)
 {
 	struct fold_search search = { .points = points,
 				      .count = count,

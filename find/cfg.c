@@ -1,4 +1,4 @@
-#include "find/listing.h"
+#include "find/cfg.h"
 
 #include <stdlib.h>
 
@@ -26,7 +26,7 @@ struct listed_jump {
 
 /* Places are distances from the start of the piece. */
 struct reading {
-	struct listing *listing;
+	struct cfg *cfg;
 	struct code_map *map;
 	const struct elf *elf;
 	const struct arch *arch;
@@ -85,7 +85,7 @@ static void mark_row(const struct eh_frame *frame, void *context)
 		reading->describes_epilogue = reading->has_frame;
 	else
 		reading->has_frame = true;
-	reading->listing->has_hidden_ways |= frame->has_landing_pads;
+	reading->cfg->has_hidden_ways |= frame->has_landing_pads;
 }
 
 /* Older compilers leave the unwind rule as it was when they take the frame down. */
@@ -94,25 +94,25 @@ static bool surely_has_frame(const struct reading *reading, uint64_t place)
 	return reading->describes_epilogue && reading->marks[place] & FRAMED;
 }
 
-static void add_departure(const struct reading *reading, uint64_t place,
-			  const struct instruction *instruction)
+static void add_branch_out(const struct reading *reading, uint64_t place,
+			   const struct instruction *instruction)
 {
-	struct listing *listing = reading->listing;
-	struct departure *departure =
-		array_add(&listing->departures, &listing->departure_count, sizeof(*departure));
+	struct cfg *cfg = reading->cfg;
+	struct branch_out *branch_out =
+		array_add(&cfg->branches_out, &cfg->branch_out_count, sizeof(*branch_out));
 
-	departure->address = reading->start + place;
-	departure->target = instruction->target;
-	departure->condition = instruction->condition;
-	departure->flow = instruction->flow;
-	departure->has_frame = surely_has_frame(reading, place);
+	branch_out->address = reading->start + place;
+	branch_out->target = instruction->target;
+	branch_out->condition = instruction->condition;
+	branch_out->flow = instruction->flow;
+	branch_out->has_frame = surely_has_frame(reading, place);
 }
 
 static void add_call(const struct reading *reading, uint64_t place,
 		     const struct instruction *instruction)
 {
-	struct listing *listing = reading->listing;
-	struct listed_call *call = array_add(&listing->calls, &listing->call_count, sizeof(*call));
+	struct cfg *cfg = reading->cfg;
+	struct listed_call *call = array_add(&cfg->calls, &cfg->call_count, sizeof(*call));
 
 	*call = (struct listed_call){ .address = reading->start + place,
 				      .return_address =
@@ -124,8 +124,8 @@ static void add_call(const struct reading *reading, uint64_t place,
 static void add_jump(const struct reading *reading, uint64_t place,
 		     const struct instruction *instruction)
 {
-	struct listing *listing = reading->listing;
-	struct listed_jump *jump = array_add(&listing->jumps, &listing->jump_count, sizeof(*jump));
+	struct cfg *cfg = reading->cfg;
+	struct listed_jump *jump = array_add(&cfg->jumps, &cfg->jump_count, sizeof(*jump));
 
 	*jump = (struct listed_jump){ reading->start + place, instruction->target,
 				      instruction->flow };
@@ -158,15 +158,15 @@ static void follow_computed_jump(struct reading *reading, uint64_t place, struct
 	if (!count && jump->flow != FLOW_SUM_JUMP && !surely_has_frame(reading, place) &&
 	    !(reading->is_go && jump->flow == FLOW_TABLE_JUMP)) {
 		jump->flow = FLOW_INDIRECT_JUMP;
-		add_departure(reading, place, jump);
+		add_branch_out(reading, place, jump);
 		return;
 	}
-	reading->listing->has_hidden_ways = true;
+	reading->cfg->has_hidden_ways = true;
 	add_jump(reading, place, jump);
 	if (has_table) {
 		jump->target = case_address(reading->elf, jump->flow, jump->target, count);
 		jump->flow = FLOW_TABLE_JUMP;
-		add_departure(reading, place, jump);
+		add_branch_out(reading, place, jump);
 	} else if (jump->flow == FLOW_SUM_JUMP && reading->arch->switch_adds_to_label) {
 		reading->takes_labels = true;
 	}
@@ -180,10 +180,10 @@ static bool follow(struct reading *reading, uint64_t place, struct instruction *
 	bool stays = is_past_start(reading, target);
 	enum flow flow = instruction->flow;
 
-	reading->listing->makes_system_call |= instruction->is_system_call;
+	reading->cfg->makes_system_call |= instruction->is_system_call;
 	if (instruction->loads_stack_pointer &&
 	    !codemap_leaves_frame(reading->map, reading->start + place, instruction->length))
-		reading->listing->loads_stack_pointer = true;
+		reading->cfg->loads_stack_pointer = true;
 	if (is_direct(instruction))
 		add_jump(reading, place, instruction);
 	if (flow == FLOW_CALL) {
@@ -192,9 +192,9 @@ static bool follow(struct reading *reading, uint64_t place, struct instruction *
 			add_call(reading, place, instruction);
 		if (!(reading->marks[place] & FRAMED) && !reading->is_go &&
 		    !reading->arch->least_popped)
-			reading->listing->calls_in_place = true;
+			reading->cfg->calls_in_place = true;
 		/* It may be a subroutine, a retpoline, or a way to take the address of data. */
-		if (!stays || target == next || !reading->listing->piece.is_measured)
+		if (!stays || target == next || !reading->cfg->range.is_measured)
 			return true;
 		reading->is_in_doubt = true;
 		if (next < reading->size)
@@ -205,7 +205,7 @@ static bool follow(struct reading *reading, uint64_t place, struct instruction *
 	} else if (flow >= FLOW_TABLE_JUMP) {
 		follow_computed_jump(reading, place, instruction);
 	} else if (flow >= FLOW_RETURN) {
-		add_departure(reading, place, instruction);
+		add_branch_out(reading, place, instruction);
 	}
 	return flow == FLOW_ON || flow == FLOW_PADDING || flow == FLOW_BRANCH;
 }
@@ -261,7 +261,7 @@ static void read_straight(struct reading *reading, uint64_t place)
 			return;
 		last = next.flow == FLOW_PADDING ? last : next.flow;
 	}
-	reading->listing->runs_on |= last != FLOW_CALL;
+	reading->cfg->runs_on |= last != FLOW_CALL;
 }
 
 static void read_from(struct reading *reading, uint64_t place)
@@ -332,7 +332,7 @@ static void read_gap(struct reading *reading, uint64_t place, uint64_t end, bool
 
 	bool is_code = is_plausible(reading, place, end, &may_depart);
 	/* Go on arm64 ends a function with its constants, even those that it no longer uses. */
-	bool is_pool = reading->is_go && end == reading->size && !reading->listing->has_hidden_ways;
+	bool is_pool = reading->is_go && end == reading->size && !reading->cfg->has_hidden_ways;
 
 	if (!is_code || !may_hold_code || is_referred) {
 		if (is_code || is_pool ? may_depart : may_hold_code)
@@ -349,15 +349,15 @@ static void read_gap(struct reading *reading, uint64_t place, uint64_t end, bool
 /* A gap ends where data may start; and data, once started, runs to the next known instruction. */
 static void read_gaps(struct reading *reading)
 {
-	const struct listing *listing = reading->listing;
+	const struct cfg *cfg = reading->cfg;
 
 	/* Its cold fragment may come back to anywhere. */
-	for (size_t i = 0; i < listing->departure_count && !reading->is_compiled; i++) {
-		struct piece piece;
+	for (size_t i = 0; i < cfg->branch_out_count && !reading->is_compiled; i++) {
+		struct code_range range;
 
-		codemap_piece(reading->map, listing->departures[i].target, &piece);
-		if (piece.start == listing->piece.successor)
-			reading->is_compiled = codemap_is_fragment_of(&piece, &listing->piece);
+		codemap_range(reading->map, cfg->branches_out[i].target, &range);
+		if (range.start == cfg->range.successor)
+			reading->is_compiled = codemap_is_fragment_of(&range, &cfg->range);
 	}
 	reading->guess = GUESSED;
 	for (uint64_t place = 0, end; place < reading->size && !reading->is_void; place = end) {
@@ -369,7 +369,7 @@ static void read_gaps(struct reading *reading)
 		while (end < reading->size && !is_known(reading, end) &&
 		       (is_data || !is_referred_to(reading, end)))
 			end++;
-		read_gap(reading, place, end, reading->is_compiled | listing->has_hidden_ways);
+		read_gap(reading, place, end, reading->is_compiled | cfg->has_hidden_ways);
 	}
 }
 
@@ -377,7 +377,7 @@ static void read_gaps(struct reading *reading)
 static void check_marks(struct reading *reading)
 {
 	bool has_bad_guess = false;
-	struct listing *listing = reading->listing;
+	struct cfg *cfg = reading->cfg;
 	size_t kept = 0;
 
 	for (uint64_t place = 0; place < reading->size; place++) {
@@ -396,82 +396,82 @@ static void check_marks(struct reading *reading)
 	for (uint64_t place = 0; place < reading->size; place++)
 		if (reading->marks[place] & GUESSED)
 			reading->marks[place] = 0;
-	for (size_t i = 0; i < listing->departure_count; i++)
-		if (is_known(reading, place_of(reading, listing->departures[i].address)))
-			listing->departures[kept++] = listing->departures[i];
-	if (kept < listing->departure_count)
+	for (size_t i = 0; i < cfg->branch_out_count; i++)
+		if (is_known(reading, place_of(reading, cfg->branches_out[i].address)))
+			cfg->branches_out[kept++] = cfg->branches_out[i];
+	if (kept < cfg->branch_out_count)
 		reading->is_in_doubt = true;
-	listing->departure_count = kept;
+	cfg->branch_out_count = kept;
 }
 
 /* Tells whether anything is certain. */
-static bool read_piece(struct reading *reading, const struct piece *piece)
+static bool read_range(struct reading *reading, const struct code_range *range)
 {
-	struct listing *listing = reading->listing;
+	struct cfg *cfg = reading->cfg;
 
-	if (!piece->start || !reading->size || !codemap_spend(reading->map, reading->size))
+	if (!range->start || !reading->size || !codemap_spend(reading->map, reading->size))
 		return false;
-	reading->marks = listing->marks = xcalloc((size_t)reading->size, 1);
-	if (!codemap_each_row(reading->map, piece->start, piece->end, mark_row, reading))
+	reading->marks = cfg->marks = xcalloc((size_t)reading->size, 1);
+	if (!codemap_each_row(reading->map, range->start, range->end, mark_row, reading))
 		return false;
 	read_from(reading, 0);
-	if (piece->is_measured)
+	if (range->is_measured)
 		read_gaps(reading);
-	else if (listing->has_hidden_ways)
+	else if (cfg->has_hidden_ways)
 		reading->is_in_doubt = true;
 	check_marks(reading);
 	free(reading->pending);
 	return !reading->is_void;
 }
 
-void listing_make(struct listing *listing, struct code_map *map)
+void cfg_make(struct cfg *cfg, struct code_map *map)
 {
 	const struct target *target = map->target;
-	const struct piece *piece = &listing->piece;
+	const struct code_range *range = &cfg->range;
 	struct go_function unused;
-	struct reading reading = { .listing = listing,
+	struct reading reading = { .cfg = cfg,
 				   .map = map,
 				   .elf = &target->elf,
 				   .arch = target->arch,
-				   .start = piece->start };
+				   .start = range->start };
 
-	listing_free(listing);
+	cfg_free(cfg);
 	if (!reading.arch->decoder) {
-		listing->doubt = "uprobe cannot decode this architecture's code";
+		cfg->doubt = "uprobe cannot decode this architecture's code";
 		return;
 	}
 	reading.code =
-		span_slice(elf_bytes_at(reading.elf, piece->start), 0, piece->end - piece->start);
+		span_slice(elf_bytes_at(reading.elf, range->start), 0, range->end - range->start);
 	reading.size = reading.code.size;
-	reading.is_go = go_table_function_at(&target->go, piece->start, &unused);
-	if (piece->name)
-		reading.takes_labels = name_is_ocaml(piece->name);
-	reading.is_compiled = piece->is_fragment | reading.is_go | reading.takes_labels;
-	if (!read_piece(&reading, piece)) {
-		listing_free(listing);
+	reading.is_go = go_table_function_at(&target->go, range->start, &unused);
+	if (range->name)
+		reading.takes_labels = name_is_ocaml(range->name);
+	reading.is_compiled = range->is_fragment | reading.is_go | reading.takes_labels;
+	if (!read_range(&reading, range)) {
+		cfg_free(cfg);
 		reading.is_in_doubt = true;
 	}
-	listing->doubt = reading.is_in_doubt ? UNCERTAIN_CODE : NULL;
-	sorted_make(listing->departures, listing->departure_count, sizeof(struct departure));
+	cfg->doubt = reading.is_in_doubt ? UNCERTAIN_CODE : NULL;
+	sorted_make(cfg->branches_out, cfg->branch_out_count, sizeof(struct branch_out));
 }
 
-void listing_free(struct listing *listing)
+void cfg_free(struct cfg *cfg)
 {
-	struct listing kept = { .piece = listing->piece, .doubt = listing->doubt };
+	struct cfg kept = { .range = cfg->range, .doubt = cfg->doubt };
 
-	free(listing->departures);
-	free(listing->calls);
-	free(listing->jumps);
-	free(listing->marks);
+	free(cfg->branches_out);
+	free(cfg->calls);
+	free(cfg->jumps);
+	free(cfg->marks);
 	/* After an assignment, clang's analyzer would still see the freed pointers. */
-	memcpy(listing, &kept, sizeof(kept));
+	memcpy(cfg, &kept, sizeof(kept));
 }
 
-enum byte_kind listing_byte(const struct listing *listing, uint64_t address)
+enum byte_kind cfg_byte(const struct cfg *cfg, uint64_t address)
 {
-	const struct piece *piece = &listing->piece;
-	uint8_t mark = listing->marks && address >= piece->start && address < piece->end
-			       ? listing->marks[address - piece->start]
+	const struct code_range *range = &cfg->range;
+	uint8_t mark = cfg->marks && address >= range->start && address < range->end
+			       ? cfg->marks[address - range->start]
 			       : 0;
 
 	return mark & INSIDE  ? BYTE_INSIDE_INSTRUCTION
@@ -499,13 +499,13 @@ static bool switch_may_lead_to(struct code_map *map, const struct listed_jump *j
 	return false;
 }
 
-bool listing_each_jump_to(const struct listing *listing, struct code_map *map, uint64_t address,
-			  address_visitor *visit, void *context)
+bool cfg_each_jump_to(const struct cfg *cfg, struct code_map *map, uint64_t address,
+		      address_visitor *visit, void *context)
 {
-	if (listing->doubt || !codemap_spend(map, listing->jump_count))
+	if (cfg->doubt || !codemap_spend(map, cfg->jump_count))
 		return false;
-	for (size_t i = 0; i < listing->jump_count; i++) {
-		const struct listed_jump *jump = &listing->jumps[i];
+	for (size_t i = 0; i < cfg->jump_count; i++) {
+		const struct listed_jump *jump = &cfg->jumps[i];
 
 		if (jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH) {
 			if (switch_may_lead_to(map, jump, address))
