@@ -60,8 +60,8 @@ static const struct mode modes[] = {
 	{ 'C', "aDEFfginpSUx", 0, 2, command_clear },
 	{ 'L', "Dgj", 0, 0, command_list_installed },
 	{ 'l', "aDEFfijnpSUx", 1, 2, command_list_functions },
-	{ 't', "abDdEeFfijmoprSsUwx", 2, ANY_NUMBER, command_watch },
-	{ 'c', "abDdEeFfHIijkmoPprSsUwx", 2, ANY_NUMBER, command_watch },
+	{ 't', "abDdEeFfijmoprSsUwx", 2, ANY_NUMBER, command_run },
+	{ 'c', "abDdEeFfHIijkmoPprSsUwx", 2, ANY_NUMBER, command_run },
 	{ '\0', "abDEeFfginpRrSsUx", 2, ANY_NUMBER, command_add },
 };
 

@@ -6,8 +6,8 @@
 
 #include "locate/pids.h"
 #include "names.h"
+#include "run/columns.h"
 #include "support/report.h"
-#include "watch/columns.h"
 
 struct options {
 	bool has[UCHAR_MAX + 1]; /* by letter */
@@ -25,7 +25,7 @@ struct options {
 
 /* Each returns the program's exit status. */
 int command_add(const struct options *options);
-int command_watch(const struct options *options);          /* -t and -c */
+int command_run(const struct options *options);            /* -t and -c */
 int command_clear(const struct options *options);          /* -C */
 int command_list_functions(const struct options *options); /* -l */
 int command_list_installed(const struct options *options); /* -L */

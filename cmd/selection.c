@@ -2,8 +2,8 @@
 
 #include "find/debuginfo.h"
 #include "find/hints.h"
+#include "run/file_offsets.h"
 #include "support/memory.h"
-#include "watch/fileoffsets.h"
 
 static int lack(const char *err)
 {

@@ -4,8 +4,8 @@
 
 #include "plan/events.h"
 #include "plan/load_address.h"
-#include "watch/labels.h"
-#include "watch/needs.h"
+#include "run/labels.h"
+#include "run/needs.h"
 
 /* Only the kernel can say that it is none, and only if it is told of it. */
 static bool is_dubious(const struct fetch *fetch)
@@ -35,7 +35,7 @@ static void use_typed_values(const struct hits *hits)
 			       name_list_close(&unused));
 }
 
-static unsigned stack_allowance(void)
+static unsigned stack_bytes(void)
 {
 	const char *text = getenv("UPROBE_STACK_BYTES");
 	char *end = NULL;
@@ -65,8 +65,8 @@ void views_open(struct views *views, struct plan *plan, const struct options *op
 	hits->shows_entries = has['b'] || !has['r'];
 	hits->shows_returns = has['b'] || has['r'];
 	hits->needs_pid = hits->prints && has['j'];
-	hits->allowance = has['m'] ? options->most_hits : UINT64_MAX;
-	hits->stack_allowance = stack_allowance();
+	hits->hits_left = has['m'] ? options->most_hits : UINT64_MAX;
+	hits->stack_bytes = stack_bytes();
 	hits->awaits_exec = hits->keeps_programs = options->command;
 	hits->view = hits->prints ? rows_print : summary_take;
 	hits->view_context = hits->prints ? (void *)&views->rows : &views->summary;

@@ -3,9 +3,9 @@
 #define CMD_VIEWS_H
 
 #include "cmd/command.h"
-#include "watch/output.h"
-#include "watch/rows.h"
-#include "watch/summary.h"
+#include "run/aggregate.h"
+#include "run/output.h"
+#include "run/rows.h"
 
 /* Starts zeroed, and is never copied. */
 struct views {

@@ -26,57 +26,57 @@ static const char *lacking(const char *cause, const char *feature)
 }
 
 /* The start of a trigger, which its caller goes on from. */
-static const char *keys(const struct relay *relay)
+static const char *keys(const struct eprobe *eprobe)
 {
-	return scratch_text("hist:keys=%s%s%u", relay->changes_threads ? "" : "common_pid,",
-			    relay->field_prefix, relay->stack_field);
+	return scratch_text("hist:keys=%s%s%u", eprobe->changes_threads ? "" : "common_pid,",
+			    eprobe->field_prefix, eprobe->stack_field);
 }
 
-const char *relay_make(const struct relay *relay)
+const char *eprobe_make(const struct eprobe *eprobe)
 {
-	const char *run = relay->run, *line;
-	const char *cause = define(relay->tracefs, scratch_text("s:%s u64 at\n", run));
+	const char *run = eprobe->run, *line;
+	const char *cause = define(eprobe->tracefs, scratch_text("s:%s u64 at\n", run));
 
 	if (cause)
 		return lacking(cause, "hist triggers and synthetic events (CONFIG_HIST_TRIGGERS)");
-	line = scratch_text("e:%s/" RELAY_EVENT " synthetic/%s at=$at:x64", run, run);
+	line = scratch_text("e:%s/" EPROBE_EVENT " synthetic/%s at=$at:x64", run, run);
 	/* An event probe takes no array. */
 	for (unsigned offset = 0; offset < FETCH_MAX_COPY; offset += 8)
 		line = scratch_text("%s w%u=+u%u($at):x64", line, offset, offset);
 
 	char *checks = readcheck_for_eprobe("$at", FETCH_MAX_COPY);
 
-	cause = define(relay->tracefs, scratch_text("%s%s", line, checks));
+	cause = define(eprobe->tracefs, scratch_text("%s%s", line, checks));
 	free(checks);
 	if (cause)
 		return lacking(cause, "event probes (Linux 5.15)");
-	line = scratch_text("%s:kept=%s%u:" TABLE_SIZE, keys(relay), relay->field_prefix,
-			    relay->pointer_field);
-	return lacking(triggers_set(relay->tracefs, run, relay->entry, line),
+	line = scratch_text("%s:kept=%s%u:" TABLE_SIZE, keys(eprobe), eprobe->field_prefix,
+			    eprobe->pointer_field);
+	return lacking(triggers_set(eprobe->tracefs, run, eprobe->entry, line),
 		       "hist triggers (CONFIG_HIST_TRIGGERS)");
 }
 
-const char *relay_attach_exit(const struct relay *relay, const char *event, unsigned popped)
+const char *eprobe_attach_exit(const struct eprobe *eprobe, const char *event, unsigned popped)
 {
-	const char *run = relay->run, *trigger = keys(relay);
+	const char *run = eprobe->run, *trigger = keys(eprobe);
 
 	if (popped)
 		trigger = scratch_text("%s-%u", trigger, popped);
 	trigger = scratch_text("%s:" TABLE_SIZE ":onmatch(%s.%s).trace(%s,$kept)", trigger, run,
-			       relay->entry, run);
-	return lacking(triggers_set(relay->tracefs, run, event, trigger),
+			       eprobe->entry, run);
+	return lacking(triggers_set(eprobe->tracefs, run, event, trigger),
 		       "the actions and constants of hist triggers (Linux 5.16)");
 }
 
 /* The synthetic event is the first to come and the last to go. */
-void relay_remove(const struct tracefs *tracefs, const char *run)
+void eprobe_remove(const struct tracefs *tracefs, const char *run)
 {
 	char *format = tracefs_read(tracefs, "events/synthetic/%s/format", run);
 
 	if (!format)
 		return;
 	free(format);
-	tracefs_write(tracefs, "0", INSTANCE_EVENT_FILE, run, run, RELAY_EVENT, "enable");
-	define(tracefs, scratch_text("-:%s/" RELAY_EVENT "\n", run));
+	tracefs_write(tracefs, "0", INSTANCE_EVENT_FILE, run, run, EPROBE_EVENT, "enable");
+	define(tracefs, scratch_text("-:%s/" EPROBE_EVENT "\n", run));
 	define(tracefs, scratch_text("-:synthetic/%s\n", run));
 }

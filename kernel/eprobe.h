@@ -9,10 +9,10 @@
 #include "tracefs.h"
 
 /* The event probe, in the run's group. It has the pointer, the words, and a pair of checks. */
-#define RELAY_EVENT "run_result"
+#define EPROBE_EVENT "run_result"
 
 /* What the entry and the exits record. */
-struct relay {
+struct eprobe {
 	const struct tracefs *tracefs;
 	const char *run;
 	const char *entry;        /* its event, in the run's group */
@@ -22,12 +22,12 @@ struct relay {
 };
 
 /* These return NULL or a message that names what the kernel lacks. Remove the relay either way. */
-const char *relay_make(const struct relay *relay); /* and attaches it to the entry */
+const char *eprobe_make(const struct eprobe *eprobe); /* and attaches it to the entry */
 
 /* By the time of that event, the stack pointer is `popped` bytes above the entry's. */
-const char *relay_attach_exit(const struct relay *relay, const char *event, unsigned popped);
+const char *eprobe_attach_exit(const struct eprobe *eprobe, const char *event, unsigned popped);
 
 /* After triggers_remove(). Wipes the buffer. Harmless if the run has no relay. */
-void relay_remove(const struct tracefs *tracefs, const char *run);
+void eprobe_remove(const struct tracefs *tracefs, const char *run);
 
 #endif

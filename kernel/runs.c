@@ -86,7 +86,7 @@ void runs_remove_dead_instances(const struct tracefs *tracefs)
 	for (const char *name; (name = strsep(&rest, "/"));)
 		if (is_dead_run(tracefs, name)) {
 			triggers_remove(tracefs, name);
-			relay_remove(tracefs, name);
+			eprobe_remove(tracefs, name);
 			tracefs_remove_instance(tracefs, name);
 		} else if (is_dead_meter(tracefs, name)) {
 			tracefs_remove_instance(tracefs, name);
@@ -167,7 +167,7 @@ void runs_disarm(const struct run *run, const struct tracefs *tracefs)
 
 void runs_remove_events(const struct run *run, const struct tracefs *tracefs)
 {
-	relay_remove(tracefs, run->name);
+	eprobe_remove(tracefs, run->name);
 
 	char *names = tracefs_list(tracefs, scratch_text("events/%s", run->name)), *rest = names;
 
@@ -183,7 +183,7 @@ void runs_remove(const struct run *run, const struct tracefs *tracefs)
 	struct run instances[2] = { *run };
 
 	runs_disarm(run, tracefs);
-	relay_remove(tracefs, run->name);
+	eprobe_remove(tracefs, run->name);
 	runs_name_meter(&instances[1], run);
 	for (size_t i = 0; i < COUNT_OF(instances); i++) {
 		instances[i].has_instance = true;

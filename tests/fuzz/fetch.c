@@ -4,8 +4,8 @@
 
 #include "kernel/line.h"
 #include "plan/validity.h"
+#include "run/fields.h"
 #include "support/report.h"
-#include "watch/fields.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -44,7 +44,7 @@ static void check_run(const struct placed_arguments *placed, const struct elf *e
 		      const char *operand)
 {
 	static struct target target;
-	static struct source source;
+	static struct event_layout layout;
 	struct hits hits = { 0 };
 	struct point point = { .target = &target };
 	struct site site = { .point = &point, .target = &target, .fetches = &placed->on_entry };
@@ -69,12 +69,13 @@ static void check_run(const struct placed_arguments *placed, const struct elf *e
 
 	struct own_fields own = fields_choose(&hits, false);
 
-	for (int is_spare = false; is_spare <= true; is_spare++) {
+	for (int is_fallback = false; is_fallback <= true; is_fallback++) {
 		struct fetch_list fields;
 
-		source = (struct source){ .kind = is_spare ? SOURCE_SPARE : SOURCE_ENTRY };
-		fields_prepare(&source, &own, &(struct event){ .sites = &site, .site_count = 1 });
-		if (!fields_of_site(&fields, &source, &own, &site))
+		layout = (struct event_layout){ .kind = is_fallback ? EVENT_STRING_FALLBACK
+								    : EVENT_ENTRY };
+		fields_prepare(&layout, &own, &(struct event){ .sites = &site, .site_count = 1 });
+		if (!fields_of_site(&fields, &layout, &own, &site))
 			check_placed(&fields);
 		free(fields.items);
 	}

@@ -16,7 +16,7 @@ enum {
 };
 
 /* Of the fields below. */
-enum { VALUE_FIELD = FIELD_COMM, SPARE_FIELD = 3, LEAST_FIELDS = 6 };
+enum { VALUE_FIELD = FIELD_COMM, FALLBACK_FIELD = 3, LEAST_FIELDS = 6 };
 
 static const char real_page[] = "\tfield: local_t commit;\toffset:8;\tsize:8;\n"
 				"\tfield: char data;\toffset:16;\tsize:240;\n";
@@ -31,7 +31,7 @@ static const char real_event[] =
 	"\nprint fmt: \"(%lx) function=%u stack=0x%Lx comm=\\\"%s\\\" list={%d,%d} from=%u size=%u\"\n";
 
 static struct hits *const hits = &views.hits;
-static struct source sources[SOURCE_KINDS];
+static struct event_layout layouts[EVENT_KINDS];
 
 static char *take_text(struct span *input)
 {
@@ -49,20 +49,20 @@ static void take_formats(struct span *input, struct page_format *page_format)
 	if (!format_parse_page(page_format, page_text) &&
 	    !format_parse_page(page_format, real_page))
 		abort();
-	if ((!format_parse_event(&sources->format, event_text) ||
-	     sources->format.field_count < LEAST_FIELDS) &&
-	    !format_parse_event(&sources->format, real_event))
+	if ((!format_parse_event(&layouts->format, event_text) ||
+	     layouts->format.field_count < LEAST_FIELDS) &&
+	    !format_parse_event(&layouts->format, real_event))
 		abort();
-	for (unsigned kind = SOURCE_KINDS; kind--;) {
-		sources[kind] = (struct source){ .kind = kind,
-						 .spare_size = 4,
-						 .first_own = SPARE_FIELD,
-						 .string_fields = 3,
-						 .format = sources->format };
-		sources[kind].field_of[VALUE_N][PART_DATA] =
-			kind == SOURCE_SPARE ? SPARE_FIELD : VALUE_FIELD;
-		sources[kind].field_of[VALUE_R][PART_DATA] = kind == SOURCE_RETURN;
-		sources[kind].format.id = kind + 1;
+	for (unsigned kind = EVENT_KINDS; kind--;) {
+		layouts[kind] = (struct event_layout){ .kind = kind,
+						       .fallback_size = 4,
+						       .first_own = FALLBACK_FIELD,
+						       .string_fields = 3,
+						       .format = layouts->format };
+		layouts[kind].field_of[VALUE_N][PART_DATA] =
+			kind == EVENT_STRING_FALLBACK ? FALLBACK_FIELD : VALUE_FIELD;
+		layouts[kind].field_of[VALUE_R][PART_DATA] = kind == EVENT_RETURN;
+		layouts[kind].format.id = kind + 1;
 	}
 	free(page_text);
 	free(event_text);
@@ -89,11 +89,11 @@ static void take_well_formed(struct span input)
 	for (uint64_t time = 1; input.size >= 3; input = span_from(input, 3), time++) {
 		unsigned what = input.bytes[0];
 		unsigned site = what & 15;
-		enum source_kind kind = site < COUNT_OF(sites) ? (enum source_kind)sites[site].role
-							       : SOURCE_KINDS - 1 - (15 - site);
+		enum event_kind kind = site < COUNT_OF(sites) ? (enum event_kind)sites[site].role
+							      : EVENT_KINDS - 1 - (15 - site);
 
-		if (kind == SOURCE_STACK && what >> 7)
-			kind = SOURCE_SPARE;
+		if (kind == EVENT_STACK && what >> 7)
+			kind = EVENT_STRING_FALLBACK;
 
 		uint32_t words[7] = { 1 + kind, 1 + (what >> 4 & 3) };
 
@@ -150,8 +150,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	arch = (struct arch){ .least_popped = choices & POPS ? 4 : 0,
 			      .most_popped = choices & POPS };
 	made_up_open(&options, "n=+0(%di):string", "r=$retval:s32");
-	hits->sources = sources;
-	hits->source_count = SOURCE_KINDS;
+	hits->layouts = layouts;
+	hits->layout_count = EVENT_KINDS;
 	take_formats(&input, &page_format);
 	if (choices & WELL_FORMED)
 		take_well_formed(input);

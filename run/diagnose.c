@@ -1,0 +1,273 @@
+#include "run/diagnose.h"
+
+#include <stdlib.h>
+
+#include "find/interpose.h"
+#include "locate/invocation.h"
+#include "locate/library.h"
+#include "locate/program.h"
+#include "support/memory.h"
+#include "support/report.h"
+#include "support/scratch.h"
+
+/* A wider net catches names that the user had no thought of, and a rival for one is no news. */
+enum { MAX_CHOSEN_POINTS = 16 };
+
+struct file_story {
+	const struct target *target;
+	bool has_hits, is_explained, is_unopened;
+
+	/* What the processes at hand show. */
+	struct name_list movers, others;
+	struct name_list moved; /* the first mover's functions */
+	char *copy;             /* the first other's */
+};
+
+/* Of any version: libz.so.1.2 and libz.so.1.3 are. */
+static bool is_namesake(const struct target *target, const char *path)
+{
+	const char *name = basename(target->found.home_path), *end = strstr(name, ".so");
+
+	return library_name_fits(end ? scratch_text("%.*s", (int)(end - name), name) : name,
+				 basename(path));
+}
+
+static bool is_path_probed(const struct diagnosis *diagnosis, const char *path)
+{
+	for (const struct file_story *story = diagnosis->stories; story->target; story++)
+		if (file_is_at(&story->target->file, path))
+			return true;
+	return false;
+}
+
+static bool is_mapping_probed(const struct diagnosis *diagnosis, const struct process *process,
+			      const struct mapping *mapping)
+{
+	for (const struct file_story *story = diagnosis->stories; story->target; story++) {
+		const struct mapping *own = process_mapping_of(process, story->target->found.path);
+
+		if (own && mapping_shares_file(own, mapping))
+			return true;
+	}
+	return false;
+}
+
+static void note_copy_in_program(struct file_story *story, const struct diagnosis *diagnosis,
+				 const struct load_order *order, const char *program)
+{
+	for (size_t i = 0; !story->is_explained && i < order->count; i++) {
+		const char *path = order->items[i].path;
+		bool is_musl = order->musl && !strcmp(path, order->musl);
+
+		if (!is_namesake(story->target, is_musl ? "libc.so" : path) ||
+		    is_path_probed(diagnosis, path))
+			continue;
+		report_warning("%s: %s runs another copy, which has no probes: %s",
+			       story->target->found.path, program, path);
+		story->is_explained = true;
+	}
+}
+
+static void add_moved_points(struct name_list *moved, const struct plan *plan,
+			     const struct target *target, const struct mapping *code)
+{
+	uint64_t bias = mapping_bias(code, &target->elf);
+
+	for (const struct point *point = plan->points.items;
+	     point < plan->points.items + plan->points.count; point++)
+		if (point->target == target &&
+		    point->label->address + bias - code->start < code->end - code->start)
+			name_list_add(moved, "%s", point->label->name);
+}
+
+static void examine_process(struct file_story *story, const struct diagnosis *diagnosis,
+			    const struct process *process)
+{
+	const struct target *target = story->target;
+	const struct mapping *own = NULL, *other = NULL, *at = process->mappings;
+	struct name_list unnamed = { 0 }, *moved = story->moved.count ? &unnamed : &story->moved;
+
+	for (size_t left = process->count; left--; at++) {
+		if (!at->inode || !is_namesake(target, at->name))
+			continue;
+		own = own ? own : process_mapping_of(process, target->found.path);
+		if (own && mapping_shares_file(own, at) && at->is_moved)
+			add_moved_points(moved, diagnosis->plan, target, at);
+		else if (!own && !is_mapping_probed(diagnosis, process, at))
+			other = at;
+	}
+	if (moved->count)
+		name_list_add(&story->movers, "%d", (int)process->pid);
+	free(unnamed.names);
+	if (other && !story->others.count)
+		story->copy = xasprintf("%s%s", other->name, other->is_deleted ? " (deleted)" : "");
+	if (other)
+		name_list_add(&story->others, "%d", (int)process->pid);
+}
+
+static void note_findings(struct file_story *story)
+{
+	const struct found_file *found = &story->target->found;
+
+	if (story->movers.count) {
+		char *functions = xstrdup(name_list_close(&story->moved));
+
+		report_warning(
+			"%s: process %s has moved this code to anonymous memory, as huge-page "
+			"loaders do, where no probe reaches it",
+			functions, name_list_close(&story->movers));
+		free(functions);
+		story->is_explained = true;
+	}
+	if (story->others.count) {
+		report_warning("%s: process %s runs another copy, which has no probes: %s; "
+			       "name it to -p, with FILE as %s",
+			       found->path, name_list_close(&story->others), story->copy,
+			       basename(found->home_path));
+		free(story->copy);
+		story->is_explained = true;
+	}
+}
+
+static void examine_processes(struct diagnosis *diagnosis, const struct pid_list *pids)
+{
+	struct process process;
+
+	for (size_t i = 0; i < pids->count; i++) {
+		bool is_open = !process_open(&process, pids->items[i]);
+
+		for (struct file_story *story = diagnosis->stories; is_open && story->target;
+		     story++)
+			if (!story->is_explained)
+				examine_process(story, diagnosis, &process);
+		process_close(&process);
+	}
+	for (struct file_story *story = diagnosis->stories; story->target; story++)
+		note_findings(story);
+}
+
+static void examine_program(struct diagnosis *diagnosis, const struct load_order *order,
+			    const char *program)
+{
+	for (struct file_story *story = diagnosis->stories; story->target; story++)
+		note_copy_in_program(story, diagnosis, order, program);
+}
+
+void diagnose_foresee(struct diagnosis *diagnosis, const struct pid_list *watched)
+{
+	const struct file_scope *scope = &diagnosis->matches->scope;
+
+	diagnosis->stories = xcalloc(diagnosis->matches->count + 1, sizeof(*diagnosis->stories));
+	for (size_t i = 0; i < diagnosis->matches->count; i++)
+		diagnosis->stories[i].target = &diagnosis->matches->files[i].target;
+	if (report_level == REPORT_QUIET)
+		return;
+	if (diagnosis->plan->points.count <= MAX_CHOSEN_POINTS)
+		interpose_warn(diagnosis->matches);
+	if (scope->command)
+		examine_program(diagnosis, &scope->program, *scope->command);
+	examine_processes(diagnosis, watched);
+	breakpoints_open(&diagnosis->breakpoints, diagnosis->plan, scope);
+}
+
+void diagnose_take_tallies(struct diagnosis *diagnosis, const struct hits *hits)
+{
+	for (size_t i = 0; i < hits->tally_count; i++) {
+		if (!hits->tallies[i].calls)
+			continue;
+		diagnosis->has_hits = true;
+		for (struct file_story *story = diagnosis->stories; story->target; story++)
+			story->has_hits |= story->target == diagnosis->plan->points.items[i].target;
+	}
+}
+
+/* Its options choose the libraries, and the record of an exec has none of them. */
+static void note_started_loader(struct diagnosis *diagnosis, const char *loader)
+{
+	for (struct file_story *story = diagnosis->stories; story->target; story++) {
+		if (story->is_explained || !target_is_library(story->target))
+			continue;
+		report_warning("%s: a program was started through %s, and may run another copy; "
+			       "make that the COMMAND, or give its copy as FILE",
+			       story->target->found.path, loader);
+		story->is_explained = true;
+	}
+}
+
+static bool have_same_program(const struct load_order *a, const struct load_order *b)
+{
+	return a->count && b->count && a->items->device == b->items->device &&
+	       a->items->inode == b->items->inode;
+}
+
+/* But not COMMAND's own behind env, which was examined with the settings that env gives it. */
+static void examine_started_programs(struct diagnosis *diagnosis, const struct hits *hits)
+{
+	const struct load_order *own = &diagnosis->matches->scope.program;
+
+	for (size_t i = 0; i < hits->program_count; i++) {
+		char *program = hits->programs[i];
+		struct load_order order;
+
+		if (invocation_is_loader(program)) {
+			if (!own->is_by_loader)
+				note_started_loader(diagnosis, program);
+			continue;
+		}
+		if (!program_list(&order, (char *const[]){ program, NULL }) &&
+		    !have_same_program(own, &order))
+			examine_program(diagnosis, &order, program);
+		loader_free(&order);
+	}
+}
+
+static void note_unused_files(const struct diagnosis *diagnosis)
+{
+	const struct matches *matches = diagnosis->matches;
+
+	for (const struct file_story *story = diagnosis->stories; story->target; story++)
+		if (!story->has_hits && !story->is_explained && story->is_unopened)
+			report_warning(
+				"%s: %s never loaded it%s; to watch all processes, give -d SECONDS and no COMMAND",
+				story->target->found.path, *matches->scope.command,
+				matches->scope.program.count == 1 ? ", and is linked statically"
+								  : "");
+}
+
+static void explain_silence(struct diagnosis *diagnosis, const struct pid_list *watched)
+{
+	const struct file_scope *scope = &diagnosis->matches->scope;
+	struct pid_list all = { 0 };
+
+	if (diagnosis->plan->points.count > MAX_CHOSEN_POINTS)
+		interpose_warn(diagnosis->matches);
+	if (!scope->command && !scope->pids.count)
+		pids_add_tasks(&all, 0);
+	examine_processes(diagnosis, all.count ? &all : watched);
+	free(all.items);
+}
+
+void diagnose_explain(struct diagnosis *diagnosis, const struct hits *hits,
+		      const struct pid_list *watched)
+{
+	const struct matches *matches = diagnosis->matches;
+	bool is_silent = !diagnosis->has_hits && !hits->loss_end;
+
+	if (is_silent)
+		report_warning(matches->count == 1 ? "no hits%s in %s" : "no hits%s",
+			       hits->filter_place != FILTER_NOWHERE ? " passed the filter" : "",
+			       matches->files->target.whole_path);
+	/* The names lie in the files. */
+	if (report_level == REPORT_QUIET || diagnosis->filewatch->overwritten)
+		return;
+	for (struct file_story *story = diagnosis->stories; story->target; story++) {
+		struct watched_file file = filewatch_file(diagnosis->filewatch, story->target);
+
+		story->is_explained |= file.is_replaced;
+		story->is_unopened = file.is_unopened;
+	}
+	examine_started_programs(diagnosis, hits);
+	note_unused_files(diagnosis);
+	if (is_silent)
+		explain_silence(diagnosis, watched);
+}

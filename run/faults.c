@@ -1,0 +1,308 @@
+#include "run/faults.h"
+
+#include <stdlib.h>
+
+#include "kernel/line.h"
+#include "run/values.h"
+#include "support/memory.h"
+
+/* What the checks leave of a line, for its path and our other fields; and of the fields. */
+enum {
+	MAX_FETCH_TEXT = 3200,
+	NAME_LENGTH = 10,
+	MAX_FIELDS = TRACEFS_MAX_ARGUMENTS - OWN_FIELDS - 1
+};
+
+enum { NO_PAIR = UINT8_MAX };
+
+/* Bytes that lie close together behind one pointer. */
+struct read_range {
+	uint8_t pointer; /* its index */
+	uint8_t pair;
+	int64_t first, last;
+};
+
+struct watched_read {
+	uint16_t value;
+	uint8_t part;
+	uint8_t pointer_count;
+	uint8_t pointers[FETCH_MAX_DEPTH +
+			 1];            /* their indexes, in the order that they are followed */
+	bool starts_in_memory;          /* the first pointer was itself read from there */
+	int32_t offset;                 /* from the last pointer */
+	const struct read_range *range; /* NULL for a plain string, which shows its own fault */
+};
+
+/* Gives @ADDRESS and $stackN the dereference that they imply. @+OFFSET has no such form. */
+static struct fetch spelled_out(const struct fetch *fetch)
+{
+	struct fetch plain = *fetch;
+
+	if (fetch->base == FETCH_STACK_SLOT) {
+		plain.base = FETCH_STACK;
+		fetch_dereference_base(&plain, (int32_t)(fetch->number * sizeof(long)));
+	} else if (strview_has_prefix(fetch->spelling, "@") && !fetch_reads_file_offset(fetch)) {
+		plain.base = FETCH_IMMEDIATE;
+		plain.number = strtoull(fetch->spelling.start + 1, NULL, 0);
+		fetch_dereference_base(&plain, 0);
+	} else {
+		return plain;
+	}
+	plain.spelling = (struct strview){ 0 };
+	return plain;
+}
+
+static uint8_t share_pointer(struct fetch_list *pointers, const struct fetch *fetch, unsigned depth)
+{
+	struct fetch pointer = *fetch;
+	size_t index = 0;
+
+	pointer.depth = depth;
+	pointer.type = (struct fetch_type){ 0 };
+	pointer.is_named = false;
+
+	char *text = xstrdup(line_of_fetches(&(struct fetch_list){ &pointer, 1 }));
+
+	while (index < pointers->count &&
+	       strcmp(text, line_of_fetches(&(struct fetch_list){ &pointers->items[index], 1 })) !=
+		       0)
+		index++;
+	free(text);
+	/* A list that is longer than the kernel takes is refused later. */
+	if (index == pointers->count && index < TRACEFS_MAX_ARGUMENTS)
+		fetch_list_add(pointers, &pointer);
+	return (uint8_t)(index < pointers->count ? index : 0);
+}
+
+static const struct read_range *share_range(struct fault_fields *fields, uint8_t pointer,
+					    int64_t first, int64_t last)
+{
+	struct read_range *range = fields->ranges;
+
+	for (; range < fields->ranges + fields->range_count; range++) {
+		int64_t least = first < range->first ? first : range->first;
+		int64_t most = last > range->last ? last : range->last;
+
+		if (range->pointer == pointer && most - least < READCHECK_MAX_RANGE) {
+			range->first = least;
+			range->last = most;
+			return range;
+		}
+	}
+	fields->range_count++;
+	*range = (struct read_range){ pointer, NO_PAIR, first, last };
+	return range;
+}
+
+static void add_read(struct fault_fields *fields, const struct fetch *typed)
+{
+	struct fetch fetch = spelled_out(typed);
+	struct watched_read *read = array_add(&fields->reads, &fields->read_count, sizeof(*read));
+	bool has_loaded_base = fetch_reads_file_offset(&fetch);
+	unsigned size = fetch.type.is_string ? 8 * fetch_element_count(&fetch) : fetch_size(&fetch);
+
+	read->value = fetch.value;
+	read->part = fetch.part;
+	read->starts_in_memory = has_loaded_base || fetch.depth > 1;
+	for (unsigned depth = fetch.depth > 1 && !has_loaded_base; depth < fetch.depth; depth++)
+		read->pointers[read->pointer_count++] =
+			share_pointer(&fields->pointers, &fetch, depth);
+	if (!fetch.depth)
+		return;
+	read->offset = fetch.dereferences[fetch.depth - 1].offset;
+	if (!fetch.type.is_string || fetch.type.is_array)
+		read->range = share_range(fields, read->pointers[read->pointer_count - 1],
+					  read->offset, (int64_t)read->offset + size - 1);
+}
+
+static size_t text_length(const struct fetch_list *list)
+{
+	return strlen(line_of_fetches(list)) + NAME_LENGTH * list->count;
+}
+
+/* As many as the kernel has room for. */
+static void add_checks(struct fault_fields *fields, const struct fetch_list *users)
+{
+	size_t other_length = text_length(users) + text_length(&fields->pointers);
+	size_t other_count = users->count + fields->pointers.count + READCHECK_OTHER_FIELDS;
+	struct fetch_list *checks = &fields->checks;
+
+	for (size_t i = 0; i < fields->range_count; i++) {
+		struct read_range *range = &fields->ranges[i];
+		size_t count = checks->count;
+
+		if (!readcheck_add_pair(checks, &fields->pointers.items[range->pointer],
+					range->first, range->last))
+			continue;
+		if (other_count + checks->count > MAX_FIELDS ||
+		    other_length + text_length(checks) > MAX_FETCH_TEXT)
+			checks->count = count;
+		else
+			range->pair = (uint8_t)(count / 2);
+	}
+}
+
+static bool needs_watching(const struct fetch *fetch, const struct abi *abi)
+{
+	unsigned reads = fetch_fallible_reads(fetch, abi->stack_pointer);
+
+	/* The kernel judges a fetch that has a mistake. */
+	if (!fetch_is_real(fetch) || fetch->unclosed || fetch->trailer.length)
+		return false;
+	if (abi->word_size == 4 && fetch->depth > 1)
+		return true;
+	return reads > (fetch->type.is_string && !fetch->type.is_array);
+}
+
+static struct fault_fields *plan_site(const struct site *site, const struct values *values,
+				      bool may_check)
+{
+	const struct fetch_list *users = site->fetches;
+	struct fault_fields *fields = xcalloc(1, sizeof(*fields));
+
+	fields->word_size = site->target->elf.word_size;
+	fields->ranges = xcalloc(users->count, sizeof(*fields->ranges));
+	for (size_t i = 0; i < users->count; i++) {
+		const struct named_value *value = values_of_fetch(values, &users->items[i]);
+
+		if (value && value->is_used &&
+		    needs_watching(&users->items[i], abi_of(&site->target->elf)))
+			add_read(fields, &users->items[i]);
+	}
+	if (may_check)
+		add_checks(fields, users);
+	return fields;
+}
+
+void faults_plan(struct faults *faults, const struct plan *plan, const struct values *values,
+		 bool may_check)
+{
+	faults->by_site = xcalloc(plan->site_count, sizeof(const struct fault_fields *));
+	for (size_t i = 0; i < plan->site_count; i++) {
+		const struct site *site = &plan->sites[i];
+		uintptr_t list = (uintptr_t)site->fetches;
+		struct fault_fields *fields = number_table_get(&faults->by_list, list, 0);
+
+		if (!fields) {
+			fields = plan_site(site, values, may_check);
+			number_table_set(&faults->by_list, list, 0, fields);
+		}
+		if (fields->read_count)
+			faults->by_site[i] = fields;
+	}
+}
+
+void faults_free(struct faults *faults)
+{
+	for (size_t i = 0; i < faults->by_list.capacity; i++) {
+		struct fault_fields *fields = faults->by_list.slots[i].item;
+
+		if (!fields)
+			continue;
+		free(fields->pointers.items);
+		free(fields->checks.items);
+		free(fields->reads);
+		free(fields->ranges);
+	}
+	number_table_free_items(&faults->by_list);
+	free(faults->by_site);
+}
+
+unsigned faults_words_read(const struct faults *faults, size_t site)
+{
+	/* The kernel measures a string and then copies it, and loads its pointer for each. */
+	enum { READS_OF_CHECK = 4 };
+	const struct fault_fields *fields = faults->by_site[site];
+
+	return fields ? (unsigned)(fields->pointers.count + READS_OF_CHECK * fields->checks.count)
+		      : 0;
+}
+
+static struct span checks_in(const struct sample *sample)
+{
+	const struct event_layout *layout = sample->layout;
+	unsigned first = layout->first_pointer + layout->pointer_count;
+
+	if (!layout->check_count)
+		return (struct span){ 0 };
+	return span_slice(sample->record.bytes, layout->format.fields[first].offset,
+			  sizeof(uint32_t) * (layout->check_count + READCHECK_OTHER_FIELDS));
+}
+
+static struct memory_read follow(const struct sample *sample, const struct fault_fields *fields,
+				 const struct watched_read *watched)
+{
+	struct memory_read read = { .is_settled = true, .state = MEMORY_UNREADABLE };
+	const struct read_range *range = watched->range;
+	uint64_t pointer = 0;
+
+	/* A pointer that cannot be read comes as 0. Those after it are old bytes. */
+	for (unsigned i = 0; i < watched->pointer_count; i++) {
+		pointer =
+			sample_number(sample, sample->layout->first_pointer + watched->pointers[i]);
+		if (!(fields->word_size == 4 ? (uint32_t)pointer : pointer) &&
+		    watched->starts_in_memory)
+			return read;
+		/* A 64-bit kernel has read the next word as a 32-bit pointer's upper half. */
+		if (fields->word_size == 4 && pointer > UINT32_MAX)
+			return (struct memory_read){ .is_settled = true, .state = MEMORY_UNKNOWN };
+	}
+	read.has_address = watched->pointer_count > 0;
+	read.address = pointer + (uint64_t)(int64_t)watched->offset;
+	if (read.has_address && read.address < READCHECK_PAGE)
+		return read;
+	read.is_settled = false;
+	if (range && range->pair != NO_PAIR)
+		read.range = (struct checked_range){ checks_in(sample), range->pair,
+						     pointer + (uint64_t)range->first,
+						     pointer + (uint64_t)range->last };
+	return read;
+}
+
+struct memory_read faults_find(const struct sample *sample, uint16_t value, enum value_part part)
+{
+	const struct faults *faults = sample->layout->faults;
+	const struct fault_fields *fields =
+		faults ? faults->by_site[sample_number(sample, FIELD_SITE)] : NULL;
+
+	for (size_t i = 0; fields && i < fields->read_count; i++)
+		if (fields->reads[i].value == value && fields->reads[i].part == part)
+			return follow(sample, fields, &fields->reads[i]);
+	return (struct memory_read){ .is_settled = true, .state = MEMORY_READABLE };
+}
+
+static bool is_all_zeros(struct span bytes)
+{
+	for (size_t i = 0; i < bytes.size; i++)
+		if (bytes.bytes[i])
+			return false;
+	return true;
+}
+
+enum readability faults_judge(const struct memory_read *read, struct span copy, size_t *size)
+{
+	if (read->is_settled) {
+		*size = read->state == MEMORY_READABLE ? *size : 0;
+		return read->state;
+	}
+	for (size_t start = 0, end; start < *size; start = end) {
+		uint64_t address = read->address + start;
+		enum readability state = readcheck_page(&read->range, address);
+
+		end = start + READCHECK_PAGE - (size_t)(address % READCHECK_PAGE);
+		if (state == MEMORY_UNKNOWN &&
+		    !is_all_zeros(end < copy.size ? span_slice(copy, start, end - start)
+						  : span_from(copy, start)))
+			continue;
+		if (state != MEMORY_READABLE) {
+			*size = start;
+			return state;
+		}
+	}
+	return MEMORY_READABLE;
+}
+
+bool faults_crowd_strings(const struct sample *sample)
+{
+	return readcheck_has_overrun(checks_in(sample));
+}

@@ -1,0 +1,85 @@
+#include "run/histogram.h"
+
+#include "support/memory.h"
+#include "support/search.h"
+
+enum { FINE_BITS = 6, WORD_BITS = 64, LEAST_INDEX = -WORD_BITS - 1 };
+
+static uint64_t rank_of(const void *buckets, size_t position)
+{
+	return (uint64_t)((int64_t)((const struct bucket *)buckets)[position].index - LEAST_INDEX);
+}
+
+static void add(struct histogram *histogram, int32_t index, uint64_t number)
+{
+	size_t position = search_first(histogram->buckets, histogram->count,
+				       (uint64_t)((int64_t)index - LEAST_INDEX), rank_of);
+
+	if (position == histogram->count || histogram->buckets[position].index != index) {
+		histogram->buckets =
+			grow(histogram->buckets, histogram->count, sizeof(struct bucket));
+		memmove(&histogram->buckets[position + 1], &histogram->buckets[position],
+			(histogram->count++ - position) * sizeof(struct bucket));
+		histogram->buckets[position] = (struct bucket){ .index = index };
+	}
+	histogram->buckets[position].count++;
+	histogram->buckets[position].sum += number;
+}
+
+static int32_t bit_length(uint64_t number)
+{
+	return number ? WORD_BITS - __builtin_clzll(number) : 0;
+}
+
+void histogram_add_log2(struct histogram *histogram, long double amount)
+{
+	long double size = amount < 0 ? -amount : amount;
+
+	if (__builtin_isnan(amount))
+		return;
+
+	uint64_t whole = size < (long double)UINT64_MAX ? (uint64_t)size : UINT64_MAX;
+
+	/* A negative power of two is its bucket's least number too. */
+	add(histogram,
+	    amount < 0 ? -1 - bit_length(whole - ((long double)whole == size)) : bit_length(whole),
+	    0);
+}
+
+void histogram_print_bound(struct columns *out, const char *name, int32_t index, int width)
+{
+	char text[sizeof("-18446744073709551616")], *start = &text[sizeof(text) - 1];
+	int32_t power = index < 0 ? -1 - index : index - 1;
+
+	if (!columns_begin(out, name, width))
+		return;
+	/* The last digit of a power of two is never 0, and the greatest takes 65 bits. */
+	uint64_t rest = power < 0 ? 0 : power < WORD_BITS ? UINT64_C(1) << power : UINT64_MAX;
+
+	*start = '\0';
+	do
+		*--start = (char)('0' + rest % 10);
+	while (rest /= 10);
+	text[sizeof(text) - 2] = (char)(text[sizeof(text) - 2] + (power == WORD_BITS));
+	if (index < 0)
+		*--start = '-';
+	if (out->style == ROWS_ALIGNED && (int)strlen(start) < width)
+		columns_put_repeated(out, ' ', (size_t)width - strlen(start));
+	columns_put(out, start);
+}
+
+void histogram_add_log_linear(struct histogram *histogram, uint64_t number)
+{
+	int32_t shift = bit_length(number >> (FINE_BITS + 1));
+
+	add(histogram, (shift << FINE_BITS) + (int32_t)(number >> shift), number);
+}
+
+uint64_t histogram_percentile(const struct histogram *histogram, uint64_t total, unsigned percent)
+{
+	const struct bucket *bucket = histogram->buckets;
+
+	for (uint64_t rank = (total * percent + 99) / 100; rank > bucket->count; bucket++)
+		rank -= bucket->count;
+	return bucket->sum / bucket->count;
+}

@@ -1,0 +1,350 @@
+#include "run/meter.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "kernel/profile.h"
+#include "run/recorder.h"
+#include "run/trap_sample.h"
+#include "support/clock.h"
+#include "support/memory.h"
+#include "support/report.h"
+#include "support/scratch.h"
+
+/* In a tick it reads no more than this holds, and takes the rest to be alike. */
+enum { BUFFER_KIB = 64 };
+
+struct metered_event {
+	unsigned id;
+	struct field site, stack;
+};
+
+/* Whoever runs the code of a program that was named is one of its processes. */
+static bool is_named_program(const struct plan *plan, const struct target *target)
+{
+	for (size_t i = 0; i < plan->file_count; i++)
+		if (&plan->files[i].target == target)
+			return !target_is_library(target);
+	return false;
+}
+
+bool meter_is_needed(const struct meter_request *request)
+{
+	const struct plan *plan = request->hits->plan;
+
+	for (size_t i = 0; !isinf(request->budget) && i < plan->probed_count; i++)
+		if (request->has_selection || !is_named_program(plan, plan->probed[i].target))
+			return true;
+	return false;
+}
+
+void meter_open(struct meter *meter, const struct meter_request *request,
+		const struct tracefs *tracefs, uint32_t run_thread)
+{
+	*meter = (struct meter){
+		.request = *request,
+		.run_thread = run_thread,
+		.instance.tracefs = *tracefs,
+		.dearest_hit = cost_of_dearest_hit(request->hits, &TRAP_TIME_CEILING),
+		.last_tick = clock_now(),
+		.last_traps = profile_hits_of_runs(tracefs),
+	};
+	runs_name_meter(&meter->instance.run, request->run);
+}
+
+void meter_close(struct meter *meter)
+{
+	instance_remove(&meter->instance);
+}
+
+static const char *exclude(const struct meter *meter, uint32_t thread)
+{
+	return instance_set_number(&meter->instance, "set_event_notrace_pid", thread);
+}
+
+/* What an excluded thread starts is excluded too, and so is the run's COMMAND. */
+static const char *make_instance(struct meter *meter)
+{
+	struct instance *instance = &meter->instance;
+	const char *err = tracefs_make_instance(&instance->tracefs, instance->run.name);
+
+	if (err)
+		return failure("%s/instances: cannot make an instance: %s", instance->tracefs.path,
+			       err);
+	instance->run.has_instance = true;
+	instance_set_number(instance, "buffer_size_kb", BUFFER_KIB);
+	if ((err = instance_prepare(instance)) ||
+	    (err = instance_set(instance, "options/event-fork", "1")) ||
+	    (err = exclude(meter, instance->own_thread)))
+		return err;
+	return exclude(meter, meter->run_thread);
+}
+
+static void read_threads(struct number_table *threads, const struct meter *meter,
+			 const char *instance, const char *file)
+{
+	char *text = tracefs_read(&meter->instance.tracefs, "instances/%s/%s", instance, file);
+
+	for (char *rest = text; rest && *rest; rest += *rest != '\0')
+		number_table_set(threads, strtoull(rest, &rest, 10), 0, threads);
+	free(text);
+}
+
+/* Excludes the threads that the run has selected by now. The caller frees the table of them. */
+static const char *exclude_selected(const struct meter *meter, struct number_table *selected)
+{
+	struct number_table excluded = { 0 };
+
+	read_threads(selected, meter, meter->request.run->name, "set_event_pid");
+	read_threads(&excluded, meter, meter->instance.run.name, "set_event_notrace_pid");
+
+	char *missing = xcalloc(selected->count + 1, sizeof("4294967295\n")), *end = missing;
+
+	for (size_t i = 0; i < selected->capacity; i++)
+		if (selected->slots[i].item &&
+		    !number_table_get(&excluded, selected->slots[i].first, 0))
+			end += sprintf(end, "%u\n", (unsigned)selected->slots[i].first);
+
+	const char *err =
+		*missing ? instance_set(&meter->instance, "set_event_notrace_pid", missing) : NULL;
+
+	free(missing);
+	free(excluded.slots);
+	return err;
+}
+
+static const char *enable_event(struct meter *meter, const char *name)
+{
+	const char *group = meter->request.run->name, *cause = NULL;
+	char *text = tracefs_read(&meter->instance.tracefs, "events/%s/%s/format", group, name);
+	struct event_format format = { 0 };
+
+	if (!text || !format_parse_event(&format, text) || !format.field_count)
+		cause = "its format cannot be read";
+	free(text);
+	if (cause || (cause = instance_set_event(&meter->instance, group, name, "enable", "1")))
+		return failure("%s: cannot enable the event: %s", name, cause);
+	*(struct metered_event *)array_add(&meter->events, &meter->event_count,
+					   sizeof(*meter->events)) =
+		(struct metered_event){ format.id, format.fields[FIELD_SITE],
+					format.fields[FIELD_STACK] };
+	return NULL;
+}
+
+static const char *begin_counting(struct meter *meter)
+{
+	size_t site_count = meter->request.hits->plan->site_count;
+	const char *err = NULL;
+
+	/* The second pass finds what a selected thread started during the first. */
+	for (int pass = 0; !err && pass < 2; pass++) {
+		struct number_table selected = { 0 };
+
+		err = exclude_selected(meter, &selected);
+		free(selected.slots);
+	}
+
+	char *names = tracefs_list(&meter->instance.tracefs,
+				   scratch_text("events/%s", meter->request.run->name)),
+	     *rest = names;
+
+	for (const char *name; !err && *(name = strsep(&rest, "/"));)
+		if (recorder_is_planned(name))
+			err = enable_event(meter, name);
+	free(names);
+	meter->site_costs = xcalloc(site_count, sizeof(*meter->site_costs));
+	meter->site_totals = xcalloc(site_count, sizeof(double));
+	meter->last_tick = clock_now();
+	return err ? err : instance_set(&meter->instance, "tracing_on", "1");
+}
+
+/* Goes as far towards counting as the number of all traps calls for. */
+static const char *watch_traps(struct meter *meter, double duration)
+{
+	uint64_t traps = profile_hits_of_runs(&meter->instance.tracefs);
+	/* The sum falls when another run ends. */
+	double rate =
+		traps > meter->last_traps ? (double)(traps - meter->last_traps) / duration : 0;
+	double threshold = meter->request.budget / 2;
+	const char *err;
+
+	meter->last_traps = traps;
+	if (meter->state == METER_IDLE && rate * meter->dearest_hit > threshold) {
+		if ((err = make_instance(meter)))
+			return err;
+		meter->time = cost_measure(meter->request.hits, &meter->instance,
+					   meter->request.run->name);
+		meter->dearest_hit = cost_of_dearest_hit(meter->request.hits, &meter->time);
+		meter->state = METER_TIMED;
+	}
+	if (meter->state != METER_TIMED || rate * meter->dearest_hit <= threshold)
+		return NULL;
+	meter->state = METER_COUNTING;
+	return begin_counting(meter);
+}
+
+static void take_record(const struct meter *meter, struct trap_sample *sample,
+			const struct record *record)
+{
+	const struct hits *hits = meter->request.hits;
+
+	for (const struct metered_event *event = meter->events;
+	     event < meter->events + meter->event_count; event++) {
+		if (event->id != record_start(record).event)
+			continue;
+
+		uint64_t site = record_number(record, &event->site, 0);
+		uint64_t stack = hits->own_field_count > FIELD_STACK
+					 ? record_number(record, &event->stack, 0)
+					 : 0;
+
+		if (site < hits->plan->site_count)
+			trap_sample_add(sample, record_start(record).thread, (uint32_t)site, stack,
+					record->time);
+	}
+}
+
+static const char *take_sample(struct meter *meter, struct trap_sample *sample)
+{
+	struct ringbuf *ringbuf = &meter->instance.ringbuf;
+	const struct record *record;
+	const char *err;
+	uint64_t now;
+
+	if ((err = ringbuf_now(ringbuf, &now)) || (err = ringbuf_catch_up(ringbuf, now)))
+		return err;
+	while (!(err = ringbuf_next(ringbuf, &record)) && record)
+		take_record(meter, sample, record);
+	return err;
+}
+
+static bool runs_named_program(const struct meter *meter, uint32_t thread)
+{
+	/* In another PID namespace, /proc has other IDs. */
+	return meter->instance.own_thread == (uint32_t)getpid() &&
+	       file_list_has(meter->request.named, scratch_text("/proc/%u/exe", thread));
+}
+
+/* Excludes the sample's threads that belong to a named program, and adds them to `chosen`. */
+static const char *exclude_programs(const struct meter *meter, const struct trap_sample *sample,
+				    struct number_table *chosen)
+{
+	const struct plan *plan = meter->request.hits->plan;
+	struct number_table asked = { 0 };
+	const char *err = NULL;
+
+	for (size_t i = 0; !err && i < sample->count; i++) {
+		uint32_t thread = sample->items[i]->thread;
+
+		if (number_table_get(chosen, thread, 0))
+			continue;
+		if (is_named_program(plan, plan->sites[sample->items[i]->site].target) ||
+		    (!number_table_get(&asked, thread, 0) && runs_named_program(meter, thread))) {
+			number_table_set(chosen, thread, 0, chosen);
+			err = exclude(meter, thread);
+		}
+		number_table_set(&asked, thread, 0, &asked);
+	}
+	free(asked.slots);
+	return err;
+}
+
+/* No record tells how many of its words were page faults, but a hit is over before the next. */
+static double cost_of_one(struct meter *meter, const struct sampled_hits *hit)
+{
+	const struct hits *hits = meter->request.hits;
+	struct hit_cost *cost = &meter->site_costs[hit->site];
+
+	if (cost->least <= 0)
+		*cost = cost_of_hit(hits, &hits->plan->sites[hit->site], &meter->time);
+
+	double most = (double)hit->least_gap < cost->most ? (double)hit->least_gap : cost->most;
+
+	return most > cost->least ? most : cost->least;
+}
+
+/* Adds the bystanders' hits to the sites' totals, and gives their cost. */
+static double weigh(struct meter *meter, const struct trap_sample *sample,
+		    const struct number_table *chosen, uint64_t lost)
+{
+	uint64_t count = 0;
+	double total = 0;
+
+	for (size_t i = 0; i < sample->count; i++) {
+		count += sample->items[i]->count;
+		/* The lost records may be this thread's, which was not yet excluded. */
+		if (number_table_get(chosen, sample->items[i]->thread, 0))
+			lost = 0;
+	}
+	for (size_t i = 0; i < sample->count; i++) {
+		const struct sampled_hits *hit = sample->items[i];
+
+		if (number_table_get(chosen, hit->thread, 0))
+			continue;
+
+		double cost = cost_of_one(meter, hit) * (double)hit->count *
+			      (double)(count + lost) / (double)count;
+
+		total += cost;
+		meter->site_totals[hit->site] += cost;
+		if (meter->site_totals[hit->site] > meter->site_totals[meter->hottest_site])
+			meter->hottest_site = hit->site;
+	}
+	return total;
+}
+
+static const char *count_tick(struct meter *meter, double *cost)
+{
+	struct trap_sample sample = { 0 };
+	struct number_table chosen = { 0 };
+	uint64_t lost = meter->last_lost;
+	const char *err;
+
+	if (!(err = take_sample(meter, &sample)) &&
+	    !(err = ringbuf_count_lost(&meter->instance.ringbuf, &lost)) && sample.count)
+		err = meter->request.has_selection ? exclude_selected(meter, &chosen)
+						   : exclude_programs(meter, &sample, &chosen);
+	*cost = sample.count ? weigh(meter, &sample, &chosen, lost - meter->last_lost) : 0;
+	meter->last_lost = lost;
+	trap_sample_free(&sample);
+	free(chosen.slots);
+	return err;
+}
+
+/* A short burst is spread over the whole window. */
+static bool window_passes_budget(struct meter *meter)
+{
+	double cost = 0, duration = 0,
+	       least = (double)(NS_PER_MS * METER_TICK_MS * METER_WINDOW_TICKS);
+
+	for (unsigned i = 0; i < METER_WINDOW_TICKS; i++) {
+		cost += meter->window[i].cost;
+		duration += meter->window[i].duration;
+	}
+	meter->share = cost / duration;
+	return cost > meter->request.budget * (duration > least ? duration : least);
+}
+
+const char *meter_tick(struct meter *meter, bool *is_passed)
+{
+	uint64_t now = clock_now();
+	double duration = (double)(now - meter->last_tick);
+
+	*is_passed = false;
+	meter->last_tick = now;
+	if (meter->state != METER_COUNTING)
+		return watch_traps(meter, duration);
+
+	struct meter_tick *tick = &meter->window[meter->tick_count++ % METER_WINDOW_TICKS];
+
+	/* The hottest site is that of the last few ticks. */
+	for (size_t i = 0; i < meter->request.hits->plan->site_count; i++)
+		meter->site_totals[i] /= 2;
+	tick->duration = duration;
+
+	const char *err = count_tick(meter, &tick->cost);
+
+	*is_passed = !err && window_passes_budget(meter);
+	return err;
+}

@@ -1,0 +1,59 @@
+/*
+ * What a run's probes cost bystanders: the processes that the user did not choose.
+ *
+ * The kernel counts every trap, but not whose it is. While that count is low, there is no more to
+ * know. Once it could pass the budget, the meter enables the run's events in a second instance that
+ * leaves the chosen processes out. So their hits never count, whatever becomes of their records.
+ */
+#ifndef RUN_METER_H
+#define RUN_METER_H
+
+#include "run/cost.h"
+
+enum { METER_TICK_MS = 100, METER_WINDOW_TICKS = 8 };
+
+struct meter_request {
+	const struct hits *hits;
+	const struct run *run;
+	const struct file_list *named; /* with those that have no match */
+	double budget;                 /* in CPUs; infinite if there is none */
+	bool has_selection; /* by -p or COMMAND; or else a program that was named chooses its own */
+};
+
+struct meter {
+	struct meter_request request;
+	uint32_t run_thread;
+	struct trap_time time; /* zeroed until it is measured */
+
+	/* After a tick that found the budget passed. */
+	double share; /* of one CPU */
+	size_t hottest_site;
+
+	struct instance instance;
+	enum { METER_IDLE, METER_TIMED, METER_COUNTING } state;
+	double dearest_hit;
+	uint64_t last_tick, last_traps, last_lost;
+	struct metered_event *events;
+	size_t event_count;
+	struct hit_cost *site_costs; /* zeroed until one is needed */
+	double *site_totals;
+	struct meter_tick {
+		double cost, duration;
+	} window[METER_WINDOW_TICKS];
+	unsigned tick_count;
+};
+
+/* Whether such a run can have bystanders that need watching. */
+bool meter_is_needed(const struct meter_request *request);
+
+/* Once the run's events are enabled. Borrows tracefs. `run_thread` is the run's kernel ID. */
+void meter_open(struct meter *meter, const struct meter_request *request,
+		const struct tracefs *tracefs, uint32_t run_thread);
+
+/* To be called each METER_TICK_MS. Fails if it cannot tell whether the budget is passed. */
+const char *meter_tick(struct meter *meter, bool *is_passed);
+
+/* Removes its instance. Harmless on a zeroed struct, and if it is repeated. */
+void meter_close(struct meter *meter);
+
+#endif

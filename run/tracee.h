@@ -1,0 +1,36 @@
+/* Whose hits are recorded: COMMAND's, those of -p's processes, or everyone's. Never our own. */
+#ifndef RUN_TRACEE_H
+#define RUN_TRACEE_H
+
+#include "kernel/instance.h"
+#include "locate/pids.h"
+
+/* Starts zeroed, for everyone. */
+struct tracee {
+	int *ends; /* for each process that was named, a descriptor that its end makes readable */
+	size_t count, ended_count;
+	struct pid_list
+		processes; /* -p's processes and their descendants, when they were selected */
+};
+
+/* Both select processes with all their threads and descendants, present and future. */
+const char *tracee_attach(struct tracee *tracee, const struct instance *instance,
+			  const struct pid_list *pids);
+const char *tracee_expect_command(const struct instance *instance);
+
+/* After that. Turns recording on, and excludes us. */
+const char *tracee_run(struct tracee *tracee, const struct instance *instance,
+		       char *const *command);
+
+const char *tracee_exclude_us(const struct instance *instance);
+
+/* The descriptor to wait for until `ended_count` is raised; -1 if none is left. */
+int tracee_next_end(const struct tracee *tracee);
+
+/* Once all have ended: names the descendants that live on. */
+void tracee_note_survivors(const struct instance *instance);
+
+/* Waits for COMMAND and says if a signal killed it. Returns its status as a shell would. */
+int tracee_reap(const char *name);
+
+#endif

@@ -1,0 +1,200 @@
+#include "run/values.h"
+
+#include "support/memory.h"
+#include "support/report.h"
+
+static struct named_value *add(struct values *values, struct strview name, enum value_form form)
+{
+	struct named_value *value = array_add(&values->items, &values->count, sizeof(*value));
+
+	value->form = (uint8_t)form;
+	value->count = 1;
+	memcpy(value->name, name.start, name.length);
+	return value;
+}
+
+static void describe_result(struct named_value *value, const struct points *points)
+{
+	const struct abi *abi = abi_of(&points->items->target->elf);
+	struct strview type = value->fetch->type.name;
+	bool is_wide = fetch_is_wide_result(value->fetch);
+
+	value->points = points->items;
+	for (size_t i = 0; !type.start && i < points->count; i++) {
+		value->has_functions_type |= points->items[i].result.kind != RESULT_UNTYPED;
+		is_wide |= points->items[i].result.size == 8;
+	}
+	if (is_wide && abi->word_size == 4)
+		value->upper_half = abi->second_result[CONVENTION_C];
+}
+
+static void add_typed(struct values *values, const struct plan *plan, bool is_on_return)
+{
+	const struct point *point = plan->points.items;
+	const struct fetch_list *list = is_on_return ? plan->on_return
+					: plan->is_bound
+						? &plan->bound_values
+						: &plan->arguments[point->convention].on_entry;
+	bool has_retval = fetch_list_has_name(list, "retval");
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct fetch *fetch = &list->items[i];
+
+		if (fetch->part != PART_DATA)
+			continue;
+
+		/* The kernel's "arg1" for the return value would pass for the first argument. */
+		bool is_retval = !has_retval && !fetch->is_named && fetch->base == FETCH_RETVAL;
+		struct named_value *value =
+			add(values, strview_of(is_retval ? "retval" : fetch->name), fetch->form);
+
+		has_retval |= is_retval;
+		value->fetch = fetch;
+		value->word_size = (uint8_t)point->target->elf.word_size;
+		value->is_on_return = is_on_return;
+		value->is_bound = plan->is_bound && !is_on_return;
+		if (fetch->form <= FORM_FLOAT)
+			value->count = (uint8_t)fetch_element_count(fetch);
+		if (fetch->base == FETCH_RETVAL && !fetch->depth && fetch->form == FORM_KERNELS)
+			describe_result(value, &plan->points);
+	}
+}
+
+void values_make(struct values *values, const struct plan *plan)
+{
+	const char *names = "caller stack comm pid tid us";
+
+	*values = (struct values){ 0 };
+	add_typed(values, plan, false);
+	add_typed(values, plan, true);
+	values->typed_count = values->count;
+	for (enum value_form form = FORM_CALLER; form <= FORM_TIME; form++)
+		add(values, strview_next_word(&names), form)->is_on_return = form == FORM_TIME;
+}
+
+static bool is_absent(const struct named_value *value)
+{
+	return value->fetch && value->fetch->base == FETCH_ABSENT;
+}
+
+const char *values_check_names(const struct values *values)
+{
+	for (const struct named_value *value = values->items; value->is_bound; value++)
+		for (const struct named_value *other = value + 1; value->is_used && other->is_bound;
+		     other++)
+			if (!is_absent(other) && !strcmp(value->name, other->name))
+				return failure(
+					"%s: is not of one type everywhere; give it one, as in %s:x64",
+					value->name, value->name);
+	return NULL;
+}
+
+struct named_value *values_find(const struct values *values, struct strview name,
+				bool prefers_return)
+{
+	struct named_value *found = NULL;
+
+	for (size_t i = 0; name.length && i < values->count; i++)
+		if (strview_is(name, values->items[i].name) && !is_absent(&values->items[i]) &&
+		    (!found || (prefers_return && i < values->typed_count)))
+			found = &values->items[i];
+	return found;
+}
+
+const struct named_value *values_of_fetch(const struct values *values, const struct fetch *fetch)
+{
+	for (size_t i = 0; i < values->typed_count; i++)
+		if (values->items[i].fetch->value == fetch->value)
+			return &values->items[i];
+	return NULL;
+}
+
+const struct named_value *values_using(const struct values *values, enum value_form form)
+{
+	for (size_t i = 0; i < values->count; i++)
+		if (values->items[i].form == form && values->items[i].is_used)
+			return &values->items[i];
+	return NULL;
+}
+
+char *values_names(const struct values *values)
+{
+	char *names = NULL;
+
+	for (size_t i = 0; i < values->count; i++)
+		if (values->items[i].form != FORM_TIME && !is_absent(&values->items[i]))
+			text_extend(&names, " ", values->items[i].name);
+	return names;
+}
+
+static const struct fetch *data_in(const struct fetch_list *list, const struct named_value *value)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i].value == value->fetch->value && list->items[i].part == PART_DATA)
+			return &list->items[i];
+	return NULL;
+}
+
+struct strview values_number_type(const struct named_value *value, const struct plan *plan,
+				  bool *may_fault)
+{
+	enum site_role role = value->is_on_return ? ROLE_RETURN : ROLE_ENTRY;
+	const struct strview none = { 0 };
+
+	if (value->form != FORM_KERNELS || !value_is_number(value) || value->fetch->length ||
+	    value->has_functions_type)
+		return none;
+
+	struct strview type = value->fetch->type.name;
+
+	for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++) {
+		const struct fetch *fetch =
+			site->role == role ? data_in(site->fetches, value) : NULL;
+
+		if (site->role == role && (!fetch || !strview_equals(fetch->type.name, type)) &&
+		    value->is_bound)
+			return none;
+		if (fetch && fetch_fallible_reads(fetch, abi_of(&site->target->elf)->stack_pointer))
+			*may_fault = true;
+	}
+	return type.length ? type : strview_of(sizeof(long) == 8 ? "x64" : "x32");
+}
+
+bool values_is_unsigned(const struct named_value *value, const struct plan *plan)
+{
+	if (value->has_functions_type) {
+		bool has_signed = false;
+
+		for (size_t i = 0; i < plan->points.count; i++) {
+			if (value->points[i].result.kind == RESULT_UNTYPED)
+				return true;
+			has_signed |= value->points[i].result.kind == RESULT_SIGNED;
+		}
+		return !has_signed;
+	}
+
+	struct strview type = values_number_type(value, plan, &(bool){ false });
+
+	return type.length && strchr("uxb", *type.start);
+}
+
+bool value_is_void(const struct named_value *value, uint32_t point)
+{
+	return value->has_functions_type && !value->fetch->typed.start &&
+	       value->points[point].result.kind == RESULT_NONE;
+}
+
+bool value_is_text(const struct named_value *value)
+{
+	const struct fetch *fetch = value->fetch;
+
+	if (value->form != FORM_KERNELS)
+		return value->form >= FORM_BYTES && value->form <= FORM_COMM;
+	return fetch->type.is_string || fetch->base == FETCH_COMM ||
+	       strview_has_prefix(fetch->spelling, "\\\"");
+}
+
+bool value_is_number(const struct named_value *value)
+{
+	return !value_is_text(value) && (!value->fetch || !value->fetch->type.is_array);
+}
