@@ -70,31 +70,31 @@ PROGRAMS = UPROBE="$(abspath $(BIN))" DEMANGLE_FILTER="$(abspath $(BUILD)/demang
 	UNPACK="$(abspath $(BUILD)/unpack-filter)" DESCRIBE="$(abspath $(BUILD)/describe)" \
 	FILTERS="$(abspath $(BUILD)/filters)"
 
-$(BUILD)/demangle-filter: $(BUILD)/tests/demangle/filter.o $(filter $(BUILD)/demangle/%,$(OBJECTS))
+$(BUILD)/demangle-filter: $(BUILD)/tests/tools/demangle/filter.o $(filter $(BUILD)/demangle/%,$(OBJECTS))
 	$(LINK) -o $@ $^
 
-$(BUILD)/sites: $(BUILD)/tests/sites.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
+$(BUILD)/sites: $(BUILD)/tests/tools/sites.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
 	$(LINK) -o $@ $^
 
-$(BUILD)/unpack-filter: $(BUILD)/tests/unpack/filter.o \
+$(BUILD)/unpack-filter: $(BUILD)/tests/tools/unpack/filter.o \
 		$(filter $(BUILD)/unpack/% $(BUILD)/support/%,$(OBJECTS))
 	$(LINK) -o $@ $^
 
-$(BUILD)/describe: $(BUILD)/tests/dwarf/describe.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
+$(BUILD)/describe: $(BUILD)/tests/tools/dwarf/describe.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
 	$(LINK) -o $@ $^
 
-$(BUILD)/replay $(BUILD)/show $(BUILD)/filters: $(BUILD)/%: $(BUILD)/tests/fixtures/watch/%.o \
+$(BUILD)/replay $(BUILD)/show $(BUILD)/filters: $(BUILD)/%: $(BUILD)/tests/tools/watch/%.o \
 		$(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
 	$(LINK) -o $@ $^
 
-$(BUILD)/annotate: $(BUILD)/tests/decoder/annotate.o $(BUILD)/elfparse.o \
+$(BUILD)/annotate: $(BUILD)/tests/tools/decoder/annotate.o $(BUILD)/elfparse.o \
 		$(filter $(BUILD)/arch/% $(BUILD)/support/%,$(OBJECTS))
 	$(LINK) -o $@ $^
 
 $(BUILD)/floor: $(BUILD)/bench/floor.o $(BUILD)/elfparse.o $(filter $(BUILD)/support/%,$(OBJECTS))
 	$(LINK) -o $@ $^
 
-TESTS = tests
+TESTS = tests/host
 
 test: test-host test-live
 
@@ -105,7 +105,7 @@ test-live: $(BIN) $(BUILD)/filters
 	$(PROGRAMS) tests/live/run
 
 agreement: $(BUILD)/demangle-filter
-	@$(PROGRAMS) tests/demangle/agreement "$(FILE)"
+	@$(PROGRAMS) tests/tools/demangle/agreement "$(FILE)"
 
 bench-live: $(BIN)
 	@$(PROGRAMS) bench/watch
@@ -127,7 +127,7 @@ $(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(filter-out $(BUILD)/uprobe.o,$(OBJECT
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^
 
 lint:
-	tests/lint $(DIALECT)
+	tests/tools/lint $(DIALECT)
 
 -include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/tests/*/*/*.d)
 .SECONDARY:

@@ -1,6 +1,6 @@
 /*
  * libFuzzer target for the demanglers. Each line or tab-separated field of the input is a symbol,
- * so the lists in tests/demangle/ serve as seeds as they are.
+ * so the lists in tests/host/demangle/ serve as seeds as they are.
  */
 #include <ctype.h>
 #include <stdint.h>
@@ -9,7 +9,7 @@
 
 #include "demangle/demangle.h"
 #include "match/sieve.h"
-#include "tests/demangle/words.h"
+#include "tests/tools/demangle/words.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -3,7 +3,7 @@
  * format, a NUL, and pages. A text that does not parse gives way to a real one, and with one of
  * the options each three bytes after the texts stand for a well-formed record.
  */
-#include "tests/fixtures/watch/madeup.h"
+#include "tests/tools/watch/madeup.h"
 
 enum {
 	PRINTS = 1,

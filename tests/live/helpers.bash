@@ -8,8 +8,8 @@ fi
 
 bats_require_minimum_version 1.5.0
 
-# shellcheck source=tests/assert.bash
-source "$ROOT/tests/assert.bash"
+# shellcheck source=tests/tools/assert.bash
+source "$ROOT/tests/tools/assert.bash"
 
 FIXTURES=${BATS_TEST_FILENAME##*/}
 export FIXTURES=$FIXTURE_ROOT/${FIXTURES%.bats} TRACING=/sys/kernel/tracing

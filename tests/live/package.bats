@@ -1,4 +1,4 @@
-# The Debian package, installed at the guest's own root. tests/install.bats examines it further.
+# The Debian package, installed at the guest's own root. tests/host/install.bats examines it further.
 load helpers
 
 # A database that knows only libc6 is quick to read, and has no triggers.

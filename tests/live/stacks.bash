@@ -1,4 +1,4 @@
-# like_gdb EXPECTED ARGUMENT...: each stack of uprobe -t fits that line from tests/gdb-stacks.
+# like_gdb EXPECTED ARGUMENT...: each stack of uprobe -t fits that line from tests/tools/gdb-stacks.
 # shellcheck disable=SC2154 # bats' run sets output and lines
 like_gdb() {
 	local patterns i
