@@ -1,19 +1,16 @@
-/* Options, the choice of mode, and the exit status. */
+/* From the command line to a query, and on to the mode that answers it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <limits.h>
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "plan/arguments.h"
 #include "plan/eventname.h"
-#include "support/strview.h"
-
-#define OPTION_LETTERS "abCcDd:EeFfg:H:hI:ijk:Llm:no:Pp:qRrS:stUVvw:x"
-/* Scripts may have regexps such as -fm, from before these were options. */
-#define LETTERS_IN_REGEXPS "adHIjkmoPU"
 
 static const char usage[] =
 	"usage: uprobe -t|-c [OPTION...] FILE REGEXP [FETCHARG...] [-- COMMAND...]\n"
@@ -25,58 +22,146 @@ static const char help[] =
 	"REGEXP    function names; or main.c:LINE, NAME+OFFSET, 0xADDRESS, @0xFILEOFFSET\n"
 	"FETCHARG  size=arg1:u64 path=arg1:string buf=arg2:bytes:arg3 arg1:str retval:s32\n"
 	"          arg1:stdstring +8(arg1):f64 caller stack %REG; DWARF: VAR.FIELD params\n"
-	"Modes                                Runs of -t and -c\n"
-	"  -t  trace: print each hit            -w  only hits that pass FILTER\n"
-	"  -c  count calls                      -d  end after SECONDS\n"
-	"  -l  list FILE's functions            -m  end after COUNT hits\n"
-	"  -L  list installed probes            -o  write the results to FILE\n"
-	"  -C  remove probes                    --budget PERCENT|off  bystanders' CPU\n"
-	"Functions                            Summaries of -c\n"
-	"  -x  whole name   -i  ignore case     -k  a row for each KEY,...: a FETCHARG's\n"
-	"  -E  extended regexp   -F  fixed          name, comm, pid, tid, caller, stack\n"
-	"  -D  demangled C++ and Rust names     -H  a histogram of us, or of a NAME\n"
-	"  -a  inlined copies too, by DWARF     -P  with -b, percentiles and self time\n"
-	"  --no-inlined  none, even with -x     -I  report every SECONDS\n"
-	"  -U  USDT markers instead           Added probes\n"
-	"  -S  take more names from SYMFILE     -R  always on exits     -e  enable them\n"
-	"  -p  watch PID,...; find FILE there   -s  named as functions  -n  dry run\n"
-	"Probes                                 -g  in GROUP; also for -L and -C\n"
-	"  -r  returns in place of entries    Output\n"
-	"  -b  both: times each call, as us     -j  JSON   -v  verbose   -q  no warnings\n"
-	"  -f  force unsafe ones                -h  this help   -V  version\n"
+	"Modes     -t --trace  print each hit         -l --list       FILE's functions\n"
+	"          -c --count  sum up the calls       -L --installed  probes that stay\n"
+	"          -n --dry-run  only show the lines  -C --clear      remove those\n"
+	"Matching  -x --exact  -i --ignore-case  -E --extended-regexp  -F --fixed-strings\n"
+	"          -D --demangle  C++ and Rust names  -U --usdt  USDT markers instead\n"
+	"          -a --inlined   inlined calls too   --no-inlined  none, even with -x\n"
+	"          -S --symbols SYMFILE  more names   -p --pid PID,...  those processes\n"
+	"Probes    -r --return  in place of the entry -b --both  times each call, as us\n"
+	"          -f --force   unsafe probes too\n"
+	"Runs      -w --where FILTER  only such hits  -d --duration SECONDS\n"
+	"          -m --max-count HITS                -o --output FILE\n"
+	"          --budget PERCENT|off  the CPU time that other processes may lose\n"
+	"Counts    -k --by KEY,...  rows by a FETCHARG, comm, pid, tid, caller or stack\n"
+	"          -H --histogram us|NAME             -I --interval SECONDS\n"
+	"          -P --percentiles  with -b; adds self time too\n"
+	"Adding    -R --exits  never a uretprobe      -s --name-events  after functions\n"
+	"          -g --group GROUP  also for -L, -C  -e --enable\n"
+	"Output    -j --json   -v --verbose   -q --quiet   -h --help   -V --version\n"
 	"Exit status: 0 done, 1 nothing matched or all skipped, 2 error. See uprobe(8).\n";
 
-enum { ANY_NUMBER = UINT8_MAX };
+enum { ANY_NUMBER = INT_MAX };
 
-struct mode {
+static const struct mode {
 	char letter;
-	char other_options[24];
-	uint8_t least_operands, most_operands;
-	int (*run)(const struct options *options);
+	int least_operands, most_operands;
+	int (*run)(const struct query *query);
+} modes[] = {
+	[MODE_ADD] = { '\0', 2, ANY_NUMBER, command_add },
+	[MODE_TRACE] = { 't', 2, ANY_NUMBER, command_run },
+	[MODE_COUNT] = { 'c', 2, ANY_NUMBER, command_run },
+	[MODE_LIST] = { 'l', 1, 2, command_list_functions },
+	[MODE_INSTALLED] = { 'L', 0, 0, command_list_installed },
+	[MODE_CLEAR] = { 'C', 0, 2, command_clear },
 };
 
-/* The last one needs no letter. All take -q and -v. */
-static const struct mode modes[] = {
-	{ 'C', "aDEFfginpSUx", 0, 2, command_clear },
-	{ 'L', "Dgj", 0, 0, command_list_installed },
-	{ 'l', "aDEFfijnpSUx", 1, 2, command_list_functions },
-	{ 't', "abDdEeFfijmoprSsUwx", 2, ANY_NUMBER, command_run },
-	{ 'c', "abDdEeFfHIijkmoPprSsUwx", 2, ANY_NUMBER, command_run },
-	{ '\0', "abDEeFfginpRrSsUx", 2, ANY_NUMBER, command_add },
+/* Sets of modes. */
+enum {
+	ADD = 1 << MODE_ADD,
+	TRACE = 1 << MODE_TRACE,
+	COUNT = 1 << MODE_COUNT,
+	LIST = 1 << MODE_LIST,
+	INSTALLED = 1 << MODE_INSTALLED,
+	CLEAR = 1 << MODE_CLEAR,
+	RUN = TRACE | COUNT,
+	MATCHING = ADD | RUN | LIST | CLEAR,
+	ANY_MODE = MATCHING | INSTALLED,
 };
+
+/* An option's ID is its letter, or one of these if it has none. */
+enum { BUDGET = UCHAR_MAX + 1, NO_INLINED, OPTION_IDS };
+
+static const struct option_spec {
+	int id;
+	const char *name;
+	bool has_value;
+	unsigned modes;
+} option_specs[] = {
+	{ 't', "trace", false, TRACE },
+	{ 'c', "count", false, COUNT },
+	{ 'l', "list", false, LIST },
+	{ 'L', "installed", false, INSTALLED },
+	{ 'C', "clear", false, CLEAR },
+	{ 'n', "dry-run", false, MATCHING },
+	{ 'x', "exact", false, MATCHING },
+	{ 'i', "ignore-case", false, MATCHING },
+	{ 'E', "extended-regexp", false, MATCHING },
+	{ 'F', "fixed-strings", false, MATCHING },
+	{ 'D', "demangle", false, ANY_MODE },
+	{ 'U', "usdt", false, MATCHING },
+	{ 'a', "inlined", false, MATCHING },
+	{ NO_INLINED, "no-inlined", false, RUN },
+	{ 'S', "symbols", true, MATCHING },
+	{ 'p', "pid", true, MATCHING },
+	{ 'r', "return", false, ADD | RUN },
+	{ 'b', "both", false, ADD | RUN },
+	{ 'f', "force", false, MATCHING },
+	{ 'w', "where", true, RUN },
+	{ 'd', "duration", true, RUN },
+	{ 'm', "max-count", true, RUN },
+	{ 'o', "output", true, RUN },
+	{ BUDGET, "budget", true, RUN },
+	{ 'k', "by", true, COUNT },
+	{ 'H', "histogram", true, COUNT },
+	{ 'I', "interval", true, COUNT },
+	{ 'P', "percentiles", false, COUNT },
+	{ 'R', "exits", false, ADD },
+	{ 's', "name-events", false, ADD },
+	{ 'g', "group", true, ADD | INSTALLED | CLEAR },
+	{ 'e', "enable", false, ADD },
+	{ 'j', "json", false, RUN | LIST | INSTALLED },
+	{ 'v', "verbose", false, ANY_MODE },
+	{ 'q', "quiet", false, ANY_MODE },
+	{ 'h', "help", false, ANY_MODE },
+	{ 'V', "version", false, ANY_MODE },
+};
+
+static const struct {
+	int option, other;
+} conflicts[] = {
+	{ 'E', 'F' }, { 'R', 'r' }, { 'U', 'r' },        { 'U', 'R' },
+	{ 'U', 'b' }, { 'U', 'a' }, { NO_INLINED, 'a' }, { NO_INLINED, 'U' },
+};
+
+struct command_line {
+	struct given_option {
+		char spelling[sizeof("--extended-regexp")]; /* as typed; empty if it was not */
+		const char *value;
+	} options[OPTION_IDS];
+	struct pid_list pids; /* of every -p */
+	char **operands;      /* FILE, REGEXP, then fetch arguments */
+	int operand_count;
+	char **command;
+};
+
+static bool has(const struct command_line *line, int id)
+{
+	return *line->options[id].spelling;
+}
+
+static const struct option_spec *find_option(int id)
+{
+	for (size_t i = 0; i < COUNT_OF(option_specs); i++)
+		if (option_specs[i].id == id)
+			return &option_specs[i];
+	return NULL;
+}
 
 /* pidof parts its numbers by spaces, and pgrep by newlines. */
-static void parse_pids(struct pid_list *pids, const char *text)
+static void parse_pids(struct pid_list *pids, const struct given_option *option)
 {
 	static const char spaces[] = " \t\n";
-	const char *start = text + strspn(text, spaces);
+	const char *start = option->value + strspn(option->value, spaces);
 
 	for (bool has_more = true; has_more;) {
 		char *end;
 		unsigned long long pid = strtoull(start, &end, 10);
 
 		if (!isdigit((unsigned char)*start) || pid < 1 || pid > INT_MAX)
-			die("-p %s: is not a process ID, or a list such as 12,34", text);
+			die("%s %s: is not a process ID, or a list such as 12,34", option->spelling,
+			    option->value);
 		if (!pid_list_has(pids, (pid_t)pid))
 			pid_list_add(pids, (pid_t)pid);
 		start = end + strspn(end, spaces);
@@ -86,81 +171,89 @@ static void parse_pids(struct pid_list *pids, const char *text)
 	}
 }
 
-/* In nanoseconds. */
-static uint64_t parse_seconds(int letter, const char *text)
+/* Digits with at most one point, which is stricter than strtod(). Negative for any other text. */
+static double parse_decimal(const char *text)
 {
 	char *end;
-	double seconds = strtod(text, &end);
+	double number = strtod(text, &end);
 
-	if (text[strspn(text, "0123456789.")] || *end || seconds < 0.001 || seconds > 1e9)
-		die("-%c %s: is not a number of seconds from 0.001 to 1000000000, such as 10 or 0.5",
-		    letter, text);
-	return (uint64_t)(int64_t)(seconds * 1e6 + 0.5) * 1000;
+	return text[strspn(text, "0123456789.")] || end == text || *end ? -1 : number;
 }
 
-static uint64_t parse_count(const char *text)
+/* In nanoseconds; 0 if the option was not given. */
+static uint64_t parse_seconds(const struct given_option *option)
 {
-	uint64_t count = strtoull(text, NULL, 10);
+	if (!option->value)
+		return 0;
 
-	if (text[strspn(text, "0123456789")] || !count || count == UINT64_MAX)
-		die("-m %s: is not a count of hits, such as 100", text);
+	double seconds = parse_decimal(option->value);
+
+	if (seconds < 0.001 || seconds > 1e9)
+		die("%s %s: is not a number of seconds from 0.001 to 1000000000, such as 10 or 0.5",
+		    option->spelling, option->value);
+	return (uint64_t)(seconds * 1e6 + 0.5) * 1000;
+}
+
+static uint64_t parse_count(const struct given_option *option)
+{
+	if (!option->value)
+		return 0;
+
+	uint64_t count = strtoull(option->value, NULL, 10);
+
+	if (option->value[strspn(option->value, "0123456789")] || !count || count == UINT64_MAX)
+		die("%s %s: is not a count of hits, such as 100", option->spelling, option->value);
 	return count;
 }
 
-static void take_budget(struct options *options, const char *text)
+static double parse_budget(const char *text)
 {
-	char *end;
-	double percent = strtod(text, &end);
-
-	if (options->has_budget)
-		give_up("--budget: can be given only once");
+	if (!text)
+		return -1;
 	if (strcmp(text, "off") == 0)
-		percent = INFINITY;
-	else if (text[strspn(text, "0123456789.")] || end == text || *end)
+		return INFINITY;
+
+	double percent = parse_decimal(text);
+
+	if (percent < 0)
 		die("--budget %s: is neither a percentage of one CPU, such as 50, nor off", text);
-	options->has_budget = true;
-	options->budget = percent / 100;
+	return percent / 100;
 }
 
-static void take_value(struct options *options, int letter, const char *text)
+static void parse_keys(struct query *query, const struct given_option *option)
 {
-	const char **texts[] = { &options->group, &options->symbol_file, &options->filter,
-				 &options->keys,  &options->histogram,   &options->output };
-	static const char with_text[] = "gSwkHo";
+	const char **keys = NULL;
 
-	if (letter == 'p')
-		parse_pids(&options->pids, text);
-	else if (options->has[letter])
-		die("-%c: can be given only once", letter);
-	else if (letter == 'd')
-		options->duration = parse_seconds(letter, text);
-	else if (letter == 'I')
-		options->interval = parse_seconds(letter, text);
-	else if (letter == 'm')
-		options->most_hits = parse_count(text);
-	else if (letter != 'o' || strcmp(text, "-") != 0)
-		*texts[strchr(with_text, letter) - with_text] = text;
+	for (char *rest = option->value ? xstrdup(option->value) : NULL; rest;) {
+		const char *name = strsep(&rest, ",");
+
+		if (!*name)
+			die("%s: a name is empty", option->spelling);
+		for (size_t i = 0; keys && i < query->key_count; i++)
+			if (strcmp(keys[i], name) == 0)
+				die("%s: has %s twice", option->spelling, name);
+		*(const char **)array_add(&keys, &query->key_count, sizeof(*keys)) = name;
+	}
+	query->keys = keys;
 }
 
-/* "-r" or "--help", but not the fetch argument "-8(%bp)" or the regexp "-fz". */
-static bool looks_like_option(const char *operand, bool is_regexp)
+/* True of "-r" and "--help", but not of the fetch argument "-8(%bp)" or the regexp "-fz". */
+static bool looks_like_option(const char *operand)
 {
 	if (operand[0] != '-' || !operand[1])
 		return false;
 	if (operand[1] == '-')
 		return isalpha((unsigned char)operand[2]);
 	for (const char *letter = operand + 1; *letter; letter++) {
-		const char *known = *letter != ':' ? strchr(OPTION_LETTERS, *letter) : NULL;
+		const struct option_spec *option = find_option((unsigned char)*letter);
 
-		if (is_regexp && strchr(LETTERS_IN_REGEXPS, *letter))
-			return false;
-		if (!known || known[1] == ':')
-			return known != NULL;
+		if (!option || option->has_value)
+			return option != NULL;
 	}
 	return true;
 }
 
-static void take_operands(struct options *options, char **operands, bool follow_double_dash)
+static void take_operands(struct command_line *line, char **operands, bool follow_double_dash)
 {
 	int count = 0;
 
@@ -172,140 +265,217 @@ static void take_operands(struct options *options, char **operands, bool follow_
 		if (is_double_dash && is_regexp)
 			give_up("REGEXP is missing before --; see uprobe -h");
 		if (is_double_dash) {
-			options->command = &operands[count + 1];
+			line->command = &operands[count + 1];
 			break;
 		}
-		if (looks_like_option(operand, is_regexp))
+		if (looks_like_option(operand))
 			die("%s: options go before FILE%s", operand,
 			    is_regexp ? "; to match this text, put -- before FILE" : "");
 	}
-	options->operands = operands;
-	options->operand_count = count;
-	if (count > 1)
-		options->pattern.text = operands[1];
+	line->operands = operands;
+	line->operand_count = count;
 }
 
-static void take_matching(struct pattern *pattern, const bool *has)
+/* `result` is what getopt_long() returned for the argument `word`. */
+static void take_option(struct command_line *line, int result, const char *word)
 {
-	pattern->syntax = has['F'] ? SYNTAX_FIXED : has['E'] ? SYNTAX_EXTENDED : SYNTAX_BASIC;
-	pattern->ignore_case = has['i'];
-	pattern->whole_name = has['x'];
-	pattern->demangle = has['D'];
-	pattern->selects_usdt = has['U'];
-	pattern->selects_inlined = has['a'];
+	const struct option_spec *spec = find_option(result == ':' ? optopt : result);
+	bool is_long = has_prefix(word, "--");
+
+	/* An abbreviation would break as soon as a later option starts alike. */
+	if (is_long && (!spec || !strview_is((struct strview){ word + 2, strcspn(word + 2, "=") },
+					     spec->name)))
+		die("%s: unknown option; see uprobe -h", word);
+	if (!spec)
+		die("-%c: unknown option; see uprobe -h", optopt);
+
+	struct given_option *option = &line->options[spec->id];
+
+	if (is_long)
+		snprintf(option->spelling, sizeof(option->spelling), "--%s", spec->name);
+	else
+		snprintf(option->spelling, sizeof(option->spelling), "-%c", spec->id);
+	if (result == ':')
+		die("%s: needs a value; see uprobe -h", option->spelling);
+	if (option->value && spec->id != 'p')
+		die("%s: can be given only once", option->spelling);
+	option->value = spec->has_value ? optarg : NULL;
+	if (spec->id == 'p')
+		parse_pids(&line->pids, option);
 }
 
-static void parse_options(struct options *options, int argc, char **argv)
+static void read_command_line(struct command_line *line, int argc, char **argv)
 {
-	enum { OPTION_BUDGET = UCHAR_MAX + 1, OPTION_NO_INLINED };
-	static const struct option long_options[] = {
-		{ "budget", required_argument, NULL, OPTION_BUDGET },
-		{ "help", no_argument, NULL, 'h' },
-		{ "no-inlined", no_argument, NULL, OPTION_NO_INLINED },
-		{ "version", no_argument, NULL, 'V' },
-		{ 0 },
-	};
+	struct option long_options[COUNT_OF(option_specs) + 1] = { { 0 } };
+	char letters[2 * COUNT_OF(option_specs) + sizeof("+:")] = "+:", *end = letters + 2;
 
-	for (int letter, word = optind;
-	     (letter = getopt_long(argc, argv, "+:" OPTION_LETTERS, long_options, NULL)) != -1;
-	     word = optind) {
-		/* An abbreviation would break when a later option starts alike. */
-		if ((letter == OPTION_BUDGET || (letter == ':' && optopt == OPTION_BUDGET)) &&
-		    !has_prefix(argv[word], "--budget"))
-			die("%s: unknown option; see uprobe -h", argv[word]);
-		if ((letter == OPTION_NO_INLINED ||
-		     (letter == '?' && optopt == OPTION_NO_INLINED)) &&
-		    strcmp(argv[word], "--no-inlined") != 0)
-			die("%s: unknown option; see uprobe -h", argv[word]);
-		if (letter == ':' && optopt == OPTION_BUDGET)
-			give_up("--budget: needs a value; see uprobe -h");
-		if (letter == ':')
-			die("-%c: needs a value; see uprobe -h", optopt);
-		if (letter == '?' && optopt && !strchr("hV", optopt))
-			die("-%c: unknown option; see uprobe -h", optopt);
-		if (letter == '?')
-			die("%s: unknown option; see uprobe -h", argv[optind - 1]);
-		if (letter == OPTION_BUDGET) {
-			take_budget(options, optarg);
-			continue;
-		}
-		if (letter == OPTION_NO_INLINED) {
-			options->has_no_inlined = true;
-			continue;
-		}
-		if (strchr(OPTION_LETTERS, letter)[1] == ':')
-			take_value(options, letter, optarg);
-		options->has[letter] = true;
+	for (size_t i = 0; i < COUNT_OF(option_specs); i++) {
+		const struct option_spec *spec = &option_specs[i];
+
+		long_options[i] =
+			(struct option){ spec->name,
+					 spec->has_value ? required_argument : no_argument, NULL,
+					 spec->id };
+		if (spec->id <= UCHAR_MAX)
+			end += sprintf(end, spec->has_value ? "%c:" : "%c", spec->id);
 	}
-	take_operands(options, argv + optind, strcmp(argv[optind - 1], "--") == 0);
-	take_matching(&options->pattern, options->has);
+	for (int result, word = optind;
+	     (result = getopt_long(argc, argv, letters, long_options, NULL)) != -1; word = optind)
+		take_option(line, result, argv[word]);
+	take_operands(line, argv + optind, strcmp(argv[optind - 1], "--") == 0);
 }
 
-static const char *check_options(const struct options *options, const struct mode *mode)
+static enum query_mode choose_mode(const struct command_line *line)
 {
+	for (enum query_mode mode = MODE_TRACE; mode < COUNT_OF(modes); mode++)
+		if (has(line, modes[mode].letter))
+			return mode;
+	return MODE_ADD;
+}
+
+/* Such as "-t, -c or -l", for the caller to free. */
+static char *spell_modes(unsigned set)
+{
+	char *text = NULL;
+
+	for (unsigned mode = 0; set >> mode; mode++)
+		if (set >> mode & 1)
+			text_extend(&text, set >> mode == 1 ? " or " : ", ",
+				    (char[]){ '-', modes[mode].letter, '\0' });
+	return text;
+}
+
+static void check_modes_of_options(const struct command_line *line, enum query_mode mode)
+{
+	for (size_t i = 0; i < COUNT_OF(option_specs); i++) {
+		const struct option_spec *spec = &option_specs[i];
+		const char *spelling = line->options[spec->id].spelling;
+
+		if (!*spelling || spec->modes & 1U << mode)
+			continue;
+		if (mode == MODE_ADD)
+			die("%s: needs %s", spelling, spell_modes(spec->modes));
+		die("%s: cannot be used with %s%s", spelling,
+		    line->options[(unsigned char)modes[mode].letter].spelling,
+		    spec->id == 'R' && RUN & 1U << mode ? ", whose -r and -b probe exits anyway"
+							: "");
+	}
+}
+
+static void check_combinations(const struct command_line *line)
+{
+	const struct given_option *options = line->options;
 	const char *err;
 
-	for (const char *letter = OPTION_LETTERS; *letter; letter++) {
-		if (!options->has[(unsigned char)*letter] || *letter == mode->letter ||
-		    strchr("qv", *letter) || strchr(mode->other_options, *letter))
-			continue;
-		if (*letter == 'R' && strchr("tc", mode->letter))
-			return failure(
-				"-R: cannot be used with -%c, whose -r and -b probe exits anyway",
-				mode->letter);
-		if (!mode->letter)
-			return failure("-%c: needs %s", *letter,
-				       strchr("HIkP", *letter) ? "-c"
-				       : *letter == 'j'        ? "-t, -c, -l or -L"
-							       : "-t or -c");
-		return failure("-%c: cannot be used with -%c", *letter, mode->letter);
-	}
-	for (const char *pair = "EFRrUrURUbUa"; *pair; pair += 2)
-		if (options->has[(unsigned char)pair[0]] && options->has[(unsigned char)pair[1]])
-			return failure("-%c: cannot be used with -%c", pair[0], pair[1]);
-	if (options->has_budget && !options->has['t'] && !options->has['c'])
-		return "--budget: needs -t or -c";
-	if (options->has_no_inlined && (options->has['a'] || options->has['U']))
-		return failure("--no-inlined: cannot be used with -%c",
-			       options->has['a'] ? 'a' : 'U');
-	if (options->has_no_inlined &&
-	    !(options->has['x'] && (options->has['t'] || options->has['c'])))
-		return "--no-inlined: needs -x, and -t or -c";
-	if (options->has['P'] && !options->has['b'])
-		return "-P: needs -b, which times the calls";
-	if (options->has['P'] && options->has['H'])
-		return "-P: cannot be used with -H, which replaces the table";
-	if (options->command && !options->has['t'] && !options->has['c'])
-		return "--: a COMMAND needs -t or -c";
-	if (options->command && !options->command[0])
-		return "--: COMMAND is missing";
-	if (options->command && options->pids.count)
-		return "-p: cannot be used with a COMMAND";
-	if (options->group && (err = event_group_check(options->group)))
-		return failure("-g %s: %s", options->group, err);
-	if (mode->most_operands != ANY_NUMBER && options->operand_count > mode->most_operands)
-		return failure("%s: is one operand too many for -%c",
-			       options->operands[mode->most_operands], mode->letter);
-	return NULL;
+	for (size_t i = 0; i < COUNT_OF(conflicts); i++)
+		if (has(line, conflicts[i].option) && has(line, conflicts[i].other))
+			die("%s: cannot be used with %s", options[conflicts[i].option].spelling,
+			    options[conflicts[i].other].spelling);
+	if (has(line, NO_INLINED) && !has(line, 'x'))
+		give_up("--no-inlined: needs -x");
+	if (has(line, 'P') && !has(line, 'b'))
+		die("%s: needs -b, which times the calls", options['P'].spelling);
+	if (has(line, 'P') && has(line, 'H'))
+		die("%s: cannot be used with %s, which replaces the table", options['P'].spelling,
+		    options['H'].spelling);
+	if (has(line, 'g') && (err = event_group_check(options['g'].value)))
+		die("%s %s: %s", options['g'].spelling, options['g'].value, err);
 }
 
-static const struct mode *choose_mode(const struct options *options)
+static void check_operands(const struct command_line *line, const struct query *query)
 {
-	const struct mode *mode = modes;
+	const struct mode *mode = &modes[query->mode];
 
-	while (mode->letter && !options->has[(unsigned char)mode->letter])
-		mode++;
-	must(check_options(options, mode));
-	if (options->operand_count < mode->least_operands) {
-		report_error("%s is missing", options->operand_count ? "REGEXP" : "FILE");
+	if (line->command && !query_is_run(query))
+		give_up("--: a COMMAND needs -t or -c");
+	if (line->command && !line->command[0])
+		give_up("--: COMMAND is missing");
+	if (line->command && has(line, 'p'))
+		die("%s: cannot be used with a COMMAND", line->options['p'].spelling);
+	if (query->mode == MODE_CLEAR && !line->operand_count && has(line, 'p'))
+		die("%s: with -C it needs a FILE to find in that process",
+		    line->options['p'].spelling);
+	if (line->operand_count > mode->most_operands)
+		die("%s: is one operand too many for %s", line->operands[mode->most_operands],
+		    line->options[(unsigned char)mode->letter].spelling);
+	if (line->operand_count < mode->least_operands) {
+		report_error("%s is missing", line->operand_count ? "REGEXP" : "FILE");
 		fputs(usage, stderr);
 		exit(EXIT_TROUBLE);
 	}
-	return mode;
 }
 
-/* Or uprobe_events could be opened as a closed stdout or stderr, and take our output as commands.
- */
+static void parse_probe(struct probe_spec *spec, const struct command_line *line)
+{
+	bool is_return = has(line, 'r') || has(line, 'R');
+
+	*spec = (struct probe_spec){
+		.file = line->operands[0],
+		.symbol_file = line->options['S'].value,
+		.pattern = { .text = line->operand_count > 1 ? line->operands[1] : NULL,
+			     .syntax = has(line, 'F')   ? SYNTAX_FIXED
+				       : has(line, 'E') ? SYNTAX_EXTENDED
+							: SYNTAX_BASIC,
+			     .ignore_case = has(line, 'i'),
+			     .whole_name = has(line, 'x'),
+			     .demangle = has(line, 'D'),
+			     .selects_usdt = has(line, 'U'),
+			     .selects_inlined = has(line, 'a') },
+		.entry = has(line, 'b') || !is_return,
+		.exit = has(line, 'b') || is_return,
+		.forces_exits = has(line, 'R'),
+		.omits_inlined = has(line, NO_INLINED),
+	};
+	if (line->operand_count <= 2)
+		return;
+
+	const char *err =
+		arguments_parse(&spec->args, line->operands + 2, (size_t)line->operand_count - 2);
+
+	spec->args_error = err ? xstrdup(err) : NULL;
+}
+
+/* The query lasts until the program ends. Exits on a wrong command line. */
+static const struct query *parse_query(const struct command_line *line)
+{
+	static struct probe_spec spec;
+	static struct query query;
+	const struct given_option *options = line->options;
+	const char *output = options['o'].value;
+
+	query = (struct query){
+		.mode = choose_mode(line),
+		.specs = &spec,
+		.spec_count = line->operand_count > 0,
+		.pids = line->pids,
+		.command = line->command,
+		.is_dry = has(line, 'n'),
+		.force = has(line, 'f'),
+		.demangles = has(line, 'D'),
+		.format = has(line, 'j') ? FORMAT_JSON : FORMAT_TEXT,
+		.group = options['g'].value,
+		.names_events = has(line, 's'),
+		.enables = has(line, 'e'),
+		.filter = options['w'].value,
+		.output = output && strcmp(output, "-") != 0 ? output : NULL,
+		.histogram = options['H'].value,
+	};
+	check_modes_of_options(line, query.mode);
+	query.duration = parse_seconds(&options['d']);
+	query.interval = parse_seconds(&options['I']);
+	query.max_count = parse_count(&options['m']);
+	query.budget = parse_budget(options[BUDGET].value);
+	parse_keys(&query, &options['k']);
+	check_combinations(line);
+	check_operands(line, &query);
+	if (query.spec_count)
+		parse_probe(&spec, line);
+	if (query.mode == MODE_COUNT && has(line, 'b') && !query.histogram)
+		query_add_time_columns(&query, has(line, 'P'));
+	return &query;
+}
+
+/* If stdout or stderr were closed, uprobe_events could take its number, and our output with it. */
 static void reserve_standard_descriptors(void)
 {
 	for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
@@ -321,37 +491,43 @@ static void on_lost_page(int signal_number)
 	give_up("a file shrank or became unreadable while it was being read; try again");
 }
 
-static int run(const struct options *options)
+static int answer(const struct command_line *line)
 {
-	const bool *has = options->has;
+	if (has(line, 'h')) {
+		printf("%s%s", usage, help);
+		return EXIT_DONE;
+	}
+	if (has(line, 'V')) {
+		puts("uprobe " UPROBE_VERSION);
+		return EXIT_DONE;
+	}
+	if (has(line, 'q'))
+		report_level = REPORT_QUIET;
+	else if (has(line, 'v') || has(line, 'n'))
+		report_level = REPORT_VERBOSE;
 
-	if (!has['h'] && !has['V'])
-		return choose_mode(options)->run(options);
-	fprintf(stdout, has['h'] ? "%s%s" : "uprobe " UPROBE_VERSION "\n", usage, help);
-	return EXIT_DONE;
+	const struct query *query = parse_query(line);
+
+	return modes[query->mode].run(query);
 }
 
 int main(int argc, char **argv)
 {
 	static char output_buffer[1 << 16], message_buffer[1 << 12];
-	static struct options options;
+	static struct command_line line;
 
 	reserve_standard_descriptors();
 	sigaction(SIGBUS, &(struct sigaction){ .sa_handler = on_lost_page }, NULL);
 	setvbuf(stdout, output_buffer, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF,
 		sizeof(output_buffer));
 	setvbuf(stderr, message_buffer, _IOLBF, sizeof(message_buffer));
-	parse_options(&options, argc, argv);
-	if (options.has['q'])
-		report_level = REPORT_QUIET;
-	else if (options.has['v'] || options.has['n'])
-		report_level = REPORT_VERBOSE;
+	read_command_line(&line, argc, argv);
 
-	int status = run(&options);
+	int status = answer(&line);
 
 	if (fflush(stdout))
 		die("stdout: cannot write: %s", strerror(errno));
-	if (ferror_unlocked(stdout))
+	if (ferror(stdout))
 		give_up("stdout: cannot write all of the output");
 	return status;
 }

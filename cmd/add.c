@@ -17,7 +17,7 @@ enum { DEFAULT_MAX_EVENTS = 10000, PROGRESS_FROM = 1000 };
 
 /* Static: what it holds is left for the program's end to free. */
 struct adder {
-	const struct options *options;
+	const struct query *query;
 	struct plan *plan;
 	const char *group;
 	unsigned long long max_events; /* that may be added at once */
@@ -30,7 +30,7 @@ struct adder {
 
 static const char *line_of(const struct adder *adder, const struct event *event, size_t site)
 {
-	struct probe probe = site_probe(&event->sites[site], adder->options->group, event->name);
+	struct probe probe = site_probe(&event->sites[site], adder->query->group, event->name);
 
 	return line_adding(&probe);
 }
@@ -153,7 +153,7 @@ static void install_all(struct adder *adder, bool shows_progress)
 		struct event *family = &plan->events[first];
 
 		count = events_family_size(plan, first);
-		if (install(adder, family, count) && adder->options->has['e'])
+		if (install(adder, family, count) && adder->query->enables)
 			for (size_t i = 0; i < count; i++)
 				enable(adder, &family[i]);
 	}
@@ -164,12 +164,13 @@ static void install_all(struct adder *adder, bool shows_progress)
 /* Returns how many events are new. */
 static size_t name_events(const struct adder *adder)
 {
-	const struct options *options = adder->options;
+	const struct query *query = adder->query;
 	size_t new_events = 0;
 
 	events_for_each_point(adder->plan);
 	naming_apply(adder->plan,
-		     &(struct naming){ .pattern = options->has['s'] ? NULL : options->pattern.text,
+		     &(struct naming){ .pattern = query->names_events ? NULL
+								      : query->specs->pattern.text,
 				       .group = adder->group,
 				       .installed = &adder->installed,
 				       .tracefs = &adder->tracefs });
@@ -199,11 +200,11 @@ static const char *check_limit(const struct adder *adder, size_t new_events)
 {
 	if (new_events <= adder->max_events)
 		return NULL;
-	if (!adder->options->has['f'])
+	if (!adder->query->force)
 		return failure(
 			"%s: %zu events are more than the limit of %llu, and the kernel slows with each one; "
 			"narrow the regexp, use -c, or set UPROBE_MAX_EVENTS=%zu",
-			adder->options->operands[0], new_events, adder->max_events, new_events);
+			adder->query->specs->file, new_events, adder->max_events, new_events);
 	if (adder->plan->forced_count)
 		report_warning(
 			"to lift the limit on events without forcing unsafe probes, set UPROBE_MAX_EVENTS=%zu in place of -f",
@@ -245,7 +246,7 @@ static const char *add_under_lock(struct adder *adder)
 	/* A second line would replace the first. */
 	if (adder->plan->site_count > adder->plan->event_count && kernel_is_before("5.4"))
 		return failure("%s: several locations in one event need Linux 5.4 or later",
-			       adder->options->operands[0]);
+			       adder->query->specs->file);
 	if ((err = check_limit(adder, new_events)))
 		return err;
 	report_detail("writing %s/uprobe_events", adder->tracefs.path);
@@ -258,7 +259,7 @@ static const char *add(struct adder *adder)
 	const struct plan *plan = adder->plan;
 
 	must(tracefs_open(&adder->tracefs, true));
-	for (size_t i = 0; adder->options->has['e'] && i < plan->probed_count; i++)
+	for (size_t i = 0; adder->query->enables && i < plan->probed_count; i++)
 		file_invite_breakpoints(&plan->probed[i].target->file);
 	batch_begin(&adder->tracefs);
 
@@ -305,23 +306,23 @@ static void warn_of_values(const struct plan *plan)
 				"an added probe has only the low half of a result in two registers; fetch the other register too, or use -t or -c"));
 }
 
-int command_add(const struct options *options)
+int command_add(const struct query *query)
 {
 	static struct selection selection;
 	static struct adder adder;
 
-	adder.options = options;
+	adder.query = query;
 	adder.plan = &selection.plan;
-	adder.group = options->group ? options->group : TRACEFS_DEFAULT_GROUP;
+	adder.group = query->group ? query->group : TRACEFS_DEFAULT_GROUP;
 	adder.max_events = max_events();
 	adder.names_functions = isatty(STDOUT_FILENO);
 
-	int status = selection_plan(&selection, options);
+	int status = selection_plan(&selection, query);
 
 	if (status != EXIT_DONE)
 		return status;
 	warn_of_values(adder.plan);
-	if (options->has['n'])
+	if (query->is_dry)
 		rehearse(&adder);
 	else if (!succeeds(add(&adder)) || adder.has_failed)
 		return EXIT_TROUBLE;

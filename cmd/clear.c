@@ -35,7 +35,7 @@ struct cleared_file {
 
 /* Static: what it holds is left for the program's end to free. */
 struct clearer {
-	const struct options *options;
+	const struct query *query;
 	struct cleared_file *files; /* NULL for all */
 	size_t file_count;
 	struct tracefs tracefs;
@@ -59,7 +59,7 @@ static bool is_on(const struct clearer *clearer, const struct cleared_file *file
 
 static bool is_selected(const struct clearer *clearer, const struct installed_probe *item)
 {
-	const char *group = clearer->options->group;
+	const char *group = clearer->query->group;
 
 	if (group && strcmp(item->probe.group, group) != 0)
 		return false;
@@ -178,7 +178,7 @@ static void warn_of_debuggers(const struct clearer *clearer)
 static int clear(struct clearer *clearer)
 {
 	struct tracefs *tracefs = &clearer->tracefs;
-	must(tracefs_open(tracefs, !clearer->options->has['n']));
+	must(tracefs_open(tracefs, !clearer->query->is_dry));
 
 	if (tracefs->is_writable) {
 		batch_begin(tracefs);
@@ -263,11 +263,11 @@ static void take_functions(struct clearer *clearer, const char *name)
 {
 	struct matches *matches = &clearer->matches;
 
-	matches->pattern = clearer->options->pattern;
-	must(matches_find(matches,
-			  &(struct match_request){ .file = name,
-						   .symbol_file = clearer->options->symbol_file,
-						   .any_address = true }));
+	matches->pattern = clearer->query->specs->pattern;
+	must(matches_find(
+		matches, &(struct match_request){ .file = name,
+						  .symbol_file = clearer->query->specs->symbol_file,
+						  .any_address = true }));
 	make_room(clearer, matches->count);
 	for (size_t i = 0; i < matches->count; i++) {
 		const struct target *target = &matches->files[i].target;
@@ -281,17 +281,15 @@ static void take_functions(struct clearer *clearer, const char *name)
 		report_warning("%s", hints_explain(matches, name));
 }
 
-int command_clear(const struct options *options)
+int command_clear(const struct query *query)
 {
 	static struct clearer clearer;
 
-	clearer.options = options;
-	clearer.matches.scope.pids = options->pids;
-	if (options->operand_count == 2)
-		take_functions(&clearer, options->operands[0]);
-	else if (options->operand_count == 1)
-		take_files(&clearer, options->operands[0]);
-	else if (options->pids.count)
-		give_up("-p: with -C it needs a FILE to find in that process");
+	clearer.query = query;
+	clearer.matches.scope.pids = query->pids;
+	if (query->spec_count && query->specs->pattern.text)
+		take_functions(&clearer, query->specs->file);
+	else if (query->spec_count)
+		take_files(&clearer, query->specs->file);
 	return clear(&clearer);
 }

@@ -98,10 +98,10 @@ static const char *put_source(struct columns *out, struct matched_file *file,
 	return cause ? failure("%s: %s", file->target.name, cause) : NULL;
 }
 
-static const char *print_part(struct matched_file *file, const struct options *options)
+static const char *print_part(struct matched_file *file, const struct query *query)
 {
 	struct function_set *set = &file->set;
-	struct columns out = { .style = options->has['j'] ? ROWS_JSON : ROWS_TABBED };
+	struct columns out = { .style = query->format == FORMAT_JSON ? ROWS_JSON : ROWS_TABBED };
 	const struct function *next = set->items;
 	const struct insn_site *insn_site = set->insn_sites;
 	size_t functions_left = set->count, insn_sites_left = set->insn_site_count;
@@ -117,11 +117,11 @@ static const char *print_part(struct matched_file *file, const struct options *o
 				? "inline"
 				: state_word(function->state);
 
-		if (options->has['j'])
+		if (query->format == FORMAT_JSON)
 			put_object(&out, &file->target, function, state);
 		else
 			print_row(&file->target, function, state);
-		if (options->has['a'])
+		if (query->specs->pattern.selects_inlined)
 			err = put_source(&out, file, function, is_insn_site ? insn_site : NULL);
 		if (out.length)
 			print_columns(&out);
@@ -136,26 +136,26 @@ static const char *print_part(struct matched_file *file, const struct options *o
 	return err;
 }
 
-static const char *print_file(struct matched_file *file, const struct options *options)
+static const char *print_file(struct matched_file *file, const struct query *query)
 {
 	const char *err;
 
 	do
-		err = print_part(file, options);
+		err = print_part(file, query);
 	while (!err && functions_are_in_parts(&file->set) && !ferror_unlocked(stdout) &&
-	       !(err = select_next_part(&file->set, &file->target, &options->pattern)) &&
+	       !(err = select_next_part(&file->set, &file->target, &query->specs->pattern)) &&
 	       file->set.count);
 	return err;
 }
 
-int command_list_functions(const struct options *options)
+int command_list_functions(const struct query *query)
 {
 	static struct selection selection;
-	int status = selection_find(&selection, options);
+	int status = selection_find(&selection, query);
 	const char *err = NULL;
 
 	for (size_t i = 0; status == EXIT_DONE && !err && i < selection.matches.count; i++)
-		err = print_file(&selection.matches.files[i], options);
+		err = print_file(&selection.matches.files[i], query);
 	if (status == EXIT_DONE && !succeeds(err ? err : selection_check_whole(&selection)))
 		status = EXIT_TROUBLE;
 	return status;

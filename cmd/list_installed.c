@@ -127,21 +127,21 @@ static void print_row(struct columns *out, const struct row *row)
 	print_columns(out);
 }
 
-int command_list_installed(const struct options *options)
+int command_list_installed(const struct query *query)
 {
 	static struct table table;
 	static struct columns out;
 
-	out.style = options->has['j'] ? ROWS_JSON : ROWS_TABBED;
+	out.style = query->format == FORMAT_JSON ? ROWS_JSON : ROWS_TABBED;
 
 	/* Only a writer can ask the kernel whether a file was replaced. */
 	if (tracefs_open(&table.tracefs, true)) {
 		tracefs_close(&table.tracefs);
 		must(tracefs_open(&table.tracefs, false));
 	}
-	read_rows(&table, options->group);
+	read_rows(&table, query->group);
 	busy_each_place(&table.tracefs, mark_enabled, &table);
-	rows_examine(table.sorted, table.count, &table.tracefs, options->has['D']);
+	rows_examine(table.sorted, table.count, &table.tracefs, query->demangles);
 	for (size_t i = 0; i < table.count; i++)
 		print_row(&out, &table.rows[i]);
 	return EXIT_DONE;

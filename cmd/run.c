@@ -252,18 +252,17 @@ static double default_budget(void)
 	return share > 0.25 ? share : 0.25;
 }
 
-static void start_watcher(const struct options *options, const struct file_list *named)
+static void start_watcher(const struct query *query, const struct file_list *named)
 {
-	budget = options->has_budget ? options->budget : default_budget();
+	budget = query->budget >= 0 ? query->budget : default_budget();
 	runs_name(&instance.run);
-	must(watcher_start(&watcher,
-			   &(struct meter_request){
-				   .hits = hits,
-				   .run = &instance.run,
-				   .named = named,
-				   .budget = budget,
-				   .has_selection = options->command || options->pids.count,
-			   }));
+	must(watcher_start(&watcher, &(struct meter_request){
+					     .hits = hits,
+					     .run = &instance.run,
+					     .named = named,
+					     .budget = budget,
+					     .has_selection = query->command || query->pids.count,
+				     }));
 }
 
 /* A signal may end the wait for the lock, since nothing is made by then. */
@@ -305,19 +304,19 @@ static void warn_of_other_files(const struct plan *plan, const struct file_list 
 			name_list_close(&others));
 }
 
-static void arm(const struct options *options)
+static void arm(const struct query *query)
 {
-	if (options->pids.count)
-		must(tracee_attach(&tracee, &instance, &options->pids));
+	if (query->pids.count)
+		must(tracee_attach(&tracee, &instance, &query->pids));
 	diagnose_foresee(&diagnosis, &tracee.processes);
-	filewatch_open(&filewatch, recorder.plan, options->command);
+	filewatch_open(&filewatch, recorder.plan, query->command);
 	if (!filewatch.overwritten)
 		must(recorder_install(&recorder));
 	watcher_begin_metering(&watcher, &instance);
 	progress_wipe();
 	breakpoints_look(&diagnosis.breakpoints);
-	if (hits->prints && !options->command && hits->shares_pids)
-		pipe_peers_find(&hits->pipe_peers, output->descriptor, &options->pids);
+	if (hits->prints && !query->command && hits->shares_pids)
+		pipe_peers_find(&hits->pipe_peers, output->descriptor, &query->pids);
 	filewatch_take_news(&filewatch);
 	if (filewatch.overwritten)
 		die("%s: was modified while it was being read; try again",
@@ -326,7 +325,7 @@ static void arm(const struct options *options)
 		must(SIGNALS_TOO_EARLY);
 }
 
-static void start(const struct options *options)
+static void start(const struct query *query)
 {
 	size_t count = hits->tally_count - recorder.refused_point_count;
 	struct pollfd *waits = instance.ringbuf.waits;
@@ -337,34 +336,35 @@ static void start(const struct options *options)
 	if (hits->prints)
 		rows_print_heading(&views.rows);
 	flush();
-	must(options->command ? tracee_expect_command(&instance) : tracee_exclude_us(&instance));
+	must(query->command ? tracee_expect_command(&instance) : tracee_exclude_us(&instance));
 	if (!recorder_begin_counting(&recorder))
 		instance_enlarge(&instance, hits->has_large_records);
 	views.rows.start_time = now();
-	if (options->command)
-		must(tracee_run(&tracee, &instance, options->command));
+	if (query->command)
+		must(tracee_run(&tracee, &instance, query->command));
 	/* Or many busy threads leave too little time to read. Whoever made us nice has a reason. */
 	if (nice(0) <= 0)
 		(void)!nice(-NZERO);
 	must(instance_set(&instance, "tracing_on", "1"));
 	watcher_expect_events(&watcher, recorder_enabled_count(&recorder));
 	schedule.start = now();
-	schedule.end = options->has['d'] ? schedule.start + options->duration : NEVER;
-	if (options->has['d'])
-		watcher_set_deadline(&watcher, clock_now() + options->duration + ROUNDING_NS);
-	schedule.interval = options->interval;
-	schedule.next_report = options->has['I'] ? schedule.start + options->interval : NEVER;
+	schedule.end = query->duration ? schedule.start + query->duration : NEVER;
+	if (query->duration)
+		watcher_set_deadline(&watcher, clock_now() + query->duration + ROUNDING_NS);
+	schedule.interval = query->interval;
+	schedule.next_report = query->interval ? schedule.start + query->interval : NEVER;
 	waits[WAIT_TRACEE] = (struct pollfd){ tracee_next_end(&tracee), POLLIN, 0 };
 	waits[WAIT_FILES] = (struct pollfd){ filewatch.descriptor, POLLIN, 0 };
 	waits[WAIT_OUTPUT] = (struct pollfd){ output->descriptor, 0, 0 };
 	waits[WAIT_WATCHER] = (struct pollfd){ watcher.channel, POLLIN, 0 };
 	is_recording = true;
-	if (options->command)
+	if (query->command)
 		return;
 	if (hits->tracks_threads && hits->shares_pids)
 		hits_survey(hits, &tracee.processes);
 	report_warning("watching %zu %s%s; Ctrl-C ends it", count,
-		       options->has['U'] ? "marker" : "function", count == 1 ? "" : "s");
+		       query->specs->pattern.selects_usdt ? "marker" : "function",
+		       count == 1 ? "" : "s");
 }
 
 static void follow(void)
@@ -437,7 +437,7 @@ static bool has_unseen_return(const struct point *point, void *context)
 	       hits->tallies[point - recorder.plan->points.items].has_unseen_return;
 }
 
-static int conclude(const struct options *options)
+static int conclude(const struct query *query)
 {
 	uint64_t lost = 0;
 
@@ -470,14 +470,14 @@ static int conclude(const struct options *options)
 			hits->missing_buffer_count, hits->missing_buffer_count == 1 ? "" : "s");
 	diagnose_explain(&diagnosis, hits, &tracee.processes);
 	is_sound &= succeeds(output_close(output));
-	if (options->command)
-		status = tracee_reap(*options->command);
+	if (query->command)
+		status = tracee_reap(*query->command);
 	else if (output->error)
 		status = 128 + SIGPIPE;
 	return is_sound ? status : EXIT_TROUBLE;
 }
 
-static int watch(struct selection *selection, const struct options *options)
+static int watch(struct selection *selection, const struct query *query)
 {
 	struct plan *plan = &selection->plan;
 
@@ -485,28 +485,30 @@ static int watch(struct selection *selection, const struct options *options)
 					.plan = plan,
 					.filewatch = &filewatch };
 	recorder = (struct recorder){
-		.instance = &instance, .plan = plan, .hits = hits, .force = options->has['f']
+		.instance = &instance, .plan = plan, .hits = hits, .force = query->force
 	};
-	views_open(&views, plan, options);
+	views_open(&views, plan, query);
 	warn_of_other_files(plan, &selection->matches.list);
-	start_watcher(options, &selection->matches.list);
+	start_watcher(query, &selection->matches.list);
 	make_instance();
-	arm(options);
-	start(options);
+	arm(query);
+	start(query);
 	follow();
-	return conclude(options);
+	return conclude(query);
 }
 
-int command_run(const struct options *options)
+int command_run(const struct query *query)
 {
 	static struct selection selection;
 
 	if (report_level != REPORT_QUIET)
 		progress_begin();
 
-	int status = selection_plan(&selection, options);
+	int status = selection_plan(&selection, query);
 
+	if (status == EXIT_DONE && query->is_dry)
+		give_up("-n: cannot be used with -t or -c");
 	if (status == EXIT_DONE)
-		status = watch(&selection, options);
+		status = watch(&selection, query);
 	return status;
 }

@@ -11,12 +11,14 @@ static int lack(const char *err)
 	return EXIT_NO_MATCH;
 }
 
-static enum clone_rule clones_for(const struct plan_request *request)
+static enum clone_rule clones_for(const struct query *query, const struct probe_spec *spec)
 {
-	if (request->is_run)
+	if (!spec->pattern.whole_name)
+		return CLONES_NOTED;
+	if (query_is_run(query))
 		return CLONES_TAKEN;
 	/* DWARF knows where a clone has its parameters. */
-	return fetch_list_names_variable(&request->typed) ? CLONES_TAKEN_IF_ALONE : CLONES_NOTED;
+	return fetch_list_names_variable(&spec->args) ? CLONES_TAKEN_IF_ALONE : CLONES_NOTED;
 }
 
 static bool is_raw(const struct fetch *fetch)
@@ -26,13 +28,15 @@ static bool is_raw(const struct fetch *fetch)
 }
 
 /* Why a run leaves out the inlined copies that DWARF has, or NULL. */
-static const char *why_no_inlined(const struct options *options, const struct fetch_list *typed)
+static const char *why_no_inlined(const struct probe_spec *spec)
 {
-	if (!options->has['x'])
+	const struct fetch_list *typed = &spec->args;
+
+	if (!spec->pattern.whole_name)
 		return "-x or -a takes them";
-	if (options->has_no_inlined)
+	if (spec->omits_inlined)
 		return "--no-inlined leaves them out";
-	if (options->has['r'] && !options->has['b'])
+	if (!spec->entry)
 		return "they have no return";
 	for (size_t i = 0; i < typed->count; i++) {
 		struct fetch length = fetch_length(&typed->items[i]);
@@ -45,12 +49,11 @@ static const char *why_no_inlined(const struct options *options, const struct fe
 	return NULL;
 }
 
-static enum inlined_rule inlined_for(const struct options *options,
-				     const struct plan_request *request)
+static enum inlined_rule inlined_for(const struct query *query, const struct probe_spec *spec)
 {
-	if (!request->is_run || options->has['a'] || options->has['U'])
+	if (!query_is_run(query) || spec->pattern.selects_inlined || spec->pattern.selects_usdt)
 		return INLINED_IGNORED;
-	if (!why_no_inlined(options, &request->typed))
+	if (!why_no_inlined(spec))
 		return INLINED_TAKEN;
 	return report_level == REPORT_QUIET ? INLINED_IGNORED : INLINED_NOTED;
 }
@@ -67,24 +70,23 @@ static void warn_of_inlined(struct matches *matches, const char *why)
 					       : why);
 }
 
-static int find(struct selection *selection, const struct options *options, bool needs_kernel)
+static int find(struct selection *selection, const struct query *query, bool needs_kernel)
 {
 	struct matches *matches = &selection->matches;
 
-	matches->scope.pids = options->pids;
-	matches->scope.has_descendants = selection->request.is_run;
-	matches->scope.command = options->command;
-	matches->pattern = options->pattern;
-	matches->pattern.allows_parts = options->has['l'];
-	matches->pattern.clones =
-		options->has['x'] ? clones_for(&selection->request) : CLONES_NOTED;
-	matches->pattern.inlined = inlined_for(options, &selection->request);
+	const struct probe_spec *spec = query->specs;
 
-	must(matches_find(matches,
-			  &(struct match_request){ options->operands[0], options->symbol_file,
-						   options->has['f'], needs_kernel }));
-	return matches->has_nothing ? lack(hints_explain(matches, options->operands[0]))
-				    : EXIT_DONE;
+	matches->scope.pids = query->pids;
+	matches->scope.has_descendants = query_is_run(query);
+	matches->scope.command = query->command;
+	matches->pattern = spec->pattern;
+	matches->pattern.allows_parts = query->mode == MODE_LIST;
+	matches->pattern.clones = clones_for(query, spec);
+	matches->pattern.inlined = inlined_for(query, spec);
+
+	must(matches_find(matches, &(struct match_request){ spec->file, spec->symbol_file,
+							    query->force, needs_kernel }));
+	return matches->has_nothing ? lack(hints_explain(matches, query->specs->file)) : EXIT_DONE;
 }
 
 const char *selection_check_whole(const struct selection *selection)
@@ -96,37 +98,36 @@ const char *selection_check_whole(const struct selection *selection)
 	return err;
 }
 
-int selection_find(struct selection *selection, const struct options *options)
+int selection_find(struct selection *selection, const struct query *query)
 {
-	return find(selection, options, false);
+	return find(selection, query, false);
 }
 
-static void make_request(struct plan_request *request, const struct options *options)
+static void make_request(struct plan_request *request, const struct query *query)
 {
-	const bool *has = options->has;
-	const char *mistake = arguments_parse(&request->typed, options->operands + 2,
-					      (size_t)options->operand_count - 2);
+	const struct probe_spec *spec = query->specs;
 
-	if (mistake)
-		request->mistake = xstrdup(mistake);
-	request->name = options->operands[0];
-	request->wants_entry = has['b'] | !(has['r'] | has['R']);
-	request->wants_return = has['b'] | has['r'] | has['R'];
-	request->wants_exits = has['R'];
-	request->is_run = has['t'] | has['c'];
-	request->shows_values = (!has['c']) | has['w'] | has['k'] | has['H'];
-	request->force = has['f'];
-	request->is_dry = has['n'];
+	*request = (struct plan_request){ .spec = spec,
+					  .name = spec->file,
+					  .wants_entry = spec->entry,
+					  .wants_return = spec->exit,
+					  .wants_exits = spec->forces_exits,
+					  .is_run = query_is_run(query),
+					  .shows_values = query_uses_values(query),
+					  .force = query->force,
+					  .is_dry = query->is_dry,
+					  .typed = spec->args,
+					  .mistake = spec->args_error };
 }
 
-int selection_plan(struct selection *selection, const struct options *options)
+int selection_plan(struct selection *selection, const struct query *query)
 {
 	struct plan_request *request = &selection->request;
 	struct matches *matches = &selection->matches;
 
-	make_request(request, options);
+	make_request(request, query);
 
-	int status = find(selection, options, !request->is_dry);
+	int status = find(selection, query, !request->is_dry);
 
 	if (status != EXIT_DONE)
 		return status;
@@ -139,7 +140,7 @@ int selection_plan(struct selection *selection, const struct options *options)
 		debuginfo_close(&matches->files[i].set);
 	if (!selection->plan.points.count)
 		return lack(failure("%s: every match was skipped", request->name));
-	warn_of_inlined(matches, why_no_inlined(options, &request->typed));
+	warn_of_inlined(matches, why_no_inlined(request->spec));
 	if (matches->clones.count)
 		report_warning("%s: calls that go to the clone %s get no probe; "
 			       "-t, -c and -a take clones with -x",

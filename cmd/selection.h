@@ -16,8 +16,8 @@ struct selection {
  * Both end the program on an error. They return EXIT_DONE if there is at least one function, or one
  * point; or else they report why not, and return EXIT_NO_MATCH.
  */
-int selection_find(struct selection *selection, const struct options *options);
-int selection_plan(struct selection *selection, const struct options *options);
+int selection_find(struct selection *selection, const struct query *query);
+int selection_plan(struct selection *selection, const struct query *query);
 
 /* Fails if a file shrank while it was being read. */
 const char *selection_check_whole(const struct selection *selection);

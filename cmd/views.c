@@ -53,35 +53,36 @@ static void mark_counted_sites(const struct plan *plan)
 		site->is_counted = site->role == ROLE_ENTRY && !site->point->loops;
 }
 
-void views_open(struct views *views, struct plan *plan, const struct options *options)
+void views_open(struct views *views, struct plan *plan, const struct query *query)
 {
-	const bool *has = options->has;
+	const struct probe_spec *spec = query->specs;
 	struct hits *hits = &views->hits;
 	struct columns *out = &views->output.rows;
 
 	hits->plan = plan;
-	hits->prints = !has['c'];
-	hits->pairs = has['b'];
-	hits->shows_entries = has['b'] || !has['r'];
-	hits->shows_returns = has['b'] || has['r'];
-	hits->needs_pid = hits->prints && has['j'];
-	hits->hits_left = has['m'] ? options->most_hits : UINT64_MAX;
+	hits->prints = query->mode == MODE_TRACE;
+	hits->pairs = spec_is_timed(spec);
+	hits->shows_entries = spec->entry;
+	hits->shows_returns = spec->exit;
+	hits->needs_pid = hits->prints && query->format == FORMAT_JSON;
+	hits->hits_left = query->max_count ? query->max_count : UINT64_MAX;
 	hits->stack_bytes = stack_bytes();
-	hits->awaits_exec = hits->keeps_programs = options->command;
+	hits->awaits_exec = hits->keeps_programs = query->command;
 	hits->view = hits->prints ? rows_print : summary_take;
 	hits->view_context = hits->prints ? (void *)&views->rows : &views->summary;
-	hits->walker.images.demangles = has['D'];
+	hits->walker.images.demangles = query->demangles;
 	views->rows.hits = hits;
 	views->rows.out = out;
-	views->summary = (struct summary){
-		.hits = hits, .out = out, .has_percentiles = has['P'], .has_seconds = has['I']
-	};
-	out->style = has['j'] ? ROWS_JSON : ROWS_TABBED;
+	views->summary = (struct summary){ .hits = hits,
+					   .out = out,
+					   .has_percentiles = query->aggregate_count > 3,
+					   .has_seconds = query->interval };
+	out->style = query->format == FORMAT_JSON ? ROWS_JSON : ROWS_TABBED;
 
 	values_make(&hits->values, plan);
-	if (options->filter)
-		must(filter_make(&hits->filter, options->filter, &hits->values, plan, hits->pairs));
-	must(summary_choose(&views->summary, hits, options->keys, options->histogram));
+	if (query->filter)
+		must(filter_make(&hits->filter, query->filter, &hits->values, plan, hits->pairs));
+	must(summary_choose(&views->summary, hits, query));
 	use_typed_values(hits);
 	must(needs_work_out(hits));
 	hits_prepare(hits);
@@ -90,17 +91,17 @@ void views_open(struct views *views, struct plan *plan, const struct options *op
 	/* These may have the names of -S. */
 	for (size_t i = 0; hits->stack_size && i < plan->probed_count; i++)
 		images_of_target(&hits->walker.images, plan->probed[i].target);
-	if (has['c'] && !hits->shows_returns && !hits->filter.is_ours && !has['k'] && !has['H'] &&
-	    !has['I'] && !has['m'])
+	if (!hits->prints && !hits->shows_returns && !hits->filter.is_ours && !query->key_count &&
+	    !query->histogram && !query->interval && !query->max_count)
 		mark_counted_sites(plan);
 	/* A relay has one event for its entries. */
 	events_for_run(plan, hits->result ? UINT32_MAX : EVENTS_CHEAPEST_SIZE);
 	must(needs_check_events(hits));
 	/* Reads are checked by fetching strings, which could make the kernel warn. */
-	faults_plan(&hits->faults, plan, &hits->values, has['f'] || !fetch_strings_can_panic());
+	faults_plan(&hits->faults, plan, &hits->values, query->force || !fetch_strings_can_panic());
 
-	must(output_open(&views->output, options->output, plan));
-	if (!has['j'] && views->output.is_terminal)
+	must(output_open(&views->output, query->output, plan));
+	if (query->format != FORMAT_JSON && views->output.is_terminal)
 		out->style = ROWS_ALIGNED;
 	hits->indents = out->style == ROWS_ALIGNED && hits->pairs;
 	labels_make(hits, plan);

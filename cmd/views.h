@@ -16,7 +16,7 @@ struct views {
 };
 
 /* Completes the plan and opens the output, before anything is probed. Exits on a bad option. */
-void views_open(struct views *views, struct plan *plan, const struct options *options);
+void views_open(struct views *views, struct plan *plan, const struct query *query);
 
 /* Less the output. For the tests, which look for leaks. */
 void views_close(struct views *views);

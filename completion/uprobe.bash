@@ -68,14 +68,26 @@ _uprobe_value() {
 _uprobe() {
 	local words current open_quote lookup=() operands=() awaited='' word letter
 	local options='^(-[^dgHIkmopSw-]*([dgHIkmopSw]?))(.*)$'
+	local -A letters=(
+		[--trace]=t [--count]=c [--list]=l [--installed]=L [--clear]=C [--dry-run]=n [--exact]=x
+		[--ignore-case]=i [--extended-regexp]=E [--fixed-strings]=F [--demangle]=D [--usdt]=U
+		[--inlined]=a [--no-inlined]='' [--symbols]=S [--pid]=p [--return]=r [--both]=b
+		[--force]=f [--where]=w [--duration]=d [--max-count]=m [--output]=o [--budget]=budget
+		[--by]=k [--histogram]=H [--interval]=I [--percentiles]=P [--exits]=R [--name-events]=s
+		[--group]=g [--enable]=e [--json]=j [--verbose]=v [--quiet]=q [--help]=h [--version]=V
+	)
 
 	COMPREPLY=()
 	_uprobe_words
 	for word in "${words[@]:1}"; do
-		if [[ ! $awaited && ${#operands[@]} == 0 && $word == --budget ]]; then
-			awaited=budget
-			continue
-		elif [[ ! $awaited && ${#operands[@]} == 0 && $word =~ $options ]]; then
+		# A long option is read as its letter.
+		if [[ ! $awaited && ${#operands[@]} == 0 && $word == --?* ]]; then
+			letter=${letters[${word%%=*}]}
+			[[ $word == --budget ]] && awaited=budget
+			[[ ${#letter} == 1 ]] || continue
+			[[ $word == *=* ]] && word=-$letter${word#*=} || word=-$letter
+		fi
+		if [[ ! $awaited && ${#operands[@]} == 0 && $word =~ $options ]]; then
 			for letter in a D U; do
 				[[ ${BASH_REMATCH[1]} == *$letter* ]] && lookup+=("-$letter")
 			done
@@ -91,11 +103,17 @@ _uprobe() {
 
 	if [[ $awaited ]]; then
 		_uprobe_value "$awaited" ''
+	elif [[ ${#operands[@]} == 0 && $current == --?*=* ]]; then
+		_uprobe_value "${letters[${current%%=*}]}" "${current%%=*}="
+		# bash has cut the word at the = already.
+		[[ $COMP_WORDBREAKS != *=* ]] || COMPREPLY=("${COMPREPLY[@]#*=}")
 	elif [[ ${#operands[@]} == 0 && $current =~ $options && ${BASH_REMATCH[2]} && ${BASH_REMATCH[3]} ]]; then
 		_uprobe_value "${BASH_REMATCH[2]}" "${BASH_REMATCH[1]}"
 	elif [[ ${#operands[@]} == 0 && $current == -* ]]; then
-		_uprobe_offer '' -W '-a -b -C -c -D -d -E -e -F -f -g -H -h -I -i -j -k -L -l -m -n -o -P -p
-			-q -R -r -S -s -t -U -V -v -w -x --budget --help --no-inlined --version'
+		for letter in "${letters[@]}"; do
+			[[ ${#letter} != 1 ]] || _uprobe_offer '' -W "-$letter"
+		done
+		_uprobe_offer '' -W "${!letters[*]}"
 	elif [[ ${#operands[@]} == 0 ]]; then
 		_uprobe_paths '' -f
 		[[ ! $current || $current == */* ]] || _uprobe_paths '' -c

@@ -35,8 +35,10 @@ struct point {
 	struct function_cfg *fn_cfg;  /* from find/exits.h, if the plan needs it */
 	struct insn_site *insn_sites; /* a list, by offset */
 	struct call_site *call_sites; /* a list, in a run whose exits may miss its return */
-	const struct fetch_list *on_entry; /* where the sites have lists of their own */
-	struct result_type result;         /* in a run that shows its retval */
+	const struct fetch_list *on_entry;  /* where the sites have lists of their own */
+	const struct fetch_list *on_return; /* the values that its return shows */
+	const struct probe_spec *spec;      /* that selected it */
+	struct result_type result;          /* in a run that shows its retval */
 	bool has_uretprobe; /* the kernel's; or else any return is seen at its exits */
 	bool loops;         /* to its first instruction, as its body shows */
 	uint8_t state;      /* enum function_state: STATE_OK if any name's is */

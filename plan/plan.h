@@ -32,6 +32,7 @@
 #include "find/points.h"
 #include "kernel/line.h"
 #include "plan/arguments.h"
+#include "plan/query.h"
 
 enum site_role {
 	ROLE_ENTRY,
@@ -104,6 +105,7 @@ struct plan {
 };
 
 struct plan_request {
+	const struct probe_spec *spec;
 	const char *name; /* of all the files, for messages */
 	bool wants_entry, wants_return;
 	bool wants_exits; /* for an added return */

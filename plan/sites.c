@@ -99,9 +99,11 @@ const char *sites_make(struct plan *plan, const struct plan_request *request)
 	if (err)
 		return err;
 	for (size_t i = 0; i < plan->points.count; i++) {
-		const struct point *point = &plan->points.items[i];
+		struct point *point = &plan->points.items[i];
 		struct insn_site *waiting = request->wants_entry ? point->insn_sites : NULL;
 
+		point->spec = request->spec;
+		point->on_return = plan->on_return;
 		/* A run must see the entry to know whose return it sees. */
 		if (point->kind != POINT_INSN_SITES && (request->wants_entry || request->is_run)) {
 			add_entry(&builder, point);

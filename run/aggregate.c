@@ -55,29 +55,25 @@ static const char *choose(const struct named_value **chosen, struct hits *hits, 
 
 static const char *check_key(const struct summary *summary, struct strview name)
 {
-	for (size_t i = 0; i < summary->key_count; i++)
-		if (strview_is(name, summary->keys[i]->name))
-			return failure("-k: has %s twice", summary->keys[i]->name);
 	if (summary->out->style == ROWS_JSON && wordlist_has(COLUMNS, name))
 		return failure("-k %.*s: JSON has that name for a column; give the value another",
 			       (int)name.length, name.start);
-	return name.length ? NULL : "-k: a name is empty";
+	return NULL;
 }
 
-const char *summary_choose(struct summary *summary, struct hits *hits, const char *keys,
-			   const char *histogram)
+const char *summary_choose(struct summary *summary, struct hits *hits, const struct query *query)
 {
+	const char *histogram = query->histogram;
 	const char *err =
 		histogram ? choose(&summary->histogram, hits, 'H', strview_of(histogram)) : NULL;
 
 	summary->key.style = summary->out->style == ROWS_JSON ? ROWS_JSON : ROWS_TABBED;
-	summary->keys = xcalloc(hits->values.count + 1, sizeof(const struct named_value *));
-	while (keys && !err) {
-		struct strview name = { keys, strcspn(keys, ",") };
+	summary->keys = xcalloc(query->key_count, sizeof(const struct named_value *));
+	for (size_t i = 0; i < query->key_count && !err; i++) {
+		struct strview name = strview_of(query->keys[i]);
 
 		if (!(err = check_key(summary, name)))
 			err = choose(&summary->keys[summary->key_count++], hits, 'k', name);
-		keys = keys[name.length] ? keys + name.length + 1 : NULL;
 	}
 	return err;
 }

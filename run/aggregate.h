@@ -29,8 +29,7 @@ struct summary {
 };
 
 /* Takes the values of -k and -H, which may be NULL, and marks those that they name. */
-const char *summary_choose(struct summary *summary, struct hits *hits, const char *keys,
-			   const char *histogram);
+const char *summary_choose(struct summary *summary, struct hits *hits, const struct query *query);
 
 /* A view, whose context is the summary. */
 void summary_take(const struct sighting *call, void *context);

@@ -131,25 +131,32 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct span input = { data, size, false };
 	unsigned choices = span_u8(input, 0), question = choices >> QUESTION_SHIFT & 3;
-	struct options options = { .has = { ['c'] = !(choices & PRINTS),
-					    ['b'] = choices & PAIRS,
-					    ['r'] = choices & RETURNS,
-					    ['j'] = choices & JSON } };
+	static const char *const keys[] = { "n", "comm", "r" };
+	struct probe_spec spec = { .entry = choices & PAIRS || !(choices & RETURNS),
+				   .exit = choices & (PAIRS | RETURNS) };
+	struct query query = { .mode = choices & PRINTS ? MODE_TRACE : MODE_COUNT,
+			       .specs = &spec,
+			       .spec_count = 1,
+			       .format = choices & JSON ? FORMAT_JSON : FORMAT_TEXT,
+			       .keys = keys };
 	struct page_format page_format;
 
 	if (!size)
 		return 0;
 	report_level = REPORT_QUIET;
 	input = span_from(input, 1);
-	options.filter = question == 1   ? "n ~ 'a*' || tid == 1"
-			 : question == 2 ? "r > 4 || pid == 1"
-					 : NULL;
-	options.keys = options.has['c'] && question ? "n,comm,r" : NULL;
-	options.histogram = options.has['c'] && question == 3 ? "r" : NULL;
-	options.has['P'] = options.has['c'] && options.has['b'] && !options.histogram;
+	query.filter = question == 1   ? "n ~ 'a*' || tid == 1"
+		       : question == 2 ? "r > 4 || pid == 1"
+				       : NULL;
+	if (query.mode == MODE_COUNT) {
+		query.key_count = question ? COUNT_OF(keys) : 0;
+		query.histogram = question == 3 ? "r" : NULL;
+		if (choices & PAIRS && !query.histogram)
+			query_add_time_columns(&query, true);
+	}
 	arch = (struct arch){ .least_popped = choices & POPS ? 4 : 0,
 			      .most_popped = choices & POPS };
-	made_up_open(&options, "n=+0(%di):string", "r=$retval:s32");
+	made_up_open(&query, "n=+0(%di):string", "r=$retval:s32");
 	hits->layouts = layouts;
 	hits->layout_count = EVENT_KINDS;
 	take_formats(&input, &page_format);
@@ -162,5 +169,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (hits->calls.count)
 		abort();
 	made_up_close();
+	free(query.aggregates);
 	return 0;
 }

@@ -21,15 +21,40 @@ setup() {
 	(($(uprobe -h | wc -l) <= 27 && $(uprobe -h | wc -L) <= 80))
 }
 
-@test "-h, the manual and both completions know every option" {
-	letters=$(sed -n 's/^#define OPTION_LETTERS "\(.*\)"/\1/p' "$ROOT/uprobe.c" | tr -d : | fold -w 1)
-	(($(wc -l <<<"$letters") > 20))
-	for letter in $letters; do
-		has "$(uprobe -h)" "  -$letter  "
-		grep -q "^\.It Fl $letter\b" "$ROOT/man/uprobe.8"
-		grep -q -- "-$letter\b" "$ROOT/completion/uprobe.bash"
-		grep -q -- "-${letter}[[+,]" "$ROOT/completion/_uprobe"
-	done
+# options: a line for each, with its letter or a dash, its long name, and whether it takes a value.
+options() { sed -nE "s/^\t\{ '?(\w|[A-Z_]+)'?, \"([a-z-]+)\", (true|false).*/\1 \2 \3/p" "$ROOT/uprobe.c" | sed -E 's/^\w\w+/-/'; }
+
+@test "-h, the manual and both completions know every option by both names" {
+	manual=$(mandoc -T ascii -O width=1000 "$ROOT/man/uprobe.8" | sed 's/.\x08//g')
+	help=$(uprobe -h)
+	(($(options | wc -l) > 30))
+	while read -r letter name _; do
+		if [[ $letter == - ]]; then
+			has "$help" " --$name"
+			has "$manual" " --$name"
+			has "$(<"$ROOT/completion/uprobe.bash")" "[--$name]="
+			has "$(<"$ROOT/completion/_uprobe")" "--$name"
+		else
+			has "$help" " -$letter --$name"
+			grep -qE -- "-$letter\b.*, --$name\b" <<<"$manual"
+			has "$(<"$ROOT/completion/uprobe.bash")" "[--$name]=$letter"
+			grep -qE -- "-$letter\+?,--$name\b" "$ROOT/completion/_uprobe"
+		fi
+	done < <(options)
+}
+
+@test "a long name means what its letter does, and may not be abbreviated" {
+	# outcome OPTION...: all that a dry run with them gives.
+	outcome() { uprobe -n "$@" ./lib first 2>&1 || echo "status $?"; }
+	while read -r letter name has_value; do
+		refuses 2 "--${name%?}: unknown option" uprobe "--${name%?}" ./lib first
+		[[ $letter != - ]] || continue
+		value=()
+		[[ $has_value == false ]] || value=(x)
+		same "$(outcome "--$name" "${value[@]}" | sed "s/--$name\\b/-$letter/")" \
+			"$(outcome "-$letter" "${value[@]}" | sed "s/--$name\\b/-$letter/")"
+	done < <(options)
+	same "$(uprobe --dry-run --group=g --exact ./lib first)" "$(uprobe -nxg g ./lib first)"
 }
 
 @test "a wrong command line is exit 2 with its cause" {
@@ -47,7 +72,12 @@ setup() {
 		--help: options go before FILE|./lib first --help
 		cannot be used with|-l -C ./lib
 		cannot be used with|-t -c ./lib first
-		cannot be used with|-t -n ./lib first
+		-e: cannot be used with -t|-te ./lib first
+		--name-events: cannot be used with --count|--count --name-events ./lib first
+		--by: needs a value|--count --by
+		--exact=1: unknown option|--exact=1 ./lib first
+		--duration: can be given only once|-c -d 1 --duration 2 ./lib first
+		-fm: options go before FILE|./lib -fm
 		cannot be used with|-EF ./lib first
 		needs -t or -c|-w x ./lib first
 		needs -t or -c|./lib first -- true
@@ -65,8 +95,8 @@ setup() {
 		-d 5s: is not a number of seconds|-c -d 5s ./lib first
 		-d nan: is not a number of seconds|-c -d nan ./lib first
 		-I 1.2.3: is not a number of seconds|-c -I 1.2.3 ./lib first
-		--no-inlined: needs -x, and -t or -c|--no-inlined -x ./lib first
-		--no-inlined: needs -x, and -t or -c|-c --no-inlined ./lib first
+		--no-inlined: needs -t or -c|--no-inlined -x ./lib first
+		--no-inlined: needs -x|-c --no-inlined ./lib first
 		--no-inlined: cannot be used with -a|-cax --no-inlined ./lib first
 		--no-in: unknown option|-cx --no-in ./lib first
 		--no-inlined=1: unknown option|-cx --no-inlined=1 ./lib first
@@ -94,8 +124,8 @@ setup() {
 }
 
 @test "an operand may start with a dash" {
-	library lib method-fm with-r
-	same "$(listed ./lib -fm)" method-fm
+	library lib method-fz with-r
+	same "$(listed ./lib -fz)" method-fz
 	same "$(listed -- ./lib -r)" with-r
 }
 

@@ -1,0 +1,98 @@
+/* What the user asked. uprobe.c parses it from the command line, and it is constant from then on.
+ */
+#ifndef PLAN_QUERY_H
+#define PLAN_QUERY_H
+
+#include "kernel/fetch.h"
+#include "locate/pids.h"
+#include "names.h"
+
+enum query_mode { MODE_ADD, MODE_TRACE, MODE_COUNT, MODE_LIST, MODE_INSTALLED, MODE_CLEAR };
+
+/* One FILE REGEXP [ARG...], with the options that say how to match and what to probe. */
+struct probe_spec {
+	const char *file;
+	const char *symbol_file; /* or NULL */
+	struct pattern pattern;  /* its text is NULL if -l or -C has no REGEXP */
+	struct fetch_list args;
+	const char
+		*args_error; /* why they do not parse; it is reported only if something matches */
+	bool entry, exit;    /* which ends of a call are shown */
+	bool forces_exits;   /* an added return is never a uretprobe */
+	bool omits_inlined;
+};
+
+enum aggregate_op {
+	AGGREGATE_SUM,
+	AGGREGATE_OUTERMOST_SUM, /* over the calls that lie in no other call of their row */
+	AGGREGATE_MEAN,
+	AGGREGATE_MAX,
+	AGGREGATE_PERCENTILE,
+	AGGREGATE_OPS,
+};
+
+/* One column of a summary. */
+struct aggregate {
+	const char *column;
+	enum aggregate_op op;
+	const char *value; /* the name of what is aggregated */
+	unsigned percent;  /* of AGGREGATE_PERCENTILE */
+};
+
+/* The names of two values: a call's time, and that less the timed calls inside it. */
+#define VALUE_TIME "us"
+#define VALUE_SELF_TIME "self us" /* with a space, so that no fetch argument can have it */
+
+enum output_format { FORMAT_TEXT, FORMAT_JSON };
+
+struct query {
+	enum query_mode mode;
+	const struct probe_spec *specs; /* none for -L, and for -C without a FILE */
+	size_t spec_count;
+	struct pid_list pids;
+	char *const *command; /* NULL-terminated, or NULL */
+	bool is_dry, force;
+	bool demangles; /* the names that no pattern has selected: in stacks, and in -L */
+	enum output_format format;
+
+	/* Added probes. */
+	const char *group; /* or NULL */
+	bool names_events, enables;
+
+	/* Runs. A time is in nanoseconds. Each is 0 or NULL unless it was asked for. */
+	const char *filter, *output;
+	uint64_t duration, max_count;
+	double budget; /* in CPUs; infinite for "off", and negative for the default */
+
+	/* Summaries. */
+	const char *const *keys;
+	size_t key_count;
+	struct aggregate *aggregates; /* the columns between CALLS and FUNCTION */
+	size_t aggregate_count;
+	const char *histogram; /* the name of a value, whose buckets replace those columns */
+	uint64_t interval;
+};
+
+static inline bool query_is_run(const struct query *query)
+{
+	return query->mode == MODE_TRACE || query->mode == MODE_COUNT;
+}
+
+/* Whether a fetched value may be shown or compared, so that doubts about it are worth a warning. */
+static inline bool query_uses_values(const struct query *query)
+{
+	return query->mode != MODE_COUNT || query->filter || query->key_count || query->histogram;
+}
+
+/* Whether a run pairs each entry of this probe with its return, and shows the time between. */
+static inline bool spec_is_timed(const struct probe_spec *spec)
+{
+	return spec->entry && spec->exit;
+}
+
+bool query_times_calls(const struct query *query);
+
+/* Appends the aggregates of timed calls. The caller frees the array. */
+void query_add_time_columns(struct query *query, bool with_percentiles);
+
+#endif
