@@ -1,4 +1,4 @@
-# The examples of the manual and the README are run as they are printed, but for a shorter -d.
+# The examples of both manual pages and the README are run as they are printed, but for a shorter -d.
 # shellcheck disable=SC2154 # bats' run sets $stderr
 load helpers
 load runs
@@ -10,17 +10,22 @@ run_script() {
 	PATH=$PWD/bin:$PATH exits 0 bash -e "$1"
 }
 
-# run_section NAME: runs the displays in that section of the manual.
+# Prints the commands in the displays of the mdoc on stdin, each on one line.
+displays() {
+	sed -n '/^\.Bd/,/^\.Ed/p' | sed "/^\./d; s/\\\\(aq/'/g; s/\\\\(ha/^/g; s/\\\\e/\\\\/g" |
+		sed ':join; /\\$/ { N; s/\\\n *//; b join }'
+}
+
+# run_section NAME: runs the displays in that section of uprobe(8).
 run_section() {
-	sed -n "/^\.Sh $1/,/^\.Sh /p" "$ROOT/man/uprobe.8" | sed -n '/^\.Bd/,/^\.Ed/p' |
-		sed "/^\./d; s/\\\\(aq/'/g; s/\\\\(ha/^/g; s/\\\\e/\\\\/g" >examples
+	sed -n "/^\.Sh $1/,/^\.Sh /p" "$ROOT/man/uprobe.8" | displays >examples
 	run_script examples
 }
 
 @test "the manual's opening traces, counts, adds and undoes" {
 	run_section DESCRIPTION
 	has "$output" $'entry\tfopen\tpath="/etc/passwd"'
-	grep -qP '^[1-9]\d*(\t[0-9.]+){3}\tmalloc\t\S+\+0x\w+$' <<<"$output"
+	grep -qP '^[1-9]\d*\tmalloc$' <<<"$output"
 	grep -qE '[1-9][0-9]* +uprobes:malloc_1' <<<"$stderr"
 	has "$output" $'uprobes/malloc_1\tp\t'
 	same "$(<"$TRACING/uprobe_events")" ''
@@ -45,24 +50,32 @@ run_section() {
 	(($(hits write_1) >= 500))
 }
 
-@test "the manual's examples" {
+@test "the examples of uprobe(8)" {
 	cp "$FIXTURES"/* .
 	serve_redis
 	serve_nginx
-	run_section EXAMPLES
-	has "$output" 'plain\x00text"'
+	run_section 'EXAMPLES BY QUESTION'
+	has "$output" $'entry\topen\tpath="/nowhere"'
+	has "$output" $'return\topen\tretval=-1 us='
+	grep -qP '^[1-9]\d*(\t[0-9.]+){3}\tmalloc\t\S+\+0x\w+$' <<<"$output"
 	grep -qE ';malloc [0-9]+$' stacks.folded
+	has "$output" $'entry\tmalloc\tsize='
+	has "$output" 'plain\x00text"'
+	has "$output" $'entry\tmalloc\tbytes='
+	has "$output" $'\tpython:function__return\t__init__'
+}
+
+@test "the examples of uprobe(7)" {
+	displays <"$ROOT/man/uprobe.7" >examples
+	run_script examples
+	has "$output" $'\tread\n'
+	has "$output" $'\ttcache_put\n'
 	grep -qE 'ls-[0-9]+ .* malloc_1: \(0x[0-9a-f]+\) size=[0-9]+' <<<"$output"
 	# trace-cmd knows a name only if the kernel happened to save it.
 	grep -qE '(ls|<\.\.\.>)-[0-9]+ .* malloc_1: +\([0-9a-f]+\) size=[0-9]+' <<<"$output"
-	has "$output" -:uprobes/malloc_1
-	has "$output" $'entry\tmalloc\tsize='
-	has "$output" $'\tread\n'
-	has "$output" $'\tpython:function__return\t__init__'
-	has "$output" $'entry\tmalloc\tbytes='
-	has "$output" $'\ttcache_put\n'
 	has "$output" $'uprobes/getenv_1\tp\toff\t0'
 	has "$output" $'uprobes/std_ostream_seekp_2\tp\toff\t0'
+	has "$output" -:uprobes/malloc_1
 }
 
 # bats test_tags=kernel
@@ -75,15 +88,14 @@ run_section() {
 	[[ $(uname -r) != 6.1.* ]] || exits 2 uprobe -x libc puts arg1:char
 }
 
+# Those that uprobe(8) has too, word for word, have run above.
 @test "the README's examples" {
-	cp "$FIXTURES"/* .
-	serve_redis
-	serve_nginx
-	sed -n 's/^    # //p' "$ROOT/README.md" >examples
+	displays <"$ROOT/man/uprobe.8" >in_manual
+	sed -n 's/^    # //p' "$ROOT/README.md" | grep -vxFf in_manual >examples
 	run_script examples
-	has "$output" 'p:malloc_1 '
-	has "$output" 'filename="/etc/passwd" mode="r"'
-	has "$output" 'plain\x00text"'
-	has "$output" $'\tmalloc\t'
+	grep -qx 'p:malloc_1 /lib/x86_64-linux-gnu/libc.so.6:0x[0-9a-f]* %di' <<<"$output"
 	has "$output" -:uprobes/malloc_1
+	has "$output" $'\tmalloc\tmain;'
+	has "$output" 'filename="/etc/passwd" mode="r"'
+	same "$(<"$TRACING/uprobe_events")" ''
 }
