@@ -44,11 +44,13 @@ $(BUILD)/flags: $(if $(filter install,$(MAKECMDGOALS)),,always)
 install: $(BIN)
 	install -D -m 755 $(BIN) "$(DESTDIR)$(BINDIR)/uprobe"
 	install -D -m 644 man/uprobe.8 "$(DESTDIR)$(MANDIR)/man8/uprobe.8"
+	install -D -m 644 man/uprobe.7 "$(DESTDIR)$(MANDIR)/man7/uprobe.7"
 	install -D -m 644 completion/uprobe.bash "$(DESTDIR)$(BASHDIR)/uprobe"
 	install -D -m 644 completion/_uprobe "$(DESTDIR)$(ZSHDIR)/_uprobe"
 
 uninstall:
 	rm -f "$(DESTDIR)$(BINDIR)/uprobe" "$(DESTDIR)$(MANDIR)/man8/uprobe.8" \
+		"$(DESTDIR)$(MANDIR)/man7/uprobe.7" \
 		"$(DESTDIR)$(BASHDIR)/uprobe" "$(DESTDIR)$(ZSHDIR)/_uprobe"
 
 deb: $(BIN)

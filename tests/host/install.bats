@@ -22,7 +22,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 @test "the release builds silently and installs four files" {
 	same "$(<"$BATS_FILE_TMPDIR/build-errors")" ''
 	same "$(find "$INSTALLED" -type f -printf '%P\n' | sort | xargs)" \
-		'bin/uprobe share/bash-completion/completions/uprobe share/man/man8/uprobe.8 share/zsh/site-functions/_uprobe'
+		'bin/uprobe share/bash-completion/completions/uprobe share/man/man7/uprobe.7 share/man/man8/uprobe.8 share/zsh/site-functions/_uprobe'
 }
 
 @test "the installed copy does the main job" {
@@ -90,6 +90,7 @@ is_hardened() {
 	zcmp root/usr/share/doc/uprobe/README.md.gz "$ROOT/README.md"
 	zcmp root/usr/share/doc/uprobe/changelog.gz "$ROOT/CHANGELOG.md"
 	zcmp "$(man -M root/usr/share/man -w uprobe)" "$ROOT/man/uprobe.8"
+	zcmp "$(man -M root/usr/share/man -w 7 uprobe)" "$ROOT/man/uprobe.7"
 	has "$(XDG_DATA_DIRS=$PWD/root/usr/share bash -c '. /usr/share/bash-completion/bash_completion
 		_completion_loader uprobe; complete -p uprobe')" '-F _uprobe'
 	has "$(zsh -fc 'fpath=($PWD/root$^fpath $fpath); autoload compinit; compinit -uD; echo $_comps[uprobe]')" _uprobe
