@@ -220,6 +220,16 @@ static double parse_budget(const char *text)
 	return percent / 100;
 }
 
+static unsigned parse_stack_bytes(const char *text)
+{
+	char *end = NULL;
+	unsigned long long size = text && *text ? strtoull(text, &end, 10) : STACK_USUAL_SIZE;
+
+	if ((end && *end) || size < FETCH_MAX_COPY || size > STACK_MAX_SIZE)
+		die("UPROBE_STACK_BYTES=%s: is not a number from 512 to 16384", text);
+	return (unsigned)size / 8 * 8;
+}
+
 static void parse_keys(struct query *query, const struct given_option *option)
 {
 	const char **keys = NULL;
@@ -465,6 +475,8 @@ static const struct query *parse_query(const struct command_line *line)
 	query.interval = parse_seconds(&options['I']);
 	query.max_count = parse_count(&options['m']);
 	query.budget = parse_budget(options[BUDGET].value);
+	if (query_is_run(&query))
+		query.stack_bytes = parse_stack_bytes(getenv("UPROBE_STACK_BYTES"));
 	parse_keys(&query, &options['k']);
 	check_combinations(line);
 	check_operands(line, &query);

@@ -2,11 +2,27 @@
 
 #include <stdlib.h>
 
-void print_columns(struct columns *out)
+static void write_rows(void *context)
 {
-	columns_end_row(out);
-	fwrite_unlocked(out->text, 1, out->length, stdout);
-	out->length = 0;
+	struct outbuf *rows = &((struct table *)context)->out;
+
+	if (rows->length)
+		fwrite(rows->bytes, 1, rows->length, stdout);
+	rows->length = 0;
+}
+
+void listing_open(struct table *table, const struct query *query)
+{
+	*table = (struct table){ .format =
+					 query->format == FORMAT_JSON ? &table_json : &table_tabbed,
+				 .drain = write_rows,
+				 .context = table };
+}
+
+void listing_close(struct table *table)
+{
+	write_rows(table);
+	free(table->out.bytes);
 }
 
 bool succeeds(const char *err)

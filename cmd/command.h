@@ -2,8 +2,8 @@
 #ifndef CMD_COMMAND_H
 #define CMD_COMMAND_H
 
+#include "output/table.h"
 #include "plan/query.h"
-#include "run/columns.h"
 #include "support/report.h"
 
 /* Each returns the program's exit status. */
@@ -13,8 +13,9 @@ int command_clear(const struct query *query);          /* -C */
 int command_list_functions(const struct query *query); /* -l */
 int command_list_installed(const struct query *query); /* -L */
 
-/* Ends a row of -l or -L, and hands it to stdout. */
-void print_columns(struct columns *out);
+/* For the rows of -l and -L, which are never aligned. Closing it writes the last of them. */
+void listing_open(struct table *table, const struct query *query);
+void listing_close(struct table *table);
 
 /* Reports the error if there is one, and tells whether there was none. */
 bool succeeds(const char *err);

@@ -37,6 +37,7 @@ struct point {
 	struct call_site *call_sites; /* a list, in a run whose exits may miss its return */
 	const struct fetch_list *on_entry;  /* where the sites have lists of their own */
 	const struct fetch_list *on_return; /* the values that its return shows */
+	uint32_t number;                    /* its index among the plan's */
 	const struct probe_spec *spec;      /* that selected it */
 	struct result_type result;          /* in a run that shows its retval */
 	bool has_uretprobe; /* the kernel's; or else any return is seen at its exits */

@@ -13,21 +13,28 @@
 
 /* What the entry and the exits record. */
 struct eprobe {
-	const struct tracefs *tracefs;
 	const char *run;
 	const char *entry;        /* its event, in the run's group */
 	const char *field_prefix; /* which a field's number follows in its name */
 	unsigned pointer_field, stack_field;
-	bool changes_threads; /* a call may, as in Go */
+	bool changes_threads; /* a call may return in another thread, as in Go */
 };
 
-/* These return NULL or a message that names what the kernel lacks. Remove the relay either way. */
-const char *eprobe_make(const struct eprobe *eprobe); /* and attaches it to the entry */
+/* The lines for dynamic_events, and the triggers. The caller frees each. */
+char *eprobe_synthetic_line(const struct eprobe *eprobe);
+char *eprobe_line(const struct eprobe *eprobe);
+char *eprobe_entry_trigger(const struct eprobe *eprobe);
 
-/* By the time of that event, the stack pointer is `popped` bytes above the entry's. */
-const char *eprobe_attach_exit(const struct eprobe *eprobe, const char *event, unsigned popped);
+/* At this exit, the stack pointer is `popped` bytes above the entry's. */
+char *eprobe_exit_trigger(const struct eprobe *eprobe, unsigned popped);
 
-/* After triggers_remove(). Wipes the buffer. Harmless if the run has no relay. */
+/* These write that text. A failure names what the kernel lacks. Remove the eprobe either way. */
+const char *eprobe_define(const struct tracefs *tracefs, const char *synthetic_line,
+			  const char *line);
+const char *eprobe_attach(const struct tracefs *tracefs, const char *run, const char *event,
+			  const char *trigger, bool is_entry);
+
+/* After triggers_remove(). Wipes the buffer. Harmless if the run has no eprobe. */
 void eprobe_remove(const struct tracefs *tracefs, const char *run);
 
 #endif

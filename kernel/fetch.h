@@ -60,6 +60,7 @@ enum value_form {
 	FORM_PID,
 	FORM_TID,
 	FORM_TIME,
+	FORM_SELF_TIME,
 };
 
 /* One value may take several fetches. Only that of its data bears its name. */

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/scratch.h"
 #include "support/strview.h"
 
 uint64_t format_number_after(const char *text, const char *label)
@@ -34,7 +33,7 @@ static void parse_conversions(struct field *field, const char *value)
 			field->count++;
 }
 
-/* It has its count. `line` may be NULL. */
+/* The field has its count of elements already. `line` may be NULL. */
 static bool place_field(struct field *field, const char *line)
 {
 	uint64_t offset = format_number_after(line, "\toffset:");
@@ -54,7 +53,10 @@ static bool parse_field(struct event_format *format, const char *line, const cha
 
 	if (!length || length > TRACEFS_MAX_ARGUMENT_NAME)
 		return false;
-	value = strstr(printing, scratch_text(" %.*s=", (int)length, name));
+
+	AUTOFREE char *label = xasprintf(" %.*s=", (int)length, name);
+
+	value = strstr(printing, label);
 	if (!value)
 		return true;
 	if (format->field_count++ == COUNT_OF(format->fields))
@@ -91,10 +93,10 @@ bool format_parse_numbers(struct event_format *format, const char *text, const c
 
 	for (struct strview name; is_sound && (name = strview_next_word(&names)).length;) {
 		struct field *field = &format->fields[format->field_count++];
+		AUTOFREE char *label = xasprintf(" %.*s;", (int)name.length, name.start);
 
 		*field = (struct field){ .count = 1 };
-		is_sound = place_field(
-			field, strstr(text, scratch_text(" %.*s;", (int)name.length, name.start)));
+		is_sound = place_field(field, strstr(text, label));
 	}
 	return is_sound;
 }

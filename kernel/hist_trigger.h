@@ -10,19 +10,20 @@
 
 enum { HIST_TRIGGER_MAX_KEYS = 2048 };
 
-/* Starts zeroed, but for the first two. */
-struct hist_trigger {
-	const struct instance *instance;
-	const char *event; /* in the run's group, and enabled */
-	bool is_attached;
-};
+/* False on the older kernels, which may run a uprobe's trigger for processes that were not chosen.
+ */
+bool hist_trigger_heeds_pids(void);
+
+/* For the caller to free. `filter` may be NULL. */
+char *hist_trigger_text(const char *key, const char *filter, bool is_paused);
 
 /*
- * Counts from now on, or from the next exec() of a chosen process. `filter` may be NULL. Where the
- * kernel cannot, the event goes on recording.
+ * Has an enabled event of the run's group count in place of recording. `on_exec` resumes a paused
+ * trigger, or is NULL. Returns false if the kernel cannot, and then the event goes on recording.
+ * triggers.h removes it.
  */
-void hist_trigger_attach(struct hist_trigger *trigger, const char *key, const char *filter,
-			 bool awaits_exec);
+bool hist_trigger_attach(const struct instance *instance, const char *event, const char *trigger,
+			 const char *on_exec);
 
 /* Saves the counts of all the run's events, which disarming it would lose. */
 void hist_trigger_salvage(const struct run *run, const struct tracefs *tracefs,
@@ -32,11 +33,9 @@ void hist_trigger_salvage(const struct run *run, const struct tracefs *tracefs,
  * Gives the count of each key that has one, as it was saved or else as it is now. Adds the hits
  * that the kernel dropped to `lost`, unless their key is known.
  */
-const char *hist_trigger_read(const struct hist_trigger *trigger, const struct salvage *salvage,
+const char *hist_trigger_read(const struct instance *instance, const char *event,
+			      const struct salvage *salvage,
 			      void (*take)(void *context, uint64_t key, uint64_t count),
 			      void *context, uint64_t *lost);
-
-/* Its probes stay armed until then. Harmless unless it is attached. */
-void hist_trigger_detach(struct hist_trigger *trigger);
 
 #endif

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "support/report.h"
-#include "support/scratch.h"
 
 /*
  * For each CPU: about 100,000 plain hits, or 8,000 stacks. Machines with many keep the kernel's
@@ -16,11 +15,11 @@
 enum { BUFFER_KIB = 4096, MANY_CPUS = 32, LARGE_BUFFER_KIB = 32768, LARGE_TOTAL_KIB = 262144 };
 
 /*
- * The first two are needed only once COMMAND runs, or just before, and the
- * newer comes first. An instance inherits the top level's options, so each that matters is set.
+ * An instance inherits the top level's options, so each that matters is set. The two lists of PIDs
+ * come first, so that a kernel without them is refused at once, by the name of the newer.
  */
 static const struct {
-	char file[sizeof("options/userstacktrace")], value[sizeof("mono")];
+	const char *file, *value;
 } settings[] = {
 	{ "set_event_notrace_pid", "" }, { "set_event_pid", "" },
 	{ "trace_clock", "mono" },    /* one that all CPUs agree on */
@@ -46,7 +45,9 @@ const char *instance_set(const struct instance *instance, const char *file, cons
 
 const char *instance_set_number(const struct instance *instance, const char *file, uint32_t value)
 {
-	return instance_set(instance, file, scratch_text("%" PRIu32, value));
+	AUTOFREE char *text = xasprintf("%" PRIu32, value);
+
+	return instance_set(instance, file, text);
 }
 
 const char *instance_set_event(const struct instance *instance, const char *group,
@@ -110,7 +111,7 @@ bool instance_is_recording(const struct instance *instance, uint64_t event_count
 	const char *run = instance->run.name;
 	char *state = tracefs_read(&instance->tracefs, "instances/%s/tracing_on", run);
 	char *enabled = tracefs_read(&instance->tracefs, "instances/%s/set_event", run);
-	const char *group = scratch_text("%s:", run);
+	AUTOFREE char *group = xasprintf("%s:", run);
 	uint64_t count = 0;
 
 	for (const char *at = enabled; at && (at = strstr(at, group)); at++)

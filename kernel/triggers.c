@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "kernel/instance.h"
-#include "support/scratch.h"
 #include "support/strview.h"
 
 const char *triggers_set(const struct tracefs *tracefs, const char *run, const char *event,
@@ -13,41 +12,49 @@ const char *triggers_set(const struct tracefs *tracefs, const char *run, const c
 	return tracefs_write(tracefs, trigger, INSTANCE_EVENT_FILE, run, run, event, "trigger");
 }
 
-/* A trigger without a condition would fire for every process. */
-const char *triggers_await_exec(const struct tracefs *tracefs, const char *run, const char *event,
-				bool awaits)
+const char *triggers_set_on_exec(const struct tracefs *tracefs, const char *run,
+				 const char *trigger)
 {
-	return tracefs_write(tracefs,
-			     scratch_text("!enable_hist:%s:%s:1 if pid > 0", run, event) + awaits,
-			     INSTANCE_EVENT_FILE, run, "sched", "sched_process_exec", "trigger");
+	return tracefs_write(tracefs, trigger, INSTANCE_EVENT_FILE, run, TRIGGERS_EXEC_GROUP,
+			     TRIGGERS_EXEC_EVENT, "trigger");
 }
 
-/* The kernel wants it spelled out as it lists it, less the state in brackets. */
+/* A trigger without a condition would fire for every process. */
+char *triggers_exec_text(const char *run, const char *event)
+{
+	return xasprintf("enable_hist:%s:%s:1 if pid > 0", run, event);
+}
+
+/* The kernel wants the trigger spelled as it lists it, less the state in brackets. */
 void triggers_remove_from(const struct tracefs *tracefs, const char *run, const char *event)
 {
-	char *text = tracefs_read(tracefs, INSTANCE_EVENT_FILE, run, run, event, "trigger");
+	AUTOFREE char *text =
+		tracefs_read(tracefs, INSTANCE_EVENT_FILE, run, run, event, "trigger");
 	char *state =
 		text && has_prefix(text, "hist:") ? memrchr(text, ' ', strcspn(text, "\n")) : NULL;
 
-	if (state) {
-		*state = '\0';
-		triggers_await_exec(tracefs, run, event, false);
-		triggers_set(tracefs, run, event, scratch_text("!%s", text));
-	}
-	free(text);
+	if (!state)
+		return;
+
+	AUTOFREE char *on_exec = triggers_exec_text(run, event);
+	AUTOFREE char *exec_removal = xasprintf("!%s", on_exec);
+	AUTOFREE char *removal = xasprintf("!%.*s", (int)(state - text), text);
+
+	triggers_set_on_exec(tracefs, run, exec_removal);
+	triggers_set(tracefs, run, event, removal);
 }
 
 static void remove_listed(const struct tracefs *tracefs, const char *run)
 {
-	char *names = tracefs_list(tracefs, scratch_text("instances/%s/events/%s", run, run)),
-	     *rest = names;
+	AUTOFREE char *folder = xasprintf("instances/%s/events/%s", run, run);
+	char *names = tracefs_list(tracefs, folder), *rest = names;
 
 	for (const char *event; *(event = strsep(&rest, "/"));)
 		triggers_remove_from(tracefs, run, event);
 	free(names);
 }
 
-/* One that keeps a variable stays for as long as another refers to it. */
+/* It takes two passes: a trigger that keeps a variable stays while another refers to it. */
 void triggers_remove(const struct tracefs *tracefs, const char *run)
 {
 	remove_listed(tracefs, run);

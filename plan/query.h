@@ -43,6 +43,12 @@ struct aggregate {
 #define VALUE_TIME "us"
 #define VALUE_SELF_TIME "self us" /* with a space, so that no fetch argument can have it */
 
+/*
+ * The usual copy of a stack stays within what glibc keeps above a thread's stack: each word past
+ * the end of a mapping costs the process a page fault.
+ */
+enum { STACK_USUAL_SIZE = 3776, STACK_MAX_SIZE = 16384 };
+
 enum output_format { FORMAT_TEXT, FORMAT_JSON };
 
 struct query {
@@ -62,7 +68,8 @@ struct query {
 	/* Runs. A time is in nanoseconds. Each is 0 or NULL unless it was asked for. */
 	const char *filter, *output;
 	uint64_t duration, max_count;
-	double budget; /* in CPUs; infinite for "off", and negative for the default */
+	unsigned stack_bytes; /* to copy for a stack; never 0 */
+	double budget;        /* in CPUs; infinite for "off", and negative for the default */
 
 	/* Summaries. */
 	const char *const *keys;

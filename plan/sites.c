@@ -102,6 +102,7 @@ const char *sites_make(struct plan *plan, const struct plan_request *request)
 		struct point *point = &plan->points.items[i];
 		struct insn_site *waiting = request->wants_entry ? point->insn_sites : NULL;
 
+		point->number = (uint32_t)i;
 		point->spec = request->spec;
 		point->on_return = plan->on_return;
 		/* A run must see the entry to know whose return it sees. */

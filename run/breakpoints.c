@@ -200,11 +200,13 @@ static void confirm(struct inspection *inspection, const size_t *suspects, size_
 		*is_reported = true;
 	}
 	fresh_close(&fresh, file);
-	if (functions.count)
+
+	AUTOFREE char *names = name_list_take(&functions);
+
+	if (names)
 		report_warning(
 			"%s: process %d does not have the breakpoint, so its calls are missed: %s",
-			name_list_close(&functions), (int)inspection->process->pid,
-			cause_in(inspection->mapping));
+			names, (int)inspection->process->pid, cause_in(inspection->mapping));
 }
 
 static void inspect(struct inspection *inspection)
@@ -310,10 +312,13 @@ static void warn_of_writable_code(const struct breakpoints *breakpoints,
 		name_list_add(&functions, "%s", site->point->label->name);
 		*is_reported = true;
 	}
-	if (functions.count)
+
+	AUTOFREE char *names = name_list_take(&functions);
+
+	if (names)
 		report_warning("%s: its calls are missed: %s loads this code as writable, and the "
 			       "kernel puts no breakpoint there",
-			       name_list_close(&functions), file->target->whole_path);
+			       names, file->target->whole_path);
 }
 
 /* The sites that only help to read stacks belong to no function in particular. */

@@ -2,505 +2,409 @@
 
 #include <stdlib.h>
 
-#include "support/memory.h"
-#include "support/search.h"
+#include "run/nesting.h"
 
-enum { LEAST_STACK_ALIGNMENT = 4 };
-
-struct call {
-	struct call *caller; /* the one before it at this place */
-
-	/* These count only in the newest call at a place, which stands for them all. */
-	struct call *next, **link; /* among those of its process */
-	struct watched_process *process;
-	uint64_t stack;
-	const struct function_cfg
-		*fn_cfg;    /* that it runs in; NULL with the kernel's return probe */
-	bool is_in_transit; /* it has jumped, and not yet arrived in that body */
-	bool is_looping, is_astray;
-	uint8_t awaited; /* enum awaited: the surest among it and the calls that end with it */
-
-	struct call_notes notes;
-};
-
-/* Calls with the kernel's return probe keep apart by point, since their jumps are not followed. */
-#define NO_POINT UINT32_MAX
-#define ASTRAY (UINT32_MAX - 1)
-
-static uint64_t realm(const struct watched_process *process, uint32_t probed_point)
+static bool needs(const struct calls *calls, enum sink_need need)
 {
-	return (uint64_t)process->number << 32 | (probed_point + 1);
+	return calls->run->needs & need;
 }
 
-static struct watched_process *present_process(struct calls *calls)
+/* The fields of a tail call or a stack copy follow our own. */
+static uint64_t site_field(const struct calls *calls, const struct hit *hit, unsigned field)
 {
-	return processes_of(&calls->processes, calls->thread);
+	return sample_number(hit->sample, calls->run->own_field_count + field);
 }
 
-static void set_place(struct calls *calls, const struct call *call, struct call *item)
+static uint32_t return_address(const struct hit *hit)
 {
-	uint32_t point = call->is_astray ? ASTRAY : call->fn_cfg ? NO_POINT : call->notes.point;
+	unsigned field = hit->sample->layout->return_field;
 
-	number_table_set(&calls->by_place, call->stack, realm(call->process, point), item);
+	return field ? (uint32_t)sample_number(hit->sample, field) : 0;
 }
 
-static struct call *find_probed(struct calls *calls, uint64_t stack, uint32_t point)
+/* Amid lost records, a call's return and the next call's entry may both be missing. */
+static bool is_past_loss(const struct calls *calls, const struct hit *hit)
 {
-	return number_table_get(&calls->by_place, stack, realm(present_process(calls), point));
+	return hit->time >= calls->loss_end;
 }
 
-static struct call *find(struct calls *calls, uint64_t stack)
+static void read_task(struct task *task, const struct calls *calls, const struct hit *hit)
 {
-	return find_probed(calls, stack, NO_POINT);
-}
-
-static void put_in(struct calls *calls, struct call *call, struct watched_process *process,
-		   uint64_t stack)
-{
-	call->process = process;
-	call->stack = stack;
-	call->next = process->calls;
-	call->link = &process->calls;
-	if (call->next)
-		call->next->link = &call->next;
-	process->calls = call;
-	process->call_count++;
-	set_place(calls, call, call);
-}
-
-static void take_out(struct calls *calls, struct call *call)
-{
-	*call->link = call->next;
-	if (call->next)
-		call->next->link = call->link;
-	call->process->call_count--;
-	set_place(calls, call, NULL);
-}
-
-/* Calls are used again: while libc is probed, each malloc() of ours traps too. */
-static struct call *new_call(struct calls *calls, const struct call_notes *notes)
-{
-	struct call *call = calls->free_list ? calls->free_list : xcalloc(1, sizeof(*call));
-
-	calls->free_list = call->caller;
-	calls->count++;
-	call->caller = NULL;
-	call->fn_cfg = NULL;
-	call->is_in_transit = call->is_looping = call->is_astray = false;
-	call->awaited = notes->awaited;
-	call->notes = *notes;
-	sample_own_bytes(&call->notes.entry);
-	return call;
-}
-
-/* Ends one that is at no place, and gives its caller. */
-static struct call *end_one(struct calls *calls, struct call *call, enum ending ending)
-{
-	struct call *caller = call->caller;
-
-	calls->on_end(&call->notes, ending, calls->context);
-	if (call->notes.entry.record.bytes.bytes)
-		free((void *)call->notes.entry.record.bytes.bytes);
-	call->caller = calls->free_list;
-	calls->free_list = call;
-	calls->count--;
-	return caller;
-}
-
-static void end(struct calls *calls, struct call *call, enum ending ending)
-{
-	take_out(calls, call);
-	while (call)
-		call = end_one(calls, call, ending);
-}
-
-static bool has_unseen_exit(const struct function_cfg *fn_cfg)
-{
-	for (size_t i = 0; i < fn_cfg->chunk_count; i++)
-		if (fn_cfg->chunks[i]->unseen)
-			return true;
-	return false;
-}
-
-static bool may_have_left_unseen(const struct call *call)
-{
-	/* A slot may lead to a library that was not foreseen. */
-	return call->fn_cfg &&
-	       (call->is_astray || call->is_in_transit || has_unseen_exit(call->fn_cfg));
-}
-
-/* It is over, or can no longer be told from another. */
-static void give_up(struct calls *calls, struct call *call)
-{
-	end(calls, call, may_have_left_unseen(call) ? ENDING_UNSEEN : ENDING_ABANDONED);
-}
-
-/* Its caller has gone on without it, or nothing more will come. */
-static void write_off(struct calls *calls, struct call *call)
-{
-	if (call->awaited == AWAITED_SURELY)
-		end(calls, call, ENDING_ABANDONED);
-	else
-		give_up(calls, call);
-}
-
-static bool runs_on_into(const struct function_cfg *fn_cfg, const struct function_cfg *next)
-{
-	for (size_t i = 0; i < fn_cfg->chunk_count; i++)
-		if (fn_cfg->chunks[i]->next == next)
-			return true;
-	return false;
-}
-
-/* A call whose callee has its very stack pointer waits one byte higher. */
-static uint64_t aside(const struct calls *calls)
-{
-	return calls->stack + 1;
-}
-
-static void vacate(struct calls *calls, uint64_t stack)
-{
-	struct call *call = find(calls, stack);
-
-	if (call)
-		give_up(calls, call);
-}
-
-static void shift(struct calls *calls, struct call *call, uint64_t to)
-{
-	vacate(calls, to);
-	take_out(calls, call);
-	put_in(calls, call, call->process, to);
-}
-
-/* The call at this place that runs in `chunk`, or NULL. */
-static struct call *running_in(struct calls *calls, const struct function_cfg *chunk)
-{
-	struct call *call = find(calls, calls->stack);
-
-	if (call && function_cfg_has_chunk(call->fn_cfg, chunk))
-		return call;
-	call = find(calls, aside(calls));
-	if (!call || !function_cfg_has_chunk(call->fn_cfg, chunk))
-		return NULL;
-	shift(calls, call, calls->stack);
-	return call;
-}
-
-bool calls_arrive(struct calls *calls, const struct function_cfg *fn_cfg)
-{
-	bool is_in_function = running_in(calls, fn_cfg);
-	struct call *call = find(calls, calls->stack);
-
-	if (!call)
-		return true;
-	if (!(call->is_in_transit && is_in_function) && !runs_on_into(call->fn_cfg, fn_cfg)) {
-		if (call->fn_cfg->calls_in_place && !is_in_function)
-			shift(calls, call, aside(calls));
-		else
-			give_up(calls, call);
-		return true;
-	}
-
-	bool is_looping = call->is_looping;
-
-	call->fn_cfg = fn_cfg;
-	call->is_in_transit = call->is_looping = false;
-	return !is_looping;
-}
-
-static void push(struct calls *calls, struct call *caller, const struct function_cfg *fn_cfg,
-		 const struct call_notes *notes)
-{
-	if (calls->count == CALLS_MAX) {
-		calls->on_end(notes, ENDING_UNSEEN, calls->context);
+	*task = (struct task){ .tid = hit->thread };
+	if (needs(calls, NEEDS_PID))
+		task->pid = processes_pid(&calls->processes, hit->process, hit->thread);
+	if (!needs(calls, NEEDS_COMM))
 		return;
+
+	struct span comm = record_string(&hit->sample->record,
+					 &hit->sample->layout->format.fields[FIELD_COMM], 0);
+
+	for (; task->comm_size < comm.size && task->comm_size < COMM_SIZE; task->comm_size++)
+		task->comm[task->comm_size] = comm.bytes[task->comm_size];
+}
+
+/* The call's `end` has been set. */
+static void give_end(struct calls *calls, struct call *call, enum ending ending)
+{
+	bool has_self_time = call->is_timed && ending == ENDING_RETURN && call->nest.process;
+
+	call->has_ended = true;
+	if (has_self_time)
+		call->child_time = nesting_child_time(call);
+	if (calls->sink->end(calls->sink, call, ending) && has_self_time)
+		nesting_add_self_time(call);
+}
+
+static void give_return(struct calls *calls, struct call *call, const struct hit *hit)
+{
+	struct task returner;
+
+	if (needs(calls, NEEDS_RETURNER)) {
+		read_task(&returner, calls, hit);
+		call->returner = &returner;
 	}
-
-	struct call *call = new_call(calls, notes);
-
-	if (caller)
-		take_out(calls, caller);
-	call->caller = caller;
-	if (caller && caller->awaited > call->awaited)
-		call->awaited = caller->awaited;
-	call->fn_cfg = fn_cfg;
-	put_in(calls, call, present_process(calls), calls->stack);
+	call->end = hit->time;
+	call->exit = hit->sample;
+	if (hit->partial && hit->partial->piece_count)
+		call->buffer = &hit->partial->stack.bytes;
+	give_end(calls, call, ENDING_RETURN);
+	call->returner = NULL;
 }
 
-void calls_enter(struct calls *calls, const struct function_cfg *fn_cfg,
-		 const struct call_notes *notes)
+/* The call began before the run, amid lost records, or in the parent of a fork. */
+static void give_lone_return(struct calls *calls, const struct point *point, const struct hit *hit)
 {
-	struct call *astray =
-		notes->return_address ? find_probed(calls, calls->stack, ASTRAY) : NULL;
+	struct call call = { .point = point, .count = 1, .start = hit->time };
 
-	/* This is where that call has jumped to, unless it can be a new call from its caller. */
-	if (astray && (notes->awaited || notes->return_address != astray->notes.return_address))
-		give_up(calls, astray);
-	push(calls, find(calls, calls->stack), fn_cfg, notes);
+	read_task(&call.task, calls, hit);
+	give_return(calls, &call, hit);
 }
 
-bool calls_leave(struct calls *calls, const struct function_cfg *chunk, enum ending ending)
+static void take_end(const struct entry *entry, enum ending ending, const struct hit *hit,
+		     void *context)
 {
-	struct call *call = running_in(calls, chunk);
+	struct calls *calls = context;
+	struct call *call = entry->call;
 
-	if (call)
-		end(calls, call, ending);
-	return call != NULL;
-}
-
-void calls_lose(struct calls *calls, const struct function_cfg *chunk)
-{
-	struct call *call = running_in(calls, chunk);
-
+	if ((call || entry->is_inherited) && ending == ENDING_UNSEEN)
+		calls->has_unseen_return[entry->point->number] = true;
+	if (entry->is_inherited && ending == ENDING_RETURN)
+		give_lone_return(calls, entry->point, hit);
 	if (!call)
 		return;
-
-	struct call *astray = find_probed(calls, calls->stack, ASTRAY), *oldest = call;
-
-	if (astray && astray->notes.return_address != call->notes.return_address) {
-		give_up(calls, astray);
-		astray = NULL;
+	if (!call->has_ended && ending == ENDING_RETURN) {
+		call->is_timed = spec_is_timed(call->point->spec);
+		give_return(calls, call, hit);
+	} else if (!call->has_ended) {
+		call->end = hit->time;
+		give_end(calls, call, ending);
 	}
-	if (!astray && !call->awaited) {
-		end(calls, call, ENDING_UNSEEN);
+	nesting_leave(&calls->pool, call, ending == ENDING_RETURN);
+	call->is_paired = false;
+	call_pool_release(&calls->pool, call);
+}
+
+static struct nest nest_of(const struct calls *calls, const struct hit *hit)
+{
+	enum convention convention = hit->site->point->convention;
+	struct nest nest = { .process = hit->process,
+			     .stack_id = hit->thread,
+			     .stack_pointer = hit->stack_pointer };
+
+	if (convention == CONVENTION_GO_REGISTERS &&
+	    calls->run->own_field_count > FIELD_GOROUTINE) {
+		nest.stack_id = sample_number(hit->sample, FIELD_GOROUTINE);
+		/* Go moves a stack, but keeps each frame as far from its top. */
+		nest.stack_pointer -= sample_number(hit->sample, FIELD_STACK_TOP) + 1;
+	} else if (convention != CONVENTION_C) {
+		nest.stack_pointer = UINT64_MAX;
+		nest.shares_stack = true;
+	}
+	return nest;
+}
+
+/* Wherever a file is loaded, its addresses keep their distances, and their offsets in a page. */
+static enum awaited how_awaited(const struct calls *calls, const struct hit *hit, uint32_t address)
+{
+	const struct field *own_address = &hit->sample->layout->format.address;
+	uint32_t point = hit->site->point->number;
+
+	if (own_address->width &&
+	    number_table_get(&calls->own_call_sites, point,
+			     address -
+				     (uint32_t)record_number(&hit->sample->record, own_address, 0)))
+		return AWAITED_SURELY;
+	return number_table_get(&calls->other_call_sites, point, address % LEAST_PAGE_SIZE)
+		       ? AWAITED_PERHAPS
+		       : AWAITED_NOT;
+}
+
+/* `call` is NULL if no sink awaits the end. */
+static void await_end(struct calls *calls, const struct hit *hit, struct call *call)
+{
+	const struct point *point = hit->site->point;
+	struct entry entry = { .point = point,
+			       .call = call,
+			       .thread = hit->thread,
+			       .return_address = return_address(hit) };
+
+	if (point->call_sites)
+		entry.awaited = how_awaited(calls, hit, entry.return_address);
+	if (point->has_uretprobe) {
+		pairing_enter_uretprobe(&calls->pairing, hit, &entry);
+		entry.call = NULL;
+	}
+	/* A function that loops to its first instruction is followed only to tell that from a call.
+	 */
+	if (!hit->site->fn_cfg || !(point->loops || (point->spec->exit && !point->has_uretprobe)))
+		return;
+	pairing_enter(&calls->pairing, hit, &entry);
+	if (point->spec->exit)
+		pairing_end_if_unprobed(&calls->pairing, hit);
+}
+
+/* Returns whether the sink has taken it. */
+static bool give_beginning(struct calls *calls, struct call *call, const struct hit *hit)
+{
+	if (needs(calls, NEEDS_PARENT)) {
+		call->nest = nest_of(calls, hit);
+		nesting_locate(&calls->pool, call);
+	}
+	if (hit->sample->layout->kind == EVENT_REJECTED)
+		return false;
+	read_task(&call->task, calls, hit);
+	if (calls->run->stack_size && hit->partial && hit->partial->piece_count)
+		frames_walk(&calls->frames, hit, &call->caller, &call->stack);
+	return calls->sink->begin(calls->sink, call);
+}
+
+static void take_entry(struct calls *calls, const struct hit *hit)
+{
+	const struct site *site = hit->site;
+	const struct point *point = site->point;
+	bool follows = calls->run->follows_calls;
+
+	if (follows && site->fn_cfg && !pairing_arrive(&calls->pairing, hit))
+		return;
+
+	struct call *call = call_pool_take(&calls->pool);
+	bool is_followed = follows && !site->insn_site && is_past_loss(calls, hit);
+
+	call->point = point;
+	call->site = site;
+	call->count = 1;
+	call->start = hit->time;
+	call->is_instant = site->insn_site || !point->spec->exit;
+	call->entry = hit->sample;
+	call->is_paired = give_beginning(calls, call, hit) && is_followed && !call->is_instant &&
+			  (site->fn_cfg || point->has_uretprobe);
+	if (!call->is_paired) {
+		call_pool_release(&calls->pool, call);
+		call = NULL;
+	} else if (needs(calls, NEEDS_KEPT_ENTRY)) {
+		call_keep_entry(call);
+	} else {
+		call_forget_entry(call);
+	}
+	if (call && needs(calls, NEEDS_PARENT))
+		nesting_push(call);
+	if (is_followed)
+		await_end(calls, hit, call);
+}
+
+static void take_return(struct calls *calls, const struct hit *hit)
+{
+	const struct site *site = hit->site;
+
+	if (site->call_site) {
+		pairing_resume(&calls->pairing, hit, return_address(hit),
+			       hit->sample->layout->kind == EVENT_REJECTED ? ENDING_ABANDONED
+									   : ENDING_RETURN);
 		return;
 	}
-	take_out(calls, call);
-	if (astray)
-		take_out(calls, astray);
-	while (oldest->caller)
-		oldest = oldest->caller;
-	oldest->caller = astray;
-	call->is_astray = true;
-	put_in(calls, call, call->process, calls->stack);
-}
-
-void calls_resume(struct calls *calls, uint32_t address, enum ending ending)
-{
-	uint64_t stack = calls->stack - calls->least_popped;
-	struct call *call = find(calls, stack);
-
-	/* It left by an exit that takes no probe. With a link register, this may be the caller. */
-	if (call && call->awaited && call->notes.return_address == address)
-		end(calls, call, ending);
-	else if (call && call->awaited && (calls->least_popped || !call->fn_cfg->calls_in_place))
-		write_off(calls, call);
-	call = find_probed(calls, stack, ASTRAY);
-	if (call && call->notes.return_address == address)
-		end(calls, call, ending);
-	else if (call)
-		write_off(calls, call);
-}
-
-void calls_jump(struct calls *calls, const struct function_cfg *chunk, const struct exit *exit)
-{
-	struct call *call = running_in(calls, chunk);
-
-	/* A loop that was running before the probes came is no call either. */
-	if (exit->destination == chunk && !call) {
-		vacate(calls, calls->stack);
-		push(calls, NULL, chunk, &(struct call_notes){ .is_unwanted = true });
-		call = running_in(calls, chunk);
-	}
-	if (!call)
+	if (site->is_return ? pairing_return_uretprobe(&calls->pairing, hit)
+			    : pairing_return(&calls->pairing, hit))
 		return;
-	call->is_looping = exit->destination == call->fn_cfg;
-	call->is_in_transit = true;
-	call->fn_cfg = exit->destination;
+	/* An exit also sees the calls of whatever shares it, so only a loss makes one likely ours.
+	 */
+	if ((site->is_return ? !site->point->loops : site->is_own && calls->loss_end) &&
+	    !needs(calls, NEEDS_SEEN_ENTRY))
+		give_lone_return(calls, site->point, hit);
 }
 
-/* Older ones at its place may be over, by longjmp, or be tail calls that will still return. */
-void calls_enter_probed(struct calls *calls, const struct call_notes *notes)
+static void take_tail_call(struct calls *calls, const struct hit *hit)
 {
-	struct call *newest = find_probed(calls, calls->stack, notes->point);
-	struct call *last_kept = newest;
+	const struct site *site = hit->site;
+	const struct exit *exit = site->exit;
 
-	for (int count = 2; last_kept && count < CALLS_MAX_RETURN_PROBES_AT_A_PLACE; count++)
-		last_kept = last_kept->caller;
-	if (last_kept && last_kept->caller)
-		last_kept->caller = end_one(calls, last_kept->caller, ENDING_ABANDONED);
-	push(calls, newest, NULL, notes);
-}
-
-bool calls_leave_probed(struct calls *calls, uint32_t point)
-{
-	for (unsigned popped = calls->least_popped; popped <= calls->most_popped;
-	     popped += LEAST_STACK_ALIGNMENT) {
-		struct call *call = find_probed(calls, calls->stack - popped, point);
-
-		if (!call)
-			continue;
-		take_out(calls, call);
-
-		struct call *caller = end_one(calls, call, ENDING_RETURN);
-
-		/* The ended one is kept in the free list. */
-		if (caller)
-			put_in(calls, caller, call->process, call->stack);
-		return true;
+	if (site->call_site)
+		pairing_resume(&calls->pairing, hit, 0, ENDING_UNSEEN);
+	if (site->is_arrival) {
+		pairing_arrive(&calls->pairing, hit);
+		if (needs(calls, NEEDS_END))
+			pairing_end_if_unprobed(&calls->pairing, hit);
 	}
-	return false;
-}
-
-/* Takes the calls in a range of the stack out, and lists them by `next`. */
-static struct call *take_range(struct calls *calls, uint64_t from, uint64_t size)
-{
-	struct watched_process *process = present_process(calls);
-	bool by_address = size / LEAST_STACK_ALIGNMENT < process->call_count;
-	struct call *taken = NULL, *next = process->calls;
-
-	for (uint64_t at = 0; by_address ? at < size : next != NULL; at += LEAST_STACK_ALIGNMENT) {
-		struct call *call = by_address ? find(calls, from + at) : next;
-
-		next = call ? call->next : NULL;
-		if (!call || !call->fn_cfg || call->is_astray || call->stack - from >= size)
-			continue;
-		take_out(calls, call);
-		call->next = taken;
-		taken = call;
-	}
-	return taken;
-}
-
-void calls_move(struct calls *calls, uint64_t from, uint64_t to, uint64_t size)
-{
-	struct call *moved = take_range(calls, from, size), *next;
-	struct call *overwritten = take_range(calls, to, size);
-
-	for (; overwritten; overwritten = next) {
-		next = overwritten->next;
-		put_in(calls, overwritten, overwritten->process, overwritten->stack);
-		give_up(calls, overwritten);
-	}
-	for (; moved; moved = next) {
-		next = moved->next;
-		put_in(calls, moved, moved->process, moved->stack - from + to);
-	}
-}
-
-static void inherit(struct calls *calls, const struct call *original, uint32_t thread)
-{
-	struct call *newest = NULL, **link = &newest;
-
-	for (const struct call *call = original; call && calls->count < CALLS_MAX;
-	     call = call->caller) {
-		struct call_notes notes = call->notes;
-
-		notes.entry.record.bytes.bytes = NULL;
-		notes.thread = thread;
-		notes.is_inherited = true;
-		*link = new_call(calls, &notes);
-		link = &(*link)->caller;
-	}
-	if (!newest)
+	if (!exit ||
+	    (exit->is_conditional && !site->point->target->arch->decoder->is_taken(
+					     exit->condition.test, site_field(calls, hit, 0))))
 		return;
-	newest->fn_cfg = original->fn_cfg;
-	newest->is_in_transit = original->is_in_transit;
-	newest->is_astray = original->is_astray;
-	newest->awaited = original->awaited;
-	put_in(calls, newest, processes_of(&calls->processes, thread), original->stack);
+	if (exit->kind == EXIT_LOST)
+		pairing_lose(&calls->pairing, hit);
+	else if (is_past_loss(calls, hit))
+		pairing_jump(&calls->pairing, hit);
 }
 
-void calls_clone(struct calls *calls, uint32_t child, bool is_thread)
+void calls_take_hit(struct calls *calls, const struct hit *hit)
 {
-	struct watched_process *process = present_process(calls);
-	const struct watched_process *surveyed =
-		number_table_get(&calls->processes.by_thread, child, 0);
-
-	/* The parent ended before /proc was read, which has placed the child better. */
-	if (calls->thread == child ||
-	    (is_thread && surveyed && surveyed->is_sure && !process->is_sure))
-		return;
-	calls_end_thread(calls, child);
-	if (is_thread) {
-		processes_join(&calls->processes, child, process);
-		return;
-	}
-	processes_fork(&calls->processes, child, process);
-	for (const struct call *call = process->calls; call; call = call->next)
-		if (call->notes.thread == calls->thread)
-			inherit(calls, call, child);
-}
-
-static void end_calls_of(struct calls *calls, struct watched_process *process, bool are_lost)
-{
-	while (process->calls) {
-		if (are_lost)
-			end(calls, process->calls, ENDING_ABANDONED);
-		else
-			write_off(calls, process->calls);
+	switch (hit->site->role) {
+	case ROLE_ENTRY:
+		take_entry(calls, hit);
+		break;
+	case ROLE_RETURN:
+		take_return(calls, hit);
+		break;
+	case ROLE_TAIL_CALL:
+		take_tail_call(calls, hit);
+		break;
+	case ROLE_STACK_COPY:
+		pairing_move(&calls->pairing, hit, site_field(calls, hit, STACK_COPY_FROM),
+			     site_field(calls, hit, STACK_COPY_TO),
+			     site_field(calls, hit, STACK_COPY_SIZE));
+		break;
+	default:
+		frames_take_load_address(&calls->frames, hit);
 	}
 }
 
-void calls_end_thread(struct calls *calls, uint32_t thread)
+void calls_take_count(void *context, uint64_t site, uint64_t count)
 {
-	struct watched_process *process = processes_leave(&calls->processes, thread);
+	struct calls *calls = context;
+	const struct plan *plan = calls->run->plan;
+
+	if (site < plan->site_count)
+		calls->sink->begin(calls->sink, &(struct call){ .point = plan->sites[site].point,
+								.site = &plan->sites[site],
+								.count = count,
+								.is_instant = true });
+}
+
+void calls_end_thread(struct calls *calls, uint32_t thread, uint64_t time)
+{
+	struct watched_process *process = processes_find(&calls->processes, thread);
 
 	if (!process)
 		return;
-	end_calls_of(calls, process, false);
+	nesting_end_thread(&calls->pool, process, thread);
+	if (!processes_leave(&calls->processes, thread, process))
+		return;
+	pairing_end_process(&calls->pairing, &(struct hit){ .time = time, .process = process },
+			    false);
+	nesting_end_process(&calls->pool, process);
 	processes_free_one(process);
 }
 
-static int by_entry(const void *left, const void *right)
+void calls_clone(struct calls *calls, const struct hit *hit, uint32_t child, bool is_thread)
 {
-	const struct call_notes *const *a = left, *const *b = right;
+	const struct watched_process *surveyed = processes_find(&calls->processes, child);
 
-	return compare_numbers((*a)->entry.record.time, (*b)->entry.record.time);
-}
-
-static void list_place(struct call_notes ***list, size_t *count, struct call *newest)
-{
-	if (newest->awaited != AWAITED_SURELY && may_have_left_unseen(newest))
+	/* Later, the parent may have gone from /proc. */
+	if (needs(calls, NEEDS_PID))
+		processes_pid(&calls->processes, hit->process, hit->thread);
+	/* The parent ended before /proc was read, which has placed the child better. */
+	if (hit->thread == child ||
+	    (is_thread && surveyed && surveyed->is_sure && !hit->process->is_sure))
 		return;
-	for (struct call *call = newest; call; call = call->caller) {
-		struct call_notes **item = array_add(list, count, sizeof(struct call_notes *));
-
-		*item = &call->notes;
-	}
+	calls_end_thread(calls, child, hit->time);
+	if (is_thread)
+		processes_join(&calls->processes, child, hit->process);
+	else
+		pairing_fork(&calls->pairing, hit,
+			     processes_fork(&calls->processes, child, hit->process));
 }
 
-struct call_notes **calls_list_open(const struct calls *calls,
-				    const struct watched_process *process, size_t *count)
+static bool is_surely_open(const struct calls *calls, const struct call *call)
 {
-	struct call_notes **list = NULL;
-
-	*count = 0;
-	for (struct call *call = process ? process->calls : NULL; call; call = call->next)
-		list_place(&list, count, call);
-	for (size_t i = 0; !process && i < calls->by_place.capacity; i++)
-		if (calls->by_place.slots[i].item)
-			list_place(&list, count, calls->by_place.slots[i].item);
-	if (list)
-		qsort(list, *count, sizeof(struct call_notes *), by_entry);
-	return list;
+	if (call->has_ended || !spec_is_timed(call->point->spec) || !nesting_may_stand(call))
+		return false;
+	/* A goroutine outlives its thread. */
+	return call->point->convention != CONVENTION_C ||
+	       processes_find(&calls->processes, call->task.tid) == call->nest.process;
 }
 
-void calls_end_all(struct calls *calls, bool are_lost)
+void calls_end_open(struct calls *calls, const struct hit *hit)
+{
+	size_t count;
+	struct call **open = pairing_list_open(&calls->pairing, hit->process, &count);
+	bool takes_all = !hit->process || hit->process->thread_count == 1;
+
+	for (size_t i = 0; i < count && !sink_chain_is_full(calls->sink); i++) {
+		struct call *call = open[i];
+
+		if (!(takes_all || call->task.tid == hit->thread) || !is_surely_open(calls, call))
+			continue;
+		call->end = hit->time > call->start ? hit->time : call->start;
+		call->is_timed = true;
+		give_end(calls, call, ENDING_OPEN);
+	}
+	free(open);
+}
+
+void calls_end_all(struct calls *calls, uint64_t time, bool are_lost)
 {
 	const struct number_table *threads = &calls->processes.by_thread;
 
-	for (size_t i = 0; calls->count && i < threads->capacity; i++)
+	for (size_t i = 0; calls->pairing.count && i < threads->capacity; i++)
 		if (threads->slots[i].item)
-			end_calls_of(calls, threads->slots[i].item, are_lost);
+			pairing_end_process(
+				&calls->pairing,
+				&(struct hit){ .time = time, .process = threads->slots[i].item },
+				are_lost);
+}
+
+static void index_call_sites(struct calls *calls, const struct point *point)
+{
+	for (struct call_site *site = point->call_sites; site; site = site->next) {
+		if (site->is_bypass)
+			continue;
+		if (site->target == point->target)
+			number_table_set(&calls->own_call_sites, point->number,
+					 (uint32_t)(site->address - point->label->address), site);
+		else
+			number_table_set(&calls->other_call_sites, point->number,
+					 site->address % LEAST_PAGE_SIZE, site);
+	}
+}
+
+void calls_init(struct calls *calls, const struct run_plan *run, struct sink *sink)
+{
+	const struct points *points = &run->plan->points;
+
+	*calls = (struct calls){ .run = run,
+				 .sink = sink,
+				 .has_unseen_return = xcalloc(points->count, sizeof(bool)) };
+	pairing_init(&calls->pairing, points->items->target->arch, take_end, calls);
+	frames_init(&calls->frames, run, &calls->processes);
+	for (size_t i = 0; i < points->count; i++)
+		index_call_sites(calls, &points->items[i]);
 }
 
 void calls_free(struct calls *calls)
 {
 	const struct number_table *threads = &calls->processes.by_thread;
 
-	calls_end_all(calls, true);
 	for (size_t i = 0; i < threads->capacity; i++) {
 		struct watched_process *process = threads->slots[i].item;
 
-		if (process && !--process->thread_count)
-			processes_free_one(process);
-	}
-	for (struct call *next; calls->free_list; calls->free_list = next) {
-		next = calls->free_list->caller;
-		free(calls->free_list);
+		if (!process || --process->thread_count)
+			continue;
+		nesting_end_process(&calls->pool, process);
+		processes_free_one(process);
 	}
 	free(threads->slots);
-	free(calls->by_place.slots);
+	pairing_free(&calls->pairing);
+	call_pool_free(&calls->pool);
+	frames_free(&calls->frames);
+	free(calls->has_unseen_return);
+	free(calls->own_call_sites.slots);
+	free(calls->other_call_sites.slots);
 }

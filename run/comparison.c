@@ -105,7 +105,7 @@ static bool is_turned_glob(const struct comparison *comparison)
 	return comparison->relation == LIKE && *comparison->text == '!';
 }
 
-enum truth comparison_judge(const struct comparison *comparison, const struct sighting *call)
+enum truth comparison_judge(const struct comparison *comparison, const struct call *call)
 {
 	struct value_reading reading = value_read(comparison->value, call, 0);
 	long double bound = comparison->amount;

@@ -20,7 +20,7 @@ struct comparison {
 };
 
 /* A fault passes no comparison. A value that is unknown or cut may leave the answer open. */
-enum truth comparison_judge(const struct comparison *comparison, const struct sighting *call);
+enum truth comparison_judge(const struct comparison *comparison, const struct call *call);
 
 /* What a kernel's filter says in place of a comparison whose answer is fixed. */
 #define KERNELS_YES "common_pid>=0"

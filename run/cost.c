@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "kernel/profile.h"
-#include "run/recorder.h"
+#include "run/run_events.h"
 #include "support/report.h"
 
 #define NOTABLE_SHARE 0.05
@@ -15,21 +15,21 @@ enum { LEAST_NOTABLE_TRAPS = 1000 };
 /* Fewer words are lost in the time of the trap. */
 enum { LEAST_NOTABLE_WORDS = 16 };
 
-static unsigned words_copied(const struct hits *hits, const struct site *site)
+static unsigned words_copied(const struct run_plan *run, const struct site *site)
 {
-	unsigned size = site->role == ROLE_ENTRY ? hits->stack_size : 0;
+	unsigned size = site->role == ROLE_ENTRY ? run->stack_size : 0;
 
 	for (size_t i = 0; i < site->fetches->count; i++) {
 		const struct fetch *fetch = &site->fetches->items[i];
-		const struct named_value *value = values_of_fetch(&hits->values, fetch);
+		const struct named_value *value = values_of_fetch(&run->values, fetch);
 
 		if (value && value->is_used && fetch_is_real(fetch))
 			size += fetch_reads_string(fetch) ? FETCH_MAX_COPY : fetch_size(fetch);
 	}
-	return size / 8 + faults_words_read(&hits->faults, (size_t)(site - hits->plan->sites));
+	return size / 8 + faults_words_read(&run->faults, (size_t)(site - run->plan->sites));
 }
 
-struct hit_cost cost_of_hit(const struct hits *hits, const struct site *site,
+struct hit_cost cost_of_hit(const struct run_plan *run, const struct site *site,
 			    const struct trap_time *time)
 {
 	const struct target *target = site->target;
@@ -37,32 +37,32 @@ struct hit_cost cost_of_hit(const struct hits *hits, const struct site *site,
 			   target->arch->is_emulated(
 				   &target->elf, arch_code_at(&target->elf, site->location.offset));
 	double trap = is_emulated ? time->emulated : time->stepped;
-	unsigned words = words_copied(hits, site);
+	unsigned words = words_copied(run, site);
 
 	return (struct hit_cost){ trap + words * time->word, trap + words * time->faulting_word };
 }
 
-static unsigned most_words_copied(const struct hits *hits)
+static unsigned most_words_copied(const struct run_plan *run)
 {
 	unsigned most = 0;
 
-	for (size_t i = 0; i < hits->plan->site_count; i++) {
-		unsigned words = words_copied(hits, &hits->plan->sites[i]);
+	for (size_t i = 0; i < run->plan->site_count; i++) {
+		unsigned words = words_copied(run, &run->plan->sites[i]);
 
 		most = words > most ? words : most;
 	}
 	return most;
 }
 
-double cost_of_dearest_hit(const struct hits *hits, const struct trap_time *time)
+double cost_of_dearest_hit(const struct run_plan *run, const struct trap_time *time)
 {
-	return time->stepped + most_words_copied(hits) * time->faulting_word;
+	return time->stepped + most_words_copied(run) * time->faulting_word;
 }
 
-struct trap_time cost_measure(const struct hits *hits, const struct instance *instance,
+struct trap_time cost_measure(const struct run_plan *run, const struct instance *instance,
 			      const char *group)
 {
-	return trap_time_measure(instance, group, most_words_copied(hits) >= LEAST_NOTABLE_WORDS);
+	return trap_time_measure(instance, group, most_words_copied(run) >= LEAST_NOTABLE_WORDS);
 }
 
 struct traps {
@@ -76,16 +76,16 @@ static void take_location(const struct installed_probe *item, uint64_t hits, voi
 	struct traps *traps = context;
 	uint64_t site = format_number_after(item->fetch_text, "=\\");
 
-	if (!recorder_is_planned(item->probe.event) || site >= traps->plan->site_count)
+	if (!run_events_is_primary(item->probe.event) || site >= traps->plan->site_count)
 		return;
 	traps->by_site[site] += hits;
 	traps->count += hits;
 }
 
-static void warn_of_traps(const struct hits *hits, const struct traps *traps,
+static void warn_of_traps(const struct run_plan *run, const struct traps *traps,
 			  const struct trap_time *time, double traced_ns)
 {
-	const struct plan *plan = hits->plan;
+	const struct plan *plan = run->plan;
 	double *by_point = xcalloc(plan->points.count, sizeof(*by_point)), total = 0;
 	size_t hottest = 0;
 
@@ -95,7 +95,7 @@ static void warn_of_traps(const struct hits *hits, const struct traps *traps,
 
 		size_t point = (size_t)(plan->sites[i].point - plan->points.items);
 		double cost =
-			(double)traps->by_site[i] * cost_of_hit(hits, &plan->sites[i], time).least;
+			(double)traps->by_site[i] * cost_of_hit(run, &plan->sites[i], time).least;
 
 		total += cost;
 		by_point[point] += cost;
@@ -110,22 +110,22 @@ static void warn_of_traps(const struct hits *hits, const struct traps *traps,
 	free(by_point);
 }
 
-void cost_warn(const struct hits *hits, const struct instance *instance, struct trap_time time,
+void cost_warn(const struct run_plan *run, const struct instance *instance, struct trap_time time,
 	       uint64_t traced_ns)
 {
 	if (report_level == REPORT_QUIET || !traced_ns ||
 	    profile_hits_of_runs(&instance->tracefs) < LEAST_NOTABLE_TRAPS)
 		return;
 
-	struct traps traps = { hits->plan, xcalloc(hits->plan->site_count, sizeof(uint64_t)), 0 };
-	double most = cost_of_dearest_hit(hits, time.stepped > 0 ? &time : &TRAP_TIME_CEILING);
+	struct traps traps = { run->plan, xcalloc(run->plan->site_count, sizeof(uint64_t)), 0 };
+	double most = cost_of_dearest_hit(run, time.stepped > 0 ? &time : &TRAP_TIME_CEILING);
 
 	profile_each(&instance->tracefs, instance->run.name, take_location, &traps);
 	if (traps.count >= LEAST_NOTABLE_TRAPS &&
 	    (double)traps.count * most > NOTABLE_SHARE * (double)traced_ns) {
 		if (time.stepped <= 0)
-			time = cost_measure(hits, instance, instance->run.name);
-		warn_of_traps(hits, &traps, &time, (double)traced_ns);
+			time = cost_measure(run, instance, instance->run.name);
+		warn_of_traps(run, &traps, &time, (double)traced_ns);
 	}
 	free(traps.by_site);
 }

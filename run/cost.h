@@ -2,7 +2,7 @@
 #ifndef RUN_COST_H
 #define RUN_COST_H
 
-#include "run/hits.h"
+#include "run/run_plan.h"
 #include "run/trap_time.h"
 
 /* In nanoseconds, with what the site and its auxiliary events copy: if all of it can be read, and
@@ -11,19 +11,19 @@ struct hit_cost {
 	double least, most;
 };
 
-struct hit_cost cost_of_hit(const struct hits *hits, const struct site *site,
+struct hit_cost cost_of_hit(const struct run_plan *run, const struct site *site,
 			    const struct trap_time *time);
-double cost_of_dearest_hit(const struct hits *hits, const struct trap_time *time);
+double cost_of_dearest_hit(const struct run_plan *run, const struct trap_time *time);
 
 /* Measures a trap as this run needs it; see trap_time_measure(). */
-struct trap_time cost_measure(const struct hits *hits, const struct instance *instance,
+struct trap_time cost_measure(const struct run_plan *run, const struct instance *instance,
 			      const char *group);
 
 /*
  * Warns if the traps took more than 5% of the traced time. The records have been read, and the
  * events are still there. `time` is zeroed if it is yet to be measured.
  */
-void cost_warn(const struct hits *hits, const struct instance *instance, struct trap_time time,
+void cost_warn(const struct run_plan *run, const struct instance *instance, struct trap_time time,
 	       uint64_t traced_ns);
 
 #endif

@@ -8,9 +8,8 @@
 #include "locate/program.h"
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/scratch.h"
 
-/* A wider net catches names that the user had no thought of, and a rival for one is no news. */
+/* A wider pattern catches names that the user had no thought of, so interposing one is no news. */
 enum { MAX_CHOSEN_POINTS = 16 };
 
 struct file_story {
@@ -23,13 +22,15 @@ struct file_story {
 	char *copy;             /* the first other's */
 };
 
-/* Of any version: libz.so.1.2 and libz.so.1.3 are. */
+/* Whether it is the same library in any version, as libz.so.1.2 and libz.so.1.3 are. */
 static bool is_namesake(const struct target *target, const char *path)
 {
 	const char *name = basename(target->found.home_path), *end = strstr(name, ".so");
 
-	return library_name_fits(end ? scratch_text("%.*s", (int)(end - name), name) : name,
-				 basename(path));
+	AUTOFREE char *stem =
+		xasprintf("%.*s", (int)(end ? (size_t)(end - name) : strlen(name)), name);
+
+	return library_name_fits(stem, basename(path));
 }
 
 static bool is_path_probed(const struct diagnosis *diagnosis, const char *path)
@@ -110,20 +111,21 @@ static void note_findings(struct file_story *story)
 	const struct found_file *found = &story->target->found;
 
 	if (story->movers.count) {
-		char *functions = xstrdup(name_list_close(&story->moved));
+		AUTOFREE char *functions = name_list_take(&story->moved);
+		AUTOFREE char *pids = name_list_take(&story->movers);
 
 		report_warning(
 			"%s: process %s has moved this code to anonymous memory, as huge-page "
 			"loaders do, where no probe reaches it",
-			functions, name_list_close(&story->movers));
-		free(functions);
+			functions, pids);
 		story->is_explained = true;
 	}
 	if (story->others.count) {
+		AUTOFREE char *pids = name_list_take(&story->others);
+
 		report_warning("%s: process %s runs another copy, which has no probes: %s; "
 			       "name it to -p, with FILE as %s",
-			       found->path, name_list_close(&story->others), story->copy,
-			       basename(found->home_path));
+			       found->path, pids, story->copy, basename(found->home_path));
 		free(story->copy);
 		story->is_explained = true;
 	}
@@ -153,10 +155,13 @@ static void examine_program(struct diagnosis *diagnosis, const struct load_order
 		note_copy_in_program(story, diagnosis, order, program);
 }
 
-void diagnose_foresee(struct diagnosis *diagnosis, const struct pid_list *watched)
+void diagnose_begin(struct diagnosis *diagnosis, const struct matches *matches,
+		    const struct plan *plan, const struct filewatch *filewatch,
+		    const struct pid_list *watched)
 {
-	const struct file_scope *scope = &diagnosis->matches->scope;
+	const struct file_scope *scope = &matches->scope;
 
+	*diagnosis = (struct diagnosis){ .matches = matches, .plan = plan, .filewatch = filewatch };
 	diagnosis->stories = xcalloc(diagnosis->matches->count + 1, sizeof(*diagnosis->stories));
 	for (size_t i = 0; i < diagnosis->matches->count; i++)
 		diagnosis->stories[i].target = &diagnosis->matches->files[i].target;
@@ -170,18 +175,23 @@ void diagnose_foresee(struct diagnosis *diagnosis, const struct pid_list *watche
 	breakpoints_open(&diagnosis->breakpoints, diagnosis->plan, scope);
 }
 
-void diagnose_take_tallies(struct diagnosis *diagnosis, const struct hits *hits)
+/* Returns whether there are any. */
+static bool note_hits(const struct diagnosis *diagnosis, const uint64_t *call_counts)
 {
-	for (size_t i = 0; i < hits->tally_count; i++) {
-		if (!hits->tallies[i].calls)
+	const struct points *points = &diagnosis->plan->points;
+	bool has_hits = false;
+
+	for (size_t i = 0; i < points->count; i++) {
+		if (!call_counts[i])
 			continue;
-		diagnosis->has_hits = true;
+		has_hits = true;
 		for (struct file_story *story = diagnosis->stories; story->target; story++)
-			story->has_hits |= story->target == diagnosis->plan->points.items[i].target;
+			story->has_hits |= story->target == points->items[i].target;
 	}
+	return has_hits;
 }
 
-/* Its options choose the libraries, and the record of an exec has none of them. */
+/* A loader's options choose the libraries, and the record of an exec() has none of them. */
 static void note_started_loader(struct diagnosis *diagnosis, const char *loader)
 {
 	for (struct file_story *story = diagnosis->stories; story->target; story++) {
@@ -200,7 +210,7 @@ static bool have_same_program(const struct load_order *a, const struct load_orde
 	       a->items->inode == b->items->inode;
 }
 
-/* But not COMMAND's own behind env, which was examined with the settings that env gives it. */
+/* This skips COMMAND's own program behind env, which was examined with env's settings. */
 static void examine_started_programs(struct diagnosis *diagnosis, const struct hits *hits)
 {
 	const struct load_order *own = &diagnosis->matches->scope.program;
@@ -248,14 +258,14 @@ static void explain_silence(struct diagnosis *diagnosis, const struct pid_list *
 }
 
 void diagnose_explain(struct diagnosis *diagnosis, const struct hits *hits,
-		      const struct pid_list *watched)
+		      const uint64_t *call_counts, const struct pid_list *watched)
 {
 	const struct matches *matches = diagnosis->matches;
-	bool is_silent = !diagnosis->has_hits && !hits->loss_end;
+	bool is_silent = !note_hits(diagnosis, call_counts) && !hits->calls.loss_end;
 
 	if (is_silent)
 		report_warning(matches->count == 1 ? "no hits%s in %s" : "no hits%s",
-			       hits->filter_place != FILTER_NOWHERE ? " passed the filter" : "",
+			       hits->calls.run->query->filter ? " passed the filter" : "",
 			       matches->files->target.whole_path);
 	/* The names lie in the files. */
 	if (report_level == REPORT_QUIET || diagnosis->filewatch->overwritten)

@@ -6,24 +6,22 @@
 #include "run/filewatch.h"
 #include "run/hits.h"
 
-/* Static: it starts zeroed but for the first three, and lasts until the program ends. */
+/* It lasts until the program ends. */
 struct diagnosis {
 	const struct matches *matches;
 	const struct plan *plan;
 	const struct filewatch *filewatch;
-	struct file_story *stories; /* one for each of the matches' files, and a zeroed one */
-	bool has_hits;
+	struct file_story *stories;     /* one for each of the matches' files, and a zeroed one */
 	struct breakpoints breakpoints; /* for the run to look at while its probes are armed */
 };
 
 /* Before the first hit. `watched` are the processes of -p, with their descendants. */
-void diagnose_foresee(struct diagnosis *diagnosis, const struct pid_list *watched);
+void diagnose_begin(struct diagnosis *diagnosis, const struct matches *matches,
+		    const struct plan *plan, const struct filewatch *filewatch,
+		    const struct pid_list *watched);
 
-/* After the last, while the tallies are still in the order of the points. */
-void diagnose_take_tallies(struct diagnosis *diagnosis, const struct hits *hits);
-
-/* Then this. */
+/* After the last hit. `call_counts` are by point. */
 void diagnose_explain(struct diagnosis *diagnosis, const struct hits *hits,
-		      const struct pid_list *watched);
+		      const uint64_t *call_counts, const struct pid_list *watched);
 
 #endif

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "kernel/line.h"
-#include "run/values.h"
 #include "support/memory.h"
 
 /* What the checks leave of a line, for its path and our other fields; and of the fields. */

@@ -7,7 +7,7 @@
 #define RUN_FAULTS_H
 
 #include "kernel/readcheck.h"
-#include "run/event_layout.h"
+#include "run/values.h"
 #include "support/hashtable.h"
 
 /* What a site records for that. Its fetches share pointers, and neighbours share checks. */
@@ -21,14 +21,11 @@ struct fault_fields {
 	unsigned word_size; /* of the process */
 };
 
-/* Starts zeroed. */
+/* Empty when zeroed. */
 struct faults {
 	const struct fault_fields **by_site; /* NULL for a site whose fetches cannot fail */
 	struct number_table by_list;
 };
-
-struct plan;
-struct values;
 
 /* For the values that are used. Without `may_check`, a 0 from memory stays unknown. */
 void faults_plan(struct faults *faults, const struct plan *plan, const struct values *values,

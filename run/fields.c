@@ -14,63 +14,34 @@ enum { MOST_WORDS = 8, ALL_WORDS = 16, STRING_FIELDS_BEFORE_WORDS = 2 };
 struct field_builder {
 	struct fetch_list *list;
 	struct event_layout *layout;
-	const struct own_fields *own;
+	const struct run_plan *run;
 	unsigned size;
 };
-
-static bool is_in_a_name(const struct values *values, const char *text)
-{
-	for (size_t i = 0; i < values->count; i++)
-		if (strstr(values->items[i].name, text))
-			return true;
-	return false;
-}
-
-static bool uses_string(const struct values *values)
-{
-	for (size_t i = 0; i < values->count; i++)
-		if (values->items[i].is_used && values->items[i].fetch &&
-		    values->items[i].fetch->type.is_string)
-			return true;
-	return false;
-}
-
-struct own_fields fields_choose(const struct hits *hits, bool force)
-{
-	struct own_fields own = { .hits = hits,
-				  .bounds_strings = !force && uses_string(&hits->values) &&
-						    fetch_strings_can_panic() };
-	unsigned number = 0;
-
-	do
-		snprintf(own.prefix, sizeof(own.prefix), "own%u_", number++);
-	while (is_in_a_name(&hits->values, own.prefix));
-	return own;
-}
 
 static bool has_all_values(const struct event_layout *layout)
 {
 	return layout->kind <= EVENT_RETURN || layout->kind == EVENT_STRING_FALLBACK;
 }
 
-static const struct fault_fields *fault_fields_of(const struct hits *hits, const struct site *site)
+static const struct fault_fields *fault_fields_of(const struct run_plan *run,
+						  const struct site *site)
 {
-	return hits->faults.by_site[site - hits->plan->sites];
+	return run->faults.by_site[site - run->plan->sites];
 }
 
-void fields_prepare(struct event_layout *layout, const struct own_fields *own,
+void fields_prepare(struct event_layout *layout, const struct run_plan *run,
 		    const struct event *event)
 {
 	for (size_t i = 0; has_all_values(layout) && i < event->site_count; i++) {
-		const struct fault_fields *fields = fault_fields_of(own->hits, &event->sites[i]);
+		const struct fault_fields *fields = fault_fields_of(run, &event->sites[i]);
 
 		if (!fields)
 			continue;
-		layout->faults = &own->hits->faults;
+		layout->faults = &run->faults;
 		if (fields->pointers.count > layout->pointer_count)
-			layout->pointer_count = (uint8_t)fields->pointers.count;
+			layout->pointer_count = (unsigned)fields->pointers.count;
 		if (fields->checks.count > layout->check_count)
-			layout->check_count = (uint8_t)fields->checks.count;
+			layout->check_count = (unsigned)fields->checks.count;
 	}
 }
 
@@ -87,7 +58,7 @@ static void add(struct field_builder *builder, const struct fetch *fetch, const 
 	if (name)
 		memcpy(added->name, name, sizeof(added->name));
 	else
-		snprintf(added->name, sizeof(added->name), "%s%u", builder->own->prefix,
+		snprintf(added->name, sizeof(added->name), "%s%u", builder->run->prefix,
 			 (unsigned)list->count - 1);
 	builder->size += fetch_size(fetch);
 }
@@ -103,7 +74,7 @@ static void add_register(struct field_builder *builder, struct strview name)
 static void add_own(struct field_builder *builder, const struct site *site, unsigned count)
 {
 	struct fetch fetch = { .base = FETCH_IMMEDIATE,
-			       .number = (uint64_t)(site - builder->own->hits->plan->sites),
+			       .number = (uint64_t)(site - builder->run->plan->sites),
 			       .type.name = strview_of("u32") };
 
 	add(builder, &fetch, NULL);
@@ -141,14 +112,14 @@ static void add_return_address(struct field_builder *builder, const struct site 
 		for (unsigned i = 0; i <= WALK_RETURN; i++)
 			fetch.register_name = strview_next_word(&names);
 	}
-	builder->layout->return_field = (uint8_t)builder->list->count;
+	builder->layout->return_field = (unsigned)builder->list->count;
 	add(builder, &fetch, NULL);
 }
 
 /* These come before the user's strings, of which one that is too long leaves no room after it. */
 static void add_fault_fields(struct field_builder *builder, const struct site *site)
 {
-	const struct fault_fields *own = fault_fields_of(builder->own->hits, site);
+	const struct fault_fields *own = fault_fields_of(builder->run, site);
 	struct event_layout *layout = builder->layout;
 	struct fetch_list all = { 0 };
 
@@ -166,7 +137,7 @@ static void add_fault_fields(struct field_builder *builder, const struct site *s
 			readcheck_add_filler(&all);
 		readcheck_add_end(&all);
 	}
-	layout->first_pointer = (uint8_t)builder->list->count;
+	layout->first_pointer = (unsigned)builder->list->count;
 	for (size_t i = 0; i < all.count; i++)
 		add(builder, &all.items[i], NULL);
 	free(all.items);
@@ -185,14 +156,14 @@ static void add_upper_half(struct field_builder *builder, const struct named_val
 static const struct named_value *recorded_value(const struct field_builder *builder,
 						const struct fetch *fetch)
 {
-	const struct hits *hits = builder->own->hits;
-	const struct named_value *value = values_of_fetch(&hits->values, fetch);
+	const struct run_plan *run = builder->run;
+	const struct named_value *value = values_of_fetch(&run->values, fetch);
 
 	if (!value || !value->is_used || !fetch_is_real(fetch) ||
 	    builder->layout->kind == EVENT_SYNTH_TRIGGER)
 		return NULL;
 	return has_all_values(builder->layout) ||
-			       (value->is_in_kernels_filter && hits->filter.kernels_text)
+			       (value->is_in_kernels_filter && run->filter.kernels_text)
 		       ? value
 		       : NULL;
 }
@@ -247,8 +218,8 @@ static const char *add_fallback_strings(struct field_builder *builder,
 
 	if (room < (int)words || room < 1)
 		return "the other values leave no room";
-	layout->fallback_size = (uint16_t)(room < FETCH_MAX_COPY / 8 ? 8 * room : FETCH_MAX_COPY);
-	layout->string_fields = (uint8_t)(STRING_FIELDS_BEFORE_WORDS + words);
+	layout->fallback_size = (unsigned)(room < FETCH_MAX_COPY / 8 ? 8 * room : FETCH_MAX_COPY);
+	layout->string_fields = STRING_FIELDS_BEFORE_WORDS + words;
 	for (size_t i = 0; i < users->count; i++) {
 		const struct fetch *fetch = &users->items[i];
 
@@ -265,7 +236,7 @@ static void add_stack_piece(struct field_builder *builder, const struct site *si
 {
 	const char *names = site->target->arch->walk.names;
 	unsigned start = builder->layout->piece * (unsigned)STACK_PIECE_SIZE;
-	unsigned end = builder->own->hits->stack_size;
+	unsigned end = builder->run->stack_size;
 
 	for (unsigned i = 0; i <= WALK_REGISTERS; i++)
 		add_register(builder, strview_next_word(&names));
@@ -281,23 +252,23 @@ static void add_stack_piece(struct field_builder *builder, const struct site *si
 }
 
 const char *fields_of_site(struct fetch_list *list, struct event_layout *layout,
-			   const struct own_fields *own, const struct site *site)
+			   const struct run_plan *run, const struct site *site)
 {
-	struct field_builder builder = { list, layout, own, 0 };
+	struct field_builder builder = { list, layout, run, 0 };
 	const struct fetch_list *users = site->fetches;
-	unsigned own_count = layout->kind == EVENT_STACK ? 1 : own->hits->own_field_count;
-	bool bounds_strings = layout->kind == EVENT_STRING_FALLBACK || own->bounds_strings;
+	unsigned own_count = layout->kind == EVENT_STACK ? 1 : run->own_field_count;
+	bool bounds_strings = layout->kind == EVENT_STRING_FALLBACK || run->bounds_strings;
 	const char *err;
 	bool has_copies = false;
 
 	*list = (struct fetch_list){ 0 };
 	add_own(&builder, site, own_count);
 	if (layout->kind != EVENT_STACK && layout->kind != EVENT_SYNTH_TRIGGER &&
-	    (site_is_after_call(site) || (site->role == ROLE_ENTRY && own->hits->plan->call_sites)))
+	    (site_is_after_call(site) || (site->role == ROLE_ENTRY && run->plan->call_sites)))
 		add_return_address(&builder, site);
 	add_fault_fields(&builder, site);
 	own_count = (unsigned)list->count;
-	layout->first_value = (uint8_t)own_count;
+	layout->first_value = own_count;
 	for (size_t i = 0; i < users->count; i++) {
 		const struct fetch *fetch = &users->items[i];
 		const struct named_value *value = recorded_value(&builder, fetch);
@@ -310,7 +281,7 @@ const char *fields_of_site(struct fetch_list *list, struct event_layout *layout,
 			add_upper_half(&builder, value);
 		has_copies |= fetch->form > FORM_FLOAT;
 	}
-	layout->first_own = (uint8_t)list->count;
+	layout->first_own = (unsigned)list->count;
 	for (size_t i = 0; site->role > ROLE_RETURN && i < users->count; i++)
 		add(&builder, &users->items[i], NULL);
 	if (layout->kind == EVENT_STACK)
@@ -322,6 +293,7 @@ const char *fields_of_site(struct fetch_list *list, struct event_layout *layout,
 			return failure(FETCH_PANIC_CAUSE ", and no fixed length can be copied: %s",
 				       err);
 	}
+	layout->field_count = (unsigned)list->count;
 	/* Linux 6.1 would drop the last ones without a word, and 5.10 every record. */
 	if (list->count > TRACEFS_MAX_ARGUMENTS)
 		return failure("too many fetch arguments: a probe of this run can have %u",
@@ -334,22 +306,21 @@ const char *fields_of_site(struct fetch_list *list, struct event_layout *layout,
 }
 
 /* A string may be too long only if its first words hold no NUL, and a fault reads as all NULs. */
-char *fields_fallback_filter(const struct event_layout *fallback, const struct own_fields *own)
+char *fields_fallback_filter(const struct event_layout *fallback, const struct run_plan *run)
 {
-	char *filter = NULL, test[sizeof("!(own4294967295_255&0xff00000000000000)")];
+	char *filter = NULL, test[sizeof("!(own4294967295_4294967295&0xff00000000000000)")];
 
 	for (unsigned first = fallback->first_own;
-	     fallback->string_fields > STRING_FIELDS_BEFORE_WORDS &&
-	     first < fallback->format.field_count;
+	     fallback->string_fields > STRING_FIELDS_BEFORE_WORDS && first < fallback->field_count;
 	     first += fallback->string_fields) {
 		unsigned word = first + STRING_FIELDS_BEFORE_WORDS;
 		const char *connective = "||";
 
-		sprintf(test, "%s%u==0", own->prefix, (uint8_t)word);
+		sprintf(test, "%s%u==0", run->prefix, word);
 		text_extend(&filter, connective, test);
 		for (; word < first + fallback->string_fields; word++)
 			for (uint64_t mask = UINT8_MAX; mask; mask <<= 8, connective = "&&") {
-				sprintf(test, "%s%u&%#" PRIx64, own->prefix, (uint8_t)word, mask);
+				sprintf(test, "%s%u&%#" PRIx64, run->prefix, word, mask);
 				text_extend(&filter, connective, test);
 			}
 	}

@@ -7,7 +7,6 @@
 #include "kernel/kernel_version.h"
 #include "run/self_probe.h"
 #include "support/report.h"
-#include "support/scratch.h"
 
 enum kernels_way { WAY_UNTRIED, WAY_RIGHT, WAY_DOUBLES, WAY_UNKNOWN };
 

@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include "support/report.h"
-#include "support/scratch.h"
 
-/* Its path may lead elsewhere by now. */
+/* Goes by the file's descriptor, since its path may lead elsewhere by now. */
 static int watch(const struct filewatch *filewatch, const struct watched_file *file)
 {
-	return inotify_add_watch(filewatch->descriptor,
-				 scratch_text("/proc/self/fd/%d", file->target->file.descriptor),
+	AUTOFREE char *path = xasprintf("/proc/self/fd/%d", file->target->file.descriptor);
+
+	return inotify_add_watch(filewatch->descriptor, path,
 				 IN_MODIFY | (file->is_unopened ? IN_OPEN : 0));
 }
 

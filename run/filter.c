@@ -87,8 +87,7 @@ static struct named_value *find(const struct values *values, struct strview name
 	struct named_value *value = values_find(values, name, prefers_return);
 
 	if (!value && wordlist_has("common_pid COMM", name))
-		return &values->items[values->typed_count - FORM_CALLER +
-				      (*name.start == 'c' ? FORM_TID : FORM_COMM)];
+		return values_builtin(values, strview_is(name, "COMM") ? "comm" : "tid");
 	return value;
 }
 
@@ -105,7 +104,7 @@ static char *translate(const struct filter_parser *parser, const struct comparis
 	/* A fetch argument of the same name would hide either of the kernel's. */
 	if (value->form == FORM_COMM && !values_find(values, strview_of("COMM"), false))
 		return comparison_for_kernel(comparison, "COMM", (struct strview){ 0 });
-	if (value->is_on_return != parser->filter->is_on_return || value->upper_half)
+	if (value->is_on_return != parser->filter->names_return || value->upper_half)
 		return NULL;
 
 	struct strview type = values_number_type(value, parser->plan, may_fault);
@@ -175,10 +174,10 @@ static const char *parse_comparison(struct filter_parser *parser)
 {
 	const char *after = parser->at, *expected;
 	struct named_value *value =
-		find(parser->values, take_name(&after), parser->filter->is_on_return);
+		find(parser->values, take_name(&after), parser->filter->names_return);
 	enum relation relation = EQUAL;
 
-	if (!value || (value->form <= FORM_FLOAT && value->fetch->type.is_array))
+	if (!value || (value_is_field(value) && value->fetch->type.is_array))
 		return "the name of a value that is no array";
 	parser->at = after;
 	while (relation < RELATION_COUNT && !take(parser, relation_names[relation]))
@@ -295,24 +294,33 @@ static const char *explain(const struct filter_parser *parser, const char *expec
 	return err;
 }
 
-const char *filter_make(struct filter *filter, const char *text, struct values *values,
-			const struct plan *plan, bool knows_time)
+static bool shows_an_entry(const struct query *query)
 {
+	for (size_t i = 0; i < query->spec_count; i++)
+		if (query->specs[i].entry)
+			return true;
+	return false;
+}
+
+const char *filter_make(struct filter *filter, const struct query *query, struct values *values,
+			const struct plan *plan)
+{
+	const char *text = query->filter;
 	struct named_value *value;
 	const char *err, *at;
 
 	*filter = (struct filter){ .text = text };
 	for (at = text; (value = next_named(&at, values, false));)
-		filter->is_on_return |= value->is_on_return;
-	for (at = text; (value = next_named(&at, values, filter->is_on_return));) {
-		if (value->form == FORM_TIME && !knows_time)
+		filter->names_return |= value->is_on_return;
+	for (at = text; (value = next_named(&at, values, filter->names_return));) {
+		if (value_is_time(value) && !query_times_calls(query))
 			return "-w: us is the time from a call's entry to its return, so it needs -b";
 		if (values_is_unsigned(value, plan) && (err = check_sign(value, at)))
 			return err;
-		value->is_used = true;
-		if (value->form == FORM_CALLER || value->form == FORM_STACK)
-			filter->names_frames = true;
+		filter->needs |= value_use(value);
+		filter->names_frames |= value_is_frames(value);
 	}
+	filter->role = filter->names_return || !shows_an_entry(query) ? ROLE_RETURN : ROLE_ENTRY;
 
 	struct filter_parser parser = {
 		.filter = filter, .values = values, .plan = plan, .at = text
@@ -342,7 +350,7 @@ void filter_free(struct filter *filter)
 	free(filter->kernels_text);
 }
 
-enum truth filter_judge(const struct filter *filter, const struct sighting *call)
+enum truth filter_judge(const struct filter *filter, const struct call *call)
 {
 	enum truth waiting[MAX_WAITING], last = TRUTH_YES;
 	size_t count = 0;

@@ -12,28 +12,30 @@
 
 #include "run/comparison.h"
 
-/* Starts zeroed, for none. */
+/* Zeroed, it is no filter. */
 struct filter {
 	const char *text;
-	char *kernels_text; /* passes at least the hits that we would not refuse; or NULL */
-	bool is_ours;       /* to apply, since the kernel's passes more */
-	bool is_on_return;
-	bool names_frames;
+	char *kernels_text;  /* passes at least the hits that we would not refuse; or NULL */
+	bool is_ours;        /* to apply, since the kernel's passes more */
+	enum site_role role; /* ROLE_ENTRY or ROLE_RETURN: where a call is judged */
+	unsigned needs;      /* to judge it ourselves; enum sink_need */
+	bool names_return, names_frames;
 	struct filter_step *steps;
 	size_t count;
 };
 
 /*
- * Marks the values that it names. Fails where an unsigned value is sought below 0, and warns where
+ * Parses the query's filter, and marks the values that it names.
+ * Fails where an unsigned value is sought below 0, and warns where
  * that decides nothing.
  */
-const char *filter_make(struct filter *filter, const char *text, struct values *values,
-			const struct plan *plan, bool knows_time);
+const char *filter_make(struct filter *filter, const struct query *query, struct values *values,
+			const struct plan *plan);
 void filter_free(struct filter *filter);
 
-/* Leaves all of it to us. */
+/* Gives the kernel no part of the filter. */
 void filter_keep_from_kernel(struct filter *filter);
 
-enum truth filter_judge(const struct filter *filter, const struct sighting *call);
+enum truth filter_judge(const struct filter *filter, const struct call *call);
 
 #endif

@@ -5,15 +5,42 @@
 #include "plan/load_address.h"
 #include "support/report.h"
 
-static pid_t pid_in_proc(const struct walker *walker, const struct watched_process *process)
+void frames_init(struct frames *frames, const struct run_plan *run,
+		 const struct processes *processes)
 {
-	return walker->trusts_proc ? (pid_t)process->pid : 0;
+	*frames = (struct frames){ .processes = processes, .walker.round = 1 };
+	frames->walker.images.demangles = run->query->demangles;
+	/* These may have the names of -S. */
+	for (size_t i = 0; run->stack_size && i < run->plan->probed_count; i++)
+		images_of_target(&frames->walker.images, run->plan->probed[i].target);
 }
 
-void frames_take_load_address(struct walker *walker, struct watched_process *process,
-			      const struct site *site, const struct sample *sample)
+void frames_free(struct frames *frames)
 {
+	images_free(&frames->walker.images);
+	free(frames->names.bytes);
+}
+
+void frames_next_round(struct frames *frames)
+{
+	frames->walker.round++;
+}
+
+/* 0 if /proc has other IDs than the records. */
+static pid_t pid_in_proc(const struct frames *frames, const struct hit *hit)
+{
+	if (!frames->processes->shares_pids)
+		return 0;
+	return (pid_t)processes_pid(frames->processes, hit->process, hit->thread);
+}
+
+void frames_take_load_address(struct frames *frames, const struct hit *hit)
+{
+	const struct sample *sample = hit->sample;
+	const struct site *site = hit->site;
 	const struct event_format *format = &sample->layout->format;
+	struct watched_process *process = hit->process;
+	struct walker *walker = &frames->walker;
 	unsigned field = sample->layout->first_own;
 	enum report_level level = report_level;
 
@@ -27,7 +54,7 @@ void frames_take_load_address(struct walker *walker, struct watched_process *pro
 		if (!path)
 			break;
 		layout_add_link(
-			&process->layout, &walker->images, pid_in_proc(walker, process),
+			&process->layout, &walker->images, pid_in_proc(frames, hit),
 			&(struct link_entry){ path, sample_number(sample, field + LINK_BIAS),
 					      sample_number(sample, field + LINK_DYNAMIC) });
 		free(path);
@@ -35,35 +62,42 @@ void frames_take_load_address(struct walker *walker, struct watched_process *pro
 	report_level = level;
 }
 
-void frames_put(struct columns *bytes, struct walker *walker, struct watched_process *process,
-		const struct site *site, const struct stack_copy *copy)
+static void put_names(struct outbuf *names, const struct walker *walker, size_t innermost_caller)
 {
-	const struct point *point = site->point;
-	bool is_entry = point_is_entry(point) && !site->insn_site;
+	if (walker->is_cut)
+		outbuf_put(names, STACK_CUT_MARK ";");
+	for (size_t i = walker->count; i-- > innermost_caller;) {
+		outbuf_put_bytes(names, walker->frames[i]->name);
+		outbuf_put_char(names, ';');
+	}
+}
+
+void frames_walk(struct frames *frames, const struct hit *hit, struct strview *caller,
+		 struct strview *stack)
+{
+	const struct site *site = hit->site;
+	const char *name = site->point->label->name;
+	struct walker *walker = &frames->walker;
+	bool is_entry = point_is_entry(site->point) && !site->insn_site;
+	/* An inlined instance has no frame, and is called by the function that it lies in. */
+	bool is_inlined = site->insn_site && site->insn_site->kind == INSN_SITE_INLINED;
+	size_t innermost_caller = is_inlined ? 0 : 1;
 
 	walk(walker,
-	     &(struct walk_start){ site->target, site->location.offset, is_entry, &process->layout,
-				   pid_in_proc(walker, process) },
-	     copy);
+	     &(struct walk_start){ site->target, site->location.offset, is_entry,
+				   &hit->process->layout, pid_in_proc(frames, hit) },
+	     &hit->partial->stack);
+	if (walker->whole_count > innermost_caller) {
+		struct span place = walker->frames[innermost_caller]->place;
 
-	/* An inlined copy has no frame, and is called by the function that it lies in. */
-	size_t last = !site->insn_site || site->insn_site->kind != INSN_SITE_INLINED;
-	struct span caller =
-		walker->whole_count > last ? walker->frames[last]->place : (struct span){ 0 };
-	struct frames_heading heading = { (uint32_t)caller.size };
-
-	columns_put_bytes(bytes,
-			  (struct span){ (unsigned char *)&heading, sizeof(heading), false });
-	columns_put_bytes(bytes, caller);
-	if (walker->is_cut)
-		columns_put(bytes, STACK_CUT_MARK ";");
-	for (size_t i = walker->count; i-- > last;) {
-		columns_put_bytes(bytes, walker->frames[i]->name);
-		columns_put_byte(bytes, ';');
+		*caller = (struct strview){ (const char *)place.bytes, place.size };
 	}
-	/* Of several names, the one that was asked for. */
-	if ((is_entry || !last) && !strchr(point->label->name, ';'))
-		columns_put(bytes, point->label->name);
+	frames->names.length = 0;
+	put_names(&frames->names, walker, innermost_caller);
+	/* Of a function's several names, the last frame has the one that was asked for. */
+	if ((is_entry || is_inlined) && !strchr(name, ';'))
+		outbuf_put(&frames->names, name);
 	else
-		columns_put_bytes(bytes, walker->frames[0]->name);
+		outbuf_put_bytes(&frames->names, walker->frames[0]->name);
+	*stack = (struct strview){ frames->names.bytes, frames->names.length };
 }

@@ -1,16 +1,28 @@
-/* caller and stack: what a run's records tell of each process's files, and the frames as text. */
+/* The values caller and stack: learns where each process has its files, and names the frames. */
 #ifndef RUN_FRAMES_H
 #define RUN_FRAMES_H
 
-#include "run/processes.h"
-#include "run/reassembly.h"
-#include "run/values.h"
+#include "output/outbuf.h"
+#include "run/hit.h"
+#include "run/run_plan.h"
 
-void frames_take_load_address(struct walker *walker, struct watched_process *process,
-			      const struct site *site, const struct sample *sample);
+struct frames {
+	const struct processes *processes;
+	struct walker walker;
+	struct outbuf names;
+};
 
-/* Adds an entry's extra bytes, as values.h describes them. */
-void frames_put(struct columns *bytes, struct walker *walker, struct watched_process *process,
-		const struct site *site, const struct stack_copy *copy);
+void frames_init(struct frames *frames, const struct run_plan *run,
+		 const struct processes *processes);
+void frames_free(struct frames *frames);
+
+/* Lets /proc be read once more for each process. */
+void frames_next_round(struct frames *frames);
+
+void frames_take_load_address(struct frames *frames, const struct hit *hit);
+
+/* For an entry with a copy of its stack. The texts last until the next walk. */
+void frames_walk(struct frames *frames, const struct hit *hit, struct strview *caller,
+		 struct strview *stack);
 
 #endif

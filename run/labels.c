@@ -3,12 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "support/memory.h"
-#include "support/report.h"
-#include "support/scratch.h"
-
-enum { WIDEST_ALIGNED_NAME = 40, USUAL_INDENT = 8 };
-
 struct label {
 	char *text;
 	size_t point;
@@ -19,13 +13,13 @@ static int compare_labels(const void *a, const void *b)
 	return strcmp(((const struct label *)a)->text, ((const struct label *)b)->text);
 }
 
-static struct label *sorted_labels(const struct plan *plan)
+static struct label *sorted_labels(const struct points *points)
 {
-	struct label *labels = xcalloc(plan->points.count, sizeof(*labels));
+	struct label *labels = xcalloc(points->count, sizeof(*labels));
 
-	for (size_t i = 0; i < plan->points.count; i++) {
-		const struct function *function = plan->points.items[i].label;
-		const char *tag = plan->points.items[i].target->tag;
+	for (size_t i = 0; i < points->count; i++) {
+		const struct function *function = points->items[i].label;
+		const char *tag = points->items[i].target->tag;
 
 		labels[i].point = i;
 		if (tag)
@@ -34,44 +28,28 @@ static struct label *sorted_labels(const struct plan *plan)
 		if (function->version && !function->is_default_version)
 			text_extend(&labels[i].text, "@", function->version);
 	}
-	qsort(labels, plan->points.count, sizeof(*labels), compare_labels);
+	qsort(labels, points->count, sizeof(*labels), compare_labels);
 	return labels;
 }
 
-void labels_make(struct hits *hits, const struct plan *plan)
+struct strview *labels_make(const struct points *points, struct string_pool *pool)
 {
-	struct label *labels = sorted_labels(plan);
-	size_t count = plan->points.count;
-	/* Most calls nest no deeper than this leaves room for. */
-	size_t indent = hits->indents && hits->prints && count > 1 ? USUAL_INDENT : 0;
+	struct label *sorted = sorted_labels(points), *end = sorted + points->count;
+	struct strview *labels = xcalloc(points->count, sizeof(*labels));
 	bool is_like_previous = false;
 
-	hits->tallies = xcalloc(count, sizeof(*hits->tallies));
-	hits->tally_count = count;
-	hits->name_width = strlen("FUNCTION");
-	for (struct label *label = labels; label < labels + count; label++) {
-		bool is_like_next = label + 1 < labels + count && !compare_labels(label, label + 1);
+	for (struct label *label = sorted; label < end; label++) {
+		bool is_like_next = label + 1 < end && !compare_labels(label, label + 1);
+		char offset[sizeof("ffffffffffffffff")];
 
-		if (is_like_previous || is_like_next)
-			text_extend(&label->text, "@0x",
-				    scratch_text("%" PRIx64,
-						 plan->points.items[label->point].label->offset));
+		if (is_like_previous || is_like_next) {
+			snprintf(offset, sizeof(offset), "%" PRIx64,
+				 points->items[label->point].label->offset);
+			text_extend(&label->text, "@0x", offset);
+		}
 		is_like_previous = is_like_next;
-
-		size_t length = strlen(label->text);
-
-		hits->tallies[label->point].name =
-			(struct span){ .bytes = (unsigned char *)label->text, .size = length };
-		length += indent;
-		if (length > hits->name_width && length <= WIDEST_ALIGNED_NAME)
-			hits->name_width = length;
+		labels[label->point] = strview_of(pool_take(pool, label->text));
 	}
-	free(labels);
-}
-
-void labels_free(struct hits *hits)
-{
-	for (size_t i = 0; i < hits->tally_count; i++)
-		free((void *)hits->tallies[i].name.bytes);
-	free(hits->tallies);
+	free(sorted);
+	return labels;
 }

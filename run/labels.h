@@ -1,15 +1,16 @@
-/* What -t and -c call each function, so that no two rows have one name. */
+/* What -t and -c call each point, so that no two rows have one name. */
 #ifndef RUN_LABELS_H
 #define RUN_LABELS_H
 
-#include "run/hits.h"
+#include "plan/plan.h"
 
 /*
- * Gives `hits` a tally for each point, named `name`, or `name@VERSION` for a version that is not
- * the default, and with `@0xOFFSET` added where that leaves two alike. Among several files, the tag
- * of its own comes first. The names are copies: the file may change during a long run.
+ * A label is `name`, or `name@VERSION` for a version that is not the default, with `@0xOFFSET`
+ * added where two would be alike. Among several files, the tag of its own comes first.
+ *
+ * Returns an array by point, for the caller to free. The texts end in a NUL, and are copies in the
+ * pool, since the file may change during a long run.
  */
-void labels_make(struct hits *hits, const struct plan *plan);
-void labels_free(struct hits *hits);
+struct strview *labels_make(const struct points *points, struct string_pool *pool);
 
 #endif

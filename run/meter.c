@@ -5,12 +5,11 @@
 #include <unistd.h>
 
 #include "kernel/profile.h"
-#include "run/recorder.h"
+#include "run/run_events.h"
 #include "run/trap_sample.h"
 #include "support/clock.h"
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/scratch.h"
 
 /* In a tick it reads no more than this holds, and takes the rest to be alike. */
 enum { BUFFER_KIB = 64 };
@@ -29,9 +28,16 @@ static bool is_named_program(const struct plan *plan, const struct target *targe
 	return false;
 }
 
+double meter_default_budget(void)
+{
+	double share = 0.05 * (double)sysconf(_SC_NPROCESSORS_ONLN);
+
+	return share > 0.25 ? share : 0.25;
+}
+
 bool meter_is_needed(const struct meter_request *request)
 {
-	const struct plan *plan = request->hits->plan;
+	const struct plan *plan = request->run_plan->plan;
 
 	for (size_t i = 0; !isinf(request->budget) && i < plan->probed_count; i++)
 		if (request->has_selection || !is_named_program(plan, plan->probed[i].target))
@@ -46,7 +52,7 @@ void meter_open(struct meter *meter, const struct meter_request *request,
 		.request = *request,
 		.run_thread = run_thread,
 		.instance.tracefs = *tracefs,
-		.dearest_hit = cost_of_dearest_hit(request->hits, &TRAP_TIME_CEILING),
+		.dearest_hit = cost_of_dearest_hit(request->run_plan, &TRAP_TIME_CEILING),
 		.last_tick = clock_now(),
 		.last_traps = profile_hits_of_runs(tracefs),
 	};
@@ -134,7 +140,7 @@ static const char *enable_event(struct meter *meter, const char *name)
 
 static const char *begin_counting(struct meter *meter)
 {
-	size_t site_count = meter->request.hits->plan->site_count;
+	size_t site_count = meter->request.run_plan->plan->site_count;
 	const char *err = NULL;
 
 	/* The second pass finds what a selected thread started during the first. */
@@ -145,12 +151,11 @@ static const char *begin_counting(struct meter *meter)
 		free(selected.slots);
 	}
 
-	char *names = tracefs_list(&meter->instance.tracefs,
-				   scratch_text("events/%s", meter->request.run->name)),
-	     *rest = names;
+	AUTOFREE char *folder = xasprintf("events/%s", meter->request.run->name);
+	char *names = tracefs_list(&meter->instance.tracefs, folder), *rest = names;
 
 	for (const char *name; !err && *(name = strsep(&rest, "/"));)
-		if (recorder_is_planned(name))
+		if (run_events_is_primary(name))
 			err = enable_event(meter, name);
 	free(names);
 	meter->site_costs = xcalloc(site_count, sizeof(*meter->site_costs));
@@ -173,9 +178,9 @@ static const char *watch_traps(struct meter *meter, double duration)
 	if (meter->state == METER_IDLE && rate * meter->dearest_hit > threshold) {
 		if ((err = make_instance(meter)))
 			return err;
-		meter->time = cost_measure(meter->request.hits, &meter->instance,
+		meter->time = cost_measure(meter->request.run_plan, &meter->instance,
 					   meter->request.run->name);
-		meter->dearest_hit = cost_of_dearest_hit(meter->request.hits, &meter->time);
+		meter->dearest_hit = cost_of_dearest_hit(meter->request.run_plan, &meter->time);
 		meter->state = METER_TIMED;
 	}
 	if (meter->state != METER_TIMED || rate * meter->dearest_hit <= threshold)
@@ -187,7 +192,7 @@ static const char *watch_traps(struct meter *meter, double duration)
 static void take_record(const struct meter *meter, struct trap_sample *sample,
 			const struct record *record)
 {
-	const struct hits *hits = meter->request.hits;
+	const struct run_plan *run = meter->request.run_plan;
 
 	for (const struct metered_event *event = meter->events;
 	     event < meter->events + meter->event_count; event++) {
@@ -195,11 +200,11 @@ static void take_record(const struct meter *meter, struct trap_sample *sample,
 			continue;
 
 		uint64_t site = record_number(record, &event->site, 0);
-		uint64_t stack = hits->own_field_count > FIELD_STACK
+		uint64_t stack = run->own_field_count > FIELD_STACK
 					 ? record_number(record, &event->stack, 0)
 					 : 0;
 
-		if (site < hits->plan->site_count)
+		if (site < run->plan->site_count)
 			trap_sample_add(sample, record_start(record).thread, (uint32_t)site, stack,
 					record->time);
 	}
@@ -221,16 +226,18 @@ static const char *take_sample(struct meter *meter, struct trap_sample *sample)
 
 static bool runs_named_program(const struct meter *meter, uint32_t thread)
 {
+	AUTOFREE char *program = xasprintf("/proc/%u/exe", thread);
+
 	/* In another PID namespace, /proc has other IDs. */
 	return meter->instance.own_thread == (uint32_t)getpid() &&
-	       file_list_has(meter->request.named, scratch_text("/proc/%u/exe", thread));
+	       file_list_has(meter->request.named, program);
 }
 
 /* Excludes the sample's threads that belong to a named program, and adds them to `chosen`. */
 static const char *exclude_programs(const struct meter *meter, const struct trap_sample *sample,
 				    struct number_table *chosen)
 {
-	const struct plan *plan = meter->request.hits->plan;
+	const struct plan *plan = meter->request.run_plan->plan;
 	struct number_table asked = { 0 };
 	const char *err = NULL;
 
@@ -253,11 +260,11 @@ static const char *exclude_programs(const struct meter *meter, const struct trap
 /* No record tells how many of its words were page faults, but a hit is over before the next. */
 static double cost_of_one(struct meter *meter, const struct sampled_hits *hit)
 {
-	const struct hits *hits = meter->request.hits;
+	const struct run_plan *run = meter->request.run_plan;
 	struct hit_cost *cost = &meter->site_costs[hit->site];
 
 	if (cost->least <= 0)
-		*cost = cost_of_hit(hits, &hits->plan->sites[hit->site], &meter->time);
+		*cost = cost_of_hit(run, &run->plan->sites[hit->site], &meter->time);
 
 	double most = (double)hit->least_gap < cost->most ? (double)hit->least_gap : cost->most;
 
@@ -339,7 +346,7 @@ const char *meter_tick(struct meter *meter, bool *is_passed)
 	struct meter_tick *tick = &meter->window[meter->tick_count++ % METER_WINDOW_TICKS];
 
 	/* The hottest site is that of the last few ticks. */
-	for (size_t i = 0; i < meter->request.hits->plan->site_count; i++)
+	for (size_t i = 0; i < meter->request.run_plan->plan->site_count; i++)
 		meter->site_totals[i] /= 2;
 	tick->duration = duration;
 

@@ -13,7 +13,7 @@
 enum { METER_TICK_MS = 100, METER_WINDOW_TICKS = 8 };
 
 struct meter_request {
-	const struct hits *hits;
+	const struct run_plan *run_plan;
 	const struct run *run;
 	const struct file_list *named; /* with those that have no match */
 	double budget;                 /* in CPUs; infinite if there is none */
@@ -42,6 +42,9 @@ struct meter {
 	} window[METER_WINDOW_TICKS];
 	unsigned tick_count;
 };
+
+/* In CPUs: 5% of the machine, or a quarter of one CPU if that is more. */
+double meter_default_budget(void);
 
 /* Whether such a run can have bystanders that need watching. */
 bool meter_is_needed(const struct meter_request *request);

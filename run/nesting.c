@@ -2,114 +2,138 @@
 
 #include <stdlib.h>
 
-#include "support/memory.h"
 #include "support/search.h"
 
-/* Where a thread stack is shared, nothing else keeps the calls that are over from piling up. */
-enum { MAX_SHARED_DEPTH = 32 };
-
-struct open_call {
-	uint64_t start;  /* first, for sorted.h */
-	uint64_t stack;  /* 0 if the call is over */
-	uint64_t points; /* a bit for its own, and for that of each call around it; points share
-			    bits */
-};
+/* Real stacks are far less deep. Only calls that share one stack pointer can pile up to this. */
+enum { MAX_DEPTH = 1000000 };
 
 struct thread_stack {
-	uint64_t spent; /* the sum of the self times */
+	uint64_t self_time; /* of all its calls that have ended */
 	unsigned depth, capacity;
-	struct open_call calls[];
+	struct call *calls[];
 };
 
 /* NULL before its first call, and after the end of its thread. */
-static struct thread_stack *thread_stack_of(const struct nest *nest)
+static struct thread_stack *stack_of(const struct call *call)
 {
-	return number_table_get(&nest->process->thread_stacks, nest->thread_stack, 0);
+	return number_table_get(&call->nest.process->thread_stacks, call->nest.stack_id, 0);
 }
 
-/* An exception or longjmp has left the calls that lie deeper than the hit. */
-static void unwind(struct thread_stack *thread_stack, uint64_t stack)
+static struct call *top_of(const struct thread_stack *stack)
 {
-	while (thread_stack && thread_stack->depth &&
-	       thread_stack->calls[thread_stack->depth - 1].stack < stack)
-		thread_stack->depth--;
+	return stack && stack->depth ? stack->calls[stack->depth - 1] : NULL;
 }
 
-void nesting_pass(const struct nest *nest)
+static void pop(struct call_pool *pool, struct thread_stack *stack)
 {
-	unwind(thread_stack_of(nest), nest->stack);
+	struct call *call = stack->calls[--stack->depth];
+
+	call->nest.is_on_stack = false;
+	call->parent = NULL;
+	call_pool_release(pool, call);
 }
 
-static struct thread_stack *make_room(struct thread_stack *thread_stack, const struct nest *nest)
+void nesting_locate(struct call_pool *pool, struct call *call)
 {
-	struct thread_stack heading = thread_stack ? *thread_stack : (struct thread_stack){ 0 };
+	struct thread_stack *stack = stack_of(call);
+	struct nest *nest = &call->nest;
+
+	while ((call->parent = top_of(stack)) &&
+	       call->parent->nest.stack_pointer < nest->stack_pointer)
+		pop(pool, stack);
+
+	/* Points lie in one array, so neighbours get different bits. */
+	uint64_t own = UINT64_C(1) << (uintptr_t)call->point / sizeof(*call->point) % 64;
+	uint64_t around = call->parent ? call->parent->nest.points : 0;
+
+	call->depth = stack ? stack->depth : 0;
+	nest->time_before = stack ? stack->self_time : 0;
+	nest->may_recur = around & own && !nest->shares_stack;
+	nest->points = around | own;
+}
+
+static struct thread_stack *make_room(const struct call *call)
+{
+	struct thread_stack *stack = stack_of(call);
+	struct thread_stack heading = stack ? *stack : (struct thread_stack){ 0 };
 
 	if (heading.depth < heading.capacity)
-		return thread_stack;
+		return stack;
 	heading.capacity = 2 * heading.capacity + 4;
-	thread_stack = xreallocarray(thread_stack, 1,
-				     sizeof(*thread_stack) +
-					     heading.capacity * sizeof(*thread_stack->calls));
-	*thread_stack = heading;
-	number_table_set(&nest->process->thread_stacks, nest->thread_stack, 0, thread_stack);
-	return thread_stack;
+	stack = xreallocarray(stack, 1, sizeof(*stack) + heading.capacity * sizeof(struct call *));
+	*stack = heading;
+	number_table_set(&call->nest.process->thread_stacks, call->nest.stack_id, 0, stack);
+	return stack;
 }
 
-void nesting_enter(struct nest *nest)
+void nesting_push(struct call *call)
 {
-	struct thread_stack *thread_stack = thread_stack_of(nest);
-
-	unwind(thread_stack, nest->stack);
-	thread_stack = make_room(thread_stack, nest);
-
-	uint64_t point = UINT64_C(1) << nest->point % 64;
-	uint64_t around =
-		thread_stack->depth ? thread_stack->calls[thread_stack->depth - 1].points : 0;
-
-	nest->depth = thread_stack->depth;
-	nest->spent_before = thread_stack->spent;
-	nest->may_recur = around & point && !nest->shares_thread_stack;
-	if (!nest->shares_thread_stack || thread_stack->depth < MAX_SHARED_DEPTH)
-		thread_stack->calls[thread_stack->depth++] =
-			(struct open_call){ nest->start, nest->stack, around | point };
-}
-
-static bool is_listed(const struct thread_stack *thread_stack, const struct nest *nest)
-{
-	return thread_stack && nest->depth < thread_stack->depth &&
-	       thread_stack->calls[nest->depth].start == nest->start;
-}
-
-void nesting_leave(const struct nest *nest, bool has_returned)
-{
-	struct thread_stack *thread_stack = thread_stack_of(nest);
-
-	if (!is_listed(thread_stack, nest))
+	if (call->depth == MAX_DEPTH) {
+		call->parent = NULL;
 		return;
-	if (has_returned)
-		thread_stack->depth = nest->depth;
-	else
-		thread_stack->calls[nest->depth].stack = 0;
+	}
+
+	struct thread_stack *stack = make_room(call);
+
+	stack->calls[stack->depth++] = call;
+	call->nest.is_on_stack = true;
 }
 
-bool nesting_may_stand(const struct nest *nest)
+uint64_t nesting_child_time(const struct call *call)
 {
-	return nest->shares_thread_stack || is_listed(thread_stack_of(nest), nest);
+	const struct thread_stack *stack = stack_of(call);
+
+	return stack ? stack->self_time - call->nest.time_before : 0;
 }
 
-uint64_t nesting_self_time(const struct nest *nest, uint64_t duration)
+void nesting_add_self_time(const struct call *call)
 {
-	struct thread_stack *thread_stack = thread_stack_of(nest);
+	struct thread_stack *stack = stack_of(call);
 
-	if (!thread_stack)
-		return duration;
+	if (stack)
+		stack->self_time += call_self_time(call);
+}
 
-	uint64_t inside = thread_stack->spent - nest->spent_before;
-	/* Coroutines that take turns in one thread need not nest. */
-	uint64_t self_time = inside < duration ? duration - inside : 0;
+void nesting_leave(struct call_pool *pool, struct call *call, bool has_returned)
+{
+	if (!call->nest.is_on_stack)
+		return;
+	/* The calls above it may still run, as after a tail call. It goes once they have. */
+	if (!has_returned && !call->nest.shares_stack) {
+		call->nest.stack_pointer = 0;
+		return;
+	}
+	for (struct thread_stack *stack = stack_of(call); call->nest.is_on_stack;)
+		pop(pool, stack);
+}
 
-	thread_stack->spent += self_time;
-	return self_time;
+bool nesting_may_stand(const struct call *call)
+{
+	return call->nest.shares_stack || call->nest.is_on_stack;
+}
+
+static void free_stack(struct call_pool *pool, struct thread_stack *stack)
+{
+	while (top_of(stack))
+		pop(pool, stack);
+	free(stack);
+}
+
+void nesting_end_thread(struct call_pool *pool, struct watched_process *process, uint32_t thread)
+{
+	struct thread_stack *stack = number_table_get(&process->thread_stacks, thread, 0);
+
+	if (!stack)
+		return;
+	free_stack(pool, stack);
+	number_table_set(&process->thread_stacks, thread, 0, NULL);
+}
+
+void nesting_end_process(struct call_pool *pool, struct watched_process *process)
+{
+	for (size_t i = 0; i < process->thread_stacks.capacity; i++)
+		free_stack(pool, process->thread_stacks.slots[i].item);
+	free(process->thread_stacks.slots);
 }
 
 /* A row's ended calls in one thread stack, by their starts. A call that is open may cover them. */
@@ -120,20 +144,24 @@ struct counted_calls {
 	} items[];
 };
 
-static size_t open_calls_up_to(const struct thread_stack *thread_stack, uint64_t time)
+static uint64_t start_at(const void *stack, size_t index)
 {
-	return sorted_below(thread_stack->calls, thread_stack->depth, sizeof(*thread_stack->calls),
-			    time + 1);
+	return ((const struct thread_stack *)stack)->calls[index]->start;
 }
 
-/* Calls that lie in the same open calls need only their sum, so there are no more than those. */
-static void merge_siblings(struct counted_calls *calls, const struct thread_stack *thread_stack)
+static size_t open_calls_up_to(const struct thread_stack *stack, uint64_t time)
+{
+	return search_first(stack, stack->depth, time + 1, start_at);
+}
+
+/* Ended calls that lie in the same open calls need only their sum, which bounds their number. */
+static void merge_siblings(struct counted_calls *calls, const struct thread_stack *stack)
 {
 	for (; calls->count > 1; calls->count--) {
 		struct counted_call *last = &calls->items[calls->count - 1], *previous = last - 1;
 
-		if (open_calls_up_to(thread_stack, previous->start) !=
-		    open_calls_up_to(thread_stack, last->start))
+		if (open_calls_up_to(stack, previous->start) !=
+		    open_calls_up_to(stack, last->start))
 			return;
 		previous->time += last->time;
 	}
@@ -152,23 +180,24 @@ static struct counted_calls *keep_call(struct counted_calls *calls, struct count
 	return calls;
 }
 
-uint64_t nesting_uncounted_time(struct number_table *counted, const struct nest *nest, uint32_t row,
-				uint64_t duration)
+uint64_t nesting_uncounted_time(struct number_table *counted, const struct call *call, uint32_t row)
 {
-	uint64_t key = (uint64_t)nest->process->number << 32 | row, inside = 0;
-	struct counted_calls *calls = number_table_get(counted, key, nest->thread_stack);
-	const struct thread_stack *thread_stack = thread_stack_of(nest);
+	const struct nest *nest = &call->nest;
+	uint64_t key = (uint64_t)nest->process->number << 32 | row;
+	uint64_t duration = call->end - call->start, inside = 0;
+	struct counted_calls *calls = number_table_get(counted, key, nest->stack_id);
+	const struct thread_stack *stack = nest->may_recur ? stack_of(call) : NULL;
 
-	while (calls && calls->count && calls->items[calls->count - 1].start >= nest->start)
+	while (calls && calls->count && calls->items[calls->count - 1].start >= call->start)
 		inside += calls->items[--calls->count].time;
-	if (nest->may_recur && thread_stack) {
+	if (stack) {
 		if (calls)
-			merge_siblings(calls, thread_stack);
-		number_table_set(counted, key, nest->thread_stack,
-				 keep_call(calls, (struct counted_call){ nest->start, duration }));
+			merge_siblings(calls, stack);
+		number_table_set(counted, key, nest->stack_id,
+				 keep_call(calls, (struct counted_call){ call->start, duration }));
 	} else if (calls) {
 		free(calls);
-		number_table_set(counted, key, nest->thread_stack, NULL);
+		number_table_set(counted, key, nest->stack_id, NULL);
 	}
 	return inside < duration ? duration - inside : 0;
 }

@@ -1,42 +1,38 @@
-/* How watched calls lie inside each other, in a thread or a goroutine. */
+/* How calls lie inside each other: a stack of the open calls of each thread or goroutine. */
 #ifndef RUN_NESTING_H
 #define RUN_NESTING_H
 
+#include "run/call.h"
 #include "run/processes.h"
 
-/* A call's place. */
-struct nest {
-	struct watched_process *process; /* NULL if it has none */
-	uint64_t thread_stack;           /* the thread's ID, or the goroutine's address */
-	uint64_t stack; /* lower in a deeper call; UINT64_MAX if that is not known */
-	uint64_t start; /* the time of its entry */
-	uint32_t point;
-	bool shares_thread_stack; /* with other goroutines, so what seems to lie inside it may not
-				   */
+/*
+ * Gives a call its parent and depth, once its `nest` names a stack and a stack pointer. The calls
+ * that lie deeper than that pointer were left by an exception or longjmp(), and are popped.
+ */
+void nesting_locate(struct call_pool *pool, struct call *call);
 
-	uint64_t spent_before;
-	unsigned depth;
-	bool may_recur; /* a call of the same point may be open around it */
-};
+/* After nesting_locate(), for a call that a sink has taken. */
+void nesting_push(struct call *call);
 
-/* Fills in the last three. */
-void nesting_enter(struct nest *nest);
-void nesting_leave(const struct nest *nest, bool has_returned);
+/* Before a timed call's end is given to the sink; and after, if the sink has taken it. */
+uint64_t nesting_child_time(const struct call *call);
+void nesting_add_self_time(const struct call *call);
 
-/* For a hit that gets no place. It still ends the calls below its stack pointer. */
-void nesting_pass(const struct nest *nest);
+/* The call has ended. */
+void nesting_leave(struct call_pool *pool, struct call *call, bool has_returned);
 
-/* Whether no later hit has shown that its frame has gone. */
-bool nesting_may_stand(const struct nest *nest);
+/* Whether no later hit has shown that the call's frame has gone. */
+bool nesting_may_stand(const struct call *call);
 
-/* Once for each timed call: what is left of its time after those that ended meanwhile. */
-uint64_t nesting_self_time(const struct nest *nest, uint64_t duration);
+void nesting_end_thread(struct call_pool *pool, struct watched_process *process, uint32_t thread);
+void nesting_end_process(struct call_pool *pool, struct watched_process *process);
 
 /*
- * The same, but only after the calls that were given the same `row`. So a row's results add up to
- * the times of its outermost calls. `counted` starts zeroed, and the owner frees its items.
+ * A timed call's duration, less that of the calls inside it that were given the same `row`. So a
+ * row's results add up to the time of its outermost calls. `counted` starts zeroed, and the owner
+ * frees its items.
  */
-uint64_t nesting_uncounted_time(struct number_table *counted, const struct nest *nest, uint32_t row,
-				uint64_t duration);
+uint64_t nesting_uncounted_time(struct number_table *counted, const struct call *call,
+				uint32_t row);
 
 #endif

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,10 +14,21 @@
 
 enum { PAUSE_MS = 100, PATIENCE_AFTER_SIGNAL_MS = 2000 };
 
-const char *output_open(struct output *output, const char *path, const struct plan *plan)
+static void drain(void *output)
 {
-	output->name = path ? path : "stdout";
-	output->descriptor = STDOUT_FILENO;
+	output_flush(output);
+}
+
+const char *output_open(struct output *output, const struct query *query, const struct plan *plan,
+			void (*while_waiting)(void *context), void *context)
+{
+	const char *path = query->output;
+
+	*output = (struct output){ .table = { .drain = drain, .context = output },
+				   .while_waiting = while_waiting,
+				   .context = context,
+				   .name = path ? path : "stdout",
+				   .descriptor = STDOUT_FILENO };
 	for (size_t i = 0; path && i < plan->probed_count; i++)
 		if (file_is_at(&plan->probed[i].target->file, path))
 			return failure("-o %s: is a file that this run probes", path);
@@ -26,6 +38,9 @@ const char *output_open(struct output *output, const char *path, const struct pl
 	if (output->descriptor < 0)
 		return failure("-o %s: cannot open: %s", path, strerror(errno));
 	output->is_terminal = isatty(output->descriptor);
+	output->table.format = query->format == FORMAT_JSON ? &table_json
+			       : output->is_terminal        ? &table_aligned
+							    : &table_tabbed;
 	return NULL;
 }
 
@@ -40,14 +55,14 @@ static size_t portion(const char *text, size_t length)
 	return last_newline ? (size_t)(last_newline - text) + 1 : PIPE_BUF;
 }
 
-void output_flush(struct output *output, void (*while_waiting)(void))
+void output_flush(struct output *output)
 {
 	struct pollfd reader = { output->descriptor, POLLOUT, 0 };
-	struct columns *rows = &output->rows;
+	struct outbuf *rows = &output->table.out;
 	int waited = 0;
 
 	for (size_t done = 0; done < rows->length && !output->error;) {
-		const char *rest = rows->text + done;
+		const char *rest = rows->bytes + done;
 		ssize_t count = 0;
 
 		if (poll(&reader, 1, PAUSE_MS) > 0)
@@ -60,15 +75,24 @@ void output_flush(struct output *output, void (*while_waiting)(void))
 		} else if (signals_received() && (waited += PAUSE_MS) > PATIENCE_AFTER_SIGNAL_MS) {
 			output->error = ECANCELED;
 		} else {
-			while_waiting();
+			output->while_waiting(output->context);
 		}
 	}
 	rows->length = 0;
 }
 
+void output_take_hangup(struct output *output, short events)
+{
+	if (output->error)
+		return;
+	output->error = events & POLLNVAL ? EBADF : output->is_terminal ? EIO : EPIPE;
+	if (output->error == EPIPE)
+		raise(SIGPIPE);
+}
+
 const char *output_close(struct output *output)
 {
-	free(output->rows.text);
+	free(output->table.out.bytes);
 	/* A network's file system may not tell of a full disk before this. */
 	if (output->descriptor != STDOUT_FILENO && close(output->descriptor) && !output->error)
 		output->error = errno;

@@ -5,22 +5,27 @@
 #ifndef RUN_OUTPUT_H
 #define RUN_OUTPUT_H
 
+#include "output/table.h"
 #include "plan/plan.h"
-#include "run/columns.h"
 
 struct output {
-	struct columns rows; /* that wait to be written */
+	struct table table;
+	void (*while_waiting)(void *context); /* called now and then while nobody reads */
+	void *context;
 	const char *name;
 	int descriptor;
 	bool is_terminal;
 	int error; /* of the first write that failed; nothing is written after it */
 };
 
-/* With no `path`, stdout. Empties a file, but never one that the plan probes. */
-const char *output_open(struct output *output, const char *path, const struct plan *plan);
+/* Opens the query's file or else stdout. Empties a file, but never one that the plan probes. */
+const char *output_open(struct output *output, const struct query *query, const struct plan *plan,
+			void (*while_waiting)(void *context), void *context);
 
-/* Calls `while_waiting` now and then as long as the reader takes nothing. */
-void output_flush(struct output *output, void (*while_waiting)(void));
+void output_flush(struct output *output);
+
+/* poll() has reported these events. Fails as the next write would, which may never come. */
+void output_take_hangup(struct output *output, short events);
 
 /* Fails if a write did, unless that was to a closed pipe and a signal ends the run. */
 const char *output_close(struct output *output);

@@ -8,7 +8,6 @@
 
 #include "support/file.h"
 #include "support/memory.h"
-#include "support/scratch.h"
 #include "support/strview.h"
 
 #define TERMINALS "/dev/pts/"
@@ -24,7 +23,7 @@ struct channel {
 
 static bool take_output(struct channel *channel, pid_t pid, int descriptor)
 {
-	const char *path = scratch_text("/proc/%d/fd/%d", (int)pid, descriptor);
+	AUTOFREE char *path = xasprintf("/proc/%d/fd/%d", (int)pid, descriptor);
 
 	free(channel->link);
 	channel->link = file_read_link(AT_FDCWD, path);
@@ -57,17 +56,17 @@ static bool is_other_end(const struct channel *channel, int folder, const char *
 	     status.st_dev != channel->status.st_dev))
 		return false;
 
-	char *text = file_read_text(folder, scratch_text("../fdinfo/%s", name));
-	bool fits = text && strstr(text, scratch_text("tty-index:\t%s\n",
-						      channel->link + strlen(TERMINALS)));
+	AUTOFREE char *path = xasprintf("../fdinfo/%s", name);
+	AUTOFREE char *text = file_read_text(folder, path);
+	AUTOFREE char *line = xasprintf("tty-index:\t%s\n", channel->link + strlen(TERMINALS));
 
-	free(text);
-	return fits;
+	return text && strstr(text, line);
 }
 
 static bool reads(pid_t pid, const struct channel *channel)
 {
-	DIR *folder = opendir(scratch_text("/proc/%d/fd", (int)pid));
+	AUTOFREE char *path = xasprintf("/proc/%d/fd", (int)pid);
+	DIR *folder = opendir(path);
 	const struct dirent *entry;
 	bool does = false;
 

@@ -4,9 +4,14 @@
 
 #include "support/memory.h"
 
+struct watched_process *processes_find(const struct processes *processes, uint32_t thread)
+{
+	return number_table_get(&processes->by_thread, thread, 0);
+}
+
 struct watched_process *processes_of(struct processes *processes, uint32_t thread)
 {
-	struct watched_process *process = number_table_get(&processes->by_thread, thread, 0);
+	struct watched_process *process = processes_find(processes, thread);
 
 	if (!process) {
 		process = xcalloc(1, sizeof(*process));
@@ -25,40 +30,45 @@ struct watched_process *processes_of_leader(struct processes *processes, uint32_
 	return process;
 }
 
+uint32_t processes_pid(const struct processes *processes, struct watched_process *process,
+		       uint32_t thread)
+{
+	if (process->pid)
+		return process->pid;
+	if (processes->shares_pids)
+		process->pid = (uint32_t)pids_status((pid_t)thread, "\nTgid:");
+	process->is_sure = process->pid;
+	if (!process->is_sure)
+		process->pid = thread;
+	return process->pid;
+}
+
 void processes_join(struct processes *processes, uint32_t thread, struct watched_process *process)
 {
 	number_table_set(&processes->by_thread, thread, 0, process);
 	process->thread_count++;
 }
 
-void processes_fork(struct processes *processes, uint32_t child,
-		    const struct watched_process *parent)
+struct watched_process *processes_fork(struct processes *processes, uint32_t child,
+				       const struct watched_process *parent)
 {
 	struct watched_process *process = processes_of_leader(processes, child);
 
 	if (parent->layout.count || parent->layout.snapshot)
 		layout_copy(&process->layout, &parent->layout);
+	return process;
 }
 
 void processes_free_one(struct watched_process *process)
 {
-	number_table_free_items(&process->thread_stacks);
 	layout_free(&process->layout);
 	free(process);
 }
 
-struct watched_process *processes_leave(struct processes *processes, uint32_t thread)
+bool processes_leave(struct processes *processes, uint32_t thread, struct watched_process *process)
 {
-	struct watched_process *process = number_table_get(&processes->by_thread, thread, 0);
-
-	if (!process)
-		return NULL;
 	number_table_set(&processes->by_thread, thread, 0, NULL);
-	if (process->thread_stacks.count) {
-		free(number_table_get(&process->thread_stacks, thread, 0));
-		number_table_set(&process->thread_stacks, thread, 0, NULL);
-	}
-	return --process->thread_count ? NULL : process;
+	return --process->thread_count == 0;
 }
 
 static void survey_threads(struct processes *processes, pid_t pid)
@@ -70,7 +80,7 @@ static void survey_threads(struct processes *processes, pid_t pid)
 	for (size_t i = 0; i < threads.count; i++) {
 		uint32_t thread = (uint32_t)threads.items[i];
 
-		if (thread != (uint32_t)pid && !number_table_get(&processes->by_thread, thread, 0))
+		if (thread != (uint32_t)pid && !processes_find(processes, thread))
 			processes_join(processes, thread, processes_of(processes, (uint32_t)pid));
 	}
 	free(threads.items);

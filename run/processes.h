@@ -8,19 +8,23 @@
 struct watched_process {
 	uint32_t number; /* unlike a PID, never given twice */
 	uint32_t pid;    /* 0 until it is known */
-	bool is_sure;    /* that is no guess from the ID of a thread that has ended */
+	bool is_sure;    /* the PID is no mere guess from the ID of a thread that has ended */
 	uint32_t thread_count;
-	struct call *calls; /* for calls.c */
-	size_t call_count;
+	struct open_call *open_calls; /* a list, for pairing.c */
+	size_t open_call_count;
 	struct number_table thread_stacks; /* for nesting.c, by thread or goroutine */
 	struct layout layout;
 };
 
-/* Starts zeroed. */
+/* Empty when zeroed. */
 struct processes {
 	struct number_table by_thread;
 	uint32_t last_number;
+	bool shares_pids; /* /proc has the IDs of the records, which it lacks in a PID namespace */
 };
+
+/* NULL if the thread is not known. */
+struct watched_process *processes_find(const struct processes *processes, uint32_t thread);
 
 /* A thread that is not known yet gets a process to itself. */
 struct watched_process *processes_of(struct processes *processes, uint32_t thread);
@@ -28,15 +32,19 @@ struct watched_process *processes_of(struct processes *processes, uint32_t threa
 /* For one that is known to be the first thread of its process. */
 struct watched_process *processes_of_leader(struct processes *processes, uint32_t pid);
 
-/* The thread is not known. */
+/* The PID of that thread's process. The first call asks /proc. */
+uint32_t processes_pid(const struct processes *processes, struct watched_process *process,
+		       uint32_t thread);
+
+/* Adds a thread that is not known yet. */
 void processes_join(struct processes *processes, uint32_t thread, struct watched_process *process);
 
-/* The same for the child of a fork. */
-void processes_fork(struct processes *processes, uint32_t child,
-		    const struct watched_process *parent);
+/* Adds the child of a fork, which has the files of its parent. */
+struct watched_process *processes_fork(struct processes *processes, uint32_t child,
+				       const struct watched_process *parent);
 
-/* Gives its process if that was its last thread, for the caller to free; else NULL. */
-struct watched_process *processes_leave(struct processes *processes, uint32_t thread);
+/* Returns whether that was the last thread of its process, which the caller then frees. */
+bool processes_leave(struct processes *processes, uint32_t thread, struct watched_process *process);
 void processes_free_one(struct watched_process *process);
 
 /* Learns the present threads of these processes from /proc, or with none those of all. */

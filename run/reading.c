@@ -1,8 +1,5 @@
 #include "run/reading.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "run/faults.h"
 
 /* One part of a value in the record that has it. */
@@ -11,7 +8,7 @@ struct found_part {
 	const struct field *field; /* NULL if none has */
 };
 
-static struct found_part find_part(const struct named_value *value, const struct sighting *call,
+static struct found_part find_part(const struct named_value *value, const struct call *call,
 				   enum value_part part)
 {
 	for (unsigned i = 0; i < 2; i++) {
@@ -82,12 +79,10 @@ static size_t size_before_doubt(const struct span *copy, size_t size, uint64_t p
 }
 
 /* The kernel's table may have lost the pointer, or hold that of another call. */
-static struct memory_read take_eprobe_copy(struct span *text, const struct sample *exit,
+static struct memory_read take_eprobe_copy(struct span *text, const struct call *call,
 					   uint64_t address)
 {
-	struct span copied = exit && exit->extra_start
-				     ? span_from(exit->record.bytes, exit->extra_start)
-				     : (struct span){ 0 };
+	struct span copied = call->buffer ? *call->buffer : (struct span){ 0 };
 
 	if (span_u64(copied, 0) == address)
 		*text = span_slice(copied, sizeof(address), FETCH_MAX_COPY);
@@ -115,11 +110,12 @@ static enum reading_kind end_bytes(struct value_reading *reading, const struct m
 
 /* These fill in a zeroed reading, and give its kind. */
 static enum reading_kind read_bytes(struct value_reading *reading, const struct named_value *value,
-				    const struct sighting *call)
+				    const struct call *call)
 {
 	struct found_part pointer = find_part(value, call, PART_POINTER);
 	struct found_part length = find_part(value, call, PART_LENGTH);
 	uint64_t address = part_number(pointer, 0);
+	/* The length may be an int, with anything in the upper half of its register. */
 	uint32_t size = length.field ? (uint32_t)part_number(length, 0) : value->fetch->length;
 	struct found_part data = find_part(value, call, PART_DATA);
 	enum readability state = judge_numbers(value, length, PART_LENGTH);
@@ -138,14 +134,13 @@ static enum reading_kind read_bytes(struct value_reading *reading, const struct 
 		}
 		size = (uint32_t)part_number(length, 1);
 	}
-	/* It may be an int, with anything in the upper half; and an error's is slightly negative.
-	 */
+	/* The length of a read that has failed is slightly negative. */
 	if (!size || size > UINT32_MAX - UINT16_MAX)
 		return READING_TEXT;
 	if (value->form == FORM_RESULT && pointer.field) {
 		if (judge_numbers(value, pointer, PART_POINTER) == MEMORY_UNREADABLE)
 			return READING_FAULT;
-		read = take_eprobe_copy(text, call->exit, address);
+		read = take_eprobe_copy(text, call, address);
 	} else if (data.field) {
 		take_array(text, data);
 		read = faults_find(data.sample, value->fetch->value, PART_DATA);
@@ -249,9 +244,9 @@ static enum reading_kind narrow_result(struct value_reading *reading, struct res
 }
 
 static void join_halves(struct value_reading *reading, const struct named_value *value,
-			const struct sighting *call)
+			const struct call *call)
 {
-	const struct point *point = &value->points[call->point];
+	const struct point *point = call->point;
 
 	if (point->convention == CONVENTION_C &&
 	    (!value->has_functions_type || point->result.size == 8))
@@ -260,7 +255,7 @@ static void join_halves(struct value_reading *reading, const struct named_value 
 }
 
 static enum reading_kind read_field(struct value_reading *reading, const struct named_value *value,
-				    const struct sighting *call, unsigned element)
+				    const struct call *call, unsigned element)
 {
 	static const uint8_t kinds[] = { [STYLE_HEX] = READING_HEX,
 					 [STYLE_UNSIGNED] = READING_UNSIGNED,
@@ -282,7 +277,7 @@ static enum reading_kind read_field(struct value_reading *reading, const struct 
 	if (value->upper_half)
 		join_halves(reading, value, call);
 	if (value->has_functions_type)
-		return narrow_result(reading, value->points[call->point].result);
+		return narrow_result(reading, call->point->result);
 	if (value->form == FORM_FLOAT)
 		return data.field->width == 4 ? READING_F32 : READING_F64;
 	if (!length && data.field->style != STYLE_SIGNED)
@@ -290,47 +285,58 @@ static enum reading_kind read_field(struct value_reading *reading, const struct 
 	return extend_sign(reading, length ? length : 8U * data.field->width);
 }
 
-static enum reading_kind read_frames(struct span *text, const struct sample *entry,
-				     bool wants_stack)
+static struct value_reading names_reading(struct strview names)
 {
-	if (!entry || !entry->extra_start)
-		return READING_UNKNOWN;
-
-	uint64_t start = entry->extra_start + (uint64_t)sizeof(struct frames_heading);
-	uint32_t caller_size = span_u32(entry->record.bytes, entry->extra_start);
-
-	*text = wants_stack ? span_from(entry->record.bytes, start + caller_size)
-			    : span_slice(entry->record.bytes, start, caller_size);
-	return text->size ? READING_NAMES : READING_UNKNOWN;
+	return (struct value_reading){ .kind = names.length ? READING_NAMES : READING_UNKNOWN,
+				       .text = span_of_view(names) };
 }
 
-static enum reading_kind read_any(struct value_reading *reading, const struct named_value *value,
-				  const struct sighting *call, unsigned element)
+static struct value_reading time_reading(const struct call *call, uint64_t time)
 {
-	enum value_form form = value->form;
-
-	if (form <= FORM_FLOAT)
-		return read_field(reading, value, call, element);
-	if (form <= FORM_RESULT)
-		return read_bytes(reading, value, call);
-	if (form <= FORM_STACK)
-		return read_frames(&reading->text, call->entry, form == FORM_STACK);
-	reading->text = call->comm;
-	reading->number = form == FORM_TIME  ? call->duration
-			  : form == FORM_PID ? call->pid
-					     : call->thread;
-	if (form == FORM_TIME)
-		return call->is_timed ? READING_TIME : READING_UNKNOWN;
-	return form == FORM_COMM ? READING_TEXT : READING_UNSIGNED;
+	return (struct value_reading){ .kind = call->is_timed ? READING_TIME : READING_UNKNOWN,
+				       .number = time };
 }
 
-struct value_reading value_read(const struct named_value *value, const struct sighting *call,
+struct value_reading value_read(const struct named_value *value, const struct call *call,
 				unsigned element)
 {
+	const struct task *task = call_task(call);
 	struct value_reading reading = { 0 };
 
-	reading.kind = read_any(&reading, value, call, element);
-	return reading;
+	switch (value->form) {
+	case FORM_CALLER:
+		return names_reading(call->caller);
+	case FORM_STACK:
+		return names_reading(call->stack);
+	case FORM_COMM:
+		return (struct value_reading){ .kind = READING_TEXT, .text = task_comm(task) };
+	case FORM_PID:
+		return (struct value_reading){ .kind = READING_UNSIGNED, .number = task->pid };
+	case FORM_TID:
+		return (struct value_reading){ .kind = READING_UNSIGNED, .number = task->tid };
+	case FORM_TIME:
+		return time_reading(call, call->end - call->start);
+	case FORM_SELF_TIME:
+		return time_reading(call, call_self_time(call));
+	default:
+		reading.kind = value_is_field(value) ? read_field(&reading, value, call, element)
+						     : read_bytes(&reading, value, call);
+		return reading;
+	}
+}
+
+void value_read_all(struct value_readings *readings, const struct named_value *value,
+		    const struct call *call)
+{
+	enum reading_kind first = (readings->items[0] = value_read(value, call, 0)).kind;
+
+	/* An array of numbers is read as a whole or not at all, but each string by itself. */
+	readings->is_array = value_is_field(value) && value->fetch->type.is_array &&
+			     first != READING_UNKNOWN &&
+			     (first != READING_FAULT || value_is_text(value));
+	for (readings->count = 1; readings->is_array && readings->count < value->count;
+	     readings->count++)
+		readings->items[readings->count] = value_read(value, call, readings->count);
 }
 
 long double reading_amount(const struct value_reading *reading)
@@ -349,96 +355,4 @@ long double reading_amount(const struct value_reading *reading)
 	       : reading->kind == READING_SIGNED ? (long double)(int64_t)reading->number
 	       : reading->kind == READING_TIME   ? (long double)reading->number / 1000
 						 : (long double)reading->number;
-}
-
-/* The fewest digits that give the same number back. JSON has no words for nan and inf. */
-static void put_float(struct columns *out, const struct value_reading *reading)
-{
-	double amount = (double)reading_amount(reading);
-	bool is_single = reading->kind == READING_F32;
-	char text[32];
-
-	for (int digits = is_single ? 6 : 15; digits <= 17; digits++) {
-		snprintf(text, sizeof(text), "%.*g", digits, amount);
-		if ((is_single ? strtof(text, NULL) : strtod(text, NULL)) == amount)
-			break;
-	}
-
-	const char *quote = out->style == ROWS_JSON && strchr(text, 'n') ? "\"" : "";
-
-	columns_put(out, quote);
-	columns_put(out, text);
-	columns_put(out, quote);
-}
-
-static void put_reading(struct columns *out, struct value_reading reading, bool has_quotes)
-{
-	bool is_json = out->style == ROWS_JSON;
-	unsigned char character = (unsigned char)reading.number;
-
-	if (reading.kind <= READING_FAULT) {
-		columns_put(out, is_json ? "null" : reading.kind ? "(fault)" : "?");
-	} else if (reading.kind <= READING_NAMES) {
-		columns_put_text(out, reading.text,
-				 reading.kind == READING_NAMES ? 0
-				 : has_quotes                  ? '"'
-							       : '\\');
-		if (reading.is_cut && !is_json)
-			columns_put(out, "...");
-	} else if (reading.kind == READING_CHARACTER) {
-		columns_put_text(out, (struct span){ &character, 1, false },
-				 has_quotes ? '\'' : '\\');
-	} else if (reading.kind == READING_HEX) {
-		columns_put_hex(out, reading.number);
-	} else if (reading.kind >= READING_F32) {
-		put_float(out, &reading);
-	} else {
-		if (reading.kind == READING_SIGNED && (int64_t)reading.number < 0) {
-			columns_put(out, "-");
-			reading.number = -reading.number;
-		}
-		columns_put_number(out, reading.number, reading.kind == READING_TIME ? 3 : 0);
-	}
-}
-
-bool value_put(struct columns *out, const struct named_value *value, const struct sighting *call,
-	       bool has_quotes)
-{
-	bool is_array = value->form <= FORM_FLOAT && value->fetch->type.is_array, is_cut = false;
-	bool is_json = out->style == ROWS_JSON;
-
-	for (unsigned element = 0; element < value->count; element++) {
-		struct value_reading reading = value_read(value, call, element);
-
-		/* An array of numbers is read as a whole, or not at all. */
-		if (!element && reading.kind <= READING_FAULT &&
-		    (reading.kind == READING_UNKNOWN || !value_is_text(value))) {
-			put_reading(out, reading, false);
-			return false;
-		}
-		if (is_array)
-			columns_put(out, element ? "," : is_json ? "[" : "{");
-		put_reading(out, reading, has_quotes || is_array);
-		is_cut |= reading.is_cut && reading.kind == READING_TEXT;
-	}
-	if (is_array)
-		columns_put(out, is_json ? "]" : "}");
-	return is_cut && is_json;
-}
-
-void values_note_cut(struct columns *names, const struct named_value *value)
-{
-	names->style = ROWS_JSON;
-	columns_put(names, names->length ? "," : "[");
-	columns_put_name(names, value->name);
-}
-
-void values_put_cut(struct columns *out, struct columns *names)
-{
-	if (!names->length)
-		return;
-	columns_begin(out, "cut", 0);
-	columns_put_part(out, names->text, names->length);
-	columns_put(out, "]");
-	names->length = 0;
 }

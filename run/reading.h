@@ -1,4 +1,4 @@
-/* What a value is in one call, from its records, and how that is printed. */
+/* What a value is in one call, from its records. */
 #ifndef RUN_READING_H
 #define RUN_READING_H
 
@@ -8,12 +8,12 @@ enum reading_kind {
 	READING_UNKNOWN,
 	READING_FAULT,
 	READING_TEXT,
-	READING_NAMES, /* ours, and so without quotes */
+	READING_NAMES, /* of frames */
 	READING_CHARACTER,
 	READING_HEX,
 	READING_UNSIGNED,
 	READING_SIGNED, /* `number` has been extended */
-	READING_TIME,
+	READING_TIME,   /* nanoseconds */
 	READING_F32,
 	READING_F64,
 };
@@ -25,19 +25,23 @@ struct value_reading {
 	struct span text;
 };
 
-struct value_reading value_read(const struct named_value *value, const struct sighting *call,
+struct value_reading value_read(const struct named_value *value, const struct call *call,
 				unsigned element);
 
-/* Of one that is a character or any later kind; a time in microseconds. */
+/* A time is shown in microseconds, with so many decimals. */
+enum { TIME_DECIMALS = 3 };
+
+/* Of a reading that is a character or any later kind. A time is in microseconds. */
 long double reading_amount(const struct value_reading *reading);
 
-/* As the kernel prints it, but escaped. Tells whether it was cut, which JSON does not show. */
-bool value_put(struct columns *out, const struct named_value *value, const struct sighting *call,
-	       bool has_quotes);
+/* Every element of a value. An array that cannot be read at all gives one reading, and no array. */
+struct value_readings {
+	bool is_array;
+	unsigned count;
+	struct value_reading items[UINT8_MAX];
+};
 
-/* Collects such values of a JSON row in `names`, which starts zeroed; then adds their column.
- */
-void values_note_cut(struct columns *names, const struct named_value *value);
-void values_put_cut(struct columns *out, struct columns *names);
+void value_read_all(struct value_readings *readings, const struct named_value *value,
+		    const struct call *call);
 
 #endif

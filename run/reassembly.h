@@ -1,9 +1,9 @@
 /*
  * One hit may take several records, which follow each other in its thread: pieces of the stack or
- * a relayed buffer, the hit's own, and a string fallback.
+ * the eprobe's copy of a buffer, then the hit's own record, then a string fallback.
  *
  * The kernel drops a record whose strings fill a page, and calls a longer string a fault. The
- * string fallback has the start of each string as an array. It comes only if one is long or
+ * string fallback has the start of each string as an array. It comes only if a string is long or
  * unreadable, and stands in for the hit's own record if that is missing or faulty.
  */
 #ifndef RUN_REASSEMBLY_H
@@ -14,17 +14,17 @@
 
 /* What came before the hit's own record. */
 struct partial_hit {
-	struct stack_copy stack; /* its bytes are also where a relayed buffer is */
+	struct stack_copy stack; /* its bytes also hold the eprobe's copy */
 	unsigned piece_count;
 
 	bool awaits_fallback;
 	uint32_t thread;
 	uint64_t site;
-	struct sample faulty; /* held back until then, with bytes of its own */
+	struct sample faulty; /* held back for its fallback, with bytes of its own */
 	unsigned char bytes[STACK_MAX_SIZE];
 };
 
-/* Starts zeroed, but for the first two. */
+/* Initialise `on_sample` and `context`, and leave the rest zeroed. */
 struct reassembly {
 	/* Gets each hit, and each record that is no part of one. `partial` may be NULL. */
 	void (*on_sample)(const struct sample *sample, const struct partial_hit *partial,
@@ -35,7 +35,7 @@ struct reassembly {
 	struct partial_hit *unused;
 };
 
-/* If not, reassembly_take() would only hand such a record on, without an annex. */
+/* False if reassembly_take() would only hand such a record on, with nothing before it. */
 static inline bool reassembly_needs(const struct reassembly *reassembly,
 				    const struct event_layout *layout)
 {
@@ -45,11 +45,10 @@ static inline bool reassembly_needs(const struct reassembly *reassembly,
 
 void reassembly_take(struct reassembly *reassembly, const struct sample *sample);
 
-/* Gives up on the string fallbacks of records up to that time. After a loss, nothing more is
- * joined. */
+/* Stops awaiting the fallbacks of records up to that time. A loss also ends every partial hit. */
 void reassembly_settle(struct reassembly *reassembly, uint64_t time, bool is_loss);
 
-/* After it has settled. */
+/* After reassembly_settle() for all time. */
 void reassembly_free(struct reassembly *reassembly);
 
 #endif

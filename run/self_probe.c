@@ -7,7 +7,6 @@
 #include "kernel/probe_inode.h"
 #include "kernel/removal.h"
 #include "locate/process.h"
-#include "support/scratch.h"
 
 bool self_probe_open(struct self_probe *self, const struct instance *instance, const char *group)
 {
@@ -36,10 +35,10 @@ void self_probe_close(struct self_probe *self)
 
 bool self_probe_add(const struct self_probe *self, const char *instruction, const char *fetches)
 {
-	return !tracefs_command(&self->instance->tracefs,
-				scratch_text("p:%s/" SELF_PROBE_EVENT " %s:0x%" PRIx64 "%s",
-					     self->group, self->path,
-					     (uintptr_t)instruction - self->bias, fetches));
+	AUTOFREE char *line = xasprintf("p:%s/" SELF_PROBE_EVENT " %s:0x%" PRIx64 "%s", self->group,
+					self->path, (uintptr_t)instruction - self->bias, fetches);
+
+	return !tracefs_command(&self->instance->tracefs, line);
 }
 
 bool self_probe_enable(const struct self_probe *self)

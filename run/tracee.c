@@ -207,10 +207,13 @@ void tracee_note_survivors(const struct instance *instance)
 		if (id != self && pids_status(id, "\nTgid:") == id)
 			name_list_add(&survivors, "%d", (int)id);
 	}
-	if (survivors.count)
+
+	AUTOFREE char *pids = name_list_take(&survivors);
+
+	if (pids)
 		report_warning(
 			"children were left running, whose later calls are missed; -p watches them: %s",
-			name_list_close(&survivors));
+			pids);
 	free(selected.items);
 }
 

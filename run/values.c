@@ -9,6 +9,7 @@ static struct named_value *add(struct values *values, struct strview name, enum 
 
 	value->form = (uint8_t)form;
 	value->count = 1;
+	value->name_length = name.length;
 	memcpy(value->name, name.start, name.length);
 	return value;
 }
@@ -19,7 +20,6 @@ static void describe_result(struct named_value *value, const struct points *poin
 	struct strview type = value->fetch->type.name;
 	bool is_wide = fetch_is_wide_result(value->fetch);
 
-	value->points = points->items;
 	for (size_t i = 0; !type.start && i < points->count; i++) {
 		value->has_functions_type |= points->items[i].result.kind != RESULT_UNTYPED;
 		is_wide |= points->items[i].result.size == 8;
@@ -62,14 +62,38 @@ static void add_typed(struct values *values, const struct plan *plan, bool is_on
 
 void values_make(struct values *values, const struct plan *plan)
 {
-	const char *names = "caller stack comm pid tid us";
+	static const struct {
+		const char *name;
+		enum value_form form;
+	} builtins[] = {
+		{ "caller", FORM_CALLER },
+		{ "stack", FORM_STACK },
+		{ "comm", FORM_COMM },
+		{ "pid", FORM_PID },
+		{ "tid", FORM_TID },
+		{ VALUE_TIME, FORM_TIME },
+		{ VALUE_SELF_TIME, FORM_SELF_TIME },
+	};
 
 	*values = (struct values){ 0 };
 	add_typed(values, plan, false);
 	add_typed(values, plan, true);
 	values->typed_count = values->count;
-	for (enum value_form form = FORM_CALLER; form <= FORM_TIME; form++)
-		add(values, strview_next_word(&names), form)->is_on_return = form == FORM_TIME;
+	for (size_t i = 0; i < COUNT_OF(builtins); i++) {
+		struct named_value *value =
+			add(values, strview_of(builtins[i].name), builtins[i].form);
+
+		value->is_on_return = value_is_time(value);
+	}
+}
+
+struct named_value *values_builtin(const struct values *values, const char *name)
+{
+	struct named_value *value = &values->items[values->typed_count];
+
+	while (strcmp(value->name, name) != 0)
+		value++;
+	return value;
 }
 
 static bool is_absent(const struct named_value *value)
@@ -95,7 +119,8 @@ struct named_value *values_find(const struct values *values, struct strview name
 	struct named_value *found = NULL;
 
 	for (size_t i = 0; name.length && i < values->count; i++)
-		if (strview_is(name, values->items[i].name) && !is_absent(&values->items[i]) &&
+		if (strview_is(name, values->items[i].name) &&
+		    values->items[i].form != FORM_SELF_TIME && !is_absent(&values->items[i]) &&
 		    (!found || (prefers_return && i < values->typed_count)))
 			found = &values->items[i];
 	return found;
@@ -122,7 +147,7 @@ char *values_names(const struct values *values)
 	char *names = NULL;
 
 	for (size_t i = 0; i < values->count; i++)
-		if (values->items[i].form != FORM_TIME && !is_absent(&values->items[i]))
+		if (!value_is_time(&values->items[i]) && !is_absent(&values->items[i]))
 			text_extend(&names, " ", values->items[i].name);
 	return names;
 }
@@ -166,9 +191,9 @@ bool values_is_unsigned(const struct named_value *value, const struct plan *plan
 		bool has_signed = false;
 
 		for (size_t i = 0; i < plan->points.count; i++) {
-			if (value->points[i].result.kind == RESULT_UNTYPED)
+			if (plan->points.items[i].result.kind == RESULT_UNTYPED)
 				return true;
-			has_signed |= value->points[i].result.kind == RESULT_SIGNED;
+			has_signed |= plan->points.items[i].result.kind == RESULT_SIGNED;
 		}
 		return !has_signed;
 	}
@@ -178,10 +203,22 @@ bool values_is_unsigned(const struct named_value *value, const struct plan *plan
 	return type.length && strchr("uxb", *type.start);
 }
 
-bool value_is_void(const struct named_value *value, uint32_t point)
+bool value_is_void(const struct named_value *value, const struct point *point)
 {
 	return value->has_functions_type && !value->fetch->typed.start &&
-	       value->points[point].result.kind == RESULT_NONE;
+	       point->result.kind == RESULT_NONE;
+}
+
+unsigned value_use(struct named_value *value)
+{
+	value->is_used = true;
+	if (value_is_frames(value))
+		return NEEDS_EACH_HIT | NEEDS_ENTRY_VALUES | NEEDS_PID;
+	/* The entry may have the pointer or the length of bytes that are shown at the return. */
+	if (value_is_bytes(value) || (value_is_field(value) && !value->is_on_return))
+		return NEEDS_EACH_HIT | NEEDS_ENTRY_VALUES;
+	return NEEDS_EACH_HIT | (value->form == FORM_COMM ? NEEDS_COMM : 0) |
+	       (value->form == FORM_PID ? NEEDS_PID : 0);
 }
 
 bool value_is_text(const struct named_value *value)
@@ -189,7 +226,7 @@ bool value_is_text(const struct named_value *value)
 	const struct fetch *fetch = value->fetch;
 
 	if (value->form != FORM_KERNELS)
-		return value->form >= FORM_BYTES && value->form <= FORM_COMM;
+		return value_is_bytes(value) || value_is_frames(value) || value->form == FORM_COMM;
 	return fetch->type.is_string || fetch->base == FETCH_COMM ||
 	       strview_has_prefix(fetch->spelling, "\\\"");
 }

@@ -2,36 +2,11 @@
 #ifndef RUN_VALUES_H
 #define RUN_VALUES_H
 
-#include "plan/plan.h"
-#include "run/columns.h"
-#include "run/event_layout.h"
-
-/* A stack whose outer frames are not known starts with this, in their place. */
-#define STACK_CUT_MARK "..."
-
-/* A call as a view sees it: at its entry, or at its return. */
-struct sighting {
-	const struct sample *entry, *exit; /* NULL if not seen, or not kept */
-	uint64_t time;
-	uint32_t point, thread, pid;
-	struct span comm;
-	unsigned depth;
-	const struct nest *nest; /* of a timed call */
-	bool is_return;
-	bool is_open; /* in place of a return, at the end of the run; the duration is its age */
-	bool is_timed;
-	uint64_t counts; /* what it adds to CALLS: 1 once for each call, or the kernel's total */
-	uint64_t duration, self_time; /* nanoseconds */
-};
-
-/* How the entry's extra bytes hold its frames; and a return's are its FORM_RESULT, less the length.
- */
-struct frames_heading {
-	uint32_t caller_size; /* the caller's text follows, and then the stack's */
-};
+#include "run/sink.h"
 
 struct named_value {
 	char name[TRACEFS_MAX_ARGUMENT_NAME + 1];
+	size_t name_length;
 	const struct fetch *fetch; /* NULL if the user did not type it */
 	uint8_t form;              /* enum value_form */
 	uint8_t word_size;         /* of the process */
@@ -41,9 +16,8 @@ struct named_value {
 	bool is_used, is_in_kernels_filter;
 
 	/* These are for a bare retval. */
-	const struct point *points; /* whose functions tell what it is; else NULL */
-	bool has_functions_type;
-	const char *upper_half; /* the register for that, where a result may take two; or NULL */
+	bool has_functions_type; /* DWARF gives it a type, for some point at least */
+	const char *upper_half;  /* the register for that, where a result may take two; or NULL */
 };
 
 /* The user's in their order, and then those that every call has. */
@@ -62,10 +36,13 @@ struct named_value *values_find(const struct values *values, struct strview name
 /* Fails if the name of a value that is used by now means another at some site. */
 const char *values_check_names(const struct values *values);
 
-/* That of this fetch, or NULL if it is none of the user's. */
+/* One of those that every call has, even if the user has given that name to another. */
+struct named_value *values_builtin(const struct values *values, const char *name);
+
+/* The value that this fetch serves, or NULL if it is none of the user's. */
 const struct named_value *values_of_fetch(const struct values *values, const struct fetch *fetch);
 
-/* The first with that form that is used, or NULL. */
+/* The first value of that form that is used, or NULL. */
 const struct named_value *values_using(const struct values *values, enum value_form form);
 
 /* The names, between spaces, for the caller to free. */
@@ -78,13 +55,44 @@ char *values_names(const struct values *values);
 struct strview values_number_type(const struct named_value *value, const struct plan *plan,
 				  bool *may_fault);
 
-/* Whether some function's is never negative, only because it was fetched so. */
+/* Whether some function's value is never negative, only because of the type that it was given. */
 bool values_is_unsigned(const struct named_value *value, const struct plan *plan);
 
 /* Whether the user did not ask for it, and this point has none: the result of a void function. */
-bool value_is_void(const struct named_value *value, uint32_t point);
+bool value_is_void(const struct named_value *value, const struct point *point);
+
+/* Marks the value to be fetched, and returns what a sink needs to read it: enum sink_need. */
+unsigned value_use(struct named_value *value);
 
 bool value_is_text(const struct named_value *value);
 bool value_is_number(const struct named_value *value);
+
+static inline struct strview value_name(const struct named_value *value)
+{
+	return (struct strview){ value->name, value->name_length };
+}
+
+/* Whether it is one field of a record, which may be an array. */
+static inline bool value_is_field(const struct named_value *value)
+{
+	return value->form == FORM_KERNELS || value->form == FORM_FLOAT;
+}
+
+/* Whether it is bytes in memory, with a length beside them. */
+static inline bool value_is_bytes(const struct named_value *value)
+{
+	return value->form == FORM_BYTES || value->form == FORM_LLVM_STRING ||
+	       value->form == FORM_RESULT;
+}
+
+static inline bool value_is_frames(const struct named_value *value)
+{
+	return value->form == FORM_CALLER || value->form == FORM_STACK;
+}
+
+static inline bool value_is_time(const struct named_value *value)
+{
+	return value->form == FORM_TIME || value->form == FORM_SELF_TIME;
+}
 
 #endif

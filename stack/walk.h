@@ -22,11 +22,10 @@ struct walk_start {
 
 enum { WALK_MAX_FRAMES = 2048 };
 
-/* Starts zeroed, but for `trusts_proc` and the images' choice of names. */
+/* Set `round` to 1 and the images' choice of names, and leave the rest zeroed. */
 struct walker {
 	struct images images;
-	bool trusts_proc; /* to have the IDs of the records, which it lacks in a PID namespace */
-	uint64_t round;   /* raised now and then: /proc is read once a round for each process */
+	uint64_t round; /* raised now and then: /proc is read once a round for each process */
 
 	/* The last walk's, from the probed function out to main, or else to the thread's start. */
 	size_t count, whole_count; /* the second with those beyond main */

@@ -5,13 +5,21 @@
 
 #include "support/memory.h"
 
-/* FNV-1a, with the high bits folded into the low ones that choose the slot. */
-static uint32_t hash_of(const char *name)
+/* FNV-1a. */
+uint64_t hash_bytes(const void *bytes, size_t size)
 {
 	uint64_t hash = 0xcbf29ce484222325;
 
-	for (; *name; name++)
-		hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
+	return hash;
+}
+
+/* The high bits are folded into the low ones, which choose the slot. */
+static uint32_t hash_of(const char *name)
+{
+	uint64_t hash = hash_bytes(name, strlen(name));
+
 	return (uint32_t)(hash ^ hash >> 32);
 }
 

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+uint64_t hash_bytes(const void *bytes, size_t size);
+
 struct name_slot {
 	const char *name; /* borrowed; NULL in an empty slot */
 	uint32_t hash, value;

@@ -51,14 +51,14 @@ static bool are_eight_plain_ascii(const unsigned char *text)
 	return ((word | (word + each) | (word - ' ' * each)) & 0x80 * each) == 0;
 }
 
-static size_t printable_length(const char *start, size_t length)
+size_t printable_length(const char *text, size_t length)
 {
-	const unsigned char *text = (const unsigned char *)start;
+	const unsigned char *bytes = (const unsigned char *)text;
 	size_t done = 0, step;
 
-	while (length - done >= 8 && are_eight_plain_ascii(text + done))
+	while (length - done >= 8 && are_eight_plain_ascii(bytes + done))
 		done += 8;
-	while (done < length && (step = character_length(text + done, length - done)))
+	while (done < length && (step = character_length(bytes + done, length - done)))
 		done += step;
 	return done;
 }

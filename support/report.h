@@ -29,6 +29,9 @@ void print_escaped(FILE *stream, const char *text, size_t length);
 /* The length of the character that starts there, or 0 if its first byte would be so written. */
 size_t character_length(const unsigned char *text, size_t available);
 
+/* How many bytes at the start of `text` would be written as they are. */
+size_t printable_length(const char *text, size_t length);
+
 /* Whether a terminal could take part of `text` as a command. Latin-1 letters are no such part. */
 bool has_control_characters(const char *text);
 

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-struct strview strview_of(const char *text)
-{
-	return (struct strview){ text, strlen(text) };
-}
-
 struct strview strview_between(const char *start, const char *end)
 {
 	return (struct strview){ start, (size_t)(end - start) };

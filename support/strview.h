@@ -6,12 +6,23 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "support/span.h"
+
 struct strview {
 	const char *start; /* NULL in a zeroed one, which is not even empty text */
 	size_t length;
 };
 
-struct strview strview_of(const char *text);
+static inline struct strview strview_of(const char *text)
+{
+	return (struct strview){ text, strlen(text) };
+}
+
+static inline struct span span_of_view(struct strview view)
+{
+	return (struct span){ (const unsigned char *)view.start, view.length, false };
+}
+
 struct strview strview_between(const char *start, const char *end);
 
 /* Takes the next word off a list with spaces or tabs between; empty at its end. */

@@ -4,7 +4,8 @@
 
 #include "kernel/line.h"
 #include "plan/validity.h"
-#include "run/fields.h"
+#include "run/compile.h"
+#include "sinks/pipeline.h"
 #include "support/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -39,49 +40,54 @@ static void check_typed(const struct fetch_list *typed, const char *operand)
 	free(text);
 }
 
-/* The operand serves as the filter too, since it holds the names. */
-static void check_run(const struct placed_arguments *placed, const struct elf *elf,
-		      const char *operand)
+static void check_run_lines(const struct run_plan *run)
 {
-	static struct target target;
-	static struct event_layout layout;
-	struct hits hits = { 0 };
-	struct point point = { .target = &target };
-	struct site site = { .point = &point, .target = &target, .fetches = &placed->on_entry };
+	for (size_t i = 0; i < run->probe_event_count; i++) {
+		const struct run_event *event = &run->events[i];
+
+		if (strpbrk(event->lines[0], "\n\r#\xa0") ||
+		    (event->filter && strpbrk(event->filter, "\n\r")))
+			abort();
+	}
+}
+
+/* Plans a trace of one entry. */
+static void check_run(const struct placed_arguments *placed, const struct elf *elf,
+		      const char *filter)
+{
+	static const struct arch arch;
+	static const struct function label = { .name = "f" };
+	static const struct probe_spec spec = { .entry = true, .exit = true };
+	static struct target target = { .arch = &arch };
+	struct query query = {
+		.mode = MODE_TRACE, .specs = &spec, .spec_count = 1, .filter = filter
+	};
+	struct point point = { .target = &target, .label = &label, .spec = &spec };
 	struct plan plan = { .points = { &point, 1 },
-			     .sites = &site,
+			     .sites = xcalloc(1, sizeof(struct site)),
 			     .site_count = 1,
 			     .arguments = { *placed },
 			     .on_return = &placed->on_return };
-	const char *filter = strchr(operand, '\t');
+	struct pipeline pipeline = { 0 };
+	struct run_plan run;
 
 	target.elf = *elf;
-	hits.plan = &plan;
-	hits.own_field_count = FIELD_COMM + 1;
-	values_make(&hits.values, &plan);
-	if (!filter_make(&hits.filter, filter ? filter : operand, &hits.values, &plan, true) &&
-	    hits.filter.is_ours)
-		filter_judge(&hits.filter,
-			     &(struct sighting){ .comm = SPAN_OF("comm"), .is_timed = true });
-	for (size_t i = 0; i < hits.values.typed_count; i++)
-		hits.values.items[i].is_used = true;
-	faults_plan(&hits.faults, &plan, &hits.values, true);
-
-	struct own_fields own = fields_choose(&hits, false);
-
-	for (int is_fallback = false; is_fallback <= true; is_fallback++) {
-		struct fetch_list fields;
-
-		layout = (struct event_layout){ .kind = is_fallback ? EVENT_STRING_FALLBACK
-								    : EVENT_ENTRY };
-		fields_prepare(&layout, &own, &(struct event){ .sites = &site, .site_count = 1 });
-		if (!fields_of_site(&fields, &layout, &own, &site))
-			check_placed(&fields);
-		free(fields.items);
+	*plan.sites = (struct site){ .point = &point,
+				     .target = &target,
+				     .location.path = "/f",
+				     .fetches = &placed->on_entry };
+	if (!run_plan_init(&run, &query, &plan) && !pipeline_make(&pipeline, &run, NULL) &&
+	    !compile_run(&run, &plan, sink_chain_needs(pipeline.first), "g")) {
+		check_run_lines(&run);
+		filter_judge(&run.filter,
+			     &(struct call){ .point = &point,
+					     .task = { .comm = "comm", .comm_size = 4 },
+					     .is_timed = true });
 	}
-	filter_free(&hits.filter);
-	faults_free(&hits.faults);
-	free(hits.values.items);
+	pipeline_free(&pipeline);
+	run_plan_free(&run);
+	free(plan.sites);
+	free(plan.events);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -117,7 +123,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				check_placed(&placed.on_return);
 			}
 			if (!validity_check(&placed.on_entry, abi_of(&elf), true))
-				check_run(&placed, &elf, operand);
+				check_run(&placed, &elf, strchr(operand, '\t'));
 		}
 	}
 	arguments_free(&placed);

@@ -30,9 +30,6 @@ static const char real_event[] =
 	"\tfield:u8 size;\toffset:17;\tsize:1;\n"
 	"\nprint fmt: \"(%lx) function=%u stack=0x%Lx comm=\\\"%s\\\" list={%d,%d} from=%u size=%u\"\n";
 
-static struct hits *const hits = &views.hits;
-static struct event_layout layouts[EVENT_KINDS];
-
 static char *take_text(struct span *input)
 {
 	char *text = strndup(input->size ? (const char *)input->bytes : "", input->size);
@@ -45,24 +42,26 @@ static char *take_text(struct span *input)
 static void take_formats(struct span *input, struct page_format *page_format)
 {
 	char *page_text = take_text(input), *event_text = take_text(input);
+	struct event_format format;
 
 	if (!format_parse_page(page_format, page_text) &&
 	    !format_parse_page(page_format, real_page))
 		abort();
-	if ((!format_parse_event(&layouts->format, event_text) ||
-	     layouts->format.field_count < LEAST_FIELDS) &&
-	    !format_parse_event(&layouts->format, real_event))
+	if ((!format_parse_event(&format, event_text) || format.field_count < LEAST_FIELDS) &&
+	    !format_parse_event(&format, real_event))
 		abort();
-	for (unsigned kind = EVENT_KINDS; kind--;) {
-		layouts[kind] = (struct event_layout){ .kind = kind,
-						       .fallback_size = 4,
-						       .first_own = FALLBACK_FIELD,
-						       .string_fields = 3,
-						       .format = layouts->format };
-		layouts[kind].field_of[VALUE_N][PART_DATA] =
+	for (unsigned kind = 0; kind < EVENT_KINDS; kind++) {
+		struct event_layout *layout =
+			hits_add_layout(&hits, &(struct event_layout){ .kind = kind,
+								       .fallback_size = 4,
+								       .first_own = FALLBACK_FIELD,
+								       .string_fields = 3,
+								       .format = format });
+
+		layout->field_of[VALUE_N][PART_DATA] =
 			kind == EVENT_STRING_FALLBACK ? FALLBACK_FIELD : VALUE_FIELD;
-		layouts[kind].field_of[VALUE_R][PART_DATA] = kind == EVENT_RETURN;
-		layouts[kind].format.id = kind + 1;
+		layout->field_of[VALUE_R][PART_DATA] = kind == EVENT_RETURN;
+		layout->format.id = kind + 1;
 	}
 	free(page_text);
 	free(event_text);
@@ -80,7 +79,7 @@ static void take_pages(struct span input, const struct page_format *format)
 		if (page.follows_loss)
 			loss_end = page.record.time;
 		for (; page.record.bytes.bytes; ringbuf_page_advance(&page))
-			hits_take(hits, &page.record, loss_end);
+			hits_take(&hits, &page.record, loss_end);
 	}
 }
 
@@ -102,20 +101,20 @@ static void take_well_formed(struct span input)
 		words[4] = 4 * (uint32_t)span_u16(input, 1);
 		words[6] = site < COUNT_OF(sites) ? site : what >> 6;
 		hits_take(
-			hits,
+			&hits,
 			&(struct record){ time, { (unsigned char *)words, sizeof(words), false } },
 			what == 0xff ? time + 2 : 0);
 	}
 }
 
 /* Whatever the records hold, all lines have as many columns, and no other control character. */
-static void check_lines(void)
+static void check_lines(void *context)
 {
-	const struct columns *rows = &views.output.rows;
+	struct outbuf *rows = &((struct output *)context)->table.out;
 	unsigned expected = 0, tabs = 0;
 
 	for (size_t i = 0; i < rows->length; i++) {
-		unsigned char byte = (unsigned char)rows->text[i];
+		unsigned char byte = (unsigned char)rows->bytes[i];
 
 		if (byte == '\n' && !expected)
 			expected = tabs;
@@ -123,6 +122,7 @@ static void check_lines(void)
 			abort();
 		tabs = byte == '\n' ? 0 : tabs + (byte == '\t');
 	}
+	rows->length = 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -157,16 +157,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	arch = (struct arch){ .least_popped = choices & POPS ? 4 : 0,
 			      .most_popped = choices & POPS };
 	made_up_open(&query, "n=+0(%di):string", "r=$retval:s32");
-	hits->layouts = layouts;
-	hits->layout_count = EVENT_KINDS;
+	output.table.drain = check_lines;
 	take_formats(&input, &page_format);
 	if (choices & WELL_FORMED)
 		take_well_formed(input);
 	else
 		take_pages(input, &page_format);
-	hits_finish(hits);
-	summary_print(&views.summary, 0, check_lines);
-	if (hits->calls.count)
+	hits_finish(&hits);
+	pipeline_flush(&pipeline, 0);
+	check_lines(&output);
+	if (hits.calls.pairing.count)
 		abort();
 	made_up_close();
 	free(query.aggregates);

@@ -180,7 +180,8 @@ sys.stdout.buffer.write(struct.pack(sys.argv[1], *map(parse, sys.argv[2:])))' \
 }
 
 @test "a filter that turns on an unknown value passes nothing, and such calls are counted" {
-	judged() { replay -cbV -w "$1" <<<'f+ 1 1 64 5;f>? 1000 1 64' 2>&1 | xargs; }
+	judged() { replay -cbVv -w "$1" <<<'f+ 1 1 64 5;f>? 1000 1 64' 2>&1 |
+		sed -E '/times leave out/d; s/.*-w: ([0-9]+) hit could not be judged.*/unjudged \1/' | xargs; }
 	same "$(judged 'r == 0') $(judged '!(r == 0)') $(judged 'us > 1 && n == 5')" 'unjudged 1 unjudged 1 unjudged 1'
 	same "$(judged 'r == 0 || n == 5')" '1 - - - f'
 	same "$(judged 'r == 0 && n == 6')" ''

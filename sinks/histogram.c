@@ -1,4 +1,7 @@
-#include "run/histogram.h"
+#include "sinks/histogram.h"
+
+#include <math.h>
+#include <string.h>
 
 #include "support/memory.h"
 #include "support/search.h"
@@ -35,7 +38,7 @@ void histogram_add_log2(struct histogram *histogram, long double amount)
 {
 	long double size = amount < 0 ? -amount : amount;
 
-	if (__builtin_isnan(amount))
+	if (isnan(amount))
 		return;
 
 	uint64_t whole = size < (long double)UINT64_MAX ? (uint64_t)size : UINT64_MAX;
@@ -46,26 +49,13 @@ void histogram_add_log2(struct histogram *histogram, long double amount)
 	    0);
 }
 
-void histogram_print_bound(struct columns *out, const char *name, int32_t index, int width)
+long double histogram_log2_bound(int32_t index)
 {
-	char text[sizeof("-18446744073709551616")], *start = &text[sizeof(text) - 1];
-	int32_t power = index < 0 ? -1 - index : index - 1;
+	long double size = index ? 1 : 0;
 
-	if (!columns_begin(out, name, width))
-		return;
-	/* The last digit of a power of two is never 0, and the greatest takes 65 bits. */
-	uint64_t rest = power < 0 ? 0 : power < WORD_BITS ? UINT64_C(1) << power : UINT64_MAX;
-
-	*start = '\0';
-	do
-		*--start = (char)('0' + rest % 10);
-	while (rest /= 10);
-	text[sizeof(text) - 2] = (char)(text[sizeof(text) - 2] + (power == WORD_BITS));
-	if (index < 0)
-		*--start = '-';
-	if (out->style == ROWS_ALIGNED && (int)strlen(start) < width)
-		columns_put_repeated(out, ' ', (size_t)width - strlen(start));
-	columns_put(out, start);
+	for (int32_t power = index < 0 ? -1 - index : index - 1; power > 0; power--)
+		size *= 2;
+	return index < 0 ? -size : size;
 }
 
 void histogram_add_log_linear(struct histogram *histogram, uint64_t number)

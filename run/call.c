@@ -1,0 +1,55 @@
+#include "run/call.h"
+
+#include <stdlib.h>
+
+struct call *call_pool_take(struct call_pool *pool)
+{
+	struct call *call = pool->free_list ? pool->free_list : xcalloc(1, sizeof(*call));
+
+	pool->free_list = call->next_free;
+	*call = (struct call){ 0 };
+	return call;
+}
+
+void call_pool_release(struct call_pool *pool, struct call *call)
+{
+	if (call->is_paired || call->nest.is_on_stack)
+		return;
+	if (call->entry == &call->kept_entry)
+		free((void *)call->kept_entry.record.bytes.bytes);
+	call->next_free = pool->free_list;
+	pool->free_list = call;
+}
+
+void call_pool_free(struct call_pool *pool)
+{
+	for (struct call *call; (call = pool->free_list); free(call))
+		pool->free_list = call->next_free;
+}
+
+/* Returns the end of the copy. */
+static char *move_text(char *to, struct strview *text)
+{
+	if (text->length)
+		text->start = memcpy(to, text->start, text->length);
+	return to + text->length;
+}
+
+void call_keep_entry(struct call *call)
+{
+	struct span *record = &call->kept_entry.record.bytes;
+
+	call->kept_entry = *call->entry;
+	call->entry = &call->kept_entry;
+
+	char *copy = xcalloc(record->size + call->caller.length + call->stack.length, 1);
+
+	record->bytes = memcpy(copy, record->bytes, record->size);
+	move_text(move_text(copy + record->size, &call->caller), &call->stack);
+}
+
+void call_forget_entry(struct call *call)
+{
+	call->entry = NULL;
+	call->caller = call->stack = (struct strview){ 0 };
+}

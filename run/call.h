@@ -1,0 +1,112 @@
+/* A call: one object from its entry to its end, which is all that a sink sees of a run. */
+#ifndef RUN_CALL_H
+#define RUN_CALL_H
+
+#include "plan/plan.h"
+#include "run/event_layout.h"
+
+enum { COMM_SIZE = 16 };
+
+/* A thread, as a hit shows it. `pid` and `comm` are filled in only if a sink needs them. */
+struct task {
+	uint32_t pid, tid;
+	uint8_t comm_size;
+	unsigned char comm[COMM_SIZE];
+};
+
+enum ending {
+	ENDING_RETURN,
+	ENDING_UNSEEN,    /* it has left, or may have, by a way that shows no return */
+	ENDING_ABANDONED, /* it seems never to have returned, or the kernel's filter refused that */
+	ENDING_OPEN,      /* it has not ended, but the run has */
+};
+
+/* A call's place among the open calls of its thread or goroutine; see nesting.h. */
+struct nest {
+	struct watched_process *process; /* NULL if the call has no such place */
+	uint64_t stack_id;               /* the thread's ID, or the goroutine's address */
+	uint64_t stack_pointer; /* lower in a deeper call; UINT64_MAX if that is not known */
+	uint64_t points; /* a bit for its own point, and for that of each call around it; modulo 64
+			  */
+	uint64_t time_before; /* the self time of all the stack's calls, when this one began */
+	bool shares_stack;    /* with other goroutines, so what seems to lie inside it may not */
+	bool may_recur;       /* a call of the same point may be open around it */
+	bool is_on_stack;
+};
+
+/* A stack whose outer frames are not known starts with this, in their place. */
+#define STACK_CUT_MARK "..."
+
+struct call {
+	const struct point *point;
+	const struct site *site; /* of its entry; NULL if only its return was seen */
+
+	/*
+	 * With NEEDS_PARENT: the innermost open call around it, in its thread or goroutine. It
+	 * becomes NULL once a hit shows that the frame has gone, as after longjmp().
+	 */
+	const struct call *parent;
+	unsigned depth;
+
+	struct task task; /* that entered it; or that returned, if the entry was not seen */
+	uint64_t count;   /* of the calls that it stands for: 1, or a total from the kernel */
+	uint64_t start;   /* nanoseconds, by the instance's clock */
+	bool is_instant;  /* no end will follow: it is a marker, say, or returns are not probed */
+
+	/* After its beginning, these three last only with NEEDS_KEPT_ENTRY. */
+	const struct sample *entry;
+	struct strview caller, stack; /* the second has a semicolon between its frames */
+
+	/* These are known at its end. */
+	bool has_ended, is_timed;
+	uint64_t end;
+	uint64_t child_time;         /* of the timed calls inside it */
+	const struct sample *exit;   /* NULL unless it has returned */
+	const struct span *buffer;   /* what the eprobe copied at its return, or NULL */
+	const struct task *returner; /* with NEEDS_RETURNER: the thread that returned */
+
+	/* Private to run/. */
+	struct nest nest;
+	bool is_paired; /* pairing.h keeps it until its end */
+	struct sample kept_entry;
+	struct call *next_free;
+};
+
+/* Calls are used again: while libc is probed, each malloc() of ours traps too. Empty when zeroed.
+ */
+struct call_pool {
+	struct call *free_list;
+};
+
+/* A zeroed call, which lasts until it is released. */
+struct call *call_pool_take(struct call_pool *pool);
+
+/* Does nothing while the call is paired or is on its thread's stack. */
+void call_pool_release(struct call_pool *pool, struct call *call);
+
+void call_pool_free(struct call_pool *pool);
+
+/* Replaces the entry's record and frames, which the call has borrowed, by copies or by nothing. */
+void call_keep_entry(struct call *call);
+void call_forget_entry(struct call *call);
+
+static inline struct span task_comm(const struct task *task)
+{
+	return (struct span){ task->comm, task->comm_size, false };
+}
+
+/* The thread that the values comm, pid and tid describe. */
+static inline const struct task *call_task(const struct call *call)
+{
+	return call->returner ? call->returner : &call->task;
+}
+
+static inline uint64_t call_self_time(const struct call *call)
+{
+	uint64_t duration = call->end - call->start;
+
+	/* Coroutines that take turns in one thread need not nest. */
+	return call->child_time < duration ? duration - call->child_time : 0;
+}
+
+#endif

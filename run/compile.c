@@ -1,0 +1,153 @@
+#include "run/compile.h"
+
+#include <stdlib.h>
+
+#include "kernel/hist_trigger.h"
+#include "plan/events.h"
+#include "plan/load_address.h"
+#include "run/run_events.h"
+#include "run/sink.h"
+#include "support/report.h"
+
+/* We could not parse this argument. It is sent even if unused, so that the kernel says why. */
+static bool is_dubious(const struct fetch *fetch)
+{
+	return fetch->unclosed || fetch->trailer.length ||
+	       (fetch->form == FORM_KERNELS && fetch->base == FETCH_OTHER &&
+		!strview_has_prefix(fetch->spelling, "@") &&
+		!strview_has_prefix(fetch->spelling, "\\"));
+}
+
+static void review_unused_values(const struct values *values)
+{
+	struct name_list unused = { 0 };
+
+	for (size_t i = 0; i < values->typed_count; i++) {
+		struct named_value *value = &values->items[i];
+		struct strview typed = value->fetch->typed;
+
+		value->is_used |= is_dubious(value->fetch);
+		if (!value->is_used && typed.start)
+			name_list_add(&unused, "%.*s", (int)typed.length, typed.start);
+	}
+
+	AUTOFREE char *names = name_list_take(&unused);
+
+	if (names)
+		report_warning("%s: not fetched, since -c uses only what -k, -H or -w names",
+			       names);
+}
+
+/* At a function's entry, the caller is in the first word of the stack or in a register. */
+static bool are_all_entries(const struct points *points)
+{
+	for (size_t i = 0; i < points->count; i++)
+		if (!point_is_entry(&points->items[i]) || points->items[i].insn_sites)
+			return false;
+	return true;
+}
+
+/* What a value that is used asks of the records. */
+static const char *weigh_value(struct run_plan *run, const struct named_value *value)
+{
+	const struct points *points = &run->plan->points;
+
+	if (value->form == FORM_RESULT && run->buffer)
+		return failure("%s: only one value of a run can have retval as its length",
+			       value->name);
+	if (value->form == FORM_RESULT)
+		run->buffer = value;
+	if (value_is_frames(value) && !points->items->target->arch->walk.names)
+		return failure("%s: uprobe reads the stacks of x86-64, i386 and arm64 only",
+			       value->name);
+	if (value_is_frames(value) && run->stack_size <= sizeof(uint64_t))
+		run->stack_size = value->form == FORM_CALLER && are_all_entries(points)
+					  ? sizeof(uint64_t)
+					  : run->query->stack_bytes;
+	if (run->stack_size > sizeof(uint64_t) || value_is_bytes(value))
+		run->has_large_records = true;
+	if (value->fetch && value->fetch->type.is_string && !run->query->force)
+		run->bounds_strings = fetch_strings_can_panic();
+	return NULL;
+}
+
+static void weigh_points(struct run_plan *run)
+{
+	const struct points *points = &run->plan->points;
+	bool has_goroutines = false;
+
+	run->follows_calls = run->needs & NEEDS_END;
+	for (const struct point *point = points->items; point < points->items + points->count;
+	     point++) {
+		run->follows_calls |= point->loops;
+		has_goroutines |= point->convention == CONVENTION_GO_REGISTERS &&
+				  *abi_of(&point->target->elf)->goroutine;
+	}
+	run->tracks_threads = run->follows_calls || run->needs & NEEDS_PID;
+	run->own_field_count = has_goroutines && run->needs & NEEDS_PARENT ? OWN_FIELDS
+			       : run->needs & NEEDS_COMM                   ? FIELD_COMM + 1
+			       : run->follows_calls                        ? FIELD_STACK + 1
+									   : FIELD_SITE + 1;
+}
+
+static bool is_in_a_name(const struct values *values, const char *text)
+{
+	for (size_t i = 0; i < values->count; i++)
+		if (strstr(values->items[i].name, text))
+			return true;
+	return false;
+}
+
+static void choose_prefix(struct run_plan *run)
+{
+	unsigned number = 0;
+
+	do
+		snprintf(run->prefix, sizeof(run->prefix), "own%u_", number++);
+	while (is_in_a_name(&run->values, run->prefix));
+}
+
+static const char *group_sites(const struct run_plan *run, struct plan *plan)
+{
+	size_t entry_events = 0;
+
+	_Static_assert((int)EVENTS_CHEAPEST_SIZE <= (int)HIST_TRIGGER_MAX_KEYS,
+		       "a key for each site");
+	if (run->stack_size)
+		load_address_add_sites(plan);
+	/* Only records tell a call from a jump back to the first instruction. */
+	for (struct site *site = plan->sites; site < plan->sites + plan->site_count; site++)
+		site->is_counted = !run->needs && site->role == ROLE_ENTRY && !site->point->loops;
+	/* The eprobe takes its pointers from one event. */
+	events_for_run(plan, run->buffer ? UINT32_MAX : EVENTS_CHEAPEST_SIZE);
+	for (size_t i = 0; i < plan->event_count; i++)
+		entry_events += plan->events[i].sites->role == ROLE_ENTRY;
+	if (run->buffer && entry_events > 1)
+		return failure(
+			"%s: with retval as a length, all entries need values of the same names and types",
+			run->buffer->name);
+	return NULL;
+}
+
+const char *compile_run(struct run_plan *run, struct plan *plan, unsigned needs, const char *group)
+{
+	const char *err = NULL;
+
+	run->needs = needs;
+	run->group = group;
+	review_unused_values(&run->values);
+	for (size_t i = 0; !err && i < run->values.count; i++)
+		if (run->values.items[i].is_used)
+			err = weigh_value(run, &run->values.items[i]);
+	weigh_points(run);
+	choose_prefix(run);
+	/* To follow calls, a run needs a record of each hit that the kernel's filter would drop. */
+	if (run->follows_calls && run->filter.is_ours)
+		filter_keep_from_kernel(&run->filter);
+	if (err || (err = group_sites(run, plan)))
+		return err;
+	/* Reads are checked by fetching strings, which could make the kernel warn. */
+	faults_plan(&run->faults, plan, &run->values,
+		    run->query->force || !fetch_strings_can_panic());
+	return run_events_make(run);
+}

@@ -1,0 +1,20 @@
+/* A hit: one pass of a thread over a site, with all the records that it left. */
+#ifndef RUN_HIT_H
+#define RUN_HIT_H
+
+#include "plan/plan.h"
+#include "run/processes.h"
+#include "run/reassembly.h"
+
+/* For what happens at no site, such as a thread's end, only the first three are set. */
+struct hit {
+	uint64_t time;
+	uint32_t thread;
+	struct watched_process *process; /* NULL unless the run tracks threads */
+	const struct site *site;
+	const struct sample *sample;
+	const struct partial_hit *partial; /* what came before its own record, or NULL */
+	uint64_t stack_pointer;            /* 0 unless the run follows calls */
+};
+
+#endif

@@ -1,0 +1,250 @@
+#include "run/run_events.h"
+
+#include <stdlib.h>
+
+#include "kernel/eprobe.h"
+#include "kernel/hist_trigger.h"
+#include "kernel/triggers.h"
+#include "run/fields.h"
+#include "support/report.h"
+
+static const struct {
+	const char *name;
+	const char *group; /* NULL for the run's own */
+} kinds[EVENT_KINDS] = {
+	[EVENT_ENTRY] = { "run_entry", NULL },
+	[EVENT_RETURN] = { "run_return", NULL },
+	[EVENT_TAIL_CALL] = { "run_tail_call", NULL },
+	[EVENT_STACK_COPY] = { "run_go_stack_copy", NULL },
+	[EVENT_LOAD_ADDRESS] = { "run_load_address", NULL },
+	[EVENT_REJECTED] = { "run_rejected", NULL },
+	[EVENT_STRING_FALLBACK] = { "run_string_fallback", NULL },
+	[EVENT_STACK] = { "run_stack", NULL },
+	[EVENT_SYNTH_TRIGGER] = { "run_synth_trigger", NULL },
+	[EVENT_EPROBE] = { EPROBE_EVENT, NULL },
+	[EVENT_EXEC] = { TRIGGERS_EXEC_EVENT, TRIGGERS_EXEC_GROUP },
+	[EVENT_EXIT] = { "sched_process_exit", "sched" },
+	[EVENT_CLONE] = { "task_newtask", "task" },
+};
+
+bool run_events_is_primary(const char *name)
+{
+	for (unsigned kind = 0; kind <= EVENT_LOAD_ADDRESS; kind++)
+		if (has_prefix(name, kinds[kind].name))
+			return true;
+	return false;
+}
+
+/* The event lasts until the next is added. */
+static struct run_event *add_event(struct run_plan *run, enum event_kind kind,
+				   const struct event *planned)
+{
+	unsigned number = 1;
+
+	for (size_t i = 0; i < run->event_count; i++)
+		number += run->events[i].layout.kind == kind;
+
+	struct run_event *event = array_add(&run->events, &run->event_count, sizeof(*event));
+
+	snprintf(event->name, sizeof(event->name), number > 1 ? "%s_%u" : "%s", kinds[kind].name,
+		 number);
+	event->group = kinds[kind].group ? kinds[kind].group : run->group;
+	event->planned = planned;
+	event->layout.kind = kind;
+	if (planned)
+		fields_prepare(&event->layout, run, planned);
+	return event;
+}
+
+static const char *line_with(const struct run_event *event, const struct site *site,
+			     const struct fetch_list *fields)
+{
+	struct probe probe = site_probe(site, event->group, event->name);
+
+	probe.fetches = fields;
+	return line_adding(&probe);
+}
+
+/* Returns the size of its strings' arrays, or 0 if the event can have or needs no fallback. */
+static unsigned add_string_fallback(struct run_plan *run, const struct event *planned)
+{
+	struct run_event *event = add_event(run, EVENT_STRING_FALLBACK, planned);
+	struct fetch_list fields;
+	const char *cause = fields_of_site(&fields, &event->layout, run, planned->sites);
+
+	for (size_t i = 0; !cause && i < fields.count; i++)
+		if (line_body_length(&fields.items[i]) > TRACEFS_MAX_ARGUMENT_BODY)
+			cause = "a fetch argument is too long";
+	if (!cause && strlen(line_with(event, planned->sites, &fields)) > TRACEFS_MAX_LINE)
+		cause = "the fetch arguments are too long";
+	free(fields.items);
+	if (!cause)
+		return event->layout.fallback_size;
+	run->event_count--;
+	if (*cause)
+		report_warning(
+			"a hit with strings of 4,000 bytes or more may be lost, or show (fault): %s",
+			cause);
+	return 0;
+}
+
+static bool is_filtered_by_kernel_alone(const struct run_plan *run, enum site_role role)
+{
+	return run->filter.text && run->filter.role == role && !run->filter.is_ours;
+}
+
+/* Of several events on one instruction, the last enabled records first; so this goes backwards. */
+static void add_with_auxiliaries(struct run_plan *run, const struct event *planned)
+{
+	enum site_role role = planned->sites->role;
+	unsigned fallback_size =
+		role <= ROLE_RETURN && !run->bounds_strings ? add_string_fallback(run, planned) : 0;
+
+	add_event(run, (enum event_kind)role, planned)->layout.fallback_size = fallback_size;
+	if (role == ROLE_RETURN && run->buffer)
+		add_event(run, EVENT_SYNTH_TRIGGER, planned);
+	/* A return that is filtered out must end its call, or a later hit would pass for it. */
+	if (site_is_after_call(planned->sites) && is_filtered_by_kernel_alone(run, ROLE_RETURN))
+		add_event(run, EVENT_REJECTED, planned);
+	if (role != ROLE_ENTRY)
+		return;
+	for (unsigned piece = STACK_PIECES; piece--;)
+		if (piece * STACK_PIECE_SIZE < run->stack_size)
+			add_event(run, EVENT_STACK, planned)->layout.piece = piece;
+	/* The return of an entry that is filtered out could end a call that longjmp() has left. */
+	if (run->follows_calls && is_filtered_by_kernel_alone(run, ROLE_ENTRY) &&
+	    !planned->sites->is_counted)
+		add_event(run, EVENT_REJECTED, planned);
+}
+
+enum { LAST_TURN = ROLE_COUNT };
+
+/* What is enabled last records first. A call has returned before its caller does anything else. */
+static unsigned turn_of(const struct site *site)
+{
+	static const unsigned turns[ROLE_COUNT] = {
+		[ROLE_STACK_COPY] = 0, [ROLE_RETURN] = 1,       [ROLE_TAIL_CALL] = 2,
+		[ROLE_ENTRY] = 3,      [ROLE_LOAD_ADDRESS] = 4,
+	};
+
+	return site_is_after_call(site) ? LAST_TURN : turns[site->role];
+}
+
+static const char *make_lines(struct run_plan *run, struct run_event *event)
+{
+	event->lines = xcalloc(event->planned->site_count, sizeof(*event->lines));
+	for (size_t i = 0; i < event->planned->site_count; i++) {
+		const struct site *site = &event->planned->sites[i];
+		struct fetch_list fields;
+		const char *err = fields_of_site(&fields, &event->layout, run, site);
+
+		if (!err)
+			event->lines[i] =
+				pool_string(&run->strings, line_with(event, site, &fields));
+		free(fields.items);
+		if (err && site->role != ROLE_LOAD_ADDRESS)
+			return err;
+		if (err)
+			report_detail(NO_LOAD_ADDRESS, site->target->name, err);
+	}
+	return NULL;
+}
+
+/* A filter selects calls, by their entry or by their return. A hit's other records go with it. */
+static void make_filter(struct run_plan *run, struct run_event *event)
+{
+	enum event_kind kind = event->layout.kind;
+	const char *users =
+		event->planned->sites->role == run->filter.role && kind != EVENT_SYNTH_TRIGGER
+			? run->filter.kernels_text
+			: NULL;
+	AUTOFREE char *own =
+		kind == EVENT_STRING_FALLBACK ? fields_fallback_filter(&event->layout, run) : NULL;
+
+	if (users && kind == EVENT_REJECTED)
+		users = pool_take(&run->strings, xasprintf("!(%s)", users));
+	event->filter = event->short_filter = users;
+	/* Our own filter only saves room in the buffer, so it may be dropped. */
+	if (own)
+		event->filter = pool_take(&run->strings, users ? xasprintf("(%s)&&(%s)", users, own)
+							       : xasprintf("(%s)", own));
+}
+
+static void make_count_trigger(struct run_plan *run, struct run_event *event)
+{
+	bool awaits_exec = run->query->command;
+
+	/* No hist trigger with a string fallback: each fallback record would be taken for a hit. */
+	if (!event->planned->sites->is_counted || event->layout.fallback_size ||
+	    !hist_trigger_heeds_pids())
+		return;
+
+	AUTOFREE char *key = xasprintf("%s%u", run->prefix, FIELD_SITE);
+
+	event->count_trigger = pool_take(
+		&run->strings, hist_trigger_text(key, run->filter.kernels_text, awaits_exec));
+	if (awaits_exec)
+		event->exec_trigger =
+			pool_take(&run->strings, triggers_exec_text(run->group, event->name));
+}
+
+static void add_eprobe(struct run_plan *run)
+{
+	const struct point *point = run->plan->points.items;
+	struct run_event *entry = run->events;
+
+	while (entry->layout.kind != EVENT_ENTRY)
+		entry++;
+
+	struct eprobe eprobe = {
+		.run = run->group,
+		.entry = entry->name,
+		.field_prefix = run->prefix,
+		.pointer_field = entry->layout.field_of[run->buffer->fetch->value][PART_POINTER],
+		.stack_field = FIELD_STACK,
+		.changes_threads = point->convention != CONVENTION_C,
+	};
+
+	run->synthetic_line = pool_take(&run->strings, eprobe_synthetic_line(&eprobe));
+	run->eprobe_line = pool_take(&run->strings, eprobe_line(&eprobe));
+	entry->eprobe_trigger = pool_take(&run->strings, eprobe_entry_trigger(&eprobe));
+	for (struct run_event *event = run->events; event < run->events + run->event_count;
+	     event++) {
+		const struct site *site = event->planned->sites;
+		unsigned popped =
+			site->is_return || site->call_site ? point->target->arch->least_popped : 0;
+
+		if (event->layout.kind == EVENT_SYNTH_TRIGGER)
+			event->eprobe_trigger =
+				pool_take(&run->strings, eprobe_exit_trigger(&eprobe, popped));
+	}
+	add_event(run, EVENT_EPROBE, NULL);
+}
+
+const char *run_events_make(struct run_plan *run)
+{
+	const struct plan *plan = run->plan;
+
+	for (unsigned turn = 0; turn <= LAST_TURN; turn++)
+		for (size_t i = 0; i < plan->event_count; i++)
+			if (turn_of(plan->events[i].sites) == turn)
+				add_with_auxiliaries(run, &plan->events[i]);
+	run->probe_event_count = run->event_count;
+	for (size_t i = 0; i < run->probe_event_count; i++) {
+		const char *err = make_lines(run, &run->events[i]);
+
+		if (err)
+			return err;
+		make_filter(run, &run->events[i]);
+		make_count_trigger(run, &run->events[i]);
+	}
+	if (run->buffer)
+		add_eprobe(run);
+	if (run->tracks_threads) {
+		add_event(run, EVENT_EXIT, NULL);
+		add_event(run, EVENT_CLONE, NULL);
+	}
+	if (run->tracks_threads || run->query->command)
+		add_event(run, EVENT_EXEC, NULL);
+	return NULL;
+}

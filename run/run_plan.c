@@ -1,0 +1,69 @@
+#include "run/run_plan.h"
+
+#include <stdlib.h>
+
+#include "kernel/triggers.h"
+#include "run/labels.h"
+
+const char *run_plan_init(struct run_plan *run, const struct query *query, const struct plan *plan)
+{
+	*run = (struct run_plan){ .query = query, .plan = plan };
+	run->labels = labels_make(&plan->points, &run->strings);
+	values_make(&run->values, plan);
+	return query->filter ? filter_make(&run->filter, query, &run->values, plan) : NULL;
+}
+
+void run_plan_free(struct run_plan *run)
+{
+	for (size_t i = 0; i < run->event_count; i++)
+		free(run->events[i].lines);
+	free(run->events);
+	free(run->labels);
+	free(run->values.items);
+	filter_free(&run->filter);
+	faults_free(&run->faults);
+	pool_free(&run->strings);
+}
+
+static void print_lines(const struct run_plan *run, const struct run_event *event, FILE *stream,
+			bool names_points)
+{
+	for (size_t i = 0; i < event->planned->site_count; i++) {
+		struct strview label = run->labels[event->planned->sites[i].point->number];
+
+		if (!event->lines[i])
+			continue;
+		fputs(event->lines[i], stream);
+		if (names_points) {
+			fputs("  # ", stream);
+			print_escaped(stream, label.start, label.length);
+		}
+		fputc('\n', stream);
+	}
+}
+
+static void print_setting(FILE *stream, const char *group, const char *event, const char *file,
+			  const char *text)
+{
+	if (text)
+		fprintf(stream, "# events/%s/%s/%s: %s\n", group, event, file, text);
+}
+
+void run_plan_print(const struct run_plan *run, FILE *stream, bool names_points)
+{
+	for (size_t i = 0; i < run->probe_event_count; i++)
+		print_lines(run, &run->events[i], stream, names_points);
+	if (run->buffer)
+		fprintf(stream, "# dynamic_events: %s\n# dynamic_events: %s\n", run->synthetic_line,
+			run->eprobe_line);
+	for (size_t i = 0; i < run->event_count; i++) {
+		const struct run_event *event = &run->events[i];
+
+		print_setting(stream, event->group, event->name, "enable", "1");
+		print_setting(stream, event->group, event->name, "filter", event->filter);
+		print_setting(stream, event->group, event->name, "trigger", event->eprobe_trigger);
+		print_setting(stream, event->group, event->name, "trigger", event->count_trigger);
+		print_setting(stream, TRIGGERS_EXEC_GROUP, TRIGGERS_EXEC_EVENT, "trigger",
+			      event->exec_trigger);
+	}
+}

@@ -1,0 +1,52 @@
+/* What a run's calls are given to. A stage is a sink that feeds another; sinks/ has both kinds. */
+#ifndef RUN_SINK_H
+#define RUN_SINK_H
+
+#include "run/call.h"
+
+/* What a sink asks of the run. If no sink asks anything, the kernel may count the hits itself. */
+enum sink_need {
+	NEEDS_EACH_HIT = 1 << 0, /* for its time, its turn or its values */
+	NEEDS_COMM = 1 << 1,
+	NEEDS_PID = 1 << 2,
+	NEEDS_ENTRY_VALUES = 1 << 3, /* it reads the entry's record or frames */
+	NEEDS_KEPT_ENTRY = 1 << 4,   /* and does so at the call's end */
+	NEEDS_END = 1 << 5,
+	NEEDS_PARENT = 1 << 6, /* with the depth, and the children's time */
+	NEEDS_RETURNER = 1 << 7,
+	NEEDS_SEEN_ENTRY = 1 << 8, /* a return is of no use unless its entry came to the sink */
+};
+
+struct sink {
+	/*
+	 * Both return whether the sink has taken the call. One that it refuses at its beginning
+	 * gets no end, and is no other call's parent. One that it refuses at its end adds nothing
+	 * to its parent's child_time. A return whose entry was not seen has only an end.
+	 */
+	bool (*begin)(struct sink *sink, const struct call *call);
+	bool (*end)(struct sink *sink, const struct call *call, enum ending ending);
+
+	/* These may be NULL. They are called for every sink of a chain, so none passes them on. */
+	void (*start)(struct sink *sink, uint64_t time);    /* before the first call */
+	void (*flush)(struct sink *sink, uint64_t elapsed); /* after each interval, and the run */
+	void (*warn)(const struct sink *sink);              /* of what it has left out */
+	void (*free)(struct sink *sink);                    /* what it holds, but not itself */
+
+	struct sink *next; /* of a stage */
+	unsigned needs;
+	bool is_full; /* it takes no further call, so the run may end */
+};
+
+/* These cover the chain that starts at `sink`. */
+
+static inline unsigned sink_chain_needs(const struct sink *sink)
+{
+	return sink ? sink->needs | sink_chain_needs(sink->next) : 0;
+}
+
+static inline bool sink_chain_is_full(const struct sink *sink)
+{
+	return sink && (sink->is_full || sink_chain_is_full(sink->next));
+}
+
+#endif

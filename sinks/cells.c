@@ -1,0 +1,109 @@
+#include "sinks/cells.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A longer name pushes the rest of its own row to the right. */
+enum { WIDEST_ALIGNED_NAME = 40 };
+
+/* With the fewest digits that give the same number back. */
+static void put_float(struct table *table, const struct value_reading *reading)
+{
+	double amount = (double)reading_amount(reading);
+	bool is_single = reading->kind == READING_F32;
+	const char *quote = isfinite(amount) ? "" : table->format->word_quote;
+	char text[32];
+
+	for (int digits = is_single ? 6 : 15; digits <= 17; digits++) {
+		snprintf(text, sizeof(text), "%.*g", digits, amount);
+		if ((is_single ? strtof(text, NULL) : strtod(text, NULL)) == amount)
+			break;
+	}
+	outbuf_put(&table->out, quote);
+	outbuf_put(&table->out, text);
+	outbuf_put(&table->out, quote);
+}
+
+static void put_reading(struct table *table, const struct value_reading *reading, bool has_quotes)
+{
+	const struct table_format *format = table->format;
+	struct outbuf *out = &table->out;
+	unsigned char character = (unsigned char)reading->number;
+	bool is_negative = reading->kind == READING_SIGNED && (int64_t)reading->number < 0;
+
+	switch (reading->kind) {
+	case READING_UNKNOWN:
+		outbuf_put(out, format->unknown);
+		break;
+	case READING_FAULT:
+		outbuf_put(out, format->fault);
+		break;
+	case READING_TEXT:
+		format->put_text(out, reading->text, has_quotes ? QUOTE_DOUBLE : QUOTE_BACKSLASH);
+		outbuf_put(out, reading->is_cut ? format->cut_mark : "");
+		break;
+	case READING_NAMES:
+		format->put_text(out, reading->text, QUOTE_NONE);
+		break;
+	case READING_CHARACTER:
+		format->put_text(out, (struct span){ &character, 1, false },
+				 has_quotes ? QUOTE_SINGLE : QUOTE_BACKSLASH);
+		break;
+	case READING_HEX:
+		table_put_hex(table, reading->number);
+		break;
+	case READING_F32:
+	case READING_F64:
+		put_float(table, reading);
+		break;
+	default:
+		if (is_negative)
+			outbuf_put_char(out, '-');
+		outbuf_put_decimal(out, is_negative ? -reading->number : reading->number,
+				   reading->kind == READING_TIME ? TIME_DECIMALS : 0, 0);
+	}
+}
+
+void cells_put_value(struct table *table, const struct named_value *value,
+		     const struct value_readings *readings, bool has_quotes, struct cut_values *cut)
+{
+	bool is_cut = false;
+
+	if (readings->is_array)
+		outbuf_put(&table->out, table->format->list_start);
+	for (unsigned i = 0; i < readings->count; i++) {
+		if (i)
+			outbuf_put_char(&table->out, ',');
+		put_reading(table, &readings->items[i], has_quotes || readings->is_array);
+		is_cut |= readings->items[i].kind == READING_TEXT && readings->items[i].is_cut;
+	}
+	if (readings->is_array)
+		outbuf_put(&table->out, table->format->list_end);
+	if (is_cut && !*table->format->cut_mark && cut->count < COUNT_OF(cut->items))
+		cut->items[cut->count++] = value;
+}
+
+void cells_put_cut(struct table *table, struct cut_values *cut)
+{
+	if (!cut->count)
+		return;
+	table_begin_cell(table, COLUMN("cut", 0));
+	for (size_t i = 0; i < cut->count; i++) {
+		outbuf_put(&table->out, i ? "," : table->format->list_start);
+		table_put_name(table, value_name(cut->items[i]));
+	}
+	outbuf_put(&table->out, table->format->list_end);
+	cut->count = 0;
+}
+
+int cells_function_width(const struct strview *labels, size_t count, size_t indent)
+{
+	size_t width = strlen("FUNCTION");
+
+	for (size_t i = 0; i < count; i++)
+		if (labels[i].length + indent > width &&
+		    labels[i].length + indent <= WIDEST_ALIGNED_NAME)
+			width = labels[i].length + indent;
+	return (int)width;
+}

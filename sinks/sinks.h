@@ -1,0 +1,30 @@
+/*
+ * The stages and sinks of a run. Each function returns a new one from malloc(), with its needs set.
+ * One that takes `values` or a run marks the values that it uses.
+ */
+#ifndef SINKS_SINKS_H
+#define SINKS_SINKS_H
+
+#include "output/table.h"
+#include "run/run_plan.h"
+#include "run/sink.h"
+
+/* -w. It follows the stage that defers if the filter is on the return, and else precedes it. */
+struct sink *filter_stage(struct sink *next, const struct filter *filter);
+
+/*
+ * Holds each beginning back until the call has ended, for a sink that must know the end to judge or
+ * to count the call. Without `defers_all`, only for the probes whose entries are not shown.
+ */
+struct sink *defer_stage(struct sink *next, bool defers_all);
+
+/* -m: a limit on the rows of a trace, or on the calls of a count. */
+struct sink *limit_stage(struct sink *next, const struct query *query);
+
+/* Adds each point's calls to `counts`, and warns of the returns that lack their buffer. */
+struct sink *tally_stage(struct sink *next, const struct values *values, uint64_t *counts);
+
+/* -t: a row for each entry and return. */
+struct sink *rows_sink(const struct run_plan *run, struct table *table);
+
+#endif

@@ -1,0 +1,215 @@
+/* The stages: sinks that decide which calls reach the next one, and when. */
+#include <inttypes.h>
+
+#include "sinks/sinks.h"
+#include "support/report.h"
+
+static bool pass_end(struct sink *sink, const struct call *call, enum ending ending)
+{
+	return sink->next->end(sink->next, call, ending);
+}
+
+struct filter_stage {
+	struct sink sink;
+	const struct filter *filter;
+	uint64_t unjudged_count;
+};
+
+static bool passes_filter(struct filter_stage *stage, const struct call *call)
+{
+	const struct filter *filter = stage->filter;
+
+	if (!filter->is_ours && filter->role == ROLE_ENTRY)
+		return true;
+	/* Without a record of the return, the kernel may have seen it and refused it. */
+	if (!filter->is_ours && !call->is_instant)
+		return call->exit;
+
+	enum truth truth = filter_judge(filter, call);
+
+	if (truth == TRUTH_UNKNOWN && !sink_chain_is_full(&stage->sink))
+		stage->unjudged_count++;
+	return truth == TRUTH_YES;
+}
+
+static bool filter_begin(struct sink *sink, const struct call *call)
+{
+	return passes_filter((struct filter_stage *)sink, call) &&
+	       sink->next->begin(sink->next, call);
+}
+
+static void filter_warn(const struct sink *sink)
+{
+	const struct filter_stage *stage = (const struct filter_stage *)sink;
+	uint64_t count = stage->unjudged_count;
+
+	if (count)
+		report_warning(
+			"-w: %" PRIu64
+			" hit%s could not be judged, and %s left out: a value that the filter names was unknown or cut%s",
+			count, count == 1 ? "" : "s", count == 1 ? "is" : "are",
+			stage->filter->names_frames ? "; UPROBE_STACK_BYTES copies more of a stack"
+						    : "");
+}
+
+struct sink *filter_stage(struct sink *next, const struct filter *filter)
+{
+	struct filter_stage *stage = xcalloc(1, sizeof(*stage));
+	bool is_on_entry = filter->role == ROLE_ENTRY;
+
+	stage->sink = (struct sink){
+		.begin = filter_begin, .end = pass_end, .warn = filter_warn, .next = next
+	};
+	stage->filter = filter;
+	if (filter->is_ours || !is_on_entry)
+		stage->sink.needs = filter->needs;
+	if (is_on_entry && sink_chain_needs(next) & NEEDS_END)
+		stage->sink.needs |= NEEDS_SEEN_ENTRY;
+	return &stage->sink;
+}
+
+struct defer_stage {
+	struct sink sink;
+	bool defers_all;
+};
+
+static bool is_deferred(const struct sink *sink, const struct call *call)
+{
+	return !call->is_instant &&
+	       (((const struct defer_stage *)sink)->defers_all || !call->point->spec->entry);
+}
+
+static bool defer_begin(struct sink *sink, const struct call *call)
+{
+	return is_deferred(sink, call) || sink->next->begin(sink->next, call);
+}
+
+static bool defer_end(struct sink *sink, const struct call *call, enum ending ending)
+{
+	if (!is_deferred(sink, call))
+		return pass_end(sink, call, ending);
+	/* Where only returns are shown, a call that never returned is none. */
+	if (ending == ENDING_ABANDONED && !call->point->spec->entry)
+		return false;
+	return sink->next->begin(sink->next, call) && pass_end(sink, call, ending);
+}
+
+struct sink *defer_stage(struct sink *next, bool defers_all)
+{
+	struct defer_stage *stage = xcalloc(1, sizeof(*stage));
+
+	stage->sink = (struct sink){
+		.begin = defer_begin, .end = defer_end, .next = next, .needs = NEEDS_END
+	};
+	if (sink_chain_needs(next) & NEEDS_ENTRY_VALUES)
+		stage->sink.needs |= NEEDS_KEPT_ENTRY;
+	stage->defers_all = defers_all;
+	return &stage->sink;
+}
+
+struct limit_stage {
+	struct sink sink;
+	uint64_t hits_left;
+	bool awaits_deferred_end; /* the last beginning came at its call's end, which is next */
+};
+
+static bool take_one(struct limit_stage *stage)
+{
+	if (!stage->hits_left)
+		return false;
+	stage->sink.is_full = --stage->hits_left == 0;
+	return true;
+}
+
+static bool limit_begin(struct sink *sink, const struct call *call)
+{
+	struct limit_stage *stage = (struct limit_stage *)sink;
+
+	if (!take_one(stage))
+		return false;
+	stage->awaits_deferred_end = call->has_ended;
+	return sink->next->begin(sink->next, call);
+}
+
+/* In a trace, a call's end is a further row if its entry had one. */
+static bool limit_end_row(struct sink *sink, const struct call *call, enum ending ending)
+{
+	struct limit_stage *stage = (struct limit_stage *)sink;
+	bool was_deferred = stage->awaits_deferred_end;
+	bool has_entry_row = call->site && call->point->spec->entry;
+
+	stage->awaits_deferred_end = false;
+	if (ending == ENDING_ABANDONED || (was_deferred && !has_entry_row))
+		return pass_end(sink, call, ending);
+	/* An entry row that has waited for its return is of no use alone. */
+	return (take_one(stage) || was_deferred) && pass_end(sink, call, ending);
+}
+
+struct sink *limit_stage(struct sink *next, const struct query *query)
+{
+	struct limit_stage *stage = xcalloc(1, sizeof(*stage));
+
+	stage->sink = (struct sink){ .begin = limit_begin,
+				     .end = query->mode == MODE_TRACE ? limit_end_row : pass_end,
+				     .next = next,
+				     .needs = NEEDS_EACH_HIT };
+	stage->hits_left = query->max_count;
+	return &stage->sink;
+}
+
+struct tally_stage {
+	struct sink sink;
+	const struct values *values;
+	const struct named_value *buffer;
+	uint64_t *counts;
+	uint64_t missing_buffer_count;
+};
+
+static void tally_start(struct sink *sink, uint64_t time)
+{
+	struct tally_stage *stage = (struct tally_stage *)sink;
+
+	(void)time;
+	stage->buffer = values_using(stage->values, FORM_RESULT);
+}
+
+static bool tally_begin(struct sink *sink, const struct call *call)
+{
+	((struct tally_stage *)sink)->counts[call->point->number] += call->count;
+	return sink->next->begin(sink->next, call);
+}
+
+static bool tally_end(struct sink *sink, const struct call *call, enum ending ending)
+{
+	struct tally_stage *stage = (struct tally_stage *)sink;
+
+	if (stage->buffer && call->site && ending == ENDING_RETURN &&
+	    value_read(stage->buffer, call, 0).kind == READING_UNKNOWN)
+		stage->missing_buffer_count++;
+	return pass_end(sink, call, ending);
+}
+
+static void tally_warn(const struct sink *sink)
+{
+	uint64_t count = ((const struct tally_stage *)sink)->missing_buffer_count;
+
+	if (count)
+		report_warning(
+			"bytes:retval: %" PRIu64 " return%s had no buffer: the kernel keeps the "
+			"pointers of 16,384 threads and stack depths, and loses one whose stack moves",
+			count, count == 1 ? "" : "s");
+}
+
+struct sink *tally_stage(struct sink *next, const struct values *values, uint64_t *counts)
+{
+	struct tally_stage *stage = xcalloc(1, sizeof(*stage));
+
+	stage->sink = (struct sink){ .begin = tally_begin,
+				     .end = tally_end,
+				     .start = tally_start,
+				     .warn = tally_warn,
+				     .next = next };
+	stage->values = values;
+	stage->counts = counts;
+	return &stage->sink;
+}
