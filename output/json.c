@@ -24,11 +24,8 @@ static void put_text(struct outbuf *out, struct span text, enum quoting quoting)
 {
 	(void)quoting;
 	outbuf_put_char(out, '"');
-	for (size_t done = 0; done < text.size;) {
-		done += outbuf_put_printable(out, span_from(text, done), '"');
-		if (done < text.size)
-			done += put_escape(out, span_from(text, done));
-	}
+	for (size_t done; (done = outbuf_put_printable(out, text, '"')) < text.size;)
+		text = span_from(text, done + put_escape(out, span_from(text, done)));
 	outbuf_put_char(out, '"');
 }
 

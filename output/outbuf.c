@@ -2,7 +2,7 @@
 
 #include "support/report.h"
 
-enum { LEAST_CAPACITY = 4096 };
+enum { LEAST_CAPACITY = 4096, WORD = 8, MAX_DIGITS = 20 };
 
 void outbuf_enlarge(struct outbuf *out)
 {
@@ -10,18 +10,16 @@ void outbuf_enlarge(struct outbuf *out)
 	out->bytes = xreallocarray(out->bytes, out->capacity, 1);
 }
 
-void outbuf_put(struct outbuf *out, const char *text)
-{
-	while (*text)
-		outbuf_put_char(out, *text++);
-}
-
 void outbuf_put_bytes(struct outbuf *out, struct span bytes)
 {
 	char *to = outbuf_extend(out, bytes.size);
+	size_t done = 0;
 
-	for (size_t i = 0; i < bytes.size; i++)
-		to[i] = (char)bytes.bytes[i];
+	/* A copy of a fixed size is an instruction, not a call. */
+	for (; bytes.size - done >= WORD; done += WORD)
+		memcpy(to + done, bytes.bytes + done, WORD);
+	for (; done < bytes.size; done++)
+		to[done] = (char)bytes.bytes[done];
 }
 
 void outbuf_put_repeated(struct outbuf *out, char character, size_t count)
@@ -32,20 +30,26 @@ void outbuf_put_repeated(struct outbuf *out, char character, size_t count)
 
 void outbuf_put_decimal(struct outbuf *out, uint64_t value, unsigned decimals, size_t width)
 {
-	unsigned char text[sizeof("18446744073709551615.")];
-	size_t start = sizeof(text);
+	unsigned digits = 1;
 
-	for (unsigned count = 0; value || count <= decimals; count++, value /= 10) {
-		if (count == decimals && count)
-			text[--start] = '.';
-		text[--start] = (unsigned char)('0' + value % 10);
-	}
+	for (uint64_t bound = 10; digits < MAX_DIGITS && value >= bound; bound *= 10)
+		digits++;
+	if (digits <= decimals)
+		digits = decimals + 1;
 
-	struct span digits = { text + start, sizeof(text) - start, false };
+	size_t size = digits + (decimals > 0);
 
-	if (width > digits.size)
-		outbuf_put_repeated(out, ' ', width - digits.size);
-	outbuf_put_bytes(out, digits);
+	if (width > size)
+		outbuf_put_repeated(out, ' ', width - size);
+
+	char *start = outbuf_extend(out, size), *at = start + size;
+
+	for (unsigned i = 0; i < decimals; i++, value /= 10)
+		*--at = (char)('0' + value % 10);
+	if (decimals)
+		*--at = '.';
+	for (; at > start; value /= 10)
+		*--at = (char)('0' + value % 10);
 }
 
 void outbuf_put_hex(struct outbuf *out, uint64_t value, unsigned least_digits)
@@ -58,28 +62,35 @@ void outbuf_put_hex(struct outbuf *out, uint64_t value, unsigned least_digits)
 		to[count] = "0123456789abcdef"[value & 15];
 }
 
-static size_t unquoted_length(struct span text, char quote)
-{
-	size_t size = 0;
-
-	while (size < text.size && text.bytes[size] != (unsigned char)quote &&
-	       text.bytes[size] != '\\') {
-		unsigned char byte = text.bytes[size];
-		size_t step = byte >= ' ' && byte <= '~'
-				      ? 1
-				      : character_length(text.bytes + size, text.size - size);
-
-		if (!step)
-			break;
-		size += step;
-	}
-	return size;
-}
-
 size_t outbuf_put_printable(struct outbuf *out, struct span text, char quote)
 {
-	text.size = quote ? unquoted_length(text, quote)
-			  : printable_length((const char *)text.bytes, text.size);
-	outbuf_put_bytes(out, text);
-	return text.size;
+	/* A long name is checked and copied a word at a time. */
+	if (!quote && text.size > 2 * WORD) {
+		text.size = printable_length((const char *)text.bytes, text.size);
+		outbuf_put_bytes(out, text);
+		return text.size;
+	}
+
+	char *to = outbuf_extend(out, text.size);
+	size_t done = 0;
+
+	while (done < text.size) {
+		char byte = (char)text.bytes[done];
+
+		if (quote && (byte == quote || byte == '\\'))
+			break;
+		if (byte >= ' ' && byte <= '~') {
+			to[done++] = byte;
+			continue;
+		}
+
+		size_t length = character_length(text.bytes + done, text.size - done);
+
+		if (!length)
+			break;
+		for (; length--; done++)
+			to[done] = (char)text.bytes[done];
+	}
+	out->length -= text.size - done;
+	return done;
 }

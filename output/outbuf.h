@@ -30,7 +30,12 @@ static inline void outbuf_put_char(struct outbuf *out, char character)
 }
 
 /* These escape nothing. */
-void outbuf_put(struct outbuf *out, const char *text);
+static inline void outbuf_put(struct outbuf *out, const char *text)
+{
+	while (*text)
+		outbuf_put_char(out, *text++);
+}
+
 void outbuf_put_bytes(struct outbuf *out, struct span bytes);
 void outbuf_put_repeated(struct outbuf *out, char character, size_t count);
 

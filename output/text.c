@@ -27,10 +27,8 @@ static void put_text(struct outbuf *out, struct span text, enum quoting quoting)
 
 	if (has_quotes)
 		outbuf_put_char(out, (char)quoting);
-	for (size_t done = 0; done < text.size; done++) {
-		done += outbuf_put_printable(out, span_from(text, done), (char)quoting);
-		if (done == text.size)
-			break;
+	for (size_t done; (done = outbuf_put_printable(out, text, (char)quoting)) < text.size;
+	     text = span_from(text, done + 1)) {
 		outbuf_put(out, "\\x");
 		outbuf_put_hex(out, text.bytes[done], 2);
 	}
