@@ -23,6 +23,29 @@ calls_of_many() {
 	nothing_left
 }
 
+# bats test_tags=kernel
+@test "a run installs the lines, filters and triggers that -n prints, and those lines can be replayed" {
+	cat >installed <<-'END'
+		cd "$TRACING"/instances/*/ && cat ../../uprobe_events
+		grep -H . events/uprobe_run_*/run_*/filter events/uprobe_run_*/run_*/trigger
+	END
+	plain() { sed -E 's/uprobe_run_[0-9]+_[0-9a-f]+/uprobe_run/g; s/:0x0*/:0x/; s/^# //; s/: /:/' | sort; }
+	for question in '-cx -w n>7' '-tbx -w n>7 -o /dev/null'; do
+		# shellcheck disable=SC2086 # several words
+		uprobe -qn $question ./work tick n=arg1:u32 s=arg2:string -- sh installed >planned
+		# shellcheck disable=SC2086
+		uprobe -q $question ./work tick n=arg1:u32 s=arg2:string -- sh installed >actual
+		same "$(grep ^p: actual | plain)" "$(grep ^p: planned | plain)"
+		same "$(grep /filter: actual | grep -v ':none$' | plain)" "$(grep /filter: planned | plain)"
+		same "$(grep -o '/trigger:hist:keys=own0_0:.* if (.*)' actual | sed 's/:vals.* if/ if/')" \
+			"$(grep -o '/trigger: hist.*' planned | sed 's/: /:/; s/:pause//')"
+	done
+	nothing_left
+	while IFS= read -r line; do printf '%s\n' "$line" >>"$TRACING/uprobe_events"; done <planned
+	same "$(plain <"$TRACING/uprobe_events")" "$(grep ^p: planned | plain)"
+	uprobe -C >/dev/null
+}
+
 @test "a run raises its own priority and not COMMAND's, unless it was started nice" {
 	niceness='until [ "$(cut -d " " -f 19 /proc/$PPID/stat)" = "$0" ]; do sleep 0.1; done; nice'
 	exits 0 timeout 100 "$UPROBE" -qtx ./work tick -- sh -c "$niceness" -20
