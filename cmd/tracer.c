@@ -188,7 +188,8 @@ static void stop_recording(struct tracer *tracer)
 		warn_of_debuggers(tracer->plan);
 }
 
-/* Also runs while the output is stuck, since every process that maps the file pays for the probes.
+/*
+ * Also runs while the output is stuck, since every process that maps the file pays for the probes.
  */
 static void stop_if_over(void *context)
 {
@@ -226,7 +227,8 @@ static void take_records(struct tracer *tracer, uint64_t horizon)
 
 		bool follows_loss = ringbuf->loss_end > hits->calls.loss_end;
 
-		/* After the last call that -m counts, the returns at hand still give their times.
+		/*
+		 * After the last call that -m counts, the returns at hand still give their times.
 		 */
 		if (!record || (has_enough_hits(tracer) && (prints_hits(tracer) || follows_loss)))
 			break;
@@ -327,8 +329,10 @@ static void start_recording(struct tracer *tracer)
 	output_flush(tracer->output);
 	if (query->command)
 		must(tracee_run(&tracer->tracee, instance, query->command));
-	/* Many busy threads would leave us too little time to read. Whoever made us nice had a
-	 * reason. */
+	/*
+	 * Many busy threads would leave us too little time to read. Whoever made us nice had a
+	 * reason.
+	 */
 	if (nice(0) <= 0)
 		(void)!nice(-NZERO);
 	must(instance_set(instance, "tracing_on", "1"));

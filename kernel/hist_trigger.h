@@ -10,7 +10,8 @@
 
 enum { HIST_TRIGGER_MAX_KEYS = 2048 };
 
-/* False on the older kernels, which may run a uprobe's trigger for processes that were not chosen.
+/*
+ * False on the older kernels, which may run a uprobe's trigger for processes that were not chosen.
  */
 bool hist_trigger_heeds_pids(void);
 

@@ -1,4 +1,5 @@
-/* What the user asked. uprobe.c parses it from the command line, and it is constant from then on.
+/*
+ * What the user asked. uprobe.c parses it from the command line, and it is constant from then on.
  */
 #ifndef PLAN_QUERY_H
 #define PLAN_QUERY_H

@@ -16,10 +16,10 @@ enum { TURN_MS = 10, LEAST_REST_MS = 200, REST_PER_WORK = 50 };
 enum { MAX_BREAKPOINT_SIZE = 4, UNREADABLE = -1 };
 
 struct checked_site {
-	uint64_t offset; /* first, for sorted.h */
+	uint64_t offset; /* first, as the key for sorted_make() */
 	const struct point *point;
 
-	/* The first byte that its breakpoint changes. The two are equal if it has none. */
+	/* The first byte that the breakpoint changes. `plain` equals `armed` if there is none. */
 	uint8_t distance, plain, armed;
 };
 
@@ -224,7 +224,7 @@ static void inspect(struct inspection *inspection)
 	free(suspects);
 }
 
-/* Moved code has a warning of its own. */
+/* Code that was moved to anonymous memory is skipped, since diagnose.c warns of it. */
 static void look_at(const struct breakpoints *breakpoints, pid_t pid)
 {
 	struct process process;
@@ -346,7 +346,7 @@ void breakpoints_open(struct breakpoints *breakpoints, const struct plan *plan,
 		struct checked_file file = { .target = plan->probed[i].target };
 
 		gather_sites(&file, plan);
-		/* A process that runs already may have made it read-only since. */
+		/* A process that is running may have made such code read-only since it started. */
 		if (!scope->pids.count)
 			warn_of_writable_code(breakpoints, &file);
 		if (file.site_count && process_own_mapping(&file.target->file, &file.own))

@@ -23,8 +23,8 @@ enum ending {
 
 /* A call's place among the open calls of its thread or goroutine; see nesting.h. */
 struct nest {
-	struct watched_process *process; /* NULL if the call has no such place */
-	uint64_t stack_id;               /* the thread's ID, or the goroutine's address */
+	struct traced_process *process; /* NULL if the call has no such place */
+	uint64_t stack_id;              /* the thread's ID, or the goroutine's address */
 	uint64_t stack_pointer; /* lower in a deeper call; UINT64_MAX if that is not known */
 	uint64_t points; /* a bit for its own point, and for that of each call around it; modulo 64
 			  */
@@ -72,7 +72,8 @@ struct call {
 	struct call *next_free;
 };
 
-/* Calls are used again: while libc is probed, each malloc() of ours traps too. Empty when zeroed.
+/*
+ * Calls are used again: while libc is probed, each malloc() of ours traps too. Empty when zeroed.
  */
 struct call_pool {
 	struct call *free_list;

@@ -154,7 +154,8 @@ static void await_end(struct calls *calls, const struct hit *hit, struct call *c
 		pairing_enter_uretprobe(&calls->pairing, hit, &entry);
 		entry.call = NULL;
 	}
-	/* A function that loops to its first instruction is followed only to tell that from a call.
+	/*
+	 * A function that loops to its first instruction is followed only to tell that from a call.
 	 */
 	if (!hit->site->fn_cfg || !(point->loops || (point->spec->exit && !point->has_uretprobe)))
 		return;
@@ -225,7 +226,8 @@ static void take_return(struct calls *calls, const struct hit *hit)
 	if (site->is_return ? pairing_return_uretprobe(&calls->pairing, hit)
 			    : pairing_return(&calls->pairing, hit))
 		return;
-	/* An exit also sees the calls of whatever shares it, so only a loss makes one likely ours.
+	/*
+	 * An exit also sees the calls of whatever shares it, so only a loss makes one likely ours.
 	 */
 	if ((site->is_return ? !site->point->loops : site->is_own && calls->loss_end) &&
 	    !needs(calls, NEEDS_SEEN_ENTRY))
@@ -290,7 +292,7 @@ void calls_take_count(void *context, uint64_t site, uint64_t count)
 
 void calls_end_thread(struct calls *calls, uint32_t thread, uint64_t time)
 {
-	struct watched_process *process = processes_find(&calls->processes, thread);
+	struct traced_process *process = processes_find(&calls->processes, thread);
 
 	if (!process)
 		return;
@@ -305,7 +307,7 @@ void calls_end_thread(struct calls *calls, uint32_t thread, uint64_t time)
 
 void calls_clone(struct calls *calls, const struct hit *hit, uint32_t child, bool is_thread)
 {
-	const struct watched_process *surveyed = processes_find(&calls->processes, child);
+	const struct traced_process *surveyed = processes_find(&calls->processes, child);
 
 	/* Later, the parent may have gone from /proc. */
 	if (needs(calls, NEEDS_PID))
@@ -393,7 +395,7 @@ void calls_free(struct calls *calls)
 	const struct number_table *threads = &calls->processes.by_thread;
 
 	for (size_t i = 0; i < threads->capacity; i++) {
-		struct watched_process *process = threads->slots[i].item;
+		struct traced_process *process = threads->slots[i].item;
 
 		if (!process || --process->thread_count)
 			continue;

@@ -38,7 +38,9 @@ static bool amount_passes(enum relation relation, long double amount, long doubl
 	}
 }
 
-/* The subject goes on beyond what is known. Only the pattern's plain start can rule a match out. */
+/*
+ * For a text of which only the start is known. Only the pattern's plain start can rule a match out.
+ */
 static enum truth match_start(const char *pattern, const char *known, bool matches)
 {
 	size_t plain = strcspn(pattern, "*?[\\"), size = strlen(known), length = strlen(pattern);
@@ -61,7 +63,7 @@ static bool ends_alike(const char *a, const char *b)
 				   : !strcmp(a + a_length - b_length, b);
 }
 
-/* A stack whose outer frames are missing. A pattern may also ask for the very mark of that. */
+/* For a stack whose outer frames are missing. A pattern may also ask for the mark of that. */
 static enum truth match_end(const char *pattern, const char *stack, bool is_glob, bool matches)
 {
 	const char *plain = pattern + strlen(pattern);
@@ -99,8 +101,8 @@ static enum truth match_text(const struct comparison *comparison, const char *pa
 	return !matches && has_prefix(pattern, subject) ? TRUTH_UNKNOWN : TRUTH_NO;
 }
 
-/* As in the kernel, a first ! turns a glob round. */
-static bool is_turned_glob(const struct comparison *comparison)
+/* As in the kernel, a leading ! negates a glob. */
+static bool is_negated_glob(const struct comparison *comparison)
 {
 	return comparison->relation == LIKE && *comparison->text == '!';
 }
@@ -113,10 +115,10 @@ enum truth comparison_judge(const struct comparison *comparison, const struct ca
 	if (reading.kind <= READING_FAULT)
 		return reading.kind == READING_FAULT ? TRUTH_NO : TRUTH_UNKNOWN;
 	if (comparison->text) {
-		bool is_turned = is_turned_glob(comparison);
-		enum truth truth = match_text(comparison, comparison->text + is_turned, &reading);
+		bool is_negated = is_negated_glob(comparison);
+		enum truth truth = match_text(comparison, comparison->text + is_negated, &reading);
 
-		return is_turned || comparison->relation == UNEQUAL ? TRUTH_YES - truth : truth;
+		return is_negated || comparison->relation == UNEQUAL ? TRUTH_YES - truth : truth;
 	}
 	if (comparison->relation == HAS_BITS)
 		return truth_of(reading.number & comparison->bits);
@@ -127,7 +129,10 @@ enum truth comparison_judge(const struct comparison *comparison, const struct ca
 	return truth_of(amount_passes(comparison->relation, reading_amount(&reading), bound));
 }
 
-/* The kernel cuts a constant to its field's width, so one outside the type's range stays here. */
+/*
+ * The kernel cuts a constant to its field's width, so for one outside the type's range it gets our
+ * answer.
+ */
 static char *number_for_kernel(const struct comparison *comparison, const char *field,
 			       bool is_signed, unsigned width)
 {
@@ -164,17 +169,19 @@ static bool is_plain(const char *text)
 
 static char *name_for_kernel(const struct comparison *comparison, const char *field)
 {
-	bool is_turned = is_turned_glob(comparison);
-	const char *text = comparison->text + is_turned;
+	bool is_negated = is_negated_glob(comparison);
+	const char *text = comparison->text + is_negated;
 	int wild = (int)strspn(text, "*?");
 
 	if (!is_plain(text))
 		return NULL;
 	if (comparison->relation != LIKE)
 		return xasprintf("%s%s\"%s\"", field, relation_names[comparison->relation], text);
-	/* The kernel's shortcuts misread a first digit and a first *. A backslash keeps it from
-	 * them. */
-	return text[wild] ? xasprintf("%s(%s~\"%.*s\\%s\")", is_turned ? "!" : "", field, wild,
+	/*
+	 * The kernel's shortcuts misread a first digit and a first *. A backslash keeps it from
+	 * them.
+	 */
+	return text[wild] ? xasprintf("%s(%s~\"%.*s\\%s\")", is_negated ? "!" : "", field, wild,
 				      text, text + wild)
 			  : NULL;
 }

@@ -27,8 +27,8 @@ enum truth comparison_judge(const struct comparison *comparison, const struct ca
 #define KERNELS_NO "common_pid<0"
 
 /*
- * The same for the kernel, whose `field` is a number of that type, or with an empty type the
- * thread's name. The caller frees it. NULL if the kernel might answer otherwise.
+ * The comparison in the kernel's syntax, for the caller to free; or NULL if the kernel might answer
+ * otherwise. `field` is a number of that type, or with an empty type the thread's name.
  */
 char *comparison_for_kernel(const struct comparison *comparison, const char *field,
 			    struct strview type);

@@ -9,10 +9,10 @@
 
 #define NOTABLE_SHARE 0.05
 
-/* Fewer traps take less time than measuring one does. */
+/* Below this, the traps take less time than it takes to measure one. */
 enum { LEAST_NOTABLE_TRAPS = 1000 };
 
-/* Fewer words are lost in the time of the trap. */
+/* Below this, the time to copy the words is lost in the trap's own. */
 enum { LEAST_NOTABLE_WORDS = 16 };
 
 static unsigned words_copied(const struct run_plan *run, const struct site *site)

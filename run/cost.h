@@ -5,8 +5,10 @@
 #include "run/run_plan.h"
 #include "run/trap_time.h"
 
-/* In nanoseconds, with what the site and its auxiliary events copy: if all of it can be read, and
- * if none. */
+/*
+ * One hit's time in nanoseconds, with all that its events copy: `least` if all of that can be read,
+ * and `most` if none can.
+ */
 struct hit_cost {
 	double least, most;
 };

@@ -12,14 +12,14 @@
 /* A wider pattern catches names that the user had no thought of, so interposing one is no news. */
 enum { MAX_CHOSEN_POINTS = 16 };
 
-struct file_story {
+struct file_finding {
 	const struct target *target;
 	bool has_hits, is_explained, is_unopened;
 
-	/* What the processes at hand show. */
+	/* The processes that have moved the file's code, and those that run another copy. */
 	struct name_list movers, others;
-	struct name_list moved; /* the first mover's functions */
-	char *copy;             /* the first other's */
+	struct name_list moved; /* the functions that the first of the movers has moved */
+	char *copy;             /* what the first of the others runs */
 };
 
 /* Whether it is the same library in any version, as libz.so.1.2 and libz.so.1.3 are. */
@@ -35,8 +35,8 @@ static bool is_namesake(const struct target *target, const char *path)
 
 static bool is_path_probed(const struct diagnosis *diagnosis, const char *path)
 {
-	for (const struct file_story *story = diagnosis->stories; story->target; story++)
-		if (file_is_at(&story->target->file, path))
+	for (const struct file_finding *finding = diagnosis->findings; finding->target; finding++)
+		if (file_is_at(&finding->target->file, path))
 			return true;
 	return false;
 }
@@ -44,8 +44,9 @@ static bool is_path_probed(const struct diagnosis *diagnosis, const char *path)
 static bool is_mapping_probed(const struct diagnosis *diagnosis, const struct process *process,
 			      const struct mapping *mapping)
 {
-	for (const struct file_story *story = diagnosis->stories; story->target; story++) {
-		const struct mapping *own = process_mapping_of(process, story->target->found.path);
+	for (const struct file_finding *finding = diagnosis->findings; finding->target; finding++) {
+		const struct mapping *own =
+			process_mapping_of(process, finding->target->found.path);
 
 		if (own && mapping_shares_file(own, mapping))
 			return true;
@@ -53,19 +54,19 @@ static bool is_mapping_probed(const struct diagnosis *diagnosis, const struct pr
 	return false;
 }
 
-static void note_copy_in_program(struct file_story *story, const struct diagnosis *diagnosis,
+static void note_copy_in_program(struct file_finding *finding, const struct diagnosis *diagnosis,
 				 const struct load_order *order, const char *program)
 {
-	for (size_t i = 0; !story->is_explained && i < order->count; i++) {
+	for (size_t i = 0; !finding->is_explained && i < order->count; i++) {
 		const char *path = order->items[i].path;
 		bool is_musl = order->musl && !strcmp(path, order->musl);
 
-		if (!is_namesake(story->target, is_musl ? "libc.so" : path) ||
+		if (!is_namesake(finding->target, is_musl ? "libc.so" : path) ||
 		    is_path_probed(diagnosis, path))
 			continue;
 		report_warning("%s: %s runs another copy, which has no probes: %s",
-			       story->target->found.path, program, path);
-		story->is_explained = true;
+			       finding->target->found.path, program, path);
+		finding->is_explained = true;
 	}
 }
 
@@ -81,12 +82,13 @@ static void add_moved_points(struct name_list *moved, const struct plan *plan,
 			name_list_add(moved, "%s", point->label->name);
 }
 
-static void examine_process(struct file_story *story, const struct diagnosis *diagnosis,
+static void examine_process(struct file_finding *finding, const struct diagnosis *diagnosis,
 			    const struct process *process)
 {
-	const struct target *target = story->target;
+	const struct target *target = finding->target;
 	const struct mapping *own = NULL, *other = NULL, *at = process->mappings;
-	struct name_list unnamed = { 0 }, *moved = story->moved.count ? &unnamed : &story->moved;
+	struct name_list unnamed = { 0 },
+			 *moved = finding->moved.count ? &unnamed : &finding->moved;
 
 	for (size_t left = process->count; left--; at++) {
 		if (!at->inode || !is_namesake(target, at->name))
@@ -98,36 +100,37 @@ static void examine_process(struct file_story *story, const struct diagnosis *di
 			other = at;
 	}
 	if (moved->count)
-		name_list_add(&story->movers, "%d", (int)process->pid);
+		name_list_add(&finding->movers, "%d", (int)process->pid);
 	free(unnamed.names);
-	if (other && !story->others.count)
-		story->copy = xasprintf("%s%s", other->name, other->is_deleted ? " (deleted)" : "");
+	if (other && !finding->others.count)
+		finding->copy =
+			xasprintf("%s%s", other->name, other->is_deleted ? " (deleted)" : "");
 	if (other)
-		name_list_add(&story->others, "%d", (int)process->pid);
+		name_list_add(&finding->others, "%d", (int)process->pid);
 }
 
-static void note_findings(struct file_story *story)
+static void note_findings(struct file_finding *finding)
 {
-	const struct found_file *found = &story->target->found;
+	const struct found_file *found = &finding->target->found;
 
-	if (story->movers.count) {
-		AUTOFREE char *functions = name_list_take(&story->moved);
-		AUTOFREE char *pids = name_list_take(&story->movers);
+	if (finding->movers.count) {
+		AUTOFREE char *functions = name_list_take(&finding->moved);
+		AUTOFREE char *pids = name_list_take(&finding->movers);
 
 		report_warning(
 			"%s: process %s has moved this code to anonymous memory, as huge-page "
 			"loaders do, where no probe reaches it",
 			functions, pids);
-		story->is_explained = true;
+		finding->is_explained = true;
 	}
-	if (story->others.count) {
-		AUTOFREE char *pids = name_list_take(&story->others);
+	if (finding->others.count) {
+		AUTOFREE char *pids = name_list_take(&finding->others);
 
 		report_warning("%s: process %s runs another copy, which has no probes: %s; "
 			       "name it to -p, with FILE as %s",
-			       found->path, pids, story->copy, basename(found->home_path));
-		free(story->copy);
-		story->is_explained = true;
+			       found->path, pids, finding->copy, basename(found->home_path));
+		free(finding->copy);
+		finding->is_explained = true;
 	}
 }
 
@@ -138,21 +141,21 @@ static void examine_processes(struct diagnosis *diagnosis, const struct pid_list
 	for (size_t i = 0; i < pids->count; i++) {
 		bool is_open = !process_open(&process, pids->items[i]);
 
-		for (struct file_story *story = diagnosis->stories; is_open && story->target;
-		     story++)
-			if (!story->is_explained)
-				examine_process(story, diagnosis, &process);
+		for (struct file_finding *finding = diagnosis->findings; is_open && finding->target;
+		     finding++)
+			if (!finding->is_explained)
+				examine_process(finding, diagnosis, &process);
 		process_close(&process);
 	}
-	for (struct file_story *story = diagnosis->stories; story->target; story++)
-		note_findings(story);
+	for (struct file_finding *finding = diagnosis->findings; finding->target; finding++)
+		note_findings(finding);
 }
 
 static void examine_program(struct diagnosis *diagnosis, const struct load_order *order,
 			    const char *program)
 {
-	for (struct file_story *story = diagnosis->stories; story->target; story++)
-		note_copy_in_program(story, diagnosis, order, program);
+	for (struct file_finding *finding = diagnosis->findings; finding->target; finding++)
+		note_copy_in_program(finding, diagnosis, order, program);
 }
 
 void diagnose_begin(struct diagnosis *diagnosis, const struct matches *matches,
@@ -162,9 +165,9 @@ void diagnose_begin(struct diagnosis *diagnosis, const struct matches *matches,
 	const struct file_scope *scope = &matches->scope;
 
 	*diagnosis = (struct diagnosis){ .matches = matches, .plan = plan, .filewatch = filewatch };
-	diagnosis->stories = xcalloc(diagnosis->matches->count + 1, sizeof(*diagnosis->stories));
+	diagnosis->findings = xcalloc(diagnosis->matches->count + 1, sizeof(*diagnosis->findings));
 	for (size_t i = 0; i < diagnosis->matches->count; i++)
-		diagnosis->stories[i].target = &diagnosis->matches->files[i].target;
+		diagnosis->findings[i].target = &diagnosis->matches->files[i].target;
 	if (report_level == REPORT_QUIET)
 		return;
 	if (diagnosis->plan->points.count <= MAX_CHOSEN_POINTS)
@@ -175,7 +178,7 @@ void diagnose_begin(struct diagnosis *diagnosis, const struct matches *matches,
 	breakpoints_open(&diagnosis->breakpoints, diagnosis->plan, scope);
 }
 
-/* Returns whether there are any. */
+/* Marks the files that had hits, and returns whether any did. */
 static bool note_hits(const struct diagnosis *diagnosis, const uint64_t *call_counts)
 {
 	const struct points *points = &diagnosis->plan->points;
@@ -185,8 +188,8 @@ static bool note_hits(const struct diagnosis *diagnosis, const uint64_t *call_co
 		if (!call_counts[i])
 			continue;
 		has_hits = true;
-		for (struct file_story *story = diagnosis->stories; story->target; story++)
-			story->has_hits |= story->target == points->items[i].target;
+		for (struct file_finding *finding = diagnosis->findings; finding->target; finding++)
+			finding->has_hits |= finding->target == points->items[i].target;
 	}
 	return has_hits;
 }
@@ -194,13 +197,13 @@ static bool note_hits(const struct diagnosis *diagnosis, const uint64_t *call_co
 /* A loader's options choose the libraries, and the record of an exec() has none of them. */
 static void note_started_loader(struct diagnosis *diagnosis, const char *loader)
 {
-	for (struct file_story *story = diagnosis->stories; story->target; story++) {
-		if (story->is_explained || !target_is_library(story->target))
+	for (struct file_finding *finding = diagnosis->findings; finding->target; finding++) {
+		if (finding->is_explained || !target_is_library(finding->target))
 			continue;
 		report_warning("%s: a program was started through %s, and may run another copy; "
 			       "make that the COMMAND, or give its copy as FILE",
-			       story->target->found.path, loader);
-		story->is_explained = true;
+			       finding->target->found.path, loader);
+		finding->is_explained = true;
 	}
 }
 
@@ -235,11 +238,11 @@ static void note_unused_files(const struct diagnosis *diagnosis)
 {
 	const struct matches *matches = diagnosis->matches;
 
-	for (const struct file_story *story = diagnosis->stories; story->target; story++)
-		if (!story->has_hits && !story->is_explained && story->is_unopened)
+	for (const struct file_finding *finding = diagnosis->findings; finding->target; finding++)
+		if (!finding->has_hits && !finding->is_explained && finding->is_unopened)
 			report_warning(
 				"%s: %s never loaded it%s; to watch all processes, give -d SECONDS and no COMMAND",
-				story->target->found.path, *matches->scope.command,
+				finding->target->found.path, *matches->scope.command,
 				matches->scope.program.count == 1 ? ", and is linked statically"
 								  : "");
 }
@@ -267,14 +270,14 @@ void diagnose_explain(struct diagnosis *diagnosis, const struct hits *hits,
 		report_warning(matches->count == 1 ? "no hits%s in %s" : "no hits%s",
 			       hits->calls.run->query->filter ? " passed the filter" : "",
 			       matches->files->target.whole_path);
-	/* The names lie in the files. */
+	/* The functions' names lie in the files, so an overwritten one has lost them. */
 	if (report_level == REPORT_QUIET || diagnosis->filewatch->overwritten)
 		return;
-	for (struct file_story *story = diagnosis->stories; story->target; story++) {
-		struct watched_file file = filewatch_file(diagnosis->filewatch, story->target);
+	for (struct file_finding *finding = diagnosis->findings; finding->target; finding++) {
+		struct watched_file file = filewatch_file(diagnosis->filewatch, finding->target);
 
-		story->is_explained |= file.is_replaced;
-		story->is_unopened = file.is_unopened;
+		finding->is_explained |= file.is_replaced;
+		finding->is_unopened = file.is_unopened;
 	}
 	examine_started_programs(diagnosis, hits);
 	note_unused_files(diagnosis);

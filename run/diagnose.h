@@ -11,7 +11,7 @@ struct diagnosis {
 	const struct matches *matches;
 	const struct plan *plan;
 	const struct filewatch *filewatch;
-	struct file_story *stories;     /* one for each of the matches' files, and a zeroed one */
+	struct file_finding *findings;  /* one for each of the matches' files, and a zeroed one */
 	struct breakpoints breakpoints; /* for the run to look at while its probes are armed */
 };
 

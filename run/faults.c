@@ -5,7 +5,7 @@
 #include "kernel/line.h"
 #include "support/memory.h"
 
-/* What the checks leave of a line, for its path and our other fields; and of the fields. */
+/* The checks must leave room in a line for its path, and for our other fields. */
 enum {
 	MAX_FETCH_TEXT = 3200,
 	NAME_LENGTH = 10,
@@ -21,7 +21,7 @@ struct read_range {
 	int64_t first, last;
 };
 
-struct watched_read {
+struct checked_read {
 	uint16_t value;
 	uint8_t part;
 	uint8_t pointer_count;
@@ -96,7 +96,7 @@ static const struct read_range *share_range(struct fault_fields *fields, uint8_t
 static void add_read(struct fault_fields *fields, const struct fetch *typed)
 {
 	struct fetch fetch = spelled_out(typed);
-	struct watched_read *read = array_add(&fields->reads, &fields->read_count, sizeof(*read));
+	struct checked_read *read = array_add(&fields->reads, &fields->read_count, sizeof(*read));
 	bool has_loaded_base = fetch_reads_file_offset(&fetch);
 	unsigned size = fetch.type.is_string ? 8 * fetch_element_count(&fetch) : fetch_size(&fetch);
 
@@ -119,7 +119,7 @@ static size_t text_length(const struct fetch_list *list)
 	return strlen(line_of_fetches(list)) + NAME_LENGTH * list->count;
 }
 
-/* As many as the kernel has room for. */
+/* Adds as many pairs of checks as the kernel has room for. */
 static void add_checks(struct fault_fields *fields, const struct fetch_list *users)
 {
 	size_t other_length = text_length(users) + text_length(&fields->pointers);
@@ -141,11 +141,11 @@ static void add_checks(struct fault_fields *fields, const struct fetch_list *use
 	}
 }
 
-static bool needs_watching(const struct fetch *fetch, const struct abi *abi)
+static bool can_fault(const struct fetch *fetch, const struct abi *abi)
 {
 	unsigned reads = fetch_fallible_reads(fetch, abi->stack_pointer);
 
-	/* The kernel judges a fetch that has a mistake. */
+	/* A fetch with a mistake is left for the kernel to refuse. */
 	if (!fetch_is_real(fetch) || fetch->unclosed || fetch->trailer.length)
 		return false;
 	if (abi->word_size == 4 && fetch->depth > 1)
@@ -165,7 +165,7 @@ static struct fault_fields *plan_site(const struct site *site, const struct valu
 		const struct named_value *value = values_of_fetch(values, &users->items[i]);
 
 		if (value && value->is_used &&
-		    needs_watching(&users->items[i], abi_of(&site->target->elf)))
+		    can_fault(&users->items[i], abi_of(&site->target->elf)))
 			add_read(fields, &users->items[i]);
 	}
 	if (may_check)
@@ -229,7 +229,7 @@ static struct span checks_in(const struct sample *sample)
 }
 
 static struct memory_read follow(const struct sample *sample, const struct fault_fields *fields,
-				 const struct watched_read *watched)
+				 const struct checked_read *watched)
 {
 	struct memory_read read = { .is_settled = true, .state = MEMORY_UNREADABLE };
 	const struct read_range *range = watched->range;
@@ -278,7 +278,7 @@ static bool is_all_zeros(struct span bytes)
 	return true;
 }
 
-enum readability faults_judge(const struct memory_read *read, struct span copy, size_t *size)
+enum readability faults_readability(const struct memory_read *read, struct span copy, size_t *size)
 {
 	if (read->is_settled) {
 		*size = read->state == MEMORY_READABLE ? *size : 0;

@@ -10,11 +10,11 @@
 #include "run/values.h"
 #include "support/hashtable.h"
 
-/* What a site records for that. Its fetches share pointers, and neighbours share checks. */
+/* The extra fields of one site. Its fetches share pointers, and neighbouring reads share checks. */
 struct fault_fields {
 	struct fetch_list pointers;
 	struct fetch_list checks; /* in pairs */
-	struct watched_read *reads;
+	struct checked_read *reads;
 	size_t read_count;
 	struct read_range *ranges;
 	size_t range_count;
@@ -32,7 +32,7 @@ void faults_plan(struct faults *faults, const struct plan *plan, const struct va
 		 bool may_check);
 void faults_free(struct faults *faults);
 
-/* How many words of memory that site reads for this, at each hit. */
+/* How many words of memory those fields read at each hit of that site. */
 unsigned faults_words_read(const struct faults *faults, size_t site);
 
 /* Memory that one fetch has read in one hit. */
@@ -47,10 +47,10 @@ struct memory_read {
 struct memory_read faults_find(const struct sample *sample, uint16_t value, enum value_part part);
 
 /*
- * Of the first `size` bytes, of which `copy` is what the kernel recorded, or more. Unless all are
- * readable, sets `size` to how many are.
+ * Judges the first `size` bytes of a read. `copy` is what the kernel recorded, and may be longer.
+ * Unless all are readable, sets `size` to how many are.
  */
-enum readability faults_judge(const struct memory_read *read, struct span copy, size_t *size);
+enum readability faults_readability(const struct memory_read *read, struct span copy, size_t *size);
 
 /* Whether a string may have failed for lack of room alone. */
 bool faults_crowd_strings(const struct sample *sample);

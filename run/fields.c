@@ -7,8 +7,10 @@
 
 enum { MAX_FIXED_SIZE = 3072 }; /* of a record, less its strings' text */
 
-/* The first words of a string fallback's strings are fields too, for its filter. That has a page
- * for them. */
+/*
+ * A string fallback also has each string's first words as fields, for its filter to test. A filter
+ * must fit a page, which limits them.
+ */
 enum { MOST_WORDS = 8, ALL_WORDS = 16, STRING_FIELDS_BEFORE_WORDS = 2 };
 
 struct field_builder {
@@ -45,7 +47,7 @@ void fields_prepare(struct event_layout *layout, const struct run_plan *run,
 	}
 }
 
-/* With no `name`, it gets one of ours. */
+/* With no `name`, the field gets our prefix and its number. */
 static void add(struct field_builder *builder, const struct fetch *fetch, const char *name)
 {
 	struct fetch_list *list = builder->list;
@@ -89,8 +91,10 @@ static void add_own(struct field_builder *builder, const struct site *site, unsi
 				.register_name =
 					strview_of(abi_of(&site->target->elf)->goroutine) };
 	add(builder, &fetch, NULL);
-	/* A goroutine's struct starts with the bounds of its stack. In C, the register holds
-	 * anything. */
+	/*
+	 * A goroutine's struct starts with the bounds of its stack. In C, the register holds
+	 * anything.
+	 */
 	if (site->role == ROLE_ENTRY && site->point->convention == CONVENTION_GO_REGISTERS)
 		fetch_dereference(&fetch, (int32_t)site->target->elf.word_size);
 	add(builder, &fetch, NULL);
@@ -116,7 +120,9 @@ static void add_return_address(struct field_builder *builder, const struct site 
 	add(builder, &fetch, NULL);
 }
 
-/* These come before the user's strings, of which one that is too long leaves no room after it. */
+/*
+ * These fields come before the user's strings, since one that is too long leaves no room after it.
+ */
 static void add_fault_fields(struct field_builder *builder, const struct site *site)
 {
 	const struct fault_fields *own = fault_fields_of(builder->run, site);
@@ -151,7 +157,9 @@ static void add_upper_half(struct field_builder *builder, const struct named_val
 	add_register(builder, strview_of(value->upper_half));
 }
 
-/* NULL if that event does not record it. Only the hit's own and its string fallback have them all.
+/*
+ * The value that a fetch serves, or NULL if this event does not record it. Only a hit's own event
+ * and its string fallback have every value.
  */
 static const struct named_value *recorded_value(const struct field_builder *builder,
 						const struct fetch *fetch)
@@ -294,7 +302,7 @@ const char *fields_of_site(struct fetch_list *list, struct event_layout *layout,
 				       err);
 	}
 	layout->field_count = (unsigned)list->count;
-	/* Linux 6.1 would drop the last ones without a word, and 5.10 every record. */
+	/* Linux 6.1 would silently drop the last arguments, and 5.10 every record. */
 	if (list->count > TRACEFS_MAX_ARGUMENTS)
 		return failure("too many fetch arguments: a probe of this run can have %u",
 			       own_count < TRACEFS_MAX_ARGUMENTS ? TRACEFS_MAX_ARGUMENTS - own_count

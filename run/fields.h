@@ -16,8 +16,10 @@ void fields_prepare(struct event_layout *layout, const struct run_plan *run,
 const char *fields_of_site(struct fetch_list *list, struct event_layout *layout,
 			   const struct run_plan *run, const struct site *site);
 
-/* The filter that keeps a fallback out while its strings are short, for the caller to free; or
- * NULL. */
+/*
+ * The filter that keeps a fallback out while its strings are short, for the caller to free; or
+ * NULL.
+ */
 char *fields_fallback_filter(const struct event_layout *fallback, const struct run_plan *run);
 
 #endif

@@ -8,11 +8,11 @@ struct watched_file {
 	const struct target *target;
 	int watch;        /* inotify's, or -1 */
 	int64_t birth;    /* which changes when overlayfs copies it up */
-	bool is_unopened; /* surely, by any process, since the guard began */
+	bool is_unopened; /* no process has opened it since the watch began */
 	bool is_replaced;
 };
 
-/* Static: it starts zeroed, and lasts until the program ends. */
+/* It lasts until the program ends. */
 struct filewatch {
 	int descriptor; /* readable when there is news; or -1 */
 	struct watched_file *files;
@@ -26,7 +26,7 @@ void filewatch_open(struct filewatch *filewatch, const struct plan *plan, bool h
 /* Never waits. */
 void filewatch_take_news(struct filewatch *filewatch);
 
-/* Once for each path that has come to lead to another file. No event tells of a changed link. */
+/* Warns once for each path that now leads to another file. inotify misses a changed link. */
 void filewatch_note_replaced(struct filewatch *filewatch);
 
 /* Zeroed if that file has no probes. */

@@ -12,7 +12,7 @@
 /* Each level of nesting keeps up to two results waiting for their operators. */
 enum { MAX_NESTING = 100, MAX_WAITING = 2 * (MAX_NESTING + 2) };
 
-/* The kernel takes a page, which a trigger or a string fallback's own filter shares. */
+/* A kernel's filter must fit a page, with a trigger's text or a string fallback's own filter. */
 enum { MAX_KERNELS_LENGTH = 2048 };
 
 enum connective { COMPARISON, NOT, AND, OR };
@@ -47,14 +47,14 @@ static bool take(struct filter_parser *parser, const char *token)
 	return true;
 }
 
-/* Stops once the text is too long to be of use. */
+/* Appends to the kernel's filter, until that is too long to be of use. */
 static void tell_kernel(struct filter *filter, const char *text)
 {
 	if (!filter->kernels_text || strlen(filter->kernels_text) <= MAX_KERNELS_LENGTH)
 		text_extend(&filter->kernels_text, "", text);
 }
 
-/* For a token that the kernel gets as it is. */
+/* Takes a token that the kernel gets as it is. */
 static bool pass_on(struct filter_parser *parser, const char *token)
 {
 	if (!take(parser, token))
@@ -91,7 +91,9 @@ static struct named_value *find(const struct values *values, struct strview name
 	return value;
 }
 
-/* NULL unless the kernel has the value as we do, wherever it does not fault. */
+/*
+ * The comparison for the kernel, or NULL unless the kernel sees the value as we do, faults aside.
+ */
 static char *translate(const struct filter_parser *parser, const struct comparison *comparison,
 		       bool *may_fault)
 {
@@ -101,7 +103,7 @@ static char *translate(const struct filter_parser *parser, const struct comparis
 	*may_fault = false;
 	if (value->form == FORM_TID)
 		return comparison_for_kernel(comparison, "common_pid", strview_of("s32"));
-	/* A fetch argument of the same name would hide either of the kernel's. */
+	/* A fetch argument named COMM would hide the kernel's own. */
 	if (value->form == FORM_COMM && !values_find(values, strview_of("COMM"), false))
 		return comparison_for_kernel(comparison, "COMM", (struct strview){ 0 });
 	if (value->is_on_return != parser->filter->names_return || value->upper_half)
@@ -196,7 +198,7 @@ static const char *parse_comparison(struct filter_parser *parser)
 	return expected;
 }
 
-/* With `kind` NOT, a single operand. */
+/* Parses operands that `kind` joins; with NOT, a single one. */
 static const char *parse(struct filter_parser *parser, enum connective kind)
 {
 	const char *expected;
@@ -227,7 +229,7 @@ static const char *parse(struct filter_parser *parser, enum connective kind)
 	return expected;
 }
 
-/* The value is unsigned. `rest` follows its name in the filter. */
+/* Refuses or warns of a search for an unsigned value below 0. `rest` follows its name. */
 static const char *check_sign(const struct named_value *value, const char *rest)
 {
 	const char *sign = rest + strspn(rest, SPACES);

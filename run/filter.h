@@ -16,7 +16,7 @@
 struct filter {
 	const char *text;
 	char *kernels_text;  /* passes at least the hits that we would not refuse; or NULL */
-	bool is_ours;        /* to apply, since the kernel's passes more */
+	bool is_ours;        /* we must judge too, since the kernel's text passes more */
 	enum site_role role; /* ROLE_ENTRY or ROLE_RETURN: where a call is judged */
 	unsigned needs;      /* to judge it ourselves; enum sink_need */
 	bool names_return, names_frames;

@@ -39,7 +39,7 @@ void frames_take_load_address(struct frames *frames, const struct hit *hit)
 	const struct sample *sample = hit->sample;
 	const struct site *site = hit->site;
 	const struct event_format *format = &sample->layout->format;
-	struct watched_process *process = hit->process;
+	struct traced_process *process = hit->process;
 	struct walker *walker = &frames->walker;
 	unsigned field = sample->layout->first_own;
 	enum report_level level = report_level;

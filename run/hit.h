@@ -10,7 +10,7 @@
 struct hit {
 	uint64_t time;
 	uint32_t thread;
-	struct watched_process *process; /* NULL unless the run tracks threads */
+	struct traced_process *process; /* NULL unless the run tracks threads */
 	const struct site *site;
 	const struct sample *sample;
 	const struct partial_hit *partial; /* what came before its own record, or NULL */

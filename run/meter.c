@@ -11,7 +11,7 @@
 #include "support/memory.h"
 #include "support/report.h"
 
-/* In a tick it reads no more than this holds, and takes the rest to be alike. */
+/* A tick reads no more records than this holds, and takes the lost ones to be alike. */
 enum { BUFFER_KIB = 64 };
 
 struct metered_event {
@@ -164,7 +164,7 @@ static const char *begin_counting(struct meter *meter)
 	return err ? err : instance_set(&meter->instance, "tracing_on", "1");
 }
 
-/* Goes as far towards counting as the number of all traps calls for. */
+/* As the rate of all traps rises, first times a trap, and then starts to count the bystanders'. */
 static const char *watch_traps(struct meter *meter, double duration)
 {
 	uint64_t traps = profile_hits_of_runs(&meter->instance.tracefs);

@@ -15,7 +15,7 @@ enum { METER_TICK_MS = 100, METER_WINDOW_TICKS = 8 };
 struct meter_request {
 	const struct run_plan *run_plan;
 	const struct run *run;
-	const struct file_list *named; /* with those that have no match */
+	const struct file_list *named; /* the files of FILE, even those without a match */
 	double budget;                 /* in CPUs; infinite if there is none */
 	bool has_selection; /* by -p or COMMAND; or else a program that was named chooses its own */
 };
@@ -25,7 +25,7 @@ struct meter {
 	uint32_t run_thread;
 	struct trap_time time; /* zeroed until it is measured */
 
-	/* After a tick that found the budget passed. */
+	/* These two are set once a tick has found the budget passed. */
 	double share; /* of one CPU */
 	size_t hottest_site;
 

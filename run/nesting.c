@@ -119,7 +119,7 @@ static void free_stack(struct call_pool *pool, struct thread_stack *stack)
 	free(stack);
 }
 
-void nesting_end_thread(struct call_pool *pool, struct watched_process *process, uint32_t thread)
+void nesting_end_thread(struct call_pool *pool, struct traced_process *process, uint32_t thread)
 {
 	struct thread_stack *stack = number_table_get(&process->thread_stacks, thread, 0);
 
@@ -129,7 +129,7 @@ void nesting_end_thread(struct call_pool *pool, struct watched_process *process,
 	number_table_set(&process->thread_stacks, thread, 0, NULL);
 }
 
-void nesting_end_process(struct call_pool *pool, struct watched_process *process)
+void nesting_end_process(struct call_pool *pool, struct traced_process *process)
 {
 	for (size_t i = 0; i < process->thread_stacks.capacity; i++)
 		free_stack(pool, process->thread_stacks.slots[i].item);

@@ -24,8 +24,8 @@ void nesting_leave(struct call_pool *pool, struct call *call, bool has_returned)
 /* Whether no later hit has shown that the call's frame has gone. */
 bool nesting_may_stand(const struct call *call);
 
-void nesting_end_thread(struct call_pool *pool, struct watched_process *process, uint32_t thread);
-void nesting_end_process(struct call_pool *pool, struct watched_process *process);
+void nesting_end_thread(struct call_pool *pool, struct traced_process *process, uint32_t thread);
+void nesting_end_process(struct call_pool *pool, struct traced_process *process);
 
 /*
  * A timed call's duration, less that of the calls inside it that were given the same `row`. So a

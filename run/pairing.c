@@ -12,7 +12,7 @@ struct open_call {
 
 	/* These count only in the newest call at a place, which stands for them all. */
 	struct open_call *next, **link; /* among those of its process */
-	struct watched_process *process;
+	struct traced_process *process;
 	uint64_t stack_pointer;
 	const struct function_cfg *fn_cfg; /* that it runs in; NULL with a uretprobe */
 	enum awaited awaited;              /* the surest among the calls that end together */
@@ -31,7 +31,7 @@ static uint32_t uretprobe_lane(const struct point *point)
 	return LANE_FIRST_URETPROBE + point->number;
 }
 
-static uint64_t key_of(const struct watched_process *process, uint32_t lane)
+static uint64_t key_of(const struct traced_process *process, uint32_t lane)
 {
 	return (uint64_t)process->number << 32 | lane;
 }
@@ -58,7 +58,7 @@ static struct open_call *find(const struct pairing *pairing, const struct hit *h
 	return find_in_lane(pairing, hit, stack_pointer, LANE_FOLLOWED);
 }
 
-static void put_in(struct pairing *pairing, struct open_call *call, struct watched_process *process,
+static void put_in(struct pairing *pairing, struct open_call *call, struct traced_process *process,
 		   uint64_t stack_pointer)
 {
 	call->process = process;
@@ -405,7 +405,7 @@ void pairing_move(struct pairing *pairing, const struct hit *hit, uint64_t from,
 }
 
 static void inherit(struct pairing *pairing, const struct open_call *original,
-		    struct watched_process *child)
+		    struct traced_process *child)
 {
 	struct open_call *newest = NULL, **link = &newest;
 
@@ -428,7 +428,7 @@ static void inherit(struct pairing *pairing, const struct open_call *original,
 	put_in(pairing, newest, child, original->stack_pointer);
 }
 
-void pairing_fork(struct pairing *pairing, const struct hit *hit, struct watched_process *child)
+void pairing_fork(struct pairing *pairing, const struct hit *hit, struct traced_process *child)
 {
 	for (const struct open_call *call = hit->process->open_calls; call; call = call->next)
 		if (call->entry.thread == hit->thread)
@@ -463,8 +463,8 @@ static void list_place(const struct pairing *pairing, struct call ***list, size_
 				call->entry.call;
 }
 
-struct call **pairing_list_open(const struct pairing *pairing,
-				const struct watched_process *process, size_t *count)
+struct call **pairing_list_open(const struct pairing *pairing, const struct traced_process *process,
+				size_t *count)
 {
 	struct call **list = NULL;
 

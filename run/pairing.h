@@ -22,7 +22,8 @@ enum { PAIRING_MAX_CALLS = 1000000, PAIRING_MAX_URETPROBES_AT_A_PLACE = 64 };
 /* Whether a probe lies at a call's return address. */
 enum awaited { AWAITED_NOT, AWAITED_PERHAPS, AWAITED_SURELY };
 
-/* What is kept of each entry. Unwanted ones are kept too, or their returns would end other calls.
+/*
+ * What is kept of each entry. Unwanted ones are kept too, or their returns would end other calls.
  */
 struct entry {
 	const struct point *point;
@@ -90,7 +91,7 @@ void pairing_move(struct pairing *pairing, const struct hit *hit, uint64_t from,
 		  uint64_t size);
 
 /* The hit's thread has forked, and the child goes on from the same calls. */
-void pairing_fork(struct pairing *pairing, const struct hit *hit, struct watched_process *child);
+void pairing_fork(struct pairing *pairing, const struct hit *hit, struct traced_process *child);
 
 /* Ends all calls of the hit's process. With `are_lost`, none ends as unseen. */
 void pairing_end_process(struct pairing *pairing, const struct hit *hit, bool are_lost);
@@ -99,7 +100,7 @@ void pairing_end_process(struct pairing *pairing, const struct hit *hit, bool ar
  * The wanted calls of a process, or with NULL of all, whose return would have been seen. They come
  * by the time of their entries. The caller frees the array.
  */
-struct call **pairing_list_open(const struct pairing *pairing,
-				const struct watched_process *process, size_t *count);
+struct call **pairing_list_open(const struct pairing *pairing, const struct traced_process *process,
+				size_t *count);
 
 #endif

@@ -50,7 +50,7 @@ static bool is_other_end(const struct channel *channel, int folder, const char *
 			return false;
 		return status.st_mode & S_IRUSR;
 	}
-	/* A container numbers its own terminals, and opens them through the second. */
+	/* A container numbers its own terminals, and opens them through /dev/pts/ptmx. */
 	if (strcmp(link, "/dev/ptmx") != 0 &&
 	    (strcmp(link, TERMINALS "ptmx") != 0 || fstatat(folder, name, &status, 0) ||
 	     status.st_dev != channel->status.st_dev))

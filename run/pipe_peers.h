@@ -1,4 +1,6 @@
-/* Whoever takes our output makes calls to pass it on, and each would be another row to pass on. */
+/*
+ * The processes that read our output. Each call by which they pass a row on would make another row.
+ */
 #ifndef RUN_PIPE_PEERS_H
 #define RUN_PIPE_PEERS_H
 
@@ -6,8 +8,8 @@
 #include "support/hashtable.h"
 
 /*
- * Enters each thread of the processes that read the descriptor's pipe or terminal, or what those
- * write to in turn, with the table itself as its item. Those in `wanted` are passed over.
+ * Adds to the table each thread of the processes that read the descriptor's pipe or terminal, or
+ * that read what those write in turn. It skips the processes in `wanted`.
  */
 void pipe_peers_find(struct number_table *threads, int descriptor, const struct pid_list *wanted);
 

@@ -4,14 +4,14 @@
 
 #include "support/memory.h"
 
-struct watched_process *processes_find(const struct processes *processes, uint32_t thread)
+struct traced_process *processes_find(const struct processes *processes, uint32_t thread)
 {
 	return number_table_get(&processes->by_thread, thread, 0);
 }
 
-struct watched_process *processes_of(struct processes *processes, uint32_t thread)
+struct traced_process *processes_of(struct processes *processes, uint32_t thread)
 {
-	struct watched_process *process = processes_find(processes, thread);
+	struct traced_process *process = processes_find(processes, thread);
 
 	if (!process) {
 		process = xcalloc(1, sizeof(*process));
@@ -21,16 +21,16 @@ struct watched_process *processes_of(struct processes *processes, uint32_t threa
 	return process;
 }
 
-struct watched_process *processes_of_leader(struct processes *processes, uint32_t pid)
+struct traced_process *processes_of_leader(struct processes *processes, uint32_t pid)
 {
-	struct watched_process *process = processes_of(processes, pid);
+	struct traced_process *process = processes_of(processes, pid);
 
 	process->pid = pid;
 	process->is_sure = true;
 	return process;
 }
 
-uint32_t processes_pid(const struct processes *processes, struct watched_process *process,
+uint32_t processes_pid(const struct processes *processes, struct traced_process *process,
 		       uint32_t thread)
 {
 	if (process->pid)
@@ -43,29 +43,29 @@ uint32_t processes_pid(const struct processes *processes, struct watched_process
 	return process->pid;
 }
 
-void processes_join(struct processes *processes, uint32_t thread, struct watched_process *process)
+void processes_join(struct processes *processes, uint32_t thread, struct traced_process *process)
 {
 	number_table_set(&processes->by_thread, thread, 0, process);
 	process->thread_count++;
 }
 
-struct watched_process *processes_fork(struct processes *processes, uint32_t child,
-				       const struct watched_process *parent)
+struct traced_process *processes_fork(struct processes *processes, uint32_t child,
+				      const struct traced_process *parent)
 {
-	struct watched_process *process = processes_of_leader(processes, child);
+	struct traced_process *process = processes_of_leader(processes, child);
 
 	if (parent->layout.count || parent->layout.snapshot)
 		layout_copy(&process->layout, &parent->layout);
 	return process;
 }
 
-void processes_free_one(struct watched_process *process)
+void processes_free_one(struct traced_process *process)
 {
 	layout_free(&process->layout);
 	free(process);
 }
 
-bool processes_leave(struct processes *processes, uint32_t thread, struct watched_process *process)
+bool processes_leave(struct processes *processes, uint32_t thread, struct traced_process *process)
 {
 	number_table_set(&processes->by_thread, thread, 0, NULL);
 	return --process->thread_count == 0;

@@ -5,7 +5,7 @@
 #include "locate/pids.h"
 #include "stack/layout.h"
 
-struct watched_process {
+struct traced_process {
 	uint32_t number; /* unlike a PID, never given twice */
 	uint32_t pid;    /* 0 until it is known */
 	bool is_sure;    /* the PID is no mere guess from the ID of a thread that has ended */
@@ -24,28 +24,28 @@ struct processes {
 };
 
 /* NULL if the thread is not known. */
-struct watched_process *processes_find(const struct processes *processes, uint32_t thread);
+struct traced_process *processes_find(const struct processes *processes, uint32_t thread);
 
 /* A thread that is not known yet gets a process to itself. */
-struct watched_process *processes_of(struct processes *processes, uint32_t thread);
+struct traced_process *processes_of(struct processes *processes, uint32_t thread);
 
 /* For one that is known to be the first thread of its process. */
-struct watched_process *processes_of_leader(struct processes *processes, uint32_t pid);
+struct traced_process *processes_of_leader(struct processes *processes, uint32_t pid);
 
 /* The PID of that thread's process. The first call asks /proc. */
-uint32_t processes_pid(const struct processes *processes, struct watched_process *process,
+uint32_t processes_pid(const struct processes *processes, struct traced_process *process,
 		       uint32_t thread);
 
 /* Adds a thread that is not known yet. */
-void processes_join(struct processes *processes, uint32_t thread, struct watched_process *process);
+void processes_join(struct processes *processes, uint32_t thread, struct traced_process *process);
 
 /* Adds the child of a fork, which has the files of its parent. */
-struct watched_process *processes_fork(struct processes *processes, uint32_t child,
-				       const struct watched_process *parent);
+struct traced_process *processes_fork(struct processes *processes, uint32_t child,
+				      const struct traced_process *parent);
 
 /* Returns whether that was the last thread of its process, which the caller then frees. */
-bool processes_leave(struct processes *processes, uint32_t thread, struct watched_process *process);
-void processes_free_one(struct watched_process *process);
+bool processes_leave(struct processes *processes, uint32_t thread, struct traced_process *process);
+void processes_free_one(struct traced_process *process);
 
 /* Learns the present threads of these processes from /proc, or with none those of all. */
 void processes_survey(struct processes *processes, const struct pid_list *pids);

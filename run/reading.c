@@ -46,9 +46,9 @@ static enum reading_kind kind_of_failure(enum readability state)
 	return state == MEMORY_UNREADABLE ? READING_FAULT : READING_UNKNOWN;
 }
 
-/* Of all the bytes of a number or an array of them. */
-static enum readability judge_numbers(const struct named_value *value, struct found_part found,
-				      enum value_part part)
+/* Whether all the bytes of a number, or of an array of them, could be read. */
+static enum readability readability_of_numbers(const struct named_value *value,
+					       struct found_part found, enum value_part part)
 {
 	if (!found.field || !found.sample->layout->faults)
 		return MEMORY_READABLE;
@@ -60,7 +60,7 @@ static enum readability judge_numbers(const struct named_value *value, struct fo
 
 	size_t size = copy.size;
 
-	return faults_judge(&read, copy, &size);
+	return faults_readability(&read, copy, &size);
 }
 
 /*
@@ -78,7 +78,7 @@ static size_t size_before_doubt(const struct span *copy, size_t size, uint64_t p
 		       : size;
 }
 
-/* The kernel's table may have lost the pointer, or hold that of another call. */
+/* The hist trigger's table may have lost the pointer, or hold that of another call. */
 static struct memory_read take_eprobe_copy(struct span *text, const struct call *call,
 					   uint64_t address)
 {
@@ -93,13 +93,13 @@ static struct memory_read take_eprobe_copy(struct span *text, const struct call 
 	};
 }
 
-/* `text` is the whole copy. Where only its start can be read, it is cut. */
+/* Trims the whole copy in `reading` to its size. If only its start can be read, it is cut. */
 static enum reading_kind end_bytes(struct value_reading *reading, const struct memory_read *read,
 				   size_t size, uint64_t pointer)
 {
 	struct span *text = &reading->text;
 	size_t known = size < text->size ? size : text->size;
-	enum readability state = faults_judge(read, *text, &known);
+	enum readability state = faults_readability(read, *text, &known);
 
 	if (!known)
 		return kind_of_failure(state);
@@ -118,7 +118,7 @@ static enum reading_kind read_bytes(struct value_reading *reading, const struct 
 	/* The length may be an int, with anything in the upper half of its register. */
 	uint32_t size = length.field ? (uint32_t)part_number(length, 0) : value->fetch->length;
 	struct found_part data = find_part(value, call, PART_DATA);
-	enum readability state = judge_numbers(value, length, PART_LENGTH);
+	enum readability state = readability_of_numbers(value, length, PART_LENGTH);
 	struct memory_read read = { 0 };
 	struct span *text = &reading->text;
 
@@ -138,7 +138,7 @@ static enum reading_kind read_bytes(struct value_reading *reading, const struct 
 	if (!size || size > UINT32_MAX - UINT16_MAX)
 		return READING_TEXT;
 	if (value->form == FORM_RESULT && pointer.field) {
-		if (judge_numbers(value, pointer, PART_POINTER) == MEMORY_UNREADABLE)
+		if (readability_of_numbers(value, pointer, PART_POINTER) == MEMORY_UNREADABLE)
 			return READING_FAULT;
 		read = take_eprobe_copy(text, call, address);
 	} else if (data.field) {
@@ -162,7 +162,10 @@ static enum reading_kind end_in_array(struct value_reading *reading, size_t size
 	return READING_TEXT;
 }
 
-/* The start of a string, since the kernel could not take all of it or of a neighbour. */
+/*
+ * Reads the start of a string from a fallback, as the kernel could not take it or a neighbour
+ * whole.
+ */
 static enum reading_kind read_fallback(struct value_reading *reading,
 				       const struct named_value *value, struct found_part data,
 				       unsigned element)
@@ -192,11 +195,12 @@ static enum reading_kind read_fallback(struct value_reading *reading,
 }
 
 /* Past a pointer that it cannot read, the kernel leaves the rest of an array as it was. */
-static enum readability judge_string_array(const struct named_value *value, struct found_part data,
-					   const struct memory_read *read)
+static enum readability readability_of_strings(const struct named_value *value,
+					       struct found_part data,
+					       const struct memory_read *read)
 {
 	size_t size = sizeof(long) * value->count;
-	enum readability state = faults_judge(read, (struct span){ 0 }, &size);
+	enum readability state = faults_readability(read, (struct span){ 0 }, &size);
 
 	if (state == MEMORY_UNKNOWN &&
 	    read->address % READCHECK_PAGE + sizeof(long) * value->count <= READCHECK_PAGE &&
@@ -216,7 +220,7 @@ static enum reading_kind read_string(struct value_reading *reading, const struct
 	if (data.field->style != STYLE_STRING)
 		return read_fallback(reading, value, data, element);
 	if (data.field->is_array &&
-	    (state = judge_string_array(value, data, &read)) != MEMORY_READABLE)
+	    (state = readability_of_strings(value, data, &read)) != MEMORY_READABLE)
 		return kind_of_failure(state);
 	reading->text = sample_string(data.sample, data.field, element);
 	if (reading->text.bytes)
@@ -269,7 +273,7 @@ static enum reading_kind read_field(struct value_reading *reading, const struct 
 	if (data.field->style == STYLE_STRING || value->fetch->type.is_string)
 		return read_string(reading, value, data, element);
 
-	enum readability state = judge_numbers(value, data, PART_DATA);
+	enum readability state = readability_of_numbers(value, data, PART_DATA);
 
 	if (state != MEMORY_READABLE)
 		return kind_of_failure(state);

@@ -17,7 +17,7 @@ static void release_faulty(const struct reassembly *reassembly, struct partial_h
 	bytes->bytes = NULL;
 }
 
-/* One is kept for the next: while libc is probed, each malloc() of ours traps too. */
+/* One struct is kept for the next hit: while libc is probed, each malloc() of ours traps too. */
 static void close_partial(struct reassembly *reassembly, struct partial_hit *partial)
 {
 	release_faulty(reassembly, partial, false);
@@ -44,7 +44,7 @@ static struct partial_hit *open_partial(struct reassembly *reassembly, uint32_t 
 	return partial;
 }
 
-/* The fields from that one on lie side by side. */
+/* Appends the bytes of all fields from `first_field` on, which lie side by side. */
 static void append(struct partial_hit *partial, const struct sample *sample, unsigned first_field)
 {
 	const struct event_format *format = &sample->layout->format;

@@ -25,7 +25,7 @@
 static struct sigaction original_actions[NSIG];
 static sigset_t original_mask;
 static volatile sig_atomic_t received, is_repeated, child;
-static volatile sig_atomic_t missed_by_child; /* came before there was one */
+static volatile sig_atomic_t missed_by_child; /* a signal that came before the fork */
 
 static bool is_among(int number, uint32_t set)
 {
@@ -107,7 +107,7 @@ int signals_reap(void)
 	pid_t pid = child;
 	siginfo_t end;
 
-	/* Its PID stays its own until the handler can no longer use it. */
+	/* The child is not reaped yet, so that the handler cannot signal a reused PID. */
 	while (waitid(P_PID, (id_t)pid, &end, WEXITED | WNOWAIT))
 		if (errno != EINTR)
 			return EXIT_TROUBLE;

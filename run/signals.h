@@ -1,4 +1,5 @@
-/* The signals that end a run: all that would end a process. A caught one interrupts a system call.
+/*
+ * The signals that end a run: all that would end a process. A caught one interrupts a system call.
  */
 #ifndef RUN_SIGNALS_H
 #define RUN_SIGNALS_H
@@ -10,10 +11,10 @@
 
 void signals_catch(void);
 
-/* The first that came, or 0. */
+/* The first signal that came, or 0. */
 int signals_received(void);
 
-/* Whether the user has pressed Ctrl-C since then. */
+/* Whether the user has pressed Ctrl-C after that first signal. */
 bool signals_insist(void);
 
 /*

@@ -19,7 +19,7 @@ static const char *open_process(pid_t pid, int *descriptor)
 	*descriptor = (int)syscall(SYS_pidfd_open, pid, 0);
 	if (*descriptor >= 0)
 		return NULL;
-	/* The call checks no permission, so EPERM is a filter's. */
+	/* pidfd_open() checks no permission, so EPERM comes from a seccomp filter. */
 	if (errno == ENOSYS || errno == EPERM)
 		return failure(
 			"pidfd_open: %s; -p and COMMAND need this system call, which a seccomp filter may deny",
@@ -112,8 +112,9 @@ static const char *select_family(struct tracee *tracee, const struct instance *i
 }
 
 /*
- * The kernel selects what a selected thread starts, but not while it copies the list for us; and a
- * reading of its threads can skip one when another ends. So look until twice nothing is missing.
+ * The kernel selects what a selected thread starts, but not while it copies the list for us. And a
+ * listing of threads can skip one when another ends. So this repeats until two passes in a row find
+ * nothing missing.
  */
 const char *tracee_attach(struct tracee *tracee, const struct instance *instance,
 			  const struct pid_list *pids)
@@ -229,7 +230,7 @@ int tracee_reap(const char *name)
 
 	if (status >= 0)
 		return status;
-	/* Whoever sent that one knows. */
+	/* Whoever sent us that signal knows of it. */
 	if (number != signals_received())
 		report_warning("%s: was killed by signal %d (%s)%s", name, number,
 			       (size_t)number < COUNT_OF(names) && *names[number]

@@ -5,7 +5,7 @@
 #include "kernel/instance.h"
 #include "locate/pids.h"
 
-/* Starts zeroed, for everyone. */
+/* Zeroed, it stands for every process. */
 struct tracee {
 	int *ends; /* for each process that was named, a descriptor that its end makes readable */
 	size_t count, ended_count;
@@ -18,7 +18,7 @@ const char *tracee_attach(struct tracee *tracee, const struct instance *instance
 			  const struct pid_list *pids);
 const char *tracee_expect_command(const struct instance *instance);
 
-/* After that. Turns recording on, and excludes us. */
+/* Starts COMMAND, after tracee_expect_command(). Turns recording on, and excludes us. */
 const char *tracee_run(struct tracee *tracee, const struct instance *instance,
 		       char *const *command);
 

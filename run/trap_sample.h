@@ -12,7 +12,7 @@ struct sampled_hits {
 	uint64_t least_gap;
 };
 
-/* Starts zeroed. */
+/* Empty when zeroed. */
 struct trap_sample {
 	struct sampled_hits **items;
 	size_t count;

@@ -241,8 +241,10 @@ static void close_others(void)
 		dup2(tracefs->directory, descriptor);
 }
 
-/* What ends the run, such as a terminal's signal, killall or the OOM killer, should string fallback
- * it. */
+/*
+ * Whatever kills the run, such as a terminal's signal, killall or the OOM killer, should spare the
+ * watcher.
+ */
 static void stand_apart(void)
 {
 	int score = open("/proc/self/oom_score_adj", O_WRONLY);

@@ -30,13 +30,13 @@ struct watcher_report {
 	enum watcher_cause cause;
 	uint64_t time; /* by clock_now() */
 	struct trap_time trap_time;
-	double share; /* these two as in the meter */
+	double share; /* these two are as in struct meter */
 	size_t hottest_site;
 	char err[256];
 	size_t salvage_size;
 };
 
-/* The run's side. Starts zeroed. */
+/* The run's side. watcher_start() fills it in. */
 struct watcher {
 	pid_t pid;
 	int channel;              /* becomes readable when the recording has ended */
@@ -49,7 +49,10 @@ struct watcher {
 /* Before anything is made in tracefs, and before signals are caught. The request's run is named. */
 const char *watcher_start(struct watcher *watcher, const struct meter_request *request);
 
-/* Its ID for the kernel, which must leave out its hits as it does ours. No event is enabled yet. */
+/*
+ * Learns the watcher's ID in the root PID namespace, so that its hits can be left out. No event may
+ * be enabled yet.
+ */
 const char *watcher_find_thread(const struct watcher *watcher, struct instance *instance,
 				uint32_t *thread);
 
@@ -59,7 +62,7 @@ void watcher_begin_metering(const struct watcher *watcher, const struct instance
 /* Recording is on, with so many events of the run's group. The watcher sees that it stays so. */
 void watcher_expect_events(const struct watcher *watcher, size_t count);
 
-/* By clock_now(). */
+/* The time of -d, by clock_now(). */
 void watcher_set_deadline(const struct watcher *watcher, uint64_t deadline);
 
 /* Waits until the probes are disarmed, and takes the report. May be repeated. */

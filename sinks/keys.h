@@ -1,4 +1,5 @@
-/* The key of a summary's row: the readings of some values, packed into bytes that keep their types.
+/*
+ * The key of a summary's row: the readings of some values, packed into bytes that keep their types.
  */
 #ifndef SINKS_KEYS_H
 #define SINKS_KEYS_H

@@ -24,7 +24,7 @@ struct mapped_file {
  */
 const char *file_map(struct mapped_file *file, const char *path);
 void file_unmap(struct mapped_file *file);             /* harmless on a zeroed struct */
-void file_keep_mapping_only(struct mapped_file *file); /* closes its descriptor; the same */
+void file_keep_mapping_only(struct mapped_file *file); /* closes its descriptor */
 
 /*
  * A hole costs its maker nothing, but takes us as long to read as data does. So a file is refused
@@ -44,8 +44,8 @@ void file_release_pages(const struct mapped_file *file);
 
 /*
  * Maps the file once more, as a program would. Enabling a probe then fails on an instruction that
- * the kernel refuses; on a file that nobody maps it succeeds, and the probe never fires. Dismiss
- * them before a probe is disabled: the kernel keeps one that it cannot take out of a cut file.
+ * the kernel refuses; on a file that nobody maps it would succeed, and never fire. Undo this before
+ * a probe is disabled: the kernel keeps a probe that it cannot take out of a truncated file.
  */
 void *file_invite_breakpoints(const struct mapped_file *file);
 void file_dismiss_breakpoints(const struct mapped_file *file, void *invitation);
@@ -69,7 +69,9 @@ struct file_identity {
 
 struct file_identity file_identity(const char *path);
 
-/* Whether a probe on one fires in the other. Overlays share the inodes of their lower layers. */
+/*
+ * Whether a probe on one file fires in the other. Overlays share the inodes of their lower layers.
+ */
 bool file_identities_match(const struct file_identity *a, const struct file_identity *b);
 
 /* A /proc or tracefs file, NUL-terminated, for the caller to free; or NULL and errno. */

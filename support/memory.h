@@ -52,7 +52,7 @@ static inline void prefetch_text(const char *text)
 	prefetch_ahead(text, 64);
 }
 
-/* Many strings with one owner. Starts zeroed. */
+/* Many strings with one owner. Empty when zeroed. */
 struct string_pool {
 	struct pool_block *newest;
 	size_t unused;
