@@ -2,51 +2,52 @@
 
 #include <sys/utsname.h>
 
-#include "arch/registers.h"
+#include "support/memory.h"
 #include "support/report.h"
 #include "support/strview.h"
 
-static void describe_unknown(struct arch *arch, struct abi *abi)
-{
-	(void)arch;
-	abi->name = "unknown";
-	abi->kernels = "";
-}
-
-/* The first that suits a file is its architecture, and the last takes all others. */
-static arch_describer *const describers[] = {
-	describe_x86_64, describe_i386,    describe_arm64,   describe_arm,     describe_ppc64_elfv1,
-	describe_ppc64,  describe_ppc,     describe_s390x,   describe_riscv64, describe_loongarch,
-	describe_mips,   describe_sparc64, describe_unknown,
+/* Linux has uprobes for MIPS and SPARC, but their conventions are not described here. */
+static const struct arch arch_mips = {
+	.machine = EM_MIPS,
+	.abi = { .name = "mips", .kernels = "mips", .other_names = "", .goroutine = "" },
+	.register_names = numbered_registers,
+	.register_count = REGISTER_COUNT,
 };
 
-static struct arch architectures[COUNT_OF(describers)];
-static struct arch *const unknown = &architectures[COUNT_OF(describers) - 1];
+static const struct arch arch_sparc64 = {
+	.machine = EM_SPARCV9,
+	.abi = {
+		.name = "sparc64",
+		.kernels = "sparc64",
+		.byte_order = ELFDATA2MSB,
+		.other_names = "",
+		.goroutine = "",
+	},
+	.register_names = numbered_registers,
+	.register_count = REGISTER_COUNT,
+};
 
-static void describe_all(void)
-{
-	for (size_t i = 0; i < COUNT_OF(describers); i++) {
-		struct arch *arch = &architectures[i];
-		struct abi *abi = &arch->abi;
+static const struct arch arch_unknown = {
+	.abi = { .name = "unknown", .kernels = "", .other_names = "", .goroutine = "" },
+	.register_names = numbered_registers,
+	.register_count = REGISTER_COUNT,
+};
 
-		arch->register_count = REGISTER_COUNT;
-		arch->register_names = abi->other_names = abi->goroutine = "";
-		describers[i](arch, abi);
-		if (!abi->kernels)
-			abi->kernels = abi->name;
-	}
-}
+/* The first that suits a file is its architecture. */
+static const struct arch *const architectures[] = {
+	&arch_x86_64, &arch_i386,  &arch_arm64,   &arch_arm,       &arch_ppc64_elfv1, &arch_ppc64,
+	&arch_ppc,    &arch_s390x, &arch_riscv64, &arch_loongarch, &arch_mips,        &arch_sparc64,
+};
 
 const struct arch *arch_of(const struct elf *elf)
 {
-	const struct arch *arch = architectures;
+	for (size_t i = 0; i < COUNT_OF(architectures); i++) {
+		const struct arch *arch = architectures[i];
 
-	if (!arch->machine)
-		describe_all();
-	while (arch->machine &&
-	       (arch->machine != elf->machine || (arch->suits && !arch->suits(elf))))
-		arch++;
-	return arch;
+		if (arch->machine == elf->machine && (!arch->suits || arch->suits(elf)))
+			return arch;
+	}
+	return &arch_unknown;
 }
 
 const struct abi *abi_of(const struct elf *elf)
@@ -56,7 +57,7 @@ const struct abi *abi_of(const struct elf *elf)
 
 	if ((abi->file_word_size && abi->file_word_size != elf->word_size) ||
 	    (abi->byte_order && abi->byte_order != byte_order))
-		return &unknown->abi;
+		return &arch_unknown.abi;
 	return abi;
 }
 
@@ -76,15 +77,12 @@ struct argument_places abi_argument_places(const struct abi *abi, enum conventio
 const char *arch_check_kernel(const struct elf *elf)
 {
 	const struct abi *abi = abi_of(elf);
-	const char *prefixes = abi->kernels;
+	bool has_our_byte_order = elf->file.big_endian == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	struct utsname kernel;
 
 	uname(&kernel);
-	if (elf->file.big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
-		prefixes = "";
-	for (struct strview prefix; (prefix = strview_next_word(&prefixes)).length;)
-		if (strncmp(kernel.machine, prefix.start, prefix.length) == 0)
-			return NULL;
+	if (has_our_byte_order && wordlist_has_prefix_of(abi->kernels, kernel.machine))
+		return NULL;
 	return failure(
 		"is for another architecture (%s) than this %s kernel can probe; only -l and -n work",
 		abi->name, kernel.machine);
@@ -107,7 +105,7 @@ const char *arch_instruction_hazard(const struct elf *elf, uint64_t offset)
 	enum verdict verdict = ACCEPTED;
 
 	if (arch->rules)
-		verdict = offset & (arch->alignment - 1U)
+		verdict = offset & (arch->alignment - 1)
 				  ? MISALIGNED
 				  : rules_apply(arch->rules, span_u32(code, 0));
 	switch (arch->judge ? arch->judge(elf, code, verdict) : verdict) {

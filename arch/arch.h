@@ -1,6 +1,6 @@
 /*
- * All that depends on the processor. Each architecture fills in one `struct arch` in a file of its
- * own, and no code outside this folder asks which machine a file is for.
+ * All that depends on the processor. Each architecture is one constant `struct arch`,
+ * and no code outside this folder asks which machine a file is for.
  */
 #ifndef ARCH_ARCH_H
 #define ARCH_ARCH_H
@@ -18,17 +18,17 @@ enum convention {
 
 struct argument_places {
 	const char *registers; /* space-separated, in order; NULL if the convention is not known */
-	uint8_t stack_start;   /* from the stack pointer at entry to the first one on the stack */
+	unsigned stack_start;  /* from the stack pointer at entry to the first one on the stack */
 };
 
 /* Registers, in the kernel's names, and calling conventions. */
 struct abi {
 	const char *name;
-	const char *kernels;    /* prefixes of `uname -m` that can probe it */
-	uint8_t file_word_size; /* of the files that follow it, or 0 for both classes */
-	uint8_t byte_order;     /* of those files: ELFDATA2LSB, ELFDATA2MSB, or 0 for both */
-	uint8_t word_size;      /* of a register and a stack slot */
-	uint8_t go_stack_start; /* as for `c`; 0 if Go's conventions are not known */
+	const char *kernels;     /* prefixes of `uname -m` that can probe it */
+	unsigned file_word_size; /* of the files that follow it, or 0 for both classes */
+	unsigned byte_order;     /* of those files: ELFDATA2LSB, ELFDATA2MSB, or 0 for both */
+	unsigned word_size;      /* of a register and a stack slot */
+	unsigned go_stack_start; /* as for `c`; 0 if Go's conventions are not known */
 	const char *stack_pointer;
 	const char *result;      /* the register that a return leaves it in; known where there is a
 				    decoder */
@@ -64,9 +64,9 @@ enum stack_use { STACK_ORDINARY, STACK_USES_RETURN_ADDRESS, STACK_SWITCHED };
 /* How a function shows that it wants its return address: it copies the link register early on. */
 struct link_register_read {
 	uint32_t mask, bits;
-	uint8_t reach;      /* how far into a function it is sought */
-	uint8_t step;       /* the length of an instruction, or of the shortest kind */
-	uint16_t long_bits; /* if not 0: an instruction with all of these set is twice as long */
+	unsigned reach;     /* how far into a function it is sought */
+	unsigned step;      /* the length of an instruction, or of the shortest kind */
+	uint32_t long_bits; /* if not 0: an instruction with all of these set is twice as long */
 };
 
 struct prologue;
@@ -76,9 +76,15 @@ typedef void address_visitor(uint64_t address, void *context);
 /* A hook is NULL where the architecture has no such thing, or where it is not known. */
 struct arch {
 	uint16_t machine;
-	uint8_t go_register_release; /* N of the first Go 1.N with arguments in registers, or 0 */
-	uint8_t alignment;           /* of instructions, where there are `rules` */
-	uint8_t register_count;      /* of the integer ones */
+	struct abi abi;                       /* read it through abi_of() */
+	bool (*suits)(const struct elf *elf); /* where one machine has several of these */
+
+	/* The kernel's names of the integer registers, by DWARF's number. */
+	const char *const *register_names;
+	unsigned register_count;
+
+	unsigned go_register_release; /* N of the first Go 1.N with arguments in registers, or 0 */
+	unsigned alignment;           /* of instructions, where there are `rules` */
 
 	/* The unwind rule right after a call: DWARF's number of the stack pointer, plus an offset.
 	 */
@@ -89,18 +95,16 @@ struct arch {
 
 	/* The types of the relocations that leave a function's address in a word, or zeros. */
 	struct relocation_types {
-		uint16_t irelative, jump_slot, global_data, absolute;
+		uint32_t irelative, jump_slot, global_data, absolute;
 	} relocations;
 
 	struct walk_registers {
 		uint8_t numbers[WALK_REGISTERS]; /* DWARF's */
-		uint8_t address_bits;            /* of a return address; more are its signature */
+		unsigned address_bits;           /* of a return address; more are its signature */
 		/* The kernel's, in that order, but for the instruction pointer first; or NULL. */
 		const char *names;
 	} walk;
 	unsigned least_popped, most_popped; /* how far a return moves the stack pointer up */
-
-	const char *register_names; /* in DWARF's order, as far as they are not named by number */
 
 	const struct decoder *decoder;
 
@@ -144,7 +148,7 @@ struct arch {
 
 	/* From a function's symbol to the first instruction that every call runs. */
 	bool has_thumb_bit; /* the lowest of an address */
-	uint16_t descriptor_relocation;
+	uint32_t descriptor_relocation;
 	const char *descriptor_section; /* where symbols name a pointer to the code; or NULL */
 	unsigned (*local_entry_of_symbol)(const struct elf_symbol *symbol);
 	unsigned (*local_entry_of_code)(struct span code);
@@ -154,9 +158,6 @@ struct arch {
 
 	/* For glibc-hwcaps: the flags of /proc/cpuinfo that each level adds, then its folder. */
 	const char *cpu_levels;
-
-	bool (*suits)(const struct elf *elf); /* where one machine has several of these */
-	struct abi abi;                       /* read it through abi_of() */
 };
 
 /* Never NULL: nothing is filled in for a machine that Linux has no uprobes for. */

@@ -19,28 +19,28 @@ static const struct opcode_rule rules[] = {
 	{ 0 },
 };
 
-void describe_arm(struct arch *arch, struct abi *abi)
-{
-	abi->name = "arm"; /* arm64's kernel runs such programs, but refuses to probe them */
-	abi->file_word_size = 4;
-	abi->word_size = 4;
-	abi->stack_pointer = "sp";
-	abi->registers = "r0-r10 fp ip sp lr pc cpsr ORIG_r0";
-	abi->other_names = "r11=fp r12=ip r13=sp r14=lr r15=pc";
-	abi->c = (struct argument_places){ "r0 r1 r2 r3", 0 };
-	abi->go_stack_start = 4;
-
-	arch->machine = EM_ARM;
-	arch->register_count = 16;
-	arch->relocations = (struct relocation_types){ R_ARM_IRELATIVE, R_ARM_JUMP_SLOT,
-						       R_ARM_GLOB_DAT, R_ARM_ABS32 };
-	arch->has_thumb_bit = true;
-	arch->entry_frame = (struct entry_frame){ .is_known = true, .base = 13 };
-	arch->alignment = 4;
-	arch->rules = rules;
-	arch->search_start = link_register_search;
+const struct arch arch_arm = {
+	.machine = EM_ARM,
+	.abi = {
+		.name = "arm",
+		.kernels = "arm", /* arm64's kernel runs such programs, but refuses to probe them */
+		.file_word_size = 4,
+		.word_size = 4,
+		.stack_pointer = "sp",
+		.registers = "r0-r10 fp ip sp lr pc cpsr ORIG_r0",
+		.other_names = "r11=fp r12=ip r13=sp r14=lr r15=pc",
+		.c = { .registers = "r0 r1 r2 r3", .stack_start = 0 },
+		.go_stack_start = 4,
+		.goroutine = "",
+	},
+	.register_names = numbered_registers,
+	.register_count = 16,
+	.relocations = { R_ARM_IRELATIVE, R_ARM_JUMP_SLOT, R_ARM_GLOB_DAT, R_ARM_ABS32 },
+	.has_thumb_bit = true,
+	.entry_frame = { .is_known = true, .base = 13 },
+	.alignment = 4,
+	.rules = rules,
+	.search_start = link_register_search,
 	/* mov rN, lr */
-	arch->link_register_read = (struct link_register_read){
-		.mask = 0xffff0fff, .bits = 0xe1a0000e, .reach = 8, .step = 4
-	};
-}
+	.link_register_read = { .mask = 0xffff0fff, .bits = 0xe1a0000e, .reach = 8, .step = 4 },
+};

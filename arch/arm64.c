@@ -4,6 +4,7 @@
 #include "arch/arm64stack.h"
 #include "arch/prologue.h"
 #include "arch/resultuse.h"
+#include "support/memory.h"
 
 static const struct opcode_rule rules[] = {
 	{ ACCEPTED, 0xffffffff, 0xd503201f },    /* nop */
@@ -70,38 +71,47 @@ static bool is_emulated(const struct elf *elf, struct span code)
 	return instruction.flow >= FLOW_RETURN || (span_u32(code, 0) & 0x1f000000) == 0x10000000;
 }
 
-void describe_arm64(struct arch *arch, struct abi *abi)
-{
-	abi->name = "arm64";
-	abi->kernels = "aarch64";
-	abi->file_word_size = 8;
-	abi->word_size = 8;
-	abi->stack_pointer = "sp";
-	abi->result = "x0";
-	abi->registers = "x0-x30 lr sp pc pstate";
-	abi->other_names = "fp=x29 w0/x0 w1/x1 w2/x2 w3/x3 w4/x4 w5/x5 w6/x6 w7/x7";
-	abi->c = (struct argument_places){ "x0 x1 x2 x3 x4 x5 x6 x7", 0 };
-	abi->go_registers = "x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15";
-	abi->go_stack_start = 8;
-	abi->goroutine = "x28";
-	abi->second_result[CONVENTION_C] = "x1";
-	abi->second_result[CONVENTION_GO_REGISTERS] = "x1";
+static const char *const register_names[] = {
+	"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",  "x8",  "x9",  "x10",
+	"x11", "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21",
+	"x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp",
+};
 
-	arch->machine = EM_AARCH64;
-	arch->go_register_release = 18;
-	arch->relocations = (struct relocation_types){ 1032, R_AARCH64_JUMP_SLOT,
-						       R_AARCH64_GLOB_DAT, R_AARCH64_ABS64 };
-	arch->entry_frame = (struct entry_frame){ .is_known = true, .base = 31 };
-	arch->walk = (struct walk_registers){ { 31, 29, 19, 30 }, 48, "pc sp x29 x19 x30" };
-	arch->go_restartable = go_restartable;
-	arch->decoder = &arm64_decoder;
-	arch->switch_adds_to_label = true;
-	arch->alignment = 4;
-	arch->rules = rules;
-	arch->is_emulated = is_emulated;
-	arch->search_start = arm64_stack_search;
-	arch->each_reference = each_reference;
-	arch->reads_result = arm64_reads_result;
-	arch->sets_result = arm64_sets_result;
-	arch->follow_move = arm64_follow_move;
-}
+enum { RELOCATION_IRELATIVE = 1032 }; /* not in every libc's elf.h */
+
+const struct arch arch_arm64 = {
+	.machine = EM_AARCH64,
+	.abi = {
+		.name = "arm64",
+		.kernels = "aarch64",
+		.file_word_size = 8,
+		.word_size = 8,
+		.stack_pointer = "sp",
+		.result = "x0",
+		.second_result = { [CONVENTION_C] = "x1", [CONVENTION_GO_REGISTERS] = "x1" },
+		.registers = "x0-x30 lr sp pc pstate",
+		.other_names = "fp=x29 w0/x0 w1/x1 w2/x2 w3/x3 w4/x4 w5/x5 w6/x6 w7/x7",
+		.c = { .registers = "x0 x1 x2 x3 x4 x5 x6 x7", .stack_start = 0 },
+		.go_registers = "x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15",
+		.go_stack_start = 8,
+		.goroutine = "x28",
+	},
+	.register_names = register_names,
+	.register_count = COUNT_OF(register_names),
+	.go_register_release = 18,
+	.relocations = { RELOCATION_IRELATIVE, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT,
+			 R_AARCH64_ABS64 },
+	.entry_frame = { .is_known = true, .base = 31 },
+	.walk = { .numbers = { 31, 29, 19, 30 }, .address_bits = 48, .names = "pc sp x29 x19 x30" },
+	.go_restartable = go_restartable,
+	.decoder = &arm64_decoder,
+	.switch_adds_to_label = true,
+	.alignment = 4,
+	.rules = rules,
+	.is_emulated = is_emulated,
+	.search_start = arm64_stack_search,
+	.each_reference = each_reference,
+	.reads_result = arm64_reads_result,
+	.sets_result = arm64_sets_result,
+	.follow_move = arm64_follow_move,
+};

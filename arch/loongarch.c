@@ -20,31 +20,36 @@ static enum verdict judge(const struct elf *elf, struct span code, enum verdict 
 	return rules_apply(rules, span_u32(code, 4)) == ACCEPTED ? verdict : REFUSED;
 }
 
-void describe_loongarch(struct arch *arch, struct abi *abi)
-{
-	abi->name = "loongarch";
-	abi->file_word_size = 8;
-	abi->byte_order = ELFDATA2LSB;
-	abi->word_size = 8;
-	abi->stack_pointer = "r3";
-	abi->registers =
-		"r0-r31 orig_a0 csr_era csr_badvaddr csr_crmd csr_prmd csr_euen csr_ecfg csr_estat";
-	abi->other_names =
-		"ra=r1 sp=r3 fp=r22 pc=csr_era a0=r4 a1=r5 a2=r6 a3=r7 a4=r8 a5=r9 a6=r10 a7=r11";
-	abi->c = (struct argument_places){ "r4 r5 r6 r7 r8 r9 r10 r11", 0 };
-	abi->go_registers = "r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 r16 r17 r18 r19";
-	abi->go_stack_start = 8;
+/* R_LARCH_*, which not every libc's elf.h has. */
+enum { RELOCATION_64 = 2, RELOCATION_JUMP_SLOT = 5, RELOCATION_IRELATIVE = 12 };
 
-	arch->machine = EM_LOONGARCH;
-	arch->go_register_release = 22;
-	arch->relocations = (struct relocation_types){ 12, 5, 2, 2 };
-	arch->entry_frame = (struct entry_frame){ .is_known = true, .base = 3 };
-	arch->alignment = 4;
-	arch->rules = rules;
-	arch->judge = judge;
-	arch->search_start = link_register_search;
+const struct arch arch_loongarch = {
+	.machine = EM_LOONGARCH,
+	.abi = {
+		.name = "loongarch",
+		.kernels = "loongarch",
+		.file_word_size = 8,
+		.byte_order = ELFDATA2LSB,
+		.word_size = 8,
+		.stack_pointer = "r3",
+		.registers = "r0-r31 orig_a0 csr_era csr_badvaddr csr_crmd csr_prmd csr_euen "
+			     "csr_ecfg csr_estat",
+		.other_names = "ra=r1 sp=r3 fp=r22 pc=csr_era "
+			       "a0=r4 a1=r5 a2=r6 a3=r7 a4=r8 a5=r9 a6=r10 a7=r11",
+		.c = { .registers = "r4 r5 r6 r7 r8 r9 r10 r11", .stack_start = 0 },
+		.go_registers = "r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 r16 r17 r18 r19",
+		.go_stack_start = 8,
+		.goroutine = "",
+	},
+	.register_names = numbered_registers,
+	.register_count = REGISTER_COUNT,
+	.go_register_release = 22,
+	.relocations = { RELOCATION_IRELATIVE, RELOCATION_JUMP_SLOT, RELOCATION_64, RELOCATION_64 },
+	.entry_frame = { .is_known = true, .base = 3 },
+	.alignment = 4,
+	.rules = rules,
+	.judge = judge,
+	.search_start = link_register_search,
 	/* move $rN, $ra */
-	arch->link_register_read = (struct link_register_read){
-		.mask = 0xffffffe0, .bits = 0x00150020, .reach = 64, .step = 4
-	};
-}
+	.link_register_read = { .mask = 0xffffffe0, .bits = 0x00150020, .reach = 64, .step = 4 },
+};

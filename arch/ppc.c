@@ -32,45 +32,63 @@ static bool is_elfv1(const struct elf *elf)
 	return elf->file.big_endian && (elf->flags & EF_PPC64_ABI) != 2;
 }
 
-void describe_ppc(struct arch *arch, struct abi *abi)
-{
-	abi->name = "ppc";
-	abi->file_word_size = abi->word_size = 4;
-	abi->byte_order = ELFDATA2MSB;
-	abi->stack_pointer = "r1";
-	abi->registers = "r0-r31 gpr0-gpr31 nip link ctr msr xer ccr softe mq trap dar dsisr";
-	abi->other_names = "sp=r1 lr=link pc=nip";
-	abi->c = (struct argument_places){ C_REGISTERS, 8 };
+#define REGISTERS "r0-r31 gpr0-gpr31 nip link ctr msr xer ccr softe mq trap dar dsisr"
+#define OTHER_NAMES "sp=r1 lr=link pc=nip"
 
-	arch->machine = EM_PPC;
-	arch->entry_frame = (struct entry_frame){ .is_known = true, .base = 1 };
-	arch->alignment = 4;
-	arch->rules = rules;
-}
+const struct arch arch_ppc = {
+	.machine = EM_PPC,
+	.abi = {
+		.name = "ppc",
+		.kernels = "ppc",
+		.file_word_size = 4,
+		.byte_order = ELFDATA2MSB,
+		.word_size = 4,
+		.stack_pointer = "r1",
+		.registers = REGISTERS,
+		.other_names = OTHER_NAMES,
+		.c = { .registers = C_REGISTERS, .stack_start = 8 },
+		.goroutine = "",
+	},
+	.register_names = numbered_registers,
+	.register_count = REGISTER_COUNT,
+	.entry_frame = { .is_known = true, .base = 1 },
+	.alignment = 4,
+	.rules = rules,
+};
 
-void describe_ppc64(struct arch *arch, struct abi *abi)
-{
-	describe_ppc(arch, abi);
-	abi->name = "ppc64";
-	abi->file_word_size = abi->word_size = 8;
-	abi->byte_order = 0;
-	abi->c.stack_start = 96;
-	abi->go_registers = C_REGISTERS " r14 r15 r16 r17";
-	abi->go_stack_start = 32;
+/* What the two ABIs of ppc64 share. A frame's header is longer in ELFv1 than in ELFv2. */
+/* clang-format off */
+#define PPC64_FIELDS(first_stack_argument) \
+	.machine = EM_PPC64, \
+	.abi = { \
+		.name = "ppc64", \
+		.kernels = "ppc64", \
+		.file_word_size = 8, \
+		.word_size = 8, \
+		.stack_pointer = "r1", \
+		.registers = REGISTERS, \
+		.other_names = OTHER_NAMES, \
+		.c = { .registers = C_REGISTERS, .stack_start = (first_stack_argument) }, \
+		.go_registers = C_REGISTERS " r14 r15 r16 r17", \
+		.go_stack_start = 32, \
+		.goroutine = "", \
+	}, \
+	.register_names = numbered_registers, \
+	.register_count = REGISTER_COUNT, \
+	.go_register_release = 18, \
+	.relocations = { R_PPC64_IRELATIVE, R_PPC64_JMP_SLOT, R_PPC64_GLOB_DAT, R_PPC64_ADDR64 }, \
+	.entry_frame = { .is_known = true, .base = 1 }, \
+	.alignment = 4, \
+	.rules = rules, \
+	.local_entry_of_symbol = local_entry_of_symbol, \
+	.local_entry_of_code = local_entry_of_code
+/* clang-format on */
 
-	arch->machine = EM_PPC64;
-	arch->go_register_release = 18;
-	arch->relocations = (struct relocation_types){ R_PPC64_IRELATIVE, R_PPC64_JMP_SLOT,
-						       R_PPC64_GLOB_DAT, R_PPC64_ADDR64 };
-	arch->local_entry_of_symbol = local_entry_of_symbol;
-	arch->local_entry_of_code = local_entry_of_code;
-}
+const struct arch arch_ppc64 = { PPC64_FIELDS(96) };
 
-void describe_ppc64_elfv1(struct arch *arch, struct abi *abi)
-{
-	describe_ppc64(arch, abi);
-	abi->c.stack_start = 112; /* its frame has a longer header */
-	arch->suits = is_elfv1;
-	arch->descriptor_section = ".opd";
-	arch->descriptor_relocation = R_PPC64_RELATIVE;
-}
+const struct arch arch_ppc64_elfv1 = {
+	PPC64_FIELDS(112),
+	.suits = is_elfv1,
+	.descriptor_section = ".opd",
+	.descriptor_relocation = R_PPC64_RELATIVE,
+};

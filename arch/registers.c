@@ -1,31 +1,25 @@
 #include "arch/registers.h"
 
-#include <stdio.h>
-
 #include "arch/table.h"
+
+const char *const numbered_registers[REGISTER_COUNT] = {
+	"r0",  "r1",  "r2",  "r3",  "r4",  "r5",  "r6",  "r7",  "r8",  "r9",  "r10",
+	"r11", "r12", "r13", "r14", "r15", "r16", "r17", "r18", "r19", "r20", "r21",
+	"r22", "r23", "r24", "r25", "r26", "r27", "r28", "r29", "r30", "r31",
+};
 
 static bool is_x86(const struct elf *elf)
 {
 	return elf->machine == EM_X86_64 || elf->machine == EM_386;
 }
 
-/* The first ones have names, and the rest a letter and their number. */
 struct strview register_name(const struct elf *elf, uint64_t number)
 {
-	static char numbered[REGISTER_COUNT][sizeof("r255")];
-	bool is_arm64 = elf->machine == EM_AARCH64;
 	const struct arch *arch = arch_of(elf);
-	const char *names = arch->register_names;
-	struct strview name = { 0 };
 
 	if (number >= arch->register_count)
-		return name;
-	for (unsigned i = 0; i <= number; i++)
-		name = strview_next_word(&names);
-	if (name.length)
-		return name;
-	sprintf(numbered[number], "%c%u", is_arm64 ? 'x' : 'r', (uint8_t)number);
-	return strview_of(is_arm64 && number == 31 ? "sp" : numbered[number]);
+		return (struct strview){ 0 };
+	return strview_of(arch->register_names[number]);
 }
 
 /* r8d is r8; and rax, eax, al and ah are ax, and sil is si. */

@@ -2,6 +2,8 @@
 
 #include <sys/utsname.h>
 
+#include "support/memory.h"
+
 static const struct opcode_rule rules[] = {
 	{ REFUSED, 0x0000007f, 0x00000073 },         /* ecall, ebreak, CSR access */
 	{ REFUSED, 0x0000007f, 0x0000000f },         /* fence */
@@ -30,32 +32,40 @@ static enum verdict judge(const struct elf *elf, struct span code, enum verdict 
 	return verdict == REFUSED_BY_SOME && !runs_on_older_kernel() ? ACCEPTED : verdict;
 }
 
-void describe_riscv64(struct arch *arch, struct abi *abi)
-{
-	abi->name = "riscv64";
-	abi->file_word_size = 8;
-	abi->byte_order = ELFDATA2LSB;
-	abi->word_size = 8;
-	abi->stack_pointer = "sp";
-	abi->registers = "a0-a7 s0-s11 t0-t6 ra sp gp tp epc status badaddr cause orig_a0";
-	abi->other_names = "fp=s0 pc=epc";
-	abi->c = (struct argument_places){ "a0 a1 a2 a3 a4 a5 a6 a7", 0 };
-	abi->go_registers = "a0 a1 a2 a3 a4 a5 a6 a7 s0 s1 s2 s3 s4 s5 s6 s7";
-	abi->go_stack_start = 8;
+static const char *const register_names[] = {
+	"zero", "ra", "sp", "gp", "tp",  "t0",  "t1", "t2", "s0", "s1", "a0",
+	"a1",   "a2", "a3", "a4", "a5",  "a6",  "a7", "s2", "s3", "s4", "s5",
+	"s6",   "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6",
+};
 
-	arch->machine = EM_RISCV;
-	arch->register_names = "zero ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a5 a6 a7 "
-			       "s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6";
-	arch->go_register_release = 19;
-	arch->relocations =
-		(struct relocation_types){ 58, R_RISCV_JUMP_SLOT, R_RISCV_64, R_RISCV_64 };
-	arch->entry_frame = (struct entry_frame){ .is_known = true, .base = 2 };
-	arch->alignment = 2;
-	arch->rules = rules;
-	arch->judge = judge;
-	arch->search_start = link_register_search;
+enum { RELOCATION_IRELATIVE = 58 }; /* not in every libc's elf.h */
+
+const struct arch arch_riscv64 = {
+	.machine = EM_RISCV,
+	.abi = {
+		.name = "riscv64",
+		.kernels = "riscv64",
+		.file_word_size = 8,
+		.byte_order = ELFDATA2LSB,
+		.word_size = 8,
+		.stack_pointer = "sp",
+		.registers = "a0-a7 s0-s11 t0-t6 ra sp gp tp epc status badaddr cause orig_a0",
+		.other_names = "fp=s0 pc=epc",
+		.c = { .registers = "a0 a1 a2 a3 a4 a5 a6 a7", .stack_start = 0 },
+		.go_registers = "a0 a1 a2 a3 a4 a5 a6 a7 s0 s1 s2 s3 s4 s5 s6 s7",
+		.go_stack_start = 8,
+		.goroutine = "",
+	},
+	.register_names = register_names,
+	.register_count = COUNT_OF(register_names),
+	.go_register_release = 19,
+	.relocations = { RELOCATION_IRELATIVE, R_RISCV_JUMP_SLOT, R_RISCV_64, R_RISCV_64 },
+	.entry_frame = { .is_known = true, .base = 2 },
+	.alignment = 2,
+	.rules = rules,
+	.judge = judge,
+	.search_start = link_register_search,
 	/* c.mv rN, ra */
-	arch->link_register_read = (struct link_register_read){
-		.mask = 0x0000f07f, .bits = 0x00008006, .reach = 64, .step = 2, .long_bits = 3
-	};
-}
+	.link_register_read = { .mask = 0xf07f, .bits = 0x8006, .reach = 64, .step = 2,
+				.long_bits = 3 },
+};

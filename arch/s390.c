@@ -12,30 +12,32 @@ static const struct opcode_rule rules[] = {
 	{ 0 },
 };
 
-void describe_s390x(struct arch *arch, struct abi *abi)
-{
-	abi->name = "s390x";
-	abi->file_word_size = 8;
-	abi->byte_order = ELFDATA2MSB;
-	abi->word_size = 8;
-	abi->stack_pointer = "r15";
-	abi->registers = "r0-r15";
-	abi->other_names = "sp=r15";
-	abi->c = (struct argument_places){ "r2 r3 r4 r5 r6", 160 };
-	abi->go_registers = "r2 r3 r4 r5 r6 r7 r8 r9";
-	abi->go_stack_start = 8;
+enum { RELOCATION_IRELATIVE = 61 }; /* not in every libc's elf.h */
 
-	arch->machine = EM_S390;
-	arch->register_count = 16;
-	arch->go_register_release = 26;
-	arch->relocations =
-		(struct relocation_types){ 61, R_390_JMP_SLOT, R_390_GLOB_DAT, R_390_64 };
-	arch->entry_frame = (struct entry_frame){ .is_known = true, .base = 15, .offset = 160 };
-	arch->alignment = 2;
-	arch->rules = rules;
-	arch->search_start = link_register_search;
+const struct arch arch_s390x = {
+	.machine = EM_S390,
+	.abi = {
+		.name = "s390x",
+		.kernels = "s390x",
+		.file_word_size = 8,
+		.byte_order = ELFDATA2MSB,
+		.word_size = 8,
+		.stack_pointer = "r15",
+		.registers = "r0-r15",
+		.other_names = "sp=r15",
+		.c = { .registers = "r2 r3 r4 r5 r6", .stack_start = 160 },
+		.go_registers = "r2 r3 r4 r5 r6 r7 r8 r9",
+		.go_stack_start = 8,
+		.goroutine = "",
+	},
+	.register_names = numbered_registers,
+	.register_count = 16,
+	.go_register_release = 26,
+	.relocations = { RELOCATION_IRELATIVE, R_390_JMP_SLOT, R_390_GLOB_DAT, R_390_64 },
+	.entry_frame = { .is_known = true, .base = 15, .offset = 160 },
+	.alignment = 2,
+	.rules = rules,
+	.search_start = link_register_search,
 	/* lgr %rN, %r14 */
-	arch->link_register_read = (struct link_register_read){
-		.mask = 0xffffff0f, .bits = 0xb904000e, .reach = 32, .step = 2
-	};
-}
+	.link_register_read = { .mask = 0xffffff0f, .bits = 0xb904000e, .reach = 32, .step = 2 },
+};

@@ -7,6 +7,7 @@
 #include "arch/x86decode.h"
 #include "arch/x86flow.h"
 #include "arch/x86stack.h"
+#include "support/memory.h"
 
 #define REGISTERS "ax bx cx dx si di bp sp ip r8-r15 flags cs ss orig_ax"
 #define OTHER_NAMES                                                                    \
@@ -48,79 +49,93 @@ static void each_reference(const struct elf *elf, struct span code, uint64_t add
 	}
 }
 
-static void describe_x86(struct arch *arch, struct abi *abi)
-{
-	abi->byte_order = ELFDATA2LSB;
-	abi->stack_pointer = "sp";
-	abi->result = "ax";
-	abi->second_result[CONVENTION_C] = "dx";
-	abi->other_names = OTHER_NAMES;
+static const char *const x86_64_registers[] = {
+	"ax", "dx", "cx",  "bx",  "si",  "di",  "bp",  "sp",
+	"r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
+};
 
-	arch->decoder = &x86_decoder;
-	arch->judge = x86_probeable;
-	arch->is_emulated = x86_is_emulated;
-	arch->search_start = x86_stack_follow;
-	arch->search_row = x86_stack_search;
-	arch->each_reference = each_reference;
-	arch->reads_result = x86_reads_result;
-	arch->sets_result = x86_sets_result;
-	arch->follow_move = x86_follow_move;
-}
+/* For both ELF classes: x32 is a 32-bit file with these registers and stack slots. */
+const struct arch arch_x86_64 = {
+	.machine = EM_X86_64,
+	.abi = {
+		.name = "x86-64",
+		.kernels = "x86_64",
+		.byte_order = ELFDATA2LSB,
+		.word_size = 8,
+		.stack_pointer = "sp",
+		.result = "ax",
+		.second_result = { [CONVENTION_C] = "dx", [CONVENTION_GO_REGISTERS] = "bx" },
+		.registers = REGISTERS,
+		.other_names = OTHER_NAMES,
+		.c = { .registers = "di si dx cx r8 r9", .stack_start = 8 },
+		.go_registers = "ax bx cx di si r8 r9 r10 r11",
+		.go_stack_start = 8,
+		.goroutine = "r14",
+	},
+	.register_names = x86_64_registers,
+	.register_count = COUNT_OF(x86_64_registers),
+	.go_register_release = 17,
+	.cpu_levels = "cx16 lahf_lm popcnt pni ssse3 sse4_1 sse4_2 x86-64-v2/ "
+		      "avx avx2 bmi1 bmi2 f16c fma abm movbe x86-64-v3/ "
+		      "avx512f avx512bw avx512cd avx512dq avx512vl x86-64-v4/",
+	.relocations = { R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_64 },
+	.entry_frame = { .is_known = true, .base = DWARF_RSP, .offset = 8 },
+	.walk = {
+		.numbers = { DWARF_RSP, DWARF_RBP, DWARF_BX, DWARF_RIP },
+		.address_bits = 64,
+		.names = "ip sp bp bx",
+	},
+	.least_popped = 8,
+	.most_popped = 8,
+	.decoder = &x86_decoder,
+	.judge = x86_probeable,
+	.quirk_at = x86_quirk_at,
+	.is_emulated = x86_is_emulated,
+	.search_start = x86_stack_follow,
+	.search_row = x86_stack_search,
+	.each_reference = each_reference,
+	.reads_result = x86_reads_result,
+	.sets_result = x86_sets_result,
+	.follow_move = x86_follow_move,
+};
 
-/* For both classes: x32 is a 32-bit file with these registers and stack slots. */
-void describe_x86_64(struct arch *arch, struct abi *abi)
-{
-	describe_x86(arch, abi);
-	abi->name = "x86-64";
-	abi->kernels = "x86_64";
-	abi->word_size = 8;
-	abi->registers = REGISTERS;
-	abi->c = (struct argument_places){ "di si dx cx r8 r9", 8 };
-	abi->go_registers = "ax bx cx di si r8 r9 r10 r11";
-	abi->go_stack_start = 8;
-	abi->goroutine = "r14";
-	abi->second_result[CONVENTION_GO_REGISTERS] = "bx";
+static const char *const i386_registers[] = { "ax", "cx", "dx", "bx", "sp", "bp", "si", "di" };
 
-	arch->machine = EM_X86_64;
-	arch->quirk_at = x86_quirk_at;
-	arch->register_count = 16;
-	arch->register_names = "ax dx cx bx si di bp sp";
-	arch->go_register_release = 17;
-	arch->cpu_levels = "cx16 lahf_lm popcnt pni ssse3 sse4_1 sse4_2 x86-64-v2/ "
-			   "avx avx2 bmi1 bmi2 f16c fma abm movbe x86-64-v3/ "
-			   "avx512f avx512bw avx512cd avx512dq avx512vl x86-64-v4/";
-	arch->relocations = (struct relocation_types){ R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT,
-						       R_X86_64_GLOB_DAT, R_X86_64_64 };
-	arch->entry_frame =
-		(struct entry_frame){ .is_known = true, .base = DWARF_RSP, .offset = 8 };
-	arch->walk = (struct walk_registers){ { DWARF_RSP, DWARF_RBP, DWARF_BX, DWARF_RIP },
-					      64,
-					      "ip sp bp bx" };
-	arch->least_popped = 8;
-	arch->most_popped = 8;
-}
-
-void describe_i386(struct arch *arch, struct abi *abi)
-{
-	describe_x86(arch, abi);
-	abi->name = "i386";
-	abi->kernels = "x86_64 i386 i486 i586 i686";
-	abi->file_word_size = 4;
-	abi->word_size = 4;
-	abi->registers = REGISTERS " ds es fs gs";
-	abi->c = (struct argument_places){ "", 4 };
-	abi->go_stack_start = 4;
-
-	arch->machine = EM_386;
-	arch->register_count = 8;
-	arch->register_names = "ax cx dx bx sp bp si di";
-	arch->relocations = (struct relocation_types){ R_386_IRELATIVE, R_386_JMP_SLOT,
-						       R_386_GLOB_DAT, R_386_32 };
-	arch->entry_frame =
-		(struct entry_frame){ .is_known = true, .base = DWARF_ESP, .offset = 4 };
-	arch->walk = (struct walk_registers){ { DWARF_ESP, DWARF_EBP, DWARF_BX, DWARF_EIP },
-					      32,
-					      "ip sp bp bx" };
-	arch->least_popped = 4;
-	arch->most_popped = 4 + UINT16_MAX; /* `ret N` pops arguments too */
-}
+const struct arch arch_i386 = {
+	.machine = EM_386,
+	.abi = {
+		.name = "i386",
+		.kernels = "x86_64 i386 i486 i586 i686",
+		.file_word_size = 4,
+		.byte_order = ELFDATA2LSB,
+		.word_size = 4,
+		.stack_pointer = "sp",
+		.result = "ax",
+		.second_result = { [CONVENTION_C] = "dx" },
+		.registers = REGISTERS " ds es fs gs",
+		.other_names = OTHER_NAMES,
+		.c = { .registers = "", .stack_start = 4 },
+		.go_stack_start = 4,
+		.goroutine = "",
+	},
+	.register_names = i386_registers,
+	.register_count = COUNT_OF(i386_registers),
+	.relocations = { R_386_IRELATIVE, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_32 },
+	.entry_frame = { .is_known = true, .base = DWARF_ESP, .offset = 4 },
+	.walk = {
+		.numbers = { DWARF_ESP, DWARF_EBP, DWARF_BX, DWARF_EIP },
+		.address_bits = 32,
+		.names = "ip sp bp bx",
+	},
+	.least_popped = 4,
+	.most_popped = 4 + UINT16_MAX, /* `ret N` pops arguments too */
+	.decoder = &x86_decoder,
+	.judge = x86_probeable,
+	.is_emulated = x86_is_emulated,
+	.search_start = x86_stack_follow,
+	.search_row = x86_stack_search,
+	.each_reference = each_reference,
+	.reads_result = x86_reads_result,
+	.sets_result = x86_sets_result,
+	.follow_move = x86_follow_move,
+};
