@@ -298,7 +298,7 @@ UNSWEPT+='|evex2-(67|74|d[23a])|evex3-5[23]|evex5-(1[8be]|6[89a-df]|74)'
 @test "branches are taken as the processor and the manual say, and jumps to the start are seen" {
 	for width in -m64 -m32; do
 		cc $width -O1 -mno-red-zone -D_GNU_SOURCE -I"$ROOT" "$TOOLS/branches.c" "$ROOT/elfparse.c" \
-			"$ROOT"/arch/{*flow,rules,trail,x86decode,x86opcodes}.c "$ROOT"/support/*.c -o branches
+			"$ROOT"/arch/*.c "$ROOT"/support/*.c -o branches
 		[[ $(./branches | head -20 | tee /dev/stderr) =~ ^[0-9]{5}$ ]]
 	done
 }

@@ -5,12 +5,12 @@
 load helpers
 
 setup_file() {
-	gcc -D_GNU_SOURCE -I"$ROOT" -o "$BATS_FILE_TMPDIR/holds" "$ROOT/kernel/release.c" \
+	gcc -D_GNU_SOURCE -I"$ROOT" -o "$BATS_FILE_TMPDIR/holds" "$ROOT/kernel/kernel_version.c" \
 		"$SOURCES/uname.c" -x c - <<-'END'
-		#include "kernel/release.h"
+		#include "kernel/kernel_version.h"
 		int main(int count, char **words)
 		{
-			return !(count > 1 ? release_is_before(words[1]) : release_return_probes_trip_seccomp());
+			return !(count > 1 ? kernel_is_before(words[1]) : kernel_uretprobes_trip_seccomp());
 		}
 	END
 }
