@@ -90,9 +90,11 @@ size_t demangle_word_in_hex(const char *word, uint8_t *digits, size_t room)
 {
 	size_t count = 0;
 
-	for (; count < room && word[1 + count / 2]; count++)
-		digits[count] =
-			(uint8_t) "0123456789abcdef"[word[1 + count / 2] >> (count % 2 ? 0 : 4) &
-						     15];
+	for (; count < room && word[1 + count / 2]; count++) {
+		static const char hex[] = "0123456789abcdef";
+		unsigned letter = (unsigned char)word[1 + count / 2];
+
+		digits[count] = (uint8_t)hex[count % 2 ? letter % 16 : letter / 16];
+	}
 	return count;
 }

@@ -28,9 +28,9 @@ struct node {
 };
 
 struct builtin {
-	char name[19];
-	uint8_t literal; /* the kind of node for a value of this type */
-	char suffix[4];
+	const char *name;
+	enum node_kind literal; /* the kind of node for a value of this type */
+	const char *suffix;
 };
 
 enum operands {
@@ -57,9 +57,9 @@ enum operands {
 };
 
 struct operator_info {
-	const char *name;
-	uint8_t operands;
-	uint8_t kind; /* of an expression that applies it */
+	const char *code, *name;
+	enum operands operands;
+	enum node_kind kind; /* of an expression that applies it */
 };
 
 enum subject {
@@ -73,27 +73,26 @@ enum subject {
 };
 
 struct special_name {
-	char code[4];
-	uint8_t subject;
-	char words[31];
+	const char *code;
+	enum subject subject;
+	const char *words;
 };
 
 struct abbreviation {
 	char code;
-	char name[18];
-	char class_name[15];
-	char full_name[71]; /* used before a constructor or destructor */
+	const char *name, *class_name;
+	const char *full_name; /* used before a constructor or destructor */
 };
 
 extern const struct special_name itanium_special_names[17];
 extern const struct abbreviation itanium_abbreviations[6];
-extern const char itanium_class_keys[3][8];
-extern const char itanium_static_initializers[2][30];
+extern const char *const itanium_class_keys[3];
+extern const char *const itanium_static_initializers[2];
 
 const char *itanium_format(enum node_kind kind);
 
-/* The operator whose code starts `code`, or else zeros. */
-struct operator_info itanium_find_operator(const char *code);
+/* The operator whose code starts `code`, or NULL. */
+const struct operator_info *itanium_find_operator(const char *code);
 
 /* The type of that letter, without or with a D before it; or NULL. */
 const struct builtin *itanium_find_builtin(bool extended, char letter);

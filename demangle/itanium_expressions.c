@@ -253,14 +253,14 @@ static void parse_designator(struct parser *p, struct node *designator)
 /* (fl | fr) <operator-name> <expression> | (fL | fR) <operator-name> <expression> <expression> */
 static void parse_fold(struct parser *p, struct node *fold)
 {
-	struct operator_info row = itanium_find_operator(p->at);
+	const struct operator_info *row = itanium_find_operator(p->at);
 
-	if (!row.name || row.operands != OPERANDS_TWO || !row.name[0]) {
+	if (!row || row->operands != OPERANDS_TWO || !row->name[0]) {
 		parser_fail(p);
 		return;
 	}
 	p->at += 2;
-	fold->text = row.name;
+	fold->text = row->name;
 	fold->left = itanium_parse_expression(p);
 	if (fold->kind == NODE_BINARY_FOLD)
 		fold->right = itanium_parse_expression(p);
@@ -412,15 +412,15 @@ static struct node *parse_any_expression(struct parser *p)
 	if (p->at[0] == 'v' && is_digit(p->at[1]))
 		return parse_vendor_operation(p);
 
-	struct operator_info row = itanium_find_operator(p->at);
+	const struct operator_info *row = itanium_find_operator(p->at);
 
-	if (!row.name)
+	if (!row)
 		return parser_fail(p);
 	p->at += 2;
 
-	struct node *node = parser_worded(p, row.kind, row.name, NULL);
+	struct node *node = parser_worded(p, row->kind, row->name, NULL);
 
-	parse_operands(p, row.operands, node);
+	parse_operands(p, row->operands, node);
 	return node;
 }
 

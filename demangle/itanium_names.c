@@ -122,13 +122,13 @@ static struct node *parse_operator_name(struct parser *p)
 		return parser_node(p, NODE_VENDOR_OPERATOR, itanium_parse_source_name(p), NULL);
 	}
 
-	struct operator_info row = itanium_find_operator(p->at);
+	const struct operator_info *row = itanium_find_operator(p->at);
 
-	if (!row.name || !row.name[0])
+	if (!row || !row->name[0])
 		return parser_fail(p);
 	p->at += 2;
-	return parser_worded(p, is_lower(row.name[0]) ? NODE_WORD_OPERATOR : NODE_OPERATOR,
-			     row.name, NULL);
+	return parser_worded(p, is_lower(row->name[0]) ? NODE_WORD_OPERATOR : NODE_OPERATOR,
+			     row->name, NULL);
 }
 
 /* <ctor-dtor-name> ::= C <1-5> | CI <1-5> <base class type> | D <0-5> */

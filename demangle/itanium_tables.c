@@ -1,26 +1,12 @@
-/*
- * The codes of the Itanium C++ ABI and all the words that stand for them. The rows hold arrays
- * rather than pointers, which would each cost a relocation.
- */
+/* The codes of the Itanium C++ ABI, and all the words that stand for them. */
 #include <stdlib.h>
 
 #include "demangle/itanium.h"
 #include "demangle/schemes.h"
 #include "support/memory.h"
 
-/* The formats lie end to end, a quarter of the size that rows of one width would take. */
-static const struct formats {
-#define KIND(name, format) char of_##name[sizeof(format)];
-#include "demangle/itanium_kinds.def"
-#undef KIND
-} formats = {
-#define KIND(name, format) format,
-#include "demangle/itanium_kinds.def"
-#undef KIND
-};
-
-static const uint16_t format_offsets[NODE_KINDS] = {
-#define KIND(name, format) offsetof(struct formats, of_##name),
+static const char *const formats[NODE_KINDS] = {
+#define KIND(name, format) [NODE_##name] = (format),
 #include "demangle/itanium_kinds.def"
 #undef KIND
 };
@@ -52,40 +38,43 @@ static const struct builtin builtins[26] = {
 };
 
 /* Those with a D before the letter. */
-static const struct {
-	char letter;
-	struct builtin type;
-} extended_builtins[] = {
-	{ 'a', { "auto", NODE_TYPED_LITERAL, "" } },
-	{ 'c', { "decltype(auto)", NODE_TYPED_LITERAL, "" } },
-	{ 'd', { "decimal64", NODE_TYPED_LITERAL, "" } },
-	{ 'e', { "decimal128", NODE_TYPED_LITERAL, "" } },
-	{ 'f', { "decimal32", NODE_TYPED_LITERAL, "" } },
-	{ 'h', { "half", NODE_FLOAT_BITS, "" } },
-	{ 'i', { "char32_t", NODE_TYPED_LITERAL, "" } },
-	{ 'n', { "decltype(nullptr)", NODE_TYPED_LITERAL, "" } },
-	{ 's', { "char16_t", NODE_TYPED_LITERAL, "" } },
-	{ 'u', { "char8_t", NODE_TYPED_LITERAL, "" } },
+static const struct builtin extended_builtins[26] = {
+	LETTER('a') = { "auto", NODE_TYPED_LITERAL, "" },
+	LETTER('c') = { "decltype(auto)", NODE_TYPED_LITERAL, "" },
+	LETTER('d') = { "decimal64", NODE_TYPED_LITERAL, "" },
+	LETTER('e') = { "decimal128", NODE_TYPED_LITERAL, "" },
+	LETTER('f') = { "decimal32", NODE_TYPED_LITERAL, "" },
+	LETTER('h') = { "half", NODE_FLOAT_BITS, "" },
+	LETTER('i') = { "char32_t", NODE_TYPED_LITERAL, "" },
+	LETTER('n') = { "decltype(nullptr)", NODE_TYPED_LITERAL, "" },
+	LETTER('s') = { "char16_t", NODE_TYPED_LITERAL, "" },
+	LETTER('u') = { "char8_t", NODE_TYPED_LITERAL, "" },
 };
 
-/* In strcmp() order of the codes. A row with no name starts an expression but names no function. */
-static const struct short_operator {
-	char code[3], name[4];
-	uint8_t operands, kind;
-} short_operators[] = {
+/* Sorted by code, for bsearch(). A row without a name starts an expression but names no function.
+ */
+static const struct operator_info operators[] = {
 	{ "aN", "&=", OPERANDS_TWO, NODE_BINARY },
 	{ "aS", "=", OPERANDS_TWO, NODE_BINARY },
 	{ "aa", "&&", OPERANDS_TWO, NODE_BINARY },
 	{ "ad", "&", OPERANDS_ADDRESS, NODE_PREFIX },
 	{ "an", "&", OPERANDS_TWO, NODE_BINARY },
+	{ "at", "alignof", OPERANDS_ALIGNOF, NODE_KEYWORD_PREFIX },
+	{ "aw", "co_await", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
+	{ "az", "alignof", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
+	{ "cc", "const_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
 	{ "cl", "()", OPERANDS_CALL, NODE_CALL },
 	{ "cm", ",", OPERANDS_TWO, NODE_BINARY },
 	{ "co", "~", OPERANDS_ONE, NODE_PREFIX },
 	{ "cp", "", OPERANDS_CALL, NODE_CALL },
 	{ "cv", "", OPERANDS_CAST, NODE_CAST },
 	{ "dV", "/=", OPERANDS_TWO, NODE_BINARY },
+	{ "dX", "[...]=", OPERANDS_DESIGNATOR, NODE_RANGE_DESIGNATOR },
+	{ "da", "delete[]", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
+	{ "dc", "dynamic_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
 	{ "de", "*", OPERANDS_ONE, NODE_PREFIX },
 	{ "di", "=", OPERANDS_DESIGNATOR, NODE_FIELD_DESIGNATOR },
+	{ "dl", "delete", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
 	{ "ds", ".*", OPERANDS_TWO, NODE_BINARY },
 	{ "dt", ".", OPERANDS_MEMBER, NODE_BINARY },
 	{ "dv", "/", OPERANDS_TWO, NODE_BINARY },
@@ -112,10 +101,12 @@ static const struct short_operator {
 	{ "mi", "-", OPERANDS_TWO, NODE_BINARY },
 	{ "ml", "*", OPERANDS_TWO, NODE_BINARY },
 	{ "mm", "--", OPERANDS_INCREMENT, NODE_POSTFIX },
+	{ "na", "new[]", OPERANDS_NEW, NODE_NEW },
 	{ "ne", "!=", OPERANDS_TWO, NODE_BINARY },
 	{ "ng", "-", OPERANDS_ONE, NODE_PREFIX },
 	{ "nt", "!", OPERANDS_ONE, NODE_PREFIX },
 	{ "nw", "new", OPERANDS_NEW, NODE_NEW },
+	{ "nx", "noexcept", OPERANDS_ONE, NODE_KEYWORD_CALL },
 	{ "oR", "|=", OPERANDS_TWO, NODE_BINARY },
 	{ "oo", "||", OPERANDS_TWO, NODE_BINARY },
 	{ "or", "|", OPERANDS_TWO, NODE_BINARY },
@@ -129,39 +120,22 @@ static const struct short_operator {
 	{ "rM", "%=", OPERANDS_TWO, NODE_BINARY },
 	{ "rQ", "", OPERANDS_REQUIREMENTS, NODE_REQUIRES_WITH },
 	{ "rS", ">>=", OPERANDS_TWO, NODE_BINARY },
+	{ "rc", "reinterpret_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
 	{ "rm", "%", OPERANDS_TWO, NODE_BINARY },
 	{ "rq", "", OPERANDS_REQUIREMENTS, NODE_REQUIRES },
 	{ "rs", ">>", OPERANDS_TWO, NODE_BINARY },
-	{ "so", "", OPERANDS_SUBOBJECT, NODE_SUBOBJECT },
-	{ "sp", "", OPERANDS_ONE, NODE_EXPANSION },
-	{ "ss", "<=>", OPERANDS_TWO, NODE_BINARY },
-	{ "sy", "", OPERANDS_TWO, NODE_PACK_INDEX },
-	{ "tl", "", OPERANDS_TYPED_LIST, NODE_BRACES },
-};
-
-/* The same for the few whose names would widen every row. */
-static const struct long_operator {
-	char code[3], name[17];
-	uint8_t operands, kind;
-} long_operators[] = {
-	{ "at", "alignof", OPERANDS_ALIGNOF, NODE_KEYWORD_PREFIX },
-	{ "aw", "co_await", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
-	{ "az", "alignof", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
-	{ "cc", "const_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
-	{ "dX", "[...]=", OPERANDS_DESIGNATOR, NODE_RANGE_DESIGNATOR },
-	{ "da", "delete[]", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
-	{ "dc", "dynamic_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
-	{ "dl", "delete", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
-	{ "na", "new[]", OPERANDS_NEW, NODE_NEW },
-	{ "nx", "noexcept", OPERANDS_ONE, NODE_KEYWORD_CALL },
-	{ "rc", "reinterpret_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
 	{ "sP", "sizeof...", OPERANDS_ARGUMENTS, NODE_SIZEOF_LIST },
 	{ "sZ", "sizeof...", OPERANDS_ONE, NODE_SIZEOF_PACK },
 	{ "sc", "static_cast", OPERANDS_TYPE_AND_ONE, NODE_NAMED_CAST },
+	{ "so", "", OPERANDS_SUBOBJECT, NODE_SUBOBJECT },
+	{ "sp", "", OPERANDS_ONE, NODE_EXPANSION },
+	{ "ss", "<=>", OPERANDS_TWO, NODE_BINARY },
 	{ "st", "sizeof", OPERANDS_TYPE, NODE_KEYWORD_CALL },
+	{ "sy", "", OPERANDS_TWO, NODE_PACK_INDEX },
 	{ "sz", "sizeof", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
 	{ "te", "typeid", OPERANDS_ONE, NODE_KEYWORD_CALL },
 	{ "ti", "typeid", OPERANDS_TYPE, NODE_KEYWORD_CALL },
+	{ "tl", "", OPERANDS_TYPED_LIST, NODE_BRACES },
 	{ "tr", "throw", OPERANDS_NONE, NODE_NULLARY },
 	{ "tw", "throw", OPERANDS_ONE, NODE_KEYWORD_PREFIX },
 };
@@ -199,59 +173,60 @@ const struct abbreviation itanium_abbreviations[] = {
 	  "std::basic_iostream<char, std::char_traits<char> >" },
 };
 
-const char itanium_class_keys[3][8] = { "struct", "union", "enum" };
+const char *const itanium_class_keys[] = { "struct", "union", "enum" };
 
-const char itanium_static_initializers[2][30] = {
+const char *const itanium_static_initializers[] = {
 	"global constructors keyed to ",
 	"global destructors keyed to ",
 };
 
 const char *itanium_format(enum node_kind kind)
 {
-	return (const char *)&formats + format_offsets[kind];
+	return formats[kind];
 }
 
 static int compare_with_operator(const void *key, const void *item)
 {
-	const char *code = key, *row = item; /* which starts with its code */
+	const struct operator_info *row = item;
 
-	return code[0] != row[0] ? code[0] - row[0] : code[1] - row[1];
+	return strncmp(key, row->code, 2);
 }
 
-struct operator_info itanium_find_operator(const char *code)
+const struct operator_info *itanium_find_operator(const char *code)
 {
-	const struct short_operator *row = bsearch(code, short_operators, COUNT_OF(short_operators),
-						   sizeof(*row), compare_with_operator);
-
-	if (row)
-		return (struct operator_info){ row->name, row->operands, row->kind };
-
-	const struct long_operator *other = bsearch(code, long_operators, COUNT_OF(long_operators),
-						    sizeof(*other), compare_with_operator);
-
-	if (other)
-		return (struct operator_info){ other->name, other->operands, other->kind };
-	return (struct operator_info){ 0 };
+	return bsearch(code, operators, COUNT_OF(operators), sizeof(*operators),
+		       compare_with_operator);
 }
 
 const struct builtin *itanium_find_builtin(bool extended, char letter)
 {
-	if (!extended)
-		return is_lower(letter) && builtins[letter - 'a'].name[0] ? &builtins[letter - 'a']
-									  : NULL;
-	for (size_t i = 0; i < COUNT_OF(extended_builtins); i++)
-		if (extended_builtins[i].letter == letter)
-			return &extended_builtins[i].type;
-	return NULL;
+	const struct builtin *table = extended ? extended_builtins : builtins;
+
+	return is_lower(letter) && table[letter - 'a'].name ? &table[letter - 'a'] : NULL;
 }
 
 bool itanium_invents(const struct sought_word *word)
 {
-	return TABLE_HAS_WORD(formats, word) || TABLE_HAS_WORD(builtins, word) ||
-	       TABLE_HAS_WORD(extended_builtins, word) || TABLE_HAS_WORD(short_operators, word) ||
-	       TABLE_HAS_WORD(long_operators, word) ||
-	       TABLE_HAS_WORD(itanium_special_names, word) ||
-	       TABLE_HAS_WORD(itanium_abbreviations, word) ||
-	       TABLE_HAS_WORD(itanium_class_keys, word) ||
-	       TABLE_HAS_WORD(itanium_static_initializers, word);
+	for (size_t i = 0; i < COUNT_OF(builtins); i++)
+		if (text_has_word(builtins[i].name, word) ||
+		    text_has_word(builtins[i].suffix, word) ||
+		    text_has_word(extended_builtins[i].name, word))
+			return true;
+	for (size_t i = 0; i < COUNT_OF(operators); i++)
+		if (text_has_word(operators[i].name, word))
+			return true;
+	for (size_t i = 0; i < COUNT_OF(itanium_special_names); i++)
+		if (text_has_word(itanium_special_names[i].words, word))
+			return true;
+	for (size_t i = 0; i < COUNT_OF(itanium_abbreviations); i++) {
+		const struct abbreviation *row = &itanium_abbreviations[i];
+
+		if (text_has_word(row->name, word) || text_has_word(row->class_name, word) ||
+		    text_has_word(row->full_name, word))
+			return true;
+	}
+	return texts_have_word(formats, COUNT_OF(formats), word) ||
+	       texts_have_word(itanium_class_keys, COUNT_OF(itanium_class_keys), word) ||
+	       texts_have_word(itanium_static_initializers, COUNT_OF(itanium_static_initializers),
+			       word);
 }

@@ -9,7 +9,7 @@ struct component {
 };
 
 static const struct {
-	char code[5];
+	const char *code;
 	char character;
 } escapes[] = {
 	{ "$LT$", '<' }, { "$GT$", '>' }, { "$C$", ',' },  { "$RF$", '&' },
@@ -70,10 +70,9 @@ static const char *print_escape(const char *at, const char *end, struct text *ou
 		return at + 5;
 	}
 	for (size_t i = 0; i < COUNT_OF(escapes); i++) {
-		size_t length = escapes[i].code[3] ? 4 : 3;
+		size_t length = strlen(escapes[i].code);
 
-		if (length <= (size_t)(end - at) && at[1] == escapes[i].code[1] &&
-		    memcmp(at, escapes[i].code, length) == 0) {
+		if (length <= (size_t)(end - at) && memcmp(at, escapes[i].code, length) == 0) {
 			text_put_char(out, escapes[i].character);
 			return at + length;
 		}

@@ -5,7 +5,7 @@
 #include "demangle/schemes.h"
 #include "support/memory.h"
 
-static const char phrases[RUST_PHRASES][9] = {
+static const char *const phrases[RUST_PHRASES] = {
 	[RUST_AS] = " as ",     [RUST_CLOSURE] = "closure", [RUST_SHIM] = "shim",
 	[RUST_MUT] = "mut ",    [RUST_CONST] = "const ",    [RUST_DYN] = "dyn ",
 	[RUST_FOR] = "for<",    [RUST_UNSAFE] = "unsafe ",  [RUST_EXTERN] = "extern \"",
@@ -15,7 +15,7 @@ static const char phrases[RUST_PHRASES][9] = {
 
 #define LETTER(c) [(c) - 'a']
 
-static const char basic_types[26][6] = {
+static const char *const basic_types[26] = {
 	LETTER('a') = "i8",    LETTER('b') = "bool", LETTER('c') = "char", LETTER('d') = "f64",
 	LETTER('e') = "str",   LETTER('f') = "f32",  LETTER('h') = "u8",   LETTER('i') = "isize",
 	LETTER('j') = "usize", LETTER('l') = "i32",  LETTER('m') = "u32",  LETTER('n') = "i128",
@@ -27,8 +27,9 @@ static const char basic_types[26][6] = {
 bool rust_v0_invents(const struct sought_word *word)
 {
 	/* The last is a lifetime past 'z. */
-	return TABLE_HAS_WORD(phrases, word) || TABLE_HAS_WORD(basic_types, word) ||
-	       TABLE_HAS_WORD("_%", word);
+	return texts_have_word(phrases, COUNT_OF(phrases), word) ||
+	       texts_have_word(basic_types, COUNT_OF(basic_types), word) ||
+	       text_has_word("_%", word);
 }
 
 void rust_fail(struct rust *r)
@@ -72,7 +73,7 @@ void rust_put_phrase(struct rust *r, enum rust_phrase phrase)
 /* <basic-type> ::= <lower-case letter> */
 bool rust_put_basic_type(struct rust *r, char letter)
 {
-	if (!is_lower(letter) || !basic_types[letter - 'a'][0])
+	if (!is_lower(letter) || !basic_types[letter - 'a'])
 		return false;
 	rust_put(r, basic_types[letter - 'a']);
 	return true;

@@ -1,5 +1,8 @@
 #include "demangle/text.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 void text_put_bytes(struct text *text, const char *bytes, size_t length)
 {
 	size_t at = text->length;
@@ -19,14 +22,10 @@ void text_put_string(struct text *text, const char *string)
 
 void text_put_number(struct text *text, uint64_t number)
 {
-	char digits[20];
-	size_t first = sizeof(digits);
+	char digits[sizeof("18446744073709551615")];
 
-	do {
-		digits[--first] = (char)('0' + number % 10);
-		number /= 10;
-	} while (number);
-	text_put_bytes(text, digits + first, sizeof(digits) - first);
+	snprintf(digits, sizeof(digits), "%" PRIu64, number);
+	text_put_string(text, digits);
 }
 
 void text_put_utf8(struct text *text, uint32_t code_point)
@@ -45,12 +44,20 @@ static bool same_letter(char a, char b, bool ignore_case)
 	       (ignore_case && (is_lower(a) || is_upper(a)) && (a ^ ('a' - 'A')) == b);
 }
 
-bool text_has_word(const char *text, size_t size, const struct sought_word *word)
+bool text_has_word(const char *text, const struct sought_word *word)
 {
-	for (; size >= word->length; text++, size--)
+	for (; text && *text; text++)
 		for (size_t same = 0;
 		     same_letter(text[same], word->letters[same], word->ignore_case);)
 			if (++same == word->length)
 				return true;
+	return false;
+}
+
+bool texts_have_word(const char *const *texts, size_t count, const struct sought_word *word)
+{
+	for (size_t i = 0; i < count; i++)
+		if (text_has_word(texts[i], word))
+			return true;
 	return false;
 }

@@ -62,8 +62,8 @@ struct sought_word {
 	bool ignore_case;
 };
 
-/* Reads a table as mere bytes. A word that its codes spell by chance costs only time. */
-#define TABLE_HAS_WORD(table, word) text_has_word((const char *)&(table), sizeof(table), word)
-bool text_has_word(const char *text, size_t size, const struct sought_word *word);
+/* A NULL text has no words. */
+bool text_has_word(const char *text, const struct sought_word *word);
+bool texts_have_word(const char *const *texts, size_t count, const struct sought_word *word);
 
 #endif
