@@ -1,81 +1,80 @@
 #include "unpack/stream.h"
 
-struct stream *stream_now;
-
-void stream_refuse(const char *err)
+void stream_refuse(struct stream *stream, const char *err)
 {
-	stream_now->err = err;
-	longjmp(*stream_now->escape, 1);
+	stream->err = err;
+	longjmp(stream->escape, 1);
 }
 
-void stream_damaged(void)
+void stream_damaged(struct stream *stream)
 {
-	stream_refuse("its compressed data is damaged or of another size");
+	stream_refuse(stream, "its compressed data is damaged or of another size");
 }
 
-void stream_unsupported(void)
+void stream_unsupported(struct stream *stream)
 {
-	stream_refuse("its compression method, filter or dictionary is unsupported");
+	stream_refuse(stream, "its compression method, filter or dictionary is unsupported");
 }
 
-uint32_t stream_bits_at(unsigned count, uint64_t bit)
+uint32_t stream_bits_at(struct stream *stream, unsigned count, uint64_t bit)
 {
-	return low_bits(stream_peek(stream_now, bit), count);
+	return low_bits(stream_peek(stream, bit), count);
 }
 
-uint32_t stream_bits(unsigned count)
+uint32_t stream_bits(struct stream *stream, unsigned count)
 {
-	stream_now->bit += count;
-	return stream_bits_at(count, stream_now->bit - count);
+	stream->bit += count;
+	return stream_bits_at(stream, count, stream->bit - count);
 }
 
-uint32_t stream_byte(void)
+uint32_t stream_byte(struct stream *stream)
 {
-	return stream_bits(8);
+	return stream_bits(stream, 8);
 }
 
-uint32_t stream_bits_back(unsigned count)
+uint32_t stream_bits_back(struct stream *stream, unsigned count)
 {
-	return stream_bits_at(count, stream_now->bit -= count);
+	return stream_bits_at(stream, count, stream->bit -= count);
 }
 
-const unsigned char *stream_bytes(size_t count)
+const unsigned char *stream_bytes(struct stream *stream, size_t count)
 {
-	uint64_t start = (stream_now->bit + 7) / 8;
+	uint64_t start = (stream->bit + 7) / 8;
 
-	stream_require(start + count <= stream_now->last_word + 8);
-	stream_now->bit = 8 * (start + count);
-	return stream_now->in + start;
+	stream_require(stream, start + count <= stream->last_word + 8);
+	stream->bit = 8 * (start + count);
+	return stream->in + start;
 }
 
-void stream_verify(uint32_t checksum)
+void stream_verify(struct stream *stream, uint32_t checksum)
 {
 	uint32_t stored;
 
-	memcpy(&stored, stream_bytes(sizeof(stored)), sizeof(stored));
+	memcpy(&stored, stream_bytes(stream, sizeof(stored)), sizeof(stored));
 	if (le32toh(stored) != checksum)
-		stream_refuse("its compressed data is damaged: the checksum does not match");
+		stream_refuse(stream,
+			      "its compressed data is damaged: the checksum does not match");
 }
 
-void stream_pass(size_t count)
+void stream_pass(struct stream *stream, size_t count)
 {
-	for (const unsigned char *from = stream_bytes(count); count; count--)
-		stream_put(stream_now, *from++);
+	for (const unsigned char *from = stream_bytes(stream, count); count; count--)
+		stream_put(stream, *from++);
 }
 
-void stream_repeat(size_t count, size_t distance)
+void stream_repeat(struct stream *stream, size_t count, size_t distance)
 {
-	stream_require(distance - 1 < stream_now->done - stream_now->horizon);
-	stream_append(count, stream_now->out + stream_now->done - distance);
+	stream_require(stream, distance - 1 < stream->done - stream->horizon);
+	stream_append(stream, count, stream->out + stream->done - distance);
 }
 
-void stream_append(size_t count, const unsigned char *from)
+void stream_append(struct stream *stream, size_t count, const unsigned char *from)
 {
-	stream_require(count <= stream_now->size - stream_now->done);
+	stream_require(stream, count <= stream->size - stream->done);
 
-	unsigned char *to = stream_now->out + stream_now->done, *end = to + count;
+	unsigned char *to = stream->out + stream->done, *end = to + count;
 
-	stream_now->done += count;
+	stream->done += count;
 	do {
 		uintptr_t gap = (uintptr_t)to - (uintptr_t)from;
 		uint64_t word;

@@ -23,11 +23,8 @@ struct stream {
 	bool has_ended;
 	enum unpack_format format;
 	bool (*step)(struct stream *stream);
-	jmp_buf *escape;
+	jmp_buf escape; /* where stream_refuse() goes */
 };
-
-/* The one that is being worked on. Passing it to each call would take much code. */
-extern struct stream *stream_now;
 
 /* Each takes a step, and returns whether it was the last. */
 bool zlib_step(struct stream *stream);
@@ -37,14 +34,14 @@ bool xz_step(struct stream *stream);
 size_t xz_size(struct stream *stream);
 
 /* Decoders hold nothing to free, so these jump straight out of them. */
-_Noreturn void stream_refuse(const char *err);
-_Noreturn void stream_damaged(void);
-_Noreturn void stream_unsupported(void);
+_Noreturn void stream_refuse(struct stream *stream, const char *err);
+_Noreturn void stream_damaged(struct stream *stream);
+_Noreturn void stream_unsupported(struct stream *stream);
 
-static inline void stream_require(bool condition)
+static inline void stream_require(struct stream *stream, bool condition)
 {
 	if (!condition)
-		stream_damaged();
+		stream_damaged(stream);
 }
 
 /* At least 57 bits from `bit` on, which must lie in the input. Those past its end are 0. */
@@ -55,7 +52,7 @@ static inline uint64_t stream_peek(struct stream *stream, uint64_t bit)
 	if (offset > stream->last_word)
 		offset = stream->last_word;
 	bit -= 8 * offset;
-	stream_require(bit < 64);
+	stream_require(stream, bit < 64);
 	memcpy(&word, stream->in + offset, sizeof(word));
 	return le64toh(word) >> bit;
 }
@@ -66,25 +63,25 @@ static inline uint32_t low_bits(uint64_t bits, unsigned count)
 }
 
 /* Up to 32 bits. All but the first move past them: the last one backwards. */
-uint32_t stream_bits_at(unsigned count, uint64_t bit);
-uint32_t stream_bits(unsigned count);
-uint32_t stream_byte(void);
-uint32_t stream_bits_back(unsigned count);
+uint32_t stream_bits_at(struct stream *stream, unsigned count, uint64_t bit);
+uint32_t stream_bits(struct stream *stream, unsigned count);
+uint32_t stream_byte(struct stream *stream);
+uint32_t stream_bits_back(struct stream *stream, unsigned count);
 
 /* Starts at a whole byte. */
-const unsigned char *stream_bytes(size_t count);
+const unsigned char *stream_bytes(struct stream *stream, size_t count);
 
 /* Takes the next four whole bytes, and refuses the data unless they are this, in little-endian. */
-void stream_verify(uint32_t checksum);
+void stream_verify(struct stream *stream, uint32_t checksum);
 
 /* These append bytes: of the input, of a buffer with slack, and of the earlier output. */
-void stream_pass(size_t count);
-void stream_append(size_t count, const unsigned char *from);
-void stream_repeat(size_t count, size_t distance);
+void stream_pass(struct stream *stream, size_t count);
+void stream_append(struct stream *stream, size_t count, const unsigned char *from);
+void stream_repeat(struct stream *stream, size_t count, size_t distance);
 
 static inline void stream_put(struct stream *stream, unsigned byte)
 {
-	stream_require(stream->done < stream->size);
+	stream_require(stream, stream->done < stream->size);
 	stream->out[stream->done++] = (unsigned char)byte;
 }
 

@@ -15,22 +15,22 @@ static void make_room(struct stream *stream, uint64_t size)
 {
 	uint64_t packed_size = stream->last_word + 8, most = (uint64_t)UNPACK_MAX_MIB << 20;
 
-	stream_require(packed_size >= 8);
+	stream_require(stream, packed_size >= 8);
 	if (stream->format == UNPACK_XZ) {
 		size = xz_size(stream);
 		most = UNPACK_MAX_XZ_MIB << 20;
 		stream->step = xz_step;
 	} else if (stream->format == UNPACK_ZLIB) {
-		stream_require(size <= packed_size * ZLIB_MAX_RATIO);
+		stream_require(stream, size <= packed_size * ZLIB_MAX_RATIO);
 		stream->step = zlib_step;
 	} else if (stream->format == UNPACK_ZSTD) {
-		stream_require(size <= packed_size * ZSTD_MAX_RATIO);
+		stream_require(stream, size <= packed_size * ZSTD_MAX_RATIO);
 		stream->step = zstd_step;
 	} else {
-		stream_unsupported();
+		stream_unsupported(stream);
 	}
 	if (size > most || !(stream->out = calloc(1, (size_t)size + STREAM_SLACK)))
-		stream_refuse("it is too large to unpack in memory");
+		stream_refuse(stream, "it is too large to unpack in memory");
 	stream->size = (size_t)size;
 
 	/* Or page faults take a quarter of the time. */
@@ -46,28 +46,24 @@ static void advance(struct stream *stream, uint64_t wanted)
 	while (!stream->has_ended && (stream->done < wanted || stream->done == stream->size))
 		stream->has_ended = stream->step(stream);
 	/* The last step may have taken bits from past the end. */
-	stream_require(stream->bit <= 8 * ((uint64_t)stream->last_word + 8) &&
-		       (!stream->has_ended || stream->done == stream->size));
+	stream_require(stream, stream->bit <= 8 * ((uint64_t)stream->last_word + 8) &&
+				       (!stream->has_ended || stream->done == stream->size));
 }
 
 static const char *attempt(struct unpacking *unpacking, uint64_t number,
 			   void (*work)(struct stream *stream, uint64_t number))
 {
-	jmp_buf escape;
+	struct stream *stream = unpacking->stream;
 
-	stream_now = unpacking->stream;
-	stream_now->escape = &escape;
-	setjmp(escape);
-
-	struct stream *stream = stream_now;
-
-	if (!stream->err) {
-		work(stream, number);
-		unpacking->plain.bytes = stream->out;
-		unpacking->plain.size = stream->done;
-		unpacking->size = stream->size;
-	}
-	return stream->err;
+	if (stream->err)
+		return stream->err;
+	if (setjmp(stream->escape))
+		return stream->err;
+	work(stream, number);
+	unpacking->plain.bytes = stream->out;
+	unpacking->plain.size = stream->done;
+	unpacking->size = stream->size;
+	return NULL;
 }
 
 const char *unpack_start(struct unpacking *unpacking, enum unpack_format format, struct span packed,

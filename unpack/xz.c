@@ -50,7 +50,7 @@ static unsigned split(struct xz *xz, uint32_t bound, uint32_t upper)
 	if (!(bound >> 24)) {
 		xz->range <<= 8;
 
-		uint32_t byte = stream_byte();
+		uint32_t byte = stream_byte(&xz->stream);
 
 		xz->code = xz->code << 8 | byte;
 	}
@@ -167,16 +167,16 @@ static void decode_packet(struct xz *xz)
 	for (; rank; rank--)
 		xz->distances[rank] = xz->distances[rank - 1];
 	xz->distances[0] = distance;
-	stream_repeat(length, (size_t)distance + 1);
+	stream_repeat(&xz->stream, length, (size_t)distance + 1);
 }
 
 static void read_properties(struct xz *xz)
 {
-	uint8_t byte = (uint8_t)stream_byte();
+	uint8_t byte = (uint8_t)stream_byte(&xz->stream);
 	uint8_t context_bits = byte % 9, literal_bits = byte / 9 % 5, position_bits = byte / 9 / 5;
 
-	stream_require(context_bits + literal_bits <= MAX_CONTEXT_BITS &&
-		       position_bits <= MAX_POSITION_BITS);
+	stream_require(&xz->stream, context_bits + literal_bits <= MAX_CONTEXT_BITS &&
+					    position_bits <= MAX_POSITION_BITS);
 	xz->context_bits = context_bits;
 	xz->literal_mask = (uint8_t)low_bits(0xff, literal_bits);
 	xz->position_mask = (uint8_t)low_bits(0xff, position_bits);
@@ -196,12 +196,12 @@ static void read_chunk(struct xz *xz, unsigned control)
 	enum { STORED_ANEW = 1, STORED, LZMA = 0x80 };
 	enum { NEW_STATE = 0xa0, NEW_PROPERTIES = 0xc0, NEW_DICTIONARY = 0xe0 };
 	struct stream *stream = &xz->stream;
-	size_t size = __builtin_bswap16((uint16_t)stream_bits(16)) + 1u;
+	size_t size = __builtin_bswap16((uint16_t)stream_bits(stream, 16)) + 1u;
 
 	if (control == STORED_ANEW || control >= NEW_DICTIONARY)
 		stream->horizon = stream->done;
 	if (control <= STORED) {
-		stream_pass(size);
+		stream_pass(stream, size);
 		return;
 	}
 
@@ -213,45 +213,46 @@ static void read_chunk(struct xz *xz, unsigned control)
 	if (control >= NEW_STATE)
 		reset_state(xz);
 	stream->bit += 8; /* a zero */
-	xz->code = __builtin_bswap32(stream_bits(32));
+	xz->code = __builtin_bswap32(stream_bits(stream, 32));
 	xz->range = UINT32_MAX;
 	while (stream->done < goal)
 		decode_packet(xz);
-	stream_require(control >= LZMA && stream->done == goal && !xz->code);
+	stream_require(stream, control >= LZMA && stream->done == goal && !xz->code);
 }
 
 /* Seven bits a byte. */
-static uint32_t read_number(void)
+static uint32_t read_number(struct stream *stream)
 {
 	uint32_t number = 0, byte, scale = 1;
 
 	do {
-		byte = stream_byte();
+		byte = stream_byte(stream);
 		number += byte % 128 * scale;
 		scale *= 128;
 	} while (byte >= 128);
 	return number;
 }
 
-static void verify_block(const unsigned char *bytes, size_t size, unsigned check)
+static void verify_block(struct stream *stream, const unsigned char *bytes, size_t size,
+			 unsigned check)
 {
 	enum { NONE, CRC32, CRC64 = 4, SHA256 = 10 };
 
 	if (check == CRC32) {
-		stream_verify((uint32_t)unpack_crc(bytes, size, UNPACK_CRC32));
+		stream_verify(stream, (uint32_t)unpack_crc(bytes, size, UNPACK_CRC32));
 	} else if (check == CRC64) {
 		uint64_t crc = unpack_crc(bytes, size, UNPACK_CRC64);
 
-		stream_verify((uint32_t)crc);
-		stream_verify((uint32_t)(crc >> 32));
+		stream_verify(stream, (uint32_t)crc);
+		stream_verify(stream, (uint32_t)(crc >> 32));
 	} else if (check == SHA256) {
 		uint32_t hash[SHA256_WORDS];
 
 		checksum_sha256(bytes, size, hash);
 		for (int i = 0; i < SHA256_WORDS; i++)
-			stream_verify(__builtin_bswap32(hash[i]));
+			stream_verify(stream, __builtin_bswap32(hash[i]));
 	} else if (check != NONE) {
-		stream_unsupported();
+		stream_unsupported(stream);
 	}
 }
 
@@ -261,20 +262,20 @@ static void read_block(struct xz *xz, size_t header_words, unsigned check)
 	enum { HAS_PACKED_SIZE = 0x40, HAS_SIZE = 0x80, ONLY_LZMA2 = 0x0121 };
 	struct stream *stream = &xz->stream;
 	uint64_t end = stream->bit + 32 * header_words + 24;
-	unsigned flags = stream_byte(), control;
+	unsigned flags = stream_byte(stream), control;
 	size_t first = stream->done;
 
 	if (flags & HAS_PACKED_SIZE)
-		read_number();
+		read_number(stream);
 	if (flags & HAS_SIZE)
-		read_number();
-	if (flags % HAS_PACKED_SIZE || stream_bits(16) != ONLY_LZMA2)
-		stream_unsupported();
+		read_number(stream);
+	if (flags % HAS_PACKED_SIZE || stream_bits(stream, 16) != ONLY_LZMA2)
+		stream_unsupported(stream);
 	stream->bit = end;
-	while ((control = stream_byte()))
+	while ((control = stream_byte(stream)))
 		read_chunk(xz, control);
 	stream->bit += -stream->bit % 32;
-	verify_block(stream->out + first, stream->done - first, check);
+	verify_block(stream, stream->out + first, stream->done - first, check);
 }
 
 /* The footer leads to an index of the blocks. Words of zeros may follow it. */
@@ -284,15 +285,15 @@ size_t xz_size(struct stream *stream)
 	size_t size = 0;
 
 	stream->bit = 8 * ((uint64_t)stream->last_word + 8);
-	while (!(word = stream_bits_back(32)))
+	while (!(word = stream_bits_back(stream, 32)))
 		;
-	stream_require(word >> 16 == ('Y' | 'Z' << 8));
-	word = stream_bits_back(32);
+	stream_require(stream, word >> 16 == ('Y' | 'Z' << 8));
+	word = stream_bits_back(stream, 32);
 	stream->bit -= 32 * ((uint64_t)word + 2) - 8;
 	((struct xz *)stream)->index = stream->bit;
-	for (uint32_t blocks = read_number(); blocks; blocks--) {
-		read_number();
-		size += read_number();
+	for (uint32_t blocks = read_number(stream); blocks; blocks--) {
+		read_number(stream);
+		size += read_number(stream);
 	}
 	return size;
 }
@@ -304,8 +305,8 @@ bool xz_step(struct stream *stream)
 	unsigned header_words;
 
 	stream->bit = HEADER_BITS;
-	while ((header_words = stream_byte()))
+	while ((header_words = stream_byte(stream)))
 		read_block(xz, header_words, stream->in[CHECK_OFFSET] % 16);
-	stream_require(stream->bit == xz->index);
+	stream_require(stream, stream->bit == xz->index);
 	return true;
 }

@@ -48,8 +48,8 @@ static void set_meaning(struct code *code, unsigned symbol, bool is_distance)
 }
 
 /* The table doubles for each length, which repeats the shorter codes wherever they belong. */
-static void build(bool is_distance, struct code_table *table, const uint8_t *lengths,
-		  unsigned count)
+static void build(struct stream *stream, bool is_distance, struct code_table *table,
+		  const uint8_t *lengths, unsigned count)
 {
 	unsigned size = 1, reversed = 0;
 	bool is_full = false;
@@ -62,7 +62,7 @@ static void build(bool is_distance, struct code_table *table, const uint8_t *len
 
 			if (lengths[symbol] != length)
 				continue;
-			stream_require(!is_full);
+			stream_require(stream, !is_full);
 			set_meaning(&table->codes[reversed], symbol, is_distance);
 			table->codes[reversed].length = (uint8_t)length;
 			for (; reversed & carry; carry >>= 1)
@@ -76,15 +76,14 @@ static void build(bool is_distance, struct code_table *table, const uint8_t *len
 }
 
 /* The value of the next code with its extra bits. */
-static unsigned decode(const struct code_table *table)
+static unsigned decode(struct stream *stream, const struct code_table *table)
 {
-	struct stream *stream = stream_now;
 	uint64_t bits = stream_peek(stream, stream->bit);
 	const struct code *code = &table->codes[low_bits(bits, QUICK_BITS)];
 
 	if (code->length - 1u >= QUICK_BITS) {
 		code = &table->codes[bits & table->mask];
-		stream_require(code->length);
+		stream_require(stream, code->length);
 	}
 	stream->bit += (unsigned)code->length + code->extra_bits;
 	return code->base + low_bits(bits >> code->length, code->extra_bits);
@@ -96,22 +95,24 @@ static void read_lengths(struct zlib *zlib, unsigned count)
 	enum { REPEAT = 16, FEW_ZEROS, MANY_ZEROS };
 	static const uint8_t order[] = { 16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
 					 11, 4,  12, 3, 13, 2, 14, 1, 15 };
+	struct stream *stream = &zlib->stream;
 	uint8_t *lengths = zlib->lengths;
-	unsigned given = stream_bits(4) + 4;
+	unsigned given = stream_bits(stream, 4) + 4;
 
 	for (unsigned i = 0; i < sizeof(order); i++)
-		lengths[order[i]] = (uint8_t)stream_bits(i < given ? 3 : 0);
-	build(false, &zlib->literals, lengths, sizeof(order));
+		lengths[order[i]] = (uint8_t)stream_bits(stream, i < given ? 3 : 0);
+	build(stream, false, &zlib->literals, lengths, sizeof(order));
 	for (unsigned i = 0; i < count;) {
-		unsigned length = decode(&zlib->literals), run = 1;
+		unsigned length = decode(stream, &zlib->literals), run = 1;
 
 		if (length >= REPEAT) {
 			bool is_long = length == MANY_ZEROS;
 
-			run = stream_bits(is_long ? 7 : length - REPEAT + 2) + (is_long ? 11 : 3);
+			run = stream_bits(stream, is_long ? 7 : length - REPEAT + 2) +
+			      (is_long ? 11 : 3);
 			length = length == REPEAT && i ? lengths[i - 1] : 0;
 		}
-		stream_require(i + run <= count);
+		stream_require(stream, i + run <= count);
 		memset(lengths + i, (int)length, run);
 		i += run;
 	}
@@ -119,23 +120,23 @@ static void read_lengths(struct zlib *zlib, unsigned count)
 
 static void read_tables(struct zlib *zlib, unsigned type)
 {
+	struct stream *stream = &zlib->stream;
 	unsigned literals = LITERAL_SYMBOLS, distances = DISTANCE_SYMBOLS;
 
 	if (type == FIXED) {
-		static const uint8_t runs[][2] = {
-			{ 144, 8 }, { 112, 9 }, { 24, 7 }, { 8, 8 }, { DISTANCE_SYMBOLS, 5 }
-		};
-
-		for (size_t i = 0, done = 0; done < sizeof(zlib->lengths); done += runs[i++][0])
-			memset(zlib->lengths + done, runs[i][1], runs[i][0]);
+		memset(zlib->lengths, 8, 144);
+		memset(zlib->lengths + 144, 9, 112);
+		memset(zlib->lengths + 256, 7, 24);
+		memset(zlib->lengths + 280, 8, 8);
+		memset(zlib->lengths + LITERAL_SYMBOLS, 5, DISTANCE_SYMBOLS);
 	} else {
-		stream_require(type == DYNAMIC);
-		literals = stream_bits(5) + END_OF_BLOCK + 1;
-		distances = stream_bits(5) + 1;
+		stream_require(stream, type == DYNAMIC);
+		literals = stream_bits(stream, 5) + END_OF_BLOCK + 1;
+		distances = stream_bits(stream, 5) + 1;
 		read_lengths(zlib, literals + distances);
 	}
-	build(false, &zlib->literals, zlib->lengths, literals);
-	build(true, &zlib->distances, zlib->lengths + literals, distances);
+	build(stream, false, &zlib->literals, zlib->lengths, literals);
+	build(stream, true, &zlib->distances, zlib->lengths + literals, distances);
 }
 
 static void inflate(struct zlib *zlib)
@@ -143,11 +144,12 @@ static void inflate(struct zlib *zlib)
 	struct stream *stream = &zlib->stream;
 	unsigned value;
 
-	while ((value = decode(&zlib->literals)) != END_OF_BLOCK) {
+	while ((value = decode(stream, &zlib->literals)) != END_OF_BLOCK) {
 		if (value < END_OF_BLOCK)
 			stream_put(stream, value);
 		else
-			stream_repeat(value - END_OF_BLOCK, decode(&zlib->distances));
+			stream_repeat(stream, value - END_OF_BLOCK,
+				      decode(stream, &zlib->distances));
 	}
 }
 
@@ -155,24 +157,25 @@ bool zlib_step(struct stream *stream)
 {
 	enum { METHOD = 0x0f, DEFLATE = 8, HAS_DICTIONARY = 0x2000 };
 
-	if (!stream->bit && (stream_bits(16) & (METHOD | HAS_DICTIONARY)) != DEFLATE)
-		stream_unsupported();
+	if (!stream->bit && (stream_bits(stream, 16) & (METHOD | HAS_DICTIONARY)) != DEFLATE)
+		stream_unsupported(stream);
 
-	unsigned header = stream_bits(3), type = header >> 1;
+	unsigned header = stream_bits(stream, 3), type = header >> 1;
 	bool is_last = header & 1;
 
 	if (type == STORED) {
-		stream_bytes(0);
+		stream_bytes(stream, 0);
 
-		uint32_t sizes = stream_bits(32);
+		uint32_t sizes = stream_bits(stream, 32);
 
-		stream_require((uint16_t)~sizes == sizes >> 16);
-		stream_pass((uint16_t)sizes);
+		stream_require(stream, (uint16_t)~sizes == sizes >> 16);
+		stream_pass(stream, (uint16_t)sizes);
 	} else {
 		read_tables((struct zlib *)stream, type);
 		inflate((struct zlib *)stream);
 	}
 	if (is_last)
-		stream_verify(__builtin_bswap32(checksum_adler32(stream->out, stream->done)));
+		stream_verify(stream,
+			      __builtin_bswap32(checksum_adler32(stream->out, stream->done)));
 	return is_last;
 }

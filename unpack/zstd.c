@@ -1,4 +1,5 @@
 /* Zstandard (RFC 8878). A step is a block, or the header of a frame. */
+#include "support/memory.h"
 #include "unpack/checksum.h"
 #include "unpack/stream.h"
 
@@ -6,34 +7,30 @@ enum { MAX_BLOCK = 128 << 10, MAX_SYMBOLS = 53, MAX_FSE_BITS = 9, MAX_HUFFMAN_BI
 enum { RAW, RLE, COMPRESSED, REPEATED }; /* for a table, the first means the predefined one */
 enum { LITERAL_LENGTHS, OFFSETS, MATCH_LENGTHS, WEIGHTS, ALPHABETS };
 
-static const struct alphabet {
-	uint8_t first, count; /* in `symbols` */
-	uint8_t least_value, max_bits;
-} alphabets[ALPHABETS] = {
-	[LITERAL_LENGTHS] = { 0, 36, 0, 9 },
-	[OFFSETS] = { 36, 32, 1, 8 },
-	[MATCH_LENGTHS] = { 36 + 32, 53, 3, 9 },
-	[WEIGHTS] = { 0, MAX_HUFFMAN_BITS + 1, 0, 6 },
-};
-
 /* A symbol's share is how many states it has. A rare one has one, at the end of the table. */
 enum { RARE = 7 };
 
+struct symbol {
+	uint8_t extra_bits, predefined_share;
+};
+
 /* clang-format off */
-static const struct __attribute__((packed)) symbol {
-	unsigned extra_bits : 5, predefined_share : 3;
-} symbols[] = {
+static const struct symbol literal_length_symbols[] = {
 	{ 0, 4 }, { 0, 3 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 },
 	{ 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 1, 2 }, { 1, 2 },
 	{ 1, 2 }, { 1, 2 }, { 2, 2 }, { 2, 2 }, { 3, 2 }, { 3, 2 }, { 4, 2 }, { 6, 3 }, { 7, 2 },
 	{ 8, 1 }, { 9, 1 }, { 10, 1 }, { 11, 1 }, { 12, 1 }, { 13, RARE }, { 14, RARE },
 	{ 15, RARE }, { 16, RARE },
+};
 
+static const struct symbol offset_symbols[] = {
 	{ 0, 1 }, { 1, 1 }, { 2, 1 }, { 3, 1 }, { 4, 1 }, { 5, 1 }, { 6, 2 }, { 7, 2 }, { 8, 2 },
 	{ 9, 1 }, { 10, 1 }, { 11, 1 }, { 12, 1 }, { 13, 1 }, { 14, 1 }, { 15, 1 }, { 16, 1 },
 	{ 17, 1 }, { 18, 1 }, { 19, 1 }, { 20, 1 }, { 21, 1 }, { 22, 1 }, { 23, 1 }, { 24, RARE },
 	{ 25, RARE }, { 26, RARE }, { 27, RARE }, { 28, RARE }, { 29, 0 }, { 30, 0 }, { 31, 0 },
+};
 
+static const struct symbol match_length_symbols[] = {
 	{ 0, 1 }, { 0, 4 }, { 0, 3 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 }, { 0, 2 },
 	{ 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 },
 	{ 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 }, { 0, 1 },
@@ -43,6 +40,17 @@ static const struct __attribute__((packed)) symbol {
 	{ 15, RARE }, { 16, RARE },
 };
 /* clang-format on */
+
+static const struct alphabet {
+	const struct symbol *symbols;
+	unsigned count, least_value, max_bits;
+} alphabets[ALPHABETS] = {
+	[LITERAL_LENGTHS] = { literal_length_symbols, COUNT_OF(literal_length_symbols), 0, 9 },
+	[OFFSETS] = { offset_symbols, COUNT_OF(offset_symbols), 1, 8 },
+	[MATCH_LENGTHS] = { match_length_symbols, COUNT_OF(match_length_symbols), 3, 9 },
+	/* Huffman weights have no extra bits, and nor have the first literal lengths. */
+	[WEIGHTS] = { literal_length_symbols, MAX_HUFFMAN_BITS + 1, 0, 6 },
+};
 
 struct state {
 	uint32_t base; /* with the extra bits, its value */
@@ -81,49 +89,49 @@ static unsigned top_bit(uint32_t value)
 }
 
 /* What is entropy coded is read from its end, where a set bit marks the start. Gives the finish. */
-static uint64_t turn_back(uint64_t end)
+static uint64_t turn_back(struct stream *stream, uint64_t end)
 {
-	struct stream *stream = stream_now;
 	uint64_t finish = stream->bit;
 
 	stream->bit = end;
-	while (!stream_bits_back(1))
-		stream_require(end - stream->bit < 8);
+	while (!stream_bits_back(stream, 1))
+		stream_require(stream, end - stream->bit < 8);
 	return finish;
 }
 
 /* It takes as few bits as the states that are left allow. -1 is rare. */
-static int read_share(unsigned left)
+static int read_share(struct stream *stream, unsigned left)
 {
 	unsigned width = top_bit(left + 1), spare = (2u << width) - left - 2;
-	unsigned value = stream_bits(width);
+	unsigned value = stream_bits(stream, width);
 
-	if (value >= spare && stream_bits(1))
+	if (value >= spare && stream_bits(stream, 1))
 		value += (1u << width) - spare;
 	return (int)value - 1;
 }
 
 /* Until its successors are worked out, a state's `next` is its symbol. */
-static void read_fse(struct fse *table, const struct alphabet *alphabet, unsigned mode)
+static void read_fse(struct stream *stream, struct fse *table, const struct alphabet *alphabet,
+		     unsigned mode)
 {
 	struct state meanings[MAX_SYMBOLS]; /* whose `next` is the share */
 	unsigned bits = alphabet->max_bits - 3u, zeros = 0;
 
 	if (mode == COMPRESSED) {
-		bits = stream_bits(4) + 5;
+		bits = stream_bits(stream, 4) + 5;
 	} else if (mode == RLE) {
 		bits = 0;
-		zeros = stream_byte();
+		zeros = stream_byte(stream);
 	}
-	stream_require(bits <= alphabet->max_bits);
+	stream_require(stream, bits <= alphabet->max_bits);
 	table->start.next_bits = (uint8_t)bits;
 
 	unsigned size = 1u << bits, left = size, common = size, count = 0;
 
 	for (uint32_t base = alphabet->least_value; left; count++) {
-		stream_require(count < alphabet->count);
+		stream_require(stream, count < alphabet->count);
 
-		struct symbol symbol = symbols[alphabet->first + count];
+		struct symbol symbol = alphabet->symbols[count];
 		int share = symbol.predefined_share == RARE ? -1 : symbol.predefined_share;
 
 		if (zeros) {
@@ -131,9 +139,9 @@ static void read_fse(struct fse *table, const struct alphabet *alphabet, unsigne
 			share = 0;
 		} else if (mode == RLE) {
 			share = 1;
-		} else if (mode == COMPRESSED && !(share = read_share(left))) {
+		} else if (mode == COMPRESSED && !(share = read_share(stream, left))) {
 			for (unsigned more = 3; more == 3; zeros += more)
-				more = stream_bits(2);
+				more = stream_bits(stream, 2);
 		}
 		meanings[count] = (struct state){ .base = base,
 						  .extra_bits = symbol.extra_bits,
@@ -145,7 +153,7 @@ static void read_fse(struct fse *table, const struct alphabet *alphabet, unsigne
 		left -= (unsigned)share;
 		base += 1u << symbol.extra_bits;
 	}
-	stream_bytes(0);
+	stream_bytes(stream, 0);
 	for (unsigned symbol = 0, position = 0; symbol < count; symbol++) {
 		for (int i = (int16_t)meanings[symbol].next; i > 0; i--) {
 			table->states[position].next = (uint16_t)symbol;
@@ -164,9 +172,9 @@ static void read_fse(struct fse *table, const struct alphabet *alphabet, unsigne
 	}
 }
 
-static void follow(struct fse *table, const struct state *state)
+static void follow(struct stream *stream, struct fse *table, const struct state *state)
 {
-	table->now = table->states[state->next + stream_bits_back(state->next_bits)];
+	table->now = table->states[state->next + stream_bits_back(stream, state->next_bits)];
 }
 
 /* Returns how many there are. */
@@ -174,29 +182,29 @@ static unsigned read_weights(struct zstd *zstd, uint8_t weights[static 256])
 {
 	struct stream *stream = &zstd->stream;
 	struct fse *table = &zstd->tables[WEIGHTS];
-	unsigned header = stream_byte(), count = 0;
+	unsigned header = stream_byte(stream), count = 0;
 	uint64_t end = stream->bit + (uint64_t)8 * header;
 
 	if (header >= 128) {
 		for (; count < header - 127; count += 2) {
-			weights[count + 1] = (uint8_t)stream_bits(4);
-			weights[count] = (uint8_t)stream_bits(4);
+			weights[count + 1] = (uint8_t)stream_bits(stream, 4);
+			weights[count] = (uint8_t)stream_bits(stream, 4);
 		}
 		return header - 127;
 	}
-	read_fse(table, &alphabets[WEIGHTS], COMPRESSED);
+	read_fse(stream, table, &alphabets[WEIGHTS], COMPRESSED);
 
-	uint64_t finish = turn_back(end);
+	uint64_t finish = turn_back(stream, end);
 	struct state waiting = table->start;
 
 	/* Two states take turns, until one of them runs out of bits. */
-	follow(table, &waiting);
+	follow(stream, table, &waiting);
 	do {
 		struct state state = table->now;
 
-		stream_require(count < 255);
+		stream_require(stream, count < 255);
 		weights[count++] = (uint8_t)state.base;
-		follow(table, &waiting);
+		follow(stream, table, &waiting);
 		waiting = state;
 	} while (stream->bit >= finish);
 	stream->bit = end;
@@ -212,11 +220,11 @@ static void read_huffman(struct zstd *zstd)
 
 	for (unsigned i = 0; i < count; i++)
 		total += 1u << weights[i] >> 1;
-	stream_require(total && total < 1 << MAX_HUFFMAN_BITS);
+	stream_require(&zstd->stream, total && total < 1 << MAX_HUFFMAN_BITS);
 
 	unsigned bits = top_bit(total) + 1, rest = (1u << bits) - total;
 
-	stream_require(!(rest & (rest - 1)));
+	stream_require(&zstd->stream, !(rest & (rest - 1)));
 	weights[count] = (uint8_t)(top_bit(rest) + 1);
 	zstd->frame.huffman_bits = (uint8_t)bits;
 	for (unsigned weight = 0; weight < bits; weight++)
@@ -231,10 +239,10 @@ static void read_huffman(struct zstd *zstd)
 static void decode_literals(struct zstd *zstd, unsigned count, unsigned sized_parts, uint64_t end)
 {
 	struct stream *stream = &zstd->stream;
-	const unsigned char *sizes = stream_bytes((size_t)2 * sized_parts);
+	const unsigned char *sizes = stream_bytes(stream, (size_t)2 * sized_parts);
 	unsigned done = 0;
 
-	stream_require(zstd->frame.huffman_bits);
+	stream_require(stream, zstd->frame.huffman_bits);
 	do {
 		uint64_t part_end = end;
 		unsigned goal = count;
@@ -245,16 +253,16 @@ static void decode_literals(struct zstd *zstd, unsigned count, unsigned sized_pa
 			sizes += 2;
 		}
 
-		uint64_t finish = turn_back(part_end);
+		uint64_t finish = turn_back(stream, part_end);
 
 		while (done < goal) {
 			const struct huffman_code *code =
-				&zstd->huffman[stream_bits_back(zstd->frame.huffman_bits)];
+				&zstd->huffman[stream_bits_back(stream, zstd->frame.huffman_bits)];
 
 			zstd->literals[done++] = code->symbol;
 			stream->bit += code->spare_bits;
 		}
-		stream_require(stream->bit == finish);
+		stream_require(stream, stream->bit == finish);
 		stream->bit = part_end;
 	} while (sized_parts--);
 }
@@ -266,30 +274,30 @@ static unsigned read_literals(struct zstd *zstd, unsigned type, unsigned count)
 	struct stream *stream = &zstd->stream;
 
 	if (type == COMPRESSED) {
-		type = stream_bits(2);
+		type = stream_bits(stream, 2);
 
-		unsigned form = stream_bits(2), width = widths[type / 2][form];
+		unsigned form = stream_bits(stream, 2), width = widths[type / 2][form];
 
-		count = stream_bits(width);
+		count = stream_bits(stream, width);
 		/* The shortest form lends the count its second bit. */
 		if (width == 4)
 			count = 2 * count + form / 2;
 		if (type >= COMPRESSED) {
-			uint64_t end = (uint64_t)8 * stream_bits(width);
+			uint64_t end = (uint64_t)8 * stream_bits(stream, width);
 
 			end += stream->bit;
 			if (type == COMPRESSED)
 				read_huffman(zstd);
-			stream_require(count <= MAX_BLOCK);
+			stream_require(stream, count <= MAX_BLOCK);
 			decode_literals(zstd, count, form ? 3 : 0, end);
 			return count;
 		}
 	}
-	stream_require(count <= MAX_BLOCK && type != REPEATED);
+	stream_require(stream, count <= MAX_BLOCK && type != REPEATED);
 	if (type == RAW)
-		memcpy(zstd->literals, stream_bytes(count), count);
+		memcpy(zstd->literals, stream_bytes(stream, count), count);
 	else
-		memset(zstd->literals, (int)stream_byte(), count);
+		memset(zstd->literals, (int)stream_byte(stream), count);
 	return count;
 }
 
@@ -307,9 +315,9 @@ static uint32_t take_offset(uint32_t *recent, uint32_t value, bool has_literals)
 	return recent[0] = offset;
 }
 
-static uint32_t value_of(const struct fse *table)
+static uint32_t value_of(struct stream *stream, const struct fse *table)
 {
-	return stream_bits_back(table->now.extra_bits) + table->now.base;
+	return stream_bits_back(stream, table->now.extra_bits) + table->now.base;
 }
 
 /* Each copies some of the literals and then a match. Returns how many literals they took. */
@@ -317,44 +325,44 @@ static unsigned run_sequences(struct zstd *zstd, unsigned literals, uint64_t end
 {
 	struct stream *stream = &zstd->stream;
 	struct fse *tables = zstd->tables;
-	unsigned count = stream_byte(), used = 0;
+	unsigned count = stream_byte(stream), used = 0;
 
 	if (count == 255)
-		count = 0x7f00 + stream_bits(16);
+		count = 0x7f00 + stream_bits(stream, 16);
 	else if (count >= 128)
-		count = (count - 128) << 8 | stream_byte();
+		count = (count - 128) << 8 | stream_byte(stream);
 	if (!count)
 		return 0;
-	for (unsigned kind = 0, modes = stream_byte(); kind < WEIGHTS; kind++, modes <<= 2) {
+	for (unsigned kind = 0, modes = stream_byte(stream); kind < WEIGHTS; kind++, modes <<= 2) {
 		unsigned mode = modes >> 6 & 3;
 
 		if (mode != REPEATED)
-			read_fse(&tables[kind], &alphabets[kind], mode);
+			read_fse(stream, &tables[kind], &alphabets[kind], mode);
 		else
-			stream_require(zstd->frame.has_sequences);
+			stream_require(stream, zstd->frame.has_sequences);
 	}
 	zstd->frame.has_sequences = true;
 
-	uint64_t finish = turn_back(end);
+	uint64_t finish = turn_back(stream, end);
 
 	for (struct fse *table = tables; table < tables + WEIGHTS; table++)
-		follow(table, &table->start);
+		follow(stream, table, &table->start);
 	for (;;) {
-		uint32_t distance = value_of(&tables[OFFSETS]);
-		uint32_t length = value_of(&tables[MATCH_LENGTHS]);
-		uint32_t fresh = value_of(&tables[LITERAL_LENGTHS]);
+		uint32_t distance = value_of(stream, &tables[OFFSETS]);
+		uint32_t length = value_of(stream, &tables[MATCH_LENGTHS]);
+		uint32_t fresh = value_of(stream, &tables[LITERAL_LENGTHS]);
 
-		stream_require(used + fresh <= literals);
-		stream_append(fresh, zstd->literals + used);
+		stream_require(stream, used + fresh <= literals);
+		stream_append(stream, fresh, zstd->literals + used);
 		used += fresh;
-		stream_repeat(length, take_offset(zstd->frame.offsets, distance, fresh));
+		stream_repeat(stream, length, take_offset(zstd->frame.offsets, distance, fresh));
 		if (!--count)
 			break;
-		follow(&tables[LITERAL_LENGTHS], &tables[LITERAL_LENGTHS].now);
-		follow(&tables[MATCH_LENGTHS], &tables[MATCH_LENGTHS].now);
-		follow(&tables[OFFSETS], &tables[OFFSETS].now);
+		follow(stream, &tables[LITERAL_LENGTHS], &tables[LITERAL_LENGTHS].now);
+		follow(stream, &tables[MATCH_LENGTHS], &tables[MATCH_LENGTHS].now);
+		follow(stream, &tables[OFFSETS], &tables[OFFSETS].now);
 	}
-	stream_require(stream->bit == finish);
+	stream_require(stream, stream->bit == finish);
 	stream->bit = end;
 	return used;
 }
@@ -362,17 +370,17 @@ static unsigned run_sequences(struct zstd *zstd, unsigned literals, uint64_t end
 static void read_block(struct zstd *zstd)
 {
 	struct stream *stream = &zstd->stream;
-	unsigned header = stream_bits(24), type = header >> 1 & 3, size = header >> 3;
+	unsigned header = stream_bits(stream, 24), type = header >> 1 & 3, size = header >> 3;
 	uint64_t end = stream->bit + (uint64_t)8 * size;
 	unsigned literals = read_literals(zstd, type, size);
 	unsigned used = type == COMPRESSED ? run_sequences(zstd, literals, end) : 0;
 
-	stream_require(type == RLE || stream->bit == end);
-	stream_append(literals - used, zstd->literals + used);
+	stream_require(stream, type == RLE || stream->bit == end);
+	stream_append(stream, literals - used, zstd->literals + used);
 	zstd->frame.is_open = !(header & 1);
 	if (!zstd->frame.is_open && zstd->frame.has_checksum)
-		stream_verify((uint32_t)checksum_xxh64(stream->out + stream->horizon,
-						       stream->done - stream->horizon));
+		stream_verify(stream, (uint32_t)checksum_xxh64(stream->out + stream->horizon,
+							       stream->done - stream->horizon));
 }
 
 /* All output stays in memory and its size is known, so the sizes here are of no use. */
@@ -380,19 +388,19 @@ static void read_frame_header(struct zstd *zstd)
 {
 	enum { DICTIONARY_SIZE = 3, HAS_CHECKSUM = 4, RESERVED = 8, HAS_NO_WINDOW = 32 };
 	struct stream *stream = &zstd->stream;
-	uint32_t magic = stream_bits(32);
+	uint32_t magic = stream_bits(stream, 32);
 
 	if (magic >> 4 == 0x184d2a5) {
-		stream_bytes(stream_bits(32));
+		stream_bytes(stream, stream_bits(stream, 32));
 		return;
 	}
 
-	unsigned flags = stream_byte();
+	unsigned flags = stream_byte(stream);
 
-	stream_require(magic == 0xfd2fb528);
+	stream_require(stream, magic == 0xfd2fb528);
 	if (flags & (DICTIONARY_SIZE | RESERVED))
-		stream_unsupported();
-	stream_bytes((1u << (flags >> 6)) + (flags >= 64 && !(flags & HAS_NO_WINDOW)));
+		stream_unsupported(stream);
+	stream_bytes(stream, (1u << (flags >> 6)) + (flags >= 64 && !(flags & HAS_NO_WINDOW)));
 	stream->horizon = stream->done;
 	zstd->frame = (struct frame){ .is_open = true,
 				      .has_checksum = flags & HAS_CHECKSUM,
