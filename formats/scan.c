@@ -16,9 +16,3 @@ unsigned scan_byte(struct scan *scan)
 {
 	return (unsigned)scan_number(scan, 1);
 }
-
-void scan_fields(struct scan *scan, const char *widths, uint64_t *fields)
-{
-	while (*widths)
-		*fields++ = scan_number(scan, (unsigned)(*widths++ - '0'));
-}

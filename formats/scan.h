@@ -12,9 +12,6 @@ struct scan {
 uint64_t scan_number(struct scan *scan, unsigned width);
 unsigned scan_byte(struct scan *scan);
 
-/* Fills in a number for each digit of `widths`, which gives its bytes. */
-void scan_fields(struct scan *scan, const char *widths, uint64_t *fields);
-
 /* It has no bytes unless all are there. */
 struct span scan_slice(struct scan *scan, uint64_t size);
 

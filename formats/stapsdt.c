@@ -29,15 +29,13 @@ static const char *take_string(struct scan *scan)
 /* A tool that moves the sections, as prelink does, leaves the notes as they were. */
 static void read_description(struct stapsdt *notes)
 {
-	enum { ADDRESS, LINKED_BASE, SEMAPHORE, WORDS };
-	uint64_t words[WORDS];
+	uint64_t address = scan_number(&notes->section, notes->word_size);
+	uint64_t linked_base = scan_number(&notes->section, notes->word_size);
+	uint64_t semaphore = scan_number(&notes->section, notes->word_size);
+	uint64_t shift = notes->base && linked_base ? notes->base - linked_base : 0;
 
-	scan_fields(&notes->section, notes->word_size == 8 ? "888" : "444", words);
-
-	uint64_t shift = notes->base && words[LINKED_BASE] ? notes->base - words[LINKED_BASE] : 0;
-
-	notes->address = words[ADDRESS] + shift;
-	notes->semaphore = words[SEMAPHORE] ? words[SEMAPHORE] + shift : 0;
+	notes->address = address + shift;
+	notes->semaphore = semaphore ? semaphore + shift : 0;
 	notes->provider = take_string(&notes->section);
 	notes->name = take_string(&notes->section);
 	notes->operands = take_string(&notes->section);
@@ -45,18 +43,16 @@ static void read_description(struct stapsdt *notes)
 
 bool stapsdt_next(struct stapsdt *notes)
 {
-	enum { OWNER_SIZE, SIZE, TYPE, HEADER_FIELDS };
 	struct scan *section = &notes->section;
-	uint64_t section_size = section->bytes.size, header[HEADER_FIELDS];
+	uint64_t section_size = section->bytes.size;
 
 	while (section->at < section_size && !notes->is_damaged) {
-		scan_fields(section, "444", header);
-
-		const unsigned char *owner =
-			scan_slice(section, (header[OWNER_SIZE] + 3) / 4 * 4).bytes;
-		uint64_t end = section->at + header[SIZE];
-		bool is_marker = header[TYPE] == NT_STAPSDT &&
-				 header[OWNER_SIZE] == sizeof(OWNER) && owner &&
+		uint64_t owner_size = scan_number(section, 4);
+		uint64_t size = scan_number(section, 4);
+		uint64_t type = scan_number(section, 4);
+		const unsigned char *owner = scan_slice(section, (owner_size + 3) / 4 * 4).bytes;
+		uint64_t end = section->at + size;
+		bool is_marker = type == NT_STAPSDT && owner_size == sizeof(OWNER) && owner &&
 				 memcmp(owner, OWNER, sizeof(OWNER)) == 0;
 
 		if (is_marker)
