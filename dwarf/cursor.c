@@ -13,8 +13,17 @@ enum { MAX_EXPANSION = 128, MAX_STRING = 1 << 18, READ_AHEAD = 1 << 14 };
 enum { CHEAP_TO_UNPACK = 1 << 20 };
 
 static const char *const damaged = "its DWARF is damaged, or beyond a limit";
-static const char section_names[] =
-	"?\0info\0types\0abbrev\0str\0line_str\0line\0aranges\0ranges\0loc\0str_offsets\0addr\0rnglists\0loclists\0";
+
+/* Each follows ".debug_". */
+static const char *const section_names[DEBUG_COMMON] = {
+	[DEBUG_INFO] = "info",         [DEBUG_TYPES] = "types",
+	[DEBUG_ABBREV] = "abbrev",     [DEBUG_STR] = "str",
+	[DEBUG_LINE_STR] = "line_str", [DEBUG_LINE] = "line",
+	[DEBUG_ARANGES] = "aranges",   [DEBUG_RANGES] = "ranges",
+	[DEBUG_LOC] = "loc",           [DEBUG_STR_OFFSETS] = "str_offsets",
+	[DEBUG_ADDR] = "addr",         [DEBUG_RNGLISTS] = "rnglists",
+	[DEBUG_LOCLISTS] = "loclists",
+};
 
 struct debug_block {
 	struct debug_block *older;
@@ -131,18 +140,15 @@ void list_sort(struct debug_list *list, size_t size)
 /* Also under its older name, which starts with ".z". */
 static bool find_section(const struct elf *elf, unsigned number, struct elf_section *section)
 {
-	const char *rest = section_names;
-	char name[32];
+	if (!section_names[number])
+		return false;
 
-	while (number-- && *rest)
-		rest += strlen(rest) + 1;
-	snprintf(name, sizeof(name), ".zdebug_%s", rest);
-	if (!elf_section_named(elf, name, section)) {
-		name[1] = '.';
-		if (!elf_section_named(elf, name + 1, section))
-			return false;
-	}
-	return section->contents.size;
+	AUTOFREE char *old_name = xasprintf(".zdebug_%s", section_names[number]);
+	AUTOFREE char *name = xasprintf(".debug_%s", section_names[number]);
+
+	return (elf_section_named(elf, old_name, section) ||
+		elf_section_named(elf, name, section)) &&
+	       section->contents.size;
 }
 
 bool dwarf_is_in(const struct elf *elf)
@@ -175,7 +181,8 @@ static const char *open_section(struct unpacking *data, const struct elf *elf, u
 		data->size = section.contents.size;
 		return NULL;
 	}
-	if (format - UNPACK_ZLIB > 1 || size / MAX_EXPANSION > elf->file.size)
+	if ((format != UNPACK_ZLIB && format != UNPACK_ZSTD) ||
+	    size / MAX_EXPANSION > elf->file.size)
 		return damaged;
 	return unpack_start(data, format, span_from(section.contents, header_size), size);
 }
@@ -282,26 +289,34 @@ uint64_t cursor_skip(struct debug_cursor *cursor, uint64_t length)
 	return cursor->at - length;
 }
 
-uint64_t cursor_read(struct debug_cursor *cursor, char encoding)
+static uint64_t skip_string(struct debug_cursor *cursor)
 {
-	struct unit *unit = cursor->unit;
-
-	if (encoding >= '1' && encoding <= '8')
-		return read_fixed(cursor, (unsigned)(encoding - '0'));
-	if (encoding == 'a' || encoding == 'o')
-		return read_fixed(cursor, encoding == 'a' ? unit->address_size : unit->offset_size);
-	if (encoding == 'u' || encoding == 's')
-		return read_leb(cursor, encoding == 's');
-	if (encoding == 'x')
-		return unit_indexed(unit, DEBUG_ADDR, cursor_leb(cursor));
-	if (encoding != 'z')
-		return 0;
-
 	uint64_t start = cursor->at;
 
 	while (cursor_byte(cursor))
 		continue;
 	return start;
+}
+
+uint64_t cursor_read(struct debug_cursor *cursor, enum read_kind kind)
+{
+	switch (kind) {
+	case READ_NOTHING:
+		return 0;
+	case READ_ULEB:
+	case READ_SLEB:
+		return read_leb(cursor, kind == READ_SLEB);
+	case READ_ADDRESS:
+		return read_fixed(cursor, cursor->unit->address_size);
+	case READ_OFFSET:
+		return read_fixed(cursor, cursor->unit->offset_size);
+	case READ_ADDRESS_INDEX:
+		return unit_indexed(cursor->unit, DEBUG_ADDR, cursor_leb(cursor));
+	case READ_STRING:
+		return skip_string(cursor);
+	default:
+		return read_fixed(cursor, kind);
+	}
 }
 
 uint64_t cursor_table_end(struct debug_cursor *cursor)

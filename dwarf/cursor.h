@@ -115,11 +115,28 @@ bool dwarf_has_byte(struct dwarf *dwarf, uint64_t position);
 /* NULL for position 0. */
 const char *dwarf_string(struct dwarf *dwarf, uint64_t position);
 
-/*
- * By `encoding`. A digit: so many bytes. u, s: LEB128. a: an address. o: an offset. x: an address
- * by its index. z: a string, and gives its position. Anything else reads nothing, and gives 0.
- */
-uint64_t cursor_read(struct debug_cursor *cursor, char encoding);
+/* How a value is stored. A kind from 1 to 8 is an unsigned integer of so many bytes. */
+enum read_kind {
+	READ_NOTHING, /* gives 0 */
+	READ_1,
+	READ_2,
+	READ_3,
+	READ_4,
+	READ_8 = 8,
+	READ_ULEB,
+	READ_SLEB,
+	READ_ADDRESS,
+	READ_OFFSET,
+	READ_ADDRESS_INDEX, /* gives the address, from .debug_addr */
+	READ_STRING,        /* gives the string's position */
+};
+
+/* For tables of operands. */
+struct read_pair {
+	enum read_kind first, second;
+};
+
+uint64_t cursor_read(struct debug_cursor *cursor, enum read_kind kind);
 unsigned cursor_byte(struct debug_cursor *cursor);
 uint64_t cursor_leb(struct debug_cursor *cursor);
 

@@ -3,44 +3,116 @@
 #include "support/search.h"
 #include "support/strview.h"
 
-enum {
-	FORM_ADDR = 0x01,
-	FORM_INDIRECT = 0x16,
-	FORM_PRESENT = 0x19,
-	FORM_DATA16 = 0x1e,
-	FORM_IMPLICIT = 0x21
-};
-enum { FORM_SDATA = 0x0d, FORM_REF_ADDR = 0x10, FORM_GNU_REF_ALT = 0x1f20, FORM_AFTER_LAST = 0x2d };
 enum { UNIT_TYPE = 2, UNIT_SKELETON = 4, MAX_ATTRIBUTES = 128 };
 
-/*
- * By form, with dwz's two at the end: its encoding for cursor_read(), and its class. Beside the
- * classes of entry.h, u is an offset in the unit, p a position, and a capital letter an offset or
- * an index in the section of that number, counted from @.
- */
-static const char *const form_encodings = "?a?24248zu111souo1248u?ou-uu4o-o8-uu812341234oo";
-static const char *const form_classes = "?a?bbnnnpbbnnnDnAuuuuu?nbnJKQTbEgnMLQJJJJKKKKQT";
+/* How a form is stored, and what its value is. A form that is missing here has CLASS_ABSENT. */
+static const struct form {
+	enum read_kind read;
+	enum attribute_class class;
+	unsigned section; /* that the value is an offset or an index in, or 0 */
+} forms[] = {
+	[DW_FORM_addr] = { READ_ADDRESS, CLASS_ADDRESS, 0 },
+	[DW_FORM_block2] = { READ_2, CLASS_BLOCK, 0 },
+	[DW_FORM_block4] = { READ_4, CLASS_BLOCK, 0 },
+	[DW_FORM_data2] = { READ_2, CLASS_NUMBER, 0 },
+	[DW_FORM_data4] = { READ_4, CLASS_NUMBER, 0 },
+	[DW_FORM_data8] = { READ_8, CLASS_NUMBER, 0 },
+	[DW_FORM_string] = { READ_STRING, CLASS_STRING, 0 },
+	[DW_FORM_block] = { READ_ULEB, CLASS_BLOCK, 0 },
+	[DW_FORM_block1] = { READ_1, CLASS_BLOCK, 0 },
+	[DW_FORM_data1] = { READ_1, CLASS_NUMBER, 0 },
+	[DW_FORM_flag] = { READ_1, CLASS_NUMBER, 0 },
+	[DW_FORM_sdata] = { READ_SLEB, CLASS_NUMBER, 0 },
+	[DW_FORM_strp] = { READ_OFFSET, CLASS_STRING, DEBUG_STR },
+	[DW_FORM_udata] = { READ_ULEB, CLASS_NUMBER, 0 },
+	[DW_FORM_ref_addr] = { READ_OFFSET, CLASS_REFERENCE, DEBUG_INFO },
+	[DW_FORM_ref1] = { READ_1, CLASS_REFERENCE, 0 },
+	[DW_FORM_ref2] = { READ_2, CLASS_REFERENCE, 0 },
+	[DW_FORM_ref4] = { READ_4, CLASS_REFERENCE, 0 },
+	[DW_FORM_ref8] = { READ_8, CLASS_REFERENCE, 0 },
+	[DW_FORM_ref_udata] = { READ_ULEB, CLASS_REFERENCE, 0 },
+	[DW_FORM_sec_offset] = { READ_OFFSET, CLASS_NUMBER, 0 },
+	[DW_FORM_exprloc] = { READ_ULEB, CLASS_BLOCK, 0 },
+	[DW_FORM_flag_present] = { READ_NOTHING, CLASS_NUMBER, 0 },
+	[DW_FORM_strx] = { READ_ULEB, CLASS_STRING, DEBUG_STR_OFFSETS },
+	[DW_FORM_addrx] = { READ_ULEB, CLASS_ADDRESS, DEBUG_ADDR },
+	[DW_FORM_ref_sup4] = { READ_4, CLASS_REFERENCE, DEBUG_COMMON + DEBUG_INFO },
+	[DW_FORM_strp_sup] = { READ_OFFSET, CLASS_STRING, DEBUG_COMMON + DEBUG_STR },
+	[DW_FORM_data16] = { READ_NOTHING, CLASS_BLOCK, 0 },
+	[DW_FORM_line_strp] = { READ_OFFSET, CLASS_STRING, DEBUG_LINE_STR },
+	[DW_FORM_ref_sig8] = { READ_8, CLASS_SIGNATURE, 0 },
+	[DW_FORM_implicit_const] = { READ_NOTHING, CLASS_NUMBER, 0 },
+	[DW_FORM_loclistx] = { READ_ULEB, CLASS_LIST, DEBUG_LOCLISTS },
+	[DW_FORM_rnglistx] = { READ_ULEB, CLASS_LIST, DEBUG_RNGLISTS },
+	[DW_FORM_ref_sup8] = { READ_8, CLASS_REFERENCE, DEBUG_COMMON + DEBUG_INFO },
+	[DW_FORM_strx1] = { READ_1, CLASS_STRING, DEBUG_STR_OFFSETS },
+	[DW_FORM_strx2] = { READ_2, CLASS_STRING, DEBUG_STR_OFFSETS },
+	[DW_FORM_strx3] = { READ_3, CLASS_STRING, DEBUG_STR_OFFSETS },
+	[DW_FORM_strx4] = { READ_4, CLASS_STRING, DEBUG_STR_OFFSETS },
+	[DW_FORM_addrx1] = { READ_1, CLASS_ADDRESS, DEBUG_ADDR },
+	[DW_FORM_addrx2] = { READ_2, CLASS_ADDRESS, DEBUG_ADDR },
+	[DW_FORM_addrx3] = { READ_3, CLASS_ADDRESS, DEBUG_ADDR },
+	[DW_FORM_addrx4] = { READ_4, CLASS_ADDRESS, DEBUG_ADDR },
+};
 
-/* DWARF's number of an attribute is cut to 8 bits: see short_number(). */
-static const uint8_t slots[][2] = {
-	{ 0x03, ATTR_NAME },          { 0x49, ATTR_TYPE },        { 0x3a, ATTR_FILE },
-	{ 0x3b, ATTR_LINE },          { 0x39, ATTR_COLUMN },      { 0x6e, ATTR_LINKAGE_NAME },
-	{ 0xa7, ATTR_LINKAGE_NAME },  { 0x1c, ATTR_CONSTANT },    { 0x4b, ATTR_IS_RESULT },
-	{ 0x31, ATTR_ORIGIN },        { 0x7f, ATTR_ORIGIN },      { 0x47, ATTR_SPECIFICATION },
-	{ 0x01, ATTR_SIBLING },       { 0x02, ATTR_LOCATION },    { 0x40, ATTR_LOCATION },
-	{ 0x38, ATTR_LOCATION },      { 0x10, ATTR_LOCATION },    { 0x11, ATTR_LOW },
-	{ 0x12, ATTR_HIGH },          { 0x55, ATTR_RANGES },      { 0x52, ATTR_ENTRY },
-	{ 0xd7, ATTR_VIEWS },         { 0xd8, ATTR_VIEWS },       { 0x3c, ATTR_IS_DECLARATION },
-	{ 0x0b, ATTR_SIZE },          { 0x3e, ATTR_ENCODING },    { 0xa0, ATTR_ENCODING },
-	{ 0x0d, ATTR_BIT_SIZE },      { 0x0c, ATTR_BIT_OFFSET },  { 0x6b, ATTR_DATA_BIT_OFFSET },
-	{ 0x1b, ATTR_DIRECTORY },     { 0x76, ATTR_DWO_NAME },    { 0xd0, ATTR_DWO_NAME },
-	{ 0x72, ATTR_BASES },         { 0x73, ATTR_BASES + 1 },   { 0x74, ATTR_BASES + 2 },
-	{ 0x8c, ATTR_BASES + 3 },     { 0x59, ATTR_CALL_LINE },   { 0x57, ATTR_CALL_COLUMN },
-	{ 0x37, ATTR_COUNT },         { 0x2f, ATTR_UPPER_BOUND }, { 0x69, ATTR_SIGNATURE },
-	{ 0x34, ATTR_IS_ARTIFICIAL }, { 0x3f, ATTR_IS_EXTERNAL }, { 0x27, ATTR_IS_PROTOTYPED },
-	{ 0x36, ATTR_CONVENTION },    { 0x88, ATTR_ALIGNMENT },   { 0x25, ATTR_PRODUCER },
-	{ 0x13, ATTR_LANGUAGE },      { 0x8b, ATTR_DEFAULTED },   { 0x8a, ATTR_IS_DELETED },
-	{ 0x7a, ATTR_LISTS_CALLS },   { 0xb7, ATTR_LISTS_CALLS }, { 0xa8, ATTR_IS_VECTOR },
+static const struct {
+	enum dw_attribute attribute;
+	enum attribute_slot slot;
+} slots[] = {
+	{ DW_AT_sibling, ATTR_SIBLING },
+	{ DW_AT_location, ATTR_LOCATION },
+	{ DW_AT_name, ATTR_NAME },
+	{ DW_AT_byte_size, ATTR_SIZE },
+	{ DW_AT_bit_offset, ATTR_BIT_OFFSET },
+	{ DW_AT_bit_size, ATTR_BIT_SIZE },
+	{ DW_AT_stmt_list, ATTR_LOCATION },
+	{ DW_AT_low_pc, ATTR_LOW },
+	{ DW_AT_high_pc, ATTR_HIGH },
+	{ DW_AT_language, ATTR_LANGUAGE },
+	{ DW_AT_comp_dir, ATTR_DIRECTORY },
+	{ DW_AT_const_value, ATTR_CONSTANT },
+	{ DW_AT_producer, ATTR_PRODUCER },
+	{ DW_AT_prototyped, ATTR_IS_PROTOTYPED },
+	{ DW_AT_upper_bound, ATTR_UPPER_BOUND },
+	{ DW_AT_abstract_origin, ATTR_ORIGIN },
+	{ DW_AT_artificial, ATTR_IS_ARTIFICIAL },
+	{ DW_AT_calling_convention, ATTR_CONVENTION },
+	{ DW_AT_count, ATTR_COUNT },
+	{ DW_AT_data_member_location, ATTR_LOCATION },
+	{ DW_AT_decl_column, ATTR_COLUMN },
+	{ DW_AT_decl_file, ATTR_FILE },
+	{ DW_AT_decl_line, ATTR_LINE },
+	{ DW_AT_declaration, ATTR_IS_DECLARATION },
+	{ DW_AT_encoding, ATTR_ENCODING },
+	{ DW_AT_external, ATTR_IS_EXTERNAL },
+	{ DW_AT_frame_base, ATTR_LOCATION },
+	{ DW_AT_specification, ATTR_SPECIFICATION },
+	{ DW_AT_type, ATTR_TYPE },
+	{ DW_AT_variable_parameter, ATTR_IS_RESULT },
+	{ DW_AT_entry_pc, ATTR_ENTRY },
+	{ DW_AT_ranges, ATTR_RANGES },
+	{ DW_AT_call_column, ATTR_CALL_COLUMN },
+	{ DW_AT_call_line, ATTR_CALL_LINE },
+	{ DW_AT_signature, ATTR_SIGNATURE },
+	{ DW_AT_data_bit_offset, ATTR_DATA_BIT_OFFSET },
+	{ DW_AT_linkage_name, ATTR_LINKAGE_NAME },
+	{ DW_AT_str_offsets_base, ATTR_BASES },
+	{ DW_AT_addr_base, ATTR_BASES + 1 },
+	{ DW_AT_rnglists_base, ATTR_BASES + 2 },
+	{ DW_AT_dwo_name, ATTR_DWO_NAME },
+	{ DW_AT_call_all_calls, ATTR_LISTS_CALLS },
+	{ DW_AT_call_origin, ATTR_ORIGIN },
+	{ DW_AT_alignment, ATTR_ALIGNMENT },
+	{ DW_AT_deleted, ATTR_IS_DELETED },
+	{ DW_AT_defaulted, ATTR_DEFAULTED },
+	{ DW_AT_loclists_base, ATTR_BASES + 3 },
+	{ DW_AT_MIPS_linkage_name, ATTR_LINKAGE_NAME },
+	{ DW_AT_GNU_vector, ATTR_IS_VECTOR },
+	{ DW_AT_GNU_all_call_sites, ATTR_LISTS_CALLS },
+	{ DW_AT_GNU_dwo_name, ATTR_DWO_NAME },
+	{ DW_AT_GNU_locviews, ATTR_VIEWS },
+	{ DW_AT_GNU_entry_view, ATTR_VIEWS },
+	{ DW_AT_go_kind, ATTR_ENCODING },
 };
 
 /* One attribute of an abbreviation. */
@@ -64,16 +136,15 @@ struct abbreviations {
 	struct debug_list shapes, rules;
 };
 
-/* Of the extensions only MIPS_linkage_name, a few of GNU's, and Go's kind of a struct are wanted.
- * The kind takes the slot of the encoding. */
-static unsigned short_number(unsigned number, unsigned tag)
+static enum attribute_slot slot_of(unsigned attribute, unsigned tag)
 {
-	if (number == 0x2107) /* GNU_vector, whose low byte is that of MIPS_linkage_name */
-		return 0xa8;
-	if (number == 0x2007 || number == 0x2117 || (number == 0x2900 && tag == TAG_STRUCT) ||
-	    number >> 4 == 0x213)
-		return (uint8_t)(number + 0xa0);
-	return number < 0xa0 ? number : 0;
+	/* Go's kind shares the slot of the encoding, which other types need for themselves. */
+	if (attribute == DW_AT_go_kind && tag != DW_TAG_structure_type)
+		return ATTR_IGNORED;
+	for (size_t i = 0; i < COUNT_OF(slots); i++)
+		if (slots[i].attribute == attribute)
+			return slots[i].slot;
+	return ATTR_IGNORED;
 }
 
 static void add_abbreviation(struct unit *unit)
@@ -90,7 +161,7 @@ static void add_abbreviation(struct unit *unit)
 	item->tag = (uint16_t)cursor_leb(&cursor);
 	item->has_children = cursor_byte(&cursor);
 	for (;; item->rule_count++) {
-		unsigned number = short_number((unsigned)cursor_leb(&cursor), item->tag);
+		enum attribute_slot slot = slot_of((unsigned)cursor_leb(&cursor), item->tag);
 		unsigned form = (unsigned)cursor_leb(&cursor);
 		struct attribute_rule *rule;
 
@@ -98,13 +169,10 @@ static void add_abbreviation(struct unit *unit)
 			break;
 		rule = list_add(unit->dwarf, &table->rules, sizeof(*rule));
 		*rule = (struct attribute_rule){ (uint32_t)(cursor.at - table->start),
-						 (uint16_t)form, ATTR_IGNORED };
-		for (unsigned i = 0; i < COUNT_OF(slots) && rule->slot == ATTR_IGNORED; i++)
-			if (slots[i][0] == number)
-				rule->slot = slots[i][1];
-		item->has_code |= item->tag == TAG_FUNCTION &&
+						 (uint16_t)form, (uint8_t)slot };
+		item->has_code |= item->tag == DW_TAG_subprogram &&
 				  (rule->slot == ATTR_LOW || rule->slot == ATTR_RANGES);
-		if (form == FORM_IMPLICIT)
+		if (form == DW_FORM_implicit_const)
 			cursor_leb(&cursor);
 		if (item->rule_count == MAX_ATTRIBUTES)
 			dwarf_damaged(unit->dwarf);
@@ -122,20 +190,22 @@ static void read_header(struct unit *unit)
 
 	unit->file = section & DEBUG_COMMON;
 	unit->end = cursor_table_end(&cursor);
-	unit->version = (uint8_t)cursor_read(&cursor, '2');
+	unit->version = (uint8_t)cursor_read(&cursor, READ_2);
 	if (unit->version == 5) {
 		type = cursor_byte(&cursor);
 		unit->address_size = (uint8_t)cursor_byte(&cursor);
 	}
-	table = dwarf_position(unit->file + DEBUG_ABBREV, cursor_read(&cursor, 'o'));
+	table = dwarf_position(unit->file + DEBUG_ABBREV, cursor_read(&cursor, READ_OFFSET));
 	if (unit->version < 5)
 		unit->address_size = (uint8_t)cursor_byte(&cursor);
-	if (unit->version - 2U > 3 || (unit->address_size != 4 && unit->address_size != 8))
+	if (unit->version < 2 || unit->version > 5 ||
+	    (unit->address_size != 4 && unit->address_size != 8))
 		dwarf_damaged(dwarf);
 	if (type == UNIT_TYPE || type == UNIT_SKELETON)
-		number_table_set(&dwarf->by_number, cursor_read(&cursor, '8'), BY_SIGNATURE, unit);
+		number_table_set(&dwarf->by_number, cursor_read(&cursor, READ_8), BY_SIGNATURE,
+				 unit);
 	if (type == UNIT_TYPE)
-		cursor_read(&cursor, 'o');
+		cursor_read(&cursor, READ_OFFSET);
 	unit->top = cursor.at;
 
 	unit->abbreviations = number_table_get(&dwarf->by_number, table, BY_POSITION);
@@ -185,67 +255,80 @@ bool unit_next(struct dwarf *dwarf, unsigned section, size_t *index, struct debu
 	return !dwarf->damage;
 }
 
-char attribute_read(struct debug_cursor *cursor, unsigned form, uint64_t *result)
+static struct form describe_form(const struct unit *unit, unsigned number)
+{
+	switch (number) {
+	case DW_FORM_GNU_ref_alt:
+		return (struct form){ READ_OFFSET, CLASS_REFERENCE, DEBUG_COMMON + DEBUG_INFO };
+	case DW_FORM_GNU_strp_alt:
+		return forms[DW_FORM_strp_sup];
+	case DW_FORM_ref_addr: /* DWARF 2 gave it the size of an address */
+		return unit->version == 2
+			       ? (struct form){ READ_ADDRESS, CLASS_REFERENCE, DEBUG_INFO }
+			       : forms[number];
+	default:
+		return number < COUNT_OF(forms) ? forms[number] : (struct form){ 0 };
+	}
+}
+
+/* From an offset or an index in a section to the value that the form's class calls for. */
+static uint64_t resolve(struct unit *unit, unsigned section, uint64_t value)
+{
+	switch (section) {
+	case DEBUG_ADDR:
+	case DEBUG_RNGLISTS:
+	case DEBUG_LOCLISTS:
+		return unit_indexed(unit, section, value);
+	case DEBUG_STR_OFFSETS:
+		return dwarf_position(DEBUG_STR | unit->file, unit_indexed(unit, section, value));
+	default:
+		return dwarf_position(section | unit->file, value);
+	}
+}
+
+enum attribute_class attribute_read(struct debug_cursor *cursor, unsigned number, uint64_t *result)
 {
 	struct unit *unit = cursor->unit;
-	uint64_t value;
-	char class;
 
-	if (form == FORM_INDIRECT)
-		form = (unsigned)cursor_leb(cursor);
-	if (form - FORM_GNU_REF_ALT < 2)
-		form -= FORM_GNU_REF_ALT - FORM_AFTER_LAST;
-	else if (form >= FORM_AFTER_LAST)
-		form = 0;
-	class = form_classes[form];
-	value = cursor_read(
-		cursor,
-		form_encodings[form == FORM_REF_ADDR && unit->version == 2 ? FORM_ADDR : form]);
-	if (form == FORM_PRESENT)
+	if (number == DW_FORM_indirect)
+		number = (unsigned)cursor_leb(cursor);
+
+	struct form form = describe_form(unit, number);
+	uint64_t value = cursor_read(cursor, form.read);
+
+	if (number == DW_FORM_flag_present)
 		value = 1;
-	if (class == '?') {
+	else if (number == DW_FORM_data16)
+		value = 16;
+	if (form.class == CLASS_ABSENT)
 		dwarf_damaged(unit->dwarf);
-	} else if (class == CLASS_BLOCK) {
-		if (form == FORM_DATA16)
-			value = 16;
+	else if (form.class == CLASS_BLOCK)
 		value = cursor_skip(cursor, value) | value << POSITION_LENGTH_SHIFT;
-	} else if (class == 'u') {
+	else if (form.section)
+		value = resolve(unit, form.section, value);
+	else if (form.class == CLASS_REFERENCE)
 		value += unit->start;
-	} else if (class <= 'Z') {
-		unsigned section = (unsigned)(class - '@');
-
-		if (section >= DEBUG_STR_OFFSETS && section < DEBUG_COMMON)
-			value = unit_indexed(unit, section, value);
-		if (section == DEBUG_STR_OFFSETS)
-			section = DEBUG_STR;
-		if (section == DEBUG_ADDR)
-			class = CLASS_ADDRESS;
-		else if (section != DEBUG_RNGLISTS && section != DEBUG_LOCLISTS)
-			value = dwarf_position(section | unit->file, value);
-	}
 	*result = value;
-	return class;
+	return form.class;
 }
 
 /* Moves past the attributes, and reads only those whose length is not fixed. */
 static void skip_attributes(struct debug_cursor *cursor, const struct entry_shape *shape)
 {
 	const struct unit *unit = cursor->unit;
+	const struct attribute_rule *rules = unit->abbreviations->rules.items;
 
 	for (unsigned i = 0; i < shape->rule_count; i++) {
-		unsigned form = ((struct attribute_rule *)
-					 unit->abbreviations->rules.items)[shape->first_rule + i]
-					.form;
-		bool is_plain = form < FORM_AFTER_LAST && form != FORM_REF_ADDR &&
-				form_classes[form] != CLASS_BLOCK;
-		int encoding = is_plain ? form_encodings[form] : '?';
+		unsigned number = rules[shape->first_rule + i].form;
+		struct form form = describe_form(unit, number);
 
-		if (encoding >= '1' && encoding <= '8')
-			cursor->at += (unsigned)(encoding - '0');
-		else if (encoding == 'o')
+		if (form.read == READ_OFFSET)
 			cursor->at += unit->offset_size;
-		else if (encoding != '-')
-			attribute_read(cursor, form, &(uint64_t){ 0 });
+		else if (form.read <= READ_8 && form.class != CLASS_ABSENT &&
+			 form.class != CLASS_BLOCK)
+			cursor->at += form.read;
+		else
+			attribute_read(cursor, number, &(uint64_t){ 0 });
 	}
 }
 
@@ -257,7 +340,8 @@ static void read_next(struct debug_entry *entry, bool is_for_code)
 	uint64_t code;
 
 	entry->position = entry->next.at;
-	entry->tag = entry->has_children = false;
+	entry->tag = 0;
+	entry->has_children = false;
 	code = entry->position < unit->end ? cursor_leb(&entry->next) : 0;
 	while (code && table->shapes.count < code && !unit->dwarf->damage)
 		add_abbreviation(unit);
@@ -268,13 +352,13 @@ static void read_next(struct debug_entry *entry, bool is_for_code)
 
 	entry->tag = shape->tag;
 	entry->has_children = shape->has_children;
-	if (is_for_code && entry->tag != TAG_INLINED && !shape->has_code) {
+	if (is_for_code && entry->tag != DW_TAG_inlined_subroutine && !shape->has_code) {
 		entry->values[ATTR_ORIGIN] = 0;
 		skip_attributes(&entry->next, shape);
 		return;
 	}
-	memset(entry->classes, 0,
-	       offsetof(struct debug_entry, file_unit) - offsetof(struct debug_entry, classes));
+	memset(entry->classes, 0, sizeof(entry->classes));
+	memset(entry->values, 0, sizeof(entry->values));
 	for (unsigned i = 0; i < shape->rule_count; i++) {
 		const struct attribute_rule *rule =
 			(struct attribute_rule *)table->rules.items + shape->first_rule + i;
@@ -282,12 +366,12 @@ static void read_next(struct debug_entry *entry, bool is_for_code)
 		struct debug_cursor *cursor = &entry->next;
 		unsigned form = rule->form;
 
-		if (form == FORM_IMPLICIT) {
+		if (form == DW_FORM_implicit_const) {
 			cursor = &constant;
-			form = FORM_SDATA;
+			form = DW_FORM_sdata;
 		}
 		entry->classes[rule->slot] =
-			attribute_read(cursor, form, &entry->values[rule->slot]);
+			(uint8_t)attribute_read(cursor, form, &entry->values[rule->slot]);
 	}
 }
 
@@ -339,7 +423,7 @@ void entry_follow(const struct debug_entry *entry, enum attribute_slot slot,
 		if (unit) { /* the type's offset ends the header */
 			struct debug_cursor cursor = { unit, unit->top - unit->offset_size };
 
-			position = unit->start + cursor_read(&cursor, 'o');
+			position = unit->start + cursor_read(&cursor, READ_OFFSET);
 		}
 	}
 	entry_read(dwarf, position, target);
@@ -382,7 +466,7 @@ uint64_t entry_inherit(struct debug_entry *entry)
 	struct debug_entry origin = *entry;
 	uint64_t abstract = entry->position;
 
-	for (unsigned count = 0; origin.classes[ATTR_ORIGIN] | origin.classes[ATTR_SPECIFICATION];
+	for (unsigned count = 0; origin.classes[ATTR_ORIGIN] || origin.classes[ATTR_SPECIFICATION];
 	     count++) {
 		if (count == MAX_CHAIN)
 			dwarf_damaged(entry->next.unit->dwarf);

@@ -2,34 +2,11 @@
 #ifndef DWARF_ENTRY_H
 #define DWARF_ENTRY_H
 
+#include "dwarf/constants.h"
 #include "dwarf/cursor.h"
 
 /* Of entries in a unit; and of a chain of origins, types or members. */
 enum { MAX_ENTRY_DEPTH = 1024, MAX_CHAIN = 64 };
-
-enum entry_tag {
-	TAG_ARRAY = 0x01,
-	TAG_ENUMERATION = 0x04,
-	TAG_PARAMETER = 0x05,
-	TAG_BLOCK = 0x0b,
-	TAG_MEMBER = 0x0d,
-	TAG_POINTER = 0x0f,
-	TAG_STRUCT = 0x13,
-	TAG_FUNCTION_TYPE = 0x15,
-	TAG_UNION = 0x17,
-	TAG_VARIANT = 0x19,
-	TAG_INHERITANCE = 0x1c,
-	TAG_INLINED = 0x1d,
-	TAG_MEMBER_POINTER = 0x1f,
-	TAG_BASE_TYPE = 0x24,
-	TAG_FUNCTION = 0x2e,
-	TAG_VARIANT_PART = 0x33,
-	TAG_VARIABLE = 0x34,
-	TAG_UNSPECIFIED_TYPE = 0x3b,
-	TAG_CALL_SITE = 0x48,
-	TAG_PARAMETER_PACK = 0x4108,
-	TAG_GNU_CALL_SITE = 0x4109,
-};
 
 /* The attributes that are read. Those that never meet in one entry may share a slot. */
 enum attribute_slot {
@@ -79,16 +56,26 @@ enum attribute_slot {
 	ATTR_SIGNATURE = ATTR_SPECIFICATION,
 };
 
-/* What a value is. Strings and entries are given by their positions, and so is a block. */
-enum { CLASS_NUMBER = 'n', CLASS_ADDRESS = 'a', CLASS_BLOCK = 'b', CLASS_SIGNATURE = 'g' };
+/* What an attribute's value is. */
+enum attribute_class {
+	CLASS_ABSENT,
+	CLASS_NUMBER,
+	CLASS_ADDRESS,
+	CLASS_BLOCK,     /* a position, with the length */
+	CLASS_STRING,    /* a position */
+	CLASS_REFERENCE, /* the position of an entry */
+	CLASS_SIGNATURE, /* of a type unit */
+	CLASS_LIST,      /* an offset in .debug_rnglists or .debug_loclists */
+};
 
 struct debug_entry {
 	struct debug_cursor next;
 	uint64_t position;
 	unsigned tag, depth; /* below the entry that a walk began at */
 	bool has_children;
-	bool is_folded;                 /* see function_at() */
-	char classes[ATTR_IGNORED + 1]; /* 0 for an absent attribute, and then so is its value */
+	bool is_folded; /* see function_at() */
+	uint8_t classes[ATTR_IGNORED +
+			1]; /* enum attribute_class; an absent attribute has the value 0 */
 	uint64_t values[ATTR_IGNORED + 1];
 	struct unit *file_unit; /* whose table ATTR_FILE counts in */
 };
@@ -96,8 +83,8 @@ struct debug_entry {
 /* Reads the top entry of each unit in a section. `*index` starts at 0. */
 bool unit_next(struct dwarf *dwarf, unsigned section, size_t *index, struct debug_entry *top);
 
-/* Returns the class. */
-char attribute_read(struct debug_cursor *cursor, unsigned form, uint64_t *result);
+/* Reads a value of the DW_FORM with that number. */
+enum attribute_class attribute_read(struct debug_cursor *cursor, unsigned number, uint64_t *result);
 
 /* A unit's start stands for its top entry. After damage, or for position 0, the entry is empty. */
 void entry_read(struct dwarf *dwarf, uint64_t position, struct debug_entry *entry);

@@ -135,7 +135,8 @@ static void mind_slot(struct object *object, struct prologue *prologue, int64_t 
 	    (!object->is_at_call || (object->is_from_cfa && !object->dwarf->go->is_go)))
 		return;
 	/* A parameter that the prologue never stores is not in its slot until beyond that. */
-	prologue->accessed_at = object->variable.tag == TAG_PARAMETER ? prologue->address : 0;
+	prologue->accessed_at =
+		object->variable.tag == DW_TAG_formal_parameter ? prologue->address : 0;
 
 	int64_t source = prologue_first(prologue, slot, size);
 	bool is_callers = (uint8_t)slot == prologue->sp && slot >> 8 >= fresh &&
@@ -145,7 +146,7 @@ static void mind_slot(struct object *object, struct prologue *prologue, int64_t 
 		if (size > 8 && !is_callers)
 			object_refuse(object, NOT_IN_MEMORY);
 		/* Was the whole frame seen? A loop may probe it, or it may be built late. */
-		if (object->variable.tag != TAG_PARAMETER ||
+		if (object->variable.tag != DW_TAG_formal_parameter ||
 		    (is_from_sp &&
 		     (shape.has_pointer ? is_callers
 					: shape.deepest != fresh - (prologue->frame >> 8))))
@@ -159,7 +160,7 @@ static void mind_slot(struct object *object, struct prologue *prologue, int64_t 
 	    (prologue->accessed_at >= site->address && site->address >= object->entry &&
 	     source != DATUM_READ && (!is_callers || object->dwarf->go->is_go)))
 		object_refuse(object, not_stored);
-	if (object->variable.tag == TAG_PARAMETER && !site->sees_locals)
+	if (object->variable.tag == DW_TAG_formal_parameter && !site->sees_locals)
 		mind_copy(object, prologue, size);
 }
 
@@ -183,8 +184,9 @@ void object_settle(struct object *object, uint64_t size)
 	if (object->is_in_memory || object->is_from_cfa) {
 		if (object->is_from_frame || number == prologue.sp ||
 		    (object->is_at_call && (may_change || number == prologue.fp)))
-			mind_slot(object, &prologue, first, size - 1 < 8 ? (int)size : BYTE);
-	} else if (object->is_at_call && object->variable.tag == TAG_PARAMETER && !object->addend) {
+			mind_slot(object, &prologue, first, size && size <= 8 ? (int)size : BYTE);
+	} else if (object->is_at_call && object->variable.tag == DW_TAG_formal_parameter &&
+		   !object->addend) {
 		/* Under C's "register" it has yet to get there. */
 		take_source(object,
 			    (!object->is_listed && first != DATUM_UNSEEN ? first : number) +

@@ -18,11 +18,12 @@ static void read_aranges(struct dwarf *dwarf)
 		uint64_t start = cursor.at, end = cursor_table_end(&cursor), unit;
 
 		cursor.at += 2;
-		unit = dwarf_position(DEBUG_INFO, cursor_read(&cursor, 'o'));
-		table.address_size = cursor_read(&cursor, '1') == 4 ? 4 : 8;
+		unit = dwarf_position(DEBUG_INFO, cursor_read(&cursor, READ_OFFSET));
+		table.address_size = cursor_read(&cursor, READ_1) == 4 ? 4 : 8;
 		cursor.at += (start - cursor.at) & (2U * table.address_size - 1);
 		while (cursor.at < end && !dwarf->damage) {
-			uint64_t low = cursor_read(&cursor, 'a'), size = cursor_read(&cursor, 'a');
+			uint64_t low = cursor_read(&cursor, READ_ADDRESS),
+				 size = cursor_read(&cursor, READ_ADDRESS);
 
 			if (size && dwarf_is_code(dwarf, low))
 				covers_add(dwarf, &dwarf->units, low, low + size, unit);
@@ -67,7 +68,7 @@ static const struct debug_list *functions_of(struct dwarf *dwarf, uint64_t top)
 	unit = entry.next.unit;
 	if (!unit->is_indexed) {
 		while (entry_next(&entry, true))
-			if (entry.tag == TAG_FUNCTION)
+			if (entry.tag == DW_TAG_subprogram)
 				covers_add_code(&unit->functions, &entry);
 		covers_sort(&unit->functions);
 	}
@@ -108,7 +109,7 @@ void site_describe(struct dwarf_site *site, const struct debug_entry *scope)
 {
 	site->scope = scope->position;
 	site->function = entry_symbol(scope);
-	site->is_inlined = scope->tag == TAG_INLINED;
+	site->is_inlined = scope->tag == DW_TAG_inlined_subroutine;
 }
 
 const char *dwarf_site_at(struct dwarf *dwarf, uint64_t address, struct dwarf_site *site)

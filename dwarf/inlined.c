@@ -395,9 +395,9 @@ static void walk_unit(struct copy_walk *walk, struct debug_entry *entry)
 		struct enclosing *level = &levels[entry->depth];
 
 		*level = level[-1];
-		if (entry->tag == TAG_FUNCTION)
+		if (entry->tag == DW_TAG_subprogram)
 			level->function = entry->position;
-		else if (entry->tag == TAG_INLINED)
+		else if (entry->tag == DW_TAG_inlined_subroutine)
 			offer_copy(walk, entry, level);
 		else
 			continue;

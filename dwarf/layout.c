@@ -75,17 +75,18 @@ static uint64_t size_of(const struct debug_entry *type)
 	uint64_t count = 1;
 
 	for (unsigned depth = 0;
-	     inner.tag == TAG_ARRAY && !inner.classes[ATTR_SIZE] && depth < MAX_CHAIN; depth++) {
+	     inner.tag == DW_TAG_array_type && !inner.classes[ATTR_SIZE] && depth < MAX_CHAIN;
+	     depth++) {
 		struct debug_entry array = inner;
 
 		type_of(&array, &inner);
 		count *= type_element_count(&array);
 	}
-	if (inner.tag != TAG_MEMBER_POINTER && inner.tag != TAG_UNSPECIFIED_TYPE)
+	if (inner.tag != DW_TAG_ptr_to_member_type && inner.tag != DW_TAG_unspecified_type)
 		return count * type_size(&inner);
 	count *= inner.next.unit->address_size;
 	type_of(&inner, &inner);
-	return inner.tag == TAG_FUNCTION_TYPE ? 2 * count : count;
+	return inner.tag == DW_TAG_subroutine_type ? 2 * count : count;
 }
 
 /* Whether a member function is X(X &) or X(X &&). */
@@ -101,9 +102,10 @@ static bool is_copy_constructor(const struct debug_entry *method, const char *na
 	    strncmp(class_name, name, length) != 0)
 		return false;
 	for (entry.depth = 0; entry_next(&entry, false);)
-		if (entry.tag == TAG_PARAMETER && !entry.values[ATTR_IS_ARTIFICIAL] && !count++)
+		if (entry.tag == DW_TAG_formal_parameter && !entry.values[ATTR_IS_ARTIFICIAL] &&
+		    !count++)
 			type_of(&entry, &type);
-	if (count != 1 || type.tag == TAG_POINTER || !type_is_among(&type, POINTING_TAGS))
+	if (count != 1 || type.tag == DW_TAG_pointer_type || !type_is_pointer_or_reference(&type))
 		return false;
 	type_of(&type, &type);
 	return type_is_named(&type, class_name);
@@ -121,9 +123,9 @@ static bool has_own_copying(const struct debug_entry *class)
 	while (entry_next(&entry, false)) {
 		const char *name = entry_string(&entry, ATTR_NAME);
 
-		if (name && entry.tag == TAG_MEMBER && has_prefix(name, "_vptr."))
+		if (name && entry.tag == DW_TAG_member && has_prefix(name, "_vptr."))
 			return true;
-		if (!name || entry.tag != TAG_FUNCTION || entry.values[ATTR_IS_ARTIFICIAL] ||
+		if (!name || entry.tag != DW_TAG_subprogram || entry.values[ATTR_IS_ARTIFICIAL] ||
 		    (*name != '~' && !is_copy_constructor(&entry, name, class)))
 			continue;
 		if (entry.values[ATTR_IS_DELETED])
@@ -178,11 +180,12 @@ static void add_members(struct layout_walk *walk, struct debug_entry *entry, uin
 			unsigned depth)
 {
 	while (walk->layout->kind < LAYOUT_REFERENCED && walk->entry_count < MAX_LAYOUT_ENTRIES &&
-	       entry_next(entry, entry->tag == TAG_VARIANT_PART || entry->tag == TAG_VARIANT)) {
+	       entry_next(entry,
+			  entry->tag == DW_TAG_variant_part || entry->tag == DW_TAG_variant)) {
 		struct debug_entry type;
 
 		walk->entry_count++;
-		if ((entry->tag != TAG_MEMBER && entry->tag != TAG_INHERITANCE) ||
+		if ((entry->tag != DW_TAG_member && entry->tag != DW_TAG_inheritance) ||
 		    entry->classes[ATTR_IS_DECLARATION])
 			continue;
 
@@ -211,7 +214,8 @@ static void add_record(struct layout_walk *walk, struct debug_entry *type, uint6
 		    : !depth && type->values[ATTR_CONVENTION] == PASSED_BY_REFERENCE)
 		walk->layout->kind = LAYOUT_REFERENCED;
 	/* gcc gives no members to a transparent union, such as glibc's for socket addresses. */
-	if (type->tag == TAG_UNION && !type->has_children && walk->compiler == DWARF_BY_GCC &&
+	if (type->tag == DW_TAG_union_type && !type->has_children &&
+	    walk->compiler == DWARF_BY_GCC &&
 	    type->values[ATTR_SIZE] == type->next.unit->address_size && !depth) {
 		walk->layout->kind = LAYOUT_SCALAR;
 		add_scalar(walk, 0, type->values[ATTR_SIZE], FIELD_INTEGER);
@@ -248,15 +252,15 @@ static void add_type(struct layout_walk *walk, struct debug_entry *type, uint64_
 		return;
 	}
 	raise_alignment(walk->layout, type->values[ATTR_ALIGNMENT]);
-	if (type_is_among(type, RECORD_TAGS)) {
+	if (type_is_record(type)) {
 		add_record(walk, type, offset, depth);
-	} else if (type->tag == TAG_ARRAY && type->classes[ATTR_IS_VECTOR]) {
+	} else if (type->tag == DW_TAG_array_type && type->classes[ATTR_IS_VECTOR]) {
 		add_scalar(walk, offset, size, FIELD_FLOAT);
-	} else if (type->tag == TAG_ARRAY) {
+	} else if (type->tag == DW_TAG_array_type) {
 		add_elements(walk, type, offset, depth);
-	} else if (type->tag == TAG_BASE_TYPE) {
+	} else if (type->tag == DW_TAG_base_type) {
 		add_base_type(walk, type, offset);
-	} else if (type->tag == TAG_MEMBER_POINTER && size > word) {
+	} else if (type->tag == DW_TAG_ptr_to_member_type && size > word) {
 		add_scalar(walk, offset, word, FIELD_INTEGER);
 		add_scalar(walk, offset + word, word, FIELD_INTEGER);
 	} else {
@@ -266,14 +270,14 @@ static void add_type(struct layout_walk *walk, struct debug_entry *type, uint64_
 
 static enum layout_kind kind_of(const struct debug_entry *type, uint64_t size)
 {
-	uint64_t go_kind = type->tag == TAG_STRUCT ? type->values[ATTR_ENCODING] : 0;
+	uint64_t go_kind = type->tag == DW_TAG_structure_type ? type->values[ATTR_ENCODING] : 0;
 
 	if (go_kind == GO_KIND_STRING || go_kind == GO_KIND_SLICE ||
 	    type_is_named(type, "runtime.eface") || type_is_named(type, "runtime.iface"))
 		return LAYOUT_WORDS;
-	if (type_is_among(type, RECORD_TAGS) ||
-	    (type->tag == TAG_ARRAY && !type->classes[ATTR_IS_VECTOR]) ||
-	    (type->tag == TAG_MEMBER_POINTER && size > type->next.unit->address_size))
+	if (type_is_record(type) ||
+	    (type->tag == DW_TAG_array_type && !type->classes[ATTR_IS_VECTOR]) ||
+	    (type->tag == DW_TAG_ptr_to_member_type && size > type->next.unit->address_size))
 		return LAYOUT_RECORD;
 	return LAYOUT_SCALAR;
 }

@@ -7,14 +7,27 @@
 #include "support/report.h"
 #include "support/search.h"
 
-enum { CONTENT_PATH = 1, CONTENT_DIRECTORY = 2 };
+enum { DW_LNCT_path = 1, DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size };
 
-/* What DWARF 5 would state for the older lists: the content and the form of each field. */
-#define OLD_DIRECTORY "\1\10"
-#define OLD_FILE "\1\10\2\17\3\17\4\17"
+/* The fields of each item in a list of directories or files. */
+struct entry_format {
+	unsigned count;
+	struct {
+		unsigned content, form;
+	} fields[UINT8_MAX];
+};
 
-/* For cursor_read(), by standard opcode. */
-static const char line_operands[] = "u-usuu---2--u";
+/* Before DWARF 5 a table does not state its formats, and has these. */
+static const struct entry_format old_directory = { 1, { { DW_LNCT_path, DW_FORM_string } } };
+static const struct entry_format old_file = {
+	.count = 4,
+	.fields = {
+		{ DW_LNCT_path, DW_FORM_string },
+		{ DW_LNCT_directory_index, DW_FORM_udata },
+		{ DW_LNCT_timestamp, DW_FORM_udata },
+		{ DW_LNCT_size, DW_FORM_udata },
+	},
+};
 
 enum line_opcode {
 	LINE_EXTENDED,
@@ -26,6 +39,14 @@ enum line_opcode {
 	LINE_NEGATE_STATEMENT,
 	LINE_CONST_ADD_PC = 8,
 	LINE_FIXED_ADVANCE_PC,
+	LINE_SET_ISA = 12,
+};
+
+static const enum read_kind line_operands[] = {
+	[LINE_EXTENDED] = READ_ULEB,     [LINE_ADVANCE_PC] = READ_ULEB,
+	[LINE_ADVANCE_LINE] = READ_SLEB, [LINE_SET_FILE] = READ_ULEB,
+	[LINE_SET_COLUMN] = READ_ULEB,   [LINE_FIXED_ADVANCE_PC] = READ_2,
+	[LINE_SET_ISA] = READ_ULEB,
 };
 
 enum { EXTENDED_END_SEQUENCE = 1, EXTENDED_SET_ADDRESS };
@@ -76,38 +97,41 @@ struct line_search {
 	bool has_site, is_optimised;
 };
 
-/* Reads a list of directories or files. Before DWARF 5 it lacks item 0, and an empty name ends it.
+/*
+ * Reads a list of directories or files. Before DWARF 5, the caller gives the `format` and the name
+ * of item 0, which the list lacks, and an empty name ends the list.
  */
-static void read_names(struct debug_cursor *cursor, struct debug_list *list, const char *fields,
-		       uint64_t first)
+static void read_names(struct debug_cursor *cursor, struct debug_list *list,
+		       const struct entry_format *format, uint64_t first)
 {
 	struct dwarf *dwarf = cursor->unit->dwarf;
-	char own_fields[2 * UINT8_MAX + 1] = { 0 };
+	struct entry_format stated;
 	uint64_t count = UINT64_MAX;
-	bool is_old = fields;
+	bool is_old = format;
 
 	if (is_old) {
 		((struct source_file *)list_add(dwarf, list, sizeof(struct source_file)))->name =
 			first;
 	} else {
-		unsigned size = 2 * cursor_byte(cursor);
-
-		for (unsigned i = 0; i < size; i++)
-			own_fields[i] = (char)cursor_leb(cursor);
-		fields = own_fields;
+		stated.count = cursor_byte(cursor);
+		for (unsigned i = 0; i < stated.count; i++) {
+			stated.fields[i].content = (unsigned)cursor_leb(cursor);
+			stated.fields[i].form = (unsigned)cursor_leb(cursor);
+		}
+		format = &stated;
 		count = cursor_leb(cursor);
 	}
 	while (count-- && !dwarf->damage && (!is_old || cursor_byte(cursor))) {
 		struct source_file *file = list_add(dwarf, list, sizeof(*file));
 
 		cursor->at -= is_old;
-		for (const char *field = fields; *field; field += 2) {
+		for (unsigned i = 0; i < format->count; i++) {
 			uint64_t value;
 
-			attribute_read(cursor, (uint8_t)field[1], &value);
-			if (*field == CONTENT_PATH)
+			attribute_read(cursor, format->fields[i].form, &value);
+			if (format->fields[i].content == DW_LNCT_path)
 				file->name = value;
-			if (*field == CONTENT_DIRECTORY)
+			if (format->fields[i].content == DW_LNCT_directory_index)
 				file->directory = (uint32_t)value;
 		}
 	}
@@ -128,11 +152,11 @@ static bool open_table(struct line_table *table, struct unit *unit)
 	cursor->at = dwarf_position(unit->file + DEBUG_LINE, top.values[ATTR_LOCATION]);
 	table->end = cursor_table_end(cursor);
 
-	unsigned version = (unsigned)cursor_read(cursor, '2');
+	unsigned version = (unsigned)cursor_read(cursor, READ_2);
 
 	if (version >= 5)
 		cursor->at += 2;
-	program = cursor_read(cursor, 'o');
+	program = cursor_read(cursor, READ_OFFSET);
 	program += cursor->at;
 	for (unsigned i = 0; i < SETTING_COUNT; i++) {
 		table->settings[i] = (uint8_t)cursor_byte(cursor);
@@ -140,14 +164,14 @@ static bool open_table(struct line_table *table, struct unit *unit)
 			cursor->at++;
 	}
 	cursor->at += table->settings[OPCODE_BASE] - 1U;
-	if (!table->settings[LINE_RANGE] || table->settings[OPCODE_BASE] >= sizeof(line_operands))
+	if (!table->settings[LINE_RANGE] || table->settings[OPCODE_BASE] > COUNT_OF(line_operands))
 		dwarf_damaged(unit->dwarf);
 	if (!unit->files[DIRECTORIES].count && !unit->files[FILES].count) {
 		bool is_old = version < 5;
 
-		read_names(cursor, &unit->files[DIRECTORIES], is_old ? OLD_DIRECTORY : NULL,
+		read_names(cursor, &unit->files[DIRECTORIES], is_old ? &old_directory : NULL,
 			   top.values[ATTR_DIRECTORY]);
-		read_names(cursor, &unit->files[FILES], is_old ? OLD_FILE : NULL, 0);
+		read_names(cursor, &unit->files[FILES], is_old ? &old_file : NULL, 0);
 	}
 	cursor->at = program;
 	return !unit->dwarf->damage;
@@ -285,7 +309,7 @@ static void find_scopes(const struct line_search *search, struct line_start *sta
 
 	entry_read(search->dwarf, starts->scope, &entry);
 	do {
-		if (entry.depth && entry.tag != TAG_INLINED)
+		if (entry.depth && entry.tag != DW_TAG_inlined_subroutine)
 			continue;
 		for (ranges_open(&list, &entry, ATTR_RANGES); ranges_next(&list);)
 			for (size_t i = search_first(starts, count, list.low, rank_at);
@@ -293,7 +317,7 @@ static void find_scopes(const struct line_search *search, struct line_start *sta
 			     i++)
 				offer_scope(search, &entry, &starts[i],
 					    starts[i].rank < list.high || list.low == list.high);
-	} while (entry_next(&entry, entry.tag != TAG_FUNCTION));
+	} while (entry_next(&entry, entry.tag != DW_TAG_subprogram));
 	for (struct line_start *start = starts; start < starts + count; start++) {
 		start->scope = start->site.scope;
 		start->rank = start->column;
@@ -340,7 +364,7 @@ static void step_extended(struct line_table *table, uint64_t length)
 		start_sequence(table);
 	if (opcode != EXTENDED_SET_ADDRESS)
 		return;
-	row->address = cursor_read(&inner, 'a');
+	row->address = cursor_read(&inner, READ_ADDRESS);
 	row->view = 0;
 	if (!row->is_live) {
 		row->is_folded = number_table_get(&table->sequences, row->address, 0);
@@ -487,7 +511,8 @@ static void search_unit(struct line_search *search, struct unit *unit)
 		has_file |= file->is_wanted = is_wanted(search, unit, file);
 	if (!has_file)
 		return;
-	search->starts.count = search->is_optimised = false;
+	search->starts.count = 0;
+	search->is_optimised = false;
 	run_program(search, &table, unit);
 	if (search->starts.count)
 		visit_starts(search);
@@ -511,7 +536,7 @@ const char *dwarf_find_line(struct dwarf *dwarf, struct strview file, uint64_t l
 	if (!state.has_site && !dwarf->refusal)
 		dwarf_refuse(
 			dwarf, ENOENT,
-			state.before | state.after
+			state.before || state.after
 				? failure("that line has no code; try %.0u%s%.0u", state.before,
 					  state.before && state.after ? " or " : "", state.after)
 				: "no code comes from a source file of that name");

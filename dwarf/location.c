@@ -6,44 +6,44 @@
 #include "dwarf/layout.h"
 #include "dwarf/signature.h"
 
-enum location_operation {
-	OP_ADDR = 0x03,
-	OP_DEREF = 0x06,
-	OP_CONST1U = 0x08,
-	OP_CONST8U = 0x0e,
-	OP_CONSTS = 0x11,
-	OP_AND = 0x1a,
-	OP_PLUS_UCONST = 0x23,
-	OP_LIT0 = 0x30,
-	OP_REG0 = 0x50,
-	OP_BREG0 = 0x70,
-	OP_REGX = 0x90,
-	OP_FBREG = 0x91,
-	OP_BREGX = 0x92,
-	OP_PIECE = 0x93,
-	OP_CALL4 = 0x99,
-	OP_TLS = 0x9b,
-	OP_CFA = 0x9c,
-	OP_IMPLICIT_VALUE = 0x9e,
-	OP_STACK_VALUE = 0x9f,
-	OP_IMPLICIT_POINTER = 0xa0,
-	OP_ADDRX = 0xa1,
-	OP_ENTRY_VALUE = 0xa3,
-	OP_CONST_TYPE = 0xa4,
-	OP_REGVAL_TYPE = 0xa5,
-	OP_GNU_TLS = 0xe0,
-	OP_GNU_FIRST = 0xf2,
+/* The operations that have operands. */
+static const struct read_pair operands[] = {
+	[DW_OP_addr] = { READ_ADDRESS, READ_NOTHING },
+	[DW_OP_const1u] = { READ_1, READ_NOTHING },
+	[DW_OP_const1s] = { READ_1, READ_NOTHING },
+	[DW_OP_const2u] = { READ_2, READ_NOTHING },
+	[DW_OP_const2s] = { READ_2, READ_NOTHING },
+	[DW_OP_const4u] = { READ_4, READ_NOTHING },
+	[DW_OP_const4s] = { READ_4, READ_NOTHING },
+	[DW_OP_const8u] = { READ_8, READ_NOTHING },
+	[DW_OP_const8s] = { READ_8, READ_NOTHING },
+	[DW_OP_constu] = { READ_ULEB, READ_NOTHING },
+	[DW_OP_consts] = { READ_SLEB, READ_NOTHING },
+	[DW_OP_pick] = { READ_1, READ_NOTHING },
+	[DW_OP_plus_uconst] = { READ_ULEB, READ_NOTHING },
+	[DW_OP_bra] = { READ_2, READ_NOTHING },
+	[DW_OP_skip] = { READ_2, READ_NOTHING },
+	[DW_OP_regx] = { READ_ULEB, READ_NOTHING },
+	[DW_OP_fbreg] = { READ_SLEB, READ_NOTHING },
+	[DW_OP_bregx] = { READ_ULEB, READ_SLEB },
+	[DW_OP_piece] = { READ_ULEB, READ_NOTHING },
+	[DW_OP_deref_size] = { READ_1, READ_NOTHING },
+	[DW_OP_xderef_size] = { READ_1, READ_NOTHING },
+	[DW_OP_call2] = { READ_2, READ_NOTHING },
+	[DW_OP_call4] = { READ_4, READ_NOTHING },
+	[DW_OP_call_ref] = { READ_OFFSET, READ_NOTHING },
+	[DW_OP_implicit_value] = { READ_ULEB, READ_NOTHING },
+	[DW_OP_implicit_pointer] = { READ_OFFSET, READ_SLEB },
+	[DW_OP_addrx] = { READ_ADDRESS_INDEX, READ_NOTHING },
+	[DW_OP_constx] = { READ_ULEB, READ_NOTHING },
+	[DW_OP_entry_value] = { READ_ULEB, READ_NOTHING },
+	[DW_OP_const_type] = { READ_ULEB, READ_1 },
+	[DW_OP_regval_type] = { READ_ULEB, READ_ULEB },
+	[DW_OP_deref_type] = { READ_1, READ_ULEB },
+	[DW_OP_xderef_type] = { READ_1, READ_ULEB },
+	[DW_OP_convert] = { READ_ULEB, READ_NOTHING },
+	[DW_OP_reinterpret] = { READ_ULEB, READ_NOTHING },
 };
-
-/* For cursor_read(): the first operands below OP_LIT0, and both from OP_REGX on. */
-static const char *const low_operands = "!!!a!!-!11224488us---1-------------u----2------2";
-static const char high_operands[][2] = {
-	"u", "s", "us", "u",  "1", "1", "",  "",   "2",  "4",  "o",  "",  "",
-	"!", "u", "",   "os", "x", "u", "u", "u1", "uu", "1u", "1u", "u", "u",
-};
-
-/* The standard's twins of GNU's operations. OP_CALL4 has the shape of a removed parameter. */
-static const uint8_t twins[] = { 0xa0, 0xa3, 0xa4, 0xa5, 0xa6, 0xa8, 0, 0xa9, 0x99 };
 
 static const char *const optimised_out = "optimised out here";
 static const char *const computed = "computed by the compiler here, and not stored";
@@ -72,45 +72,73 @@ void object_start(struct object *object, struct dwarf *dwarf, const struct dwarf
 	object->is_optimised_copy = object->variable.classes[ATTR_ENTRY];
 }
 
-/* Gives each family one code. That is 0 for an operation whose length is not known. */
+/* The standard's operation for one of GNU's. */
+static unsigned standard_code(unsigned code)
+{
+	switch (code) {
+	case DW_OP_GNU_push_tls_address:
+		return DW_OP_form_tls_address;
+	case DW_OP_GNU_implicit_pointer:
+		return DW_OP_implicit_pointer;
+	case DW_OP_GNU_entry_value:
+		return DW_OP_entry_value;
+	case DW_OP_GNU_const_type:
+		return DW_OP_const_type;
+	case DW_OP_GNU_regval_type:
+		return DW_OP_regval_type;
+	case DW_OP_GNU_deref_type:
+		return DW_OP_deref_type;
+	case DW_OP_GNU_convert:
+		return DW_OP_convert;
+	case DW_OP_GNU_reinterpret:
+		return DW_OP_reinterpret;
+	case DW_OP_GNU_parameter_ref: /* a removed parameter; this one has the same operand */
+		return DW_OP_call4;
+	default:
+		return code;
+	}
+}
+
+static bool is_known_operation(unsigned code)
+{
+	return code == DW_OP_addr || code == DW_OP_deref ||
+	       (code >= DW_OP_const1u && code < COUNT_OF(operands) && code != DW_OP_bit_piece);
+}
+
+/*
+ * Gives all constants as DW_OP_consts, and all registers as DW_OP_regx or DW_OP_bregx. The code is
+ * 0 for an operation whose length is not known.
+ */
 static void read_operation(struct debug_cursor *cursor, struct operation_read *operation)
 {
-	unsigned code = cursor_byte(cursor);
-	char first = '!', second = 0;
+	unsigned code = standard_code(cursor_byte(cursor));
 
-	if (code == OP_GNU_TLS)
-		code = OP_TLS;
-	if (code - OP_GNU_FIRST < sizeof(twins))
-		code = twins[code - OP_GNU_FIRST];
-	if (code >= OP_LIT0 && code < OP_REGX) {
-		operation->first = (code - OP_LIT0) % 32;
-		operation->second = cursor_read(cursor, code >= OP_BREG0 ? 's' : 0);
-		operation->code = code >= OP_BREG0  ? OP_BREGX
-				  : code >= OP_REG0 ? OP_REGX
-						    : OP_CONSTS;
+	if (!is_known_operation(code)) {
+		*operation = (struct operation_read){ 0 };
 		return;
 	}
-	if (code < OP_LIT0) {
-		first = low_operands[code];
-	} else if (code - OP_REGX < COUNT_OF(high_operands)) {
-		first = high_operands[code - OP_REGX][0];
-		second = high_operands[code - OP_REGX][1];
+	if (code >= DW_OP_lit0 && code < DW_OP_regx) {
+		operation->first = (code - DW_OP_lit0) % 32;
+		operation->second = code >= DW_OP_breg0 ? cursor_read(cursor, READ_SLEB) : 0;
+		operation->code = code >= DW_OP_breg0  ? DW_OP_bregx
+				  : code >= DW_OP_reg0 ? DW_OP_regx
+						       : DW_OP_consts;
+		return;
 	}
-	operation->first = cursor_read(cursor, first);
-	operation->second = cursor_read(cursor, second);
-	if (code == OP_IMPLICIT_VALUE || code == OP_ENTRY_VALUE)
+	operation->first = cursor_read(cursor, operands[code].first);
+	operation->second = cursor_read(cursor, operands[code].second);
+	if (code == DW_OP_implicit_value || code == DW_OP_entry_value)
 		operation->second = cursor_skip(cursor, operation->first);
-	if (code == OP_CONST_TYPE)
+	if (code == DW_OP_const_type)
 		cursor_skip(cursor, operation->second);
-	if (code >= OP_CONST1U && code <= OP_CONSTS) {
-		if (code < OP_CONST8U && code % 2) {
-			uint64_t sign = (uint64_t)1 << (8 * (first - '0') - 1);
+	if (code == DW_OP_const1s || code == DW_OP_const2s || code == DW_OP_const4s) {
+		uint64_t sign = (uint64_t)1 << (8 * operands[code].first - 1);
 
-			operation->first = (operation->first ^ sign) - sign;
-		}
-		code = OP_CONSTS;
+		operation->first = (operation->first ^ sign) - sign;
 	}
-	operation->code = first == '!' ? 0 : code == OP_ADDRX ? OP_ADDR : code;
+	if (code >= DW_OP_const1u && code <= DW_OP_consts)
+		code = DW_OP_consts;
+	operation->code = code == DW_OP_addrx ? DW_OP_addr : code;
 }
 
 static void set_base(struct object *object, enum dwarf_base base, uint64_t number)
@@ -131,10 +159,10 @@ static void set_bytes(struct object *object, uint64_t position, uint64_t length,
 {
 	struct debug_cursor cursor = { object->variable.next.unit, position + object->offset };
 
-	if (size - 1 >= 8 || object->offset + size > length)
+	if (!size || size > 8 || object->offset + size > length)
 		object_refuse(object, computed);
 	else
-		set_base(object, DWARF_CONSTANT, cursor_read(&cursor, (char)('0' + size)));
+		set_base(object, DWARF_CONSTANT, cursor_read(&cursor, (enum read_kind)size));
 	object->offset = 0;
 	object->is_in_memory = false;
 }
@@ -152,7 +180,7 @@ static bool is_behind_argument(const struct object *object, struct debug_cursor 
 	if (cursor.at == end)
 		return false;
 	read_operation(&cursor, &operation);
-	if (operation.code != OP_BREGX || operation.second || cursor.at != end ||
+	if (operation.code != DW_OP_bregx || operation.second || cursor.at != end ||
 	    operation.first >= PROLOGUE_REGISTERS)
 		return false;
 	prologue_follow(&prologue, object->dwarf->program, object->entry);
@@ -172,7 +200,7 @@ static uint64_t find_expression(const struct object *object, const struct debug_
 	struct debug_cursor views = { unit, dwarf_position(is_old ? DEBUG_LOC : DEBUG_LOCLISTS,
 							   entry->values[ATTR_VIEWS]) };
 	uint64_t address = object->site->address, view = object->site->view;
-	bool is_first = entry->tag == TAG_PARAMETER;
+	bool is_first = entry->tag == DW_TAG_formal_parameter;
 	struct range_list list;
 
 	*cursor = (struct debug_cursor){ unit, location };
@@ -184,8 +212,8 @@ static uint64_t find_expression(const struct object *object, const struct debug_
 		uint64_t end_view = has_views ? cursor_leb(&views)
 					      : list.low == object->entry && list.high == list.low;
 
-		cursor->at =
-			cursor_skip(&list.cursor, cursor_read(&list.cursor, is_old ? '2' : 'u'));
+		cursor->at = cursor_skip(&list.cursor,
+					 cursor_read(&list.cursor, is_old ? READ_2 : READ_ULEB));
 		/* clang starts a parameter's list after what it puts before the function's own
 		 * code. */
 		if (address == object->entry && list.low > address && !has_views &&
@@ -216,14 +244,14 @@ static bool match_fields(struct object *object, struct debug_cursor scan, uint64
 {
 	const struct type_layout *layout = layout_of(&object->variable, DWARF_BY_GO);
 	const struct layout_field *field = layout->fields, *last = field + layout->count;
-	struct operation_read operation = { .code = OP_PIECE }, place = { 0 }, previous = { 0 };
+	struct operation_read operation = { .code = DW_OP_piece }, place = { 0 }, previous = { 0 };
 	uint64_t offset = UINT64_MAX;
 	bool are_fields = !layout->is_cut;
 
 	for (*total = 0; scan.at < end && operation.code;) {
 		operation = (struct operation_read){ 0 };
 		read_operation(&scan, &operation);
-		if (operation.code != OP_PIECE) {
+		if (operation.code != DW_OP_piece) {
 			place = operation;
 			continue;
 		}
@@ -271,11 +299,11 @@ static uint64_t find_piece(struct object *object, struct debug_cursor *cursor, u
 
 	for (uint64_t at; (at = scan.at) < end;) {
 		read_operation(&scan, &operation);
-		if (!operation.code || operation.code == OP_TLS) {
+		if (!operation.code || operation.code == DW_OP_form_tls_address) {
 			object_refuse(object, operation.code ? "thread-local" : computed);
 			break;
 		}
-		if (operation.code != OP_PIECE)
+		if (operation.code != DW_OP_piece)
 			continue;
 		if (object->offset < operation.first) {
 			if (size > operation.first - object->offset)
@@ -314,13 +342,13 @@ static void start_value(struct object *object, struct debug_cursor *cursor, uint
 
 	unsigned code = operation.code;
 
-	object->is_in_memory = code != OP_REGX;
-	if (code == OP_ENTRY_VALUE && object->site->address == object->entry) {
+	object->is_in_memory = code != DW_OP_regx;
+	if (code == DW_OP_entry_value && object->site->address == object->entry) {
 		inner.at = operation.second;
 		read_operation(&inner, &operation);
-		code = operation.code == OP_REGX ? OP_REGX : 0;
+		code = operation.code == DW_OP_regx ? DW_OP_regx : 0;
 	}
-	if (code == OP_FBREG && !object->is_from_frame &&
+	if (code == DW_OP_fbreg && !object->is_from_frame &&
 	    object->function.classes[ATTR_LOCATION] == CLASS_BLOCK) {
 		object->is_from_frame = true;
 		evaluate(object, &inner, find_expression(object, &object->function, &inner), 0);
@@ -328,19 +356,19 @@ static void start_value(struct object *object, struct debug_cursor *cursor, uint
 		object->addend += operation.first;
 		return;
 	}
-	if (code == OP_IMPLICIT_VALUE) {
+	if (code == DW_OP_implicit_value) {
 		set_bytes(object, operation.second, operation.first, size);
 		return;
 	}
-	if (code == OP_CFA)
+	if (code == DW_OP_call_frame_cfa)
 		object->is_from_frame = object->is_from_cfa = true;
-	else if (code == OP_ADDR || code == OP_CONSTS)
-		base = code == OP_ADDR ? DWARF_ADDRESS : DWARF_CONSTANT;
-	else if (code == OP_BREGX)
+	else if (code == DW_OP_addr || code == DW_OP_consts)
+		base = code == DW_OP_addr ? DWARF_ADDRESS : DWARF_CONSTANT;
+	else if (code == DW_OP_bregx)
 		object->addend = operation.second;
-	else if (code != OP_REGX && code != OP_REGVAL_TYPE)
-		object_refuse(object, code == OP_ENTRY_VALUE || code == OP_IMPLICIT_POINTER ||
-						      code == OP_CALL4
+	else if (code != DW_OP_regx && code != DW_OP_regval_type)
+		object_refuse(object, code == DW_OP_entry_value || code == DW_OP_implicit_pointer ||
+						      code == DW_OP_call4
 					      ? optimised_out
 					      : computed);
 	set_base(object, base, operation.first);
@@ -362,16 +390,16 @@ static void evaluate(struct object *object, struct debug_cursor *cursor, uint64_
 		uint64_t offset = object->offset;
 
 		read_operation(cursor, &operation);
-		if (operation.code == OP_STACK_VALUE) {
+		if (operation.code == DW_OP_stack_value) {
 			object->is_in_memory = has_mask = false;
-		} else if (operation.code == OP_PLUS_UCONST && !has_mask) {
+		} else if (operation.code == DW_OP_plus_uconst && !has_mask) {
 			object->addend += operation.first;
-		} else if (operation.code == OP_DEREF && !has_mask) {
+		} else if (operation.code == DW_OP_deref && !has_mask) {
 			object->offset = 0;
 			object_follow(object);
 			object->offset = offset;
-		} else if (operation.code == OP_CONSTS && size == 1 &&
-			   cursor_byte(cursor) == OP_AND &&
+		} else if (operation.code == DW_OP_consts && size == 1 &&
+			   cursor_byte(cursor) == DW_OP_and &&
 			   (operation.first == 1 || operation.first == UINT32_MAX) && !offset) {
 			object->is_masked |= operation.first == 1; /* clang's way with a bool */
 			has_mask = true;
@@ -391,8 +419,9 @@ bool object_has_rival(const struct object *object, unsigned number)
 	for (entry_read(object->dwarf, object->site->scope, &entry); entry_next(&entry, false);) {
 		uint64_t end = find_expression(object, &entry, &cursor);
 
-		if (entry.tag == TAG_PARAMETER && entry.position != object->variable.position &&
-		    end == cursor.at + 1 && cursor_byte(&cursor) == OP_REG0 + number)
+		if (entry.tag == DW_TAG_formal_parameter &&
+		    entry.position != object->variable.position && end == cursor.at + 1 &&
+		    cursor_byte(&cursor) == DW_OP_reg0 + number)
 			return true;
 	}
 	return false;

@@ -2,10 +2,30 @@
 
 #include "support/search.h"
 
-enum { RANGE_OFFSETS = 4, RANGE_BASE = 5, RANGE_PAIR = 6, RANGE_KINDS = 8 };
+enum range_kind {
+	DW_RLE_end_of_list,
+	DW_RLE_base_addressx,
+	DW_RLE_startx_endx,
+	DW_RLE_startx_length,
+	DW_RLE_offset_pair,
+	DW_RLE_base_address,
+	DW_RLE_start_end,
+	DW_RLE_start_length,
+	RANGE_KINDS,
+};
 
-/* By the kind of a range in DWARF 5. One without a second operand sets the base. */
-static const char operands[RANGE_KINDS][2] = { "", "x", "xx", "xu", "uu", "a", "aa", "au" };
+/* Location lists have this kind too, which no compiler uses. It moves the later ones up by one. */
+enum { DW_LLE_default_location = 5 };
+
+static const struct read_pair operands[RANGE_KINDS] = {
+	[DW_RLE_base_addressx] = { READ_ADDRESS_INDEX, READ_NOTHING },
+	[DW_RLE_startx_endx] = { READ_ADDRESS_INDEX, READ_ADDRESS_INDEX },
+	[DW_RLE_startx_length] = { READ_ADDRESS_INDEX, READ_ULEB },
+	[DW_RLE_offset_pair] = { READ_ULEB, READ_ULEB },
+	[DW_RLE_base_address] = { READ_ADDRESS, READ_NOTHING },
+	[DW_RLE_start_end] = { READ_ADDRESS, READ_ADDRESS },
+	[DW_RLE_start_length] = { READ_ADDRESS, READ_ULEB },
+};
 
 void ranges_open(struct range_list *list, const struct debug_entry *entry, enum attribute_slot slot)
 {
@@ -31,28 +51,27 @@ bool ranges_next(struct range_list *list)
 
 	list->is_single = false;
 	while (cursor->at) {
-		uint64_t kind = is_old ? RANGE_PAIR : cursor_byte(cursor);
+		uint64_t kind = is_old ? DW_RLE_start_end : cursor_byte(cursor);
 
-		/* Locations have one more kind there, a default, which no compiler uses. */
-		if (list->has_locations && !is_old && kind >= RANGE_BASE)
-			kind = kind == RANGE_BASE ? RANGE_KINDS : kind - 1;
+		if (list->has_locations && !is_old && kind >= DW_LLE_default_location)
+			kind = kind == DW_LLE_default_location ? RANGE_KINDS : kind - 1;
 		if (kind >= RANGE_KINDS) {
 			dwarf_damaged(cursor->unit->dwarf);
 			break;
 		}
-		list->low = cursor_read(cursor, operands[kind][0]);
-		list->high = cursor_read(cursor, operands[kind][1]);
-		if (is_old ? !(list->low | list->high) : !kind)
+		list->low = cursor_read(cursor, operands[kind].first);
+		list->high = cursor_read(cursor, operands[kind].second);
+		if (is_old ? !list->low && !list->high : kind == DW_RLE_end_of_list)
 			break;
-		if (!operands[kind][1]) {
+		if (kind == DW_RLE_base_address || kind == DW_RLE_base_addressx) {
 			list->base = list->low;
 		} else if (is_old && !(~list->low << (-8 * cursor->unit->address_size & 63))) {
 			list->base = list->high;
 		} else {
-			if (is_old || kind == RANGE_OFFSETS) {
+			if (is_old || kind == DW_RLE_offset_pair) {
 				list->low += list->base;
 				list->high += list->base;
-			} else if (operands[kind][1] == 'u') {
+			} else if (kind == DW_RLE_start_length || kind == DW_RLE_startx_length) {
 				list->high += list->low;
 			}
 			return true;

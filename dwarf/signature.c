@@ -9,7 +9,7 @@
 
 enum { LANGUAGE_GO = 0x16, LANGUAGE_RUST = 0x1c, LANGUAGE_ASSEMBLY = 0x8001 };
 enum { CALLED_NORMALLY = 1, NOT_TO_BE_CALLED = 3 };
-enum { OP_FBREG = 0x91, MAX_LOCAL_ENTRY = 64 /* bytes past ppc64's global one */ };
+enum { MAX_LOCAL_ENTRY = 64 /* bytes past ppc64's global one */ };
 
 /*
  * Reads the next parameter below a function's entry, with all it inherits. Go's results come too.
@@ -17,8 +17,8 @@ enum { OP_FBREG = 0x91, MAX_LOCAL_ENTRY = 64 /* bytes past ppc64's global one */
  */
 static uint64_t next_parameter(struct debug_entry *walk, struct debug_entry *parameter)
 {
-	while (entry_next(walk, walk->tag == TAG_PARAMETER_PACK)) {
-		if (walk->tag != TAG_PARAMETER)
+	while (entry_next(walk, walk->tag == DW_TAG_GNU_formal_parameter_pack)) {
+		if (walk->tag != DW_TAG_formal_parameter)
 			continue;
 		*parameter = *walk;
 		return entry_inherit(parameter);
@@ -85,16 +85,16 @@ static void classify_result(const struct debug_entry *typed, struct dwarf_functi
 	uint64_t size = type_size(&type);
 	uint64_t encoding =
 		(type.classes[ATTR_ENCODING] ? &type : &underlying)->values[ATTR_ENCODING];
-	bool is_number = type.tag == TAG_BASE_TYPE || type.tag == TAG_ENUMERATION;
+	bool is_number = type.tag == DW_TAG_base_type || type.tag == DW_TAG_enumeration_type;
 
 	function->result = DWARF_RETURNS_OTHER;
-	if (type.tag == TAG_UNSPECIFIED_TYPE)
+	if (type.tag == DW_TAG_unspecified_type)
 		function->result = DWARF_RETURNS_UNKNOWN;
-	else if (!type.tag || (type.tag == TAG_BASE_TYPE && !size)) /* Rust's () and ! */
+	else if (!type.tag || (type.tag == DW_TAG_base_type && !size)) /* Rust's () and ! */
 		function->result = DWARF_RETURNS_NOTHING;
 	else if (!size || size > 8 || size & (size - 1))
 		return;
-	else if (type_is_among(&type, POINTING_TAGS) || type.tag == TAG_FUNCTION_TYPE)
+	else if (type_is_pointer_or_reference(&type) || type.tag == DW_TAG_subroutine_type)
 		function->result = DWARF_RETURNS_POINTER;
 	else if (is_number && (encoding == ENCODING_SIGNED || encoding == ENCODING_SIGNED_CHAR))
 		function->result = DWARF_RETURNS_SIGNED;
@@ -138,7 +138,8 @@ static bool seems_optimised(const struct debug_entry *scope, enum dwarf_compiler
 		    parameter.classes[ATTR_LOCATION] != CLASS_BLOCK)
 			continue;
 		if (parameter.classes[ATTR_LOCATION] != CLASS_BLOCK ||
-		    !(location.at >> POSITION_LENGTH_SHIFT) || cursor_byte(&location) != OP_FBREG)
+		    !(location.at >> POSITION_LENGTH_SHIFT) ||
+		    cursor_byte(&location) != DW_OP_fbreg)
 			return true;
 		has_parameters = true;
 	}
@@ -208,7 +209,7 @@ bool dwarf_is_called_in_unit(struct dwarf *dwarf, const struct dwarf_site *site)
 
 	for (entry_read_top(unit, &entry);
 	     !unit->is_searched_for_calls && entry_next(&entry, true);)
-		if (entry.tag == TAG_CALL_SITE || entry.tag == TAG_GNU_CALL_SITE)
+		if (entry.tag == DW_TAG_call_site || entry.tag == DW_TAG_GNU_call_site)
 			number_table_set(&dwarf->by_number, entry.values[ATTR_ORIGIN], BY_CALLEE,
 					 unit);
 	unit->is_searched_for_calls = true;

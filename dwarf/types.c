@@ -4,24 +4,30 @@
 
 #include "dwarf/ranges.h"
 
-enum { OP_PLUS_UCONST = 0x23 };
-
-#define TRANSPARENT_TAGS "\x16\x26\x35\x37\x47" /* typedef, const, volatile, restrict, atomic */
-
-bool type_is_among(const struct debug_entry *entry, const char *tags)
+bool type_is_record(const struct debug_entry *type)
 {
-	if (entry->tag - 1 >= UINT8_MAX)
-		return false;
-	return strchr(tags, (int)entry->tag);
+	return type->tag == DW_TAG_class_type || type->tag == DW_TAG_structure_type ||
+	       type->tag == DW_TAG_union_type;
+}
+
+bool type_is_pointer_or_reference(const struct debug_entry *type)
+{
+	return type->tag == DW_TAG_pointer_type || type->tag == DW_TAG_reference_type ||
+	       type->tag == DW_TAG_rvalue_reference_type;
+}
+
+static bool is_typedef_or_qualifier(const struct debug_entry *type)
+{
+	return type->tag == DW_TAG_typedef || type->tag == DW_TAG_const_type ||
+	       type->tag == DW_TAG_volatile_type || type->tag == DW_TAG_restrict_type ||
+	       type->tag == DW_TAG_atomic_type;
 }
 
 bool type_is_named(const struct debug_entry *entry, const char *name)
 {
 	const char *own = entry_string(entry, ATTR_NAME);
 
-	if (!own)
-		return false;
-	return strcmp(own, name) == 0;
+	return own && strcmp(own, name) == 0;
 }
 
 void type_of(const struct debug_entry *entry, struct debug_entry *type)
@@ -32,7 +38,7 @@ void type_of(const struct debug_entry *entry, struct debug_entry *type)
 
 		if (count == MAX_CHAIN)
 			dwarf_damaged(type->next.unit->dwarf);
-		if (!is_stub && !type_is_among(type, TRANSPARENT_TAGS))
+		if (!is_stub && !is_typedef_or_qualifier(type))
 			return;
 		entry_follow(type, is_stub ? ATTR_SIGNATURE : ATTR_TYPE, type);
 	}
@@ -48,17 +54,17 @@ static uint64_t hash_names(struct debug_entry *entry, uint64_t wanted)
 	uint64_t hashes[MAX_ENTRY_DEPTH];
 
 	hashes[0] = 0;
-	while (entry_next(entry, entry->tag != TAG_FUNCTION)) {
+	while (entry_next(entry, entry->tag != DW_TAG_subprogram)) {
 		uint64_t hash = hashes[entry->depth - 1] + 1;
 
-		if (!type_is_among(entry, RECORD_TAGS) && !entry->has_children)
+		if (!type_is_record(entry) && !entry->has_children)
 			continue;
 		for (const char *name = entry_string(entry, ATTR_NAME); name && *name; name++)
 			hash = (hash ^ (uint8_t)*name) * 0x100000001b3;
 		hashes[entry->depth] = hash;
 		if (entry->position == wanted)
 			return hash;
-		if (!wanted && type_is_among(entry, RECORD_TAGS) && entry->classes[ATTR_SIZE])
+		if (!wanted && type_is_record(entry) && entry->classes[ATTR_SIZE])
 			covers_add(dwarf, &dwarf->definitions, hash, hash + 1, entry->position);
 	}
 	return 0;
@@ -97,7 +103,7 @@ uint64_t type_member_offset(const struct debug_entry *member)
 
 	if (member->classes[ATTR_LOCATION] != CLASS_BLOCK)
 		return cursor.at;
-	return cursor_byte(&cursor) == OP_PLUS_UCONST ? cursor_leb(&cursor) : VIRTUAL;
+	return cursor_byte(&cursor) == DW_OP_plus_uconst ? cursor_leb(&cursor) : VIRTUAL;
 }
 
 uint64_t type_element_count(struct debug_entry *entry)
@@ -108,7 +114,7 @@ uint64_t type_element_count(struct debug_entry *entry)
 		unsigned slot = entry->classes[ATTR_COUNT] ? ATTR_COUNT : ATTR_UPPER_BOUND;
 
 		count *= entry->classes[slot] == CLASS_NUMBER
-				 ? entry->values[slot] + (slot - ATTR_COUNT)
+				 ? entry->values[slot] + (slot == ATTR_UPPER_BOUND)
 				 : 0;
 	}
 	return count;
@@ -116,6 +122,6 @@ uint64_t type_element_count(struct debug_entry *entry)
 
 uint64_t type_size(const struct debug_entry *type)
 {
-	return type_is_among(type, POINTING_TAGS) ? type->next.unit->address_size
+	return type_is_pointer_or_reference(type) ? type->next.unit->address_size
 						  : type->values[ATTR_SIZE];
 }

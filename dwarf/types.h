@@ -10,12 +10,10 @@ enum { ENCODING_DECIMAL_FLOAT = 0xf };
 /* Go gives its kind of a struct, which is read as ATTR_ENCODING. */
 enum { GO_KIND_SLICE = 23, GO_KIND_STRING };
 
-#define RECORD_TAGS "\x02\x13\x17"   /* class, struct, union */
-#define POINTING_TAGS "\x0f\x10\x42" /* pointer, and the two references */
-
 #define VIRTUAL ((uint64_t)1 << 30)
 
-bool type_is_among(const struct debug_entry *entry, const char *tags);
+bool type_is_record(const struct debug_entry *type); /* a class, a struct or a union */
+bool type_is_pointer_or_reference(const struct debug_entry *type);
 bool type_is_named(const struct debug_entry *entry, const char *name);
 
 /* The type of an entry, which may be the same struct, without its typedefs and qualifiers. */

@@ -27,11 +27,12 @@ static void search_members(struct member_search *search, struct debug_entry *ent
 	type_complete(search->dwarf, entry);
 	search->is_incomplete |= entry->classes[ATTR_IS_DECLARATION] != 0;
 	while (entry_next(entry, false)) {
-		bool is_base = entry->tag == TAG_INHERITANCE;
+		bool is_base = entry->tag == DW_TAG_inheritance;
 
 		if (++search->count == MAX_MEMBERS)
 			dwarf_damaged(search->dwarf);
-		if ((entry->tag != TAG_MEMBER && !is_base) || entry->classes[ATTR_IS_DECLARATION])
+		if ((entry->tag != DW_TAG_member && !is_base) ||
+		    entry->classes[ATTR_IS_DECLARATION])
 			continue;
 
 		const char *name = entry_string(entry, ATTR_NAME);
@@ -86,11 +87,11 @@ static void enter_member(struct object *object, struct debug_entry *type, struct
 	struct dwarf *dwarf = object->dwarf;
 	struct member_search search = { .dwarf = dwarf, .name = name, .generation = MAX_CHAIN };
 
-	while (type_is_among(type, POINTING_TAGS) && !dwarf->refusal) {
+	while (type_is_pointer_or_reference(type) && !dwarf->refusal) {
 		object_follow(object);
 		type_of(type, type);
 	}
-	if (type_is_among(type, RECORD_TAGS))
+	if (type_is_record(type))
 		search_members(&search, type, 0, 0, 0);
 	if (search.is_incomplete && !search.member)
 		object_refuse(object, "its struct, or a base, is only declared in this file");
@@ -119,28 +120,28 @@ static uint64_t classify(struct object *object, struct debug_entry *type, struct
 	bool is_of_char = inner.values[ATTR_SIZE] == 1 && type_is_named(&inner, "char");
 
 	value->kind = DWARF_AGGREGATE;
-	if (type->tag == TAG_POINTER) {
+	if (type->tag == DW_TAG_pointer_type) {
 		value->kind = is_of_char ? DWARF_STRING : DWARF_POINTER;
 		if (!is_of_char)
 			return size;
 		object_follow(object);
 		return 0;
 	}
-	if (type->tag == TAG_ARRAY) {
+	if (type->tag == DW_TAG_array_type) {
 		size = type_element_count(type) * type_size(&inner);
 		if (is_of_char)
 			value->kind = DWARF_STRING;
-	} else if (type->tag == TAG_STRUCT) {
+	} else if (type->tag == DW_TAG_structure_type) {
 		if (encoding == GO_KIND_STRING || type_is_named(type, "&str")) {
 			value->kind = DWARF_COUNTED;
 			size /= 2;
 		}
-	} else if (type->tag == TAG_BASE_TYPE || type->tag == TAG_ENUMERATION) {
+	} else if (type->tag == DW_TAG_base_type || type->tag == DW_TAG_enumeration_type) {
 		if (!encoding)
 			encoding = (unsigned)inner.values[ATTR_ENCODING];
 		if (encoding == ENCODING_FLOAT)
 			value->kind = DWARF_FLOAT;
-		else if (size - 1 < 8 && encoding != ENCODING_COMPLEX)
+		else if (size && size <= 8 && encoding != ENCODING_COMPLEX)
 			value->kind =
 				encoding == ENCODING_SIGNED || encoding == ENCODING_SIGNED_CHAR
 					? DWARF_SIGNED
@@ -151,7 +152,7 @@ static uint64_t classify(struct object *object, struct debug_entry *type, struct
 
 static void read_value(struct object *object, struct debug_entry *type, struct dwarf_value *value)
 {
-	if (type->tag != TAG_POINTER && type_is_among(type, POINTING_TAGS)) {
+	if (type->tag != DW_TAG_pointer_type && type_is_pointer_or_reference(type)) {
 		object_follow(object);
 		type_of(type, type);
 	}

@@ -35,10 +35,12 @@ static void see(struct sight *sight, struct debug_entry *variable, unsigned dept
 	entry_inherit(variable);
 	name = entry_string(variable, ATTR_NAME);
 
-	bool is_local = variable->tag != TAG_PARAMETER || variable->values[ATTR_IS_RESULT];
+	bool is_local =
+		variable->tag != DW_TAG_formal_parameter || variable->values[ATTR_IS_RESULT];
 
 	/* A block's addresses may take in lines before its variables exist. */
-	if (!name || variable->classes[ATTR_IS_DECLARATION] || !(sight->kinds >> is_local & 1) ||
+	if (!name || variable->classes[ATTR_IS_DECLARATION] ||
+	    !(sight->kinds & (is_local ? SEES_LOCALS : SEES_PARAMETERS)) ||
 	    (is_local && line && variable->values[ATTR_LINE] > line))
 		return;
 	if (is_in_origin || !variable->classes[ATTR_ORIGIN])
@@ -60,9 +62,9 @@ void sight_see_scope(struct sight *sight, uint64_t position, unsigned depth)
 	origin = entry_read_inherited(sight->dwarf, position, &entry);
 	for (scope = origin;; scope = position) {
 		for (entry_read(sight->dwarf, scope, &entry); entry_next(&entry, false);) {
-			if (entry.tag == TAG_PARAMETER || entry.tag == TAG_VARIABLE)
+			if (entry.tag == DW_TAG_formal_parameter || entry.tag == DW_TAG_variable)
 				see(sight, &entry, depth, scope == origin);
-			else if (entry.tag == TAG_BLOCK && sight->kinds & SEES_LOCALS &&
+			else if (entry.tag == DW_TAG_lexical_block && sight->kinds & SEES_LOCALS &&
 				 scope == position && ranges_hold(&entry, sight->site->address))
 				sight_see_scope(sight, entry.position, depth + 1);
 		}
@@ -85,7 +87,7 @@ const char *dwarf_each_parameter(struct dwarf *dwarf, const struct dwarf_site *s
 static uint64_t find_global(struct debug_entry *entry, struct strview name)
 {
 	for (entry_read_top(entry->next.unit, entry); entry_next(entry, false);) {
-		if (entry->tag != TAG_VARIABLE || entry->classes[ATTR_IS_DECLARATION])
+		if (entry->tag != DW_TAG_variable || entry->classes[ATTR_IS_DECLARATION])
 			continue;
 		entry_inherit(entry);
 
@@ -100,7 +102,6 @@ static uint64_t find_global(struct debug_entry *entry, struct strview name)
 uint64_t dwarf_global_address(struct dwarf *dwarf, const struct dwarf_site *site,
 			      const char *symbol)
 {
-	enum { OP_ADDR = 0x03, OP_ADDRX = 0xa1 };
 	struct debug_entry entry;
 	uint64_t address = 0;
 
@@ -112,8 +113,9 @@ uint64_t dwarf_global_address(struct dwarf *dwarf, const struct dwarf_site *site
 	uint64_t end = cursor.at + (cursor.at >> POSITION_LENGTH_SHIFT);
 	unsigned code = entry.classes[ATTR_LOCATION] == CLASS_BLOCK ? cursor_byte(&cursor) : 0;
 
-	if (code == OP_ADDR || code == OP_ADDRX)
-		address = cursor_read(&cursor, code == OP_ADDR ? 'a' : 'x');
+	if (code == DW_OP_addr || code == DW_OP_addrx)
+		address = cursor_read(&cursor,
+				      code == DW_OP_addr ? READ_ADDRESS : READ_ADDRESS_INDEX);
 	return dwarf_end(dwarf) || cursor.at != end ? 0 : address;
 }
 
@@ -125,7 +127,7 @@ void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct st
 			       site,
 			       known_add,
 			       &known,
-			       SEES_PARAMETERS | site->sees_locals * (unsigned)SEES_LOCALS,
+			       site->sees_locals ? SEES_PARAMETERS | SEES_LOCALS : SEES_PARAMETERS,
 			       .name = name };
 
 	sight_see_scope(&sight, site->scope, 0);

@@ -7,6 +7,7 @@ enum { MAX_CIE_SIZE = 256 };
 enum { POINTER_SIGNED = 0x08, POINTER_BASE = 0x70, POINTER_RELATIVE = 0x10 };
 
 enum operation {
+	CFA_NOP = 0x00,
 	CFA_ADVANCE_LOC1 = 0x02,
 	CFA_ADVANCE_LOC2 = 0x03,
 	CFA_ADVANCE_LOC4 = 0x04,
@@ -14,6 +15,7 @@ enum operation {
 	CFA_RESTORE_EXTENDED = 0x06,
 	CFA_UNDEFINED = 0x07,
 	CFA_SAME_VALUE = 0x08,
+	CFA_REGISTER = 0x09,
 	CFA_REMEMBER_STATE = 0x0a,
 	CFA_RESTORE_STATE = 0x0b,
 	CFA_DEF_CFA = 0x0c,
@@ -24,19 +26,56 @@ enum operation {
 	CFA_OFFSET_EXTENDED_SF = 0x11,
 	CFA_DEF_CFA_SF = 0x12,
 	CFA_DEF_CFA_OFFSET_SF = 0x13,
+	CFA_VAL_OFFSET = 0x14,
+	CFA_VAL_OFFSET_SF = 0x15,
+	CFA_VAL_EXPRESSION = 0x16,
+	CFA_GNU_WINDOW_SAVE = 0x2d,
 	CFA_GNU_ARGS_SIZE = 0x2e,
+	CFA_GNU_NEGATIVE_OFFSET_EXTENDED = 0x2f,
 	CFA_FIRST_SHORT = 0x40,
 };
 
 enum { OP_DEREF = 0x06, OP_PLUS_UCONST = 0x23, OP_BREG0 = 0x70, OP_BREG_COUNT = 32 };
 
-/*
- * By operation: u and s are LEB128 numbers, and U and S the same in units of the data factor. b is
- * a block and gives its start, a digit is a width, and ? is unknown.
- */
-static const char operands[][2] = {
-	"",  "?", "1", "2",  "4",  "uU", "u", "u",  "u",  "uu", "",          "",  "uu",
-	"u", "u", "b", "ub", "uS", "uS", "S", "uu", "us", "ub", [0x2d] = "", "u", "uu",
+enum cfa_operand {
+	UNKNOWN_OPERATION,
+	NO_OPERAND,
+	ONE_BYTE,
+	TWO_BYTES,
+	FOUR_BYTES,
+	ULEB,
+	SLEB,
+	FACTORED_ULEB, /* in units of the data alignment factor */
+	FACTORED_SLEB,
+	BLOCK, /* gives the start of its contents */
+};
+
+static const enum cfa_operand operands[][2] = {
+	[CFA_NOP] = { NO_OPERAND, NO_OPERAND },
+	[CFA_ADVANCE_LOC1] = { ONE_BYTE, NO_OPERAND },
+	[CFA_ADVANCE_LOC2] = { TWO_BYTES, NO_OPERAND },
+	[CFA_ADVANCE_LOC4] = { FOUR_BYTES, NO_OPERAND },
+	[CFA_OFFSET_EXTENDED] = { ULEB, FACTORED_ULEB },
+	[CFA_RESTORE_EXTENDED] = { ULEB, NO_OPERAND },
+	[CFA_UNDEFINED] = { ULEB, NO_OPERAND },
+	[CFA_SAME_VALUE] = { ULEB, NO_OPERAND },
+	[CFA_REGISTER] = { ULEB, ULEB },
+	[CFA_REMEMBER_STATE] = { NO_OPERAND, NO_OPERAND },
+	[CFA_RESTORE_STATE] = { NO_OPERAND, NO_OPERAND },
+	[CFA_DEF_CFA] = { ULEB, ULEB },
+	[CFA_DEF_CFA_REGISTER] = { ULEB, NO_OPERAND },
+	[CFA_DEF_CFA_OFFSET] = { ULEB, NO_OPERAND },
+	[CFA_DEF_CFA_EXPRESSION] = { BLOCK, NO_OPERAND },
+	[CFA_EXPRESSION] = { ULEB, BLOCK },
+	[CFA_OFFSET_EXTENDED_SF] = { ULEB, FACTORED_SLEB },
+	[CFA_DEF_CFA_SF] = { ULEB, FACTORED_SLEB },
+	[CFA_DEF_CFA_OFFSET_SF] = { FACTORED_SLEB, NO_OPERAND },
+	[CFA_VAL_OFFSET] = { ULEB, ULEB },
+	[CFA_VAL_OFFSET_SF] = { ULEB, SLEB },
+	[CFA_VAL_EXPRESSION] = { ULEB, BLOCK },
+	[CFA_GNU_WINDOW_SAVE] = { NO_OPERAND, NO_OPERAND },
+	[CFA_GNU_ARGS_SIZE] = { ULEB, NO_OPERAND },
+	[CFA_GNU_NEGATIVE_OFFSET_EXTENDED] = { ULEB, ULEB },
 };
 
 /* The three that hold their first operand in their low bits, by their high ones. */
@@ -74,16 +113,32 @@ static uint64_t skip_block(struct scan *scan)
 	return start;
 }
 
-static uint64_t read_operand(struct eh_frame *frame, char kind)
+static uint64_t read_operand(struct eh_frame *frame, enum cfa_operand kind)
 {
-	if (kind <= '4')
-		return kind ? scan_number(&frame->program, (unsigned)(kind - '0')) : 0;
-	if (kind == 'b')
+	switch (kind) {
+	case ONE_BYTE:
+		return scan_number(&frame->program, 1);
+	case TWO_BYTES:
+		return scan_number(&frame->program, 2);
+	case FOUR_BYTES:
+		return scan_number(&frame->program, 4);
+	case ULEB:
+	case SLEB:
+		return read_leb(&frame->program, kind == SLEB);
+	case FACTORED_ULEB:
+	case FACTORED_SLEB:
+		return read_leb(&frame->program, kind == FACTORED_SLEB) * frame->data_factor;
+	case BLOCK:
 		return skip_block(&frame->program);
+	default:
+		return 0;
+	}
+}
 
-	uint64_t number = read_leb(&frame->program, kind == 's' || kind == 'S');
-
-	return kind <= 'Z' ? number * frame->data_factor : number;
+/* The opcodes between the standard's last and GNU's first are passed over, as DW_CFA_nop is. */
+static bool is_reserved(unsigned operation)
+{
+	return operation > CFA_VAL_EXPRESSION && operation < CFA_GNU_WINDOW_SAVE;
 }
 
 /*
@@ -142,9 +197,11 @@ static bool step(struct eh_frame *frame)
 	unsigned operation = scan_byte(&frame->program);
 	uint64_t first = operation % CFA_FIRST_SHORT;
 
+	if (is_reserved(operation))
+		return true;
 	if (operation >= CFA_FIRST_SHORT)
 		operation = short_operations[operation / CFA_FIRST_SHORT];
-	else if (operation < COUNT_OF(operands) && operands[operation][0] != '?')
+	else if (operation < COUNT_OF(operands) && operands[operation][0] != UNKNOWN_OPERATION)
 		first = read_operand(frame, operands[operation][0]);
 	else
 		return false;
@@ -171,7 +228,7 @@ static bool step(struct eh_frame *frame)
 	} else if (operation == CFA_DEF_CFA_EXPRESSION) {
 		rule->base = EH_COMPUTED;
 		read_expression(frame, first, &rule->stored, &rule->addend);
-	} else if (operands[operation][0] && operation != CFA_GNU_ARGS_SIZE) {
+	} else if (operands[operation][0] != NO_OPERAND && operation != CFA_GNU_ARGS_SIZE) {
 		set_callers(frame, operation, first, second);
 	}
 	return true;
