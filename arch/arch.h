@@ -69,6 +69,12 @@ struct link_register_read {
 	uint32_t long_bits; /* if not 0: an instruction with all of these set is twice as long */
 };
 
+/* A folder of glibc-hwcaps, and the flags of /proc/cpuinfo that it needs beyond the level before.
+ */
+struct cpu_level {
+	const char *name, *flags;
+};
+
 struct prologue;
 
 typedef void address_visitor(uint64_t address, void *context);
@@ -156,8 +162,8 @@ struct arch {
 	/* How many first bytes of the code Go runs again, if it preempts a goroutine after them. */
 	unsigned (*go_restartable)(struct span code);
 
-	/* For glibc-hwcaps: the flags of /proc/cpuinfo that each level adds, then its folder. */
-	const char *cpu_levels;
+	const struct cpu_level *cpu_levels; /* lowest first */
+	size_t cpu_level_count;
 };
 
 /* Never NULL: nothing is filled in for a machine that Linux has no uprobes for. */

@@ -1,7 +1,8 @@
 #include "arch/arm64flow.h"
 
 #include "arch/regstate.h"
-#include "arch/rules.h"
+#include "arch/table.h"
+#include "support/memory.h"
 
 enum { FRAME_POINTER = 29, LINK_REGISTER = 30, SP_OR_ZERO = 31 };
 
@@ -81,7 +82,9 @@ static const struct opcode_rule branch_rules[] = {
 	{ WRITES_ANY, 0xffe0001f, 0xd4600000 }, /* tcancel */
 	{ PRIVILEGED, 0xffe0001c, 0xd4a00000 }, /* dcps */
 	{ UNALLOCATED, 0, 0 },
-}, memory_rules[] = {
+};
+
+static const struct opcode_rule memory_rules[] = {
 	{ SCALED, 0x3b000000, 0x39000000 },
 	{ PAIR, 0x3a000000, 0x28000000 },
 	{ UNSCALED, 0x3b200000, 0x38000000 },
@@ -91,7 +94,9 @@ static const struct opcode_rule branch_rules[] = {
 	{ LITERAL, 0x3b000000, 0x18000000 },
 	{ UNALLOCATED, 0xbe000000, 0x8c000000 },
 	{ WRITES_ANY, 0, 0 },
-}, other_rules[] = {
+};
+
+static const struct opcode_rule other_rules[] = {
 	{ ADR, 0x1f000000, 0x10000000 },
 	{ ADD_CONSTANT, 0xbf800000, 0x91000000 }, /* or sub */
 	{ MOVE, 0xffe0ffe0, 0xaa0003e0 },
@@ -134,7 +139,10 @@ static uint64_t signed_field(uint32_t word, unsigned lowest, unsigned width)
 
 static uint64_t branch_distance(uint32_t word, enum form form)
 {
-	static const uint8_t widths[] = { 26, 26, 19, 19, 14, 9 };
+	static const unsigned widths[] = {
+		[JUMP] = 26,           [CALL] = 26,          [BRANCH_ON_FLAGS] = 19,
+		[BRANCH_ON_ZERO] = 19, [BRANCH_ON_BIT] = 14, [BRANCH_ON_COMPARISON] = 9,
+	};
 
 	return 4 * signed_field(word, form <= CALL ? 0 : 5, widths[form]);
 }
@@ -142,15 +150,11 @@ static uint64_t branch_distance(uint32_t word, enum form form)
 static void set_condition(uint32_t word, enum form form, struct condition *condition)
 {
 	unsigned number = word & 31;
-	char *name = condition->register_name;
 
 	if (form == BRANCH_ON_FLAGS) {
 		*condition = (struct condition){ "pstate", word & 15 };
 	} else if (form != BRANCH_ON_COMPARISON && number != SP_OR_ZERO) {
-		*name++ = 'x';
-		if (number >= 10)
-			*name++ = (char)('0' + number / 10);
-		*name = (char)('0' + number % 10);
+		condition->register_name = arch_arm64.register_names[number];
 		condition->test =
 			(uint8_t)((word >> 24 & 1 ? TEST_NOT : 0) |
 				  (form == BRANCH_ON_ZERO
@@ -241,7 +245,7 @@ static struct content result_of(uint32_t word, enum form form, uint64_t address,
 static void decode(struct instruction *result, const struct elf *elf, struct span code,
 		   uint64_t address, struct regstate *regstate)
 {
-	static const uint8_t flows[] = {
+	static const enum flow flows[] = {
 		[JUMP] = FLOW_JUMP,
 		[CALL] = FLOW_CALL,
 		[BRANCH_ON_FLAGS] = FLOW_BRANCH,
@@ -260,11 +264,11 @@ static void decode(struct instruction *result, const struct elf *elf, struct spa
 	uint32_t word;
 
 	(void)elf;
-	*result = (struct instruction){ .length = 4 };
+	*result = (struct instruction){ .length = 4, .condition.register_name = "" };
 	code.big_endian = false;
 	word = span_u32(code, 0);
 	form = code.size < 4 || address % 4 ? UNALLOCATED : form_of(word);
-	result->flow = form < sizeof(flows) ? flows[form] : FLOW_ON;
+	result->flow = form < COUNT_OF(flows) ? flows[form] : FLOW_ON;
 	result->is_odd = form == EXCEPTION_RETURN || form == PRIVILEGED;
 	result->is_system_call = (word & 0xffe0001f) == 0xd4000001;
 	if (form < UNALLOCATED)

@@ -83,7 +83,8 @@ unsigned arm64_follow_move(struct prologue *prologue, struct span code)
 	} else if (move == COPY) {
 		value = prologue_get(prologue, IN_REGISTER + (word >> 16 & 31), size);
 	} else if (move == MASK) {
-		value = prologue_get(prologue, from, size = 1);
+		size = 1;
+		value = prologue_get(prologue, from, size);
 	}
 	prologue_put(prologue, IN_REGISTER + (word & 31), size, value);
 	return 4;

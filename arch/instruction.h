@@ -21,8 +21,8 @@ enum flow {
 
 /* What decides a branch. */
 struct condition {
-	char register_name[7]; /* the kernel's; "" if no one register decides it */
-	uint8_t test;          /* for is_taken() */
+	const char *register_name; /* the kernel's; "" if no one register decides it */
+	uint8_t test;              /* for is_taken() */
 };
 
 /* Addresses are virtual, and 0 where there is none. */
@@ -31,7 +31,7 @@ struct instruction {
 	uint64_t reference; /* a constant address that it takes or accesses */
 	uint64_t slot;      /* of an indirect call: the word that holds its destination */
 	struct condition condition;
-	uint8_t flow;      /* enum flow */
+	enum flow flow;
 	uint8_t length;    /* never 0 */
 	uint8_t skippable; /* first bytes that a jump may leave out: x86's lock prefix */
 	bool accesses_reference;

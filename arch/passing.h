@@ -22,7 +22,7 @@ enum field_class { FIELD_INTEGER, FIELD_FLOAT /* or a vector */, FIELD_X87 };
 /* A type as a convention sees it: its scalars, at any depth. */
 struct type_layout {
 	uint32_t size, alignment;
-	uint8_t kind;      /* enum layout_kind */
+	enum layout_kind kind;
 	bool is_unaligned; /* some field is */
 	bool has_array;    /* of several elements */
 	bool is_cut;       /* it has more fields than these */

@@ -39,7 +39,7 @@ void content_jump(struct content content, struct instruction *instruction)
 {
 	instruction->flow = FLOW_INDIRECT_JUMP;
 	if (content.kind >= HOLDS_SLOT) {
-		instruction->flow = (uint8_t)content.kind;
+		instruction->flow = (enum flow)content.kind;
 		instruction->target = content.value;
 	}
 }

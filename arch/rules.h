@@ -5,9 +5,9 @@
 #include <stdint.h>
 
 struct opcode_rule {
-	uint8_t meaning; /* from an enum that goes with the table */
+	unsigned meaning; /* from an enum that goes with the table */
 	uint32_t mask, bits;
-} __attribute__((packed));
+};
 
 /* The meaning of the first rule that fits. The last has the mask 0, and so fits all. */
 unsigned rules_apply(const struct opcode_rule *rules, uint32_t word);

@@ -54,6 +54,12 @@ static const char *const x86_64_registers[] = {
 	"r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
 };
 
+static const struct cpu_level x86_64_levels[] = {
+	{ "x86-64-v2", "cx16 lahf_lm popcnt pni ssse3 sse4_1 sse4_2" },
+	{ "x86-64-v3", "avx avx2 bmi1 bmi2 f16c fma abm movbe" },
+	{ "x86-64-v4", "avx512f avx512bw avx512cd avx512dq avx512vl" },
+};
+
 /* For both ELF classes: x32 is a 32-bit file with these registers and stack slots. */
 const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
@@ -75,9 +81,8 @@ const struct arch arch_x86_64 = {
 	.register_names = x86_64_registers,
 	.register_count = COUNT_OF(x86_64_registers),
 	.go_register_release = 17,
-	.cpu_levels = "cx16 lahf_lm popcnt pni ssse3 sse4_1 sse4_2 x86-64-v2/ "
-		      "avx avx2 bmi1 bmi2 f16c fma abm movbe x86-64-v3/ "
-		      "avx512f avx512bw avx512cd avx512dq avx512vl x86-64-v4/",
+	.cpu_levels = x86_64_levels,
+.cpu_level_count = COUNT_OF(x86_64_levels),
 	.relocations = { R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_64 },
 	.entry_frame = { .is_known = true, .base = DWARF_RSP, .offset = 8 },
 	.walk = {

@@ -31,28 +31,27 @@ static const char one_byte_forms[] = "mmmm1z..mmmm1z.."
 #define BARE_IN_0F "\x05\x06\x07\x08\x09\x0b\x0e\x77\xa0\xa1\xa2\xa8\xa9\xaa"
 #define WITH_BYTE_IN_0F "\x0f\x70\x71\x72\x73\xa4\xac\xba\xc2\xc4\xc5\xc6"
 
+/* The same letters for the maps from 0F 38 on, by a map's number. All its opcodes share one. */
+static const char forms_by_map[] = "..mBmmmmBmZmmmmm";
+
 static char form_of(const struct x86_instruction *instruction)
 {
-	static const char unusual[] = BARE_IN_0F WITH_BYTE_IN_0F;
 	unsigned opcode = instruction->opcode;
 	uint8_t byte = (uint8_t)opcode;
 
 	if (opcode < X86_MAP_0F)
 		return one_byte_forms[opcode];
 	if (opcode >= X86_MAP_0F38)
-		return "..mBmmmmBmZmmmmm"[opcode >> 8 & 15];
+		return forms_by_map[opcode >> 8 & 15];
 	if (byte >> 4 == 8)
 		return 'z';
 	if (byte == 0x78 && !instruction->encoding && instruction->prefixes & SSE4A_PREFIXES)
 		return 'W';
 	if (byte >> 3 == 0xc8 >> 3 || byte >> 3 == 0x30 >> 3)
 		return '.';
-
-	const char *found = memchr(unusual, byte, sizeof(unusual) - 1);
-
-	if (!found)
-		return 'm';
-	return found < unusual + sizeof(BARE_IN_0F) - 1 ? '.' : 'B';
+	if (x86_is_among(byte, BARE_IN_0F))
+		return '.';
+	return x86_is_among(byte, WITH_BYTE_IN_0F) ? 'B' : 'm';
 }
 
 /* Reads the prefixes and the opcode. */

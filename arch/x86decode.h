@@ -25,7 +25,7 @@ struct x86_instruction {
 	unsigned length, opcode;
 	uint8_t prefixes; /* enum x86_prefix */
 	uint8_t rex;      /* or 0 */
-	uint8_t encoding; /* enum x86_encoding */
+	enum x86_encoding encoding;
 	uint8_t opcode_end;
 	bool is_word_size; /* its operands are as wide as a pointer */
 

@@ -2,6 +2,7 @@
 
 #include "arch/regstate.h"
 #include "arch/x86opcodes.h"
+#include "support/memory.h"
 
 enum opcode {
 	ADD_TO_OTHER = 0x01,
@@ -184,23 +185,28 @@ static bool is_padding(const struct x86_instruction *x86)
 /* All jumps through an operand are FLOW_INDIRECT_JUMP so far. */
 static enum flow flow_of(const struct x86_instruction *x86)
 {
-	enum { FIRST = 0xc2, CALLS = 1, JUMPS = 2 }; /* the last two are pairs of variants */
-	static const uint8_t flows[] = {
-		[0xc2 - FIRST] = FLOW_RETURN,        [0xc3 - FIRST] = FLOW_RETURN,
-		[0xca - FIRST] = FLOW_INDIRECT_JUMP,                             /* far returns */
-		[0xcb - FIRST] = FLOW_INDIRECT_JUMP, [0xcc - FIRST] = FLOW_TRAP, /* int3 */
-		[0xcf - FIRST] = FLOW_INDIRECT_JUMP,                             /* iret */
-		[0xe0 - FIRST] = FLOW_BRANCH,                                    /* loopne */
-		[0xe1 - FIRST] = FLOW_BRANCH,                                    /* loope */
-		[LOOP - FIRST] = FLOW_BRANCH,        [JUMP_IF_CX_ZERO - FIRST] = FLOW_BRANCH,
-		[CALL - FIRST] = FLOW_CALL,          [0xe9 - FIRST] = FLOW_JUMP,
-		[0xea - FIRST] = FLOW_INDIRECT_JUMP,                             /* a far jump */
-		[0xeb - FIRST] = FLOW_JUMP,          [0xf4 - FIRST] = FLOW_TRAP, /* hlt */
+	enum { CALLS = 1, JUMPS = 2 }; /* pairs of variants in group 5: near and far */
+	static const enum flow flows[] = {
+		[0xc2] = FLOW_RETURN,        /* ret N */
+		[0xc3] = FLOW_RETURN,        /* ret */
+		[0xca] = FLOW_INDIRECT_JUMP, /* lret N */
+		[0xcb] = FLOW_INDIRECT_JUMP, /* lret */
+		[0xcc] = FLOW_TRAP,          /* int3 */
+		[0xcf] = FLOW_INDIRECT_JUMP, /* iret */
+		[0xe0] = FLOW_BRANCH,        /* loopne */
+		[0xe1] = FLOW_BRANCH,        /* loope */
+		[0xe2] = FLOW_BRANCH,        /* loop */
+		[0xe3] = FLOW_BRANCH,        /* jrcxz */
+		[0xe8] = FLOW_CALL,          /* call */
+		[0xe9] = FLOW_JUMP,          /* jmp */
+		[0xea] = FLOW_INDIRECT_JUMP, /* ljmp */
+		[0xeb] = FLOW_JUMP,          /* short jmp */
+		[0xf4] = FLOW_TRAP,          /* hlt */
 	};
 	unsigned opcode = x86->opcode, variant = x86->reg & 7;
 
-	if (opcode - FIRST < sizeof(flows) && flows[opcode - FIRST])
-		return flows[opcode - FIRST];
+	if (opcode < COUNT_OF(flows) && flows[opcode] != FLOW_INVALID)
+		return flows[opcode];
 	if (opcode >> 4 == 7 || opcode >> 4 == LONG_BRANCH >> 4 ||
 	    (opcode == STORE_CONSTANT && variant)) /* xbegin */
 		return FLOW_BRANCH;
@@ -294,7 +300,7 @@ static void decode(struct instruction *result, const struct elf *elf, struct spa
 	enum flow flow = x86->encoding ? FLOW_ON : flow_of(x86);
 	bool is_narrow = x86->prefixes & X86_SIZE_PREFIX && !(x86->rex & X86_REX_W);
 
-	*result = (struct instruction){ .length = 1 };
+	*result = (struct instruction){ .length = 1, .condition.register_name = "" };
 	/* Processors disagree on what a size prefix does to a jump. */
 	if (x86->length > X86_MAX_LENGTH || x86->length > code.size ||
 	    (is_narrow && flow >= FLOW_RETURN) ||
@@ -302,9 +308,9 @@ static void decode(struct instruction *result, const struct elf *elf, struct spa
 		regstate_forget(regstate, UINT32_MAX);
 		return;
 	}
-	result->flow = (uint8_t)flow;
+	result->flow = flow;
 	result->length = (uint8_t)x86->length;
-	view.is_pointer = x86->is_word_size | (elf->word_size == 4 && !is_narrow);
+	view.is_pointer = x86->is_word_size || (elf->word_size == 4 && !is_narrow);
 	if (flow != FLOW_PADDING)
 		describe(result, &view, code, address + x86->length);
 }

@@ -1,21 +1,45 @@
 #include "arch/prologue.h"
 #include "arch/x86decode.h"
+#include "support/memory.h"
 
 enum arithmetic { ADD, OR, AND = 4, SUB, CMP = 7 };
-enum { PUSH = 0x50, MOVSXD = 0x63, MOVE_CONSTANT = 0xb0, DWARF_ORDER = 0x54673120 };
+enum { PUSH = 0x50, MOVSXD = 0x63, MOVE_CONSTANT = 0xb0 };
 
-/*
- * Opcodes, of the second map from SECOND_MAP on, and what each does. s: stores its register.
- * l: loads it. a: takes an address. g: arithmetic with a constant. o: overwrites its operand.
- * f: the same, with a float. r: overwrites its register. p: a push.
- * c: a call. -: nothing that matters.
- */
-enum { SECOND_MAP = 18 };
-static const char *const opcodes =
-	"\x88\x89\x8a\x8b\x63\x8d\x80\x81\x83\xc6\xc7\xc0\xc1\xd1\x84\x85\x90\xe8"
-	"\xb6\xb7\xbe\xbf\x11\x13\x29\x7e\x7f\xd6\x10\x28\x57\x6e\x6f\xef\x1e\x1f";
-static const char *const actions = "sslllagggooooo---c"
-				   "llllffffff--------";
+/* What an instruction does. "Register" and "operand" are ModRM's reg and r/m. */
+enum action {
+	NOT_UNDERSTOOD,
+	HAS_NO_EFFECT, /* on the registers and slots that are followed */
+	STORES,        /* its register to its operand */
+	LOADS,
+	TAKES_ADDRESS,
+	APPLIES_CONSTANT, /* to its operand, by arithmetic */
+	OVERWRITES_OPERAND,
+	OVERWRITES_REGISTER,
+	STORES_FLOAT,
+	PUSHES,
+	CALLS,
+};
+
+static const struct {
+	unsigned map;
+	const char *opcodes;
+	enum action action;
+} actions[] = {
+	{ 0, "\x88\x89", STORES },
+	{ 0, "\x8a\x8b\x63", LOADS },
+	{ 0, "\x8d", TAKES_ADDRESS },
+	{ 0, "\x80\x81\x83", APPLIES_CONSTANT },
+	{ 0, "\xc6\xc7\xc0\xc1\xd1", OVERWRITES_OPERAND }, /* mov of a constant, and shifts */
+	{ 0, "\x84\x85\x90", HAS_NO_EFFECT },              /* test, nop */
+	{ 0, "\xe8", CALLS },
+	{ X86_MAP_0F, "\xb6\xb7\xbe\xbf", LOADS }, /* movzx, movsx */
+	{ X86_MAP_0F, "\x11\x13\x29\x7e\x7f\xd6", STORES_FLOAT },
+	/* Loads and xor of vector registers, endbr and the long nop */
+	{ X86_MAP_0F, "\x10\x28\x57\x6e\x6f\xef\x1e\x1f", HAS_NO_EFFECT },
+};
+
+/* DWARF's numbers of x86-64's first registers, in the order that instructions encode them. */
+static const unsigned dwarf_numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
 
 /* Without a REX prefix, the bytes 4 to 7 are the second ones of 0 to 3. */
 static int64_t slot_of(const struct prologue *prologue, unsigned number, bool is_old_byte)
@@ -26,34 +50,42 @@ static int64_t slot_of(const struct prologue *prologue, unsigned number, bool is
 		number -= 4;
 		slot += BYTE;
 	}
-	return slot + (prologue->sp != X86_SP && number < 8
-			       ? (unsigned)DWARF_ORDER >> 4 * number & 7
+	return slot + (prologue->sp != X86_SP && number < COUNT_OF(dwarf_numbers)
+			       ? dwarf_numbers[number]
 			       : number);
 }
 
-/* Gives what is not in the table the shape of something that is. */
-static int action_of(struct x86_instruction *instruction)
+static enum action listed_action(unsigned opcode)
+{
+	for (size_t i = 0; i < COUNT_OF(actions); i++)
+		if (x86_is_among(opcode - actions[i].map, actions[i].opcodes))
+			return actions[i].action;
+	return NOT_UNDERSTOOD;
+}
+
+/* Also rewrites an instruction that has no ModRM byte into the form that has one. */
+static enum action action_of(struct x86_instruction *instruction)
 {
 	unsigned opcode = instruction->opcode;
-	const char *found = memchr(opcodes + (opcode >= X86_MAP_0F ? SECOND_MAP : 0),
-				   (uint8_t)opcode, SECOND_MAP);
 
 	if (opcode >> 3 == PUSH >> 3)
-		return 'p';
+		return PUSHES;
 	if (opcode >> 4 == MOVE_CONSTANT >> 4) {
 		instruction->base =
 			(uint8_t)((opcode & 7) | (instruction->rex & X86_REX_B ? 8U : 0));
 		instruction->opcode >>= 3; /* whose lowest bit then tells bytes apart */
-		return 'o';
+		return OVERWRITES_OPERAND;
 	}
 	if (opcode >= 0x40 || (opcode & 6) == 6)
-		return found && opcode < X86_MAP_0F38 ? actions[found - opcodes] : 0;
+		return listed_action(opcode);
 	if (opcode & 4) {
 		instruction->base = X86_AX;
 		instruction->reg = (uint8_t)(opcode >> 3);
-		return 'g';
+		return APPLIES_CONSTANT;
 	}
-	return opcode >> 3 == CMP ? '-' : opcode & 2 ? 'r' : 'o';
+	return opcode >> 3 == CMP ? HAS_NO_EFFECT
+	       : opcode & 2       ? OVERWRITES_REGISTER
+				  : OVERWRITES_OPERAND;
 }
 
 /* The one register that a call sets if a pop or the sum for the GOT follows; or X86_NO_REGISTER. */
@@ -80,10 +112,10 @@ unsigned x86_follow_move(struct prologue *prologue, struct span code)
 
 	x86_decode(&instruction, code, is_64_bit);
 
-	int action = action_of(&instruction);
+	enum action action = action_of(&instruction);
 	int size = instruction.rex & X86_REX_W ? 8 : instruction.prefixes & X86_SIZE_PREFIX ? 2 : 4;
 
-	if (action == 'f' || instruction.opcode == MOVSXD)
+	if (action == STORES_FLOAT || instruction.opcode == MOVSXD)
 		size = 4;
 	else if (instruction.opcode % 2 == 0)
 		size = 1;
@@ -101,20 +133,21 @@ unsigned x86_follow_move(struct prologue *prologue, struct span code)
 		to = instruction.base != X86_NO_REGISTER && instruction.index == X86_NO_REGISTER
 			     ? prologue_sum(prologue, to, instruction.displacement)
 			     : DATUM_UNKNOWN;
-	if (instruction.encoding || !action || (action == 'c' && is_64_bit))
+	if (instruction.encoding || action == NOT_UNDERSTOOD || (action == CALLS && is_64_bit))
 		return 0;
-	if (action == 's') {
+	if (action == STORES) {
 		value = prologue_get(prologue, own, size);
-	} else if (action == 'l' || action == 'a' || action == 'r') {
-		if (action != 'r')
-			value = action == 'a' ? to : prologue_get(prologue, to, size);
+	} else if (action == LOADS || action == TAKES_ADDRESS || action == OVERWRITES_REGISTER) {
+		if (action != OVERWRITES_REGISTER)
+			value = action == TAKES_ADDRESS ? to : prologue_get(prologue, to, size);
 		to = own;
-	} else if (action == 'p') { /* it saves a register, or only makes room */
+	} else if (action == PUSHES) { /* it saves a register, or only makes room */
 		size = is_64_bit ? 8 : 4;
-		value = prologue_sum(prologue, to = sp, -size);
-	} else if (action == 'f') {
+		to = sp;
+		value = prologue_sum(prologue, sp, -size);
+	} else if (action == STORES_FLOAT) {
 		value = DATUM_FLOAT;
-	} else if (action == 'c') { /* i386 learns its own address so, perhaps with a pop */
+	} else if (action == CALLS) { /* i386 learns its own address so, perhaps with a pop */
 		unsigned own_address = address_register(&instruction, code);
 
 		for (unsigned number = X86_AX; number < 8; number++)
@@ -122,11 +155,12 @@ unsigned x86_follow_move(struct prologue *prologue, struct span code)
 							   : number == own_address)
 				prologue_put(prologue, IN_REGISTER + number, 4, DATUM_UNKNOWN);
 		return instruction.length + !instruction.immediate;
-	} else if (action == '-' ||
-		   (action == 'g' && (operation == CMP || (operation == AND && size == 1 &&
-							   instruction.immediate == 1)))) {
+	} else if (action == HAS_NO_EFFECT ||
+		   (action == APPLIES_CONSTANT &&
+		    (operation == CMP ||
+		     (operation == AND && size == 1 && instruction.immediate == 1)))) {
 		return instruction.length; /* the last changes no bool */
-	} else if (action == 'g' && to == sp) {
+	} else if (action == APPLIES_CONSTANT && to == sp) {
 		value = operation == AND ? DATUM_ALIGNED
 					 : prologue_sum(prologue, sp,
 							(operation == SUB ? -1LL : 1LL) *

@@ -41,9 +41,9 @@ struct dwarf_site {
 	bool is_inlined;
 	bool sees_locals; /* or else only parameters */
 	bool may_miss;    /* the line or copy is in several parts, and a pass may skip this one */
-	uint8_t start;    /* enum dwarf_start, of a copy */
-	bool is_wrapper;  /* the copy is of a header's stand-in for a function, as for
-			     _FORTIFY_SOURCE */
+	enum dwarf_start start; /* of a copy */
+	bool is_wrapper;        /* the copy is of a header's stand-in for a function, as for
+				   _FORTIFY_SOURCE */
 };
 
 /* In the function whose code holds `address`. Away from its entry, it sees locals. */
@@ -91,13 +91,13 @@ enum dwarf_kind {
 struct dwarf_place {
 	uint64_t number; /* DWARF's of the register, or the constant or address */
 	uint8_t depth;
-	uint8_t base; /* enum dwarf_base */
+	enum dwarf_base base;
 	int32_t offsets[DWARF_MAX_DEREFERENCES];
 };
 
 struct dwarf_value {
-	uint64_t size;                    /* in bytes; of a string, that of its array or else 0 */
-	uint8_t kind;                     /* enum dwarf_kind */
+	uint64_t size; /* in bytes; of a string, that of its array or else 0 */
+	enum dwarf_kind kind;
 	uint8_t bit_count, bit_shift;     /* of a bit field in those bytes, from their low end */
 	struct dwarf_place place, length; /* the second of DWARF_COUNTED */
 };
@@ -134,8 +134,8 @@ struct dwarf_function {
 	bool hides_reshaping; /* as LLVM did before release 15 */
 	bool lists_calls;     /* as its unit's other functions then do */
 	bool has_convention;  /* of its own, such as ms_abi */
-	uint8_t compiler;     /* enum dwarf_compiler */
-	uint8_t result;       /* enum dwarf_result_kind; in Go, of the first */
+	enum dwarf_compiler compiler;
+	enum dwarf_result_kind result; /* in Go, of the first */
 	uint8_t result_size;
 };
 

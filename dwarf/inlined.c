@@ -172,7 +172,7 @@ static void visit_entry(const struct copy_walk *walk, const struct copy *copy,
 	if (site.address == ranges_entry(&function) && entry_inherit(&function) == origin)
 		return;
 	site_describe(&site, &entry);
-	site.start = (uint8_t)judge_start(&entry, site.address);
+	site.start = judge_start(&entry, site.address);
 	site.is_wrapper = entry.values[ATTR_IS_ARTIFICIAL] && site.function &&
 			  !has_prefix(site.function, "_Z") && entry.values[ATTR_IS_EXTERNAL];
 	if (site.function && !dwarf->refusal)

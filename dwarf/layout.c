@@ -296,7 +296,7 @@ const struct type_layout *layout_of(const struct debug_entry *typed, enum dwarf_
 
 	walk.layout = dwarf_allocate(walk.dwarf, sizeof(*walk.layout));
 	number_table_set(&walk.dwarf->by_number, type.position, BY_TYPE, walk.layout);
-	walk.layout->kind = (uint8_t)kind_of(&type, size);
+	walk.layout->kind = kind_of(&type, size);
 	walk.layout->size = (uint32_t)(size % MAX_LAYOUT_SIZE);
 	walk.layout->alignment = 1;
 	add_type(&walk, &type, 0, 0);

@@ -148,7 +148,7 @@ static void set_base(struct object *object, enum dwarf_base base, uint64_t numbe
 	unsigned last =
 		numbers[WALK_SP] > numbers[WALK_RETURN] ? numbers[WALK_SP] : numbers[WALK_RETURN];
 
-	object->place.base = (uint8_t)base;
+	object->place.base = base;
 	object->place.number = number;
 	if (base == DWARF_REGISTER && number > (last ? last : 31))
 		object_refuse(object, IN_FLOAT_REGISTER);

@@ -179,7 +179,7 @@ const char *dwarf_function(struct dwarf *dwarf, const struct dwarf_site *site,
 	if (!site->scope || code.is_folded)
 		return dwarf_end(dwarf);
 	entry_read(dwarf, entry_read_inherited(dwarf, site->scope, &scope), &origin);
-	function->compiler = (uint8_t)signature_compiler(&scope);
+	function->compiler = signature_compiler(&scope);
 	function->is_typed = function->compiler != DWARF_BY_OTHER &&
 			     (scope.classes[ATTR_TYPE] || unit_has_types(origin.next.unit));
 	if (!function->is_typed)

@@ -17,7 +17,7 @@ enum eh_keeping {
 /* Where a value is kept. */
 struct eh_place {
 	int32_t offset;
-	uint8_t keeping; /* enum eh_keeping */
+	enum eh_keeping keeping;
 	uint8_t base;
 };
 

@@ -1,16 +1,15 @@
 #include "kernel/fetch.h"
 
-#include "support/file.h"
-#include "support/memory.h"
-#include "support/report.h"
-#include "support/strview.h"
-
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char fetch_base_names[FETCH_ARGUMENT + 1][sizeof("$retval")] = {
+#include "support/file.h"
+#include "support/memory.h"
+#include "support/report.h"
+
+const char *const fetch_base_names[FETCH_ARGUMENT + 1] = {
 	[FETCH_REGISTER] = "%",     [FETCH_STACK] = "$stack", [FETCH_STACK_SLOT] = "$stack",
 	[FETCH_RETVAL] = "$retval", [FETCH_COMM] = "$comm",   [FETCH_IMMEDIATE] = "\\",
 	[FETCH_ARGUMENT] = "$arg",

@@ -29,7 +29,7 @@ enum fetch_base {
 };
 
 /* How the kernel spells each of those, before any name or number. */
-extern const char fetch_base_names[FETCH_ARGUMENT + 1][sizeof("$retval")];
+extern const char *const fetch_base_names[FETCH_ARGUMENT + 1];
 
 static inline bool fetch_base_has_number(enum fetch_base base)
 {
@@ -78,9 +78,10 @@ struct fetch {
 	struct fetch_type type;
 	struct strview typed; /* all of it, for messages */
 
-	uint8_t form, part; /* enum value_form, enum value_part */
-	uint16_t value;     /* which of the user's it serves, from 1; else 0 */
-	uint16_t length;    /* of FORM_BYTES or a string, if that is fixed; a signed field's bits */
+	enum value_form form;
+	enum value_part part;
+	uint16_t value;  /* which of the user's it serves, from 1; else 0 */
+	uint16_t length; /* of FORM_BYTES or a string, if that is fixed; a signed field's bits */
 
 	bool is_named; /* or else the kernel gives it that name, argN by its position */
 	char name[TRACEFS_MAX_ARGUMENT_NAME + 1];

@@ -9,52 +9,42 @@
 #include "support/memory.h"
 #include "support/strview.h"
 
-/* Only one architecture has levels, and reading the flags is slow on a large machine. */
-static const char *suitable_levels(const struct elf *program)
+/* The line of flags in /proc/cpuinfo, or "". It is read once, being slow on a large machine. */
+static const char *cpu_flags(void)
 {
-	static char *levels;
-	const char *needs = arch_of(program)->cpu_levels;
+	static char *flags;
 
-	if (!needs)
-		return "";
-	if (levels)
-		return levels;
+	if (!flags) {
+		AUTOFREE char *text = file_read_text(AT_FDCWD, "/proc/cpuinfo");
+		char *line = text ? strstr(text, "\nflags") : NULL;
 
-	char *text = file_read_text(AT_FDCWD, "/proc/cpuinfo");
-	char *flags = text ? strstr(text, "\nflags") : NULL;
-
-	if (flags)
-		*strchrnul(++flags, '\n') = '\0';
-
-	levels = xcalloc(1, 1);
-	for (struct strview need; (need = strview_next_word(&needs)).length;) {
-		char *lower = levels;
-
-		if (need.start[need.length - 1] == '/') {
-			levels = xasprintf("%.*s %s", (int)need.length, need.start, lower);
-			free(lower);
-		} else if (!flags || !wordlist_has(flags, need)) {
-			break;
-		}
+		if (line)
+			*strchrnul(++line, '\n') = '\0';
+		flags = xstrdup(line ? line : "");
 	}
-	free(text);
-	return levels;
+	return flags;
+}
+
+static bool cpu_has(const char *flags)
+{
+	for (struct strview flag; (flag = strview_next_word(&flags)).length;)
+		if (!wordlist_has(cpu_flags(), flag))
+			return false;
+	return true;
 }
 
 char *hwcaps_levels(const struct elf *program, const char *prepend, const char *mask)
 {
-	const char *suitable = suitable_levels(program);
-	char *levels = xasprintf("%s:", prepend ? prepend : "");
+	const struct arch *arch = arch_of(program);
+	char *levels = xstrdup(prepend ? prepend : "");
+	size_t count = 0;
 
-	for (struct strview level; (level = strview_next_word(&suitable)).length;) {
-		char *better = levels;
-
-		level.length -= strlen("/");
-		if (mask && !path_list_has(mask, level))
-			continue;
-		levels = xasprintf("%s%.*s:", better, (int)level.length, level.start);
-		free(better);
-	}
+	while (count < arch->cpu_level_count && cpu_has(arch->cpu_levels[count].flags))
+		count++;
+	while (count--)
+		if (!mask || path_list_has(mask, strview_of(arch->cpu_levels[count].name)))
+			text_extend(&levels, ":", arch->cpu_levels[count].name);
+	text_extend(&levels, ":", "");
 	return levels;
 }
 
