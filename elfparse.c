@@ -5,9 +5,6 @@
 #define WIDTH(type, field) sizeof(((type *)0)->field)
 #define SIZE_OF(elf, kind) ((elf)->word_size == 8 ? sizeof(Elf64_##kind) : sizeof(Elf32_##kind))
 
-/* For what runs once for each symbol: a build for size would make each step a call. */
-#define HOT __attribute__((flatten))
-
 enum { VERSION_HIDDEN = 0x8000, IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
 
 /* A kind of record is a list of these: its whole, the fields that we read, and an empty one. */
@@ -41,9 +38,8 @@ static const struct record_field header_fields[] = {
 /* clang-format on */
 
 /* Fills in the ELF64 structure of that kind, in our byte order; with zeros if it fails. */
-__attribute__((noinline)) static bool read_record(const struct elf *elf, struct span table,
-						  uint64_t index, const struct record_field *field,
-						  void *out)
+static bool read_record(const struct elf *elf, struct span table, uint64_t index,
+			const struct record_field *field, void *out)
 {
 	bool is_64 = elf->word_size == 8;
 	struct span record = span_slice(table, index * field->width[is_64], field->width[is_64]);
@@ -80,7 +76,7 @@ static const char *why_not_elf(struct span file)
 
 	if (!start.bytes || !start.size)
 		return "is empty, not an ELF file";
-	if (span_u16(file, 0) == ('#' | '!' << 8))
+	if (span_has(file, 0, 2) && memcmp(file.bytes, "#!", 2) == 0)
 		return "is a script, not an ELF file; probe its interpreter";
 	if (span_has(file, 0, 7) && memcmp(file.bytes, "!<arch>", 7) == 0)
 		return "is an archive, not an ELF file; probe the program that it is linked into";
@@ -533,7 +529,7 @@ const struct elf_native_symbol *elf_native_symbols(const struct elf_symbols *tab
 	return room;
 }
 
-HOT bool elf_symbol(const struct elf_symbols *table, size_t index, struct elf_symbol *symbol)
+bool elf_symbol(const struct elf_symbols *table, size_t index, struct elf_symbol *symbol)
 {
 	struct elf_native_symbol room;
 

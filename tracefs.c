@@ -154,7 +154,7 @@ const char *tracefs_command(const struct tracefs *tracefs, const char *line)
 		return outcome(E2BIG);
 	if (strchr(line, '\n'))
 		return outcome(EINVAL);
-	stpcpy(stpcpy(command, line), "\n");
+	snprintf(command, sizeof(command), "%s\n", line);
 	return outcome(write_whole(tracefs->events, command));
 }
 
@@ -229,7 +229,7 @@ char *tracefs_list(const struct tracefs *tracefs, const char *path)
 	for (struct dirent *entry; (entry = readdir(directory));) {
 		const char *name = entry->d_name;
 
-		if (wordlist_has(". ..", strview_of(name)))
+		if (!strcmp(name, ".") || !strcmp(name, ".."))
 			continue;
 		names = xreallocarray(names, length + strlen(name) + sizeof("/"), 1);
 		length += (size_t)sprintf(names + length, "%s/", name);

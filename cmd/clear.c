@@ -247,7 +247,8 @@ static void take_files(struct clearer *clearer, const char *name)
 		char *message = xstrdup(err);
 
 		file_list_free(list);
-		list->items = xcalloc(list->count = 1, sizeof(*list->items));
+		list->count = 1;
+		list->items = xcalloc(1, sizeof(*list->items));
 		err = locate(list->items, name, 0, NULL);
 		report_warning("%s; taking the list as one path", message);
 		free(message);

@@ -1,7 +1,8 @@
-/* What the schemes share: character classes that ignore the locale, and the bounded output. */
+/* What the schemes share: character classes, and the bounded output. */
 #ifndef DEMANGLE_TEXT_H
 #define DEMANGLE_TEXT_H
 
+#include <ctype.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -16,22 +17,22 @@ struct text {
 
 static inline bool is_digit(char c)
 {
-	return c >= '0' && c <= '9';
+	return isdigit((unsigned char)c);
 }
 
 static inline bool is_lower(char c)
 {
-	return c >= 'a' && c <= 'z';
+	return islower((unsigned char)c);
 }
 
 static inline bool is_upper(char c)
 {
-	return c >= 'A' && c <= 'Z';
+	return isupper((unsigned char)c);
 }
 
 static inline bool is_word_character(char c)
 {
-	return is_lower(c) || is_upper(c) || is_digit(c) || c == '_';
+	return isalnum((unsigned char)c) || c == '_';
 }
 
 /* The value of a lower-case hex digit, or -1. */

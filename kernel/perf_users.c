@@ -1,53 +1,50 @@
 #include "kernel/perf_users.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
+#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "support/file.h"
 #include "support/memory.h"
-#include "support/strview.h"
 
 #define ROOT_PID_NAMESPACE "pid:[4026531836]"
 #define PERF_EVENT "anon_inode:[perf_event]"
 
-/* Processes end and close files while we look. */
-static bool was_hidden(void)
+/* Other errors mean only that a process ended, or closed a file, while we looked. */
+static int hides_file(const char *path, int error)
 {
-	return errno != ENOENT && errno != ESRCH;
+	(void)path;
+	return error != ENOENT && error != ESRCH;
+}
+
+/* Whether `test` holds for any path that matches the pattern, or some paths are hidden from us. */
+static bool may_match(const char *pattern, bool (*test)(const char *path))
+{
+	glob_t paths = { 0 };
+	int status = glob(pattern, GLOB_NOSORT, hides_file, &paths);
+	bool may = status && status != GLOB_NOMATCH;
+
+	for (size_t i = 0; !may && i < paths.gl_pathc; i++)
+		may = test(paths.gl_pathv[i]);
+	globfree(&paths);
+	return may;
 }
 
 static bool may_be_event(const char *descriptor)
 {
 	AUTOFREE char *link = file_read_link(AT_FDCWD, descriptor);
 
-	return *link ? strcmp(link, PERF_EVENT) == 0 : was_hidden();
+	return *link ? strcmp(link, PERF_EVENT) == 0 : hides_file(descriptor, errno);
 }
 
-/* Asks about the path of each numbered entry, with the ending. */
-static bool may_hold(const char *path, const char *ending, bool (*ask)(const char *path))
+/* One pattern for all processes would not do: glob() skips a directory that it cannot stat. */
+static bool may_have_event(const char *process)
 {
-	DIR *folder = opendir(path);
-	bool may = false;
+	AUTOFREE char *descriptors = xasprintf("%s/fd/*", process);
 
-	if (!folder)
-		return was_hidden();
-	for (const struct dirent *entry; !may && (entry = readdir(folder));) {
-		char *inner = xasprintf("%s/%s%s", path, entry->d_name, ending);
-
-		may = isdigit((unsigned char)*entry->d_name) && ask(inner);
-		free(inner);
-	}
-	closedir(folder);
-	return may;
-}
-
-static bool may_have_event(const char *descriptors)
-{
-	return may_hold(descriptors, "", may_be_event);
+	return may_match(descriptors, may_be_event);
 }
 
 bool perf_may_be_in_use(void)
@@ -60,7 +57,7 @@ bool perf_may_be_in_use(void)
 	AUTOFREE char *namespace = file_read_link(AT_FDCWD, "/proc/self/ns/pid");
 
 	answer = geteuid() != 0 || strcmp(namespace, ROOT_PID_NAMESPACE) != 0 ||
-		 may_hold("/proc", "/fd", may_have_event);
+		 may_match("/proc/[0-9]*", may_have_event);
 	has_looked = true;
 	return answer;
 }

@@ -236,14 +236,13 @@ const char *ringbuf_next(struct ringbuf *ringbuf, const struct record **record)
 		if (!cpu->page.record.bytes.bytes && (err = refill(ringbuf, cpu)))
 			return err;
 	}
-	cpu = ringbuf->cpus;
-	for (size_t left = ringbuf->cpu_count; left--; cpu++) {
-		const struct record *next = &cpu->page.record;
+	for (size_t i = 0; i < ringbuf->cpu_count; i++) {
+		const struct record *next = &ringbuf->cpus[i].page.record;
 
 		if (next->bytes.bytes && next->time <= ringbuf->horizon &&
 		    (!*record || next->time < (*record)->time)) {
 			*record = next;
-			ringbuf->taken_from = cpu;
+			ringbuf->taken_from = &ringbuf->cpus[i];
 		}
 	}
 	return NULL;

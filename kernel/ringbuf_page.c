@@ -61,7 +61,7 @@ void ringbuf_page_advance(struct ringbuf_page *page)
 }
 
 /* Constant sizes compile to no call, which counts where each field of each hit is read. */
-static uint64_t number_in(const struct record *record, const struct field *field, unsigned element)
+uint64_t record_number(const struct record *record, const struct field *field, unsigned element)
 {
 	size_t offset = field->offset + (size_t)element * field->width;
 	uint64_t word;
@@ -88,15 +88,10 @@ static uint64_t number_in(const struct record *record, const struct field *field
 	}
 }
 
-uint64_t record_number(const struct record *record, const struct field *field, unsigned element)
-{
-	return number_in(record, field, element);
-}
-
 /* The field holds the string's length above its offset. A length of 0 marks a fault. */
 struct span record_string(const struct record *record, const struct field *field, unsigned element)
 {
-	uint64_t place = number_in(record, field, element);
+	uint64_t place = record_number(record, field, element);
 	size_t start = (size_t)low_bits(place, 16), size = (uint32_t)place >> 16, length = 0;
 
 	if (!size || start + size > record->bytes.size)

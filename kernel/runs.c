@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -144,7 +143,7 @@ const char *runs_end(struct run *run, const struct tracefs *tracefs)
 	for (int attempt = 1; (err = tracefs_remove_instance(tracefs, run->name)) &&
 			      errno == EBUSY && attempt < REMOVAL_ATTEMPTS;
 	     attempt++)
-		poll(NULL, 0, REMOVAL_PAUSE_MS);
+		usleep(REMOVAL_PAUSE_MS * 1000);
 	/* Without the claim, another run may have been quicker. */
 	if (errno == ENOENT || errno == ENODEV)
 		err = NULL;

@@ -65,9 +65,8 @@ static bool is_next_section(const struct elf *elf, uint32_t *index,
 {
 	struct elf_section ours;
 
-	if (!next_code_section(elf, index, &ours) || ours.address != theirs->address)
-		return false;
-	return ours.size == theirs->size;
+	return next_code_section(elf, index, &ours) && ours.address == theirs->address &&
+	       ours.size == theirs->size;
 }
 
 /*

@@ -35,7 +35,7 @@ struct library_search {
 
 static bool is_version_suffix(const char *text)
 {
-	while (text[0] == '.' && text[1] >= '0' && text[1] <= '9')
+	while (text[0] == '.' && isdigit((unsigned char)text[1]))
 		text = strchrnul(text + 1, '.');
 	return !*text;
 }

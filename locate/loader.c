@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -411,9 +410,8 @@ static bool is_secure(const char *path)
 {
 	struct stat status;
 
-	return !stat(path, &status) &&
-	       ((status.st_mode & S_ISUID && status.st_uid != getauxval(AT_UID)) ||
-		(status.st_mode & S_ISGID && status.st_gid != getauxval(AT_GID)));
+	return !stat(path, &status) && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+					(status.st_mode & S_ISGID && status.st_gid != getgid()));
 }
 
 static void load_all(struct loader *loader)

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -20,34 +20,26 @@
 
 enum { NANOSECONDS_PER_TICK = 10000000 }; /* /proc counts in hundredths of a second */
 
-/* Reads a number and steps over the one separator after it. */
-static uint64_t take_number(char **text, int base)
-{
-	uint64_t number = strtoull(*text, text, base);
-
-	*text += **text != '\0';
-	return number;
-}
-
 /* START-END rwxp OFFSET MAJOR:MINOR INODE NAME. Cuts the text into lines; false at its end. */
 static bool next_mapping(char **text, struct mapping *mapping)
 {
-	char *line = strsep(text, "\n");
+	char *line = strsep(text, "\n"), permissions[sizeof("rwxp")];
+	unsigned major, minor;
+	int name_start;
 
 	*mapping = (struct mapping){ 0 };
-	if (!line || !*line)
+	/* NOLINTNEXTLINE(cert-err34-c): the kernel's numbers fit */
+	if (!line || sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
+			    &mapping->start, &mapping->end, permissions, &mapping->offset, &major,
+			    &minor, &mapping->inode, &name_start) != 7)
 		return false;
-	mapping->start = mapping->file_start = mapping->base = take_number(&line, 16);
-	mapping->end = mapping->file_end = take_number(&line, 16);
-	mapping->is_writable = line[strcspn(line, "w ")] == 'w';
-	mapping->is_code = line[strcspn(line, "x ")] == 'x';
-	mapping->is_shared = line[strcspn(line, "s ")] == 's';
-	line = strchrnul(line, ' ');
-	mapping->offset = take_number(&line, 16);
-	mapping->device = take_number(&line, 16) << 32;
-	mapping->device |= take_number(&line, 16);
-	mapping->inode = take_number(&line, 10);
-	mapping->name = line + strspn(line, " ");
+	mapping->file_start = mapping->base = mapping->start;
+	mapping->file_end = mapping->end;
+	mapping->is_writable = strchr(permissions, 'w');
+	mapping->is_code = strchr(permissions, 'x');
+	mapping->is_shared = strchr(permissions, 's');
+	mapping->device = (uint64_t)major << 32 | minor;
+	mapping->name = line + name_start;
 
 	char *last_word = strrchr(mapping->name, ' ');
 
@@ -150,11 +142,9 @@ void process_close(struct process *process)
 
 struct mapping *process_mapping_at(const struct process *process, uint64_t address)
 {
-	struct mapping *mapping = process->mappings;
-
-	for (size_t left = process->count; left--; mapping++)
-		if (address >= mapping->start && address < mapping->end)
-			return mapping;
+	for (size_t i = 0; i < process->count; i++)
+		if (address >= process->mappings[i].start && address < process->mappings[i].end)
+			return &process->mappings[i];
 	return NULL;
 }
 
@@ -266,8 +256,7 @@ static int64_t start_time(const struct process *process)
 	clock_gettime(CLOCK_REALTIME, &now);
 	clock_gettime(CLOCK_BOOTTIME, &uptime);
 	if (field)
-		start = (int64_t)take_number(&field, 10) +
-			(int64_t)(now.tv_sec - uptime.tv_sec) * 100 +
+		start = strtoll(field, NULL, 10) + (int64_t)(now.tv_sec - uptime.tv_sec) * 100 +
 			(now.tv_nsec - uptime.tv_nsec) / NANOSECONDS_PER_TICK + 2;
 	free(text);
 	return start;

@@ -1,5 +1,6 @@
 #include "locate/program.h"
 
+#include <elf.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -68,7 +69,7 @@ static bool enter_script(struct launch *launch, const char *path)
 				 size);
 	}
 	file_unmap(&file);
-	if (!line || *line == 0x7f)
+	if (!line || *line == ELFMAG0)
 		return false;
 	if (!has_prefix(line, "#!"))
 		line = pool_string(&launch->strings, "#!/bin/sh");

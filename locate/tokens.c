@@ -51,9 +51,10 @@ char *tokens_expand(const char *text, const char *path, const char *loader_direc
 			value = strview_of(platform);
 		else
 			length = 1;
-		if (written + value.length >= capacity)
-			expanded =
-				xreallocarray(expanded, capacity = 2 * (written + value.length), 1);
+		if (written + value.length >= capacity) {
+			capacity = 2 * (written + value.length);
+			expanded = xreallocarray(expanded, capacity, 1);
+		}
 		memcpy(expanded + written, value.start, value.length);
 		written += value.length;
 	}

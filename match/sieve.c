@@ -23,8 +23,7 @@ typedef uint8_t block __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint64_t block_halves __attribute__((vector_size(16)));
 
 /* The first place before `end` that has the two rare bytes. memmem() is several times slower. */
-__attribute__((hot, noinline)) static const uint8_t *
-find_pair(const struct needle *needle, const uint8_t *at, const uint8_t *end)
+static const uint8_t *find_pair(const struct needle *needle, const uint8_t *at, const uint8_t *end)
 {
 	enum { BLOCKS = 4 };
 	size_t i = needle->rare[0], j = needle->rare[1];
@@ -130,8 +129,7 @@ static void advance(struct sieve *sieve, const uint8_t *table, struct needle *ne
 	needle->at = at;
 }
 
-__attribute__((cold)) void sieve_fill(struct sieve *sieve, struct span strings,
-				      const struct sieve_words *words)
+void sieve_fill(struct sieve *sieve, struct span strings, const struct sieve_words *words)
 {
 	struct needle needles[2 * SIEVE_MAX_WORDS + 1];
 	/* With codes, each word comes again in hex, and last comes the escape. */

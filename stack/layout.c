@@ -37,18 +37,17 @@ static const struct region *add(struct layout *layout, struct image *image, uint
 		if (layout->regions[i].end <= region.start ||
 		    layout->regions[i].start >= region.end)
 			layout->regions[kept++] = layout->regions[i];
-	layout->regions = xreallocarray(layout->regions, layout->count = kept + 1, sizeof(region));
+	layout->count = kept + 1;
+	layout->regions = xreallocarray(layout->regions, layout->count, sizeof(region));
 	layout->regions[kept] = region;
 	return &layout->regions[kept];
 }
 
 static struct region *known_region(const struct layout *layout, uint64_t address)
 {
-	struct region *region = layout->regions;
-
-	for (size_t left = layout->count; left--; region++)
-		if (address >= region->start && address < region->end)
-			return region;
+	for (size_t i = 0; i < layout->count; i++)
+		if (address >= layout->regions[i].start && address < layout->regions[i].end)
+			return &layout->regions[i];
 	return NULL;
 }
 
