@@ -166,7 +166,7 @@ const char *tracefs_write(const struct tracefs *tracefs, const char *text, const
 	char *name = xvasprintf(path, arguments);
 	va_end(arguments);
 
-	int descriptor = tracefs_open_file(tracefs, O_WRONLY | O_APPEND, name);
+	int descriptor = tracefs_open_file(tracefs, O_WRONLY | O_APPEND, "%s", name);
 	int error = descriptor < 0 ? errno : write_whole(descriptor, text);
 
 	if (descriptor >= 0)
@@ -196,9 +196,19 @@ const char *tracefs_remove_instance(const struct tracefs *tracefs, const char *n
 	return change_instance(tracefs, name, false);
 }
 
-int tracefs_open_file(const struct tracefs *tracefs, int flags, const char *path)
+int tracefs_open_file(const struct tracefs *tracefs, int flags, const char *path, ...)
 {
-	return openat(tracefs->directory, path, flags | O_CLOEXEC);
+	va_list arguments;
+
+	va_start(arguments, path);
+	char *name = xvasprintf(path, arguments);
+	va_end(arguments);
+
+	int descriptor = openat(tracefs->directory, name, flags | O_CLOEXEC), error = errno;
+
+	free(name);
+	errno = error;
+	return descriptor;
 }
 
 char *tracefs_read(const struct tracefs *tracefs, const char *path, ...)
@@ -215,15 +225,21 @@ char *tracefs_read(const struct tracefs *tracefs, const char *path, ...)
 	return text;
 }
 
-char *tracefs_list(const struct tracefs *tracefs, const char *path)
+char *tracefs_list(const struct tracefs *tracefs, const char *path, ...)
 {
-	char *whole_path = xasprintf("%s/%s", tracefs->path, path), *names = xcalloc(1, 1);
+	va_list arguments;
+
+	va_start(arguments, path);
+	AUTOFREE char *relative = xvasprintf(path, arguments);
+	va_end(arguments);
+
+	AUTOFREE char *whole_path = xasprintf("%s/%s", tracefs->path, relative);
+	char *names = xstrdup("");
 	DIR *directory = opendir(whole_path);
 	size_t length = 0;
 
 	if (!directory && errno == ENOMEM)
 		out_of_memory();
-	free(whole_path);
 	if (!directory)
 		return names;
 	for (struct dirent *entry; (entry = readdir(directory));) {

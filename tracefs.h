@@ -1,4 +1,4 @@
-/* The only code that touches tracefs. Paths are relative to it. It makes no scratch_text(). */
+/* The only code that touches tracefs. Paths are relative to it. */
 #ifndef TRACEFS_H
 #define TRACEFS_H
 
@@ -49,13 +49,14 @@ const char *tracefs_make_instance(const struct tracefs *tracefs, const char *nam
 const char *tracefs_remove_instance(const struct tracefs *tracefs, const char *name);
 
 /* A descriptor, or -1 and errno. */
-int tracefs_open_file(const struct tracefs *tracefs, int flags, const char *path);
+int tracefs_open_file(const struct tracefs *tracefs, int flags, const char *path, ...)
+	PRINTF_LIKE(3);
 
 /* Text for the caller to free, or NULL and errno. */
 char *tracefs_read(const struct tracefs *tracefs, const char *path, ...) PRINTF_LIKE(2);
 
 /* The names in a directory, each followed by '/', for the caller to free; "" if unreadable. */
-char *tracefs_list(const struct tracefs *tracefs, const char *path);
+char *tracefs_list(const struct tracefs *tracefs, const char *path, ...) PRINTF_LIKE(2);
 
 /*
  * When the event was added, or some later time: from Linux 6.7 on, that of the first look since

@@ -11,7 +11,7 @@ static const char *open_once(struct function_set *set, const struct target *targ
 	const char *path = is_apart ? target->debug.file.path : target->found.path;
 
 	if (!dwarf_is_in(debug)) {
-		const char *id = debug_file_build_id(debug);
+		AUTOFREE char *id = debug_file_build_id(debug);
 
 		return failure(
 			"the file has no DWARF; build it with -g, or install its debug file%s%s",

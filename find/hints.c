@@ -269,7 +269,7 @@ static const char *guess_stripped(const struct target *target, const struct patt
 	if (target->go.err)
 		return failure("it is a stripped Go program, and %s", target->go.err);
 
-	const char *id = debug_file_build_id(&target->elf);
+	AUTOFREE char *id = debug_file_build_id(&target->elf);
 
 	return failure("the file is stripped; install its debug file, or give one with -S%s%s",
 		       id ? ", or get one by: debuginfod-find debuginfo " : "", id ? id : "");

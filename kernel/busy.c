@@ -8,7 +8,6 @@
 #include "kernel/perf_users.h"
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/scratch.h"
 #include "support/strview.h"
 
 /* A dead run's name, so that it goes with those if we are killed. */
@@ -19,7 +18,7 @@
 static int switch_event(const struct busy_event *busy, const char *place, bool on)
 {
 	const struct probe *probe = busy->probe;
-	const char *command = scratch_text("!%s:%s\n", probe->group, probe->event) + on;
+	AUTOFREE char *command = xasprintf("%s%s:%s\n", on ? "" : "!", probe->group, probe->event);
 
 	tracefs_write(busy->tracefs, command, "%s/set_event", place);
 	return errno;
@@ -41,9 +40,10 @@ const char *busy_each_place(const struct tracefs *tracefs,
 	return answer;
 }
 
-static const char *event_file(const struct probe *probe, const char *place, const char *name)
+/* For the caller to free. */
+static char *event_file(const struct probe *probe, const char *place, const char *name)
 {
-	return scratch_text("%s/events/%s/%s/%s", place, probe->group, probe->event, name);
+	return xasprintf("%s/events/%s/%s/%s", place, probe->group, probe->event, name);
 }
 
 enum state { OFF, ON, TRIGGERED, HIDDEN };
@@ -57,7 +57,7 @@ static enum state listed_state(const struct busy_event *busy, const char *place)
 	if (!text)
 		return errno == ENOENT || errno == ENODEV ? OFF : HIDDEN;
 
-	const char *line = scratch_text("\n%s:%s\n", probe->group, probe->event);
+	AUTOFREE char *line = xasprintf("\n%s:%s\n", probe->group, probe->event);
 	enum state state = has_prefix(text, line + 1) || strstr(text, line) ? ON : OFF;
 
 	free(text);
@@ -66,7 +66,8 @@ static enum state listed_state(const struct busy_event *busy, const char *place)
 
 static enum state state_in(const struct busy_event *busy, const char *place)
 {
-	char *text = tracefs_read(busy->tracefs, "%s", event_file(busy->probe, place, "enable"));
+	AUTOFREE char *file = event_file(busy->probe, place, "enable");
+	char *text = tracefs_read(busy->tracefs, "%s", file);
 	enum state state = !text               ? listed_state(busy, place)
 			   : text[0] == '1'    ? ON
 			   : strchr(text, '*') ? TRIGGERED
@@ -107,21 +108,22 @@ static const char *holder_in(void *context, const char *place)
 	const struct busy_event *busy = context;
 	const struct tracefs *tracefs = busy->tracefs;
 	enum state state = state_in(busy, place);
+	bool is_top_level = strcmp(place, ".") == 0;
 
 	if (state == OFF)
 		return NULL;
 	if (state != TRIGGERED)
 		return failure("it %s enabled in %s/%s; disable it there",
 			       state == ON ? "stays" : "may be", tracefs->path,
-			       place + (place[0] == '.'));
+			       is_top_level ? "" : place);
 
-	const char *file = event_file(busy->probe, place, "trigger");
+	AUTOFREE char *file = event_file(busy->probe, place, "trigger");
 	char *triggers = tracefs_read(tracefs, "%s", file);
 	const char *holder = "another event's trigger enables it; remove that trigger";
 
 	if (triggers && *triggers && *triggers != '#')
 		holder = failure("it has a trigger; write it with a leading ! to %s/%s",
-				 tracefs->path, file + (place[0] == '.' ? 2 : 0));
+				 tracefs->path, is_top_level ? file + strlen("./") : file);
 	free(triggers);
 	return holder;
 }

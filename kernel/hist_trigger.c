@@ -39,8 +39,7 @@ bool hist_trigger_attach(const struct instance *instance, const char *event, con
 void hist_trigger_salvage(const struct run *run, const struct tracefs *tracefs,
 			  struct salvage *salvage)
 {
-	AUTOFREE char *folder = xasprintf("events/%s", run->name);
-	char *names = tracefs_list(tracefs, folder), *rest = names;
+	char *names = tracefs_list(tracefs, "events/%s", run->name), *rest = names;
 
 	for (const char *event; *(event = strsep(&rest, "/"));) {
 		char *text = tracefs_read(tracefs, INSTANCE_EVENT_FILE, run->name, run->name, event,

@@ -19,20 +19,17 @@ static int descriptor_number(const struct mapped_file *file)
 	return 100 + (int)(((uint64_t)file->inode + (uint64_t)file->device * 31) % 919);
 }
 
-/* Valid until the next call. */
-static const char *path_of_descriptor(int descriptor)
+/* For the caller to free. */
+static char *path_of_descriptor(int descriptor)
 {
-	static char path[sizeof(DESCRIPTOR_PREFIX "-2147483648")];
-
-	sprintf(path, DESCRIPTOR_PREFIX "%d", descriptor);
-	return path;
+	return xasprintf(DESCRIPTOR_PREFIX "%d", descriptor);
 }
 
 char *probe_inode_descriptor_path(const struct mapped_file *file)
 {
 	int descriptor = fcntl(file->descriptor, F_DUPFD_CLOEXEC, descriptor_number(file));
 
-	return xstrdup(path_of_descriptor(descriptor < 0 ? file->descriptor : descriptor));
+	return path_of_descriptor(descriptor < 0 ? file->descriptor : descriptor);
 }
 
 enum answer { NO, YES, UNKNOWN };
@@ -71,11 +68,9 @@ static void warn_of_doubt(const struct mapped_file *file)
 	has_warned = true;
 }
 
-/* Moves the probe to this very file, and adds it. Returns 0 or an errno. */
-static int add_on_file(struct probe *probe, const struct mapped_file *file,
-		       const struct tracefs *tracefs)
+/* Returns 0 or an errno. */
+static int add_probe(const struct probe *probe, const struct tracefs *tracefs)
 {
-	probe->location.path = path_of_descriptor(file->descriptor);
 	tracefs_command(tracefs, line_adding(probe));
 	return errno;
 }
@@ -89,13 +84,14 @@ static int add_on_file(struct probe *probe, const struct mapped_file *file,
 static enum answer ask_kernel(const struct probe *probe, const struct mapped_file *file,
 			      const struct tracefs *tracefs)
 {
-
+	AUTOFREE char *path = path_of_descriptor(file->descriptor);
 	struct probe question = *probe;
 
 	question.is_return = !probe->is_return;
+	question.location.path = path;
 	question.location.semaphore = 1;
 
-	int error = add_on_file(&question, file, tracefs);
+	int error = add_probe(&question, tracefs);
 	/* Someone removed the event meanwhile, so the question made a new one. */
 	if (!error) {
 		removal_undo(tracefs, probe, true);
@@ -149,11 +145,13 @@ bool probe_inode_is_surely_on(const struct installed_probe *item, const struct f
 		return true;
 	}
 
+	AUTOFREE char *path = path_of_descriptor(file->descriptor);
 	struct probe copy = item->probe;
 
+	copy.location.path = path;
 	copy.fetches = fetches;
 	/* The kernel refuses the very same probe. One on another file is a new location. */
-	if (item->is_alone_at_offset || add_on_file(&copy, file, tracefs))
+	if (item->is_alone_at_offset || add_probe(&copy, tracefs))
 		return true;
 	if (!removal_undo(tracefs, &copy, false))
 		return false;

@@ -2,17 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/scratch.h"
 
 struct cpu_buffer {
 	struct ringbuf_page page;
 	void *bytes;
-	unsigned number;
+	char name[sizeof("cpu4294967295")];
 	int descriptor;
 	size_t wait; /* its index among the reader's */
 	size_t salvage_cursor;
@@ -32,12 +32,11 @@ static const char *open_cpu(struct ringbuf *ringbuf, unsigned number)
 	/* Memory may run out, and a descriptor that ringbuf_close() misses holds the instance. */
 	cpu->descriptor = -1;
 	cpu->bytes = xcalloc(1, ringbuf->format.size);
-	cpu->number = number;
+	snprintf(cpu->name, sizeof(cpu->name), "cpu%u", number);
 	cpu->wait = RINGBUF_EXTRA_WAITS + ringbuf->cpu_count - 1;
-	cpu->descriptor =
-		tracefs_open_file(ringbuf->tracefs, O_RDONLY | O_NONBLOCK,
-				  scratch_text("instances/%s/per_cpu/cpu%u/trace_pipe_raw",
-					       ringbuf->instance, number));
+	cpu->descriptor = tracefs_open_file(ringbuf->tracefs, O_RDONLY | O_NONBLOCK,
+					    "instances/%s/per_cpu/%s/trace_pipe_raw",
+					    ringbuf->instance, cpu->name);
 	return cpu->descriptor < 0 ? ringbuf_cannot_read(ringbuf, "trace_pipe_raw", errno) : NULL;
 }
 
@@ -53,7 +52,7 @@ const char *ringbuf_open(struct ringbuf *ringbuf, const struct tracefs *tracefs,
 		err = ringbuf_cannot_read(ringbuf, "header_page", text ? EPROTO : errno);
 	free(text);
 
-	text = tracefs_list(tracefs, scratch_text("instances/%s/per_cpu", instance));
+	text = tracefs_list(tracefs, "instances/%s/per_cpu", instance);
 	for (const char *name = text; !err && (name = strstr(name, "cpu")); name++)
 		err = open_cpu(ringbuf, (unsigned)format_number_after(name, "cpu"));
 	free(text);
@@ -77,8 +76,8 @@ void ringbuf_close(struct ringbuf *ringbuf)
 
 static char *read_statistics(const struct ringbuf *ringbuf, size_t cpu)
 {
-	return tracefs_read(ringbuf->tracefs, "instances/%s/per_cpu/cpu%u/stats", ringbuf->instance,
-			    ringbuf->cpus[cpu].number);
+	return tracefs_read(ringbuf->tracefs, "instances/%s/per_cpu/%s/stats", ringbuf->instance,
+			    ringbuf->cpus[cpu].name);
 }
 
 const char *ringbuf_now(const struct ringbuf *ringbuf, uint64_t *now)
@@ -128,11 +127,6 @@ const char *ringbuf_count_lost(const struct ringbuf *ringbuf, uint64_t *count)
 	return NULL;
 }
 
-static const char *name_of(const struct cpu_buffer *cpu)
-{
-	return scratch_text("cpu%u", cpu->number);
-}
-
 const char *ringbuf_salvage(struct ringbuf *ringbuf, struct salvage *salvage)
 {
 	uint64_t lost;
@@ -146,7 +140,7 @@ const char *ringbuf_salvage(struct ringbuf *ringbuf, struct salvage *salvage)
 		ssize_t size;
 
 		while ((size = read(cpu->descriptor, cpu->bytes, ringbuf->format.size)) > 0)
-			salvage_add(salvage, name_of(cpu), cpu->bytes, (size_t)size);
+			salvage_add(salvage, cpu->name, cpu->bytes, (size_t)size);
 	}
 	return NULL;
 }
@@ -178,7 +172,7 @@ static ssize_t read_page(const struct ringbuf *ringbuf, struct cpu_buffer *cpu)
 	}
 
 	size_t cursor = cpu->salvage_cursor;
-	struct span page = salvage_next(salvage, name_of(cpu), &cursor);
+	struct span page = salvage_next(salvage, cpu->name, &cursor);
 	struct span stray = salvage_next(&cpu->stray, "", &(size_t){ 0 });
 
 	if (stray.bytes && (!page.bytes || time_of_page(stray) < time_of_page(page))) {

@@ -12,7 +12,6 @@
 #include "kernel/removal.h"
 #include "kernel/triggers.h"
 #include "support/report.h"
-#include "support/scratch.h"
 #include "support/strview.h"
 
 #define RUN_PREFIX "uprobe_run_"
@@ -38,7 +37,7 @@ static bool is_run_name(const char *name)
 /* The kernel drops a lock on it however its holder dies, and keeps the instance until then. */
 static int open_claim(const struct tracefs *tracefs, const char *name)
 {
-	return tracefs_open_file(tracefs, O_RDONLY, scratch_text("instances/%s/tracing_on", name));
+	return tracefs_open_file(tracefs, O_RDONLY, "instances/%s/tracing_on", name);
 }
 
 bool runs_hold_group(const struct tracefs *tracefs, const char *group)
@@ -168,7 +167,7 @@ void runs_remove_events(const struct run *run, const struct tracefs *tracefs)
 {
 	eprobe_remove(tracefs, run->name);
 
-	char *names = tracefs_list(tracefs, scratch_text("events/%s", run->name)), *rest = names;
+	char *names = tracefs_list(tracefs, "events/%s", run->name), *rest = names;
 
 	for (const char *event; *(event = strsep(&rest, "/"));)
 		if (runs_is_event(event))

@@ -46,8 +46,7 @@ void triggers_remove_from(const struct tracefs *tracefs, const char *run, const 
 
 static void remove_listed(const struct tracefs *tracefs, const char *run)
 {
-	AUTOFREE char *folder = xasprintf("instances/%s/events/%s", run, run);
-	char *names = tracefs_list(tracefs, folder), *rest = names;
+	char *names = tracefs_list(tracefs, "instances/%s/events/%s", run, run), *rest = names;
 
 	for (const char *event; *(event = strsep(&rest, "/"));)
 		triggers_remove_from(tracefs, run, event);

@@ -247,18 +247,20 @@ static void try_path(const struct debug_search *search, char *path)
 	free(path);
 }
 
-static const char *in_hex(struct span id)
+/* For the caller to free; or NULL. */
+static char *in_hex(struct span id)
 {
-	static char hex[2 * MAX_BUILD_ID + 1];
-
 	if (id.size < 2 || id.size > MAX_BUILD_ID)
 		return NULL;
+
+	char *hex = xcalloc(2 * id.size + 1, 1);
+
 	for (size_t i = 0; i < id.size; i++)
 		snprintf(hex + 2 * i, 3, "%02x", id.bytes[i]);
 	return hex;
 }
 
-const char *debug_file_build_id(const struct elf *elf)
+char *debug_file_build_id(const struct elf *elf)
 {
 	return in_hex(elf_build_id(elf));
 }
@@ -283,7 +285,8 @@ static bool try_cache(const struct debug_search *search, const char *hex, const 
 /* `name` is that of a debug link, or NULL. */
 static void try_usual_places(const struct debug_search *search, const char *name)
 {
-	const char *hex = in_hex(search->id), *home = search->found->home_path;
+	AUTOFREE char *hex = in_hex(search->id);
+	const char *home = search->found->home_path;
 
 	if (hex)
 		try_path(search,

@@ -38,7 +38,7 @@ const char *debug_file_find_common(struct debug_file *common, const struct elf *
 
 void debug_file_close(struct debug_file *debug); /* harmless on a zeroed struct */
 
-/* The build ID in hex, or NULL if there is none. Valid until the next call of anything here. */
-const char *debug_file_build_id(const struct elf *elf);
+/* The build ID in hex, for the caller to free; or NULL if there is none. */
+char *debug_file_build_id(const struct elf *elf);
 
 #endif

@@ -30,10 +30,13 @@ void debuggers_warn(const struct pid_list *debugged, const char *path)
 			name_list_add(&pids, "%d", (int)debugged->items[i]);
 		process_close(&process);
 	}
-	if (pids.count)
+
+	AUTOFREE char *names = name_list_take(&pids);
+
+	if (names)
 		report_warning(
 			"%s: is mapped by PID %s, under a debugger; a breakpoint that was set "
 			"meanwhile on a probed instruction would kill the process with SIGTRAP, "
 			"unless the original byte is written back there",
-			path, name_list_close(&pids));
+			path, names);
 }

@@ -11,7 +11,6 @@
 #include "locate/sparse.h"
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/scratch.h"
 #include "support/strview.h"
 
 enum { MAX_FILES_TRIED = 1000 }; /* more files that fit one name are an error */
@@ -168,8 +167,9 @@ static void search_directories(struct library_search *search, const char *list)
 {
 	for (char *directory; (directory = path_in_next_directory(&list, ":;", ""));
 	     free(directory)) {
-		search_directory(search, scratch_text("%s" HWCAPS_DIRECTORY, directory),
-				 PARENT_OF_VARIANTS);
+		AUTOFREE char *variants = xasprintf("%s" HWCAPS_DIRECTORY, directory);
+
+		search_directory(search, variants, PARENT_OF_VARIANTS);
 		search_directory(search, directory, PLAIN_DIRECTORY);
 	}
 }

@@ -71,11 +71,12 @@ static uint64_t find_debug(const struct memory *memory, uint64_t bias)
 
 size_t link_map_sort(struct process *process)
 {
-	const struct mapping *program = process_mapping_of(process, process_file(process, "exe"));
+	AUTOFREE char *exe = process_file(process, "exe");
+	const struct mapping *program = process_mapping_of(process, exe);
 	struct memory memory;
 	size_t count = 0;
 
-	if (library_map(&memory.program, process_file(process, "exe")) && program &&
+	if (library_map(&memory.program, exe) && program &&
 	    (memory.descriptor = process_open_memory(process)) >= 0) {
 		count = follow(process, &memory,
 			       find_debug(&memory, mapping_bias(program, &memory.program.elf)));

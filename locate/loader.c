@@ -13,7 +13,6 @@
 #include "support/hashtable.h"
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/scratch.h"
 #include "support/strview.h"
 
 enum { MAX_STEPS = 1000000, STEPS_PER_NAME = 50, MAX_DIRECTORY_LIST = 1 << 20 };
@@ -119,18 +118,19 @@ static const char *levels_of(struct loader *loader)
 /* `directory` ends in a slash, or is empty for the working directory. */
 static bool load_in(struct loader *loader, const char *directory)
 {
-	bool has_levels = !loader->order->musl &&
-			  !access(scratch_text("%s" HWCAPS_DIRECTORY, directory), F_OK);
+	AUTOFREE char *hwcaps = xasprintf("%s" HWCAPS_DIRECTORY, directory);
+	AUTOFREE char *plain = xasprintf("%s%s", directory, loader->name);
+	bool has_levels = !loader->order->musl && !access(hwcaps, F_OK);
 
 	for (const char *levels = has_levels ? levels_of(loader) : ""; *levels;) {
 		struct strview level = path_list_next(&levels);
+		AUTOFREE char *variant = xasprintf("%s%.*s/%s", hwcaps, (int)level.length,
+						   level.start, loader->name);
 
-		if (level.length &&
-		    load(loader, scratch_text("%s" HWCAPS_DIRECTORY "%.*s/%s", directory,
-					      (int)level.length, level.start, loader->name)))
+		if (level.length && load(loader, variant))
 			return true;
 	}
-	return load(loader, scratch_text("%s%s", directory, loader->name));
+	return load(loader, plain);
 }
 
 static bool load_from(struct loader *loader, const char *list, const char *separators)
@@ -320,8 +320,9 @@ static void learn_musl(struct loader *loader, const char *name, const char *path
 {
 	const char *folder =
 		*name == '/' ? memrchr(name, '/', (size_t)(basename(name) - 1 - name)) : NULL;
-	const char *list = keep_file(
-		loader, scratch_text("%.*s%s", folder ? (int)(folder - name) : 0, name, path_file));
+	AUTOFREE char *path =
+		xasprintf("%.*s%s", folder ? (int)(folder - name) : 0, name, path_file);
+	const char *list = keep_file(loader, path);
 
 	loader->order->musl = loader->interpreter;
 	loader->last_directories = list ? list : "/lib:/usr/local/lib:/usr/lib";

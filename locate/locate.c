@@ -58,18 +58,25 @@ static void seek_loaded(struct choices *choices, const char *file, const struct 
 	}
 }
 
-/* For ssl, "; try libssl", if there is such a library. Valid until the next failure. */
-static const char *hint_prefix(const char *file, const struct load_order *program)
+/* Whether there is a library such as libssl, for one who typed ssl. */
+static bool exists_with_prefix(const char *file, const struct load_order *program)
 {
-	char *name = xasprintf("lib%s", file);
+	AUTOFREE char *name = xasprintf("lib%s", file);
 	struct choices libraries = { 0 };
 
 	if (program)
 		seek_loaded(&libraries, name, program);
 	(void)library_search(name, offer, &libraries);
 	free(libraries.paths);
-	free(name);
-	return libraries.count ? failure("; try lib%s", file) : "";
+	return libraries.count;
+}
+
+static const char *explain_absence(const char *file, const struct load_order *program)
+{
+	bool has_hint = *file && exists_with_prefix(file, program);
+
+	return failure("%s: No such file, program in PATH or native library%s%s", file,
+		       has_hint ? "; try lib" : "", has_hint ? file : "");
 }
 
 static const char *find_on_disk(struct found_file *found, const char *file,
@@ -105,8 +112,7 @@ static const char *find_on_disk(struct found_file *found, const char *file,
 	else if (!err && mode)
 		err = take_path(found, file); /* whoever opens it says what it is */
 	else if (!err)
-		err = failure("%s: No such file, program in PATH or native library%s", file,
-			      *file ? hint_prefix(file, loaded) : "");
+		err = explain_absence(file, loaded);
 	free(program);
 	return err;
 }

@@ -6,7 +6,6 @@
 
 #include "support/file.h"
 #include "support/memory.h"
-#include "support/scratch.h"
 
 enum { MAX_LINKS = 40 }; /* the kernel's limit; past it, links stay as they are */
 
@@ -75,9 +74,9 @@ char *path_in_next_directory(const char **list, const char *separators, const ch
 		const char *first = *list;
 		size_t length = strcspn(first, separators);
 		const char *slash = length && first[length - 1] != '/' ? "/" : "";
+		AUTOFREE char *path = xasprintf("%.*s%s%s", (int)length, first, slash, name);
 
-		absolute = file_absolute_path(
-			scratch_text("%.*s%s%s", (int)length, first, slash, name));
+		absolute = file_absolute_path(path);
 		*list = first[length] ? first + length + 1 : NULL;
 	}
 	return absolute;

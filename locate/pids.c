@@ -8,7 +8,6 @@
 #include "support/file.h"
 #include "support/hashtable.h"
 #include "support/memory.h"
-#include "support/scratch.h"
 #include "support/strview.h"
 
 void pid_list_add(struct pid_list *list, pid_t id)
@@ -26,7 +25,8 @@ bool pid_list_has(const struct pid_list *list, pid_t id)
 
 void pids_add_tasks(struct pid_list *list, pid_t pid)
 {
-	DIR *folder = opendir(scratch_text(pid ? "/proc/%d/task" : "/proc", (int)pid));
+	AUTOFREE char *path = pid ? xasprintf("/proc/%d/task", (int)pid) : xstrdup("/proc");
+	DIR *folder = opendir(path);
 
 	if (!folder)
 		return;
@@ -41,7 +41,8 @@ void pids_add_tasks(struct pid_list *list, pid_t pid)
 
 pid_t pids_status(pid_t id, const char *label)
 {
-	char *text = file_read_text(AT_FDCWD, scratch_text("/proc/%d/status", (int)id));
+	AUTOFREE char *path = xasprintf("/proc/%d/status", (int)id);
+	char *text = file_read_text(AT_FDCWD, path);
 	const char *field = text ? strstr(text, label) : NULL;
 	/* A process whose main thread has ended looks like a zombie too. */
 	bool is_over = !field || ((strstr(text, "\nState:\tZ") || strstr(text, "\nState:\tX")) &&

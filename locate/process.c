@@ -14,7 +14,6 @@
 #include "support/file.h"
 #include "support/memory.h"
 #include "support/report.h"
-#include "support/scratch.h"
 
 #define DELETED " (deleted)"
 
@@ -70,9 +69,9 @@ static void recognize_moved(struct mapping *code, const struct mapping *before,
 	code->is_code = code->is_moved = true;
 }
 
-const char *process_file(const struct process *process, const char *name)
+char *process_file(const struct process *process, const char *name)
 {
-	return scratch_text("%s/%s", process->directory, name);
+	return xasprintf("%s/%s", process->directory, name);
 }
 
 /* Returns 0 or an errno. */
@@ -82,7 +81,8 @@ static int read_mappings(struct process *process, pid_t pid)
 	process->directory = xasprintf(pid ? "/proc/%d" : "/proc/self", pid);
 	process->root = xasprintf("%s/root", process->directory);
 
-	char *rest = process->text = file_read_text(AT_FDCWD, process_file(process, "maps"));
+	AUTOFREE char *path = process_file(process, "maps");
+	char *rest = process->text = file_read_text(AT_FDCWD, path);
 	int error = rest ? 0 : errno;
 	struct mapping recent[3] = { 0 }, *before = recent, *at = recent + 1, *after = recent + 2;
 
@@ -166,16 +166,17 @@ bool process_own_mapping(const struct mapped_file *file, struct mapping *own)
 	return is_found;
 }
 
-static const char *map_files_path(const struct process *process, const struct mapping *mapping)
+/* For the caller to free. */
+static char *map_files_path(const struct process *process, const struct mapping *mapping)
 {
-	return scratch_text("%s/map_files/%" PRIx64 "-%" PRIx64, process->directory,
-			    mapping->file_start, mapping->file_end);
+	return xasprintf("%s/map_files/%" PRIx64 "-%" PRIx64, process->directory,
+			 mapping->file_start, mapping->file_end);
 }
 
 bool process_is_look_alike(const struct process *process, const struct mapping *mapping,
 			   const struct mapped_file *file)
 {
-	const char *path = map_files_path(process, mapping);
+	AUTOFREE char *path = map_files_path(process, mapping);
 
 	return !file_is_at(file, path) && path_mode(path);
 }
@@ -218,35 +219,35 @@ const char *process_home_path(const struct process *process, const struct mappin
 	return mapping->name + length;
 }
 
-static char *copy_if_mapped(const struct process *process, const char *path,
+/* Returns `path` if it leads to the mapping's file. Otherwise frees it, and sets errno. */
+static char *keep_if_mapped(const struct process *process, char *path,
 			    const struct mapping *mapping)
 {
-	char *copy = xstrdup(path);
-
-	if (first_of_file(process, copy, mapping, 1))
-		return copy;
-	free(copy);
+	if (first_of_file(process, path, mapping, 1))
+		return path;
+	free(path);
 	return NULL;
 }
 
 char *process_path_to(const struct process *process, const struct mapping *mapping)
 {
 	const char *home_path = process_home_path(process, mapping);
-	char *path = copy_if_mapped(process, mapping->name, mapping);
+	char *path = keep_if_mapped(process, xstrdup(mapping->name), mapping);
 
 	if (!path && home_path)
-		path = copy_if_mapped(process, scratch_text("%s%s", process->root, home_path),
+		path = keep_if_mapped(process, xasprintf("%s%s", process->root, home_path),
 				      mapping);
 	if (!path)
-		path = copy_if_mapped(process, process_file(process, "exe"), mapping);
-	return path ? path : copy_if_mapped(process, map_files_path(process, mapping), mapping);
+		path = keep_if_mapped(process, process_file(process, "exe"), mapping);
+	return path ? path : keep_if_mapped(process, map_files_path(process, mapping), mapping);
 }
 
 /* In hundredths of a second since 1970, rounded up; the latest possible if it has gone. */
 static int64_t start_time(const struct process *process)
 {
 	enum { FIELDS_FROM_NAME_TO_START = 20 };
-	char *text = file_read_text(AT_FDCWD, process_file(process, "stat"));
+	AUTOFREE char *path = process_file(process, "stat");
+	char *text = file_read_text(AT_FDCWD, path);
 	char *field = text ? strrchr(text, ')') : NULL;
 	struct timespec now, uptime;
 	int64_t start = INT64_MAX;
@@ -291,7 +292,9 @@ uint64_t mapping_bias(const struct mapping *mapping, const struct elf *elf)
 
 int process_open_memory(const struct process *process)
 {
-	return open(process_file(process, "mem"), O_RDONLY | O_CLOEXEC);
+	AUTOFREE char *path = process_file(process, "mem");
+
+	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
 uint64_t process_word(int memory, const struct elf *elf, uint64_t address)

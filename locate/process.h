@@ -29,8 +29,8 @@ struct process {
 const char *process_open(struct process *process, pid_t pid);
 void process_close(struct process *process);
 
-/* "/proc/PID/NAME", as scratch_text(). */
-const char *process_file(const struct process *process, const char *name);
+/* "/proc/PID/NAME", for the caller to free. */
+char *process_file(const struct process *process, const char *name);
 
 /* NULL if it has no code there. */
 struct mapping *process_mapping_at(const struct process *process, uint64_t address);

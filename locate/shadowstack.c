@@ -5,7 +5,7 @@
 
 #include "locate/pids.h"
 #include "support/file.h"
-#include "support/scratch.h"
+#include "support/memory.h"
 
 /* Not every libc's elf.h has these. */
 #define PROPERTY_X86_FEATURES UINT32_C(0xc0000002)
@@ -26,9 +26,11 @@ static bool any_process_has_one(void)
 	bool has = false;
 
 	pids_add_tasks(&all, 0);
-	for (size_t i = 0; !has && i < all.count; i++)
-		has = file_has_text(scratch_text("/proc/%d/status", (int)all.items[i]),
-				    "\nx86_Thread_features:\tshstk");
+	for (size_t i = 0; !has && i < all.count; i++) {
+		AUTOFREE char *path = xasprintf("/proc/%d/status", (int)all.items[i]);
+
+		has = file_has_text(path, "\nx86_Thread_features:\tshstk");
+	}
 	free(all.items);
 	return has;
 }

@@ -151,8 +151,8 @@ static const char *begin_counting(struct meter *meter)
 		free(selected.slots);
 	}
 
-	AUTOFREE char *folder = xasprintf("events/%s", meter->request.run->name);
-	char *names = tracefs_list(&meter->instance.tracefs, folder), *rest = names;
+	char *names = tracefs_list(&meter->instance.tracefs, "events/%s", meter->request.run->name),
+	     *rest = names;
 
 	for (const char *name; !err && *(name = strsep(&rest, "/"));)
 		if (run_events_is_primary(name))

@@ -4,7 +4,6 @@
 
 #include "locate/paths.h"
 #include "locate/program.h"
-#include "support/scratch.h"
 
 struct snapshot {
 	struct process process;
@@ -75,8 +74,8 @@ static struct mapping *mapping_at(const struct snapshot *snapshot, uint64_t addr
 /* As the process sees it; or once that has gone, as we do. For the caller to free. */
 static char *path_for(pid_t pid, const char *path)
 {
-	const char *own =
-		scratch_text("/proc/%d/%s%s", (int)pid, *path == '/' ? "root" : "cwd/", path);
+	AUTOFREE char *own =
+		xasprintf("/proc/%d/%s%s", (int)pid, *path == '/' ? "root" : "cwd/", path);
 
 	return file_absolute_path(path_mode(own) ? own : path);
 }
