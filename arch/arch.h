@@ -6,7 +6,6 @@
 #define ARCH_ARCH_H
 
 #include "arch/instruction.h"
-#include "arch/rules.h"
 
 enum convention {
 	CONVENTION_C,
@@ -50,6 +49,12 @@ enum { WALK_SP, WALK_FP, WALK_SPARE, WALK_RETURN, WALK_REGISTERS };
  * instructions. A table of them ends in zeros, and so accepts the rest.
  */
 enum verdict { ACCEPTED, REFUSED, REFUSED_BY_SOME, MISEXECUTED, REPEATED, MISALIGNED };
+
+/* A row of a table that classifies instructions by their first four bytes. */
+struct opcode_rule {
+	unsigned meaning; /* from an enum that goes with the table */
+	uint32_t mask, bits;
+};
 
 /* Instructions that only some kernels get wrong. */
 enum quirk {

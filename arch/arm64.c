@@ -1,9 +1,4 @@
-#include "arch/table.h"
-
-#include "arch/arm64flow.h"
-#include "arch/arm64stack.h"
-#include "arch/prologue.h"
-#include "arch/resultuse.h"
+#include "arch/arm64.h"
 #include "support/memory.h"
 
 static const struct opcode_rule rules[] = {

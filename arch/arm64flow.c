@@ -1,7 +1,7 @@
-#include "arch/arm64flow.h"
+/* Where control goes after an instruction of arm64. */
+#include "arch/arm64.h"
 
 #include "arch/regstate.h"
-#include "arch/table.h"
 #include "support/memory.h"
 
 enum { FRAME_POINTER = 29, LINK_REGISTER = 30, SP_OR_ZERO = 31 };

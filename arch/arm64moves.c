@@ -1,3 +1,5 @@
+/* The effect of one arm64 instruction on the state of prologue.h. */
+#include "arch/arm64.h"
 #include "arch/prologue.h"
 
 enum { FIRST_PRESERVED = 19 };

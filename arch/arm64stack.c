@@ -1,6 +1,5 @@
-#include "arch/arm64stack.h"
-
-#include "arch/table.h"
+/* Finds arm64 code that does more with its return address than return to it. */
+#include "arch/arm64.h"
 
 enum { REACH = 4096 };
 
@@ -37,6 +36,7 @@ static const struct opcode_rule uses[] = {
 	{ 0 },
 };
 
+/* A function whose `size` is 0 is taken to end at its first return. */
 enum stack_use arm64_stack_search(const struct elf *elf, uint64_t offset, uint64_t size,
 				  bool has_unwind_entry)
 {

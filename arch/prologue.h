@@ -53,7 +53,4 @@ int64_t prologue_get(struct prologue *prologue, int64_t slot, int size);
 void prologue_put(struct prologue *prologue, int64_t slot, int size, int64_t value);
 int64_t prologue_sum(struct prologue *prologue, int64_t register_slot, int64_t offset);
 
-unsigned x86_follow_move(struct prologue *prologue, struct span code);
-unsigned arm64_follow_move(struct prologue *prologue, struct span code);
-
 #endif

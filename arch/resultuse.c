@@ -1,5 +1,6 @@
-#include "arch/resultuse.h"
-
+/* Whether x86 or arm64 code reads or sets the register that holds a result. */
+#include "arch/arm64.h"
+#include "arch/x86.h"
 #include "arch/x86decode.h"
 
 enum { MAX_INSTRUCTIONS = 12 };

@@ -1,12 +1,8 @@
 /* x86-64 and i386. */
 #include "arch/table.h"
 
-#include "arch/prologue.h"
-#include "arch/resultuse.h"
-#include "arch/x86_probeable.h"
+#include "arch/x86.h"
 #include "arch/x86decode.h"
-#include "arch/x86flow.h"
-#include "arch/x86stack.h"
 #include "support/memory.h"
 
 #define REGISTERS "ax bx cx dx si di bp sp ip r8-r15 flags cs ss orig_ax"

@@ -1,4 +1,5 @@
-#include "arch/x86_probeable.h"
+/* What the kernel makes of a breakpoint on an x86 instruction. */
+#include "arch/x86.h"
 
 #include "arch/x86decode.h"
 

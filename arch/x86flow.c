@@ -1,4 +1,5 @@
-#include "arch/x86flow.h"
+/* Where control goes after an instruction of x86-64, x32 or i386. */
+#include "arch/x86.h"
 
 #include "arch/regstate.h"
 #include "arch/x86opcodes.h"

@@ -1,4 +1,6 @@
+/* The effect of one x86 instruction on the state of prologue.h. */
 #include "arch/prologue.h"
+#include "arch/x86.h"
 #include "arch/x86decode.h"
 #include "support/memory.h"
 

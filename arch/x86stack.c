@@ -1,4 +1,5 @@
-#include "arch/x86stack.h"
+/* Finds x86 code that does more with its return address than return to it. */
+#include "arch/x86.h"
 
 #include "arch/x86decode.h"
 
@@ -98,6 +99,10 @@ static bool ends_simple_code(const struct x86_instruction *instruction)
 	       opcode == (X86_MAP_0F | 0x0b) || x86_is_among(opcode, FINAL_OPCODES);
 }
 
+/*
+ * Follows the function for as long as its instructions are simple. If they set up a frame pointer,
+ * the rest is searched too.
+ */
 enum stack_use x86_stack_follow(const struct elf *elf, uint64_t offset, uint64_t size,
 				bool has_unwind_entry)
 {

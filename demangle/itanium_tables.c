@@ -3,7 +3,6 @@
 
 #include "demangle/itanium.h"
 #include "demangle/schemes.h"
-#include "support/memory.h"
 
 static const char *const formats[NODE_KINDS] = {
 #define KIND(name, format) [NODE_##name] = (format),

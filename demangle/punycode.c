@@ -1,4 +1,5 @@
-#include "demangle/punycode.h"
+/* Punycode (RFC 3492) as Rust v0 uses it, with an underscore for the hyphen. */
+#include "demangle/rust_v0.h"
 
 enum {
 	BASE = 36,

@@ -1,9 +1,7 @@
 /* Rust's v0 mangling: the whole symbol, its words, and the rules that the others are built from. */
 #include "demangle/rust_v0.h"
 
-#include "demangle/punycode.h"
 #include "demangle/schemes.h"
-#include "support/memory.h"
 
 static const char *const phrases[RUST_PHRASES] = {
 	[RUST_AS] = " as ",     [RUST_CLOSURE] = "closure", [RUST_SHIM] = "shim",

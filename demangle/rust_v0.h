@@ -57,6 +57,9 @@ void rust_backref(struct rust *r, rust_rule *rule);
 size_t rust_list(struct rust *r, rust_rule *item, const char *separator);
 void rust_tuple(struct rust *r, rust_rule *item);
 
+/* punycode.c: appends the identifier as UTF-8, or fails the budget of `out`. */
+void punycode_print(const char *bytes, size_t length, struct text *out);
+
 /* rust_v0_paths.c */
 void rust_value_path(struct rust *r);
 void rust_type_path(struct rust *r);

@@ -1,4 +1,5 @@
-#include "dwarf/layout.h"
+/* A type as the scalars that it is made of. */
+#include "dwarf/types.h"
 
 #include "support/strview.h"
 

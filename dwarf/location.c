@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "arch/prologue.h"
-#include "dwarf/layout.h"
 #include "dwarf/signature.h"
+#include "dwarf/types.h"
 
 /* The operations that have operands. */
 static const struct read_pair operands[] = {

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "dwarf/layout.h"
 #include "dwarf/location.h"
+#include "dwarf/types.h"
 #include "support/strview.h"
 
 enum { LANGUAGE_GO = 0x16, LANGUAGE_RUST = 0x1c, LANGUAGE_ASSEMBLY = 0x8001 };

@@ -30,4 +30,10 @@ uint64_t type_element_count(struct debug_entry *entry);
 
 uint64_t type_size(const struct debug_entry *type);
 
+/*
+ * In layout.c. The scalars in the type of a parameter, a variable or a function's result. The
+ * layout lasts until dwarf_close().
+ */
+const struct type_layout *layout_of(const struct debug_entry *typed, enum dwarf_compiler compiler);
+
 #endif

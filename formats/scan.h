@@ -9,10 +9,22 @@ struct scan {
 	uint64_t at;
 };
 
-uint64_t scan_number(struct scan *scan, unsigned width);
-unsigned scan_byte(struct scan *scan);
+/* The slice has no bytes unless all are there. */
+static inline struct span scan_slice(struct scan *scan, uint64_t size)
+{
+	scan->at += size;
+	return span_slice(scan->bytes, scan->at - size, size);
+}
 
-/* It has no bytes unless all are there. */
-struct span scan_slice(struct scan *scan, uint64_t size);
+static inline uint64_t scan_number(struct scan *scan, unsigned width)
+{
+	scan->at += width;
+	return span_uint(scan->bytes, scan->at - width, width);
+}
+
+static inline unsigned scan_byte(struct scan *scan)
+{
+	return (unsigned)scan_number(scan, 1);
+}
 
 #endif

@@ -1,11 +1,14 @@
 #include "kernel/busy.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "kernel/kernel_version.h"
-#include "kernel/perf_users.h"
+#include "support/file.h"
 #include "support/memory.h"
 #include "support/report.h"
 #include "support/strview.h"
@@ -13,6 +16,9 @@
 /* A dead run's name, so that it goes with those if we are killed. */
 #define TRIAL_INSTANCE "uprobe_run_0_00000000"
 #define TRIAL_PLACE "instances/" TRIAL_INSTANCE
+
+#define ROOT_PID_NAMESPACE "pid:[4026531836]"
+#define PERF_EVENT "anon_inode:[perf_event]"
 
 /* set_event also reaches an event that has no directory, such as one named "enable". */
 static int switch_event(const struct busy_event *busy, const char *place, bool on)
@@ -88,9 +94,10 @@ static const char *dismiss_in(void *context, const char *place)
 	return NULL;
 }
 
-void busy_disable(struct busy_event *busy)
+void busy_open(struct busy_event *busy, const struct tracefs *tracefs, const struct probe *probe)
 {
-	busy_each_place(busy->tracefs, dismiss_in, busy);
+	*busy = (struct busy_event){ .tracefs = tracefs, .probe = probe };
+	busy_each_place(tracefs, dismiss_in, busy);
 }
 
 void busy_close(struct busy_event *busy, bool enables_again)
@@ -131,6 +138,60 @@ static const char *holder_in(void *context, const char *place)
 const char *busy_in_tracefs(struct busy_event *busy)
 {
 	return busy_each_place(busy->tracefs, holder_in, busy);
+}
+
+/* Other errors mean only that a process ended, or closed a file, while we looked. */
+static int hides_file(const char *path, int error)
+{
+	(void)path;
+	return error != ENOENT && error != ESRCH;
+}
+
+/* Whether `test` holds for any path that matches the pattern, or some paths are hidden from us. */
+static bool may_match(const char *pattern, bool (*test)(const char *path))
+{
+	glob_t paths = { 0 };
+	int status = glob(pattern, GLOB_NOSORT, hides_file, &paths);
+	bool may = status && status != GLOB_NOMATCH;
+
+	for (size_t i = 0; !may && i < paths.gl_pathc; i++)
+		may = test(paths.gl_pathv[i]);
+	globfree(&paths);
+	return may;
+}
+
+static bool may_be_event(const char *descriptor)
+{
+	AUTOFREE char *link = file_read_link(AT_FDCWD, descriptor);
+
+	return *link ? strcmp(link, PERF_EVENT) == 0 : hides_file(descriptor, errno);
+}
+
+/* One pattern for all processes would not do: glob() skips a directory that it cannot stat. */
+static bool may_have_event(const char *process)
+{
+	AUTOFREE char *descriptors = xasprintf("%s/fd/*", process);
+
+	return may_match(descriptors, may_be_event);
+}
+
+/*
+ * Whether any process has a perf event open; the kernel does not show which event. Also true if
+ * some processes are hidden from us. Only the first call looks.
+ */
+static bool perf_may_be_in_use(void)
+{
+	static bool has_looked, answer;
+
+	if (has_looked)
+		return answer;
+
+	AUTOFREE char *namespace = file_read_link(AT_FDCWD, "/proc/self/ns/pid");
+
+	answer = geteuid() != 0 || strcmp(namespace, ROOT_PID_NAMESPACE) != 0 ||
+		 may_match("/proc/[0-9]*", may_have_event);
+	has_looked = true;
+	return answer;
 }
 
 /* Not at the top level: deleting an event empties each buffer where it was ever enabled. */

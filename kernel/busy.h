@@ -11,7 +11,7 @@
 const char *busy_each_place(const struct tracefs *tracefs,
 			    const char *(*visit)(void *context, const char *place), void *context);
 
-/* Of one event. Starts zeroed, but for the first two. */
+/* An event that is about to be deleted. */
 struct busy_event {
 	const struct tracefs *tracefs;
 	const struct probe *probe;
@@ -19,8 +19,8 @@ struct busy_event {
 	size_t count;
 };
 
-/* Disables the event everywhere. Triggers and perf keep their hold. */
-void busy_disable(struct busy_event *busy);
+/* Disables the probe's event everywhere, until busy_close(). Triggers and perf keep it armed. */
+void busy_open(struct busy_event *busy, const struct tracefs *tracefs, const struct probe *probe);
 void busy_close(struct busy_event *busy, bool enables_again);
 
 /* What in tracefs holds the event, and the cure; or NULL. In doubt, something does. */

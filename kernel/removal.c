@@ -17,11 +17,11 @@ const char *removal_line(const struct probe *probe, bool is_whole)
 static const char *remove_unarmed(const struct tracefs *tracefs, const struct probe *probe,
 				  bool is_whole, enum suspects suspects)
 {
-	struct busy_event busy = { .tracefs = tracefs, .probe = probe };
+	struct busy_event busy;
 	const char *cause = NULL;
 	int error = EBUSY;
 
-	busy_disable(&busy);
+	busy_open(&busy, tracefs, probe);
 	/* perf cannot open an event that is enabled. */
 	if (suspects == TRACEFS_AND_PERF && !busy.count)
 		cause = busy_in_perf(&busy);

@@ -8,7 +8,6 @@
 #include "support/file.h"
 #include "support/hashtable.h"
 #include "support/memory.h"
-#include "support/strview.h"
 
 void pid_list_add(struct pid_list *list, pid_t id)
 {

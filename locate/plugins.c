@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "locate/library.h"
-#include "support/report.h"
 
 enum { MAX_NAMES = 64 };
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "arch/arm64flow.h"
-#include "arch/x86flow.h"
+#include "arch/arm64.h"
+#include "arch/x86.h"
 #include "support/memory.h"
 
 enum { ADDRESS = 0x100000, FAR = 70000 };
