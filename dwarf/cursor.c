@@ -62,7 +62,7 @@ void dwarf_close(struct dwarf *dwarf)
 void dwarf_begin(struct dwarf *dwarf)
 {
 	if (!dwarf->damage)
-		dwarf->allowance = WORK_PER_FILE_BYTE * (int64_t)dwarf->file_size;
+		dwarf->work_left = WORK_PER_FILE_BYTE * (int64_t)dwarf->file_size;
 }
 
 const char *dwarf_end(struct dwarf *dwarf)
@@ -80,7 +80,7 @@ static void give_up(struct dwarf *dwarf, const char *cause)
 		return;
 	dwarf->refusal = dwarf->damage = cause;
 	dwarf->error = EINVAL;
-	dwarf->allowance = 0;
+	dwarf->work_left = 0;
 }
 
 void dwarf_damaged(struct dwarf *dwarf)
@@ -236,7 +236,7 @@ static const struct span *reach(struct dwarf *dwarf, uint64_t position, unsigned
 		if (data->plain.size < data->size)
 			give_up(dwarf, unpack_section(data, end + ahead));
 	}
-	if (--dwarf->allowance > 0 && end <= data->plain.size)
+	if (--dwarf->work_left > 0 && end <= data->plain.size)
 		return &data->plain;
 	dwarf_damaged(dwarf);
 	return NULL;

@@ -42,7 +42,7 @@ struct debug_list {
 };
 
 /* What some addresses belong to. */
-struct cover {
+struct owned_range {
 	uint64_t low, owner, high;
 };
 
@@ -72,7 +72,7 @@ enum { BY_POSITION, BY_SIGNATURE, BY_TYPE, BY_CALLEE };
 
 struct dwarf {
 	const char *damage, *refusal;
-	int64_t allowance; /* of work, for this question */
+	int64_t work_left; /* of work, for this question */
 	int error;
 	uint8_t unit_source; /* how many of the two ways to find units have been tried */
 	bool has_definitions, has_frames;

@@ -3,7 +3,7 @@
 #include "support/search.h"
 #include "support/strview.h"
 
-enum { UNIT_TYPE = 2, UNIT_SKELETON = 4, MAX_ATTRIBUTES = 128 };
+enum { DW_UT_type = 2, DW_UT_skeleton = 4, MAX_ATTRIBUTES = 128 };
 
 /* How a form is stored, and what its value is. A form that is missing here has CLASS_ABSENT. */
 static const struct form {
@@ -185,7 +185,7 @@ static void read_header(struct unit *unit)
 	struct dwarf *dwarf = unit->dwarf;
 	struct debug_cursor cursor = { unit, unit->start };
 	unsigned section = (unsigned)(unit->start >> POSITION_SECTION_SHIFT);
-	unsigned type = section == DEBUG_TYPES ? UNIT_TYPE : 0;
+	unsigned type = section == DEBUG_TYPES ? DW_UT_type : 0;
 	uint64_t table;
 
 	unit->file = section & DEBUG_COMMON;
@@ -201,10 +201,10 @@ static void read_header(struct unit *unit)
 	if (unit->version < 2 || unit->version > 5 ||
 	    (unit->address_size != 4 && unit->address_size != 8))
 		dwarf_damaged(dwarf);
-	if (type == UNIT_TYPE || type == UNIT_SKELETON)
+	if (type == DW_UT_type || type == DW_UT_skeleton)
 		number_table_set(&dwarf->by_number, cursor_read(&cursor, READ_8), BY_SIGNATURE,
 				 unit);
-	if (type == UNIT_TYPE)
+	if (type == DW_UT_type)
 		cursor_read(&cursor, READ_OFFSET);
 	unit->top = cursor.at;
 

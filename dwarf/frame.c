@@ -22,7 +22,7 @@ static void measure(const struct object *object, struct frame_shape *shape)
 
 	const struct entry_frame *fresh = &dwarf->arch->entry_frame;
 	uint64_t address = object->site->address;
-	const struct cover *cover;
+	const struct owned_range *range;
 	struct eh_frame frame;
 	uint32_t size = 0;
 
@@ -36,14 +36,15 @@ static void measure(const struct object *object, struct frame_shape *shape)
 	if (!dwarf->has_frames) {
 		dwarf->has_frames = true;
 		while (eh_frame_next_entry(&frame))
-			covers_add(dwarf, &dwarf->frames, frame.start, frame.end, frame.position);
-		covers_sort(&dwarf->frames);
+			range_index_add(dwarf, &dwarf->frames, frame.start, frame.end,
+					frame.position);
+		range_index_sort(&dwarf->frames);
 	}
-	cover = covers_next(&dwarf->frames, address, NULL);
-	shape->has_pointer = !cover;
-	if (!cover)
+	range = range_index_next(&dwarf->frames, address, NULL);
+	shape->has_pointer = !range;
+	if (!range)
 		return;
-	for (eh_frame_seek(&frame, cover->owner); eh_frame_next_row(&frame);) {
+	for (eh_frame_seek(&frame, range->owner); eh_frame_next_row(&frame);) {
 		int32_t offset = (int32_t)frame.rule.offset;
 
 		if (frame.row_start <= address && address < frame.row_end) {
@@ -72,7 +73,7 @@ static void take_source(struct object *object, int64_t source, unsigned sp)
 		object_refuse(object, IN_FLOAT_REGISTER);
 	/* If its first value is never used, what is seen may be another parameter's. */
 	if (number != DATUM_STACK &&
-	    (number >= DATUM_ALIGNED || number == sp || object_has_rival(object, number)))
+	    (number >= DATUM_ALIGNED || number == sp || object_register_is_taken(object, number)))
 		object_refuse(object, not_stored);
 }
 

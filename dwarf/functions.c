@@ -26,28 +26,29 @@ static void read_aranges(struct dwarf *dwarf)
 				 size = cursor_read(&cursor, READ_ADDRESS);
 
 			if (size && dwarf_is_code(dwarf, low))
-				covers_add(dwarf, &dwarf->units, low, low + size, unit);
+				range_index_add(dwarf, &dwarf->units, low, low + size, unit);
 		}
 		cursor.at = end;
 	}
 }
 
 /* clang and Go write no .debug_aranges, so it may cover only some units. */
-static const struct cover *first_unit_at(struct dwarf *dwarf, uint64_t address)
+static const struct owned_range *first_unit_at(struct dwarf *dwarf, uint64_t address)
 {
-	const struct cover *cover;
+	const struct owned_range *range;
 	struct debug_entry top;
 
-	while (!(cover = covers_next(&dwarf->units, address, NULL)) && dwarf->unit_source < 2) {
+	while (!(range = range_index_next(&dwarf->units, address, NULL)) &&
+	       dwarf->unit_source < 2) {
 		dwarf->units.count = 0;
 		if (!dwarf->unit_source++)
 			read_aranges(dwarf);
 		else
 			for (size_t i = 0; unit_next(dwarf, DEBUG_INFO, &i, &top);)
-				covers_add_code(&dwarf->units, &top);
-		covers_sort(&dwarf->units);
+				range_index_add_code(&dwarf->units, &top);
+		range_index_sort(&dwarf->units);
 	}
-	return cover;
+	return range;
 }
 
 void refuse_split(struct dwarf *dwarf, const struct debug_entry *top)
@@ -69,8 +70,8 @@ static const struct debug_list *functions_of(struct dwarf *dwarf, uint64_t top)
 	if (!unit->is_indexed) {
 		while (entry_next(&entry, true))
 			if (entry.tag == DW_TAG_subprogram)
-				covers_add_code(&unit->functions, &entry);
-		covers_sort(&unit->functions);
+				range_index_add_code(&unit->functions, &entry);
+		range_index_sort(&unit->functions);
 	}
 	unit->is_indexed = true;
 	return &unit->functions;
@@ -82,16 +83,17 @@ void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *func
 	const char *name = NULL;
 
 	entry_read(dwarf, 0, function);
-	for (const struct cover *unit = first_unit_at(dwarf, address);
-	     unit && count++ < MAX_DESCRIPTIONS; unit = covers_next(&dwarf->units, address, unit)) {
+	for (const struct owned_range *unit = first_unit_at(dwarf, address);
+	     unit && count++ < MAX_DESCRIPTIONS;
+	     unit = range_index_next(&dwarf->units, address, unit)) {
 		const struct debug_list *functions = functions_of(dwarf, unit->owner);
 
-		for (const struct cover *cover = NULL;
-		     (cover = covers_next(functions, address, cover)) && !dwarf->damage;) {
+		for (const struct owned_range *range = NULL;
+		     (range = range_index_next(functions, address, range)) && !dwarf->damage;) {
 			struct debug_entry other;
 			const char *other_name;
 
-			entry_read_inherited(dwarf, cover->owner, &other);
+			entry_read_inherited(dwarf, range->owner, &other);
 			other_name = entry_symbol(&other);
 			if (!function->tag) {
 				*function = other;

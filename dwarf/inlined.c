@@ -33,7 +33,7 @@ struct copy_walk {
 	struct dwarf *dwarf;
 	const struct dwarf_search *search;
 	struct number_table verdicts; /* by origin: the walk if it is wanted, and else `dwarf` */
-	int64_t path_allowance;       /* for has_side_entry(), which can do without */
+	int64_t path_work_left;       /* for has_side_entry(), which can do without */
 
 	/* Of the unit at hand: the copies that state an entry, outer ones first. */
 	struct copy *copies;
@@ -98,9 +98,9 @@ static bool jumps_to(const struct debug_entry *copy, uint64_t address)
 	struct range_list list;
 
 	for (ranges_open(&list, copy, ATTR_RANGES); decoder && ranges_next(&list);) {
-		for (uint64_t at = list.low; at < list.high && dwarf->allowance > 0;
+		for (uint64_t at = list.low; at < list.high && dwarf->work_left > 0;
 		     at += next.length) {
-			dwarf->allowance -= WORK_PER_INSTRUCTION;
+			dwarf->work_left -= WORK_PER_INSTRUCTION;
 			decode_at(dwarf, at, &next);
 			if (next.flow == FLOW_INVALID)
 				break;
@@ -244,7 +244,7 @@ static struct marker *marker_from(const struct copy_walk *walk, uint64_t address
 static bool is_up_to(const struct copy_walk *walk, const struct marker *marker, uint64_t address)
 {
 	return marker < walk->markers + walk->marker_count &&
-	       marker->statement.address <= address && --walk->dwarf->allowance > 0;
+	       marker->statement.address <= address && --walk->dwarf->work_left > 0;
 }
 
 static void find_stated_marker(const struct copy_walk *walk, struct copy *copy)
@@ -324,8 +324,8 @@ static bool has_side_entry(struct copy_walk *walk, const struct copy *copy)
 	entry_read(dwarf, copy->position, &entry);
 	entry_read(dwarf, copy->function, &function);
 	*(uint64_t *)array_add(&pending, &count, sizeof(*pending)) = ranges_entry(&function);
-	while (count && !is_found && dwarf->arch->decoder && walk->path_allowance > 0) {
-		int64_t allowance = dwarf->allowance;
+	while (count && !is_found && dwarf->arch->decoder && walk->path_work_left > 0) {
+		int64_t work_left = dwarf->work_left;
 		uint64_t address = pending[--count];
 		struct instruction next;
 
@@ -344,7 +344,7 @@ static bool has_side_entry(struct copy_walk *walk, const struct copy *copy)
 		    (is_choice && has_instruction(&function, address + next.length)))
 			*(uint64_t *)array_add(&pending, &count, sizeof(*pending)) =
 				address + next.length;
-		walk->path_allowance -= WORK_PER_INSTRUCTION + allowance - dwarf->allowance;
+		walk->path_work_left -= WORK_PER_INSTRUCTION + work_left - dwarf->work_left;
 	}
 	free(pending);
 	free(seen.slots);
@@ -408,7 +408,7 @@ static void walk_unit(struct copy_walk *walk, struct debug_entry *entry)
 	free(walk->copies);
 	free(walk->markers);
 	*walk = (struct copy_walk){ walk->dwarf, walk->search, .verdicts = walk->verdicts,
-				    .path_allowance = walk->path_allowance };
+				    .path_work_left = walk->path_work_left };
 }
 
 const char *dwarf_find_inlined(struct dwarf *dwarf, const struct dwarf_search *search)
@@ -417,8 +417,8 @@ const char *dwarf_find_inlined(struct dwarf *dwarf, const struct dwarf_search *s
 	struct debug_entry top;
 
 	dwarf_begin(dwarf);
-	walk.path_allowance =
-		dwarf->allowance / 4 < MAX_WORK_ON_PATHS ? dwarf->allowance / 4 : MAX_WORK_ON_PATHS;
+	walk.path_work_left =
+		dwarf->work_left / 4 < MAX_WORK_ON_PATHS ? dwarf->work_left / 4 : MAX_WORK_ON_PATHS;
 	for (size_t i = 0; !dwarf->refusal && unit_next(dwarf, DEBUG_INFO, &i, &top);) {
 		refuse_split(dwarf, &top);
 		/* Units of types, and those that only hold origins, have no code. */

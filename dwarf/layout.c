@@ -3,7 +3,7 @@
 
 #include "support/strview.h"
 
-enum { PASSED_BY_REFERENCE = 4, PASSED_BY_VALUE, DEFAULTED_IN_CLASS = 1 };
+enum { DW_CC_pass_by_reference = 4, DW_CC_pass_by_value, DW_DEFAULTED_in_class = 1 };
 enum { MAX_LAYOUT_ENTRIES = 1 << 14, MAX_LAYOUT_SIZE = 1 << 28, MAX_ALIGNMENT = 1 << 12 };
 
 struct layout_walk {
@@ -59,13 +59,13 @@ static void add_base_type(struct layout_walk *walk, const struct debug_entry *ty
 	uint64_t size = type->values[ATTR_SIZE], encoding = type->values[ATTR_ENCODING];
 	enum field_class class = FIELD_INTEGER;
 
-	if (encoding == ENCODING_COMPLEX)
+	if (encoding == DW_ATE_complex_float)
 		size /= 2;
-	if (encoding == ENCODING_COMPLEX || encoding == ENCODING_FLOAT ||
-	    encoding == ENCODING_DECIMAL_FLOAT)
+	if (encoding == DW_ATE_complex_float || encoding == DW_ATE_float ||
+	    encoding == DW_ATE_decimal_float)
 		class = size > 8 && name && !strstr(name, "128") ? FIELD_X87 : FIELD_FLOAT;
 	add_scalar(walk, offset, size, class);
-	if (encoding == ENCODING_COMPLEX)
+	if (encoding == DW_ATE_complex_float)
 		add_scalar(walk, offset + size, size, class);
 }
 
@@ -131,7 +131,7 @@ static bool has_own_copying(const struct debug_entry *class)
 			continue;
 		if (entry.values[ATTR_IS_DELETED])
 			has_deleted |= *name != '~';
-		else if (entry.values[ATTR_DEFAULTED] == DEFAULTED_IN_CLASS)
+		else if (entry.values[ATTR_DEFAULTED] == DW_DEFAULTED_in_class)
 			has_trivial |= *name != '~';
 		else
 			return true;
@@ -212,7 +212,7 @@ static void add_record(struct layout_walk *walk, struct debug_entry *type, uint6
 		walk->layout->size = (uint32_t)(type->values[ATTR_SIZE] % MAX_LAYOUT_SIZE);
 	if (walk->compiler == DWARF_BY_GCC
 		    ? has_own_copying(type)
-		    : !depth && type->values[ATTR_CONVENTION] == PASSED_BY_REFERENCE)
+		    : !depth && type->values[ATTR_CONVENTION] == DW_CC_pass_by_reference)
 		walk->layout->kind = LAYOUT_REFERENCED;
 	/* gcc gives no members to a transparent union, such as glibc's for socket addresses. */
 	if (type->tag == DW_TAG_union_type && !type->has_children &&

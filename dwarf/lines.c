@@ -31,25 +31,25 @@ static const struct entry_format old_file = {
 
 enum line_opcode {
 	LINE_EXTENDED,
-	LINE_COPY,
-	LINE_ADVANCE_PC,
-	LINE_ADVANCE_LINE,
-	LINE_SET_FILE,
-	LINE_SET_COLUMN,
-	LINE_NEGATE_STATEMENT,
-	LINE_CONST_ADD_PC = 8,
-	LINE_FIXED_ADVANCE_PC,
-	LINE_SET_ISA = 12,
+	DW_LNS_copy,
+	DW_LNS_advance_pc,
+	DW_LNS_advance_line,
+	DW_LNS_set_file,
+	DW_LNS_set_column,
+	DW_LNS_negate_stmt,
+	DW_LNS_const_add_pc = 8,
+	DW_LNS_fixed_advance_pc,
+	DW_LNS_set_isa = 12,
 };
 
 static const enum read_kind line_operands[] = {
-	[LINE_EXTENDED] = READ_ULEB,     [LINE_ADVANCE_PC] = READ_ULEB,
-	[LINE_ADVANCE_LINE] = READ_SLEB, [LINE_SET_FILE] = READ_ULEB,
-	[LINE_SET_COLUMN] = READ_ULEB,   [LINE_FIXED_ADVANCE_PC] = READ_2,
-	[LINE_SET_ISA] = READ_ULEB,
+	[LINE_EXTENDED] = READ_ULEB,       [DW_LNS_advance_pc] = READ_ULEB,
+	[DW_LNS_advance_line] = READ_SLEB, [DW_LNS_set_file] = READ_ULEB,
+	[DW_LNS_set_column] = READ_ULEB,   [DW_LNS_fixed_advance_pc] = READ_2,
+	[DW_LNS_set_isa] = READ_ULEB,
 };
 
-enum { EXTENDED_END_SEQUENCE = 1, EXTENDED_SET_ADDRESS };
+enum { DW_LNE_end_sequence = 1, DW_LNE_set_address };
 
 enum { DIRECTORIES, FILES };
 enum { VIEW_BITS = 16, NO_MARKER = INT32_MAX };
@@ -60,7 +60,7 @@ struct source_file {
 	bool is_wanted;
 };
 
-enum { QUANTUM, STARTS_AS_STATEMENT, LINE_BASE, LINE_RANGE, OPCODE_BASE, SETTING_COUNT };
+enum { MIN_INSTRUCTION_LENGTH, DEFAULT_IS_STMT, LINE_BASE, LINE_RANGE, OPCODE_BASE, SETTING_COUNT };
 
 struct line_table {
 	struct debug_cursor cursor;
@@ -160,7 +160,7 @@ static bool open_table(struct line_table *table, struct unit *unit)
 	program += cursor->at;
 	for (unsigned i = 0; i < SETTING_COUNT; i++) {
 		table->settings[i] = (uint8_t)cursor_byte(cursor);
-		if (i == QUANTUM && version >= 4)
+		if (i == MIN_INSTRUCTION_LENGTH && version >= 4)
 			cursor->at++;
 	}
 	cursor->at += table->settings[OPCODE_BASE] - 1U;
@@ -182,9 +182,9 @@ static char *tidy(char *path)
 {
 	char *root = path + (*path == '/'), *end = root;
 
-	for (const char *part = root; *part;) {
-		size_t length = strcspn(part, "/");
-		bool is_dots = strspn(part, ".") == length;
+	for (const char *component = root; *component;) {
+		size_t length = strcspn(component, "/");
+		bool is_dots = strspn(component, ".") == length;
 
 		if (is_dots && length == 2 && end > root && end[-1] != '.') {
 			while (--end > root && *end != '/')
@@ -192,10 +192,10 @@ static char *tidy(char *path)
 		} else if (!is_dots || length > 1) {
 			if (end > root)
 				*end++ = '/';
-			memmove(end, part, length);
+			memmove(end, component, length);
 			end += length;
 		}
-		part += length + (part[length] == '/');
+		component += length + (component[length] == '/');
 	}
 	*end = '\0';
 	return path;
@@ -350,7 +350,7 @@ static void start_sequence(struct line_table *table)
 {
 	table->row = (struct line_row){ .file = 1,
 					.line = 1,
-					.is_statement = table->settings[STARTS_AS_STATEMENT] };
+					.is_statement = table->settings[DEFAULT_IS_STMT] };
 }
 
 static void step_extended(struct line_table *table, uint64_t length)
@@ -360,9 +360,9 @@ static void step_extended(struct line_table *table, uint64_t length)
 	struct line_row *row = &table->row;
 	unsigned opcode = cursor_byte(&inner);
 
-	if (opcode == EXTENDED_END_SEQUENCE)
+	if (opcode == DW_LNE_end_sequence)
 		start_sequence(table);
-	if (opcode != EXTENDED_SET_ADDRESS)
+	if (opcode != DW_LNE_set_address)
 		return;
 	row->address = cursor_read(&inner, READ_ADDRESS);
 	row->view = 0;
@@ -386,27 +386,27 @@ static bool step(struct line_table *table)
 	if (is_special) {
 		advance = (opcode - base) / range;
 		row->line += (uint32_t)(int8_t)table->settings[LINE_BASE] + (opcode - base) % range;
-	} else if (opcode == LINE_CONST_ADD_PC) {
+	} else if (opcode == DW_LNS_const_add_pc) {
 		advance = (UINT8_MAX - base) / range;
 	} else if (opcode == LINE_EXTENDED) {
 		step_extended(table, operand);
-	} else if (opcode == LINE_ADVANCE_PC) {
+	} else if (opcode == DW_LNS_advance_pc) {
 		advance = operand;
-	} else if (opcode == LINE_ADVANCE_LINE) {
+	} else if (opcode == DW_LNS_advance_line) {
 		row->line += operand;
-	} else if (opcode == LINE_SET_FILE) {
+	} else if (opcode == DW_LNS_set_file) {
 		row->file = operand;
-	} else if (opcode == LINE_SET_COLUMN) {
+	} else if (opcode == DW_LNS_set_column) {
 		row->column = operand;
-	} else if (opcode == LINE_FIXED_ADVANCE_PC) {
+	} else if (opcode == DW_LNS_fixed_advance_pc) {
 		row->address += operand;
-	} else if (opcode == LINE_NEGATE_STATEMENT) {
+	} else if (opcode == DW_LNS_negate_stmt) {
 		row->is_statement = !row->is_statement;
 	}
 	if (advance)
 		row->view = 0;
-	row->address += (uint64_t)advance * table->settings[QUANTUM];
-	return is_special || opcode == LINE_COPY;
+	row->address += (uint64_t)advance * table->settings[MIN_INSTRUCTION_LENGTH];
+	return is_special || opcode == DW_LNS_copy;
 }
 
 static void run_program(struct line_search *search, struct line_table *table, struct unit *unit)

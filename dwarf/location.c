@@ -411,7 +411,7 @@ static void evaluate(struct object *object, struct debug_cursor *cursor, uint64_
 		object_refuse(object, computed);
 }
 
-bool object_has_rival(const struct object *object, unsigned number)
+bool object_register_is_taken(const struct object *object, unsigned number)
 {
 	struct debug_entry entry;
 	struct debug_cursor cursor;

@@ -43,7 +43,7 @@ bool object_read(struct object *object, uint64_t size);
 void object_follow(struct object *object);
 
 /* Whether another parameter is said to be in that register. */
-bool object_has_rival(const struct object *object, unsigned number);
+bool object_register_is_taken(const struct object *object, unsigned number);
 
 /* In frame.c. Corrects a place that counts from the frame, or that a prologue has yet to fill. */
 void object_settle(struct object *object, uint64_t size);

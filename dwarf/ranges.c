@@ -110,35 +110,36 @@ bool dwarf_is_code(const struct dwarf *dwarf, uint64_t address)
 	return elf_code_offset(dwarf->program, address, &offset);
 }
 
-void covers_add(struct dwarf *dwarf, struct debug_list *covers, uint64_t low, uint64_t high,
-		uint64_t owner)
+void range_index_add(struct dwarf *dwarf, struct debug_list *index, uint64_t low, uint64_t high,
+		     uint64_t owner)
 {
-	*(struct cover *)list_add(dwarf, covers, sizeof(struct cover)) =
-		(struct cover){ low, owner, high };
+	*(struct owned_range *)list_add(dwarf, index, sizeof(struct owned_range)) =
+		(struct owned_range){ low, owner, high };
 }
 
-void covers_add_code(struct debug_list *covers, const struct debug_entry *entry)
+void range_index_add_code(struct debug_list *index, const struct debug_entry *entry)
 {
 	struct dwarf *dwarf = entry->next.unit->dwarf;
 	struct range_list list;
 
 	for (ranges_open(&list, entry, ATTR_RANGES); ranges_next(&list);)
 		if (list.low < list.high && dwarf_is_code(dwarf, list.low))
-			covers_add(dwarf, covers, list.low, list.high, entry->position);
+			range_index_add(dwarf, index, list.low, list.high, entry->position);
 }
 
-const struct cover *covers_next(const struct debug_list *covers, uint64_t address,
-				const struct cover *previous)
+const struct owned_range *range_index_next(const struct debug_list *index, uint64_t address,
+					   const struct owned_range *previous)
 {
-	const struct cover *items = covers->items;
-	const struct cover *last = sorted_nearest(items, covers->count, sizeof(*items), address);
+	const struct owned_range *items = index->items;
+	const struct owned_range *last =
+		sorted_nearest(items, index->count, sizeof(*items), address);
 
 	if (!last)
 		return NULL;
 
-	const struct cover *next =
+	const struct owned_range *next =
 		previous ? previous + 1
-			 : items + sorted_below(items, covers->count, sizeof(*items), last->low);
+			 : items + sorted_below(items, index->count, sizeof(*items), last->low);
 
 	return next <= last && address < next->high ? next : NULL;
 }

@@ -24,19 +24,19 @@ uint64_t ranges_entry(const struct debug_entry *entry);
 /* False for what the linker discarded: it leaves 0 or a tombstone. */
 bool dwarf_is_code(const struct dwarf *dwarf, uint64_t address);
 
-void covers_add(struct dwarf *dwarf, struct debug_list *covers, uint64_t low, uint64_t high,
-		uint64_t owner);
-void covers_add_code(struct debug_list *covers, const struct debug_entry *entry);
-static inline void covers_sort(struct debug_list *covers)
+void range_index_add(struct dwarf *dwarf, struct debug_list *index, uint64_t low, uint64_t high,
+		     uint64_t owner);
+void range_index_add_code(struct debug_list *index, const struct debug_entry *entry);
+static inline void range_index_sort(struct debug_list *index)
 {
-	list_sort(covers, sizeof(struct cover));
+	list_sort(index, sizeof(struct owned_range));
 }
 
 /*
  * Of those that start nearest below an address, the one after `previous` in the file, if it holds
  * the address. `previous` is NULL at first.
  */
-const struct cover *covers_next(const struct debug_list *covers, uint64_t address,
-				const struct cover *previous);
+const struct owned_range *range_index_next(const struct debug_list *index, uint64_t address,
+					   const struct owned_range *previous);
 
 #endif

@@ -7,8 +7,8 @@
 #include "dwarf/types.h"
 #include "support/strview.h"
 
-enum { LANGUAGE_GO = 0x16, LANGUAGE_RUST = 0x1c, LANGUAGE_ASSEMBLY = 0x8001 };
-enum { CALLED_NORMALLY = 1, NOT_TO_BE_CALLED = 3 };
+enum { DW_LANG_Go = 0x16, DW_LANG_Rust = 0x1c, DW_LANG_Mips_Assembler = 0x8001 };
+enum { DW_CC_normal = 1, DW_CC_nocall = 3 };
 enum { MAX_LOCAL_ENTRY = 64 /* bytes past ppc64's global one */ };
 
 /*
@@ -50,11 +50,11 @@ enum dwarf_compiler signature_compiler(const struct debug_entry *entry)
 
 	const char *producer = entry_string(&top, ATTR_PRODUCER);
 
-	if (top.values[ATTR_LANGUAGE] == LANGUAGE_GO && producer && has_prefix(producer, "Go "))
+	if (top.values[ATTR_LANGUAGE] == DW_LANG_Go && producer && has_prefix(producer, "Go "))
 		return DWARF_BY_GO;
-	if (top.values[ATTR_LANGUAGE] == LANGUAGE_RUST)
+	if (top.values[ATTR_LANGUAGE] == DW_LANG_Rust)
 		return DWARF_BY_RUSTC;
-	if (!producer || top.values[ATTR_LANGUAGE] == LANGUAGE_ASSEMBLY)
+	if (!producer || top.values[ATTR_LANGUAGE] == DW_LANG_Mips_Assembler)
 		return DWARF_BY_OTHER;
 	if (has_prefix(producer, "GNU C") || has_prefix(producer, "GNU GIMPLE"))
 		return DWARF_BY_GCC;
@@ -96,9 +96,9 @@ static void classify_result(const struct debug_entry *typed, struct dwarf_functi
 		return;
 	else if (type_is_pointer_or_reference(&type) || type.tag == DW_TAG_subroutine_type)
 		function->result = DWARF_RETURNS_POINTER;
-	else if (is_number && (encoding == ENCODING_SIGNED || encoding == ENCODING_SIGNED_CHAR))
+	else if (is_number && (encoding == DW_ATE_signed || encoding == DW_ATE_signed_char))
 		function->result = DWARF_RETURNS_SIGNED;
-	else if (is_number && encoding != ENCODING_FLOAT && encoding != ENCODING_COMPLEX)
+	else if (is_number && encoding != DW_ATE_float && encoding != DW_ATE_complex_float)
 		function->result = DWARF_RETURNS_UNSIGNED;
 	if (function->result >= DWARF_RETURNS_UNSIGNED)
 		function->result_size = (uint8_t)size;
@@ -186,11 +186,11 @@ const char *dwarf_function(struct dwarf *dwarf, const struct dwarf_site *site,
 		return dwarf_end(dwarf);
 	function->is_entry = is_entry(dwarf, site, &code);
 	function->is_optimised = seems_optimised(&scope, function->compiler);
-	function->is_reshaped = scope.values[ATTR_CONVENTION] == NOT_TO_BE_CALLED;
+	function->is_reshaped = scope.values[ATTR_CONVENTION] == DW_CC_nocall;
 	function->hides_reshaping = hides_reshaping(&scope, function->compiler);
 	function->lists_calls = scope.classes[ATTR_LISTS_CALLS];
 	function->has_convention =
-		scope.values[ATTR_CONVENTION] > CALLED_NORMALLY && !function->is_reshaped;
+		scope.values[ATTR_CONVENTION] > DW_CC_normal && !function->is_reshaped;
 	if (function->compiler == DWARF_BY_GO)
 		find_go_result(&scope, function);
 	else

@@ -65,7 +65,8 @@ static uint64_t hash_names(struct debug_entry *entry, uint64_t wanted)
 		if (entry->position == wanted)
 			return hash;
 		if (!wanted && type_is_record(entry) && entry->classes[ATTR_SIZE])
-			covers_add(dwarf, &dwarf->definitions, hash, hash + 1, entry->position);
+			range_index_add(dwarf, &dwarf->definitions, hash, hash + 1,
+					entry->position);
 	}
 	return 0;
 }
@@ -73,7 +74,7 @@ static uint64_t hash_names(struct debug_entry *entry, uint64_t wanted)
 void type_complete(struct dwarf *dwarf, struct debug_entry *type)
 {
 	struct debug_entry other;
-	const struct cover *cover = NULL;
+	const struct owned_range *range = NULL;
 	uint64_t hash;
 
 	if (!type->classes[ATTR_IS_DECLARATION])
@@ -81,14 +82,14 @@ void type_complete(struct dwarf *dwarf, struct debug_entry *type)
 	for (unsigned file = 0; !dwarf->has_definitions; file += DEBUG_COMMON) {
 		for (size_t i = 0; unit_next(dwarf, file + DEBUG_INFO, &i, &other);)
 			hash_names(&other, 0);
-		covers_sort(&dwarf->definitions);
+		range_index_sort(&dwarf->definitions);
 		if (file || !dwarf->common)
 			dwarf->has_definitions = true;
 	}
 	entry_read_top(type->next.unit, &other);
 	hash = hash_names(&other, type->position);
-	while ((cover = covers_next(&dwarf->definitions, hash, cover))) {
-		entry_read(dwarf, cover->owner, &other);
+	while ((range = range_index_next(&dwarf->definitions, hash, range))) {
+		entry_read(dwarf, range->owner, &other);
 		if (type->classes[ATTR_IS_DECLARATION])
 			*type = other;
 		if (other.values[ATTR_SIZE] != type->values[ATTR_SIZE] ||

@@ -4,8 +4,8 @@
 
 #include "dwarf/entry.h"
 
-enum { ENCODING_COMPLEX = 3, ENCODING_FLOAT, ENCODING_SIGNED, ENCODING_SIGNED_CHAR };
-enum { ENCODING_DECIMAL_FLOAT = 0xf };
+enum { DW_ATE_complex_float = 3, DW_ATE_float, DW_ATE_signed, DW_ATE_signed_char };
+enum { DW_ATE_decimal_float = 0xf };
 
 /* Go gives its kind of a struct, which is read as ATTR_ENCODING. */
 enum { GO_KIND_SLICE = 23, GO_KIND_STRING };

@@ -139,13 +139,12 @@ static uint64_t classify(struct object *object, struct debug_entry *type, struct
 	} else if (type->tag == DW_TAG_base_type || type->tag == DW_TAG_enumeration_type) {
 		if (!encoding)
 			encoding = (unsigned)inner.values[ATTR_ENCODING];
-		if (encoding == ENCODING_FLOAT)
+		if (encoding == DW_ATE_float)
 			value->kind = DWARF_FLOAT;
-		else if (size && size <= 8 && encoding != ENCODING_COMPLEX)
-			value->kind =
-				encoding == ENCODING_SIGNED || encoding == ENCODING_SIGNED_CHAR
-					? DWARF_SIGNED
-					: DWARF_UNSIGNED;
+		else if (size && size <= 8 && encoding != DW_ATE_complex_float)
+			value->kind = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char
+					      ? DWARF_SIGNED
+					      : DWARF_UNSIGNED;
 	}
 	return size;
 }

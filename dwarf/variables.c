@@ -26,11 +26,11 @@ void known_close(struct dwarf *dwarf, char *known, const char *kind, struct strv
 	free(known);
 }
 
-static void see(struct sight *sight, struct debug_entry *variable, unsigned depth,
+static void see(struct scope_search *search, struct debug_entry *variable, unsigned depth,
 		bool is_in_origin)
 {
 	const char *name;
-	uint32_t line = sight->site->line;
+	uint32_t line = search->site->line;
 
 	entry_inherit(variable);
 	name = entry_string(variable, ATTR_NAME);
@@ -40,33 +40,33 @@ static void see(struct sight *sight, struct debug_entry *variable, unsigned dept
 
 	/* A block's addresses may take in lines before its variables exist. */
 	if (!name || variable->classes[ATTR_IS_DECLARATION] ||
-	    !(sight->kinds & (is_local ? SEES_LOCALS : SEES_PARAMETERS)) ||
+	    !(search->kinds & (is_local ? SEES_LOCALS : SEES_PARAMETERS)) ||
 	    (is_local && line && variable->values[ATTR_LINE] > line))
 		return;
 	if (is_in_origin || !variable->classes[ATTR_ORIGIN])
-		sight->visit(name, sight->context);
-	if (depth >= sight->depth && strview_is(sight->name, name)) {
-		sight->position = variable->position;
-		sight->depth = depth;
+		search->visit(name, search->context);
+	if (depth >= search->depth && strview_is(search->name, name)) {
+		search->position = variable->position;
+		search->depth = depth;
 	}
 }
 
 /* The abstract origin goes first: it has the source's order, and what the copy has lost. */
-void sight_see_scope(struct sight *sight, uint64_t position, unsigned depth)
+void scope_search_run(struct scope_search *search, uint64_t position, unsigned depth)
 {
 	struct debug_entry entry;
 	uint64_t origin, scope;
 
 	if (depth > MAX_ENTRY_DEPTH)
-		dwarf_damaged(sight->dwarf);
-	origin = entry_read_inherited(sight->dwarf, position, &entry);
+		dwarf_damaged(search->dwarf);
+	origin = entry_read_inherited(search->dwarf, position, &entry);
 	for (scope = origin;; scope = position) {
-		for (entry_read(sight->dwarf, scope, &entry); entry_next(&entry, false);) {
+		for (entry_read(search->dwarf, scope, &entry); entry_next(&entry, false);) {
 			if (entry.tag == DW_TAG_formal_parameter || entry.tag == DW_TAG_variable)
-				see(sight, &entry, depth, scope == origin);
-			else if (entry.tag == DW_TAG_lexical_block && sight->kinds & SEES_LOCALS &&
-				 scope == position && ranges_hold(&entry, sight->site->address))
-				sight_see_scope(sight, entry.position, depth + 1);
+				see(search, &entry, depth, scope == origin);
+			else if (entry.tag == DW_TAG_lexical_block && search->kinds & SEES_LOCALS &&
+				 scope == position && ranges_hold(&entry, search->site->address))
+				scope_search_run(search, entry.position, depth + 1);
 		}
 		if (scope == position)
 			break;
@@ -76,10 +76,10 @@ void sight_see_scope(struct sight *sight, uint64_t position, unsigned depth)
 const char *dwarf_each_parameter(struct dwarf *dwarf, const struct dwarf_site *site,
 				 void (*visit)(const char *name, void *context), void *context)
 {
-	struct sight sight = { dwarf, site, visit, context, .kinds = SEES_PARAMETERS };
+	struct scope_search search = { dwarf, site, visit, context, .kinds = SEES_PARAMETERS };
 
 	dwarf_begin(dwarf);
-	sight_see_scope(&sight, site->scope, 0);
+	scope_search_run(&search, site->scope, 0);
 	return dwarf_end(dwarf);
 }
 
@@ -123,20 +123,21 @@ void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct st
 		   struct debug_entry *entry)
 {
 	char *known = NULL;
-	struct sight sight = { dwarf,
-			       site,
-			       known_add,
-			       &known,
-			       site->sees_locals ? SEES_PARAMETERS | SEES_LOCALS : SEES_PARAMETERS,
-			       .name = name };
+	struct scope_search search = { dwarf,
+				       site,
+				       known_add,
+				       &known,
+				       site->sees_locals ? SEES_PARAMETERS | SEES_LOCALS
+							 : SEES_PARAMETERS,
+				       .name = name };
 
-	sight_see_scope(&sight, site->scope, 0);
-	if (!sight.position && site->sees_locals && site->scope)
-		sight.position = find_global(entry, name);
+	scope_search_run(&search, site->scope, 0);
+	if (!search.position && site->sees_locals && site->scope)
+		search.position = find_global(entry, name);
 	known_close(dwarf, known,
-		    sight.position      ? NULL
+		    search.position     ? NULL
 		    : site->sees_locals ? "variable"
 					: "parameter",
 		    name);
-	entry_read_inherited(dwarf, sight.position, entry);
+	entry_read_inherited(dwarf, search.position, entry);
 }

@@ -6,7 +6,7 @@
 
 enum { SEES_PARAMETERS = 1, SEES_LOCALS };
 
-struct sight {
+struct scope_search {
 	struct dwarf *dwarf;
 	const struct dwarf_site *site;
 	void (*visit)(const char *name, void *context);
@@ -20,7 +20,7 @@ struct sight {
 };
 
 /* Visits what a scope declares, starting with the site's at depth 0. Hidden names come too. */
-void sight_see_scope(struct sight *sight, uint64_t position, unsigned depth);
+void scope_search_run(struct scope_search *search, uint64_t position, unsigned depth);
 
 /* Replaces the entry of the site's scope with a variable's and all it inherits; or refuses. */
 void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct strview name,

@@ -4,38 +4,38 @@
 #include "support/memory.h"
 
 enum { MAX_CIE_SIZE = 256 };
-enum { POINTER_SIGNED = 0x08, POINTER_BASE = 0x70, POINTER_RELATIVE = 0x10 };
+enum { DW_EH_PE_signed = 0x08, POINTER_BASE = 0x70, DW_EH_PE_pcrel = 0x10 };
 
 enum operation {
-	CFA_NOP = 0x00,
-	CFA_ADVANCE_LOC1 = 0x02,
-	CFA_ADVANCE_LOC2 = 0x03,
-	CFA_ADVANCE_LOC4 = 0x04,
-	CFA_OFFSET_EXTENDED = 0x05,
-	CFA_RESTORE_EXTENDED = 0x06,
-	CFA_UNDEFINED = 0x07,
-	CFA_SAME_VALUE = 0x08,
-	CFA_REGISTER = 0x09,
-	CFA_REMEMBER_STATE = 0x0a,
-	CFA_RESTORE_STATE = 0x0b,
-	CFA_DEF_CFA = 0x0c,
-	CFA_DEF_CFA_REGISTER = 0x0d,
-	CFA_DEF_CFA_OFFSET = 0x0e,
-	CFA_DEF_CFA_EXPRESSION = 0x0f,
-	CFA_EXPRESSION = 0x10,
-	CFA_OFFSET_EXTENDED_SF = 0x11,
-	CFA_DEF_CFA_SF = 0x12,
-	CFA_DEF_CFA_OFFSET_SF = 0x13,
-	CFA_VAL_OFFSET = 0x14,
-	CFA_VAL_OFFSET_SF = 0x15,
-	CFA_VAL_EXPRESSION = 0x16,
-	CFA_GNU_WINDOW_SAVE = 0x2d,
-	CFA_GNU_ARGS_SIZE = 0x2e,
-	CFA_GNU_NEGATIVE_OFFSET_EXTENDED = 0x2f,
-	CFA_FIRST_SHORT = 0x40,
+	DW_CFA_nop = 0x00,
+	DW_CFA_advance_loc1 = 0x02,
+	DW_CFA_advance_loc2 = 0x03,
+	DW_CFA_advance_loc4 = 0x04,
+	DW_CFA_offset_extended = 0x05,
+	DW_CFA_restore_extended = 0x06,
+	DW_CFA_undefined = 0x07,
+	DW_CFA_same_value = 0x08,
+	DW_CFA_register = 0x09,
+	DW_CFA_remember_state = 0x0a,
+	DW_CFA_restore_state = 0x0b,
+	DW_CFA_def_cfa = 0x0c,
+	DW_CFA_def_cfa_register = 0x0d,
+	DW_CFA_def_cfa_offset = 0x0e,
+	DW_CFA_def_cfa_expression = 0x0f,
+	DW_CFA_expression = 0x10,
+	DW_CFA_offset_extended_sf = 0x11,
+	DW_CFA_def_cfa_sf = 0x12,
+	DW_CFA_def_cfa_offset_sf = 0x13,
+	DW_CFA_val_offset = 0x14,
+	DW_CFA_val_offset_sf = 0x15,
+	DW_CFA_val_expression = 0x16,
+	DW_CFA_GNU_window_save = 0x2d,
+	DW_CFA_GNU_args_size = 0x2e,
+	DW_CFA_GNU_negative_offset_extended = 0x2f,
+	FIRST_SHORT_OPERATION = 0x40,
 };
 
-enum { OP_DEREF = 0x06, OP_PLUS_UCONST = 0x23, OP_BREG0 = 0x70, OP_BREG_COUNT = 32 };
+enum { DW_OP_deref = 0x06, DW_OP_plus_uconst = 0x23, DW_OP_breg0 = 0x70, OP_BREG_COUNT = 32 };
 
 enum cfa_operand {
 	UNKNOWN_OPERATION,
@@ -51,36 +51,36 @@ enum cfa_operand {
 };
 
 static const enum cfa_operand operands[][2] = {
-	[CFA_NOP] = { NO_OPERAND, NO_OPERAND },
-	[CFA_ADVANCE_LOC1] = { ONE_BYTE, NO_OPERAND },
-	[CFA_ADVANCE_LOC2] = { TWO_BYTES, NO_OPERAND },
-	[CFA_ADVANCE_LOC4] = { FOUR_BYTES, NO_OPERAND },
-	[CFA_OFFSET_EXTENDED] = { ULEB, FACTORED_ULEB },
-	[CFA_RESTORE_EXTENDED] = { ULEB, NO_OPERAND },
-	[CFA_UNDEFINED] = { ULEB, NO_OPERAND },
-	[CFA_SAME_VALUE] = { ULEB, NO_OPERAND },
-	[CFA_REGISTER] = { ULEB, ULEB },
-	[CFA_REMEMBER_STATE] = { NO_OPERAND, NO_OPERAND },
-	[CFA_RESTORE_STATE] = { NO_OPERAND, NO_OPERAND },
-	[CFA_DEF_CFA] = { ULEB, ULEB },
-	[CFA_DEF_CFA_REGISTER] = { ULEB, NO_OPERAND },
-	[CFA_DEF_CFA_OFFSET] = { ULEB, NO_OPERAND },
-	[CFA_DEF_CFA_EXPRESSION] = { BLOCK, NO_OPERAND },
-	[CFA_EXPRESSION] = { ULEB, BLOCK },
-	[CFA_OFFSET_EXTENDED_SF] = { ULEB, FACTORED_SLEB },
-	[CFA_DEF_CFA_SF] = { ULEB, FACTORED_SLEB },
-	[CFA_DEF_CFA_OFFSET_SF] = { FACTORED_SLEB, NO_OPERAND },
-	[CFA_VAL_OFFSET] = { ULEB, ULEB },
-	[CFA_VAL_OFFSET_SF] = { ULEB, SLEB },
-	[CFA_VAL_EXPRESSION] = { ULEB, BLOCK },
-	[CFA_GNU_WINDOW_SAVE] = { NO_OPERAND, NO_OPERAND },
-	[CFA_GNU_ARGS_SIZE] = { ULEB, NO_OPERAND },
-	[CFA_GNU_NEGATIVE_OFFSET_EXTENDED] = { ULEB, ULEB },
+	[DW_CFA_nop] = { NO_OPERAND, NO_OPERAND },
+	[DW_CFA_advance_loc1] = { ONE_BYTE, NO_OPERAND },
+	[DW_CFA_advance_loc2] = { TWO_BYTES, NO_OPERAND },
+	[DW_CFA_advance_loc4] = { FOUR_BYTES, NO_OPERAND },
+	[DW_CFA_offset_extended] = { ULEB, FACTORED_ULEB },
+	[DW_CFA_restore_extended] = { ULEB, NO_OPERAND },
+	[DW_CFA_undefined] = { ULEB, NO_OPERAND },
+	[DW_CFA_same_value] = { ULEB, NO_OPERAND },
+	[DW_CFA_register] = { ULEB, ULEB },
+	[DW_CFA_remember_state] = { NO_OPERAND, NO_OPERAND },
+	[DW_CFA_restore_state] = { NO_OPERAND, NO_OPERAND },
+	[DW_CFA_def_cfa] = { ULEB, ULEB },
+	[DW_CFA_def_cfa_register] = { ULEB, NO_OPERAND },
+	[DW_CFA_def_cfa_offset] = { ULEB, NO_OPERAND },
+	[DW_CFA_def_cfa_expression] = { BLOCK, NO_OPERAND },
+	[DW_CFA_expression] = { ULEB, BLOCK },
+	[DW_CFA_offset_extended_sf] = { ULEB, FACTORED_SLEB },
+	[DW_CFA_def_cfa_sf] = { ULEB, FACTORED_SLEB },
+	[DW_CFA_def_cfa_offset_sf] = { FACTORED_SLEB, NO_OPERAND },
+	[DW_CFA_val_offset] = { ULEB, ULEB },
+	[DW_CFA_val_offset_sf] = { ULEB, SLEB },
+	[DW_CFA_val_expression] = { ULEB, BLOCK },
+	[DW_CFA_GNU_window_save] = { NO_OPERAND, NO_OPERAND },
+	[DW_CFA_GNU_args_size] = { ULEB, NO_OPERAND },
+	[DW_CFA_GNU_negative_offset_extended] = { ULEB, ULEB },
 };
 
 /* The three that hold their first operand in their low bits, by their high ones. */
-static const uint8_t short_operations[] = { 0, CFA_ADVANCE_LOC1, CFA_OFFSET_EXTENDED,
-					    CFA_RESTORE_EXTENDED };
+static const uint8_t short_operations[] = { 0, DW_CFA_advance_loc1, DW_CFA_offset_extended,
+					    DW_CFA_restore_extended };
 
 /* It ends after ten bytes at the latest. */
 static uint64_t read_leb(struct scan *scan, bool is_signed)
@@ -98,8 +98,8 @@ static uint64_t read_pointer(struct eh_frame *frame, uint64_t address, unsigned 
 	unsigned format = encoding & 7;
 	unsigned width = format >= 2 && format <= 4 ? 1U << (format - 1) : frame->word_size;
 	uint64_t base =
-		(encoding & POINTER_BASE) == POINTER_RELATIVE ? address + frame->program.at : 0;
-	uint64_t sign = encoding & POINTER_SIGNED ? UINT64_C(1) << (8 * width - 1) : 0;
+		(encoding & POINTER_BASE) == DW_EH_PE_pcrel ? address + frame->program.at : 0;
+	uint64_t sign = encoding & DW_EH_PE_signed ? UINT64_C(1) << (8 * width - 1) : 0;
 
 	return base + (scan_number(&frame->program, width) ^ sign) - sign;
 }
@@ -138,7 +138,7 @@ static uint64_t read_operand(struct eh_frame *frame, enum cfa_operand kind)
 /* The opcodes between the standard's last and GNU's first are passed over, as DW_CFA_nop is. */
 static bool is_reserved(unsigned operation)
 {
-	return operation > CFA_VAL_EXPRESSION && operation < CFA_GNU_WINDOW_SAVE;
+	return operation > DW_CFA_val_expression && operation < DW_CFA_GNU_window_save;
 }
 
 /*
@@ -152,41 +152,41 @@ static void read_expression(struct eh_frame *frame, uint64_t start, struct eh_pl
 	uint64_t end = program->at;
 
 	program->at = start;
-	place->base = (uint8_t)(scan_byte(program) - OP_BREG0);
+	place->base = (uint8_t)(scan_byte(program) - DW_OP_breg0);
 	place->offset = (int32_t)read_leb(program, true);
 
 	bool is_known = place->base < OP_BREG_COUNT;
 
 	if (addend) {
 		*addend = 0;
-		is_known &= scan_byte(program) == OP_DEREF;
+		is_known &= scan_byte(program) == DW_OP_deref;
 		if (program->at < end) {
-			is_known &= scan_byte(program) == OP_PLUS_UCONST;
+			is_known &= scan_byte(program) == DW_OP_plus_uconst;
 			*addend = read_leb(program, false);
 		}
 	}
-	place->keeping = is_known && program->at == end ? EH_AT_REGISTER : EH_LOST;
+	place->kind = is_known && program->at == end ? EH_AT_REGISTER : EH_LOST;
 	program->at = end;
 }
 
 static void set_callers(struct eh_frame *frame, unsigned operation, uint64_t number,
 			uint64_t operand)
 {
-	if (operation == CFA_UNDEFINED && number == frame->return_column)
+	if (operation == DW_CFA_undefined && number == frame->return_column)
 		frame->rule.has_no_caller = true;
 	for (unsigned i = 0; i < WALK_REGISTERS; i++) {
 		struct eh_place *place = &frame->rule.callers[i];
 
 		if (number != (i == WALK_RETURN ? frame->return_column : frame->walk->numbers[i]))
 			continue;
-		if (operation == CFA_OFFSET_EXTENDED || operation == CFA_OFFSET_EXTENDED_SF)
+		if (operation == DW_CFA_offset_extended || operation == DW_CFA_offset_extended_sf)
 			*place = (struct eh_place){ (int32_t)operand, EH_AT_FRAME, 0 };
-		else if (operation == CFA_RESTORE_EXTENDED)
+		else if (operation == DW_CFA_restore_extended)
 			*place = frame->first_rule.callers[i];
-		else if (operation == CFA_EXPRESSION)
+		else if (operation == DW_CFA_expression)
 			read_expression(frame, operand, place, NULL);
 		else
-			place->keeping = operation == CFA_SAME_VALUE ? EH_UNCHANGED : EH_LOST;
+			place->kind = operation == DW_CFA_same_value ? EH_UNCHANGED : EH_LOST;
 	}
 }
 
@@ -195,12 +195,12 @@ static bool step(struct eh_frame *frame)
 {
 	struct eh_rule *rule = &frame->rule;
 	unsigned operation = scan_byte(&frame->program);
-	uint64_t first = operation % CFA_FIRST_SHORT;
+	uint64_t first = operation % FIRST_SHORT_OPERATION;
 
 	if (is_reserved(operation))
 		return true;
-	if (operation >= CFA_FIRST_SHORT)
-		operation = short_operations[operation / CFA_FIRST_SHORT];
+	if (operation >= FIRST_SHORT_OPERATION)
+		operation = short_operations[operation / FIRST_SHORT_OPERATION];
 	else if (operation < COUNT_OF(operands) && operands[operation][0] != UNKNOWN_OPERATION)
 		first = read_operand(frame, operands[operation][0]);
 	else
@@ -208,27 +208,27 @@ static bool step(struct eh_frame *frame)
 
 	uint64_t second = read_operand(frame, operands[operation][1]);
 
-	if (operation >= CFA_ADVANCE_LOC1 && operation <= CFA_ADVANCE_LOC4) {
+	if (operation >= DW_CFA_advance_loc1 && operation <= DW_CFA_advance_loc4) {
 		frame->row_end += first * frame->code_factor;
-	} else if (operation == CFA_REMEMBER_STATE) {
+	} else if (operation == DW_CFA_remember_state) {
 		if (frame->saved_count == EH_MAX_SAVED_RULES)
 			return false;
 		frame->saved[frame->saved_count++] = *rule;
-	} else if (operation == CFA_RESTORE_STATE) {
+	} else if (operation == DW_CFA_restore_state) {
 		if (!frame->saved_count)
 			return false;
 		*rule = frame->saved[--frame->saved_count];
-	} else if (operation == CFA_DEF_CFA || operation == CFA_DEF_CFA_SF ||
-		   operation == CFA_DEF_CFA_REGISTER) {
+	} else if (operation == DW_CFA_def_cfa || operation == DW_CFA_def_cfa_sf ||
+		   operation == DW_CFA_def_cfa_register) {
 		rule->base = first < EH_COMPUTED ? (uint16_t)first : EH_COMPUTED;
-		if (operation != CFA_DEF_CFA_REGISTER)
+		if (operation != DW_CFA_def_cfa_register)
 			rule->offset = second;
-	} else if (operation == CFA_DEF_CFA_OFFSET || operation == CFA_DEF_CFA_OFFSET_SF) {
+	} else if (operation == DW_CFA_def_cfa_offset || operation == DW_CFA_def_cfa_offset_sf) {
 		rule->offset = first;
-	} else if (operation == CFA_DEF_CFA_EXPRESSION) {
+	} else if (operation == DW_CFA_def_cfa_expression) {
 		rule->base = EH_COMPUTED;
 		read_expression(frame, first, &rule->stored, &rule->addend);
-	} else if (operands[operation][0] != NO_OPERAND && operation != CFA_GNU_ARGS_SIZE) {
+	} else if (operands[operation][0] != NO_OPERAND && operation != DW_CFA_GNU_args_size) {
 		set_callers(frame, operation, first, second);
 	}
 	return true;
@@ -244,7 +244,7 @@ static uint64_t open_record(struct eh_frame *frame, uint64_t offset)
 }
 
 /* Reads the part that entries share (a CIE), and sets the rule that they start with. */
-static bool read_common_part(struct eh_frame *frame, uint64_t offset, unsigned *encoding)
+static bool read_cie(struct eh_frame *frame, uint64_t offset, unsigned *encoding)
 {
 	struct scan *program = &frame->program;
 	uint64_t size = open_record(frame, offset);
@@ -304,14 +304,13 @@ bool eh_frame_next_entry(struct eh_frame *frame)
 {
 	for (uint64_t size; (size = open_record(frame, frame->table.at));) {
 		uint64_t offset = frame->table.at + 4,
-			 distance_to_common = scan_number(&frame->program, 4);
+			 cie_pointer = scan_number(&frame->program, 4);
 		struct scan program = frame->program;
 		unsigned encoding = 0;
 
 		frame->position = frame->table.at;
 		frame->table.at = offset + size;
-		if (!distance_to_common ||
-		    !read_common_part(frame, offset - distance_to_common, &encoding))
+		if (!cie_pointer || !read_cie(frame, offset - cie_pointer, &encoding))
 			continue;
 		frame->program = program;
 		frame->row_end = frame->start =

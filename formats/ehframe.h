@@ -7,7 +7,7 @@
 
 enum { EH_COMPUTED = UINT16_MAX, EH_MAX_SAVED_RULES = 4 };
 
-enum eh_keeping {
+enum eh_place_kind {
 	EH_UNCHANGED,
 	EH_LOST,
 	EH_AT_FRAME,    /* in memory, at the frame's address plus `offset` */
@@ -17,7 +17,7 @@ enum eh_keeping {
 /* Where a value is kept. */
 struct eh_place {
 	int32_t offset;
-	enum eh_keeping keeping;
+	enum eh_place_kind kind;
 	uint8_t base;
 };
 

@@ -83,7 +83,7 @@ static enum state state_in(const struct busy_event *busy, const char *place)
 	return state;
 }
 
-static const char *dismiss_in(void *context, const char *place)
+static const char *disable_in(void *context, const char *place)
 {
 	struct busy_event *busy = context;
 
@@ -97,7 +97,7 @@ static const char *dismiss_in(void *context, const char *place)
 void busy_open(struct busy_event *busy, const struct tracefs *tracefs, const struct probe *probe)
 {
 	*busy = (struct busy_event){ .tracefs = tracefs, .probe = probe };
-	busy_each_place(tracefs, dismiss_in, busy);
+	busy_each_place(tracefs, disable_in, busy);
 }
 
 void busy_close(struct busy_event *busy, bool enables_again)
@@ -110,7 +110,7 @@ void busy_close(struct busy_event *busy, bool enables_again)
 	free(busy->places);
 }
 
-static const char *holder_in(void *context, const char *place)
+static const char *reason_in(void *context, const char *place)
 {
 	const struct busy_event *busy = context;
 	const struct tracefs *tracefs = busy->tracefs;
@@ -126,18 +126,18 @@ static const char *holder_in(void *context, const char *place)
 
 	AUTOFREE char *file = event_file(busy->probe, place, "trigger");
 	char *triggers = tracefs_read(tracefs, "%s", file);
-	const char *holder = "another event's trigger enables it; remove that trigger";
+	const char *reason = "another event's trigger enables it; remove that trigger";
 
 	if (triggers && *triggers && *triggers != '#')
-		holder = failure("it has a trigger; write it with a leading ! to %s/%s",
+		reason = failure("it has a trigger; write it with a leading ! to %s/%s",
 				 tracefs->path, is_top_level ? file + strlen("./") : file);
 	free(triggers);
-	return holder;
+	return reason;
 }
 
 const char *busy_in_tracefs(struct busy_event *busy)
 {
-	return busy_each_place(busy->tracefs, holder_in, busy);
+	return busy_each_place(busy->tracefs, reason_in, busy);
 }
 
 /* Other errors mean only that a process ended, or closed a file, while we looked. */

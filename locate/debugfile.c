@@ -95,12 +95,12 @@ static bool has_same_layout(const struct elf *elf, const struct elf *debug, bool
 	return has_code;
 }
 
-static bool has_same_code(const struct elf *elf, const struct elf *twin)
+static bool has_same_code(const struct elf *elf, const struct elf *unstripped)
 {
 	struct elf_section section;
 	uint64_t total = 0;
 
-	for (uint32_t index = 0; next_code_section(twin, &index, &section);) {
+	for (uint32_t index = 0; next_code_section(unstripped, &index, &section);) {
 		struct span ours = span_slice(elf_bytes_at(elf, section.address), 0, section.size);
 
 		/* Sections that overlap could make us compare the file many times over. */

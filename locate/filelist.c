@@ -103,13 +103,13 @@ static bool add_from_process(struct file_list *list, const char *name, pid_t pid
 static bool add_from_descendants(struct file_list *list, const char *name,
 				 const struct pid_list *pids)
 {
-	struct pid_list family = pids_with_descendants(pids);
+	struct pid_list tree = pids_with_descendants(pids);
 	bool is_found = false;
 	const char *ignored; /* they may end at any time */
 
-	for (size_t i = pids->count; !is_found && i < family.count; i++)
-		is_found = add_from_process(list, name, family.items[i], &ignored);
-	free(family.items);
+	for (size_t i = pids->count; !is_found && i < tree.count; i++)
+		is_found = add_from_process(list, name, tree.items[i], &ignored);
+	free(tree.items);
 	return is_found;
 }
 

@@ -356,10 +356,10 @@ static void load_needs(struct loader *loader, const struct elf *elf)
 
 /* The string in the interpreter that has these bytes, from its first slash on; or NULL. */
 static const char *path_named_in(const struct loader *loader, struct span interpreter,
-				 struct span part)
+				 struct span needle)
 {
 	const unsigned char *found = interpreter.size ? memmem(interpreter.bytes, interpreter.size,
-							       part.bytes, part.size)
+							       needle.bytes, needle.size)
 						      : NULL;
 
 	if (!found)

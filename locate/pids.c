@@ -52,15 +52,15 @@ pid_t pids_status(pid_t id, const char *label)
 	return number;
 }
 
-static void join(struct pid_list *family, struct number_table *members, pid_t pid)
+static void join(struct pid_list *tree, struct number_table *members, pid_t pid)
 {
-	pid_list_add(family, pid);
-	number_table_set(members, (uint64_t)pid, 0, family);
+	pid_list_add(tree, pid);
+	number_table_set(members, (uint64_t)pid, 0, tree);
 }
 
 struct pid_list pids_with_descendants(const struct pid_list *roots)
 {
-	struct pid_list family = { 0 }, all = { 0 };
+	struct pid_list tree = { 0 }, all = { 0 };
 	struct number_table members = { 0 };
 
 	pids_add_tasks(&all, 0);
@@ -68,19 +68,19 @@ struct pid_list pids_with_descendants(const struct pid_list *roots)
 	pid_t *parents = xcalloc(all.count, sizeof(pid_t)), self = getpid();
 
 	for (size_t i = 0; i < roots->count; i++)
-		join(&family, &members, roots->items[i]);
+		join(&tree, &members, roots->items[i]);
 	for (size_t i = 0; i < all.count; i++)
 		parents[i] = all.items[i] == self ? 0 : pids_status(all.items[i], "\nPPid:");
 	/* A child has the lower ID only once the IDs have wrapped. */
-	for (size_t known = 0; known < family.count;) {
-		known = family.count;
+	for (size_t known = 0; known < tree.count;) {
+		known = tree.count;
 		for (size_t i = 0; i < all.count; i++)
 			if (number_table_get(&members, (uint64_t)parents[i], 0) &&
 			    !number_table_get(&members, (uint64_t)all.items[i], 0))
-				join(&family, &members, all.items[i]);
+				join(&tree, &members, all.items[i]);
 	}
 	free(parents);
 	free(members.slots);
 	free(all.items);
-	return family;
+	return tree;
 }

@@ -53,7 +53,7 @@ struct image *images_of_file(struct images *images, struct found_file *found)
 }
 
 struct row_search {
-	struct spot *spot;
+	struct frame_info *info;
 	uint64_t entry_start;
 };
 
@@ -61,26 +61,26 @@ static void take_row(const struct eh_frame *frame, void *context)
 {
 	struct row_search *search = context;
 
-	search->spot->rule = frame->rule;
-	search->spot->is_signal_frame = frame->is_signal_frame;
+	search->info->rule = frame->rule;
+	search->info->is_signal_frame = frame->is_signal_frame;
 	search->entry_start = frame->start;
 }
 
 /* False if the address is not in Go's code. */
-static bool take_go_rule(struct spot *spot, const struct target *target, uint64_t address)
+static bool take_go_rule(struct frame_info *info, const struct target *target, uint64_t address)
 {
 	const struct arch *arch = target->arch;
-	struct eh_rule *rule = &spot->rule;
+	struct eh_rule *rule = &info->rule;
 	uint32_t size = 0;
 	enum go_frame_kind kind = go_table_frame(&target->go, address, &size);
 
 	/* The runtime puts that return address on a new stack by hand. */
-	spot->is_plausible = rule->has_no_caller = kind == GO_FRAME_OUTERMOST;
+	info->is_plausible = rule->has_no_caller = kind == GO_FRAME_OUTERMOST;
 	if (kind != GO_FRAME_PLAIN)
 		return kind != GO_FRAME_FOREIGN;
 	rule->base = arch->entry_frame.base;
 	rule->offset = (uint64_t)size + arch->entry_frame.offset;
-	rule->callers[WALK_FP].keeping = rule->callers[WALK_SPARE].keeping = EH_LOST;
+	rule->callers[WALK_FP].kind = rule->callers[WALK_SPARE].kind = EH_LOST;
 	/* A call pushes the return address, or else a frame has it at its bottom. */
 	if (rule->offset)
 		rule->callers[WALK_RETURN] =
@@ -122,14 +122,14 @@ static const struct function *function_around(const struct function_set *names, 
 	return best;
 }
 
-static void name_spot(struct images *images, const struct target *target, struct spot *spot,
-		      const struct function *function, uint64_t offset)
+static void name_frame(struct images *images, const struct target *target, struct frame_info *info,
+		       const struct function *function, uint64_t offset)
 {
 	static struct demangled demangled;
 	const char *name = function ? function->name : basename(target->found.home_path);
 
 	if (function) {
-		spot->is_main = !strcmp(name, target->go.is_go ? "main.main" : "main");
+		info->is_main = !strcmp(name, target->go.is_go ? "main.main" : "main");
 		if (images->demangles && demangle(name, DEMANGLE_FULL, &demangled) == DEMANGLE_OK)
 			name = demangled.text;
 		offset -= function->offset;
@@ -147,51 +147,51 @@ static void name_spot(struct images *images, const struct target *target, struct
 	size_t name_size = (size_t)(end - text);
 	size_t size = name_size + (size_t)sprintf(end, "+0x%" PRIx64, offset);
 
-	spot->place = (struct span){ .bytes = (unsigned char *)pool_take(&images->strings, text),
+	info->place = (struct span){ .bytes = (unsigned char *)pool_take(&images->strings, text),
 				     .size = size };
-	spot->name = span_slice(spot->place, 0, function ? name_size : size);
+	info->name = span_slice(info->place, 0, function ? name_size : size);
 }
 
-static struct spot *examine(struct images *images, struct image *image, uint64_t address,
-			    bool is_return_address)
+static struct frame_info *examine(struct images *images, struct image *image, uint64_t address,
+				  bool is_return_address)
 {
 	const struct target *target = image->target;
-	struct row_search search = { xcalloc(1, sizeof(struct spot)), 0 };
-	struct spot *spot = search.spot;
+	struct row_search search = { xcalloc(1, sizeof(struct frame_info)), 0 };
+	struct frame_info *info = search.info;
 	uint64_t inside = address - is_return_address, offset;
 
-	spot->rule.base = EH_COMPUTED;
+	info->rule.base = EH_COMPUTED;
 	if (!target->arch->walk.names || !elf_code_offset(&target->elf, inside, &offset))
-		return spot;
+		return info;
 	if (!image->map.target) {
 		codemap_open_rows(&image->map, target);
 		(void)functions_matching(&image->names, target, NULL, false);
 	}
 	/* Each spot is read once, so a run's length is limit enough. */
 	image->map.allowance = UINT64_MAX;
-	if (!take_go_rule(spot, target, inside))
+	if (!take_go_rule(info, target, inside))
 		codemap_each_row(&image->map, inside, inside + 1, take_row, &search);
-	if (!is_return_address || spot->is_signal_frame || follows_call(target, address))
-		spot->is_plausible = true;
+	if (!is_return_address || info->is_signal_frame || follows_call(target, address))
+		info->is_plausible = true;
 	/* A signal's handler returns to the very start of a function. */
-	name_spot(images, target, spot,
-		  function_around(&image->names,
-				  offset + (spot->is_signal_frame && is_return_address),
-				  search.entry_start + spot->is_signal_frame),
-		  offset + is_return_address);
-	return spot;
+	name_frame(images, target, info,
+		   function_around(&image->names,
+				   offset + (info->is_signal_frame && is_return_address),
+				   search.entry_start + info->is_signal_frame),
+		   offset + is_return_address);
+	return info;
 }
 
-const struct spot *images_spot(struct images *images, struct image *image, uint64_t address,
-			       bool is_return_address)
+const struct frame_info *images_frame_info(struct images *images, struct image *image,
+					   uint64_t address, bool is_return_address)
 {
-	struct spot *spot = number_table_get(&image->spots, address, is_return_address);
+	struct frame_info *info = number_table_get(&image->frame_infos, address, is_return_address);
 
-	if (!spot) {
-		spot = examine(images, image, address, is_return_address);
-		number_table_set(&image->spots, address, is_return_address, spot);
+	if (!info) {
+		info = examine(images, image, address, is_return_address);
+		number_table_set(&image->frame_infos, address, is_return_address, info);
 	}
-	return spot;
+	return info;
 }
 
 void images_free(struct images *images)
@@ -201,7 +201,7 @@ void images_free(struct images *images)
 
 		if (!image)
 			continue;
-		number_table_free_items(&image->spots);
+		number_table_free_items(&image->frame_infos);
 		codemap_close(&image->map);
 		functions_free(&image->names);
 		if (image->owned)

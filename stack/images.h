@@ -7,7 +7,7 @@
 #include "support/hashtable.h"
 
 /* An instruction at which a frame stands still. */
-struct spot {
+struct frame_info {
 	struct eh_rule rule; /* without a base that is known, the stack ends here as cut */
 	struct span name;    /* of its function, or BASENAME+0xOFFSET; holds no semicolon */
 	struct span place;   /* NAME+0xOFFSET */
@@ -18,7 +18,7 @@ struct spot {
 struct image {
 	const struct target *target; /* NULL if the file is of no use */
 	struct target *owned;
-	struct number_table spots;
+	struct number_table frame_infos;
 	struct function_set names; /* these and the map are read for the first spot */
 	struct code_map map;
 };
@@ -37,8 +37,8 @@ struct image *images_of_target(struct images *images, const struct target *targe
 struct image *images_of_file(struct images *images, struct found_file *found);
 
 /* A return address belongs to the instruction before it. The spot lasts as long as the images. */
-const struct spot *images_spot(struct images *images, struct image *image, uint64_t address,
-			       bool is_return_address);
+const struct frame_info *images_frame_info(struct images *images, struct image *image,
+					   uint64_t address, bool is_return_address);
 
 void images_free(struct images *images);
 

@@ -90,14 +90,14 @@ static void add_if_fitting(struct layout *layout, struct image *image,
 	uint64_t start = region_of(image, link->bias).start;
 	const struct region *known = known_region(layout, start);
 	const struct mapping *mapping = mapping_at(layout->snapshot, start);
-	const char *rival = known     ? known->image->target->found.home_path
-			    : mapping ? mapping->name
-				      : "";
+	const char *known_path = known     ? known->image->target->found.home_path
+				 : mapping ? mapping->name
+					   : "";
 	struct elf_segment dynamic;
 
 	if (elf_segment_of_type(&image->target->elf, PT_DYNAMIC, &dynamic) &&
 	    dynamic.address + link->bias == link->dynamic_address &&
-	    strcmp(rival, image->target->found.home_path) != 0)
+	    strcmp(known_path, image->target->found.home_path) != 0)
 		add(layout, image, link->bias);
 }
 
@@ -130,7 +130,7 @@ void layout_add_link(struct layout *layout, struct images *images, pid_t pid,
 	}
 }
 
-static void release(struct snapshot *snapshot)
+static void snapshot_put(struct snapshot *snapshot)
 {
 	if (snapshot && !--snapshot->user_count) {
 		process_close(&snapshot->process);
@@ -148,10 +148,10 @@ bool layout_look(struct layout *layout, pid_t pid, uint64_t witness)
 	if (process_open(&snapshot->process, pid) ||
 	    (own && (!(mapping = mapping_at(snapshot, witness)) ||
 		     mapping_bias(mapping, &own->image->target->elf) != own->bias))) {
-		release(snapshot);
+		snapshot_put(snapshot);
 		return false;
 	}
-	release(layout->snapshot);
+	snapshot_put(layout->snapshot);
 	layout->snapshot = snapshot;
 	return true;
 }
@@ -198,7 +198,7 @@ void layout_copy(struct layout *layout, const struct layout *parent)
 
 void layout_free(struct layout *layout)
 {
-	release(layout->snapshot);
+	snapshot_put(layout->snapshot);
 	free(layout->regions);
 	free(layout->program);
 }

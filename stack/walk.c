@@ -3,7 +3,7 @@
 #include "support/report.h"
 
 /* The registers of the frame at hand. */
-struct machine {
+struct frame_state {
 	uint64_t values[WALK_REGISTERS];
 	bool is_known[WALK_REGISTERS];
 	unsigned word_size;
@@ -12,36 +12,36 @@ struct machine {
 };
 
 /* These tell whether the value is known. */
-static bool read_register(const struct machine *machine, unsigned number, uint64_t *value)
+static bool read_register(const struct frame_state *state, unsigned number, uint64_t *value)
 {
 	for (unsigned i = 0; i < WALK_RETURN; i++) {
-		if (machine->numbers[i] == number) {
-			*value = machine->values[i];
-			return machine->is_known[i];
+		if (state->numbers[i] == number) {
+			*value = state->values[i];
+			return state->is_known[i];
 		}
 	}
 	return false;
 }
 
-static bool read_place(const struct machine *machine, const struct eh_place *place, uint64_t base,
+static bool read_place(const struct frame_state *state, const struct eh_place *place, uint64_t base,
 		       uint64_t *value)
 {
-	const struct stack_copy *copy = machine->copy;
+	const struct stack_copy *copy = state->copy;
 
-	if (place->keeping != EH_AT_FRAME &&
-	    (place->keeping != EH_AT_REGISTER || !read_register(machine, place->base, &base)))
+	if (place->kind != EH_AT_FRAME &&
+	    (place->kind != EH_AT_REGISTER || !read_register(state, place->base, &base)))
 		return false;
 
 	uint64_t offset = base + (uint64_t)(int64_t)place->offset - copy->registers[WALK_SP];
 
-	*value = span_uint(copy->bytes, offset, machine->word_size);
-	return span_has(copy->bytes, offset, machine->word_size);
+	*value = span_uint(copy->bytes, offset, state->word_size);
+	return span_has(copy->bytes, offset, state->word_size);
 }
 
 /* Makes the caller's frame the one at hand, and tells whether its address is known. */
-static bool step_out(struct machine *machine, const struct eh_rule *rule)
+static bool step_out(struct frame_state *state, const struct eh_rule *rule)
 {
-	struct machine callee = *machine;
+	struct frame_state callee = *state;
 	bool is_stored = rule->base == EH_COMPUTED;
 	uint64_t frame;
 
@@ -49,41 +49,43 @@ static bool step_out(struct machine *machine, const struct eh_rule *rule)
 			: read_register(&callee, rule->base, &frame)))
 		return false;
 	frame += is_stored ? rule->addend : rule->offset;
-	machine->values[WALK_SP] = frame;
+	state->values[WALK_SP] = frame;
 	for (unsigned i = 0; i < WALK_REGISTERS; i++)
-		if (rule->callers[i].keeping != EH_UNCHANGED)
-			machine->is_known[i] =
-				read_place(&callee, &rule->callers[i], frame, &machine->values[i]);
-	return machine->is_known[WALK_RETURN] && machine->is_known[WALK_SP] &&
-	       machine->values[WALK_SP] >= callee.values[WALK_SP];
+		if (rule->callers[i].kind != EH_UNCHANGED)
+			state->is_known[i] =
+				read_place(&callee, &rule->callers[i], frame, &state->values[i]);
+	return state->is_known[WALK_RETURN] && state->is_known[WALK_SP] &&
+	       state->values[WALK_SP] >= callee.values[WALK_SP];
 }
 
-static const struct spot *known_spot(struct walker *walker, struct layout *layout, uint64_t address,
-				     bool is_return_address)
+static const struct frame_info *known_frame(struct walker *walker, struct layout *layout,
+					    uint64_t address, bool is_return_address)
 {
 	const struct region *region =
 		layout_find(layout, &walker->images, address - is_return_address);
-	const struct spot *spot = region ? images_spot(&walker->images, region->image,
-						       address - region->bias, is_return_address)
-					 : NULL;
+	const struct frame_info *info =
+		region ? images_frame_info(&walker->images, region->image, address - region->bias,
+					   is_return_address)
+		       : NULL;
 
-	return spot && spot->is_plausible ? spot : NULL;
+	return info && info->is_plausible ? info : NULL;
 }
 
 /* A library may have come, or have taken the place of another. */
-static const struct spot *find_spot(struct walker *walker, const struct walk_start *start,
-				    uint64_t witness, uint64_t address, bool is_return_address)
+static const struct frame_info *find_frame(struct walker *walker, const struct walk_start *start,
+					   uint64_t witness, uint64_t address,
+					   bool is_return_address)
 {
 	struct layout *layout = start->layout;
-	const struct spot *spot = known_spot(walker, layout, address, is_return_address);
+	const struct frame_info *info = known_frame(walker, layout, address, is_return_address);
 
-	if (spot || !start->pid || layout->last_look == walker->round)
-		return spot;
+	if (info || !start->pid || layout->last_look == walker->round)
+		return info;
 	layout->last_look = walker->round;
 	if (!layout_look(layout, start->pid, witness))
 		return NULL;
 	layout_forget(layout, address);
-	return known_spot(walker, layout, address, is_return_address);
+	return known_frame(walker, layout, address, is_return_address);
 }
 
 void walk(struct walker *walker, const struct walk_start *start, const struct stack_copy *copy)
@@ -91,7 +93,7 @@ void walk(struct walker *walker, const struct walk_start *start, const struct st
 	const struct arch *arch = start->target->arch;
 	enum report_level level = report_level;
 	int32_t pushed = arch->entry_frame.offset;
-	struct machine machine;
+	struct frame_state state;
 	struct eh_rule fresh = { .base = arch->entry_frame.base, .offset = (uint64_t)pushed };
 	struct image *image = images_of_target(&walker->images, start->target);
 	uint64_t bias = layout_add_hit(start->layout, image, start->offset, copy->address)->bias;
@@ -99,37 +101,37 @@ void walk(struct walker *walker, const struct walk_start *start, const struct st
 
 	/* The user did not ask for these files. */
 	report_level = REPORT_QUIET;
-	machine.word_size = start->target->elf.word_size;
-	machine.numbers = arch->walk.numbers;
-	machine.copy = copy;
+	state.word_size = start->target->elf.word_size;
+	state.numbers = arch->walk.numbers;
+	state.copy = copy;
 	for (unsigned i = 0; i < WALK_REGISTERS; i++) {
-		machine.values[i] = copy->registers[i];
-		machine.is_known[i] = i != WALK_RETURN || !pushed;
+		state.values[i] = copy->registers[i];
+		state.is_known[i] = i != WALK_RETURN || !pushed;
 	}
 	if (pushed)
 		fresh.callers[WALK_RETURN] = (struct eh_place){ -pushed, EH_AT_FRAME, 0 };
 
-	const struct spot *spot = images_spot(&walker->images, image, copy->address - bias, false);
+	const struct frame_info *info =
+		images_frame_info(&walker->images, image, copy->address - bias, false);
 
-	for (walker->count = 0; spot;) {
-		const struct eh_rule *rule = &spot->rule;
+	for (walker->count = 0; info;) {
+		const struct eh_rule *rule = &info->rule;
 
 		/* Code without an unwind table has a caller all the same. */
 		if (!walker->count && start->is_entry && rule->base == EH_COMPUTED &&
-		    !spot->is_signal_frame)
+		    !info->is_signal_frame)
 			rule = &fresh;
-		walker->frames[walker->count++] = spot;
-		walker->is_cut = !spot->rule.has_no_caller;
-		if (spot->is_main)
+		walker->frames[walker->count++] = info;
+		walker->is_cut = !info->rule.has_no_caller;
+		if (info->is_main)
 			up_to_main = walker->count;
-		if (!walker->is_cut || walker->count == WALK_MAX_FRAMES ||
-		    !step_out(&machine, rule))
+		if (!walker->is_cut || walker->count == WALK_MAX_FRAMES || !step_out(&state, rule))
 			break;
-		spot = find_spot(walker, start, copy->address,
-				 machine.values[WALK_RETURN] &
-					 UINT64_MAX >> (64 - arch->walk.address_bits),
-				 !spot->is_signal_frame);
-		machine.is_known[WALK_RETURN] = false;
+		info = find_frame(walker, start, copy->address,
+				  state.values[WALK_RETURN] &
+					  UINT64_MAX >> (64 - arch->walk.address_bits),
+				  !info->is_signal_frame);
+		state.is_known[WALK_RETURN] = false;
 	}
 	walker->whole_count = walker->count;
 	/* As in gdb. */

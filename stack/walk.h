@@ -30,7 +30,7 @@ struct walker {
 	/* The last walk's, from the probed function out to main, or else to the thread's start. */
 	size_t count, whole_count; /* the second with those beyond main */
 	bool is_cut;
-	const struct spot *frames[WALK_MAX_FRAMES];
+	const struct frame_info *frames[WALK_MAX_FRAMES];
 };
 
 /* Reports nothing. There is always a first frame. */

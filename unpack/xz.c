@@ -4,22 +4,22 @@
 
 enum { STATES = 12, FIRST_AFTER_MATCH = 7, MAX_CONTEXT_BITS = 4 };
 enum { MAX_POSITION_BITS = 4, MAX_POSITIONS = 1 << MAX_POSITION_BITS };
-enum { CHANCE_BITS = 11, CERTAIN = 1 << CHANCE_BITS, INERTIA = 5 };
+enum { PROBABILITY_BITS = 11, CERTAIN = 1 << PROBABILITY_BITS, INERTIA = 5 };
 enum { FIRST_DIRECT_SLOT = 14, ALIGN_BITS = 4 };
 
-typedef uint16_t chance; /* that the next bit is 0, out of CERTAIN */
+typedef uint16_t probability; /* that the next bit is 0, out of CERTAIN */
 
 struct model {
 	struct state_model {
-		chance is_match[MAX_POSITIONS], is_long[MAX_POSITIONS];
-		chance is_repeat, is_older[3];
+		probability is_match[MAX_POSITIONS], is_long[MAX_POSITIONS];
+		probability is_repeat, is_older[3];
 	} in_state[STATES];
-	chance slots[4][64], low_bits[FIRST_DIRECT_SLOT + 1][32];
+	probability slots[4][64], low_bits[FIRST_DIRECT_SLOT + 1][32];
 	/* Of new matches, and of repeats. */
 	struct length_model {
-		chance is_longer[2], trees[2 * MAX_POSITIONS * 8 + 256];
+		probability is_longer[2], trees[2 * MAX_POSITIONS * 8 + 256];
 	} lengths[2];
-	chance literals[1 << MAX_CONTEXT_BITS][3][256];
+	probability literals[1 << MAX_CONTEXT_BITS][3][256];
 };
 
 struct xz {
@@ -30,7 +30,7 @@ struct xz {
 	uint32_t distances[4]; /* each less 1, the latest first */
 	union {
 		struct model model;
-		chance chances[sizeof(struct model) / sizeof(chance)];
+		probability probabilities[sizeof(struct model) / sizeof(probability)];
 	};
 	uint64_t index; /* the position after its first byte */
 };
@@ -57,17 +57,17 @@ static unsigned split(struct xz *xz, uint32_t bound, uint32_t upper)
 	return bit;
 }
 
-static unsigned decode_bit(struct xz *xz, chance *odds)
+static unsigned decode_bit(struct xz *xz, probability *odds)
 {
-	uint32_t old = *odds, bound = (xz->range >> CHANCE_BITS) * old;
+	uint32_t old = *odds, bound = (xz->range >> PROBABILITY_BITS) * old;
 
-	*odds = (chance)(xz->code >= bound ? old - (old >> INERTIA)
-					   : old + ((CERTAIN - old) >> INERTIA));
+	*odds = (probability)(xz->code >= bound ? old - (old >> INERTIA)
+						: old + ((CERTAIN - old) >> INERTIA));
 	return split(xz, bound, xz->range - bound);
 }
 
 /* A number below `size`, from its top bit down. */
-static unsigned decode_tree(struct xz *xz, chance *tree, unsigned size)
+static unsigned decode_tree(struct xz *xz, probability *tree, unsigned size)
 {
 	unsigned node = 1;
 
@@ -77,7 +77,7 @@ static unsigned decode_tree(struct xz *xz, chance *tree, unsigned size)
 }
 
 /* How many bits in a row are 1, up to `most`. */
-static unsigned decode_run(struct xz *xz, chance *odds, unsigned most)
+static unsigned decode_run(struct xz *xz, probability *odds, unsigned most)
 {
 	unsigned count = 0;
 
@@ -92,7 +92,7 @@ static void decode_literal(struct xz *xz, size_t position)
 	static const uint8_t after_literal[STATES] = { 0, 0, 0, 0, 1, 2, 3, 4, 5, 6, 4, 5 };
 	const unsigned char *last = xz->stream.out + xz->stream.done - 1;
 	size_t context = (position & xz->literal_mask) << 8 | (position ? *last : 0);
-	chance(*trees)[256] = xz->model.literals[context << xz->context_bits >> 8];
+	probability(*trees)[256] = xz->model.literals[context << xz->context_bits >> 8];
 	unsigned is_guided = xz->state >= FIRST_AFTER_MATCH;
 	unsigned guide = is_guided ? *(last - xz->distances[0]) : 0, node = 1;
 
@@ -112,7 +112,7 @@ static void decode_literal(struct xz *xz, size_t position)
 static unsigned decode_length(struct xz *xz, struct length_model *model, size_t position)
 {
 	size_t class = decode_run(xz, model->is_longer, 2);
-	chance *trees = model->trees + class * MAX_POSITIONS * 8;
+	probability *trees = model->trees + class * MAX_POSITIONS * 8;
 
 	return 8 * (unsigned)class +
 	       (class < 2 ? decode_tree(xz, trees + 8 * position, 8) : decode_tree(xz, trees, 256));
@@ -186,8 +186,8 @@ static void reset_state(struct xz *xz)
 {
 	xz->state = 0;
 	memset(xz->distances, 0, sizeof(xz->distances));
-	for (size_t i = 0; i < sizeof(xz->chances) / sizeof(chance); i++)
-		xz->chances[i] = CERTAIN / 2;
+	for (size_t i = 0; i < sizeof(xz->probabilities) / sizeof(probability); i++)
+		xz->probabilities[i] = CERTAIN / 2;
 }
 
 /* LZMA2: a chunk's first byte tells how it is stored and what it resets. */

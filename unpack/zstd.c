@@ -76,7 +76,7 @@ struct zstd {
 	} frame;
 	struct fse tables[ALPHABETS];
 	struct huffman_code {
-		uint8_t symbol, spare_bits; /* those of the index that belong to the next code */
+		uint8_t symbol, unused_bits; /* those of the index that belong to the next code */
 	} huffman[1 << MAX_HUFFMAN_BITS];
 	unsigned char literals[MAX_BLOCK + STREAM_SLACK];
 };
@@ -102,11 +102,11 @@ static uint64_t turn_back(struct stream *stream, uint64_t end)
 /* It takes as few bits as the states that are left allow. -1 is rare. */
 static int read_share(struct stream *stream, unsigned left)
 {
-	unsigned width = top_bit(left + 1), spare = (2u << width) - left - 2;
+	unsigned width = top_bit(left + 1), short_values = (2u << width) - left - 2;
 	unsigned value = stream_bits(stream, width);
 
-	if (value >= spare && stream_bits(stream, 1))
-		value += (1u << width) - spare;
+	if (value >= short_values && stream_bits(stream, 1))
+		value += (1u << width) - short_values;
 	return (int)value - 1;
 }
 
@@ -260,7 +260,7 @@ static void decode_literals(struct zstd *zstd, unsigned count, unsigned sized_pa
 				&zstd->huffman[stream_bits_back(stream, zstd->frame.huffman_bits)];
 
 			zstd->literals[done++] = code->symbol;
-			stream->bit += code->spare_bits;
+			stream->bit += code->unused_bits;
 		}
 		stream_require(stream, stream->bit == finish);
 		stream->bit = part_end;

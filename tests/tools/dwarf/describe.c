@@ -72,14 +72,14 @@ static void print_variable(const char *name, void *context)
 static const char *print_variables(struct question *question)
 {
 	const struct dwarf_site *site = question->site;
-	struct sight locals = { question->dwarf, site, print_variable, question,
-				.kinds = SEES_LOCALS };
+	struct scope_search locals = { question->dwarf, site, print_variable, question,
+				       .kinds = SEES_LOCALS };
 	const char *err = dwarf_each_parameter(question->dwarf, site, print_variable, question);
 
 	if (err || !site->sees_locals)
 		return err;
 	dwarf_begin(question->dwarf);
-	sight_see_scope(&locals, site->scope, 0);
+	scope_search_run(&locals, site->scope, 0);
 	return dwarf_end(question->dwarf);
 }
 
