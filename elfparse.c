@@ -7,7 +7,7 @@
 
 enum { VERSION_HIDDEN = 0x8000, IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
 
-/* A kind of record is a list of these: its whole, the fields that we read, and an empty one. */
+/* Each kind of record is a list of these: the whole record, the fields that we read, and END. */
 struct record_field {
 	uint8_t offset[2], width[2]; /* in ELF32 and in ELF64 */
 };
@@ -56,13 +56,13 @@ static bool read_record(const struct elf *elf, struct span table, uint64_t index
 	return record.bytes;
 }
 
-/* In a table that span_whole_strings() has cut. */
+/* `strings` has been through span_whole_strings(). */
 static const char *string_at(struct span strings, uint64_t offset)
 {
 	return (const char *)span_slice(strings, offset, 1).bytes;
 }
 
-/* By an offset as the headers give it. */
+/* `offset` is as the headers give it, without `base`. */
 static struct span own_bytes(const struct elf *elf, uint64_t offset, uint64_t size)
 {
 	return span_slice(span_from(elf->file, elf->base), offset, size);

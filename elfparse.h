@@ -16,7 +16,7 @@ struct elf_segment {
 
 struct elf {
 	struct span file;
-	uint64_t base;      /* where its header lies there; all offsets that we give include it */
+	uint64_t base; /* the ELF header's offset in `file`; all offsets that we give include it */
 	unsigned word_size; /* 4 or 8 */
 	bool is_native;     /* ELF64 in our byte order */
 	uint16_t type, machine;
@@ -41,7 +41,7 @@ struct elf_section {
 /* Returns NULL, or why these bytes are not a whole ELF file. */
 const char *elf_parse(struct elf *elf, struct span file);
 
-/* The same for the member of an archive that takes the bytes from `base` on. */
+/* As elf_parse(), for the member of an archive that takes the bytes from `base` on. */
 const char *elf_parse_member(struct elf *elf, struct span archive, uint64_t base);
 
 /* These return false when there is no such thing. */
@@ -58,7 +58,7 @@ bool elf_next_dynamic_value(const struct elf *elf, uint64_t tag, uint64_t *next,
 bool elf_code_offset(const struct elf *elf, uint64_t address, uint64_t *offset);
 bool elf_code_address(const struct elf *elf, uint64_t offset, uint64_t *address);
 
-/* The same for any segment that is loaded from the file. */
+/* As elf_code_offset(), for any segment that is loaded from the file. */
 bool elf_file_offset(const struct elf *elf, uint64_t address, uint64_t *offset);
 
 /* The file's bytes from a virtual address to the end of its segment. */
@@ -84,7 +84,7 @@ struct elf_symbols {
 	const struct elf *elf;
 	struct span entries, strings, extended_sections, version_indexes;
 	size_t count;
-	size_t version_count; /* the names beyond it are never touched, nor their pages */
+	size_t version_count; /* names beyond this are never touched, to save page faults */
 	const char *version_names[ELF_MAX_VERSIONS];
 };
 
@@ -100,8 +100,8 @@ struct __attribute__((packed, may_alias)) elf_native_symbol {
 };
 
 /*
- * For a quick look at many: the entries from `index`, which is below the count, up to `*end`. Where
- * they need conversion, that is just one, in `room`.
+ * For scanning many symbols: the entries from `index`, which is below the count, up to `*end`. If
+ * the file's entries need conversion, the result is just one entry, in `room`.
  */
 const struct elf_native_symbol *elf_native_symbols(const struct elf_symbols *table, size_t index,
 						   size_t *end, struct elf_native_symbol *room);

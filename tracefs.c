@@ -19,7 +19,9 @@ enum { TRACEFS_MAGIC_NUMBER = 0x74726163 };
 
 #define MOUNT_CURE "run: mount -t tracefs nodev /sys/kernel/tracing"
 
-/* The first writable mount of that type, or else the last one, with `below` after it; or NULL. */
+/*
+ * The path of the first writable mount of `type`, or else of the last one, plus `below`; or NULL.
+ */
 static char *find_mount(const char *type, const char *below)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -76,7 +78,7 @@ const char *tracefs_open(struct tracefs *tracefs, bool for_writing)
 
 	*tracefs = (struct tracefs){ .directory = -1, .events = -1 };
 	tracefs->path = chosen && *chosen ? xstrdup(chosen) : find_mount("tracefs", "");
-	/* Below debugfs it is an automount, which appears once it is opened with O_DIRECTORY. */
+	/* Below debugfs, tracefs is an automount, which appears when opened with O_DIRECTORY. */
 	if (!tracefs->path)
 		tracefs->path = find_mount("debugfs", "/tracing");
 	if (!tracefs->path)

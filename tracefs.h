@@ -23,7 +23,7 @@ struct tracefs {
 	char *path;
 	int directory, events; /* all descriptors are close-on-exec */
 	bool is_writable;
-	bool is_kernels;  /* not a plain folder that stands in for it */
+	bool is_kernels;  /* false for a plain directory that stands in for tracefs */
 	char *old_errors; /* error_log as it was before our first write */
 };
 
@@ -39,8 +39,8 @@ void tracefs_lock(const struct tracefs *tracefs);
 void tracefs_unlock(const struct tracefs *tracefs);
 
 /*
- * These fail with the cause alone, and set errno, to 0 on success. One command is one write; `line`
- * has no newline.
+ * These four fail with the cause alone, and set errno, to 0 on success. One command is one write;
+ * `line` has no newline.
  */
 const char *tracefs_command(const struct tracefs *tracefs, const char *line);
 const char *tracefs_write(const struct tracefs *tracefs, const char *text, const char *path, ...)
@@ -48,11 +48,11 @@ const char *tracefs_write(const struct tracefs *tracefs, const char *text, const
 const char *tracefs_make_instance(const struct tracefs *tracefs, const char *name);
 const char *tracefs_remove_instance(const struct tracefs *tracefs, const char *name);
 
-/* A descriptor, or -1 and errno. */
+/* Returns a descriptor, or -1 and errno. */
 int tracefs_open_file(const struct tracefs *tracefs, int flags, const char *path, ...)
 	PRINTF_LIKE(3);
 
-/* Text for the caller to free, or NULL and errno. */
+/* Returns the file's text for the caller to free, or NULL and errno. */
 char *tracefs_read(const struct tracefs *tracefs, const char *path, ...) PRINTF_LIKE(2);
 
 /* The names in a directory, each followed by '/', for the caller to free; "" if unreadable. */
@@ -74,7 +74,10 @@ struct kernel_complaint {
 struct kernel_complaint tracefs_complaint(const struct tracefs *tracefs, const char *instance,
 					  const char *command);
 
-/* The failure of `command` in full: the kernel's reason or else `cause`, the command, a caret. */
+/*
+ * Builds the failure for a refused `command`: the kernel's logged reason or else `cause`, then the
+ * command and a caret.
+ */
 const char *tracefs_refusal(const struct tracefs *tracefs, const char *instance, const char *object,
 			    const char *command, const char *cause);
 

@@ -1,6 +1,6 @@
 /*
- * All that depends on the processor. Each architecture is one constant `struct arch`,
- * and no code outside this folder asks which machine a file is for.
+ * All that depends on the processor. Each architecture is one constant `struct arch`, and no code
+ * outside this folder asks which machine a file is for.
  */
 #ifndef ARCH_ARCH_H
 #define ARCH_ARCH_H
@@ -10,43 +10,47 @@
 enum convention {
 	CONVENTION_C,
 	CONVENTION_GO_REGISTERS,
-	CONVENTION_GO_STACK, /* old releases, some architectures, and assembly functions */
+	CONVENTION_GO_STACK, /* Go's ABI0: old releases, some architectures, and assembly */
 	CONVENTION_GO_UNKNOWN,
 	CONVENTION_COUNT,
 };
 
 struct argument_places {
 	const char *registers; /* space-separated, in order; NULL if the convention is not known */
-	unsigned stack_start;  /* from the stack pointer at entry to the first one on the stack */
+	unsigned stack_start;  /* offset of the first stack argument from the SP at entry */
 };
 
 /* Registers, in the kernel's names, and calling conventions. */
 struct abi {
 	const char *name;
-	const char *kernels;     /* prefixes of `uname -m` that can probe it */
-	unsigned file_word_size; /* of the files that follow it, or 0 for both classes */
-	unsigned byte_order;     /* of those files: ELFDATA2LSB, ELFDATA2MSB, or 0 for both */
+	const char *kernels; /* prefixes of `uname -m` of the kernels that can probe such files */
+	unsigned file_word_size; /* 4 or 8: the ELF class that it is for; 0 for both */
+	unsigned byte_order;     /* ELFDATA2LSB, ELFDATA2MSB, or 0 for both */
 	unsigned word_size;      /* of a register and a stack slot */
-	unsigned go_stack_start; /* as for `c`; 0 if Go's conventions are not known */
+	unsigned go_stack_start; /* Go's `stack_start`; 0 if Go's conventions are not known */
 	const char *stack_pointer;
-	const char *result;      /* the register that a return leaves it in; known where there is a
-				    decoder */
-	const char *registers;   /* all that the kernel reads, with ranges as r8-r15; or NULL */
-	const char *other_names; /* NAME=KERNELS_NAME, or NAME/KERNELS_NAME for its low half */
+	const char *result;    /* holds a function's result; NULL without a decoder */
+	const char *registers; /* all that the kernel can fetch, with ranges as r8-r15; or NULL */
+	/* Aliases, as NAME=KERNELS_NAME, or as NAME/KERNELS_NAME for a low half. Never NULL. */
+	const char *other_names;
 	struct argument_places c;
-	const char *go_registers; /* as for `c` */
-	const char *goroutine;    /* the register that holds it, with such arguments; or "" */
+	const char *go_registers; /* Go's argument registers, in the form of `c.registers` */
+	const char *goroutine; /* holds the goroutine under Go's register ABI; or "", never NULL */
 	const char *second_result[CONVENTION_COUNT]; /* the register for a result's second word */
 };
 
-/* The registers that a walk up the stack keeps track of. Some frames are based on the spare one. */
+/*
+ * The registers that the unwinder tracks. Besides the stack and frame pointers, some frames are
+ * based on one more callee-saved register: bx, or x19.
+ */
 enum { WALK_SP, WALK_FP, WALK_SPARE, WALK_RETURN, WALK_REGISTERS };
 
 /*
- * The kernel puts a breakpoint over the instruction, and on each hit either emulates it or
- * single-steps a copy. What it refuses never fires, and what it mistakes corrupts the program.
- * Verdicts follow arch_uprobe_analyze_insn() of Linux 6.1 and 6.12, less the privileged
- * instructions. A table of them ends in zeros, and so accepts the rest.
+ * What the kernel makes of a probe on an instruction. It puts a breakpoint there, and on each hit
+ * either emulates the instruction or single-steps a copy. A probe that it refuses never fires, and
+ * an instruction that it mistakes corrupts the program. Verdicts follow arch_uprobe_analyze_insn()
+ * of Linux 6.1 and 6.12, less the privileged instructions. A table of verdicts ends in a row of
+ * zeros, which accepts the rest.
  */
 enum verdict { ACCEPTED, REFUSED, REFUSED_BY_SOME, MISEXECUTED, REPEATED, MISALIGNED };
 
@@ -59,19 +63,22 @@ struct opcode_rule {
 /* Instructions that only some kernels get wrong. */
 enum quirk {
 	QUIRK_NONE,
-	QUIRK_LONG_NOP, /* which the kernel may replace by a call of its own */
-	QUIRK_CALL,     /* for which it pushes the return address itself */
+	QUIRK_LONG_NOP, /* the kernel may replace it by a call of its own */
+	QUIRK_CALL,     /* the kernel pushes the return address itself */
 };
 
 /* Whether code does more with its return address than return to it. */
 enum stack_use { STACK_ORDINARY, STACK_USES_RETURN_ADDRESS, STACK_SWITCHED };
 
-/* How a function shows that it wants its return address: it copies the link register early on. */
+/*
+ * The instruction that copies the link register. A function that uses its return address has one
+ * near its start.
+ */
 struct link_register_read {
 	uint32_t mask, bits;
-	unsigned reach;     /* how far into a function it is sought */
+	unsigned reach;     /* how many of a function's first bytes are searched */
 	unsigned step;      /* the length of an instruction, or of the shortest kind */
-	uint32_t long_bits; /* if not 0: an instruction with all of these set is twice as long */
+	uint32_t long_bits; /* if not 0, an instruction with all these bits is twice as long */
 };
 
 /* A folder of glibc-hwcaps, and the flags of /proc/cpuinfo that it needs beyond the level before.
@@ -88,7 +95,7 @@ typedef void address_visitor(uint64_t address, void *context);
 struct arch {
 	uint16_t machine;
 	struct abi abi;                       /* read it through abi_of() */
-	bool (*suits)(const struct elf *elf); /* where one machine has several of these */
+	bool (*suits)(const struct elf *elf); /* if one e_machine has several architectures */
 
 	/* The kernel's names of the integer registers, by DWARF's number. */
 	const char *const *register_names;
@@ -97,7 +104,8 @@ struct arch {
 	unsigned go_register_release; /* N of the first Go 1.N with arguments in registers, or 0 */
 	unsigned alignment;           /* of instructions, where there are `rules` */
 
-	/* The unwind rule right after a call: DWARF's number of the stack pointer, plus an offset.
+	/*
+	 * The CFA rule at a function's entry: DWARF's number of the stack pointer, plus an offset.
 	 */
 	struct entry_frame {
 		bool is_known;
@@ -110,16 +118,21 @@ struct arch {
 	} relocations;
 
 	struct walk_registers {
-		uint8_t numbers[WALK_REGISTERS]; /* DWARF's */
-		unsigned address_bits;           /* of a return address; more are its signature */
-		/* The kernel's, in that order, but for the instruction pointer first; or NULL. */
+		uint8_t numbers[WALK_REGISTERS]; /* DWARF's numbers of those registers */
+		unsigned address_bits; /* of a return address; higher bits hold its signature */
+		/*
+		 * The kernel's names: the instruction pointer, then those registers. NULL if stacks
+		 * cannot be unwound here.
+		 */
 		const char *names;
 	} walk;
 	unsigned least_popped, most_popped; /* how far a return moves the stack pointer up */
 
 	const struct decoder *decoder;
 
-	/* These give verdicts. The hook gets that of the rules, and has the last word. */
+	/*
+	 * The rules give a first verdict on an instruction. judge() gets it, and has the last word.
+	 */
 	const struct opcode_rule *rules;
 	enum verdict (*judge)(const struct elf *elf, struct span code, enum verdict verdict);
 	enum quirk (*quirk_at)(const struct elf *elf, struct span code);
@@ -128,53 +141,50 @@ struct arch {
 	bool (*is_emulated)(const struct elf *elf, struct span code);
 
 	/*
-	 * Looks at the start of the function at `offset`, whose `size` may be 0. If it has an
-	 * unwind entry, search_row() sees the rest.
+	 * Searches the start of the function at `offset`, whose `size` may be 0. If the function
+	 * has an .eh_frame entry, the caller gives the rest to search_row().
 	 */
 	enum stack_use (*search_start)(const struct elf *elf, uint64_t offset, uint64_t size,
 				       bool has_unwind_entry);
 
-	/* Looks at code throughout which the frame's address is DWARF register `base` + `offset`.
-	 */
+	/* Searches code throughout which the CFA is DWARF register `base` plus `offset`. */
 	enum stack_use (*search_row)(const struct elf *elf, struct span code, unsigned base,
 				     uint64_t offset);
 
-	/* Visits each constant address that `code`, which lies at `address`, takes or loads from.
-	 */
+	/* Visits each constant address that `code` takes or loads from. `code` is at `address`. */
 	void (*each_reference)(const struct elf *elf, struct span code, uint64_t address,
 			       address_visitor *visit, void *context);
 
-	/* Whether the code after the direct call that `code` starts with surely reads its result.
-	 */
+	/* `code` starts with a direct call. Tells if what follows surely reads the result. */
 	bool (*reads_result)(const struct elf *elf, struct span code);
 
-	/* Whether some instruction of the code surely sets the register of a result. */
+	/* Whether some instruction of `code` surely sets the result register. */
 	bool (*sets_result)(const struct elf *elf, struct span code);
 
 	/* Applies one instruction and gives its length, or 0 where prologue_follow() must stop. */
 	unsigned (*follow_move)(struct prologue *prologue, struct span code);
 
 	struct link_register_read link_register_read; /* for link_register_search() */
-	bool switch_adds_to_label; /* of its function, and not to the address of its table */
+	bool switch_adds_to_label; /* a switch adds its offsets to a label, not to its table */
 
-	/* From a function's symbol to the first instruction that every call runs. */
-	bool has_thumb_bit; /* the lowest of an address */
+	/* These lead from a function's symbol to the first instruction that every call runs. */
+	bool has_thumb_bit; /* bit 0 of a function's address marks Thumb code */
 	uint32_t descriptor_relocation;
-	const char *descriptor_section; /* where symbols name a pointer to the code; or NULL */
+	const char *descriptor_section; /* holds function descriptors, as .opd does; or NULL */
 	unsigned (*local_entry_of_symbol)(const struct elf_symbol *symbol);
 	unsigned (*local_entry_of_code)(struct span code);
 
-	/* How many first bytes of the code Go runs again, if it preempts a goroutine after them. */
+	/* The size of the sequence at the start of `code` that Go runs again after a preemption. */
 	unsigned (*go_restartable)(struct span code);
 
 	const struct cpu_level *cpu_levels; /* lowest first */
 	size_t cpu_level_count;
 };
 
-/* Never NULL: nothing is filled in for a machine that Linux has no uprobes for. */
+/* Never NULL. A machine that Linux has no uprobes for gets an architecture without hooks. */
 const struct arch *arch_of(const struct elf *elf);
 
-/* The same, but also empty for a class or byte order that Linux has no uprobes for. */
+/* Never NULL. The ABI is "unknown" for a machine, class or byte order that has no uprobes. */
 const struct abi *abi_of(const struct elf *elf);
 
 struct argument_places abi_argument_places(const struct abi *abi, enum convention convention);
@@ -185,7 +195,7 @@ const char *arch_check_kernel(const struct elf *elf);
 /* The bytes from a file offset on, in the byte order of instructions. */
 struct span arch_code_at(const struct elf *elf, uint64_t offset);
 
-/* NULL, or why no kernel can take a probe on the instruction at this file offset; a literal. */
+/* Why no kernel can probe the instruction at this file offset, as a literal; or NULL. */
 const char *arch_instruction_hazard(const struct elf *elf, uint64_t offset);
 
 #endif

@@ -24,8 +24,8 @@ static const struct opcode_rule rules[] = {
 };
 
 /*
- * adr gives an address at once; adrp gives a page, and a later add or ldr the rest. The decoder
- * sees only those four, since it would forget the pages at each call or jump.
+ * adr gives an address at once; adrp gives a page, and a later add or ldr the rest. Only those four
+ * instructions are decoded, since the decoder would forget the pages at each call or jump.
  */
 static void each_reference(const struct elf *elf, struct span code, uint64_t address,
 			   address_visitor *visit, void *context)
@@ -45,7 +45,10 @@ static void each_reference(const struct elf *elf, struct span code, uint64_t add
 	}
 }
 
-/* The assembler builds large constants in x27, for the next instruction. Preemption loses x27. */
+/*
+ * Go's assembler builds large constants in x27, for the next instruction. Preemption loses x27, so
+ * the runtime restarts the sequence.
+ */
 static unsigned go_restartable(struct span code)
 {
 	const uint32_t mask = 0x1c00001f, immediate_to_x27 = 0x1000001b;
@@ -57,7 +60,7 @@ static unsigned go_restartable(struct span code)
 	return size;
 }
 
-/* Branches, returns, adr and adrp. */
+/* The kernel emulates branches, returns, adr and adrp. */
 static bool is_emulated(const struct elf *elf, struct span code)
 {
 	struct instruction instruction;

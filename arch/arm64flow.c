@@ -6,11 +6,11 @@
 
 enum { FRAME_POINTER = 29, LINK_REGISTER = 30, SP_OR_ZERO = 31 };
 
-/* Tests below 16 are the condition codes. TEST_BIT has the number of a bit added to it. */
+/* A condition's `test`. Below 16 it is a condition code. TEST_BIT has the bit's number added. */
 enum { TEST_WORD = 16, TEST_DOUBLE_WORD = 17, TEST_NOT = 64, TEST_BIT = 128 };
 
 enum form {
-	/* These have a target. */
+	/* The forms up to UNALLOCATED have a target. */
 	JUMP,
 	CALL,
 	BRANCH_ON_FLAGS,
@@ -30,7 +30,7 @@ enum form {
 	WRITES_NOTHING,
 	WRITES_LINK_REGISTER,
 	WRITES_ANY,
-	WRITES_FIRST, /* the register in the lowest bits, at most */
+	WRITES_FIRST, /* at most Rd, the register in bits 0 to 4 */
 	CONSTANT,
 	MOVE,
 	ADR,
@@ -43,7 +43,7 @@ enum form {
 	SCALED, /* one register at an unsigned offset */
 };
 
-/* These give a form. */
+/* In these three tables a rule's meaning is an enum form. */
 static const struct opcode_rule branch_rules[] = {
 	{ JUMP, 0xfc000000, 0x14000000 },
 	{ CALL, 0xfc000000, 0x94000000 },
@@ -71,9 +71,9 @@ static const struct opcode_rule branch_rules[] = {
 	{ WRITES_NOTHING, 0xffffffbf, 0xd503219f },       /* autia1716 keeps the address */
 	{ WRITES_LINK_REGISTER, 0xffffff1f, 0xd503231f }, /* autiasp and its like */
 	{ WRITES_FIRST, 0xfff70000, 0xd5330000 },         /* mrs */
-	{ WRITES_ANY, 0xff870000, 0xd5030000 },           /* what else a program may ask */
-	{ WRITES_ANY, 0xffff0000, 0xd5380000 },           /* mrs that the kernel emulates */
-	{ WRITES_NOTHING, 0xffffff9f, 0xd500401f },       /* cfinv, xaflag, axflag */
+	{ WRITES_ANY, 0xff870000, 0xd5030000 },     /* other unprivileged system instructions */
+	{ WRITES_ANY, 0xffff0000, 0xd5380000 },     /* mrs that the kernel emulates */
+	{ WRITES_NOTHING, 0xffffff9f, 0xd500401f }, /* cfinv, xaflag, axflag */
 	{ PRIVILEGED, 0xff800000, 0xd5000000 },
 	{ WRITES_ANY, 0xffe0001f, 0xd4000001 }, /* svc */
 	{ PRIVILEGED, 0xffe0001e, 0xd4000002 }, /* hvc, smc */
@@ -196,7 +196,7 @@ static void follow_access(uint32_t word, enum form form, struct regstate *regsta
 		regstate_forget(regstate, 1U << base);
 }
 
-/* What it leaves in the register that its lowest bits name. */
+/* What the instruction leaves in Rd, the register in bits 0 to 4. */
 static struct content result_of(uint32_t word, enum form form, uint64_t address,
 				const struct regstate *regstate, struct instruction *result)
 {
@@ -312,7 +312,7 @@ static bool may_jump_to_start(struct span code)
 		uint32_t word = span_u32(code, at);
 		enum form form;
 
-		/* Either place of a distance must start with the right bits. */
+		/* A quick test: a branch has its distance at bit 0 or at bit 5. */
 		if (((word + at / 4) & 0x1ff && ((word >> 5) + at / 4) & 0x1ff) ||
 		    !is_branch_or_system(word))
 			continue;

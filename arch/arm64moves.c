@@ -24,7 +24,7 @@ static const struct opcode_rule moves[] = {
 static unsigned follow_transfer(struct prologue *prologue, uint32_t word)
 {
 	bool is_pair = !(word >> 28 & 1), is_float = word >> 26 & 1, is_load = word >> 22 & 1;
-	unsigned scale = word >> 30, indexing = word >> 10; /* 1: afterwards, 3: before */
+	unsigned scale = word >> 30, indexing = word >> 10; /* 1: post-index, 3: pre-index */
 	int64_t base = IN_REGISTER + (word >> 5 & 31);
 	int32_t offset = (int32_t)(word << 11) >> 23;
 
@@ -54,7 +54,7 @@ static unsigned follow_transfer(struct prologue *prologue, uint32_t word)
 		int64_t own = IN_REGISTER + (word & 31),
 			value = is_float ? DATUM_FLOAT : DATUM_UNKNOWN;
 
-		/* What is saved for the caller, or zero, is no parameter. */
+		/* A callee-saved register, or xzr, holds no parameter. */
 		if (!is_float && (is_load || (word & 31) < FIRST_PRESERVED))
 			value = prologue_get(prologue, is_load ? slot : own, size);
 		if (!is_float || !is_load)

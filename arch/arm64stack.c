@@ -50,7 +50,7 @@ enum stack_use arm64_stack_search(const struct elf *elf, uint64_t offset, uint64
 			return STACK_USES_RETURN_ADDRESS;
 		if (use == LEAVES && !size)
 			break;
-		/* What follows an exit may be reached before any call. */
+		/* Code after an exit may be reached before any call, with x30 intact. */
 		if (use == LEAVES || use == REPLACES)
 			holds_address = use == LEAVES;
 		is_borrowed |= use == BORROWS;

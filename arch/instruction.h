@@ -11,24 +11,25 @@ enum flow {
 	FLOW_TRAP,
 	FLOW_RETURN,
 	FLOW_CALL,       /* of `target`, which is 0 if it is indirect */
-	FLOW_BRANCH,     /* to `target`, or on */
+	FLOW_BRANCH,     /* to `target`, or to the next instruction */
 	FLOW_JUMP,       /* to `target` */
 	FLOW_SLOT_JUMP,  /* to what the word at `target` holds, as in a PLT */
-	FLOW_TABLE_JUMP, /* to a word that an index picks, from `target` if that is not 0 */
-	FLOW_SUM_JUMP,   /* to a sum, as in a switch; any `target` has 32-bit offsets from itself */
+	FLOW_TABLE_JUMP, /* through a table of addresses, at `target` if that is not 0 */
+	/* To a sum, as in a switch; any `target` is a table of 32-bit offsets from itself. */
+	FLOW_SUM_JUMP,
 	FLOW_INDIRECT_JUMP, /* anywhere */
 };
 
 /* What decides a branch. */
 struct condition {
-	const char *register_name; /* the kernel's; "" if no one register decides it */
+	const char *register_name; /* the kernel's name; "" if no one register decides the branch */
 	uint8_t test;              /* for is_taken() */
 };
 
 /* Addresses are virtual, and 0 where there is none. */
 struct instruction {
 	uint64_t target;
-	uint64_t reference; /* a constant address that it takes or accesses */
+	uint64_t reference; /* a constant address that the instruction takes or accesses */
 	uint64_t slot;      /* of an indirect call: the word that holds its destination */
 	struct condition condition;
 	enum flow flow;
@@ -36,11 +37,11 @@ struct instruction {
 	uint8_t skippable; /* first bytes that a jump may leave out: x86's lock prefix */
 	bool accesses_reference;
 	bool is_odd;              /* no compiler emits it, so it may well be data */
-	bool loads_stack_pointer; /* from neither itself nor the frame pointer */
+	bool loads_stack_pointer; /* from anything but the stack or frame pointer */
 	bool is_system_call;
 };
 
-/* What the instructions before have left in the registers. Zeroed where a run of them starts. */
+/* What earlier instructions have left in the registers. Zero it where straight-line code starts. */
 struct regstate {
 	uint8_t kinds[32];
 	uint64_t values[32];
@@ -54,13 +55,13 @@ struct decoder {
 	void (*decode)(struct instruction *result, const struct elf *elf, struct span code,
 		       uint64_t address, struct regstate *regstate);
 
-	/* Given the value of the condition's register just before the branch. */
+	/* `value` is that of the condition's register just before the branch. */
 	bool (*is_taken)(uint8_t test, uint64_t value);
 
 	/* Much quicker than decoding: false only if nothing in `code` jumps to its first byte. */
 	bool (*may_jump_to_start)(struct span code);
 
-	/* As quick: visits all bytes that read as a call, though they may be no instruction. */
+	/* Visits all bytes that read as a call, without decoding: some may be no instruction. */
 	void (*each_possible_call)(const struct elf *elf, struct span code, uint64_t address,
 				   call_visitor *visit, void *context);
 };

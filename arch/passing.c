@@ -27,7 +27,10 @@ unsigned passing_stack_pointer(const struct elf *elf)
 
 const char *passing_registers(const struct elf *elf, enum convention convention, unsigned index)
 {
-	/* regparm(3) and fastcall, which gcc and clang give to local functions; then the rarer. */
+	/*
+	 * i386's conventions: cdecl; regparm(3) and fastcall, which gcc and clang give to local
+	 * functions; then rarer ones.
+	 */
 	static const char *const of_i386[] = { "", "ax dx cx", "cx dx", "ax dx", "ax", "cx" };
 
 	if (elf->machine == EM_386 && convention == CONVENTION_C)
@@ -35,7 +38,7 @@ const char *passing_registers(const struct elf *elf, enum convention convention,
 	return index ? NULL : abi_argument_places(abi_of(elf), convention).registers;
 }
 
-/* 0 where floats go on the stack, or where what they do to the integers is not known. */
+/* Returns 0 where floats go on the stack, or where their effect on the integers is not known. */
 static unsigned count_float_registers(const struct elf *elf, enum convention convention)
 {
 	if (convention == CONVENTION_GO_STACK || elf->machine == EM_386)
@@ -90,7 +93,7 @@ static void add_in_register(struct passing *call, struct layout_field field)
 	add_word(call, field, false, number_of(call->elf, strview_next_word(&call->registers)));
 }
 
-/* Gives where they start. */
+/* Reserves `size` bytes of the stack, and returns their offset. */
 static uint64_t take_stack(struct passing *call, uint64_t size, unsigned alignment)
 {
 	uint64_t start = call->stack_start + round_up(call->stack - call->stack_start, alignment);
@@ -99,7 +102,7 @@ static uint64_t take_stack(struct passing *call, uint64_t size, unsigned alignme
 	return start;
 }
 
-/* C gives whole words, and on i386 aligns no further. */
+/* C passes whole stack slots. On i386 it aligns to no more than a word. */
 static uint64_t take_slots(struct passing *call, const struct type_layout *layout)
 {
 	unsigned word = word_size(call);
@@ -172,7 +175,7 @@ static void add_whole_words(struct passing *call, const struct type_layout *layo
 	for (uint32_t at = 0; at < layout->size; at += word_size(call)) {
 		struct layout_field word = word_at(call, layout, at);
 
-		/* A float has no number, in whichever register. */
+		/* A float gets no argN number, even in an integer register. */
 		if (word.class == FIELD_INTEGER)
 			add_integer(call, word);
 		else
@@ -180,7 +183,7 @@ static void add_whole_words(struct passing *call, const struct type_layout *layo
 	}
 }
 
-/* In memory, only the words of an integer have numbers. */
+/* Of a value on the stack, only the words of an integer get argN numbers. */
 static void add_in_memory(struct passing *call, const struct type_layout *layout)
 {
 	uint64_t start = take_slots(call, layout);
@@ -217,7 +220,7 @@ static void add_for_x86_64(struct passing *call, const struct type_layout *layou
 		floats += word.class != FIELD_INTEGER && word.size;
 	}
 	if (integers > registers_left(call) || floats > call->float_registers) {
-		/* Before release 18, clang splits and misaligns an __int128 there. */
+		/* Before release 18, clang splits and misaligns an __int128 on the stack. */
 		call->next.guesses += layout->kind == LAYOUT_SCALAR && integers > 1;
 		add_in_memory(call, layout);
 		return;
@@ -269,8 +272,7 @@ static void add_for_i386(struct passing *call, const struct type_layout *layout)
 						      : is_one_float(layout);
 	bool is_word = layout->kind == LAYOUT_SCALAR && layout->size <= 4;
 
-	/* Compilers differ on vectors, on empty classes, and on what uses up fastcall's registers.
-	 */
+	/* Compilers differ on vectors, empty classes, and what uses up fastcall's registers. */
 	call->next.guesses += layout->alignment >= 16 || (!layout->count && layout->size) ||
 			      (!is_float && !is_word && !call->is_regparm && registers_left(call));
 	if (!is_float && (is_word || call->is_regparm) &&
@@ -300,7 +302,7 @@ static void add_for_others(struct passing *call, const struct type_layout *layou
 		add_whole_words(call, layout);
 }
 
-/* One scalar or two, which rustc passes each on its own. */
+/* Whether the type is one scalar or two, which rustc passes separately. */
 static bool is_rust_pair(const struct type_layout *layout)
 {
 	const struct layout_field *fields = layout->fields;
@@ -337,7 +339,10 @@ static void add_for_rust(struct passing *call, const struct type_layout *layout)
 	}
 }
 
-/* Each field takes a register, if all find one. The stack has values as they are in any memory. */
+/*
+ * Go gives each field a register, if there are enough for all. Otherwise the whole value goes on
+ * the stack, laid out as in any memory.
+ */
 static void add_for_go(struct passing *call, const struct type_layout *layout)
 {
 	unsigned floats = count_fields(layout, FIELD_FLOAT), word = word_size(call);
@@ -397,7 +402,7 @@ enum result_pointer passing_result_pointer(const struct passing *call,
 	unsigned machine = call->elf->machine, word = word_size(call);
 	bool is_scalar = result->kind == LAYOUT_SCALAR;
 
-	/* arm64 has x8 for it. */
+	/* arm64 passes the pointer in x8, which is no argument register. */
 	if (call->dialect == PASSING_GO || machine == EM_AARCH64 ||
 	    (is_scalar && result->size <= 8))
 		return RESULT_POINTER_NO;

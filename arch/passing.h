@@ -23,9 +23,9 @@ enum field_class { FIELD_INTEGER, FIELD_FLOAT /* or a vector */, FIELD_X87 };
 struct type_layout {
 	uint32_t size, alignment;
 	enum layout_kind kind;
-	bool is_unaligned; /* some field is */
-	bool has_array;    /* of several elements */
-	bool is_cut;       /* it has more fields than these */
+	bool is_unaligned; /* some field is not aligned */
+	bool has_array;    /* with more than one element */
+	bool is_cut;       /* the type has more fields than `fields` holds */
 	uint8_t count;
 	struct layout_field {
 		uint32_t offset;
@@ -34,14 +34,14 @@ struct type_layout {
 };
 
 struct passed_word {
-	int parameter;   /* its index; or -1, past the declared ones */
-	uint32_t offset; /* in that */
+	int parameter;   /* the parameter's index; -1 past the declared ones */
+	uint32_t offset; /* of the word in the parameter */
 	uint8_t size;
-	bool is_address;  /* of the parameter, and none of its bytes */
-	bool is_on_stack; /* at `place` bytes from the stack pointer, or else in that register */
-	uint32_t place;   /* a register has DWARF's number */
-	unsigned guesses; /* how many of them its place rests on */
-	bool is_number_guessed; /* a LAYOUT_UNKNOWN is among those */
+	bool is_address;        /* the word is the parameter's address, not its bytes */
+	bool is_on_stack;       /* `place` is an offset from the stack pointer */
+	uint32_t place;         /* otherwise DWARF's number of a register */
+	unsigned guesses;       /* how many guesses the place rests on */
+	bool is_number_guessed; /* a LAYOUT_UNKNOWN parameter is among those guesses */
 };
 
 enum passing_dialect { PASSING_C, PASSING_RUST, PASSING_GO };
@@ -50,8 +50,8 @@ enum passing_dialect { PASSING_C, PASSING_RUST, PASSING_GO };
 struct passing {
 	const struct elf *elf;
 	enum passing_dialect dialect;
-	const char *registers; /* those that are left */
-	bool is_regparm;       /* i386 then puts long long and structs in them too */
+	const char *registers; /* the integer registers that are still free */
+	bool is_regparm;       /* i386's regparm, which takes long long and structs too */
 	unsigned float_registers;
 	uint64_t stack; /* the next offset from the stack pointer */
 	uint64_t stack_start;
@@ -62,8 +62,8 @@ struct passing {
 };
 
 /*
- * The registers that a function may take its words in without a sign in DWARF. Index 0 has those of
- * the convention, and the end is NULL.
+ * The lists of argument registers that a function may use without DWARF saying so. Index 0 is the
+ * convention's own list. Past the last list the result is NULL.
  */
 const char *passing_registers(const struct elf *elf, enum convention convention, unsigned index);
 
@@ -78,20 +78,22 @@ enum result_pointer passing_result_pointer(const struct passing *call,
 
 void passing_add(struct passing *call, const struct type_layout *layout, int parameter);
 
-/* A pointer that the source does not have. It takes a place, but no number. */
+/* Adds a pointer that the source does not show. It takes a place, but no argN number. */
 void passing_add_hidden(struct passing *call);
 
-/* Goes on past the declared parameters, until there are that many words. */
+/* Adds words past the declared parameters, until there are `count`. */
 void passing_extend(struct passing *call, unsigned count);
 
-/* What Go's table counts as the size of the arguments, given a second call with the results. */
+/*
+ * The arguments' size as Go's function table has it. `results` is a call that passes the results.
+ */
 uint64_t passing_go_size(const struct passing *call, const struct passing *results);
 
-/* The N for which a function that takes only words has argN in that place; or 0. */
+/* The N of the argN in that place, if all parameters were single words; or 0. */
 unsigned passing_plain_number(const struct elf *elf, enum convention convention, bool is_on_stack,
 			      uint64_t place);
 
-/* DWARF's number. */
+/* DWARF's number of the stack pointer. */
 unsigned passing_stack_pointer(const struct elf *elf);
 
 #endif

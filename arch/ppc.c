@@ -11,7 +11,7 @@ static const struct opcode_rule rules[] = {
 	{ 0 },
 };
 
-/* Code that may be shared starts by setting r2, the TOC pointer. Callers in its file skip that. */
+/* The global entry sets r2, the TOC pointer. Callers in the same file skip to the local entry. */
 static unsigned local_entry_of_symbol(const struct elf_symbol *symbol)
 {
 	return (unsigned)PPC64_LOCAL_ENTRY_OFFSET(symbol->other);

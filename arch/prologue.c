@@ -18,7 +18,7 @@ void prologue_follow(struct prologue *prologue, const struct elf *elf, uint64_t 
 		prologue->address += length;
 }
 
-/* Looks at the accesses from number `index` on, in steps of 1 or -1. Backwards it skips reads. */
+/* Finds the nearest access to the slot from `index` on. `step` is 1, or -1, which skips reads. */
 static int64_t search(struct prologue *prologue, int64_t slot, int size, unsigned index, int step)
 {
 	for (; index < prologue->count; index += (unsigned)step) {

@@ -1,10 +1,10 @@
 /*
  * Follows straight-line moves, to learn what a function first puts in a register or a stack slot.
  *
- * A datum is a source plus a number of BYTEs. A source below PROLOGUE_REGISTERS is what the
- * register of that number in DWARF held at the start. If that is an address on the stack, the bytes
- * are added to it; of anything else they are skipped. A slot is the datum of its address, or
- * IN_REGISTER + N.
+ * A value, or "datum", is one number: a source in the low 8 bits, plus a count of bytes times BYTE.
+ * A source below PROLOGUE_REGISTERS is what the register with that DWARF number held at the start.
+ * If that was an address on the stack, the bytes are added to it; otherwise they are the offset of
+ * a part of the value. A slot is the datum of its address, or IN_REGISTER + N for register N.
  */
 #ifndef ARCH_PROLOGUE_H
 #define ARCH_PROLOGUE_H
@@ -19,7 +19,7 @@ enum datum_source {
 	DATUM_FLOAT,
 	DATUM_UNKNOWN,
 	DATUM_UNSEEN, /* no instruction touched the slot */
-	DATUM_READ,   /* it was read before any write */
+	DATUM_READ,   /* the slot was read before any write */
 	IN_REGISTER = 64,
 };
 
@@ -34,8 +34,8 @@ struct prologue {
 	int64_t frame;        /* the stack pointer, once the frame is built */
 	uint64_t accessed_at; /* see prologue_first() */
 	unsigned count;
-	unsigned sp, fp; /* their numbers; DATUM_UNKNOWN for a machine that has no hook */
-	bool has_begun;  /* to do more than build its frame */
+	unsigned sp, fp; /* DWARF's numbers; DATUM_UNKNOWN without a follow_move() hook */
+	bool has_begun;  /* the function has done more than build its frame */
 	struct slot_access accesses[PROLOGUE_MAX_ACCESSES];
 };
 
@@ -45,10 +45,10 @@ void prologue_follow(struct prologue *prologue, const struct elf *elf, uint64_t 
 /* The address after any mark for indirect calls (endbr64, bti) and any nops that start there. */
 uint64_t prologue_past_padding(const struct elf *elf, uint64_t address);
 
-/* What the first access put in these bytes. If there is one, it sets `accessed_at`. */
+/* What the first access to these bytes put there. If there was one, sets `accessed_at`. */
 int64_t prologue_first(struct prologue *prologue, int64_t slot, int size);
 
-/* For the hooks. The third gives the slot at an offset from a register. */
+/* For follow_move() hooks. prologue_sum() gives the slot at an offset from a register. */
 int64_t prologue_get(struct prologue *prologue, int64_t slot, int size);
 void prologue_put(struct prologue *prologue, int64_t slot, int size, int64_t value);
 int64_t prologue_sum(struct prologue *prologue, int64_t register_slot, int64_t offset);

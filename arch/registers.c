@@ -22,7 +22,7 @@ struct strview register_name(const struct elf *elf, uint64_t number)
 	return strview_of(arch->register_names[number]);
 }
 
-/* r8d is r8; and rax, eax, al and ah are ax, and sil is si. */
+/* Gives the kernel's name of the whole register: r8 for r8d, ax for eax or ah, si for sil. */
 static struct strview widen_x86(char *name, size_t length, bool *is_second_byte)
 {
 	if (name[1] <= '9')

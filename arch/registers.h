@@ -7,7 +7,7 @@
 
 enum { REGISTER_COUNT = 32 }; /* no architecture gives an integer register a higher number */
 
-/* The kernel's name; empty if it has none. */
+/* The kernel's name for the register with DWARF's `number`; empty if it has none. */
 struct strview register_name(const struct elf *elf, uint64_t number);
 
 /*
@@ -19,7 +19,7 @@ unsigned register_number(const struct elf *elf, struct strview name, bool *is_se
 /* Whether an assembler takes a bare number for a constant, and not for an address or a register. */
 bool operand_has_bare_constants(const struct elf *elf);
 
-/* False if the instruction at this file offset is surely not the nop that a marker leaves. */
+/* False if the instruction at this file offset is surely not the nop of a USDT marker. */
 bool marker_may_be_at(const struct elf *elf, uint64_t offset);
 
 #endif

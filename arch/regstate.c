@@ -2,7 +2,7 @@
 
 struct content regstate_get(const struct regstate *regstate, unsigned number)
 {
-	/* A copy of that is no register's initial value. */
+	/* HOLDS_INITIAL must not be copied: it would be false of another register. */
 	if (regstate->kinds[number] == HOLDS_INITIAL)
 		return UNKNOWN_CONTENT;
 	return (struct content){ regstate->kinds[number], regstate->values[number] };

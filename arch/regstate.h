@@ -1,12 +1,12 @@
-/* What the decoders note of a register, and what a jump through it then is. */
+/* What the decoders track of each register, so as to classify a jump through it. */
 #ifndef ARCH_REGSTATE_H
 #define ARCH_REGSTATE_H
 
 #include "arch/instruction.h"
 
-/* The kinds that a jump can use are named by its flow. */
+/* The last three kinds have the value of the flow of a jump through such a register. */
 enum content_kind {
-	HOLDS_INITIAL, /* what it held where the run began */
+	HOLDS_INITIAL, /* unchanged since the straight-line code began */
 	HOLDS_UNKNOWN,
 	HOLDS_DISTANCE, /* a constant, or a lone offset: added to an address it gives a function */
 	HOLDS_ADDRESS,
@@ -36,7 +36,7 @@ uint64_t regstate_address(const struct regstate *regstate, unsigned number);
 
 struct content content_sum(struct content a, struct content b);
 
-/* The word that it was loaded from, or 0. */
+/* The address of the word that the content was loaded from, or 0. */
 static inline uint64_t content_slot(struct content content)
 {
 	return content.kind == HOLDS_SLOT ? content.value : 0;

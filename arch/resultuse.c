@@ -5,7 +5,7 @@
 
 enum { MAX_INSTRUCTIONS = 12 };
 
-/* What an instruction does with the result's register. One that is not known ends the search. */
+/* What an instruction does with the result register. An unknown instruction ends the search. */
 enum effect { LEAVES_IT, READS_IT, SETS_IT, ENDS_SEARCH };
 
 static enum effect effect_of(bool reads, bool writes)

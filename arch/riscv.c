@@ -15,7 +15,7 @@ static const struct opcode_rule rules[] = {
 	{ 0 },
 };
 
-/* Ordinary functions begin with the compressed branches that the kernel once refused. */
+/* Before 6.12 the kernel refused some compressed branches, with which ordinary functions begin. */
 static bool runs_on_older_kernel(void)
 {
 	static struct utsname system;

@@ -1,10 +1,10 @@
-/* Two instructions of uprobe's own, on which it can time the two kinds of trap. */
+/* Two instructions in uprobe itself, for timing a trap: one is emulated, one single-stepped. */
 #ifndef ARCH_TRAPS_H
 #define ARCH_TRAPS_H
 
 extern const char traps_emulated[], traps_stepped[];
 
-/* Each runs that instruction once. */
+/* Each of these runs its instruction once. */
 void traps_run_emulated(void);
 void traps_run_stepped(void);
 

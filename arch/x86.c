@@ -19,7 +19,7 @@ static void each_reference(const struct elf *elf, struct span code, uint64_t add
 {
 	struct x86_instruction next;
 	bool is_64_bit = elf->machine == EM_X86_64;
-	uint64_t got = 0; /* i386 has no relative addresses, and keeps this in a register instead */
+	uint64_t got = 0; /* i386 has no relative addresses, and counts from the GOT */
 
 	if (!is_64_bit)
 		elf_dynamic_value(elf, DT_PLTGOT, &got);

@@ -10,7 +10,10 @@
 #define SYSTEM_OPCODES \
 	"\x07\x17\x1f\x6c\x6d\x6e\x6f\xcc\xcd\xce\xcf\xe4\xe5\xe6\xe7\xec\xed\xee\xef\xf1\xf4\xfa\xfb"
 
-/* Emulated, or fixed up after the step: nop, far call, popf, returns, call and jumps. */
+/*
+ * The kernel emulates these, or fixes them up after the step: nop, far call, popf, returns, call
+ * and jumps.
+ */
 #define FLOW_OPCODES "\x90\x9a\x9d\xc2\xc3\xca\xcb\xe8\xe9\xea\xeb\xff"
 
 #define STRING_OPCODES "\xa4\xa5\xa6\xa7\xaa\xab\xac\xad\xae\xaf"
@@ -49,7 +52,7 @@ static bool is_misexecuted(const struct x86_instruction *instruction)
 		return instruction->rex & X86_REX_B;
 	if (opcode == 0x9c) /* pushf saves the trap flag, and a later popf raises SIGTRAP */
 		return true;
-	/* A step over whatever enters the kernel ends one instruction late. */
+	/* A single step over an instruction that enters the kernel ends one too late. */
 	if (opcode == (X86_MAP_0F | 0x01)) /* sgdt, sidt, smsw */
 		return (instruction->is_memory && variant < 2) || variant == 4;
 	return opcode == X86_MAP_0F || /* sldt, str */
@@ -67,7 +70,7 @@ enum verdict x86_probeable(const struct elf *elf, struct span code, enum verdict
 	/* The kernel takes the opcode byte after a VEX or EVEX prefix for a one-byte opcode. */
 	opcode = instruction.encoding ? instruction.opcode & 0xff : instruction.opcode;
 
-	if (instruction.encoding == X86_XOP) /* which is decoded as pop */
+	if (instruction.encoding == X86_XOP) /* the kernel decodes it as pop */
 		return MISEXECUTED;
 	if (instruction.prefixes & (X86_LOCK_PREFIX | X86_SEGMENT_PREFIX) ||
 	    x86_is_among(opcode, is_64_bit ? LEGACY_OPCODES SYSTEM_OPCODES : SYSTEM_OPCODES) ||
@@ -99,7 +102,7 @@ enum quirk x86_quirk_at(const struct elf *elf, struct span code)
 	return QUIRK_NONE;
 }
 
-/* Relative jumps and calls, the push of a register, and the 1-byte nop. */
+/* The kernel emulates relative jumps and calls, the push of a register, and the 1-byte nop. */
 bool x86_is_emulated(const struct elf *elf, struct span code)
 {
 	struct x86_instruction instruction;

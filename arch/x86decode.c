@@ -2,7 +2,7 @@
 
 #include <endian.h>
 
-/* With either, 0F 78 is extrq or insertq, and has two immediates. */
+/* With either of these prefixes, 0F 78 is extrq or insertq, and has two immediates. */
 enum { SSE4A_PREFIXES = X86_SIZE_PREFIX | X86_REPEAT_PREFIX };
 
 /*
@@ -27,7 +27,7 @@ static const char one_byte_forms[] = "mmmm1z..mmmm1z.."
 				     "11111111zzf1...."
 				     "s.rr..BZ......mm";
 
-/* In the map 0F, these take no ModRM, and those take a byte after it. */
+/* The opcodes of map 0F that take no ModRM, and those that take a byte after ModRM. */
 #define BARE_IN_0F "\x05\x06\x07\x08\x09\x0b\x0e\x77\xa0\xa1\xa2\xa8\xa9\xaa"
 #define WITH_BYTE_IN_0F "\x0f\x70\x71\x72\x73\xa4\xac\xba\xc2\xc4\xc5\xc6"
 
@@ -104,7 +104,7 @@ static void read_modrm(struct x86_instruction *instruction, const uint8_t *bytes
 	bool is_absolute;
 
 	if (instruction->opcode >> 2 == (X86_MAP_0F | 0x20) >> 2)
-		mode = 3; /* moves of control and debug registers ignore it */
+		mode = 3; /* moves of control and debug registers ignore the mode */
 	instruction->reg = (uint8_t)((modrm >> 3 & 7) | (rex & X86_REX_R) << 1);
 	instruction->is_memory = mode != 3;
 	if (instruction->is_memory && is_short) {

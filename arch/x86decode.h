@@ -29,18 +29,18 @@ struct x86_instruction {
 	uint8_t opcode_end;
 	bool is_word_size; /* its operands are as wide as a pointer */
 
-	/* Each may be X86_NO_REGISTER. The bits that a vector prefix adds to them are left out. */
+	/* ModRM's and SIB's registers, or X86_NO_REGISTER. A vector prefix's bits are left out. */
 	uint8_t reg, base, index;
 	uint8_t scale;               /* in bytes; 0 without a SIB byte */
-	bool is_memory;              /* else `base` is the other register */
-	bool has_displacement_alone; /* which 64-bit code counts from the next instruction */
+	bool is_memory;              /* otherwise `base` is the r/m register */
+	bool has_displacement_alone; /* no base or index; in 64-bit code, RIP-relative */
 	int32_t displacement, immediate;
 };
 
-/* Any bytes decode to something, at least one byte long. x86_is_defined() tells if it is real. */
+/* Any bytes decode to something, at least one byte long. x86_look_up() tells if it is real. */
 void x86_decode(struct x86_instruction *instruction, struct span code, bool is_64_bit);
 
-/* Whether it is one of these one-byte opcodes. */
+/* Whether `opcode` is one of the bytes of the string `opcodes`. */
 bool x86_is_among(unsigned opcode, const char *opcodes);
 
 #endif

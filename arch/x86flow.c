@@ -33,7 +33,10 @@ enum opcode {
 	LONG_BRANCH = X86_MAP_0F | 0x80,
 };
 
-/* Tests below 16 are the condition codes. Others give a width of %cx, and the value to look for. */
+/*
+ * A condition's `test`. Below 16 it is a condition code. Otherwise it is the width of %cx in bits,
+ * plus TEST_LOOP for loop.
+ */
 enum { TEST_CX = 16, TEST_LOOP = 1 };
 
 /* One instruction, and all that bears on it. */
@@ -41,9 +44,9 @@ struct view {
 	struct x86_instruction x86;
 	const struct elf *elf;
 	struct regstate *regstate;
-	uint64_t place; /* of its memory operand, if that is constant */
+	uint64_t place; /* the memory operand's address, if that is constant */
 	bool is_64_bit;
-	bool is_pointer; /* its operands can hold one */
+	bool is_pointer; /* the operands are wide enough for a pointer */
 	struct x86_effect effect;
 };
 
@@ -106,7 +109,7 @@ static struct content table_entry(const struct view *view, enum content_kind kin
 	return (struct content){ kind, x86->scale == 4 || x86->scale == 1 ? table_of(view) : 0 };
 }
 
-/* What it leaves in the one register that it writes. */
+/* What the instruction leaves in the one register that it writes. */
 static struct content result_of(const struct view *view)
 {
 	const struct x86_instruction *x86 = &view->x86;
@@ -183,7 +186,7 @@ static bool is_padding(const struct x86_instruction *x86)
 	       (x86->is_memory ? opcode == LEA : opcode == STORE || opcode == LOAD);
 }
 
-/* All jumps through an operand are FLOW_INDIRECT_JUMP so far. */
+/* A jump through an operand gets FLOW_INDIRECT_JUMP here; describe() may refine that. */
 static enum flow flow_of(const struct x86_instruction *x86)
 {
 	enum { CALLS = 1, JUMPS = 2 }; /* pairs of variants in group 5: near and far */
@@ -240,7 +243,7 @@ static struct content destination(const struct view *view)
 	const struct x86_instruction *x86 = &view->x86;
 	uint64_t got;
 
-	/* A PLT takes %ebx as its caller set it, and spends four bytes on even a small offset. */
+	/* An i386 PLT jumps through the GOT in the caller's %ebx, always with a 4-byte offset. */
 	if (!view->is_64_bit && x86->base == X86_BX && x86->length - x86->opcode_end == 5 &&
 	    !x86->prefixes && view->regstate->kinds[X86_BX] == HOLDS_INITIAL &&
 	    elf_dynamic_value(view->elf, DT_PLTGOT, &got))
@@ -248,7 +251,7 @@ static struct content destination(const struct view *view)
 	return operand(view, view->is_64_bit ? 8 : 4);
 }
 
-/* Of an instruction that is neither invalid nor padding. */
+/* Fills in the rest of `result`, for an instruction that is neither invalid nor padding. */
 static void describe(struct instruction *result, struct view *view, struct span code, uint64_t next)
 {
 	const struct x86_instruction *x86 = &view->x86;
@@ -340,7 +343,9 @@ static bool may_jump_to_start(struct span code)
 		    (opcode >> 4 == 7 || opcode >> 2 == LOOP >> 2 || opcode == 0xeb))
 			return true;
 	}
-	/* The second of four stays the same for 256 places in a row, so memchr can seek it. */
+	/*
+	 * Byte 1 of a 32-bit distance is the same for 256 places in a row, so memchr can seek it.
+	 */
 	for (size_t at = 2; at + 3 <= code.size;) {
 		size_t block = (at + 2) / 256, stop = 256 * block + 254;
 		const uint8_t *found;

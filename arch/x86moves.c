@@ -43,7 +43,7 @@ static const struct {
 /* DWARF's numbers of x86-64's first registers, in the order that instructions encode them. */
 static const unsigned dwarf_numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
 
-/* Without a REX prefix, the bytes 4 to 7 are the second ones of 0 to 3. */
+/* Without a REX prefix, the byte registers 4 to 7 are %ah, %ch, %dh and %bh. */
 static int64_t slot_of(const struct prologue *prologue, unsigned number, bool is_old_byte)
 {
 	unsigned slot = IN_REGISTER;
@@ -75,7 +75,7 @@ static enum action action_of(struct x86_instruction *instruction)
 	if (opcode >> 4 == MOVE_CONSTANT >> 4) {
 		instruction->base =
 			(uint8_t)((opcode & 7) | (instruction->rex & X86_REX_B ? 8U : 0));
-		instruction->opcode >>= 3; /* whose lowest bit then tells bytes apart */
+		instruction->opcode >>= 3; /* now bit 0 is clear for a byte, as in other opcodes */
 		return OVERWRITES_OPERAND;
 	}
 	if (opcode >= 0x40 || (opcode & 6) == 6)
@@ -90,7 +90,10 @@ static enum action action_of(struct x86_instruction *instruction)
 				  : OVERWRITES_OPERAND;
 }
 
-/* The one register that a call sets if a pop or the sum for the GOT follows; or X86_NO_REGISTER. */
+/*
+ * i386 code gets its own address by a call, followed by a pop or by an add that gives the GOT.
+ * Returns the register that receives the address, or X86_NO_REGISTER for any other call.
+ */
 static unsigned address_register(const struct x86_instruction *call, struct span code)
 {
 	enum { POP = 0x58, ADD_TO_AX = 0x05, WITH_LONG_CONSTANT = 0x81 };
@@ -149,7 +152,7 @@ unsigned x86_follow_move(struct prologue *prologue, struct span code)
 		value = prologue_sum(prologue, sp, -size);
 	} else if (action == STORES_FLOAT) {
 		value = DATUM_FLOAT;
-	} else if (action == CALLS) { /* i386 learns its own address so, perhaps with a pop */
+	} else if (action == CALLS) { /* i386 gets its own address by a call, and perhaps a pop */
 		unsigned own_address = address_register(&instruction, code);
 
 		for (unsigned number = X86_AX; number < 8; number++)
@@ -161,7 +164,7 @@ unsigned x86_follow_move(struct prologue *prologue, struct span code)
 		   (action == APPLIES_CONSTANT &&
 		    (operation == CMP ||
 		     (operation == AND && size == 1 && instruction.immediate == 1)))) {
-		return instruction.length; /* the last changes no bool */
+		return instruction.length; /* "and $1" leaves a bool as it is */
 	} else if (action == APPLIES_CONSTANT && to == sp) {
 		value = operation == AND ? DATUM_ALIGNED
 					 : prologue_sum(prologue, sp,

@@ -46,7 +46,10 @@ static const char *const classes = "MmRraa66MmRraa6#"
 				   "................"
 				   "................";
 
-/* Opcodes that ModRM's register field completes. A mask has a bit for each value. */
+/*
+ * The opcodes that ModRM's reg field completes. Each mask has a bit for each value of that field:
+ * defined with a memory operand, defined with a register, and never emitted by compilers.
+ */
 static const struct group {
 	unsigned opcode; /* ascending */
 	uint8_t with_memory, with_register, odd;
@@ -181,7 +184,10 @@ static const struct opcode_map {
 #define SUFFIXES_3DNOW \
 	"\x0c\x0d\x1c\x1d\x8a\x8e\x90\x94\x96\x97\x9a\x9e\xa0\xa4\xa6\xa7\xaa\xae\xb0\xb4\xb6\xb7\xbb\xbf"
 
-/* pause, string instructions, bnd and rep on branches, and the hints of lock elision. */
+/*
+ * The opcodes that may have a repeat prefix: pause, string instructions, bnd and rep on branches,
+ * and the hints of lock elision.
+ */
 #define REPEATABLE_OPCODES \
 	"\x86\x87\x88\x89\x90\xa4\xa5\xa6\xa7\xaa\xab\xae\xaf\xc2\xc3\xc6\xc7\xe8\xe9\xeb\xff"
 
@@ -194,7 +200,7 @@ static char class_of(const struct x86_instruction *instruction)
 
 	if (!instruction->encoding && map < 2)
 		return classes[opcode];
-	/* Few of the rest write a general register, and their numbers are not decoded in full. */
+	/* Few other opcodes write a general register, and its number is not decoded in full. */
 	if (map == 1 || map == 5)
 		return x86_is_among(byte, VECTOR_TO_GENERAL) ? '*' : '.';
 	if (map == 3 && (byte >> 2 == 0x14 >> 2 || byte >> 2 == 0x60 >> 2))
@@ -324,7 +330,7 @@ static uint32_t written_registers(const struct x86_instruction *instruction, cha
 	default:
 		return ALL_REGISTERS;
 	}
-	/* Without REX, bytes 4 to 7 are the second ones of the first four registers. */
+	/* Without REX, the byte registers 4 to 7 are %ah, %ch, %dh and %bh. */
 	return class <= 'Z' && !instruction->rex ? (mask | mask >> 4) & 0xf : mask;
 }
 

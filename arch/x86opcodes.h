@@ -6,13 +6,15 @@
 
 struct x86_effect {
 	bool is_odd;
-	/* A bit for each general register that it may write, less the %sp of a push. */
+	/*
+	 * A bit for each general register that the instruction may write, less the %sp of a push.
+	 */
 	uint32_t written;
 };
 
 /*
- * False unless it is defined, by its opcode and group, given the bytes that it was decoded from. An
- * SSE or vector opcode counts with any prefix and operands, since those leave its length alone.
+ * False unless the instruction's opcode and group are defined. `code` is what it was decoded from.
+ * An SSE or vector opcode counts with any prefix and operands, since those leave its length alone.
  */
 bool x86_look_up(const struct x86_instruction *instruction, struct span code, bool is_64_bit,
 		 struct x86_effect *effect);

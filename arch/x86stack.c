@@ -61,8 +61,7 @@ static bool has_telling_bytes(struct span code, enum x86_register base, uint8_t 
 	return false;
 }
 
-/* Whole instructions, throughout which the return address lies at `distance` from register `base`.
- */
+/* Searches whole instructions, throughout which the return address is at `base` + `distance`. */
 static enum stack_use search(const struct elf *elf, struct span code, enum x86_register base,
 			     uint64_t distance)
 {
@@ -78,7 +77,7 @@ static enum stack_use search(const struct elf *elf, struct span code, enum x86_r
 	return use;
 }
 
-/* The return address is the word below the frame's address. */
+/* The return address is the word below the CFA. */
 enum stack_use x86_stack_search(const struct elf *elf, struct span code, unsigned base,
 				uint64_t offset)
 {

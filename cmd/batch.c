@@ -30,7 +30,7 @@ void batch_begin(const struct tracefs *tracefs)
 	signal(SIGPIPE, SIG_IGN);
 }
 
-/* Not so after Ctrl-S, or once its other end has stopped reading. */
+/* A terminal is not ready after Ctrl-S, or once its other end has stopped reading. */
 static bool is_ready_terminal(int descriptor)
 {
 	return isatty(descriptor) && poll(&(struct pollfd){ descriptor, POLLOUT, 0 }, 1, 0) > 0;
@@ -49,7 +49,7 @@ bool batch_continues(const char *verb, size_t done, size_t total)
 
 void batch_end(const struct tracefs *tracefs)
 {
-	/* Waits in stderr's buffer until the lock has gone, and comes before the held messages. */
+	/* The blanks wait in stderr's buffer until the unlock, and precede the held messages. */
 	if (has_shown_progress)
 		fprintf(stderr, "%*s\r", PROGRESS_WIDTH, "");
 	tracefs_unlock(tracefs);

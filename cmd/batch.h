@@ -16,7 +16,7 @@ bool batch_continues(const char *verb, size_t done, size_t total);
 /* Unlocks; then the caller prints what was done. */
 void batch_end(const struct tracefs *tracefs);
 
-/* After that, ends the program if a signal came. */
+/* Call this after printing. It ends the program if a signal came. */
 void batch_obey_signal(void);
 
 #endif

@@ -20,7 +20,7 @@ enum { PROGRESS_FROM = 100 };
 /* What becomes of one installed probe. An event goes whole unless some of its locations stay. */
 struct removal {
 	bool is_wanted;
-	bool keeps_some; /* of the event that this probe is the first of */
+	bool keeps_some; /* on an event's first probe: some of its locations stay */
 	bool is_whole, is_done;
 };
 
@@ -33,14 +33,14 @@ struct cleared_file {
 	size_t doubtful_count; /* of probes that stay, but may be on a choice of an opaque IFUNC */
 };
 
-/* Static: what it holds is left for the program's end to free. */
+/* The state of -C. It is static, and left for the program's end to free. */
 struct clearer {
 	const struct query *query;
 	struct cleared_file *files; /* NULL for all */
 	size_t file_count;
 	struct tracefs tracefs;
 	struct installed installed;
-	struct removal *removals; /* one for each of those */
+	struct removal *removals; /* one for each installed probe */
 	struct matches matches;
 };
 
@@ -242,7 +242,7 @@ static void take_files(struct clearer *clearer, const char *name)
 	struct file_list *list = &matches->list;
 	const char *err = file_list_find(list, name, &matches->scope);
 
-	/* No file shows any more that its commas are part of its name. */
+	/* A deleted file cannot show that its commas are part of its name. */
 	if (err && list->is_several && !matches->scope.pids.count && strchr(name, '/')) {
 		char *message = xstrdup(err);
 

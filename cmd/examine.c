@@ -39,7 +39,7 @@ static char *describe(const struct function *function, uint64_t offset, bool dem
 	return offset ? xasprintf("%s+0x%" PRIx64, name, offset) : xstrdup(name);
 }
 
-/* Such a path meant something to its writer alone. */
+/* Whether the path had a meaning only in the process that added the probe. */
 static bool is_private(const char *path)
 {
 	return *path != '/' ||
@@ -63,7 +63,10 @@ static bool is_inside_instruction(struct code_map *map, const struct target *tar
 	return is_inside;
 }
 
-/* cp -p sets the time back, and the event's may be lost; then only the damage shows. */
+/*
+ * Decides if the file was overwritten after the probe was added. cp -p sets the file's time back,
+ * and the kernel may lose the event's time; then only a probe inside an instruction shows it.
+ */
 static void judge_age(struct row *row, const struct tracefs *tracefs, const struct target *target,
 		      struct code_map *map, bool starts_function)
 {
@@ -77,7 +80,7 @@ static void judge_age(struct row *row, const struct tracefs *tracefs, const stru
 
 	bool has_changed = is_later(&status.st_ctim, &added);
 
-	/* A time in the future was set, and tells nothing. */
+	/* A modification time in the future was set by hand, and tells nothing. */
 	if (has_changed && is_later(&status.st_mtim, &added) && !is_later(&status.st_mtim, &now)) {
 		row->is_overwritten = true;
 		return;

@@ -39,7 +39,7 @@ struct demangled {
  */
 enum demangle_status demangle(const char *symbol, enum demangle_form form, struct demangled *out);
 
-/* The same, for a caller that can afford only `max_cost`. */
+/* As demangle(), but the result is DEMANGLE_OVER_LIMIT if the cost would pass `max_cost`. */
 enum demangle_status demangle_within(const char *symbol, enum demangle_form form, uint64_t max_cost,
 				     struct demangled *out);
 
@@ -52,11 +52,17 @@ bool demangle_keeps_word(const char *word, size_t length, bool ignore_case);
 /* True for the rare symbol that spells letters in some code, such as a Rust string constant. */
 bool demangle_may_hide_words(const char *symbol, size_t length);
 
-/* A symbol that hides a word has either these two bytes at a place that passes this test, */
+/*
+ * A symbol can hide a word in two ways. One is an escape: these two bytes, at a place for which
+ * demangle_escapes_letter() holds.
+ */
 #define DEMANGLE_ESCAPE "$u"
 bool demangle_escapes_letter(const char *place);
 
-/* or the digits that this writes and counts. In another case they differ only in the one bit. */
+/*
+ * The other is hex. This writes the word's digits, and returns how many. The digits of a letter in
+ * the other case differ only in DEMANGLE_HEX_CASE_BIT.
+ */
 size_t demangle_word_in_hex(const char *word, uint8_t *digits, size_t room);
 enum { DEMANGLE_HEX_CASE_BIT = '4' ^ '6' };
 

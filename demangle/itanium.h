@@ -94,12 +94,12 @@ const char *itanium_format(enum node_kind kind);
 /* The operator whose code starts `code`, or NULL. */
 const struct operator_info *itanium_find_operator(const char *code);
 
-/* The type of that letter, without or with a D before it; or NULL. */
+/* The builtin type with that code letter, which has a D before it if `extended`; or NULL. */
 const struct builtin *itanium_find_builtin(bool extended, char letter);
 
 /*
- * The ways to read a name, in the order tried. The first that makes sense of it wins, so the text
- * is c++filt's wherever it has one. The name itself does not tell which compiler made it.
+ * The ways to read a name, in the order tried. The first that parses the name wins, so the text is
+ * c++filt's wherever c++filt can demangle it. A name does not tell which compiler made it.
  */
 enum dialect {
 	DIALECT_CXXFILT,

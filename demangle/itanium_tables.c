@@ -36,7 +36,7 @@ static const struct builtin builtins[26] = {
 	LETTER('z') = { "...", NODE_TYPED_LITERAL, "" },
 };
 
-/* Those with a D before the letter. */
+/* The builtin types with a D before the letter. */
 static const struct builtin extended_builtins[26] = {
 	LETTER('a') = { "auto", NODE_TYPED_LITERAL, "" },
 	LETTER('c') = { "decltype(auto)", NODE_TYPED_LITERAL, "" },

@@ -13,7 +13,7 @@ struct rust {
 	bool bracket_is_open; /* what open_trait_path() found */
 };
 
-/* Every text with two letters in a row, apart from the basic types. */
+/* All that the printer adds with two letters in a row, apart from the basic types. */
 enum rust_phrase {
 	RUST_AS,
 	RUST_CLOSURE,

@@ -1,4 +1,4 @@
-/* What the schemes share: character classes, and the bounded output. */
+/* What the schemes share: the limits on one name, character classes, and the bounded output. */
 #ifndef DEMANGLE_TEXT_H
 #define DEMANGLE_TEXT_H
 
@@ -94,7 +94,7 @@ void text_put_string(struct text *text, const char *string);
 void text_put_number(struct text *text, uint64_t number);
 void text_put_utf8(struct text *text, uint32_t code_point);
 
-/* To be looked for in the tables of a printer, where a % may stand for a digit. */
+/* A word to look for in a printer's tables. A % in a table matches any digit. */
 struct sought_word {
 	const char *letters;
 	size_t length;

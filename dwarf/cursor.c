@@ -7,7 +7,7 @@
 #include "formats/leb.h"
 #include "support/search.h"
 
-/* Work is counted in reads. Real files take under a tenth of either. */
+/* Work is counted in reads. Real files need under a tenth of the limits on work and memory. */
 enum { WORK_PER_FILE_BYTE = 64, MEMORY_PER_FILE_BYTE = 128, LEAST_FILE_SIZE = 1 << 18 };
 enum { MAX_EXPANSION = 128, MAX_STRING = 1 << 18, READ_AHEAD = 1 << 14 };
 enum { CHEAP_TO_UNPACK = 1 << 20 };
@@ -137,7 +137,7 @@ void list_sort(struct debug_list *list, size_t size)
 		qsort(list->items, list->count, size, by_keys);
 }
 
-/* Also under its older name, which starts with ".z". */
+/* Finds .debug_NAME, or the older compressed .zdebug_NAME. */
 static bool find_section(const struct elf *elf, unsigned number, struct elf_section *section)
 {
 	if (!section_names[number])
@@ -215,7 +215,7 @@ bool dwarf_has_byte(struct dwarf *dwarf, uint64_t position)
 	return !dwarf->damage;
 }
 
-/* Only its checksum proves a section, and that comes last: so go on to it where that is cheap. */
+/* A section's checksum comes last, so unpack to the end where that is cheap. */
 static const char *unpack_section(struct unpacking *data, uint64_t needed)
 {
 	bool is_rest_cheap = needed + needed / 4 + CHEAP_TO_UNPACK >= data->size;
@@ -223,7 +223,7 @@ static const char *unpack_section(struct unpacking *data, uint64_t needed)
 	return unpack_until(data, is_rest_cheap ? data->size : needed + READ_AHEAD);
 }
 
-/* The section of these bytes, unpacked up to `ahead` more; or NULL. */
+/* The section that holds `length` bytes at `position`, unpacked `ahead` bytes further; or NULL. */
 static const struct span *reach(struct dwarf *dwarf, uint64_t position, unsigned length,
 				unsigned ahead)
 {

@@ -1,9 +1,9 @@
 /*
- * The reader's state, and the bytes of its sections. A position names a section and an offset in
- * one number, and is never 0.
+ * The state of an open DWARF file, and the bytes of its sections. A position names a section and an
+ * offset in one number, and is never 0.
  *
- * Failure sticks, so callers test once. A refusal lasts until the question is answered, and stops
- * no read. Damage is a refusal that lasts, and makes every read give 0, which ends every list.
+ * Failure sticks, so callers test once. A refusal fails the current question, but lets reads go on.
+ * Damage fails every later question too, and makes every read give 0, which ends every list.
  */
 #ifndef DWARF_CURSOR_H
 #define DWARF_CURSOR_H
@@ -28,11 +28,11 @@ enum debug_section_number {
 	DEBUG_ADDR,
 	DEBUG_RNGLISTS,
 	DEBUG_LOCLISTS,
-	DEBUG_COMMON = 16, /* added to one of those, for the dwz file */
+	DEBUG_COMMON = 16, /* added to a section's number, for the dwz file's */
 	DEBUG_SECTIONS = 32,
 };
 
-/* The low half of a position is the offset. That of a block has its length in its highest bits. */
+/* A position has the offset in its low half, then the section. A block's also has its length. */
 enum { POSITION_SECTION_SHIFT = 32, POSITION_LENGTH_SHIFT = 40 };
 
 /* Starts zeroed, and grows by list_add(). */
@@ -41,7 +41,7 @@ struct debug_list {
 	size_t count;
 };
 
-/* What some addresses belong to. */
+/* A range of addresses, and the position of the unit or entry that it belongs to. */
 struct owned_range {
 	uint64_t low, owner, high;
 };
@@ -62,7 +62,7 @@ struct unit {
 
 struct debug_section {
 	struct unpacking data;
-	struct debug_list units; /* pointers to those whose headers are read so far */
+	struct debug_list units; /* pointers to the units whose headers are read so far */
 	uint64_t next_unit;      /* an offset */
 	bool is_open;
 };
@@ -72,9 +72,9 @@ enum { BY_POSITION, BY_SIGNATURE, BY_TYPE, BY_CALLEE };
 
 struct dwarf {
 	const char *damage, *refusal;
-	int64_t work_left; /* of work, for this question */
+	int64_t work_left; /* for the current question */
 	int error;
-	uint8_t unit_source; /* how many of the two ways to find units have been tried */
+	uint8_t unit_source; /* how many of .debug_aranges and the units' own ranges are tried */
 	bool has_definitions, has_frames;
 	const struct elf *program, *debug, *common;
 	const struct go_table *go;
@@ -82,7 +82,7 @@ struct dwarf {
 	struct debug_section *sections; /* DEBUG_SECTIONS of them */
 	uint64_t file_size;             /* as the limits count it */
 	struct debug_block *blocks;
-	uint64_t memory; /* in those */
+	uint64_t memory; /* bytes in `blocks` */
 	struct number_table by_number;
 	struct debug_list units, frames, definitions;
 	struct string_pool pool;
@@ -94,18 +94,18 @@ struct debug_cursor {
 	uint64_t at;
 };
 
-/* Every question starts and ends with these. The second gives its result, and sets errno. */
+/* Every question starts and ends with these. dwarf_end() returns its failure, and sets errno. */
 void dwarf_begin(struct dwarf *dwarf);
 const char *dwarf_end(struct dwarf *dwarf);
 
 void dwarf_damaged(struct dwarf *dwarf);
 void dwarf_refuse(struct dwarf *dwarf, int error, const char *cause);
 
-/* These give zeroed memory that lasts until dwarf_close(). The second is a new last item. */
+/* These give zeroed memory that lasts until dwarf_close(). list_add() appends an item. */
 void *dwarf_allocate(struct dwarf *dwarf, size_t size);
 void *list_add(struct dwarf *dwarf, struct debug_list *list, size_t size);
 
-/* By the three numbers that each item starts with. */
+/* Sorts by the three uint64_t that each item starts with. */
 void list_sort(struct debug_list *list, size_t size);
 
 uint64_t dwarf_position(unsigned section, uint64_t offset);
@@ -140,13 +140,13 @@ uint64_t cursor_read(struct debug_cursor *cursor, enum read_kind kind);
 unsigned cursor_byte(struct debug_cursor *cursor);
 uint64_t cursor_leb(struct debug_cursor *cursor);
 
-/* Gives the position of the first byte that it skips. */
+/* Returns the position of the first byte that it skips. */
 uint64_t cursor_skip(struct debug_cursor *cursor, uint64_t length);
 
 /* Reads the length that starts a table, and gives the table's end. Sets the unit's offset size. */
 uint64_t cursor_table_end(struct debug_cursor *cursor);
 
-/* An address or an offset from one of the sections that a unit has a base in. */
+/* Entry `index` of the unit's table in .debug_addr, .debug_str_offsets or a section of lists. */
 uint64_t unit_indexed(struct unit *unit, unsigned section, uint64_t index);
 
 #endif

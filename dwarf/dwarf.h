@@ -17,8 +17,8 @@ struct dwarf;
 bool dwarf_is_in(const struct elf *elf);
 
 /*
- * `debug` holds the DWARF of `program`, and may be it. `common` is its dwz file, or NULL. `go` is
- * the open table of `program`. All are borrowed.
+ * `debug` holds the DWARF of `program`, and may be the same file. `common` is its dwz file, or
+ * NULL. `go` is the program's Go function table. All are borrowed.
  */
 struct dwarf *dwarf_open(const struct elf *program, const struct go_table *go,
 			 const struct elf *debug, const struct elf *common);
@@ -46,7 +46,9 @@ struct dwarf_site {
 				   _FORTIFY_SOURCE */
 };
 
-/* In the function whose code holds `address`. Away from its entry, it sees locals. */
+/*
+ * Makes the site for `address`, in the function that holds it. Past the entry, locals are visible.
+ */
 const char *dwarf_site_at(struct dwarf *dwarf, uint64_t address, struct dwarf_site *site);
 
 struct dwarf_search {
@@ -65,11 +67,11 @@ const char *dwarf_find_inlined(struct dwarf *dwarf, const struct dwarf_search *s
 const char *dwarf_find_line(struct dwarf *dwarf, struct strview file, uint64_t line,
 			    const struct dwarf_search *search);
 
-/* Where its function is declared. `*file` is NULL if that is not known. */
+/* Where the site's function is declared. `*file` is NULL if that is not known. */
 const char *dwarf_declaration(struct dwarf *dwarf, const struct dwarf_site *site, const char **file,
 			      uint64_t *line);
 
-/* Visits the name of each, in the source's order. */
+/* Visits the name of each parameter, in the source's order. */
 const char *dwarf_each_parameter(struct dwarf *dwarf, const struct dwarf_site *site,
 				 void (*visit)(const char *name, void *context), void *context);
 
@@ -87,9 +89,11 @@ enum dwarf_kind {
 	DWARF_AGGREGATE, /* in memory: a struct, a union or another array */
 };
 
-/* Starts from the base, and for each offset reads memory at that distance from what it has. */
+/*
+ * Where a value is: start from the base, and for each offset read memory at the result plus that.
+ */
 struct dwarf_place {
-	uint64_t number; /* DWARF's of the register, or the constant or address */
+	uint64_t number; /* DWARF's number of the register, or the constant or address */
 	uint8_t depth;
 	enum dwarf_base base;
 	int32_t offsets[DWARF_MAX_DEREFERENCES];
@@ -98,8 +102,8 @@ struct dwarf_place {
 struct dwarf_value {
 	uint64_t size; /* in bytes; of a string, that of its array or else 0 */
 	enum dwarf_kind kind;
-	uint8_t bit_count, bit_shift;     /* of a bit field in those bytes, from their low end */
-	struct dwarf_place place, length; /* the second of DWARF_COUNTED */
+	uint8_t bit_count, bit_shift;     /* of a bit field, counted from the low end */
+	struct dwarf_place place, length; /* `length` only for DWARF_COUNTED */
 };
 
 /*
@@ -119,7 +123,7 @@ enum dwarf_compiler { DWARF_BY_OTHER, DWARF_BY_GCC, DWARF_BY_CLANG, DWARF_BY_RUS
 enum dwarf_result_kind {
 	DWARF_RETURNS_UNKNOWN,
 	DWARF_RETURNS_NOTHING,
-	DWARF_RETURNS_OTHER, /* than an integer or a pointer of up to 8 bytes */
+	DWARF_RETURNS_OTHER, /* not an integer or a pointer of up to 8 bytes */
 	DWARF_RETURNS_UNSIGNED,
 	DWARF_RETURNS_SIGNED,
 	DWARF_RETURNS_POINTER,
@@ -127,19 +131,19 @@ enum dwarf_result_kind {
 
 /* What is declared of a function. */
 struct dwarf_function {
-	bool is_typed; /* or else no more is known: assemblers and -g1 give no types */
+	bool is_typed; /* if false, no more is known: assemblers and -g1 give no types */
 	bool is_entry; /* the site is where its calls arrive */
 	bool is_optimised;
 	bool is_reshaped;     /* LLVM says that it has removed a parameter or the result */
-	bool hides_reshaping; /* as LLVM did before release 15 */
-	bool lists_calls;     /* as its unit's other functions then do */
-	bool has_convention;  /* of its own, such as ms_abi */
+	bool hides_reshaping; /* LLVM before release 15 does not say so */
+	bool lists_calls;     /* it has call site entries, so its unit's other functions do too */
+	bool has_convention;  /* a calling convention of its own, such as ms_abi */
 	enum dwarf_compiler compiler;
 	enum dwarf_result_kind result; /* in Go, of the first */
 	uint8_t result_size;
 };
 
-/* Of the site's function or inlined copy. Code that several functions share is not typed. */
+/* Describes the site's function or inlined copy. Code that several functions share is not typed. */
 const char *dwarf_function(struct dwarf *dwarf, const struct dwarf_site *site,
 			   struct dwarf_function *function);
 
@@ -148,7 +152,7 @@ bool dwarf_is_called_in_unit(struct dwarf *dwarf, const struct dwarf_site *site)
 
 enum { DWARF_MAX_PARAMETERS = 256 };
 
-/* In the source's order. */
+/* A function's result, and its parameters in the source's order. */
 struct dwarf_signature {
 	const struct type_layout *result;
 	unsigned count;
@@ -156,12 +160,12 @@ struct dwarf_signature {
 		const struct type_layout *layout;
 		uint64_t origin; /* private */
 		bool is_hidden;  /* the compiler's own, other than `this` */
-		bool is_result;  /* Go's */
+		bool is_result;  /* Go lists results as parameters */
 		bool has_location;
 	} parameters[DWARF_MAX_PARAMETERS];
 };
 
-/* Of a site that is typed. */
+/* The site's function must be typed; see dwarf_function(). */
 const char *dwarf_signature(struct dwarf *dwarf, const struct dwarf_site *site,
 			    struct dwarf_signature *signature);
 

@@ -130,7 +130,7 @@ struct entry_shape {
 	bool has_code; /* it is a function with addresses */
 };
 
-/* Decoded as far as needed. Units may share one. */
+/* A table of abbreviations, decoded as far as needed. Units may share one. */
 struct abbreviations {
 	uint64_t start, next;
 	struct debug_list shapes, rules;
@@ -383,7 +383,7 @@ static void read_at(struct unit *unit, uint64_t position, struct debug_entry *en
 
 void entry_read_top(struct unit *unit, struct debug_entry *top)
 {
-	/* It may use a base before it gives it, so the first time it is read twice. */
+	/* The entry may use a base before it gives it, so the first time it is read twice. */
 	for (bool was_open = false; !was_open; unit->is_open = true) {
 		was_open = unit->is_open;
 		read_at(unit, unit->top, top);

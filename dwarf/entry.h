@@ -5,10 +5,10 @@
 #include "dwarf/constants.h"
 #include "dwarf/cursor.h"
 
-/* Of entries in a unit; and of a chain of origins, types or members. */
+/* The limits on the nesting of entries, and on a chain of origins, types or members. */
 enum { MAX_ENTRY_DEPTH = 1024, MAX_CHAIN = 64 };
 
-/* The attributes that are read. Those that never meet in one entry may share a slot. */
+/* Where an entry keeps each attribute. Attributes that never meet in one entry may share a slot. */
 enum attribute_slot {
 	ATTR_NAME,
 	ATTR_LINKAGE_NAME,
@@ -77,7 +77,7 @@ struct debug_entry {
 	uint8_t classes[ATTR_IGNORED +
 			1]; /* enum attribute_class; an absent attribute has the value 0 */
 	uint64_t values[ATTR_IGNORED + 1];
-	struct unit *file_unit; /* whose table ATTR_FILE counts in */
+	struct unit *file_unit; /* the unit whose line table ATTR_FILE indexes */
 };
 
 /* Reads the top entry of each unit in a section. `*index` starts at 0. */
@@ -90,23 +90,32 @@ enum attribute_class attribute_read(struct debug_cursor *cursor, unsigned number
 void entry_read(struct dwarf *dwarf, uint64_t position, struct debug_entry *entry);
 void entry_read_top(struct unit *unit, struct debug_entry *top);
 
-/* Reads the entry that an attribute refers to. The two may be the same struct. */
+/* Reads the entry that an attribute refers to. `entry` and `target` may be the same struct. */
 void entry_follow(const struct debug_entry *entry, enum attribute_slot slot,
 		  struct debug_entry *target);
 
-/* Walks the entries below the one that was read; those below a later one only if it `enters`. */
+/*
+ * Moves to the next descendant of the entry that was read. Only with `enters` does it go into the
+ * children of the current descendant.
+ */
 bool entry_next(struct debug_entry *entry, bool enters);
 
-/* As with `enters`, but quicker: only inlined copies and functions with code get attributes. */
+/*
+ * As entry_next() with `enters`, but quicker: only inlined copies and functions with code get their
+ * attributes.
+ */
 bool entry_next_of_code(struct debug_entry *entry);
 
-/* Fills in what its origins say. Returns its last abstract origin, or else its own position. */
+/*
+ * Fills in the attributes that the entry inherits through DW_AT_abstract_origin and
+ * DW_AT_specification. Returns the position of its last abstract origin, or else its own.
+ */
 uint64_t entry_inherit(struct debug_entry *entry);
 
-/* Reads an entry, and then does that. */
+/* entry_read(), and then entry_inherit(). */
 uint64_t entry_read_inherited(struct dwarf *dwarf, uint64_t position, struct debug_entry *entry);
 
-/* These give NULL if there is none. The second is the linkage name, or else the plain one. */
+/* These give NULL if there is none. A symbol is the linkage name, or else the plain name. */
 const char *entry_string(const struct debug_entry *entry, enum attribute_slot slot);
 const char *entry_symbol(const struct debug_entry *entry);
 

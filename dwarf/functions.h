@@ -4,16 +4,18 @@
 
 #include "dwarf/ranges.h"
 
-/* Of a site that stands for all the views of its address. */
+/* The view of a site that stands for all the views of its address. */
 #define LAST_VIEW UINT32_MAX
 
-/* The entry is empty if there is none. It is folded if different functions share the code. */
+/*
+ * Reads the function at `address`, or an empty entry. Sets `is_folded` if several share the code.
+ */
 void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *function);
 
 /* Refuses if the unit with this top entry only points to a .dwo file. */
 void refuse_split(struct dwarf *dwarf, const struct debug_entry *top);
 
-/* Fills in what a site takes from the entry of its scope, which has inherited. */
+/* Fills in a site's scope and function from `scope`, which has been through entry_inherit(). */
 void site_describe(struct dwarf_site *site, const struct debug_entry *scope);
 
 #endif

@@ -11,7 +11,7 @@ struct statement {
 
 typedef void statement_visitor(const struct statement *statement, void *context);
 
-/* Visits those that begin a statement, in the table's order. */
+/* Visits the rows that begin a statement, in the table's order. */
 void lines_each_statement(struct unit *unit, statement_visitor *visit, void *context);
 
 #endif

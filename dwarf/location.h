@@ -16,13 +16,13 @@ struct object {
 	const struct dwarf_site *site;
 	uint64_t entry; /* the function's address */
 	uint64_t offset;
-	uint64_t addend; /* with the place, it gives the object or else its address */
+	uint64_t addend; /* added to the place, gives the object or its address */
 	bool is_located, is_settled, is_in_memory, is_member, is_optimised_copy;
 	bool is_at_call;    /* the site has the registers and the stack as a call leaves them */
-	bool is_masked;     /* to its lowest bit */
-	bool is_listed;     /* its location is for these very addresses, not for its whole scope */
-	bool is_from_frame; /* it counts from the function's frame base */
-	bool is_from_cfa;   /* and that from the unwind rule, which holds in a prologue too */
+	bool is_masked;     /* only the lowest bit counts */
+	bool is_listed;     /* from a location list, not one for the whole scope */
+	bool is_from_frame; /* the place counts from the function's frame base */
+	bool is_from_cfa;   /* the frame base is the CFA, which holds in a prologue too */
 	struct dwarf_place place;
 	struct debug_entry variable, function;
 };
@@ -35,11 +35,11 @@ void object_refuse(const struct object *object, const char *cause);
 
 /*
  * Makes the place give the object's first `size` bytes, and says whether they come from memory. If
- * not, `offset` is left as the number of the place's low bytes that are none of them.
+ * they do not, `offset` is left as the number of low bytes to drop from the place's value.
  */
 bool object_read(struct object *object, uint64_t size);
 
-/* From a pointer to what it points at. */
+/* Moves from a pointer to the object that it points at. */
 void object_follow(struct object *object);
 
 /* Whether another parameter is said to be in that register. */

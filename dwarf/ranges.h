@@ -15,7 +15,10 @@ void ranges_open(struct range_list *list, const struct debug_entry *entry,
 		 enum attribute_slot slot);
 bool ranges_next(struct range_list *list);
 
-/* An empty range counts too: gcc gives one to a statement that has no instruction. */
+/*
+ * Whether the entry has that address. An empty range counts: gcc gives one to a statement that has
+ * no instruction.
+ */
 bool ranges_hold(const struct debug_entry *entry, uint64_t address);
 
 /* The address where a function or an inlined copy begins, or 0. */
@@ -33,8 +36,8 @@ static inline void range_index_sort(struct debug_list *index)
 }
 
 /*
- * Of those that start nearest below an address, the one after `previous` in the file, if it holds
- * the address. `previous` is NULL at first.
+ * Iterates over the ranges of a sorted index that start nearest below `address` and hold it, in the
+ * file's order. `previous` is NULL at first.
  */
 const struct owned_range *range_index_next(const struct debug_list *index, uint64_t address,
 					   const struct owned_range *previous);

@@ -4,7 +4,7 @@
 
 #include "dwarf/types.h"
 
-/* Of the unit that holds an entry. */
+/* The compiler of the unit that holds an entry. */
 enum dwarf_compiler signature_compiler(const struct debug_entry *entry);
 
 /* Whether that unit's producer has this text. Compilers list their release and flags there. */

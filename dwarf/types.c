@@ -45,8 +45,8 @@ void type_of(const struct debug_entry *entry, struct debug_entry *type)
 }
 
 /*
- * Walks a unit, and gives the hash of the full name of the entry at `wanted`. Without one, it notes
- * each struct that is defined, as a cover of its hash.
+ * Walks a unit, and gives the hash of the full name of the entry at `wanted`. If that is 0, it adds
+ * each struct that is defined to `definitions`, by its hash.
  */
 static uint64_t hash_names(struct debug_entry *entry, uint64_t wanted)
 {

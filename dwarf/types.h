@@ -7,7 +7,7 @@
 enum { DW_ATE_complex_float = 3, DW_ATE_float, DW_ATE_signed, DW_ATE_signed_char };
 enum { DW_ATE_decimal_float = 0xf };
 
-/* Go gives its kind of a struct, which is read as ATTR_ENCODING. */
+/* Values of DW_AT_go_kind, which is kept in a struct's ATTR_ENCODING. */
 enum { GO_KIND_SLICE = 23, GO_KIND_STRING };
 
 #define VIRTUAL ((uint64_t)1 << 30)
@@ -16,16 +16,16 @@ bool type_is_record(const struct debug_entry *type); /* a class, a struct or a u
 bool type_is_pointer_or_reference(const struct debug_entry *type);
 bool type_is_named(const struct debug_entry *entry, const char *name);
 
-/* The type of an entry, which may be the same struct, without its typedefs and qualifiers. */
+/* Reads an entry's type, without typedefs and qualifiers. `entry` and `type` may be the same. */
 void type_of(const struct debug_entry *entry, struct debug_entry *type);
 
-/* Replaces a mere declaration, if the units that define the name agree; refuses if they do not. */
+/* Replaces a declaration by its definition. Refuses if the units that define the name disagree. */
 void type_complete(struct dwarf *dwarf, struct debug_entry *type);
 
-/* VIRTUAL if it is not fixed. */
+/* The member's offset, or VIRTUAL if that is not fixed. */
 uint64_t type_member_offset(const struct debug_entry *member);
 
-/* Uses up the array's entry. 0 if that is not fixed. */
+/* The number of an array's elements, or 0 if that is not fixed. Overwrites the entry. */
 uint64_t type_element_count(struct debug_entry *entry);
 
 uint64_t type_size(const struct debug_entry *type);

@@ -11,9 +11,9 @@ struct scope_search {
 	const struct dwarf_site *site;
 	void (*visit)(const char *name, void *context);
 	void *context;
-	unsigned kinds; /* either of those two, or both */
+	unsigned kinds; /* SEES_PARAMETERS, SEES_LOCALS or both */
 
-	/* The innermost with this name, if that is set, is at that position and depth. */
+	/* If `name` is set, the search leaves the innermost such variable's position and depth. */
 	unsigned depth;
 	struct strview name;
 	uint64_t position;
@@ -29,7 +29,7 @@ void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct st
 /* For a message: adds a name to a `char *` that starts as NULL, while that is short. */
 void known_add(const char *name, void *known);
 
-/* Frees the list. Unless `kind` is NULL, it refuses: no "member" or the like has that name. */
+/* Frees the list of known_add(). With a `kind` such as "member", refuses: none has that name. */
 void known_close(struct dwarf *dwarf, char *known, const char *kind, struct strview name);
 
 #endif

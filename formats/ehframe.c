@@ -78,11 +78,11 @@ static const enum cfa_operand operands[][2] = {
 	[DW_CFA_GNU_negative_offset_extended] = { ULEB, ULEB },
 };
 
-/* The three that hold their first operand in their low bits, by their high ones. */
+/* The three operations that hold their first operand in their low bits, by their two high bits. */
 static const uint8_t short_operations[] = { 0, DW_CFA_advance_loc1, DW_CFA_offset_extended,
 					    DW_CFA_restore_extended };
 
-/* It ends after ten bytes at the latest. */
+/* A number ends after ten bytes at the latest. */
 static uint64_t read_leb(struct scan *scan, bool is_signed)
 {
 	struct leb leb = { .weight = 1 };
@@ -104,7 +104,7 @@ static uint64_t read_pointer(struct eh_frame *frame, uint64_t address, unsigned 
 	return base + (scan_number(&frame->program, width) ^ sign) - sign;
 }
 
-/* Gives the start of its contents. */
+/* Returns where the block's contents start. */
 static uint64_t skip_block(struct scan *scan)
 {
 	uint64_t size = read_leb(scan, false), start = scan->at;
@@ -243,7 +243,7 @@ static uint64_t open_record(struct eh_frame *frame, uint64_t offset)
 	return frame->program.bytes.size;
 }
 
-/* Reads the part that entries share (a CIE), and sets the rule that they start with. */
+/* Reads a CIE, and sets the rule that its entries start with. */
 static bool read_cie(struct eh_frame *frame, uint64_t offset, unsigned *encoding)
 {
 	struct scan *program = &frame->program;

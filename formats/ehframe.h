@@ -38,7 +38,7 @@ struct eh_frame {
 	uint8_t word_size, saved_count;
 	bool is_signal_frame, has_landing_pads;
 
-	/* The current entry covers these virtual addresses, and its current row those. */
+	/* The virtual addresses of the current entry (an FDE), and of its current row. */
 	uint64_t start, end, row_start, row_end;
 	uint64_t position; /* of that entry, for eh_frame_seek() */
 	struct eh_rule rule;
@@ -58,7 +58,7 @@ bool eh_frame_next_row(struct eh_frame *frame);
 /* Makes an entry that was seen before the current one again. */
 void eh_frame_seek(struct eh_frame *frame, uint64_t position);
 
-/* Whether the current row has the frame as a call leaves it. */
+/* Whether the current row has the CFA as at a function's entry. */
 bool eh_frame_is_fresh(const struct eh_frame *frame, const struct arch *arch);
 
 #endif

@@ -13,7 +13,10 @@ struct go_format {
 	bool is_relative;                    /* entries are 32-bit offsets, not addresses */
 };
 
-/* In runtime.moduledata: the length of ftab after its start, the rest after findfunctab's. */
+/*
+ * Offsets in words in runtime.moduledata: MODULE_COUNT from the start of ftab, and the rest from
+ * findfunctab.
+ */
 enum { MODULE_COUNT = 1, MODULE_MIN_PC = 4, MODULE_MAX_PC = 5, MODULE_TEXT = 6 };
 
 /* Offsets in runtime._func, counted from the end of its entry. */
@@ -36,7 +39,7 @@ uint64_t go_entry(const struct go_table *table, size_t index);
 /* The last function that starts at or before `address`. */
 size_t go_index_of(const struct go_table *table, uint64_t address);
 
-/* The next number of a table of values by address, which it moves past. */
+/* Reads the next varint of a pc-value table, and moves `offset` past it. */
 uint32_t go_take_varint(const struct go_table *table, uint64_t *offset);
 
 /* The flags of function `index`, which are 0 before Go 1.17. */
@@ -46,7 +49,7 @@ uint8_t go_flags(const struct go_table *table, size_t index);
 /* The pointer at `offset` in `bytes`, a part of the file, as if it were loaded where it says. */
 uint64_t go_pointer(const struct go_table *table, struct span bytes, uint64_t offset);
 
-/* The linker's note of the release; no bytes if there is none. */
+/* The linker's build info, which names the Go release; no bytes if there is none. */
 struct span go_build_info(const struct elf *elf);
 
 /* How compiled functions are called in this release and on this architecture. */

@@ -8,18 +8,18 @@ struct go_table {
 	bool is_go;
 	const char *err;     /* why a Go program's table cannot be used, or NULL; a literal */
 	size_t count;        /* 0 if not Go or there is a problem */
-	uint64_t start, end; /* the addresses of their code */
+	uint64_t start, end; /* the addresses of the functions' code */
 
 	/* The rest is private to the users of goformat.h. */
 	const struct elf *elf;
 	const struct arch *arch;
 	const struct go_format *format;
 	struct span names, units, files, pc_values, functions;
-	struct span relocations; /* the relative ones */
+	struct span relocations; /* the file's relative relocations */
 	struct span module;      /* runtime.moduledata, if it was found */
 	uint64_t functions_address;
 	uint64_t text_start;        /* what the entries count from */
-	unsigned quantum;           /* of code, in bytes */
+	unsigned quantum;           /* the unit of code addresses, in bytes */
 	unsigned entry_size;        /* of an address or offset in `functions` */
 	enum convention convention; /* of compiled functions */
 };

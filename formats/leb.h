@@ -5,12 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Starts with the weight 1. After ten bytes that is 0. */
+/* Initialise as { .weight = 1 }. After ten bytes the weight is 0. */
 struct leb {
 	uint64_t value, weight;
 };
 
-/* Tells whether another byte follows. Most of what DWARF holds passes here, so it is no call. */
+/* Adds a byte, and tells whether another follows. Inline, since most of DWARF passes here. */
 static inline bool leb_add(struct leb *leb, unsigned byte, bool is_signed)
 {
 	leb->value += (byte & 0x7f) * leb->weight;

@@ -9,9 +9,9 @@ struct stapsdt {
 	struct scan section;
 	uint64_t base; /* the address of .stapsdt.base, or 0 */
 	unsigned word_size;
-	bool is_damaged; /* so that the notes end early */
+	bool is_damaged; /* the notes end early */
 
-	/* The current note. Its addresses are virtual, and that of no semaphore is 0. */
+	/* The current note. Its addresses are virtual; `semaphore` is 0 if there is none. */
 	uint64_t address, semaphore;
 	const char *provider, *name;
 	const char *operands; /* in the assembler's syntax */

@@ -10,8 +10,8 @@ struct zip_member {
 };
 
 /*
- * The member with that name, or with NULL the one that holds `offset`. Fails with the cause alone,
- * also if it is not stored as it is.
+ * Finds the member with that name, or with NULL the one that holds `offset`. Fails with the cause
+ * alone, also for a member that is compressed or encrypted.
  */
 const char *zip_find(struct span archive, const char *name, uint64_t offset,
 		     struct zip_member *member);

@@ -13,7 +13,7 @@
 #include "support/report.h"
 #include "support/strview.h"
 
-/* A dead run's name, so that it goes with those if we are killed. */
+/* The trial instance is named as a dead run's, so that the next run removes it if we are killed. */
 #define TRIAL_INSTANCE "uprobe_run_0_00000000"
 #define TRIAL_PLACE "instances/" TRIAL_INSTANCE
 
@@ -54,7 +54,7 @@ static char *event_file(const struct probe *probe, const char *place, const char
 
 enum state { OFF, ON, TRIGGERED, HIDDEN };
 
-/* Slow with many events, and a trigger's hold passes for ON. */
+/* Reads the state from set_event. That is slow with many events, and shows TRIGGERED as ON. */
 static enum state listed_state(const struct busy_event *busy, const char *place)
 {
 	const struct probe *probe = busy->probe;
@@ -194,7 +194,10 @@ static bool perf_may_be_in_use(void)
 	return answer;
 }
 
-/* Not at the top level: deleting an event empties each buffer where it was ever enabled. */
+/*
+ * The trial is not at the top level: deleting an event empties each buffer where it was ever
+ * enabled.
+ */
 const char *busy_in_perf(const struct busy_event *busy)
 {
 	const struct tracefs *tracefs = busy->tracefs;
@@ -209,7 +212,7 @@ const char *busy_in_perf(const struct busy_event *busy)
 		return failure("without an instance (%s), uprobe cannot tell whether perf has it",
 			       cause);
 
-	/* The kernel looks for perf before anything else can fail. */
+	/* The kernel checks for perf, and fails with EINTR, before anything else can fail. */
 	int error = switch_event(busy, TRIAL_PLACE, true);
 
 	if (!error)

@@ -22,7 +22,7 @@ static const char *find(const char *start, const char *end, char wanted)
 	return found ? found : end;
 }
 
-/* Whether it is the prefix and then digits. Their value is cut to 32 bits' greatest. */
+/* Whether `word` is `prefix` and then digits. The number saturates at UINT32_MAX. */
 static bool is_numbered(struct strview word, const char *prefix, uint64_t *number)
 {
 	size_t first = strlen(prefix);
@@ -51,7 +51,7 @@ static enum fetch_base parse_base(struct fetch *fetch, struct strview word)
 	for (enum fetch_base base = FETCH_STACK; base <= FETCH_ARGUMENT; base++) {
 		const char *name = fetch_base_names[base];
 
-		/* These two need no $. */
+		/* retval and argN may be typed without the $. */
 		if (*word.start != '$' && (base == FETCH_RETVAL || base == FETCH_ARGUMENT))
 			name++;
 		if (fetch_base_has_number(base) ? is_numbered(word, name, &fetch->number)
@@ -61,7 +61,7 @@ static enum fetch_base parse_base(struct fetch *fetch, struct strview word)
 	if (!is_identifier_char(*word.start) || isdigit((unsigned char)*word.start))
 		return FETCH_OTHER;
 	fetch->path = word;
-	/* These are a run's own, unless they have a type or are followed. */
+	/* "caller" and "stack" are a run's own values, unless a type or more text follows. */
 	return wordlist_has("caller stack", word) &&
 			       word.start + word.length == fetch->typed.start + fetch->typed.length
 		       ? FETCH_OTHER
@@ -164,7 +164,7 @@ void fetch_copy_bytes(struct fetch *fetch, unsigned size)
 	fetch_make_hex(fetch, 64, (uint8_t)((size + 7) / 8));
 }
 
-/* The kernel judges the number; this only keeps sums small. */
+/* The kernel checks the count. It is capped here only to keep sums of sizes small. */
 unsigned fetch_element_count(const struct fetch *fetch)
 {
 	const char *bracket = fetch->type.is_array ? strchr(fetch->type.name.start, '[') : NULL;

@@ -12,7 +12,10 @@
 #include "support/strview.h"
 #include "tracefs.h"
 
-/* Each takes two bytes or more, so a body that fits the kernel has fewer. We add up to two. */
+/*
+ * A dereference takes two bytes or more, so a fetch that fits the kernel has fewer than this. We
+ * add up to two of our own.
+ */
 enum { FETCH_MAX_TYPED_DEPTH = 32, FETCH_MAX_DEPTH = FETCH_MAX_TYPED_DEPTH + 2 };
 
 enum fetch_base {
@@ -23,12 +26,12 @@ enum fetch_base {
 	FETCH_COMM,       /* $comm */
 	FETCH_STACK_SLOT, /* $stackNUMBER */
 	FETCH_IMMEDIATE,  /* \NUMBER */
-	FETCH_ARGUMENT,   /* argNUMBER: the kernel needs to be told where that is */
-	FETCH_VARIABLE,   /* the same for a name in DWARF; with `number` 1, for its length */
-	FETCH_ABSENT,     /* one of those two that cannot be read at this site */
+	FETCH_ARGUMENT,   /* argNUMBER, which we must turn into a register or a slot */
+	FETCH_VARIABLE,   /* a name in DWARF, likewise; with `number` 1, its length */
+	FETCH_ABSENT,     /* an argument or a variable that cannot be read at this site */
 };
 
-/* How the kernel spells each of those, before any name or number. */
+/* How the kernel spells each base, before any name or number. */
 extern const char *const fetch_base_names[FETCH_ARGUMENT + 1];
 
 static inline bool fetch_base_has_number(enum fetch_base base)
@@ -38,7 +41,7 @@ static inline bool fetch_base_has_number(enum fetch_base base)
 
 struct dereference {
 	int32_t offset;
-	struct strview spelling; /* if it was typed; such as -u0x10 */
+	struct strview spelling; /* as typed, such as -u0x10; zeroed if we made it */
 };
 
 struct fetch_type {
@@ -51,11 +54,12 @@ enum value_form {
 	FORM_KERNELS,
 	FORM_FLOAT,
 	FORM_BYTES,
-	FORM_LLVM_STRING, /* its length part is the whole object, which holds a short text itself */
-	FORM_RESULT,      /* bytes that the entry's pointer leads to at the return */
+	/* A string of libc++. PART_LENGTH is the whole object, which may hold the text. */
+	FORM_LLVM_STRING,
+	FORM_RESULT, /* bytes that the entry's pointer leads to at the return */
 	FORM_CALLER,
 	FORM_STACK,
-	/* These are in no fetch: every hit has them. */
+	/* The rest need no fetch: every hit has them. */
 	FORM_COMM,
 	FORM_PID,
 	FORM_TID,
@@ -63,30 +67,31 @@ enum value_form {
 	FORM_SELF_TIME,
 };
 
-/* One value may take several fetches. Only that of its data bears its name. */
+/* One value may take several fetches. Only the fetch of PART_DATA bears the value's name. */
 enum value_part { PART_DATA, PART_POINTER, PART_LENGTH, PART_UPPER_HALF, PART_COUNT };
 
-enum { FETCH_MAX_COPY = 512 };    /* bytes: the kernel's longest array */
-enum { FETCH_MAX_VALUES = 2002 }; /* of a run, numbered from 1; one may be a result not typed */
+enum { FETCH_MAX_COPY = 512 }; /* bytes: the kernel's longest array */
+/* In a run, numbered from 1; one may be a result that the user did not ask for. */
+enum { FETCH_MAX_VALUES = 2002 };
 
 struct fetch {
 	enum fetch_base base;
 	unsigned depth;                     /* of `dereferences` */
-	struct strview register_name, path; /* the second of FETCH_VARIABLE */
+	struct strview register_name, path; /* of FETCH_REGISTER, and of FETCH_VARIABLE */
 	uint64_t number;
 	struct strview spelling; /* of the base, if it is as typed */
 	struct fetch_type type;
-	struct strview typed; /* all of it, for messages */
+	struct strview typed; /* the whole fetch as typed, for messages */
 
 	enum value_form form;
 	enum value_part part;
-	uint16_t value;  /* which of the user's it serves, from 1; else 0 */
+	uint16_t value;  /* the number of the user's value that it serves, from 1; or 0 */
 	uint16_t length; /* of FORM_BYTES or a string, if that is fixed; a signed field's bits */
 
-	bool is_named; /* or else the kernel gives it that name, argN by its position */
+	bool is_named; /* if not, `name` is the kernel's default: argN by position */
 	char name[TRACEFS_MAX_ARGUMENT_NAME + 1];
 
-	/* Mistakes, left to the kernel: parentheses too few, and text after them. */
+	/* Syntax errors, kept for the kernel to report: missing ")", and text after the last. */
 	unsigned unclosed;
 	struct strview trailer;
 
@@ -102,39 +107,39 @@ struct fetch_list {
 /* The fetch borrows `text`, and has no name unless it was typed. Fails with the cause alone. */
 const char *fetch_parse(struct fetch *fetch, struct strview text);
 
-/* A failure that quotes it as it was typed. */
+/* Builds a failure that quotes the fetch as it was typed. */
 const char *fetch_blame(const struct fetch *fetch, const char *cause);
 
-/* Makes it start by reading memory at `offset` from its base. */
+/* Adds an innermost dereference: the fetch starts by reading at `offset` from its base. */
 void fetch_dereference_base(struct fetch *fetch, int32_t offset);
 
-/* The same from the place that it reads now, plus `offset`. */
+/* Adds an outermost dereference: the fetch reads at `offset` from the value that it had. */
 void fetch_dereference(struct fetch *fetch, int32_t offset);
 
-/* Makes it read `distance` bytes further on. It has a dereference. */
+/* Adds `distance` to the outermost dereference, which must exist. */
 void fetch_shift(struct fetch *fetch, int32_t distance);
 
-/* The same for its innermost one. */
+/* Adds `distance` to the innermost dereference, which must exist. */
 void fetch_shift_base(struct fetch *fetch, int32_t distance);
 
-/* Gives it the type x32 or x64; with a `count`, an array of those. */
+/* Gives the fetch the type x32 or x64; with a `count`, an array of those. */
 void fetch_make_hex(struct fetch *fetch, unsigned bits, uint8_t count);
 
-/* Makes it an array of words that holds `size` bytes, from 1 to FETCH_MAX_COPY. */
+/* Makes the fetch an array of words that holds `size` bytes, from 1 to FETCH_MAX_COPY. */
 void fetch_copy_bytes(struct fetch *fetch, unsigned size);
 
-/* In a record, less any string's text. */
+/* The bytes that the fetch takes in a record, less any string's text. */
 unsigned fetch_size(const struct fetch *fetch);
 unsigned fetch_element_count(const struct fetch *fetch);
 
-/* Whether the kernel is told of it. Otherwise it only holds a value's place among the others. */
+/* Whether the fetch goes to the kernel. If not, it only keeps a value's place in the list. */
 static inline bool fetch_is_real(const struct fetch *fetch)
 {
 	return fetch->base != FETCH_ABSENT &&
 	       (fetch->part != PART_DATA || fetch->form < FORM_RESULT);
 }
 
-/* Whether the kernel copies a string from the process for it, however long that is. */
+/* Whether the fetch makes the kernel copy a string of any length from the process. */
 bool fetch_reads_string(const struct fetch *fetch);
 
 static inline bool fetch_reads_file_offset(const struct fetch *fetch)
@@ -142,15 +147,15 @@ static inline bool fetch_reads_file_offset(const struct fetch *fetch)
 	return strview_has_prefix(fetch->spelling, "@+");
 }
 
-/* The value that follows "bytes:" in its type; zeroed if none does. */
+/* The fetch that follows "bytes:" in this one's type; zeroed if there is none. */
 struct fetch fetch_length(const struct fetch *fetch);
 
-/* Whether it is the result itself, with a type of 64 bits. */
+/* Whether the fetch is $retval itself, with a type of 64 bits. */
 bool fetch_is_wide_result(const struct fetch *fetch);
 
 /*
- * How many of its reads of memory can fail, one after another. That leaves out a slot of the
- * stack where we placed it. `stack_pointer` names that register, or is NULL.
+ * How many of the fetch's reads of memory can fail, one after another. A read of a stack slot that
+ * we chose ourselves does not count. `stack_pointer` names that register, or is NULL.
  */
 unsigned fetch_fallible_reads(const struct fetch *fetch, const char *stack_pointer);
 
@@ -160,7 +165,7 @@ bool fetch_strings_can_panic(void);
 #define FETCH_PANIC_CAUSE \
 	"a string of about 4,095 bytes would panic this kernel, which has panic_on_warn set"
 
-/* Both give the new item. The first copies the fetch, and the second borrows the text. */
+/* Both return the new item. The first copies a fetch; the second parses text, and borrows it. */
 struct fetch *fetch_list_add(struct fetch_list *list, const struct fetch *fetch);
 struct fetch *fetch_list_add_own(struct fetch_list *list, const char *text);
 bool fetch_list_has_name(const struct fetch_list *list, const char *name);

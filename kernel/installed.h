@@ -5,7 +5,7 @@
 #include "kernel/line.h"
 
 struct installed_probe {
-	/* Always with a group. The path is as its writer spelled it, so it may be relative. */
+	/* The group is never NULL. The path is as its writer spelled it, so it may be relative. */
 	struct probe probe;
 	const char *fetch_text; /* "" or NAME=BODY words, in place of probe.fetches */
 
@@ -27,7 +27,7 @@ struct installed {
 /* Takes over `text`, which is NULL or from malloc(). Lines that are no probes are left out. */
 void installed_parse(struct installed *installed, char *text);
 
-/* Free it either way. */
+/* Free `installed` even after a failure. */
 const char *installed_read(struct installed *installed, const struct tracefs *tracefs);
 void installed_free(struct installed *installed);
 

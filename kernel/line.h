@@ -11,7 +11,7 @@ enum { LINE_MAX_FRAME = 2 + 2 * (TRACEFS_MAX_NAME + 1) + 3 + 16 };
 struct location {
 	const char *path;
 	uint64_t offset;
-	uint64_t semaphore; /* the offset of a counter that the kernel raises meanwhile, or 0 */
+	uint64_t semaphore; /* the file offset of a USDT reference counter, or 0 */
 };
 
 /* One location of an event, as the kernel is told of it. */
@@ -20,7 +20,7 @@ struct probe {
 	const char *group; /* NULL for the default */
 	const char *event;
 	struct location location;
-	unsigned offset_digits;           /* the least; a removal must pad as the kernel does */
+	unsigned offset_digits; /* the least number; a removal must pad as the kernel does */
 	const struct fetch_list *fetches; /* or NULL */
 };
 
@@ -28,10 +28,10 @@ const char *line_adding(const struct probe *probe);
 const char *line_removing_location(const struct probe *probe);
 const char *line_removing_event(const char *group, const char *event);
 
-/* How many bytes it takes in a line, less its name. */
+/* How many bytes the fetch takes in a line, less its name. */
 size_t line_body_length(const struct fetch *fetch);
 
-/* That part of a line, with a space before each. */
+/* The fetches as a line has them, with a space before each. */
 const char *line_of_fetches(const struct fetch_list *fetches);
 
 /* Whether `text` is these fetches, with or without the names that the kernel gives by default. */

@@ -13,7 +13,7 @@
 
 #define DESCRIPTOR_PREFIX "/proc/self/fd/"
 
-/* From 100 to 1018: under the usual limit on descriptors. */
+/* The descriptor that stands for a file: from 100 to 1018, under the usual limit. */
 static int descriptor_number(const struct mapped_file *file)
 {
 	return 100 + (int)(((uint64_t)file->inode + (uint64_t)file->device * 31) % 919);
@@ -150,7 +150,7 @@ bool probe_inode_is_surely_on(const struct installed_probe *item, const struct f
 
 	copy.location.path = path;
 	copy.fetches = fetches;
-	/* The kernel refuses the very same probe. One on another file is a new location. */
+	/* The kernel refuses a duplicate, but takes a probe on another file as a new location. */
 	if (item->is_alone_at_offset || add_probe(&copy, tracefs))
 		return true;
 	if (!removal_undo(tracefs, &copy, false))

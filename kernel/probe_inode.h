@@ -13,16 +13,16 @@ char *probe_inode_descriptor_path(const struct mapped_file *file);
 
 /*
  * Whether the probe lies on this very file, whatever its path leads to today. Where tracefs is
- * writable the kernel is asked, which costs a line in its log for the first yes about each path:
- * so ask about a path's probes oldest first. A probe on a replaced file passes if another probe
- * lies at the same offset of this one. Before Linux 5.4 the path alone decides.
+ * writable the kernel is asked, and logs a line for the first yes about each path; so ask about a
+ * path's probes oldest first. A probe on a replaced file also gives true if another probe lies at
+ * the same offset of this file. Before Linux 5.4 the path alone decides.
  */
 bool probe_inode_is_on(const struct installed_probe *item, const struct mapped_file *file,
 		       const struct tracefs *tracefs);
 
 /*
- * The same without that doubt, at the price of adding a location to such a probe for a moment.
- * `fetches` are the probe's own.
+ * As probe_inode_is_on(), but never true for a probe on a replaced file. To tell, it may add a
+ * location to the event for a moment. `fetches` are the probe's own.
  */
 bool probe_inode_is_surely_on(const struct installed_probe *item, const struct fetch_list *fetches,
 			      const struct mapped_file *file, const struct tracefs *tracefs);

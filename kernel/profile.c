@@ -37,7 +37,7 @@ uint64_t profile_hits_of_runs(const struct tracefs *tracefs)
 	return total;
 }
 
-/* Its rows are in the order of uprobe_events, unless that has changed since it was read. */
+/* The profile's rows are in the order of uprobe_events. False if that changed since it was read. */
 static bool read_hits(const struct tracefs *tracefs, const struct installed *installed,
 		      uint64_t *hits)
 {

@@ -4,7 +4,7 @@
 
 #include "kernel/installed.h"
 
-/* The sum over the events of all runs, since the file names no groups. It is quick. */
+/* The hits of all runs together, since uprobe_profile names no groups. This is quick. */
 uint64_t profile_hits_of_runs(const struct tracefs *tracefs);
 
 typedef void profile_visitor(const struct installed_probe *item, uint64_t hits, void *context);

@@ -5,12 +5,12 @@
 
 enum { CHECK_SIZE = sizeof(long), FIELD_SIZE = 4 };
 enum { UNREADABLE_REFERENCE, READABLE_REFERENCE, FIRST_CHECK };
-enum { MAX_DEREFERENCES = 8 }; /* of Linux 7.3 */
+enum { MAX_DEREFERENCES = 8 }; /* the limit of Linux 7.3 */
 
-/* Turns a small number into an address of the kernel's, which fails without a page fault. */
+/* Added to a small number, this gives a kernel address: a read fails without a page fault. */
 #define TEXT_OFFSET INT32_MIN
 
-/* Older kernels mark both failures of a plain string alike, but not those of an array's element. */
+/* Before 6.1 the two failures look alike in a plain string, but differ in an array of strings. */
 static bool needs_array(void)
 {
 	return kernel_is_before("6.1");
@@ -78,7 +78,10 @@ char *readcheck_for_eprobe(const char *pointer, unsigned size)
 
 enum string_state { STRING_EMPTY, STRING_UNTOUCHED, STRING_COPIED };
 
-/* A string's field has its length above its place. It starts as all the room that is left. */
+/*
+ * A string's field is a __data_loc: the length in the high half, and the offset in the low. The
+ * kernel first sets the length to all the room that is left.
+ */
 static enum string_state state_of(struct span fields, unsigned index)
 {
 	uint32_t own = span_u32(fields, (uint64_t)index * FIELD_SIZE);

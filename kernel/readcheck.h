@@ -28,13 +28,13 @@ void readcheck_add_references(struct fetch_list *list);
 void readcheck_add_end(struct fetch_list *list);
 
 /*
- * Adds the pair for the bytes `first` to `last` from where `pointer` leads, and tells whether the
- * kernel can take it. If not, the list stays as it was.
+ * Adds the pair of checks for the bytes `first` to `last` from where `pointer` leads. If the kernel
+ * could not take them, returns false and leaves the list as it was.
  */
 bool readcheck_add_pair(struct fetch_list *list, const struct fetch *pointer, int64_t first,
 			int64_t last);
 
-/* Adds a pair that only fills the place of one. */
+/* Adds a pair that checks nothing, to keep the fields of an event's sites alike. */
 void readcheck_add_filler(struct fetch_list *list);
 
 /* All fields for one range from `pointer`, as text for an event probe, for the caller to free. */
@@ -42,17 +42,17 @@ char *readcheck_for_eprobe(const char *pointer, unsigned size);
 
 enum readability { MEMORY_UNREADABLE, MEMORY_UNKNOWN, MEMORY_READABLE };
 
-/* A pair in a record. */
+/* A pair of checks in a record. */
 struct checked_range {
 	struct span fields; /* from the references to the end; no bytes if the range has no pair */
 	unsigned pair;
 	uint64_t first, last; /* addresses */
 };
 
-/* Of the page that holds `address`, which lies in the range. */
+/* Whether the page that holds `address` could be read. The address lies in the range. */
 enum readability readcheck_page(const struct checked_range *range, uint64_t address);
 
-/* Whether a check did lead to a long text, which has taken the room of the later strings. */
+/* Whether a check's word did point to a long text, which took the room of the later strings. */
 bool readcheck_has_overrun(struct span fields);
 
 #endif

@@ -5,7 +5,7 @@
 #include "kernel/busy.h"
 #include "support/report.h"
 
-/* Whose hold is ruled out before the kernel is told. */
+/* Which users of an event are checked for before the kernel is told to delete it. */
 enum suspects { NOBODY, TRACEFS, TRACEFS_AND_PERF };
 
 const char *removal_line(const struct probe *probe, bool is_whole)
@@ -43,7 +43,7 @@ static const char *remove_unarmed(const struct tracefs *tracefs, const struct pr
 	return cause;
 }
 
-/* Every kernel guards an event's only location. */
+/* An event with one location needs no checks: every kernel refuses to delete it while armed. */
 const char *removal_run(const struct tracefs *tracefs, const struct installed_probe *item,
 			bool is_whole)
 {

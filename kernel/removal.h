@@ -4,19 +4,23 @@
 
 #include "kernel/installed.h"
 
-/* What removal_run() writes. It lasts as any line does. */
+/* The line that removal_run() writes. It lasts until the next call of anything in line.h. */
 const char *removal_line(const struct probe *probe, bool is_whole);
 
 /*
- * Disables the event first; its other locations are left enabled where they were. If it is busy,
- * the message says who probably holds it, and the cure. Sets errno: 0, or without failing ENOENT if
- * it had gone. The caller holds tracefs_lock(), and calls removal_end() before it lets go.
+ * Deletes the probe, or with `is_whole` its event. Disables the event first, and enables any
+ * remaining locations again where they were. If the event is busy, the message says who probably
+ * holds it, and the cure. Sets errno: 0, or without failing ENOENT if the probe had gone. The
+ * caller holds tracefs_lock(), and calls removal_end() before unlocking.
  */
 const char *removal_run(const struct tracefs *tracefs, const struct installed_probe *item,
 			bool is_whole);
 void removal_end(const struct tracefs *tracefs);
 
-/* The same for what this command has added, which perf has had no time to open. Needs no end. */
+/*
+ * As removal_run(), for a probe that this command added, which perf has had no time to open. It
+ * needs no removal_end().
+ */
 const char *removal_undo(const struct tracefs *tracefs, const struct probe *probe, bool is_whole);
 
 #endif

@@ -14,7 +14,7 @@ struct cpu_buffer {
 	void *bytes;
 	char name[sizeof("cpu4294967295")];
 	int descriptor;
-	size_t wait; /* its index among the reader's */
+	size_t wait; /* its index in the ringbuf's `waits` */
 	size_t salvage_cursor;
 	struct salvage stray; /* see read_page() */
 };
@@ -29,7 +29,7 @@ static const char *open_cpu(struct ringbuf *ringbuf, unsigned number)
 {
 	struct cpu_buffer *cpu = array_add(&ringbuf->cpus, &ringbuf->cpu_count, sizeof(*cpu));
 
-	/* Memory may run out, and a descriptor that ringbuf_close() misses holds the instance. */
+	/* If memory runs out below, ringbuf_close() runs, and must find no stray descriptor. */
 	cpu->descriptor = -1;
 	cpu->bytes = xcalloc(1, ringbuf->format.size);
 	snprintf(cpu->name, sizeof(cpu->name), "cpu%u", number);
@@ -154,7 +154,10 @@ static uint64_t time_of_page(struct span page)
 	return time;
 }
 
-/* As read(). A page that came while the buffer was being emptied takes its turn among the saved. */
+/*
+ * Reads a page as read() does: from the kernel, or from the salvage once there is one. A page that
+ * we read while the other process was emptying the buffer is kept as `stray`, and merged by time.
+ */
 static ssize_t read_page(const struct ringbuf *ringbuf, struct cpu_buffer *cpu)
 {
 	const struct salvage *salvage = salvage_of(ringbuf);

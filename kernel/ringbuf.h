@@ -17,18 +17,21 @@ struct ringbuf {
 	struct pollfd *waits; /* the caller's RINGBUF_EXTRA_WAITS, then one for each CPU */
 	size_t cpu_count;
 	uint64_t horizon;
-	uint64_t loss_end; /* records may be missing from the one last given until this time */
+	uint64_t loss_end; /* records may be lost between the last one given and this time */
 
-	/* If set, is asked before each page. It gives what ringbuf_salvage() has saved, or NULL. */
+	/*
+	 * If set, this is called before each page. It returns what ringbuf_salvage() saved, or
+	 * NULL.
+	 */
 	const struct salvage *(*find_salvage)(void);
 };
 
-/* Starts zeroed. Close it either way. */
+/* `ringbuf` starts zeroed. Close it even after a failure. */
 const char *ringbuf_open(struct ringbuf *ringbuf, const struct tracefs *tracefs,
 			 const char *instance);
 void ringbuf_close(struct ringbuf *ringbuf);
 
-/* The failure for a file of its instance. */
+/* Builds the failure for a file of the instance that cannot be read. */
 const char *ringbuf_cannot_read(const struct ringbuf *ringbuf, const char *file, int error);
 
 /* The instance's own clock, in nanoseconds: a time namespace shifts ours. */
@@ -48,7 +51,7 @@ void ringbuf_wait(struct ringbuf *ringbuf, int milliseconds);
 
 const char *ringbuf_count_lost(const struct ringbuf *ringbuf, uint64_t *count);
 
-/* Empties the buffer, for the reader of another process to go on from. Recording is off. */
+/* Moves the buffer's pages into `salvage`, for another process to read. Recording must be off. */
 const char *ringbuf_salvage(struct ringbuf *ringbuf, struct salvage *salvage);
 
 #endif

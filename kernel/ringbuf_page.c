@@ -60,7 +60,7 @@ void ringbuf_page_advance(struct ringbuf_page *page)
 	}
 }
 
-/* Constant sizes compile to no call, which counts where each field of each hit is read. */
+/* A memcpy() of a constant size compiles to no call. That matters: memcpy may be probed. */
 uint64_t record_number(const struct record *record, const struct field *field, unsigned element)
 {
 	size_t offset = field->offset + (size_t)element * field->width;

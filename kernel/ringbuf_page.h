@@ -13,7 +13,7 @@ struct record {
 struct ringbuf_page {
 	struct record record; /* the current one; without bytes once the page is used up */
 	const unsigned char *next;
-	size_t left; /* of the bytes from there on */
+	size_t left; /* bytes from `next` on */
 	bool follows_loss;
 };
 
@@ -22,7 +22,7 @@ void ringbuf_page_open(struct ringbuf_page *page, const struct page_format *form
 		       const void *bytes, size_t size);
 void ringbuf_page_advance(struct ringbuf_page *page);
 
-/* No record is shorter. */
+/* The common fields that start every record. */
 struct record_start {
 	uint16_t event, flags;
 	uint32_t thread;
@@ -38,7 +38,7 @@ static inline struct record_start record_start(const struct record *record)
 
 uint64_t record_number(const struct record *record, const struct field *field, unsigned element);
 
-/* Without its NUL; no bytes if the kernel could not read the string. */
+/* The string without its NUL; no bytes if the kernel could not read it. */
 struct span record_string(const struct record *record, const struct field *field, unsigned element);
 
 #endif

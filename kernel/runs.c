@@ -34,7 +34,10 @@ static bool is_run_name(const char *name)
 	return strspn(name, "0123456789abcdef") == STAMP_DIGITS && !name[STAMP_DIGITS];
 }
 
-/* The kernel drops a lock on it however its holder dies, and keeps the instance until then. */
+/*
+ * Opens the file that a live run keeps locked. The kernel drops the lock however the process dies,
+ * and keeps the instance while the file is open.
+ */
 static int open_claim(const struct tracefs *tracefs, const char *name)
 {
 	return tracefs_open_file(tracefs, O_RDONLY, "instances/%s/tracing_on", name);
@@ -49,7 +52,7 @@ bool runs_hold_group(const struct tracefs *tracefs, const char *group)
 		return false;
 	claim = open_claim(tracefs, group);
 	if (claim < 0)
-		return errno != ENOENT && errno != ENODEV; /* in doubt, it lives */
+		return errno != ENOENT && errno != ENODEV; /* in doubt, the run lives */
 	is_held = flock(claim, LOCK_SH | LOCK_NB) != 0;
 	close(claim);
 	return is_held;
@@ -143,7 +146,7 @@ const char *runs_end(struct run *run, const struct tracefs *tracefs)
 			      errno == EBUSY && attempt < REMOVAL_ATTEMPTS;
 	     attempt++)
 		usleep(REMOVAL_PAUSE_MS * 1000);
-	/* Without the claim, another run may have been quicker. */
+	/* Once the lock is gone, another run may have removed the instance. */
 	if (errno == ENOENT || errno == ENODEV)
 		err = NULL;
 	if (err)

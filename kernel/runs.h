@@ -8,8 +8,8 @@
 bool runs_hold_group(const struct tracefs *tracefs, const char *group);
 
 /*
- * What dead runs left: first their instances, then their events. What is busy stays for the next
- * time. The caller holds tracefs_lock().
+ * Remove what dead runs left: first their instances, then their events. What is busy stays for the
+ * next time. The caller holds tracefs_lock().
  */
 void runs_remove_dead_instances(const struct tracefs *tracefs);
 void runs_remove_dead_events(const struct tracefs *tracefs);
@@ -17,13 +17,13 @@ void runs_remove_dead_events(const struct tracefs *tracefs);
 struct run {
 	char name[TRACEFS_MAX_NAME + 1]; /* of both group and instance */
 	bool has_instance;
-	int claim; /* a locked file of the instance: the sign of life */
+	int claim; /* a locked file of the instance, which shows that the run lives */
 };
 
-/* Makes nothing yet. */
+/* Initialises the run with a new name. Creates nothing in tracefs. */
 void runs_name(struct run *run);
 
-/* The second instance that a run may have. It has no claim, and is dead when the run is. */
+/* Names the run's second instance, the meter's. It has no lock, and is dead when the run is. */
 void runs_name_meter(struct run *meter, const struct run *run);
 
 /*

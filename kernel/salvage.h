@@ -4,13 +4,13 @@
 
 #include "support/span.h"
 
-/* One block, so that it can be sent to another process. Starts zeroed. The owner frees `bytes`. */
+/* Named copies in one block, for sending to another process. Starts zeroed; free `bytes`. */
 struct salvage {
 	unsigned char *bytes;
 	size_t size, capacity;
 };
 
-/* A name may come many times. */
+/* Several copies may have the same name. */
 void salvage_add(struct salvage *salvage, const char *name, const void *bytes, size_t size);
 
 /* The next copy with that name, or no bytes. `*cursor` starts as 0. */

@@ -11,12 +11,12 @@
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
-enum { MAX_BUILD_ID = 64 }; /* a longer one is still compared, but names no file */
+enum { MAX_BUILD_ID = 64 }; /* a longer ID is still compared, but names no file */
 
 struct debug_search {
 	struct debug_file *debug;
 	const struct found_file *found;
-	const struct elf *elf; /* whose debug file is sought; NULL for a common file */
+	const struct elf *elf; /* the file whose debug file is sought; NULL for a dwz file */
 	struct span id;
 };
 
@@ -70,8 +70,9 @@ static bool is_next_section(const struct elf *elf, uint32_t *index,
 }
 
 /*
- * Where the real file has lost its section headers, its segments must hold the code. What it embeds
- * may leave out sections, and the entry point.
+ * Whether both files have the same code sections. If `elf` has lost its section headers, its
+ * segments must hold that code. An embedded .gnu_debugdata may leave out sections, and the entry
+ * point.
  */
 static bool has_same_layout(const struct elf *elf, const struct elf *debug, bool is_embedded)
 {
@@ -115,7 +116,9 @@ static const char other_build_id[] = "its build ID is that of another build";
 
 static const char unproven[] = "its CRC is not the one in the debug link";
 
-/* NULL if anything shows that it is of this build, `unproven` if nothing does, or else its fault.
+/*
+ * Parses a candidate. Returns NULL if anything proves that it is of this build, `unproven` if
+ * nothing does, or else what is wrong with it.
  */
 static const char *judge(struct debug_file *debug, struct span contents, const struct elf *elf)
 {
@@ -172,7 +175,10 @@ const char *debug_file_open(struct debug_file *debug, const struct elf *elf, con
 	return NULL;
 }
 
-/* The name of a common file, or NULL. DWARF 5 puts the ID in that file's own .debug_sup too. */
+/*
+ * The name of the dwz file, or NULL; also sets `id`. In DWARF 5 the dwz file has its own ID in the
+ * same section, .debug_sup.
+ */
 static const char *common_link_of(const struct elf *elf, struct span *id)
 {
 	enum { BEFORE_NAME = 3, BEFORE_ID = 1 }; /* a version and a flag; a length */
@@ -205,7 +211,10 @@ static const char *judge_common(struct debug_file *common, struct span wanted)
 	return wanted.size && is_equal(id, wanted) ? NULL : other_build_id;
 }
 
-/* Passes in silence over what is absent, over the file itself, and over what comes `later`. */
+/*
+ * Tries a candidate, unless one is found already. Gives no warning for a missing file, for the
+ * probed file itself, or for the file at `later`, which will be tried next.
+ */
 static void try_file(const struct debug_search *search, const char *path, const char *later)
 {
 	struct debug_file *debug = search->debug;
@@ -265,7 +274,10 @@ char *debug_file_build_id(const struct elf *elf)
 	return in_hex(elf_build_id(elf));
 }
 
-/* Returns whether the variable is set. An empty file records that the servers had none. */
+/*
+ * Tries a debuginfod cache, and returns whether the variable is set. An empty file there records
+ * that the servers had none.
+ */
 static bool try_cache(const struct debug_search *search, const char *hex, const char *variable,
 		      const char *below)
 {
@@ -323,7 +335,7 @@ void debug_file_find(struct debug_file *debug, const struct elf *elf,
 
 	if (!err && !(err = unpack_until(&debug->embedded, UINT64_MAX)))
 		err = judge(debug, debug->embedded.plain, elf);
-	/* That it lies in the file itself is proof enough. */
+	/* .gnu_debugdata needs no proof, since it lies in the file itself. */
 	if (err && err != unproven) {
 		report_warning("%s: .gnu_debugdata ignored: %s", found->name, err);
 		debug_file_close(debug);

@@ -9,7 +9,7 @@
 
 /* Starts zeroed. */
 struct debug_file {
-	struct mapped_file file;   /* file.path is NULL if there is none */
+	struct mapped_file file;   /* a separate debug file; file.path is NULL without one */
 	struct unpacking embedded; /* or else .gnu_debugdata, which holds names but no DWARF */
 	struct elf elf;            /* of either */
 };
@@ -30,8 +30,9 @@ void debug_file_find(struct debug_file *debug, const struct elf *elf,
 const char *debug_file_open(struct debug_file *debug, const struct elf *elf, const char *path);
 
 /*
- * Opens the file of shared DWARF that dwz named in `debug`, which was read from `debug_path`.
- * `common` stays zeroed if none is named, and if a whole message says that it is missing or stale.
+ * Opens the dwz file of shared DWARF that `debug` names. `debug` was read from `debug_path`.
+ * Returns a whole message if that file is missing or stale. `common` stays zeroed then, and if none
+ * is named.
  */
 const char *debug_file_find_common(struct debug_file *common, const struct elf *debug,
 				   const char *debug_path, const struct found_file *found);

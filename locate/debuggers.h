@@ -10,7 +10,7 @@
 /* The processes that have a tracer, but for ourselves. The caller frees the items. */
 struct pid_list debuggers_find_debugged(void);
 
-/* Warns of those among them that map this file, whose probes are going. */
+/* Warns of the debugged processes that map this file, whose probes are being removed. */
 void debuggers_warn(const struct pid_list *debugged, const char *path);
 
 #endif

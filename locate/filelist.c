@@ -17,7 +17,9 @@ static bool is_same(const struct found_file *a, const struct found_file *b)
 	return !strcmp(a->member ? a->member : "", b->member ? b->member : "");
 }
 
-/* Takes over the file, and drops it if there is a `err` with it or it has no path. */
+/*
+ * Takes over `found`, and drops it if `err` is set, it has no path, or it is listed. Returns `err`.
+ */
 static const char *add(struct file_list *list, struct found_file *found, const char *err)
 {
 	bool is_new = !err && found->path;
@@ -87,7 +89,7 @@ static const char *add_all(struct file_list *list, const struct file_scope *scop
 	return "*: means all the files of a process, so it needs -p or a COMMAND";
 }
 
-/* Tells whether that process maps it. */
+/* Adds the file of that name if the process maps one, and tells whether it does. */
 static bool add_from_process(struct file_list *list, const char *name, pid_t pid, const char **err)
 {
 	struct found_file found;
@@ -105,7 +107,7 @@ static bool add_from_descendants(struct file_list *list, const char *name,
 {
 	struct pid_list tree = pids_with_descendants(pids);
 	bool is_found = false;
-	const char *ignored; /* they may end at any time */
+	const char *ignored; /* a descendant may end at any time */
 
 	for (size_t i = pids->count; !is_found && i < tree.count; i++)
 		is_found = add_from_process(list, name, tree.items[i], &ignored);
@@ -130,7 +132,7 @@ static const char *add_named(struct file_list *list, const char *name,
 		   locate(&found, name, pids->count ? *pids->items : 0, &scope->program));
 }
 
-/* A comma may be part of a name. */
+/* Whether the whole operand names one file, with any commas as part of its name. */
 static bool names_one_file(const char *operand, const struct file_scope *scope)
 {
 	enum report_level level = report_level;

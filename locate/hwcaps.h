@@ -1,4 +1,4 @@
-/* Builds of a library for newer processors, which glibc's loader prefers if this one suits them. */
+/* glibc-hwcaps: builds of a library for newer processors, which the loader prefers if they suit. */
 #ifndef LOCATE_HWCAPS_H
 #define LOCATE_HWCAPS_H
 
@@ -12,7 +12,7 @@
  */
 char *hwcaps_levels(const struct elf *program, const char *prepend, const char *mask);
 
-/* Above 1, and the higher the better, for a path in one of those folders; else 0. */
+/* Ranks a path in one of the folders of `levels`: above 1, and higher is better. Otherwise 0. */
 unsigned hwcaps_rank(const char *path, const char *levels);
 
 #endif

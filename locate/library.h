@@ -5,25 +5,27 @@
 #include "elfparse.h"
 #include "support/file.h"
 
-/* Where loaders look last, and musl's, which has no cache, looks first. */
+/* glibc's loader searches these directories last. musl's has no cache, and looks there at once. */
 #define LIBRARY_DEFAULT_DIRECTORIES "/lib64:/usr/lib64:/lib:/usr/local/lib:/usr/lib"
 
-/* A file that is only looked into, and needs none of a target's sources of names. */
+/* An ELF file that is only inspected, without the debug files and tables of a target. */
 struct mapped_elf {
 	struct mapped_file file;
 	struct elf elf;
 };
 
-/* False if it is no ELF file that can be read. Unmap the file either way. */
+/* False if `path` is no readable ELF file. Unmap the file either way. */
 bool library_map(struct mapped_elf *library, const char *path);
 
-/* What the entries of its dynamic section point into. */
+/* The dynamic string table, DT_STRTAB. */
 struct span library_strings(const struct elf *elf);
 
-/* That of the first such entry, if it takes no more than `max_size` bytes; or NULL. */
+/*
+ * The string of the first dynamic entry with `tag`, if it takes at most `max_size` bytes; or NULL.
+ */
 const char *library_string(const struct elf *elf, uint64_t tag, size_t max_size);
 
-/* "" if it has none. */
+/* Returns "" for a file without DT_SONAME. */
 const char *library_soname(const struct elf *elf);
 
 /* The first definition of that name in SHT_DYNSYM or SHT_SYMTAB; false if there is none. */

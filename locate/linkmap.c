@@ -6,10 +6,10 @@
 #include "locate/library.h"
 #include "support/memory.h"
 
-/* In words: the value of a dynamic entry, and fields of struct r_debug and struct link_map. */
+/* Offsets in words: of a dynamic entry's value, and in struct r_debug and struct link_map. */
 enum { ENTRY_VALUE = 1, DEBUG_MAP = 1, DEBUG_LOADER_BIAS = 4, MAP_BIAS = 0, MAP_NEXT = 3 };
 
-/* The lowest of those from `first` on that start at the bias or above. */
+/* The lowest mapping, from index `first` on, that starts at the bias or above. */
 static struct mapping *code_above(const struct process *process, size_t first, uint64_t bias)
 {
 	for (size_t i = first; i < process->count; i++)

@@ -5,8 +5,9 @@
 #include "locate/process.h"
 
 /*
- * Moves to the front the mappings that come before the loader itself, in the order in which names
- * are looked up: all of those were loaded at the start. Returns how many; 0 if it cannot tell.
+ * Moves to the front of the process's mappings those that the list has before the loader itself, in
+ * symbol lookup order. All of those were loaded at the start. Returns how many; 0 if it cannot
+ * tell.
  */
 size_t link_map_sort(struct process *process);
 

@@ -22,10 +22,12 @@ struct loader {
 	struct load_order *order;
 	struct loader_settings settings;
 	const struct elf *program;
-	const char *interpreter, *interpreter_soname; /* it is there before anything needs it */
-	const char *own_directory; /* the one that the interpreter was built for, or "" */
+	/* The interpreter is loaded before any DT_NEEDED. */
+	const char *interpreter, *interpreter_soname;
+	/* The library directory that the interpreter was built for, or "". */
+	const char *own_directory;
 	const char *last_directories;
-	const char *levels; /* of hwcaps.h, once they are needed */
+	const char *levels; /* from hwcaps_levels(), once they are needed */
 	long steps;
 
 	/* The search at hand. */
@@ -34,7 +36,7 @@ struct loader {
 	const char *cached;
 	unsigned cached_rank;
 
-	struct name_table names; /* of what is loaded: those asked for, and the sonames */
+	struct name_table names; /* the DT_NEEDED names and sonames of what is loaded */
 	struct mapped_file cache;
 };
 
@@ -57,7 +59,7 @@ static const char *keep_file(const struct loader *loader, const char *path)
 	return text;
 }
 
-/* False for a file that the loader passes over. Sets the soname and the identity. */
+/* Fills in `item` for the file at `path`. False if the loader would pass over that file. */
 static bool examine(const struct loader *loader, const char *path, struct loaded_file *item)
 {
 	struct string_pool *strings = &loader->order->strings;
@@ -226,7 +228,7 @@ static size_t token_length(const char *text, const char *name)
 	return is_identifier_char(text[end]) ? 0 : end;
 }
 
-/* It is built into the loader, and tells where that lies: lib64, or lib/x86_64-linux-gnu. */
+/* $LIB is built into the loader, and follows from its directory: lib64, or lib/x86_64-linux-gnu. */
 static const char *value_of_lib(const char *loader_directory)
 {
 	const char *value = "lib";
@@ -279,8 +281,7 @@ static const char *origin_path(const struct loader *loader)
 	if (!loader->parent && !loader->settings.loader)
 		return keep(loader, path_resolve("", item->path));
 
-	/* The loader keeps a leading "./", and --inhibit-rpath compares names as they are spelled.
-	 */
+	/* The loader keeps a leading "./", and --inhibit-rpath compares names as spelled. */
 	const char *directory = *item->name == '/' ? NULL : keep(loader, getcwd(NULL, 0));
 
 	return directory
@@ -288,7 +289,7 @@ static const char *origin_path(const struct loader *loader)
 		       : item->path;
 }
 
-/* NULL stays so. */
+/* Expands the tokens in `text`, which may be NULL, at a cost in steps. */
 static const char *expand(struct loader *loader, const char *text)
 {
 	if (!text)
@@ -354,7 +355,7 @@ static void load_needs(struct loader *loader, const struct elf *elf)
 			need(loader, span_short_string(strings, name, PATH_MAX));
 }
 
-/* The string in the interpreter that has these bytes, from its first slash on; or NULL. */
+/* The string in the interpreter's file that holds `needle`, from its first slash on; or NULL. */
 static const char *path_named_in(const struct loader *loader, struct span interpreter,
 				 struct span needle)
 {
@@ -374,7 +375,7 @@ static const char *path_named_in(const struct loader *loader, struct span interp
 						  : NULL;
 }
 
-/* Started as /usr/lib/ld-musl-ARCH.so.1, it reads /usr/etc/ld-musl-ARCH.path. */
+/* musl's loader, started as /usr/lib/ld-musl-ARCH.so.1, reads /usr/etc/ld-musl-ARCH.path. */
 static void learn_musl(struct loader *loader, const char *name, const char *path_file)
 {
 	const char *folder =
@@ -397,7 +398,9 @@ static const char *system_directory_at(struct span interpreter, uint64_t offset)
 	return text && text[strlen(text) - 1] == '/' && strstr(text, "/lib") ? text : NULL;
 }
 
-/* glibc's loader has its last directories built in, as a row of strings; a copy of it keeps them.
+/*
+ * glibc's loader has its default directories built in, as consecutive strings. They hold even if
+ * the loader is copied elsewhere.
  */
 static void learn_system_directories(struct loader *loader, struct span interpreter)
 {
@@ -418,7 +421,10 @@ static void learn_system_directories(struct loader *loader, struct span interpre
 	loader->own_directory = pool_copy(&loader->order->strings, first, strlen(first) - 1);
 }
 
-/* One that was built for another prefix, as Nix's and Homebrew's are, has its own cache. */
+/*
+ * Reads the interpreter's built-in paths, and returns that of its cache, or NULL. A loader that was
+ * built for another prefix, as Nix's and Homebrew's are, has a cache of its own.
+ */
 static const char *learn_from_contents(struct loader *loader, const char *name)
 {
 	struct mapped_file file;

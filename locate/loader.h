@@ -9,7 +9,7 @@
 
 struct loaded_file {
 	const char *path;   /* absolute, as the loader opens it */
-	const char *name;   /* the same as the loader spells it, which may be relative */
+	const char *name;   /* the path as the loader spells it, which may be relative */
 	const char *soname; /* or "" */
 	dev_t device;
 	ino_t inode;
@@ -17,13 +17,13 @@ struct loaded_file {
 	const char *rpath; /* the directories that it hands down to what it needs, or NULL */
 };
 
-/* The program comes first, and then the rest in the order in which names are looked up. */
+/* The program comes first, and then its libraries in symbol lookup order. */
 struct load_order {
 	struct loaded_file *items;
 	size_t count;
 	const char *musl;  /* the path of the interpreter if that is musl's, or NULL */
 	const char *doubt; /* why the loader may choose other files, or NULL; a literal */
-	bool is_by_loader; /* which was run as the command */
+	bool is_by_loader; /* the loader itself was run as the command */
 	struct string_pool strings;
 };
 

@@ -12,7 +12,7 @@
 #include "support/report.h"
 #include "support/strview.h"
 
-/* The different files that fit. */
+/* The different files that a name may mean. */
 struct choices {
 	char *paths; /* joined by commas, so one choice is a plain path */
 	size_t count;
@@ -110,7 +110,7 @@ static const char *find_on_disk(struct found_file *found, const char *file,
 		err = failure("%s: %s is a script, not an ELF file; name the program that it runs",
 			      file, program);
 	else if (!err && mode)
-		err = take_path(found, file); /* whoever opens it says what it is */
+		err = take_path(found, file); /* opening it will say what kind of file it is */
 	else if (!err)
 		err = explain_absence(file, loaded);
 	free(program);
@@ -159,7 +159,7 @@ static bool is_first_of_file(const struct process *process, const struct mapping
 	return true;
 }
 
-/* Like the next three, does nothing once something is found. */
+/* This and the other seek_ functions below do nothing once a mapping is found. */
 static void seek_like(struct mapping_search *search, const char *text, enum likeness likeness)
 {
 	const struct process *process = &search->process;
@@ -194,7 +194,7 @@ static void seek_resolved(struct mapping_search *search, const char *root, const
 	free(real_path);
 }
 
-/* The file at that path; else the one that the process knows, or once knew, by that path. */
+/* Seeks the file at `path`; or else the one that the process knows, or once knew, by that path. */
 static void seek_path(struct mapping_search *search, const char *path)
 {
 	if (search->mapping)
@@ -228,7 +228,10 @@ static void prefer_own_copy(struct found_file *found, const struct process *proc
 	file_unmap(&theirs);
 }
 
-/* Takes over the path. `error` tells why none leads to the file, or is 0. */
+/*
+ * Fills in `found` for a mapping, and takes over `path`. `error` says why no path leads to the
+ * file, or is 0.
+ */
 static const char *place_mapped(struct found_file *found, const struct process *process,
 				const struct mapping *mapping, char *path, int error)
 {
@@ -288,7 +291,7 @@ static const char *find_in_process(struct found_file *found, struct mapping_sear
 	return NULL;
 }
 
-/* That of /proc/PID/root at its start, or 0. */
+/* The length of the "/proc/PID/root" that the path starts with, or 0. */
 static int root_length(const char *path)
 {
 	if (!has_prefix(path, "/proc/"))
@@ -311,7 +314,7 @@ static void place_by_path(struct found_file *found, const struct load_order *pro
 		found->program = program;
 }
 
-/* Cuts ARCHIVE!/MEMBER in two, unless a folder's name ends in that mark. */
+/* Cuts ARCHIVE!/MEMBER in two and returns the member, unless "ARCHIVE!" is a directory. */
 static char *cut_member(char *file)
 {
 	for (char *mark = file; (mark = strstr(mark, "!/")); mark++) {

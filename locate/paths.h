@@ -13,18 +13,17 @@
  */
 char *path_resolve(const char *root, const char *absolute_path);
 
-/* The same with `root` before it, so that it leads there for us. */
+/* As path_resolve(), with `root` before the result, so that we can open it. */
 char *path_below(const char *root, const char *absolute_path);
 
 /* Takes the first directory off a list like PATH, and gives `name` in it. NULL when `*list` is. */
 char *path_in_next_directory(const char **list, const char *separators, const char *name);
 
-/* For a list with colons between, which ends at its NUL: takes the next item, which may be empty.
- */
+/* Takes the next item, which may be empty, off a list with colons between. The list ends at NUL. */
 struct strview path_list_next(const char **list);
 bool path_list_has(const char *list, struct strview item);
 
-/* stat()'s, or 0. */
+/* The st_mode of the file, or 0 if there is none. */
 mode_t path_mode(const char *path);
 
 #endif

@@ -71,7 +71,7 @@ struct pid_list pids_with_descendants(const struct pid_list *roots)
 		join(&tree, &members, roots->items[i]);
 	for (size_t i = 0; i < all.count; i++)
 		parents[i] = all.items[i] == self ? 0 : pids_status(all.items[i], "\nPPid:");
-	/* A child has the lower ID only once the IDs have wrapped. */
+	/* One pass finds all, unless IDs have wrapped and a child precedes its parent. */
 	for (size_t known = 0; known < tree.count;) {
 		known = tree.count;
 		for (size_t i = 0; i < all.count; i++)

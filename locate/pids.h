@@ -18,10 +18,12 @@ bool pid_list_has(const struct pid_list *list, pid_t id);
 /* Adds the threads of a process, or with 0 all processes. */
 void pids_add_tasks(struct pid_list *list, pid_t pid);
 
-/* Those processes first, and then their descendants; but not ourselves among the latter. */
+/* The `roots`, and then their descendants other than ourselves. The caller frees the items. */
 struct pid_list pids_with_descendants(const struct pid_list *roots);
 
-/* The number after a label such as "\nPPid:" in its status; 0 if it has gone or is a zombie. */
+/*
+ * The number after a label such as "\nPPid:" in /proc/ID/status; 0 if the task is gone or a zombie.
+ */
 pid_t pids_status(pid_t id, const char *label);
 
 #endif

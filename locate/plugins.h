@@ -5,8 +5,8 @@
 #include "locate/loader.h"
 
 /*
- * The file, what it needs, and what the loader would find for each name of a library in its data or
- * among the words of `command`, which may be NULL. Free the order.
+ * Lists the file, what it needs, and what the loader would find for each library name in its
+ * .rodata or among the words of `command`, which may be NULL. The caller frees the order.
  */
 void plugins_list(struct load_order *order, const char *path, char *const *command);
 

@@ -49,7 +49,10 @@ static bool next_mapping(char **text, struct mapping *mapping)
 	return true;
 }
 
-/* Huge-page loaders leave nameless code amid the other segments of its file. */
+/*
+ * A program that moves its code to huge pages leaves an anonymous mapping amid its file's other
+ * segments. This gives such a mapping that file.
+ */
 static void recognize_moved(struct mapping *code, const struct mapping *before,
 			    const struct mapping *after)
 {
@@ -181,7 +184,10 @@ bool process_is_look_alike(const struct process *process, const struct mapping *
 	return !file_is_at(file, path) && path_mode(path);
 }
 
-/* Looks at `count` mappings from this one on. */
+/*
+ * The first of `count` mappings, from `mapping` on, that is of the file at `path`; or NULL and
+ * errno.
+ */
 static const struct mapping *first_of_file(const struct process *process, const char *path,
 					   const struct mapping *mapping, size_t count)
 {
@@ -242,7 +248,10 @@ char *process_path_to(const struct process *process, const struct mapping *mappi
 	return path ? path : keep_if_mapped(process, map_files_path(process, mapping), mapping);
 }
 
-/* In hundredths of a second since 1970, rounded up; the latest possible if it has gone. */
+/*
+ * When the process started, in hundredths of a second since 1970, rounded up; INT64_MAX if it has
+ * gone.
+ */
 static int64_t start_time(const struct process *process)
 {
 	enum { FIELDS_FROM_NAME_TO_START = 20 };

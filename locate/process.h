@@ -14,7 +14,8 @@ struct mapping {
 	uint64_t base;          /* where the first segment of its file starts */
 	bool is_code, is_writable, is_shared, is_deleted;
 	bool is_moved; /* an anonymous copy of that file's code, whose offset is not known */
-	uint64_t file_start, file_end; /* of this mapping, or then of a true one of the file */
+	/* This mapping's range; if `is_moved`, that of a real mapping of the file. */
+	uint64_t file_start, file_end;
 };
 
 struct process {
@@ -32,22 +33,30 @@ void process_close(struct process *process);
 /* "/proc/PID/NAME", for the caller to free. */
 char *process_file(const struct process *process, const char *name);
 
-/* NULL if it has no code there. */
+/* NULL if the process has no code at that address. */
 struct mapping *process_mapping_at(const struct process *process, uint64_t address);
 
 bool mapping_shares_file(const struct mapping *a, const struct mapping *b);
 
-/* Our own mapping of `file`, without a name. It bears the numbers that any other process's does. */
+/*
+ * Our own mapping of `file`, without a name. Its device and inode are those that any other
+ * process's mapping of the file shows.
+ */
 bool process_own_mapping(const struct mapped_file *file, struct mapping *own);
 
-/* Those numbers repeat across btrfs subvolumes and overlayfs layers; root can tell them apart. */
+/*
+ * Whether the mapping is of another file with the same device and inode. Those numbers repeat
+ * across btrfs subvolumes and overlayfs layers, and only root can tell the files apart.
+ */
 bool process_is_look_alike(const struct process *process, const struct mapping *mapping,
 			   const struct mapped_file *file);
 
 /* What the loader added to the addresses of the file. */
 uint64_t mapping_bias(const struct mapping *mapping, const struct elf *elf);
 
-/* A descriptor or -1; and a word through it, of the size that the file has, or 0. */
+/*
+ * Opens /proc/PID/mem, or returns -1. process_word() reads a word of the file's size from it, or 0.
+ */
 int process_open_memory(const struct process *process);
 uint64_t process_word(int memory, const struct elf *elf, uint64_t address);
 
@@ -66,7 +75,7 @@ char *process_path_to(const struct process *process, const struct mapping *mappi
  */
 bool process_predates_overlay_file(const struct process *process, const char *path);
 
-/* In hundredths of a second since 1970; 0 for a file that is not on overlayfs. */
+/* When the file was made, in hundredths of a second since 1970; 0 if it is not on overlayfs. */
 int64_t overlay_birth_time(const char *path);
 
 #endif

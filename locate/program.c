@@ -56,7 +56,10 @@ static void prepend(struct launch *launch, char *const *first, size_t first_coun
 	launch->words = launch->own_words = words;
 }
 
-/* Moves on to the words of its #! line, or to the shell if it is no ELF file and has none. */
+/*
+ * Moves on to the interpreter of the file's #! line; or to the shell, if the file has none and is
+ * not ELF.
+ */
 static bool enter_script(struct launch *launch, const char *path)
 {
 	struct mapped_file file;
@@ -119,7 +122,7 @@ static const char *take_value(struct launch *launch, const char *letter, const c
 	return value;
 }
 
-/* env -S, but for its quotes, escapes, variables and comments. */
+/* Splits text as env -S does. False if it has quotes, escapes, variables or comments. */
 static bool split_string(struct launch *launch, const char *text)
 {
 	char **words = NULL;

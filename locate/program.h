@@ -4,10 +4,10 @@
 
 #include "locate/loader.h"
 
-/* The first in PATH, as the shell takes it, for the caller to free; or NULL. */
+/* The first program of that name in PATH, for the caller to free; or NULL. */
 char *program_in_path(const char *name);
 
-/* What a command loads at its start, past #! lines, env and a loader. As loader_list(). */
+/* As loader_list(), for the program that a command runs after any #! lines, env and ld.so. */
 const char *program_list(struct load_order *order, char *const *command);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "elfparse.h"
 
-/* Whether any process has one now, or one that runs this file's code could start with one. */
+/* Whether any process has a shadow stack now, or one that runs this file could start with one. */
 bool shadow_stack_may_be_used(const struct elf *elf);
 
 #endif

@@ -7,7 +7,7 @@
 
 #define SPARSE_LIMIT "more than the limit of 64 MiB"
 
-/* Returns NULL, or why the file is refused. `elf` was parsed from it. */
+/* Returns NULL, or why the file is refused. `elf` was parsed from `file`. */
 const char *sparse_check(const struct elf *elf, const struct mapped_file *file);
 
 #endif

@@ -25,12 +25,12 @@ struct literal_rules {
 };
 
 struct need {
-	const char *word; /* or NULL, and `parts` are the need */
+	const char *word; /* if NULL, `parts` are what is needed */
 	bool is_choice;   /* one of the parts is enough */
 	struct need *parts, *next;
 };
 
-/* Never copied: `root` points into it. */
+/* Never copy this struct: `root` points into it. */
 struct literals {
 	const struct need *root; /* NULL if any name might match */
 	bool ignore_case;

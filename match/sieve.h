@@ -29,7 +29,7 @@ void sieve_fill(struct sieve *sieve, struct span strings, const struct sieve_wor
 /* Whether the bytes hold a short word. It is several times faster than memmem(). */
 bool sieve_finds(struct span bytes, const char *word);
 
-/* Lets the key pass, and so its neighbours and those a whole sieve away. */
+/* Lets the key pass, and with it all keys that share its cell, modulo SIEVE_CELLS. */
 void sieve_add(struct sieve *sieve, uint64_t key);
 
 static inline bool sieve_passes(const struct sieve *sieve, uint64_t key)

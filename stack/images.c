@@ -9,7 +9,7 @@
 
 enum { LONGEST_CALL = 8 }; /* bytes, less any prefixes that change nothing */
 
-/* A file that is held open keeps its inode's number to itself. */
+/* An inode number is a safe key: it is not reused while we keep the file mapped. */
 static struct image *image_at(struct images *images, uint64_t device, uint64_t inode,
 			      uint64_t member)
 {
@@ -74,7 +74,7 @@ static bool take_go_rule(struct frame_info *info, const struct target *target, u
 	uint32_t size = 0;
 	enum go_frame_kind kind = go_table_frame(&target->go, address, &size);
 
-	/* The runtime puts that return address on a new stack by hand. */
+	/* The runtime puts goexit's address on a new stack by hand, so no call precedes it. */
 	info->is_plausible = rule->has_no_caller = kind == GO_FRAME_OUTERMOST;
 	if (kind != GO_FRAME_PLAIN)
 		return kind != GO_FRAME_FOREIGN;
@@ -89,7 +89,7 @@ static bool take_go_rule(struct frame_info *info, const struct target *target, u
 	return true;
 }
 
-/* A wrong idea of what is mapped where, or a wrong rule, seldom passes this. */
+/* Whether a call ends at `address`. A wrong mapping or a wrong unwind rule seldom passes this. */
 static bool follows_call(const struct target *target, uint64_t address)
 {
 	for (unsigned length = 2; length <= LONGEST_CALL; length++) {
@@ -102,7 +102,7 @@ static bool follows_call(const struct target *target, uint64_t address)
 	return false;
 }
 
-/* A symbol without a size counts if an entry of the unwind table measures it. */
+/* A symbol without a size counts only if the .eh_frame entry starts at it. */
 static const struct function *function_around(const struct function_set *names, uint64_t offset,
 					      uint64_t entry_start)
 {
@@ -167,7 +167,7 @@ static struct frame_info *examine(struct images *images, struct image *image, ui
 		codemap_open_rows(&image->map, target);
 		(void)functions_matching(&image->names, target, NULL, false);
 	}
-	/* Each spot is read once, so a run's length is limit enough. */
+	/* Each address is read once, so the run's length is limit enough. */
 	image->map.allowance = UINT64_MAX;
 	if (!take_go_rule(info, target, inside))
 		codemap_each_row(&image->map, inside, inside + 1, take_row, &search);

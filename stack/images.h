@@ -1,4 +1,4 @@
-/* The files that stacks lead through, and what each says of a place in its code. */
+/* The files that stacks lead through, and what each says of an address in its code. */
 #ifndef STACK_IMAGES_H
 #define STACK_IMAGES_H
 
@@ -6,12 +6,12 @@
 #include "find/functions.h"
 #include "support/hashtable.h"
 
-/* An instruction at which a frame stands still. */
+/* How to name and unwind a frame that stands at one address. */
 struct frame_info {
-	struct eh_rule rule; /* without a base that is known, the stack ends here as cut */
+	struct eh_rule rule; /* if its base is unknown, the stack is cut here */
 	struct span name;    /* of its function, or BASENAME+0xOFFSET; holds no semicolon */
 	struct span place;   /* NAME+0xOFFSET */
-	bool is_plausible;   /* as a return address: a call comes before it, or need not */
+	bool is_plausible;   /* as a return address: a call precedes it, or need not */
 	bool is_signal_frame, is_main;
 };
 
@@ -19,11 +19,11 @@ struct image {
 	const struct target *target; /* NULL if the file is of no use */
 	struct target *owned;
 	struct number_table frame_infos;
-	struct function_set names; /* these and the map are read for the first spot */
+	struct function_set names; /* these and `map` are read on first use */
 	struct code_map map;
 };
 
-/* Starts zeroed, but for `demangles`. */
+/* Initialise as { .demangles = ... }. */
 struct images {
 	bool demangles;
 	struct number_table by_file;
@@ -33,10 +33,12 @@ struct images {
 /* Borrows the target. */
 struct image *images_of_target(struct images *images, const struct target *target);
 
-/* Takes over the file. NULL if it cannot be used. */
+/* Takes over `found`. Returns NULL if the file cannot be used. */
 struct image *images_of_file(struct images *images, struct found_file *found);
 
-/* A return address belongs to the instruction before it. The spot lasts as long as the images. */
+/*
+ * A return address is looked up as the instruction before it. The result lasts until images_free().
+ */
 const struct frame_info *images_frame_info(struct images *images, struct image *image,
 					   uint64_t address, bool is_return_address);
 

@@ -26,7 +26,7 @@ static struct region region_of(struct image *image, uint64_t bias)
 	return region;
 }
 
-/* What it overlaps has been unloaded. */
+/* Adds the image's region, and drops those that it overlaps: they have been unloaded. */
 static const struct region *add(struct layout *layout, struct image *image, uint64_t bias)
 {
 	struct region region = region_of(image, bias);
@@ -71,7 +71,7 @@ static struct mapping *mapping_at(const struct snapshot *snapshot, uint64_t addr
 	return mapping && mapping->inode ? mapping : NULL;
 }
 
-/* As the process sees it; or once that has gone, as we do. For the caller to free. */
+/* The path as the process sees it; or once the process has gone, as we do. The caller frees it. */
 static char *path_for(pid_t pid, const char *path)
 {
 	AUTOFREE char *own =
@@ -81,8 +81,8 @@ static char *path_for(pid_t pid, const char *path)
 }
 
 /*
- * The path may lead to another file than the process has loaded. So the file must fit the entry,
- * and it yields to one of the same name that is known to lie there.
+ * The path may lead to another file than the process has loaded. So the file's PT_DYNAMIC must be
+ * where the link says, and a file of the same name that is known to lie there stays.
  */
 static void add_if_fitting(struct layout *layout, struct image *image,
 			   const struct link_entry *link)
@@ -109,7 +109,7 @@ void layout_add_link(struct layout *layout, struct images *images, pid_t pid,
 	struct found_file found;
 	struct image *image;
 
-	/* It may be a script. */
+	/* The program may be a script, and then its interpreter is what is loaded. */
 	if (!*name && (name = layout->program) &&
 	    !program_list(&order, (char *const[]){ layout->program, NULL }) && order.count)
 		name = order.items->path;
@@ -179,7 +179,7 @@ const struct region *layout_find(struct layout *layout, struct images *images, u
 		image = images_of_file(images, &found);
 	if (image)
 		add(layout, image, mapping_bias(mapping, &image->target->elf));
-	/* Or each hit would try again. */
+	/* Mark the mapping as useless, or each hit would try it again. */
 	if (!(region = known_region(layout, address)))
 		mapping->inode = 0;
 	return region;

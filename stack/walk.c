@@ -11,7 +11,7 @@ struct frame_state {
 	const struct stack_copy *copy;
 };
 
-/* These tell whether the value is known. */
+/* This and read_place() return whether the value is known. */
 static bool read_register(const struct frame_state *state, unsigned number, uint64_t *value)
 {
 	for (unsigned i = 0; i < WALK_RETURN; i++) {
@@ -71,7 +71,7 @@ static const struct frame_info *known_frame(struct walker *walker, struct layout
 	return info && info->is_plausible ? info : NULL;
 }
 
-/* A library may have come, or have taken the place of another. */
+/* If the address is unknown, reads /proc again: a library may have been loaded or replaced. */
 static const struct frame_info *find_frame(struct walker *walker, const struct walk_start *start,
 					   uint64_t witness, uint64_t address,
 					   bool is_return_address)
@@ -117,7 +117,7 @@ void walk(struct walker *walker, const struct walk_start *start, const struct st
 	for (walker->count = 0; info;) {
 		const struct eh_rule *rule = &info->rule;
 
-		/* Code without an unwind table has a caller all the same. */
+		/* At a function's entry the caller is known even without an unwind table. */
 		if (!walker->count && start->is_entry && rule->base == EH_COMPUTED &&
 		    !info->is_signal_frame)
 			rule = &fresh;
@@ -134,7 +134,7 @@ void walk(struct walker *walker, const struct walk_start *start, const struct st
 		state.is_known[WALK_RETURN] = false;
 	}
 	walker->whole_count = walker->count;
-	/* As in gdb. */
+	/* As in gdb, a backtrace ends at main. */
 	if (up_to_main) {
 		walker->count = up_to_main;
 		walker->is_cut = false;

@@ -7,28 +7,28 @@
 /* A thread at the moment of a hit. */
 struct stack_copy {
 	uint64_t address;
-	uint64_t registers[WALK_REGISTERS]; /* that of the return address only if there is one */
+	uint64_t registers[WALK_REGISTERS]; /* the return address only with a link register */
 	struct span bytes;                  /* from the stack pointer up */
 };
 
-/* Where that hit was. */
+/* Where the hit was. */
 struct walk_start {
 	const struct target *target;
 	uint64_t offset;
-	bool is_entry; /* of a function, so that the frame is as the call left it */
+	bool is_entry; /* at a function's entry, where the frame is as the call left it */
 	struct layout *layout;
 	pid_t pid; /* for /proc, or 0 */
 };
 
 enum { WALK_MAX_FRAMES = 2048 };
 
-/* Set `round` to 1 and the images' choice of names, and leave the rest zeroed. */
+/* Initialise as { .images.demangles = ..., .round = 1 }. */
 struct walker {
 	struct images images;
-	uint64_t round; /* raised now and then: /proc is read once a round for each process */
+	uint64_t round; /* the caller raises it; /proc is read once a round for each process */
 
-	/* The last walk's, from the probed function out to main, or else to the thread's start. */
-	size_t count, whole_count; /* the second with those beyond main */
+	/* The last stack's frames, from the probed function out to main or the thread's start. */
+	size_t count, whole_count; /* `whole_count` includes the frames beyond main */
 	bool is_cut;
 	const struct frame_info *frames[WALK_MAX_FRAMES];
 };

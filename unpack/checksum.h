@@ -1,4 +1,4 @@
-/* The checksums that the formats keep of their plain data, but for unpack_crc(). */
+/* The checksums that the formats keep of their plain data. The CRCs are unpack_crc(). */
 #ifndef UNPACK_CHECKSUM_H
 #define UNPACK_CHECKSUM_H
 

@@ -26,7 +26,7 @@ struct stream {
 	jmp_buf escape; /* where stream_refuse() goes */
 };
 
-/* Each takes a step, and returns whether it was the last. */
+/* Each decodes one step, such as a block, and returns whether that was the last. */
 bool zlib_step(struct stream *stream);
 bool zstd_step(struct stream *stream);
 bool xz_step(struct stream *stream);
@@ -62,19 +62,19 @@ static inline uint32_t low_bits(uint64_t bits, unsigned count)
 	return (uint32_t)(bits & ((UINT64_C(1) << count) - 1));
 }
 
-/* Up to 32 bits. All but the first move past them: the last one backwards. */
+/* These read up to 32 bits. stream_bits_at() does not move; stream_bits_back() moves backwards. */
 uint32_t stream_bits_at(struct stream *stream, unsigned count, uint64_t bit);
 uint32_t stream_bits(struct stream *stream, unsigned count);
 uint32_t stream_byte(struct stream *stream);
 uint32_t stream_bits_back(struct stream *stream, unsigned count);
 
-/* Starts at a whole byte. */
+/* Moves on to a whole byte, and then takes `count` bytes. */
 const unsigned char *stream_bytes(struct stream *stream, size_t count);
 
 /* Takes the next four whole bytes, and refuses the data unless they are this, in little-endian. */
 void stream_verify(struct stream *stream, uint32_t checksum);
 
-/* These append bytes: of the input, of a buffer with slack, and of the earlier output. */
+/* These append to the output: bytes of the input, of a buffer with slack, or of earlier output. */
 void stream_pass(struct stream *stream, size_t count);
 void stream_append(struct stream *stream, size_t count, const unsigned char *from);
 void stream_repeat(struct stream *stream, size_t count, size_t distance);

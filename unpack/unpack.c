@@ -33,7 +33,7 @@ static void make_room(struct stream *stream, uint64_t size)
 		stream_refuse(stream, "it is too large to unpack in memory");
 	stream->size = (size_t)size;
 
-	/* Or page faults take a quarter of the time. */
+	/* Without huge pages, page faults take a quarter of the time. */
 	size_t to_huge_page = -(uintptr_t)stream->out % HUGE_PAGE_SIZE;
 
 	if (size > to_huge_page)

@@ -1,4 +1,4 @@
-/* Decompression of zlib, zstd and xz, in memory, and no further than the reader has come. */
+/* Decompression of zlib, zstd and xz, in memory, and only as far as the caller needs. */
 #ifndef UNPACK_UNPACK_H
 #define UNPACK_UNPACK_H
 
@@ -7,7 +7,9 @@
 /* The first two are ELF's numbers, as in ch_type. */
 enum unpack_format { UNPACK_ZLIB = 1, UNPACK_ZSTD, UNPACK_XZ };
 
-/* DWARF's offsets have 32 bits. What xz packs is a symbol table, which every command reads whole.
+/*
+ * The limits on unpacked data. DWARF's offsets have 32 bits. xz packs only .gnu_debugdata, which
+ * every command reads whole.
  */
 enum { UNPACK_MAX_MIB = 4095, UNPACK_MAX_XZ_MIB = 255 };
 
@@ -19,8 +21,8 @@ struct unpacking {
 
 /*
  * Both return NULL, or what is wrong with the data as a literal. `size` is what the container
- * claims; xz states its own. The second unpacks at least `wanted` bytes, or else all.
- * A failure sticks. A checksum is compared once the last byte that it covers is unpacked.
+ * claims; xz states its own. unpack_until() unpacks at least `wanted` bytes, or else all. A failure
+ * sticks. A checksum is compared once the last byte that it covers is unpacked.
  */
 const char *unpack_start(struct unpacking *unpacking, enum unpack_format format, struct span packed,
 			 uint64_t size);
