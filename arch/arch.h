@@ -43,7 +43,7 @@ struct abi {
  * The registers that the unwinder tracks. Besides the stack and frame pointers, some frames are
  * based on one more callee-saved register: bx, or x19.
  */
-enum { WALK_SP, WALK_FP, WALK_SPARE, WALK_RETURN, WALK_REGISTERS };
+enum { UNWIND_SP, UNWIND_FP, UNWIND_BASE, UNWIND_RETURN, UNWIND_REGISTERS };
 
 /*
  * What the kernel makes of a probe on an instruction. It puts a breakpoint there, and on each hit
@@ -117,15 +117,15 @@ struct arch {
 		uint32_t irelative, jump_slot, global_data, absolute;
 	} relocations;
 
-	struct walk_registers {
-		uint8_t numbers[WALK_REGISTERS]; /* DWARF's numbers of those registers */
+	struct unwind_registers {
+		uint8_t numbers[UNWIND_REGISTERS]; /* DWARF's numbers of those registers */
 		unsigned address_bits; /* of a return address; higher bits hold its signature */
 		/*
 		 * The kernel's names: the instruction pointer, then those registers. NULL if stacks
 		 * cannot be unwound here.
 		 */
 		const char *names;
-	} walk;
+	} unwind;
 	unsigned least_popped, most_popped; /* how far a return moves the stack pointer up */
 
 	const struct decoder *decoder;

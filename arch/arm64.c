@@ -100,7 +100,7 @@ const struct arch arch_arm64 = {
 	.relocations = { RELOCATION_IRELATIVE, R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT,
 			 R_AARCH64_ABS64 },
 	.entry_frame = { .is_known = true, .base = 31 },
-	.walk = { .numbers = { 31, 29, 19, 30 }, .address_bits = 48, .names = "pc sp x29 x19 x30" },
+	.unwind = { .numbers = { 31, 29, 19, 30 }, .address_bits = 48, .names = "pc sp x29 x19 x30" },
 	.go_restartable = go_restartable,
 	.decoder = &arm64_decoder,
 	.switch_adds_to_label = true,

@@ -7,8 +7,8 @@ void prologue_follow(struct prologue *prologue, const struct elf *elf, uint64_t 
 	const struct arch *arch = arch_of(elf);
 	unsigned length;
 
-	*prologue = (struct prologue){ address, .sp = arch->walk.numbers[WALK_SP],
-				       .fp = arch->walk.numbers[WALK_FP] };
+	*prologue = (struct prologue){ address, .sp = arch->unwind.numbers[UNWIND_SP],
+				       .fp = arch->unwind.numbers[UNWIND_FP] };
 	if (!arch->follow_move)
 		prologue->sp = prologue->fp = DATUM_UNKNOWN;
 	prologue->frame = prologue->sp;

@@ -81,7 +81,7 @@ const struct arch arch_x86_64 = {
 .cpu_level_count = COUNT_OF(x86_64_levels),
 	.relocations = { R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_64 },
 	.entry_frame = { .is_known = true, .base = DWARF_RSP, .offset = 8 },
-	.walk = {
+	.unwind = {
 		.numbers = { DWARF_RSP, DWARF_RBP, DWARF_BX, DWARF_RIP },
 		.address_bits = 64,
 		.names = "ip sp bp bx",
@@ -123,7 +123,7 @@ const struct arch arch_i386 = {
 	.register_count = COUNT_OF(i386_registers),
 	.relocations = { R_386_IRELATIVE, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_32 },
 	.entry_frame = { .is_known = true, .base = DWARF_ESP, .offset = 4 },
-	.walk = {
+	.unwind = {
 		.numbers = { DWARF_ESP, DWARF_EBP, DWARF_BX, DWARF_EIP },
 		.address_bits = 32,
 		.names = "ip sp bp bx",

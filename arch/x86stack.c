@@ -82,9 +82,9 @@ enum stack_use x86_stack_search(const struct elf *elf, struct span code, unsigne
 				uint64_t offset)
 {
 	const struct arch *arch = arch_of(elf);
-	bool is_from_sp = base == arch->walk.numbers[WALK_SP];
+	bool is_from_sp = base == arch->unwind.numbers[UNWIND_SP];
 
-	if (!is_from_sp && base != arch->walk.numbers[WALK_FP])
+	if (!is_from_sp && base != arch->unwind.numbers[UNWIND_FP])
 		return STACK_ORDINARY;
 	return search(elf, code, is_from_sp ? X86_SP : X86_BP, offset - arch->entry_frame.offset);
 }

@@ -143,10 +143,10 @@ static void read_operation(struct debug_cursor *cursor, struct operation_read *o
 
 static void set_base(struct object *object, enum dwarf_base base, uint64_t number)
 {
-	const uint8_t *numbers = object->dwarf->arch->walk.numbers;
+	const uint8_t *numbers = object->dwarf->arch->unwind.numbers;
 	/* Where both are known, one of these two is the last general register. */
-	unsigned last =
-		numbers[WALK_SP] > numbers[WALK_RETURN] ? numbers[WALK_SP] : numbers[WALK_RETURN];
+	unsigned last = numbers[UNWIND_SP] > numbers[UNWIND_RETURN] ? numbers[UNWIND_SP]
+								    : numbers[UNWIND_RETURN];
 
 	object->place.base = base;
 	object->place.number = number;

@@ -174,10 +174,11 @@ static void set_callers(struct eh_frame *frame, unsigned operation, uint64_t num
 {
 	if (operation == DW_CFA_undefined && number == frame->return_column)
 		frame->rule.has_no_caller = true;
-	for (unsigned i = 0; i < WALK_REGISTERS; i++) {
+	for (unsigned i = 0; i < UNWIND_REGISTERS; i++) {
 		struct eh_place *place = &frame->rule.callers[i];
 
-		if (number != (i == WALK_RETURN ? frame->return_column : frame->walk->numbers[i]))
+		if (number !=
+		    (i == UNWIND_RETURN ? frame->return_column : frame->unwind->numbers[i]))
 			continue;
 		if (operation == DW_CFA_offset_extended || operation == DW_CFA_offset_extended_sf)
 			*place = (struct eh_place){ (int32_t)operand, EH_AT_FRAME, 0 };
@@ -288,7 +289,7 @@ void eh_frame_open(struct eh_frame *frame, const struct elf *elf)
 	struct elf_segment header;
 
 	*frame = (struct eh_frame){ .word_size = (uint8_t)elf->word_size,
-				    .walk = &arch_of(elf)->walk };
+				    .unwind = &arch_of(elf)->unwind };
 	if (elf_section_named(elf, ".eh_frame", &section)) {
 		frame->table_address = section.address;
 		frame->table.bytes = section.contents;

@@ -29,7 +29,7 @@ struct eh_rule {
 	uint16_t base; /* DWARF's number, or EH_COMPUTED */
 	bool has_no_caller;
 	uint64_t offset, addend;
-	struct eh_place stored, callers[WALK_REGISTERS];
+	struct eh_place stored, callers[UNWIND_REGISTERS];
 };
 
 struct eh_frame {
@@ -44,7 +44,7 @@ struct eh_frame {
 	struct eh_rule rule;
 
 	uint64_t table_address, return_column;
-	const struct walk_registers *walk;
+	const struct unwind_registers *unwind;
 	struct eh_rule first_rule, saved[EH_MAX_SAVED_RULES];
 };
 

@@ -87,7 +87,7 @@ static void add_list_readers(const struct site_builder *builder, const struct ta
 		add_links(list,
 			  plan_keep(builder->plan,
 				    xasprintf("%+d(%s)", (int32_t)(debug + word - caller),
-					      first_register(builder, target->arch->walk.names))),
+					      first_register(builder, target->arch->unwind.names))),
 			  (int32_t)word);
 	if (*arguments && (list = add_site(builder, target, export_named(target, "dlsym"))))
 		add_links(list, first_register(builder, arguments), (int32_t)word);
@@ -114,7 +114,7 @@ void load_address_add_sites(struct plan *plan)
 		if (!target->found.pid &&
 		    (list = add_site(&builder, target, first_code(&target->elf, is_loader))))
 			fetch_list_add_own(list,
-					   first_register(&builder, target->arch->walk.names));
+					   first_register(&builder, target->arch->unwind.names));
 		/* The kernel follows pointers of its own width. */
 		if (is_named_so && target->elf.word_size == sizeof(long))
 			add_list_readers(&builder, target);

@@ -146,7 +146,7 @@ const char *variables_adopt(const struct dwarf_scope *scope, struct fetch *fetch
 static const char *place_address(const struct dwarf_scope *scope, struct fetch *fetch,
 				 uint64_t address)
 {
-	const char *names = scope->target->arch->walk.names;
+	const char *names = scope->target->arch->unwind.names;
 	int64_t distance = (int64_t)(address - scope->scope.address);
 
 	if (scope->target->elf.type == ET_EXEC && (!names || !fetch->depth))

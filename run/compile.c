@@ -57,7 +57,7 @@ static const char *weigh_value(struct run_plan *run, const struct named_value *v
 			       value->name);
 	if (value->form == FORM_RESULT)
 		run->buffer = value;
-	if (value_is_frames(value) && !points->items->target->arch->walk.names)
+	if (value_is_frames(value) && !points->items->target->arch->unwind.names)
 		return failure("%s: uprobe reads the stacks of x86-64, i386 and arm64 only",
 			       value->name);
 	if (value_is_frames(value) && run->stack_size <= sizeof(uint64_t))

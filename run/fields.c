@@ -104,7 +104,7 @@ static void add_own(struct field_builder *builder, const struct site *site, unsi
 static void add_return_address(struct field_builder *builder, const struct site *site)
 {
 	const struct arch *arch = site->target->arch;
-	const char *names = arch->walk.names;
+	const char *names = arch->unwind.names;
 	struct fetch fetch = { .base = FETCH_REGISTER,
 			       .register_name = strview_next_word(&names),
 			       .type.name = strview_of("x32") };
@@ -113,7 +113,7 @@ static void add_return_address(struct field_builder *builder, const struct site 
 		fetch = (struct fetch){ .base = FETCH_STACK, .type = fetch.type };
 		fetch_dereference(&fetch, 0);
 	} else if (site->role == ROLE_ENTRY) {
-		for (unsigned i = 0; i <= WALK_RETURN; i++)
+		for (unsigned i = 0; i <= UNWIND_RETURN; i++)
 			fetch.register_name = strview_next_word(&names);
 	}
 	builder->layout->return_field = (unsigned)builder->list->count;
@@ -242,11 +242,11 @@ static const char *add_fallback_strings(struct field_builder *builder,
 
 static void add_stack_piece(struct field_builder *builder, const struct site *site)
 {
-	const char *names = site->target->arch->walk.names;
+	const char *names = site->target->arch->unwind.names;
 	unsigned start = builder->layout->piece * (unsigned)STACK_PIECE_SIZE;
 	unsigned end = builder->run->stack_size;
 
-	for (unsigned i = 0; i <= WALK_REGISTERS; i++)
+	for (unsigned i = 0; i <= UNWIND_REGISTERS; i++)
 		add_register(builder, strview_next_word(&names));
 	end = end - start < STACK_PIECE_SIZE ? end : start + STACK_PIECE_SIZE;
 	for (; start < end; start += FETCH_MAX_COPY) {

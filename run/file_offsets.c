@@ -64,7 +64,7 @@ static enum kernels_way try_kernel(void)
 /* Tells whether it could. In a return probe, the instruction pointer is the caller's. */
 static bool count_from_instruction(struct fetch *fetch, const struct site *site, int64_t offset)
 {
-	const char *names = site->target->arch->walk.names;
+	const char *names = site->target->arch->unwind.names;
 	int64_t distance = (int64_t)((uint64_t)offset - site->location.offset);
 
 	if (!names || site->is_return || distance != (int32_t)distance)

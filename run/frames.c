@@ -8,22 +8,22 @@
 void frames_init(struct frames *frames, const struct run_plan *run,
 		 const struct processes *processes)
 {
-	*frames = (struct frames){ .processes = processes, .walker.round = 1 };
-	frames->walker.images.demangles = run->query->demangles;
+	*frames = (struct frames){ .processes = processes, .unwinder.round = 1 };
+	frames->unwinder.images.demangles = run->query->demangles;
 	/* These may have the names of -S. */
 	for (size_t i = 0; run->stack_size && i < run->plan->probed_count; i++)
-		images_of_target(&frames->walker.images, run->plan->probed[i].target);
+		images_of_target(&frames->unwinder.images, run->plan->probed[i].target);
 }
 
 void frames_free(struct frames *frames)
 {
-	images_free(&frames->walker.images);
+	images_free(&frames->unwinder.images);
 	free(frames->names.bytes);
 }
 
 void frames_next_round(struct frames *frames)
 {
-	frames->walker.round++;
+	frames->unwinder.round++;
 }
 
 /* 0 if /proc has other IDs than the records. */
@@ -40,12 +40,12 @@ void frames_take_load_address(struct frames *frames, const struct hit *hit)
 	const struct site *site = hit->site;
 	const struct event_format *format = &sample->layout->format;
 	struct traced_process *process = hit->process;
-	struct walker *walker = &frames->walker;
+	struct unwinder *unwinder = &frames->unwinder;
 	unsigned field = sample->layout->first_own;
 	enum report_level level = report_level;
 
 	if (site->fetches->count == 1)
-		layout_add_hit(&process->layout, images_of_target(&walker->images, site->target),
+		layout_add_hit(&process->layout, images_of_target(&unwinder->images, site->target),
 			       site->location.offset, sample_number(sample, field));
 	report_level = REPORT_QUIET;
 	for (; field + LINK_FIELDS <= format->field_count; field += LINK_FIELDS) {
@@ -54,7 +54,7 @@ void frames_take_load_address(struct frames *frames, const struct hit *hit)
 		if (!path)
 			break;
 		layout_add_link(
-			&process->layout, &walker->images, pid_in_proc(frames, hit),
+			&process->layout, &unwinder->images, pid_in_proc(frames, hit),
 			&(struct link_entry){ path, sample_number(sample, field + LINK_BIAS),
 					      sample_number(sample, field + LINK_DYNAMIC) });
 		free(path);
@@ -62,12 +62,13 @@ void frames_take_load_address(struct frames *frames, const struct hit *hit)
 	report_level = level;
 }
 
-static void put_names(struct outbuf *names, const struct walker *walker, size_t innermost_caller)
+static void put_names(struct outbuf *names, const struct unwinder *unwinder,
+		      size_t innermost_caller)
 {
-	if (walker->is_cut)
+	if (unwinder->is_cut)
 		outbuf_put(names, STACK_CUT_MARK ";");
-	for (size_t i = walker->count; i-- > innermost_caller;) {
-		outbuf_put_bytes(names, walker->frames[i]->name);
+	for (size_t i = unwinder->count; i-- > innermost_caller;) {
+		outbuf_put_bytes(names, unwinder->frames[i]->name);
 		outbuf_put_char(names, ';');
 	}
 }
@@ -77,27 +78,27 @@ void frames_walk(struct frames *frames, const struct hit *hit, struct strview *c
 {
 	const struct site *site = hit->site;
 	const char *name = site->point->label->name;
-	struct walker *walker = &frames->walker;
+	struct unwinder *unwinder = &frames->unwinder;
 	bool is_entry = point_is_entry(site->point) && !site->insn_site;
 	/* An inlined instance has no frame, and is called by the function that it lies in. */
 	bool is_inlined = site->insn_site && site->insn_site->kind == INSN_SITE_INLINED;
 	size_t innermost_caller = is_inlined ? 0 : 1;
 
-	walk(walker,
-	     &(struct walk_start){ site->target, site->location.offset, is_entry,
-				   &hit->process->layout, pid_in_proc(frames, hit) },
-	     &hit->partial->stack);
-	if (walker->whole_count > innermost_caller) {
-		struct span place = walker->frames[innermost_caller]->place;
+	unwind(unwinder,
+	       &(struct unwind_start){ site->target, site->location.offset, is_entry,
+				       &hit->process->layout, pid_in_proc(frames, hit) },
+	       &hit->partial->stack);
+	if (unwinder->whole_count > innermost_caller) {
+		struct span place = unwinder->frames[innermost_caller]->place;
 
 		*caller = (struct strview){ (const char *)place.bytes, place.size };
 	}
 	frames->names.length = 0;
-	put_names(&frames->names, walker, innermost_caller);
+	put_names(&frames->names, unwinder, innermost_caller);
 	/* Of a function's several names, the last frame has the one that was asked for. */
 	if ((is_entry || is_inlined) && !strchr(name, ';'))
 		outbuf_put(&frames->names, name);
 	else
-		outbuf_put_bytes(&frames->names, walker->frames[0]->name);
+		outbuf_put_bytes(&frames->names, unwinder->frames[0]->name);
 	*stack = (struct strview){ frames->names.bytes, frames->names.length };
 }

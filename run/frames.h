@@ -8,7 +8,7 @@
 
 struct frames {
 	const struct processes *processes;
-	struct walker walker;
+	struct unwinder unwinder;
 	struct outbuf names;
 };
 

@@ -69,7 +69,7 @@ static void take_piece(struct partial_hit *partial, const struct sample *sample)
 	if (sample->layout->piece != partial->piece_count)
 		return;
 	partial->stack.address = sample_number(sample, field++);
-	for (unsigned i = 0; i < WALK_REGISTERS; i++)
+	for (unsigned i = 0; i < UNWIND_REGISTERS; i++)
 		partial->stack.registers[i] = sample_number(sample, field++);
 	append(partial, sample, field);
 }

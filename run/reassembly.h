@@ -10,7 +10,7 @@
 #define RUN_REASSEMBLY_H
 
 #include "run/event_layout.h"
-#include "stack/walk.h"
+#include "stack/unwind.h"
 
 /* What came before the hit's own record. */
 struct partial_hit {

@@ -80,10 +80,10 @@ static bool take_go_rule(struct frame_info *info, const struct target *target, u
 		return kind != GO_FRAME_FOREIGN;
 	rule->base = arch->entry_frame.base;
 	rule->offset = (uint64_t)size + arch->entry_frame.offset;
-	rule->callers[WALK_FP].kind = rule->callers[WALK_SPARE].kind = EH_LOST;
+	rule->callers[UNWIND_FP].kind = rule->callers[UNWIND_BASE].kind = EH_LOST;
 	/* A call pushes the return address, or else a frame has it at its bottom. */
 	if (rule->offset)
-		rule->callers[WALK_RETURN] =
+		rule->callers[UNWIND_RETURN] =
 			(struct eh_place){ (int32_t)(arch->entry_frame.offset ? size : 0),
 					   EH_AT_REGISTER, arch->entry_frame.base };
 	return true;
@@ -161,7 +161,7 @@ static struct frame_info *examine(struct images *images, struct image *image, ui
 	uint64_t inside = address - is_return_address, offset;
 
 	info->rule.base = EH_COMPUTED;
-	if (!target->arch->walk.names || !elf_code_offset(&target->elf, inside, &offset))
+	if (!target->arch->unwind.names || !elf_code_offset(&target->elf, inside, &offset))
 		return info;
 	if (!image->map.target) {
 		codemap_open_rows(&image->map, target);

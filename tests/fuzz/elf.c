@@ -10,7 +10,7 @@
 #include "plan/events.h"
 #include "plan/load_address.h"
 #include "plan/naming.h"
-#include "stack/walk.h"
+#include "stack/unwind.h"
 #include "support/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -20,26 +20,26 @@ enum mode { ADDS, ADDS_EXITS, WATCHES };
 /* On a stack of addresses that lie a little way into the functions. */
 static void walk_stacks(const struct plan *plan)
 {
-	static struct walker walker;
+	static struct unwinder unwinder;
 	const struct target *target = plan->points.items->target;
 	struct layout layout = { 0 };
 	uint64_t words[64];
 
-	memset(&walker, 0, sizeof(walker));
-	walker.images.demangles = true;
+	memset(&unwinder, 0, sizeof(unwinder));
+	unwinder.images.demangles = true;
 	for (size_t i = 0; i < COUNT_OF(words); i++)
 		words[i] = plan->points.items[i % plan->points.count].label->address + i;
 	for (size_t i = 0; i < COUNT_OF(words) / 2; i++) {
 		struct stack_copy copy = { words[i],
 					   { 0, 16, 32, words[i + 1] },
 					   { (unsigned char *)words, sizeof(words), false } };
-		struct walk_start start = { target, 0, i % 2, &layout, 0 };
+		struct unwind_start start = { target, 0, i % 2, &layout, 0 };
 
 		if (elf_code_offset(&target->elf, copy.address, &start.offset))
-			walk(&walker, &start, &copy);
+			unwind(&unwinder, &start, &copy);
 	}
 	layout_free(&layout);
-	images_free(&walker.images);
+	images_free(&unwinder.images);
 }
 
 static void plan_probes(struct matched_file *file, const struct pattern *pattern, enum mode mode)
@@ -62,7 +62,7 @@ static void plan_probes(struct matched_file *file, const struct pattern *pattern
 		events_for_each_point(&plan);
 		naming_apply(&plan, &(struct naming){ .group = "", .installed = &installed });
 	}
-	if (mode == WATCHES && !pattern->text && plan.site_count && target->arch->walk.names) {
+	if (mode == WATCHES && !pattern->text && plan.site_count && target->arch->unwind.names) {
 		load_address_add_sites(&plan);
 		walk_stacks(&plan);
 	}

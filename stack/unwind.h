@@ -1,18 +1,18 @@
 /* From a copy of the top of a stack to its frames. A frame is right, or the stack is cut there. */
-#ifndef STACK_WALK_H
-#define STACK_WALK_H
+#ifndef STACK_UNWIND_H
+#define STACK_UNWIND_H
 
 #include "stack/layout.h"
 
 /* A thread at the moment of a hit. */
 struct stack_copy {
 	uint64_t address;
-	uint64_t registers[WALK_REGISTERS]; /* the return address only with a link register */
-	struct span bytes;                  /* from the stack pointer up */
+	uint64_t registers[UNWIND_REGISTERS]; /* the return address only with a link register */
+	struct span bytes;                    /* from the stack pointer up */
 };
 
 /* Where the hit was. */
-struct walk_start {
+struct unwind_start {
 	const struct target *target;
 	uint64_t offset;
 	bool is_entry; /* at a function's entry, where the frame is as the call left it */
@@ -20,20 +20,21 @@ struct walk_start {
 	pid_t pid; /* for /proc, or 0 */
 };
 
-enum { WALK_MAX_FRAMES = 2048 };
+enum { UNWIND_MAX_FRAMES = 2048 };
 
 /* Initialise as { .images.demangles = ..., .round = 1 }. */
-struct walker {
+struct unwinder {
 	struct images images;
 	uint64_t round; /* the caller raises it; /proc is read once a round for each process */
 
 	/* The last stack's frames, from the probed function out to main or the thread's start. */
 	size_t count, whole_count; /* `whole_count` includes the frames beyond main */
 	bool is_cut;
-	const struct frame_info *frames[WALK_MAX_FRAMES];
+	const struct frame_info *frames[UNWIND_MAX_FRAMES];
 };
 
 /* Reports nothing. There is always a first frame. */
-void walk(struct walker *walker, const struct walk_start *start, const struct stack_copy *copy);
+void unwind(struct unwinder *unwinder, const struct unwind_start *start,
+	    const struct stack_copy *copy);
 
 #endif

@@ -1,11 +1,11 @@
-#include "stack/walk.h"
+#include "stack/unwind.h"
 
 #include "support/report.h"
 
 /* The registers of the frame at hand. */
 struct frame_state {
-	uint64_t values[WALK_REGISTERS];
-	bool is_known[WALK_REGISTERS];
+	uint64_t values[UNWIND_REGISTERS];
+	bool is_known[UNWIND_REGISTERS];
 	unsigned word_size;
 	const uint8_t *numbers;
 	const struct stack_copy *copy;
@@ -14,7 +14,7 @@ struct frame_state {
 /* This and read_place() return whether the value is known. */
 static bool read_register(const struct frame_state *state, unsigned number, uint64_t *value)
 {
-	for (unsigned i = 0; i < WALK_RETURN; i++) {
+	for (unsigned i = 0; i < UNWIND_RETURN; i++) {
 		if (state->numbers[i] == number) {
 			*value = state->values[i];
 			return state->is_known[i];
@@ -32,7 +32,7 @@ static bool read_place(const struct frame_state *state, const struct eh_place *p
 	    (place->kind != EH_AT_REGISTER || !read_register(state, place->base, &base)))
 		return false;
 
-	uint64_t offset = base + (uint64_t)(int64_t)place->offset - copy->registers[WALK_SP];
+	uint64_t offset = base + (uint64_t)(int64_t)place->offset - copy->registers[UNWIND_SP];
 
 	*value = span_uint(copy->bytes, offset, state->word_size);
 	return span_has(copy->bytes, offset, state->word_size);
@@ -49,22 +49,22 @@ static bool step_out(struct frame_state *state, const struct eh_rule *rule)
 			: read_register(&callee, rule->base, &frame)))
 		return false;
 	frame += is_stored ? rule->addend : rule->offset;
-	state->values[WALK_SP] = frame;
-	for (unsigned i = 0; i < WALK_REGISTERS; i++)
+	state->values[UNWIND_SP] = frame;
+	for (unsigned i = 0; i < UNWIND_REGISTERS; i++)
 		if (rule->callers[i].kind != EH_UNCHANGED)
 			state->is_known[i] =
 				read_place(&callee, &rule->callers[i], frame, &state->values[i]);
-	return state->is_known[WALK_RETURN] && state->is_known[WALK_SP] &&
-	       state->values[WALK_SP] >= callee.values[WALK_SP];
+	return state->is_known[UNWIND_RETURN] && state->is_known[UNWIND_SP] &&
+	       state->values[UNWIND_SP] >= callee.values[UNWIND_SP];
 }
 
-static const struct frame_info *known_frame(struct walker *walker, struct layout *layout,
+static const struct frame_info *known_frame(struct unwinder *unwinder, struct layout *layout,
 					    uint64_t address, bool is_return_address)
 {
 	const struct region *region =
-		layout_find(layout, &walker->images, address - is_return_address);
+		layout_find(layout, &unwinder->images, address - is_return_address);
 	const struct frame_info *info =
-		region ? images_frame_info(&walker->images, region->image, address - region->bias,
+		region ? images_frame_info(&unwinder->images, region->image, address - region->bias,
 					   is_return_address)
 		       : NULL;
 
@@ -72,72 +72,74 @@ static const struct frame_info *known_frame(struct walker *walker, struct layout
 }
 
 /* If the address is unknown, reads /proc again: a library may have been loaded or replaced. */
-static const struct frame_info *find_frame(struct walker *walker, const struct walk_start *start,
-					   uint64_t witness, uint64_t address,
-					   bool is_return_address)
+static const struct frame_info *find_frame(struct unwinder *unwinder,
+					   const struct unwind_start *start, uint64_t witness,
+					   uint64_t address, bool is_return_address)
 {
 	struct layout *layout = start->layout;
-	const struct frame_info *info = known_frame(walker, layout, address, is_return_address);
+	const struct frame_info *info = known_frame(unwinder, layout, address, is_return_address);
 
-	if (info || !start->pid || layout->last_look == walker->round)
+	if (info || !start->pid || layout->last_look == unwinder->round)
 		return info;
-	layout->last_look = walker->round;
+	layout->last_look = unwinder->round;
 	if (!layout_look(layout, start->pid, witness))
 		return NULL;
 	layout_forget(layout, address);
-	return known_frame(walker, layout, address, is_return_address);
+	return known_frame(unwinder, layout, address, is_return_address);
 }
 
-void walk(struct walker *walker, const struct walk_start *start, const struct stack_copy *copy)
+void unwind(struct unwinder *unwinder, const struct unwind_start *start,
+	    const struct stack_copy *copy)
 {
 	const struct arch *arch = start->target->arch;
 	enum report_level level = report_level;
 	int32_t pushed = arch->entry_frame.offset;
 	struct frame_state state;
 	struct eh_rule fresh = { .base = arch->entry_frame.base, .offset = (uint64_t)pushed };
-	struct image *image = images_of_target(&walker->images, start->target);
+	struct image *image = images_of_target(&unwinder->images, start->target);
 	uint64_t bias = layout_add_hit(start->layout, image, start->offset, copy->address)->bias;
 	size_t up_to_main = 0;
 
 	/* The user did not ask for these files. */
 	report_level = REPORT_QUIET;
 	state.word_size = start->target->elf.word_size;
-	state.numbers = arch->walk.numbers;
+	state.numbers = arch->unwind.numbers;
 	state.copy = copy;
-	for (unsigned i = 0; i < WALK_REGISTERS; i++) {
+	for (unsigned i = 0; i < UNWIND_REGISTERS; i++) {
 		state.values[i] = copy->registers[i];
-		state.is_known[i] = i != WALK_RETURN || !pushed;
+		state.is_known[i] = i != UNWIND_RETURN || !pushed;
 	}
 	if (pushed)
-		fresh.callers[WALK_RETURN] = (struct eh_place){ -pushed, EH_AT_FRAME, 0 };
+		fresh.callers[UNWIND_RETURN] = (struct eh_place){ -pushed, EH_AT_FRAME, 0 };
 
 	const struct frame_info *info =
-		images_frame_info(&walker->images, image, copy->address - bias, false);
+		images_frame_info(&unwinder->images, image, copy->address - bias, false);
 
-	for (walker->count = 0; info;) {
+	for (unwinder->count = 0; info;) {
 		const struct eh_rule *rule = &info->rule;
 
 		/* At a function's entry the caller is known even without an unwind table. */
-		if (!walker->count && start->is_entry && rule->base == EH_COMPUTED &&
+		if (!unwinder->count && start->is_entry && rule->base == EH_COMPUTED &&
 		    !info->is_signal_frame)
 			rule = &fresh;
-		walker->frames[walker->count++] = info;
-		walker->is_cut = !info->rule.has_no_caller;
+		unwinder->frames[unwinder->count++] = info;
+		unwinder->is_cut = !info->rule.has_no_caller;
 		if (info->is_main)
-			up_to_main = walker->count;
-		if (!walker->is_cut || walker->count == WALK_MAX_FRAMES || !step_out(&state, rule))
+			up_to_main = unwinder->count;
+		if (!unwinder->is_cut || unwinder->count == UNWIND_MAX_FRAMES ||
+		    !step_out(&state, rule))
 			break;
-		info = find_frame(walker, start, copy->address,
-				  state.values[WALK_RETURN] &
-					  UINT64_MAX >> (64 - arch->walk.address_bits),
+		info = find_frame(unwinder, start, copy->address,
+				  state.values[UNWIND_RETURN] &
+					  UINT64_MAX >> (64 - arch->unwind.address_bits),
 				  !info->is_signal_frame);
-		state.is_known[WALK_RETURN] = false;
+		state.is_known[UNWIND_RETURN] = false;
 	}
-	walker->whole_count = walker->count;
+	unwinder->whole_count = unwinder->count;
 	/* As in gdb, a backtrace ends at main. */
 	if (up_to_main) {
-		walker->count = up_to_main;
-		walker->is_cut = false;
+		unwinder->count = up_to_main;
+		unwinder->is_cut = false;
 	}
 	report_level = level;
 }
