@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "demangle/demangle.h"
 #include "support/report.h"
 #include "support/strview.h"
 
@@ -147,7 +146,7 @@ static const char *compile_lines(struct matcher *matcher)
 
 const char *matcher_compile(struct matcher *matcher, const struct pattern *pattern)
 {
-	static const char operators[][16] = {
+	static const char *const operators[] = {
 		[SYNTAX_BASIC] = "\n\\.[*^$",
 		[SYNTAX_EXTENDED] = "\n\\.[*^$(){}|+?",
 		[SYNTAX_FIXED] = "\n",
@@ -239,7 +238,7 @@ static bool regexp_matches(const struct matcher *matcher, const char *subject)
 	return false;
 }
 
-/* " NAME@VERSION", valid until the next call. */
+/* Writes " NAME@VERSION" into the matcher's `subject`, and returns that. */
 static const char *padded_subject(struct matcher *matcher, const char *text, const char *version,
 				  bool is_default_version)
 {
@@ -279,13 +278,15 @@ static enum match match_form(struct matcher *matcher, const char *text, const st
 enum match matcher_match(struct matcher *matcher, const struct name *name)
 {
 	enum match match = match_form(matcher, name->shown, name);
+	struct demangled buffer;
 
 	if (name->shown == name->symbol || match == MATCH_EXACT)
 		return match;
 	if (match == MATCH_NONE && matcher->pattern.whole_name && !name->is_part)
-		return match_form(matcher, name_qualified(name->symbol, name->shown), name);
+		return match_form(matcher, name_qualified(name->symbol, name->shown, &buffer),
+				  name);
 	if (match == MATCH_FOUND && *matcher->spelled && strstr(name->shown, matcher->spelled) &&
-	    is_spelled(matcher, name_qualified(name->symbol, name->shown)))
+	    is_spelled(matcher, name_qualified(name->symbol, name->shown, &buffer)))
 		return MATCH_EXACT;
 	return match;
 }
@@ -303,11 +304,9 @@ size_t name_version_start(const char *symbol, size_t length)
 	return *version && !strpbrk(version, "@/\"[]() ") ? (size_t)(mark - symbol) : length;
 }
 
-const char *name_qualified(const char *symbol, const char *shown)
+const char *name_qualified(const char *symbol, const char *shown, struct demangled *buffer)
 {
-	static struct demangled qualified;
-
-	if (shown != symbol && demangle(symbol, DEMANGLE_QUALIFIED, &qualified) == DEMANGLE_OK)
-		return qualified.text;
+	if (shown != symbol && demangle(symbol, DEMANGLE_QUALIFIED, buffer) == DEMANGLE_OK)
+		return buffer->text;
 	return shown;
 }

@@ -4,6 +4,7 @@
 
 #include <regex.h>
 
+#include "demangle/demangle.h"
 #include "match/literals.h"
 
 enum pattern_syntax { SYNTAX_BASIC, SYNTAX_EXTENDED, SYNTAX_FIXED };
@@ -65,7 +66,10 @@ enum match matcher_match(struct matcher *matcher, const struct name *name);
 /* Where a .symtab name's @VERSION or @@VERSION starts: at `length` if it has none. */
 size_t name_version_start(const char *symbol, size_t length);
 
-/* The name less return type and parameters if it was demangled. Valid until the next call. */
-const char *name_qualified(const char *symbol, const char *shown);
+/*
+ * Returns `shown`; or if that was demangled, the name without its return type and parameters, in
+ * `buffer`.
+ */
+const char *name_qualified(const char *symbol, const char *shown, struct demangled *buffer);
 
 #endif

@@ -10,7 +10,6 @@
 #include "plan/events.h"
 #include "plan/naming.h"
 #include "support/memory.h"
-#include "support/scratch.h"
 #include "support/strview.h"
 
 enum { DEFAULT_MAX_EVENTS = 10000, PROGRESS_FROM = 1000 };
@@ -35,13 +34,13 @@ static const char *line_of(const struct adder *adder, const struct event *event,
 	return line_adding(&probe);
 }
 
-static const char *title_of(const struct event *event)
+/* Names the event's function, for the caller to free. */
+static char *title_of(const struct event *event)
 {
 	const struct point *point = event->sites->point;
+	AUTOFREE char *title = function_title(point->label);
 
-	if (!point->target->tag)
-		return function_title(point->label);
-	return scratch_text("%s:%s", point->target->tag, function_title(point->label));
+	return point->target->tag ? xasprintf("%s:%s", point->target->tag, title) : xstrdup(title);
 }
 
 static void print_event(const struct adder *adder, const struct event *event)
@@ -49,7 +48,7 @@ static void print_event(const struct adder *adder, const struct event *event)
 	for (size_t i = 0; i < event->site_count; i++) {
 		fputs(line_of(adder, event, i), stdout);
 		if (adder->names_functions) {
-			const char *title = title_of(event);
+			AUTOFREE char *title = title_of(event);
 
 			fputs("  # ", stdout);
 			print_escaped(stdout, title, strlen(title));
@@ -72,10 +71,10 @@ static void report_refusal(struct adder *adder, const struct event *event, const
 	if (is_common && adder->common_fault && strcmp(reason, adder->common_fault) == 0) {
 		adder->unreported++;
 	} else {
-		char *object = xasprintf("%s (%s)", event->name, title_of(event));
+		AUTOFREE char *title = title_of(event);
+		AUTOFREE char *object = xasprintf("%s (%s)", event->name, title);
 
 		report_failure(tracefs_refusal(&adder->tracefs, NULL, object, line, cause));
-		free(object);
 		if (is_common) {
 			free(adder->common_fault);
 			adder->common_fault = xstrdup(reason);
@@ -178,9 +177,13 @@ static size_t name_events(const struct adder *adder)
 		const struct event *event = &adder->plan->events[i];
 
 		new_events += !event->is_installed;
-		if (report_level == REPORT_VERBOSE)
-			report_detail("%s is %s%s", event->name, title_of(event),
-				      event->is_installed ? " (already installed)" : "");
+		if (report_level != REPORT_VERBOSE)
+			continue;
+
+		AUTOFREE char *title = title_of(event);
+
+		report_detail("%s is %s%s", event->name, title,
+			      event->is_installed ? " (already installed)" : "");
 	}
 	return new_events;
 }

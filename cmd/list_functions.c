@@ -15,7 +15,9 @@ static void put_function(struct table *table, const struct target *target,
 	table_number(table, COLUMN("size", 0), function->size, 0);
 	table_string(table, COLUMN("state", 0), state);
 	if (table->format->has_names) {
-		table_string(table, COLUMN("name", 0), function_title(function));
+		AUTOFREE char *title = function_title(function);
+
+		table_string(table, COLUMN("name", 0), title);
 		return;
 	}
 	/* The title is not built first, which would slow a large listing by a tenth. */

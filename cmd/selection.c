@@ -61,13 +61,15 @@ static enum inlined_rule inlined_for(const struct query *query, const struct pro
 static void warn_of_inlined(struct matches *matches, const char *why)
 {
 	for (struct matched_file *file = matches->files; file < matches->files + matches->count;
-	     file++)
-		if (file->set.inlined.count)
-			report_warning("%s: calls that were inlined are missed: %s",
-				       name_list_close(&file->set.inlined),
+	     file++) {
+		AUTOFREE char *names = name_list_take(&file->set.inlined);
+
+		if (names)
+			report_warning("%s: calls that were inlined are missed: %s", names,
 				       file->set.lacks_places_of_inlined || !why
 					       ? "no DWARF says where they are"
 					       : why);
+	}
 }
 
 static int find(struct selection *selection, const struct query *query, bool needs_kernel)
@@ -141,9 +143,12 @@ int selection_plan(struct selection *selection, const struct query *query)
 	if (!selection->plan.points.count)
 		return lack(failure("%s: every match was skipped", request->name));
 	warn_of_inlined(matches, why_no_inlined(request->spec));
-	if (matches->clones.count)
+
+	AUTOFREE char *clones = name_list_take(&matches->clones);
+
+	if (clones)
 		report_warning("%s: calls that go to the clone %s get no probe; "
 			       "-t, -c and -a take clones with -x",
-			       request->name, name_list_close(&matches->clones));
+			       request->name, clones);
 	return EXIT_DONE;
 }

@@ -369,7 +369,7 @@ static void read_gaps(struct reading *reading)
 		while (end < reading->size && !is_known(reading, end) &&
 		       (is_data || !is_referred_to(reading, end)))
 			end++;
-		read_gap(reading, place, end, reading->is_compiled | cfg->has_hidden_ways);
+		read_gap(reading, place, end, reading->is_compiled || cfg->has_hidden_ways);
 	}
 }
 
@@ -446,7 +446,7 @@ void cfg_make(struct cfg *cfg, struct code_map *map)
 	reading.is_go = go_table_function_at(&target->go, range->start, &unused);
 	if (range->name)
 		reading.takes_labels = name_is_ocaml(range->name);
-	reading.is_compiled = range->is_fragment | reading.is_go | reading.takes_labels;
+	reading.is_compiled = range->is_fragment || reading.is_go || reading.takes_labels;
 	if (!read_range(&reading, range)) {
 		cfg_free(cfg);
 		reading.is_in_doubt = true;

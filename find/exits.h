@@ -60,7 +60,7 @@ struct function_cfg {
 	struct cfg cfg;
 };
 
-/* Starts zeroed, but for `follows`. */
+/* Initialise it as { .follows = ... }. */
 struct exits {
 	enum { FOLLOWS_NOTHING, FOLLOWS_OWN_FILE, FOLLOWS_LIBRARIES } follows;
 	struct module *modules;

@@ -9,16 +9,16 @@
 	"it may lie in the file's FIPS module, whose integrity test a breakpoint would fail, " \
 	"and whose bounds were stripped"
 
+enum maker { BORINGSSL, WOLFCRYPT, OPENSSL, GO };
+
 /* How the symbols end that enclose a module's code. A build may give them all a prefix. */
 static const struct {
 	const char *start, *end;
 } bounds[] = {
-	{ "BORINGSSL_bcm_text_start", "BORINGSSL_bcm_text_end" }, /* AWS-LC too */
-	{ "wolfCrypt_FIPS_first", "wolfCrypt_FIPS_last" },
-	{ "FIPS_text_start", "FIPS_text_end" }, /* OpenSSL's FIPS Object Module 2.0 */
+	[BORINGSSL] = { "BORINGSSL_bcm_text_start", "BORINGSSL_bcm_text_end" }, /* AWS-LC too */
+	[WOLFCRYPT] = { "wolfCrypt_FIPS_first", "wolfCrypt_FIPS_last" },
+	[OPENSSL] = { "FIPS_text_start", "FIPS_text_end" }, /* its FIPS Object Module 2.0 */
 };
-
-enum { BORINGSSL, WOLFCRYPT, OPENSSL, GO };
 
 _Static_assert(GO == COUNT_OF(bounds), "bounds for each maker but Go");
 _Static_assert(GO + 1 == COUNT_OF(((struct fips_modules *)0)->ranges), "a range for each maker");

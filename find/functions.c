@@ -17,7 +17,15 @@
  */
 enum { LEAST_FILE_COST = 32 << 20, COST_PER_FILE_BYTE = 16, COST_PER_NAME_BYTE = 8 };
 
+/* Room for the forms of the one name that a search is looking at. */
+struct name_buffers {
+	char unversioned[TARGET_MAX_NAME]; /* without its @VERSION */
+	char origin[TARGET_MAX_NAME + 1];  /* of the function that a clone was made from */
+	struct demangled demangled;
+};
+
 struct search {
+	struct name_buffers *buffers;
 	struct function_set *set;
 	const struct target *target;
 	struct matcher *matcher;
@@ -28,13 +36,10 @@ struct search {
 	bool reads_generics; /* which the shortcut would miss */
 };
 
-/* Room for a name without its @VERSION, and for that of a clone's original. */
-static char unversioned[TARGET_MAX_NAME], origin[TARGET_MAX_NAME + 1];
-
-/* The name to show for a symbol: itself, or text that lasts until the next call. */
+/* Returns the symbol itself, or its demangled form in the search's buffer. */
 static const char *shown_name(struct search *search, const char *symbol, size_t *length)
 {
-	static struct demangled demangled;
+	struct demangled *demangled = &search->buffers->demangled;
 
 	if (!search->demangle_names)
 		return symbol;
@@ -42,18 +47,18 @@ static const char *shown_name(struct search *search, const char *symbol, size_t 
 	uint64_t allowance = search->set->demangling_allowance;
 	enum demangle_status status = demangle_within(
 		symbol, DEMANGLE_FULL, allowance ? UINT64_MAX : COST_PER_NAME_BYTE * strlen(symbol),
-		&demangled);
+		demangled);
 
 	search->set->demangling_allowance -=
-		demangled.cost < allowance ? demangled.cost : allowance;
+		demangled->cost < allowance ? demangled->cost : allowance;
 	search->set->left_mangled += status == DEMANGLE_MALFORMED || status == DEMANGLE_OVER_LIMIT;
 	if (status != DEMANGLE_OK)
 		return symbol;
-	*length = demangled.length;
-	return demangled.text;
+	*length = demangled->length;
+	return demangled->text;
 }
 
-static struct name split_version(const struct target_symbol *symbol)
+static struct name split_version(const struct target_symbol *symbol, char *unversioned)
 {
 	const struct elf_symbol *raw = &symbol->raw;
 	struct name name = { raw->name, NULL, raw->version, raw->is_default_version, false };
@@ -86,6 +91,8 @@ static bool marks_end_of_code(const struct target *target, const struct target_s
 
 static bool origin_matches(struct search *search, struct name name)
 {
+	char *origin = search->buffers->origin;
+
 	if (!search->seeks_clones || !name_origin(name.symbol, search->target->go.is_go, origin))
 		return false;
 	name.symbol = origin;
@@ -97,6 +104,7 @@ static bool origin_matches(struct search *search, struct name name)
 static void note_split(struct search *search, struct name name)
 {
 	const char *part = strstr(name.symbol, ".part.");
+	char *origin = search->buffers->origin;
 
 	if (!part || !search->matcher->pattern.inlined)
 		return;
@@ -140,7 +148,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 	if (name_is_stub(symbol->raw.name, symbol->name_length))
 		return;
 
-	struct name name = split_version(symbol);
+	struct name name = split_version(symbol, search->buffers->unversioned);
 
 	/* Without a matcher, demangling waits until the names that came twice are gone. */
 	if (matcher) {
@@ -182,7 +190,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 	};
 
 	/* A part is sorted and printed without the string tables, which may be larger than it. */
-	if (name.symbol == unversioned || functions_are_in_parts(search->set))
+	if (name.symbol != symbol->raw.name || functions_are_in_parts(search->set))
 		function.symbol = pool_string(strings, name.symbol);
 	function.name =
 		shown_length ? pool_copy(strings, name.shown, shown_length) : function.symbol;
@@ -194,16 +202,18 @@ const char *function_version_mark(const struct function *function)
 	return !function->version ? "" : function->is_default_version ? "@@" : "@";
 }
 
-const char *function_title(const struct function *function)
+char *function_title(const struct function *function)
 {
-	static char *title;
-
 	if (!function->version)
-		return function->name;
-	free(title);
-	title = xasprintf("%s%s%s", function->name, function_version_mark(function),
-			  function->version);
-	return title;
+		return xstrdup(function->name);
+	return xasprintf("%s%s%s", function->name, function_version_mark(function),
+			 function->version);
+}
+
+void function_add_title(struct name_list *list, const struct function *function)
+{
+	name_list_add(list, "%s%s%s", function->name, function_version_mark(function),
+		      function->version ? function->version : "");
 }
 
 static int compare_versions(const struct function *a, const struct function *b)
@@ -466,7 +476,7 @@ static void copy_resolvers(struct function_set *set)
 	sorted_make(set->resolvers, set->resolver_count, sizeof(struct function));
 }
 
-static const char *run_walk(struct search *search)
+static const char *walk_symbols(struct search *search)
 {
 	struct function_set *set = search->set;
 	const struct target *target = search->target;
@@ -505,6 +515,16 @@ static const char *run_walk(struct search *search)
 				"this address is an IFUNC's resolver, which runs once; give the function's name";
 	}
 	return has_implementations ? size_implementations(search) : NULL;
+}
+
+static const char *run_walk(struct search *search)
+{
+	search->buffers = xreallocarray(NULL, 1, sizeof(*search->buffers));
+
+	const char *err = walk_symbols(search);
+
+	free(search->buffers);
+	return err;
 }
 
 static const char *run_search(struct search *search)

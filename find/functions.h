@@ -120,7 +120,10 @@ int function_compare_names(const struct function *a, const struct function *b);
 /* "", "@" or "@@": what stands between the name and the version. */
 const char *function_version_mark(const struct function *function);
 
-/* The name with its version, for messages. Valid until the next call. */
-const char *function_title(const struct function *function);
+/* Returns the name with its version, for the caller to free. */
+char *function_title(const struct function *function);
+
+/* Adds the function's title to a list for a message. */
+void function_add_title(struct name_list *list, const struct function *function);
 
 #endif

@@ -1,6 +1,7 @@
 #include "find/gocode.h"
 
 #include "find/codemap.h"
+#include "support/memory.h"
 
 /* In instructions. What grows the stack saves and restores all argument registers. */
 enum { MAX_CHECK = 12, MAX_GROWING = 128 };
@@ -79,13 +80,11 @@ static void each_memmove(const struct target *target, const struct go_function *
 enum convention gocode_each_move(const struct target *target, address_visitor *visit, void *context)
 {
 	/* The second moves the part that a channel may write to meanwhile. */
-	static const char movers[][sizeof("runtime.syncadjustsudogs")] = {
-		"runtime.copystack", "runtime.syncadjustsudogs"
-	};
+	static const char *const movers[] = { "runtime.copystack", "runtime.syncadjustsudogs" };
 	enum convention convention = CONVENTION_GO_UNKNOWN;
 	struct go_function function;
 
-	for (size_t mover = 0; mover < sizeof(movers) / sizeof(*movers); mover++) {
+	for (size_t mover = 0; mover < COUNT_OF(movers); mover++) {
 		for (size_t i = 0; go_table_function(&target->go, i, &function); i++) {
 			if (strcmp(function.name, movers[mover]) != 0)
 				continue;

@@ -28,7 +28,7 @@ static const char *try_readings(const struct target *target, const struct patter
 {
 	static const struct {
 		enum pattern_syntax syntax;
-		char telltale[8], option[2];
+		const char *telltale, *option;
 	} readings[] = {
 		{ SYNTAX_BASIC, "", "" },
 		{ SYNTAX_EXTENDED, "|+?({", "E" },
@@ -111,10 +111,12 @@ static const char *guess_glob(const struct target *target, const struct pattern 
 /* The qualified name of the first that fits, for the caller to free; or NULL. */
 static char *first_spelled_so(const struct function_set *set, const char *typed, bool *has_more)
 {
+	struct demangled buffer;
 	char *first = NULL;
 
 	for (size_t i = 0; i < set->count && !*has_more; i++) {
-		const char *name = name_qualified(set->items[i].symbol, set->items[i].name);
+		const char *name =
+			name_qualified(set->items[i].symbol, set->items[i].name, &buffer);
 
 		if (!spelling_fits(typed, name))
 			continue;
@@ -188,6 +190,7 @@ static bool import_matches(const char *symbol, void *context)
 {
 	struct matcher *matcher = context;
 	struct name name = { .symbol = symbol, .shown = symbol };
+	struct demangled buffer;
 
 	/* Whatever its version, the script's 'name@' is to match it too. */
 	if (matcher->sees_versions)
@@ -195,7 +198,7 @@ static bool import_matches(const char *symbol, void *context)
 	if (!matcher_may_match(matcher, symbol, strlen(symbol), NULL))
 		return false;
 	if (matcher->pattern.demangle)
-		name.shown = name_shown(symbol, NAME_MENTION_COST);
+		name.shown = name_shown(symbol, NAME_MENTION_COST, &buffer);
 	return matcher_match(matcher, &name) != MATCH_NONE;
 }
 
@@ -257,7 +260,7 @@ static const char *guess_library(const struct target *target, const struct patte
 
 static const char *guess_number(const struct target *target, const struct pattern *typed)
 {
-	const char *twin = select_twin_of_number(target, typed);
+	AUTOFREE char *twin = select_twin_of_number(target, typed);
 
 	return twin ? failure("as a file offset it is %s", twin) : NULL;
 }
@@ -371,9 +374,10 @@ static char *describe_stripping(const struct matches *matches)
 		return NULL;
 
 	bool is_one = stripped.count == 1;
+	AUTOFREE char *names = name_list_take(&stripped);
 
-	return xasprintf("%s %s stripped; install %s", name_list_close(&stripped),
-			 is_one ? "is" : "are", is_one ? "its debug file" : "their debug files");
+	return xasprintf("%s %s stripped; install %s", names, is_one ? "is" : "are",
+			 is_one ? "its debug file" : "their debug files");
 }
 
 /* A cure that leads to a similar name, or to an inlined copy. */
@@ -428,11 +432,12 @@ static const char *list_possible_causes(const struct matches *matches, const cha
 
 static const char *likeliest_cure(struct matches *matches)
 {
-	const char *cure = name_list_close(&matches->clones);
+	AUTOFREE char *clones = name_list_take(&matches->clones);
+	const char *cure;
 
-	if (cure)
+	if (clones)
 		return failure("it exists only as the clone %s, which -t and -c take with -x",
-			       cure);
+			       clones);
 	if ((cure = find_sure_cure(matches)))
 		return cure;
 
@@ -448,7 +453,8 @@ static const char *explain_number(const struct matched_file *file, const struct 
 				  enum number_form form, uint64_t number)
 {
 	const struct target *target = &file->target;
-	const char *twin = select_twin_of_number(target, pattern), *err = file->set.why_empty;
+	AUTOFREE char *twin = select_twin_of_number(target, pattern);
+	const char *err = file->set.why_empty;
 	bool is_code = (form == NUMBER_OFFSET ? elf_code_address
 					      : elf_code_offset)(&target->elf, number, &number);
 

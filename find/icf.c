@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "find/symbolnames.h"
-#include "find/tools.h"
 #include "support/hashtable.h"
 #include "support/report.h"
 #include "support/search.h"
@@ -16,6 +15,16 @@ struct fold_search {
 	struct name_table seen;
 	struct name_list others;
 };
+
+/* GNU ld folds nothing, and C compilers keep the addresses of global functions apart. */
+static bool may_fold_globals(const struct elf *elf)
+{
+	struct elf_section section;
+
+	return !is_built_with(elf, "GCC") || is_built_with(elf, "LLD") ||
+	       is_built_with(elf, "mold") || is_built_with(elf, "rustc") ||
+	       elf_section_named(elf, ".note.gnu.gold-version", &section);
+}
 
 static bool is_mangled(const char *symbol)
 {
@@ -84,6 +93,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 	struct fold_search *search = context;
 	const char *name = symbol->raw.name;
 	struct entry_point entry;
+	struct demangled buffer;
 
 	if (!target_entry_point(search->points->target, symbol, &entry))
 		return;
@@ -97,7 +107,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 	    name_table_add(&search->seen, name)->value++)
 		return;
 	if (label->name != label->symbol)
-		name = name_shown(name, NAME_MENTION_COST);
+		name = name_shown(name, NAME_MENTION_COST, &buffer);
 	if (strcmp(name, label->name) != 0)
 		name_list_add(&search->others, "%.200s (as %.200s)", name, label->name);
 }
@@ -106,8 +116,7 @@ void icf_warn(const struct point *points, size_t count)
 {
 	struct fold_search search = { .points = points,
 				      .count = count,
-				      .folds_globals =
-					      tools_may_fold_globals(&points->target->elf) };
+				      .folds_globals = may_fold_globals(&points->target->elf) };
 	struct sieve sieve = { .limit = UINT64_MAX, .cell_shift = 4 };
 	bool may_be_folded = false;
 
@@ -120,8 +129,11 @@ void icf_warn(const struct point *points, size_t count)
 		(void)target_sift_symbols(points->target,
 					  &(struct symbol_filter){ .addresses = &sieve }, consider,
 					  &search);
-	if (search.others.count)
+
+	AUTOFREE char *others = name_list_take(&search.others);
+
+	if (others)
 		report_warning("%s: some functions share one body, so the hits include calls of %s",
-			       points->target->name, name_list_close(&search.others));
+			       points->target->name, others);
 	name_table_free(&search.seen);
 }

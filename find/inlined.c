@@ -9,7 +9,6 @@
 #include "find/symbolnames.h"
 #include "names.h"
 #include "support/report.h"
-#include "support/scratch.h"
 
 struct copy_search {
 	struct function_set *set;
@@ -22,23 +21,25 @@ struct copy_search {
 	struct name_table noted; /* the symbols that are in `set->inlined` */
 };
 
-/* Valid until the next call. */
-static const char *shown_name(const struct copy_search *search, const char *symbol)
+static const char *shown_name(const struct copy_search *search, const char *symbol,
+			      struct demangled *buffer)
 {
 	enum { COST_PER_NAME_BYTE = 64 }; /* more than for a mention, since these are matched */
 
-	return search->demangle_names ? name_shown(symbol, COST_PER_NAME_BYTE) : symbol;
+	return search->demangle_names ? name_shown(symbol, COST_PER_NAME_BYTE, buffer) : symbol;
 }
 
 static enum match match_of(const struct copy_search *search, const char *symbol)
 {
+	struct demangled buffer;
+
 	if (!search->matcher)
 		return MATCH_FOUND;
 	if (!matcher_may_match(search->matcher, symbol, strlen(symbol), NULL))
 		return MATCH_NONE;
 	return matcher_match(
 		search->matcher,
-		&(struct name){ .symbol = symbol, .shown = shown_name(search, symbol) });
+		&(struct name){ .symbol = symbol, .shown = shown_name(search, symbol, &buffer) });
 }
 
 static bool is_wanted(const char *symbol, void *context)
@@ -55,10 +56,12 @@ static bool is_wanted(const char *symbol, void *context)
 
 static void note_missed(struct copy_search *search, const char *symbol)
 {
+	struct demangled buffer;
+
 	if (name_table_find(&search->noted, symbol))
 		return;
 	name_table_add(&search->noted, symbol);
-	name_list_add(&search->set->inlined, "%s", shown_name(search, symbol));
+	name_list_add(&search->set->inlined, "%s", shown_name(search, symbol, &buffer));
 }
 
 /*
@@ -73,8 +76,10 @@ static struct name_slot *pids_with_descendants(struct function_set *set,
 
 	dwarf_declaration(set->dwarf, site, &file, &line);
 
-	return insn_sites_intern(set, scratch_text("%s %s:%" PRIu64, site->function,
-						   file ? basename(file) : "", line));
+	AUTOFREE char *key =
+		xasprintf("%s %s:%" PRIu64, site->function, file ? basename(file) : "", line);
+
+	return insn_sites_intern(set, key);
 }
 
 static void add_copy(const struct dwarf_site *site, void *context)
@@ -82,6 +87,7 @@ static void add_copy(const struct dwarf_site *site, void *context)
 	struct copy_search *search = context;
 	struct function_set *set = search->set;
 	uint64_t address = site->address;
+	struct demangled buffer;
 	struct go_function go;
 
 	/* A wrapper calls the function of its name, which would count twice. */
@@ -110,7 +116,8 @@ static void add_copy(const struct dwarf_site *site, void *context)
 		return;
 	insn_site->kind = INSN_SITE_INLINED;
 	insn_site->function.is_exact = match_of(search, site->function) == MATCH_EXACT;
-	insn_site->function.name = insn_sites_intern(set, shown_name(search, site->function))->name;
+	insn_site->function.name =
+		insn_sites_intern(set, shown_name(search, site->function, &buffer))->name;
 
 	const struct name_slot *family = pids_with_descendants(set, site);
 

@@ -35,11 +35,13 @@ static void note_exports(const struct matched_file *file, struct name_table *wan
 			slot->value = 0;
 		}
 	}
-	if (taken.count)
+
+	AUTOFREE char *names = name_list_take(&taken);
+
+	if (names)
 		report_warning("%s: %s defines it first, so calls by that name go there and not to "
 			       "%s; probe %s",
-			       name_list_close(&taken), rival->name, file->target.name,
-			       rival->path);
+			       names, rival->name, file->target.name, rival->path);
 	file_unmap(&mapped.file);
 }
 

@@ -11,7 +11,7 @@ struct matched_file {
 	struct function_set set;
 };
 
-/* Never copied. Starts zeroed, but for `scope` and `pattern`. */
+/* Never copied. Initialise it as { .scope = ..., .pattern = ... }, and call matches_find(). */
 struct matches {
 	struct file_scope scope;
 	struct pattern pattern;

@@ -159,7 +159,7 @@ static bool parse_place(struct operand_parser *parser)
 	place->depth = !is_constant;
 	if (parser->at == start)
 		return false;
-	return is_constant | parser->has_symbol;
+	return is_constant || parser->has_symbol;
 }
 
 const char *operand_value(struct function_set *set, const struct target *target,

@@ -57,7 +57,7 @@ const char *places_add(struct function_set *set, const struct target *target,
 {
 	struct function function = { .address = place->address, .is_default_version = true };
 	bool is_by_distance = place->form == PLACE_BY_DISTANCE;
-	bool is_insisted_on = place->is_forced | is_by_distance;
+	bool is_insisted_on = place->is_forced || is_by_distance;
 	const char *err = NULL;
 	struct cfg cfg = { 0 };
 	const struct code_range *range = &cfg.range;

@@ -95,15 +95,13 @@ static const char *select_copies(struct function_set *set, const struct target *
 	return err;
 }
 
-const char *select_twin_of_number(const struct target *target, const struct pattern *pattern)
+char *select_twin_of_number(const struct target *target, const struct pattern *pattern)
 {
-	static char *text;
+	char *text = NULL;
 	struct function_set set = { 0 };
 	uint64_t number, address;
 	enum number_form form = select_parse_number(pattern->text, &number);
 
-	free(text);
-	text = NULL;
 	if ((form == NUMBER_BARE || form == NUMBER_ADDRESS) &&
 	    elf_code_address(&target->elf, number, &address) && address != number &&
 	    !functions_at(&set, target, address, pattern->demangle) && set.count)
@@ -116,7 +114,7 @@ const char *select_twin_of_number(const struct target *target, const struct patt
 static void warn_of_twin(const struct function_set *set, const struct target *target,
 			 const struct pattern *pattern)
 {
-	const char *twin = select_twin_of_number(target, pattern);
+	AUTOFREE char *twin = select_twin_of_number(target, pattern);
 
 	if (twin)
 		report_warning("%s: is taken as the address of %s; as a file offset it is %s",

@@ -23,9 +23,9 @@ enum number_form { NUMBER_NONE, NUMBER_BARE /* hex */, NUMBER_ADDRESS, NUMBER_OF
 enum number_form select_parse_number(const char *text, uint64_t *number);
 
 /*
- * For an address that, read as a file offset, is the start of another function: "NAME, which
- * @0xOFFSET selects", valid until the next call. Else NULL.
+ * If the pattern is an address that, read as a file offset, starts another function, returns "NAME,
+ * which @0xOFFSET selects" for the caller to free. Otherwise returns NULL.
  */
-const char *select_twin_of_number(const struct target *target, const struct pattern *pattern);
+char *select_twin_of_number(const struct target *target, const struct pattern *pattern);
 
 #endif

@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-#include "demangle/demangle.h"
 #include "support/memory.h"
 #include "support/strview.h"
 
 /* From GCC, and from LLVM's basic-block sections and BOLT. A number may follow. */
-static const char fragment_suffixes[][8] = { ".cold", ".__part", ".eh", ".warm" };
+static const char *const fragment_suffixes[] = { ".cold", ".__part", ".eh", ".warm" };
 
 bool name_is_fragment(const char *symbol)
 {
@@ -135,12 +134,10 @@ bool name_is_ocaml(const char *symbol)
 	       (*symbol >= 'A' && *symbol <= 'Z' && strpbrk(symbol, "_.$"));
 }
 
-const char *name_shown(const char *symbol, unsigned cost_per_byte)
+const char *name_shown(const char *symbol, unsigned cost_per_byte, struct demangled *buffer)
 {
-	static struct demangled demangled;
+	enum demangle_status status =
+		demangle_within(symbol, DEMANGLE_FULL, cost_per_byte * strlen(symbol), buffer);
 
-	return demangle_within(symbol, DEMANGLE_FULL, cost_per_byte * strlen(symbol), &demangled) ==
-			       DEMANGLE_OK
-		       ? demangled.text
-		       : symbol;
+	return status == DEMANGLE_OK ? buffer->text : symbol;
 }

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "demangle/demangle.h"
+
 /* Whether it is that of a part split off a function, such as f.cold. Go's names may look so too. */
 bool name_is_fragment(const char *symbol);
 
@@ -31,7 +33,7 @@ bool name_is_ocaml(const char *symbol);
 /* For a name that is only mentioned; a file may have a million crafted ones. */
 enum { NAME_MENTION_COST = 16 };
 
-/* Demangled until the next call; or itself, also if it costs more than that for each byte. */
-const char *name_shown(const char *symbol, unsigned cost_per_byte);
+/* Demangles into `buffer`. Returns the symbol itself if that fails, or costs too much. */
+const char *name_shown(const char *symbol, unsigned cost_per_byte, struct demangled *buffer);
 
 #endif

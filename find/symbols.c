@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "find/tools.h"
 #include "support/report.h"
 
 struct symbol_walk {
@@ -257,7 +256,7 @@ static bool was_global(const struct target_symbol *symbol)
 {
 	if (symbol->raw.binding != STB_LOCAL || ELF64_ST_VISIBILITY(symbol->raw.other))
 		return true;
-	return !strchr("$.", *symbol->raw.name) && tools_include(symbol->source, "mold ");
+	return !strchr("$.", *symbol->raw.name) && is_built_with(symbol->source, "mold ");
 }
 
 /* Linkers put labels at the ends of sections, and data may share a segment with code. */

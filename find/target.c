@@ -165,6 +165,15 @@ bool target_is_library(const struct target *target)
 	       (*library_soname(elf) || !elf_segment_of_type(elf, PT_INTERP, &interpreter));
 }
 
+bool is_built_with(const struct elf *elf, const char *signature)
+{
+	struct elf_section comment;
+
+	if (!elf_section_named(elf, ".comment", &comment) || !comment.contents.bytes)
+		return false;
+	return memmem(comment.contents.bytes, comment.contents.size, signature, strlen(signature));
+}
+
 bool target_imports(const struct target *target, bool (*wanted)(const char *name, void *context),
 		    void *context)
 {

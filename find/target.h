@@ -58,6 +58,9 @@ bool target_is_stripped(const struct target *target);
 /* Whether it is a shared library, and no program. */
 bool target_is_library(const struct target *target);
 
+/* Whether a compiler or linker has left this signature in the file's .comment section. */
+bool is_built_with(const struct elf *elf, const char *signature);
+
 /* Whether `wanted` holds for the name of any undefined dynamic symbol. */
 bool target_imports(const struct target *target, bool (*wanted)(const char *name, void *context),
 		    void *context);

@@ -5,7 +5,6 @@
 #include "locate/library.h"
 #include "names.h"
 #include "support/report.h"
-#include "support/scratch.h"
 
 static enum match match_name(struct matcher *matcher, const char *text)
 {
@@ -114,7 +113,7 @@ const char *usdt_matching(struct function_set *set, const struct target *target,
 	if (!stapsdt_open(&notes, &target->elf) && target->debug.file.path)
 		stapsdt_open(&notes, &target->debug.elf);
 	while (stapsdt_next(&notes)) {
-		const char *name = scratch_text("%s:%s", notes.provider, notes.name);
+		AUTOFREE char *name = xasprintf("%s:%s", notes.provider, notes.name);
 		enum match match = matcher ? match_name(matcher, name) : MATCH_FOUND;
 
 		if (!match && matcher->pattern.whole_name)

@@ -6,30 +6,50 @@
 
 #define BAD_LENGTH "give a length after bytes, such as bytes:16, bytes:arg3 or bytes:retval"
 
-enum own_type { BYTES, STR, STRVIEW, STDSTRING, F32, F64, CALLER, STACK, KERNELS_TYPE };
+enum run_type { KERNEL_TYPE, BYTES, STR, STRVIEW, STDSTRING, F32, F64, CALLER, STACK };
 
-static enum own_type own_type_of(const struct fetch *fetch)
+/* The types that only a run can show. */
+static const struct {
+	const char *name;
+	enum run_type type;
+	char suffix_mark; /* what may follow the name, as in bytes:16 and f64[3]; or 0 */
+} run_types[] = {
+	{ "bytes", BYTES, ':' },       { "str", STR, 0 },   { "strview", STRVIEW, 0 },
+	{ "stdstring", STDSTRING, 0 }, { "f32", F32, '[' }, { "f64", F64, '[' },
+};
+
+/* "caller" and "stack" are whole values, which take no type and no dereference. */
+static enum run_type untyped_run_type(const struct fetch *fetch)
 {
-	const char *names = "bytes str strview stdstring f32 f64 caller stack";
-	struct strview name = fetch->type.name.start ? fetch->type.name : fetch->spelling;
-	enum own_type type = BYTES;
+	if (fetch->depth)
+		return KERNEL_TYPE;
+	if (strview_is(fetch->spelling, "caller"))
+		return CALLER;
+	return strview_is(fetch->spelling, "stack") ? STACK : KERNEL_TYPE;
+}
 
-	for (size_t i = 0; i < name.length; i++)
-		if (name.start[i] == ':' || (name.start[i] == '[' && *name.start == 'f'))
-			name.length = i;
-	while (type < KERNELS_TYPE && !strview_equals(name, strview_next_word(&names)))
-		type++;
-	if (!fetch->type.name.start)
-		return type >= CALLER && !fetch->depth ? type : KERNELS_TYPE;
-	/* Only bytes has anything after a colon. */
-	if (type >= CALLER || (type != BYTES && memchr(name.start, ':', fetch->type.name.length)))
-		return KERNELS_TYPE;
-	return type;
+static enum run_type run_type_of(const struct fetch *fetch)
+{
+	struct strview name = fetch->type.name;
+
+	if (!name.start)
+		return untyped_run_type(fetch);
+	for (size_t i = 0; i < COUNT_OF(run_types); i++) {
+		size_t length = strlen(run_types[i].name);
+
+		if (!strview_has_prefix(name, run_types[i].name) ||
+		    (name.length > length && name.start[length] != run_types[i].suffix_mark))
+			continue;
+		/* Only bytes has anything after a colon. */
+		if (run_types[i].type == BYTES || !memchr(name.start, ':', name.length))
+			return run_types[i].type;
+	}
+	return KERNEL_TYPE;
 }
 
 bool argtypes_needs_run(const struct fetch *typed)
 {
-	return own_type_of(typed) != KERNELS_TYPE;
+	return run_type_of(typed) != KERNEL_TYPE;
 }
 
 static bool is_in_memory(const struct fetch *fetch)
@@ -38,7 +58,7 @@ static bool is_in_memory(const struct fetch *fetch)
 	       strview_has_prefix(fetch->spelling, "@");
 }
 
-static const char *make_float(struct fetch *fetch, enum own_type type)
+static const char *make_float(struct fetch *fetch, enum run_type type)
 {
 	struct strview name = fetch->type.name;
 	uint8_t count = 0;
@@ -180,25 +200,28 @@ const char *argtypes_split(struct fetch parts[static PART_COUNT],
 			   const struct argument_rules *rules)
 {
 	struct fetch *data = &parts[PART_DATA];
-	enum own_type type = own_type_of(data);
+	enum run_type type = run_type_of(data);
 	const char *cause;
 
-	if (type == KERNELS_TYPE)
+	if (type == KERNEL_TYPE)
 		return NULL;
-	if (type >= CALLER) {
+	if (type == CALLER || type == STACK) {
 		data->form = type == CALLER ? FORM_CALLER : FORM_STACK;
 		if (data->typed.start == data->spelling.start)
 			stpcpy(data->name, type == CALLER ? "caller" : "stack");
 		return NULL;
 	}
-	if (type >= F32)
+	if (type == F32 || type == F64)
 		return make_float(data, type);
 	if (data->depth > FETCH_MAX_TYPED_DEPTH - 2)
 		return "it is longer than the kernel's limit of 63 bytes";
 	data->form = FORM_BYTES;
-	cause = type == BYTES       ? split_bytes(parts)
-		: type == STDSTRING ? split_std_string(parts, rules->elf)
-				    : split_pair(parts, type == STRVIEW, rules->elf->word_size);
+	if (type == BYTES)
+		cause = split_bytes(parts);
+	else if (type == STDSTRING)
+		cause = split_std_string(parts, rules->elf);
+	else
+		cause = split_pair(parts, type == STRVIEW, rules->elf->word_size);
 	/* As wide as the kernel reads it, which may be more than a 32-bit process meant. */
 	if (parts[PART_POINTER].part && sizeof(long) == 8)
 		parts[PART_POINTER].type.name = strview_of("x64");

@@ -6,15 +6,16 @@
 #include "plan/argtypes.h"
 #include "plan/variables.h"
 #include "support/report.h"
-#include "support/scratch.h"
 
 #define TOO_MANY "a probe takes no more than the limit of 128 arguments"
+
+enum { MAX_TYPED = 2 * TRACEFS_MAX_ARGUMENTS }; /* for an entry and a return together */
 
 /* To the kernel # starts a comment, a newline another command, and byte 0xA0 another word. */
 static bool is_plain_text(const char *operand)
 {
 	for (struct strview word; (word = strview_next_word(&operand)).length;) {
-		const char *text = scratch_text("%.*s", (int)word.length, word.start);
+		AUTOFREE char *text = xasprintf("%.*s", (int)word.length, word.start);
 
 		if (strpbrk(text, "#\xa0") || has_control_characters(text))
 			return false;
@@ -38,7 +39,7 @@ const char *arguments_parse(struct fetch_list *typed, char *const *operands, siz
 		for (struct strview word; (word = strview_next_word(&operand)).length;) {
 			const char *cause = fetch_parse(&fetch, word);
 
-			if (typed->count / 2 == TRACEFS_MAX_ARGUMENTS)
+			if (typed->count == MAX_TYPED)
 				cause = TOO_MANY;
 			if (cause)
 				return fetch_blame(&fetch, cause);

@@ -9,7 +9,6 @@
 #include "plan/skipped.h"
 #include "plan/variables.h"
 #include "support/report.h"
-#include "support/scratch.h"
 
 /* What has become of one typed fetch so far. */
 struct fetch_fate {
@@ -54,10 +53,10 @@ static struct name_slot *slot_of(const struct binder *binder, const char *text)
 /* A run shows as one value what has one name and is read in one way, at whichever site. */
 static uint16_t number_value(struct binder *binder, struct fetch *data, bool is_on_entry)
 {
-	struct name_slot *slot =
-		slot_of(binder, scratch_text("%u %s %d %d %d %d", binder->typed_number, data->name,
-					     data->form, data->type.is_string,
-					     data->base == FETCH_ABSENT, data->length));
+	AUTOFREE char *key =
+		xasprintf("%u %s %d %d %d %d", binder->typed_number, data->name, data->form,
+			  data->type.is_string, data->base == FETCH_ABSENT, data->length);
+	struct name_slot *slot = slot_of(binder, key);
 
 	if (!slot->value) {
 		slot->value = ++binder->value_count;
@@ -137,7 +136,7 @@ static void bind_parameter(const char *name, void *context)
 		return;
 	report_detail("%s: %s is left out: %s", binder->point->label->name, name, cause);
 
-	const char *title = scratch_text("%s of %s", name, binder->point->label->name);
+	AUTOFREE char *title = xasprintf("%s of %s", name, binder->point->label->name);
 	struct name_slot *slot = slot_of(binder, title);
 
 	/* Each copy of a function may lack it. */
@@ -176,13 +175,17 @@ static void bind_typed(struct binder *binder)
 static const struct fetch_list *share_list(struct binder *binder)
 {
 	struct fetch_list *own = &binder->placed.on_entry;
-	const char *text = line_of_fetches(own);
+	AUTOFREE char *text = xstrdup(line_of_fetches(own));
 	struct plan *plan = binder->plan;
 
 	if (strlen(text) > plan->longest_fetches)
 		plan->longest_fetches = strlen(text);
-	for (size_t i = 0; i < own->count; i++)
-		text = scratch_text("%s %u", text, own->items[i].value);
+	for (size_t i = 0; i < own->count; i++) {
+		char number[sizeof("65535")];
+
+		snprintf(number, sizeof(number), "%u", own->items[i].value);
+		text_extend(&text, " ", number);
+	}
 
 	uintptr_t key = (uintptr_t)slot_of(binder, text)->name;
 	struct fetch_list *list = number_table_get(&plan->fetch_lists, LIST_BOUND, key);
@@ -245,7 +248,7 @@ static const struct fetch_list *bind_site(struct binder *binder, const struct in
 
 static const char *report_fate(struct fetch_fate *fate, const struct fetch *typed, const char *err)
 {
-	const char *names = name_list_close(&fate->lacking);
+	AUTOFREE char *names = name_list_take(&fate->lacking);
 
 	if (err || !names)
 		return err;
@@ -293,7 +296,7 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 	for (size_t i = 0; i < typed->count; i++)
 		binder.err = report_fate(&binder.fates[i], &typed->items[i], binder.err);
 
-	const char *dropped = name_list_close(&binder.dropped);
+	AUTOFREE char *dropped = name_list_take(&binder.dropped);
 
 	if (dropped && !binder.err && request->shows_values)
 		report_warning("params: leaves out %s%s", dropped,

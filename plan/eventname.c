@@ -71,7 +71,8 @@ static size_t join_words(char *words, const char *name, bool drop_template_argum
 
 void stem_of_function(struct stem *stem, const struct function *function)
 {
-	const char *name = name_qualified(function->symbol, function->name);
+	struct demangled buffer;
+	const char *name = name_qualified(function->symbol, function->name, &buffer);
 	char *words = xreallocarray(NULL, strlen(name) + 2, 1);
 	size_t length = join_words(words + 1, name, false);
 

@@ -17,7 +17,11 @@ static uint64_t export_named(const struct target *target, const char *name)
 
 static void add_links(struct fetch_list *list, const char *first_link, int32_t word)
 {
-	static const uint8_t words[LINK_FIELDS] = { MAP_BIAS, MAP_DYNAMIC, MAP_NAME };
+	static const uint8_t words[LINK_FIELDS] = {
+		[LINK_BIAS] = MAP_BIAS,
+		[LINK_DYNAMIC] = MAP_DYNAMIC,
+		[LINK_NAME] = MAP_NAME,
+	};
 
 	for (unsigned link = 0; link < LINK_MAP_ENTRIES; link++) {
 		struct fetch *fetch;

@@ -56,15 +56,6 @@ static void add_doubt(struct doubts *doubts, const struct point *point, const ch
 	name_list_add(&doubt->names, "%s", point->label->name);
 }
 
-static bool has_code_from_llvm(const struct elf *elf)
-{
-	struct elf_section comment;
-
-	return elf_section_named(elf, ".comment", &comment) && comment.contents.size &&
-	       (memmem(comment.contents.bytes, comment.contents.size, "clang", strlen("clang")) ||
-		memmem(comment.contents.bytes, comment.contents.size, "rustc", strlen("rustc")));
-}
-
 /* Why the ABI may not hold at a function that DWARF does not describe, or NULL. */
 static const char *doubt_of_undescribed(const struct point *point, bool is_from_llvm)
 {
@@ -124,7 +115,8 @@ bool numbering_review(const struct plan *plan, const struct argument_numbers *nu
 		while (&file->target != point->target)
 			file++;
 		if (file != review.file)
-			review.is_from_llvm = has_code_from_llvm(&file->target.elf);
+			review.is_from_llvm = is_built_with(&file->target.elf, "clang") ||
+					      is_built_with(&file->target.elf, "rustc");
 		review.file = file;
 		if (point->kind != POINT_INSN_SITES)
 			review_site(&review, point, NULL);
@@ -133,11 +125,16 @@ bool numbering_review(const struct plan *plan, const struct argument_numbers *nu
 			if (insn_site->kind != INSN_SITE_USDT)
 				review_site(&review, point, insn_site);
 	}
-	if (review.moved_on.count)
-		report_warning("%s: " MOVED_ON, name_list_close(&review.moved_on));
-	for (struct doubt *doubt = review.doubts.items;
-	     doubt < review.doubts.items + review.doubts.count; doubt++)
-		report_warning("%s: argN may not be the source's Nth argument: %s",
-			       name_list_close(&doubt->names), doubt->cause);
+
+	AUTOFREE char *moved_on = name_list_take(&review.moved_on);
+
+	if (moved_on)
+		report_warning("%s: " MOVED_ON, moved_on);
+	for (size_t i = 0; i < review.doubts.count; i++) {
+		AUTOFREE char *names = name_list_take(&review.doubts.items[i].names);
+
+		report_warning("%s: argN may not be the source's Nth argument: %s", names,
+			       review.doubts.items[i].cause);
+	}
 	return review.is_irregular;
 }

@@ -173,10 +173,13 @@ static void warn_of_shared_implementations(const struct point *points, size_t co
 		     i < all.count && all.items[i].offset == function->offset; i++)
 			if (is_other_function(&all.items[i], function))
 				name_list_add(&others, "%s", all.items[i].name);
-		if (others.count)
+
+		AUTOFREE char *names = name_list_take(&others);
+
+		if (names)
 			report_warning(
 				"%s shares its implementation with %s, whose calls count too",
-				function->name, name_list_close(&others));
+				function->name, names);
 	}
 	functions_free(&all);
 }
@@ -197,8 +200,10 @@ static void warn_of_forced(struct plan *plan, const struct plan_request *request
 
 static void report_doubt(struct name_list *names, const char *doubt)
 {
+	AUTOFREE char *text = name_list_take(names);
+
 	if (doubt)
-		report_warning("%s: may miss hits: %s", name_list_close(names), doubt);
+		report_warning("%s: may miss hits: %s", text, doubt);
 }
 
 /* One message for each run of points with the same doubt. */

@@ -17,16 +17,17 @@ struct complaint {
 
 static void complaint_add(struct complaint *complaint, const struct point *point, const char *cause)
 {
-	name_list_add(&complaint->names, "%s", function_title(point->label));
+	function_add_title(&complaint->names, point->label);
 	if (!complaint->causes || !strstr(complaint->causes, cause))
 		text_extend(&complaint->causes, ", or ", cause);
 }
 
 static void complaint_report(struct complaint *complaint, const char *consequence)
 {
-	if (complaint->causes)
-		report_warning("%s: %s, so %s", name_list_close(&complaint->names),
-			       complaint->causes, consequence);
+	AUTOFREE char *names = name_list_take(&complaint->names);
+
+	if (names)
+		report_warning("%s: %s, so %s", names, complaint->causes, consequence);
 	free(complaint->causes);
 }
 
@@ -135,7 +136,10 @@ static void decide_for_run(struct decision *decision, struct point *point)
 {
 	if (!point->fn_cfg->unprobed_exit || !decision->request->force || is_managed(point))
 		return;
-	report_detail("%s: gets the kernel's return probe, since %s", function_title(point->label),
+
+	AUTOFREE char *title = function_title(point->label);
+
+	report_detail("%s: gets the kernel's return probe, since %s", title,
 		      point->fn_cfg->unprobed_exit);
 	give_return_probe(point, doubt_of(decision, point));
 }
@@ -226,7 +230,7 @@ static void require_own_exit(struct decision *decision, struct point *point)
 		if (unproven && !decision->unproven.count)
 			decision->first_unproven = point;
 		if (unproven)
-			name_list_add(&decision->unproven, "%s", function_title(point->label));
+			function_add_title(&decision->unproven, point->label);
 		return;
 	}
 
@@ -242,13 +246,13 @@ static void require_own_exit(struct decision *decision, struct point *point)
 static void report_unproven(struct decision *decision)
 {
 	bool is_one = decision->unproven.count == 1;
+	AUTOFREE char *names = name_list_take(&decision->unproven);
 
 	if (decision->first_unproven)
 		report_warning(
 			"%s: %s exits are probed, as with -R, since a return probe is not proven "
 			"safe%s: %s; -f forces one",
-			name_list_close(&decision->unproven), is_one ? "its" : "their",
-			is_one ? "" : " on them; as for the first",
+			names, is_one ? "its" : "their", is_one ? "" : " on them; as for the first",
 			decision->first_unproven->hazard);
 }
 
@@ -322,8 +326,8 @@ void retprobe_warn_of_added(const struct point *points, size_t count,
 	uint64_t allowance = target_size(points->target);
 
 	for (const struct point *point = points; point < points + count; point++) {
-		bool is_probed_at_start = request->wants_entry | point->has_uretprobe,
-		     loops = point->loops;
+		bool is_probed_at_start = request->wants_entry || point->has_uretprobe;
+		bool loops = point->loops;
 
 		/* Sizes may be crafted. */
 		if (point->label->size <= allowance) {

@@ -5,11 +5,101 @@
  */
 #include "plan/returns.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
+#include "find/symbolnames.h"
 #include "formats/ehframe.h"
-#include "plan/knownnames.h"
 #include "support/search.h"
+
+/* Of two hazards that a function's names have, the later in this list is reported. */
+enum return_hazard {
+	RETURN_UNKNOWN,
+	RETURN_HARMLESS, /* whatever its code suggests */
+	RETURN_NOT_CALLED,
+	RETURN_USES_ADDRESS,
+	RETURN_SWITCHES_STACK,
+	RETURN_UNWINDS,
+	RETURN_MANAGED,
+	RETURN_GO,
+	RETURN_HAZARD_COUNT,
+};
+
+static const char *const descriptions[RETURN_HAZARD_COUNT] = {
+	[RETURN_NOT_CALLED] =
+		"it is not entered by a normal call, so a return probe would overwrite data",
+	[RETURN_USES_ADDRESS] = "it uses its return address, which a return probe replaces",
+	[RETURN_SWITCHES_STACK] = "it switches stacks, which a return probe cannot follow",
+	[RETURN_UNWINDS] = "it unwinds the stack, which a return probe cuts short",
+	[RETURN_MANAGED] = "V8 crashes when it finds a return probe on its stack",
+	[RETURN_GO] = "Go crashes when it finds a return probe on its stack",
+};
+
+#define PATTERNS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/*
+ * Shell patterns for the functions that are known to have each hazard. A name is compared without
+ * its suffixes and leading underscores, though it needs an underscore if the pattern has one.
+ */
+static const char *const *const known_names[RETURN_HAZARD_COUNT] = {
+	/* Allocators note their caller only for debugging hooks. */
+	[RETURN_HARMLESS] = PATTERNS("malloc", "calloc", "realloc", "free", "memalign",
+				     "posix_memalign", "valloc", "pvalloc"),
+	/* Entry points, trampolines, retpolines, and shared prologues and epilogues. */
+	[RETURN_NOT_CALLED] = PATTERNS(
+		"_start", "_dl_start_user", "_start_context", "_startcontext", "_restore",
+		"_restore_rt", "_kernel_*sigreturn", "_dl_runtime_*", "_dl_tlsdesc_resolve*",
+		"_x86_*_thunk*", "_llvm_retpoline_*", "_s390_indirect_*", "OUTLINED_FUNCTION_*",
+		"_riscv_save_*", "_riscv_restore_*", "_save[gfv]*r*_[0-9]*", "_rest[gfv]*r*_[0-9]*",
+		"_sse_resms64*", "_avx_resms64*"),
+	/* These functions return twice, or act on behalf of their caller. */
+	[RETURN_USES_ADDRESS] =
+		PATTERNS("setjmp", "sigsetjmp", "getcontext", "vfork", "dlopen", "dlmopen", "dlsym",
+			 "dlvsym", "dl_iterate_phdr", "mcount", "_fentry__", "_gnu_mcount_nc",
+			 "_dl_mcount_wrapper*", "_x86", "_i686"),
+	/* The kernel expects each thread's returns in the order of its calls. */
+	[RETURN_SWITCHES_STACK] = PATTERNS("setcontext", "swapcontext", "jump_fcontext",
+					   "ontop_fcontext", "_morestack*"),
+	/* An unwinder finds no caller beyond the probe. */
+	[RETURN_UNWINDS] =
+		PATTERNS("backtrace", "unw_backtrace", "unw_getcontext", "_Unwind_Backtrace",
+			 "_Unwind_ForcedUnwind", "_Unwind_RaiseException", "_Unwind_Resume*",
+			 "_cxa_throw*", "_cxa_rethrow", "_ZSt??__throw_*",
+			 "_ZSt17rethrow_exception*", "rust_panic", "pthread_exit", "thrd_exit",
+			 "pthread_testcancel", "_pthread_unwind*", "sigcancel_handler"),
+	/* V8's collector looks up each return address on the stack. */
+	[RETURN_MANAGED] =
+		PATTERNS("Builtins_*", "_ZN2v88internal??Runtime_*", "_ZN2v88internal??Builtin_*"),
+};
+
+static bool is_among(const char *const *patterns, const char *stem, bool had_underscore)
+{
+	for (; patterns && *patterns; patterns++) {
+		bool needs_underscore = **patterns == '_';
+		const char *pattern = *patterns + needs_underscore;
+
+		/* The first byte rules out most patterns far sooner than fnmatch() does. */
+		if (*pattern == *stem && (had_underscore || !needs_underscore) &&
+		    fnmatch(pattern, stem, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* The symbol may end in a version. */
+static enum return_hazard hazard_of_name(const char *symbol)
+{
+	const char *name = symbol + strspn(symbol, "_");
+	char stem[64]; /* a longer name can only match a pattern that ends in a star */
+
+	if (name_is_fragment(symbol))
+		return RETURN_NOT_CALLED;
+	snprintf(stem, sizeof(stem), "%.*s", (int)strcspn(name, ".@"), name);
+	for (enum return_hazard hazard = 0; hazard < RETURN_HAZARD_COUNT; hazard++)
+		if (is_among(known_names[hazard], stem, name != symbol))
+			return hazard;
+	return RETURN_UNKNOWN;
+}
 
 /* One for each offset, in order. */
 struct candidate {
@@ -22,26 +112,6 @@ struct survey {
 	const struct target *target;
 	struct candidate *candidates, *end;
 };
-
-static const char *describe(enum return_hazard hazard)
-{
-	switch (hazard) {
-	case RETURN_NOT_CALLED:
-		return "it is not entered by a normal call, so a return probe would overwrite data";
-	case RETURN_USES_ADDRESS:
-		return "it uses its return address, which a return probe replaces";
-	case RETURN_SWITCHES_STACK:
-		return "it switches stacks, which a return probe cannot follow";
-	case RETURN_UNWINDS:
-		return "it unwinds the stack, which a return probe cuts short";
-	case RETURN_MANAGED:
-		return "V8 crashes when it finds a return probe on its stack";
-	case RETURN_GO:
-		return "Go crashes when it finds a return probe on its stack";
-	default:
-		return NULL;
-	}
-}
 
 static void note(struct candidate *candidate, enum return_hazard hazard)
 {
@@ -81,9 +151,8 @@ static void check_symbol(const struct target_symbol *symbol, void *context)
 	if (candidate == survey->end || candidate->offset != entry.offset)
 		return;
 	/* With descriptors or local entries, only the symbol's value equals the entry point. */
-	hazard = symbol->raw.value == survey->target->elf.entry
-			 ? RETURN_NOT_CALLED
-			 : name_return_hazard(symbol->raw.name);
+	hazard = symbol->raw.value == survey->target->elf.entry ? RETURN_NOT_CALLED
+								: hazard_of_name(symbol->raw.name);
 	if (hazard > candidate->hazard)
 		candidate->hazard = hazard;
 }
@@ -187,7 +256,7 @@ void returns_assess(const struct target *target, struct function_set *set)
 
 	for (size_t i = 0; i < set->count; i++) {
 		struct function *function = &set->items[i];
-		const char *hazard = describe(first_from(&survey, function->offset)->hazard);
+		const char *hazard = descriptions[first_from(&survey, function->offset)->hazard];
 
 		if (hazard && function->state == STATE_OK) {
 			function->state = STATE_NO_RETURN_PROBE;

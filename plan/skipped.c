@@ -36,13 +36,13 @@ static void report_reason(const struct point *point, size_t others, bool is_forc
 	if (others)
 		snprintf(more, sizeof(more), " and %zu more", others);
 
-	const char *title = function_title(point->label), *word = state_word(point->state);
+	AUTOFREE char *title = function_title(point->label);
+	const char *word = state_word(point->state);
 
 	if (is_skipped(point, is_forced))
 		report_warning("%s%s: skipped (%s): %s%s", title, more, word, point->hazard,
 			       is_skipped(point, true) ? "" : "; -f forces it");
-	else if (point->state ==
-		 STATE_MISCOUNT) /* the one warning of unsafe probes leaves it out */
+	else if (point->state == STATE_MISCOUNT) /* the count of unsafe probes leaves it out */
 		report_warning("%s%s: forced (%s): %s", title, more, word, point->hazard);
 	else
 		report_detail("%s%s: forced (%s): %s", title, more, word, point->hazard);
@@ -60,12 +60,17 @@ void skipped_warn_of_old_versions(const struct function_set *set)
 	for (const struct function *function = set->items; function < end; function++)
 		if (function->is_resolver && function->is_default_version)
 			name_table_add(&resolvers, function->symbol);
-	for (const struct function *function = set->items; function < end; function++)
-		if (function->state == STATE_OK && !function->is_default_version &&
-		    name_table_find(&resolvers, function->symbol))
-			report_warning(
-				"%s: only this old version gets a probe, and current programs do not call it",
-				function_title(function));
+	for (const struct function *function = set->items; function < end; function++) {
+		if (function->state != STATE_OK || function->is_default_version ||
+		    !name_table_find(&resolvers, function->symbol))
+			continue;
+
+		AUTOFREE char *title = function_title(function);
+
+		report_warning(
+			"%s: only this old version gets a probe, and current programs do not call it",
+			title);
+	}
 	name_table_free(&resolvers);
 }
 

@@ -161,7 +161,11 @@ static void add_move(uint64_t address, void *context)
 /* Older Go keeps no goroutine in a register, so calls are followed to their new stack instead. */
 static void add_moves(struct site_builder *builder)
 {
-	static const char names[STACK_COPY_FIELDS][sizeof("size")] = { "to", "from", "size" };
+	static const char *const names[STACK_COPY_FIELDS] = {
+		[STACK_COPY_TO] = "to",
+		[STACK_COPY_FROM] = "from",
+		[STACK_COPY_SIZE] = "size",
+	};
 	const struct target *target = builder->go_point->target;
 	const struct abi *abi = abi_of(&target->elf);
 	size_t before = builder->plan->site_count;

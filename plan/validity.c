@@ -4,7 +4,6 @@
 
 #include "plan/argtypes.h"
 #include "support/report.h"
-#include "support/scratch.h"
 #include "support/strview.h"
 
 #define TYPES "u8 u16 u32 u64 s8 s16 s32 s64 x8 x16 x32 x64 string ustring char"
@@ -19,9 +18,13 @@ static bool is_in_row(struct strview name, struct strview row)
 	if (!dash)
 		return strview_equals(name, row);
 	for (uint64_t number = strtoull(row.start + stem, NULL, 10);
-	     number <= strtoull(dash + 1 + stem, NULL, 10); number++)
-		if (strview_is(name, scratch_text("%.*s%d", stem, row.start, (int)number)))
+	     number <= strtoull(dash + 1 + stem, NULL, 10); number++) {
+		char candidate[32];
+
+		snprintf(candidate, sizeof(candidate), "%.*s%d", stem, row.start, (int)number);
+		if (strview_is(name, candidate))
 			return true;
+	}
 	return false;
 }
 

@@ -9,7 +9,6 @@
 #include "find/operands.h"
 #include "plan/argtypes.h"
 #include "support/report.h"
-#include "support/scratch.h"
 
 static bool is_at_marker(const struct dwarf_scope *scope)
 {
@@ -92,9 +91,9 @@ static const char *adopt_number(const struct dwarf_scope *scope, struct fetch *f
 	if (size > 8 || !size || size & (size - 1) || (value->kind == DWARF_FLOAT && size < 4))
 		return "the kernel has no type of its size";
 
-	const char *type = value->bit_count ? scratch_text("b%u@%u/%u", value->bit_count,
-							   value->bit_shift, bits)
-					    : scratch_text("%c%u", letters[value->kind], bits);
+	AUTOFREE char *type =
+		value->bit_count ? xasprintf("b%u@%u/%u", value->bit_count, value->bit_shift, bits)
+				 : xasprintf("%c%u", letters[value->kind], bits);
 
 	fetch->type.name = strview_of(insn_sites_intern(scope->set, type)->name);
 	if (value->kind == DWARF_FLOAT && scope->is_run)
@@ -177,8 +176,10 @@ static void narrow_word(const struct dwarf_scope *scope, struct fetch *fetch,
 	if (!strchr("usx", *name.start) || fetch->type.is_string || fetch->type.is_array ||
 	    strtoul(name.start + 1, NULL, 10) <= bits)
 		return;
-	fetch->type.name = strview_of(
-		insn_sites_intern(scope->set, scratch_text("%c%u", *name.start, bits))->name);
+
+	AUTOFREE char *type = xasprintf("%c%u", *name.start, bits);
+
+	fetch->type.name = strview_of(insn_sites_intern(scope->set, type)->name);
 }
 
 const char *variables_place(const struct dwarf_scope *scope, struct fetch *fetch)
