@@ -225,7 +225,7 @@ static void rehearse(struct adder *adder)
 
 	const char *err = check_limit(adder, name_events(adder));
 
-	if (err || (err = target_check_kernel(&plan->files->target)))
+	if (err || (err = target_check_kernel(plan->files->target)))
 		report_warning("a real run would be refused: %s", err);
 	for (size_t i = 0; i < plan->probed_count; i++)
 		if (strcmp(plan->probed[i].path, plan->probed[i].target->found.path) != 0)

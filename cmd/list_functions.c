@@ -52,10 +52,10 @@ static const char *put_source(struct table *table, struct matched_file *file,
 	const char *path = NULL, *cause = NULL;
 	uint64_t line = 0;
 
-	if (!insn_site && !debuginfo_open(set, &file->target))
-		cause = dwarf_site_at(set->dwarf, function->address, &site);
+	if (!insn_site && !debuginfo_open(&set->debuginfo, &file->target))
+		cause = dwarf_site_at(set->debuginfo.dwarf, function->address, &site);
 	if (!cause && site.scope)
-		cause = dwarf_declaration(set->dwarf, &site, &path, &line);
+		cause = dwarf_declaration(set->debuginfo.dwarf, &site, &path, &line);
 	if (path) {
 		table_string(table, COLUMN("file", 0), path);
 		table_begin_part(table, COLUMN("line", 0), ':');
@@ -66,7 +66,7 @@ static const char *put_source(struct table *table, struct matched_file *file,
 	table_begin_cell(table, COLUMN("params", 0));
 	outbuf_put(&table->out, is_json ? "[" : "");
 	if (!cause && site.scope)
-		cause = dwarf_each_parameter(set->dwarf, &site, put_parameter,
+		cause = dwarf_each_parameter(set->debuginfo.dwarf, &site, put_parameter,
 					     &(struct parameter_list){ table, 0 });
 	outbuf_put(&table->out, is_json ? "]" : "");
 	return cause ? failure("%s: %s", file->target.name, cause) : NULL;

@@ -139,7 +139,7 @@ int selection_plan(struct selection *selection, const struct query *query)
 	must(selection_check_whole(selection));
 	/* A run may last for days. */
 	for (size_t i = 0; i < matches->count; i++)
-		debuginfo_close(&matches->files[i].set);
+		debuginfo_close(&matches->files[i].set.debuginfo);
 	if (!selection->plan.points.count)
 		return lack(failure("%s: every match was skipped", request->name));
 	warn_of_inlined(matches, why_no_inlined(request->spec));

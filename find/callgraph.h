@@ -5,7 +5,7 @@
 #ifndef FIND_CALLGRAPH_H
 #define FIND_CALLGRAPH_H
 
-#include "find/functions.h"
+#include "find/function.h"
 #include "find/modules.h"
 #include "support/hashtable.h"
 

@@ -233,6 +233,23 @@ static bool is_wanted_import(const char *name, void *search)
 	return name_table_find(&((struct call_search *)search)->by_name, name);
 }
 
+/* The sites of one callee keep their order. Takes over the search's array. */
+static struct call_site *sort_by_callee(struct call_search *search, size_t callee_count)
+{
+	struct call_site *sorted = xcalloc(search->count, sizeof(*sorted));
+	size_t *next = xcalloc(callee_count + 1, sizeof(*next));
+
+	for (size_t i = 0; i < search->count; i++)
+		next[search->sites[i].callee + 1]++;
+	for (size_t i = 1; i < callee_count; i++)
+		next[i] += next[i - 1];
+	for (size_t i = 0; i < search->count; i++)
+		sorted[next[search->sites[i].callee]++] = search->sites[i];
+	free(next);
+	free(search->sites);
+	return sorted;
+}
+
 struct call_site *callsites_find(struct module *first, const struct callee *callees,
 				 size_t callee_count, bool in_importers, size_t *count)
 {
@@ -267,5 +284,5 @@ struct call_site *callsites_find(struct module *first, const struct callee *call
 	free(search.by_address.slots);
 	name_table_free(&search.by_name);
 	*count = search.count;
-	return search.sites;
+	return search.count ? sort_by_callee(&search, callee_count) : search.sites;
 }

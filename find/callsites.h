@@ -21,12 +21,12 @@ struct call_site {
 	const struct target *target;
 	uint64_t address, offset; /* of the instruction after the call, or of the bypass */
 	bool is_bypass;
-	struct call_site *next; /* for the caller, to list those of one callee */
 };
 
 /*
  * Searches the callees' own modules; and with `in_importers`, also what their process or COMMAND
- * has loaded. Each site can take a probe. Returns an array for the caller to free.
+ * has loaded. Each site can take a probe. Returns the sites in the order of their callees, for the
+ * caller to free.
  */
 struct call_site *callsites_find(struct module *first, const struct callee *callees,
 				 size_t callee_count, bool in_importers, size_t *count);

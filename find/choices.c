@@ -24,20 +24,19 @@ static void follow(uint64_t address, void *context)
 	}
 }
 
-const char *choices_each(const struct target *target, const struct function_set *set,
-			 void (*visit)(uint64_t offset, void *context), void *context)
+const char *choices_each(const struct target *target, const struct function *resolvers,
+			 size_t count, void (*visit)(uint64_t offset, void *context), void *context)
 {
 	struct sweep sweep = { .elf = &target->elf, .visit = visit, .context = context };
 	const char *opaque = NULL;
 
-	if (!set->resolver_count)
+	if (!count)
 		return NULL;
 	got_open(&sweep.slots, sweep.elf);
-	for (size_t i = 0; i < set->resolver_count; i++) {
-		const struct function *resolver = &set->resolvers[i];
+	for (size_t i = 0; i < count; i++) {
+		const struct function *resolver = &resolvers[i];
 		/* No byte is swept twice: of aliases, only the last has room. */
-		uint64_t room = i + 1 < set->resolver_count ? resolver[1].offset - resolver->offset
-							    : UINT64_MAX;
+		uint64_t room = i + 1 < count ? resolver[1].offset - resolver->offset : UINT64_MAX;
 		struct span code = span_slice(target->file.contents, resolver->offset,
 					      resolver->size < room ? resolver->size : room);
 

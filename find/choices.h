@@ -2,13 +2,15 @@
 #ifndef FIND_CHOICES_H
 #define FIND_CHOICES_H
 
-#include "find/functions.h"
+#include "find/function.h"
+#include "find/target.h"
 
 /*
- * Visits the file offset of each, for the resolvers of a set; one may come twice. Returns the name
- * of an IFUNC for which it found none, or NULL.
+ * Visits the file offset of each implementation, perhaps twice. The resolvers are sorted by offset.
+ * Returns the name of an IFUNC for which it found none, or NULL.
  */
-const char *choices_each(const struct target *target, const struct function_set *set,
-			 void (*visit)(uint64_t offset, void *context), void *context);
+const char *choices_each(const struct target *target, const struct function *resolvers,
+			 size_t count, void (*visit)(uint64_t offset, void *context),
+			 void *context);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "support/report.h"
 
-static const char *open_once(struct function_set *set, const struct target *target)
+static const char *open_once(struct debuginfo *info, const struct target *target)
 {
 	bool is_apart = target->debug.file.path && dwarf_is_in(&target->debug.elf);
 	const struct elf *debug = is_apart ? &target->debug.elf : &target->elf;
@@ -17,61 +17,61 @@ static const char *open_once(struct function_set *set, const struct target *targ
 			"the file has no DWARF; build it with -g, or install its debug file%s%s",
 			id ? ", as by: debuginfod-find debuginfo " : "", id ? id : "");
 	}
-	set->common = xcalloc(1, sizeof(*set->common));
+	info->common = xcalloc(1, sizeof(*info->common));
 
-	const char *err = debug_file_find_common(set->common, debug, path, &target->found);
+	const char *err = debug_file_find_common(info->common, debug, path, &target->found);
 
 	if (err)
 		return err;
 	report_detail("read DWARF from %s", path);
-	set->dwarf = dwarf_open(&target->elf, &target->go, debug,
-				set->common->file.path ? &set->common->elf : NULL);
+	info->dwarf = dwarf_open(&target->elf, &target->go, debug,
+				 info->common->file.path ? &info->common->elf : NULL);
 	return NULL;
 }
 
-const char *debuginfo_open(struct function_set *set, const struct target *target)
+const char *debuginfo_open(struct debuginfo *info, const struct target *target)
 {
-	const char *cause = set->dwarf || set->why_no_dwarf ? NULL : open_once(set, target);
+	const char *cause = info->dwarf || info->why_no_dwarf ? NULL : open_once(info, target);
 
 	if (cause)
-		set->why_no_dwarf = pool_string(&set->strings, cause);
-	return set->why_no_dwarf;
+		info->why_no_dwarf = xstrdup(cause);
+	return info->why_no_dwarf;
 }
 
-const char *debuginfo_site_at(struct function_set *set, const struct target *target,
-			      uint64_t address, struct dwarf_site *site)
+const char *debuginfo_site_at(struct debuginfo *info, const struct target *target, uint64_t address,
+			      struct dwarf_site *site)
 {
-	const char *cause = debuginfo_open(set, target);
+	const char *cause = debuginfo_open(info, target);
 
 	*site = (struct dwarf_site){ .address = address };
-	return cause ? cause : dwarf_site_at(set->dwarf, address, site);
+	return cause ? cause : dwarf_site_at(info->dwarf, address, site);
 }
 
-void debuginfo_warn(struct function_set *set, const struct target *target, const char *cause)
+void debuginfo_warn(struct debuginfo *info, const struct target *target, const char *cause)
 {
-	if (!set->has_dwarf_warning)
+	if (!info->has_warned)
 		report_warning(
 			"%s: %s; so inlined calls may be missed, and argN and retval are the "
 			"registers of the ABI",
 			target->name, cause);
-	set->has_dwarf_warning = true;
+	info->has_warned = true;
 }
 
-const char *debuginfo_open_if_any(struct function_set *set, const struct target *target)
+const char *debuginfo_open_if_any(struct debuginfo *info, const struct target *target)
 {
-	const char *cause = debuginfo_open(set, target);
+	const char *cause = debuginfo_open(info, target);
 
-	if (cause && set->common)
-		debuginfo_warn(set, target, cause);
+	if (cause && info->common)
+		debuginfo_warn(info, target, cause);
 	return cause;
 }
 
-void debuginfo_close(struct function_set *set)
+void debuginfo_close(struct debuginfo *info)
 {
-	dwarf_close(set->dwarf);
-	if (set->common)
-		debug_file_close(set->common);
-	free(set->common);
-	set->dwarf = NULL;
-	set->common = NULL;
+	dwarf_close(info->dwarf);
+	if (info->common)
+		debug_file_close(info->common);
+	free(info->common);
+	free(info->why_no_dwarf);
+	*info = (struct debuginfo){ 0 };
 }

@@ -24,6 +24,7 @@ static struct function_cfg *new_function_cfg(struct exits *exits, struct module 
 	struct function_cfg *fn_cfg = xcalloc(1, sizeof(*fn_cfg));
 
 	fn_cfg->owner = exits;
+	fn_cfg->index = exits->count;
 	fn_cfg->module = module;
 	number_table_set(&exits->by_start, address, key, fn_cfg);
 	append(&exits->fn_cfgs, &exits->count, fn_cfg);

@@ -36,6 +36,7 @@ struct link {
 
 struct function_cfg {
 	struct exits *owner;
+	size_t index; /* in the owner's `fn_cfgs` */
 	struct module *module;
 	uint64_t entry_offset; /* of what each call runs once; 0 for a slot */
 	struct exit *exits;    /* only those that can take a probe */
@@ -52,7 +53,6 @@ struct function_cfg {
 	const char *unprobed_exit;
 	bool calls_in_place; /* as in its listing */
 
-	unsigned planned;                 /* for the planner */
 	struct function_cfg **dependants; /* those that have it as a part, or jump to it */
 	size_t dependant_count;
 

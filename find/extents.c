@@ -133,7 +133,8 @@ const char *extents_of(struct extents *extents, const struct target *target,
 		return NULL;
 	add_functions(&measuring.starts, set->items, set->count);
 	add_functions(&measuring.starts, set->resolvers, set->resolver_count);
-	extents->opaque_ifunc = choices_each(target, set, add_choice, &measuring);
+	extents->opaque_ifunc =
+		choices_each(target, set->resolvers, set->resolver_count, add_choice, &measuring);
 	merge(&measuring.starts, false);
 
 	const char *err = target_each_symbol(target, take_size_of_symbol, &measuring);

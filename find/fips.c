@@ -1,8 +1,8 @@
 #include "find/fips.h"
 
-#include "find/parts.h"
 #include "match/sieve.h"
 #include "support/memory.h"
+#include <stdlib.h>
 
 #define HASHED "it lies in a FIPS module, whose integrity test a breakpoint would fail"
 #define MAYBE_HASHED                                                                           \
@@ -107,11 +107,12 @@ static void seek_words(struct span bytes, const char *const words[2], bool is_fo
 static bool search_names(struct fips_modules *fips, const struct elf *elf,
 			 const struct mapped_file *file)
 {
+	enum { MANY_SYMBOLS = 1 << 18 }; /* whose names are not worth keeping in memory */
 	static const char *const words[] = { "BORINGSSL_", "FIPS_" };
 	struct elf_symbols table = largest_table(elf);
 	bool is_found[2] = { false };
 
-	seek_words(table.strings, words, is_found, table.count > FUNCTIONS_IN_PART ? file : NULL);
+	seek_words(table.strings, words, is_found, table.count > MANY_SYMBOLS ? file : NULL);
 	if (is_found[0] || is_found[1])
 		take_bounds(fips, &table);
 	return is_found[0];
@@ -159,22 +160,22 @@ static bool has_bounds(const struct fips_range *range)
 }
 
 /* Only a FIPS build has the message of BoringSSL's and AWS-LC's test, or the key of OpenSSL's. */
-static bool has_text_of_test(const struct target *target)
+static bool has_text_of_test(const struct fips_modules *fips)
 {
-	const struct fips_range *ranges = target->fips.ranges;
+	const struct fips_range *ranges = fips->ranges;
 	const char *const texts[] = {
 		has_bounds(&ranges[BORINGSSL]) ? NULL : "FIPS integrity test",
 		has_bounds(&ranges[OPENSSL]) ? NULL : "etaonrishdlcupfm",
 	};
-	uint64_t allowance = target->elf.file.size; /* crafted segments may all overlap */
+	uint64_t allowance = fips->elf->file.size; /* crafted segments may all overlap */
 	struct elf_segment segment;
 	bool is_found[2] = { false };
 
-	for (uint32_t i = 0; elf_segment(&target->elf, i, &segment); i++) {
+	for (uint32_t i = 0; elf_segment(fips->elf, i, &segment); i++) {
 		if (segment.type != PT_LOAD || segment.contents.size > allowance)
 			continue;
 		allowance -= segment.contents.size;
-		seek_words(segment.contents, texts, is_found, &target->file);
+		seek_words(segment.contents, texts, is_found, fips->file);
 	}
 	return is_found[0] || is_found[1];
 }
@@ -195,44 +196,50 @@ static bool defines_wolfcrypt_status(const struct elf *elf)
 	return false;
 }
 
-void fips_find(struct target *target)
+void fips_open(struct fips_modules *fips, const struct elf *elf, const struct mapped_file *file,
+	       const struct debug_file *debug, const struct go_table *go)
 {
-	struct fips_modules *fips = &target->fips;
-	bool has_boringssl = search_names(fips, &target->elf, &target->file);
+	*fips = (struct fips_modules){ .elf = elf, .file = file, .go = go };
 
-	has_boringssl |= search_names(fips, &target->debug.elf, &target->debug.file);
+	bool has_boringssl = search_names(fips, elf, file);
+
+	has_boringssl |= search_names(fips, &debug->elf, &debug->file);
 	if ((has_boringssl && !has_bounds(&fips->ranges[BORINGSSL])) ||
-	    !(has_local_function(&target->elf) || has_local_function(&target->debug.elf)))
+	    !(has_local_function(elf) || has_local_function(&debug->elf)))
 		fips->search = xcalloc(1, sizeof(*fips->search));
-	if (target->go.is_go)
-		find_go_module(&fips->ranges[GO], &target->elf);
+	if (go->is_go)
+		find_go_module(&fips->ranges[GO], elf);
+}
+
+void fips_close(struct fips_modules *fips)
+{
+	free(fips->search);
 }
 
 /* It reads the whole file, so it waits until C code there is to take a probe. */
-static bool has_module_without_bounds(const struct target *target)
+static bool has_module_without_bounds(const struct fips_modules *fips)
 {
-	struct fips_search *search = target->fips.search;
+	struct fips_search *search = fips->search;
 
 	if (search && !search->is_done) {
 		search->is_done = true;
 		search->has_module =
-			has_text_of_test(target) || (!has_bounds(&target->fips.ranges[WOLFCRYPT]) &&
-						     defines_wolfcrypt_status(&target->elf));
+			has_text_of_test(fips) || (!has_bounds(&fips->ranges[WOLFCRYPT]) &&
+						   defines_wolfcrypt_status(fips->elf));
 	}
 	return search && search->has_module;
 }
 
-const char *fips_hazard(const struct target *target, uint64_t offset)
+const char *fips_hazard(const struct fips_modules *fips, uint64_t offset)
 {
-	const struct fips_modules *fips = &target->fips;
 	uint64_t address;
 
-	if (!elf_code_address(&target->elf, offset, &address))
+	if (!elf_code_address(fips->elf, offset, &address))
 		return NULL;
 	for (size_t i = 0; i < COUNT_OF(fips->ranges); i++)
 		if (address >= fips->ranges[i].start && address < fips->ranges[i].end)
 			return HASHED;
-	if (go_table_convention(&target->go, address) != CONVENTION_C)
+	if (go_table_convention(fips->go, address) != CONVENTION_C)
 		return NULL;
-	return has_module_without_bounds(target) ? MAYBE_HASHED : NULL;
+	return has_module_without_bounds(fips) ? MAYBE_HASHED : NULL;
 }

@@ -5,12 +5,27 @@
 #ifndef FIND_FIPS_H
 #define FIND_FIPS_H
 
-#include "find/target.h"
+#include "formats/gotable.h"
+#include "locate/debugfile.h"
 
-/* Fills in `fips`, once the target has its debug file and Go's table. */
-void fips_find(struct target *target);
+struct fips_modules {
+	const struct elf *elf;
+	const struct mapped_file *file;
+	const struct go_table *go;
+	struct fips_range {
+		uint64_t start, end; /* virtual addresses */
+	} ranges[4];                 /* one for each maker that is known; most are empty */
+	struct fips_search {
+		bool is_done, has_module;
+	} * search; /* for a module that no symbol shows; NULL if the symbols rule that out */
+};
+
+/* Finds the modules of one ELF file, and borrows all that it is given. */
+void fips_open(struct fips_modules *fips, const struct elf *elf, const struct mapped_file *file,
+	       const struct debug_file *debug, const struct go_table *go);
+void fips_close(struct fips_modules *fips);
 
 /* NULL, or why the code at this file offset must not change; a literal. */
-const char *fips_hazard(const struct target *target, uint64_t offset);
+const char *fips_hazard(const struct fips_modules *fips, uint64_t offset);
 
 #endif

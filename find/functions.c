@@ -4,7 +4,6 @@
 
 #include "demangle/demangle.h"
 #include "find/ifunc.h"
-#include "find/insn_site.h"
 #include "find/parts.h"
 #include "find/symbolnames.h"
 #include "names.h"
@@ -197,71 +196,6 @@ static void consider(const struct target_symbol *symbol, void *context)
 	functions_append(search->set, &function);
 }
 
-const char *function_version_mark(const struct function *function)
-{
-	return !function->version ? "" : function->is_default_version ? "@@" : "@";
-}
-
-char *function_title(const struct function *function)
-{
-	if (!function->version)
-		return xstrdup(function->name);
-	return xasprintf("%s%s%s", function->name, function_version_mark(function),
-			 function->version);
-}
-
-void function_add_title(struct name_list *list, const struct function *function)
-{
-	name_list_add(list, "%s%s%s", function->name, function_version_mark(function),
-		      function->version ? function->version : "");
-}
-
-static int compare_versions(const struct function *a, const struct function *b)
-{
-	if (!a->version || !b->version)
-		return !!a->version - !!b->version;
-	if (a->is_default_version != b->is_default_version)
-		return b->is_default_version - a->is_default_version;
-	return strcmp(a->version, b->version);
-}
-
-int function_compare_names(const struct function *a, const struct function *b)
-{
-	int order = strcmp(a->name, b->name);
-
-	if (!order || (!a->version && !b->version))
-		return order ? order : compare_versions(a, b);
-
-	/* Where one name ends first, its version mark takes part. */
-	size_t same = 0;
-
-	while (a->name[same] == b->name[same])
-		same++;
-	if (!a->name[same] && a->version)
-		return '@' <= (unsigned char)b->name[same] ? -1 : 1;
-	if (!b->name[same] && b->version)
-		return '@' <= (unsigned char)a->name[same] ? 1 : -1;
-	return order;
-}
-
-bool function_is_better_known(const struct function *a, const struct function *b)
-{
-	size_t a_underscores = strspn(a->name, "_"), b_underscores = strspn(b->name, "_");
-	size_t a_length = strlen(a->name), b_length = strlen(b->name);
-
-	if (a->is_exact != b->is_exact)
-		return a->is_exact;
-	if (a->is_default_version != b->is_default_version)
-		return a->is_default_version;
-	if ((a->binding == STB_LOCAL) != (b->binding == STB_LOCAL))
-		return b->binding == STB_LOCAL;
-	if (a_underscores != b_underscores)
-		return a_underscores < b_underscores;
-	if (a->binding != b->binding)
-		return a->binding == STB_GLOBAL;
-	return a_length != b_length ? a_length < b_length : function_compare_names(a, b) < 0;
-}
-
 size_t functions_alias_count(const struct function_set *set, size_t first)
 {
 	size_t end = first + 1;
@@ -347,7 +281,7 @@ static int by_bare_name(const void *left, const void *right)
 	int order = strcmp(a->name, b->name);
 
 	if (!order)
-		order = compare_versions(b, a);
+		order = function_compare_versions(b, a);
 	return order ? order : b->is_exact - a->is_exact;
 }
 
@@ -360,7 +294,7 @@ static int by_shown_name(const void *left, const void *right)
 static bool repeats(const struct function *later, const struct function *earlier)
 {
 	return strcmp(later->name, earlier->name) == 0 &&
-	       (!later->version || compare_versions(later, earlier) == 0);
+	       (!later->version || function_compare_versions(later, earlier) == 0);
 }
 
 static size_t drop_repeats(struct function *aliases, size_t count)
@@ -598,6 +532,13 @@ const char *functions_indirect(struct function_set *set, const struct target *ta
 	return run_search(&(struct search){ .set = set, .target = target, .ifuncs_only = true });
 }
 
+struct name_slot *functions_intern(struct function_set *set, const char *text)
+{
+	struct name_slot *slot = name_table_find(&set->texts, text);
+
+	return slot ? slot : name_table_add(&set->texts, pool_string(&set->strings, text));
+}
+
 void functions_free(struct function_set *set)
 {
 	free(set->items);
@@ -606,7 +547,9 @@ void functions_free(struct function_set *set)
 	free(set->inlined.names);
 	name_table_free(&set->split);
 	free(set->parts);
-	insn_sites_free(set);
+	free(set->insn_sites);
+	debuginfo_close(&set->debuginfo);
+	name_table_free(&set->texts);
 	pool_free(&set->strings);
 	*set = (struct function_set){ 0 };
 }

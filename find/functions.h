@@ -2,73 +2,58 @@
 #ifndef FIND_FUNCTIONS_H
 #define FIND_FUNCTIONS_H
 
+#include "find/debuginfo.h"
+#include "find/function.h"
 #include "find/symbols.h"
 #include "support/hashtable.h"
-#include "support/report.h"
 
 struct matcher;
 
-enum function_state {
-	STATE_OK,
-	STATE_COLD,
-	STATE_IFUNC,
-	STATE_INSN,
-	STATE_THUMB,
-	STATE_FIPS,
-	STATE_MISCOUNT, /* a probe is safe, but its hits would not be the calls */
-	STATE_NO_RETURN_PROBE,
-	STATE_BARE_ADDRESS,  /* from here on, of points only */
-	STATE_NO_CONVENTION, /* from here on, -f does not help */
-	STATE_NO_EXIT,
+enum insn_site_kind { INSN_SITE_USDT, INSN_SITE_INLINED, INSN_SITE_LINE };
+
+/*
+ * An instruction at which a USDT marker, an inlined copy or a source line is passed. It has no
+ * symbol and no return, and keeps its values in places of its own.
+ */
+struct insn_site {
+	struct function function; /* with the name of its marker, function or line */
+	uint8_t kind;             /* enum insn_site_kind */
+	const char *doubt;        /* why it may miss hits, or NULL; a literal */
+
+	/* Sites with one `family` pointer make one point, which is that of `host` if there is one.
+	 */
+	const char *family;
+	const struct function *host; /* the out-of-line copy of an inlined function, or NULL */
+
+	uint64_t semaphore;      /* a marker's, as a file offset; or 0 */
+	const char *operands;    /* a marker's */
+	struct dwarf_site scope; /* of a marker, only the address */
 };
 
-/* One name at one offset. Its strings last as long as both the set and the target. */
-struct function {
-	uint64_t offset; /* first, for sorted.h */
-	uint64_t address, size;
-	const char *symbol;  /* as in the file, less its version */
-	const char *name;    /* as shown: the symbol, demangled with -D */
-	const char *version; /* or NULL */
-	const char *hazard;  /* why `state` is not STATE_OK; a literal */
-	uint8_t state;       /* enum function_state */
-	uint8_t binding;
-	bool is_default_version;
-	bool is_exact; /* named just as the pattern says */
-	bool is_thumb;
-	bool is_data;     /* outside executable code, where a breakpoint would be read, not run */
-	bool is_resolver; /* an IFUNC whose implementation is not known */
-	bool is_implementation; /* an IFUNC, moved to what the loader chose */
-	bool is_inside;         /* no function, but a place in one; it has no size */
-	bool is_uncertain;      /* such a place, where no instruction is known to start */
-	bool is_label;          /* a symbol without a type */
-	bool is_clone;          /* selected by the name of its original */
-};
-
-/* Sorted by offset, then name; so aliases are neighbours. */
+/* What a pattern selects in one target. A zeroed set is empty. */
 struct function_set {
-	struct function *items;
+	struct function *items; /* sorted by offset and then name, so that aliases are neighbours */
 	size_t count;
 	struct function *resolvers; /* of the IFUNCs that were selected by name, sorted by offset */
 	size_t resolver_count;
-	struct function *clones; /* that are only noted */
+	struct insn_site *insn_sites; /* sorted by offset */
+	size_t insn_site_count;
+
+	/* What was not selected, for the messages that say so. */
+	struct function *clones;
 	size_t clone_count;
 	struct name_list inlined;     /* the functions with inlined copies that get no probe */
 	bool lacks_places_of_inlined; /* since no DWARF describes them */
 	struct name_table split;      /* the matches that a .part symbol is split from */
-	struct insn_site *insn_sites; /* see insn_site.h */
-	size_t insn_site_count;
-	struct name_table texts;
-	struct globals *globals; /* see globals.h */
-	struct dwarf *dwarf;     /* see debuginfo.h */
-	struct debug_file *common;
-	const char *why_no_dwarf;
-	bool has_dwarf_warning;
-	struct number_table uses; /* see usage.h */
-	struct string_pool strings;
-	struct parts *parts; /* see parts.h */
-	uint64_t demangling_allowance;
 	size_t left_mangled;   /* names that were malformed or past a limit of the demangler */
 	const char *why_empty; /* as a whole message, if that is known; or NULL */
+
+	/* The state of the search, and what the items point to. */
+	struct parts *parts; /* see parts.h */
+	uint64_t demangling_allowance;
+	struct debuginfo debuginfo;
+	struct name_table texts; /* of functions_intern() */
+	struct string_pool strings;
 };
 
 static inline bool functions_are_none(const struct function_set *set)
@@ -111,19 +96,7 @@ bool functions_have(const struct function_set *set, uint64_t offset);
 /* How many items, from `first` on, share its offset. */
 size_t functions_alias_count(const struct function_set *set, size_t first);
 
-/* Of two names for one offset, whether people would rather see `a`: malloc, not __libc_malloc. */
-bool function_is_better_known(const struct function *a, const struct function *b);
-
-/* strcmp() of the names with their versions, as they are shown. */
-int function_compare_names(const struct function *a, const struct function *b);
-
-/* "", "@" or "@@": what stands between the name and the version. */
-const char *function_version_mark(const struct function *function);
-
-/* Returns the name with its version, for the caller to free. */
-char *function_title(const struct function *function);
-
-/* Adds the function's title to a list for a message. */
-void function_add_title(struct name_list *list, const struct function *function);
+/* Returns the slot with the set's one copy of this text. The value of a new slot is 0. */
+struct name_slot *functions_intern(struct function_set *set, const char *text);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "find/codemap.h"
-#include "find/debuginfo.h"
+#include "support/hashtable.h"
 #include "support/memory.h"
 #include "support/search.h"
 
@@ -21,6 +21,8 @@ struct export
 };
 
 struct globals {
+	const struct target *target;
+	struct debuginfo *debuginfo;
 	bool has_names, has_exports;
 	bool has_locals;         /* or else they were stripped, and any may have shared a name */
 	struct name_table names; /* each value is an index plus 1 */
@@ -31,11 +33,13 @@ struct globals {
 	struct code_map map;
 };
 
-static struct globals *globals_of(struct function_set *set)
+struct globals *globals_open(const struct target *target, struct debuginfo *debuginfo)
 {
-	if (!set->globals)
-		set->globals = xcalloc(1, sizeof(*set->globals));
-	return set->globals;
+	struct globals *globals = xcalloc(1, sizeof(*globals));
+
+	globals->target = target;
+	globals->debuginfo = debuginfo;
+	return globals;
 }
 
 /* Not a section, a hidden global, or arm's mark of where code or data start. */
@@ -159,10 +163,10 @@ static void choose_by_code(struct choice *choice, const struct target *target, u
 							  search_callee, choice);
 }
 
-const char *globals_find(struct function_set *set, const struct target *target, const char *name,
-			 uint64_t user, uint64_t *address)
+const char *globals_find(struct globals *globals, const char *name, uint64_t user,
+			 uint64_t *address)
 {
-	struct globals *globals = globals_of(set);
+	const struct target *target = globals->target;
 	struct dwarf_site site;
 
 	if (!globals->has_names) {
@@ -185,8 +189,8 @@ const char *globals_find(struct function_set *set, const struct target *target, 
 	*address = all.address;
 	if (!all.is_ambiguous && globals->has_locals)
 		return NULL;
-	if (!debuginfo_site_at(set, target, user, &site) && site.scope &&
-	    (*address = dwarf_global_address(set->dwarf, &site, name)))
+	if (!debuginfo_site_at(globals->debuginfo, target, user, &site) && site.scope &&
+	    (*address = dwarf_global_address(globals->debuginfo->dwarf, &site, name)))
 		return NULL;
 	choose_by_code(&used, target, user);
 	*address = used.address;
@@ -266,13 +270,12 @@ static bool is_constant(const struct elf *elf, uint64_t address)
 	return false;
 }
 
-const char *globals_redirect(struct function_set *set, const struct target *target,
-			     struct dwarf_place *place)
+const char *globals_redirect(struct globals *globals, struct dwarf_place *place)
 {
 	if (place->base != DWARF_ADDRESS || !place->depth)
 		return NULL;
 
-	struct globals *globals = globals_of(set);
+	const struct target *target = globals->target;
 	uint64_t address = place->number + (uint64_t)place->offsets[0];
 
 	if (!globals->has_exports)
@@ -299,12 +302,8 @@ const char *globals_redirect(struct function_set *set, const struct target *targ
 	return NULL;
 }
 
-void globals_free(struct function_set *set)
+void globals_close(struct globals *globals)
 {
-	struct globals *globals = set->globals;
-
-	if (!globals)
-		return;
 	name_table_free(&globals->names);
 	free(globals->namesakes);
 	free(globals->exports);

@@ -32,14 +32,14 @@ static const char *instruction_hazard(const struct target *target, uint64_t offs
 
 const char *hazard_at(const struct target *target, uint64_t offset)
 {
-	const char *hazard = fips_hazard(target, offset);
+	const char *hazard = fips_hazard(&target->fips, offset);
 
 	return hazard ? hazard : instruction_hazard(target, offset);
 }
 
 enum function_state hazard_assess(const struct target *target, struct function *function)
 {
-	function->hazard = fips_hazard(target, function->offset);
+	function->hazard = fips_hazard(&target->fips, function->offset);
 	if (function->hazard)
 		return STATE_FIPS;
 	function->hazard = instruction_hazard(target, function->offset);

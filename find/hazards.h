@@ -2,7 +2,8 @@
 #ifndef FIND_HAZARDS_H
 #define FIND_HAZARDS_H
 
-#include "find/functions.h"
+#include "find/function.h"
+#include "find/target.h"
 
 /* NULL, or why the instruction at this file offset cannot take a probe; a literal. */
 const char *hazard_at(const struct target *target, uint64_t offset);

@@ -413,7 +413,7 @@ static const char *list_possible_causes(const struct matches *matches, const cha
 		causes = "-lU lists the markers";
 	else if (stripping)
 		causes = stripping;
-	else if (matches->count && matches->files->set.dwarf)
+	else if (matches->count && matches->files->set.debuginfo.dwarf)
 		causes = "-la lists the functions and their copies";
 
 	const char *host = ask_matches(matches, name_if_it_loads);

@@ -2,7 +2,8 @@
 #ifndef FIND_IFUNC_H
 #define FIND_IFUNC_H
 
-#include "find/functions.h"
+#include "find/function.h"
+#include "find/target.h"
 
 /*
  * Each function with is_resolver set either becomes its implementation (address and offset change,

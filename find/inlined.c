@@ -74,12 +74,12 @@ static struct name_slot *pids_with_descendants(struct function_set *set,
 	const char *file;
 	uint64_t line;
 
-	dwarf_declaration(set->dwarf, site, &file, &line);
+	dwarf_declaration(set->debuginfo.dwarf, site, &file, &line);
 
 	AUTOFREE char *key =
 		xasprintf("%s %s:%" PRIu64, site->function, file ? basename(file) : "", line);
 
-	return insn_sites_intern(set, key);
+	return functions_intern(set, key);
 }
 
 static void add_copy(const struct dwarf_site *site, void *context)
@@ -117,7 +117,7 @@ static void add_copy(const struct dwarf_site *site, void *context)
 	insn_site->kind = INSN_SITE_INLINED;
 	insn_site->function.is_exact = match_of(search, site->function) == MATCH_EXACT;
 	insn_site->function.name =
-		insn_sites_intern(set, shown_name(search, site->function, &buffer))->name;
+		functions_intern(set, shown_name(search, site->function, &buffer))->name;
 
 	const struct name_slot *family = pids_with_descendants(set, site);
 
@@ -143,7 +143,7 @@ static const char *find_hosts(struct copy_search *search)
 
 		if (!is_host && search->rule != INLINED_NOTED)
 			continue;
-		if ((cause = dwarf_site_at(set->dwarf, function->address, &site)))
+		if ((cause = dwarf_site_at(set->debuginfo.dwarf, function->address, &site)))
 			break;
 		if (!site.function)
 			continue;
@@ -160,7 +160,7 @@ static const char *search_dwarf(struct copy_search *search)
 	const char *cause = find_hosts(search);
 
 	if (!cause)
-		cause = dwarf_find_inlined(search->set->dwarf,
+		cause = dwarf_find_inlined(search->set->debuginfo.dwarf,
 					   &(struct dwarf_search){ is_wanted, add_copy, search });
 	name_table_free(&search->hosts);
 	return cause;
@@ -171,7 +171,7 @@ const char *inlined_of_functions(struct function_set *set, const struct target *
 {
 	struct copy_search search = { set, target, matcher, .demangle_names = demangle_names };
 
-	if (debuginfo_open(set, target))
+	if (debuginfo_open(&set->debuginfo, target))
 		return NULL;
 
 	const char *cause = search_dwarf(&search);
@@ -200,8 +200,8 @@ static void note_signs(struct copy_search *search)
 
 		if (!go->count && !set->split.count)
 			break;
-		if (set->dwarf && !set->has_dwarf_warning)
-			dwarf_site_at(set->dwarf, function->address, &site);
+		if (set->debuginfo.dwarf && !set->debuginfo.has_warned)
+			dwarf_site_at(set->debuginfo.dwarf, function->address, &site);
 		if (site.function)
 			continue;
 		if (name_table_find(&set->split, function->symbol))
@@ -222,11 +222,11 @@ void inlined_by_rule(struct function_set *set, const struct target *target, stru
 
 	if (!set->count && search.rule == INLINED_NOTED)
 		return;
-	if (!debuginfo_open_if_any(set, target)) {
+	if (!debuginfo_open_if_any(&set->debuginfo, target)) {
 		const char *cause = search_dwarf(&search);
 
 		if (cause) {
-			debuginfo_warn(set, target, cause);
+			debuginfo_warn(&set->debuginfo, target, cause);
 			set->insn_site_count = 0;
 		}
 	}
@@ -242,8 +242,8 @@ const char *inlined_of_line(struct function_set *set, const struct target *targe
 	if (!colon || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")] ||
 	    !memchr(text, '.', (size_t)(colon - text)))
 		return NULL;
-	if (!(cause = debuginfo_open(set, target)))
-		cause = dwarf_find_line(set->dwarf, strview_between(text, colon),
+	if (!(cause = debuginfo_open(&set->debuginfo, target)))
+		cause = dwarf_find_line(set->debuginfo.dwarf, strview_between(text, colon),
 					strtoull(colon + 1, NULL, 10),
 					&(struct dwarf_search){ NULL, add_copy, &search });
 	if (!cause)

@@ -3,20 +3,10 @@
 #include <stdlib.h>
 
 #include "arch/registers.h"
-#include "find/debuginfo.h"
-#include "find/globals.h"
 #include "find/hazards.h"
 #include "find/places.h"
 #include "support/memory.h"
-
 #include "support/search.h"
-
-struct name_slot *insn_sites_intern(struct function_set *set, const char *text)
-{
-	struct name_slot *slot = name_table_find(&set->texts, text);
-
-	return slot ? slot : name_table_add(&set->texts, pool_string(&set->strings, text));
-}
 
 struct insn_site *insn_sites_add(struct function_set *set, const struct target *target,
 				 uint64_t address, const char *name)
@@ -33,7 +23,7 @@ struct insn_site *insn_sites_add(struct function_set *set, const struct target *
 	insn_site->function.address = insn_site->scope.address = address;
 	insn_site->function.is_default_version = true;
 	insn_site->family = insn_site->function.name = insn_site->function.symbol =
-		insn_sites_intern(set, name)->name;
+		functions_intern(set, name)->name;
 	return insn_site;
 }
 
@@ -123,13 +113,4 @@ bool insn_sites_have(const struct function_set *set, uint64_t offset)
 
 	_Static_assert(offsetof(struct insn_site, function.offset) == 0, "the key comes first");
 	return insn_site && insn_site->function.offset == offset;
-}
-
-void insn_sites_free(struct function_set *set)
-{
-	debuginfo_close(set);
-	free(set->insn_sites);
-	free(set->uses.slots);
-	name_table_free(&set->texts);
-	globals_free(set);
 }

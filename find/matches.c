@@ -20,8 +20,9 @@ static const char *search_file(struct matches *matches, const struct found_file 
 		err = select_functions(&file->set, &file->target, &matches->pattern,
 				       request->any_address);
 	}
-	if (!err && matches->pattern.selects_inlined && file->set.why_no_dwarf) {
-		const char *lack = failure("%s: -a: %s", found->name, file->set.why_no_dwarf);
+	if (!err && matches->pattern.selects_inlined && file->set.debuginfo.why_no_dwarf) {
+		const char *lack =
+			failure("%s: -a: %s", found->name, file->set.debuginfo.why_no_dwarf);
 
 		if (!matches->list.is_several)
 			err = lack;

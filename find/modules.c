@@ -195,8 +195,7 @@ static void follow_resolver(struct following *following, uint64_t address)
 	}
 	codemap_range(module_map(following->module), address, &range);
 	function.size = range.end - address;
-	choices_each(target, &(struct function_set){ .resolvers = &function, .resolver_count = 1 },
-		     visit_choice, following);
+	choices_each(target, &function, 1, visit_choice, following);
 }
 
 static void follow_name(struct following *following, const struct elf_symbol *wanted)

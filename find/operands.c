@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "arch/registers.h"
-#include "find/globals.h"
 #include "support/report.h"
 #include "support/strview.h"
 
@@ -11,7 +10,7 @@ enum { MAX_OPERAND = 1024 };
 
 struct operand_parser {
 	const char *at;
-	struct function_set *set;
+	struct globals *globals;
 	const struct target *target;
 	struct dwarf_value *value;
 	uint64_t marker_address;
@@ -74,8 +73,7 @@ static uint32_t take_symbol(struct operand_parser *parser)
 	snprintf(name, sizeof(name), "%.*s", (int)word.length, word.start);
 	parser->at += word.length;
 	parser->has_symbol = true;
-	parser->cause =
-		globals_find(parser->set, parser->target, name, parser->marker_address, &address);
+	parser->cause = globals_find(parser->globals, name, parser->marker_address, &address);
 	return (uint32_t)address;
 }
 
@@ -162,12 +160,12 @@ static bool parse_place(struct operand_parser *parser)
 	return is_constant || parser->has_symbol;
 }
 
-const char *operand_value(struct function_set *set, const struct target *target,
+const char *operand_value(struct globals *globals, const struct target *target,
 			  const struct insn_site *marker, struct strview operand,
 			  struct dwarf_value *value)
 {
 	char text[MAX_OPERAND], *end;
-	struct operand_parser parser = { .set = set,
+	struct operand_parser parser = { .globals = globals,
 					 .target = target,
 					 .value = value,
 					 .marker_address = marker->function.address,

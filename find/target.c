@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "find/fips.h"
 #include "formats/zip.h"
 #include "locate/library.h"
 #include "locate/sparse.h"
@@ -111,14 +110,14 @@ const char *target_open_found(struct target *target, const struct found_file *fo
 		return err;
 	go_table_open(&target->go, &target->elf);
 	open_descriptors(target);
-	fips_find(target);
+	fips_open(&target->fips, &target->elf, &target->file, &target->debug, &target->go);
 	return NULL;
 }
 
 void target_close(struct target *target)
 {
 	free(target->relocated_descriptors);
-	free(target->fips.search);
+	fips_close(&target->fips);
 	debug_file_close(&target->debug);
 	file_unmap(&target->file);
 	free(target->whole_path);

@@ -2,20 +2,11 @@
 #ifndef FIND_TARGET_H
 #define FIND_TARGET_H
 
+#include "find/fips.h"
 #include "formats/gotable.h"
 #include "locate/debugfile.h"
 
 enum { TARGET_MAX_NAME = 1 << 20, LEAST_PAGE_SIZE = 4096 };
-
-/* Code that hashes itself in memory; see fips.h. Addresses are virtual. */
-struct fips_modules {
-	struct fips_range {
-		uint64_t start, end;
-	} ranges[4]; /* one for each maker that is known; most are empty */
-	struct fips_search {
-		bool is_done, has_module;
-	} * search; /* for a module that no symbol shows; NULL if the symbols rule that out */
-};
 
 /* Never copied: its parts point at each other. */
 struct target {

@@ -1,30 +1,36 @@
 #include "find/usage.h"
 
+#include <stdlib.h>
+
 enum use { USE_ADDRESS, USE_RESULT };
 
-struct usage_search {
-	struct function_set *set;
-	const struct target *target;
-};
-
-/* The address 0 stands for the search itself. */
-static bool has_use(const struct function_set *set, uint64_t address, enum use use)
+void usage_open(struct usage *usage, const struct target *target)
 {
-	return number_table_get(&set->uses, address, use);
+	*usage = (struct usage){ .target = target };
 }
 
-static void add_use(struct function_set *set, uint64_t address, enum use use)
+void usage_close(struct usage *usage)
 {
-	number_table_set(&set->uses, address, use, set);
+	free(usage->uses.slots);
+}
+
+static bool has_use(const struct usage *usage, uint64_t address, enum use use)
+{
+	return number_table_get(&usage->uses, address, use);
+}
+
+static void add_use(struct usage *usage, uint64_t address, enum use use)
+{
+	number_table_set(&usage->uses, address, use, usage);
 }
 
 static void note_address(uint64_t address, void *context)
 {
-	struct usage_search *search = context;
+	struct usage *usage = context;
 	uint64_t offset;
 
-	if (elf_code_offset(&search->target->elf, address, &offset))
-		add_use(search->set, address, USE_ADDRESS);
+	if (elf_code_offset(&usage->target->elf, address, &offset))
+		add_use(usage, address, USE_ADDRESS);
 }
 
 static bool note_relocation(const struct elf_relocation *relocation, void *context)
@@ -33,62 +39,64 @@ static bool note_relocation(const struct elf_relocation *relocation, void *conte
 	return true;
 }
 
-static void search_addresses(struct usage_search *search)
+static void search_addresses(struct usage *usage)
 {
-	const struct elf *elf = &search->target->elf;
+	const struct elf *elf = &usage->target->elf;
 	uint64_t allowance = elf->file.size; /* segments may overlap */
 
-	elf_each_relocation(elf, note_relocation, search);
+	elf_each_relocation(elf, note_relocation, usage);
 	for (const struct elf_load *load = elf->loads; load < elf->loads + elf->load_count;
 	     load++) {
 		struct span bytes = span_slice(elf->file, load->offset, load->size);
 
 		if (__builtin_sub_overflow(allowance, bytes.size, &allowance))
 			return;
-		if (load->is_code && search->target->arch->each_reference)
-			search->target->arch->each_reference(elf, bytes, load->address,
-							     note_address, search);
+		if (load->is_code && usage->target->arch->each_reference)
+			usage->target->arch->each_reference(elf, bytes, load->address, note_address,
+							    usage);
 		/* A program at a fixed address needs no relocation for a pointer. */
 		for (uint64_t at = -load->address % elf->word_size;
 		     !load->is_code && elf->type == ET_EXEC && at < bytes.size;
 		     at += elf->word_size)
-			note_address(span_uint(bytes, at, elf->word_size), search);
+			note_address(span_uint(bytes, at, elf->word_size), usage);
 	}
 }
 
-bool usage_takes_address(struct function_set *set, const struct target *target, uint64_t function)
+bool usage_takes_address(struct usage *usage, uint64_t function)
 {
-	if (!has_use(set, 0, USE_ADDRESS)) {
-		add_use(set, 0, USE_ADDRESS);
-		search_addresses(&(struct usage_search){ set, target });
-	}
-	return has_use(set, function, USE_ADDRESS);
+	if (!usage->knows_addresses)
+		search_addresses(usage);
+	usage->knows_addresses = true;
+	return has_use(usage, function, USE_ADDRESS);
 }
 
 static void note_call(uint64_t address, uint64_t callee, uint64_t slot, void *context)
 {
-	struct usage_search *search = context;
-	const struct elf *elf = &search->target->elf;
+	struct usage *usage = context;
+	const struct elf *elf = &usage->target->elf;
 	uint64_t offset;
 
-	if (!slot && elf_code_offset(elf, callee, &offset) &&
-	    !has_use(search->set, callee, USE_RESULT) &&
-	    search->target->arch->reads_result(elf, elf_bytes_at(elf, address)))
-		add_use(search->set, callee, USE_RESULT);
+	if (!slot && elf_code_offset(elf, callee, &offset) && !has_use(usage, callee, USE_RESULT) &&
+	    usage->target->arch->reads_result(elf, elf_bytes_at(elf, address)))
+		add_use(usage, callee, USE_RESULT);
 }
 
-bool usage_reads_result(struct function_set *set, const struct target *target, uint64_t function)
+static void search_calls(struct usage *usage)
 {
-	const struct elf *elf = &target->elf;
-	uint64_t allowance = elf->file.size;
+	const struct elf *elf = &usage->target->elf;
+	uint64_t allowance = elf->file.size; /* segments may overlap */
 
-	if (!target->arch->reads_result || has_use(set, 0, USE_RESULT))
-		return has_use(set, function, USE_RESULT);
-	add_use(set, 0, USE_RESULT);
 	for (const struct elf_load *load = elf->loads; load < elf->loads + elf->load_count; load++)
 		if (load->is_code && !__builtin_sub_overflow(allowance, load->size, &allowance))
-			target->arch->decoder->each_possible_call(
+			usage->target->arch->decoder->each_possible_call(
 				elf, span_slice(elf->file, load->offset, load->size), load->address,
-				note_call, &(struct usage_search){ set, target });
-	return has_use(set, function, USE_RESULT);
+				note_call, usage);
+}
+
+bool usage_reads_result(struct usage *usage, uint64_t function)
+{
+	if (!usage->knows_results && usage->target->arch->reads_result)
+		search_calls(usage);
+	usage->knows_results = true;
+	return has_use(usage, function, USE_RESULT);
 }

@@ -40,14 +40,14 @@ bool binding_is_needed(const struct plan *plan, const struct fetch_list *typed)
 	bool is_needed = fetch_list_names_variable(typed);
 
 	for (size_t i = 0; i < plan->file_count; i++)
-		is_needed |= plan->files[i].set.insn_site_count > 0;
+		is_needed |= plan->files[i].set->insn_site_count > 0;
 	return is_needed;
 }
 
 /* One table serves all files. */
 static struct name_slot *slot_of(const struct binder *binder, const char *text)
 {
-	return insn_sites_intern(&binder->plan->files->set, text);
+	return functions_intern(binder->plan->files->set, text);
 }
 
 /* A run shows as one value what has one name and is read in one way, at whichever site. */
@@ -151,7 +151,8 @@ static const char *bind_parameters(struct binder *binder)
 	errno = ENOENT;
 	if (scope->no_scope_reason || !binder->request->wants_entry)
 		return scope->no_scope_reason ? scope->no_scope_reason : NOT_AT_RETURN;
-	return dwarf_each_parameter(scope->set->dwarf, &scope->scope, bind_parameter, binder);
+	return dwarf_each_parameter(scope->file->set->debuginfo.dwarf, &scope->scope,
+				    bind_parameter, binder);
 }
 
 static void bind_typed(struct binder *binder)
@@ -206,15 +207,14 @@ static void take_scope(struct binder *binder, const struct insn_site *insn_site)
 
 	scope->insn_site = insn_site;
 	if (binder->word_count && (!insn_site || insn_site->kind != INSN_SITE_USDT))
-		words_place(&scope->words, binder->word_count, scope->set, binder->point,
-			    insn_site);
+		words_place(&scope->words, binder->word_count, binder->point, insn_site);
 	scope->scope.address = insn_site ? 0 : point_entry_address(binder->point);
 	if (insn_site) {
 		scope->scope = insn_site->scope;
 		if (insn_site->kind == INSN_SITE_USDT)
 			cause = "a marker has no named values, only arg1 and up";
 	} else if (binder->names_variable) {
-		cause = debuginfo_site_at(scope->set, scope->target,
+		cause = debuginfo_site_at(&scope->file->set->debuginfo, scope->target,
 					  point_entry_address(binder->point), &scope->scope);
 		if (!cause && !scope->scope.scope)
 			cause = "the file's DWARF does not describe this function";
@@ -267,7 +267,6 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 	struct binder binder = {
 		.plan = plan, .request = request, .rules = rules, .typed = typed, .value_count = 1
 	};
-	struct matched_file *file = plan->files;
 
 	plan->is_bound = true;
 	binder.fates = xcalloc(typed->count, sizeof(*binder.fates));
@@ -281,17 +280,15 @@ const char *binding_make(struct plan *plan, const struct fetch_list *typed,
 
 		if (is_skipped(point, request->force))
 			continue;
-		while (&file->target != point->target)
-			file++;
 		binder.point = point;
-		binder.scope.set = &file->set;
+		binder.scope.file = point->file;
 		binder.scope.target = point->target;
 		rules->convention = point->convention;
 		if (point->kind != POINT_INSN_SITES)
 			point->on_entry = bind_site(&binder, NULL);
-		for (struct insn_site *insn_site = point->insn_sites; insn_site;
-		     insn_site = insn_site->next)
-			insn_site->fetches = bind_site(&binder, insn_site);
+		for (struct point_insn_site *member = point->insn_sites; member;
+		     member = member->next)
+			member->fetches = bind_site(&binder, member->insn_site);
 	}
 	for (size_t i = 0; i < typed->count; i++)
 		binder.err = report_fate(&binder.fates[i], &typed->items[i], binder.err);

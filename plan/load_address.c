@@ -105,9 +105,9 @@ void load_address_add_sites(struct plan *plan)
 	struct fetch_list *list;
 
 	for (size_t i = 0; i < plan->file_count; i++)
-		modules_add(modules, &plan->files[i].target);
+		modules_add(modules, plan->files[i].target);
 	for (size_t i = 0; i < plan->file_count; i++)
-		modules_load(*modules, modules_add(modules, &plan->files[i].target));
+		modules_load(*modules, modules_add(modules, plan->files[i].target));
 	for (const struct module *module = *modules; module; module = module->next) {
 		const struct target *target = module->target;
 		const char *name = basename(target->found.home_path);

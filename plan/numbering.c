@@ -74,7 +74,7 @@ static const char *doubt_of_undescribed(const struct point *point, bool is_from_
 
 struct review {
 	const struct argument_numbers *numbers;
-	struct matched_file *file;
+	const struct plan_file *file;
 	bool is_from_llvm; /* some of that file */
 	bool is_irregular;
 	struct doubts doubts;
@@ -87,7 +87,7 @@ static void review_site(struct review *review, const struct point *point,
 	const struct argument_numbers *numbers = review->numbers;
 	struct words words;
 
-	words_place(&words, numbers->highest, &review->file->set, point, insn_site);
+	words_place(&words, numbers->highest, point, insn_site);
 	for (unsigned i = 0; i < numbers->highest; i++) {
 		if (!numbers->is_used[i])
 			continue;
@@ -98,7 +98,7 @@ static void review_site(struct review *review, const struct point *point,
 	if (words.is_described || (insn_site && insn_site->kind == INSN_SITE_INLINED))
 		return;
 	add_doubt(&review->doubts, point, doubt_of_undescribed(point, review->is_from_llvm));
-	if ((insn_site ? insn_site == point->insn_sites : point->kind == POINT_PLACE) &&
+	if ((insn_site ? insn_site == point->insn_sites->insn_site : point->kind == POINT_PLACE) &&
 	    point->convention == CONVENTION_C)
 		name_list_add(&review->moved_on, "%s", point->label->name);
 }
@@ -106,24 +106,21 @@ static void review_site(struct review *review, const struct point *point,
 bool numbering_review(const struct plan *plan, const struct argument_numbers *numbers, bool force)
 {
 	struct review review = { .numbers = numbers };
-	struct matched_file *file = plan->files;
 
 	for (const struct point *point = plan->points.items;
 	     point < plan->points.items + plan->points.count; point++) {
 		if (is_skipped(point, force))
 			continue;
-		while (&file->target != point->target)
-			file++;
-		if (file != review.file)
-			review.is_from_llvm = is_built_with(&file->target.elf, "clang") ||
-					      is_built_with(&file->target.elf, "rustc");
-		review.file = file;
+		if (point->file != review.file)
+			review.is_from_llvm = is_built_with(&point->target->elf, "clang") ||
+					      is_built_with(&point->target->elf, "rustc");
+		review.file = point->file;
 		if (point->kind != POINT_INSN_SITES)
 			review_site(&review, point, NULL);
-		for (const struct insn_site *insn_site = point->insn_sites; insn_site;
-		     insn_site = insn_site->next)
-			if (insn_site->kind != INSN_SITE_USDT)
-				review_site(&review, point, insn_site);
+		for (const struct point_insn_site *member = point->insn_sites; member;
+		     member = member->next)
+			if (member->insn_site->kind != INSN_SITE_USDT)
+				review_site(&review, point, member->insn_site);
 	}
 
 	AUTOFREE char *moved_on = name_list_take(&review.moved_on);

@@ -2,8 +2,8 @@
 #ifndef PLAN_NUMBERING_H
 #define PLAN_NUMBERING_H
 
-#include "find/words.h"
 #include "plan/plan.h"
+#include "plan/words.h"
 
 struct argument_numbers {
 	unsigned highest;                /* 0 if there is none */

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "find/icf.h"
-#include "find/results.h"
 #include "find/symbolnames.h"
 #include "plan/binding.h"
+#include "plan/icf.h"
 #include "plan/numbering.h"
+#include "plan/results.h"
 #include "plan/retprobe.h"
 #include "plan/safety.h"
 #include "plan/sites.h"
@@ -214,16 +214,16 @@ static void warn_of_doubts(const struct points *points)
 	const char *doubt = NULL;
 
 	for (const struct point *point = points->items; point < end; point++) {
-		const struct insn_site *insn_site = point->insn_sites;
+		const struct point_insn_site *member = point->insn_sites;
 
-		while (insn_site && !insn_site->doubt)
-			insn_site = insn_site->next;
-		if (!insn_site)
+		while (member && !member->insn_site->doubt)
+			member = member->next;
+		if (!member)
 			continue;
-		if (insn_site->doubt != doubt)
+		if (member->insn_site->doubt != doubt)
 			report_doubt(&names, doubt);
 		name_list_add(&names, "%s", point->label->name);
-		doubt = insn_site->doubt;
+		doubt = member->insn_site->doubt;
 	}
 	report_doubt(&names, doubt);
 }
@@ -253,16 +253,16 @@ static void warn_of_each_file(const struct plan *plan, const struct plan_request
 const char *plan_make(struct plan *plan, struct matched_file *files, size_t count,
 		      const struct plan_request *request)
 {
-	plan->files = files;
-	plan->file_count = count;
+	plan->files = xcalloc(count, sizeof(*plan->files));
 	for (struct matched_file *file = files; file < files + count; file++) {
 		if (abi_of(&file->target.elf) != abi_of(&files->target.elf))
 			return failure(
 				"%s: is for another architecture than %s; probe them in two commands",
 				file->target.whole_path, files->target.whole_path);
 		safety_assess(&file->target, &file->set);
-		points_add(&plan->points, &file->target, &file->set, request->force);
+		plan_file_open(&plan->files[plan->file_count++], file);
 	}
+	points_make(&plan->points, plan->files, count, request->force);
 	mark_bare_addresses(&plan->points);
 	retprobe_decide(plan, request);
 
@@ -271,8 +271,7 @@ const char *plan_make(struct plan *plan, struct matched_file *files, size_t coun
 	if (err)
 		return err;
 	if (shows_untyped_result(plan, request))
-		for (size_t i = 0; i < count; i++)
-			results_describe(&plan->points, &files[i]);
+		results_describe(&plan->points);
 	skipped_report(&plan->points, request->force);
 	for (size_t i = 0; i < count; i++)
 		skipped_warn_of_old_versions(&files[i].set);
@@ -292,7 +291,10 @@ const char *plan_make(struct plan *plan, struct matched_file *files, size_t coun
 
 void plan_free(struct plan *plan)
 {
-	free(plan->points.items);
+	for (size_t i = 0; i < plan->file_count; i++)
+		plan_file_close(&plan->files[i]);
+	free(plan->files);
+	points_free(&plan->points);
 	free(plan->sites);
 	free(plan->events);
 	free(plan->call_sites);

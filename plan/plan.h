@@ -26,13 +26,9 @@
 #ifndef PLAN_PLAN_H
 #define PLAN_PLAN_H
 
-#include "find/callsites.h"
-#include "find/exits.h"
-#include "find/matches.h"
-#include "find/points.h"
 #include "kernel/line.h"
 #include "plan/arguments.h"
-#include "plan/query.h"
+#include "plan/points.h"
 
 enum site_role {
 	ROLE_ENTRY,
@@ -80,7 +76,7 @@ struct probed_file {
 };
 
 struct plan {
-	struct matched_file *files; /* borrowed */
+	struct plan_file *files;
 	size_t file_count;
 	struct probed_file *probed;
 	size_t probed_count;

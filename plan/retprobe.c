@@ -70,13 +70,9 @@ struct decision {
 
 static const char *doubt_of(struct decision *decision, const struct point *point)
 {
-	struct matched_file *file = decision->judge.file;
-
-	if (!file || &file->target != point->target) {
-		for (file = decision->plan->files; &file->target != point->target;)
-			file++;
+	if (decision->judge.file != point->file) {
 		uretprobe_close(&decision->judge);
-		uretprobe_open(&decision->judge, decision->plan, file);
+		uretprobe_open(&decision->judge, decision->plan, point->file);
 	}
 	return uretprobe_doubt(&decision->judge, point);
 }
@@ -171,10 +167,10 @@ static void find_call_sites(struct plan *plan)
 	plan->call_sites = callsites_find(plan->exits.modules, callees, count,
 					  plan->exits.follows == FOLLOWS_LIBRARIES, &site_count);
 	for (size_t i = site_count; i--;) {
-		struct call_site *site = &plan->call_sites[i];
+		struct point *point = points[plan->call_sites[i].callee];
 
-		site->next = points[site->callee]->call_sites;
-		points[site->callee]->call_sites = site;
+		point->call_sites = &plan->call_sites[i];
+		point->call_site_count++;
 	}
 	free(callees);
 	free(points);
@@ -275,7 +271,8 @@ void retprobe_decide(struct plan *plan, const struct plan_request *request)
 		if (is_skipped(point, request->force))
 			continue;
 
-		bool has_copies = point->insn_sites && point->insn_sites->kind == INSN_SITE_INLINED;
+		bool has_copies = point->insn_sites &&
+				  point->insn_sites->insn_site->kind == INSN_SITE_INLINED;
 
 		if (has_copies && (request->wants_entry || point->kind != POINT_INSN_SITES))
 			complaint_add(&decision.copied, point, "an inlined copy has no return");

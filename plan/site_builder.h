@@ -11,6 +11,7 @@ struct site_builder {
 	bool has_stack_result;
 
 	/* For tailcall.c. */
+	struct cfg_needs *cfg_needs; /* by the index of a function_cfg */
 	struct needed_cfg *needs;
 	size_t need_count;
 	const struct point *go_point; /* of the file at hand: any whose exits are probed */

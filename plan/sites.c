@@ -23,28 +23,27 @@ static void add_entry(const struct site_builder *builder, const struct point *po
 	site_builder_add(builder, point, ROLE_ENTRY, point->fn_cfg, offset)->fetches =
 		point->on_entry ? point->on_entry
 				: &builder->plan->arguments[point->convention].on_entry;
-	if (point->fn_cfg)
-		point->fn_cfg->planned |= HAS_ENTRY;
 }
 
 /* Takes those that can share an event with these fetches off the list. */
 static void add_insn_sites(const struct site_builder *builder, const struct point *point,
-			   struct insn_site **list, const struct fetch_list *fetches)
+			   struct point_insn_site **list, const struct fetch_list *fetches)
 {
 	const struct plan *plan = builder->plan;
 
-	for (struct insn_site *insn_site; (insn_site = *list);) {
-		if (!fetch_lists_are_alike(insn_site->fetches, fetches)) {
-			list = &insn_site->next;
+	for (struct point_insn_site *member; (member = *list);) {
+		const struct insn_site *insn_site = member->insn_site;
+		if (!fetch_lists_are_alike(member->fetches, fetches)) {
+			list = &member->next;
 			continue;
 		}
-		*list = insn_site->next;
+		*list = member->next;
 
 		const struct site *last =
 			plan->site_count ? &plan->sites[plan->site_count - 1] : NULL;
 
 		/* Copies may start together, but the kernel refuses a line that it has. */
-		if (last && last->point == point && last->fetches == insn_site->fetches &&
+		if (last && last->point == point && last->fetches == member->fetches &&
 		    last->location.offset == insn_site->function.offset &&
 		    (insn_site->kind != INSN_SITE_INLINED || !builder->request->is_run))
 			continue;
@@ -53,7 +52,7 @@ static void add_insn_sites(const struct site_builder *builder, const struct poin
 						     insn_site->function.offset);
 
 		site->location.semaphore = insn_site->semaphore;
-		site->fetches = insn_site->fetches;
+		site->fetches = member->fetches;
 		site->insn_site = insn_site;
 	}
 }
@@ -100,7 +99,7 @@ const char *sites_make(struct plan *plan, const struct plan_request *request)
 		return err;
 	for (size_t i = 0; i < plan->points.count; i++) {
 		struct point *point = &plan->points.items[i];
-		struct insn_site *waiting = request->wants_entry ? point->insn_sites : NULL;
+		struct point_insn_site *waiting = request->wants_entry ? point->insn_sites : NULL;
 
 		point->number = (uint32_t)i;
 		point->spec = request->spec;

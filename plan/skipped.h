@@ -2,7 +2,7 @@
 #ifndef PLAN_SKIPPED_H
 #define PLAN_SKIPPED_H
 
-#include "find/points.h"
+#include "plan/points.h"
 
 /* The word that -l prints. */
 const char *state_word(enum function_state state);

@@ -7,6 +7,18 @@
 #include "support/memory.h"
 #include "support/report.h"
 
+/* The sites that one function_cfg has, or is to get. */
+struct cfg_needs {
+	bool has_entry, has_exits, has_arrival;
+	bool is_reached; /* by a tail call */
+};
+
+static struct cfg_needs *needs_of(const struct site_builder *builder,
+				  const struct function_cfg *fn_cfg)
+{
+	return &builder->cfg_needs[fn_cfg->index];
+}
+
 /* A body whose exits get sites, and the first point that needs them. */
 struct needed_cfg {
 	struct function_cfg *fn_cfg;
@@ -36,9 +48,9 @@ static void need_chunks(struct site_builder *builder, const struct function_cfg 
 			const struct point *point, bool is_own)
 {
 	for (size_t i = 0; i < (is_own ? fn_cfg->own_count : fn_cfg->chunk_count); i++) {
-		if (fn_cfg->chunks[i]->planned & HAS_EXITS)
+		if (needs_of(builder, fn_cfg->chunks[i])->has_exits)
 			continue;
-		fn_cfg->chunks[i]->planned |= HAS_EXITS;
+		needs_of(builder, fn_cfg->chunks[i])->has_exits = true;
 
 		struct needed_cfg *need =
 			array_add(&builder->needs, &builder->need_count, sizeof(*need));
@@ -48,23 +60,23 @@ static void need_chunks(struct site_builder *builder, const struct function_cfg 
 }
 
 /* Or a direct call of the destination could pass for one that was handed to it, and then threw. */
-static void need_arrival(struct function_cfg *fn_cfg)
+static void need_arrival(const struct site_builder *builder, const struct function_cfg *fn_cfg)
 {
-	if (!(fn_cfg->planned & HAS_ENTRY) && fn_cfg->entry_offset &&
+	if (!needs_of(builder, fn_cfg)->has_entry && fn_cfg->entry_offset &&
 	    !hazard_at(fn_cfg->module->target, fn_cfg->entry_offset))
-		fn_cfg->planned |= HAS_ARRIVAL;
+		needs_of(builder, fn_cfg)->has_arrival = true;
 }
 
 static void reach(struct site_builder *builder, struct function_cfg *destination,
 		  const struct point *point)
 {
-	if (destination->planned & IS_REACHED)
+	if (needs_of(builder, destination)->is_reached)
 		return;
-	destination->planned |= IS_REACHED;
+	needs_of(builder, destination)->is_reached = true;
 	need_chunks(builder, destination, point, false);
-	need_arrival(destination);
+	need_arrival(builder, destination);
 	for (size_t i = 0; !destination->entry_offset && i < destination->link_count; i++)
-		need_arrival(destination->links[i].fn_cfg);
+		need_arrival(builder, destination->links[i].fn_cfg);
 }
 
 static void find_needs(struct site_builder *builder)
@@ -99,7 +111,7 @@ static struct site *add_pass(const struct site_builder *builder, const struct po
 static void add_needed(struct site_builder *builder, const struct needed_cfg *need)
 {
 	struct function_cfg *fn_cfg = need->fn_cfg;
-	bool lacks_arrival = fn_cfg->planned & HAS_ARRIVAL;
+	bool lacks_arrival = needs_of(builder, fn_cfg)->has_arrival;
 
 	for (size_t i = 0; i < fn_cfg->exit_count; i++) {
 		const struct exit *exit = &fn_cfg->exits[i];
@@ -129,7 +141,8 @@ static void add_loops(const struct site_builder *builder, const struct point *po
 	for (size_t i = 0; i < point->fn_cfg->own_count; i++) {
 		struct function_cfg *chunk = point->fn_cfg->chunks[i];
 
-		for (size_t k = 0; k < chunk->exit_count && !(chunk->planned & HAS_EXITS); k++)
+		for (size_t k = 0; k < chunk->exit_count && !needs_of(builder, chunk)->has_exits;
+		     k++)
 			if (function_cfg_loops_at(point->fn_cfg, chunk, &chunk->exits[k]))
 				add_pass(builder, point, chunk, &chunk->exits[k]);
 	}
@@ -137,7 +150,8 @@ static void add_loops(const struct site_builder *builder, const struct point *po
 
 static void add_call_sites(struct site_builder *builder, const struct point *point)
 {
-	for (const struct call_site *call = point->call_sites; call; call = call->next) {
+	for (size_t i = 0; i < point->call_site_count; i++) {
+		const struct call_site *call = &point->call_sites[i];
 		struct site *site = site_builder_add_in(
 			builder, point, call->is_bypass ? ROLE_TAIL_CALL : ROLE_RETURN,
 			call->target, call->offset);
@@ -211,6 +225,10 @@ void tailcall_add_sites(struct site_builder *builder)
 {
 	const struct points *points = &builder->plan->points;
 
+	builder->cfg_needs = xcalloc(builder->plan->exits.count, sizeof(struct cfg_needs));
+	for (size_t i = 0; i < points->count; i++)
+		if (points->items[i].fn_cfg)
+			needs_of(builder, points->items[i].fn_cfg)->has_entry = true;
 	if (builder->request->wants_return)
 		find_needs(builder);
 	for (size_t i = 0; i < builder->need_count; i++)
@@ -221,7 +239,8 @@ void tailcall_add_sites(struct site_builder *builder)
 		add_call_sites(builder, &points->items[i]);
 	}
 	for (size_t i = 0; i < builder->plan->file_count; i++)
-		if ((builder->go_point = go_point_in(builder, &builder->plan->files[i].target)))
+		if ((builder->go_point = go_point_in(builder, builder->plan->files[i].target)))
 			add_moves(builder);
 	free(builder->needs);
+	free(builder->cfg_needs);
 }

@@ -4,9 +4,6 @@
 
 #include "plan/site_builder.h"
 
-/* In a body's `planned`. */
-enum { HAS_ENTRY = 1, HAS_EXITS = 2, IS_REACHED = 4, HAS_ARRIVAL = 8 };
-
 /* After the entries. */
 void tailcall_add_sites(struct site_builder *builder);
 

@@ -4,10 +4,10 @@
 #include "plan/returns.h"
 #include "plan/uretprobe_safety.h"
 
-void uretprobe_open(struct uretprobe_judge *judge, struct plan *plan, struct matched_file *file)
+void uretprobe_open(struct uretprobe_judge *judge, struct plan *plan, struct plan_file *file)
 {
 	*judge = (struct uretprobe_judge){ .plan = plan, .file = file };
-	modules_add(&judge->modules, &file->target);
+	modules_add(&judge->modules, file->target);
 }
 
 void uretprobe_close(struct uretprobe_judge *judge)
@@ -23,7 +23,7 @@ static const char *own_hazard(struct uretprobe_judge *judge, const struct point 
 	if (point->kind == POINT_PLACE)
 		return "it lies inside a function, where a return probe would overwrite data";
 	if (!judge->is_assessed)
-		returns_assess(point->target, &judge->file->set);
+		returns_assess(point->target, judge->file->set);
 	judge->is_assessed = true;
 	return point->label->state == STATE_NO_RETURN_PROBE ? point->label->hazard : NULL;
 }

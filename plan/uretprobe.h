@@ -11,14 +11,14 @@
 /* For the points of one file. Each part is made when it is first needed. */
 struct uretprobe_judge {
 	struct plan *plan;
-	struct matched_file *file;
+	struct plan_file *file;
 	bool is_assessed, knows_program;
 	const char *program_doubt;
 	struct module *modules; /* the file's comes first */
 	struct call_graph graph;
 };
 
-void uretprobe_open(struct uretprobe_judge *judge, struct plan *plan, struct matched_file *file);
+void uretprobe_open(struct uretprobe_judge *judge, struct plan *plan, struct plan_file *file);
 void uretprobe_close(struct uretprobe_judge *judge); /* harmless on a zeroed struct */
 
 /* NULL if it is proven safe on this point, or else why not. The text lasts as long as the plan. */

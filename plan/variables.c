@@ -42,8 +42,8 @@ static const char *evaluate(const struct dwarf_scope *scope, const struct fetch 
 	errno = ENOENT;
 	if (fetch->base == FETCH_VARIABLE) {
 		cause = scope->no_scope_reason;
-		if (cause ||
-		    (cause = dwarf_value(scope->set->dwarf, &scope->scope, fetch->path, value)))
+		if (cause || (cause = dwarf_value(scope->file->set->debuginfo.dwarf, &scope->scope,
+						  fetch->path, value)))
 			return cause;
 	} else if (!is_at_marker(scope)) {
 		const struct word_place *word = variables_word(scope, fetch);
@@ -57,12 +57,13 @@ static const char *evaluate(const struct dwarf_scope *scope, const struct fetch 
 		if (!operand.length)
 			return failure("the marker has no such argument, only '%.400s'",
 				       insn_site->operands);
-		cause = operand_value(scope->set, scope->target, insn_site, operand, value);
+		cause = operand_value(scope->file->globals, scope->target, insn_site, operand,
+				      value);
 	}
 	if (!cause)
-		cause = globals_redirect(scope->set, scope->target, &value->place);
+		cause = globals_redirect(scope->file->globals, &value->place);
 	if (!cause && value->kind == DWARF_COUNTED)
-		cause = globals_redirect(scope->set, scope->target, &value->length);
+		cause = globals_redirect(scope->file->globals, &value->length);
 	errno = ENODATA;
 	return cause;
 }
@@ -95,7 +96,7 @@ static const char *adopt_number(const struct dwarf_scope *scope, struct fetch *f
 		value->bit_count ? xasprintf("b%u@%u/%u", value->bit_count, value->bit_shift, bits)
 				 : xasprintf("%c%u", letters[value->kind], bits);
 
-	fetch->type.name = strview_of(insn_sites_intern(scope->set, type)->name);
+	fetch->type.name = strview_of(functions_intern(scope->file->set, type)->name);
 	if (value->kind == DWARF_FLOAT && scope->is_run)
 		fetch->form = FORM_FLOAT;
 	if (value->kind == DWARF_SIGNED)
@@ -179,7 +180,7 @@ static void narrow_word(const struct dwarf_scope *scope, struct fetch *fetch,
 
 	AUTOFREE char *type = xasprintf("%c%u", *name.start, bits);
 
-	fetch->type.name = strview_of(insn_sites_intern(scope->set, type)->name);
+	fetch->type.name = strview_of(functions_intern(scope->file->set, type)->name);
 }
 
 const char *variables_place(const struct dwarf_scope *scope, struct fetch *fetch)

@@ -2,12 +2,12 @@
 #ifndef PLAN_VARIABLES_H
 #define PLAN_VARIABLES_H
 
-#include "find/words.h"
 #include "kernel/fetch.h"
+#include "plan/words.h"
 
 /* The instruction at which they are read. */
 struct dwarf_scope {
-	struct function_set *set;
+	struct plan_file *file;
 	const struct target *target;
 	const struct insn_site *insn_site; /* NULL at a function's entry or a place */
 	struct dwarf_site scope;     /* its address is that of the probe, even with no DWARF */

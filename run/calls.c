@@ -365,7 +365,9 @@ void calls_end_all(struct calls *calls, uint64_t time, bool are_lost)
 
 static void index_call_sites(struct calls *calls, const struct point *point)
 {
-	for (struct call_site *site = point->call_sites; site; site = site->next) {
+	for (size_t i = 0; i < point->call_site_count; i++) {
+		struct call_site *site = &point->call_sites[i];
+
 		if (site->is_bypass)
 			continue;
 		if (site->target == point->target)

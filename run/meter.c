@@ -23,7 +23,7 @@ struct metered_event {
 static bool is_named_program(const struct plan *plan, const struct target *target)
 {
 	for (size_t i = 0; i < plan->file_count; i++)
-		if (&plan->files[i].target == target)
+		if (plan->files[i].target == target)
 			return !target_is_library(target);
 	return false;
 }

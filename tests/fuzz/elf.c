@@ -5,9 +5,9 @@
 
 #include "find/extents.h"
 #include "find/hints.h"
-#include "find/icf.h"
 #include "find/select.h"
 #include "plan/events.h"
+#include "plan/icf.h"
 #include "plan/load_address.h"
 #include "plan/naming.h"
 #include "stack/unwind.h"

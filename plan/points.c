@@ -1,4 +1,4 @@
-#include "find/points.h"
+#include "plan/points.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,7 +17,7 @@ static int compare_for_numbering(const struct function *a, const struct function
 }
 
 /* `points` has room for it. */
-static struct point *add_point(struct points *points, const struct target *target,
+static struct point *add_point(struct points *points, struct plan_file *file,
 			       const struct function *aliases, size_t count, bool force)
 {
 	struct point *point = &points->items[points->count++];
@@ -29,7 +29,9 @@ static struct point *add_point(struct points *points, const struct target *targe
 	bool takes_all = force || safe == end;
 	const struct function *alias = takes_all ? aliases : safe;
 
-	*point = (struct point){ .target = target, .label = alias, .first_name = alias };
+	*point = (struct point){
+		.file = file, .target = file->target, .label = alias, .first_name = alias
+	};
 	while (++alias < end) {
 		if (!takes_all && alias->state != STATE_OK)
 			continue;
@@ -42,21 +44,23 @@ static struct point *add_point(struct points *points, const struct target *targe
 		point->state = point->label->state;
 		point->hazard = point->label->hazard;
 	}
-	point->convention = (uint8_t)go_table_convention(&target->go, point->label->address);
+	point->convention = (uint8_t)go_table_convention(&file->target->go, point->label->address);
 	return point;
 }
 
 /* `owners` has each point by the offset of its function, or by its family. */
-static void add_insn_site(struct points *points, const struct target *target,
-			  struct insn_site *insn_site, struct number_table *owners, bool is_alone)
+static void add_insn_site(struct points *points, struct plan_file *file,
+			  struct point_insn_site *member, struct number_table *owners,
+			  bool is_alone)
 {
+	const struct insn_site *insn_site = member->insn_site;
 	struct point *point =
 		insn_site->host ? number_table_get(owners, insn_site->host->offset, 0) : NULL;
 
 	if (!point)
 		point = number_table_get(owners, 0, (uintptr_t)insn_site->family);
 	if (!point || is_alone) {
-		point = add_point(points, target, &insn_site->function, 1, false);
+		point = add_point(points, file, &insn_site->function, 1, false);
 		point->kind = POINT_INSN_SITES;
 		if (!is_alone)
 			number_table_set(owners, 0, (uintptr_t)insn_site->family, point);
@@ -67,22 +71,20 @@ static void add_insn_site(struct points *points, const struct target *target,
 		point->state = insn_site->function.state;
 		point->hazard = insn_site->function.hazard;
 	}
-	insn_site->next = point->insn_sites;
-	point->insn_sites = insn_site;
+	member->next = point->insn_sites;
+	point->insn_sites = member;
 }
 
-void points_add(struct points *points, const struct target *target, struct function_set *set,
-		bool force)
+/* `members` has room for each of the file's instruction sites. */
+static void add_file(struct points *points, struct plan_file *file, struct point_insn_site *members,
+		     bool force)
 {
+	struct function_set *set = file->set;
 	struct number_table owners = { 0 };
-
-	points->items =
-		xreallocarray(points->items, points->count + set->count + set->insn_site_count,
-			      sizeof(struct point));
 	for (size_t first = 0, count; first < set->count; first += count) {
 		count = functions_alias_count(set, first);
 
-		struct point *point = add_point(points, target, &set->items[first], count, force);
+		struct point *point = add_point(points, file, &set->items[first], count, force);
 
 		point->kind = point->label->is_uncertain ? POINT_ADDRESS
 			      : point->label->is_inside  ? POINT_PLACE
@@ -98,9 +100,33 @@ void points_add(struct points *points, const struct target *target, struct funct
 			place->name =
 				pool_take(&set->strings,
 					  xasprintf("%s@0x%" PRIx64, place->name, place->offset));
-		add_insn_site(points, target, &set->insn_sites[i], &owners, is_alone);
+		members[i].insn_site = &set->insn_sites[i];
+		add_insn_site(points, file, &members[i], &owners, is_alone);
 	}
 	free(owners.slots);
+}
+
+void points_make(struct points *points, struct plan_file *files, size_t file_count, bool force)
+{
+	size_t function_count = 0, insn_site_count = 0;
+
+	for (size_t i = 0; i < file_count; i++) {
+		function_count += files[i].set->count;
+		insn_site_count += files[i].set->insn_site_count;
+	}
+	*points = (struct points){
+		.items =
+			xreallocarray(NULL, function_count + insn_site_count, sizeof(struct point)),
+		.insn_sites = xcalloc(insn_site_count, sizeof(struct point_insn_site)),
+	};
+	for (size_t i = 0, used = 0; i < file_count; used += files[i++].set->insn_site_count)
+		add_file(points, &files[i], points->insn_sites + used, force);
+}
+
+void points_free(struct points *points)
+{
+	free(points->items);
+	free(points->insn_sites);
 }
 
 uint64_t point_entry_address(const struct point *point)
@@ -116,7 +142,7 @@ static int by_number(const void *left, const void *right)
 	int order = b->first_name->is_exact - a->first_name->is_exact;
 
 	if (!order)
-		order = compare_numbers((uintptr_t)a->target, (uintptr_t)b->target);
+		order = compare_numbers((uintptr_t)a->file, (uintptr_t)b->file);
 	return order ? order : compare_for_numbering(a->first_name, b->first_name);
 }
 

@@ -1,4 +1,4 @@
-#include "find/results.h"
+#include "plan/results.h"
 
 #include "find/debuginfo.h"
 #include "find/symbolnames.h"
@@ -17,8 +17,7 @@ static bool changes_result_register(const struct point *point)
 }
 
 /* A compiler that sees all calls of a function removes a result that none of them uses. */
-static bool may_lack_result(struct function_set *set, const struct point *point,
-			    const struct dwarf_function *function)
+static bool may_lack_result(const struct point *point, const struct dwarf_function *function)
 {
 	const struct function *label = point->label;
 	bool is_private = label->binding == STB_LOCAL && function->is_optimised;
@@ -28,11 +27,11 @@ static bool may_lack_result(struct function_set *set, const struct point *point,
 		return false;
 	if (function->compiler == DWARF_BY_GCC && !changes_result_register(point))
 		return true;
-	return !usage_reads_result(set, point->target, label->address) &&
-	       !usage_takes_address(set, point->target, label->address);
+	return !usage_reads_result(&point->file->usage, label->address) &&
+	       !usage_takes_address(&point->file->usage, label->address);
 }
 
-static struct result_type result_of(struct function_set *set, const struct point *point,
+static struct result_type result_of(const struct point *point,
 				    const struct dwarf_function *function)
 {
 	static const uint8_t kinds[] = {
@@ -49,28 +48,26 @@ static struct result_type result_of(struct function_set *set, const struct point
 	/* Go describes its assembly and its wrappers as if they took and gave nothing. */
 	if (!function->is_entry || (is_go && point->convention != CONVENTION_GO_REGISTERS))
 		return (struct result_type){ RESULT_UNTYPED, 0 };
-	if (result.size && !is_go && may_lack_result(set, point, function))
+	if (result.size && !is_go && may_lack_result(point, function))
 		return (struct result_type){ RESULT_UNREADABLE, 0 };
 	return result;
 }
 
-void results_describe(struct points *points, struct matched_file *file)
+void results_describe(const struct points *points)
 {
-	if (debuginfo_open_if_any(&file->set, &file->target))
-		return;
 	for (struct point *point = points->items; point < points->items + points->count; point++) {
+		struct debuginfo *debuginfo = &point->file->set->debuginfo;
 		struct dwarf_function function;
 		struct dwarf_site site;
 
-		if (point->target != &file->target || !point_is_entry(point))
+		if (debuginfo_open_if_any(debuginfo, point->target) || !point_is_entry(point))
 			continue;
 
-		const char *cause = dwarf_site_at(file->set.dwarf, point->label->address, &site);
+		const char *cause = dwarf_site_at(debuginfo->dwarf, point->label->address, &site);
 
-		if (cause || (cause = dwarf_function(file->set.dwarf, &site, &function))) {
-			debuginfo_warn(&file->set, &file->target, cause);
-			continue;
-		}
-		point->result = result_of(&file->set, point, &function);
+		if (cause || (cause = dwarf_function(debuginfo->dwarf, &site, &function)))
+			debuginfo_warn(debuginfo, point->target, cause);
+		else
+			point->result = result_of(point, &function);
 	}
 }

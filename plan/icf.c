@@ -1,4 +1,4 @@
-#include "find/icf.h"
+#include "plan/icf.h"
 
 #include <stdlib.h>
 

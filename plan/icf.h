@@ -1,8 +1,8 @@
 /* Linkers and compilers give functions with equal code one body, and so one probe. */
-#ifndef FIND_ICF_H
-#define FIND_ICF_H
+#ifndef PLAN_ICF_H
+#define PLAN_ICF_H
 
-#include "find/points.h"
+#include "plan/points.h"
 
 /* Names the other functions whose calls the points will see. They are one file's, by offset. */
 void icf_warn(const struct point *points, size_t count);

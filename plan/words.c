@@ -1,4 +1,4 @@
-#include "find/words.h"
+#include "plan/words.h"
 
 #include "find/debuginfo.h"
 #include "find/symbolnames.h"
@@ -20,7 +20,7 @@ struct word_location {
 enum hidden_pointer { HIDDEN_NONE, HIDDEN_FIRST, HIDDEN_SECOND /* after Go's receiver */ };
 
 struct word_search {
-	struct function_set *set;
+	struct debuginfo *debuginfo;
 	const struct point *point;
 	const struct elf *elf;
 	enum convention convention;
@@ -90,7 +90,7 @@ static void locate_words(const struct word_search *search, const struct passing 
 
 		locations[i].is_located =
 			word->parameter >= 0 &&
-			!dwarf_parameter_word(search->set->dwarf, &search->site,
+			!dwarf_parameter_word(search->debuginfo->dwarf, &search->site,
 					      &search->signature.parameters[word->parameter], word,
 					      &locations[i].place);
 	}
@@ -226,7 +226,7 @@ static bool keeps_convention(const struct word_search *search)
 	if (search->function.has_convention || name_argument_doubt(label->symbol, false))
 		return false;
 	return !may_be_reshaped(search) ||
-	       usage_takes_address(search->set, search->point->target, label->address);
+	       usage_takes_address(&search->point->file->usage, label->address);
 }
 
 static void take_place(const struct word_search *search, struct word_place *item,
@@ -279,7 +279,7 @@ static void place_word(const struct word_search *search, unsigned index, bool is
 		if (may_be_left_out(search, word) && !search->function.lists_calls)
 			item->doubt = NOT_USED;
 		else if (may_be_left_out(search, word) &&
-			 dwarf_is_called_in_unit(search->set->dwarf, &search->site))
+			 dwarf_is_called_in_unit(search->debuginfo->dwarf, &search->site))
 			item->lack = NOT_USED;
 	} else if (location->is_located) {
 		take_place(search, item, word, &location->place, is_entry);
@@ -291,13 +291,13 @@ static void place_word(const struct word_search *search, unsigned index, bool is
 /* False if the site has no DWARF with types. */
 static bool describe(struct word_search *search)
 {
-	struct dwarf *dwarf = search->set->dwarf;
+	struct dwarf *dwarf = search->debuginfo->dwarf;
 	const char *cause = dwarf_function(dwarf, &search->site, &search->function);
 
 	if (!cause && search->function.is_typed)
 		cause = dwarf_signature(dwarf, &search->site, &search->signature);
 	if (cause)
-		debuginfo_warn(search->set, search->point->target, cause);
+		debuginfo_warn(search->debuginfo, search->point->target, cause);
 	if (search->function.compiler == DWARF_BY_GO)
 		search->dialect = PASSING_GO;
 	/* Only a function that C can call has a plain name. */
@@ -311,10 +311,10 @@ static bool describe_own_instruction(struct word_search *search)
 {
 	const struct point *point = search->point;
 	const char *cause =
-		dwarf_site_at(search->set->dwarf, point_entry_address(point), &search->site);
+		dwarf_site_at(search->debuginfo->dwarf, point_entry_address(point), &search->site);
 
 	if (cause)
-		debuginfo_warn(search->set, point->target, cause);
+		debuginfo_warn(search->debuginfo, point->target, cause);
 	return !cause && describe(search);
 }
 
@@ -356,10 +356,13 @@ static void place_plainly(struct words *words, const struct word_search *search,
 	}
 }
 
-void words_place(struct words *words, unsigned count, struct function_set *set,
-		 const struct point *point, const struct insn_site *insn_site)
+void words_place(struct words *words, unsigned count, const struct point *point,
+		 const struct insn_site *insn_site)
 {
-	struct word_search search = { set, point, &point->target->elf, .count = count };
+	struct word_search search = { .debuginfo = &point->file->set->debuginfo,
+				      .point = point,
+				      .elf = &point->target->elf,
+				      .count = count };
 	uint64_t address = insn_site ? insn_site->function.address : point->label->address;
 	bool is_entry = !insn_site && point_is_entry(point);
 	const char *doubt = NULL;
@@ -369,7 +372,7 @@ void words_place(struct words *words, unsigned count, struct function_set *set,
 		search.convention = point->target->go.convention;
 	words->is_described = false;
 	if (passing_registers(search.elf, search.convention, 0) &&
-	    !debuginfo_open_if_any(set, point->target)) {
+	    !debuginfo_open_if_any(search.debuginfo, point->target)) {
 		if (insn_site)
 			doubt = describe_insn_site(&search, insn_site, &words->is_described);
 		else

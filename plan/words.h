@@ -3,10 +3,10 @@
  * calling convention puts them. The locations of its parameters say whether it keeps to that, and
  * are all that there is to go by in a clone, at an inlined copy and past the entry.
  */
-#ifndef FIND_WORDS_H
-#define FIND_WORDS_H
+#ifndef PLAN_WORDS_H
+#define PLAN_WORDS_H
 
-#include "find/points.h"
+#include "plan/points.h"
 
 struct word_place {
 	const char *lack;         /* why it cannot be had, or NULL; a literal */
@@ -23,7 +23,7 @@ struct words {
 
 /* Places the first `count` at an instruction site of the point, or with NULL at its own
  * instruction. */
-void words_place(struct words *words, unsigned count, struct function_set *set,
-		 const struct point *point, const struct insn_site *insn_site);
+void words_place(struct words *words, unsigned count, const struct point *point,
+		 const struct insn_site *insn_site);
 
 #endif
