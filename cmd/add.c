@@ -167,12 +167,10 @@ static size_t name_events(const struct adder *adder)
 	size_t new_events = 0;
 
 	events_for_each_point(adder->plan);
-	naming_apply(adder->plan,
-		     &(struct naming){ .pattern = query->names_events ? NULL
-								      : query->specs->pattern.text,
-				       .group = adder->group,
-				       .installed = &adder->installed,
-				       .tracefs = &adder->tracefs });
+	naming_apply(adder->plan, &(struct naming){ .by_function = query->names_events,
+						    .group = adder->group,
+						    .installed = &adder->installed,
+						    .tracefs = &adder->tracefs });
 	for (size_t i = 0; i < adder->plan->event_count; i++) {
 		const struct event *event = &adder->plan->events[i];
 

@@ -124,8 +124,8 @@ int command_list_functions(const struct query *query)
 	struct table table;
 
 	listing_open(&table, query);
-	for (size_t i = 0; status == EXIT_DONE && !err && i < selection.matches.count; i++)
-		err = print_file(&table, &selection.matches.files[i], query);
+	for (size_t i = 0; status == EXIT_DONE && !err && i < selection.matches->count; i++)
+		err = print_file(&table, &selection.matches->files[i], query);
 	listing_close(&table);
 	if (status == EXIT_DONE && !succeeds(err ? err : selection_check_whole(&selection)))
 		status = EXIT_TROUBLE;

@@ -46,9 +46,9 @@ int command_run(const struct query *query)
 	must(pipeline_make(&pipeline, &run, &output.table));
 	must(compile_run(&run, &selection.plan, sink_chain_needs(pipeline.first),
 			 query->is_dry ? DRY_RUN_GROUP : instance_name.name));
-	warn_of_other_files(run.plan, &selection.matches.list);
+	warn_of_other_files(run.plan, &selection.matches->list);
 	if (!query->is_dry)
-		return tracer_run(&(struct tracer_job){ &run, &instance_name, &selection.matches,
+		return tracer_run(&(struct tracer_job){ &run, &instance_name, selection.matches,
 							&pipeline, &output });
 	progress_wipe();
 	run_plan_print(&run, stdout, isatty(STDOUT_FILENO));

@@ -2,6 +2,7 @@
 
 #include "find/debuginfo.h"
 #include "find/hints.h"
+#include "plan/planner.h"
 #include "run/file_offsets.h"
 #include "support/memory.h"
 
@@ -58,8 +59,10 @@ static enum inlined_rule inlined_for(const struct query *query, const struct pro
 	return report_level == REPORT_QUIET ? INLINED_IGNORED : INLINED_NOTED;
 }
 
-static void warn_of_inlined(struct matches *matches, const char *why)
+/* Tells of the inlined copies and the clones that get no probe. */
+static void warn_of_copies(struct matches *matches, const struct probe_spec *spec)
 {
+	const char *why = why_no_inlined(spec);
 	for (struct matched_file *file = matches->files; file < matches->files + matches->count;
 	     file++) {
 		AUTOFREE char *names = name_list_take(&file->set.inlined);
@@ -70,85 +73,78 @@ static void warn_of_inlined(struct matches *matches, const char *why)
 					       ? "no DWARF says where they are"
 					       : why);
 	}
-}
-
-static int find(struct selection *selection, const struct query *query, bool needs_kernel)
-{
-	struct matches *matches = &selection->matches;
-
-	const struct probe_spec *spec = query->specs;
-
-	matches->scope.pids = query->pids;
-	matches->scope.has_descendants = query_is_run(query);
-	matches->scope.command = query->command;
-	matches->pattern = spec->pattern;
-	matches->pattern.allows_parts = query->mode == MODE_LIST;
-	matches->pattern.clones = clones_for(query, spec);
-	matches->pattern.inlined = inlined_for(query, spec);
-
-	must(matches_find(matches, &(struct match_request){ spec->file, spec->symbol_file,
-							    query->force, needs_kernel }));
-	return matches->has_nothing ? lack(hints_explain(matches, query->specs->file)) : EXIT_DONE;
-}
-
-const char *selection_check_whole(const struct selection *selection)
-{
-	const char *err = NULL;
-
-	for (size_t i = 0; !err && i < selection->matches.count; i++)
-		err = target_check_whole(&selection->matches.files[i].target);
-	return err;
-}
-
-int selection_find(struct selection *selection, const struct query *query)
-{
-	return find(selection, query, false);
-}
-
-static void make_request(struct plan_request *request, const struct query *query)
-{
-	const struct probe_spec *spec = query->specs;
-
-	*request = (struct plan_request){ .spec = spec,
-					  .name = spec->file,
-					  .wants_entry = spec->entry,
-					  .wants_return = spec->exit,
-					  .wants_exits = spec->forces_exits,
-					  .is_run = query_is_run(query),
-					  .shows_values = query_uses_values(query),
-					  .force = query->force,
-					  .is_dry = query->is_dry,
-					  .typed = spec->args,
-					  .mistake = spec->args_error };
-}
-
-int selection_plan(struct selection *selection, const struct query *query)
-{
-	struct plan_request *request = &selection->request;
-	struct matches *matches = &selection->matches;
-
-	make_request(request, query);
-
-	int status = find(selection, query, !request->is_dry);
-
-	if (status != EXIT_DONE)
-		return status;
-
-	must(plan_make(&selection->plan, matches->files, matches->count, request));
-	must(file_offsets_correct(&selection->plan, request));
-	must(selection_check_whole(selection));
-	/* A run may last for days. */
-	for (size_t i = 0; i < matches->count; i++)
-		debuginfo_close(&matches->files[i].set.debuginfo);
-	if (!selection->plan.points.count)
-		return lack(failure("%s: every match was skipped", request->name));
-	warn_of_inlined(matches, why_no_inlined(request->spec));
 
 	AUTOFREE char *clones = name_list_take(&matches->clones);
 
 	if (clones)
 		report_warning("%s: calls that go to the clone %s get no probe; "
 			       "-t, -c and -a take clones with -x",
-			       request->name, clones);
+			       spec->file, clones);
+}
+
+static int find_spec(struct matches *matches, const struct query *query,
+		     const struct probe_spec *spec)
+{
+	struct match_request request = {
+		.file = spec->file,
+		.symbol_file = spec->symbol_file,
+		.any_address = query->force,
+		.needs_kernel = query->mode != MODE_LIST && !query->is_dry,
+	};
+
+	*matches = (struct matches){
+		.scope = { .pids = query->pids,
+			   .has_descendants = query_is_run(query),
+			   .command = query->command },
+		.pattern = spec->pattern,
+	};
+	matches->pattern.allows_parts = query->mode == MODE_LIST;
+	matches->pattern.clones = clones_for(query, spec);
+	matches->pattern.inlined = inlined_for(query, spec);
+	must(matches_find(matches, &request));
+	return matches->has_nothing ? lack(hints_explain(matches, spec->file)) : EXIT_DONE;
+}
+
+int selection_find(struct selection *selection, const struct query *query)
+{
+	int status = EXIT_DONE;
+
+	selection->matches = xcalloc(query->spec_count, sizeof(*selection->matches));
+	selection->spec_count = query->spec_count;
+	for (size_t i = 0; status == EXIT_DONE && i < query->spec_count; i++)
+		status = find_spec(&selection->matches[i], query, &query->specs[i]);
+	return status;
+}
+
+const char *selection_check_whole(const struct selection *selection)
+{
+	const char *err = NULL;
+
+	for (size_t i = 0; i < selection->spec_count; i++)
+		for (size_t k = 0; !err && k < selection->matches[i].count; k++)
+			err = target_check_whole(&selection->matches[i].files[k].target);
+	return err;
+}
+
+int selection_plan(struct selection *selection, const struct query *query)
+{
+	struct plan *plan = &selection->plan;
+	int status = selection_find(selection, query);
+
+	if (status != EXIT_DONE)
+		return status;
+	must(plan_make(plan, query, selection->matches));
+	must(file_offsets_correct(plan));
+	must(selection_check_whole(selection));
+	/* A run may last for days, and needs no DWARF once it has its plan. */
+	for (size_t i = 0; i < plan->file_count; i++)
+		debuginfo_close(&plan->files[i].set->debuginfo);
+	for (size_t i = 0; i < query->spec_count; i++) {
+		const struct probe_spec *spec = &query->specs[i];
+
+		if (!points_of_spec(&plan->points, spec).count)
+			return lack(failure("%s: every match was skipped", spec->file));
+		warn_of_copies(&selection->matches[i], spec);
+	}
 	return EXIT_DONE;
 }

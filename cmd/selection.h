@@ -7,14 +7,14 @@
 
 /* Static: it starts zeroed, and what it holds is left for the program's end to free. */
 struct selection {
-	struct plan_request request;
-	struct matches matches;
+	struct matches *matches; /* one for each of the query's specs */
+	size_t spec_count;
 	struct plan plan;
 };
 
 /*
- * Both end the program on an error. They return EXIT_DONE if there is at least one function, or one
- * point; or else they report why not, and return EXIT_NO_MATCH.
+ * Both end the program on an error. They return EXIT_DONE if each spec has at least one function,
+ * or one point; or else they report why not, and return EXIT_NO_MATCH.
  */
 int selection_find(struct selection *selection, const struct query *query);
 int selection_plan(struct selection *selection, const struct query *query);

@@ -60,9 +60,12 @@ struct function_cfg {
 	struct cfg cfg;
 };
 
+/* Into which files tail calls are followed. */
+enum tail_call_reach { FOLLOWS_NOTHING, FOLLOWS_OWN_FILE, FOLLOWS_LIBRARIES };
+
 /* Initialise it as { .follows = ... }. */
 struct exits {
-	enum { FOLLOWS_NOTHING, FOLLOWS_OWN_FILE, FOLLOWS_LIBRARIES } follows;
+	enum tail_call_reach follows;
 	struct module *modules;
 	struct number_table by_start;
 	struct function_cfg **fn_cfgs;

@@ -48,16 +48,29 @@ static const char *short_name(const struct target *target)
 	return basename(found->pid && !target->elf.base ? found->home_path : target->whole_path);
 }
 
-static void tag_files(struct matches *matches)
+static bool has_namesake(const struct target *target, const struct matches *matches, size_t count)
 {
-	struct matched_file *end = matches->files + matches->count;
+	for (size_t i = 0; i < count; i++) {
+		for (size_t k = 0; k < matches[i].count; k++) {
+			const struct target *other = &matches[i].files[k].target;
 
-	for (struct matched_file *file = matches->files; file < end; file++) {
-		file->target.tag = short_name(&file->target);
-		for (const struct matched_file *other = matches->files; other < end; other++)
-			if (other != file &&
-			    !strcmp(short_name(&other->target), short_name(&file->target)))
-				file->target.tag = file->target.whole_path;
+			if (!target_is_same_file(other, target) &&
+			    !strcmp(short_name(other), short_name(target)))
+				return true;
+		}
+	}
+	return false;
+}
+
+void matches_tag_files(struct matches *matches, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		for (size_t k = 0; k < matches[i].count; k++) {
+			struct target *target = &matches[i].files[k].target;
+
+			target->tag = has_namesake(target, matches, count) ? target->whole_path
+									   : short_name(target);
+		}
 	}
 }
 
@@ -80,6 +93,6 @@ const char *matches_find(struct matches *matches, const struct match_request *re
 	for (size_t i = 0; !err && i < list->count; i++)
 		err = search_file(matches, &list->items[i], request);
 	if (!err && list->is_several)
-		tag_files(matches);
+		matches_tag_files(matches, 1);
 	return err;
 }

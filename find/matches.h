@@ -32,4 +32,7 @@ struct match_request {
 /* Returns NULL or a whole message. The matches last until the program ends. */
 const char *matches_find(struct matches *matches, const struct match_request *request);
 
+/* Gives each target a tag that tells it from the other files of these `count` matches. */
+void matches_tag_files(struct matches *matches, size_t count);
+
 #endif

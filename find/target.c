@@ -144,6 +144,12 @@ const char *target_check_kernel(const struct target *target)
 	return cause ? failure("%s: %s", target->name, cause) : NULL;
 }
 
+bool target_is_same_file(const struct target *a, const struct target *b)
+{
+	return a->file.device == b->file.device && a->file.inode == b->file.inode &&
+	       a->elf.base == b->elf.base;
+}
+
 bool target_is_stripped(const struct target *target)
 {
 	struct elf_symbols table;

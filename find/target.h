@@ -43,6 +43,9 @@ const char *target_check_kernel(const struct target *target);
 /* In bytes, with its debug file: the measure for limits on work. */
 uint64_t target_size(const struct target *target);
 
+/* Whether both are one inode, and one member of it if it is an archive. */
+bool target_is_same_file(const struct target *a, const struct target *b);
+
 /* Whether only exported functions have names. */
 bool target_is_stripped(const struct target *target);
 

@@ -122,7 +122,6 @@ static const char *split_bytes(struct fetch *parts)
 		    length->base == FETCH_COMM || (length->base == FETCH_OTHER && *start != '@'))
 			return BAD_LENGTH;
 		length->typed = data->typed;
-		length->value = data->value;
 		length->part = PART_LENGTH;
 	}
 	if (!data->depth && !strview_has_prefix(data->spelling, "@"))
@@ -196,8 +195,7 @@ static const char *split_std_string(struct fetch *parts, const struct elf *elf)
 	return NULL;
 }
 
-const char *argtypes_split(struct fetch parts[static PART_COUNT],
-			   const struct argument_rules *rules)
+const char *argtypes_split(struct fetch parts[static PART_COUNT], const struct elf *elf)
 {
 	struct fetch *data = &parts[PART_DATA];
 	enum run_type type = run_type_of(data);
@@ -219,9 +217,9 @@ const char *argtypes_split(struct fetch parts[static PART_COUNT],
 	if (type == BYTES)
 		cause = split_bytes(parts);
 	else if (type == STDSTRING)
-		cause = split_std_string(parts, rules->elf);
+		cause = split_std_string(parts, elf);
 	else
-		cause = split_pair(parts, type == STRVIEW, rules->elf->word_size);
+		cause = split_pair(parts, type == STRVIEW, elf->word_size);
 	/* As wide as the kernel reads it, which may be more than a 32-bit process meant. */
 	if (parts[PART_POINTER].part && sizeof(long) == 8)
 		parts[PART_POINTER].type.name = strview_of("x64");

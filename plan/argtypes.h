@@ -2,7 +2,8 @@
 #ifndef PLAN_ARGTYPES_H
 #define PLAN_ARGTYPES_H
 
-#include "plan/arguments.h"
+#include "elfparse.h"
+#include "kernel/fetch.h"
 
 #define NEEDS_RUN "needs -t or -c, since the kernel cannot show it"
 #define FORM_TYPES "bytes:LENGTH str strview stdstring f32 f64"
@@ -13,7 +14,6 @@ bool argtypes_needs_run(const struct fetch *typed);
  * The first of `parts` is as it was typed, with its name, and the others are zeroed. Those that the
  * value needs get their `part`, and are yet to be placed. Fails with the cause alone.
  */
-const char *argtypes_split(struct fetch parts[static PART_COUNT],
-			   const struct argument_rules *rules);
+const char *argtypes_split(struct fetch parts[static PART_COUNT], const struct elf *elf);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "kernel/line.h"
 #include "plan/argtypes.h"
-#include "plan/variables.h"
 #include "support/report.h"
 
 #define TOO_MANY "a probe takes no more than the limit of 128 arguments"
@@ -43,7 +42,6 @@ const char *arguments_parse(struct fetch_list *typed, char *const *operands, siz
 				cause = TOO_MANY;
 			if (cause)
 				return fetch_blame(&fetch, cause);
-			fetch.value = (uint16_t)(typed->count + 1);
 			fetch_list_add(typed, &fetch);
 		}
 	}
@@ -224,7 +222,28 @@ static const char *place_part(struct placed_arguments *placed, struct fetch *fet
 	return NULL;
 }
 
-void arguments_add_absent(struct fetch_list *list, const struct fetch *typed)
+static uint16_t number_value(const struct fetch_list *list, size_t data, bool is_on_return,
+			     const struct argument_rules *rules)
+{
+	if (!rules->values)
+		return 0;
+
+	uint16_t number = plan_values_number(rules->values, &list->items[data], list, is_on_return);
+
+	/* What is placed for one site need not be readable at the next. */
+	if (number && rules->scope && !is_on_return)
+		rules->values->items[number - 1].varies = true;
+	return number;
+}
+
+static void give_number(struct fetch_list *list, size_t first, uint16_t number)
+{
+	for (size_t i = first; i < list->count; i++)
+		list->items[i].value = number;
+}
+
+void arguments_add_absent(struct fetch_list *list, const struct fetch *typed,
+			  const struct argument_rules *rules)
 {
 	struct fetch fetch = *typed;
 
@@ -234,30 +253,46 @@ void arguments_add_absent(struct fetch_list *list, const struct fetch *typed)
 	fetch.type = (struct fetch_type){ .name = strview_of("?") };
 	fetch.form = FORM_KERNELS;
 	fetch.length = 0;
-	if (list->count < TRACEFS_MAX_ARGUMENTS)
-		fetch_list_add(list, &fetch);
+	if (list->count == TRACEFS_MAX_ARGUMENTS)
+		return;
+	fetch_list_add(list, &fetch);
+	give_number(list, list->count - 1, number_value(list, list->count - 1, false, rules));
 }
 
 const char *arguments_place_one(struct placed_arguments *placed, const struct fetch *typed,
 				const struct argument_rules *rules)
 {
 	struct fetch parts[PART_COUNT] = { *typed };
+	size_t entry_count = placed->on_entry.count, return_count = placed->on_return.count;
 
 	if (!typed->is_named)
 		choose_name(parts, list_for(placed, typed, rules));
 
-	const char *cause = rules->is_run ? argtypes_split(parts, rules) : NULL;
+	const char *cause = rules->is_run ? argtypes_split(parts, rules->elf) : NULL;
+	/* Some parts of a return's value, such as its pointer, may be fetched at the entry. */
+	bool is_on_return = list_for(placed, &parts[PART_DATA], rules) == &placed->on_return;
 
 	for (struct fetch *part = parts; !cause && part < parts + PART_COUNT; part++)
 		if (part == parts || part->part)
 			cause = place_part(placed, part, rules);
-	return cause;
+	if (cause) {
+		placed->on_entry.count = entry_count;
+		placed->on_return.count = return_count;
+		return cause;
+	}
+
+	uint16_t number = is_on_return ? number_value(&placed->on_return, return_count, true, rules)
+				       : number_value(&placed->on_entry, entry_count, false, rules);
+
+	give_number(&placed->on_entry, entry_count, number);
+	give_number(&placed->on_return, return_count, number);
+	return NULL;
 }
 
 const char *arguments_place(struct placed_arguments *placed, const struct fetch_list *typed,
 			    const struct argument_rules *rules)
 {
-	struct fetch result = { .base = FETCH_RETVAL, .value = (uint16_t)(typed->count + 1) };
+	struct fetch result = { .base = FETCH_RETVAL };
 	bool lacks_result = rules->wants_result && rules->wants_return;
 
 	for (size_t i = 0; i < typed->count; i++) {

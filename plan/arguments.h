@@ -4,8 +4,8 @@
 
 #include "arch/arch.h"
 #include "kernel/fetch.h"
-
-enum { MAX_ARGUMENT_NUMBER = 128 };
+#include "plan/values.h"
+#include "plan/variables.h"
 
 #define NOT_AT_RETURN \
 	"a return probe cannot read an argument, since its register no longer holds it; use -b"
@@ -22,6 +22,7 @@ struct argument_rules {
 	const struct elf *elf;
 	enum convention convention;
 	const struct dwarf_scope *scope; /* from variables.h, where they are placed for one site */
+	struct plan_values *values;      /* that number the fetches of a run; else NULL */
 };
 
 /* Starts zeroed. */
@@ -34,12 +35,13 @@ struct placed_arguments {
 const char *arguments_place(struct placed_arguments *placed, const struct fetch_list *typed,
 			    const struct argument_rules *rules);
 
-/* The same for one more, but it fails with the cause alone, and may have left some parts. */
+/* The same for one more argument. Fails with the cause alone, and then adds nothing. */
 const char *arguments_place_one(struct placed_arguments *placed, const struct fetch *typed,
 				const struct argument_rules *rules);
 
 /* Adds what holds the place of a typed one that cannot be read. */
-void arguments_add_absent(struct fetch_list *list, const struct fetch *typed);
+void arguments_add_absent(struct fetch_list *list, const struct fetch *typed,
+			  const struct argument_rules *rules);
 
 void arguments_free(struct placed_arguments *placed);
 

@@ -5,7 +5,6 @@
 
 #include "find/debuginfo.h"
 #include "find/operands.h"
-#include "plan/site_builder.h"
 #include "plan/skipped.h"
 #include "plan/variables.h"
 #include "support/report.h"
@@ -19,54 +18,38 @@ struct fetch_fate {
 };
 
 struct binder {
-	struct placed_arguments placed; /* of the site at hand */
 	struct plan *plan;
-	const struct plan_request *request;
-	struct argument_rules *rules;
+	struct argument_rules rules;
 	const struct fetch_list *typed;
-	struct fetch_fate *fates; /* one for each of those */
-	const struct point *point;
-	const char *err;
-	struct name_list dropped; /* the parameters that `params` cannot show */
-	unsigned typed_number;    /* of the fetch at hand */
-	uint32_t value_count;
+	struct fetch_fate *fates; /* one for each typed fetch */
 	unsigned word_count;
-	bool names_variable;
+	bool names_variable, shows_values;
+	struct fetch_list *on_return; /* of all the points */
+	struct name_table texts;      /* each cause, dropped parameter and spelled list, once */
+	struct name_list dropped;     /* the parameters that `params` cannot show */
+	const char *err;
+
+	/* The site that is being bound. */
+	const struct point *point;
 	struct dwarf_scope scope;
+	struct placed_arguments placed;
 };
 
-bool binding_is_needed(const struct plan *plan, const struct fetch_list *typed)
+bool binding_is_needed(const struct points *points)
 {
-	bool is_needed = fetch_list_names_variable(typed);
-
-	for (size_t i = 0; i < plan->file_count; i++)
-		is_needed |= plan->files[i].set->insn_site_count > 0;
-	return is_needed;
+	for (size_t i = 0; i < points->count; i++)
+		if (points->items[i].insn_sites)
+			return true;
+	return fetch_list_names_variable(&points->items->spec->args);
 }
 
-/* One table serves all files. */
-static struct name_slot *slot_of(const struct binder *binder, const char *text)
+/* The slot's name is a copy of the text that lasts as long as the plan. */
+static struct name_slot *slot_of(struct binder *binder, const char *text)
 {
-	return functions_intern(binder->plan->files->set, text);
-}
+	struct name_slot *slot = name_table_find(&binder->texts, text);
 
-/* A run shows as one value what has one name and is read in one way, at whichever site. */
-static uint16_t number_value(struct binder *binder, struct fetch *data, bool is_on_entry)
-{
-	AUTOFREE char *key =
-		xasprintf("%u %s %d %d %d %d", binder->typed_number, data->name, data->form,
-			  data->type.is_string, data->base == FETCH_ABSENT, data->length);
-	struct name_slot *slot = slot_of(binder, key);
-
-	if (!slot->value) {
-		slot->value = ++binder->value_count;
-		data->value = (uint16_t)slot->value;
-		if (is_on_entry)
-			fetch_list_add(&binder->plan->bound_values, data);
-	}
-	if (slot->value >= FETCH_MAX_VALUES && binder->request->is_run)
-		binder->err = "a run can show no more than 2,000 different values";
-	return (uint16_t)slot->value;
+	return slot ? slot
+		    : name_table_add(&binder->texts, pool_string(&binder->plan->strings, text));
 }
 
 static void note_lack(struct binder *binder, struct fetch_fate *fate, const char *cause)
@@ -78,38 +61,15 @@ static void note_lack(struct binder *binder, struct fetch_fate *fate, const char
 	fate->last = binder->point;
 }
 
-static void give_number(struct fetch_list *list, size_t first, uint16_t number)
-{
-	while (first < list->count)
-		list->items[first++].value = number;
-}
-
-/* One that was typed keeps its place in a run's rows, even if it cannot be read. */
+/* An argument that was typed keeps its place in a run's rows, even where it cannot be read. */
 static const char *bind(struct binder *binder, struct fetch *fetch)
 {
-	struct fetch_list *on_entry = &binder->placed.on_entry,
-			  *on_return = &binder->placed.on_return;
-	size_t entry_count = on_entry->count, return_count = on_return->count;
 	const char *cause = variables_adopt(&binder->scope, fetch);
-	uint16_t number;
 
 	if (!cause)
-		cause = arguments_place_one(&binder->placed, fetch, binder->rules);
-	if (cause) {
-		on_entry->count = entry_count;
-		on_return->count = return_count;
-		if (fetch->typed.start && binder->request->is_run)
-			arguments_add_absent(on_entry, fetch);
-	}
-	/* Its data come first among its parts, and may be the return's. */
-	if (on_return->count > return_count && on_return->items[return_count].part == PART_DATA)
-		number = number_value(binder, &on_return->items[return_count], false);
-	else if (on_entry->count > entry_count)
-		number = number_value(binder, &on_entry->items[entry_count], true);
-	else
-		return cause;
-	give_number(on_entry, entry_count, number);
-	give_number(on_return, return_count, number);
+		cause = arguments_place_one(&binder->placed, fetch, &binder->rules);
+	if (cause && fetch->typed.start && binder->rules.is_run)
+		arguments_add_absent(&binder->placed.on_entry, fetch, &binder->rules);
 	return cause;
 }
 
@@ -120,7 +80,7 @@ static void bind_operands(struct binder *binder)
 		const char *cause =
 			bind(binder, &(struct fetch){ .base = FETCH_ARGUMENT, .number = i });
 
-		if (cause && binder->request->shows_values)
+		if (cause && binder->shows_values)
 			report_warning("%s: arg%u is left out: %s", binder->point->label->name, i,
 				       cause);
 	}
@@ -149,16 +109,16 @@ static const char *bind_parameters(struct binder *binder)
 	const struct dwarf_scope *scope = &binder->scope;
 
 	errno = ENOENT;
-	if (scope->no_scope_reason || !binder->request->wants_entry)
+	if (scope->no_scope_reason || !binder->rules.wants_entry)
 		return scope->no_scope_reason ? scope->no_scope_reason : NOT_AT_RETURN;
 	return dwarf_each_parameter(scope->file->set->debuginfo.dwarf, &scope->scope,
 				    bind_parameter, binder);
 }
 
-static void bind_typed(struct binder *binder)
+static void bind_typed(struct binder *binder, size_t index)
 {
-	const struct fetch *typed = &binder->typed->items[binder->typed_number];
-	struct fetch_fate *fate = &binder->fates[binder->typed_number];
+	const struct fetch *typed = &binder->typed->items[index];
+	struct fetch_fate *fate = &binder->fates[index];
 	struct fetch fetch = *typed;
 	const struct insn_site *insn_site = binder->scope.insn_site;
 	const char *cause =
@@ -179,8 +139,6 @@ static const struct fetch_list *share_list(struct binder *binder)
 	AUTOFREE char *text = xstrdup(line_of_fetches(own));
 	struct plan *plan = binder->plan;
 
-	if (strlen(text) > plan->longest_fetches)
-		plan->longest_fetches = strlen(text);
 	for (size_t i = 0; i < own->count; i++) {
 		char number[sizeof("65535")];
 
@@ -188,16 +146,14 @@ static const struct fetch_list *share_list(struct binder *binder)
 		text_extend(&text, " ", number);
 	}
 
-	uintptr_t key = (uintptr_t)slot_of(binder, text)->name;
-	struct fetch_list *list = number_table_get(&plan->fetch_lists, LIST_BOUND, key);
+	struct name_slot *slot = slot_of(binder, text); /* has the list's index, plus 1 */
 
-	if (!list) {
-		list = xcalloc(1, sizeof(*list));
-		number_table_set(&plan->fetch_lists, LIST_BOUND, key, list);
-		*list = *own;
+	if (!slot->value) {
+		plan_keep_fetches(plan, *own);
 		*own = (struct fetch_list){ 0 };
+		slot->value = (uint32_t)plan->fetch_list_count;
 	}
-	return list;
+	return plan->fetch_lists[slot->value - 1];
 }
 
 static void take_scope(struct binder *binder, const struct insn_site *insn_site)
@@ -228,15 +184,14 @@ static const struct fetch_list *bind_site(struct binder *binder, const struct in
 
 	take_scope(binder, insn_site);
 	placed->on_entry.count = placed->on_return.count = 0;
-	for (binder->typed_number = 0; binder->typed_number < binder->typed->count;
-	     binder->typed_number++)
-		bind_typed(binder);
+	for (size_t i = 0; i < binder->typed->count; i++)
+		bind_typed(binder, i);
 	if (!binder->typed->count && insn_site && insn_site->kind == INSN_SITE_USDT)
 		bind_operands(binder);
-	arguments_place(placed, &(struct fetch_list){ 0 }, binder->rules);
+	arguments_place(placed, &(struct fetch_list){ 0 }, &binder->rules);
 
 	/* The return's are the same wherever all can be read. */
-	struct fetch_list *on_return = &binder->plan->arguments->on_return;
+	struct fetch_list *on_return = binder->on_return;
 
 	if (placed->on_return.count > on_return->count) {
 		free(on_return->items);
@@ -259,48 +214,54 @@ static const char *report_fate(struct fetch_fate *fate, const struct fetch *type
 	return NULL;
 }
 
-const char *binding_make(struct plan *plan, const struct fetch_list *typed,
-			 struct argument_rules *rules, const struct plan_request *request,
-			 unsigned word_count)
+static void bind_point(struct binder *binder, struct point *point)
 {
-	/* The first number is that of a result that was not typed. */
+	binder->point = point;
+	binder->scope.file = point->file;
+	binder->scope.target = point->target;
+	binder->rules.convention = point->convention;
+	if (point->kind != POINT_INSN_SITES)
+		point->on_entry = bind_site(binder, NULL);
+	for (struct point_insn_site *member = point->insn_sites; member; member = member->next)
+		member->fetches = bind_site(binder, member->insn_site);
+}
+
+const char *binding_make(struct plan *plan, const struct points *points,
+			 struct argument_rules rules, unsigned word_count,
+			 bool *follows_narrow_stack_slot)
+{
+	const struct fetch_list *typed = &points->items->spec->args;
 	struct binder binder = {
-		.plan = plan, .request = request, .rules = rules, .typed = typed, .value_count = 1
+		.plan = plan,
+		.rules = rules,
+		.typed = typed,
+		.fates = xcalloc(typed->count, sizeof(struct fetch_fate)),
+		.word_count = word_count,
+		.names_variable = fetch_list_names_variable(typed),
+		.shows_values = query_uses_values(plan->query),
+		.on_return = plan_keep_fetches(plan, (struct fetch_list){ 0 }),
+		.scope = { .wants_entry = rules.wants_entry, .is_run = rules.is_run },
 	};
 
-	plan->is_bound = true;
-	binder.fates = xcalloc(typed->count, sizeof(*binder.fates));
-	binder.word_count = word_count;
-	binder.names_variable = fetch_list_names_variable(typed);
-	rules->scope = &binder.scope;
-	binder.scope.wants_entry = request->wants_entry;
-	binder.scope.is_run = request->is_run;
-	for (size_t i = 0; !binder.err && i < plan->points.count; i++) {
-		struct point *point = &plan->points.items[i];
-
-		if (is_skipped(point, request->force))
-			continue;
-		binder.point = point;
-		binder.scope.file = point->file;
-		binder.scope.target = point->target;
-		rules->convention = point->convention;
-		if (point->kind != POINT_INSN_SITES)
-			point->on_entry = bind_site(&binder, NULL);
-		for (struct point_insn_site *member = point->insn_sites; member;
-		     member = member->next)
-			member->fetches = bind_site(&binder, member->insn_site);
+	binder.rules.scope = &binder.scope;
+	for (size_t i = 0; !binder.err && i < points->count; i++) {
+		points->items[i].on_return = binder.on_return;
+		if (!is_skipped(&points->items[i], plan->query->force))
+			bind_point(&binder, &points->items[i]);
+		if (!binder.err)
+			binder.err = plan_values_check_limit(&plan->values);
 	}
 	for (size_t i = 0; i < typed->count; i++)
 		binder.err = report_fate(&binder.fates[i], &typed->items[i], binder.err);
 
 	AUTOFREE char *dropped = name_list_take(&binder.dropped);
 
-	if (dropped && !binder.err && request->shows_values)
+	if (dropped && !binder.err && binder.shows_values)
 		report_warning("params: leaves out %s%s", dropped,
 			       report_level == REPORT_VERBOSE ? "" : "; -v says why");
-	plan->arguments->follows_narrow_stack_slot = binder.placed.follows_narrow_stack_slot;
-	rules->scope = NULL;
+	*follows_narrow_stack_slot = binder.placed.follows_narrow_stack_slot;
 	free(binder.fates);
+	name_table_free(&binder.texts);
 	arguments_free(&binder.placed);
 	return binder.err;
 }

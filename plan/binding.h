@@ -6,17 +6,18 @@
 #ifndef PLAN_BINDING_H
 #define PLAN_BINDING_H
 
+#include "plan/arguments.h"
 #include "plan/plan.h"
 
-/* Whether the sites need lists of their own, or else can share those of their conventions. */
-bool binding_is_needed(const struct plan *plan, const struct fetch_list *typed);
+/* Whether the points of one spec need a list for each site, because of a variable or a marker. */
+bool binding_is_needed(const struct points *points);
 
 /*
- * Gives a list to each point and instruction site that is not skipped. `word_count` is the highest
- * N of argN. Returns NULL or a whole message.
+ * Gives a list to each of one spec's points and instruction sites that is not skipped. `word_count`
+ * is the highest N of argN. Returns NULL or a whole message.
  */
-const char *binding_make(struct plan *plan, const struct fetch_list *typed,
-			 struct argument_rules *rules, const struct plan_request *request,
-			 unsigned word_count);
+const char *binding_make(struct plan *plan, const struct points *points,
+			 struct argument_rules rules, unsigned word_count,
+			 bool *follows_narrow_stack_slot);
 
 #endif

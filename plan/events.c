@@ -1,14 +1,25 @@
 #include "plan/events.h"
 
+#include <stdlib.h>
+
 #include "support/memory.h"
 
-#include <stdlib.h>
+/* In two specs, fetches of one name and type may serve two values. The lists are equally long. */
+static bool have_same_values(const struct site *a, const struct site *b)
+{
+	if (a->role == ROLE_ENTRY && a->point->spec == b->point->spec)
+		return true;
+	for (size_t i = 0; a->fetches != b->fetches && i < a->fetches->count; i++)
+		if (a->fetches->items[i].value != b->fetches->items[i].value)
+			return false;
+	return true;
+}
 
 static bool can_share_event(const struct site *a, const struct site *b)
 {
 	return a->role == b->role && a->is_return == b->is_return &&
 	       site_is_after_call(a) == site_is_after_call(b) && a->is_counted == b->is_counted &&
-	       fetch_lists_are_alike(a->fetches, b->fetches);
+	       fetch_lists_are_alike(a->fetches, b->fetches) && have_same_values(a, b);
 }
 
 /* Neighbours that can share an event do. */

@@ -5,16 +5,23 @@
 #include "find/globals.h"
 #include "find/matches.h"
 #include "find/usage.h"
+#include "plan/query.h"
 
+/* What one spec has matched in one file. */
 struct plan_file {
-	const struct target *target;
+	const struct probe_spec *spec;
+	const struct target *target; /* specs that match in one file share this pointer */
 	struct function_set *set;
 	struct globals *globals;
 	struct usage usage;
 };
 
-/* The file borrows from `matched`. */
-void plan_file_open(struct plan_file *file, struct matched_file *matched);
-void plan_file_close(struct plan_file *file);
+/*
+ * Makes the files in the order of their specs. They borrow from `matches`, which has an item for
+ * each spec. Returns NULL or a whole message; close the files either way.
+ */
+const char *plan_files_open(struct plan_file **files, size_t *count, const struct query *query,
+			    struct matches *matches);
+void plan_files_close(struct plan_file *files, size_t count);
 
 #endif

@@ -137,3 +137,37 @@ void icf_warn(const struct point *points, size_t count)
 			       points->target->name, others);
 	name_table_free(&search.seen);
 }
+
+/* Weak, local and underscored names are aliases, which nobody would count apart. */
+static bool is_other_function(const struct function *other, const struct function *function)
+{
+	return strcmp(other->symbol, function->symbol) != 0 && other->binding == STB_GLOBAL &&
+	       *other->symbol != '_';
+}
+
+void icf_warn_of_shared_ifuncs(const struct point *points, size_t count)
+{
+	const struct target *target = points->target;
+	struct function_set all = { 0 };
+
+	for (size_t index = 0; index < count; index++) {
+		const struct function *function = points[index].label;
+		struct name_list others = { 0 };
+
+		if (!function->is_implementation ||
+		    (!all.count && functions_indirect(&all, target)))
+			continue;
+		for (size_t i = functions_first_at(&all, function->offset);
+		     i < all.count && all.items[i].offset == function->offset; i++)
+			if (is_other_function(&all.items[i], function))
+				name_list_add(&others, "%s", all.items[i].name);
+
+		AUTOFREE char *names = name_list_take(&others);
+
+		if (names)
+			report_warning(
+				"%s shares its implementation with %s, whose calls count too",
+				function->name, names);
+	}
+	functions_free(&all);
+}

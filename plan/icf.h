@@ -7,4 +7,7 @@
 /* Names the other functions whose calls the points will see. They are one file's, by offset. */
 void icf_warn(const struct point *points, size_t count);
 
+/* The same for IFUNCs that choose one implementation, as glibc's memcpy and memmove do. */
+void icf_warn_of_shared_ifuncs(const struct point *points, size_t count);
+
 #endif

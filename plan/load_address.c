@@ -39,7 +39,7 @@ static void add_links(struct fetch_list *list, const char *first_link, int32_t w
 }
 
 /* Gives the site's list, for the caller to fill; or NULL if there is to be no site. */
-static struct fetch_list *add_site(const struct site_builder *builder, const struct target *target,
+static struct fetch_list *add_site(struct site_builder *builder, const struct target *target,
 				   uint64_t address)
 {
 	uint64_t offset;
@@ -49,8 +49,7 @@ static struct fetch_list *add_site(const struct site_builder *builder, const str
 		return NULL;
 
 	struct plan *plan = builder->plan;
-	struct fetch_list *list =
-		site_builder_shared_list(builder, LIST_LOAD_ADDRESS, plan->site_count);
+	struct fetch_list *list = plan_keep_fetches(plan, (struct fetch_list){ 0 });
 
 	site_builder_add_in(builder, plan->points.items, ROLE_LOAD_ADDRESS, target, offset)
 		->fetches = list;
@@ -58,7 +57,7 @@ static struct fetch_list *add_site(const struct site_builder *builder, const str
 }
 
 /* Reads the first of those registers. */
-static const char *first_register(const struct site_builder *builder, const char *names)
+static const char *first_register(struct site_builder *builder, const char *names)
 {
 	return plan_keep(builder->plan, xasprintf("%%%.*s", (int)strcspn(names, " "), names));
 }
@@ -78,7 +77,7 @@ static uint64_t first_code(const struct elf *elf, bool is_loader)
 }
 
 /* glibc's loader calls this once its list is whole. A handle of dlopen() is an entry of it. */
-static void add_list_readers(const struct site_builder *builder, const struct target *target)
+static void add_list_readers(struct site_builder *builder, const struct target *target)
 {
 	uint64_t debug = export_named(target, "_r_debug");
 	uint64_t caller = export_named(target, "_dl_allocate_tls_init");

@@ -19,6 +19,7 @@ struct namer {
 	size_t count;
 	bool must_exist;
 	struct stem stem;
+	const struct probe_spec *stem_spec; /* whose pattern the stem is from, or NULL */
 };
 
 static void note_holders(struct namer *namer)
@@ -134,7 +135,7 @@ static bool is_held_by_entry_probe(const struct namer *namer, uint32_t number)
 
 static bool try_number(struct namer *namer, uint32_t number)
 {
-	if (namer->events->sites->role == ROLE_ENTRY || !namer->naming->pattern)
+	if (namer->events->sites->role == ROLE_ENTRY || namer->naming->by_function)
 		return claim(namer, number, has_leaving_event(namer));
 	/* A lone return probe is named as the script did, unless one entry probe has that name. */
 	if (claim(namer, number, false))
@@ -146,8 +147,14 @@ static bool try_number(struct namer *namer, uint32_t number)
 
 static void choose_stem(struct namer *namer)
 {
-	if (!namer->naming->pattern)
-		stem_of_function(&namer->stem, namer->events->sites->point->label);
+	const struct point *point = namer->events->sites->point;
+
+	if (namer->naming->by_function) {
+		stem_of_function(&namer->stem, point->label);
+	} else if (namer->stem_spec != point->spec) {
+		stem_of_pattern(&namer->stem, point->spec->pattern.text);
+		namer->stem_spec = point->spec;
+	}
 }
 
 /* Newest first: an older event with the same path and offset may be on a file since replaced. */
@@ -213,12 +220,10 @@ void naming_apply(struct plan *plan, const struct naming *naming)
 {
 	struct namer namer = { .plan = plan, .naming = naming, .must_exist = true };
 
-	if (naming->pattern)
-		stem_of_pattern(&namer.stem, naming->pattern);
 	note_holders(&namer);
 	each_unnamed_family(&namer, reuse_installed);
 	namer.must_exist = false;
-	if (!naming->pattern)
+	if (naming->by_function)
 		each_unnamed_family(&namer, take_own_name);
 	each_unnamed_family(&namer, take_next_number);
 	name_table_free(&namer.busy);

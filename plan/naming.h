@@ -7,7 +7,7 @@
 #include "plan/plan.h"
 
 struct naming {
-	const char *pattern; /* names come from this; if NULL, from the functions */
+	bool by_function; /* or else the names come from each spec's pattern */
 	const char *group;
 	const struct installed *installed;
 	const struct tracefs *tracefs;

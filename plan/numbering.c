@@ -28,7 +28,7 @@ void numbering_collect(struct argument_numbers *numbers, const struct fetch_list
 		struct fetch parts[PART_COUNT] = { typed->items[i] };
 
 		if (rules->is_run)
-			argtypes_split(parts, rules);
+			argtypes_split(parts, rules->elf);
 		for (const struct fetch *part = parts; part < parts + PART_COUNT; part++) {
 			if (part->base != FETCH_ARGUMENT || part->number - 1 >= MAX_ARGUMENT_NUMBER)
 				continue;
@@ -103,12 +103,13 @@ static void review_site(struct review *review, const struct point *point,
 		name_list_add(&review->moved_on, "%s", point->label->name);
 }
 
-bool numbering_review(const struct plan *plan, const struct argument_numbers *numbers, bool force)
+bool numbering_review(const struct points *points, const struct argument_numbers *numbers,
+		      bool force)
 {
 	struct review review = { .numbers = numbers };
 
-	for (const struct point *point = plan->points.items;
-	     point < plan->points.items + plan->points.count; point++) {
+	for (const struct point *point = points->items; point < points->items + points->count;
+	     point++) {
 		if (is_skipped(point, force))
 			continue;
 		if (point->file != review.file)

@@ -2,8 +2,7 @@
 #ifndef PLAN_NUMBERING_H
 #define PLAN_NUMBERING_H
 
-#include "plan/plan.h"
-#include "plan/words.h"
+#include "plan/arguments.h"
 
 struct argument_numbers {
 	unsigned highest;                /* 0 if there is none */
@@ -15,6 +14,7 @@ void numbering_collect(struct argument_numbers *numbers, const struct fetch_list
 		       const struct argument_rules *rules);
 
 /* Warns where one may be wrong. Tells whether DWARF has one elsewhere than the ABI, or nowhere. */
-bool numbering_review(const struct plan *plan, const struct argument_numbers *numbers, bool force);
+bool numbering_review(const struct points *points, const struct argument_numbers *numbers,
+		      bool force);
 
 #endif

@@ -27,8 +27,8 @@
 #define PLAN_PLAN_H
 
 #include "kernel/line.h"
-#include "plan/arguments.h"
 #include "plan/points.h"
+#include "plan/values.h"
 
 enum site_role {
 	ROLE_ENTRY,
@@ -76,49 +76,35 @@ struct probed_file {
 };
 
 struct plan {
+	const struct query *query;
 	struct plan_file *files;
 	size_t file_count;
 	struct probed_file *probed;
 	size_t probed_count;
-	struct points points; /* those that get probes, in the order of numbering */
-	struct site *sites;   /* by point and then role, until events.h regroups them */
+	struct points
+		points; /* those that get probes, by spec and then in the order of numbering */
+	struct plan_values values; /* of a run */
+	struct site *sites;        /* by point and then role, until events.h regroups them */
 	size_t site_count;
 	size_t forced_count;  /* of the probes that are there only because of -f */
 	struct event *events; /* from events.h */
 	size_t event_count;
 
-	bool is_bound;                  /* as binding.h tells */
-	struct fetch_list bound_values; /* then one for each value that some entry has */
-	size_t longest_fetches;         /* of those lists, in a line */
-
 	/* What the above point to. */
-	const struct fetch_list *on_return; /* one of `arguments`, since it is the same in all */
-	struct number_table fetch_lists;    /* those that are not there */
-	struct placed_arguments arguments[CONVENTION_COUNT];
+	struct fetch_list **fetch_lists;
+	size_t fetch_list_count;
 	struct exits exits;
 	struct call_site *call_sites;
 	struct string_pool strings;
 };
 
-struct plan_request {
-	const struct probe_spec *spec;
-	const char *name; /* of all the files, for messages */
-	bool wants_entry, wants_return;
-	bool wants_exits; /* for an added return */
-	bool is_run;      /* by -t or -c, which pair the sites' records themselves */
-	bool shows_values;
-	bool force, is_dry;
-	struct fetch_list typed;
-	const char *mistake; /* the failure of arguments_parse(), which waits for a point */
-};
-
-/* Makes the points and sites of a zeroed plan, and reports what it skips or forces. */
-const char *plan_make(struct plan *plan, struct matched_file *files, size_t count,
-		      const struct plan_request *request);
 void plan_free(struct plan *plan); /* for the fuzzers, which make many */
 
 /* Takes over the text, and gives a copy that lasts as long as the plan. */
 const char *plan_keep(struct plan *plan, char *text);
+
+/* Takes over the list's items, and gives a list that lasts as long as the plan. */
+struct fetch_list *plan_keep_fetches(struct plan *plan, struct fetch_list list);
 
 /* Whether a site lies where a call of its point returns to. */
 static inline bool site_is_after_call(const struct site *site)

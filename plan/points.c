@@ -29,9 +29,11 @@ static struct point *add_point(struct points *points, struct plan_file *file,
 	bool takes_all = force || safe == end;
 	const struct function *alias = takes_all ? aliases : safe;
 
-	*point = (struct point){
-		.file = file, .target = file->target, .label = alias, .first_name = alias
-	};
+	*point = (struct point){ .spec = file->spec,
+				 .file = file,
+				 .target = file->target,
+				 .label = alias,
+				 .first_name = alias };
 	while (++alias < end) {
 		if (!takes_all && alias->state != STATE_OK)
 			continue;
@@ -136,10 +138,24 @@ uint64_t point_entry_address(const struct point *point)
 		       : point->label->address;
 }
 
+struct points points_of_spec(const struct points *points, const struct probe_spec *spec)
+{
+	size_t first = 0, end = points->count;
+
+	while (first < end && points->items[first].spec != spec)
+		first++;
+	while (first < end && points->items[end - 1].spec != spec)
+		end--;
+	return (struct points){ .items = points->items + first, .count = end - first };
+}
+
 static int by_number(const void *left, const void *right)
 {
 	const struct point *a = left, *b = right;
-	int order = b->first_name->is_exact - a->first_name->is_exact;
+	int order = compare_numbers((uintptr_t)a->spec, (uintptr_t)b->spec);
+
+	if (!order)
+		order = b->first_name->is_exact - a->first_name->is_exact;
 
 	if (!order)
 		order = compare_numbers((uintptr_t)a->file, (uintptr_t)b->file);

@@ -49,7 +49,7 @@ struct point {
 	struct point_insn_site *insn_sites; /* by offset */
 	struct call_site *call_sites; /* in a run whose exits may miss its return; else NULL */
 	size_t call_site_count;
-	const struct fetch_list *on_entry;  /* NULL for POINT_INSN_SITES */
+	const struct fetch_list *on_entry;  /* not used by POINT_INSN_SITES */
 	const struct fetch_list *on_return; /* the values that its return shows */
 	struct result_type result;          /* in a run that shows its retval */
 	bool has_uretprobe;                 /* or else any return is seen at its exits */
@@ -63,6 +63,13 @@ struct point {
 static inline bool point_is_entry(const struct point *point)
 {
 	return point->kind == POINT_FUNCTION && point->state != STATE_COLD;
+}
+
+/* Whether the point's return is wanted, and a call may leave by a way that takes no probe. */
+static inline bool point_may_return_unseen(const struct point *point)
+{
+	return point->fn_cfg && point->fn_cfg->unprobed_exit && !point->has_uretprobe &&
+	       point->spec->exit;
 }
 
 /* Where its entry probe goes: in Go, past what may run again. */
@@ -82,7 +89,10 @@ struct points {
 void points_make(struct points *points, struct plan_file *files, size_t file_count, bool force);
 void points_free(struct points *points);
 
-/* Puts the points in the order of numbering: exact names first, then by file, name and offset. */
+/* Returns a view of the points that one spec has selected. They are always neighbours. */
+struct points points_of_spec(const struct points *points, const struct probe_spec *spec);
+
+/* Puts each spec's points in the order of numbering: exact names, then by file, name and offset. */
 void points_sort(struct points *points);
 
 #endif

@@ -29,6 +29,7 @@ static void complaint_report(struct complaint *complaint, const char *consequenc
 	if (names)
 		report_warning("%s: %s, so %s", names, complaint->causes, consequence);
 	free(complaint->causes);
+	complaint->causes = NULL;
 }
 
 /* Their runtimes look up each return address on the stack, and crash on the kernel's. */
@@ -51,17 +52,17 @@ static bool has_own_exit(const struct function_cfg *fn_cfg,
 }
 
 /* The kernel counts @+OFFSET from the start of whichever file the probe is on. */
-static bool reads_by_file_offset(const struct plan_request *request)
+static bool reads_by_file_offset(const struct probe_spec *spec)
 {
-	for (size_t i = 0; i < request->typed.count; i++)
-		if (strstr(request->typed.items[i].typed.start, "@+"))
+	for (size_t i = 0; i < spec->args.count; i++)
+		if (strstr(spec->args.items[i].typed.start, "@+"))
 			return true;
 	return false;
 }
 
 struct decision {
 	struct plan *plan;
-	const struct plan_request *request;
+	bool is_run, force;
 	struct uretprobe_judge judge; /* of the file at hand */
 	struct complaint copied;
 	struct name_list unproven; /* the points that get exits in place of a return probe */
@@ -90,12 +91,12 @@ static void give_return_probe(struct point *point, const char *doubt)
 /* For -r and -b without -t and -c. Tells whether the function's exits are to be probed. */
 static bool decide_for_added(struct decision *decision, struct point *point)
 {
-	if (decision->request->wants_exits || is_managed(point))
+	if (point->spec->forces_exits || is_managed(point))
 		return true;
 
 	const char *doubt = doubt_of(decision, point);
 
-	if (!doubt || decision->request->force || !point->target->arch->decoder) {
+	if (!doubt || decision->force || !point->target->arch->decoder) {
 		give_return_probe(point, doubt);
 		return false;
 	}
@@ -103,23 +104,35 @@ static bool decide_for_added(struct decision *decision, struct point *point)
 	return true;
 }
 
+/* A run follows the tail calls of a function whose return it shows. */
+static enum tail_call_reach reach_of(const struct query *query)
+{
+	enum tail_call_reach reach = FOLLOWS_NOTHING;
+
+	for (size_t i = 0; query_is_run(query) && i < query->spec_count; i++) {
+		if (!query->specs[i].exit)
+			continue;
+		if (reads_by_file_offset(&query->specs[i]))
+			return FOLLOWS_OWN_FILE;
+		reach = FOLLOWS_LIBRARIES;
+	}
+	return reach;
+}
+
 static void find_function_cfgs(struct decision *decision)
 {
 	struct plan *plan = decision->plan;
-	const struct plan_request *request = decision->request;
 	struct point *end = plan->points.items + plan->points.count;
 
-	if (request->is_run && request->wants_return)
-		plan->exits.follows =
-			reads_by_file_offset(request) ? FOLLOWS_OWN_FILE : FOLLOWS_LIBRARIES;
+	plan->exits.follows = reach_of(plan->query);
 	for (struct point *point = plan->points.items; point < end; point++) {
 		/* Exits alone put nothing on the first instruction. */
-		if (request->wants_exits && !request->wants_entry && point->state == STATE_INSN &&
-		    !point->label->is_data)
+		if (point->spec->forces_exits && !point->spec->entry &&
+		    point->state == STATE_INSN && !point->label->is_data)
 			point->state = STATE_OK;
-		if (point->kind != POINT_FUNCTION || is_skipped(point, request->force))
+		if (point->kind != POINT_FUNCTION || is_skipped(point, decision->force))
 			continue;
-		if (request->is_run || (request->wants_return && decide_for_added(decision, point)))
+		if (decision->is_run || (point->spec->exit && decide_for_added(decision, point)))
 			point->fn_cfg =
 				exits_add(&plan->exits, point->target, point->label->address);
 	}
@@ -130,7 +143,7 @@ static void find_function_cfgs(struct decision *decision)
 
 static void decide_for_run(struct decision *decision, struct point *point)
 {
-	if (!point->fn_cfg->unprobed_exit || !decision->request->force || is_managed(point))
+	if (!point->fn_cfg->unprobed_exit || !decision->force || is_managed(point))
 		return;
 
 	AUTOFREE char *title = function_title(point->label);
@@ -142,8 +155,8 @@ static void decide_for_run(struct decision *decision, struct point *point)
 
 static bool needs_call_sites(const struct point *point)
 {
-	return point->fn_cfg && point->fn_cfg->unprobed_exit && !point->has_uretprobe &&
-	       point->convention == CONVENTION_C && point->target->arch->decoder;
+	return point_may_return_unseen(point) && point->convention == CONVENTION_C &&
+	       point->target->arch->decoder;
 }
 
 static void find_call_sites(struct plan *plan)
@@ -185,8 +198,7 @@ void retprobe_warn_of_untimed(const struct points *points,
 
 	for (const struct point *point = points->items; point < points->items + points->count;
 	     point++) {
-		if (!point->fn_cfg || !point->fn_cfg->unprobed_exit || point->has_uretprobe ||
-		    !is_wanted(point, context))
+		if (!point_may_return_unseen(point) || !is_wanted(point, context))
 			continue;
 		complaint_add(&untimed, point, point->fn_cfg->unprobed_exit);
 		can_be_forced |= !is_managed(point);
@@ -220,7 +232,7 @@ static const char *own_doubt(const struct function_cfg *fn_cfg)
 static void require_own_exit(struct decision *decision, struct point *point)
 {
 	const char *unproven =
-		point->state == STATE_OK && !decision->request->wants_exits ? point->hazard : NULL;
+		point->state == STATE_OK && !point->spec->forces_exits ? point->hazard : NULL;
 
 	if (has_own_exit(point->fn_cfg, function_cfg_leaves_at)) {
 		if (unproven && !decision->unproven.count)
@@ -244,7 +256,7 @@ static void report_unproven(struct decision *decision)
 	bool is_one = decision->unproven.count == 1;
 	AUTOFREE char *names = name_list_take(&decision->unproven);
 
-	if (decision->first_unproven)
+	if (names)
 		report_warning(
 			"%s: %s exits are probed, as with -R, since a return probe is not proven "
 			"safe%s: %s; -f forces one",
@@ -260,36 +272,46 @@ static void excuse_return(struct point *point, bool keeps_entries)
 	point->hazard = "a line or an inlined copy has no return";
 }
 
-void retprobe_decide(struct plan *plan, const struct plan_request *request)
+static void decide_for_spec(struct decision *decision, const struct probe_spec *spec)
 {
-	struct decision decision = { .plan = plan, .request = request };
+	struct points points = points_of_spec(&decision->plan->points, spec);
 
-	find_function_cfgs(&decision);
-	for (size_t i = 0; request->wants_return && i < plan->points.count; i++) {
-		struct point *point = &plan->points.items[i];
-
-		if (is_skipped(point, request->force))
+	for (struct point *point = points.items; point < points.items + points.count; point++) {
+		if (is_skipped(point, decision->force))
 			continue;
 
 		bool has_copies = point->insn_sites &&
 				  point->insn_sites->insn_site->kind == INSN_SITE_INLINED;
 
-		if (has_copies && (request->wants_entry || point->kind != POINT_INSN_SITES))
-			complaint_add(&decision.copied, point, "an inlined copy has no return");
+		if (has_copies && (point->spec->entry || point->kind != POINT_INSN_SITES))
+			complaint_add(&decision->copied, point, "an inlined copy has no return");
 		if (point->kind == POINT_INSN_SITES)
-			excuse_return(point, has_copies && request->wants_entry);
-		else if (point->fn_cfg && request->is_run)
-			decide_for_run(&decision, point);
-		else if (point->fn_cfg || request->wants_exits)
-			require_own_exit(&decision, point);
+			excuse_return(point, has_copies && point->spec->entry);
+		else if (point->fn_cfg && decision->is_run)
+			decide_for_run(decision, point);
+		else if (point->fn_cfg || point->spec->forces_exits)
+			require_own_exit(decision, point);
 		else if (!point->has_uretprobe)
-			give_return_probe(point, doubt_of(&decision, point));
+			give_return_probe(point, doubt_of(decision, point));
 	}
+	complaint_report(&decision->copied,
+			 spec->entry ? "only its entry is probed" : "its calls are missed");
+	report_unproven(decision);
+}
+
+void retprobe_decide(struct plan *plan)
+{
+	const struct query *query = plan->query;
+	struct decision decision = { .plan = plan,
+				     .is_run = query_is_run(query),
+				     .force = query->force };
+
+	find_function_cfgs(&decision);
+	for (size_t i = 0; i < query->spec_count; i++)
+		if (query->specs[i].exit)
+			decide_for_spec(&decision, &query->specs[i]);
 	uretprobe_close(&decision.judge);
-	complaint_report(&decision.copied, request->wants_entry ? "only its entry is probed"
-								: "its calls are missed");
-	report_unproven(&decision);
-	if (!request->is_run || !request->wants_return)
+	if (!decision.is_run)
 		return;
 	find_call_sites(plan);
 	retprobe_warn_of_untimed(&plan->points, has_no_call_site, NULL);
@@ -316,14 +338,13 @@ static bool seems_to_loop(const struct point *point)
 	return false;
 }
 
-void retprobe_warn_of_added(const struct point *points, size_t count,
-			    const struct plan_request *request)
+void retprobe_warn_of_added(const struct point *points, size_t count)
 {
 	struct complaint looping = { 0 }, doubtful = { 0 };
 	uint64_t allowance = target_size(points->target);
 
 	for (const struct point *point = points; point < points + count; point++) {
-		bool is_probed_at_start = request->wants_entry || point->has_uretprobe;
+		bool is_probed_at_start = point->spec->entry || point->has_uretprobe;
 		bool loops = point->loops;
 
 		/* Sizes may be crafted. */

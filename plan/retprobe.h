@@ -8,7 +8,7 @@
  * Gives the points their bodies, call sites and `has_uretprobe`, or a state if they can have no
  * return. Says which get exits for want of proof, and which a run cannot time.
  */
-void retprobe_decide(struct plan *plan, const struct plan_request *request);
+void retprobe_decide(struct plan *plan);
 
 /* Of the points whose calls may leave unseen, names those that are wanted, with the cause. */
 void retprobe_warn_of_untimed(const struct points *points,
@@ -16,7 +16,6 @@ void retprobe_warn_of_untimed(const struct points *points,
 			      void *context);
 
 /* Once the skipped points are gone: what the user should know of the added probes in one file. */
-void retprobe_warn_of_added(const struct point *points, size_t count,
-			    const struct plan_request *request);
+void retprobe_warn_of_added(const struct point *points, size_t count);
 
 #endif

@@ -1,11 +1,14 @@
 #include "plan/site_builder.h"
 
+#include <stdlib.h>
+
 #include "kernel/probe_inode.h"
+#include "plan/arguments.h"
 #include "support/memory.h"
 #include "support/report.h"
 
 /* The kernel has no quoting: white space (0xA0 too) ends a path, and # starts a comment. */
-static char *path_for_kernel(const struct site_builder *builder, const struct target *target)
+static char *path_for_kernel(struct site_builder *builder, const struct target *target)
 {
 	const char *path = target->found.path;
 
@@ -15,7 +18,7 @@ static char *path_for_kernel(const struct site_builder *builder, const struct ta
 	return xstrdup(path);
 }
 
-static const char *path_of(const struct site_builder *builder, const struct target *target)
+static const char *path_of(struct site_builder *builder, const struct target *target)
 {
 	struct plan *plan = builder->plan;
 
@@ -29,24 +32,14 @@ static const char *path_of(const struct site_builder *builder, const struct targ
 	return file->path = path_for_kernel(builder, target);
 }
 
-static void measure(struct site_builder *builder, const struct fetch_list *list)
+const char *site_builder_open(struct site_builder *builder, struct plan *plan)
 {
-	size_t length = strlen(line_of_fetches(list));
+	*builder = (struct site_builder){ .plan = plan };
+	for (size_t i = 0; i < plan->fetch_list_count; i++) {
+		size_t length = strlen(line_of_fetches(plan->fetch_lists[i]));
 
-	if (length > builder->longest_fetches)
-		builder->longest_fetches = length;
-}
-
-const char *site_builder_measure_fetches(struct site_builder *builder)
-{
-	struct plan *plan = builder->plan;
-
-	for (size_t i = 0; i < CONVENTION_COUNT; i++) {
-		const struct placed_arguments *placed = &plan->arguments[i];
-		measure(builder, &placed->on_entry);
-		measure(builder, &placed->on_return);
-		if (!i || placed->on_return.count)
-			plan->on_return = &placed->on_return;
+		if (length > builder->longest_fetches)
+			builder->longest_fetches = length;
 	}
 	if (LINE_MAX_FRAME + builder->longest_fetches +
 		    strlen(path_of(builder, plan->points.items->target)) >
@@ -55,7 +48,13 @@ const char *site_builder_measure_fetches(struct site_builder *builder)
 	return NULL;
 }
 
-struct site *site_builder_add_in(const struct site_builder *builder, const struct point *point,
+void site_builder_close(struct site_builder *builder)
+{
+	for (size_t i = 0; i < LIST_KINDS; i++)
+		free(builder->lists[i].slots);
+}
+
+struct site *site_builder_add_in(struct site_builder *builder, const struct point *point,
 				 enum site_role role, const struct target *target, uint64_t offset)
 {
 	struct plan *plan = builder->plan;
@@ -69,7 +68,7 @@ struct site *site_builder_add_in(const struct site_builder *builder, const struc
 	return site;
 }
 
-struct site *site_builder_add(const struct site_builder *builder, const struct point *point,
+struct site *site_builder_add(struct site_builder *builder, const struct point *point,
 			      enum site_role role, struct function_cfg *fn_cfg, uint64_t offset)
 {
 	struct site *site = site_builder_add_in(
@@ -79,35 +78,38 @@ struct site *site_builder_add(const struct site_builder *builder, const struct p
 	return site;
 }
 
-struct fetch_list *site_builder_shared_list(const struct site_builder *builder, enum list_kind kind,
-					    uint64_t variant)
+struct fetch_list *site_builder_shared_list(struct site_builder *builder, enum list_kind kind,
+					    const struct fetch_list *source, uint64_t variant)
 {
-	struct fetch_list *list = number_table_get(&builder->plan->fetch_lists, kind, variant);
+	struct fetch_list *list =
+		number_table_get(&builder->lists[kind], (uintptr_t)source, variant);
 
 	if (!list) {
-		list = xcalloc(1, sizeof(*list));
-		number_table_set(&builder->plan->fetch_lists, kind, variant, list);
+		list = plan_keep_fetches(builder->plan, (struct fetch_list){ 0 });
+		number_table_set(&builder->lists[kind], (uintptr_t)source, variant, list);
 	}
 	return list;
 }
 
-static const struct fetch_list *fetches_by(struct site_builder *builder, struct exit_rules rules)
+static const struct fetch_list *fetches_by(struct site_builder *builder, const struct point *point,
+					   const struct fetch_list *on_return,
+					   struct exit_rules rules)
 {
 	struct fetch_list *list = site_builder_shared_list(
-		builder, LIST_EXIT, (uint64_t)rules.result_offset << 8 | rules.unpopped);
+		builder, LIST_EXIT, on_return, (uint64_t)rules.result_offset << 8 | rules.unpopped);
 
-	if (list->count == builder->plan->on_return->count)
+	if (list->count == on_return->count)
 		return list;
 	rules.base = plan_keep(builder->plan,
 			       xasprintf("%%%s", rules.result_offset ? rules.abi->stack_pointer
 								     : rules.abi->result));
-	if (arguments_at_exit(list, builder->plan->on_return, &rules))
-		builder->has_stack_result = true;
+	if (arguments_at_exit(list, on_return, &rules))
+		builder->with_stack_result = point;
 	return list;
 }
 
-const struct fetch_list *site_builder_fetches_at_return(struct site_builder *builder,
-							const struct function_cfg *fn_cfg)
+static struct exit_rules rules_at_return(const struct point *point,
+					 const struct function_cfg *fn_cfg)
 {
 	const struct target *target = fn_cfg->module->target;
 	const struct abi *abi = abi_of(&target->elf);
@@ -122,13 +124,25 @@ const struct fetch_list *site_builder_fetches_at_return(struct site_builder *bui
 		rules.result_offset = abi->go_stack_start + (function.argument_size - 1) /
 								    abi->word_size * abi->word_size;
 	/* Without -R, the stack reads as it does under the kernel's return probe. */
-	if (convention == CONVENTION_C && !builder->request->wants_exits)
+	if (convention == CONVENTION_C && !point->spec->forces_exits)
 		rules.unpopped = target->arch->least_popped;
-	return fetches_by(builder, rules);
+	return rules;
+}
+
+struct site *site_builder_add_return(struct site_builder *builder, const struct point *point,
+				     struct function_cfg *chunk, uint64_t offset,
+				     const struct fetch_list *on_return)
+{
+	struct site *site = site_builder_add(builder, point, ROLE_RETURN, chunk, offset);
+
+	site->fetches = fetches_by(builder, point, on_return, rules_at_return(point, chunk));
+	return site;
 }
 
 const struct fetch_list *site_builder_fetches_after_call(struct site_builder *builder,
-							 const struct target *target)
+							 const struct target *target,
+							 const struct fetch_list *on_return)
 {
-	return fetches_by(builder, (struct exit_rules){ .abi = abi_of(&target->elf) });
+	return fetches_by(builder, NULL, on_return,
+			  (struct exit_rules){ .abi = abi_of(&target->elf) });
 }

@@ -4,49 +4,42 @@
 
 #include "plan/plan.h"
 
+enum list_kind { LIST_EXIT, LIST_TAIL, LIST_TAIL_CALL, LIST_STACK_COPY, LIST_JOINED, LIST_KINDS };
+
 struct site_builder {
 	struct plan *plan;
-	const struct plan_request *request;
-	size_t longest_fetches;
-	bool has_stack_result;
-
-	/* For tailcall.c. */
-	struct cfg_needs *cfg_needs; /* by the index of a function_cfg */
-	struct needed_cfg *needs;
-	size_t need_count;
-	const struct point *go_point; /* of the file at hand: any whose exits are probed */
+	size_t longest_fetches;                /* the bytes of a line that a path must leave free */
+	const struct point *with_stack_result; /* any point whose retval is read from Go's stack */
+	struct number_table lists[LIST_KINDS];
 };
 
-/* Comes first. Fails if no path leaves room for the fetches. */
-const char *site_builder_measure_fetches(struct site_builder *builder);
+/* Fails if no path leaves room for the plan's fetches. Close the builder either way. */
+const char *site_builder_open(struct site_builder *builder, struct plan *plan);
+void site_builder_close(struct site_builder *builder);
 
 /* The site lasts until the next is added. `fn_cfg` is NULL if it is not known. */
-struct site *site_builder_add(const struct site_builder *builder, const struct point *point,
+struct site *site_builder_add(struct site_builder *builder, const struct point *point,
 			      enum site_role role, struct function_cfg *fn_cfg, uint64_t offset);
 
 /* The same in any file. */
-struct site *site_builder_add_in(const struct site_builder *builder, const struct point *point,
+struct site *site_builder_add_in(struct site_builder *builder, const struct point *point,
 				 enum site_role role, const struct target *target, uint64_t offset);
 
-enum list_kind {
-	LIST_EXIT,
-	LIST_TAIL,
-	LIST_TAIL_CALL,
-	LIST_STACK_COPY,
-	LIST_LOAD_ADDRESS,
-	LIST_BOUND
-};
+/*
+ * Sites share their lists, which are large. Returns the list of that kind and variant that is made
+ * from `source`, which may be NULL. A list that is empty is yet to be filled.
+ */
+struct fetch_list *site_builder_shared_list(struct site_builder *builder, enum list_kind kind,
+					    const struct fetch_list *source, uint64_t variant);
 
-/* Sites share their lists, which are large. One that is empty is yet to be filled. */
-struct fetch_list *site_builder_shared_list(const struct site_builder *builder, enum list_kind kind,
-					    uint64_t variant);
+/* Adds a site at a return instruction, which reads `on_return` as a uretprobe would. */
+struct site *site_builder_add_return(struct site_builder *builder, const struct point *point,
+				     struct function_cfg *chunk, uint64_t offset,
+				     const struct fetch_list *on_return);
 
-/* The user's fetches for a return, as an exit of this body reads them. */
-const struct fetch_list *site_builder_fetches_at_return(struct site_builder *builder,
-							const struct function_cfg *fn_cfg);
-
-/* The same for the instruction that a call returns to. */
+/* Returns the fetches of `on_return` as the instruction that a call returns to reads them. */
 const struct fetch_list *site_builder_fetches_after_call(struct site_builder *builder,
-							 const struct target *target);
+							 const struct target *target,
+							 const struct fetch_list *on_return);
 
 #endif

@@ -3,10 +3,10 @@
 #include "plan/tailcall.h"
 #include "support/report.h"
 
-static const struct fetch_list *fetches_at_tail(const struct site_builder *builder)
+static const struct fetch_list *fetches_at_tail(struct site_builder *builder,
+						const struct fetch_list *on_return)
 {
-	const struct fetch_list *on_return = builder->plan->on_return;
-	struct fetch_list *list = site_builder_shared_list(builder, LIST_TAIL, 0);
+	struct fetch_list *list = site_builder_shared_list(builder, LIST_TAIL, on_return, 0);
 
 	if (list->count)
 		return list;
@@ -16,17 +16,16 @@ static const struct fetch_list *fetches_at_tail(const struct site_builder *build
 	return list;
 }
 
-static void add_entry(const struct site_builder *builder, const struct point *point)
+static void add_entry(struct site_builder *builder, const struct point *point)
 {
 	uint64_t offset = point->label->offset + point_entry_address(point) - point->label->address;
 
 	site_builder_add(builder, point, ROLE_ENTRY, point->fn_cfg, offset)->fetches =
-		point->on_entry ? point->on_entry
-				: &builder->plan->arguments[point->convention].on_entry;
+		point->on_entry;
 }
 
 /* Takes those that can share an event with these fetches off the list. */
-static void add_insn_sites(const struct site_builder *builder, const struct point *point,
+static void add_insn_sites(struct site_builder *builder, const struct point *point,
 			   struct point_insn_site **list, const struct fetch_list *fetches)
 {
 	const struct plan *plan = builder->plan;
@@ -45,7 +44,7 @@ static void add_insn_sites(const struct site_builder *builder, const struct poin
 		/* Copies may start together, but the kernel refuses a line that it has. */
 		if (last && last->point == point && last->fetches == member->fetches &&
 		    last->location.offset == insn_site->function.offset &&
-		    (insn_site->kind != INSN_SITE_INLINED || !builder->request->is_run))
+		    (insn_site->kind != INSN_SITE_INLINED || !query_is_run(plan->query)))
 			continue;
 
 		struct site *site = site_builder_add(builder, point, ROLE_ENTRY, NULL,
@@ -57,12 +56,12 @@ static void add_insn_sites(const struct site_builder *builder, const struct poin
 	}
 }
 
-static void add_return_probe(const struct site_builder *builder, const struct point *point)
+static void add_return_probe(struct site_builder *builder, const struct point *point)
 {
 	struct site *site =
 		site_builder_add(builder, point, ROLE_RETURN, NULL, point->label->offset);
 
-	site->fetches = builder->plan->on_return;
+	site->fetches = point->on_return;
 	site->is_return = true;
 }
 
@@ -77,52 +76,52 @@ static void add_own_exits(struct site_builder *builder, const struct point *poin
 		for (size_t k = 0; k < chunk->exit_count; k++) {
 			const struct exit *exit = &chunk->exits[k];
 
-			if (function_cfg_leaves_at(fn_cfg, chunk, exit) &&
-			    (exit->kind == EXIT_RETURN) == (role == ROLE_RETURN))
+			if (!function_cfg_leaves_at(fn_cfg, chunk, exit) ||
+			    (exit->kind == EXIT_RETURN) != (role == ROLE_RETURN))
+				continue;
+			if (role == ROLE_RETURN)
+				site_builder_add_return(builder, point, chunk, exit->offset,
+							point->on_return);
+			else
 				site_builder_add(builder, point, role, chunk, exit->offset)
-					->fetches =
-					role == ROLE_RETURN
-						? site_builder_fetches_at_return(builder, chunk)
-						: fetches_at_tail(builder);
+					->fetches = fetches_at_tail(builder, point->on_return);
 		}
 	}
 }
 
-const char *sites_make(struct plan *plan, const struct plan_request *request)
+static void add_point(struct site_builder *builder, const struct point *point)
 {
-	struct site_builder builder = { .plan = plan,
-					.request = request,
-					.longest_fetches = plan->longest_fetches };
-	const char *err = site_builder_measure_fetches(&builder);
+	bool is_run = query_is_run(builder->plan->query);
+	struct point_insn_site *waiting = point->spec->entry ? point->insn_sites : NULL;
 
-	if (err)
-		return err;
-	for (size_t i = 0; i < plan->points.count; i++) {
-		struct point *point = &plan->points.items[i];
-		struct point_insn_site *waiting = request->wants_entry ? point->insn_sites : NULL;
-
-		point->number = (uint32_t)i;
-		point->spec = request->spec;
-		point->on_return = plan->on_return;
-		/* A run must see the entry to know whose return it sees. */
-		if (point->kind != POINT_INSN_SITES && (request->wants_entry || request->is_run)) {
-			add_entry(&builder, point);
-			add_insn_sites(&builder, point, &waiting, point->on_entry);
-		}
-		if (point->has_uretprobe) {
-			add_return_probe(&builder, point);
-		} else if (point->fn_cfg && request->wants_return && !request->is_run) {
-			add_own_exits(&builder, point, ROLE_RETURN);
-			add_own_exits(&builder, point, ROLE_TAIL_CALL);
-		}
-		while (waiting)
-			add_insn_sites(&builder, point, &waiting, waiting->fetches);
+	/* A run must see the entry to know whose return it sees. */
+	if (point->kind != POINT_INSN_SITES && (point->spec->entry || is_run)) {
+		add_entry(builder, point);
+		add_insn_sites(builder, point, &waiting, point->on_entry);
 	}
-	if (request->is_run)
-		tailcall_add_sites(&builder);
-	if (builder.has_stack_result && request->shows_values)
+	if (point->has_uretprobe) {
+		add_return_probe(builder, point);
+	} else if (point->fn_cfg && point->spec->exit && !is_run) {
+		add_own_exits(builder, point, ROLE_RETURN);
+		add_own_exits(builder, point, ROLE_TAIL_CALL);
+	}
+	while (waiting)
+		add_insn_sites(builder, point, &waiting, waiting->fetches);
+}
+
+const char *sites_make(struct plan *plan)
+{
+	struct site_builder builder;
+	const char *err = site_builder_open(&builder, plan);
+
+	for (size_t i = 0; !err && i < plan->points.count; i++)
+		add_point(&builder, &plan->points.items[i]);
+	if (!err && query_is_run(plan->query))
+		err = tailcall_add_sites(&builder);
+	if (!err && builder.with_stack_result && query_uses_values(plan->query))
 		report_warning(
 			"%s: where Go returns on the stack, retval is the last word of the results",
-			request->name);
-	return NULL;
+			builder.with_stack_result->spec->file);
+	site_builder_close(&builder);
+	return err;
 }

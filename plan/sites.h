@@ -5,6 +5,6 @@
 #include "plan/plan.h"
 
 /* The points have their returns decided, and the plan its arguments. */
-const char *sites_make(struct plan *plan, const struct plan_request *request);
+const char *sites_make(struct plan *plan);
 
 #endif

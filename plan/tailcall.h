@@ -4,7 +4,7 @@
 
 #include "plan/site_builder.h"
 
-/* After the entries. */
-void tailcall_add_sites(struct site_builder *builder);
+/* Call it once the entries have their sites. Fails if two specs disagree about a shared exit. */
+const char *tailcall_add_sites(struct site_builder *builder);
 
 #endif

@@ -5,6 +5,8 @@
 #include "kernel/fetch.h"
 #include "plan/words.h"
 
+enum { MAX_ARGUMENT_NUMBER = 128 };
+
 /* The instruction at which they are read. */
 struct dwarf_scope {
 	struct plan_file *file;

@@ -78,7 +78,6 @@ static bool count_from_instruction(struct fetch *fetch, const struct site *site,
 
 struct correction {
 	struct plan *plan;
-	const struct plan_request *request;
 	enum kernels_way way;
 	const struct fetch *doubtful; /* one that may stay wrong, or NULL */
 };
@@ -92,7 +91,7 @@ static const char *correct(struct correction *correction, struct fetch *fetch,
 	/* The kernel names any mistake. A run needs the address, to check the read. */
 	if (end != fetch->spelling.start + fetch->spelling.length ||
 	    fetch->spelling.length == strlen("@+") ||
-	    (correction->request->is_run && count_from_instruction(fetch, site, offset)))
+	    (query_is_run(correction->plan->query) && count_from_instruction(fetch, site, offset)))
 		return NULL;
 	if (correction->way == WAY_UNTRIED)
 		correction->way = try_kernel();
@@ -121,10 +120,9 @@ static const struct fetch *first_by_offset(const struct fetch_list *list)
 static const char *correct_site(struct correction *correction, struct site *site)
 {
 	const struct fetch_list *typed = site->fetches;
-	struct fetch_list *own = xcalloc(1, sizeof(*own));
+	struct fetch_list *own = plan_keep_fetches(correction->plan, (struct fetch_list){ 0 });
 	const char *err = NULL;
 
-	number_table_set(&correction->plan->fetch_lists, (uintptr_t)own, 0, own);
 	site->fetches = own;
 	for (size_t i = 0; i < typed->count; i++)
 		fetch_list_add(own, &typed->items[i]);
@@ -134,16 +132,16 @@ static const char *correct_site(struct correction *correction, struct site *site
 	return err;
 }
 
-const char *file_offsets_correct(struct plan *plan, const struct plan_request *request)
+const char *file_offsets_correct(struct plan *plan)
 {
-	struct correction correction = { .plan = plan, .request = request };
+	struct correction correction = { .plan = plan };
 	const char *err = NULL;
 
 	for (struct site *site = plan->sites; !err && site < plan->sites + plan->site_count;
 	     site++) {
 		const struct fetch *fetch = first_by_offset(site->fetches);
 
-		if (fetch && !request->is_dry)
+		if (fetch && !plan->query->is_dry)
 			err = correct_site(&correction, site);
 		else if (fetch && kernel_may_double_file_offsets())
 			correction.doubtful = fetch;
@@ -153,7 +151,7 @@ const char *file_offsets_correct(struct plan *plan, const struct plan_request *r
 			"%s",
 			fetch_blame(
 				correction.doubtful,
-				request->is_dry
+				plan->query->is_dry
 					? "this kernel may read at twice the offset; a real run tries that, and corrects the line"
 					: "this kernel may read at twice the offset, which cannot be tried here"));
 	return err;

@@ -11,6 +11,6 @@
  * Gives each site that has such a fetch one that reads the right place. An added probe keeps what
  * was typed if this kernel reads that rightly, and so does a dry run, which cannot try.
  */
-const char *file_offsets_correct(struct plan *plan, const struct plan_request *request);
+const char *file_offsets_correct(struct plan *plan);
 
 #endif

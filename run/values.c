@@ -28,36 +28,20 @@ static void describe_result(struct named_value *value, const struct points *poin
 		value->upper_half = abi->second_result[CONVENTION_C];
 }
 
-static void add_typed(struct values *values, const struct plan *plan, bool is_on_return)
+static void add_typed(struct values *values, const struct plan *plan,
+		      const struct plan_value *planned)
 {
-	const struct point *point = plan->points.items;
-	const struct fetch_list *list = is_on_return ? plan->on_return
-					: plan->is_bound
-						? &plan->bound_values
-						: &plan->arguments[point->convention].on_entry;
-	bool has_retval = fetch_list_has_name(list, "retval");
+	const struct fetch *fetch = &planned->fetch;
+	struct named_value *value = add(values, strview_of(fetch->name), fetch->form);
 
-	for (size_t i = 0; i < list->count; i++) {
-		const struct fetch *fetch = &list->items[i];
-
-		if (fetch->part != PART_DATA)
-			continue;
-
-		/* The kernel's "arg1" for the return value would pass for the first argument. */
-		bool is_retval = !has_retval && !fetch->is_named && fetch->base == FETCH_RETVAL;
-		struct named_value *value =
-			add(values, strview_of(is_retval ? "retval" : fetch->name), fetch->form);
-
-		has_retval |= is_retval;
-		value->fetch = fetch;
-		value->word_size = (uint8_t)point->target->elf.word_size;
-		value->is_on_return = is_on_return;
-		value->is_bound = plan->is_bound && !is_on_return;
-		if (fetch->form <= FORM_FLOAT)
-			value->count = (uint8_t)fetch_element_count(fetch);
-		if (fetch->base == FETCH_RETVAL && !fetch->depth && fetch->form == FORM_KERNELS)
-			describe_result(value, &plan->points);
-	}
+	value->fetch = fetch;
+	value->word_size = (uint8_t)plan->points.items->target->elf.word_size;
+	value->is_on_return = planned->is_on_return;
+	value->is_bound = planned->varies;
+	if (fetch->form <= FORM_FLOAT)
+		value->count = (uint8_t)fetch_element_count(fetch);
+	if (fetch->base == FETCH_RETVAL && !fetch->depth && fetch->form == FORM_KERNELS)
+		describe_result(value, &plan->points);
 }
 
 void values_make(struct values *values, const struct plan *plan)
@@ -76,8 +60,8 @@ void values_make(struct values *values, const struct plan *plan)
 	};
 
 	*values = (struct values){ 0 };
-	add_typed(values, plan, false);
-	add_typed(values, plan, true);
+	for (size_t i = 0; i < plan->values.count; i++)
+		add_typed(values, plan, &plan->values.items[i]);
 	values->typed_count = values->count;
 	for (size_t i = 0; i < COUNT_OF(builtins); i++) {
 		struct named_value *value =

@@ -6,16 +6,18 @@
 #include "find/extents.h"
 #include "find/hints.h"
 #include "find/select.h"
+#include "plan/arguments.h"
 #include "plan/events.h"
 #include "plan/icf.h"
 #include "plan/load_address.h"
 #include "plan/naming.h"
+#include "plan/planner.h"
 #include "stack/unwind.h"
 #include "support/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-enum mode { ADDS, ADDS_EXITS, WATCHES };
+enum mode { ADDS, ADDS_EXITS, RUNS };
 
 /* On a stack of addresses that lie a little way into the functions. */
 static void walk_stacks(const struct plan *plan)
@@ -45,24 +47,29 @@ static void walk_stacks(const struct plan *plan)
 static void plan_probes(struct matched_file *file, const struct pattern *pattern, enum mode mode)
 {
 	static char names[] = "params bill.guest.name arg2:bytes:length";
-	struct plan_request request = { .name = "input",
-					.wants_entry = true,
-					.wants_return = !pattern->selects_usdt,
-					.shows_values = true,
-					.wants_exits = mode == ADDS_EXITS,
-					.is_run = mode == WATCHES };
+	struct probe_spec spec = { .file = "input",
+				   .pattern = *pattern,
+				   .entry = true,
+				   .exit = !pattern->selects_usdt,
+				   .forces_exits = mode == ADDS_EXITS };
+	struct query query = { .mode = mode == RUNS ? MODE_TRACE : MODE_ADD,
+			       .specs = &spec,
+			       .spec_count = 1 };
+	struct matches matches = { .pattern = *pattern, .files = file, .count = 1 };
 	const struct target *target = &file->target;
 	struct installed installed = { 0 };
 	struct plan plan = { 0 };
 	struct extents extents;
 
-	arguments_parse(&request.typed, (char *[]){ names }, pattern->selects_inlined);
+	arguments_parse(&spec.args, (char *[]){ names }, pattern->selects_inlined);
 	if (!select_functions(&file->set, target, pattern, false) &&
-	    !plan_make(&plan, file, 1, &request) && mode != WATCHES) {
+	    !plan_make(&plan, &query, &matches) && mode != RUNS) {
 		events_for_each_point(&plan);
-		naming_apply(&plan, &(struct naming){ .group = "", .installed = &installed });
+		naming_apply(&plan, &(struct naming){ .by_function = true,
+						      .group = "",
+						      .installed = &installed });
 	}
-	if (mode == WATCHES && !pattern->text && plan.site_count && target->arch->unwind.names) {
+	if (mode == RUNS && !pattern->text && plan.site_count && target->arch->unwind.names) {
 		load_address_add_sites(&plan);
 		walk_stacks(&plan);
 	}
@@ -72,12 +79,11 @@ static void plan_probes(struct matched_file *file, const struct pattern *pattern
 	if (plan.points.count)
 		icf_warn(plan.points.items, 1);
 	if (functions_are_none(&file->set))
-		hints_explain(&(struct matches){ .pattern = *pattern, .files = file, .count = 1 },
-			      "input");
+		hints_explain(&matches, "input");
 	extents_of(&extents, target, &file->set);
 	extents_free(&extents);
 	plan_free(&plan);
-	free(request.typed.items);
+	free(spec.args.items);
 	functions_free(&file->set);
 }
 
@@ -101,20 +107,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		go_table_open(&target->go, &target->elf);
 		plan_probes(&file, &(struct pattern){ .demangle = true }, ADDS);
 		plan_probes(&file, &(struct pattern){ 0 }, ADDS_EXITS);
-		plan_probes(&file, &(struct pattern){ 0 }, WATCHES);
-		plan_probes(&file, &(struct pattern){ .text = "target+4" }, WATCHES);
+		plan_probes(&file, &(struct pattern){ 0 }, RUNS);
+		plan_probes(&file, &(struct pattern){ .text = "target+4" }, RUNS);
 		plan_probes(&file,
 			    &(struct pattern){ .text = "target\nbare\ninner",
 					       .whole_name = true,
 					       .clones = CLONES_TAKEN },
-			    WATCHES);
+			    RUNS);
 		plan_probes(&file, &(struct pattern){ .text = "targ.t\\|Till", .demangle = true },
 			    ADDS);
 		plan_probes(&file, &(struct pattern){ .selects_usdt = true },
-			    size % 2 ? ADDS : WATCHES);
+			    size % 2 ? ADDS : RUNS);
 		plan_probes(&file,
 			    &(struct pattern){ .text = "tax\nserve", .selects_inlined = true },
-			    size % 2 ? ADDS : WATCHES);
+			    size % 2 ? ADDS : RUNS);
 		plan_probes(&file, &(struct pattern){ .text = "main.c:32" }, ADDS);
 	}
 	target_close(target);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel/line.h"
+#include "plan/arguments.h"
 #include "plan/validity.h"
 #include "run/compile.h"
 #include "sinks/pipeline.h"
@@ -52,8 +53,8 @@ static void check_run_lines(const struct run_plan *run)
 }
 
 /* Plans a trace of one entry. */
-static void check_run(const struct placed_arguments *placed, const struct elf *elf,
-		      const char *filter)
+static void check_run(const struct placed_arguments *placed, const struct plan_values *values,
+		      const struct elf *elf, const char *filter)
 {
 	static const struct arch arch;
 	static const struct function label = { .name = "f" };
@@ -62,12 +63,14 @@ static void check_run(const struct placed_arguments *placed, const struct elf *e
 	struct query query = {
 		.mode = MODE_TRACE, .specs = &spec, .spec_count = 1, .filter = filter
 	};
-	struct point point = { .target = &target, .label = &label, .spec = &spec };
+	struct point point = {
+		.target = &target, .label = &label, .spec = &spec, .on_return = &placed->on_return
+	};
 	struct plan plan = { .points = { &point, 1 },
 			     .sites = xcalloc(1, sizeof(struct site)),
 			     .site_count = 1,
-			     .arguments = { *placed },
-			     .on_return = &placed->on_return };
+			     .query = &query,
+			     .values = *values };
 	struct pipeline pipeline = { 0 };
 	struct run_plan run;
 
@@ -95,6 +98,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static const uint16_t machines[] = { EM_X86_64, EM_386,  EM_AARCH64, EM_ARM,
 					     EM_PPC64,  EM_S390, EM_MIPS,    EM_NONE };
 	struct placed_arguments placed = { 0 };
+	struct plan_values values = { 0 };
 	struct fetch_list typed;
 
 	if (size < 2)
@@ -112,6 +116,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.wants_return = data[1] % 4 != 0,
 		.is_run = data[1] >= 'a',
 		.elf = &elf,
+		.values = &values,
 		.convention = data[1] / 4 % CONVENTION_COUNT,
 	};
 
@@ -123,10 +128,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				check_placed(&placed.on_return);
 			}
 			if (!validity_check(&placed.on_entry, abi_of(&elf), true))
-				check_run(&placed, &elf, strchr(operand, '\t'));
+				check_run(&placed, &values, &elf, strchr(operand, '\t'));
 		}
 	}
 	arguments_free(&placed);
+	plan_values_free(&values);
 	free(typed.items);
 	free(operand);
 	return 0;
