@@ -10,7 +10,7 @@
 
 enum kernels_way { WAY_UNTRIED, WAY_RIGHT, WAY_DOUBLES, WAY_UNKNOWN };
 
-/* Has the kernel read a word of our own code, by its offset and by half of that. */
+/* Makes the kernel read a word of our own code, by its offset and by half of that offset. */
 static enum kernels_way try_in(const struct instance *instance)
 {
 	const char *code = traps_stepped - (uintptr_t)traps_stepped % 2;
@@ -61,7 +61,10 @@ static enum kernels_way try_kernel(void)
 	return way;
 }
 
-/* Tells whether it could. In a return probe, the instruction pointer is the caller's. */
+/*
+ * Makes the fetch count from the instruction pointer, and tells whether it could. A uretprobe
+ * cannot, since its instruction pointer is the caller's.
+ */
 static bool count_from_instruction(struct fetch *fetch, const struct site *site, int64_t offset)
 {
 	const char *names = site->target->arch->unwind.names;
@@ -79,7 +82,7 @@ static bool count_from_instruction(struct fetch *fetch, const struct site *site,
 struct correction {
 	struct plan *plan;
 	enum kernels_way way;
-	const struct fetch *doubtful; /* one that may stay wrong, or NULL */
+	const struct fetch *doubtful; /* a fetch that may stay wrong, or NULL */
 };
 
 static const char *correct(struct correction *correction, struct fetch *fetch,
@@ -88,11 +91,16 @@ static const char *correct(struct correction *correction, struct fetch *fetch,
 	char *end;
 	int64_t offset = strtoll(fetch->spelling.start + strlen("@+"), &end, 0);
 
-	/* The kernel names any mistake. A run needs the address, to check the read. */
+	/* The kernel reports a malformed offset. A run needs the address, to check the read. */
 	if (end != fetch->spelling.start + fetch->spelling.length ||
 	    fetch->spelling.length == strlen("@+") ||
 	    (query_is_run(correction->plan->query) && count_from_instruction(fetch, site, offset)))
 		return NULL;
+	if (correction->plan->query->is_dry) {
+		if (kernel_may_double_file_offsets())
+			correction->doubtful = fetch;
+		return NULL;
+	}
 	if (correction->way == WAY_UNTRIED)
 		correction->way = try_kernel();
 	if (correction->way == WAY_RIGHT || count_from_instruction(fetch, site, offset))
@@ -109,12 +117,12 @@ static const char *correct(struct correction *correction, struct fetch *fetch,
 	return NULL;
 }
 
-static const struct fetch *first_by_offset(const struct fetch_list *list)
+static bool reads_by_offset(const struct fetch_list *list)
 {
 	for (size_t i = 0; i < list->count; i++)
 		if (fetch_reads_file_offset(&list->items[i]))
-			return &list->items[i];
-	return NULL;
+			return true;
+	return false;
 }
 
 static const char *correct_site(struct correction *correction, struct site *site)
@@ -137,15 +145,9 @@ const char *file_offsets_correct(struct plan *plan)
 	struct correction correction = { .plan = plan };
 	const char *err = NULL;
 
-	for (struct site *site = plan->sites; !err && site < plan->sites + plan->site_count;
-	     site++) {
-		const struct fetch *fetch = first_by_offset(site->fetches);
-
-		if (fetch && !plan->query->is_dry)
-			err = correct_site(&correction, site);
-		else if (fetch && kernel_may_double_file_offsets())
-			correction.doubtful = fetch;
-	}
+	for (size_t i = 0; !err && i < plan->site_count; i++)
+		if (reads_by_offset(plan->sites[i].fetches))
+			err = correct_site(&correction, &plan->sites[i]);
 	if (!err && correction.doubtful)
 		report_warning(
 			"%s",
