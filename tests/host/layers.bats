@@ -21,9 +21,18 @@ breach() {
 	exits 0 "$ROOT/tests/tools/check-layers" .
 	breach names.h '#include "find/target.h"' 'includes find/target.h'
 	breach elfparse.c '#include "tracefs.h"' 'includes tracefs.h'
-	breach watch/hits.c 'void f(void) { exit(2); }' 'calls exit()'
+	breach stack/walk.c 'void f(void) { exit(2); }' 'calls exit()'
 	breach plan/returns.c 'int x86 = EM_X86_64;' 'names EM_X86_64'
-	breach watch/hits.h 'struct event { int n; };' 'defines struct event'
+	breach stack/walk.h 'struct event { int n; };' 'defines struct event'
 	mkdir extra && touch extra/new.c
 	refuses 1 'extra/ is in no layer' "$ROOT/tests/tools/check-layers" .
+}
+
+@test "a circle of modules is named, be it closed by an include or by a declaration" {
+	cp find/got.c saved
+	for line in '#include "find/modules.h"' 'void modules_close(struct module *first);'; do
+		echo "$line" | cat saved - >find/got.c
+		refuses 1 'find/: has a circle of modules' "$ROOT/tests/tools/check-layers" .
+		has "$stderr" 'find/got -> find/'
+	done
 }
