@@ -8,7 +8,7 @@
 #include "support/report.h"
 #include "support/strview.h"
 
-/* A false alarm, as in [\1], costs only time. */
+/* A false alarm, as for [\1], costs only time. */
 static bool has_back_reference(const struct pattern *pattern, struct strview line)
 {
 	for (size_t i = 0; pattern->syntax != SYNTAX_FIXED && i + 1 < line.length; i++)
@@ -17,7 +17,7 @@ static bool has_back_reference(const struct pattern *pattern, struct strview lin
 	return false;
 }
 
-/* Empty at the end. An empty line would match everything, so it is left out. */
+/* Returns an empty view at the end. An empty line would match everything, so it is skipped. */
 static struct strview next_line(const char **text)
 {
 	const char *start = *text + strspn(*text, "\n");
@@ -26,7 +26,7 @@ static struct strview next_line(const char **text)
 	return strview_between(start, *text);
 }
 
-/* One regexp for all the lines, or for those that have no back-reference. */
+/* Joins the pattern's lines into one regexp: all of them, or those without a back-reference. */
 static char *join_lines(const struct pattern *pattern, bool takes_back_references)
 {
 	const char *text = pattern->text;
@@ -282,7 +282,7 @@ enum match matcher_match(struct matcher *matcher, const struct name *name)
 
 	if (name->shown == name->symbol || match == MATCH_EXACT)
 		return match;
-	if (match == MATCH_NONE && matcher->pattern.whole_name && !name->is_part)
+	if (match == MATCH_NONE && matcher->pattern.whole_name && !name->is_split_off)
 		return match_form(matcher, name_qualified(name->symbol, name->shown, &buffer),
 				  name);
 	if (match == MATCH_FOUND && *matcher->spelled && strstr(name->shown, matcher->spelled) &&

@@ -1,4 +1,4 @@
-/* Does this name match? Bytes are compared: the program never leaves the C locale. */
+/* Matches names against the user's pattern. Bytes are compared, as in the C locale. */
 #ifndef NAMES_H
 #define NAMES_H
 
@@ -22,17 +22,17 @@ struct pattern {
 	enum clone_rule clones;
 	enum inlined_rule inlined;
 	bool selects_usdt;    /* in place of functions */
-	bool allows_parts;    /* of all functions, as from functions_first_part() */
+	bool allows_shards;   /* all functions may come in shards; see find/shards.h */
 	bool selects_inlined; /* the inlined ones too, so that DWARF is required */
 };
 
-/* A symbol in its parts. */
+/* A symbol's name, in each of the forms that a pattern may match. */
 struct name {
 	const char *symbol;
 	const char *shown;   /* the symbol, or its demangled form */
 	const char *version; /* or NULL */
 	bool is_default_version;
-	bool is_part; /* of a function, and not to pass for it by its qualified name */
+	bool is_split_off; /* as f.cold is, so it must not match by its qualified name */
 };
 
 /* Never copied. */
@@ -52,10 +52,10 @@ struct matcher {
 const char *matcher_compile(struct matcher *matcher, const struct pattern *pattern);
 void matcher_free(struct matcher *matcher);
 
-/* The coarse step of the shortcut, for a whole string table. */
+/* Returns the words for the coarse step of the shortcut, which sifts a whole string table. */
 struct sieve_words matcher_sieve_words(const struct matcher *matcher);
 
-/* The shortcut: false only if the symbol cannot match, be it demangled or not. */
+/* This is the shortcut. It returns false only if the symbol cannot match, demangled or not. */
 bool matcher_may_match(const struct matcher *matcher, const char *symbol, size_t length,
 		       const char *version);
 

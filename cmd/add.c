@@ -14,7 +14,7 @@
 
 enum { DEFAULT_MAX_EVENTS = 10000, PROGRESS_FROM = 1000 };
 
-/* Static: what it holds is left for the program's end to free. */
+/* What an adder holds is left for the program's end to free. */
 struct adder {
 	const struct query *query;
 	struct plan *plan;
@@ -57,14 +57,14 @@ static void print_event(const struct adder *adder, const struct event *event)
 	}
 }
 
-/* Right after tracefs_command() has failed, since errno tells whose fault it is. */
+/* Call this right after tracefs_command() has failed, since errno tells whose fault it is. */
 static void report_refusal(struct adder *adder, const struct event *event, const char *line,
 			   const char *cause)
 {
 	int error = errno;
 	struct kernel_complaint complaint = tracefs_complaint(&adder->tracefs, NULL, line);
 	const char *reason = complaint.reason ? complaint.reason : cause;
-	/* Only the name and the offset differ between lines. */
+	/* Lines differ only in their name and offset, so any other fault will come again. */
 	bool is_common = error != EEXIST && (complaint.reason || error != EINVAL);
 
 	adder->has_failed = true;
@@ -96,7 +96,7 @@ static bool write_event(struct adder *adder, struct event *event)
 		}
 		event->is_installed = true;
 	}
-	/* For -L: newer kernels date an event by the first look at it. */
+	/* Newer kernels date an event by the first look at it, and -L shows that date. */
 	tracefs_event_time(&adder->tracefs, adder->group, event->name);
 	return true;
 }
@@ -113,17 +113,17 @@ static void withdraw(const struct adder *adder, struct event *event)
 }
 
 /* A point gets all its probes, or keeps just those that it had. */
-static bool install(struct adder *adder, struct event *family, size_t count)
+static bool install(struct adder *adder, struct event *events, size_t count)
 {
 	bool was_installed[ROLE_COUNT];
 
 	for (size_t last = 0; last < count; last++) {
-		was_installed[last] = family[last].is_installed;
-		if (was_installed[last] || write_event(adder, &family[last]))
+		was_installed[last] = events[last].is_installed;
+		if (was_installed[last] || write_event(adder, &events[last]))
 			continue;
 		for (size_t i = 0; i <= last; i++)
-			if (family[i].is_installed && !was_installed[i])
-				withdraw(adder, &family[i]);
+			if (events[i].is_installed && !was_installed[i])
+				withdraw(adder, &events[i]);
 		return false;
 	}
 	return true;
@@ -149,12 +149,12 @@ static void install_all(struct adder *adder, bool shows_progress)
 	     first < plan->event_count &&
 	     batch_continues(shows_progress ? "adding" : NULL, first, plan->event_count);
 	     first += count) {
-		struct event *family = &plan->events[first];
+		struct event *events = &plan->events[first];
 
-		count = events_family_size(plan, first);
-		if (install(adder, family, count) && adder->query->enables)
+		count = events_of_point(plan, first);
+		if (install(adder, events, count) && adder->query->enables)
 			for (size_t i = 0; i < count; i++)
-				enable(adder, &family[i]);
+				enable(adder, &events[i]);
 	}
 	if (adder->unreported)
 		report_error("%zu more lines were refused likewise", adder->unreported);
@@ -274,7 +274,7 @@ static const char *add(struct adder *adder)
 	return err;
 }
 
-/* Of the fetches that the kernel may show wrongly, and that only a run can correct. */
+/* Warns of the fetches that the kernel may show wrongly, and that only a run can correct. */
 static void warn_of_values(const struct plan *plan)
 {
 	const struct fetch *nested = NULL, *halved = NULL;

@@ -72,7 +72,7 @@ static const char *put_source(struct table *table, struct matched_file *file,
 	return cause ? failure("%s: %s", file->target.name, cause) : NULL;
 }
 
-static const char *print_part(struct table *table, struct matched_file *file,
+static const char *print_shard(struct table *table, struct matched_file *file,
 			      const struct query *query)
 {
 	struct function_set *set = &file->set;
@@ -109,9 +109,9 @@ static const char *print_file(struct table *table, struct matched_file *file,
 	const char *err;
 
 	do
-		err = print_part(table, file, query);
-	while (!err && functions_are_in_parts(&file->set) && !ferror_unlocked(stdout) &&
-	       !(err = select_next_part(&file->set, &file->target, &query->specs->pattern)) &&
+		err = print_shard(table, file, query);
+	while (!err && functions_are_sharded(&file->set) && !ferror_unlocked(stdout) &&
+	       !(err = select_next_shard(&file->set, &file->target, &query->specs->pattern)) &&
 	       file->set.count);
 	return err;
 }

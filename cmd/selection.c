@@ -98,7 +98,7 @@ static int find_spec(struct matches *matches, const struct query *query,
 			   .command = query->command },
 		.pattern = spec->pattern,
 	};
-	matches->pattern.allows_parts = query->mode == MODE_LIST;
+	matches->pattern.allows_shards = query->mode == MODE_LIST;
 	matches->pattern.clones = clones_for(query, spec);
 	matches->pattern.inlined = inlined_for(query, spec);
 	must(matches_find(matches, &request));

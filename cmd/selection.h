@@ -1,11 +1,11 @@
-/* The steps that the modes share: from FILE and REGEXP to functions, and on to a plan. */
+/* The modes share these steps: from each spec's FILE and REGEXP to functions, and on to a plan. */
 #ifndef CMD_SELECTION_H
 #define CMD_SELECTION_H
 
 #include "cmd/command.h"
 #include "plan/plan.h"
 
-/* Static: it starts zeroed, and what it holds is left for the program's end to free. */
+/* A selection starts zeroed, and what it holds is left for the program's end to free. */
 struct selection {
 	struct matches *matches; /* one for each of the query's specs */
 	size_t spec_count;

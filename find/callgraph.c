@@ -12,7 +12,7 @@
 #define SYSTEM_CALL "it reaches a system call, which may raise a signal or be cancelled"
 #define UNCERTAIN "it reaches code that does not decode with certainty"
 
-/* These call back into no program, and are no cancellation points. The manual lists them too. */
+/* These functions never call back, and are no cancellation points. The manual lists them too. */
 #define TRUSTED                                                                                  \
 	"malloc calloc realloc free getenv secure_getenv atoi atol atoll "                       \
 	"strtol strtoll strtoul strtoull "                                                       \
@@ -22,7 +22,7 @@
 	"strstr strtok strtok_r "                                                                \
 	"__errno_location __stack_chk_fail __stack_chk_fail_local"
 
-/* One piece of code. */
+/* A node is one code range: a function, or a fragment of one. */
 struct graph_node {
 	struct cfg cfg;
 	const char *doubt;
@@ -31,7 +31,7 @@ struct graph_node {
 		uint64_t address; /* at which control enters this node */
 	} * callers;
 	size_t caller_count;
-	bool is_listed;
+	bool has_cfg;
 };
 
 /* Compilers call strtol as __isoc23_strtol, and strcpy as __strcpy_chk. */
@@ -134,12 +134,12 @@ static struct graph_node *node_at(struct call_graph *graph, uint64_t address)
 	return node;
 }
 
-/* What is listed tells nothing of code that is entered anywhere else. */
+/* A node's graph tells nothing about code that is entered where it has no instruction. */
 static void check_edge(const struct graph_node *node, const struct graph_edge *edge)
 {
 	if (node->doubt)
 		spread_doubt(edge->from, node->doubt);
-	else if (node->is_listed && cfg_byte(&node->cfg, edge->address) != BYTE_STARTS_INSTRUCTION)
+	else if (node->has_cfg && cfg_byte(&node->cfg, edge->address) != BYTE_STARTS_INSTRUCTION)
 		spread_doubt(edge->from, UNCERTAIN);
 }
 
@@ -191,7 +191,10 @@ static void go_to(struct call_graph *graph, struct graph_node *from, uint64_t ad
 		add_edge(graph, from, address);
 }
 
-/* No jump need lead to the cases and landing pads in a fragment, but its unwind entry is next. */
+/*
+ * A cold fragment with only cases and landing pads has no jump to it, but its unwind entry follows
+ * its function's.
+ */
 static void add_hidden_fragment(struct call_graph *graph, struct graph_node *node)
 {
 	const struct code_range *own = &node->cfg.range;
@@ -235,12 +238,12 @@ static void explore(struct call_graph *graph, struct graph_node *node)
 	struct cfg *cfg = &node->cfg;
 
 	cfg_make(cfg, module_map(graph->module));
-	node->is_listed = true;
+	node->has_cfg = true;
 	if (own_doubt(cfg))
 		spread_doubt(node, own_doubt(cfg));
 	for (size_t i = 0; i < node->caller_count; i++)
 		check_edge(node, &node->callers[i]);
-	/* These need no further code to be read, so they come first. */
+	/* Indirect calls are checked first, since they need no further code to be read. */
 	for (size_t i = 0; !node->doubt && i < cfg->call_count; i++)
 		if (!cfg->calls[i].target && !cfg->calls[i].slot)
 			spread_doubt(node, INDIRECT);

@@ -1,6 +1,7 @@
 /*
- * Proof that nothing unwinds or switches stacks during a call: all the code that the function can
- * reach is known, and is plain code of its own file or one of a few trusted functions of libc.
+ * Proves that nothing unwinds or switches stacks during a call. That holds if all the code that the
+ * function can reach is known, and is either plain code of its own file or one of a few trusted
+ * functions of libc.
  */
 #ifndef FIND_CALLGRAPH_H
 #define FIND_CALLGRAPH_H
@@ -20,7 +21,7 @@ struct call_graph {
 void callgraph_open(struct call_graph *graph, struct module *module);
 void callgraph_close(struct call_graph *graph);
 
-/* NULL if the function is proven, or else what stands in the way; a literal. */
+/* Returns NULL if the function is proven safe, or else the reason against, as a literal. */
 const char *callgraph_doubt(struct call_graph *graph, const struct function *function);
 
 #endif

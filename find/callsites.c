@@ -14,10 +14,10 @@ struct call_search {
 	struct call_site *sites;
 	size_t count;
 
-	/* Of the module at hand. */
+	/* The rest is for the module that is being searched. */
 	struct module *module;
 	struct number_table by_call_target; /* the callee, or the search itself for none */
-	struct number_table listed;         /* the starts of pieces */
+	struct number_table searched;       /* the starts of code ranges */
 };
 
 static const struct callee *callee_at(const struct call_search *search, uint64_t address)
@@ -25,7 +25,10 @@ static const struct callee *callee_at(const struct call_search *search, uint64_t
 	return number_table_get(&search->by_address, address, (uintptr_t)search->module);
 }
 
-/* The loader may bind the name elsewhere. A run tells by the return address that each call has. */
+/*
+ * The loader may bind the name to another function. A run tells such calls apart by their return
+ * addresses.
+ */
 static const struct callee *callee_in_slot(const struct call_search *search, uint64_t slot)
 {
 	struct slot_binding binding = module_slot_binding(search->module, slot);
@@ -65,7 +68,7 @@ struct caller {
 	struct call_search *search;
 	struct cfg *cfgs; /* its own comes first */
 	size_t count;
-	size_t callee; /* of the call at hand */
+	size_t callee; /* of the call whose sites are being added */
 	bool has_refused_site;
 };
 
@@ -81,7 +84,7 @@ static void add_cfg(struct caller *caller, const struct code_range *range)
 	cfg_make(cfg, module_map(caller->search->module));
 }
 
-/* Tells whether all are known. */
+/* Adds the caller's cold fragments, and tells whether that was all of them. */
 static bool add_fragments(struct caller *caller)
 {
 	enum { MAX_FRAGMENTS = 16 };
@@ -125,7 +128,7 @@ static void add_bypass(uint64_t address, void *caller)
 	add_site(caller, address, true);
 }
 
-/* It adds none unless every way to the return address can be seen. */
+/* Adds no site unless every way to the return address can be seen. */
 static void add_sites_of_call(struct caller *caller, uint64_t return_address)
 {
 	struct call_search *search = caller->search;
@@ -151,7 +154,7 @@ static void search_function(struct call_search *search, const struct code_range 
 	const struct cfg *own = caller.cfgs;
 
 	for (size_t i = 0; has_fragments && i < own->call_count; i++) {
-		const struct listed_call *call = &own->calls[i];
+		const struct cfg_call *call = &own->calls[i];
 		const struct callee *callee = callee_called(search, call->target, call->slot);
 
 		if (!callee || cfg_byte(own, call->address) != BYTE_STARTS_INSTRUCTION ||
@@ -165,7 +168,7 @@ static void search_function(struct call_search *search, const struct code_range 
 	free(caller.cfgs);
 }
 
-/* Only a listing of the function around them shows whether these bytes are a call. */
+/* Only the control flow of the function around them shows whether these bytes are a call. */
 static void take_possible_call(uint64_t address, uint64_t target, uint64_t slot, void *context)
 {
 	struct call_search *search = context;
@@ -176,11 +179,11 @@ static void take_possible_call(uint64_t address, uint64_t target, uint64_t slot,
 	struct code_range range;
 
 	codemap_range(module_map(search->module), address, &range);
-	/* Nothing tells who jumps into a fragment. Go moves its stacks. */
-	if (range.is_fragment || number_table_get(&search->listed, range.start, 0) ||
+	/* Skip fragments, since nothing tells who jumps into them, and Go, whose stacks move. */
+	if (range.is_fragment || number_table_get(&search->searched, range.start, 0) ||
 	    go_table_convention(&search->module->target->go, address) != CONVENTION_C)
 		return;
-	number_table_set(&search->listed, range.start, 0, search);
+	number_table_set(&search->searched, range.start, 0, search);
 	search_function(search, &range);
 }
 
@@ -190,7 +193,7 @@ static void search_module(struct call_search *search, struct module *module)
 	uint64_t allowance = elf->file.size; /* crafted segments may all overlap */
 
 	search->module = module;
-	search->by_call_target = search->listed = (struct number_table){ 0 };
+	search->by_call_target = search->searched = (struct number_table){ 0 };
 	for (uint32_t i = 0; i < elf->load_count; i++) {
 		struct span code = elf_bytes_at(elf, elf->loads[i].address);
 
@@ -201,7 +204,7 @@ static void search_module(struct call_search *search, struct module *module)
 								  take_possible_call, search);
 	}
 	free(search->by_call_target.slots);
-	free(search->listed.slots);
+	free(search->searched.slots);
 }
 
 static void add_name(struct call_search *search, const char *name, const struct callee *callee)

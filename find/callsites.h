@@ -1,9 +1,10 @@
 /*
- * The instructions that calls of some functions return to. A probe there sees the return of a call
- * that leaves its function by a way that cannot be followed, and it changes no return address.
+ * Finds call sites: the instructions that calls of some functions return to. A probe there sees the
+ * return of a call that leaves its function by a way that cannot be followed, and it changes no
+ * return address.
  *
  * A jump may lead to such an instruction too. After a longjmp() or an exception, that would pass
- * for the return of the call that was left. So those jumps are BYPASSES, and are probed as well.
+ * for the return of the call that was left. So those jumps, called bypasses, are probed as well.
  */
 #ifndef FIND_CALLSITES_H
 #define FIND_CALLSITES_H

@@ -19,12 +19,12 @@ enum mark {
 
 enum { MAX_CASES = 4096 };
 
-struct listed_jump {
+struct cfg_jump {
 	uint64_t address, target; /* a switch has its table for a target, or 0 */
 	enum flow flow;
 };
 
-/* Places are distances from the start of the piece. */
+/* The state of reading one range. A place is a distance from the start of the range. */
 struct reading {
 	struct cfg *cfg;
 	struct code_map *map;
@@ -37,13 +37,13 @@ struct reading {
 	size_t pending_count;
 	uint8_t guess; /* GUESSED, once all that can be followed has been */
 	bool is_go;
-	bool is_compiled; /* surely, so that a gap may be code that control was not followed to */
+	bool is_compiled; /* surely, so that bytes which control does not reach may be code */
 	bool has_frame, describes_epilogue;
-	bool takes_labels; /* as OCaml does, or a switch that adds to an address inside the piece */
+	bool takes_labels; /* as OCaml does, or a switch that adds to an address in the range */
 	bool is_in_doubt, is_void;
 };
 
-/* As codemap_decode(), but within the piece. */
+/* Decodes as codemap_decode() does, but reads nothing past the range. */
 static void decode_at(const struct reading *reading, uint64_t place, struct regstate *regstate,
 		      struct instruction *result)
 {
@@ -52,7 +52,7 @@ static void decode_at(const struct reading *reading, uint64_t place, struct regs
 				       regstate ? regstate : &(struct regstate){ 0 });
 }
 
-/* At least the size of the piece if the address lies outside. */
+/* The result is at least the size of the range if the address lies outside. */
 static uint64_t place_of(const struct reading *reading, uint64_t address)
 {
 	return address - reading->start;
@@ -112,23 +112,21 @@ static void add_call(const struct reading *reading, uint64_t place,
 		     const struct instruction *instruction)
 {
 	struct cfg *cfg = reading->cfg;
-	struct listed_call *call = array_add(&cfg->calls, &cfg->call_count, sizeof(*call));
+	struct cfg_call *call = array_add(&cfg->calls, &cfg->call_count, sizeof(*call));
 
-	*call = (struct listed_call){ .address = reading->start + place,
-				      .return_address =
-					      reading->start + place + instruction->length,
-				      .target = instruction->target,
-				      .slot = instruction->slot };
+	*call = (struct cfg_call){ .address = reading->start + place,
+				   .return_address = reading->start + place + instruction->length,
+				   .target = instruction->target,
+				   .slot = instruction->slot };
 }
 
 static void add_jump(const struct reading *reading, uint64_t place,
 		     const struct instruction *instruction)
 {
 	struct cfg *cfg = reading->cfg;
-	struct listed_jump *jump = array_add(&cfg->jumps, &cfg->jump_count, sizeof(*jump));
+	struct cfg_jump *jump = array_add(&cfg->jumps, &cfg->jump_count, sizeof(*jump));
 
-	*jump = (struct listed_jump){ reading->start + place, instruction->target,
-				      instruction->flow };
+	*jump = (struct cfg_jump){ reading->start + place, instruction->target, instruction->flow };
 }
 
 static void add_pending(struct reading *reading, uint64_t place)
@@ -145,7 +143,7 @@ static uint64_t case_address(const struct elf *elf, enum flow flow, uint64_t tab
 	return span_uint(entries, elf->word_size * index, elf->word_size);
 }
 
-/* A table's length is not known, so what it seems to say is never taken for an instruction. */
+/* A jump table's length is not known, so its entries are never taken for instruction starts. */
 static void follow_computed_jump(struct reading *reading, uint64_t place, struct instruction *jump)
 {
 	bool has_table = jump->flow != FLOW_INDIRECT_JUMP && jump->target;
@@ -172,7 +170,7 @@ static void follow_computed_jump(struct reading *reading, uint64_t place, struct
 	}
 }
 
-/* Notes where else it leads, and tells whether control goes on to the next instruction. */
+/* Notes where the instruction branches to, and tells whether control also goes on to the next. */
 static bool follow(struct reading *reading, uint64_t place, struct instruction *instruction)
 {
 	uint64_t target = place_of(reading, instruction->target),
@@ -193,7 +191,10 @@ static bool follow(struct reading *reading, uint64_t place, struct instruction *
 		if (!(reading->marks[place] & FRAMED) && !reading->is_go &&
 		    !reading->arch->least_popped)
 			reading->cfg->calls_in_place = true;
-		/* It may be a subroutine, a retpoline, or a way to take the address of data. */
+		/*
+		 * A call into the same range may be a subroutine, a retpoline, or a way to take the
+		 * address of data.
+		 */
 		if (!stays || target == next || !reading->cfg->range.is_measured)
 			return true;
 		reading->is_in_doubt = true;
@@ -289,7 +290,7 @@ static bool is_referred_to(const struct reading *reading, uint64_t place)
 
 /* Whether the bytes between two places read as compiled code. */
 static bool is_plausible(const struct reading *reading, uint64_t place, uint64_t end,
-			 bool *may_depart)
+			 bool *may_branch_out)
 {
 	struct regstate regstate = { 0 };
 
@@ -303,7 +304,7 @@ static bool is_plausible(const struct reading *reading, uint64_t place, uint64_t
 			return false;
 		if (next.flow >= FLOW_RETURN && next.flow != FLOW_CALL &&
 		    !(is_direct(&next) && is_past_start(reading, place_of(reading, next.target))))
-			*may_depart = true;
+			*may_branch_out = true;
 	}
 	return place == end;
 }
@@ -318,10 +319,11 @@ static uint64_t skip_padding(const struct reading *reading, uint64_t place, uint
 	return place < end ? place : end;
 }
 
-/* The bytes between two places, to which control was not followed. */
-static void read_gap(struct reading *reading, uint64_t place, uint64_t end, bool may_hold_code)
+/* Reads the bytes between two places, which control was not followed to. */
+static void read_unreached(struct reading *reading, uint64_t place, uint64_t end,
+			   bool may_hold_code)
 {
-	bool may_depart = false, is_referred = is_referred_to(reading, place);
+	bool may_branch_out = false, is_referred = is_referred_to(reading, place);
 
 	if (reading->marks[place] & ACCESSED) {
 		if (may_hold_code && end < reading->size)
@@ -330,12 +332,12 @@ static void read_gap(struct reading *reading, uint64_t place, uint64_t end, bool
 	}
 	place = skip_padding(reading, place, end);
 
-	bool is_code = is_plausible(reading, place, end, &may_depart);
+	bool is_code = is_plausible(reading, place, end, &may_branch_out);
 	/* Go on arm64 ends a function with its constants, even those that it no longer uses. */
 	bool is_pool = reading->is_go && end == reading->size && !reading->cfg->has_hidden_ways;
 
 	if (!is_code || !may_hold_code || is_referred) {
-		if (is_code || is_pool ? may_depart : may_hold_code)
+		if (is_code || is_pool ? may_branch_out : may_hold_code)
 			reading->is_in_doubt = true;
 		return;
 	}
@@ -346,12 +348,15 @@ static void read_gap(struct reading *reading, uint64_t place, uint64_t end, bool
 	}
 }
 
-/* A gap ends where data may start; and data, once started, runs to the next known instruction. */
-static void read_gaps(struct reading *reading)
+/*
+ * A stretch of unreached bytes ends where data may start; and data, once started, runs to the next
+ * known instruction.
+ */
+static void read_all_unreached(struct reading *reading)
 {
 	const struct cfg *cfg = reading->cfg;
 
-	/* Its cold fragment may come back to anywhere. */
+	/* A function's cold fragment may jump back to anywhere in it. */
 	for (size_t i = 0; i < cfg->branch_out_count && !reading->is_compiled; i++) {
 		struct code_range range;
 
@@ -369,11 +374,11 @@ static void read_gaps(struct reading *reading)
 		while (end < reading->size && !is_known(reading, end) &&
 		       (is_data || !is_referred_to(reading, end)))
 			end++;
-		read_gap(reading, place, end, reading->is_compiled || cfg->has_hidden_ways);
+		read_unreached(reading, place, end, reading->is_compiled || cfg->has_hidden_ways);
 	}
 }
 
-/* Only now are all references known. Guesses fall if one of them points at data after all. */
+/* Runs once all references are known. Drops every guess if one was data after all. */
 static void check_marks(struct reading *reading)
 {
 	bool has_bad_guess = false;
@@ -416,7 +421,7 @@ static bool read_range(struct reading *reading, const struct code_range *range)
 		return false;
 	read_from(reading, 0);
 	if (range->is_measured)
-		read_gaps(reading);
+		read_all_unreached(reading);
 	else if (cfg->has_hidden_ways)
 		reading->is_in_doubt = true;
 	check_marks(reading);
@@ -479,9 +484,8 @@ enum byte_kind cfg_byte(const struct cfg *cfg, uint64_t address)
 			      : BYTE_UNKNOWN;
 }
 
-/* The table's length is not known, so this reads on for as long as it names code. */
-static bool switch_may_lead_to(struct code_map *map, const struct listed_jump *jump,
-			       uint64_t address)
+/* A jump table's length is not known, so this reads on for as long as its entries name code. */
+static bool switch_may_lead_to(struct code_map *map, const struct cfg_jump *jump, uint64_t address)
 {
 	const struct elf *elf = &map->target->elf;
 	uint64_t offset;
@@ -505,7 +509,7 @@ bool cfg_each_jump_to(const struct cfg *cfg, struct code_map *map, uint64_t addr
 	if (cfg->doubt || !codemap_spend(map, cfg->jump_count))
 		return false;
 	for (size_t i = 0; i < cfg->jump_count; i++) {
-		const struct listed_jump *jump = &cfg->jumps[i];
+		const struct cfg_jump *jump = &cfg->jumps[i];
 
 		if (jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH) {
 			if (switch_may_lead_to(map, jump, address))

@@ -1,11 +1,11 @@
 /*
- * The instructions of one piece of code, as far as they are certain.
+ * The control-flow graph of one code range: its instructions, as far as they are certain.
  *
  * A breakpoint inside an instruction, or in data, corrupts the program; and assembly may keep data
  * among its code. So an instruction counts only if control can reach it from the start, or else if
- * the piece has ways in that cannot be followed (a switch, a landing pad) and the bytes around it
+ * the range has ways in that cannot be followed (a switch, a landing pad) and the bytes around it
  * read as compiled code that nothing refers to. One contradiction, such as a branch or an unwind
- * row inside an instruction, voids the whole piece.
+ * row inside an instruction, voids the whole graph.
  */
 #ifndef FIND_CFG_H
 #define FIND_CFG_H
@@ -14,7 +14,7 @@
 
 #define UNCERTAIN_CODE "its code does not decode with certainty"
 
-/* A return, or a jump that may go outside the piece or to its start. */
+/* A return, or a jump that may go outside the range or back to its start. */
 struct branch_out {
 	uint64_t address, target;
 	struct condition condition;
@@ -22,7 +22,7 @@ struct branch_out {
 	bool has_frame; /* surely, so that it is no tail call */
 };
 
-struct listed_call {
+struct cfg_call {
 	uint64_t address, return_address;
 	uint64_t target, slot; /* as in its instruction: both are 0 if it may go anywhere */
 };
@@ -31,29 +31,29 @@ struct cfg {
 	struct code_range range;
 	struct branch_out *branches_out; /* by address */
 	size_t branch_out_count;
-	struct listed_call *calls;
+	struct cfg_call *calls;
 	size_t call_count;
-	struct listed_jump *jumps; /* direct ones, and those of its switches */
+	struct cfg_jump *jumps; /* direct ones, and those of its switches */
 	size_t jump_count;
-	const char *doubt;    /* why some may be missing, or NULL; a literal */
+	const char *doubt;    /* why some instructions may be missing, or NULL; a literal */
 	bool has_hidden_ways; /* a switch or a landing pad, which may lead into a fragment too */
 	bool runs_on;         /* past its end */
-	bool calls_in_place;  /* perhaps: with the stack pointer of its own entry, as arm64 can */
+	bool calls_in_place;  /* it may call without moving the stack pointer, as arm64 can */
 	bool loads_stack_pointer, makes_system_call;
 	uint8_t *marks; /* for each byte; NULL if nothing is certain */
 };
 
-/* A listing starts zeroed, and is made from its piece. Making it again frees what it had. */
+/* Initialise a graph as { .range = ... }. Making it again frees what it had. */
 void cfg_make(struct cfg *cfg, struct code_map *map);
-void cfg_free(struct cfg *cfg); /* keeps only its piece and its doubt */
+void cfg_free(struct cfg *cfg); /* keeps only its range and its doubt */
 
 enum byte_kind { BYTE_UNKNOWN, BYTE_STARTS_INSTRUCTION, BYTE_INSIDE_INSTRUCTION };
 
 enum byte_kind cfg_byte(const struct cfg *cfg, uint64_t address);
 
 /*
- * Visits each direct jump of the piece that leads to an address. False if there may be another way
- * there, such as a switch.
+ * Visits each direct jump in the graph that leads to an address. Returns false if there may be
+ * another way there, such as a switch.
  */
 bool cfg_each_jump_to(const struct cfg *cfg, struct code_map *map, uint64_t address,
 		      address_visitor *visit, void *context);

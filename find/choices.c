@@ -7,7 +7,7 @@ struct sweep {
 	void (*visit)(uint64_t offset, void *context);
 	void *context;
 	bool has_found;
-	struct got slots;
+	struct got got;
 };
 
 /* Position-independent code takes the address of an exported function from a slot. */
@@ -17,7 +17,7 @@ static void follow(uint64_t address, void *context)
 	uint64_t offset;
 
 	if ((elf_code_offset(sweep->elf, address, &offset) ||
-	     elf_code_offset(sweep->elf, got_value(&sweep->slots, address), &offset)) &&
+	     elf_code_offset(sweep->elf, got_value(&sweep->got, address), &offset)) &&
 	    offset) {
 		sweep->has_found = true;
 		sweep->visit(offset, sweep->context);
@@ -32,10 +32,10 @@ const char *choices_each(const struct target *target, const struct function *res
 
 	if (!count)
 		return NULL;
-	got_open(&sweep.slots, sweep.elf);
+	got_open(&sweep.got, sweep.elf);
 	for (size_t i = 0; i < count; i++) {
 		const struct function *resolver = &resolvers[i];
-		/* No byte is swept twice: of aliases, only the last has room. */
+		/* Of several aliases only the last has room, so that no byte is searched twice. */
 		uint64_t room = i + 1 < count ? resolver[1].offset - resolver->offset : UINT64_MAX;
 		struct span code = span_slice(target->file.contents, resolver->offset,
 					      resolver->size < room ? resolver->size : room);
@@ -47,6 +47,6 @@ const char *choices_each(const struct target *target, const struct function *res
 		if (room && !sweep.has_found)
 			opaque = resolver->name;
 	}
-	got_close(&sweep.slots);
+	got_close(&sweep.got);
 	return opaque;
 }

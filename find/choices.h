@@ -1,4 +1,4 @@
-/* Which implementations could an IFUNC choose? Those whose address its resolver's code takes. */
+/* Finds the implementations that an IFUNC could choose: those whose address its resolver takes. */
 #ifndef FIND_CHOICES_H
 #define FIND_CHOICES_H
 

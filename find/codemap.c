@@ -70,7 +70,7 @@ void codemap_open_rows(struct code_map *map, const struct target *target)
 void codemap_open(struct code_map *map, const struct target *target)
 {
 	codemap_open_rows(map, target);
-	/* Damage only leaves pieces unknown, and nothing is probed without certainty. */
+	/* Damage only leaves ranges unknown, and nothing is probed without certainty. */
 	(void)target_each_symbol(target, add_symbol, map);
 	if (map->symbol_count)
 		qsort(map->symbols, map->symbol_count, sizeof(*map->symbols), by_start_and_end);
@@ -90,7 +90,7 @@ static const struct unwind_entry *entry_at(const struct code_map *map, uint64_t 
 	return entry && address < entry->end ? entry : NULL;
 }
 
-/* The last one that starts at or before the address; zeroed if there is none. */
+/* Takes the last symbol that starts at or before the address, or zeros if there is none. */
 static void take_symbol_before(struct code_range *range, const struct code_map *map,
 			       uint64_t address)
 {

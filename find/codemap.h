@@ -1,4 +1,4 @@
-/* Where a file's functions start and end, by its symbols and its unwind table together. */
+/* Cuts a file's code into ranges, one for each function, by its symbols and its unwind table. */
 #ifndef FIND_CODEMAP_H
 #define FIND_CODEMAP_H
 
@@ -19,7 +19,7 @@ static inline bool code_range_has(const struct code_range *range, uint64_t addre
 	return address - range->start < range->end - range->start;
 }
 
-/* Makes it the nameless rest of itself, which is not measured. */
+/* Makes the range start at an address inside it. It then has no name and is not measured. */
 static inline void code_range_start_at(struct code_range *range, uint64_t address)
 {
 	*range = (struct code_range){ .start = address, .end = range->end };
@@ -30,7 +30,7 @@ struct code_map {
 	struct code_range *symbols; /* both sorted by their starts */
 	struct unwind_entry *entries;
 	size_t symbol_count, entry_count;
-	uint64_t allowance; /* of bytes and rows to read, since crafted pieces may all overlap */
+	uint64_t allowance; /* of bytes and rows to read, since crafted ranges may all overlap */
 	struct eh_frame frame;
 };
 
@@ -38,17 +38,17 @@ void codemap_open(struct code_map *map, const struct target *target);
 void codemap_open_rows(struct code_map *map, const struct target *target); /* with no symbols */
 void codemap_close(struct code_map *map);
 
-/* The piece that holds an address of executable code. Its start is 0 if only its end is known. */
+/* Finds the range that holds an address of code. Its start is 0 if only its end is known. */
 void codemap_range(struct code_map *map, uint64_t address, struct code_range *range);
 
-/* Whether a piece that `owner` jumps to was split off it. */
+/* Whether a range that `owner` jumps to was split off `owner`. */
 bool codemap_is_fragment_of(const struct code_range *range, const struct code_range *owner);
 
-/* `regstate` is NULL if no instruction before it was read. */
+/* Decodes the instruction at an address. `regstate` is NULL if none before it was read. */
 void codemap_decode(const struct target *target, uint64_t address, struct regstate *regstate,
 		    struct instruction *result);
 
-/* The slot that the entry of a PLT at this address jumps through, or 0 for other code. */
+/* Returns the GOT slot that the PLT entry at this address jumps through, or 0 for other code. */
 uint64_t codemap_stub_slot(const struct target *target, uint64_t address);
 
 /*
@@ -57,7 +57,7 @@ uint64_t codemap_stub_slot(const struct target *target, uint64_t address);
  */
 bool codemap_leaves_frame(struct code_map *map, uint64_t address, unsigned length);
 
-/* False once the allowance is spent. */
+/* Takes an amount of work from the allowance. Returns false once that is spent. */
 bool codemap_spend(struct code_map *map, uint64_t amount);
 
 /*

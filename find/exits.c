@@ -48,7 +48,7 @@ static struct function_cfg *function_cfg_of(struct exits *exits, struct module *
 	return fn_cfg;
 }
 
-/* A function that starts at the address, even if that is inside another. */
+/* Returns a function that starts at the address, even if that lies inside another. */
 static struct function_cfg *function_at(struct exits *exits, struct module *module,
 					uint64_t address)
 {
@@ -128,7 +128,7 @@ static void leave_through_slot(struct function_cfg *fn_cfg, const struct branch_
 			       uint64_t address)
 {
 	struct exits *exits = fn_cfg->owner;
-	/* Modules are aligned, so this key is no piece's. */
+	/* Modules are aligned, so this key differs from that of every code range. */
 	uint64_t key = (uintptr_t)fn_cfg->module + 1;
 	struct function_cfg *slot = number_table_get(&exits->by_start, address, key);
 
@@ -153,7 +153,7 @@ static void leave_through_slot(struct function_cfg *fn_cfg, const struct branch_
 		add_exit(fn_cfg, branch_out, EXIT_JUMP, slot);
 }
 
-/* Makes a piece of the same file a part, which control enters at that address. */
+/* Makes a range of the same file a chunk, which control enters at that address. */
 static struct function_cfg *link_range(struct function_cfg *fn_cfg, const struct code_range *range,
 				       uint64_t address, bool is_own)
 {
@@ -163,7 +163,7 @@ static struct function_cfg *link_range(struct function_cfg *fn_cfg, const struct
 	return chunk;
 }
 
-/* Linkers and assemblers pad between functions. */
+/* Links a function to the next one, which it runs on into, past any padding between them. */
 static void run_on(struct function_cfg *fn_cfg)
 {
 	struct module *module = fn_cfg->module;
@@ -211,7 +211,8 @@ static void leave_directly(struct function_cfg *fn_cfg, const struct branch_out 
 	struct code_range range;
 
 	codemap_range(&fn_cfg->module->map, address, &range);
-	/* Where no end is known, neither is a middle: so a piece starts wherever control arrives.
+	/*
+	 * A range without a known end has no known middle, so one starts wherever control arrives.
 	 */
 	if (!range.is_measured && range.start != address)
 		code_range_start_at(&range, address);
@@ -230,7 +231,9 @@ static void leave_directly(struct function_cfg *fn_cfg, const struct branch_out 
 		link_fragment(fn_cfg, &range, address);
 	} else if (range.start != address || branch_out->has_frame) {
 
-		/* A start is a function's, unless it is that of an epilogue which several share. */
+		/*
+		 * A jump to a range's start is a tail call, even to an epilogue that several share.
+		 */
 		add_exit(fn_cfg, branch_out, range.start == address ? EXIT_JUMP : EXIT_SHARING,
 			 link_range(fn_cfg, &range, address, false));
 	} else {
@@ -241,7 +244,10 @@ static void leave_directly(struct function_cfg *fn_cfg, const struct branch_out 
 	}
 }
 
-/* No jump need lead to the cases and landing pads in a fragment, but its unwind entry is next. */
+/*
+ * A cold fragment with only cases and landing pads has no jump to it, but its unwind entry follows
+ * its function's.
+ */
 static void link_hidden_fragment(struct function_cfg *fn_cfg, uint64_t case_address)
 {
 	const struct code_range *own = &fn_cfg->cfg.range;

@@ -1,9 +1,10 @@
 /*
- * Where calls leave their functions.
+ * Finds the instructions at which calls leave their functions.
  *
- * A BODY is one piece of code with its EXITS. Its PARTS are the bodies that a call runs in without
- * leaving its frame: itself, its cold fragments, and code that it shares with another function. A
- * tail jump hands the call to another body, perhaps in a library, whose exits then end it.
+ * A function_cfg is one code range with its exits. Its chunks are the ranges that a call runs in
+ * without leaving its frame: itself, its cold fragments, and code that it shares with another
+ * function. A tail call hands the call to another function_cfg, perhaps in a library, whose exits
+ * then end it.
  */
 #ifndef FIND_EXITS_H
 #define FIND_EXITS_H
@@ -16,7 +17,7 @@ enum exit_kind {
 	EXIT_RETURN,
 	EXIT_JUMP,    /* to the start of a function, which may be its own */
 	EXIT_LOST,    /* a jump that cannot be followed */
-	EXIT_SHARING, /* a jump into the middle of another function, which is a part */
+	EXIT_SHARING, /* a jump into the middle of another function, which becomes a chunk */
 };
 
 struct exit {
@@ -38,7 +39,7 @@ struct function_cfg {
 	struct exits *owner;
 	size_t index; /* in the owner's `fn_cfgs` */
 	struct module *module;
-	uint64_t entry_offset; /* of what each call runs once; 0 for a slot */
+	uint64_t entry_offset; /* of what each call runs first, and once; 0 for a GOT slot */
 	struct exit *exits;    /* only those that can take a probe */
 	size_t exit_count;
 	struct link *links;
@@ -47,16 +48,15 @@ struct function_cfg {
 	size_t own_count, chunk_count;
 	const struct function_cfg *next; /* the function that it runs on into, or NULL */
 
-	/* Literals, or NULL. `unprobed_exit` is any such reason here, in a part, or wherever it
-	 * jumps. */
-	const char *unseen; /* why a call may leave by a way that takes no probe */
-	const char *unprobed_exit;
-	bool calls_in_place; /* as in its listing */
+	/* Why a call may leave by a way that takes no probe; literals, or NULL. */
+	const char *unseen;        /* in this range alone */
+	const char *unprobed_exit; /* here, in a chunk, or wherever it jumps */
+	bool calls_in_place;       /* as in `cfg` */
 
-	struct function_cfg **dependants; /* those that have it as a part, or jump to it */
+	struct function_cfg **dependants; /* those that have it as a chunk, or jump to it */
 	size_t dependant_count;
 
-	/* Empty for a slot, which stands for the bodies that it may lead to. */
+	/* This is empty for a GOT slot, whose links are the functions that it may lead to. */
 	struct cfg cfg;
 };
 
@@ -72,16 +72,16 @@ struct exits {
 	size_t count;
 };
 
-/* The function at an address of a target. It is blank until exits_explore(). */
+/* Returns the function at an address of a target. It is blank until exits_explore(). */
 struct function_cfg *exits_add(struct exits *exits, const struct target *target, uint64_t address);
 
-/* Once, after all functions are added. */
+/* Finds the exits of all the functions. Call it once, after they are added. */
 void exits_explore(struct exits *exits);
 void exits_free(struct exits *exits);
 
 bool function_cfg_has_chunk(const struct function_cfg *fn_cfg, const struct function_cfg *chunk);
 
-/* Of an exit of one of its own parts: whether it goes back to its start, or out of them all. */
+/* Whether an exit in one of a function's own chunks goes back to its start, or leaves it. */
 bool function_cfg_loops_at(const struct function_cfg *fn_cfg, const struct function_cfg *chunk,
 			   const struct exit *exit);
 bool function_cfg_leaves_at(const struct function_cfg *fn_cfg, const struct function_cfg *chunk,

@@ -20,7 +20,7 @@ static void add_functions(struct ranges *ranges, const struct function *function
 		add(ranges, functions->offset, functions->size);
 }
 
-/* Sorts them, and makes one of those that start alike; or of all that overlap. */
+/* Sorts the ranges, and merges those that start alike; with `joins_overlaps`, all that overlap. */
 static void merge(struct ranges *ranges, bool joins_overlaps)
 {
 	struct range *last = ranges->items;
@@ -37,7 +37,7 @@ static void merge(struct ranges *ranges, bool joins_overlaps)
 	ranges->count = (size_t)(last + 1 - ranges->items);
 }
 
-/* The last that starts at or before `offset`, or NULL. */
+/* Returns the last range that starts at or before `offset`, or NULL. */
 static struct range *nearest(const struct ranges *ranges, uint64_t offset)
 {
 	return sorted_nearest(ranges->items, ranges->count, sizeof(struct range), offset);
@@ -96,13 +96,13 @@ static void note_other_function(const struct target_symbol *symbol, void *contex
 	struct entry_point entry;
 
 	if (target_entry_point(measuring->target, symbol, &entry) &&
-	    covers(&measuring->extents->fn_cfgs, entry.offset) &&
+	    covers(&measuring->extents->code, entry.offset) &&
 	    nearest(&measuring->starts, entry.offset)->start != entry.offset)
 		add(&measuring->extents->others, entry.offset,
 		    symbol->raw.size ? symbol->raw.size : 1);
 }
 
-/* Or the exit probes in its cold fragments would outlast a function's others. */
+/* Without this, the exit probes in a function's cold fragments would outlast its other probes. */
 static void add_exits_of_fragments(struct extents *extents, const struct target *target)
 {
 	const struct function_set *set = extents->set;
@@ -117,10 +117,9 @@ static void add_exits_of_fragments(struct extents *extents, const struct target 
 	for (struct function_cfg **fn_cfg = exits.fn_cfgs; fn_cfg < exits.fn_cfgs + count; fn_cfg++)
 		for (size_t chunk = 1; chunk < (*fn_cfg)->own_count; chunk++)
 			for (size_t i = 0; i < (*fn_cfg)->chunks[chunk]->exit_count; i++)
-				add(&extents->fn_cfgs, (*fn_cfg)->chunks[chunk]->exits[i].offset,
-				    1);
+				add(&extents->code, (*fn_cfg)->chunks[chunk]->exits[i].offset, 1);
 	exits_free(&exits);
-	merge(&extents->fn_cfgs, true);
+	merge(&extents->code, true);
 }
 
 const char *extents_of(struct extents *extents, const struct target *target,
@@ -143,10 +142,10 @@ const char *extents_of(struct extents *extents, const struct target *target,
 	for (size_t i = 0; i < measuring.starts.count; i++) {
 		const struct range *range = &measuring.starts.items[i];
 
-		add(&extents->fn_cfgs, range->start,
+		add(&extents->code, range->start,
 		    range->end > range->start ? range->end - range->start : 1);
 	}
-	merge(&extents->fn_cfgs, true);
+	merge(&extents->code, true);
 	if (!err)
 		err = target_each_symbol(target, note_other_function, &measuring);
 	merge(&extents->others, true);
@@ -157,12 +156,12 @@ const char *extents_of(struct extents *extents, const struct target *target,
 
 void extents_free(struct extents *extents)
 {
-	free(extents->fn_cfgs.items);
+	free(extents->code.items);
 	free(extents->others.items);
 }
 
 bool extents_have(const struct extents *extents, uint64_t offset)
 {
 	return functions_have(extents->set, offset) ||
-	       (covers(&extents->fn_cfgs, offset) && !covers(&extents->others, offset));
+	       (covers(&extents->code, offset) && !covers(&extents->others, offset));
 }

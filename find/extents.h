@@ -1,5 +1,7 @@
-/* All the code that belongs to some functions: their bodies, each choice of an IFUNC, and the exits
- * in their fragments. */
+/*
+ * Finds all the code that belongs to some functions, so that -C can tell their probes: their own
+ * bytes, each implementation of an IFUNC, and the exits in their cold fragments.
+ */
 #ifndef FIND_EXTENTS_H
 #define FIND_EXTENTS_H
 
@@ -15,12 +17,12 @@ struct ranges {
 
 struct extents {
 	const struct function_set *set;
-	struct ranges fn_cfgs;
-	struct ranges others; /* of the functions that start inside those but were not selected */
-	const char *opaque_ifunc; /* the name of one whose resolver shows no choice, or NULL */
+	struct ranges code;
+	struct ranges others;     /* of unselected functions that start inside `code` */
+	const char *opaque_ifunc; /* an IFUNC whose resolver shows no choice, or NULL */
 };
 
-/* They borrow the set. Free them either way. */
+/* The extents borrow the set. Returns NULL or a whole message; free them either way. */
 const char *extents_of(struct extents *extents, const struct target *target,
 		       const struct function_set *set);
 void extents_free(struct extents *extents);

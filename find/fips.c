@@ -216,7 +216,7 @@ void fips_close(struct fips_modules *fips)
 	free(fips->search);
 }
 
-/* It reads the whole file, so it waits until C code there is to take a probe. */
+/* This search reads the whole file, so it waits until some C code there is to take a probe. */
 static bool has_module_without_bounds(const struct fips_modules *fips)
 {
 	struct fips_search *search = fips->search;

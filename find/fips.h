@@ -1,6 +1,6 @@
 /*
- * FIPS 140 modules that hash their own code in memory when a program starts. A breakpoint there
- * fails that test, and so aborts every program that starts while the probe is enabled.
+ * Finds FIPS 140 modules, which hash their own code in memory when a program starts. A breakpoint
+ * there fails that test, and so aborts every program that starts while the probe is enabled.
  */
 #ifndef FIND_FIPS_H
 #define FIND_FIPS_H
@@ -25,7 +25,7 @@ void fips_open(struct fips_modules *fips, const struct elf *elf, const struct ma
 	       const struct debug_file *debug, const struct go_table *go);
 void fips_close(struct fips_modules *fips);
 
-/* NULL, or why the code at this file offset must not change; a literal. */
+/* Returns why the code at this file offset must not change, as a literal; or NULL. */
 const char *fips_hazard(const struct fips_modules *fips, uint64_t offset);
 
 #endif

@@ -38,7 +38,7 @@ int function_compare_names(const struct function *a, const struct function *b)
 	if (!order || (!a->version && !b->version))
 		return order ? order : function_compare_versions(a, b);
 
-	/* Where one name ends first, its version mark takes part. */
+	/* Where one name ends first, its version mark is compared next. */
 	size_t same = 0;
 
 	while (a->name[same] == b->name[same])

@@ -4,15 +4,15 @@
 
 #include "demangle/demangle.h"
 #include "find/ifunc.h"
-#include "find/parts.h"
+#include "find/shards.h"
 #include "find/symbolnames.h"
 #include "names.h"
 #include "support/report.h"
 #include "support/search.h"
 
 /*
- * A crafted name of a hundred bytes can cost the demangler its whole limit, so a file has one too.
- * Once that is spent, a name may cost only in proportion to its length.
+ * A crafted name of a hundred bytes can cost the demangler its whole limit, so a file has a limit
+ * too. Once the file's is spent, a name may cost only in proportion to its length.
  */
 enum { LEAST_FILE_COST = 32 << 20, COST_PER_FILE_BYTE = 16, COST_PER_NAME_BYTE = 8 };
 
@@ -29,10 +29,10 @@ struct search {
 	const struct target *target;
 	struct matcher *matcher;
 	const uint64_t *address;
-	bool demangle_names, ifuncs_only, allows_parts;
+	bool demangle_names, ifuncs_only, allows_shards;
 	size_t misplaced;
 	bool seeks_clones;
-	bool reads_generics; /* which the shortcut would miss */
+	bool reads_generics; /* Go's, whose names the shortcut would miss */
 };
 
 /* Returns the symbol itself, or its demangled form in the search's buffer. */
@@ -79,7 +79,7 @@ void functions_append(struct function_set *set, const struct function *function)
 	set->items[set->count++] = *function;
 }
 
-/* Such as Go's runtime.etext, which is typed as a function but is none. */
+/* Some symbols, such as Go's runtime.etext, are typed as functions but only mark an end. */
 static bool marks_end_of_code(const struct target *target, const struct target_symbol *symbol)
 {
 	uint64_t offset;
@@ -99,7 +99,7 @@ static bool origin_matches(struct search *search, struct name name)
 	return matcher_match(search->matcher, &name) != MATCH_NONE;
 }
 
-/* gcc splits a function so as to inline its head. */
+/* gcc splits off a .part symbol so as to inline the rest, so one shows that copies exist. */
 static void note_split(struct search *search, struct name name)
 {
 	const char *part = strstr(name.symbol, ".part.");
@@ -111,7 +111,7 @@ static void note_split(struct search *search, struct name name)
 	origin[part - name.symbol] = '\0';
 	name.symbol = origin;
 	name.shown = shown_name(search, name.symbol, &(size_t){ 0 });
-	name.is_part = false;
+	name.is_split_off = false;
 	if (matcher_match(search->matcher, &name))
 		name_table_add(&search->set->split, pool_string(&search->set->strings, origin));
 }
@@ -131,7 +131,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 	struct search *search = context;
 	struct string_pool *strings = &search->set->strings;
 	struct matcher *matcher = search->matcher;
-	struct parts *parts = search->set->parts;
+	struct shards *shards = search->set->shards;
 	enum match match = MATCH_FOUND;
 	struct entry_point entry;
 	size_t shown_length = 0;
@@ -152,7 +152,8 @@ static void consider(const struct target_symbol *symbol, void *context)
 	/* Without a matcher, demangling waits until the names that came twice are gone. */
 	if (matcher) {
 		note_split(search, name);
-		name.is_part = matcher->pattern.clones == CLONES_TAKEN && name_is_part(name.symbol);
+		name.is_split_off =
+			matcher->pattern.clones == CLONES_TAKEN && name_is_split_off(name.symbol);
 		name.shown = shown_name(search, name.symbol, &shown_length);
 		match = matcher_match(matcher, &name);
 		if (is_label ? !match || !is_wanted_label(search, symbol, match)
@@ -169,7 +170,7 @@ static void consider(const struct target_symbol *symbol, void *context)
 	    symbol->raw.value != *search->address)
 		return;
 
-	if (parts && !parts_take(parts, search->target, entry.offset, symbol->raw.value))
+	if (shards && !shards_take(shards, search->target, entry.offset, symbol->raw.value))
 		return;
 
 	struct function function = {
@@ -188,8 +189,8 @@ static void consider(const struct target_symbol *symbol, void *context)
 		.is_clone = !match,
 	};
 
-	/* A part is sorted and printed without the string tables, which may be larger than it. */
-	if (name.symbol != symbol->raw.name || functions_are_in_parts(search->set))
+	/* A shard is sorted and printed without the string tables, which may be larger than it. */
+	if (name.symbol != symbol->raw.name || functions_are_sharded(search->set))
 		function.symbol = pool_string(strings, name.symbol);
 	function.name =
 		shown_length ? pool_copy(strings, name.shown, shown_length) : function.symbol;
@@ -220,18 +221,20 @@ bool functions_have(const struct function_set *set, uint64_t offset)
 struct sort_key {
 	union {
 		uint64_t offset;
-		size_t destination; /* once they are sorted: of the item that is now at this place
-				     */
+		size_t destination; /* after sorting: where the item at this index goes */
 	};
-	size_t source; /* where the item for this place is */
+	size_t source; /* where the item for this index is now */
 };
 
-/* A radix sort, for the caller to free: with qsort() this was a sixth of the time of a large -l. */
+/*
+ * Returns sorted keys for the caller to free. With qsort() in place of this radix sort, sorting was
+ * a sixth of the time of a large -l.
+ */
 static struct sort_key *keys_by_offset(const struct function_set *set, uint64_t limit)
 {
 	enum { DIGIT_BITS = 9, DIGITS = 1 << DIGIT_BITS };
 	struct sort_key *keys = xreallocarray(NULL, set->count, sizeof(*keys));
-	struct sort_key *spare = xreallocarray(NULL, set->count, sizeof(*keys));
+	struct sort_key *sorted = xreallocarray(NULL, set->count, sizeof(*keys));
 
 	for (size_t i = 0; i < set->count; i++)
 		keys[i] = (struct sort_key){ { set->items[i].offset }, i };
@@ -244,22 +247,25 @@ static struct sort_key *keys_by_offset(const struct function_set *set, uint64_t 
 		for (size_t digit = 1; digit < DIGITS; digit++)
 			next[digit] += next[digit - 1];
 		for (size_t i = 0; i < set->count; i++)
-			spare[next[(unsorted[i].offset >> shift) % DIGITS]++] = unsorted[i];
-		keys = spare;
-		spare = unsorted;
+			sorted[next[(unsorted[i].offset >> shift) % DIGITS]++] = unsorted[i];
+		keys = sorted;
+		sorted = unsorted;
 	}
-	free(spare);
+	free(sorted);
 	return keys;
 }
 
-/* In place, since a second array would be the peak of memory. Equal offsets keep their order. */
+/* Sorts in place, since a second array would be the peak of memory. The sort is stable. */
 static void sort_by_offset(struct function_set *set, uint64_t limit)
 {
 	struct sort_key *keys = keys_by_offset(set, limit);
 
 	for (size_t i = 0; i < set->count; i++)
 		keys[keys[i].source].destination = i;
-	/* By swaps: following the cycles would wait for each cache miss in turn. */
+	/*
+	 * The items are swapped, since following each cycle would wait for one cache miss at a
+	 * time.
+	 */
 	for (size_t i = 0; i < set->count; i++) {
 		struct sort_key key = keys[i];
 		struct function displaced = set->items[i];
@@ -337,7 +343,7 @@ static size_t merge_aliases(struct search *search, struct function *aliases, siz
 static void sort_and_merge(struct search *search)
 {
 	struct function_set *set = search->set;
-	const struct parts *parts = set->parts;
+	const struct shards *shards = set->shards;
 	size_t kept = 0, asked = 0;
 
 	sort_by_offset(set, search->target->file.contents.size);
@@ -348,9 +354,12 @@ static void sort_and_merge(struct search *search)
 		/* In this order the names lie all over memory. */
 		for (; asked < first + LOOK_AHEAD && asked < set->count; asked++)
 			prefetch_text(set->items[asked].name);
-		/* A walk finds more than its part, since values are not offsets. */
-		if (functions_are_in_parts(set) &&
-		    (aliases->offset < parts->start || aliases->offset >= parts->end))
+		/*
+		 * A walk finds more than its shard, since symbols are filtered by value and not by
+		 * offset.
+		 */
+		if (functions_are_sharded(set) &&
+		    (aliases->offset < shards->start || aliases->offset >= shards->end))
 			continue;
 
 		size_t merged = merge_aliases(search, aliases, count);
@@ -398,7 +407,7 @@ static const char *size_implementations(struct search *search)
 	return err;
 }
 
-/* An item that becomes its implementation forgets its resolver. */
+/* Keeps the resolvers aside, since ifunc_resolve() overwrites each with its implementation. */
 static void copy_resolvers(struct function_set *set)
 {
 	for (size_t i = 0; i < set->count; i++) {
@@ -417,8 +426,8 @@ static const char *walk_symbols(struct search *search)
 	bool has_implementations = false, had_allowance = set->demangling_allowance;
 	struct symbol_filter filter = { .wants_labels = true };
 
-	if (functions_are_in_parts(set))
-		filter.range = &set->parts->values;
+	if (functions_are_sharded(set))
+		filter.range = &set->shards->values;
 	if (search->matcher && !search->reads_generics)
 		filter.words = matcher_sieve_words(search->matcher);
 
@@ -430,8 +439,8 @@ static const char *walk_symbols(struct search *search)
 		report_warning(
 			"%s: left out %zu symbols whose code is not where the file's headers say",
 			target->name, search->misplaced);
-	if (functions_are_in_parts(set) && !filter.range)
-		return functions_next_part(set, target, search->demangle_names);
+	if (functions_are_sharded(set) && !filter.range)
+		return functions_next_shard(set, target, search->demangle_names);
 	if (!search->address)
 		copy_resolvers(set);
 	if (set->resolver_count)
@@ -464,35 +473,35 @@ static const char *run_walk(struct search *search)
 static const char *run_search(struct search *search)
 {
 	*search->set = (struct function_set){
-		.parts = search->allows_parts ? xcalloc(1, sizeof(struct parts)) : NULL,
+		.shards = search->allows_shards ? xcalloc(1, sizeof(struct shards)) : NULL,
 		.demangling_allowance =
 			LEAST_FILE_COST + COST_PER_FILE_BYTE * target_size(search->target),
 	};
 	return run_walk(search);
 }
 
-const char *functions_first_part(struct function_set *set, const struct target *target,
-				 bool demangle_names)
+const char *functions_first_shard(struct function_set *set, const struct target *target,
+				  bool demangle_names)
 {
 	return run_search(&(struct search){ .set = set,
 					    .target = target,
 					    .demangle_names = demangle_names,
-					    .allows_parts = true });
+					    .allows_shards = true });
 }
 
-bool functions_are_in_parts(const struct function_set *set)
+bool functions_are_sharded(const struct function_set *set)
 {
-	return set->parts && set->parts->is_split;
+	return set->shards && set->shards->is_split;
 }
 
-const char *functions_next_part(struct function_set *set, const struct target *target,
-				bool demangle_names)
+const char *functions_next_shard(struct function_set *set, const struct target *target,
+				 bool demangle_names)
 {
 	struct search search = { .set = set, .target = target, .demangle_names = demangle_names };
 	const char *err = NULL;
 
 	set->count = 0;
-	while (!err && !set->count && parts_advance(set->parts, target)) {
+	while (!err && !set->count && shards_advance(set->shards, target)) {
 		set->resolver_count = 0;
 		pool_free(&set->strings);
 		err = run_walk(&search);
@@ -546,7 +555,7 @@ void functions_free(struct function_set *set)
 	free(set->clones);
 	free(set->inlined.names);
 	name_table_free(&set->split);
-	free(set->parts);
+	free(set->shards);
 	free(set->insn_sites);
 	debuginfo_close(&set->debuginfo);
 	name_table_free(&set->texts);

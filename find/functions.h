@@ -1,4 +1,4 @@
-/* The functions of a target that a pattern selects. */
+/* The set of functions, and of instruction sites, that a pattern selects in one target. */
 #ifndef FIND_FUNCTIONS_H
 #define FIND_FUNCTIONS_H
 
@@ -20,9 +20,10 @@ struct insn_site {
 	uint8_t kind;             /* enum insn_site_kind */
 	const char *doubt;        /* why it may miss hits, or NULL; a literal */
 
-	/* Sites with one `family` pointer make one point, which is that of `host` if there is one.
+	/*
+	 * Sites with equal `point_key` pointers make one point: that of `host`, if they have one.
 	 */
-	const char *family;
+	const char *point_key;
 	const struct function *host; /* the out-of-line copy of an inlined function, or NULL */
 
 	uint64_t semaphore;      /* a marker's, as a file offset; or 0 */
@@ -49,7 +50,7 @@ struct function_set {
 	const char *why_empty; /* as a whole message, if that is known; or NULL */
 
 	/* The state of the search, and what the items point to. */
-	struct parts *parts; /* see parts.h */
+	struct shards *shards; /* see shards.h */
 	uint64_t demangling_allowance;
 	struct debuginfo debuginfo;
 	struct name_table texts; /* of functions_intern() */
@@ -61,39 +62,42 @@ static inline bool functions_are_none(const struct function_set *set)
 	return !set->count && !set->insn_site_count;
 }
 
-/* A NULL matcher selects all. Returns NULL or a whole message; free the set either way. */
+/*
+ * Fills the set with the functions that match, or with all if `matcher` is NULL. Returns NULL or a
+ * whole message; free the set either way.
+ */
 const char *functions_matching(struct function_set *set, const struct target *target,
 			       struct matcher *matcher, bool demangle_names);
 
 /*
- * The same for all, but if they are very many, the set holds only those of the lowest offsets. Then
- * each call for the next part replaces them, and at last leaves none.
+ * Selects all functions. If they are very many, the set holds only a shard: those of the lowest
+ * offsets. Each call of functions_next_shard() then replaces them, and the last leaves none.
  */
-const char *functions_first_part(struct function_set *set, const struct target *target,
+const char *functions_first_shard(struct function_set *set, const struct target *target,
+				  bool demangle_names);
+bool functions_are_sharded(const struct function_set *set);
+const char *functions_next_shard(struct function_set *set, const struct target *target,
 				 bool demangle_names);
-bool functions_are_in_parts(const struct function_set *set);
-const char *functions_next_part(struct function_set *set, const struct target *target,
-				bool demangle_names);
 
-/* The names of the function that starts at a virtual address. */
+/* Fills the set with the names of the function that starts at a virtual address. */
 const char *functions_at(struct function_set *set, const struct target *target, uint64_t address,
 			 bool demangle_names);
 
-/* Every IFUNC of the target. */
+/* Fills the set with every IFUNC of the target. */
 const char *functions_indirect(struct function_set *set, const struct target *target);
 
-/* Adds an item out of order. */
+/* Appends a function, without keeping the set sorted. */
 void functions_append(struct function_set *set, const struct function *function);
 
 void functions_free(struct function_set *set);
 
-/* The index of the first item at `offset` or beyond. */
+/* Returns the index of the first function at `offset` or beyond. */
 size_t functions_first_at(const struct function_set *set, uint64_t offset);
 
 /* Whether any item is at `offset`. */
 bool functions_have(const struct function_set *set, uint64_t offset);
 
-/* How many items, from `first` on, share its offset. */
+/* Counts the functions, from index `first` on, that have its offset. */
 size_t functions_alias_count(const struct function_set *set, size_t first);
 
 /* Returns the slot with the set's one copy of this text. The value of a new slot is 0. */

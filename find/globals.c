@@ -7,7 +7,7 @@
 #include "support/memory.h"
 #include "support/search.h"
 
-/* In a list of those with one name. */
+/* A symbol, in the list of all that have its name. */
 struct namesake {
 	uint64_t address, size;
 	uint32_t next; /* an index plus 1 */
@@ -16,7 +16,7 @@ struct namesake {
 /* A variable that other files can take the place of. */
 struct export
 {
-	uint64_t address; /* first, for sorted.h */
+	uint64_t address; /* comes first, as the key for support/search.h */
 	uint64_t size;
 };
 
@@ -42,7 +42,7 @@ struct globals *globals_open(const struct target *target, struct debuginfo *debu
 	return globals;
 }
 
-/* Not a section, a hidden global, or arm's mark of where code or data start. */
+/* A static symbol is a local one, but no section, hidden global, or arm's mark of code or data. */
 static bool is_static(const struct elf_symbol *symbol)
 {
 	return symbol->binding == STB_LOCAL && symbol->type != STT_SECTION &&
@@ -79,7 +79,7 @@ static void index_names(struct globals *globals, const struct elf *elf, uint32_t
 	}
 }
 
-/* Starts from those of a name, and is left with the one address that all which pass have. */
+/* A choice among the symbols of one name. It is ambiguous unless all that pass have one address. */
 struct choice {
 	struct globals *globals;
 	uint32_t first;
@@ -111,7 +111,7 @@ static void choose_if_referred_to(uint64_t address, void *context)
 	}
 }
 
-/* The code of the function that holds an address; none once too much has been searched. */
+/* Returns the code of the function that holds an address, or none once the allowance is spent. */
 static struct span code_around(struct choice *choice, uint64_t address, struct code_range *range)
 {
 	struct code_map *map = &choice->globals->map;
@@ -124,7 +124,9 @@ static struct span code_around(struct choice *choice, uint64_t address, struct c
 			  range->is_measured && codemap_spend(map, size) ? size : 0);
 }
 
-/* Where the globals are exported, a function without a name is static, and so in the same source.
+/*
+ * If a program exports its globals, a callee without a name is static, and so in the same source
+ * file.
  */
 static void search_callee(uint64_t call, uint64_t callee, uint64_t slot, void *context)
 {
@@ -144,7 +146,7 @@ static void search_callee(uint64_t call, uint64_t callee, uint64_t slot, void *c
 					     choice);
 }
 
-/* One source has one symbol of a name, so it is whichever the code from that source uses. */
+/* A source file has one symbol of each name, so the one that its code refers to is meant. */
 static void choose_by_code(struct choice *choice, const struct target *target, uint64_t user)
 {
 	struct code_range range;

@@ -1,4 +1,6 @@
-/* Data that has a symbol: which object a name means, and which copy of it a process uses. */
+/*
+ * Finds global variables: which object a symbol's name means, and which copy of it a process uses.
+ */
 #ifndef FIND_GLOBALS_H
 #define FIND_GLOBALS_H
 
@@ -10,7 +12,7 @@ void globals_close(struct globals *globals);
 
 /* The next two functions fail with the cause alone, which is a literal. */
 
-/* The symbol that the assembler meant by this name, in the instruction at address `user`. */
+/* Finds the symbol that the assembler meant by this name, in the instruction at address `user`. */
 const char *globals_find(struct globals *globals, const char *name, uint64_t user,
 			 uint64_t *address);
 

@@ -3,7 +3,7 @@
 #include "find/codemap.h"
 #include "support/memory.h"
 
-/* In instructions. What grows the stack saves and restores all argument registers. */
+/* These count instructions. The code that grows a stack saves all the argument registers. */
 enum { MAX_CHECK = 12, MAX_GROWING = 128 };
 
 /* Whether the code at `address` calls something, and then goes straight back to `start`. */
@@ -77,9 +77,10 @@ static void each_memmove(const struct target *target, const struct go_function *
 	}
 }
 
-enum convention gocode_each_move(const struct target *target, address_visitor *visit, void *context)
+enum convention gocode_each_stack_copy(const struct target *target, address_visitor *visit,
+				       void *context)
 {
-	/* The second moves the part that a channel may write to meanwhile. */
+	/* syncadjustsudogs moves the bytes that a channel may write to meanwhile. */
 	static const char *const movers[] = { "runtime.copystack", "runtime.syncadjustsudogs" };
 	enum convention convention = CONVENTION_GO_UNKNOWN;
 	struct go_function function;

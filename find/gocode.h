@@ -1,4 +1,4 @@
-/* What Go's growing stacks mean for probes. All need the architecture's decoder. */
+/* Reads Go's code for what its growing stacks mean to probes. This needs the machine's decoder. */
 #ifndef FIND_GOCODE_H
 #define FIND_GOCODE_H
 
@@ -10,14 +10,14 @@
  */
 uint64_t gocode_past_check(const struct target *target, uint64_t start);
 
-/* The same, but also past what a function without a check may run twice at its start. */
+/* Returns the same, but also skips what a function without a check may run twice at its start. */
 uint64_t gocode_entry(const struct target *target, uint64_t start);
 
 /*
  * Visits the address of each call of memmove(to, from, size) by which the runtime moves a
  * goroutine's stack. Returns the convention of those calls.
  */
-enum convention gocode_each_move(const struct target *target, address_visitor *visit,
-				 void *context);
+enum convention gocode_each_stack_copy(const struct target *target, address_visitor *visit,
+				       void *context);
 
 #endif

@@ -7,31 +7,31 @@
 
 static bool add(const struct elf_relocation *relocation, void *context)
 {
-	struct got *slots = context;
-	struct elf_relocation *kept = array_add(&slots->relocations, &slots->count, sizeof(*kept));
+	struct got *got = context;
+	struct elf_relocation *kept = array_add(&got->relocations, &got->count, sizeof(*kept));
 
 	*kept = *relocation;
 	return true;
 }
 
-void got_open(struct got *slots, const struct elf *elf)
+void got_open(struct got *got, const struct elf *elf)
 {
-	slots->relocations = NULL;
-	slots->count = 0;
-	elf_symbols_open(&slots->symbols, elf, SHT_DYNSYM);
-	elf_each_relocation(elf, add, slots);
-	sorted_make(slots->relocations, slots->count, sizeof(*slots->relocations));
+	got->relocations = NULL;
+	got->count = 0;
+	elf_symbols_open(&got->symbols, elf, SHT_DYNSYM);
+	elf_each_relocation(elf, add, got);
+	sorted_make(got->relocations, got->count, sizeof(*got->relocations));
 }
 
-void got_close(struct got *slots)
+void got_close(struct got *got)
 {
-	free(slots->relocations);
+	free(got->relocations);
 }
 
-const struct elf_relocation *got_relocation(const struct got *slots, uint64_t address)
+const struct elf_relocation *got_relocation(const struct got *got, uint64_t address)
 {
 	const struct elf_relocation *relocation =
-		sorted_nearest(slots->relocations, slots->count, sizeof(*relocation), address);
+		sorted_nearest(got->relocations, got->count, sizeof(*relocation), address);
 
 	return relocation && relocation->address == address ? relocation : NULL;
 }
@@ -41,14 +41,14 @@ uint64_t got_stored(const struct elf *elf, uint64_t address)
 	return span_uint(elf_bytes_at(elf, address), 0, elf->word_size);
 }
 
-uint64_t got_value(const struct got *slots, uint64_t address)
+uint64_t got_value(const struct got *got, uint64_t address)
 {
-	const struct elf_relocation *relocation = got_relocation(slots, address);
+	const struct elf_relocation *relocation = got_relocation(got, address);
 	struct elf_symbol symbol;
 
 	if (!relocation)
-		return got_stored(slots->symbols.elf, address);
-	if (relocation->symbol && elf_symbol(&slots->symbols, relocation->symbol, &symbol))
+		return got_stored(got->symbols.elf, address);
+	if (relocation->symbol && elf_symbol(&got->symbols, relocation->symbol, &symbol))
 		return symbol.section == SHN_UNDEF ? 0 : symbol.value;
 	return relocation->addend;
 }

@@ -4,7 +4,7 @@
 #include "kernel/kernel_version.h"
 #include "locate/shadowstack.h"
 
-/* What this very kernel would get wrong. */
+/* Returns what the running kernel would get wrong about this instruction, or NULL. */
 static const char *kernel_hazard(const struct target *target, uint64_t offset)
 {
 	const struct elf *elf = &target->elf;

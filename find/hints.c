@@ -11,7 +11,7 @@
 #include "support/report.h"
 #include "support/strview.h"
 
-/* Each gives a cure, which lasts until the next failure, or NULL. */
+/* A guess returns a cure, which lasts until the next failure(), or NULL. */
 typedef const char *guess(const struct target *target, const struct pattern *typed);
 
 static bool selects_any(const struct target *target, struct pattern pattern)
@@ -64,7 +64,7 @@ static const char *guess_case(const struct target *target, const struct pattern 
 	return typed->ignore_case ? NULL : try_readings(target, typed, true);
 }
 
-/* For text that the user is to paste into a shell. */
+/* Quotes text that the user is to paste into a shell. The caller frees the result. */
 static char *shell_quoted(const char *text)
 {
 	char *quoted = xcalloc(strlen(text) + 1, 4), *end = quoted;
@@ -108,7 +108,7 @@ static const char *guess_glob(const struct target *target, const struct pattern 
 	return cure;
 }
 
-/* The qualified name of the first that fits, for the caller to free; or NULL. */
+/* Returns the qualified name of the first function that fits, for the caller to free; or NULL. */
 static char *first_spelled_so(const struct function_set *set, const char *typed, bool *has_more)
 {
 	struct demangled buffer;
@@ -133,7 +133,7 @@ static const char *guess_spelling(const struct target *target, const struct patt
 	enum { MAX_SHOWN = 400 };
 	struct strview last = spelling_last(typed->text);
 
-	/* With one of these it is meant as a regexp. */
+	/* Text with one of these bytes is meant as a regexp, and not as a name. */
 	if (typed->selects_usdt || !last.length || strpbrk(typed->text, "\\|+?{\n"))
 		return NULL;
 
@@ -161,7 +161,7 @@ static const char *guess_spelling(const struct target *target, const struct patt
 	return cure;
 }
 
-static const char *guess_part_of_name(const struct target *target, const struct pattern *typed)
+static const char *guess_substring(const struct target *target, const struct pattern *typed)
 {
 	struct pattern retry = *typed;
 	struct function_set set = { 0 };
@@ -192,7 +192,7 @@ static bool import_matches(const char *symbol, void *context)
 	struct name name = { .symbol = symbol, .shown = symbol };
 	struct demangled buffer;
 
-	/* Whatever its version, the script's 'name@' is to match it too. */
+	/* A pattern such as 'name@' is to match an import too, whatever its version. */
 	if (matcher->sees_versions)
 		name.version = "";
 	if (!matcher_may_match(matcher, symbol, strlen(symbol), NULL))
@@ -260,9 +260,9 @@ static const char *guess_library(const struct target *target, const struct patte
 
 static const char *guess_number(const struct target *target, const struct pattern *typed)
 {
-	AUTOFREE char *twin = select_twin_of_number(target, typed);
+	AUTOFREE char *as_offset = select_number_as_offset(target, typed);
 
-	return twin ? failure("as a file offset it is %s", twin) : NULL;
+	return as_offset ? failure("as a file offset it is %s", as_offset) : NULL;
 }
 
 static const char *guess_stripped(const struct target *target, const struct pattern *typed)
@@ -342,7 +342,7 @@ static const char *ask_matches(const struct matches *matches, guess *ask)
 			      : ask_each(&matches->list, &matches->pattern, ask);
 }
 
-/* A cure that leads to the very name. */
+/* Looks for a cure that leads to the very name that was typed. */
 static const char *find_sure_cure(const struct matches *matches)
 {
 	const char *cure;
@@ -380,7 +380,7 @@ static char *describe_stripping(const struct matches *matches)
 			 is_one ? "its debug file" : "their debug files");
 }
 
-/* A cure that leads to a similar name, or to an inlined copy. */
+/* Looks for a cure that leads to a similar name, or to an inlined copy. */
 static const char *find_likely_cure(const struct matches *matches, const char *stripping)
 {
 	const char *cure = NULL;
@@ -396,8 +396,8 @@ static const char *find_likely_cure(const struct matches *matches, const char *s
 		      (matches->count && (cure = ask_matches(matches, guess_number)))))
 		return cure;
 	if (!cure)
-		cure = ask_matches(matches, guess_part_of_name);
-	/* The name that was meant may be among those that are gone. */
+		cure = ask_matches(matches, guess_substring);
+	/* The name that was meant may be among those that were stripped. */
 	if (cure)
 		return stripping ? failure("%s; but %s", cure, stripping) : cure;
 	return matches->count && !leaves_copies_out(&matches->pattern)
@@ -453,7 +453,7 @@ static const char *explain_number(const struct matched_file *file, const struct 
 				  enum number_form form, uint64_t number)
 {
 	const struct target *target = &file->target;
-	AUTOFREE char *twin = select_twin_of_number(target, pattern);
+	AUTOFREE char *as_offset = select_number_as_offset(target, pattern);
 	const char *err = file->set.why_empty;
 	bool is_code = (form == NUMBER_OFFSET ? elf_code_address
 					      : elf_code_offset)(&target->elf, number, &number);
@@ -461,11 +461,11 @@ static const char *explain_number(const struct matched_file *file, const struct 
 	if (!err)
 		err = failure(
 			"%s: no known function starts at %s%s", target->name, pattern->text,
-			twin ? ""
+			as_offset ? ""
 			: is_code
 				? "; -f probes it anyway, which corrupts the program unless an instruction starts there"
 				: "; that address is not in executable code");
-	return twin ? failure("%s; as a file offset it is %s", err, twin) : err;
+	return as_offset ? failure("%s; as a file offset it is %s", err, as_offset) : err;
 }
 
 const char *hints_explain(struct matches *matches, const char *file)

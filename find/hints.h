@@ -1,10 +1,10 @@
-/* Why a pattern selects nothing. Each cure that is offered has been tried. */
+/* Explains why a pattern selects nothing. Each cure that is offered has been tried. */
 #ifndef FIND_HINTS_H
 #define FIND_HINTS_H
 
 #include "find/matches.h"
 
-/* A whole message, for matches that have nothing. `file` is the operand. */
+/* Returns a whole message, for matches that have nothing. `file` is the FILE operand. */
 const char *hints_explain(struct matches *matches, const char *file);
 
 #endif

@@ -21,13 +21,13 @@
 #define IN_VDSO "an IFUNC that chose the kernel's vDSO, which cannot be probed"
 #define ELSEWHERE "an IFUNC that chose code in another file; probe that one"
 
-/* Absent from a static build, from musl, and from glibc itself before 2.34. */
+/* dlvsym() is absent from a static build, from musl, and from libc.so before glibc 2.34. */
 /* NOLINTNEXTLINE(readability-redundant-declaration): this one is weak */
 extern void *dlvsym(void *handle, const char *name, const char *version) __attribute__((weak));
 
 /*
- * For a glibc without that. It has a slot for each IFUNC that it calls itself. Naming the common
- * ones that it does not call has the loader fill slots of ours, as for any import.
+ * Without dlvsym(), only GOT slots tell what was chosen. glibc has a slot for each IFUNC that it
+ * calls itself. Naming the other common ones here makes the loader fill slots of ours.
  */
 #if defined(__GLIBC__) && __GLIBC__ == 2 && __GLIBC_MINOR__ < 34
 __attribute__((used)) static void (*imports[])(void) = {
@@ -185,7 +185,7 @@ static void read_slots_of_importer(struct slot_search *search, const struct mapp
 	free(path);
 }
 
-/* The target is part of this process, so the loader will bind any of its names for us. */
+/* The target is loaded in this process, so our loader will bind any of its names for us. */
 static void ask_own_loader(struct slot_search *search)
 {
 	for (size_t i = 0; dlvsym && search->unresolved && i < search->export_count; i++) {
@@ -197,7 +197,7 @@ static void ask_own_loader(struct slot_search *search)
 	}
 }
 
-/* Also counts those that are unresolved. */
+/* Gives each unresolved IFUNC this hazard, and counts them. */
 static void blame(struct slot_search *search, const char *hazard)
 {
 	search->unresolved = 0;
@@ -253,7 +253,7 @@ void ifunc_resolve(const struct target *target, struct function *functions, size
 				      .end = functions + count };
 
 	blame(&search, NEEDS_PROCESS);
-	/* Without a process that maps the file, we may be one. */
+	/* If no process is known to map the file, pid 0 tries our own. */
 	if (target->arch->relocations.irelative &&
 	    !process_open(&search.process, target->found.pid))
 		search.target = mapping_of_target(&search.process, target);

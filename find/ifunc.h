@@ -1,4 +1,4 @@
-/* Which implementation did the loader choose for an IFUNC? Loads nothing to find out. */
+/* Finds the implementation that the loader chose for an IFUNC, without loading anything. */
 #ifndef FIND_IFUNC_H
 #define FIND_IFUNC_H
 

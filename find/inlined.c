@@ -65,11 +65,11 @@ static void note_missed(struct copy_search *search, const char *symbol)
 }
 
 /*
- * Static functions of different sources may share a name, and one header may have several paths.
- * The value is its host's index in the set, plus 1.
+ * Returns the slot that stands for a function's declaration: its name, its file's base name and its
+ * line. Static functions of different sources may share a name, and one header may have several
+ * paths. The slot's value is the index of the out-of-line copy in the set, plus 1.
  */
-static struct name_slot *pids_with_descendants(struct function_set *set,
-					       const struct dwarf_site *site)
+static struct name_slot *declaration_of(struct function_set *set, const struct dwarf_site *site)
 {
 	const char *file;
 	uint64_t line;
@@ -97,7 +97,7 @@ static void add_copy(const struct dwarf_site *site, void *context)
 		note_missed(search, site->function);
 		return;
 	}
-	/* Its first instructions run again when its stack has grown. */
+	/* A Go function's first instructions run again when its stack has grown. */
 	if (go_table_function_at(&search->target->go, address, &go) && go.address == address)
 		address = gocode_entry(search->target, address);
 
@@ -119,14 +119,14 @@ static void add_copy(const struct dwarf_site *site, void *context)
 	insn_site->function.name =
 		functions_intern(set, shown_name(search, site->function, &buffer))->name;
 
-	const struct name_slot *family = pids_with_descendants(set, site);
+	const struct name_slot *declaration = declaration_of(set, site);
 
-	insn_site->family = family->name;
-	if (family->value)
-		insn_site->host = &set->items[family->value - 1];
+	insn_site->point_key = declaration->name;
+	if (declaration->value)
+		insn_site->host = &set->items[declaration->value - 1];
 }
 
-/* A clone or a part has its function's description, but a row of its own. */
+/* Finds the out-of-line copies. A clone or a .part has its function's DWARF, but its own point. */
 static const char *find_hosts(struct copy_search *search)
 {
 	struct function_set *set = search->set;
@@ -138,7 +138,7 @@ static const char *find_hosts(struct copy_search *search)
 	for (uint32_t i = 0; i < set->count; i++) {
 		const struct function *function = &set->items[i];
 
-		bool is_host = (is_go || !name_is_part(function->symbol)) &&
+		bool is_host = (is_go || !name_is_split_off(function->symbol)) &&
 			       !name_origin(function->symbol, is_go, origin);
 
 		if (!is_host && search->rule != INLINED_NOTED)
@@ -149,7 +149,7 @@ static const char *find_hosts(struct copy_search *search)
 			continue;
 		name_table_add(&search->hosts, site.function);
 		if (search->rule != INLINED_NOTED)
-			pids_with_descendants(set, &site)->value = i + 1;
+			declaration_of(set, &site)->value = i + 1;
 	}
 	free(origin);
 	return cause;
@@ -187,8 +187,8 @@ static void note_go_copy(const char *name, void *context)
 		note_missed(search, name);
 }
 
-/* Without DWARF there are only signs of copies, and no places. */
-static void note_signs(struct copy_search *search)
+/* Without DWARF, Go's table or a .part symbol may show that copies exist, but not where. */
+static void note_undescribed_copies(struct copy_search *search)
 {
 	struct function_set *set = search->set;
 	const struct go_table *go = &search->target->go;
@@ -230,7 +230,7 @@ void inlined_by_rule(struct function_set *set, const struct target *target, stru
 			set->insn_site_count = 0;
 		}
 	}
-	note_signs(&search);
+	note_undescribed_copies(&search);
 	name_table_free(&search.noted);
 }
 

@@ -1,5 +1,4 @@
-/* The instruction sites that DWARF knows: inlined copies of functions, and the copies of a source
- * line. */
+/* Finds the instruction sites that DWARF knows: inlined copies of functions, and source lines. */
 #ifndef FIND_INLINED_H
 #define FIND_INLINED_H
 
@@ -13,14 +12,13 @@ const char *inlined_of_functions(struct function_set *set, const struct target *
 				 struct matcher *matcher, bool demangle_names);
 
 /*
- * The same for a pattern with a rule for copies, which does without DWARF if it must. The functions
- * with copies that are not taken go to `set->inlined`.
+ * Does the same by the pattern's `inlined` rule, and without DWARF if it must. The functions with
+ * copies that are not taken go to `set->inlined`.
  */
 void inlined_by_rule(struct function_set *set, const struct target *target,
 		     struct matcher *matcher);
 
-/* If the text is FILE.EXT:LINE, adds that line's copies to an empty set, or says why it has none.
- */
+/* If the text is FILE.EXT:LINE, adds that line's sites to an empty set, or says why it has none. */
 const char *inlined_of_line(struct function_set *set, const struct target *target,
 			    const char *text);
 

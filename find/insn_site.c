@@ -22,7 +22,7 @@ struct insn_site *insn_sites_add(struct function_set *set, const struct target *
 	insn_site->function.offset = offset;
 	insn_site->function.address = insn_site->scope.address = address;
 	insn_site->function.is_default_version = true;
-	insn_site->family = insn_site->function.name = insn_site->function.symbol =
+	insn_site->point_key = insn_site->function.name = insn_site->function.symbol =
 		functions_intern(set, name)->name;
 	return insn_site;
 }
@@ -42,7 +42,10 @@ static void note_jump(uint64_t address, void *is_target)
 	*(bool *)is_target = true;
 }
 
-/* If not, what is described at an address lies after its label, and on every path through that. */
+/*
+ * Whether the instruction before an address runs on into it. If not, whatever DWARF describes at
+ * the address lies after its label, and so on every path through that label.
+ */
 static bool is_run_into(const struct cfg *cfg, const struct target *target, uint64_t address)
 {
 	enum { MAX_INSTRUCTION = 15 };
@@ -59,7 +62,7 @@ static bool is_run_into(const struct cfg *cfg, const struct target *target, uint
 	return false;
 }
 
-/* Why a copy's hits would not be its calls, or NULL. The listing is that of the code around it. */
+/* Returns why an inlined copy's hits would not be its calls, or NULL. `cfg` holds the copy. */
 static const char *why_miscounted(const struct insn_site *insn_site, const struct cfg *cfg,
 				  struct code_map *map)
 {
@@ -76,8 +79,7 @@ static const char *why_miscounted(const struct insn_site *insn_site, const struc
 			 : NULL;
 }
 
-/* A breakpoint inside an instruction corrupts the program, so no description is taken at its word.
- */
+/* A breakpoint inside an instruction corrupts the program, so notes and DWARF are not trusted. */
 void insn_sites_finish(struct function_set *set, const struct target *target)
 {
 	struct cfg cfg = { 0 };

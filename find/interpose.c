@@ -8,14 +8,14 @@
 
 /* `wanted` gives a name's index in the set, plus 1; and 0 once it has been reported. */
 static void note_exports(const struct matched_file *file, struct name_table *wanted,
-			 const struct found_file *rival)
+			 const struct found_file *interposer)
 {
 	struct mapped_elf mapped;
 	struct elf_symbols symbols;
 	struct elf_symbol symbol;
 	struct name_list taken = { 0 };
 
-	if (!library_map(&mapped, rival->path) ||
+	if (!library_map(&mapped, interposer->path) ||
 	    elf_symbols_open(&symbols, &mapped.elf, SHT_DYNSYM))
 		symbols.count = 0;
 	/* Symbols may all share one long name. */
@@ -41,7 +41,7 @@ static void note_exports(const struct matched_file *file, struct name_table *wan
 	if (names)
 		report_warning("%s: %s defines it first, so calls by that name go there and not to "
 			       "%s; probe %s",
-			       names, rival->name, file->target.name, rival->path);
+			       names, interposer->name, file->target.name, interposer->path);
 	file_unmap(&mapped.file);
 }
 

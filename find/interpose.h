@@ -1,4 +1,7 @@
-/* The loader binds a name to the first file that exports it, as an allocator does with malloc. */
+/*
+ * Warns of interposition: the loader binds a name to the first file that exports it, so that an
+ * allocator takes the calls of malloc.
+ */
 #ifndef FIND_INTERPOSE_H
 #define FIND_INTERPOSE_H
 

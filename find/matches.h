@@ -1,4 +1,4 @@
-/* FILE and REGEXP together: each file in which the pattern selects something. */
+/* Takes FILE and REGEXP together, and finds each file in which the pattern selects something. */
 #ifndef FIND_MATCHES_H
 #define FIND_MATCHES_H
 
@@ -19,7 +19,7 @@ struct matches {
 	struct matched_file *files;
 	size_t count;
 	struct name_list clones; /* that CLONES_NOTED found beside the matches */
-	bool has_nothing;        /* then a single file is kept all the same, and several are not */
+	bool has_nothing;        /* then `files` is empty, unless FILE means only one */
 };
 
 struct match_request {

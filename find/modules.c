@@ -34,7 +34,7 @@ void modules_close(struct module *first)
 	for (struct module *module = first, *next; module; module = next) {
 		next = module->next;
 		codemap_close(&module->map);
-		got_close(&module->slots);
+		got_close(&module->got);
 		name_table_free(&module->exports);
 		free(module->namesakes);
 		if (module->library)
@@ -50,7 +50,7 @@ struct code_map *module_map(struct module *module)
 	return &module->map;
 }
 
-/* Takes over the file. */
+/* Takes over `found`, unless the list has that file already. */
 static void add_library(struct module *first, struct found_file *found)
 {
 	const struct target *own = first->target;
@@ -135,10 +135,10 @@ bool modules_have_needs_of(const struct module *first, const struct module *modu
 
 static const struct got *got_of(struct module *module)
 {
-	if (!module->has_slots)
-		got_open(&module->slots, &module->target->elf);
-	module->has_slots = true;
-	return &module->slots;
+	if (!module->has_got)
+		got_open(&module->got, &module->target->elf);
+	module->has_got = true;
+	return &module->got;
 }
 
 static void index_exports(struct module *module)
@@ -165,7 +165,7 @@ static void index_exports(struct module *module)
 	}
 }
 
-struct following {
+struct slot_follower {
 	struct module *module;
 	destination_visitor *visit;
 	void *context;
@@ -173,16 +173,16 @@ struct following {
 
 static void visit_choice(uint64_t offset, void *context)
 {
-	const struct following *following = context;
+	const struct slot_follower *follower = context;
 	uint64_t address;
 
-	if (elf_code_address(&following->module->target->elf, offset, &address))
-		following->visit(following->module, address, following->context);
+	if (elf_code_address(&follower->module->target->elf, offset, &address))
+		follower->visit(follower->module, address, follower->context);
 }
 
-static void follow_resolver(struct following *following, uint64_t address)
+static void follow_resolver(struct slot_follower *follower, uint64_t address)
 {
-	const struct target *target = following->module->target;
+	const struct target *target = follower->module->target;
 	struct function function = { .address = address, .name = "", .is_resolver = true };
 	struct code_range range;
 
@@ -190,17 +190,17 @@ static void follow_resolver(struct following *following, uint64_t address)
 		return;
 	ifunc_resolve(target, &function, 1);
 	if (!function.is_resolver) {
-		following->visit(following->module, function.address, following->context);
+		follower->visit(follower->module, function.address, follower->context);
 		return;
 	}
-	codemap_range(module_map(following->module), address, &range);
+	codemap_range(module_map(follower->module), address, &range);
 	function.size = range.end - address;
-	choices_each(target, &function, 1, visit_choice, following);
+	choices_each(target, &function, 1, visit_choice, follower);
 }
 
-static void follow_name(struct following *following, const struct elf_symbol *wanted)
+static void follow_name(struct slot_follower *follower, const struct elf_symbol *wanted)
 {
-	struct module *module = following->module;
+	struct module *module = follower->module;
 	struct elf_symbol symbol;
 
 	if (!module->namesakes)
@@ -209,15 +209,15 @@ static void follow_name(struct following *following, const struct elf_symbol *wa
 	const struct name_slot *slot = name_table_find(&module->exports, wanted->name);
 
 	for (uint32_t i = slot ? slot->value : 0; i; i = module->namesakes[i]) {
-		elf_symbol(&module->slots.symbols, i, &symbol);
+		elf_symbol(&module->got.symbols, i, &symbol);
 		if (symbol.version &&
 		    (wanted->version ? strcmp(symbol.version, wanted->version) != 0
 				     : !symbol.is_default_version))
 			continue;
 		if (symbol.type == STT_GNU_IFUNC)
-			follow_resolver(following, symbol.value);
+			follow_resolver(follower, symbol.value);
 		else
-			following->visit(module, symbol.value, following->context);
+			follower->visit(module, symbol.value, follower->context);
 		return;
 	}
 }
@@ -244,18 +244,18 @@ static bool is_variable(const struct module *module, uint64_t slot,
 
 struct slot_binding module_slot_binding(struct module *module, uint64_t slot)
 {
-	const struct got *slots = got_of(module);
-	const struct elf_relocation *relocation = got_relocation(slots, slot);
+	const struct got *got = got_of(module);
+	const struct elf_relocation *relocation = got_relocation(got, slot);
 	struct slot_binding binding = { 0 };
 	struct elf_symbol symbol;
 
 	if (is_variable(module, slot, relocation))
 		return binding;
-	binding.address = got_value(slots, slot);
+	binding.address = got_value(got, slot);
 	if (!relocation)
 		return binding;
 	binding.is_resolver = relocation->type == module->target->arch->relocations.irelative;
-	if (relocation->symbol && elf_symbol(&slots->symbols, relocation->symbol, &symbol)) {
+	if (relocation->symbol && elf_symbol(&got->symbols, relocation->symbol, &symbol)) {
 		binding.name = symbol.name;
 		binding.is_resolver = symbol.type == STT_GNU_IFUNC;
 	}
@@ -265,27 +265,27 @@ struct slot_binding module_slot_binding(struct module *module, uint64_t slot)
 enum slot_kind modules_follow_slot(struct module *first, struct module *module, uint64_t slot,
 				   destination_visitor *visit, void *context)
 {
-	const struct got *slots = got_of(module);
-	const struct elf_relocation *relocation = got_relocation(slots, slot);
+	const struct got *got = got_of(module);
+	const struct elf_relocation *relocation = got_relocation(got, slot);
 	const struct relocation_types *types = &module->target->arch->relocations;
 	uint32_t type = relocation ? relocation->type : 0;
-	struct following following = { module, visit, context };
+	struct slot_follower follower = { module, visit, context };
 	struct elf_symbol wanted;
 
 	if (is_variable(module, slot, relocation))
 		return SLOT_VARIABLE;
 
-	uint64_t value = got_value(slots, slot);
+	uint64_t value = got_value(got, slot);
 
 	if (type == types->irelative) {
-		follow_resolver(&following, value);
+		follow_resolver(&follower, value);
 	} else if (!relocation || !relocation->symbol) {
 		visit(module, value, context);
-	} else if (elf_symbol(&slots->symbols, relocation->symbol, &wanted)) {
+	} else if (elf_symbol(&got->symbols, relocation->symbol, &wanted)) {
 		modules_load(first, module);
-		for (following.module = first; following.module;
-		     following.module = following.module->next)
-			follow_name(&following, &wanted);
+		for (follower.module = first; follower.module;
+		     follower.module = follower.module->next)
+			follow_name(&follower, &wanted);
 		if (wanted.binding == STB_WEAK && wanted.section == SHN_UNDEF)
 			return SLOT_OPTIONAL;
 	}

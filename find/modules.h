@@ -1,4 +1,4 @@
-/* Targets with the files that run beside them, and the functions in them that its slots lead to. */
+/* A list of targets and the libraries that run beside them, for following calls through the GOT. */
 #ifndef FIND_MODULES_H
 #define FIND_MODULES_H
 
@@ -6,19 +6,19 @@
 #include "find/got.h"
 #include "support/hashtable.h"
 
-/* One of these files. Each part is made when it is first needed. */
+/* One file of the list. Its map and its indexes are made when they are first needed. */
 struct module {
 	const struct target *target;
 	struct target *library; /* the same, if the module owns it */
 	struct module *next;
 	struct name_table exports; /* a name's last index among the dynamic symbols */
 	uint32_t *namesakes;       /* by such an index: the one before with that name, or 0 */
-	bool has_slots, has_libraries;
+	bool has_got, has_libraries;
 	struct code_map map;
-	struct got slots;
+	struct got got;
 };
 
-/* The target's module in a list that starts as NULL. A new one borrows the target. */
+/* Returns the target's module, which it adds if need be. The list starts as NULL. */
 struct module *modules_add(struct module **first, const struct target *target);
 void modules_close(struct module *first);
 
@@ -27,7 +27,7 @@ struct code_map *module_map(struct module *module);
 /* Adds to the list what runs beside one of its modules; see file_list_beside(). */
 void modules_load(struct module *first, struct module *module);
 
-/* Whether it is the C library or its loader, by its name. */
+/* Whether the module is the C library or its loader, by its name. */
 bool module_is_libc(const struct module *module);
 
 /* Whether the list has every library that this module names as needed. */

@@ -63,7 +63,7 @@ static bool take_register(struct operand_parser *parser)
 	return true;
 }
 
-/* The low half of its address, which is all that code can add. */
+/* Returns the low half of a symbol's address, which is all that an instruction can add. */
 static uint32_t take_symbol(struct operand_parser *parser)
 {
 	struct strview word = name_at(parser->at);
@@ -77,7 +77,7 @@ static uint32_t take_symbol(struct operand_parser *parser)
 	return (uint32_t)address;
 }
 
-/* Such as -8, counter+4 or 40+table; or nothing. */
+/* Takes a sum such as -8, counter+4 or 40+table, which may be empty. */
 static uint64_t take_sum(struct operand_parser *parser)
 {
 	uint64_t sum = 0;
@@ -94,7 +94,7 @@ static uint64_t take_sum(struct operand_parser *parser)
 	}
 }
 
-/* [REGISTER], [REGISTER, OFFSET] or [REGISTER, :lo12:SYMBOL], after the first bracket. */
+/* Parses [REGISTER], [REGISTER, OFFSET] or [REGISTER, :lo12:SYMBOL], after the first bracket. */
 static bool parse_brackets(struct operand_parser *parser)
 {
 	if (!take_register(parser))
@@ -113,7 +113,7 @@ static bool parse_brackets(struct operand_parser *parser)
 	return take(parser, "]");
 }
 
-/* REGISTER), after the first parenthesis. */
+/* Takes "REGISTER)", after the first parenthesis. */
 static bool take_base(struct operand_parser *parser)
 {
 	if (!take_register(parser))

@@ -1,11 +1,11 @@
-/* A marker's arguments, from the assembler's syntax: [SIZE[f]@]OPERAND, with spaces between. */
+/* Parses a USDT marker's arguments, which are [SIZE[f]@]OPERAND in the assembler's syntax. */
 #ifndef FIND_OPERANDS_H
 #define FIND_OPERANDS_H
 
 #include "find/functions.h"
 #include "find/globals.h"
 
-/* The Nth, from 1; empty if the marker has fewer. */
+/* Returns the Nth operand, from 1; it is empty if the marker has fewer. */
 struct strview operands_nth(const struct insn_site *marker, uint64_t number);
 
 /* Fills in a zeroed value, as DWARF does for a variable. Fails with the cause alone. */

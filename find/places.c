@@ -4,7 +4,7 @@
 
 #include "support/report.h"
 
-/* An address near the place, in the form that the user chose. */
+/* Spells an address near the place, in the form that the user chose for the place. */
 static const char *spell(struct function_set *set, const struct target *target,
 			 const struct place *place, uint64_t address)
 {
@@ -43,8 +43,8 @@ static const char *name_neighbours(struct function_set *set, const struct target
 }
 
 /* Opens the map if it is still zeroed. */
-static void list_range_at(struct cfg *cfg, struct code_map *map, const struct target *target,
-			  uint64_t address)
+static void make_cfg_at(struct cfg *cfg, struct code_map *map, const struct target *target,
+			uint64_t address)
 {
 	if (!map->target)
 		codemap_open(map, target);
@@ -68,8 +68,7 @@ const char *places_add(struct function_set *set, const struct target *target,
 		return is_insisted_on ? failure("%s: %s is not in executable code", target->name,
 						function.name)
 				      : NULL;
-	list_range_at(&cfg, &map, target,
-		      is_by_distance ? place->function->address : place->address);
+	make_cfg_at(&cfg, &map, target, is_by_distance ? place->function->address : place->address);
 
 	enum byte_kind kind = cfg_byte(&cfg, place->address);
 
@@ -95,11 +94,11 @@ bool places_is_inside_instruction(struct code_map *map, struct cfg *cfg,
 				  const struct target *target, uint64_t address)
 {
 	if (!code_range_has(&cfg->range, address))
-		list_range_at(cfg, map, target, address);
+		make_cfg_at(cfg, map, target, address);
 	return cfg_byte(cfg, address) == BYTE_INSIDE_INSTRUCTION;
 }
 
-/* The listing is that of its piece. */
+/* `cfg` is the graph of the range that holds the label. */
 static void judge_label(struct function *label, struct cfg *cfg, struct code_map *map)
 {
 	struct code_range *range = &cfg->range;
@@ -126,7 +125,7 @@ void places_judge_labels(struct function_set *set, const struct target *target)
 
 		if (!label->is_label)
 			continue;
-		list_range_at(&cfg, &map, target, label->address);
+		make_cfg_at(&cfg, &map, target, label->address);
 		judge_label(label, &cfg, &map);
 	}
 	cfg_free(&cfg);

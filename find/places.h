@@ -1,4 +1,4 @@
-/* Places inside functions, which are selected by a number and not by a name. */
+/* Selects places inside functions, which are given by a number and not by a name. */
 #ifndef FIND_PLACES_H
 #define FIND_PLACES_H
 
@@ -22,11 +22,14 @@ struct place {
 const char *places_add(struct function_set *set, const struct target *target,
 		       const struct place *place);
 
-/* For many addresses of a target, best in order. Both start zeroed, for the caller to close. */
+/*
+ * `map` and `cfg` are a cache for many addresses, best in order. They start zeroed, and the caller
+ * closes them.
+ */
 bool places_is_inside_instruction(struct code_map *map, struct cfg *cfg,
 				  const struct target *target, uint64_t address);
 
-/* Tells of each label in the set whether it starts a function, lies in one, or may be data. */
+/* Notes for each label in the set whether it starts a function, lies in one, or may be data. */
 void places_judge_labels(struct function_set *set, const struct target *target);
 
 #endif

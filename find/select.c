@@ -18,12 +18,15 @@ enum number_form select_parse_number(const char *text, uint64_t *number)
 
 	if (!*digits || digits[strspn(digits, "0123456789abcdefABCDEF")])
 		return NUMBER_NONE;
-	/* One that is too large becomes the largest, which is in no segment. */
+	/* A number that is too large becomes the largest, which is in no segment. */
 	*number = strtoull(digits, NULL, 16);
 	return is_offset ? NUMBER_OFFSET : is_prefixed ? NUMBER_ADDRESS : NUMBER_BARE;
 }
 
-/* Without -x a label is the last resort, or it would renumber the events of functions. */
+/*
+ * Takes out the clones that are only noted, and the labels that are not wanted. Without -x a label
+ * is the last resort, or it would renumber the events of functions.
+ */
 static void set_aside(struct function_set *set, const struct pattern *pattern)
 {
 	bool has_function = false;
@@ -53,14 +56,14 @@ static void set_aside(struct function_set *set, const struct pattern *pattern)
 	set->count = kept;
 }
 
-/* With no matcher, all. */
+/* Selects everything if `matcher` is NULL. */
 static const char *select_matching(struct function_set *set, const struct target *target,
 				   const struct pattern *pattern, struct matcher *matcher)
 {
 	if (pattern->selects_usdt)
 		return usdt_matching(set, target, matcher);
-	if (!matcher && pattern->allows_parts && !pattern->selects_inlined)
-		return functions_first_part(set, target, pattern->demangle);
+	if (!matcher && pattern->allows_shards && !pattern->selects_inlined)
+		return functions_first_shard(set, target, pattern->demangle);
 
 	const char *err = functions_matching(set, target, matcher, pattern->demangle);
 
@@ -95,7 +98,7 @@ static const char *select_copies(struct function_set *set, const struct target *
 	return err;
 }
 
-char *select_twin_of_number(const struct target *target, const struct pattern *pattern)
+char *select_number_as_offset(const struct target *target, const struct pattern *pattern)
 {
 	char *text = NULL;
 	struct function_set set = { 0 };
@@ -110,18 +113,20 @@ char *select_twin_of_number(const struct target *target, const struct pattern *p
 	return text;
 }
 
-/* -l prints offsets, which lld and others keep only a page away from the addresses. */
-static void warn_of_twin(const struct function_set *set, const struct target *target,
-			 const struct pattern *pattern)
+/*
+ * The user may have meant an offset, as -l prints. With lld, that is only a page from the address.
+ */
+static void warn_of_offset_reading(const struct function_set *set, const struct target *target,
+				   const struct pattern *pattern)
 {
-	AUTOFREE char *twin = select_twin_of_number(target, pattern);
+	AUTOFREE char *as_offset = select_number_as_offset(target, pattern);
 
-	if (twin)
+	if (as_offset)
 		report_warning("%s: is taken as the address of %s; as a file offset it is %s",
 			       pattern->text,
 			       set->items->is_inside ? "a place inside a function"
 						     : set->items->name,
-			       twin);
+			       as_offset);
 }
 
 static const char *select_by_address(struct function_set *set, const struct target *target,
@@ -156,7 +161,7 @@ static const char *parse_distance(const char *text, uint64_t *distance)
 	return plus[1] && !plus[1 + strspn(plus + 1, "0123456789")] ? plus : NULL;
 }
 
-/* An old version yields to the default one. NULL if that leaves several. */
+/* Returns the set's one function, or NULL if it has several. Old versions yield to the default. */
 static const struct function *the_one_of(const struct function_set *set)
 {
 	const struct function *one = set->items;
@@ -213,10 +218,10 @@ static void note_mangled(const struct function_set *set)
 			set->left_mangled);
 }
 
-const char *select_next_part(struct function_set *set, const struct target *target,
-			     const struct pattern *pattern)
+const char *select_next_shard(struct function_set *set, const struct target *target,
+			      const struct pattern *pattern)
 {
-	const char *err = functions_next_part(set, target, pattern->demangle);
+	const char *err = functions_next_shard(set, target, pattern->demangle);
 
 	if (!set->count)
 		note_mangled(set);
@@ -244,7 +249,7 @@ const char *select_functions(struct function_set *set, const struct target *targ
 		err = plus ? select_by_distance(set, target, pattern, plus, number)
 			   : select_by_address(set, target, pattern, any_address);
 		if (!err && set->count && !plus)
-			warn_of_twin(set, target, pattern);
+			warn_of_offset_reading(set, target, pattern);
 	}
 	if (!err && functions_are_none(set))
 		err = inlined_of_line(set, target, place);
@@ -258,7 +263,7 @@ const char *select_functions(struct function_set *set, const struct target *targ
 	report_detail("read %s", target->whole_path);
 	if (target->debug.file.path)
 		report_detail("read more names from %s", target->debug.file.path);
-	if (!functions_are_in_parts(set))
+	if (!functions_are_sharded(set))
 		note_mangled(set);
 	if (set->count && target->go.err && target_is_stripped(target))
 		report_warning("%s: its Go functions are left out: %s", target->name,

@@ -1,4 +1,4 @@
-/* What the REGEXP operand selects in one file, as a pattern or as a place. */
+/* Works out what the REGEXP operand selects in one file, as a pattern or as a place. */
 #ifndef FIND_SELECT_H
 #define FIND_SELECT_H
 
@@ -14,9 +14,9 @@ const char *select_functions(struct function_set *set, const struct target *targ
 const char *select_by_name(struct function_set *set, const struct target *target,
 			   const struct pattern *pattern);
 
-/* For a set that is in parts; see functions.h. */
-const char *select_next_part(struct function_set *set, const struct target *target,
-			     const struct pattern *pattern);
+/* Moves a sharded set on to its next shard; see functions.h. */
+const char *select_next_shard(struct function_set *set, const struct target *target,
+			      const struct pattern *pattern);
 
 enum number_form { NUMBER_NONE, NUMBER_BARE /* hex */, NUMBER_ADDRESS, NUMBER_OFFSET };
 
@@ -26,6 +26,6 @@ enum number_form select_parse_number(const char *text, uint64_t *number);
  * If the pattern is an address that, read as a file offset, starts another function, returns "NAME,
  * which @0xOFFSET selects" for the caller to free. Otherwise returns NULL.
  */
-char *select_twin_of_number(const struct target *target, const struct pattern *pattern);
+char *select_number_as_offset(const struct target *target, const struct pattern *pattern);
 
 #endif

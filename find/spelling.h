@@ -1,5 +1,5 @@
 /*
- * A function's name as people write it, against that in the file: Workspace::new for Rust's
+ * Compares a function's name as people write it with that in the file: Workspace::new for Rust's
  * <cargo::Workspace>::new, Stack::push for C++'s Stack<int>::push, main.T.m for Go's main.(*T).m.
  * Both are taken as a row of identifiers, without generic arguments and ABI tags.
  */

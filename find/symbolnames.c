@@ -5,7 +5,7 @@
 #include "support/memory.h"
 #include "support/strview.h"
 
-/* From GCC, and from LLVM's basic-block sections and BOLT. A number may follow. */
+/* GCC, LLVM's basic-block sections and BOLT add these suffixes. A number may follow. */
 static const char *const fragment_suffixes[] = { ".cold", ".__part", ".eh", ".warm" };
 
 bool name_is_fragment(const char *symbol)
@@ -25,16 +25,16 @@ bool name_is_fragment(const char *symbol)
 	return false;
 }
 
-bool name_is_part(const char *symbol)
+bool name_is_split_off(const char *symbol)
 {
 	return name_is_fragment(symbol) || strstr(symbol, ".part.");
 }
 
-/* From GCC and LLVM. A number may follow. */
+/* GCC and LLVM add these suffixes to clones. A number may follow. */
 #define RESHAPING_SUFFIXES ".constprop .isra .specialized .argprom .argelim"
 #define CLONE_SUFFIXES RESHAPING_SUFFIXES " .lto_priv .llvm .cfi .__uniq"
 
-/* The length of such a suffix at the start of the text, with its number; or 0. */
+/* Returns the length of one of the suffixes at the start of the text, with its number; or 0. */
 static size_t suffix_length(const char *text, const char *suffixes)
 {
 	size_t length = 1 + strcspn(text + 1, ".");
@@ -121,7 +121,7 @@ bool name_is_stub(const char *symbol, size_t length)
 
 bool name_is_ocaml(const char *symbol)
 {
-	/* What its compiler and assembly add to the functions of modules. The rest is C. */
+	/* OCaml's compiler and assembly add these to the functions of modules. The rest is C. */
 	const char *stems =
 		"_apply _curry _tuplify _send _program _start_program _call_gc _c_call "
 		"_alloc1 _alloc2 _alloc3 _allocN _raise_exn _callback_asm _callback2_asm "

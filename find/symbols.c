@@ -34,7 +34,7 @@ static bool is_in_range(const struct address_range *range, uint64_t value)
 	return !range || value - range->lowest <= range->highest - range->lowest;
 }
 
-/* By a bit for each type. */
+/* `types` has a bit for each type of symbol. */
 static bool has_type(uint8_t info, unsigned types)
 {
 	return types >> ELF64_ST_TYPE(info) & 1;
@@ -51,7 +51,10 @@ struct candidates {
 	} items[256];
 };
 
-/* Returns how many; 0 at the end. Runs for every symbol, so it keeps its registers to itself. */
+/*
+ * Returns how many it found, or 0 at the end. This loop runs for every symbol, and is not inlined
+ * so that its variables stay in registers.
+ */
 __attribute__((noinline)) static size_t find_candidates(struct candidates *found,
 							const struct symbol_walk *walk,
 							const struct elf_symbols *table,
@@ -70,7 +73,8 @@ __attribute__((noinline)) static size_t find_candidates(struct candidates *found
 		for (; index < end; at++, index++) {
 			uint64_t value = at->entry.st_value;
 
-			prefetch_ahead(at, 2048); /* the processor's own stops at each page */
+			prefetch_ahead(at,
+				       2048); /* the processor's prefetcher stops at each page */
 			if (value - go_start < go_size)
 				go_count += has_type(at->entry.st_info, FUNCTIONS | LABELS) &
 					    (at->entry.st_size != 0);

@@ -1,4 +1,4 @@
-/* A target's functions, from all its sources of names, and where their code lies. */
+/* Walks a target's function symbols, from all its sources of names, and finds their code. */
 #ifndef FIND_SYMBOLS_H
 #define FIND_SYMBOLS_H
 
@@ -10,7 +10,7 @@ struct target_symbol {
 	struct elf_symbol raw;
 	size_t name_length; /* of raw.name, with any version */
 	const struct elf *source;
-	struct elf_section section; /* there; of size 0 if it has none */
+	struct elf_section section; /* in `source`; of size 0 if it has none */
 };
 
 typedef void target_visitor(const struct target_symbol *symbol, void *context);
@@ -22,7 +22,7 @@ struct address_range {
 	uint64_t lowest, highest;
 };
 
-/* What a visitor can do without, so that those names need not be read. Zeroed, it is nothing. */
+/* Tells which symbols a visitor wants, so that other names need not be read. Zeros pass all. */
 struct symbol_filter {
 	struct sieve_words words;
 	const struct sieve *addresses;     /* in place of words; it leaves out Go's table too */
@@ -30,7 +30,7 @@ struct symbol_filter {
 	bool wants_labels;                 /* symbols that have no type */
 };
 
-/* The same, but may leave out what does not pass the filter. */
+/* Visits the same, but may leave out what does not pass the filter. */
 const char *target_sift_symbols(const struct target *target, const struct symbol_filter *filter,
 				target_visitor *visit, void *context);
 

@@ -1,4 +1,4 @@
-/* The file to probe, with every source of names for it. */
+/* A target is a file to probe, with every source of names for it. */
 #ifndef FIND_TARGET_H
 #define FIND_TARGET_H
 
@@ -8,7 +8,7 @@
 
 enum { TARGET_MAX_NAME = 1 << 20, LEAST_PAGE_SIZE = 4096 };
 
-/* Never copied: its parts point at each other. */
+/* Never copied: its members point at each other. */
 struct target {
 	const char *name; /* as the user typed it, for messages */
 	const char *tag;  /* what tells it from the other files of a command; NULL if it is alone */
@@ -26,8 +26,8 @@ struct target {
 };
 
 /*
- * Both return NULL or a whole message; close it either way. The second borrows the strings of
- * `found`, and its `symbol_file` may be NULL.
+ * Both return NULL or a whole message; close the target either way. target_open_found() borrows the
+ * strings of `found`, and its `symbol_file` may be NULL.
  */
 const char *target_open(struct target *target, const char *file);
 const char *target_open_found(struct target *target, const struct found_file *found,
@@ -40,7 +40,7 @@ const char *target_check_whole(const struct target *target);
 /* Fails unless this kernel can probe the file. */
 const char *target_check_kernel(const struct target *target);
 
-/* In bytes, with its debug file: the measure for limits on work. */
+/* Returns the bytes of the file and its debug file, which are the measure for limits on work. */
 uint64_t target_size(const struct target *target);
 
 /* Whether both are one inode, and one member of it if it is an archive. */

@@ -11,7 +11,7 @@ static enum match match_name(struct matcher *matcher, const char *text)
 	return matcher_match(matcher, &(struct name){ .symbol = text, .shown = text });
 }
 
-/* The kernel raises it in the first writable mapping that has its page of the file. */
+/* The kernel raises a semaphore in the first writable mapping that has its page of the file. */
 static bool has_earlier_mapping(const struct elf *elf, uint64_t offset)
 {
 	struct elf_segment segment;
@@ -26,7 +26,7 @@ static bool has_earlier_mapping(const struct elf *elf, uint64_t offset)
 	return false;
 }
 
-/* Or the program may skip the marker, for all that it has a probe. */
+/* Sets the semaphore's offset. Returns why the program may still skip the marker, or NULL. */
 static const char *place_semaphore(struct insn_site *insn_site, const struct elf *elf,
 				   uint64_t address)
 {

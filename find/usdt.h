@@ -1,4 +1,4 @@
-/* USDT markers: the instruction sites that a file's notes name as provider:name. */
+/* Finds USDT markers: the instruction sites that a file's notes name as provider:name. */
 #ifndef FIND_USDT_H
 #define FIND_USDT_H
 

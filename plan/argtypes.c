@@ -75,7 +75,7 @@ static const char *make_float(struct fetch *fetch, enum run_type type)
 	return NULL;
 }
 
-/* Makes it a nameless part that reads the word `offset` bytes past what the data would. */
+/* Fills in a nameless part that reads the word `offset` bytes past what the data would. */
 static struct fetch *take_part(struct fetch *parts, enum value_part part, int32_t offset)
 {
 	struct fetch *fetch = &parts[part];
@@ -89,7 +89,7 @@ static struct fetch *take_part(struct fetch *parts, enum value_part part, int32_
 	return fetch;
 }
 
-/* The data lie where the pointer part leads. */
+/* Makes the data be read from where the pointer part leads. */
 static void follow_pointer(struct fetch *parts)
 {
 	struct fetch *data = &parts[PART_DATA], *pointer = &parts[PART_POINTER];
@@ -165,7 +165,7 @@ static bool mentions(const struct elf *elf, const char *text)
 	return memmem(elf->file.bytes, elf->file.size, text, strlen(text)) != NULL;
 }
 
-/* The names that a file uses tell whose std::string it has. */
+/* The names that a file uses tell which library's std::string it has. */
 static const char *split_std_string(struct fetch *parts, const struct elf *elf)
 {
 	struct fetch *data = &parts[PART_DATA];
@@ -220,7 +220,10 @@ const char *argtypes_split(struct fetch parts[static PART_COUNT], const struct e
 		cause = split_std_string(parts, elf);
 	else
 		cause = split_pair(parts, type == STRVIEW, elf->word_size);
-	/* As wide as the kernel reads it, which may be more than a 32-bit process meant. */
+	/*
+	 * The pointer is as wide as the kernel reads it, which may be more than a 32-bit process
+	 * meant.
+	 */
 	if (parts[PART_POINTER].part && sizeof(long) == 8)
 		parts[PART_POINTER].type.name = strview_of("x64");
 	return cause;

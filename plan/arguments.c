@@ -55,7 +55,7 @@ static void set_register(struct fetch *fetch, struct strview name)
 	fetch->spelling = (struct strview){ 0 };
 }
 
-/* A 64-bit kernel would record the neighbouring half too. */
+/* Gives a 32-bit value its type, or a 64-bit kernel would record the neighbouring half too. */
 static void keep_low_half(struct fetch *fetch)
 {
 	if (!fetch->type.name.start && !fetch->depth)
@@ -147,7 +147,9 @@ static const char *place_base(struct placed_arguments *placed, struct fetch *fet
 			return "an entry probe has no return value; use -r or -b";
 		fetch->spelling = (struct strview){ 0 };
 	}
-	/* The second word of a result, which goes with the first. */
+	/*
+	 * A number on retval means the second word of the result, which has a register of its own.
+	 */
 	if (fetch->base == FETCH_RETVAL && fetch->number) {
 		const char *name = abi->second_result[rules->convention];
 

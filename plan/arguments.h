@@ -1,4 +1,4 @@
-/* Fetch arguments: from what users type to fetches that the kernel takes. */
+/* Turns the fetch arguments that users type into fetches that the kernel takes. */
 #ifndef PLAN_ARGUMENTS_H
 #define PLAN_ARGUMENTS_H
 
@@ -16,22 +16,25 @@ const char *arguments_parse(struct fetch_list *typed, char *const *operands, siz
 
 struct argument_rules {
 	bool wants_entry, wants_return;
-	bool wants_result; /* on the return, if nothing else is asked there */
+	bool wants_result; /* retval is implied, if nothing else is asked of the return */
 	bool is_run;       /* so the types of argtypes.h are known */
 	bool has_other_conventions;
 	const struct elf *elf;
 	enum convention convention;
-	const struct dwarf_scope *scope; /* from variables.h, where they are placed for one site */
+	const struct dwarf_scope *scope; /* if they are placed for one site; else NULL */
 	struct plan_values *values;      /* that number the fetches of a run; else NULL */
 };
 
-/* Starts zeroed. */
+/* A zeroed struct is empty. */
 struct placed_arguments {
 	struct fetch_list on_entry, on_return;
 	bool follows_narrow_stack_slot; /* which a 64-bit kernel reads as 8 bytes */
 };
 
-/* Gives each its probe, its name and its place in one convention. Free the result either way. */
+/*
+ * Puts each argument on the entry or the return, names it, and places it by one convention. Free
+ * the result either way.
+ */
 const char *arguments_place(struct placed_arguments *placed, const struct fetch_list *typed,
 			    const struct argument_rules *rules);
 
@@ -39,17 +42,17 @@ const char *arguments_place(struct placed_arguments *placed, const struct fetch_
 const char *arguments_place_one(struct placed_arguments *placed, const struct fetch *typed,
 				const struct argument_rules *rules);
 
-/* Adds what holds the place of a typed one that cannot be read. */
+/* Adds a placeholder for a typed argument that cannot be read at this site. */
 void arguments_add_absent(struct fetch_list *list, const struct fetch *typed,
 			  const struct argument_rules *rules);
 
 void arguments_free(struct placed_arguments *placed);
 
-/* What differs between a return instruction and the kernel's return probe, which fires after it. */
+/* What differs between a return instruction and a uretprobe, which fires after it. */
 struct exit_rules {
 	const struct abi *abi;
 	const char *base;       /* of the result, as %REGISTER; the fetches borrow it */
-	uint32_t result_offset; /* from that, if it is on the stack; else 0 */
+	uint32_t result_offset; /* from `base`, if the result is on the stack; else 0 */
 	unsigned unpopped;      /* bytes of the stack that the return has yet to take */
 };
 

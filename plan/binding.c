@@ -99,7 +99,7 @@ static void bind_parameter(const char *name, void *context)
 	AUTOFREE char *title = xasprintf("%s of %s", name, binder->point->label->name);
 	struct name_slot *slot = slot_of(binder, title);
 
-	/* Each copy of a function may lack it. */
+	/* Each inlined copy of a function may lack the parameter, but it is named once. */
 	if (!slot->value++)
 		name_list_add(&binder->dropped, "%s", slot->name);
 }
@@ -111,8 +111,8 @@ static const char *bind_parameters(struct binder *binder)
 	errno = ENOENT;
 	if (scope->no_scope_reason || !binder->rules.wants_entry)
 		return scope->no_scope_reason ? scope->no_scope_reason : NOT_AT_RETURN;
-	return dwarf_each_parameter(scope->file->set->debuginfo.dwarf, &scope->scope,
-				    bind_parameter, binder);
+	return dwarf_each_parameter(scope->file->set->debuginfo.dwarf, &scope->site, bind_parameter,
+				    binder);
 }
 
 static void bind_typed(struct binder *binder, size_t index)
@@ -132,7 +132,7 @@ static void bind_typed(struct binder *binder, size_t index)
 		note_lack(binder, fate, cause);
 }
 
-/* Sites share their lists, which are large. */
+/* Returns the plan's copy of the site's list. Lists are large, so equal ones are shared. */
 static const struct fetch_list *share_list(struct binder *binder)
 {
 	struct fetch_list *own = &binder->placed.on_entry;
@@ -164,15 +164,15 @@ static void take_scope(struct binder *binder, const struct insn_site *insn_site)
 	scope->insn_site = insn_site;
 	if (binder->word_count && (!insn_site || insn_site->kind != INSN_SITE_USDT))
 		words_place(&scope->words, binder->word_count, binder->point, insn_site);
-	scope->scope.address = insn_site ? 0 : point_entry_address(binder->point);
+	scope->site.address = insn_site ? 0 : point_entry_address(binder->point);
 	if (insn_site) {
-		scope->scope = insn_site->scope;
+		scope->site = insn_site->scope;
 		if (insn_site->kind == INSN_SITE_USDT)
 			cause = "a marker has no named values, only arg1 and up";
 	} else if (binder->names_variable) {
 		cause = debuginfo_site_at(&scope->file->set->debuginfo, scope->target,
-					  point_entry_address(binder->point), &scope->scope);
-		if (!cause && !scope->scope.scope)
+					  point_entry_address(binder->point), &scope->site);
+		if (!cause && !scope->site.scope)
 			cause = "the file's DWARF does not describe this function";
 	}
 	scope->no_scope_reason = cause ? slot_of(binder, cause)->name : NULL;
@@ -190,7 +190,7 @@ static const struct fetch_list *bind_site(struct binder *binder, const struct in
 		bind_operands(binder);
 	arguments_place(placed, &(struct fetch_list){ 0 }, &binder->rules);
 
-	/* The return's are the same wherever all can be read. */
+	/* The return's fetches are the same wherever all can be read, so keep the longest list. */
 	struct fetch_list *on_return = binder->on_return;
 
 	if (placed->on_return.count > on_return->count) {

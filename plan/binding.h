@@ -1,7 +1,7 @@
 /*
- * Fetches that differ from site to site: those of markers, of inlined copies, all that name a
- * variable, and argN where DWARF has it elsewhere than the ABI. A value that no site can read is an
- * error; one that only some can is left out of the others, with a warning.
+ * Makes a fetch list for each site, where they differ: at USDT markers, at inlined copies, for all
+ * that name a variable, and for argN where DWARF has it elsewhere than the ABI. A value that no
+ * site can read is an error. One that only some can read is left out of the others, with a warning.
  */
 #ifndef PLAN_BINDING_H
 #define PLAN_BINDING_H

@@ -90,7 +90,10 @@ char *event_name_spell(char name[static TRACEFS_MAX_NAME + 1], const struct stem
 
 	if (number > 1 || stem->numbers_first)
 		room = (size_t)sprintf(ending, "_%" PRIu32, number);
-	/* Cut alike for every number, so that one counter serves all stems that are cut alike. */
+	/*
+	 * The stem is cut alike for every number, so that one counter serves all stems that end up
+	 * equal.
+	 */
 	if (room && room < NUMBER_ROOM && !stem->numbers_first)
 		room = NUMBER_ROOM;
 	return stpcpy(shorten(name, stem->text, limit - room), ending);

@@ -1,4 +1,4 @@
-/* How an event's name is spelled. Each is a C identifier of at most TRACEFS_MAX_NAME bytes. */
+/* Spells the names of events. Each is a C identifier of at most TRACEFS_MAX_NAME bytes. */
 #ifndef PLAN_EVENTNAME_H
 #define PLAN_EVENTNAME_H
 
@@ -8,7 +8,7 @@
 #define RETURN_SUFFIX "__return"
 #define TAIL_SUFFIX "__tail"
 
-/* The part of a name before its number. A longer one has already lost its middle. */
+/* What comes before a name's number. A stem that was too long has lost its middle. */
 struct stem {
 	char text[TRACEFS_MAX_NAME + 1];
 	bool numbers_first; /* STEM_1, STEM_2; or else STEM, STEM_2 */

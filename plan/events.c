@@ -22,7 +22,7 @@ static bool can_share_event(const struct site *a, const struct site *b)
 	       fetch_lists_are_alike(a->fetches, b->fetches) && have_same_values(a, b);
 }
 
-/* Neighbours that can share an event do. */
+/* Puts neighbouring sites into one event wherever they can share it. */
 static void cut_into_events(struct plan *plan, bool may_mix_points, uint32_t most_sites)
 {
 	struct event *event = NULL;
@@ -66,7 +66,7 @@ void events_for_run(struct plan *plan, uint32_t most_sites)
 	cut_into_events(plan, true, most_sites);
 }
 
-size_t events_family_size(const struct plan *plan, size_t first)
+size_t events_of_point(const struct plan *plan, size_t first)
 {
 	const struct event *events = plan->events;
 	size_t end = first + 1;

@@ -1,10 +1,10 @@
-/* The two ways to put a plan's sites into events. Call one, once; neither names them. */
+/* Puts a plan's sites into events, in one of two ways. Call one, once; neither names the events. */
 #ifndef PLAN_EVENTS_H
 #define PLAN_EVENTS_H
 
 #include "plan/plan.h"
 
-/* No event serves two points. They come by point, and then by role. */
+/* Makes events for added probes: none serves two points. They come by point, and then by role. */
 void events_for_each_point(struct plan *plan);
 
 /*
@@ -13,10 +13,13 @@ void events_for_each_point(struct plan *plan);
  */
 enum { EVENTS_CHEAPEST_SIZE = 2048 };
 
-/* As few as that size allows, in the order of their first sites. Reorders the sites. */
+/* Makes as few events as `most_sites` allows, in the order of their first sites. Reorders sites. */
 void events_for_run(struct plan *plan, uint32_t most_sites);
 
-/* How many events, from `first` on, serve its point in one role after another: its family. */
-size_t events_family_size(const struct plan *plan, size_t first);
+/*
+ * Counts the events, from `first` on, that serve one point in one role after another. They share a
+ * number, as malloc_1 and malloc_1__return do, and are installed together.
+ */
+size_t events_of_point(const struct plan *plan, size_t first);
 
 #endif

@@ -1,8 +1,8 @@
 #include "plan/fetches.h"
 
+#include "plan/argn.h"
 #include "plan/arguments.h"
 #include "plan/binding.h"
-#include "plan/numbering.h"
 #include "plan/skipped.h"
 #include "plan/validity.h"
 
@@ -95,10 +95,10 @@ static const char *place(struct plan *plan, const struct points *points,
 					.values = is_run ? &plan->values : NULL };
 	struct argument_numbers numbers;
 
-	numbering_collect(&numbers, &spec->args, &rules);
+	argn_collect(&numbers, &spec->args, &rules);
 	if (numbers.highest) {
 		mark_unknown_conventions(points, force);
-		is_irregular = numbering_review(points, &numbers, force);
+		is_irregular = argn_review(points, &numbers, force);
 	}
 
 	unsigned conventions = conventions_in_use(points, force);

@@ -47,7 +47,7 @@ static bool are_variants(struct strview a, struct strview b)
 	       !memcmp(a.start + same + 1, b.start + same + 1, a.length - same - 1);
 }
 
-/* As malloc in je_malloc. */
+/* Whether one name ends another after an underscore, as malloc does je_malloc. */
 static bool is_ending_of(struct strview name, struct strview longer)
 {
 	size_t start = longer.length - name.length;

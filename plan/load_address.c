@@ -5,7 +5,7 @@
 #include "plan/site_builder.h"
 #include "support/strview.h"
 
-/* The words that an entry of the loader's list starts with, in glibc and musl alike. */
+/* The words that an entry of the link map starts with, in glibc and musl alike. */
 enum { MAP_BIAS, MAP_NAME, MAP_DYNAMIC, MAP_NEXT };
 
 static uint64_t export_named(const struct target *target, const char *name)
@@ -56,13 +56,13 @@ static struct fetch_list *add_site(struct site_builder *builder, const struct ta
 	return list;
 }
 
-/* Reads the first of those registers. */
+/* Returns a fetch's text that reads the first of these registers. */
 static const char *first_register(struct site_builder *builder, const char *names)
 {
 	return plan_keep(builder->plan, xasprintf("%%%.*s", (int)strcspn(names, " "), names));
 }
 
-/* Where the loader first goes in that file, so an instruction starts there. */
+/* Returns the first address that runs in a file. An instruction surely starts there. */
 static uint64_t first_code(const struct elf *elf, bool is_loader)
 {
 	uint64_t flags = 0, address = 0;
@@ -76,7 +76,10 @@ static uint64_t first_code(const struct elf *elf, bool is_loader)
 	return got_stored(elf, address);
 }
 
-/* glibc's loader calls this once its list is whole. A handle of dlopen() is an entry of it. */
+/*
+ * Adds the sites that read the link map. glibc's loader calls _dl_allocate_tls_init() once the map
+ * is whole, and the handle that dlsym() is given is an entry of it.
+ */
 static void add_list_readers(struct site_builder *builder, const struct target *target)
 {
 	uint64_t debug = export_named(target, "_r_debug");
@@ -85,7 +88,7 @@ static void add_list_readers(struct site_builder *builder, const struct target *
 	unsigned word = target->elf.word_size;
 	struct fetch_list *list;
 
-	/* Not by @+OFFSET, which older kernels add twice. */
+	/* _r_debug is not read by @+OFFSET, which older kernels add twice. */
 	if (debug && (list = add_site(builder, target, caller)))
 		add_links(list,
 			  plan_keep(builder->plan,
@@ -98,7 +101,7 @@ static void add_list_readers(struct site_builder *builder, const struct target *
 
 void load_address_add_sites(struct plan *plan)
 {
-	/* The list's fetches take some 1,000 bytes of a line. */
+	/* The link map's fetches take some 1,000 bytes of a line. */
 	struct site_builder builder = { .plan = plan, .longest_fetches = TRACEFS_MAX_LINE / 2 };
 	struct module **modules = &plan->exits.modules;
 	struct fetch_list *list;
@@ -113,7 +116,7 @@ void load_address_add_sites(struct plan *plan)
 		bool is_named_so = wordlist_has_prefix_of("ld- libc. libc- libdl", name);
 		bool is_loader = is_named_so && export_named(target, "_dl_debug_state");
 
-		/* A process that is running has passed it. */
+		/* A process that is running has already passed a file's first code. */
 		if (!target->found.pid &&
 		    (list = add_site(&builder, target, first_code(&target->elf, is_loader))))
 			fetch_list_add_own(list,

@@ -1,6 +1,7 @@
 /*
- * A stack holds addresses, and /proc tells whose they are only while the process lives. So a run
- * that shows stacks also probes places at which a new process gives its files away.
+ * Adds the sites that show where a process has loaded its files. A stack holds addresses, and /proc
+ * tells which file each is in only while the process lives. So a run that shows stacks also probes
+ * places that a new process passes early.
  */
 #ifndef PLAN_LOAD_ADDRESS_H
 #define PLAN_LOAD_ADDRESS_H
@@ -8,8 +9,8 @@
 #include "plan/plan.h"
 
 /*
- * A landmark's one fetch is its own address. Or it has these three for each of some entries of the
- * loader's list: as many as a fetch reaches, where kernels allow 8 dereferences.
+ * Such a site fetches either its own address, or these three fields of each of the first entries of
+ * the loader's link map. A fetch reaches that many entries where kernels allow 8 dereferences.
  */
 enum { LINK_BIAS, LINK_DYNAMIC, LINK_NAME, LINK_FIELDS, LINK_MAP_ENTRIES = 6 };
 

@@ -5,16 +5,16 @@
 #include "plan/events.h"
 #include "support/hashtable.h"
 
-/* In the table of holders: the index of an installed event's first probe plus 1, or else this. */
+/* A taken name's value is the index of its installed event's first probe plus 1, or else this. */
 #define NOT_SHARABLE UINT32_MAX
 
 struct namer {
 	struct plan *plan;
 	const struct naming *naming;
-	struct name_table busy;
+	struct name_table taken;
 	struct name_table counters; /* the last number tried, by a stem's second name */
 
-	/* The family at hand: the events of one point, which take one number together. */
+	/* The events that are being named: those of one point, which take one number together. */
 	struct event *events; /* one for each role that it has */
 	size_t count;
 	bool must_exist;
@@ -22,7 +22,7 @@ struct namer {
 	const struct probe_spec *stem_spec; /* whose pattern the stem is from, or NULL */
 };
 
-static void note_holders(struct namer *namer)
+static void note_taken_names(struct namer *namer)
 {
 	const struct installed *installed = namer->naming->installed;
 
@@ -31,15 +31,15 @@ static void note_holders(struct namer *namer)
 
 		if (item == item->first_in_event &&
 		    strcmp(item->probe.group, namer->naming->group) == 0)
-			name_table_add(&namer->busy, item->probe.event)->value = i + 1;
+			name_table_add(&namer->taken, item->probe.event)->value = i + 1;
 	}
-	/* The kernel takes these, but they collide with the group's control files. */
-	name_table_add(&namer->busy, "enable")->value = NOT_SHARABLE;
-	name_table_add(&namer->busy, "filter")->value = NOT_SHARABLE;
+	/* The kernel accepts these names, but they collide with the group's control files. */
+	name_table_add(&namer->taken, "enable")->value = NOT_SHARABLE;
+	name_table_add(&namer->taken, "filter")->value = NOT_SHARABLE;
 }
 
-static const struct installed_probe *holder_in(const struct namer *namer,
-					       const struct name_slot *slot)
+static const struct installed_probe *owner_in(const struct namer *namer,
+					      const struct name_slot *slot)
 {
 	return slot && slot->value != NOT_SHARABLE
 		       ? &namer->naming->installed->items[slot->value - 1]
@@ -82,13 +82,13 @@ static bool has_same_locations(const struct installed_probe *first, const struct
 /* Whether the name is free, or else the event is installed under it. */
 static bool may_take(const struct namer *namer, const char *name, struct event *event)
 {
-	const struct name_slot *slot = name_table_find(&namer->busy, name);
-	const struct installed_probe *holder = holder_in(namer, slot);
+	const struct name_slot *slot = name_table_find(&namer->taken, name);
+	const struct installed_probe *owner = owner_in(namer, slot);
 
 	event->is_installed = false;
-	if (!holder)
+	if (!owner)
 		return !slot;
-	return event->is_installed = has_same_locations(holder, event, namer->naming->tracefs);
+	return event->is_installed = has_same_locations(owner, event, namer->naming->tracefs);
 }
 
 /* Takes the names with this number if none is another event's. */
@@ -111,36 +111,38 @@ static bool claim(struct namer *namer, uint32_t number, bool has_suffix)
 	}
 	for (size_t i = 0; is_wanted && i < namer->count; i++) {
 		namer->events[i].name = pool_string(&namer->plan->strings, names[i]);
-		name_table_add(&namer->busy, namer->events[i].name)->value = NOT_SHARABLE;
+		name_table_add(&namer->taken, namer->events[i].name)->value = NOT_SHARABLE;
 	}
 	return is_wanted;
 }
 
-static bool has_leaving_event(const struct namer *namer)
+static bool has_return_event(const struct namer *namer)
 {
 	return namer->events[namer->count - 1].sites->role != ROLE_ENTRY;
 }
 
-static bool is_held_by_entry_probe(const struct namer *namer, uint32_t number)
+static bool is_taken_by_entry_probe(const struct namer *namer, uint32_t number)
 {
 	char name[TRACEFS_MAX_NAME + 1];
 
 	event_name_spell(name, &namer->stem, number, false);
 
-	const struct installed_probe *holder =
-		holder_in(namer, name_table_find(&namer->busy, name));
+	const struct installed_probe *owner = owner_in(namer, name_table_find(&namer->taken, name));
 
-	return holder && !holder->probe.is_return && !holder->next_in_event;
+	return owner && !owner->probe.is_return && !owner->next_in_event;
 }
 
 static bool try_number(struct namer *namer, uint32_t number)
 {
 	if (namer->events->sites->role == ROLE_ENTRY || namer->naming->by_function)
-		return claim(namer, number, has_leaving_event(namer));
-	/* A lone return probe is named as the script did, unless one entry probe has that name. */
+		return claim(namer, number, has_return_event(namer));
+	/*
+	 * A lone return probe gets no suffix, as in the original script, unless an entry probe has
+	 * that name.
+	 */
 	if (claim(namer, number, false))
 		return true;
-	if (!namer->must_exist && !is_held_by_entry_probe(namer, number))
+	if (!namer->must_exist && !is_taken_by_entry_probe(namer, number))
 		return false;
 	return claim(namer, number, true);
 }
@@ -157,7 +159,9 @@ static void choose_stem(struct namer *namer)
 	}
 }
 
-/* Newest first: an older event with the same path and offset may be on a file since replaced. */
+/*
+ * Tries the newest first: an older event with the same path and offset may be on a replaced file.
+ */
 static void reuse_installed(struct namer *namer)
 {
 	const struct installed *installed = namer->naming->installed;
@@ -183,7 +187,7 @@ static void reuse_installed(struct namer *namer)
 		try_number(namer, 1);
 }
 
-/* Before any numbering, so that a second f cannot take the name of a function called f_2. */
+/* Runs before any numbering, so that a second f cannot take the name of a function called f_2. */
 static void take_own_name(struct namer *namer)
 {
 	choose_stem(namer);
@@ -195,7 +199,7 @@ static void take_next_number(struct namer *namer)
 	char second[TRACEFS_MAX_NAME + 1];
 
 	choose_stem(namer);
-	event_name_spell(second, &namer->stem, 2, has_leaving_event(namer));
+	event_name_spell(second, &namer->stem, 2, has_return_event(namer));
 
 	struct name_slot *counter = name_table_find(&namer->counters, second);
 
@@ -206,11 +210,11 @@ static void take_next_number(struct namer *namer)
 		continue;
 }
 
-static void each_unnamed_family(struct namer *namer, void (*try_naming)(struct namer *namer))
+static void each_unnamed_point(struct namer *namer, void (*try_naming)(struct namer *namer))
 {
 	for (size_t first = 0; first < namer->plan->event_count; first += namer->count) {
 		namer->events = &namer->plan->events[first];
-		namer->count = events_family_size(namer->plan, first);
+		namer->count = events_of_point(namer->plan, first);
 		if (!namer->events->name)
 			try_naming(namer);
 	}
@@ -220,12 +224,12 @@ void naming_apply(struct plan *plan, const struct naming *naming)
 {
 	struct namer namer = { .plan = plan, .naming = naming, .must_exist = true };
 
-	note_holders(&namer);
-	each_unnamed_family(&namer, reuse_installed);
+	note_taken_names(&namer);
+	each_unnamed_point(&namer, reuse_installed);
 	namer.must_exist = false;
 	if (naming->by_function)
-		each_unnamed_family(&namer, take_own_name);
-	each_unnamed_family(&namer, take_next_number);
-	name_table_free(&namer.busy);
+		each_unnamed_point(&namer, take_own_name);
+	each_unnamed_point(&namer, take_next_number);
+	name_table_free(&namer.taken);
 	name_table_free(&namer.counters);
 }

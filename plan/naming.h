@@ -1,5 +1,4 @@
-/* Names the events of added probes: as those installed already, or else with names that are free.
- */
+/* Names the events of added probes: as they are installed already, or else with free names. */
 #ifndef PLAN_NAMING_H
 #define PLAN_NAMING_H
 
@@ -13,7 +12,7 @@ struct naming {
 	const struct tracefs *tracefs;
 };
 
-/* After events_for_each_point(). Sets each event's `name` and `is_installed`. */
+/* Sets each event's `name` and `is_installed`. Call it after events_for_each_point(). */
 void naming_apply(struct plan *plan, const struct naming *naming);
 
 #endif

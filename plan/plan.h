@@ -1,6 +1,6 @@
 /*
- * What to probe, complete before anything is written, so that a dry run and a real one differ only
- * in their last step.
+ * A plan says what to probe. It is complete before anything is written, so that a dry run and a
+ * real one differ only in their last step. planner.h makes it.
  *
  * The user, the processor and the kernel each count in their own unit, and none of these maps one
  * to one onto the next.
@@ -33,28 +33,24 @@
 enum site_role {
 	ROLE_ENTRY,
 	ROLE_RETURN,
-	ROLE_TAIL_CALL,    /* a tail jump, or where one arrives */
-	ROLE_STACK_COPY,   /* Go moves a stack */
+	ROLE_TAIL_CALL,    /* a tail call's jump, or where one arrives */
+	ROLE_STACK_COPY,   /* Go copies a goroutine's stack */
 	ROLE_LOAD_ADDRESS, /* shows where a process has loaded a file */
 	ROLE_COUNT,
 };
 
-enum {
-	STACK_COPY_TO,
-	STACK_COPY_FROM,
-	STACK_COPY_SIZE,
-	STACK_COPY_FIELDS
-}; /* the fetches of ROLE_STACK_COPY */
+/* The fetches of ROLE_STACK_COPY. */
+enum { STACK_COPY_TO, STACK_COPY_FROM, STACK_COPY_SIZE, STACK_COPY_FIELDS };
 
 struct site {
 	const struct point *point; /* of several that share an exit, the first */
 	const struct target *target;
 	struct location location;
 	const struct fetch_list *fetches;
-	const struct insn_site *insn_site; /* that it is, or NULL */
+	const struct insn_site *insn_site; /* if it is one; else NULL */
 	struct function_cfg *fn_cfg;       /* that it lies in, if that is known */
 	const struct exit *exit;           /* the jump of ROLE_TAIL_CALL in a run, or NULL */
-	const struct call_site *call_site; /* that it is, in a caller of the point; or NULL */
+	const struct call_site *call_site; /* if it is one, in a caller of the point; else NULL */
 	bool is_arrival; /* ROLE_TAIL_CALL at the entry of a function that is no point */
 	bool is_own;     /* ROLE_RETURN in a run, in the point's own code */
 	bool is_counted; /* a run needs only the number of its hits */
@@ -63,13 +59,13 @@ struct site {
 };
 
 struct event {
-	const struct site *sites; /* a run of the plan's, all in one role */
+	const struct site *sites; /* a stretch of the plan's, all in one role */
 	uint32_t site_count;
 	bool is_installed;
 	const char *name; /* NULL until it is chosen */
 };
 
-/* A file that has sites: one with points, a library that they jump to, or one with a landmark. */
+/* A file that has sites: one with points, a library that they jump to, or the loader. */
 struct probed_file {
 	const struct target *target;
 	char *path; /* as the kernel is given it: the target's, or a descriptor for it */
@@ -112,7 +108,7 @@ static inline bool site_is_after_call(const struct site *site)
 	return site->call_site && !site->call_site->is_bypass;
 }
 
-/* The site as a location of that event. `group` is NULL for the default. */
+/* Returns the site as a location of that event. `group` is NULL for the default. */
 struct probe site_probe(const struct site *site, const char *group, const char *event);
 
 #endif

@@ -16,7 +16,7 @@ static int compare_for_numbering(const struct function *a, const struct function
 	return order ? order : compare_numbers(a->offset, b->offset);
 }
 
-/* `points` has room for it. */
+/* `points` has room for the new point. */
 static struct point *add_point(struct points *points, struct plan_file *file,
 			       const struct function *aliases, size_t count, bool force)
 {
@@ -50,7 +50,7 @@ static struct point *add_point(struct points *points, struct plan_file *file,
 	return point;
 }
 
-/* `owners` has each point by the offset of its function, or by its family. */
+/* `owners` has each point by the offset of its function, or by the `point_key` of its sites. */
 static void add_insn_site(struct points *points, struct plan_file *file,
 			  struct point_insn_site *member, struct number_table *owners,
 			  bool is_alone)
@@ -60,12 +60,12 @@ static void add_insn_site(struct points *points, struct plan_file *file,
 		insn_site->host ? number_table_get(owners, insn_site->host->offset, 0) : NULL;
 
 	if (!point)
-		point = number_table_get(owners, 0, (uintptr_t)insn_site->family);
+		point = number_table_get(owners, 0, (uintptr_t)insn_site->point_key);
 	if (!point || is_alone) {
 		point = add_point(points, file, &insn_site->function, 1, false);
 		point->kind = POINT_INSN_SITES;
 		if (!is_alone)
-			number_table_set(owners, 0, (uintptr_t)insn_site->family, point);
+			number_table_set(owners, 0, (uintptr_t)insn_site->point_key, point);
 	}
 	if (point->kind == POINT_INSN_SITES)
 		point->label = point->first_name = &insn_site->function;

@@ -1,4 +1,6 @@
-/* Points: what the user asked for. plan/plan.h tells how they become sites and events. */
+/*
+ * A point is one thing that the user asked to probe. plan.h tells how it becomes sites and events.
+ */
 #ifndef PLAN_POINTS_H
 #define PLAN_POINTS_H
 
@@ -11,7 +13,7 @@ enum point_kind {
 	POINT_FUNCTION,
 	POINT_PLACE,      /* an instruction inside a function */
 	POINT_ADDRESS,    /* where no instruction is known to start */
-	POINT_INSN_SITES, /* those alone: a marker, a line, or a function that is only inlined */
+	POINT_INSN_SITES, /* a marker, a line, or a function that is only inlined */
 };
 
 enum result_kind {
@@ -59,7 +61,7 @@ struct point {
 	uint8_t convention;                 /* enum convention */
 };
 
-/* Whether its probe sees the frame as a call leaves it. */
+/* Whether the point's probe sees the registers and the stack as a call leaves them. */
 static inline bool point_is_entry(const struct point *point)
 {
 	return point->kind == POINT_FUNCTION && point->state != STATE_COLD;
@@ -72,7 +74,7 @@ static inline bool point_may_return_unseen(const struct point *point)
 	       point->spec->exit;
 }
 
-/* Where its entry probe goes: in Go, past what may run again. */
+/* Returns the address of the point's entry probe. In Go, that lies past what may run again. */
 uint64_t point_entry_address(const struct point *point);
 
 struct points {

@@ -4,7 +4,10 @@
 #include "find/symbolnames.h"
 #include "find/usage.h"
 
-/* If it does not, gcc's callers may keep a value of their own there, and read that after a call. */
+/*
+ * If a function leaves the result register alone, gcc's callers may keep a value of their own
+ * there. A read of it after the call then proves nothing.
+ */
 static bool changes_result_register(const struct point *point)
 {
 	enum { MAX_SEARCHED = 1 << 12 };

@@ -1,4 +1,4 @@
-/* What functions return, by their DWARF. */
+/* Gives each function's return value the type that its DWARF declares. */
 #ifndef PLAN_RESULTS_H
 #define PLAN_RESULTS_H
 

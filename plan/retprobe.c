@@ -9,7 +9,7 @@
 #include "support/memory.h"
 #include "support/report.h"
 
-/* For one message about many functions: their names, and each different cause. */
+/* One message about many functions: their names, and each different cause. */
 struct complaint {
 	struct name_list names;
 	char *causes;
@@ -32,7 +32,7 @@ static void complaint_report(struct complaint *complaint, const char *consequenc
 	complaint->causes = NULL;
 }
 
-/* Their runtimes look up each return address on the stack, and crash on the kernel's. */
+/* The runtimes of Go and OCaml look up each return address, and crash on a uretprobe's. */
 static bool is_managed(const struct point *point)
 {
 	if (!point->target->arch->decoder)
@@ -63,7 +63,7 @@ static bool reads_by_file_offset(const struct probe_spec *spec)
 struct decision {
 	struct plan *plan;
 	bool is_run, force;
-	struct uretprobe_judge judge; /* of the file at hand */
+	struct uretprobe_judge judge; /* of the last point's file */
 	struct complaint copied;
 	struct name_list unproven; /* the points that get exits in place of a return probe */
 	const struct point *first_unproven;
@@ -78,7 +78,7 @@ static const char *doubt_of(struct decision *decision, const struct point *point
 	return uretprobe_doubt(&decision->judge, point);
 }
 
-/* With a doubt, the point is then skipped, or counts as forced. */
+/* If there is a doubt, the point is then skipped, or counts as forced. */
 static void give_return_probe(struct point *point, const char *doubt)
 {
 	point->has_uretprobe = true;
@@ -88,7 +88,7 @@ static void give_return_probe(struct point *point, const char *doubt)
 	}
 }
 
-/* For -r and -b without -t and -c. Tells whether the function's exits are to be probed. */
+/* Decides for an added return probe. Tells whether the function's exits are to be probed. */
 static bool decide_for_added(struct decision *decision, struct point *point)
 {
 	if (point->spec->forces_exits || is_managed(point))
@@ -218,7 +218,7 @@ static bool has_no_call_site(const struct point *point, void *context)
 	return !point->call_sites;
 }
 
-/* Why an added probe on its own exits would miss some, or NULL. */
+/* Returns why added probes on a function's own exits would miss some calls, or NULL. */
 static const char *own_doubt(const struct function_cfg *fn_cfg)
 {
 	for (size_t i = 0; i < fn_cfg->own_count; i++)
@@ -317,7 +317,10 @@ void retprobe_decide(struct plan *plan)
 	retprobe_warn_of_untimed(&plan->points, has_no_call_site, NULL);
 }
 
-/* For a note, a sweep will do: it is far quicker than a body, which needs all symbols sorted. */
+/*
+ * A linear sweep will do for a note. It is far quicker than a graph, which needs all symbols
+ * sorted.
+ */
 static bool seems_to_loop(const struct point *point)
 {
 	const struct target *target = point->target;
@@ -347,7 +350,7 @@ void retprobe_warn_of_added(const struct point *points, size_t count)
 		bool is_probed_at_start = point->spec->entry || point->has_uretprobe;
 		bool loops = point->loops;
 
-		/* Sizes may be crafted. */
+		/* The sweeps have an allowance, since the sizes of symbols may be crafted. */
 		if (point->label->size <= allowance) {
 			allowance -= point->label->size;
 			if (is_probed_at_start && !point->fn_cfg)

@@ -1,21 +1,24 @@
-/* How each point's return is seen: by exit probes, by the kernel's return probe, or not at all. */
+/* Decides how each point's return is seen: at its exits, by a uretprobe, or not at all. */
 #ifndef PLAN_RETPROBE_H
 #define PLAN_RETPROBE_H
 
 #include "plan/plan.h"
 
 /*
- * Gives the points their bodies, call sites and `has_uretprobe`, or a state if they can have no
- * return. Says which get exits for want of proof, and which a run cannot time.
+ * Gives the points their `fn_cfg`, call sites and `has_uretprobe`, or a state if they can have no
+ * return. Reports which get exits because a uretprobe is not proven safe, and which a run cannot
+ * time.
  */
 void retprobe_decide(struct plan *plan);
 
-/* Of the points whose calls may leave unseen, names those that are wanted, with the cause. */
+/* Names the wanted points whose calls may leave unseen, with the cause. */
 void retprobe_warn_of_untimed(const struct points *points,
 			      bool (*is_wanted)(const struct point *point, void *context),
 			      void *context);
 
-/* Once the skipped points are gone: what the user should know of the added probes in one file. */
+/*
+ * Warns of added probes that count loops or miss returns. The points are one file's, none skipped.
+ */
 void retprobe_warn_of_added(const struct point *points, size_t count);
 
 #endif

@@ -1,4 +1,4 @@
-/* Do no harm: which functions cannot take a probe? */
+/* Finds the functions whose entry cannot take a probe. */
 #ifndef PLAN_SAFETY_H
 #define PLAN_SAFETY_H
 

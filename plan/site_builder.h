@@ -1,4 +1,6 @@
-/* What sites.c, tailcall.c and load_address.c share while they make a plan's sites. */
+/*
+ * Adds sites to a plan, with their paths and fetches, for sites.c, tailcall.c and load_address.c.
+ */
 #ifndef PLAN_SITE_BUILDER_H
 #define PLAN_SITE_BUILDER_H
 
@@ -17,11 +19,11 @@ struct site_builder {
 const char *site_builder_open(struct site_builder *builder, struct plan *plan);
 void site_builder_close(struct site_builder *builder);
 
-/* The site lasts until the next is added. `fn_cfg` is NULL if it is not known. */
+/* Adds a site, which may move when the next is added. `fn_cfg` is NULL if it is not known. */
 struct site *site_builder_add(struct site_builder *builder, const struct point *point,
 			      enum site_role role, struct function_cfg *fn_cfg, uint64_t offset);
 
-/* The same in any file. */
+/* Adds a site in any file, and not only the point's. */
 struct site *site_builder_add_in(struct site_builder *builder, const struct point *point,
 				 enum site_role role, const struct target *target, uint64_t offset);
 

@@ -24,7 +24,7 @@ static void add_entry(struct site_builder *builder, const struct point *point)
 		point->on_entry;
 }
 
-/* Takes those that can share an event with these fetches off the list. */
+/* Adds the instruction sites that can share an event with these fetches, and unlinks them. */
 static void add_insn_sites(struct site_builder *builder, const struct point *point,
 			   struct point_insn_site **list, const struct fetch_list *fetches)
 {
@@ -41,7 +41,10 @@ static void add_insn_sites(struct site_builder *builder, const struct point *poi
 		const struct site *last =
 			plan->site_count ? &plan->sites[plan->site_count - 1] : NULL;
 
-		/* Copies may start together, but the kernel refuses a line that it has. */
+		/*
+		 * Inlined copies may start at one instruction, but the kernel refuses a line that
+		 * it has.
+		 */
 		if (last && last->point == point && last->fetches == member->fetches &&
 		    last->location.offset == insn_site->function.offset &&
 		    (insn_site->kind != INSN_SITE_INLINED || !query_is_run(plan->query)))

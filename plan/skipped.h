@@ -4,16 +4,16 @@
 
 #include "plan/points.h"
 
-/* The word that -l prints. */
+/* Returns the word that -l prints for a state. */
 const char *state_word(enum function_state state);
 
 /* -f forces what is unsafe, but not what cannot be written. */
 bool is_skipped(const struct point *point, bool force);
 
-/* Only -v names those that are forced. */
+/* Reports the skipped points. Those that -f forces are named only with -v. */
 void skipped_report(const struct points *points, bool is_forced);
 
-/* For an assessed set. */
+/* Warns where only an old version of an IFUNC's name gets a probe. The set has been assessed. */
 void skipped_warn_of_old_versions(const struct function_set *set);
 
 #endif

@@ -271,8 +271,8 @@ static void add_stack_copies(struct site_builder *builder, const struct point *p
 	const struct target *target = point->target;
 	const struct abi *abi = abi_of(&target->elf);
 	size_t before = builder->plan->site_count;
-	enum convention convention =
-		gocode_each_move(target, add_stack_copy, &(struct go_runtime){ builder, point });
+	enum convention convention = gocode_each_stack_copy(target, add_stack_copy,
+							    &(struct go_runtime){ builder, point });
 	struct argument_places places = abi_argument_places(abi, convention);
 	struct fetch_list *list =
 		site_builder_shared_list(builder, LIST_STACK_COPY, NULL, convention);

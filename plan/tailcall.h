@@ -1,4 +1,7 @@
-/* The sites by which a run follows each call from its entry to its return. */
+/*
+ * Adds the sites by which a run follows each call from its entry, through tail calls, to its
+ * return.
+ */
 #ifndef PLAN_TAILCALL_H
 #define PLAN_TAILCALL_H
 

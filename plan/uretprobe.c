@@ -1,7 +1,7 @@
 #include "plan/uretprobe.h"
 
 #include "kernel/kernel_version.h"
-#include "plan/returns.h"
+#include "plan/return_hazards.h"
 #include "plan/uretprobe_safety.h"
 
 void uretprobe_open(struct uretprobe_judge *judge, struct plan *plan, struct plan_file *file)
@@ -23,7 +23,7 @@ static const char *own_hazard(struct uretprobe_judge *judge, const struct point 
 	if (point->kind == POINT_PLACE)
 		return "it lies inside a function, where a return probe would overwrite data";
 	if (!judge->is_assessed)
-		returns_assess(point->target, judge->file->set);
+		return_hazards_assess(point->target, judge->file->set);
 	judge->is_assessed = true;
 	return point->label->state == STATE_NO_RETURN_PROBE ? point->label->hazard : NULL;
 }

@@ -1,6 +1,6 @@
 /*
- * Whether an added probe may be the kernel's return probe. That one replaces a return address, in
- * every process, so it kills whichever unwinds or switches stacks through the function.
+ * Judges whether a function may get a uretprobe. That replaces a return address in every process,
+ * so it kills any that unwinds or switches stacks through the function.
  */
 #ifndef PLAN_URETPROBE_H
 #define PLAN_URETPROBE_H
@@ -8,7 +8,7 @@
 #include "find/callgraph.h"
 #include "plan/plan.h"
 
-/* For the points of one file. Each part is made when it is first needed. */
+/* A judge serves the points of one file. Each proof is made when it is first needed. */
 struct uretprobe_judge {
 	struct plan *plan;
 	struct plan_file *file;
@@ -21,7 +21,9 @@ struct uretprobe_judge {
 void uretprobe_open(struct uretprobe_judge *judge, struct plan *plan, struct plan_file *file);
 void uretprobe_close(struct uretprobe_judge *judge); /* harmless on a zeroed struct */
 
-/* NULL if it is proven safe on this point, or else why not. The text lasts as long as the plan. */
+/*
+ * Returns NULL if a uretprobe is proven safe, or else why not. The text lasts as long as the plan.
+ */
 const char *uretprobe_doubt(struct uretprobe_judge *judge, const struct point *point);
 
 #endif

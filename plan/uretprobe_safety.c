@@ -6,9 +6,9 @@
 #define SWITCHES "may switch stacks"
 
 /* What a name says of a file that defines or imports it. A star stands for any ending. */
-static const struct sign {
+static const struct risk {
 	const char *meaning, *names;
-} signs[] = {
+} risks[] = {
 	{ UNWINDS, "__gxx_personality* __cxa_throw _Unwind_RaiseException _Unwind_ForcedUnwind "
 		   "rust_eh_personality __gnat_personality* __gdc_personality* __objc_personality* "
 		   "__gnu_objc_personality* __gccgo_personality*" },
@@ -26,10 +26,10 @@ static const struct sign {
 	{ "may find any function by its name", "dlsym dlvsym" },
 };
 
-static bool has_name(const struct sign *sign, const char *name)
+static bool has_name(const struct risk *risk, const char *name)
 {
 	size_t length = strcspn(name, "@");
-	const char *names = sign->names;
+	const char *names = risk->names;
 
 	for (struct strview word; (word = strview_next_word(&names)).length;) {
 		bool is_prefix = word.start[word.length - 1] == '*';
@@ -45,7 +45,7 @@ static bool has_name(const struct sign *sign, const char *name)
 static void note_name(const char *name, size_t *first)
 {
 	for (size_t i = 0; i < *first && !has_prefix(name, "_Z"); i++)
-		if (has_name(&signs[i], name))
+		if (has_name(&risks[i], name))
 			*first = i;
 }
 
@@ -61,10 +61,10 @@ static bool is_throwing_import(const char *name, void *first)
 	return has_prefix(name, "_Z") && !has_prefix(name, "_ZGV");
 }
 
-static const char *sign_in_names(const struct target *target)
+static const char *risk_in_names(const struct target *target)
 {
 	struct elf_section table;
-	size_t first = COUNT_OF(signs);
+	size_t first = COUNT_OF(risks);
 
 	if (target->go.is_go)
 		return "has Go's runtime";
@@ -72,8 +72,8 @@ static const char *sign_in_names(const struct target *target)
 		return UNWINDS;
 	if (target_each_symbol(target, note_definition, &first))
 		return "has a damaged symbol table";
-	if (first < COUNT_OF(signs))
-		return signs[first].meaning;
+	if (first < COUNT_OF(risks))
+		return risks[first].meaning;
 	return elf_section_named(&target->elf, ".gcc_except_table", &table) ? UNWINDS : NULL;
 }
 
@@ -103,8 +103,11 @@ static bool may_switch_stacks(struct code_sweep *sweep, struct span code, uint64
 	return false;
 }
 
-/* A hand-written switch has no name to know it by, and nor has a stripped static longjmp(). */
-static const char *sign_in_code(struct module *module)
+/*
+ * Searches the code, since a hand-written stack switch has no name, and nor has a stripped static
+ * longjmp().
+ */
+static const char *risk_in_code(struct module *module)
 {
 	const struct elf *elf = &module->target->elf;
 	struct code_sweep sweep = { module, elf->file.size };
@@ -124,33 +127,33 @@ static const char *sign_in_code(struct module *module)
 	return NULL;
 }
 
-static char *blame(const struct module *program, const struct module *module, const char *sign)
+static char *blame(const struct module *program, const struct module *module, const char *risk)
 {
 	if (module == program)
-		return xasprintf("the program %s", sign);
-	return xasprintf("its library %s %s", basename(module->target->found.path), sign);
+		return xasprintf("the program %s", risk);
+	return xasprintf("its library %s %s", basename(module->target->found.path), risk);
 }
 
-/* libc offers all these means to every program, whose imports tell whether they are used. */
+/* libc itself is not searched: it has every risk, and a program's imports tell which are used. */
 char *uretprobe_safety_of_program(struct module *program)
 {
-	const char *sign;
+	const char *risk;
 
 	if (target_is_library(program->target))
 		return xasprintf("any program may load the file");
-	if ((sign = sign_in_names(program->target)))
-		return blame(program, program, sign);
+	if ((risk = risk_in_names(program->target)))
+		return blame(program, program, risk);
 	modules_load(program, program);
 	for (struct module *module = program; module; module = module->next) {
 		if (module_is_libc(module))
 			continue;
 		if (!modules_have_needs_of(program, module))
 			return blame(program, module, "needs a library that was not found");
-		if (module != program && (sign = sign_in_names(module->target)))
-			return blame(program, module, sign);
+		if (module != program && (risk = risk_in_names(module->target)))
+			return blame(program, module, risk);
 	}
 	for (struct module *module = program; module; module = module->next)
-		if (!module_is_libc(module) && (sign = sign_in_code(module)))
-			return blame(program, module, sign);
+		if (!module_is_libc(module) && (risk = risk_in_code(module)))
+			return blame(program, module, risk);
 	return NULL;
 }

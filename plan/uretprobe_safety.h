@@ -1,4 +1,4 @@
-/* Proof that a whole program has no means to trip over a return probe on any of its functions. */
+/* Proves that a whole program has no means to trip over a uretprobe on any of its functions. */
 #ifndef PLAN_URETPROBE_SAFETY_H
 #define PLAN_URETPROBE_SAFETY_H
 

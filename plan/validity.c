@@ -56,7 +56,7 @@ static const char *fault_of(const struct fetch *fetch, const struct abi *abi)
 		return NEEDS_RUN;
 	if (fetch->type.name.start && !is_type(fetch->type.name))
 		return failure("unknown type; the types are %s, bW@O/S and TYPE[N], "
-			       "and with -t and -c " FORM_TYPES,
+			       "and with -t and -c " RUN_TYPES,
 			       TYPES);
 	if (fetch->base == FETCH_REGISTER && abi->registers &&
 	    !is_among(fetch->register_name, abi->registers))

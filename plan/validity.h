@@ -1,11 +1,13 @@
-/* The types and registers that no kernel takes. It would say so only of a whole line. */
+/*
+ * Refuses the types and registers that no kernel takes. The kernel would blame only a whole line.
+ */
 #ifndef PLAN_VALIDITY_H
 #define PLAN_VALIDITY_H
 
 #include "arch/arch.h"
 #include "kernel/fetch.h"
 
-/* For placed fetches. Fails with the word that the user typed, and the valid ones. */
+/* Checks placed fetches. Fails with the word that the user typed, and the valid ones. */
 const char *validity_check(const struct fetch_list *list, const struct abi *abi,
 			   bool takes_strings);
 

@@ -42,7 +42,7 @@ static const char *evaluate(const struct dwarf_scope *scope, const struct fetch 
 	errno = ENOENT;
 	if (fetch->base == FETCH_VARIABLE) {
 		cause = scope->no_scope_reason;
-		if (cause || (cause = dwarf_value(scope->file->set->debuginfo.dwarf, &scope->scope,
+		if (cause || (cause = dwarf_value(scope->file->set->debuginfo.dwarf, &scope->site,
 						  fetch->path, value)))
 			return cause;
 	} else if (!is_at_marker(scope)) {
@@ -68,7 +68,7 @@ static const char *evaluate(const struct dwarf_scope *scope, const struct fetch 
 	return cause;
 }
 
-/* The last word of the path, as far as the kernel takes it. */
+/* Names the fetch after the last word of its path, as far as the kernel takes that. */
 static void take_label(struct fetch *fetch)
 {
 	const char *end = fetch->path.start + fetch->path.length, *start = end;
@@ -147,7 +147,7 @@ static const char *place_address(const struct dwarf_scope *scope, struct fetch *
 				 uint64_t address)
 {
 	const char *names = scope->target->arch->unwind.names;
-	int64_t distance = (int64_t)(address - scope->scope.address);
+	int64_t distance = (int64_t)(address - scope->site.address);
 
 	if (scope->target->elf.type == ET_EXEC && (!names || !fetch->depth))
 		return NULL;
@@ -159,8 +159,7 @@ static const char *place_address(const struct dwarf_scope *scope, struct fetch *
 	return NULL;
 }
 
-/* argN has no type of its own; but one that is wider than a word in memory would read its
- * neighbour. */
+/* argN has no type of its own, but a type wider than its word in memory would read a neighbour. */
 static void narrow_word(const struct dwarf_scope *scope, struct fetch *fetch,
 			const struct dwarf_value *value)
 {
@@ -202,7 +201,10 @@ const char *variables_place(const struct dwarf_scope *scope, struct fetch *fetch
 	if (is_word)
 		narrow_word(scope, fetch, &value);
 
-	/* Then the fetch has the last dereference, less its offset, or else wants the address. */
+	/*
+	 * For a string or an aggregate, the fetch makes the last dereference itself, or else wants
+	 * the address. So only that dereference's offset is kept.
+	 */
 	bool is_object = value.kind == DWARF_STRING || value.kind == DWARF_AGGREGATE;
 	int32_t offset = is_object && place->depth ? place->offsets[--place->depth] : 0;
 

@@ -288,7 +288,7 @@ static void place_word(const struct word_search *search, unsigned index, bool is
 	}
 }
 
-/* False if the site has no DWARF with types. */
+/* Reads the function's signature. Returns false if the site has no DWARF with types. */
 static bool describe(struct word_search *search)
 {
 	struct dwarf *dwarf = search->debuginfo->dwarf;
@@ -324,7 +324,7 @@ static void forget_convention(struct word_search *search)
 	memset(search->is_disputed, 0, sizeof(search->is_disputed));
 }
 
-/* Only where a Go function has a body of its own can its parameters be known to be all there. */
+/* A Go function's parameters are known to be complete only where it has an out-of-line copy. */
 static bool describe_go_host(struct word_search *search)
 {
 	if (!point_is_entry(search->point) || search->point->convention != search->convention ||
@@ -386,7 +386,7 @@ void words_place(struct words *words, unsigned count, const struct point *point,
 		find_convention(&search);
 	else if (words->is_described)
 		count_words(&search);
-	/* Go keeps to its convention, so it is the list of parameters that has a gap. */
+	/* Go keeps to its convention, so if none fits, DWARF has left out a parameter. */
 	if (search.dialect == PASSING_GO && is_entry && !search.fits)
 		words->is_described = false;
 	if (!words->is_described) {

@@ -1,7 +1,7 @@
 /*
- * Where argN is at one site, by DWARF. A function's types say which words it has, and where its
- * calling convention puts them. The locations of its parameters say whether it keeps to that, and
- * are all that there is to go by in a clone, at an inlined copy and past the entry.
+ * Finds by DWARF where argN is at one site. A function's types say which words it has, and where
+ * its calling convention puts them. The locations of its parameters say whether it keeps to that,
+ * and are all that there is to go by in a clone, at an inlined copy and past the entry.
  */
 #ifndef PLAN_WORDS_H
 #define PLAN_WORDS_H
@@ -11,18 +11,17 @@
 struct word_place {
 	const char *lack;         /* why it cannot be had, or NULL; a literal */
 	const char *doubt;        /* why it may be wrong all the same, or NULL; a literal */
-	unsigned plain_number;    /* if not 0, it is where a function of plain words has that one */
+	unsigned plain_number;    /* if not 0, the ABI has the argument of this number there */
 	struct dwarf_place place; /* or else here */
 	uint8_t size;
 };
 
 struct words {
-	bool is_described; /* or else each has its own number as the plain one */
+	bool is_described; /* by DWARF; or else argN is where the ABI has it */
 	struct word_place items[PASSING_MAX_WORDS]; /* from arg1 on */
 };
 
-/* Places the first `count` at an instruction site of the point, or with NULL at its own
- * instruction. */
+/* Places the first `count` words at an instruction site of the point, or with NULL at its entry. */
 void words_place(struct words *words, unsigned count, const struct point *point,
 		 const struct insn_site *insn_site);
 

@@ -1,5 +1,4 @@
-/* libFuzzer target for the DWARF reader. The input is a whole ELF file, and its own dwz file too.
- */
+/* libFuzzer target for the DWARF reader. The input is an ELF file, and its own dwz file too. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -22,7 +22,7 @@ breach() {
 	breach names.h '#include "find/target.h"' 'includes find/target.h'
 	breach elfparse.c '#include "tracefs.h"' 'includes tracefs.h'
 	breach stack/walk.c 'void f(void) { exit(2); }' 'calls exit()'
-	breach plan/returns.c 'int x86 = EM_X86_64;' 'names EM_X86_64'
+	breach plan/plan.c 'int x86 = EM_X86_64;' 'names EM_X86_64'
 	breach stack/walk.h 'struct event { int n; };' 'defines struct event'
 	mkdir extra && touch extra/new.c
 	refuses 1 'extra/ is in no layer' "$ROOT/tests/tools/check-layers" .

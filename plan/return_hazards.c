@@ -3,7 +3,7 @@
  * where there was no call, and misleads code that looks at the address. Names, unwind tables and
  * the code itself each catch cases that the others miss.
  */
-#include "plan/returns.h"
+#include "plan/return_hazards.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -101,7 +101,7 @@ static enum return_hazard hazard_of_name(const char *symbol)
 	return RETURN_UNKNOWN;
 }
 
-/* One for each offset, in order. */
+/* There is one candidate for each offset of the set, in order. */
 struct candidate {
 	uint64_t offset, end;
 	enum return_hazard hazard;
@@ -157,7 +157,7 @@ static void check_symbol(const struct target_symbol *symbol, void *context)
 		candidate->hazard = hazard;
 }
 
-/* Searches the part of a function that lies between two offsets, where one rule holds. */
+/* Searches a function's code between two offsets, where one unwind rule holds. */
 static void check_row(const struct survey *survey, struct candidate *candidate,
 		      const struct eh_rule *rule, uint64_t start, uint64_t end)
 {
@@ -174,7 +174,7 @@ static void check_row(const struct survey *survey, struct candidate *candidate,
 		       target->arch->search_row(&target->elf, code, rule->base, rule->offset));
 }
 
-/* One entry may cover several functions. */
+/* One entry of the unwind table may cover several functions. */
 static void check_unwind_entry(const struct survey *survey, struct eh_frame *frame, uint64_t offset)
 {
 	struct candidate *next = first_from(survey, offset), *current = NULL;
@@ -239,14 +239,14 @@ static void add_candidate(struct survey *survey, const struct function *function
 		candidate->hazard = RETURN_NOT_CALLED;
 }
 
-void returns_assess(const struct target *target, struct function_set *set)
+void return_hazards_assess(const struct target *target, struct function_set *set)
 {
 	struct candidate *candidates = xcalloc(set->count + 1, sizeof(*candidates));
 	struct survey survey = { target, candidates, candidates };
 
 	for (size_t i = 0; i < set->count; i++)
 		add_candidate(&survey, &set->items[i]);
-	/* It fails only on damage that the search for the functions has already met. */
+	/* The walk fails only on damage that the search for the functions has already met. */
 	(void)target_each_symbol(target, check_symbol, &survey);
 	if (target->arch->entry_frame.is_known)
 		check_unwind_table(&survey);

@@ -1,4 +1,4 @@
-#include "plan/numbering.h"
+#include "plan/argn.h"
 
 #include "find/symbolnames.h"
 #include "plan/argtypes.h"
@@ -10,7 +10,7 @@ enum { MAX_DOUBTS = 16 };
 #define MOVED_ON \
 	"argN is where the argument was at the function's entry, and may hold something else by now"
 
-/* One message for each. */
+/* The doubts about argN. Each cause gets one message, which names its points. */
 struct doubts {
 	struct doubt {
 		const char *cause;
@@ -20,8 +20,8 @@ struct doubts {
 	size_t count;
 };
 
-void numbering_collect(struct argument_numbers *numbers, const struct fetch_list *typed,
-		       const struct argument_rules *rules)
+void argn_collect(struct argument_numbers *numbers, const struct fetch_list *typed,
+		  const struct argument_rules *rules)
 {
 	*numbers = (struct argument_numbers){ 0 };
 	for (size_t i = 0; rules->wants_entry && i < typed->count; i++) {
@@ -75,7 +75,7 @@ static const char *doubt_of_undescribed(const struct point *point, bool is_from_
 struct review {
 	const struct argument_numbers *numbers;
 	const struct plan_file *file;
-	bool is_from_llvm; /* some of that file */
+	bool is_from_llvm; /* some of that file's code is */
 	bool is_irregular;
 	struct doubts doubts;
 	struct name_list moved_on;
@@ -103,8 +103,7 @@ static void review_site(struct review *review, const struct point *point,
 		name_list_add(&review->moved_on, "%s", point->label->name);
 }
 
-bool numbering_review(const struct points *points, const struct argument_numbers *numbers,
-		      bool force)
+bool argn_review(const struct points *points, const struct argument_numbers *numbers, bool force)
 {
 	struct review review = { .numbers = numbers };
 
