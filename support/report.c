@@ -212,14 +212,6 @@ char *name_list_take(struct name_list *list)
 	return text;
 }
 
-const char *name_list_close(struct name_list *list)
-{
-	static char *text;
-
-	free(text);
-	return text = name_list_take(list);
-}
-
 enum { PATIENCE_MS = 1000, PAUSE_MS = 100 };
 
 static uint64_t next_showing; /* or 0 for never */

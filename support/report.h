@@ -58,9 +58,6 @@ struct name_list {
 
 void name_list_add(struct name_list *list, const char *format, ...) PRINTF_LIKE(2);
 
-/* "a, b and 3 more", or NULL if it is empty. Empties the list; valid until the next call. */
-const char *name_list_close(struct name_list *list);
-
 /* Empties it, and returns "a, b and 3 more" for the caller to free; or NULL if it was empty. */
 char *name_list_take(struct name_list *list);
 

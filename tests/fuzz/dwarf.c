@@ -59,7 +59,8 @@ static void ask_words(struct fuzzing *fuzzing)
 static void ask_site(const struct dwarf_site *site, void *context)
 {
 	struct fuzzing *fuzzing = context;
-	struct sight locals = { fuzzing->dwarf, site, ask_value, fuzzing, .kinds = SEES_LOCALS };
+	struct scope_search locals = { fuzzing->dwarf, site, ask_value, fuzzing,
+				       .kinds = SEES_LOCALS };
 	const char *file;
 	uint64_t line;
 
@@ -70,7 +71,7 @@ static void ask_site(const struct dwarf_site *site, void *context)
 	ask_words(fuzzing);
 	dwarf_each_parameter(fuzzing->dwarf, site, ask_value, fuzzing);
 	dwarf_begin(fuzzing->dwarf);
-	sight_see_scope(&locals, site->scope, 0);
+	scope_search_run(&locals, site->scope, 0);
 	dwarf_end(fuzzing->dwarf);
 	ask_value("counter", fuzzing);
 }
