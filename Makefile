@@ -96,11 +96,27 @@ $(BUILD)/annotate: $(BUILD)/tests/tools/decoder/annotate.o $(BUILD)/elfparse.o \
 $(BUILD)/floor: $(BUILD)/bench/floor.o $(BUILD)/elfparse.o $(filter $(BUILD)/support/%,$(OBJECTS))
 	$(LINK) -o $@ $^
 
+drivers: $(addprefix $(BUILD)/,demangle-filter sites annotate replay show unpack-filter describe)
+
+# _FORTIFY_SOURCE would hide calls from ASan. Linked statically, the sanitizers start sooner, and the
+# tests start thousands of programs.
+SANITIZERS = -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZED = BUILD=build/sanitized BIN=build/sanitized/uprobe CC=gcc \
+	CFLAGS='-O1 -g1 -fno-stack-protector $(SANITIZERS)' LDFLAGS='-static-libasan -static-libubsan'
+
+sanitized:
+	$(MAKE) $(SANITIZED) all
+
 TESTS = tests/host
 
-test: test-host test-live
+# One after the other, even with -j: two guests keep two cores busy, and slow down if they share them.
+test: test-host
+	$(MAKE) test-live
 
-test-host: $(BIN) $(addprefix $(BUILD)/,demangle-filter sites annotate replay show unpack-filter describe)
+test-sanitized:
+	$(MAKE) $(SANITIZED) TESTS="--filter-tags '!own_build,!one_build' $(TESTS)" test-host
+
+test-host: $(BIN) drivers
 	$(PROGRAMS) bats --tap $(TESTS)
 
 test-live: $(BIN) $(BUILD)/filters
@@ -119,7 +135,7 @@ bench: $(BIN) $(BUILD)/floor
 
 FUZZ_SECONDS = 5
 FUZZ_TARGETS = $(basename $(notdir $(wildcard tests/fuzz/*.c)))
-FUZZ_FLAGS = -O1 -g -U_FORTIFY_SOURCE -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+FUZZ_FLAGS = -O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link
 
 fuzz:
 	$(MAKE) CC=clang CFLAGS='$(FUZZ_FLAGS)' BUILD=$(BUILD)/fuzz $(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzz-%)
@@ -133,4 +149,5 @@ lint:
 
 -include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/tests/*/*/*.d)
 .SECONDARY:
-.PHONY: all always install uninstall deb dist clean test test-host test-live agreement bench bench-live fuzz lint
+.PHONY: all always install uninstall deb dist clean
+.PHONY: drivers sanitized test test-host test-sanitized test-live agreement bench bench-live fuzz lint

@@ -87,7 +87,7 @@ ignores() {
 	ignores 'is truncated or damaged'
 	echo text >one.debug
 	ignores 'is not an ELF file'
-	rm one.debug && mkfifo one.debug
+	rm one.debug && fifo one.debug
 	ignores 'is a FIFO'
 }
 

@@ -158,7 +158,7 @@ as_elfv1() { poke "$1" 48 00000001; }
 	echo hello >text
 	: >empty
 	mkdir folder
-	mkfifo fifo
+	fifo fifo
 	head -c 30 program >no-header
 	head -c 5000 program >cut-short
 	without_sections program sectionless

@@ -18,6 +18,13 @@ source "$ROOT/tests/tools/assert.bash"
 
 uprobe() { "$UPROBE" "$@"; }
 
+# fifo PATH: opening it would block for ever, so from here on uprobe has a deadline.
+fifo() {
+	mkfifo "$1"
+	# shellcheck disable=SC2317 # the test calls it
+	uprobe() { timeout 60 "$UPROBE" "$@"; }
+}
+
 scratch_tracefs() {
 	mkdir -p "$UPROBE_TRACEFS"
 	: >"$UPROBE_TRACEFS/uprobe_events"

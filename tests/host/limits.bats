@@ -186,6 +186,7 @@ repeated() { python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]))' "$@"
 	refuses 2 'out of memory' with_little_memory -l ./lib
 }
 
+# bats test_tags=one_build
 @test "whichever allocation fails, the result is whole or an error" {
 	if ! readelf -d "$UPROBE" | grep -q 'libc\.so\.6' || grep -q __asan_init "$UPROBE"; then
 		skip "only glibc's shared allocator can be replaced"

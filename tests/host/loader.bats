@@ -81,7 +81,7 @@ means() { uprobe -cvx "$1" f -- "${@:2}" 2>&1 | sed -n "s|^uprobe: read /|/|p" |
 	rm own/libgone.so
 	mkdir other && gcc -m32 -shared -nostdlib -o other/liba.so -x c /dev/null
 	agree ./program
-	mkfifo other/libb.so
+	fifo other/libb.so
 	head -c 100 own/liba.so >other/libgone.so
 	same "$(means libb ./program)" own/libb.so
 }

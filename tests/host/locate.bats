@@ -30,7 +30,7 @@ versioned() { library "$1" "-Wl,-soname,$2" "${@:3}"; }
 @test "a directory or a FIFO hides no program or library, and is named if nothing else fits" {
 	mkdir bash libc folder
 	ln -s folder libm
-	mkfifo libresolv
+	fifo libresolv
 	same "$(probed_path -x bash main)" "$(type -P bash)"
 	for name in libc libm libresolv; do
 		same "$(probed_path $name .)" "$(cd folder && probed_path $name .)"
@@ -99,7 +99,7 @@ versioned() { library "$1" "-Wl,-soname,$2" "${@:3}"; }
 	library lib/libone.so.1.bak
 	library lib32/libone.so.1 -m32
 	echo 'INPUT(libone.so.1)' >lib/libone.so
-	mkfifo lib/libone.so.9
+	fifo lib/libone.so.9
 	same "$(LD_LIBRARY_PATH=lib32:lib probed_path libone exported)" "$PWD/lib/libone.so.1"
 	same "$(LD_LIBRARY_PATH=lib32:lib probed_path libone.so exported)" "$PWD/lib/libone.so.1"
 	LD_LIBRARY_PATH=lib32 refuses 2 'native library' uprobe -n libone exported

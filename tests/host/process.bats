@@ -164,7 +164,7 @@ may_use_map_files() { stat -L "/proc/$pid/map_files"/* &>/dev/null; }
 
 @test "a process whose main thread has ended still shows its mappings" {
 	start ./server orphan
-	until grep -q zombie "/proc/$pid/status"; do sleep 0.01; done
+	eventually grep -q zombie "/proc/$pid/status"
 	same "$(probed_path -p "$pid" libone exported)" "$LIBRARY"
 }
 

@@ -155,7 +155,7 @@ install() {
 }
 
 @test "-L escapes a path, and does not open a FIFO" {
-	mkfifo fifo
+	fifo fifo
 	install a/e $'/\e[2J' 1 0
 	install a/f "$PWD/fifo" 1 0
 	same "$(uprobe -L | cut -f 5,6)" '/\x1b[2J:0x1	?'$'\n'"$PWD/fifo:0x1	?"

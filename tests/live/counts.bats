@@ -105,6 +105,7 @@ calls_of_many() {
 
 # bats test_tags=kernel
 @test "a stranger's exec does not begin the counting before COMMAND's" {
+	hide_debug_files
 	sh -c 'while :; do /bin/true; done' 3>&- &
 	# Our child calls execve for each of those folders. odd has no libc.
 	exits 0 env PATH="$(printf '/n%d:' {1..1000})$PWD" "$UPROBE" -qcx libc execve -- odd
@@ -115,7 +116,7 @@ calls_of_many() {
 	start out -cx -d 2 ./work tick
 	kill -STOP "$run"
 	pkill -STOP -P "$run"
-	sleep 2.5
+	sleep 2.5 # the overrun that it must report
 	./work count 3
 	kill -CONT "$run"
 	ends_with 0 "$run"

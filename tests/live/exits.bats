@@ -100,18 +100,20 @@ setup() {
 
 # bats test_tags=core
 @test "a process that is not traced is unharmed, during the run and after it" {
+	hide_debug_files
 	exits 0 uprobe -cbx libc qsort -- ./unwinds sorts
 	same "$output" $'fine\n1\t-\t-\t-\tqsort'
 	mkfifo gate
 	"$UPROBE" -cb libc '^\(qsort\|read\|write\)$' -- sh -c 'echo >ready; read -r _ <gate' >out 3>&- &
 	run=$!
-	until [[ -e ready ]]; do sleep 0.1; done
+	eventually test -e ready
 	same "$(./unwinds sorts)" fine
 	# It enters read() under the probes, and is cancelled there once they have gone.
 	mkfifo cancel
 	./unwinds blocks <cancel >blocked 3>&- &
 	exec 7>cancel
-	until [[ -s blocked ]] && grep -qs '^0 ' /proc/$!/task/*/syscall; do sleep 0.1; done
+	is_reading() { [[ -s blocked ]] && grep -qs '^0 ' "/proc/$1"/task/*/syscall; }
+	eventually is_reading $!
 	echo >gate
 	wait "$run"
 	exec 7>&-

@@ -113,7 +113,10 @@ start_contained() {
 	exits 0 uprobe -l -p "$pid" libone exported
 	same "$stderr" ''
 	start env LD_PRELOAD=disk/libtwo.so "$FIXTURES/server"
-	sleep 0.1
+	# uprobe allows for rounding in the time at which a process started, which is in hundredths.
+	is_older_than() { read -r uptime _ </proc/uptime && ((10#${uptime/./} > $(cut -d ' ' -f 22 "/proc/$pid/stat") + $1)); }
+	eventually is_older_than 3
+	let_file_times_advance
 	touch disk/libtwo.so
 	run uprobe -p "$pid" libtwo.so exported
 	has "$output" 'overlayfs copied it up'

@@ -97,7 +97,6 @@ teardown() {
 }
 
 @test "the budget holds while the run is stopped, and in a PID namespace" {
-	has_no_events() { [[ ! $(<"$TRACING/uprobe_events") ]]; }
 	start out -cx ./libtasks.so doubled
 	kill -STOP "$run"
 	./busy 3>&- &
@@ -120,7 +119,7 @@ teardown() {
 	start out -cbx -d 1.5 --budget 5 -p "$busy" ./libtasks.so doubled
 	echo 8 >"$(echo "$TRACING"/instances/uprobe_run_*)/buffer_size_kb"
 	kill -STOP "$run"
-	sleep 1.5
+	eventually has_no_events
 	kill -CONT "$run"
 	ends_with 0 "$run"
 	has "$(<out.err)" 'events were lost'

@@ -12,8 +12,6 @@ setup() {
 	cp "$FIXTURES"/* .
 }
 
-has_no_events() { [[ ! $(<"$TRACING/uprobe_events") ]]; }
-
 # The field r of the records of events that match, on one line.
 recorded() { sed -n "s/.* $1: .* r=//p" "$TRACING/trace" | xargs; }
 
@@ -81,10 +79,17 @@ recorded() { sed -n "s/.* $1: .* r=//p" "$TRACING/trace" | xargs; }
 }
 
 @test "a run ends when a bystander passes the budget" {
+	hide_debug_files
 	sleep 1000 3>&- &
 	chosen=$!
 	./busy 3>&- &
-	exits 2 uprobe -cx -p "$chosen" libc free
-	[[ $stderr =~ free:\ its\ probes\ in\ /[^\ ]*libc[^\ ]*\ cost.*--budget\ off ]]
+	busy=$!
+	# The emulated CPUs take turns, so one that spins would hold up each step of the run's start.
+	eventually grep -q libtasks "/proc/$busy/maps"
+	kill -STOP "$busy"
+	start out -cx -p "$chosen" libc free
+	kill -CONT "$busy"
+	ends_with 2 "$run"
+	[[ $(<out.err) =~ free:\ its\ probes\ in\ /[^\ ]*libc[^\ ]*\ cost.*--budget\ off ]]
 	nothing_left
 }

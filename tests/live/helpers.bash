@@ -16,6 +16,19 @@ export FIXTURES=$FIXTURE_ROOT/${FIXTURES%.bats} TRACING=/sys/kernel/tracing
 
 uprobe() { "$UPROBE" "$@"; }
 
+# Starting sleep(1) would take the emulated CPU from whatever is awaited.
+pause_briefly() { read -rt 0.1 _ <>"$SILENT_FIFO" || true; }
+
+# Waits until a file that is changed gets a later time than all that has happened so far.
+let_file_times_advance() {
+	is_later() { touch tick.later && [[ tick.later -nt tick ]]; }
+	touch tick
+	eventually is_later
+}
+
+# For a test that probes libc and needs no debug file. Searching libc's takes each run a second.
+hide_debug_files() { mount -t tmpfs -o ro hidden /usr/lib/debug && are_debug_files_hidden=yes; }
+
 # hits EVENT: how often it fired, over all its locations and groups. Fails if there is no such event.
 hits() {
 	awk -v event="$1" '$(NF - 1) == event { sum += $NF; found = 1 }
@@ -61,7 +74,7 @@ empty_tracefs() {
 	[[ -e $TRACING/uprobe_events ]] || mount -t tracefs tracefs "$TRACING"
 	for ((attempt = 0; attempt < 50; attempt++)); do
 		remove_events 2>/dev/null && break
-		sleep 0.1
+		pause_briefly
 	done
 	((attempt < 50)) || remove_events || return
 	true >"$TRACING/error_log"
@@ -76,12 +89,24 @@ stop_background_jobs() {
 	done 2>/dev/null || true
 }
 
+# Prints the sanitizers' reports, and fails if there are any. They go to files, since a watcher's
+# status and stderr reach no test.
+take_reports() {
+	local reports=("$REPORTS"/*)
+
+	[[ -e ${reports[0]} ]] || return 0
+	cat "${reports[@]}"
+	rm "${reports[@]}"
+	return 1
+}
+
 # A file with a setup or teardown of its own calls these from there.
 live_setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
 live_teardown() {
 	stop_background_jobs
-	empty_tracefs
+	[[ -z ${are_debug_files_hidden-} ]] || umount -l /usr/lib/debug
+	empty_tracefs && take_reports
 }
 
 setup() { live_setup; }

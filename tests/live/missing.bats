@@ -48,6 +48,7 @@ return libresolv.so.2:exported retval=0x3f5 us=N return bundled:own retval=0x3f6
 }
 
 @test "an earlier library that defines the name is named, for COMMAND and for a process" {
+	hide_debug_files
 	exits 0 uprobe -cx libc 'malloc\|wait' -- ./pooled
 	same "$output" $'1\twait'
 	has "$stderr" 'malloc: libpool.so defines it first'
@@ -91,6 +92,7 @@ return libresolv.so.2:exported retval=0x3f5 us=N return bundled:own retval=0x3f6
 }
 
 @test "uprobe is left out of its parent's descendants, and refuses its own PID" {
+	hide_debug_files
 	start out -cx -p "$BASHPID" libc poll
 	kill "$run"
 	ends_with 0 "$run"
@@ -142,6 +144,7 @@ the kernel puts none into code that is writable"
 }
 
 @test "a loader as the command, or one that a script runs, and env's library path" {
+	hide_debug_files
 	counts '7 malloc' -cx -w 'arg1 == 123' libc malloc arg1 -- /lib64/ld-linux-x86-64.so.2 --library-path system ./bundled
 	counts '5 exported' -cx libresolv exported -- env LD_LIBRARY_PATH=other ./bundled
 	exits 0 uprobe -cx libc wait -- sh -c '/lib64/ld-linux-x86-64.so.2 --library-path system ./bundled'
@@ -190,7 +193,7 @@ uprobe: sh: was killed by signal 11 (SIGSEGV)"
 @test "-L marks a probe on a file that was overwritten, also by cp -p, and no other" {
 	cp first kept && cp first dated
 	uprobe -x first,kept,dated value
-	sleep 0.1
+	let_file_times_advance
 	chmod 700 kept && cp second first && touch -d yesterday second && cp -p second dated
 	exits 0 uprobe -L
 	same "$(cut -f 6 <<<"$output" | paste -sd ,)" '? (overwritten),value,? (overwritten)'
@@ -215,6 +218,7 @@ uprobe: sh: was killed by signal 11 (SIGSEGV)"
 }
 
 @test "the readers of the output are left out, down a pipeline and behind a terminal" {
+	hide_debug_files
 	mkfifo pipe keys && exec 8<>keys
 	cat <pipe 3>&- | cat >piped 3>&- &
 	last=$!

@@ -1,27 +1,19 @@
 # For tests of -t and -c that go on in the background.
 # shellcheck disable=SC2154,SC2034 # bats' run sets output, and the tests read run and work
 
-# eventually COMMAND...: waits until it succeeds.
-eventually() {
-	local deadline=$((SECONDS + 120))
-
-	until "$@"; do
-		((SECONDS < deadline)) || { echo "never true: $*" >&2 && return 1; }
-		sleep 0.1
-	done
-}
-
 leftovers() { cat "$TRACING/dynamic_events" && ls "$TRACING/instances"; }
 is_clean() { [[ ! $(leftovers) ]]; }
 nothing_left() { same "$(leftovers)" ''; }
 has_lines() { (($(wc -l <"$1") >= $2)); }
+says() { [[ -e $1 && $(<"$1") == *"$2"* ]]; }
+has_no_events() { [[ ! $(<"$TRACING/uprobe_events") ]]; }
 has_ended() { ! kill -0 "$1" 2>/dev/null; }
 
 # start NAME ARGUMENT...: a run in the background, as $run, once it says that it has begun.
 start() {
 	"$UPROBE" "${@:2}" >"$1" 2>"$1.err" 3>&- &
 	run=$!
-	eventually grep -qs 'Ctrl-C' "$1.err"
+	eventually says "$1.err" Ctrl-C
 }
 
 # start_work COMMAND...: as $work, once it has reached its step that waits; `release` lets it go on.
@@ -30,7 +22,7 @@ start_work() {
 	exec 8<>gate
 	"$@" <gate >work.out 3>&- &
 	work=$!
-	eventually grep -qs waiting work.out
+	eventually says work.out waiting
 }
 
 release() { echo >&8; }

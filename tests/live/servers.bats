@@ -34,6 +34,7 @@ finish() {
 }
 
 @test "redis: percentiles of its commands, and counts for a script" {
+	hide_debug_files
 	serve_redis
 	start out -cbxP -p "$server" redis-server processCommand
 	redis-cli -r 20 ping >/dev/null

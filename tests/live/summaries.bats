@@ -160,7 +160,7 @@ return  tick'
 	flock 7
 	on_terminal -vcx -k tid ./work tick -- ./work count 1 >out 7<&- 3>&- &
 	eventually grep -q 'waiting for another run' out
-	sleep 1
+	sleep 1 # a start is slow once it has taken that long
 	exec 7<&-
 	ends_with 0 $!
 	[[ $(<out) =~ uprobe:\ adding\ probes:\ 0\ of\ 1$'\r'\ +$'\r'\ +CALLS ]]

@@ -105,7 +105,7 @@ id=0 name=(fault) tags={(fault),"rush"} rank=3'
 	start counts -cbx -p "$work" ./work nap
 	release
 	eventually grep -qs nanosleep "/proc/$work/wchan"
-	sleep 0.2
+	sleep 0.2 # the age that the row must show
 	kill -INT "$slow"
 	ends_with 0 "$slow"
 	same "$(cut -f 4,5 slow | xargs)" 'entry nap open nap'

@@ -59,6 +59,7 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 }
 
 @test "every process is watched but ours, until a signal brings the summary" {
+	hide_debug_files
 	for mode in -c $FROM_RECORDS; do
 		start "out$mode" "$mode" -E libc '^(poll|sched_getcpu)$'
 		./work migrate 3
@@ -327,6 +328,7 @@ return tail_first r=0 us=N'
 }
 
 @test "a return without its entry has no time" {
+	hide_debug_files
 	exits 0 uprobe -tb libc '^fork$' r=retval:s32 -- ./work fork 0
 	same "$(grep -c 'r=0 us=?$' <<<"$output") $(grep -c 'r=[1-9][0-9]* us=[0-9]' <<<"$output")" '4 4'
 	start_work ./work await 1 nap 0

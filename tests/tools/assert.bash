@@ -28,8 +28,20 @@ refuses() {
 	exits "$1" "${@:3}" && same "$output" '' && has "$stderr" "$2"
 }
 
-# bats notes the call stack before each command, in case that fails, and under emulation this costs
-# more than the tests do. These two replace its own, and note the stack once a command has failed.
+pause_briefly() { sleep 0.1; }
+
+# eventually COMMAND...: waits until it succeeds, for at most two minutes.
+eventually() {
+	local deadline=$((SECONDS + 120))
+
+	until "$@"; do
+		((SECONDS < deadline)) || { echo "never true: $*" >&2 && return 1; }
+		pause_briefly
+	done
+}
+
+# bats notes the call stack before each command, in case that fails, which costs more than most
+# tests do. These two replace its own, and note the stack once a command has failed.
 if [[ ${BATS_VERSION-} == 1.8.* ]]; then
 	bats_debug_trap() { trap - DEBUG; }
 
