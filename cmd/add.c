@@ -27,7 +27,7 @@ struct adder {
 	struct installed installed;
 };
 
-static const char *line_of(const struct adder *adder, const struct event *event, size_t site)
+static char *line_of(const struct adder *adder, const struct event *event, size_t site)
 {
 	struct probe probe = site_probe(&event->sites[site], adder->query->group, event->name);
 
@@ -46,7 +46,9 @@ static char *title_of(const struct event *event)
 static void print_event(const struct adder *adder, const struct event *event)
 {
 	for (size_t i = 0; i < event->site_count; i++) {
-		fputs(line_of(adder, event, i), stdout);
+		AUTOFREE char *line = line_of(adder, event, i);
+
+		fputs(line, stdout);
 		if (adder->names_functions) {
 			AUTOFREE char *title = title_of(event);
 
@@ -87,8 +89,8 @@ static void report_refusal(struct adder *adder, const struct event *event, const
 static bool write_event(struct adder *adder, struct event *event)
 {
 	for (size_t i = 0; i < event->site_count; i++) {
-		const char *line = line_of(adder, event, i),
-			   *cause = tracefs_command(&adder->tracefs, line);
+		AUTOFREE char *line = line_of(adder, event, i);
+		const char *cause = tracefs_command(&adder->tracefs, line);
 
 		if (cause) {
 			report_refusal(adder, event, line, cause);
@@ -221,16 +223,7 @@ static void rehearse(struct adder *adder)
 	if (!tracefs_open(&adder->tracefs, false))
 		installed_read(&adder->installed, &adder->tracefs);
 
-	const char *err = check_limit(adder, name_events(adder));
-
-	if (err || (err = target_check_kernel(plan->files->target)))
-		report_warning("a real run would be refused: %s", err);
-	for (size_t i = 0; i < plan->probed_count; i++)
-		if (strcmp(plan->probed[i].path, plan->probed[i].target->found.path) != 0)
-			report_warning(
-				"%s: the kernel cannot parse this path, so it is given a descriptor; "
-				"these lines cannot be replayed",
-				plan->probed[i].target->found.path);
+	warn_of_dry_run(plan, check_limit(adder, name_events(adder)));
 	for (size_t i = 0; i < plan->event_count; i++)
 		print_event(adder, &plan->events[i]);
 }

@@ -146,8 +146,8 @@ static void print_removals(const struct clearer *clearer)
 		if (!clearer->removals[i].is_done)
 			continue;
 
-		const char *line = removal_line(&clearer->installed.items[i].probe,
-						clearer->removals[i].is_whole);
+		AUTOFREE char *line = line_removing(&clearer->installed.items[i].probe,
+						    clearer->removals[i].is_whole);
 
 		print_escaped(stdout, line, strlen(line));
 		putchar_unlocked('\n');

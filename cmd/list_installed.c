@@ -98,7 +98,7 @@ static void print_row(struct table *table, const struct row *row)
 	table_string(table, COLUMN("group", 0), probe->group);
 	table_begin_part(table, COLUMN("event", 0), '/');
 	table_put_name(table, strview_of(probe->event));
-	table_string(table, COLUMN("type", 0), probe->is_return ? "r" : "p");
+	table_string(table, COLUMN("type", 0), probe->is_uretprobe ? "r" : "p");
 	table_string(table, COLUMN("state", 0), row->is_enabled ? "on" : "off");
 	if (*row->hits == '?')
 		table_numeral(table, COLUMN("hits", 0), unknown);

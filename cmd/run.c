@@ -8,12 +8,13 @@
 /* A real run has a group of its own, with its PID in the name. */
 #define DRY_RUN_GROUP "uprobe_run"
 
-static void warn_of_other_files(const struct plan *plan, const struct file_list *named)
+static void warn_of_other_files(const struct plan *plan, const struct matches *matches)
 {
 	struct name_list others = { 0 };
 
 	for (size_t i = 0; i < plan->probed_count; i++)
-		if (!file_list_has(named, plan->probed[i].target->found.path))
+		if (!matches_name_file(matches, plan->query->spec_count,
+				       plan->probed[i].target->found.path))
 			name_list_add(&others, "%s", plan->probed[i].target->whole_path);
 
 	AUTOFREE char *paths = name_list_take(&others);
@@ -46,11 +47,12 @@ int command_run(const struct query *query)
 	must(pipeline_make(&pipeline, &run, &output.table));
 	must(compile_run(&run, &selection.plan, sink_chain_needs(pipeline.first),
 			 query->is_dry ? DRY_RUN_GROUP : instance_name.name));
-	warn_of_other_files(run.plan, &selection.matches->list);
+	warn_of_other_files(run.plan, selection.matches);
 	if (!query->is_dry)
 		return tracer_run(&(struct tracer_job){ &run, &instance_name, selection.matches,
 							&pipeline, &output });
 	progress_wipe();
+	warn_of_dry_run(run.plan, NULL);
 	run_plan_print(&run, stdout, isatty(STDOUT_FILENO));
 	return EXIT_DONE;
 }

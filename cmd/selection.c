@@ -148,3 +148,15 @@ int selection_plan(struct selection *selection, const struct query *query)
 	}
 	return EXIT_DONE;
 }
+
+void warn_of_dry_run(const struct plan *plan, const char *refusal)
+{
+	if (refusal || (refusal = target_check_kernel(plan->files->target)))
+		report_warning("a real run would be refused: %s", refusal);
+	for (size_t i = 0; i < plan->probed_count; i++)
+		if (strcmp(plan->probed[i].path, plan->probed[i].target->found.path) != 0)
+			report_warning(
+				"%s: the kernel cannot parse this path, so it is given a descriptor; "
+				"these lines cannot be replayed",
+				plan->probed[i].target->found.path);
+}

@@ -22,4 +22,8 @@ int selection_plan(struct selection *selection, const struct query *query);
 /* Fails if a file shrank while it was being read. */
 const char *selection_check_whole(const struct selection *selection);
 
+/* For a dry run: says how a real one would differ. `refusal` is a cause that the mode knows, or
+ * NULL. */
+void warn_of_dry_run(const struct plan *plan, const char *refusal);
+
 #endif

@@ -188,9 +188,7 @@ static void stop_recording(struct tracer *tracer)
 		warn_of_debuggers(tracer->plan);
 }
 
-/*
- * Also runs while the output is stuck, since every process that maps the file pays for the probes.
- */
+/* This also runs while the output is stuck: every process that maps the file pays for a probe. */
 static void stop_if_over(void *context)
 {
 	struct tracer *tracer = context;
@@ -227,9 +225,7 @@ static void take_records(struct tracer *tracer, uint64_t horizon)
 
 		bool follows_loss = ringbuf->loss_end > hits->calls.loss_end;
 
-		/*
-		 * After the last call that -m counts, the returns at hand still give their times.
-		 */
+		/* After -m's last call, the returns at hand still give their times. */
 		if (!record || (has_enough_hits(tracer) && (prints_hits(tracer) || follows_loss)))
 			break;
 		if (follows_loss && !hits->calls.loss_end && prints_hits(tracer))
@@ -464,7 +460,7 @@ int tracer_run(const struct tracer_job *job)
 			   &(struct meter_request){
 				   .run_plan = job->run,
 				   .run = &tracer->instance.run,
-				   .named = &job->matches->list,
+				   .matches = job->matches,
 				   .budget = tracer->budget,
 				   .has_selection = query->command || query->pids.count,
 			   }));

@@ -96,3 +96,11 @@ const char *matches_find(struct matches *matches, const struct match_request *re
 		matches_tag_files(matches, 1);
 	return err;
 }
+
+bool matches_name_file(const struct matches *matches, size_t count, const char *path)
+{
+	for (size_t i = 0; i < count; i++)
+		if (file_list_has(&matches[i].list, path))
+			return true;
+	return false;
+}

@@ -25,7 +25,7 @@ static void parse_line(struct installed *installed, char *line)
 	struct probe *probe = &item->probe;
 
 	item->fetch_text = rest ? rest : "";
-	probe->is_return = line[0] == 'r';
+	probe->is_uretprobe = line[0] == 'r';
 	probe->group = strchr(event, '/') ? strsep(&event, "/") : TRACEFS_DEFAULT_GROUP;
 	probe->event = event;
 	probe->location.path = path;

@@ -1,163 +1,161 @@
 #include "kernel/line.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-/* The newest line. It is built without printf, which would slow a large dry run by up to 6%. */
-static struct {
-	char *text;
-	size_t length, capacity;
-} line;
+#include "output/outbuf.h"
 
-static void put_word(struct strview word)
+static void put_word(struct outbuf *line, struct strview word)
 {
-	if (line.length + word.length >= line.capacity) {
-		line.capacity = 2 * (line.length + word.length) + TRACEFS_MAX_LINE;
-		line.text = xreallocarray(line.text, line.capacity, 1);
-	}
-	if (word.start)
-		memcpy(line.text + line.length, word.start, word.length);
-	line.length += word.length;
-	line.text[line.length] = '\0';
+	outbuf_put_bytes(line,
+			 (struct span){ (const unsigned char *)word.start, word.length, false });
 }
 
-static void put(const char *text)
+static void put_signed(struct outbuf *line, const char *plus, int64_t value)
 {
-	put_word(strview_of(text));
+	outbuf_put(line, value < 0 ? "-" : plus);
+	outbuf_put_decimal(line, value < 0 ? -(uint64_t)value : (uint64_t)value, 0, 0);
 }
 
-static void begin(const char *text)
-{
-	line.length = 0;
-	put(text);
-}
-
-static void put_number(const char *prefix, uint64_t value, unsigned base, unsigned least_digits)
-{
-	char digits[20], *end = digits + sizeof(digits), *start = end;
-
-	do
-		*--start = "0123456789abcdef"[value % base];
-	while ((value /= base) || (start > digits && (size_t)(end - start) < least_digits));
-	put(prefix);
-	put_word(strview_between(start, end));
-}
-
-static void put_signed(const char *plus, int64_t value)
-{
-	put_number(value < 0 ? "-" : plus, value < 0 ? -(uint64_t)value : (uint64_t)value, 10, 0);
-}
-
-static void put_base(const struct fetch *fetch)
+static void put_base(struct outbuf *line, const struct fetch *fetch)
 {
 	if (fetch->spelling.start || fetch->base >= FETCH_ARGUMENT) {
-		put_word(fetch->spelling);
+		put_word(line, fetch->spelling);
 		return;
 	}
-	put(fetch_base_names[fetch->base]);
+	outbuf_put(line, fetch_base_names[fetch->base]);
 	if (fetch->base == FETCH_REGISTER)
-		put_word(fetch->register_name);
+		put_word(line, fetch->register_name);
 	if (fetch_base_has_number(fetch->base))
-		put_signed("", (int64_t)fetch->number);
+		put_signed(line, "", (int64_t)fetch->number);
 }
 
-static void put_body(const struct fetch *fetch)
+static void put_body(struct outbuf *line, const struct fetch *fetch)
 {
 	for (unsigned i = fetch->depth; i--;) {
 		if (fetch->dereferences[i].spelling.start)
-			put_word(fetch->dereferences[i].spelling);
+			put_word(line, fetch->dereferences[i].spelling);
 		else
-			put_signed("+", fetch->dereferences[i].offset);
-		put("(");
+			put_signed(line, "+", fetch->dereferences[i].offset);
+		outbuf_put_char(line, '(');
 	}
-	put_base(fetch);
+	put_base(line, fetch);
 	for (unsigned i = fetch->unclosed; i < fetch->depth; i++)
-		put(")");
-	put_word(fetch->trailer);
+		outbuf_put_char(line, ')');
+	put_word(line, fetch->trailer);
 	if (fetch->type.name.start) {
-		put(":");
-		put_word(fetch->type.name);
+		outbuf_put_char(line, ':');
+		put_word(line, fetch->type.name);
 	}
 }
 
-static void put_fetch(const struct fetch *fetch, bool with_name)
+static void put_fetch(struct outbuf *line, const struct fetch *fetch, bool with_name)
 {
 	if (with_name) {
-		put(fetch->name);
-		put("=");
+		outbuf_put(line, fetch->name);
+		outbuf_put_char(line, '=');
 	}
-	put_body(fetch);
+	put_body(line, fetch);
 }
 
-static void put_fetches(const struct fetch_list *fetches)
+static void put_fetches(struct outbuf *line, const struct fetch_list *fetches)
 {
 	for (size_t i = 0; fetches && i < fetches->count; i++) {
-		put(" ");
-		put_fetch(&fetches->items[i], fetches->items[i].is_named);
+		outbuf_put_char(line, ' ');
+		put_fetch(line, &fetches->items[i], fetches->items[i].is_named);
 	}
 }
 
-static void begin_command(const char *verb, const char *group, const char *event)
+static void put_command(struct outbuf *line, const char *verb, const char *group, const char *event)
 {
-	begin(verb);
+	outbuf_put(line, verb);
 	if (group) {
-		put(group);
-		put("/");
+		outbuf_put(line, group);
+		outbuf_put_char(line, '/');
 	}
-	put(event);
+	outbuf_put(line, event);
 }
 
-static void put_location(const struct probe *probe)
+static void put_location(struct outbuf *line, const struct probe *probe)
 {
-	put(" ");
-	put(probe->location.path);
-	put_number(":0x", probe->location.offset, 16, probe->offset_digits);
+	outbuf_put_char(line, ' ');
+	put_word(line, strview_of(probe->location.path));
+	outbuf_put(line, ":0x");
+	outbuf_put_hex(line, probe->location.offset,
+		       probe->offset_digits ? probe->offset_digits : 1);
 	if (probe->location.semaphore) {
-		put_number("(0x", probe->location.semaphore, 16, 0);
-		put(")");
+		outbuf_put(line, "(0x");
+		outbuf_put_hex(line, probe->location.semaphore, 1);
+		outbuf_put_char(line, ')');
 	}
 }
 
-const char *line_adding(const struct probe *probe)
+static char *finish(struct outbuf *line)
 {
-	begin_command(probe->is_return ? "r:" : "p:", probe->group, probe->event);
-	put_location(probe);
-	put_fetches(probe->fetches);
-	return line.text;
+	outbuf_put_char(line, '\0');
+	return line->bytes;
 }
 
-const char *line_removing_event(const char *group, const char *event)
+char *line_adding(const struct probe *probe)
 {
+	struct outbuf line = { 0 };
+
+	put_command(&line, probe->is_uretprobe ? "r:" : "p:", probe->group, probe->event);
+	put_location(&line, probe);
+	put_fetches(&line, probe->fetches);
+	return finish(&line);
+}
+
+char *line_removing(const struct probe *probe, bool is_whole)
+{
+	struct outbuf line = { 0 };
+
 	/* Without a group, the kernel would remove that name from every group. */
-	begin_command("-:", group ? group : TRACEFS_DEFAULT_GROUP, event);
-	return line.text;
+	put_command(&line, "-:", probe->group ? probe->group : TRACEFS_DEFAULT_GROUP, probe->event);
+	if (!is_whole)
+		put_location(&line, probe);
+	return finish(&line);
 }
 
-const char *line_removing_location(const struct probe *probe)
+char *line_of_fetches(const struct fetch_list *fetches)
 {
-	line_removing_event(probe->group, probe->event);
-	put_location(probe);
-	return line.text;
+	struct outbuf line = { 0 };
+
+	put_fetches(&line, fetches);
+	return finish(&line);
+}
+
+size_t line_fetches_length(const struct fetch_list *fetches)
+{
+	AUTOFREE char *text = line_of_fetches(fetches);
+
+	return strlen(text);
 }
 
 size_t line_body_length(const struct fetch *fetch)
 {
-	begin("");
-	put_body(fetch);
-	return line.length;
-}
+	struct outbuf body = { 0 };
 
-const char *line_of_fetches(const struct fetch_list *fetches)
-{
-	begin("");
-	put_fetches(fetches);
-	return line.text;
+	put_body(&body, fetch);
+	free(body.bytes);
+	return body.length;
 }
 
 static bool has_default_name(const struct fetch *fetch, size_t index)
 {
-	begin("");
-	put_number("arg", index + 1, 10, 0);
-	return strcmp(fetch->name, line.text) == 0;
+	AUTOFREE char *name = xasprintf("arg%zu", index + 1);
+
+	return strcmp(fetch->name, name) == 0;
+}
+
+static bool spells_fetch(struct strview word, const struct fetch *fetch, bool with_name)
+{
+	struct outbuf line = { 0 };
+
+	put_fetch(&line, fetch, with_name);
+
+	AUTOFREE char *text = finish(&line);
+
+	return strview_is(word, text);
 }
 
 bool line_spells_fetches(const char *text, const struct fetch_list *fetches)
@@ -166,11 +164,8 @@ bool line_spells_fetches(const char *text, const struct fetch_list *fetches)
 		struct strview word = strview_next_word(&text);
 		bool is_named = memchr(word.start, '=', word.length) != NULL;
 
-		if (!is_named && !has_default_name(&fetches->items[i], i))
-			return false;
-		begin("");
-		put_fetch(&fetches->items[i], is_named);
-		if (!strview_is(word, line.text))
+		if ((!is_named && !has_default_name(&fetches->items[i], i)) ||
+		    !spells_fetch(word, &fetches->items[i], is_named))
 			return false;
 	}
 	return !strview_next_word(&text).length;

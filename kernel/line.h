@@ -1,4 +1,4 @@
-/* The one formatter of what is written to uprobe_events. A line lasts until the next call here. */
+/* The one formatter of what is written to uprobe_events. The caller frees each text. */
 #ifndef KERNEL_LINE_H
 #define KERNEL_LINE_H
 
@@ -16,7 +16,7 @@ struct location {
 
 /* One location of an event, as the kernel is told of it. */
 struct probe {
-	bool is_return;
+	bool is_uretprobe;
 	const char *group; /* NULL for the default */
 	const char *event;
 	struct location location;
@@ -24,15 +24,17 @@ struct probe {
 	const struct fetch_list *fetches; /* or NULL */
 };
 
-const char *line_adding(const struct probe *probe);
-const char *line_removing_location(const struct probe *probe);
-const char *line_removing_event(const char *group, const char *event);
+char *line_adding(const struct probe *probe);
+
+/* Removes the probe's location, or with `is_whole` its event. */
+char *line_removing(const struct probe *probe, bool is_whole);
 
 /* How many bytes the fetch takes in a line, less its name. */
 size_t line_body_length(const struct fetch *fetch);
 
 /* The fetches as a line has them, with a space before each. */
-const char *line_of_fetches(const struct fetch_list *fetches);
+char *line_of_fetches(const struct fetch_list *fetches);
+size_t line_fetches_length(const struct fetch_list *fetches);
 
 /* Whether `text` is these fetches, with or without the names that the kernel gives by default. */
 bool line_spells_fetches(const char *text, const struct fetch_list *fetches);

@@ -71,7 +71,9 @@ static void warn_of_doubt(const struct mapped_file *file)
 /* Returns 0 or an errno. */
 static int add_probe(const struct probe *probe, const struct tracefs *tracefs)
 {
-	tracefs_command(tracefs, line_adding(probe));
+	AUTOFREE char *line = line_adding(probe);
+
+	tracefs_command(tracefs, line);
 	return errno;
 }
 
@@ -87,7 +89,7 @@ static enum answer ask_kernel(const struct probe *probe, const struct mapped_fil
 	AUTOFREE char *path = path_of_descriptor(file->descriptor);
 	struct probe question = *probe;
 
-	question.is_return = !probe->is_return;
+	question.is_uretprobe = !probe->is_uretprobe;
 	question.location.path = path;
 	question.location.semaphore = 1;
 

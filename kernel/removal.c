@@ -8,12 +8,6 @@
 /* Which users of an event are checked for before the kernel is told to delete it. */
 enum suspects { NOBODY, TRACEFS, TRACEFS_AND_PERF };
 
-const char *removal_line(const struct probe *probe, bool is_whole)
-{
-	return is_whole ? line_removing_event(probe->group, probe->event)
-			: line_removing_location(probe);
-}
-
 static const char *remove_unarmed(const struct tracefs *tracefs, const struct probe *probe,
 				  bool is_whole, enum suspects suspects)
 {
@@ -28,7 +22,9 @@ static const char *remove_unarmed(const struct tracefs *tracefs, const struct pr
 	if (!cause && suspects != NOBODY)
 		cause = busy_in_tracefs(&busy);
 	if (!cause) {
-		cause = tracefs_command(tracefs, removal_line(probe, is_whole));
+		AUTOFREE char *line = line_removing(probe, is_whole);
+
+		cause = tracefs_command(tracefs, line);
 		error = errno;
 		if (error == EBUSY && !(cause = busy_in_tracefs(&busy)))
 			cause = BUSY_PERF;

@@ -4,9 +4,6 @@
 
 #include "kernel/installed.h"
 
-/* The line that removal_run() writes. It lasts until the next call of anything in line.h. */
-const char *removal_line(const struct probe *probe, bool is_whole);
-
 /*
  * Deletes the probe, or with `is_whole` its event. Disables the event first, and enables any
  * remaining locations again where they were. If the event is busy, the message says who probably

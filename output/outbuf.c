@@ -2,7 +2,7 @@
 
 #include "support/report.h"
 
-enum { LEAST_CAPACITY = 4096, WORD = 8, MAX_DIGITS = 20 };
+enum { LEAST_CAPACITY = 256, WORD = 8, MAX_DIGITS = 20 };
 
 void outbuf_enlarge(struct outbuf *out)
 {

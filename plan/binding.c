@@ -136,7 +136,7 @@ static void bind_typed(struct binder *binder, size_t index)
 static const struct fetch_list *share_list(struct binder *binder)
 {
 	struct fetch_list *own = &binder->placed.on_entry;
-	AUTOFREE char *text = xstrdup(line_of_fetches(own));
+	AUTOFREE char *text = line_of_fetches(own);
 	struct plan *plan = binder->plan;
 
 	for (size_t i = 0; i < own->count; i++) {

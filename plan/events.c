@@ -17,7 +17,7 @@ static bool have_same_values(const struct site *a, const struct site *b)
 
 static bool can_share_event(const struct site *a, const struct site *b)
 {
-	return a->role == b->role && a->is_return == b->is_return &&
+	return a->role == b->role && a->is_uretprobe == b->is_uretprobe &&
 	       site_is_after_call(a) == site_is_after_call(b) && a->is_counted == b->is_counted &&
 	       fetch_lists_are_alike(a->fetches, b->fetches) && have_same_values(a, b);
 }

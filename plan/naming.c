@@ -51,7 +51,7 @@ static bool is_site(const struct installed_probe *item, const struct site *site,
 {
 	const struct probe *probe = &item->probe;
 
-	return probe->is_return == site->is_return &&
+	return probe->is_uretprobe == site->is_uretprobe &&
 	       probe->location.offset == site->location.offset &&
 	       probe->location.semaphore == site->location.semaphore &&
 	       line_spells_fetches(item->fetch_text, site->fetches) &&
@@ -129,7 +129,7 @@ static bool is_taken_by_entry_probe(const struct namer *namer, uint32_t number)
 
 	const struct installed_probe *owner = owner_in(namer, name_table_find(&namer->taken, name));
 
-	return owner && !owner->probe.is_return && !owner->next_in_event;
+	return owner && !owner->probe.is_uretprobe && !owner->next_in_event;
 }
 
 static bool try_number(struct namer *namer, uint32_t number)

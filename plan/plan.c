@@ -40,7 +40,7 @@ struct fetch_list *plan_keep_fetches(struct plan *plan, struct fetch_list list)
 
 struct probe site_probe(const struct site *site, const char *group, const char *event)
 {
-	return (struct probe){ .is_return = site->is_return,
+	return (struct probe){ .is_uretprobe = site->is_uretprobe,
 			       .group = group,
 			       .event = event,
 			       .location = site->location,

@@ -51,11 +51,11 @@ struct site {
 	struct function_cfg *fn_cfg;       /* that it lies in, if that is known */
 	const struct exit *exit;           /* the jump of ROLE_TAIL_CALL in a run, or NULL */
 	const struct call_site *call_site; /* if it is one, in a caller of the point; else NULL */
-	bool is_arrival; /* ROLE_TAIL_CALL at the entry of a function that is no point */
-	bool is_own;     /* ROLE_RETURN in a run, in the point's own code */
-	bool is_counted; /* a run needs only the number of its hits */
-	uint8_t role;    /* enum site_role */
-	bool is_return;  /* the kernel's return probe, which fires when the call returns */
+	bool is_arrival;   /* ROLE_TAIL_CALL at the entry of a function that is no point */
+	bool is_own;       /* ROLE_RETURN in a run, in the point's own code */
+	bool is_counted;   /* a run needs only the number of its hits */
+	uint8_t role;      /* enum site_role */
+	bool is_uretprobe; /* the kernel's return probe, which fires when the call returns */
 };
 
 struct event {

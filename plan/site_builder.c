@@ -36,7 +36,7 @@ const char *site_builder_open(struct site_builder *builder, struct plan *plan)
 {
 	*builder = (struct site_builder){ .plan = plan };
 	for (size_t i = 0; i < plan->fetch_list_count; i++) {
-		size_t length = strlen(line_of_fetches(plan->fetch_lists[i]));
+		size_t length = line_fetches_length(plan->fetch_lists[i]);
 
 		if (length > builder->longest_fetches)
 			builder->longest_fetches = length;

@@ -65,7 +65,7 @@ static void add_return_probe(struct site_builder *builder, const struct point *p
 		site_builder_add(builder, point, ROLE_RETURN, NULL, point->label->offset);
 
 	site->fetches = point->on_return;
-	site->is_return = true;
+	site->is_uretprobe = true;
 }
 
 static void add_own_exits(struct site_builder *builder, const struct point *point,

@@ -183,7 +183,7 @@ static char *spell(const struct fetch *fetch)
 	struct fetch nameless = *fetch;
 
 	nameless.is_named = false;
-	return xstrdup(line_of_fetches(&(struct fetch_list){ &nameless, 1 }));
+	return line_of_fetches(&(struct fetch_list){ &nameless, 1 });
 }
 
 static bool read_alike(const struct fetch *a, const struct fetch *b)

@@ -223,13 +223,13 @@ static void take_return(struct calls *calls, const struct hit *hit)
 									   : ENDING_RETURN);
 		return;
 	}
-	if (site->is_return ? pairing_return_uretprobe(&calls->pairing, hit)
-			    : pairing_return(&calls->pairing, hit))
+	if (site->is_uretprobe ? pairing_return_uretprobe(&calls->pairing, hit)
+			       : pairing_return(&calls->pairing, hit))
 		return;
 	/*
 	 * An exit also sees the calls of whatever shares it, so only a loss makes one likely ours.
 	 */
-	if ((site->is_return ? !site->point->loops : site->is_own && calls->loss_end) &&
+	if ((site->is_uretprobe ? !site->point->loops : site->is_own && calls->loss_end) &&
 	    !needs(calls, NEEDS_SEEN_ENTRY))
 		give_lone_return(calls, site->point, hit);
 }

@@ -158,6 +158,27 @@ static void examine_program(struct diagnosis *diagnosis, const struct load_order
 		note_copy_in_program(finding, diagnosis, order, program);
 }
 
+/* Specs that match in one file share its finding. */
+static void make_findings(struct diagnosis *diagnosis)
+{
+	const struct plan *plan = diagnosis->plan;
+
+	diagnosis->findings = xcalloc(plan->file_count + 1, sizeof(*diagnosis->findings));
+	for (size_t i = 0; i < plan->file_count; i++) {
+		struct file_finding *finding = diagnosis->findings;
+
+		while (finding->target && finding->target != plan->files[i].target)
+			finding++;
+		finding->target = plan->files[i].target;
+	}
+}
+
+static void warn_of_interposed(const struct diagnosis *diagnosis)
+{
+	for (size_t i = 0; i < diagnosis->plan->query->spec_count; i++)
+		interpose_warn(&diagnosis->matches[i]);
+}
+
 void diagnose_begin(struct diagnosis *diagnosis, const struct matches *matches,
 		    const struct plan *plan, const struct filewatch *filewatch,
 		    const struct pid_list *watched)
@@ -165,13 +186,11 @@ void diagnose_begin(struct diagnosis *diagnosis, const struct matches *matches,
 	const struct file_scope *scope = &matches->scope;
 
 	*diagnosis = (struct diagnosis){ .matches = matches, .plan = plan, .filewatch = filewatch };
-	diagnosis->findings = xcalloc(diagnosis->matches->count + 1, sizeof(*diagnosis->findings));
-	for (size_t i = 0; i < diagnosis->matches->count; i++)
-		diagnosis->findings[i].target = &diagnosis->matches->files[i].target;
+	make_findings(diagnosis);
 	if (report_level == REPORT_QUIET)
 		return;
 	if (diagnosis->plan->points.count <= MAX_CHOSEN_POINTS)
-		interpose_warn(diagnosis->matches);
+		warn_of_interposed(diagnosis);
 	if (scope->command)
 		examine_program(diagnosis, &scope->program, *scope->command);
 	examine_processes(diagnosis, watched);
@@ -253,7 +272,7 @@ static void explain_silence(struct diagnosis *diagnosis, const struct pid_list *
 	struct pid_list all = { 0 };
 
 	if (diagnosis->plan->points.count > MAX_CHOSEN_POINTS)
-		interpose_warn(diagnosis->matches);
+		warn_of_interposed(diagnosis);
 	if (!scope->command && !scope->pids.count)
 		pids_add_tasks(&all, 0);
 	examine_processes(diagnosis, all.count ? &all : watched);
@@ -263,13 +282,12 @@ static void explain_silence(struct diagnosis *diagnosis, const struct pid_list *
 void diagnose_explain(struct diagnosis *diagnosis, const struct hits *hits,
 		      const uint64_t *call_counts, const struct pid_list *watched)
 {
-	const struct matches *matches = diagnosis->matches;
 	bool is_silent = !note_hits(diagnosis, call_counts) && !hits->calls.loss_end;
 
 	if (is_silent)
-		report_warning(matches->count == 1 ? "no hits%s in %s" : "no hits%s",
+		report_warning(diagnosis->findings[1].target ? "no hits%s" : "no hits%s in %s",
 			       hits->calls.run->query->filter ? " passed the filter" : "",
-			       matches->files->target.whole_path);
+			       diagnosis->findings->target->whole_path);
 	/* The functions' names lie in the files, so an overwritten one has lost them. */
 	if (report_level == REPORT_QUIET || diagnosis->filewatch->overwritten)
 		return;

@@ -8,10 +8,10 @@
 
 /* It lasts until the program ends. */
 struct diagnosis {
-	const struct matches *matches;
+	const struct matches *matches; /* one for each spec */
 	const struct plan *plan;
 	const struct filewatch *filewatch;
-	struct file_finding *findings;  /* one for each of the matches' files, and a zeroed one */
+	struct file_finding *findings;  /* one for each file with a match, and a zeroed one */
 	struct breakpoints breakpoints; /* for the run to look at while its probes are armed */
 };
 

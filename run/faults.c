@@ -60,13 +60,15 @@ static uint8_t share_pointer(struct fetch_list *pointers, const struct fetch *fe
 	pointer.type = (struct fetch_type){ 0 };
 	pointer.is_named = false;
 
-	char *text = xstrdup(line_of_fetches(&(struct fetch_list){ &pointer, 1 }));
+	AUTOFREE char *text = line_of_fetches(&(struct fetch_list){ &pointer, 1 });
 
-	while (index < pointers->count &&
-	       strcmp(text, line_of_fetches(&(struct fetch_list){ &pointers->items[index], 1 })) !=
-		       0)
-		index++;
-	free(text);
+	for (; index < pointers->count; index++) {
+		AUTOFREE char *other =
+			line_of_fetches(&(struct fetch_list){ &pointers->items[index], 1 });
+
+		if (strcmp(text, other) == 0)
+			break;
+	}
 	/* A list that is longer than the kernel takes is refused later. */
 	if (index == pointers->count && index < TRACEFS_MAX_ARGUMENTS)
 		fetch_list_add(pointers, &pointer);
@@ -116,7 +118,7 @@ static void add_read(struct fault_fields *fields, const struct fetch *typed)
 
 static size_t text_length(const struct fetch_list *list)
 {
-	return strlen(line_of_fetches(list)) + NAME_LENGTH * list->count;
+	return line_fetches_length(list) + NAME_LENGTH * list->count;
 }
 
 /* Adds as many pairs of checks as the kernel has room for. */

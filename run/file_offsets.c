@@ -70,7 +70,7 @@ static bool count_from_instruction(struct fetch *fetch, const struct site *site,
 	const char *names = site->target->arch->unwind.names;
 	int64_t distance = (int64_t)((uint64_t)offset - site->location.offset);
 
-	if (!names || site->is_return || distance != (int32_t)distance)
+	if (!names || site->is_uretprobe || distance != (int32_t)distance)
 		return false;
 	fetch->base = FETCH_REGISTER;
 	fetch->register_name = strview_next_word(&names);

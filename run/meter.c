@@ -230,7 +230,8 @@ static bool runs_named_program(const struct meter *meter, uint32_t thread)
 
 	/* In another PID namespace, /proc has other IDs. */
 	return meter->instance.own_thread == (uint32_t)getpid() &&
-	       file_list_has(meter->request.named, program);
+	       matches_name_file(meter->request.matches, meter->request.run_plan->query->spec_count,
+				 program);
 }
 
 /* Excludes the sample's threads that belong to a named program, and adds them to `chosen`. */

@@ -15,7 +15,7 @@ enum { METER_TICK_MS = 100, METER_WINDOW_TICKS = 8 };
 struct meter_request {
 	const struct run_plan *run_plan;
 	const struct run *run;
-	const struct file_list *named; /* the files of FILE, even those without a match */
+	const struct matches *matches; /* one for each spec */
 	double budget;                 /* in CPUs; infinite if there is none */
 	bool has_selection; /* by -p or COMMAND; or else a program that was named chooses its own */
 };

@@ -123,7 +123,7 @@ static const char *enable(struct recorder *recorder, const struct run_event *eve
 /* An exit may serve other points too, and is harmless without its entry. */
 static bool stands_for_point(const struct site *site)
 {
-	return site->role == ROLE_ENTRY || site->is_return;
+	return site->role == ROLE_ENTRY || site->is_uretprobe;
 }
 
 /* Whether `other` must go when the kernel refuses `site`. */

@@ -56,8 +56,8 @@ static struct run_event *add_event(struct run_plan *run, enum event_kind kind,
 	return event;
 }
 
-static const char *line_with(const struct run_event *event, const struct site *site,
-			     const struct fetch_list *fields)
+static char *line_with(const struct run_event *event, const struct site *site,
+		       const struct fetch_list *fields)
 {
 	struct probe probe = site_probe(site, event->group, event->name);
 
@@ -75,7 +75,10 @@ static unsigned add_string_fallback(struct run_plan *run, const struct event *pl
 	for (size_t i = 0; !cause && i < fields.count; i++)
 		if (line_body_length(&fields.items[i]) > TRACEFS_MAX_ARGUMENT_BODY)
 			cause = "a fetch argument is too long";
-	if (!cause && strlen(line_with(event, planned->sites, &fields)) > TRACEFS_MAX_LINE)
+
+	AUTOFREE char *line = cause ? NULL : line_with(event, planned->sites, &fields);
+
+	if (line && strlen(line) > TRACEFS_MAX_LINE)
 		cause = "the fetch arguments are too long";
 	free(fields.items);
 	if (!cause)
@@ -139,8 +142,7 @@ static const char *make_lines(struct run_plan *run, struct run_event *event)
 		const char *err = fields_of_site(&fields, &event->layout, run, site);
 
 		if (!err)
-			event->lines[i] =
-				pool_string(&run->strings, line_with(event, site, &fields));
+			event->lines[i] = line_with(event, site, &fields);
 		free(fields.items);
 		if (err && site->role != ROLE_LOAD_ADDRESS)
 			return err;
@@ -211,8 +213,9 @@ static void add_eprobe(struct run_plan *run)
 	for (struct run_event *event = run->events; event < run->events + run->event_count;
 	     event++) {
 		const struct site *site = event->planned->sites;
-		unsigned popped =
-			site->is_return || site->call_site ? point->target->arch->least_popped : 0;
+		unsigned popped = site->is_uretprobe || site->call_site
+					  ? point->target->arch->least_popped
+					  : 0;
 
 		if (event->layout.kind == EVENT_SYNTH_TRIGGER)
 			event->eprobe_trigger =

@@ -15,8 +15,13 @@ const char *run_plan_init(struct run_plan *run, const struct query *query, const
 
 void run_plan_free(struct run_plan *run)
 {
-	for (size_t i = 0; i < run->event_count; i++)
-		free(run->events[i].lines);
+	for (size_t k = 0; k < run->event_count; k++) {
+		const struct run_event *event = &run->events[k];
+
+		for (size_t i = 0; event->lines && i < event->planned->site_count; i++)
+			free(event->lines[i]);
+		free(event->lines);
+	}
 	free(run->events);
 	free(run->labels);
 	free(run->values.items);

@@ -14,7 +14,7 @@ struct run_event {
 	char name[TRACEFS_MAX_NAME + 1];
 	const char *group;
 	const struct event *planned; /* NULL if it has no sites */
-	const char **lines;          /* for each site; NULL for one that is left out */
+	char **lines;                /* for each site; NULL for one that is left out */
 	const char *filter;          /* or NULL */
 	const char *short_filter;    /* serves if the kernel finds the other too long; or NULL */
 	const char *eprobe_trigger;  /* keeps or hands on a pointer for the eprobe; or NULL */

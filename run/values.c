@@ -37,7 +37,7 @@ static void add_typed(struct values *values, const struct plan *plan,
 	value->fetch = fetch;
 	value->word_size = (uint8_t)plan->points.items->target->elf.word_size;
 	value->is_on_return = planned->is_on_return;
-	value->is_bound = planned->varies;
+	value->varies = planned->varies;
 	if (fetch->form <= FORM_FLOAT)
 		value->count = (uint8_t)fetch_element_count(fetch);
 	if (fetch->base == FETCH_RETVAL && !fetch->depth && fetch->form == FORM_KERNELS)
@@ -87,8 +87,8 @@ static bool is_absent(const struct named_value *value)
 
 const char *values_check_names(const struct values *values)
 {
-	for (const struct named_value *value = values->items; value->is_bound; value++)
-		for (const struct named_value *other = value + 1; value->is_used && other->is_bound;
+	for (const struct named_value *value = values->items; value->varies; value++)
+		for (const struct named_value *other = value + 1; value->is_used && other->varies;
 		     other++)
 			if (!is_absent(other) && !strcmp(value->name, other->name))
 				return failure(
@@ -161,7 +161,7 @@ struct strview values_number_type(const struct named_value *value, const struct 
 			site->role == role ? data_in(site->fetches, value) : NULL;
 
 		if (site->role == role && (!fetch || !strview_equals(fetch->type.name, type)) &&
-		    value->is_bound)
+		    value->varies)
 			return none;
 		if (fetch && fetch_fallible_reads(fetch, abi_of(&site->target->elf)->stack_pointer))
 			*may_fault = true;

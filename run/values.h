@@ -12,7 +12,7 @@ struct named_value {
 	uint8_t word_size;         /* of the process */
 	uint8_t count;             /* of its elements */
 	bool is_on_return;
-	bool is_bound; /* so that some entries may lack it, or have it in another type */
+	bool varies; /* so that some entries may lack it, or have it in another type */
 	bool is_used, is_in_kernels_filter;
 
 	/* These are for a bare retval. */

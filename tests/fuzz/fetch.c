@@ -16,7 +16,9 @@ static char *text_of(const struct fetch_list *list)
 {
 	struct probe probe = { .event = "e", .location.path = "/f", .fetches = list };
 
-	return xstrdup(line_adding(&probe) + strlen("p:e /f:0x0"));
+	AUTOFREE char *line = line_adding(&probe);
+
+	return xstrdup(line + strlen("p:e /f:0x0"));
 }
 
 static void check_placed(const struct fetch_list *list)

@@ -16,10 +16,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		const struct installed_probe *item = &installed.items[i];
 		const struct probe *probe = &item->probe;
 		size_t first = installed_first_at(&installed, probe->location.offset);
+		AUTOFREE char *removal = line_removing(probe, false);
 
 		if (strchr(probe->group, ' ') || strchr(probe->event, ' ') ||
-		    strchr(probe->location.path, ' ') ||
-		    !strstr(line_removing_location(probe), ":0x") ||
+		    strchr(probe->location.path, ' ') || !strstr(removal, ":0x") ||
 		    item->newest_at_offset < item || item->first_in_event > item ||
 		    (item->next_in_event && item->next_in_event <= item) ||
 		    strcmp(item->first_in_event->probe.event, probe->event) != 0 ||

@@ -71,7 +71,7 @@ static void print_fetches(const struct fetch_list *list)
 
 		fetch.is_named = false;
 
-		const char *text = line_of_fetches(&(struct fetch_list){ &fetch, 1 });
+		AUTOFREE char *text = line_of_fetches(&(struct fetch_list){ &fetch, 1 });
 
 		printf("%c%d:%s", i ? ' ' : '\t', fetch.value, text + strspn(text, " "));
 	}
