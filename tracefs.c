@@ -19,9 +19,7 @@ enum { TRACEFS_MAGIC_NUMBER = 0x74726163 };
 
 #define MOUNT_CURE "run: mount -t tracefs nodev /sys/kernel/tracing"
 
-/*
- * The path of the first writable mount of `type`, or else of the last one, plus `below`; or NULL.
- */
+/* The first writable mount point of `type`, or else the last one, plus `below`; or NULL. */
 static char *find_mount(const char *type, const char *below)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");

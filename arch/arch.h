@@ -81,8 +81,7 @@ struct link_register_read {
 	uint32_t long_bits; /* if not 0, an instruction with all these bits is twice as long */
 };
 
-/* A folder of glibc-hwcaps, and the flags of /proc/cpuinfo that it needs beyond the level before.
- */
+/* A folder of glibc-hwcaps, and the /proc/cpuinfo flags that it adds to the level before. */
 struct cpu_level {
 	const char *name, *flags;
 };
@@ -104,9 +103,7 @@ struct arch {
 	unsigned go_register_release; /* N of the first Go 1.N with arguments in registers, or 0 */
 	unsigned alignment;           /* of instructions, where there are `rules` */
 
-	/*
-	 * The CFA rule at a function's entry: DWARF's number of the stack pointer, plus an offset.
-	 */
+	/* The CFA rule at a function's entry: the stack pointer's DWARF number, and an offset. */
 	struct entry_frame {
 		bool is_known;
 		uint8_t base, offset;
@@ -130,9 +127,7 @@ struct arch {
 
 	const struct decoder *decoder;
 
-	/*
-	 * The rules give a first verdict on an instruction. judge() gets it, and has the last word.
-	 */
+	/* The rules give a first verdict on an instruction. judge() gets it, and decides. */
 	const struct opcode_rule *rules;
 	enum verdict (*judge)(const struct elf *elf, struct span code, enum verdict verdict);
 	enum quirk (*quirk_at)(const struct elf *elf, struct span code);

@@ -84,9 +84,7 @@ void passing_add_hidden(struct passing *call);
 /* Adds words past the declared parameters, until there are `count`. */
 void passing_extend(struct passing *call, unsigned count);
 
-/*
- * The arguments' size as Go's function table has it. `results` is a call that passes the results.
- */
+/* The arguments' size in Go's function table. `results` is a call that passes the results. */
 uint64_t passing_go_size(const struct passing *call, const struct passing *results);
 
 /* The N of the argN in that place, if all parameters were single words; or 0. */

@@ -343,9 +343,7 @@ static bool may_jump_to_start(struct span code)
 		    (opcode >> 4 == 7 || opcode >> 2 == LOOP >> 2 || opcode == 0xeb))
 			return true;
 	}
-	/*
-	 * Byte 1 of a 32-bit distance is the same for 256 places in a row, so memchr can seek it.
-	 */
+	/* Byte 1 of a 32-bit distance is the same for 256 places in a row, so memchr finds it. */
 	for (size_t at = 2; at + 3 <= code.size;) {
 		size_t block = (at + 2) / 256, stop = 256 * block + 254;
 		const uint8_t *found;

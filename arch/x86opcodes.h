@@ -6,9 +6,7 @@
 
 struct x86_effect {
 	bool is_odd;
-	/*
-	 * A bit for each general register that the instruction may write, less the %sp of a push.
-	 */
+	/* A bit for each general register that it may write, less the %sp of a push. */
 	uint32_t written;
 };
 

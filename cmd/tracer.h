@@ -1,6 +1,4 @@
-/*
- * The life of a run: installs its plan privately, feeds its records to the sinks, and removes it.
- */
+/* The life of a run: installs its plan, feeds its records to the sinks, and removes it. */
 #ifndef CMD_TRACER_H
 #define CMD_TRACER_H
 

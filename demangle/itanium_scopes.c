@@ -124,8 +124,7 @@ void itanium_print_reference(struct printer *pr, struct node *reference)
 	struct node *target = reference->left;
 
 	if (target->kind == NODE_TEMPLATE_PARAM && !pr->closure) {
-		/* Under a reference, c++filt keeps to the scope where it first saw the parameter.
-		 */
+		/* Under a reference, c++filt keeps the scope where it first saw the parameter. */
 		if (!target->first_scope)
 			target->first_scope = scope;
 		else if (!target->printing && !reference->printing && pr->dialect < DIALECT_ABI)

@@ -50,8 +50,7 @@ static const struct builtin extended_builtins[26] = {
 	LETTER('u') = { "char8_t", NODE_TYPED_LITERAL, "" },
 };
 
-/* Sorted by code, for bsearch(). A row without a name starts an expression but names no function.
- */
+/* Sorted by code, for bsearch(). A nameless row starts an expression, but names no function. */
 static const struct operator_info operators[] = {
 	{ "aN", "&=", OPERANDS_TWO, NODE_BINARY },
 	{ "aS", "=", OPERANDS_TWO, NODE_BINARY },

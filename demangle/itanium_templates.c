@@ -91,8 +91,7 @@ struct node *itanium_parse_template_arg(struct parser *p)
 {
 	struct node *expression;
 
-	/* A declaration tells overloads apart, but the source does not repeat it with the argument.
-	 */
+	/* A declaration tells overloads apart, but the source omits it with the argument. */
 	if (at_template_param_decl(p)) {
 		insist_on_abi(p);
 		itanium_parse_template_param_decls(p);

@@ -59,8 +59,7 @@ static char decode_hex_escape(const char *at, const char *end)
 	return (char)(high >= 2 && high <= 7 && low >= 0 ? high * 16 + low : 0);
 }
 
-/* Returns what follows the escape. After an unknown one, the rest of the component stays as it is.
- */
+/* Returns what follows the escape. After an unknown one, the rest of the component is kept. */
 static const char *print_escape(const char *at, const char *end, struct text *out)
 {
 	char character = decode_hex_escape(at, end);

@@ -46,9 +46,7 @@ struct dwarf_site {
 				   _FORTIFY_SOURCE */
 };
 
-/*
- * Makes the site for `address`, in the function that holds it. Past the entry, locals are visible.
- */
+/* Makes the site for `address`, in the function that holds it. Past the entry, it sees locals. */
 const char *dwarf_site_at(struct dwarf *dwarf, uint64_t address, struct dwarf_site *site);
 
 struct dwarf_search {
@@ -89,9 +87,7 @@ enum dwarf_kind {
 	DWARF_AGGREGATE, /* in memory: a struct, a union or another array */
 };
 
-/*
- * Where a value is: start from the base, and for each offset read memory at the result plus that.
- */
+/* Where a value is: start from the base, then add each offset and read memory there. */
 struct dwarf_place {
 	uint64_t number; /* DWARF's number of the register, or the constant or address */
 	uint8_t depth;

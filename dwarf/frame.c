@@ -101,8 +101,7 @@ static void mind_call(struct object *object, const struct prologue *prologue, in
 {
 	const struct go_table *go = object->dwarf->go;
 
-	/* Go keeps the arguments from its registers in the caller's frame; C assigns to one there.
-	 */
+	/* Go spills its register arguments into the caller's frame; C assigns to one there. */
 	if (is_callers &&
 	    (source == DATUM_READ ||
 	     ((uint8_t)source >= DATUM_ALIGNED &&

@@ -7,9 +7,7 @@
 /* The view of a site that stands for all the views of its address. */
 #define LAST_VIEW UINT32_MAX
 
-/*
- * Reads the function at `address`, or an empty entry. Sets `is_folded` if several share the code.
- */
+/* Reads the function at `address`, or an empty entry. Sets `is_folded` if several share it. */
 void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *function);
 
 /* Refuses if the unit with this top entry only points to a .dwo file. */

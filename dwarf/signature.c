@@ -243,8 +243,7 @@ const char *dwarf_signature(struct dwarf *dwarf, const struct dwarf_site *site,
 
 	signature->result = layout_of(&scope, compiler);
 	signature->count = 0;
-	/* The abstract origin has all that a copy has lost; but Go's lacks more than its function.
-	 */
+	/* The abstract origin has all that a copy has lost, but Go's lacks more than the copy. */
 	entry_read(dwarf, compiler == DWARF_BY_GO && !site->is_inlined ? site->scope : origin,
 		   &walk);
 	while ((origin = next_parameter(&walk, &declared))) {

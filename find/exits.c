@@ -211,9 +211,7 @@ static void leave_directly(struct function_cfg *fn_cfg, const struct branch_out 
 	struct code_range range;
 
 	codemap_range(&fn_cfg->module->map, address, &range);
-	/*
-	 * A range without a known end has no known middle, so one starts wherever control arrives.
-	 */
+	/* A range without a known end has no known middle, so one starts where control arrives. */
 	if (!range.is_measured && range.start != address)
 		code_range_start_at(&range, address);
 	if (address == own->start) {
@@ -231,9 +229,7 @@ static void leave_directly(struct function_cfg *fn_cfg, const struct branch_out 
 		link_fragment(fn_cfg, &range, address);
 	} else if (range.start != address || branch_out->has_frame) {
 
-		/*
-		 * A jump to a range's start is a tail call, even to an epilogue that several share.
-		 */
+		/* A jump to a range's start is a tail call, even to a shared epilogue. */
 		add_exit(fn_cfg, branch_out, range.start == address ? EXIT_JUMP : EXIT_SHARING,
 			 link_range(fn_cfg, &range, address, false));
 	} else {

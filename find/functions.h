@@ -20,9 +20,7 @@ struct insn_site {
 	uint8_t kind;             /* enum insn_site_kind */
 	const char *doubt;        /* why it may miss hits, or NULL; a literal */
 
-	/*
-	 * Sites with equal `point_key` pointers make one point: that of `host`, if they have one.
-	 */
+	/* Sites with equal `point_key` pointers make one point: their `host`'s, if any. */
 	const char *point_key;
 	const struct function *host; /* the out-of-line copy of an inlined function, or NULL */
 

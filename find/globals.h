@@ -1,6 +1,4 @@
-/*
- * Finds global variables: which object a symbol's name means, and which copy of it a process uses.
- */
+/* Finds global variables: which object a symbol's name means, and which copy a process uses. */
 #ifndef FIND_GLOBALS_H
 #define FIND_GLOBALS_H
 

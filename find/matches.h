@@ -32,8 +32,7 @@ struct match_request {
 /* Returns NULL or a whole message. The matches last until the program ends. */
 const char *matches_find(struct matches *matches, const struct match_request *request);
 
-/* Whether the FILE of one of these `count` matches means that file, even if nothing in it matched.
- */
+/* Whether the FILE of one of these matches means that file, even if nothing in it matched. */
 bool matches_name_file(const struct matches *matches, size_t count, const char *path);
 
 /* Gives each target a tag that tells it from the other files of these `count` matches. */

@@ -113,9 +113,7 @@ char *select_number_as_offset(const struct target *target, const struct pattern 
 	return text;
 }
 
-/*
- * The user may have meant an offset, as -l prints. With lld, that is only a page from the address.
- */
+/* The user may have meant an offset, as -l prints. With lld, it is a page from the address. */
 static void warn_of_offset_reading(const struct function_set *set, const struct target *target,
 				   const struct pattern *pattern)
 {

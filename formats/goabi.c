@@ -164,8 +164,7 @@ enum convention go_table_convention(const struct go_table *table, uint64_t addre
 
 	if (!go_table_function(table, index, &function))
 		return CONVENTION_GO_UNKNOWN;
-	/* Go's linker lists the C functions that it links, and its own stubs, without frame sizes.
-	 */
+	/* Go's linker lists C functions, and its own stubs, without frame sizes. */
 	if (!go_value(table, index, GO_PCSP)) {
 		size_t length = strnlen(function.name, MAX_FILE_NAME);
 		bool is_stub =

@@ -1,5 +1,4 @@
-/* The calls that Go has inlined, by the tree that its table keeps for each function's tracebacks.
- */
+/* The calls that Go has inlined, by the tree that its table keeps for tracebacks. */
 #include "formats/goformat.h"
 
 enum { PCDATA_INLINE_INDEX = 2, FUNCDATA_COUNT_FROM_END = 1 };

@@ -10,9 +10,7 @@
 
 enum { HIST_TRIGGER_MAX_KEYS = 2048 };
 
-/*
- * False on the older kernels, which may run a uprobe's trigger for processes that were not chosen.
- */
+/* False on older kernels, which may run a uprobe's trigger for processes that were not chosen. */
 bool hist_trigger_heeds_pids(void);
 
 /* For the caller to free. `filter` may be NULL. */

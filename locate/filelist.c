@@ -17,9 +17,7 @@ static bool is_same(const struct found_file *a, const struct found_file *b)
 	return !strcmp(a->member ? a->member : "", b->member ? b->member : "");
 }
 
-/*
- * Takes over `found`, and drops it if `err` is set, it has no path, or it is listed. Returns `err`.
- */
+/* Takes over `found`; drops it if it has an `err`, has no path or is listed. Returns `err`. */
 static const char *add(struct file_list *list, struct found_file *found, const char *err)
 {
 	bool is_new = !err && found->path;

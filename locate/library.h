@@ -20,9 +20,7 @@ bool library_map(struct mapped_elf *library, const char *path);
 /* The dynamic string table, DT_STRTAB. */
 struct span library_strings(const struct elf *elf);
 
-/*
- * The string of the first dynamic entry with `tag`, if it takes at most `max_size` bytes; or NULL.
- */
+/* The string of the first dynamic entry with `tag`; NULL if none fits `max_size` bytes. */
 const char *library_string(const struct elf *elf, uint64_t tag, size_t max_size);
 
 /* Returns "" for a file without DT_SONAME. */

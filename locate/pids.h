@@ -21,9 +21,7 @@ void pids_add_tasks(struct pid_list *list, pid_t pid);
 /* The `roots`, and then their descendants other than ourselves. The caller frees the items. */
 struct pid_list pids_with_descendants(const struct pid_list *roots);
 
-/*
- * The number after a label such as "\nPPid:" in /proc/ID/status; 0 if the task is gone or a zombie.
- */
+/* The number after a label such as "\nPPid:" in /proc/ID/status; 0 if it is gone or a zombie. */
 pid_t pids_status(pid_t id, const char *label);
 
 #endif

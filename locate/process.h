@@ -54,9 +54,7 @@ bool process_is_look_alike(const struct process *process, const struct mapping *
 /* What the loader added to the addresses of the file. */
 uint64_t mapping_bias(const struct mapping *mapping, const struct elf *elf);
 
-/*
- * Opens /proc/PID/mem, or returns -1. process_word() reads a word of the file's size from it, or 0.
- */
+/* Opens /proc/PID/mem, or returns -1. process_word() reads an ELF word from it, or gives 0. */
 int process_open_memory(const struct process *process);
 uint64_t process_word(int memory, const struct elf *elf, uint64_t address);
 

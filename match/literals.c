@@ -22,8 +22,7 @@ struct scanner {
 struct subexpression {
 	struct need *need;
 	uint64_t size, choices, wildcards;
-	uint64_t standstills; /* in a row: anchors, and back-references and loops that may be empty
-			       */
+	uint64_t standstills; /* in a row: anchors, and what may match no text */
 	bool is_never_empty, may_refer_to_nothing;
 };
 

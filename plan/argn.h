@@ -13,9 +13,7 @@ struct argument_numbers {
 void argn_collect(struct argument_numbers *numbers, const struct fetch_list *typed,
 		  const struct argument_rules *rules);
 
-/*
- * Warns where an argN may be wrong. Tells whether DWARF has one elsewhere than the ABI, or nowhere.
- */
+/* Warns where an argN may be wrong. Tells whether DWARF has one off the ABI's place, or none. */
 bool argn_review(const struct points *points, const struct argument_numbers *numbers, bool force);
 
 #endif

@@ -147,9 +147,7 @@ static const char *place_base(struct placed_arguments *placed, struct fetch *fet
 			return "an entry probe has no return value; use -r or -b";
 		fetch->spelling = (struct strview){ 0 };
 	}
-	/*
-	 * A number on retval means the second word of the result, which has a register of its own.
-	 */
+	/* A number on retval means the second word of the result, which has its own register. */
 	if (fetch->base == FETCH_RETVAL && fetch->number) {
 		const char *name = abi->second_result[rules->convention];
 

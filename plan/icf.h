@@ -4,9 +4,7 @@
 
 #include "plan/points.h"
 
-/*
- * Names the other functions whose calls the points will see. The points are one file's, by offset.
- */
+/* Names the other functions whose calls the points will see. They are one file's, by offset. */
 void icf_warn(const struct point *points, size_t count);
 
 /* Does the same for IFUNCs that choose one implementation, as glibc's memcpy and memmove do. */

@@ -159,9 +159,7 @@ static void choose_stem(struct namer *namer)
 	}
 }
 
-/*
- * Tries the newest first: an older event with the same path and offset may be on a replaced file.
- */
+/* Tries the newest first: an older event at that path and offset may be on a replaced file. */
 static void reuse_installed(struct namer *namer)
 {
 	const struct installed *installed = namer->naming->installed;

@@ -1,6 +1,4 @@
-/*
- * A point is one thing that the user asked to probe. plan.h tells how it becomes sites and events.
- */
+/* A point is one thing that the user selected. plan.h tells how it becomes sites and events. */
 #ifndef PLAN_POINTS_H
 #define PLAN_POINTS_H
 

@@ -1,6 +1,4 @@
-/*
- * What the user asked. uprobe.c parses it from the command line, and it is constant from then on.
- */
+/* What the user asked. uprobe.c parses it from the command line, and it is then constant. */
 #ifndef PLAN_QUERY_H
 #define PLAN_QUERY_H
 

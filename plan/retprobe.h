@@ -16,9 +16,7 @@ void retprobe_warn_of_untimed(const struct points *points,
 			      bool (*is_wanted)(const struct point *point, void *context),
 			      void *context);
 
-/*
- * Warns of added probes that count loops or miss returns. The points are one file's, none skipped.
- */
+/* Warns of added probes that count loops or miss returns. Takes one file's points, none skipped. */
 void retprobe_warn_of_added(const struct point *points, size_t count);
 
 #endif

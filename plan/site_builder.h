@@ -1,6 +1,4 @@
-/*
- * Adds sites to a plan, with their paths and fetches, for sites.c, tailcall.c and load_address.c.
- */
+/* Adds sites to a plan, with paths and fetches, for sites.c, tailcall.c and load_address.c. */
 #ifndef PLAN_SITE_BUILDER_H
 #define PLAN_SITE_BUILDER_H
 

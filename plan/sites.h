@@ -4,9 +4,7 @@
 
 #include "plan/plan.h"
 
-/*
- * The points must have their fetches, and their returns decided. Returns NULL or a whole message.
- */
+/* The points' fetches and returns must be decided. Returns NULL or a whole message. */
 const char *sites_make(struct plan *plan);
 
 #endif

@@ -21,9 +21,7 @@ struct uretprobe_judge {
 void uretprobe_open(struct uretprobe_judge *judge, struct plan *plan, struct plan_file *file);
 void uretprobe_close(struct uretprobe_judge *judge); /* harmless on a zeroed struct */
 
-/*
- * Returns NULL if a uretprobe is proven safe, or else why not. The text lasts as long as the plan.
- */
+/* Returns NULL if a uretprobe is proven safe, or else why not, in a text that the plan owns. */
 const char *uretprobe_doubt(struct uretprobe_judge *judge, const struct point *point);
 
 #endif

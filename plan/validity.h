@@ -1,6 +1,4 @@
-/*
- * Refuses the types and registers that no kernel takes. The kernel would blame only a whole line.
- */
+/* Refuses the types and registers that no kernel takes. It would blame only a whole line. */
 #ifndef PLAN_VALIDITY_H
 #define PLAN_VALIDITY_H
 

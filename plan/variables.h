@@ -1,6 +1,4 @@
-/*
- * Places the values that depend on the site: DWARF's variables and words, and a marker's arguments.
- */
+/* Places the values that depend on the site: DWARF's variables and words, and USDT arguments. */
 #ifndef PLAN_VARIABLES_H
 #define PLAN_VARIABLES_H
 

@@ -26,11 +26,10 @@ struct nest {
 	struct traced_process *process; /* NULL if the call has no such place */
 	uint64_t stack_id;              /* the thread's ID, or the goroutine's address */
 	uint64_t stack_pointer; /* lower in a deeper call; UINT64_MAX if that is not known */
-	uint64_t points; /* a bit for its own point, and for that of each call around it; modulo 64
-			  */
-	uint64_t time_before; /* the self time of all the stack's calls, when this one began */
-	bool shares_stack;    /* with other goroutines, so what seems to lie inside it may not */
-	bool may_recur;       /* a call of the same point may be open around it */
+	uint64_t points;        /* a bit, modulo 64, for its point and each enclosing call's */
+	uint64_t time_before;   /* the self time of all the stack's calls, when this one began */
+	bool shares_stack;      /* with other goroutines, so what seems to lie inside it may not */
+	bool may_recur;         /* a call of the same point may be open around it */
 	bool is_on_stack;
 };
 
@@ -72,9 +71,7 @@ struct call {
 	struct call *next_free;
 };
 
-/*
- * Calls are used again: while libc is probed, each malloc() of ours traps too. Empty when zeroed.
- */
+/* Calls are reused: while libc is probed, each malloc() of ours traps too. Empty when zeroed. */
 struct call_pool {
 	struct call *free_list;
 };

@@ -154,9 +154,7 @@ static void await_end(struct calls *calls, const struct hit *hit, struct call *c
 		pairing_enter_uretprobe(&calls->pairing, hit, &entry);
 		entry.call = NULL;
 	}
-	/*
-	 * A function that loops to its first instruction is followed only to tell that from a call.
-	 */
+	/* A function that loops to its first instruction is followed to tell that from a call. */
 	if (!hit->site->fn_cfg || !(point->loops || (point->spec->exit && !point->has_uretprobe)))
 		return;
 	pairing_enter(&calls->pairing, hit, &entry);
@@ -226,9 +224,7 @@ static void take_return(struct calls *calls, const struct hit *hit)
 	if (site->is_uretprobe ? pairing_return_uretprobe(&calls->pairing, hit)
 			       : pairing_return(&calls->pairing, hit))
 		return;
-	/*
-	 * An exit also sees the calls of whatever shares it, so only a loss makes one likely ours.
-	 */
+	/* An exit sees the calls of all that share it, so only a loss makes one likely ours. */
 	if ((site->is_uretprobe ? !site->point->loops : site->is_own && calls->loss_end) &&
 	    !needs(calls, NEEDS_SEEN_ENTRY))
 		give_lone_return(calls, site->point, hit);

@@ -11,8 +11,7 @@ struct calls {
 	const struct run_plan *run;
 	struct sink *sink;
 	uint64_t loss_end;       /* records before this time may be missing */
-	bool *has_unseen_return; /* by point: a call has left, or may have, by a way with no probe
-				  */
+	bool *has_unseen_return; /* by point: a call may have left by a way with no probe */
 	struct processes processes;
 	struct pairing pairing;
 	struct call_pool pool;

@@ -38,9 +38,7 @@ static bool amount_passes(enum relation relation, long double amount, long doubl
 	}
 }
 
-/*
- * For a text of which only the start is known. Only the pattern's plain start can rule a match out.
- */
+/* Only the text's start is known, so only the pattern's plain start can rule a match out. */
 static enum truth match_start(const char *pattern, const char *known, bool matches)
 {
 	size_t plain = strcspn(pattern, "*?[\\"), size = strlen(known), length = strlen(pattern);

@@ -55,8 +55,7 @@ struct event_layout {
 	uint8_t field_of[FETCH_MAX_VALUES][PART_COUNT]; /* 0 if the event lacks that part */
 
 	unsigned first_own;     /* what an auxiliary event adds starts here */
-	unsigned string_fields; /* of a string fallback, for each string: text, pointer, first words
-				 */
+	unsigned string_fields; /* for each string of a fallback: text, pointer, first words */
 	unsigned fallback_size; /* of each such text; also set in the event that it backs up */
 
 	unsigned field_count;

@@ -120,9 +120,7 @@ static void add_return_address(struct field_builder *builder, const struct site 
 	add(builder, &fetch, NULL);
 }
 
-/*
- * These fields come before the user's strings, since one that is too long leaves no room after it.
- */
+/* These fields come before the user's strings, since a long one leaves no room after it. */
 static void add_fault_fields(struct field_builder *builder, const struct site *site)
 {
 	const struct fault_fields *own = fault_fields_of(builder->run, site);

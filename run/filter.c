@@ -91,9 +91,7 @@ static struct named_value *find(const struct values *values, struct strview name
 	return value;
 }
 
-/*
- * The comparison for the kernel, or NULL unless the kernel sees the value as we do, faults aside.
- */
+/* The comparison for the kernel, or NULL unless it sees the value as we do, faults aside. */
 static char *translate(const struct filter_parser *parser, const struct comparison *comparison,
 		       bool *may_fault)
 {

@@ -22,9 +22,7 @@ enum { PAIRING_MAX_CALLS = 1000000, PAIRING_MAX_URETPROBES_AT_A_PLACE = 64 };
 /* Whether a probe lies at a call's return address. */
 enum awaited { AWAITED_NOT, AWAITED_PERHAPS, AWAITED_SURELY };
 
-/*
- * What is kept of each entry. Unwanted ones are kept too, or their returns would end other calls.
- */
+/* What is kept of each entry; of unwanted ones too, or their returns would end other calls. */
 struct entry {
 	const struct point *point;
 	struct call *call; /* NULL unless a sink awaits its end */

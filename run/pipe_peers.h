@@ -1,6 +1,4 @@
-/*
- * The processes that read our output. Each call by which they pass a row on would make another row.
- */
+/* The processes that read our output. Each call that passes a row on would make another. */
 #ifndef RUN_PIPE_PEERS_H
 #define RUN_PIPE_PEERS_H
 

@@ -193,9 +193,7 @@ static const char *drop_refused(struct recorder *recorder, const struct run_even
 	return recorder_remove(recorder);
 }
 
-/*
- * For each line, the kernel searches all locations for its event's first; so those are added first.
- */
+/* For each line the kernel searches for its event's first location, so those are added first. */
 static const char *add_all(struct recorder *recorder)
 {
 	const struct run_event *event, *end = probe_events_end(recorder);

@@ -34,8 +34,7 @@ struct run_plan {
 	unsigned needs;      /* of all the sinks together; enum sink_need */
 	bool follows_calls;  /* for their ends, or to tell them from loops */
 	bool tracks_threads; /* by the kernel's events for them */
-	bool bounds_strings; /* every event copies them as a string fallback does, so none is needed
-			      */
+	bool bounds_strings; /* every event copies them as a string fallback would */
 	bool has_large_records;
 	unsigned own_field_count;              /* of the FIELD_ values */
 	unsigned stack_size;                   /* to copy at each entry, or 0 */

@@ -1,6 +1,4 @@
-/*
- * The signals that end a run: all that would end a process. A caught one interrupts a system call.
- */
+/* The signals that end a run: all that would end a process. Each interrupts a system call. */
 #ifndef RUN_SIGNALS_H
 #define RUN_SIGNALS_H
 

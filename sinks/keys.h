@@ -1,6 +1,4 @@
-/*
- * The key of a summary's row: the readings of some values, packed into bytes that keep their types.
- */
+/* The key of a summary's row: some values, packed into bytes that keep their types. */
 #ifndef SINKS_KEYS_H
 #define SINKS_KEYS_H
 

@@ -13,9 +13,7 @@ static bool shows_a_return_alone(const struct query *query)
 	return false;
 }
 
-/*
- * The chain is built from its end: filter on the entry, defer, filter on the return, limit, tally.
- */
+/* Builds the chain from its end: entry filter, defer, return filter, limit, tally. */
 static struct sink *add_stages(struct sink *sink, const struct run_plan *run, bool uses_return,
 			       uint64_t *call_counts)
 {

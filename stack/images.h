@@ -36,9 +36,7 @@ struct image *images_of_target(struct images *images, const struct target *targe
 /* Takes over `found`. Returns NULL if the file cannot be used. */
 struct image *images_of_file(struct images *images, struct found_file *found);
 
-/*
- * A return address is looked up as the instruction before it. The result lasts until images_free().
- */
+/* A return address is looked up as the instruction before it. images_free() frees the result. */
 const struct frame_info *images_frame_info(struct images *images, struct image *image,
 					   uint64_t address, bool is_return_address);
 

@@ -69,9 +69,7 @@ struct file_identity {
 
 struct file_identity file_identity(const char *path);
 
-/*
- * Whether a probe on one file fires in the other. Overlays share the inodes of their lower layers.
- */
+/* Whether a probe on one file fires in the other. Overlays share their lower layers' inodes. */
 bool file_identities_match(const struct file_identity *a, const struct file_identity *b);
 
 /* A /proc or tracefs file, NUL-terminated, for the caller to free; or NULL and errno. */

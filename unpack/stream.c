@@ -81,8 +81,7 @@ void stream_append(struct stream *stream, size_t count, const unsigned char *fro
 
 		memcpy(&word, from, sizeof(word));
 		memcpy(to, &word, sizeof(word));
-		/* Of a word that overlaps its copy only `gap` bytes were right: so the gap doubles.
-		 */
+		/* Of a word that overlaps its copy only `gap` bytes are right, so it doubles. */
 		if (gap < sizeof(word)) {
 			to += gap;
 		} else {
