@@ -100,7 +100,7 @@ calls_of_many() {
 	sed '/run_timer/d; s/ .*//; s/.*\///' events >names
 	same "$(head -n 5 names | sort -u)" "$(sort -u names)"
 	same "$(sort names | uniq -c | xargs)" \
-		'2048 run_entry 153 run_entry_2 1 run_tail_call 2048 run_return 153 run_return_2'
+		'2048 run_entry 153 run_entry_2 2048 run_return 153 run_return_2 1 run_tail_call'
 }
 
 # bats test_tags=kernel
