@@ -63,7 +63,7 @@ watched() { "$SITES" "$@" 2>/dev/null | awk -F '\t' '$1 == "enter" { print $4 }'
 
 # bats test_tags=one_build
 @test "a run with -x takes the instances of a Go generic, stripped or not" {
-	export CGO_ENABLED=0 GOCACHE=$ROOT/build/go/exits-cache GOENV=off GOFLAGS='' GOPROXY=off GOTOOLCHAIN=local
+	export CGO_ENABLED=0 GOCACHE=$ROOT/build/go/cache GOENV=off GOFLAGS='' GOPROXY=off GOTOOLCHAIN=local
 	go build -ldflags=-w -o generic "$SOURCES/files/generic.go"
 	go build -ldflags='-s -w' -o generic-stripped "$SOURCES/files/generic.go"
 	for pair in 'main.Largest|main\.Largest\[' 'main.(\*Stack).Push|main\.\(\*Stack\[.*\]\)\.Push$'; do

@@ -76,7 +76,7 @@ warnings() { uprobe "$@" 2>&1 | grep -o '[^ ]*: calls that were inlined are miss
 # bats test_tags=one_build
 @test "Go's table shows them in a stripped program" {
 	for go in ${MORE_GO-} go; do
-		HOME=$PWD GOCACHE=$ROOT/build/go/exits-cache GOENV=off GOFLAGS='' CGO_ENABLED=0 \
+		HOME=$PWD GOCACHE=$ROOT/build/go/cache GOENV=off GOFLAGS='' CGO_ENABLED=0 \
 			"$go" build -ldflags='-s -w' -o stripped "$SOURCES/signatures/words.go"
 		has "$(warnings -cx ./stripped main.both_takes_2)" 'no DWARF says where they are'
 		same "$(warnings -cx ./stripped main.blank_takes_3)" ''

@@ -332,7 +332,7 @@ UNSWEPT+='|evex2-(67|74|d[23a])|evex3-5[23]|evex5-(1[8be]|6[89a-df]|74)'
 @test "objdump agrees on Go and Rust" {
 	export CGO_ENABLED=0 GOENV=off GOFLAGS='' GOPROXY=off
 	for machine in amd64 arm64; do
-		GOARCH=$machine GOCACHE=$ROOT/build/go/$machine-cache go build -o "go-$machine" "$SOURCES/decoder/program.go"
+		GOARCH=$machine GOCACHE=$ROOT/build/go/cache go build -o "go-$machine" "$SOURCES/decoder/program.go"
 		agrees "go-$machine"
 	done
 	echo 'fn main() { println!("{:?}", std::env::args()); }' | rustc -O - -o rust

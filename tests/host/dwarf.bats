@@ -101,7 +101,7 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 # bats test_tags=one_build
 @test "Go" {
 	for go in ${MORE_GO-} go; do
-		holds values.go env HOME="$PWD" GOCACHE="$ROOT/build/go/exits-cache" GOENV=off GOFLAGS= CGO_ENABLED=0 "$go" build
+		holds values.go env HOME="$PWD" GOCACHE="$ROOT/build/go/cache" GOENV=off GOFLAGS= CGO_ENABLED=0 "$go" build
 	done
 	lacks "$output" 'p.'
 	lacks "$output" 'g.first'

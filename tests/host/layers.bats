@@ -17,13 +17,13 @@ breach() {
 	mv saved "$1"
 }
 
-@test "an include of a later layer or of a neighbour, an exit, a machine and a twin are named" {
+@test "an include of a later layer or of a neighbour, an exit, a machine and a second struct of one name are named" {
 	exits 0 "$ROOT/tests/tools/check-layers" .
 	breach names.h '#include "find/target.h"' 'includes find/target.h'
 	breach elfparse.c '#include "tracefs.h"' 'includes tracefs.h'
-	breach stack/walk.c 'void f(void) { exit(2); }' 'calls exit()'
+	breach stack/unwind.c 'void f(void) { exit(2); }' 'calls exit()'
 	breach plan/plan.c 'int x86 = EM_X86_64;' 'names EM_X86_64'
-	breach stack/walk.h 'struct event { int n; };' 'defines struct event'
+	breach stack/unwind.h 'struct event { int n; };' 'defines struct event'
 	mkdir extra && touch extra/new.c
 	refuses 1 'extra/ is in no layer' "$ROOT/tests/tools/check-layers" .
 }

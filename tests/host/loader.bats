@@ -43,8 +43,14 @@ means() { uprobe -cvx "$1" f -- "${@:2}" 2>&1 | sed -n "s|^uprobe: read /|/|p" |
 
 # bats test_tags=one_build
 @test "every dynamic program in /usr/bin has the loader's files, in its order" {
-	exits 0 "$ROOT/tests/tools/loader-agreement" /usr/bin/*
-	((${output%% *} > 100))
+	# Programs of one folder that name the same libraries and paths cannot differ.
+	mapfile -t programs < <(realpath /usr/bin/* | xargs -d '\n' readelf -d 2>/dev/null | awk '
+		function finish() { if (needs && !seen[folder needs]++) print file }
+		/^File: / { finish(); file = folder = substr($0, 7); sub(/[^\/]*$/, "", folder); needs = "" }
+		/\((NEEDED|RPATH|RUNPATH)\)/ { needs = needs $2 $NF }
+		END { finish() }')
+	exits 0 "$ROOT/tests/tools/loader-agreement" "${programs[@]}"
+	((${output%% *} > 50))
 }
 
 @test "RPATH comes before LD_LIBRARY_PATH and is handed down; RUNPATH does neither" {

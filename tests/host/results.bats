@@ -53,7 +53,7 @@ as_named() {
 # bats test_tags=one_build
 @test "Go's first result is typed where it is in a register" {
 	for go in ${MORE_GO-} go; do
-		HOME=$PWD GOCACHE=$ROOT/build/go/exits-cache GOENV=off GOFLAGS='' CGO_ENABLED=0 \
+		HOME=$PWD GOCACHE=$ROOT/build/go/cache GOENV=off GOFLAGS='' CGO_ENABLED=0 \
 			"$go" build -o program "$SOURCES/signatures/results.go"
 		if [[ $("$go" version) == *go1.1[0-7]* ]]; then
 			same "$(result_of ./program main.signed_4)" 'untyped 0'

@@ -145,7 +145,7 @@ sections_agree() {
 		sections_agree "${form#*:}" linked
 	done
 	echo 'package main; func main() {}' >small.go
-	HOME=$PWD GOCACHE=$ROOT/build/go/exits-cache GOENV=off GOFLAGS='' go build -o linked small.go
+	HOME=$PWD GOCACHE=$ROOT/build/go/cache GOENV=off GOFLAGS='' go build -o linked small.go
 	sections_agree zlib linked
 }
 

@@ -13,7 +13,7 @@ lacks_only() {
 	same "$(sed 's/lacks: //; s/_takes_. /./' <<<"$output" | xargs)" "$1"
 }
 
-build_go() { HOME=$PWD GOCACHE=$ROOT/build/go/exits-cache GOENV=off GOFLAGS='' CGO_ENABLED=0 "$1" build "${@:2}"; }
+build_go() { HOME=$PWD GOCACHE=$ROOT/build/go/cache GOENV=off GOFLAGS='' CGO_ENABLED=0 "$1" build "${@:2}"; }
 
 @test "hidden pointers, floats, structs, clones and inlined copies shift no word" {
 	lacks_only dropped.arg1 words.c gcc -g -O2

@@ -7,6 +7,6 @@ arm64_cxx() { clang++ "${ARM64_FLAGS[@]}" "$@"; }
 
 # arm64_go BUILD_ARGUMENT...: the runtime is slow to compile, so Go's cache is kept under build/.
 arm64_go() {
-	GOARCH=arm64 CGO_ENABLED=0 GOCACHE=$ROOT/build/go/arm64-cache GOENV=off GOFLAGS='' GOPROXY=off \
+	GOARCH=arm64 CGO_ENABLED=0 GOCACHE=$ROOT/build/go/cache GOENV=off GOFLAGS='' GOPROXY=off \
 		GOTOOLCHAIN=local go build "$@"
 }
