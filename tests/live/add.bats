@@ -214,10 +214,9 @@ malloc_calls() {
 @test "a signal stops the adding between two pairs, and stdout names all that is installed" {
 	# The kernel takes half a minute for them all, so uprobe cannot finish before the signal.
 	"$UPROBE" -b -g slow "$FIXTURES/very-many" f >lines 3>&- &
-	until [[ -d $TRACING/events/slow ]]; do kill -0 $!; done
+	eventually test -d "$TRACING/events/slow"
 	kill -TERM $!
-	wait $! && status=0 || status=$?
-	same $status 143
+	ends_with 143 $!
 	same "$(cut -d ' ' -f 1 lines | xargs)" "$(events)"
 	same "$(grep -c ^p: lines)" "$(grep -c ^r: lines)"
 	(($(wc -l <lines) > 0 && $(wc -l <lines) < 2000))

@@ -71,7 +71,7 @@ calls_of_many() {
 	kill -STOP "$everyone" "$run"
 	./work count 1000
 	release
-	wait "$work"
+	ends_with 0 "$work"
 	kill -CONT "$everyone" "$run"
 	kill -TERM "$everyone"
 	ends_with 0 "$run"

@@ -115,9 +115,9 @@ setup() {
 	is_reading() { [[ -s blocked ]] && grep -qs '^0 ' "/proc/$1"/task/*/syscall; }
 	eventually is_reading $!
 	echo >gate
-	wait "$run"
+	ends_with 0 "$run"
 	exec 7>&-
-	wait $!
+	ends_with 0 $!
 	same "$(xargs <blocked)" 'reading cleaned up'
 }
 

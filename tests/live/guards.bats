@@ -106,7 +106,7 @@ teardown() {
 	has "$(<out.err)" "doubled: its probes in $PWD/libtasks.so cost processes that were not chosen"
 	has "$(<out)" $'\tdoubled'
 	exits 2 unshare --pid --fork --mount-proc "$UPROBE" -tx ./libtasks.so doubled stack -- \
-		sh -c 'until [ -z "$(cat $TRACING/uprobe_events)" ]; do sleep 0.1; done'
+		sh -c 'until [ -z "$(cat $TRACING/uprobe_events)" ]; do [ $((turns += 1)) -lt 1000 ] || exit; sleep 0.1; done'
 	has "$stderr" 'passes the budget of 25%'
 }
 

@@ -43,7 +43,7 @@ recorded() { sed -n "s/.* $1: .* r=//p" "$TRACING/trace" | xargs; }
 }
 
 @test "a closed pipe or a full output ends the tracing, and COMMAND runs on" {
-	script='./busy 1; until [ -z "$(cat $TRACING/uprobe_events)" ]; do sleep 0.1; done; exit 7'
+	script='./busy 1; until [ -z "$(cat $TRACING/uprobe_events)" ]; do [ $((turns += 1)) -lt 1000 ] || exit; sleep 0.1; done; exit 7'
 	exits 0 bash -c '"$0" -tx ./busy churn -- sh -c "$1" | head -1; echo "${PIPESTATUS[0]}"' "$UPROBE" "$script"
 	same "$(hits_shown)$stderr" $'entry churn\n7'
 	exits 2 uprobe -tx -o /dev/full ./busy churn -- sh -c "trap 'echo survived' EXIT; $script"

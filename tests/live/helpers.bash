@@ -19,6 +19,17 @@ uprobe() { "$UPROBE" "$@"; }
 # Starting sleep(1) would take the emulated CPU from whatever is awaited.
 pause_briefly() { read -rt 0.1 _ <>"$SILENT_FIFO" || true; }
 
+has_ended() { ! kill -0 "$1" 2>/dev/null; }
+
+# ends_with STATUS PID
+ends_with() {
+	local actual=0
+
+	eventually has_ended "$2"
+	wait "$2" || actual=$?
+	same "$actual" "$1"
+}
+
 # Waits until a file that is changed gets a later time than all that has happened so far.
 let_file_times_advance() {
 	is_later() { touch tick.later && [[ tick.later -nt tick ]]; }

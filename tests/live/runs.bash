@@ -7,7 +7,6 @@ nothing_left() { same "$(leftovers)" ''; }
 has_lines() { (($(wc -l <"$1") >= $2)); }
 says() { [[ -e $1 && $(<"$1") == *"$2"* ]]; }
 has_no_events() { [[ ! $(<"$TRACING/uprobe_events") ]]; }
-has_ended() { ! kill -0 "$1" 2>/dev/null; }
 
 # start NAME ARGUMENT...: a run in the background, as $run, once it says that it has begun.
 start() {
@@ -26,15 +25,6 @@ start_work() {
 }
 
 release() { echo >&8; }
-
-# ends_with STATUS PID
-ends_with() {
-	local actual=0
-
-	eventually has_ended "$2"
-	wait "$2" || actual=$?
-	same "$actual" "$1"
-}
 
 # The lines of -t in $output from their fourth column on, with spaces for tabs and N for a duration.
 hits_shown() { cut -f 4- <<<"$output" | sed -E 's/us=[0-9]+\.[0-9]{3}$/us=N/; s/\t/ /g; s/ $//'; }

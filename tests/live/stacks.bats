@@ -110,7 +110,7 @@ main;step;count;tick 3'
 	start out -cbx -k stack -p "$work" libc nanosleep
 	kill -STOP "$run"
 	release
-	wait "$work"
+	ends_with 0 "$work"
 	kill -CONT "$run"
 	ends_with 0 "$run"
 	same "$(cut -f 1,5- out)" $'1\tnanosleep\tmain;step;nap;sleep_ms;nanosleep'

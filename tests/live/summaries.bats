@@ -107,7 +107,7 @@ on_terminal() { script -qec "$UPROBE $*" /dev/null </dev/null; }
 	start out -cjx -I 0.3 -p "$work" ./work tick
 	kill -STOP "$run"
 	release
-	wait "$work"
+	ends_with 0 "$work"
 	kill -CONT "$run"
 	ends_with 0 "$run"
 	jq -se '(map(.calls) | add) == 150 and .[-1].seconds - .[0].seconds > 0.3 and

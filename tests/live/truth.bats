@@ -115,7 +115,7 @@ id=0 name=(fault) tags={(fault),"rush"} rank=3'
 	kill -STOP "$run"
 	kill -INT "$run"
 	kill -KILL "$work"
-	wait "$work" || true
+	eventually has_ended "$work"
 	kill -CONT "$run"
 	ends_with 0 "$run"
 	same "$(xargs <counts)" '1 - - - nap'

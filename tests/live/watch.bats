@@ -379,7 +379,7 @@ entry leap n=1'
 	shrink_buffer
 	kill -STOP "$run"
 	release
-	wait "$work"
+	ends_with 0 "$work"
 	kill -CONT "$run"
 	ends_with 0 "$run"
 	[[ $(<err) =~ ^uprobe:\ ([0-9]+)\ events\ were\ lost.*lower\ bounds ]]
@@ -400,7 +400,7 @@ entry leap n=1'
 	eventually has_lines work.out 3
 	taskset 1 ./work count 1000
 	release
-	wait "$work"
+	ends_with 0 "$work"
 	kill -CONT "$run"
 	kill -TERM "$run"
 	ends_with 0 "$run"
