@@ -100,8 +100,8 @@ struct arch {
 	const char *const *register_names;
 	unsigned register_count;
 
-	unsigned go_register_release; /* N of the first Go 1.N with arguments in registers, or 0 */
-	unsigned alignment;           /* of instructions, where there are `rules` */
+	int go_register_release; /* N of the first Go 1.N with arguments in registers, or 0 */
+	unsigned alignment;      /* of instructions, where there are `rules` */
 
 	/* The CFA rule at a function's entry: the stack pointer's DWARF number, and an offset. */
 	struct entry_frame {

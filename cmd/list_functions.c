@@ -73,7 +73,7 @@ static const char *put_source(struct table *table, struct matched_file *file,
 }
 
 static const char *print_shard(struct table *table, struct matched_file *file,
-			      const struct query *query)
+			       const struct query *query)
 {
 	struct function_set *set = &file->set;
 	const struct function *next = set->items;

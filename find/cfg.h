@@ -18,7 +18,7 @@
 struct branch_out {
 	uint64_t address, target;
 	struct condition condition;
-	uint8_t flow;   /* enum flow. FLOW_TABLE_JUMP: a case of a switch may lie at `target` */
+	enum flow flow; /* FLOW_TABLE_JUMP: a case of a switch may lie at `target` */
 	bool has_frame; /* surely, so that it is no tail call */
 };
 

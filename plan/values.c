@@ -173,8 +173,6 @@ void plan_values_finish(struct plan_values *values, const struct points *points,
 	values->count = ordering.count;
 	mark_lacking(values, points, false);
 	mark_lacking(values, points, true);
-	for (size_t i = 0; i < values->count; i++)
-		values->vary_at_entry |= values->items[i].varies && !values->items[i].is_on_return;
 }
 
 /* Returns the fetch as the kernel is told of it, without its name, for the caller to free. */

@@ -23,7 +23,6 @@ struct plan_value {
 struct plan_values {
 	struct plan_value *items; /* value N is items[N - 1] */
 	size_t count;
-	bool vary_at_entry; /* some do, so that each entry site's fetches tell which it has */
 
 	/* For plan_values_number(). */
 	size_t typed_count;

@@ -85,15 +85,27 @@ static bool is_absent(const struct named_value *value)
 	return value->fetch && value->fetch->base == FETCH_ABSENT;
 }
 
+/* Whether some sites have another value under this one's name, which a user would take for it. */
+static bool has_namesake(const struct values *values, const struct named_value *value)
+{
+	for (const struct named_value *other = value + 1;
+	     other < values->items + values->typed_count; other++)
+		if (other->varies && other->is_on_return == value->is_on_return &&
+		    !is_absent(other) && !strcmp(value->name, other->name))
+			return true;
+	return false;
+}
+
 const char *values_check_names(const struct values *values)
 {
-	for (const struct named_value *value = values->items; value->varies; value++)
-		for (const struct named_value *other = value + 1; value->is_used && other->varies;
-		     other++)
-			if (!is_absent(other) && !strcmp(value->name, other->name))
-				return failure(
-					"%s: is not of one type everywhere; give it one, as in %s:x64",
-					value->name, value->name);
+	for (size_t i = 0; i < values->typed_count; i++) {
+		const struct named_value *value = &values->items[i];
+
+		if (value->is_used && value->varies && has_namesake(values, value))
+			return failure(
+				"%s: is not of one type everywhere; give it one, as in %s:x64",
+				value->name, value->name);
+	}
 	return NULL;
 }
 
@@ -112,10 +124,9 @@ struct named_value *values_find(const struct values *values, struct strview name
 
 const struct named_value *values_of_fetch(const struct values *values, const struct fetch *fetch)
 {
-	for (size_t i = 0; i < values->typed_count; i++)
-		if (values->items[i].fetch->value == fetch->value)
-			return &values->items[i];
-	return NULL;
+	return fetch->value && fetch->value <= values->typed_count
+		       ? &values->items[fetch->value - 1]
+		       : NULL;
 }
 
 const struct named_value *values_using(const struct values *values, enum value_form form)

@@ -176,7 +176,7 @@ repeated() { python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]))' "$@"
 	# ASan cannot start under a memory limit, and has a cap of its own instead.
 	with_little_memory() {
 		if grep -q __asan_init "$UPROBE"; then
-			ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=2:detect_leaks=0 uprobe "$@"
+			ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=3:detect_leaks=0 uprobe "$@"
 		else
 			(ulimit -d 12000 && uprobe "$@")
 		fi

@@ -137,3 +137,19 @@ fields() { plan "${@:2}" | grep -m 1 "^.:$1 " | cut -d ' ' -f 3- | sed 's/own[0-
 		3,072 bytes a hit|-t ./work show arg1:str arg1:str arg1:str arg1:str arg1:str arg1:str
 	END
 }
+
+@test "a key may not be a number at one site and a string at another, whatever comes before it" {
+	gcc -g -x c -o two - <<<'void f(int x) {} void g(char *x) {} int main(void) { return 0; }'
+	for before in '' caller n=%di; do
+		refuses 2 'x: is not of one type everywhere' uprobe -ncxE -k x ./two 'f|g' $before x
+	done
+	exits 0 uprobe -ncxE -k x ./two 'f|g' x:x64
+}
+
+@test "a dry run of -t says when its lines cannot be replayed" {
+	cp work 'two words'
+	exits 0 uprobe -tnx './two words' tick
+	has "$stderr" 'these lines cannot be replayed'
+	exits 0 uprobe -tnx ./work tick
+	lacks "$stderr" replayed
+}
