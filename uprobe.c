@@ -310,7 +310,7 @@ static void take_option(struct command_line *line, int result, const char *word)
 	if (option->value && spec->id != 'p')
 		die("%s: can be given only once", option->spelling);
 	option->value = spec->has_value ? optarg : NULL;
-	if (spec->id == 'p')
+	if (spec->id == 'p' && option->value)
 		parse_pids(&line->pids, option);
 }
 

@@ -99,7 +99,7 @@ static uint64_t read_pointer(struct eh_frame *frame, uint64_t address, unsigned 
 	unsigned width = format >= 2 && format <= 4 ? 1U << (format - 1) : frame->word_size;
 	uint64_t base =
 		(encoding & POINTER_BASE) == DW_EH_PE_pcrel ? address + frame->program.at : 0;
-	uint64_t sign = encoding & DW_EH_PE_signed ? UINT64_C(1) << (8 * width - 1) : 0;
+	uint64_t sign = encoding & DW_EH_PE_signed && width ? UINT64_C(1) << (8 * width - 1) : 0;
 
 	return base + (scan_number(&frame->program, width) ^ sign) - sign;
 }

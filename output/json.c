@@ -7,7 +7,7 @@ static size_t put_escape(struct outbuf *out, struct span text)
 	static const char *const short_escapes[0x80] = {
 		['\n'] = "\\n", ['\r'] = "\\r", ['\t'] = "\\t", ['"'] = "\\\"", ['\\'] = "\\\\",
 	};
-	unsigned char byte = text.bytes[0], next = span_u8(text, 1);
+	unsigned char byte = span_u8(text, 0), next = span_u8(text, 1);
 	bool is_c1_control = byte == 0xc2 && next >= 0x80 && next < 0xa0;
 
 	if (byte < 0x80 && short_escapes[byte]) {

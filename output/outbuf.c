@@ -65,7 +65,7 @@ void outbuf_put_hex(struct outbuf *out, uint64_t value, unsigned least_digits)
 size_t outbuf_put_printable(struct outbuf *out, struct span text, char quote)
 {
 	/* A long name is checked and copied a word at a time. */
-	if (!quote && text.size > 2 * WORD) {
+	if (!quote && text.size / WORD > 2) {
 		text.size = printable_length((const char *)text.bytes, text.size);
 		outbuf_put_bytes(out, text);
 		return text.size;

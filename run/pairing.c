@@ -28,6 +28,7 @@ enum { LANE_FOLLOWED, LANE_ASTRAY, LANE_FIRST_URETPROBE };
 
 static uint32_t uretprobe_lane(const struct point *point)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a call without a point has a CFG */
 	return LANE_FIRST_URETPROBE + point->number;
 }
 

@@ -79,7 +79,7 @@ void keys_unpack(struct value_readings *readings, struct span *key)
 
 static int compare_readings(const struct value_reading *a, const struct value_reading *b)
 {
-	if (is_text(a->kind) && is_text(b->kind))
+	if (a->text.bytes && b->text.bytes)
 		return strverscmp((const char *)a->text.bytes, (const char *)b->text.bytes);
 	/* Faults and unknown values come last. */
 	if (a->kind < READING_CHARACTER || b->kind < READING_CHARACTER)

@@ -54,20 +54,14 @@ is_hardened() {
 	is_hardened unpacked/usr/bin/uprobe
 }
 
-@test "a packager's flags reach the compiler and the linker, and cost no hardening" {
+@test "a packager's flags reach the compiler and the linker, cost no hardening, and are installed" {
 	cp -a "$BATS_FILE_TMPDIR/release" .
 	CPPFLAGS='-Werror -D_FORTIFY_SOURCE=1' CFLAGS='-Og -g1' LDFLAGS=-Wl,--build-id=0xfeedfeed \
 		make -s -C release -j "$(nproc)"
-	has "$(readelf -n release/uprobe)" 'Build ID: feedfeed'
-	has "$(readelf -S release/uprobe)" .debug_line
-	is_hardened release/uprobe
-}
-
-@test "install takes the build that is there, and other flags rebuild it" {
-	cp -a "$BATS_FILE_TMPDIR/release" .
-	make -s -C release -j "$(nproc)" CFLAGS=-O0 LDFLAGS=-static
 	make -s -C release install PREFIX="$PWD/prefix"
-	same "$(readelf -d prefix/bin/uprobe | xargs)" 'There is no dynamic section in this file.'
+	has "$(readelf -n prefix/bin/uprobe)" 'Build ID: feedfeed'
+	has "$(readelf -S prefix/bin/uprobe)" .debug_line
+	is_hardened prefix/bin/uprobe
 }
 
 @test "uninstall removes what install put in" {

@@ -206,7 +206,10 @@ repeated() { python3 -c 'import sys; print(sys.argv[1] * int(sys.argv[2]))' "$@"
 	}
 	library lib execute_a execute_command other
 	fail_each_allocation -qlD ./lib '^execute_'
-	fail_each_allocation -qnbs libc '^\(strlen\|mallo*c\)$' arg1
+	fail_each_allocation -qnbs libc '^\(strlen\|mallo*c\)$' %di
+	# Each run would unpack all of libc's DWARF again.
+	gcc -g -gz -O2 -o program "$SOURCES/basic.c"
+	fail_each_allocation -qncbx -k n -w 'n > 1' ./program target n=arg1:s32
 }
 
 # bats test_tags=one_build

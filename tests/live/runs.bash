@@ -10,6 +10,7 @@ has_no_events() { [[ ! $(<"$TRACING/uprobe_events") ]]; }
 
 # start NAME ARGUMENT...: a run in the background, as $run, once it says that it has begun.
 start() {
+	: >"$1.err" # or an earlier run's words might be read first
 	"$UPROBE" "${@:2}" >"$1" 2>"$1.err" 3>&- &
 	run=$!
 	eventually says "$1.err" Ctrl-C
@@ -18,6 +19,7 @@ start() {
 # start_work COMMAND...: as $work, once it has reached its step that waits; `release` lets it go on.
 start_work() {
 	mkfifo gate
+	: >work.out
 	exec 8<>gate
 	"$@" <gate >work.out 3>&- &
 	work=$!

@@ -9,15 +9,19 @@ with_libc() { LD_LIBRARY_PATH=$PWD "$@" 2>&1 || echo "status $?"; }
 
 # Linux 6.12 waits for every CPU as it disables each event: 50 ms, and 8 ms when hurried like this.
 hurry() {
-	echo "$1" >/sys/kernel/rcu_expedited
-	[[ ! -e /sys/devices/system/cpu/cpu1 ]] || echo $((!$1)) >/sys/devices/system/cpu/cpu1/online
+	local expedited=/sys/kernel/rcu_expedited online=/sys/devices/system/cpu/cpu1/online before
+
+	before=$(<$expedited)
+	echo 1 >$expedited
+	[[ ! -e $online ]] || echo 0 >$online
+	"$@"
+	[[ ! -e $online ]] || echo 1 >$online
+	echo "$before" >$expedited
 }
 
 teardown() {
 	if (($(wc -l <"$TRACING/uprobe_events") > 4000)); then
-		hurry 1
-		empty_tracefs
-		hurry 0
+		hurry empty_tracefs
 	fi
 	live_teardown
 }
