@@ -51,14 +51,9 @@ struct candidates {
 	} items[256];
 };
 
-/*
- * Returns how many it found, or 0 at the end. This loop runs for every symbol, and is not inlined
- * so that its variables stay in registers.
- */
-__attribute__((noinline)) static size_t find_candidates(struct candidates *found,
-							const struct symbol_walk *walk,
-							const struct elf_symbols *table,
-							const struct sieve *sieve)
+/* Returns how many it found, or 0 at the end. */
+static size_t find_candidates(struct candidates *found, const struct symbol_walk *walk,
+			      const struct elf_symbols *table, const struct sieve *sieve)
 {
 	const struct symbol_filter *filter = walk->filter;
 	uint64_t go_start = walk->go->start, go_size = walk->go->end - go_start;
@@ -73,14 +68,12 @@ __attribute__((noinline)) static size_t find_candidates(struct candidates *found
 		for (; index < end; at++, index++) {
 			uint64_t value = at->entry.st_value;
 
-			prefetch_ahead(at,
-				       2048); /* the processor's prefetcher stops at each page */
+			/* The processor's own prefetcher stops at each page. */
+			prefetch_ahead(at, 2048);
 			if (value - go_start < go_size)
 				go_count += has_type(at->entry.st_info, FUNCTIONS | LABELS) &
 					    (at->entry.st_size != 0);
-			if (__builtin_expect(
-				    !sieve_passes(sieve, is_by_address ? value : at->entry.st_name),
-				    true))
+			if (!sieve_passes(sieve, is_by_address ? value : at->entry.st_name))
 				continue;
 			found->items[count] = (struct sifted_symbol){ index, at->entry.st_name };
 			count += has_type(at->entry.st_info,

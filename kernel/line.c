@@ -4,12 +4,6 @@
 
 #include "output/outbuf.h"
 
-static void put_word(struct outbuf *line, struct strview word)
-{
-	outbuf_put_bytes(line,
-			 (struct span){ (const unsigned char *)word.start, word.length, false });
-}
-
 static void put_signed(struct outbuf *line, const char *plus, int64_t value)
 {
 	outbuf_put(line, value < 0 ? "-" : plus);
@@ -19,12 +13,12 @@ static void put_signed(struct outbuf *line, const char *plus, int64_t value)
 static void put_base(struct outbuf *line, const struct fetch *fetch)
 {
 	if (fetch->spelling.start || fetch->base >= FETCH_ARGUMENT) {
-		put_word(line, fetch->spelling);
+		outbuf_put_bytes(line, fetch->spelling);
 		return;
 	}
 	outbuf_put(line, fetch_base_names[fetch->base]);
 	if (fetch->base == FETCH_REGISTER)
-		put_word(line, fetch->register_name);
+		outbuf_put_bytes(line, fetch->register_name);
 	if (fetch_base_has_number(fetch->base))
 		put_signed(line, "", (int64_t)fetch->number);
 }
@@ -33,7 +27,7 @@ static void put_body(struct outbuf *line, const struct fetch *fetch)
 {
 	for (unsigned i = fetch->depth; i--;) {
 		if (fetch->dereferences[i].spelling.start)
-			put_word(line, fetch->dereferences[i].spelling);
+			outbuf_put_bytes(line, fetch->dereferences[i].spelling);
 		else
 			put_signed(line, "+", fetch->dereferences[i].offset);
 		outbuf_put_char(line, '(');
@@ -41,10 +35,10 @@ static void put_body(struct outbuf *line, const struct fetch *fetch)
 	put_base(line, fetch);
 	for (unsigned i = fetch->unclosed; i < fetch->depth; i++)
 		outbuf_put_char(line, ')');
-	put_word(line, fetch->trailer);
+	outbuf_put_bytes(line, fetch->trailer);
 	if (fetch->type.name.start) {
 		outbuf_put_char(line, ':');
-		put_word(line, fetch->type.name);
+		outbuf_put_bytes(line, fetch->type.name);
 	}
 }
 
@@ -78,7 +72,7 @@ static void put_command(struct outbuf *line, const char *verb, const char *group
 static void put_location(struct outbuf *line, const struct probe *probe)
 {
 	outbuf_put_char(line, ' ');
-	put_word(line, strview_of(probe->location.path));
+	outbuf_put_bytes(line, strview_of(probe->location.path));
 	outbuf_put(line, ":0x");
 	outbuf_put_hex(line, probe->location.offset,
 		       probe->offset_digits ? probe->offset_digits : 1);

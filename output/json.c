@@ -20,12 +20,13 @@ static size_t put_escape(struct outbuf *out, struct span text)
 	return is_c1_control ? 2 : 1;
 }
 
-static void put_text(struct outbuf *out, struct span text, enum quoting quoting)
+static void put_text(struct outbuf *out, struct strview text, enum quoting quoting)
 {
 	(void)quoting;
 	outbuf_put_char(out, '"');
-	for (size_t done; (done = outbuf_put_printable(out, text, '"')) < text.size;)
-		text = span_from(text, done + put_escape(out, span_from(text, done)));
+	for (size_t done; (done = outbuf_put_printable(out, text, '"')) < text.length;)
+		text = strview_from(text,
+				    done + put_escape(out, span_of_view(strview_from(text, done))));
 	outbuf_put_char(out, '"');
 }
 

@@ -10,16 +10,16 @@ void outbuf_enlarge(struct outbuf *out)
 	out->bytes = xreallocarray(out->bytes, out->capacity, 1);
 }
 
-void outbuf_put_bytes(struct outbuf *out, struct span bytes)
+void outbuf_put_bytes(struct outbuf *out, struct strview bytes)
 {
-	char *to = outbuf_extend(out, bytes.size);
+	char *to = outbuf_extend(out, bytes.length);
 	size_t done = 0;
 
 	/* A copy of a fixed size is an instruction, not a call. */
-	for (; bytes.size - done >= WORD; done += WORD)
-		memcpy(to + done, bytes.bytes + done, WORD);
-	for (; done < bytes.size; done++)
-		to[done] = (char)bytes.bytes[done];
+	for (; bytes.length - done >= WORD; done += WORD)
+		memcpy(to + done, bytes.start + done, WORD);
+	for (; done < bytes.length; done++)
+		to[done] = bytes.start[done];
 }
 
 void outbuf_put_repeated(struct outbuf *out, char character, size_t count)
@@ -62,20 +62,20 @@ void outbuf_put_hex(struct outbuf *out, uint64_t value, unsigned least_digits)
 		to[count] = "0123456789abcdef"[value & 15];
 }
 
-size_t outbuf_put_printable(struct outbuf *out, struct span text, char quote)
+size_t outbuf_put_printable(struct outbuf *out, struct strview text, char quote)
 {
 	/* A long name is checked and copied a word at a time. */
-	if (!quote && text.size / WORD > 2) {
-		text.size = printable_length((const char *)text.bytes, text.size);
+	if (!quote && text.length / WORD > 2) {
+		text.length = printable_length(text.start, text.length);
 		outbuf_put_bytes(out, text);
-		return text.size;
+		return text.length;
 	}
 
-	char *to = outbuf_extend(out, text.size);
+	char *to = outbuf_extend(out, text.length);
 	size_t done = 0;
 
-	while (done < text.size) {
-		char byte = (char)text.bytes[done];
+	while (done < text.length) {
+		char byte = text.start[done];
 
 		if (quote && (byte == quote || byte == '\\'))
 			break;
@@ -84,13 +84,14 @@ size_t outbuf_put_printable(struct outbuf *out, struct span text, char quote)
 			continue;
 		}
 
-		size_t length = character_length(text.bytes + done, text.size - done);
+		size_t length = character_length((const unsigned char *)text.start + done,
+						 text.length - done);
 
 		if (!length)
 			break;
 		for (; length--; done++)
-			to[done] = (char)text.bytes[done];
+			to[done] = text.start[done];
 	}
-	out->length -= text.size - done;
+	out->length -= text.length - done;
 	return done;
 }

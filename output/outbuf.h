@@ -5,7 +5,7 @@
 #ifndef OUTPUT_OUTBUF_H
 #define OUTPUT_OUTBUF_H
 
-#include "support/span.h"
+#include "support/strview.h"
 
 /* Empty when zeroed. The owner frees `bytes`. */
 struct outbuf {
@@ -36,7 +36,7 @@ static inline void outbuf_put(struct outbuf *out, const char *text)
 		outbuf_put_char(out, *text++);
 }
 
-void outbuf_put_bytes(struct outbuf *out, struct span bytes);
+void outbuf_put_bytes(struct outbuf *out, struct strview bytes);
 void outbuf_put_repeated(struct outbuf *out, char character, size_t count);
 
 /* `value` with a point before its last `decimals` digits, and spaces before it up to `width`. */
@@ -47,6 +47,6 @@ void outbuf_put_hex(struct outbuf *out, uint64_t value, unsigned least_digits);
  * Appends untrusted text up to the first byte that needs an escape, and returns how much it took.
  * Unless `quote` is 0, that character and the backslash need one too.
  */
-size_t outbuf_put_printable(struct outbuf *out, struct span text, char quote);
+size_t outbuf_put_printable(struct outbuf *out, struct strview text, char quote);
 
 #endif

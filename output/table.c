@@ -50,7 +50,8 @@ void table_number(struct table *table, struct column column, uint64_t value, uns
 		outbuf_put_decimal(&table->out, value, decimals, right_width(table, column));
 }
 
-void table_text(struct table *table, struct column column, struct span text, enum quoting quoting)
+void table_text(struct table *table, struct column column, struct strview text,
+		enum quoting quoting)
 {
 	if (table_begin_cell(table, column))
 		table->format->put_text(&table->out, text, quoting);
@@ -77,7 +78,7 @@ void table_nothing(struct table *table, struct column column)
 
 void table_put_name(struct table *table, struct strview name)
 {
-	table->format->put_text(&table->out, span_of_view(name), QUOTE_NONE);
+	table->format->put_text(&table->out, name, QUOTE_NONE);
 }
 
 void table_put_hex(struct table *table, uint64_t value)

@@ -17,7 +17,7 @@ struct table;
 
 struct table_format {
 	void (*begin_cell)(struct table *table, struct strview name);
-	void (*put_text)(struct outbuf *out, struct span text, enum quoting quoting);
+	void (*put_text)(struct outbuf *out, struct strview text, enum quoting quoting);
 	const char *row_end;
 	const char *nothing, *unknown, *fault; /* in place of a value */
 	const char *cut_mark;                  /* follows text that goes on */
@@ -60,7 +60,8 @@ void table_end_row(struct table *table);
 
 /* Whole cells. A number is `value` with a point before its last `decimals` digits. */
 void table_number(struct table *table, struct column column, uint64_t value, unsigned decimals);
-void table_text(struct table *table, struct column column, struct span text, enum quoting quoting);
+void table_text(struct table *table, struct column column, struct strview text,
+		enum quoting quoting);
 void table_string(struct table *table, struct column column, const char *text);
 void table_nothing(struct table *table, struct column column);
 

@@ -21,16 +21,16 @@ static void begin_aligned_cell(struct table *table, struct strview name)
 				    GAP + (table->padded_end > end ? table->padded_end - end : 0));
 }
 
-static void put_text(struct outbuf *out, struct span text, enum quoting quoting)
+static void put_text(struct outbuf *out, struct strview text, enum quoting quoting)
 {
 	bool has_quotes = quoting == QUOTE_SINGLE || quoting == QUOTE_DOUBLE;
 
 	if (has_quotes)
 		outbuf_put_char(out, (char)quoting);
-	for (size_t done; (done = outbuf_put_printable(out, text, (char)quoting)) < text.size;
-	     text = span_from(text, done + 1)) {
+	for (size_t done; (done = outbuf_put_printable(out, text, (char)quoting)) < text.length;
+	     text = strview_from(text, done + 1)) {
 		outbuf_put(out, "\\x");
-		outbuf_put_hex(out, text.bytes[done], 2);
+		outbuf_put_hex(out, (unsigned char)text.start[done], 2);
 	}
 	if (has_quotes)
 		outbuf_put_char(out, (char)quoting);

@@ -88,9 +88,9 @@ void call_pool_free(struct call_pool *pool);
 void call_keep_entry(struct call *call);
 void call_forget_entry(struct call *call);
 
-static inline struct span task_comm(const struct task *task)
+static inline struct strview task_comm(const struct task *task)
 {
-	return (struct span){ task->comm, task->comm_size, false };
+	return (struct strview){ (const char *)task->comm, task->comm_size };
 }
 
 /* The thread that the values comm, pid and tid describe. */

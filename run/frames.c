@@ -68,7 +68,7 @@ static void put_names(struct outbuf *names, const struct unwinder *unwinder,
 	if (unwinder->is_cut)
 		outbuf_put(names, STACK_CUT_MARK ";");
 	for (size_t i = unwinder->count; i-- > innermost_caller;) {
-		outbuf_put_bytes(names, unwinder->frames[i]->name);
+		outbuf_put_bytes(names, strview_of_span(unwinder->frames[i]->name));
 		outbuf_put_char(names, ';');
 	}
 }
@@ -99,6 +99,6 @@ void frames_walk(struct frames *frames, const struct hit *hit, struct strview *c
 	if ((is_entry || is_inlined) && !strchr(name, ';'))
 		outbuf_put(&frames->names, name);
 	else
-		outbuf_put_bytes(&frames->names, unwinder->frames[0]->name);
+		outbuf_put_bytes(&frames->names, strview_of_span(unwinder->frames[0]->name));
 	*stack = (struct strview){ frames->names.bytes, frames->names.length };
 }

@@ -313,7 +313,8 @@ struct value_reading value_read(const struct named_value *value, const struct ca
 	case FORM_STACK:
 		return names_reading(call->stack);
 	case FORM_COMM:
-		return (struct value_reading){ .kind = READING_TEXT, .text = task_comm(task) };
+		return (struct value_reading){ .kind = READING_TEXT,
+					       .text = span_of_view(task_comm(task)) };
 	case FORM_PID:
 		return (struct value_reading){ .kind = READING_UNSIGNED, .number = task->pid };
 	case FORM_TID:

@@ -40,14 +40,15 @@ static void put_reading(struct table *table, const struct value_reading *reading
 		outbuf_put(out, format->fault);
 		break;
 	case READING_TEXT:
-		format->put_text(out, reading->text, has_quotes ? QUOTE_DOUBLE : QUOTE_BACKSLASH);
+		format->put_text(out, strview_of_span(reading->text),
+				 has_quotes ? QUOTE_DOUBLE : QUOTE_BACKSLASH);
 		outbuf_put(out, reading->is_cut ? format->cut_mark : "");
 		break;
 	case READING_NAMES:
-		format->put_text(out, reading->text, QUOTE_NONE);
+		format->put_text(out, strview_of_span(reading->text), QUOTE_NONE);
 		break;
 	case READING_CHARACTER:
-		format->put_text(out, (struct span){ &character, 1, false },
+		format->put_text(out, (struct strview){ (const char *)&character, 1 },
 				 has_quotes ? QUOTE_SINGLE : QUOTE_BACKSLASH);
 		break;
 	case READING_HEX:

@@ -46,7 +46,7 @@ void keys_pack(struct outbuf *key, const struct value_readings *readings)
 		memcpy(outbuf_extend(key, sizeof(packed)), &packed, sizeof(packed));
 		if (!is_text(reading.kind))
 			continue;
-		outbuf_put_bytes(key, reading.text);
+		outbuf_put_bytes(key, strview_of_span(reading.text));
 		outbuf_put_char(key, '\0');
 	}
 }

@@ -85,7 +85,7 @@ static void print_row(struct rows *rows, const struct call *call, const struct t
 	if (table->format->has_names)
 		table_number(table, COLUMN("pid", 0), row->task->pid, 0);
 	table_number(table, COLUMN("tid", TID_WIDTH), row->task->tid, 0);
-	table_text(table, COLUMN("probe", -PROBE_WIDTH), span_of_view(row->probe), QUOTE_NONE);
+	table_text(table, COLUMN("probe", -PROBE_WIDTH), row->probe, QUOTE_NONE);
 	put_function(rows, call);
 	put_arguments(rows, call, row);
 	cells_put_cut(table, &rows->cut);

@@ -64,8 +64,7 @@ static void end_row(const struct summary *summary, const struct aggregate_row *r
 {
 	struct table *table = summary->table;
 
-	table_text(table, COLUMN("function", -summary->function_width), span_of_view(*row->label),
-		   QUOTE_NONE);
+	table_text(table, COLUMN("function", -summary->function_width), *row->label, QUOTE_NONE);
 	if (table->format->has_names && summary->query->key_count && !row->key.bytes)
 		table_numeral(table, COLUMN("other", 0), "true");
 	else

@@ -18,9 +18,20 @@ static inline struct strview strview_of(const char *text)
 	return (struct strview){ text, strlen(text) };
 }
 
+static inline struct strview strview_of_span(struct span span)
+{
+	return (struct strview){ (const char *)span.bytes, span.size };
+}
+
 static inline struct span span_of_view(struct strview view)
 {
 	return (struct span){ (const unsigned char *)view.start, view.length, false };
+}
+
+/* `offset` must not pass the end. */
+static inline struct strview strview_from(struct strview view, size_t offset)
+{
+	return (struct strview){ view.start + offset, view.length - offset };
 }
 
 struct strview strview_between(const char *start, const char *end);
