@@ -30,10 +30,10 @@ static void put_text(struct outbuf *out, struct strview text, enum quoting quoti
 	outbuf_put_char(out, '"');
 }
 
-static void begin_cell(struct table *table, struct strview name)
+static void begin_cell(struct table *table, const struct column *column)
 {
 	outbuf_put_char(&table->out, table->has_cell ? ',' : '{');
-	table_put_name(table, name);
+	table_put_name(table, column->name);
 	outbuf_put_char(&table->out, ':');
 }
 

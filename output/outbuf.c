@@ -28,6 +28,21 @@ void outbuf_put_repeated(struct outbuf *out, char character, size_t count)
 		outbuf_put_char(out, character);
 }
 
+/* Writes the last `count` digits of `value` before `end`, and returns the rest of the value. */
+static inline uint64_t put_digits(char *end, uint64_t value, unsigned count)
+{
+	for (; count >= 2; count -= 2, value /= 100) {
+		unsigned pair = (unsigned)(value % 100);
+
+		*--end = (char)('0' + pair % 10);
+		*--end = (char)('0' + pair / 10);
+	}
+	if (!count)
+		return value;
+	end[-1] = (char)('0' + value % 10);
+	return value / 10;
+}
+
 void outbuf_put_decimal(struct outbuf *out, uint64_t value, unsigned decimals, size_t width)
 {
 	unsigned digits = 1;
@@ -42,14 +57,14 @@ void outbuf_put_decimal(struct outbuf *out, uint64_t value, unsigned decimals, s
 	if (width > size)
 		outbuf_put_repeated(out, ' ', width - size);
 
-	char *start = outbuf_extend(out, size), *at = start + size;
+	char *end = outbuf_extend(out, size) + size;
 
-	for (unsigned i = 0; i < decimals; i++, value /= 10)
-		*--at = (char)('0' + value % 10);
-	if (decimals)
-		*--at = '.';
-	for (; at > start; value /= 10)
-		*--at = (char)('0' + value % 10);
+	if (decimals) {
+		value = put_digits(end, value, decimals);
+		end -= decimals + 1;
+		*end = '.';
+	}
+	put_digits(end, value, digits - decimals);
 }
 
 void outbuf_put_hex(struct outbuf *out, uint64_t value, unsigned least_digits)

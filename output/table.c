@@ -3,32 +3,12 @@
 enum { DRAIN_SIZE = 1 << 16 };
 
 /* The width that a right-aligned cell is padded to. */
-static size_t right_width(const struct table *table, struct column column)
+static size_t right_width(const struct table *table, const struct column *column)
 {
-	return table->format->is_aligned && column.width > 0 ? (size_t)column.width : 0;
+	return table->format->is_aligned && column->width > 0 ? (size_t)column->width : 0;
 }
 
-static void pad_before(struct table *table, struct column column, size_t length)
-{
-	size_t width = right_width(table, column);
-
-	outbuf_put_repeated(&table->out, ' ', width > length ? width - length : 0);
-}
-
-bool table_begin_cell(struct table *table, struct column column)
-{
-	table->format->begin_cell(table, column.name);
-	table->has_cell = true;
-	table->padded_end = table->out.length + (size_t)(column.width < 0 ? -column.width : 0);
-	if (!table->is_heading)
-		return true;
-	pad_before(table, column, column.name.length);
-	for (size_t i = 0; i < column.name.length; i++)
-		outbuf_put_char(&table->out, (char)toupper((unsigned char)column.name.start[i]));
-	return false;
-}
-
-void table_begin_part(struct table *table, struct column column, char joint)
+void table_begin_part(struct table *table, const struct column *column, char joint)
 {
 	if (table->format->has_names)
 		table_begin_cell(table, column);
@@ -44,34 +24,37 @@ void table_end_row(struct table *table)
 		table->drain(table->context);
 }
 
-void table_number(struct table *table, struct column column, uint64_t value, unsigned decimals)
+void table_number(struct table *table, const struct column *column, uint64_t value,
+		  unsigned decimals)
 {
 	if (table_begin_cell(table, column))
 		outbuf_put_decimal(&table->out, value, decimals, right_width(table, column));
 }
 
-void table_text(struct table *table, struct column column, struct strview text,
+void table_text(struct table *table, const struct column *column, struct strview text,
 		enum quoting quoting)
 {
 	if (table_begin_cell(table, column))
 		table->format->put_text(&table->out, text, quoting);
 }
 
-void table_string(struct table *table, struct column column, const char *text)
+void table_string(struct table *table, const struct column *column, const char *text)
 {
 	if (table_begin_cell(table, column))
 		table_put_name(table, strview_of(text));
 }
 
-void table_numeral(struct table *table, struct column column, const char *text)
+void table_numeral(struct table *table, const struct column *column, const char *text)
 {
+	size_t width = right_width(table, column), length = strlen(text);
+
 	if (!table_begin_cell(table, column))
 		return;
-	pad_before(table, column, strlen(text));
+	outbuf_put_repeated(&table->out, ' ', width > length ? width - length : 0);
 	outbuf_put(&table->out, text);
 }
 
-void table_nothing(struct table *table, struct column column)
+void table_nothing(struct table *table, const struct column *column)
 {
 	table_numeral(table, column, table->format->nothing);
 }

@@ -15,8 +15,14 @@ enum quoting {
 
 struct table;
 
+struct column {
+	struct strview name;
+	int width; /* for an aligned format; negative to align left */
+};
+
 struct table_format {
-	void (*begin_cell)(struct table *table, struct strview name);
+	void (*begin_cell)(struct table *table,
+			   const struct column *column); /* or NULL for a mere tab */
 	void (*put_text)(struct outbuf *out, struct strview text, enum quoting quoting);
 	const char *row_end;
 	const char *nothing, *unknown, *fault; /* in place of a value */
@@ -43,30 +49,34 @@ struct table {
 	size_t padded_end; /* in `out`, of the last cell */
 };
 
-struct column {
-	struct strview name;
-	int width; /* for an aligned format; negative to align left */
-};
-
-#define COLUMN(name, width) ((struct column){ strview_of(name), width })
+#define COLUMN(name, width) (&(struct column){ strview_of(name), width })
 
 /* The caller then puts the content. Returns false in a heading, where the cell is complete. */
-bool table_begin_cell(struct table *table, struct column column);
+static inline bool table_begin_cell(struct table *table, const struct column *column)
+{
+	if (table->format->begin_cell)
+		table->format->begin_cell(table, column);
+	else if (table->has_cell)
+		outbuf_put_char(&table->out, '\t');
+	table->has_cell = true;
+	return !table->is_heading;
+}
 
 /* Begins a cell if cells have names. Otherwise the last cell goes on, after the `joint`. */
-void table_begin_part(struct table *table, struct column column, char joint);
+void table_begin_part(struct table *table, const struct column *column, char joint);
 
 void table_end_row(struct table *table);
 
 /* Whole cells. A number is `value` with a point before its last `decimals` digits. */
-void table_number(struct table *table, struct column column, uint64_t value, unsigned decimals);
-void table_text(struct table *table, struct column column, struct strview text,
+void table_number(struct table *table, const struct column *column, uint64_t value,
+		  unsigned decimals);
+void table_text(struct table *table, const struct column *column, struct strview text,
 		enum quoting quoting);
-void table_string(struct table *table, struct column column, const char *text);
-void table_nothing(struct table *table, struct column column);
+void table_string(struct table *table, const struct column *column, const char *text);
+void table_nothing(struct table *table, const struct column *column);
 
 /* Trusted text, aligned as a number is. */
-void table_numeral(struct table *table, struct column column, const char *text);
+void table_numeral(struct table *table, const struct column *column, const char *text);
 
 /* Parts of a cell. */
 void table_put_name(struct table *table, struct strview name);

@@ -3,22 +3,26 @@
 
 enum { GAP = 2 };
 
-static void begin_tabbed_cell(struct table *table, struct strview name)
+static void put_heading(struct outbuf *out, const struct column *column)
 {
-	(void)name;
-	if (table->has_cell)
-		outbuf_put_char(&table->out, '\t');
+	int padding = column->width - (int)column->name.length;
+
+	outbuf_put_repeated(out, ' ', padding > 0 ? (size_t)padding : 0);
+	for (size_t i = 0; i < column->name.length; i++)
+		outbuf_put_char(out, (char)toupper((unsigned char)column->name.start[i]));
 }
 
 /* A cell is padded only when another follows, so that no line ends in spaces. */
-static void begin_aligned_cell(struct table *table, struct strview name)
+static void begin_aligned_cell(struct table *table, const struct column *column)
 {
 	size_t end = table->out.length;
 
-	(void)name;
 	if (table->has_cell)
 		outbuf_put_repeated(&table->out, ' ',
 				    GAP + (table->padded_end > end ? table->padded_end - end : 0));
+	table->padded_end = table->out.length + (size_t)(column->width < 0 ? -column->width : 0);
+	if (table->is_heading)
+		put_heading(&table->out, column);
 }
 
 static void put_text(struct outbuf *out, struct strview text, enum quoting quoting)
@@ -41,7 +45,7 @@ static void put_text(struct outbuf *out, struct strview text, enum quoting quoti
 	.cut_mark = "...", .word_quote = "", .list_start = "{", .list_end = "}", .map_start = "",  \
 	.map_end = "", .map_separator = " ", .map_assignment = "="
 
-const struct table_format table_tabbed = { .begin_cell = begin_tabbed_cell, TEXT_SYNTAX };
+const struct table_format table_tabbed = { TEXT_SYNTAX };
 
 const struct table_format table_aligned = { .begin_cell = begin_aligned_cell,
 					    .is_aligned = true,

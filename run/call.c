@@ -2,12 +2,27 @@
 
 #include <stdlib.h>
 
-struct call *call_pool_take(struct call_pool *pool)
+struct call *call_pool_take(struct call_pool *pool, const struct hit *hit)
 {
 	struct call *call = pool->free_list ? pool->free_list : xcalloc(1, sizeof(*call));
 
 	pool->free_list = call->next_free;
-	*call = (struct call){ 0 };
+	/* Zeroing the whole struct would take a tenth of the time of a row. */
+	call->point = hit->site->point;
+	call->site = hit->site;
+	call->parent = NULL;
+	call->depth = 0;
+	call->count = 1;
+	call->start = hit->time;
+	call->is_instant = hit->site->insn_site || !call->point->spec->exit;
+	call->entry = hit->sample;
+	call->caller = call->stack = (struct strview){ 0 };
+	call->has_ended = call->is_timed = call->is_paired = false;
+	call->end = call->child_time = 0;
+	call->exit = NULL;
+	call->buffer = NULL;
+	call->returner = NULL;
+	call->nest = (struct nest){ 0 };
 	return call;
 }
 

@@ -3,7 +3,7 @@
 #define RUN_CALL_H
 
 #include "plan/plan.h"
-#include "run/event_layout.h"
+#include "run/hit.h"
 
 enum { COMM_SIZE = 16 };
 
@@ -76,8 +76,8 @@ struct call_pool {
 	struct call *free_list;
 };
 
-/* A zeroed call, which lasts until it is released. */
-struct call *call_pool_take(struct call_pool *pool);
+/* The call that begins at this hit, but for its `task`. It lasts until it is released. */
+struct call *call_pool_take(struct call_pool *pool, const struct hit *hit);
 
 /* Does nothing while the call is paired or is on its thread's stack. */
 void call_pool_release(struct call_pool *pool, struct call *call);

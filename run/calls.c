@@ -186,15 +186,9 @@ static void take_entry(struct calls *calls, const struct hit *hit)
 	if (follows && site->fn_cfg && !pairing_arrive(&calls->pairing, hit))
 		return;
 
-	struct call *call = call_pool_take(&calls->pool);
+	struct call *call = call_pool_take(&calls->pool, hit);
 	bool is_followed = follows && !site->insn_site && is_past_loss(calls, hit);
 
-	call->point = point;
-	call->site = site;
-	call->count = 1;
-	call->start = hit->time;
-	call->is_instant = site->insn_site || !point->spec->exit;
-	call->entry = hit->sample;
 	call->is_paired = give_beginning(calls, call, hit) && is_followed && !call->is_instant &&
 			  (site->fn_cfg || point->has_uretprobe);
 	if (!call->is_paired) {

@@ -88,7 +88,8 @@ static void print_totals(const struct summary *summary, const struct aggregate_r
 	table_number(table, COLUMN("calls", COUNT_WIDTH), row->calls, 0);
 	for (size_t i = 0; i < query->aggregate_count; i++) {
 		const struct aggregate *aggregate = &query->aggregates[i];
-		struct column column = COLUMN(aggregate->column, width_of(query, aggregate->op));
+		const struct column *column =
+			COLUMN(aggregate->column, width_of(query, aggregate->op));
 		uint64_t result;
 
 		if (!table->is_heading && aggregate_result(summary->aggregation, row, i, &result))
