@@ -23,7 +23,7 @@ struct read_range {
 
 struct checked_read {
 	uint16_t value;
-	uint8_t part;
+	enum value_part part;
 	uint8_t pointer_count;
 	uint8_t pointers[FETCH_MAX_DEPTH +
 			 1];            /* their indexes, in the order that they are followed */

@@ -68,7 +68,7 @@ static void check_run(const struct placed_arguments *placed, const struct plan_v
 	struct point point = {
 		.target = &target, .label = &label, .spec = &spec, .on_return = &placed->on_return
 	};
-	struct plan plan = { .points = { &point, 1 },
+	struct plan plan = { .points = { .items = &point, .count = 1 },
 			     .sites = xcalloc(1, sizeof(struct site)),
 			     .site_count = 1,
 			     .query = &query,
