@@ -355,8 +355,9 @@ enum truth filter_judge(const struct filter *filter, const struct call *call)
 	enum truth waiting[MAX_WAITING], last = TRUTH_YES;
 	size_t count = 0;
 
-	for (const struct filter_step *step = filter->steps; step < filter->steps + filter->count;
-	     step++) {
+	for (size_t i = 0; i < filter->count; i++) {
+		const struct filter_step *step = &filter->steps[i];
+
 		if (step->kind == COMPARISON) {
 			waiting[count++] = last;
 			last = comparison_judge(&step->comparison, call);

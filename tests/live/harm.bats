@@ -66,7 +66,8 @@ recorded() { sed -n "s/.* $1: .* r=//p" "$TRACING/trace" | xargs; }
 
 @test "when a run is stopped past -d, its probes go, and it still has its results" {
 	for mode in -c -cb; do
-		start "out$mode" "$mode" -x -d 2 ./busy churn
+		# churn ends in libc's free(), where this shell is a bystander.
+		start "out$mode" "$mode" -x -d 2 --budget off ./busy churn
 		kill -STOP "$run"
 		./busy 3
 		eventually has_no_events

@@ -27,15 +27,16 @@ ends_with() {
 
 	eventually has_ended "$2"
 	wait "$2" || actual=$?
-	same "$actual" "$1"
+	same "$actual" "$1" || { grep -sH . ./*.err; false; }
 }
 
 # Waits until a file that is changed gets a later time than all that has happened so far.
 let_file_times_advance() {
-	is_later() { touch tick.later && [[ tick.later -nt tick ]]; }
 	touch tick
-	eventually is_later
+	eventually is_later_than tick
 }
+
+is_later_than() { touch "$1.later" && [[ $1.later -nt $1 ]]; }
 
 # For a test that probes libc and needs no debug file. Searching libc's takes each run a second.
 hide_debug_files() { mount -t tmpfs -o ro hidden /usr/lib/debug && are_debug_files_hidden=yes; }
