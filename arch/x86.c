@@ -56,6 +56,13 @@ static const struct cpu_level x86_64_levels[] = {
 	{ "x86-64-v4", "avx512f avx512bw avx512cd avx512dq avx512vl" },
 };
 
+/* What x86-64 and i386 have in common. */
+#define SHARED_HOOKS                                                                     \
+	.decoder = &x86_decoder, .judge = x86_probeable, .is_emulated = x86_is_emulated, \
+	.search_start = x86_stack_follow, .search_row = x86_stack_search,                \
+	.each_reference = each_reference, .reads_result = x86_reads_result,              \
+	.sets_result = x86_sets_result, .follow_move = x86_follow_move
+
 /* For both ELF classes: x32 is a 32-bit file with these registers and stack slots. */
 const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
@@ -78,7 +85,7 @@ const struct arch arch_x86_64 = {
 	.register_count = COUNT_OF(x86_64_registers),
 	.go_register_release = 17,
 	.cpu_levels = x86_64_levels,
-.cpu_level_count = COUNT_OF(x86_64_levels),
+	.cpu_level_count = COUNT_OF(x86_64_levels),
 	.relocations = { R_X86_64_IRELATIVE, R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_64 },
 	.entry_frame = { .is_known = true, .base = DWARF_RSP, .offset = 8 },
 	.unwind = {
@@ -88,16 +95,8 @@ const struct arch arch_x86_64 = {
 	},
 	.least_popped = 8,
 	.most_popped = 8,
-	.decoder = &x86_decoder,
-	.judge = x86_probeable,
 	.quirk_at = x86_quirk_at,
-	.is_emulated = x86_is_emulated,
-	.search_start = x86_stack_follow,
-	.search_row = x86_stack_search,
-	.each_reference = each_reference,
-	.reads_result = x86_reads_result,
-	.sets_result = x86_sets_result,
-	.follow_move = x86_follow_move,
+	SHARED_HOOKS,
 };
 
 static const char *const i386_registers[] = { "ax", "cx", "dx", "bx", "sp", "bp", "si", "di" };
@@ -130,13 +129,5 @@ const struct arch arch_i386 = {
 	},
 	.least_popped = 4,
 	.most_popped = 4 + UINT16_MAX, /* `ret N` pops arguments too */
-	.decoder = &x86_decoder,
-	.judge = x86_probeable,
-	.is_emulated = x86_is_emulated,
-	.search_start = x86_stack_follow,
-	.search_row = x86_stack_search,
-	.each_reference = each_reference,
-	.reads_result = x86_reads_result,
-	.sets_result = x86_sets_result,
-	.follow_move = x86_follow_move,
+	SHARED_HOOKS,
 };

@@ -115,7 +115,7 @@ const char *zip_find(struct span archive, const char *name, uint64_t offset,
 			return DAMAGED;
 
 		struct span extra = scan_slice(&zip.directory, span_u16(entry, ENTRY_EXTRA_SIZE));
-		struct strview own_name = { (const char *)member->name.bytes, member->name.size };
+		struct strview own_name = strview_of_span(member->name);
 		bool is_packed = span_u16(entry, ENTRY_METHOD) ||
 				 span_u16(entry, ENTRY_FLAGS) & IS_ENCRYPTED;
 

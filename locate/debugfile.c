@@ -48,8 +48,7 @@ static bool is_linked(const struct elf *elf, struct span contents)
 
 static bool is_equal(struct span a, struct span b)
 {
-	return strview_equals((struct strview){ (const char *)a.bytes, a.size },
-			      (struct strview){ (const char *)b.bytes, b.size });
+	return strview_equals(strview_of_span(a), strview_of_span(b));
 }
 
 static bool next_code_section(const struct elf *elf, uint32_t *index, struct elf_section *section)

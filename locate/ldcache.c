@@ -13,7 +13,7 @@ enum { ENTRY_NAME = 4, ENTRY_PATH = 8, ENTRY_HWCAP = 16, ENTRY_SIZE = 24 };
 
 static bool starts_with(struct span cache, const char *magic)
 {
-	return strview_has_prefix((struct strview){ (const char *)cache.bytes, cache.size }, magic);
+	return strview_has_prefix(strview_of_span(cache), magic);
 }
 
 static const char *string_at(struct span cache, uint64_t offset)

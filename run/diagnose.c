@@ -86,11 +86,13 @@ static void examine_process(struct file_finding *finding, const struct diagnosis
 			    const struct process *process)
 {
 	const struct target *target = finding->target;
-	const struct mapping *own = NULL, *other = NULL, *at = process->mappings;
+	const struct mapping *own = NULL, *other = NULL;
 	struct name_list unnamed = { 0 },
 			 *moved = finding->moved.count ? &unnamed : &finding->moved;
 
-	for (size_t left = process->count; left--; at++) {
+	for (size_t i = 0; i < process->count; i++) {
+		const struct mapping *at = &process->mappings[i];
+
 		if (!at->inode || !is_namesake(target, at->name))
 			continue;
 		own = own ? own : process_mapping_of(process, target->found.path);

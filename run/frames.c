@@ -91,7 +91,7 @@ void frames_walk(struct frames *frames, const struct hit *hit, struct strview *c
 	if (unwinder->whole_count > innermost_caller) {
 		struct span place = unwinder->frames[innermost_caller]->place;
 
-		*caller = (struct strview){ (const char *)place.bytes, place.size };
+		*caller = strview_of_span(place);
 	}
 	frames->names.length = 0;
 	put_names(&frames->names, unwinder, innermost_caller);

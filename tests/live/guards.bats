@@ -55,7 +55,6 @@ teardown() {
 	start live -cx ./busy churn
 	live=$run before=$(leftovers)
 	for sweep in '-qcx ./busy main -- true' '-qtx ./busy main -- true' '-C -g other' -C; do
-		rm -f dead.err
 		start dead -cbx ./busy churn
 		kill -STOP "$run"
 		pkill -KILL -P "$run"

@@ -101,7 +101,6 @@ a="x*1000" b="y*1000"'
 	ends_with 0 "$run"
 	nothing_left
 	for sweep in -C '-qc ./buffers ^put$ -- true'; do
-		rm out.err
 		start out "${relay[@]}"
 		kill -STOP "$run"
 		pkill -KILL -P "$run"
