@@ -4,10 +4,14 @@
 
 enum { FIRST_PRESERVED = 19 };
 
-enum move { OTHER, HINT, TRANSFER, SUM, ALIGNMENT, COPY, MASK, ARITHMETIC };
+enum { SP = 31, CHANGED_BY_CALL = (1 << FIRST_PRESERVED) - 1 };
+
+enum move { OTHER, HINT, CALL, PROBE_TEST, TRANSFER, SUM, ALIGNMENT, COPY, MASK, ARITHMETIC };
 
 static const struct opcode_rule moves[] = {
 	{ HINT, 0xfffff01f, 0xd503201f },
+	{ CALL, 0xfc000000, 0x94000000 },
+	{ PROBE_TEST, 0xffe0ffff, 0xeb2063ff }, /* cmp sp, xN */
 	{ TRANSFER, 0x2a000000, 0x28000000 },
 	{ SUM, 0xbf800000, 0x91000000 },       /* add or sub of a constant */
 	{ ALIGNMENT, 0xff80001f, 0x9200001f }, /* and, to sp */
@@ -63,6 +67,30 @@ static unsigned follow_transfer(struct prologue *prologue, uint32_t word)
 	return 4;
 }
 
+/* The end of a loop that touches each page of a frame, which goes round with a b.ne. */
+static unsigned follow_probe_test(struct prologue *prologue, struct span code)
+{
+	if ((span_u32(code, 4) & 0xffffff1f) != 0x54ffff01)
+		return 0;
+	prologue_probe_stack(
+		prologue, prologue_sum(prologue, IN_REGISTER + (span_u32(code, 0) >> 16 & 31), 0));
+	return 8;
+}
+
+/* gcc makes a frame of over 4 KiB by "mov xN, SIZE; sub sp, sp, xN". False for other code. */
+static bool follow_large_frame(struct prologue *prologue, struct span code)
+{
+	uint32_t move = span_u32(code, 0);
+
+	if ((move & 0xffe00000) != 0xd2800000 ||
+	    span_u32(code, 4) != (0xcb2063ff | (move & 31) << 16))
+		return false;
+	prologue_put(prologue, IN_REGISTER + (move & 31), 8, DATUM_UNKNOWN);
+	prologue_probe_stack(
+		prologue, prologue_sum(prologue, IN_REGISTER + SP, -(int64_t)(move >> 5 & 0xffff)));
+	return true;
+}
+
 unsigned arm64_follow_move(struct prologue *prologue, struct span code)
 {
 	code.big_endian = false;
@@ -74,6 +102,12 @@ unsigned arm64_follow_move(struct prologue *prologue, struct span code)
 
 	if (move <= HINT)
 		return move == HINT ? 4 : 0;
+	if (move == CALL)
+		return prologue_call(prologue, CHANGED_BY_CALL) ? 4 : 0;
+	if (move == PROBE_TEST)
+		return follow_probe_test(prologue, code);
+	if (follow_large_frame(prologue, code))
+		return 8;
 	if (move == TRANSFER)
 		return follow_transfer(prologue, word);
 	if (move == SUM) {

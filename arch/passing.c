@@ -316,6 +316,11 @@ static void add_for_rust(struct passing *call, const struct type_layout *layout)
 {
 	unsigned word = word_size(call);
 
+	/* DWARF gives a function's own type, which has no size, as a pointer to it. */
+	if (layout->may_be_less && layout->size <= 2 * word) {
+		call->next.guesses++;
+		call->next.is_number_guessed = true;
+	}
 	if (!is_rust_pair(layout)) {
 		call->next.guesses += layout->size > word && layout->size <= 2 * word;
 		if (layout->size > word)

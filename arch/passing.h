@@ -25,6 +25,7 @@ struct type_layout {
 	enum layout_kind kind;
 	bool is_unaligned; /* some field is not aligned */
 	bool has_array;    /* with more than one element */
+	bool may_be_less;  /* it has a pointer to a function, which in Rust may take no room */
 	bool is_cut;       /* the type has more fields than `fields` holds */
 	uint8_t count;
 	struct layout_field {
@@ -41,7 +42,7 @@ struct passed_word {
 	bool is_on_stack;       /* `place` is an offset from the stack pointer */
 	uint32_t place;         /* otherwise DWARF's number of a register */
 	unsigned guesses;       /* how many guesses the place rests on */
-	bool is_number_guessed; /* a LAYOUT_UNKNOWN parameter is among those guesses */
+	bool is_number_guessed; /* so is how many words an earlier parameter has */
 };
 
 enum passing_dialect { PASSING_C, PASSING_RUST, PASSING_GO };

@@ -20,6 +20,7 @@ enum datum_source {
 	DATUM_UNKNOWN,
 	DATUM_UNSEEN, /* no instruction touched the slot */
 	DATUM_READ,   /* the slot was read before any write */
+	DATUM_CALL, /* as a slot: a call, whose value has a bit for each register that it changes */
 	IN_REGISTER = 64,
 };
 
@@ -33,14 +34,23 @@ struct prologue {
 	uint64_t address;     /* of the next instruction */
 	int64_t frame;        /* the stack pointer, once the frame is built */
 	uint64_t accessed_at; /* see prologue_first() */
+	uint64_t end;         /* see prologue_follow() */
+	uint64_t plain_end;   /* the address of the first call, or else the same as `address` */
 	unsigned count;
-	unsigned sp, fp; /* DWARF's numbers; DATUM_UNKNOWN without a follow_move() hook */
-	bool has_begun;  /* the function has done more than build its frame */
+	unsigned sp, fp;  /* DWARF's numbers; DATUM_UNKNOWN without a follow_move() hook */
+	bool has_begun;   /* the function has done more than build its frame */
+	bool has_room;    /* it has lowered the stack pointer by more than a push */
+	bool has_escaped; /* an address on the stack is where a callee could get it */
 	struct slot_access accesses[PROLOGUE_MAX_ACCESSES];
 };
 
-/* Stops before an instruction that may branch or is not understood. */
-void prologue_follow(struct prologue *prologue, const struct elf *elf, uint64_t address);
+/*
+ * Stops before an instruction that may branch or is not understood. Profilers and sanitizers put
+ * calls before the parameters are stored, so it goes past those up to `end`. That must be 0 unless
+ * the function ends there and keeps to C's conventions.
+ */
+void prologue_follow(struct prologue *prologue, const struct elf *elf, uint64_t address,
+		     uint64_t end);
 
 /* The address after any mark for indirect calls (endbr64, bti) and any nops that start there. */
 uint64_t prologue_past_padding(const struct elf *elf, uint64_t address);
@@ -52,5 +62,12 @@ int64_t prologue_first(struct prologue *prologue, int64_t slot, int size);
 int64_t prologue_get(struct prologue *prologue, int64_t slot, int size);
 void prologue_put(struct prologue *prologue, int64_t slot, int size, int64_t value);
 int64_t prologue_sum(struct prologue *prologue, int64_t register_slot, int64_t offset);
+
+/* For a call that may change the registers with a bit in `changed`. False if it cannot be passed.
+ */
+bool prologue_call(struct prologue *prologue, uint32_t changed);
+
+/* For code that touches each page of a large frame, and leaves that in the stack pointer. */
+void prologue_probe_stack(struct prologue *prologue, int64_t bottom);
 
 #endif

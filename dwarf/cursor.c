@@ -4,18 +4,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "formats/debugsection.h"
 #include "formats/leb.h"
 #include "support/search.h"
 
 /* Work is counted in reads. Real files need under a tenth of the limits on work and memory. */
 enum { WORK_PER_FILE_BYTE = 64, MEMORY_PER_FILE_BYTE = 128, LEAST_FILE_SIZE = 1 << 18 };
-enum { MAX_EXPANSION = 128, MAX_STRING = 1 << 18, READ_AHEAD = 1 << 14 };
+enum { MAX_STRING = 1 << 18, READ_AHEAD = 1 << 14 };
 enum { CHEAP_TO_UNPACK = 1 << 20 };
 
-static const char *const damaged = "its DWARF is damaged, or beyond a limit";
-
-/* Each follows ".debug_". */
-static const char *const section_names[DEBUG_COMMON] = {
+const char *const debug_section_names[DEBUG_SECTIONS] = {
 	[DEBUG_INFO] = "info",         [DEBUG_TYPES] = "types",
 	[DEBUG_ABBREV] = "abbrev",     [DEBUG_STR] = "str",
 	[DEBUG_LINE_STR] = "line_str", [DEBUG_LINE] = "line",
@@ -30,19 +28,26 @@ struct debug_block {
 	uint64_t words[];
 };
 
-struct dwarf *dwarf_open(const struct elf *program, const struct go_table *go,
-			 const struct elf *debug, const struct elf *common)
+static struct debug_part *add_part(struct dwarf *dwarf)
+{
+	struct debug_part **part = list_add(dwarf, &dwarf->parts, sizeof(void *));
+
+	return *part = dwarf_allocate(dwarf, sizeof(**part));
+}
+
+struct dwarf *dwarf_open(const struct dwarf_sources *sources)
 {
 	struct dwarf *dwarf = xcalloc(1, sizeof(*dwarf));
 
-	dwarf->program = program;
-	dwarf->debug = debug;
-	dwarf->common = common;
-	dwarf->arch = arch_of(program);
+	dwarf->sources = *sources;
+	dwarf->program = sources->program;
+	dwarf->go = sources->go;
+	dwarf->arch = arch_of(sources->program);
+	dwarf->cfi = (struct cfi){ .program = sources->program, .debug = sources->debug };
 	dwarf->no_unit.dwarf = dwarf;
-	dwarf->go = go;
-	dwarf->file_size = (uint64_t)debug->file.size + LEAST_FILE_SIZE;
-	dwarf->sections = dwarf_allocate(dwarf, DEBUG_SECTIONS * sizeof(*dwarf->sections));
+	dwarf->file_size = (uint64_t)sources->debug->file.size + LEAST_FILE_SIZE;
+	while (dwarf->parts.count < DEBUG_FIRST_SPLIT / DEBUG_SECTIONS)
+		add_part(dwarf);
 	return dwarf;
 }
 
@@ -50,8 +55,11 @@ void dwarf_close(struct dwarf *dwarf)
 {
 	if (!dwarf)
 		return;
-	for (unsigned i = 0; i < DEBUG_SECTIONS; i++)
-		unpack_free(&dwarf->sections[i].data);
+	for (unsigned i = 0; i < DEBUG_FIRST_SPLIT; i++)
+		unpack_free(&dwarf_part(dwarf, i)->sections[i % DEBUG_SECTIONS].data);
+	for (size_t i = 0; i < dwarf->unpacked.count; i++)
+		unpack_free((struct unpacking *)dwarf->unpacked.items + i);
+	cfi_free(&dwarf->cfi);
 	for (struct debug_block *block; (block = dwarf->blocks); free(block))
 		dwarf->blocks = block->older;
 	free(dwarf->by_number.slots);
@@ -85,7 +93,7 @@ static void give_up(struct dwarf *dwarf, const char *cause)
 
 void dwarf_damaged(struct dwarf *dwarf)
 {
-	give_up(dwarf, damaged);
+	give_up(dwarf, DAMAGED_DWARF);
 }
 
 void dwarf_refuse(struct dwarf *dwarf, int error, const char *cause)
@@ -96,13 +104,18 @@ void dwarf_refuse(struct dwarf *dwarf, int error, const char *cause)
 	dwarf->error = error;
 }
 
+static void check_memory(struct dwarf *dwarf)
+{
+	if (dwarf->memory / MEMORY_PER_FILE_BYTE > dwarf->file_size)
+		dwarf_damaged(dwarf);
+}
+
 void *dwarf_allocate(struct dwarf *dwarf, size_t size)
 {
 	struct debug_block *block = xcalloc(1, sizeof(*block) + size);
 
 	dwarf->memory += size;
-	if (dwarf->memory / MEMORY_PER_FILE_BYTE > dwarf->file_size)
-		dwarf_damaged(dwarf);
+	check_memory(dwarf);
 	block->older = dwarf->blocks;
 	dwarf->blocks = block;
 	return block->words;
@@ -137,54 +150,56 @@ void list_sort(struct debug_list *list, size_t size)
 		qsort(list->items, list->count, size, by_keys);
 }
 
-/* Finds .debug_NAME, or the older compressed .zdebug_NAME. */
-static bool find_section(const struct elf *elf, unsigned number, struct elf_section *section)
-{
-	if (!section_names[number])
-		return false;
-
-	AUTOFREE char *old_name = xasprintf(".zdebug_%s", section_names[number]);
-	AUTOFREE char *name = xasprintf(".debug_%s", section_names[number]);
-
-	return (elf_section_named(elf, old_name, section) ||
-		elf_section_named(elf, name, section)) &&
-	       section->contents.size;
-}
-
 bool dwarf_is_in(const struct elf *elf)
 {
 	struct elf_section section;
 
-	return find_section(elf, DEBUG_INFO, &section);
+	return debug_section_find(elf, debug_section_names[DEBUG_INFO], &section);
 }
 
-static const char *open_section(struct unpacking *data, const struct elf *elf, unsigned number)
+void dwarf_allow_for(struct dwarf *dwarf, uint64_t size)
+{
+	dwarf->file_size += size;
+	if (!dwarf->damage)
+		dwarf->work_left += WORK_PER_FILE_BYTE * (int64_t)size;
+}
+
+struct span dwarf_unpack(struct dwarf *dwarf, const struct elf *elf,
+			 const struct elf_section *section)
+{
+	struct unpacking data = { 0 };
+
+	give_up(dwarf, debug_section_read(&data, elf, section));
+	if (data.stream) {
+		/* Many sections may claim the same bytes. */
+		dwarf->memory += data.size;
+		*(struct unpacking *)list_add(dwarf, &dwarf->unpacked, sizeof(data)) = data;
+		check_memory(dwarf);
+	}
+	return data.plain;
+}
+
+unsigned dwarf_add_part(struct dwarf *dwarf, struct split_file *split, const struct span *sections)
+{
+	struct debug_part *part = add_part(dwarf);
+
+	part->split = split;
+	for (unsigned i = 0; i < DEBUG_SECTIONS; i++)
+		part->sections[i] = (struct debug_section){
+			.data = { .plain = sections[i], .size = sections[i].size }, .is_open = true
+		};
+	return (unsigned)(dwarf->parts.count - 1) * DEBUG_SECTIONS;
+}
+
+static const char *open_section(struct unpacking *data, const struct elf *elf, const char *name)
 {
 	struct elf_section section;
-	unsigned format = UNPACK_ZLIB, header_size = 12;
-	uint64_t size;
 
 	if (!elf)
 		return "its dwz file is missing";
-	if (!find_section(elf, number, &section))
-		return NULL;
-	if (section.flags & SHF_COMPRESSED) {
-		format = span_u32(section.contents, 0);
-		size = span_uint(section.contents, elf->word_size, elf->word_size);
-		header_size = 3 * elf->word_size;
-	} else if (section.name[1] == 'z') { /* "ZLIB", and a big-endian size */
-		size = span_u64(section.contents, 4);
-		if (!section.contents.big_endian)
-			size = __builtin_bswap64(size);
-	} else {
-		data->plain = section.contents;
-		data->size = section.contents.size;
-		return NULL;
-	}
-	if ((format != UNPACK_ZLIB && format != UNPACK_ZSTD) ||
-	    size / MAX_EXPANSION > elf->file.size)
-		return damaged;
-	return unpack_start(data, format, span_from(section.contents, header_size), size);
+	return name && debug_section_find(elf, name, &section)
+		       ? debug_section_open(data, elf, &section)
+		       : NULL;
 }
 
 uint64_t dwarf_position(unsigned section, uint64_t offset)
@@ -195,15 +210,26 @@ uint64_t dwarf_position(unsigned section, uint64_t offset)
 		       : (uint64_t)section << POSITION_SECTION_SHIFT | offset;
 }
 
+/* A position beyond the last part gets section 0, which is empty. */
+static struct debug_section *section_at(const struct dwarf *dwarf, uint64_t position)
+{
+	uint64_t number = position >> POSITION_SECTION_SHIFT;
+
+	if (number / DEBUG_SECTIONS >= dwarf->parts.count)
+		number = 0;
+	return &dwarf_part(dwarf, number)->sections[number % DEBUG_SECTIONS];
+}
+
 struct debug_section *dwarf_section(struct dwarf *dwarf, uint64_t position)
 {
-	unsigned number = (position >> POSITION_SECTION_SHIFT) % DEBUG_SECTIONS;
-	struct debug_section *section = &dwarf->sections[number];
+	uint64_t number = position >> POSITION_SECTION_SHIFT;
+	struct debug_section *section = section_at(dwarf, position);
 
-	if (!section->is_open)
+	if (!section->is_open && number < DEBUG_FIRST_SPLIT)
 		give_up(dwarf, open_section(&section->data,
-					    number < DEBUG_COMMON ? dwarf->debug : dwarf->common,
-					    number % DEBUG_COMMON));
+					    number < DEBUG_COMMON ? dwarf->sources.debug
+								  : dwarf->sources.common,
+					    debug_section_names[number % DEBUG_SECTIONS]));
 	section->is_open = true;
 	return section;
 }
@@ -227,8 +253,7 @@ static const char *unpack_section(struct unpacking *data, uint64_t needed)
 static const struct span *reach(struct dwarf *dwarf, uint64_t position, unsigned length,
 				unsigned ahead)
 {
-	struct unpacking *data =
-		&dwarf->sections[(position >> POSITION_SECTION_SHIFT) % DEBUG_SECTIONS].data;
+	struct unpacking *data = &section_at(dwarf, position)->data;
 	uint64_t end = (uint64_t)(uint32_t)position + length;
 
 	if (end + ahead > data->plain.size) {
@@ -339,8 +364,10 @@ uint64_t cursor_table_end(struct debug_cursor *cursor)
 uint64_t unit_indexed(struct unit *unit, unsigned section, uint64_t index)
 {
 	unsigned width = section == DEBUG_ADDR ? unit->address_size : unit->offset_size;
-	uint64_t base = unit->bases[section - DEBUG_STR_OFFSETS];
-	struct debug_cursor cursor = { unit, dwarf_position(section, base + index * width) };
+	uint64_t base = *unit_base(unit, section);
+	/* Addresses need relocating, so they are always in the program. */
+	unsigned own = section == DEBUG_ADDR ? section : section + unit->file;
+	struct debug_cursor cursor = { unit, dwarf_position(own, base + index * width) };
 
 	/* The top entry may use a base before it gives it, and so is read twice. */
 	if (!unit->is_open)

@@ -10,6 +10,7 @@
 
 #include "dwarf/dwarf.h"
 
+#include "formats/cfi.h"
 #include "support/hashtable.h"
 #include "support/memory.h"
 #include "unpack/unpack.h"
@@ -28,12 +29,20 @@ enum debug_section_number {
 	DEBUG_ADDR,
 	DEBUG_RNGLISTS,
 	DEBUG_LOCLISTS,
-	DEBUG_COMMON = 16, /* added to a section's number, for the dwz file's */
-	DEBUG_SECTIONS = 32,
+	DEBUG_SECTIONS = 16,
 };
 
-/* A position has the offset in its low half, then the section. A block's also has its length. */
-enum { POSITION_SECTION_SHIFT = 32, POSITION_LENGTH_SHIFT = 40 };
+/* What follows ".debug_" in each section's name. */
+extern const char *const debug_section_names[DEBUG_SECTIONS];
+
+/*
+ * A part is one set of those sections: the debug file's, the dwz file's, or a split unit's. Each
+ * part numbers its sections on from the last one's.
+ */
+enum { DEBUG_COMMON = DEBUG_SECTIONS, DEBUG_FIRST_SPLIT = 2 * DEBUG_SECTIONS };
+
+/* A position has the offset in its low half, and the section's number in the other. */
+enum { POSITION_SECTION_SHIFT = 32 };
 
 /* Starts zeroed, and grows by list_add(). */
 struct debug_list {
@@ -49,16 +58,35 @@ struct owned_range {
 struct unit {
 	struct dwarf *dwarf;
 	uint8_t version, address_size, offset_size;
-	uint8_t file; /* 0 or DEBUG_COMMON */
+	unsigned file; /* what its part adds to the number of a section */
 	bool is_open, is_indexed;
-	bool is_searched_for_types, has_types, is_searched_for_calls;
-	uint64_t start, top, end; /* positions */
+	bool is_searched_for_types, has_types, is_searched_for_calls, is_searched_for_split;
+	uint64_t start, top, end;      /* positions */
+	uint64_t split_id;             /* shared by a skeleton and its split unit; or 0 */
+	struct unit *skeleton, *split; /* each has the other, once they are joined */
 	struct abbreviations *abbreviations;
 	struct debug_list functions;
 	struct debug_list files[2]; /* its directories, and its source files */
 	uint64_t base_address;
-	uint64_t bases[4]; /* from DEBUG_STR_OFFSETS on */
+	uint64_t bases[4]; /* see unit_base() */
 };
+
+/* Where the unit's table starts, in a section from DEBUG_STR_OFFSETS on. */
+static inline uint64_t *unit_base(struct unit *unit, enum debug_section_number section)
+{
+	return &unit->bases[section - DEBUG_STR_OFFSETS];
+}
+
+static inline bool unit_is_split(const struct unit *unit)
+{
+	return unit->file >= DEBUG_FIRST_SPLIT;
+}
+
+/* The unit that has this one's addresses and line table. */
+static inline struct unit *unit_in_program(struct unit *unit)
+{
+	return unit->skeleton ? unit->skeleton : unit;
+}
 
 struct debug_section {
 	struct unpacking data;
@@ -67,24 +95,35 @@ struct debug_section {
 	bool is_open;
 };
 
-/* What `by_number` holds: abbreviations, units, layouts, and for a callee a unit that calls it. */
-enum { BY_POSITION, BY_SIGNATURE, BY_TYPE, BY_CALLEE };
+struct debug_part {
+	struct debug_section sections[DEBUG_SECTIONS];
+	struct split_file *split; /* that it comes from, or NULL */
+};
+
+/*
+ * What `by_number` holds: abbreviations, split units, layouts, and for a callee a unit that calls
+ * it. It also has the units of unit_of_signature().
+ */
+enum { BY_POSITION = 1, BY_SPLIT_ID, BY_TYPE, BY_CALLEE };
 
 struct dwarf {
 	const char *damage, *refusal;
 	int64_t work_left; /* for the current question */
 	int error;
 	uint8_t unit_source; /* how many of .debug_aranges and the units' own ranges are tried */
-	bool has_definitions, has_frames;
-	const struct elf *program, *debug, *common;
+	bool has_definitions, has_packages;
+	struct dwarf_sources sources;
+	const struct elf *program; /* these two are the sources' */
 	const struct go_table *go;
 	const struct arch *arch;
-	struct debug_section *sections; /* DEBUG_SECTIONS of them */
-	uint64_t file_size;             /* as the limits count it */
+	struct debug_list parts, packages; /* of pointers */
+	struct debug_list unpacked;        /* what dwarf_unpack() must free */
+	struct cfi cfi;
+	uint64_t file_size; /* as the limits count it */
 	struct debug_block *blocks;
 	uint64_t memory; /* bytes in `blocks` */
 	struct number_table by_number;
-	struct debug_list units, frames, definitions;
+	struct debug_list units, definitions;
 	struct string_pool pool;
 	struct unit no_unit; /* what an empty entry belongs to */
 };
@@ -107,6 +146,22 @@ void *list_add(struct dwarf *dwarf, struct debug_list *list, size_t size);
 
 /* Sorts by the three uint64_t that each item starts with. */
 void list_sort(struct debug_list *list, size_t size);
+
+/* Raises the limits on work and memory, for one more file of that size. */
+void dwarf_allow_for(struct dwarf *dwarf, uint64_t size);
+
+/* All the bytes of a section of another file. They last until dwarf_close(). */
+struct span dwarf_unpack(struct dwarf *dwarf, const struct elf *elf,
+			 const struct elf_section *section);
+
+/* Takes DEBUG_SECTIONS spans. Returns what the new part adds to the number of a section. */
+unsigned dwarf_add_part(struct dwarf *dwarf, struct split_file *split, const struct span *sections);
+
+/* The part that has the section with this number, which must exist. */
+static inline struct debug_part *dwarf_part(const struct dwarf *dwarf, uint64_t section)
+{
+	return ((struct debug_part **)dwarf->parts.items)[section / DEBUG_SECTIONS];
+}
 
 uint64_t dwarf_position(unsigned section, uint64_t offset);
 struct debug_section *dwarf_section(struct dwarf *dwarf, uint64_t position);

@@ -10,18 +10,27 @@
 
 #include "arch/passing.h"
 #include "formats/gotable.h"
+#include "support/formula.h"
 #include "support/strview.h"
 
 struct dwarf;
 
 bool dwarf_is_in(const struct elf *elf);
 
-/*
- * `debug` holds the DWARF of `program`, and may be the same file. `common` is its dwz file, or
- * NULL. `go` is the program's Go function table. All are borrowed.
- */
-struct dwarf *dwarf_open(const struct elf *program, const struct go_table *go,
-			 const struct elf *debug, const struct elf *common);
+/* All are borrowed. */
+struct dwarf_sources {
+	const struct elf *program;
+	const struct go_table *go; /* the program's */
+	const struct elf *debug;   /* holds the program's DWARF, and may be the same file */
+	const struct elf *common;  /* its dwz file, or NULL */
+
+	/* As split_files_next() of locate/splitfile.h; or NULL. */
+	struct span (*next_split)(void *context, const char *directory, const char *name,
+				  unsigned *attempt);
+	void *context;
+};
+
+struct dwarf *dwarf_open(const struct dwarf_sources *sources);
 void dwarf_close(struct dwarf *dwarf); /* harmless on NULL */
 
 /* What the code of an inlined copy says of the instruction that DWARF starts it at. */
@@ -93,13 +102,23 @@ struct dwarf_place {
 	uint8_t depth;
 	enum dwarf_base base;
 	int32_t offsets[DWARF_MAX_DEREFERENCES];
+	uint8_t size;    /* of the last read, for the input of a formula */
+	uint64_t addend; /* is added after the last read */
+};
+
+/* A number that is stored nowhere, but follows from those that are. */
+struct dwarf_computation {
+	struct formula formula; /* has no steps if the value needs none */
+	unsigned input_count;
+	struct dwarf_place inputs[FORMULA_MAX_INPUTS];
 };
 
 struct dwarf_value {
 	uint64_t size; /* in bytes; of a string, that of its array or else 0 */
 	enum dwarf_kind kind;
-	uint8_t bit_count, bit_shift;     /* of a bit field, counted from the low end */
-	struct dwarf_place place, length; /* `length` only for DWARF_COUNTED */
+	uint8_t bit_count, bit_shift;         /* of a bit field, counted from the low end */
+	struct dwarf_place place, length;     /* `length` only for DWARF_COUNTED */
+	struct dwarf_computation computation; /* stands in for the place, as a register would */
 };
 
 /*
@@ -164,6 +183,20 @@ struct dwarf_signature {
 /* The site's function must be typed; see dwarf_function(). */
 const char *dwarf_signature(struct dwarf *dwarf, const struct dwarf_site *site,
 			    struct dwarf_signature *signature);
+
+/* The words that a function's calling convention is known to put in these places. */
+struct dwarf_passed {
+	unsigned count;
+	struct dwarf_passed_word {
+		uint64_t origin; /* as in its struct dwarf_parameter */
+		struct passed_word word;
+	} items[PASSING_MAX_WORDS];
+};
+
+/* As dwarf_value() at the function's entry, but by those words and not by DWARF's locations. */
+const char *dwarf_passed_value(struct dwarf *dwarf, const struct dwarf_site *site,
+			       const struct dwarf_passed *passed, struct strview path,
+			       struct dwarf_value *value);
 
 /* Where a word of a parameter is. The signature may be that of another copy of the function. */
 const char *dwarf_parameter_word(struct dwarf *dwarf, const struct dwarf_site *site,

@@ -1,9 +1,11 @@
 #include "dwarf/entry.h"
 
+#include "dwarf/split.h"
 #include "support/search.h"
 #include "support/strview.h"
 
-enum { DW_UT_type = 2, DW_UT_skeleton = 4, MAX_ATTRIBUTES = 128 };
+enum { DW_UT_type = 2, DW_UT_skeleton = 4, DW_UT_split_compile, DW_UT_split_type };
+enum { MAX_ATTRIBUTES = 128 };
 
 /* How a form is stored, and what its value is. A form that is missing here has CLASS_ABSENT. */
 static const struct form {
@@ -110,6 +112,9 @@ static const struct {
 	{ DW_AT_GNU_vector, ATTR_IS_VECTOR },
 	{ DW_AT_GNU_all_call_sites, ATTR_LISTS_CALLS },
 	{ DW_AT_GNU_dwo_name, ATTR_DWO_NAME },
+	{ DW_AT_GNU_dwo_id, ATTR_DWO_ID },
+	{ DW_AT_GNU_ranges_base, ATTR_BASES + 2 },
+	{ DW_AT_GNU_addr_base, ATTR_BASES + 1 },
 	{ DW_AT_GNU_locviews, ATTR_VIEWS },
 	{ DW_AT_GNU_entry_view, ATTR_VIEWS },
 	{ DW_AT_go_kind, ATTR_ENCODING },
@@ -180,15 +185,32 @@ static void add_abbreviation(struct unit *unit)
 	table->next = cursor.at;
 }
 
+/* A split unit states no bases. From DWARF 5 on, each of its tables has a header to skip. */
+static void assume_bases(struct unit *unit)
+{
+	enum { AFTER_LENGTH_OF_STRINGS = 4, AFTER_LENGTH_OF_LISTS = 8 };
+	unsigned length = unit->offset_size == 4 ? 4 : 12;
+
+	*unit_base(unit, DEBUG_STR_OFFSETS) = length + AFTER_LENGTH_OF_STRINGS;
+	*unit_base(unit, DEBUG_RNGLISTS) = length + AFTER_LENGTH_OF_LISTS;
+	*unit_base(unit, DEBUG_LOCLISTS) = length + AFTER_LENGTH_OF_LISTS;
+}
+
+struct unit *unit_of_signature(const struct dwarf *dwarf, const struct split_file *split,
+			       uint64_t signature)
+{
+	return number_table_get(&dwarf->by_number, signature, (uintptr_t)split);
+}
+
 static void read_header(struct unit *unit)
 {
 	struct dwarf *dwarf = unit->dwarf;
 	struct debug_cursor cursor = { unit, unit->start };
 	unsigned section = (unsigned)(unit->start >> POSITION_SECTION_SHIFT);
-	unsigned type = section == DEBUG_TYPES ? DW_UT_type : 0;
+	unsigned type = section % DEBUG_SECTIONS == DEBUG_TYPES ? DW_UT_type : 0;
 	uint64_t table;
 
-	unit->file = section & DEBUG_COMMON;
+	unit->file = section - section % DEBUG_SECTIONS;
 	unit->end = cursor_table_end(&cursor);
 	unit->version = (uint8_t)cursor_read(&cursor, READ_2);
 	if (unit->version == 5) {
@@ -201,11 +223,15 @@ static void read_header(struct unit *unit)
 	if (unit->version < 2 || unit->version > 5 ||
 	    (unit->address_size != 4 && unit->address_size != 8))
 		dwarf_damaged(dwarf);
-	if (type == DW_UT_type || type == DW_UT_skeleton)
-		number_table_set(&dwarf->by_number, cursor_read(&cursor, READ_8), BY_SIGNATURE,
-				 unit);
-	if (type == DW_UT_type)
+	if (type == DW_UT_skeleton || type == DW_UT_split_compile)
+		unit->split_id = cursor_read(&cursor, READ_8);
+	if (type == DW_UT_type || type == DW_UT_split_type) {
+		number_table_set(&dwarf->by_number, cursor_read(&cursor, READ_8),
+				 (uintptr_t)dwarf_part(dwarf, section)->split, unit);
 		cursor_read(&cursor, READ_OFFSET);
+	}
+	if (unit_is_split(unit) && unit->version == 5)
+		assume_bases(unit);
 	unit->top = cursor.at;
 
 	unit->abbreviations = number_table_get(&dwarf->by_number, table, BY_POSITION);
@@ -240,6 +266,11 @@ static struct debug_list *read_all_headers(struct dwarf *dwarf, unsigned section
 	return read_headers(dwarf, dwarf_position(section + 1, 0) - 1);
 }
 
+void unit_read_headers(struct dwarf *dwarf, unsigned section)
+{
+	read_all_headers(dwarf, section);
+}
+
 static uint64_t unit_end(const void *units, size_t index)
 {
 	return ((struct unit *const *)units)[index]->end;
@@ -258,6 +289,10 @@ bool unit_next(struct dwarf *dwarf, unsigned section, size_t *index, struct debu
 static struct form describe_form(const struct unit *unit, unsigned number)
 {
 	switch (number) {
+	case DW_FORM_GNU_addr_index:
+		return forms[DW_FORM_addrx];
+	case DW_FORM_GNU_str_index:
+		return forms[DW_FORM_strx];
 	case DW_FORM_GNU_ref_alt:
 		return (struct form){ READ_OFFSET, CLASS_REFERENCE, DEBUG_COMMON + DEBUG_INFO };
 	case DW_FORM_GNU_strp_alt:
@@ -303,7 +338,7 @@ enum attribute_class attribute_read(struct debug_cursor *cursor, unsigned number
 	if (form.class == CLASS_ABSENT)
 		dwarf_damaged(unit->dwarf);
 	else if (form.class == CLASS_BLOCK)
-		value = cursor_skip(cursor, value) | value << POSITION_LENGTH_SHIFT;
+		value = cursor_skip(cursor, value);
 	else if (form.section)
 		value = resolve(unit, form.section, value);
 	else if (form.class == CLASS_REFERENCE)
@@ -335,10 +370,11 @@ static void skip_attributes(struct debug_cursor *cursor, const struct entry_shap
 /* The entry that ends a list of children has the tag 0. */
 static void read_next(struct debug_entry *entry, bool is_for_code)
 {
-	struct unit *unit = entry->file_unit = entry->next.unit;
+	struct unit *unit = entry->next.unit;
 	struct abbreviations *table = unit->abbreviations;
 	uint64_t code;
 
+	entry->file_unit = unit_in_program(unit);
 	entry->position = entry->next.at;
 	entry->tag = 0;
 	entry->has_children = false;
@@ -372,6 +408,7 @@ static void read_next(struct debug_entry *entry, bool is_for_code)
 		}
 		entry->classes[rule->slot] =
 			(uint8_t)attribute_read(cursor, form, &entry->values[rule->slot]);
+		entry->block_sizes[rule->slot] = (uint32_t)(cursor->at - entry->values[rule->slot]);
 	}
 }
 
@@ -387,6 +424,10 @@ void entry_read_top(struct unit *unit, struct debug_entry *top)
 	for (bool was_open = false; !was_open; unit->is_open = true) {
 		was_open = unit->is_open;
 		read_at(unit, unit->top, top);
+		if (unit->version < 5)
+			unit->split_id = top->values[ATTR_DWO_ID];
+		if (unit_is_split(unit))
+			continue;
 		memcpy(unit->bases, &top->values[ATTR_BASES], sizeof(unit->bases));
 		unit->base_address = top->values[ATTR_LOW];
 	}
@@ -407,25 +448,38 @@ void entry_read(struct dwarf *dwarf, uint64_t position, struct debug_entry *entr
 		read_at(unit, position, entry);
 }
 
+/* The position of the type with that signature, for a reference from `from`; or an invalid one. */
+static uint64_t find_signature(const struct unit *from, uint64_t signature)
+{
+	struct dwarf *dwarf = from->dwarf;
+	const struct split_file *split = dwarf_part(dwarf, from->file)->split;
+
+	if (!split) {
+		read_all_headers(dwarf, DEBUG_INFO);
+		read_all_headers(dwarf, DEBUG_TYPES);
+	} else if (!unit_of_signature(dwarf, split, signature)) {
+		split_seek_type(from, signature);
+	}
+
+	struct unit *unit = unit_of_signature(dwarf, split, signature);
+
+	if (!unit)
+		return 1;
+
+	/* The type's offset ends the header. */
+	struct debug_cursor cursor = { unit, unit->top - unit->offset_size };
+
+	return unit->start + cursor_read(&cursor, READ_OFFSET);
+}
+
 void entry_follow(const struct debug_entry *entry, enum attribute_slot slot,
 		  struct debug_entry *target)
 {
 	struct dwarf *dwarf = entry->next.unit->dwarf;
 	uint64_t position = entry->values[slot];
 
-	if (entry->classes[slot] == CLASS_SIGNATURE) {
-		read_all_headers(dwarf, DEBUG_INFO);
-		read_all_headers(dwarf, DEBUG_TYPES);
-
-		struct unit *unit = number_table_get(&dwarf->by_number, position, BY_SIGNATURE);
-
-		position = 1;
-		if (unit) { /* the type's offset ends the header */
-			struct debug_cursor cursor = { unit, unit->top - unit->offset_size };
-
-			position = unit->start + cursor_read(&cursor, READ_OFFSET);
-		}
-	}
+	if (entry->classes[slot] == CLASS_SIGNATURE)
+		position = find_signature(entry->next.unit, position);
 	entry_read(dwarf, position, target);
 }
 
@@ -476,12 +530,13 @@ uint64_t entry_inherit(struct debug_entry *entry)
 			     origin.classes[ATTR_ORIGIN] ? ATTR_ORIGIN : ATTR_SPECIFICATION,
 			     &origin);
 		if (!entry->classes[ATTR_FILE])
-			entry->file_unit = origin.next.unit;
+			entry->file_unit = origin.file_unit;
 		for (unsigned i = 0; i < ATTR_ORIGIN; i++) {
 			if (entry->classes[i])
 				continue;
 			entry->classes[i] = origin.classes[i];
 			entry->values[i] = origin.values[i];
+			entry->block_sizes[i] = origin.block_sizes[i];
 		}
 	}
 	return abstract;

@@ -42,6 +42,7 @@ enum attribute_slot {
 
 	ATTR_DIRECTORY = ATTR_LINKAGE_NAME,
 	ATTR_DWO_NAME = ATTR_CONSTANT,
+	ATTR_DWO_ID = ATTR_COLUMN,
 	ATTR_PRODUCER = ATTR_FILE,
 	ATTR_LANGUAGE = ATTR_LINE,
 	ATTR_BASES = ATTR_SIZE, /* four of them */
@@ -61,7 +62,7 @@ enum attribute_class {
 	CLASS_ABSENT,
 	CLASS_NUMBER,
 	CLASS_ADDRESS,
-	CLASS_BLOCK,     /* a position, with the length */
+	CLASS_BLOCK,     /* a position; see entry_block_end() */
 	CLASS_STRING,    /* a position */
 	CLASS_REFERENCE, /* the position of an entry */
 	CLASS_SIGNATURE, /* of a type unit */
@@ -77,8 +78,22 @@ struct debug_entry {
 	uint8_t classes[ATTR_IGNORED +
 			1]; /* enum attribute_class; an absent attribute has the value 0 */
 	uint64_t values[ATTR_IGNORED + 1];
+	uint32_t block_sizes[ATTR_IGNORED + 1];
 	struct unit *file_unit; /* the unit whose line table ATTR_FILE indexes */
 };
+
+/* The position after an attribute of CLASS_BLOCK. */
+static inline uint64_t entry_block_end(const struct debug_entry *entry, enum attribute_slot slot)
+{
+	return entry->values[slot] + entry->block_sizes[slot];
+}
+
+/* Makes the type units of a section known to unit_of_signature(). */
+void unit_read_headers(struct dwarf *dwarf, unsigned section);
+
+/* The type unit in that split file, or with NULL outside any. NULL if none is known. */
+struct unit *unit_of_signature(const struct dwarf *dwarf, const struct split_file *split,
+			       uint64_t signature);
 
 /* Reads the top entry of each unit in a section. `*index` starts at 0. */
 bool unit_next(struct dwarf *dwarf, unsigned section, size_t *index, struct debug_entry *top);

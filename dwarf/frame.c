@@ -4,7 +4,6 @@
  */
 #include "arch/prologue.h"
 #include "dwarf/location.h"
-#include "formats/ehframe.h"
 
 static const char *const not_stored = "not seen to be in its place here";
 
@@ -22,8 +21,6 @@ static void measure(const struct object *object, struct frame_shape *shape)
 
 	const struct entry_frame *fresh = &dwarf->arch->entry_frame;
 	uint64_t address = object->site->address;
-	const struct owned_range *range;
-	struct eh_frame frame;
 	uint32_t size = 0;
 
 	*shape = (struct frame_shape){ .base = EH_COMPUTED, .deepest = fresh->offset };
@@ -32,29 +29,21 @@ static void measure(const struct object *object, struct frame_shape *shape)
 		shape->base = fresh->base;
 		shape->offset = (int32_t)(size + fresh->offset);
 	}
-	eh_frame_open(&frame, dwarf->program);
-	if (!dwarf->has_frames) {
-		dwarf->has_frames = true;
-		while (eh_frame_next_entry(&frame))
-			range_index_add(dwarf, &dwarf->frames, frame.start, frame.end,
-					frame.position);
-		range_index_sort(&dwarf->frames);
-	}
-	range = range_index_next(&dwarf->frames, address, NULL);
-	shape->has_pointer = !range;
-	if (!range)
-		return;
-	for (eh_frame_seek(&frame, range->owner); eh_frame_next_row(&frame);) {
-		int32_t offset = (int32_t)frame.rule.offset;
 
-		if (frame.row_start <= address && address < frame.row_end) {
-			shape->base = frame.rule.base;
+	struct eh_frame *frame = cfi_entry_at(&dwarf->cfi, address);
+
+	shape->has_pointer = !frame;
+	while (frame && eh_frame_next_row(frame)) {
+		int32_t offset = (int32_t)frame->rule.offset;
+
+		if (frame->row_start <= address && address < frame->row_end) {
+			shape->base = frame->rule.base;
 			shape->offset = offset;
 		}
 		/* A row of one byte is left out, since i386 pops its own address. */
-		if (frame.rule.base != fresh->base)
+		if (frame->rule.base != fresh->base)
 			shape->has_pointer = true;
-		else if (offset > shape->deepest && frame.row_end - frame.row_start > 1)
+		else if (offset > shape->deepest && frame->row_end - frame->row_start > 1)
 			shape->deepest = offset;
 	}
 }
@@ -66,9 +55,9 @@ static void take_source(struct object *object, int64_t source, unsigned sp)
 	uint64_t bytes = (uint64_t)(source >> 8);
 
 	object->is_in_memory = number == DATUM_STACK;
-	object->place.number = object->is_in_memory ? sp : number;
+	object->term.place.number = object->is_in_memory ? sp : number;
 	object->offset = bytes;
-	object->addend = 0;
+	object->term.place.addend = 0;
 	if (number == DATUM_FLOAT)
 		object_refuse(object, IN_FLOAT_REGISTER);
 	/* If its first value is never used, what is seen may be another parameter's. */
@@ -79,16 +68,16 @@ static void take_source(struct object *object, int64_t source, unsigned sp)
 
 static int64_t slot_in(const struct object *object, int64_t base)
 {
-	return base + (int64_t)(int32_t)(object->addend + object->offset) * BYTE;
+	return base + (int64_t)(int32_t)(object->term.place.addend + object->offset) * BYTE;
 }
 
 /* At an inlined copy's entry. Unoptimised code has stored the arguments before it. */
 static void mind_copy(struct object *object, struct prologue *prologue, int size)
 {
-	prologue_follow(prologue, object->dwarf->program, object->site->address);
+	prologue_follow(prologue, object->dwarf->program, object->site->address, 0);
 
 	int64_t source =
-		prologue_first(prologue, slot_in(object, (int64_t)object->place.number), size);
+		prologue_first(prologue, slot_in(object, (int64_t)object->term.place.number), size);
 
 	if (source != DATUM_READ && (source != DATUM_UNSEEN || object->is_optimised_copy))
 		take_source(object, (uint8_t)source == DATUM_STACK ? DATUM_UNKNOWN : source,
@@ -117,26 +106,27 @@ static void mind_slot(struct object *object, struct prologue *prologue, int64_t 
 {
 	const struct dwarf_site *site = object->site;
 	int fresh = object->dwarf->arch->entry_frame.offset;
-	bool is_from_sp = !object->is_from_cfa && object->place.number == prologue->sp;
+	bool is_from_sp = !object->term.is_from_cfa && object->term.place.number == prologue->sp;
 	struct frame_shape shape;
-	int64_t slot = slot_in(object, object->is_from_cfa ? prologue->sp + (int64_t)fresh * BYTE
-				       : is_from_sp        ? prologue->frame
-							   : base);
+	int64_t slot =
+		slot_in(object, object->term.is_from_cfa ? prologue->sp + (int64_t)fresh * BYTE
+				: is_from_sp             ? prologue->frame
+							 : base);
 
 	measure(object, &shape);
-	if (object->is_from_cfa) {
-		object->place.number = shape.base;
-		object->addend += (uint64_t)shape.offset;
+	if (object->term.is_from_cfa) {
+		object->term.place.number = shape.base;
+		object->term.place.addend += (uint64_t)shape.offset;
 		if (shape.base == EH_COMPUTED)
-			object_refuse(object, "in a frame that .eh_frame does not give");
+			object_refuse(object, "in a frame that no unwind table gives");
 	}
 	/* A list is taken at its word; but Go 1.17 lists a register's slot before it is filled. */
 	if (object->is_listed &&
-	    (!object->is_at_call || (object->is_from_cfa && !object->dwarf->go->is_go)))
+	    (!object->is_at_call || (object->term.is_from_cfa && !object->dwarf->go->is_go)))
 		return;
 	/* A parameter that the prologue never stores is not in its slot until beyond that. */
 	prologue->accessed_at =
-		object->variable.tag == DW_TAG_formal_parameter ? prologue->address : 0;
+		object->variable.tag == DW_TAG_formal_parameter ? prologue->plain_end : 0;
 
 	int64_t source = prologue_first(prologue, slot, size);
 	bool is_callers = (uint8_t)slot == prologue->sp && slot >> 8 >= fresh &&
@@ -155,7 +145,7 @@ static void mind_slot(struct object *object, struct prologue *prologue, int64_t 
 		return;
 	}
 	/* In a prologue or an epilogue, the base register is another, or the slot still empty. */
-	if ((!object->is_from_cfa && shape.base == prologue->sp &&
+	if ((!object->term.is_from_cfa && shape.base == prologue->sp &&
 	     (shape.has_pointer || shape.offset != shape.deepest)) ||
 	    (prologue->accessed_at >= site->address && site->address >= object->entry &&
 	     source != DATUM_READ && (!is_callers || object->dwarf->go->is_go)))
@@ -164,29 +154,42 @@ static void mind_slot(struct object *object, struct prologue *prologue, int64_t 
 		mind_copy(object, prologue, size);
 }
 
+/* The end of the function's first range; or 0 in Go, whose calls return values in any register. */
+static uint64_t end_for_calls(const struct object *object)
+{
+	struct range_list list;
+
+	if (go_table_convention(object->dwarf->go, object->entry) != CONVENTION_C)
+		return 0;
+	for (ranges_open(&list, &object->function, ATTR_RANGES); ranges_next(&list);)
+		if (list.low == object->entry)
+			return list.high;
+	return 0;
+}
+
 void object_settle(struct object *object, uint64_t size)
 {
 	const struct dwarf_site *site = object->site;
-	unsigned number = (unsigned)object->place.number;
+	unsigned number = (unsigned)object->term.place.number;
 	struct prologue prologue;
 
-	if (object->place.base != DWARF_REGISTER)
+	if (object->term.place.base != DWARF_REGISTER)
 		return;
 	if (!site->is_inlined && (!site->sees_locals || site->address == object->entry))
 		object->is_at_call = true;
 	prologue_follow(&prologue, object->dwarf->program,
-			object->is_at_call ? site->address : object->entry);
+			object->is_at_call ? site->address : object->entry, end_for_calls(object));
 
 	int64_t first = prologue_first(&prologue, IN_REGISTER + number, 1);
 	bool may_change =
 		!object->is_listed && (first != DATUM_UNSEEN || prologue.sp == DATUM_UNKNOWN);
 
-	if (object->is_in_memory || object->is_from_cfa) {
-		if (object->is_from_frame || number == prologue.sp ||
+	if (object->is_in_memory || object->term.is_from_cfa) {
+		if (object->term.is_from_frame || number == prologue.sp ||
 		    (object->is_at_call && (may_change || number == prologue.fp)))
 			mind_slot(object, &prologue, first, size && size <= 8 ? (int)size : BYTE);
 	} else if (object->is_at_call && object->variable.tag == DW_TAG_formal_parameter &&
-		   !object->addend) {
+		   !object->term.place.addend) {
 		/* Under C's "register" it has yet to get there. */
 		take_source(object,
 			    (!object->is_listed && first != DATUM_UNSEEN ? first : number) +

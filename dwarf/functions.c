@@ -1,8 +1,6 @@
 #include "dwarf/functions.h"
 
-#include <errno.h>
-
-#include "support/report.h"
+#include "dwarf/split.h"
 
 /* Each unit that uses an inline function may describe the one copy that the linker kept. */
 enum { MAX_DESCRIPTIONS = 16 };
@@ -51,21 +49,13 @@ static const struct owned_range *first_unit_at(struct dwarf *dwarf, uint64_t add
 	return range;
 }
 
-void refuse_split(struct dwarf *dwarf, const struct debug_entry *top)
-{
-	const char *name = entry_string(top, ATTR_DWO_NAME);
-
-	if (name && !dwarf->refusal)
-		dwarf_refuse(dwarf, EINVAL, failure("its DWARF is split off into %s", name));
-}
-
 static const struct debug_list *functions_of(struct dwarf *dwarf, uint64_t top)
 {
 	struct debug_entry entry;
 	struct unit *unit;
 
 	entry_read(dwarf, top, &entry);
-	refuse_split(dwarf, &entry);
+	split_enter(&entry);
 	unit = entry.next.unit;
 	if (!unit->is_indexed) {
 		while (entry_next(&entry, true))

@@ -10,9 +10,6 @@
 /* Reads the function at `address`, or an empty entry. Sets `is_folded` if several share it. */
 void function_at(struct dwarf *dwarf, uint64_t address, struct debug_entry *function);
 
-/* Refuses if the unit with this top entry only points to a .dwo file. */
-void refuse_split(struct dwarf *dwarf, const struct debug_entry *top);
-
 /* Fills in a site's scope and function from `scope`, which has been through entry_inherit(). */
 void site_describe(struct dwarf_site *site, const struct debug_entry *scope);
 

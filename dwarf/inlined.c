@@ -7,6 +7,7 @@
 #include "arch/prologue.h"
 #include "dwarf/functions.h"
 #include "dwarf/lines.h"
+#include "dwarf/split.h"
 #include "support/memory.h"
 #include "support/search.h"
 #include "support/strview.h"
@@ -388,7 +389,7 @@ static void visit_stated_copies(struct copy_walk *walk, struct unit *unit)
 static void walk_unit(struct copy_walk *walk, struct debug_entry *entry)
 {
 	struct enclosing levels[MAX_ENTRY_DEPTH];
-	struct unit *unit = entry->next.unit;
+	struct unit *unit = unit_in_program(entry->next.unit);
 
 	levels[0] = (struct enclosing){ 0 };
 	while (entry_next_of_code(entry)) {
@@ -420,10 +421,11 @@ const char *dwarf_find_inlined(struct dwarf *dwarf, const struct dwarf_search *s
 	walk.path_work_left =
 		dwarf->work_left / 4 < MAX_WORK_ON_PATHS ? dwarf->work_left / 4 : MAX_WORK_ON_PATHS;
 	for (size_t i = 0; !dwarf->refusal && unit_next(dwarf, DEBUG_INFO, &i, &top);) {
-		refuse_split(dwarf, &top);
 		/* Units of types, and those that only hold origins, have no code. */
-		if (top.classes[ATTR_LOW] || top.classes[ATTR_RANGES])
-			walk_unit(&walk, &top);
+		if (!top.classes[ATTR_LOW] && !top.classes[ATTR_RANGES])
+			continue;
+		split_enter(&top);
+		walk_unit(&walk, &top);
 	}
 	free(walk.verdicts.slots);
 	return dwarf_end(dwarf);

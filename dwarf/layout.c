@@ -266,6 +266,10 @@ static void add_type(struct layout_walk *walk, struct debug_entry *type, uint64_
 		add_scalar(walk, offset + word, word, FIELD_INTEGER);
 	} else {
 		add_scalar(walk, offset, size, FIELD_INTEGER);
+		if (type->tag == DW_TAG_pointer_type && walk->compiler == DWARF_BY_RUSTC) {
+			type_of(type, type);
+			walk->layout->may_be_less |= type->tag == DW_TAG_subroutine_type;
+		}
 	}
 }
 

@@ -145,7 +145,8 @@ static bool open_table(struct line_table *table, struct unit *unit)
 	uint64_t program;
 
 	entry_read_top(unit, &top);
-	if (!top.classes[ATTR_LOCATION])
+	/* That of a split type unit only has names of files, and is not kept. */
+	if (!top.classes[ATTR_LOCATION] || unit_is_split(unit))
 		return false;
 	table->unit = *unit;
 	cursor->unit = &table->unit;
@@ -333,7 +334,7 @@ static struct line_start *add_start(struct line_search *search, const struct uni
 	struct line_start *start;
 
 	function_at(search->dwarf, row->address, &function);
-	if (function.tag && function.next.unit != unit && !function.is_folded)
+	if (function.tag && unit_in_program(function.next.unit) != unit && !function.is_folded)
 		return NULL; /* the linker kept another unit's copy */
 	start = list_add(search->dwarf, &search->starts, sizeof(*start));
 	start->scope = function.position;

@@ -27,10 +27,25 @@ static const struct read_pair operands[RANGE_KINDS] = {
 	[DW_RLE_start_length] = { READ_ADDRESS, READ_ULEB },
 };
 
+uint64_t ranges_of_locations(const struct unit *unit, uint64_t offset)
+{
+	return dwarf_position(unit->file + (unit->version < 5 ? DEBUG_LOC : DEBUG_LOCLISTS),
+			      offset);
+}
+
+/* Before DWARF 5, a split unit's ranges are in the program. */
+static uint64_t position_of_ranges(struct unit *unit, uint64_t offset)
+{
+	if (unit->version == 5)
+		return dwarf_position(unit->file + DEBUG_RNGLISTS, offset);
+	return dwarf_position(DEBUG_RANGES,
+			      offset +
+				      (unit_is_split(unit) ? *unit_base(unit, DEBUG_RNGLISTS) : 0));
+}
+
 void ranges_open(struct range_list *list, const struct debug_entry *entry, enum attribute_slot slot)
 {
 	struct unit *unit = list->cursor.unit = entry->next.unit;
-	unsigned section = unit->version < 5 ? DEBUG_RANGES : DEBUG_RNGLISTS;
 
 	list->has_locations = slot == ATTR_LOCATION;
 	list->base = unit->base_address;
@@ -39,15 +54,18 @@ void ranges_open(struct range_list *list, const struct debug_entry *entry, enum 
 	list->high = entry->values[ATTR_HIGH];
 	if (entry->classes[ATTR_HIGH] != CLASS_ADDRESS)
 		list->high += list->low;
-	list->cursor.at = entry->classes[slot] ? dwarf_position(section + list->has_locations,
-								entry->values[slot])
-					       : 0;
+	list->cursor.at = !entry->classes[slot] ? 0
+			  : list->has_locations ? ranges_of_locations(unit, entry->values[slot])
+						: position_of_ranges(unit, entry->values[slot]);
 }
 
 bool ranges_next(struct range_list *list)
 {
 	struct debug_cursor *cursor = &list->cursor;
-	bool is_old = cursor->unit->version < 5, is_single = list->is_single;
+	/* GNU's split locations have the first kinds of DWARF 5, but with a length of 4 bytes. */
+	bool is_gnu =
+		cursor->unit->version < 5 && list->has_locations && unit_is_split(cursor->unit);
+	bool is_old = cursor->unit->version < 5 && !is_gnu, is_single = list->is_single;
 
 	list->is_single = false;
 	while (cursor->at) {
@@ -55,12 +73,14 @@ bool ranges_next(struct range_list *list)
 
 		if (list->has_locations && !is_old && kind >= DW_LLE_default_location)
 			kind = kind == DW_LLE_default_location ? RANGE_KINDS : kind - 1;
-		if (kind >= RANGE_KINDS) {
+		if (kind >= (is_gnu ? DW_RLE_offset_pair : RANGE_KINDS)) {
 			dwarf_damaged(cursor->unit->dwarf);
 			break;
 		}
 		list->low = cursor_read(cursor, operands[kind].first);
-		list->high = cursor_read(cursor, operands[kind].second);
+		list->high = cursor_read(cursor, is_gnu && kind == DW_RLE_startx_length
+							 ? READ_4
+							 : operands[kind].second);
 		if (is_old ? !list->low && !list->high : kind == DW_RLE_end_of_list)
 			break;
 		if (kind == DW_RLE_base_address || kind == DW_RLE_base_addressx) {

@@ -138,8 +138,7 @@ static bool seems_optimised(const struct debug_entry *scope, enum dwarf_compiler
 		    parameter.classes[ATTR_LOCATION] != CLASS_BLOCK)
 			continue;
 		if (parameter.classes[ATTR_LOCATION] != CLASS_BLOCK ||
-		    !(location.at >> POSITION_LENGTH_SHIFT) ||
-		    cursor_byte(&location) != DW_OP_fbreg)
+		    !parameter.block_sizes[ATTR_LOCATION] || cursor_byte(&location) != DW_OP_fbreg)
 			return true;
 		has_parameters = true;
 	}
@@ -272,18 +271,24 @@ const char *dwarf_parameter_word(struct dwarf *dwarf, const struct dwarf_site *s
 				 const struct dwarf_parameter *parameter,
 				 const struct passed_word *word, struct dwarf_place *place)
 {
+	struct dwarf_computation computation = { 0 };
 	struct object object;
 
 	dwarf_begin(dwarf);
-	object_start(&object, dwarf, site);
+	object_start(&object, dwarf, site, &computation);
 	find_parameter(dwarf, site, parameter->origin, &object.variable);
 	object.offset = word->offset;
 
 	bool is_in_memory = object_read(&object, word->size);
 
-	*place = object.place;
-	if (object.offset || (word->is_address &&
-			      (!is_in_memory || !place->depth || place->offsets[--place->depth])))
+	/* A bool's mask changes nothing in a word that a call passes. */
+	unsigned bits = object_simplify(&object, word->size);
+
+	*place = object.term.place;
+	if (object.offset || object.term.is_computed || place->addend ||
+	    (bits != 8U * word->size && (bits != 1 || word->size != 1)) ||
+	    (word->is_address &&
+	     (!is_in_memory || !place->depth || place->offsets[--place->depth])))
 		object_refuse(&object, NOT_IN_MEMORY);
 	return dwarf_end(dwarf);
 }

@@ -1,8 +1,11 @@
 #include "dwarf/types.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #include "dwarf/ranges.h"
+#include "dwarf/split.h"
+#include "support/search.h"
 
 bool type_is_record(const struct debug_entry *type)
 {
@@ -44,6 +47,21 @@ void type_of(const struct debug_entry *entry, struct debug_entry *type)
 	}
 }
 
+/* In a type unit, a class around the type may be no more than a signature. */
+static const char *name_of(const struct debug_entry *entry)
+{
+	struct debug_entry type;
+
+	if (entry->classes[ATTR_NAME] || entry->classes[ATTR_SIGNATURE] != CLASS_SIGNATURE)
+		return entry_string(entry, ATTR_NAME);
+	entry_follow(entry, ATTR_SIGNATURE, &type);
+	return entry_string(&type, ATTR_NAME);
+}
+
+struct declaration {
+	uint64_t position, hash;
+};
+
 /*
  * Walks a unit, and gives the hash of the full name of the entry at `wanted`. If that is 0, it adds
  * each struct that is defined to `definitions`, by its hash.
@@ -51,24 +69,61 @@ void type_of(const struct debug_entry *entry, struct debug_entry *type)
 static uint64_t hash_names(struct debug_entry *entry, uint64_t wanted)
 {
 	struct dwarf *dwarf = entry->next.unit->dwarf;
-	uint64_t hashes[MAX_ENTRY_DEPTH];
+	uint64_t hashes[MAX_ENTRY_DEPTH], found = 0;
+	struct declaration *declarations = NULL;
+	size_t count = 0;
 
 	hashes[0] = 0;
-	while (entry_next(entry, entry->tag != DW_TAG_subprogram)) {
-		uint64_t hash = hashes[entry->depth - 1] + 1;
+	while (!found && entry_next(entry, entry->tag != DW_TAG_subprogram)) {
+		uint64_t hash = hashes[entry->depth - 1] + 1,
+			 specified = entry->values[ATTR_SPECIFICATION];
 
 		if (!type_is_record(entry) && !entry->has_children)
 			continue;
-		for (const char *name = entry_string(entry, ATTR_NAME); name && *name; name++)
+		for (const char *name = name_of(entry); name && *name; name++)
 			hash = (hash ^ (uint8_t)*name) * 0x100000001b3;
+
+		/* gcc may define a type at the top, and only declare it in its namespace. */
+		const struct declaration *declaration =
+			specified ? sorted_nearest(declarations, count, sizeof(*declarations),
+						   specified)
+				  : NULL;
+
+		if (declaration && declaration->position == specified)
+			hash = declaration->hash;
 		hashes[entry->depth] = hash;
 		if (entry->position == wanted)
-			return hash;
-		if (!wanted && type_is_record(entry) && entry->classes[ATTR_SIZE])
+			found = hash;
+		if (!type_is_record(entry))
+			continue;
+		if (entry->classes[ATTR_IS_DECLARATION])
+			*(struct declaration *)array_add(&declarations, &count,
+							 sizeof(*declarations)) =
+				(struct declaration){ entry->position, hash };
+		else if (!wanted && entry->classes[ATTR_SIZE])
 			range_index_add(dwarf, &dwarf->definitions, hash, hash + 1,
 					entry->position);
 	}
-	return 0;
+	free(declarations);
+	return found;
+}
+
+static void index_definitions(struct dwarf *dwarf)
+{
+	struct debug_entry top;
+
+	split_open_all(dwarf);
+	for (unsigned file = 0; file / DEBUG_SECTIONS < dwarf->parts.count;
+	     file += DEBUG_SECTIONS) {
+		if ((file == DEBUG_COMMON && !dwarf->sources.common) ||
+		    split_is_stale(dwarf_part(dwarf, file)))
+			continue;
+		for (unsigned section = DEBUG_INFO; section <= DEBUG_TYPES; section++)
+			for (size_t i = 0; unit_next(dwarf, file + section, &i, &top);)
+				hash_names(&top, 0);
+	}
+	range_index_sort(&dwarf->definitions);
+	dwarf->has_definitions = true;
 }
 
 void type_complete(struct dwarf *dwarf, struct debug_entry *type)
@@ -79,13 +134,8 @@ void type_complete(struct dwarf *dwarf, struct debug_entry *type)
 
 	if (!type->classes[ATTR_IS_DECLARATION])
 		return;
-	for (unsigned file = 0; !dwarf->has_definitions; file += DEBUG_COMMON) {
-		for (size_t i = 0; unit_next(dwarf, file + DEBUG_INFO, &i, &other);)
-			hash_names(&other, 0);
-		range_index_sort(&dwarf->definitions);
-		if (file || !dwarf->common)
-			dwarf->has_definitions = true;
-	}
+	if (!dwarf->has_definitions)
+		index_definitions(dwarf);
 	entry_read_top(type->next.unit, &other);
 	hash = hash_names(&other, type->position);
 	while ((range = range_index_next(&dwarf->definitions, hash, range))) {

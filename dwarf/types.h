@@ -10,7 +10,7 @@ enum { DW_ATE_decimal_float = 0xf };
 /* Values of DW_AT_go_kind, which is kept in a struct's ATTR_ENCODING. */
 enum { GO_KIND_SLICE = 23, GO_KIND_STRING };
 
-#define VIRTUAL ((uint64_t)1 << 30)
+#define VIRTUAL ((uint64_t)1 << 48)
 
 bool type_is_record(const struct debug_entry *type); /* a class, a struct or a union */
 bool type_is_pointer_or_reference(const struct debug_entry *type);

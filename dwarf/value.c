@@ -45,7 +45,12 @@ static void search_members(struct member_search *search, struct debug_entry *ent
 		} else if (!strview_is(search->name, name)) {
 			known_add(name, &search->known);
 		} else if (generation <= search->generation) {
-			search->is_ambiguous = generation == search->generation;
+			/* The ways to a virtual base all lead to one object. */
+			bool is_shared = own >= VIRTUAL && search->offset >= VIRTUAL &&
+					 search->member == entry->position;
+
+			search->is_ambiguous = generation == search->generation &&
+					       (search->is_ambiguous || !is_shared);
 			search->generation = generation;
 			search->offset = own;
 			search->member = entry->position;
@@ -99,7 +104,9 @@ static void enter_member(struct object *object, struct debug_entry *type, struct
 	if (search.is_ambiguous)
 		dwarf_refuse(dwarf, EINVAL, "in several base classes");
 	if (search.offset >= VIRTUAL)
-		object_refuse(object, "at a virtual or huge offset");
+		object_refuse(
+			object,
+			"in a virtual base class, whose offset varies, and a probe can only add constants to an address");
 	entry_read(dwarf, search.member, type);
 	object->offset += search.offset;
 	object->is_member = true;
@@ -149,6 +156,42 @@ static uint64_t classify(struct object *object, struct debug_entry *type, struct
 	return size;
 }
 
+/* The pointer and the length of text may each have a constant added, but no more. */
+static void read_counted(struct object *object, struct dwarf_value *value)
+{
+	struct object length = *object;
+
+	length.offset += value->size;
+	object_read(&length, value->size);
+	object_read(object, value->size);
+	if (object->term.is_computed || length.term.is_computed || object->offset || length.offset)
+		object_refuse(object,
+			      "its pointer or its length is computed here; name that member");
+	value->length = length.term.place;
+}
+
+static void read_number(struct object *object, struct dwarf_value *value)
+{
+	uint64_t size = value->size;
+
+	object_read(object, size);
+
+	unsigned bits = object_simplify(object, size);
+
+	if (bits < 8 * size && (value->kind != DWARF_UNSIGNED || value->bit_count)) {
+		/* A bit field would take the last bit that is left for its sign. */
+		object->term = term_computed((uint8_t)(value->computation.formula.count - 1));
+	} else if (bits < 8 * size) {
+		value->bit_count = (uint8_t)bits;
+	}
+	if (object->offset) { /* it shares a register with other members */
+		if (!value->bit_count)
+			value->bit_count = (uint8_t)(8 * size);
+		value->bit_shift += (uint8_t)(8 * object->offset);
+		value->size = object->offset + size > 4 ? 8 : 4;
+	}
+}
+
 static void read_value(struct object *object, struct debug_entry *type, struct dwarf_value *value)
 {
 	if (type->tag != DW_TAG_pointer_type && type_is_pointer_or_reference(type)) {
@@ -160,25 +203,15 @@ static void read_value(struct object *object, struct debug_entry *type, struct d
 
 	if (!value->bit_count)
 		value->size = size;
-	if (value->kind == DWARF_COUNTED) {
-		struct object length = *object;
-
-		length.offset += size;
-		object_read(&length, size);
-		value->length = length.place;
-	}
-	if (!object_read(object, value->size) && value->kind >= DWARF_FLOAT &&
-	    value->kind != DWARF_COUNTED)
+	if (value->kind == DWARF_COUNTED)
+		read_counted(object, value);
+	else if (value->kind < DWARF_FLOAT)
+		read_number(object, value);
+	else if (!object_read(object, value->size))
 		object_refuse(object, NOT_IN_MEMORY);
-	if (object->offset) { /* it shares a register with other members */
-		if (!value->bit_count)
-			value->bit_count = (uint8_t)(8 * size);
-		value->bit_shift += (uint8_t)(8 * object->offset);
-		value->size = object->offset + value->size > 4 ? 8 : 4;
-	}
-	if (object->is_masked && value->size == 1)
-		value->bit_count = 1;
-	value->place = object->place;
+	value->place = object->term.place;
+	if (!object->term.is_computed)
+		value->computation.formula.count = value->computation.input_count = 0;
 }
 
 /* Takes the next name off a path, and the "." or "->" behind it. */
@@ -192,8 +225,9 @@ static struct strview next_name(const char **at, const char *end)
 	return strview_between(start, stop);
 }
 
-const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, struct strview path,
-			struct dwarf_value *value)
+const char *dwarf_passed_value(struct dwarf *dwarf, const struct dwarf_site *site,
+			       const struct dwarf_passed *passed, struct strview path,
+			       struct dwarf_value *value)
 {
 	const char *at = path.start, *end = at + path.length;
 	struct object object;
@@ -201,12 +235,25 @@ const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, stru
 
 	dwarf_begin(dwarf);
 	*value = (struct dwarf_value){ 0 };
-	object_start(&object, dwarf, site);
-	variable_find(dwarf, site, next_name(&at, end), &object.variable);
+	object_start(&object, dwarf, site, &value->computation);
+	object.passed = passed;
+
+	bool is_escaped = variable_find(dwarf, site, next_name(&at, end), &object.variable);
+
 	type_of(&object.variable, &type);
+	if (is_escaped && !dwarf->refusal) {
+		object_follow(&object);
+		type_of(&type, &type);
+	}
 	while (at && !dwarf->refusal)
 		enter_member(&object, &type, next_name(&at, end), value);
 	if (!dwarf->refusal)
 		read_value(&object, &type, value);
 	return dwarf_end(dwarf);
+}
+
+const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, struct strview path,
+			struct dwarf_value *value)
+{
+	return dwarf_passed_value(dwarf, site, NULL, path, value);
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "dwarf/operation.h"
 #include "support/report.h"
 #include "support/strview.h"
 
@@ -43,11 +44,19 @@ static void see(struct scope_search *search, struct debug_entry *variable, unsig
 	    !(search->kinds & (is_local ? SEES_LOCALS : SEES_PARAMETERS)) ||
 	    (is_local && line && variable->values[ATTR_LINE] > line))
 		return;
+
+	/* Go names the pointer to a variable on the heap &NAME. A parameter's old copy goes stale.
+	 */
+	bool is_escaped = *name == '&';
+
+	name += is_escaped;
 	if (is_in_origin || !variable->classes[ATTR_ORIGIN])
 		search->visit(name, search->context);
-	if (depth >= search->depth && strview_is(search->name, name)) {
+	if (depth >= search->depth && strview_is(search->name, name) &&
+	    (depth > search->depth || is_escaped >= search->is_escaped)) {
 		search->position = variable->position;
 		search->depth = depth;
+		search->is_escaped = is_escaped;
 	}
 }
 
@@ -103,23 +112,23 @@ uint64_t dwarf_global_address(struct dwarf *dwarf, const struct dwarf_site *site
 			      const char *symbol)
 {
 	struct debug_entry entry;
-	uint64_t address = 0;
+	struct operation operation = { 0 };
 
 	dwarf_begin(dwarf);
 	entry_read(dwarf, site->scope, &entry);
 	entry_read(dwarf, find_global(&entry, strview_of(symbol)), &entry);
 
 	struct debug_cursor cursor = { entry.next.unit, entry.values[ATTR_LOCATION] };
-	uint64_t end = cursor.at + (cursor.at >> POSITION_LENGTH_SHIFT);
-	unsigned code = entry.classes[ATTR_LOCATION] == CLASS_BLOCK ? cursor_byte(&cursor) : 0;
 
-	if (code == DW_OP_addr || code == DW_OP_addrx)
-		address = cursor_read(&cursor,
-				      code == DW_OP_addr ? READ_ADDRESS : READ_ADDRESS_INDEX);
-	return dwarf_end(dwarf) || cursor.at != end ? 0 : address;
+	if (entry.classes[ATTR_LOCATION] == CLASS_BLOCK)
+		operation = operation_read(&cursor);
+	if (dwarf_end(dwarf) || operation.code != DW_OP_addr ||
+	    cursor.at != entry_block_end(&entry, ATTR_LOCATION))
+		return 0;
+	return operation.first;
 }
 
-void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct strview name,
+bool variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct strview name,
 		   struct debug_entry *entry)
 {
 	char *known = NULL;
@@ -140,4 +149,5 @@ void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct st
 					: "parameter",
 		    name);
 	entry_read_inherited(dwarf, search.position, entry);
+	return search.is_escaped;
 }

@@ -17,13 +17,17 @@ struct scope_search {
 	unsigned depth;
 	struct strview name;
 	uint64_t position;
+	bool is_escaped; /* see variable_find() */
 };
 
 /* Visits what a scope declares, starting with the site's at depth 0. Hidden names come too. */
 void scope_search_run(struct scope_search *search, uint64_t position, unsigned depth);
 
-/* Replaces the entry of the site's scope with a variable's and all it inherits; or refuses. */
-void variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct strview name,
+/*
+ * Replaces the entry of the site's scope with a variable's and all it inherits; or refuses. True if
+ * Go has moved the variable to the heap: the entry is then that of a pointer to it.
+ */
+bool variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct strview name,
 		   struct debug_entry *entry);
 
 /* For a message: adds a name to a `char *` that starts as NULL, while that is short. */

@@ -4,6 +4,12 @@
 
 #include "support/report.h"
 
+static struct span next_split(void *files, const char *directory, const char *name,
+			      unsigned *attempt)
+{
+	return split_files_next(files, directory, name, attempt);
+}
+
 static const char *open_once(struct debuginfo *info, const struct target *target)
 {
 	bool is_apart = target->debug.file.path && dwarf_is_in(&target->debug.elf);
@@ -24,8 +30,16 @@ static const char *open_once(struct debuginfo *info, const struct target *target
 	if (err)
 		return err;
 	report_detail("read DWARF from %s", path);
-	info->dwarf = dwarf_open(&target->elf, &target->go, debug,
-				 info->common->file.path ? &info->common->elf : NULL);
+	info->split = xcalloc(1, sizeof(*info->split));
+	*info->split = (struct split_files){ &target->found, .debug_path = path };
+	info->dwarf = dwarf_open(&(struct dwarf_sources){
+		.program = &target->elf,
+		.go = &target->go,
+		.debug = debug,
+		.common = info->common->file.path ? &info->common->elf : NULL,
+		.next_split = next_split,
+		.context = info->split,
+	});
 	return NULL;
 }
 
@@ -72,6 +86,9 @@ void debuginfo_close(struct debuginfo *info)
 	if (info->common)
 		debug_file_close(info->common);
 	free(info->common);
+	if (info->split)
+		split_files_close(info->split);
+	free(info->split);
 	free(info->why_no_dwarf);
 	*info = (struct debuginfo){ 0 };
 }

@@ -4,11 +4,13 @@
 
 #include "dwarf/dwarf.h"
 #include "find/target.h"
+#include "locate/splitfile.h"
 
 /* A zeroed one has not been opened yet. */
 struct debuginfo {
 	struct dwarf *dwarf;
 	struct debug_file *common; /* the dwz file; NULL if the target has no DWARF */
+	struct split_files *split;
 	char *why_no_dwarf;
 	bool has_warned;
 };

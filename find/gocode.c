@@ -33,7 +33,12 @@ uint64_t gocode_past_check(const struct target *target, uint64_t start)
 	/* A large frame takes two branches, and a shared object a call to find the goroutine. */
 	for (unsigned count = 0; count < MAX_CHECK; count++) {
 		struct instruction next;
+		uint32_t frame_size = 0;
 
+		/* A later branch may lead to a panic, whose call lies just before that code. */
+		if (go_table_frame(&target->go, address, &frame_size) == GO_FRAME_PLAIN &&
+		    frame_size)
+			break;
 		codemap_decode(target, address, NULL, &next);
 		address += next.length;
 		if (next.flow == FLOW_BRANCH && starts_over(target, next.target, start))

@@ -235,30 +235,65 @@ static bool step(struct eh_frame *frame)
 	return true;
 }
 
-/* Makes the record at an offset of the table the program, and gives its size. */
-static uint64_t open_record(struct eh_frame *frame, uint64_t offset)
+/* A CIE or an FDE. */
+struct record {
+	uint64_t start, end; /* in the table, after its length */
+	uint64_t cie;        /* an FDE's, as an offset in the table */
+	bool is_cie;
+};
+
+/* Makes the record at an offset of the table the program, and reads its ID. False at the end. */
+static bool open_record(struct eh_frame *frame, uint64_t offset, struct record *record)
 {
 	struct scan table = { frame->table.bytes, offset };
+	uint64_t size = scan_number(&table, 4), all_ones = UINT32_MAX;
+	unsigned width = 4;
 
-	frame->program = (struct scan){ scan_slice(&table, scan_number(&table, 4)), 0 };
+	if (size == all_ones && frame->is_debug_frame) {
+		width = 8;
+		all_ones = UINT64_MAX;
+		size = scan_number(&table, width);
+	}
+	record->start = table.at;
+	frame->program = (struct scan){ scan_slice(&table, size), 0 };
+	record->end = record->start + frame->program.bytes.size;
+
+	uint64_t id = scan_number(&frame->program, width);
+
+	record->is_cie = id == (frame->is_debug_frame ? all_ones : 0);
+	record->cie = frame->is_debug_frame ? id : record->start - id;
 	return frame->program.bytes.size;
 }
 
 /* Reads a CIE, and sets the rule that its entries start with. */
 static bool read_cie(struct eh_frame *frame, uint64_t offset, unsigned *encoding)
 {
+	enum { FIRST_WITH_SIZES = 4 };
 	struct scan *program = &frame->program;
-	uint64_t size = open_record(frame, offset);
-	const char *letters = span_string(program->bytes, 5);
+	struct record record;
 
-	if (size > MAX_CIE_SIZE || scan_number(program, 4) || !letters || *letters != 'z')
+	if (!open_record(frame, offset, &record) || !record.is_cie)
 		return false;
-	program->at = 6 + strlen(letters);
+
+	uint64_t size = program->bytes.size;
+	unsigned version = scan_byte(program);
+	const char *letters = size > MAX_CIE_SIZE ? NULL : span_string(program->bytes, program->at);
+
+	if (!letters)
+		return false;
+	/* Without a z, nothing says how long the data of the other letters is. */
+	frame->has_augmentation = *letters == 'z';
+	if (!frame->has_augmentation && letters[strspn(letters, "SB")])
+		return false;
+	program->at += strlen(letters) + 1;
+	if (version >= FIRST_WITH_SIZES &&
+	    (scan_byte(program) != frame->word_size || scan_byte(program)))
+		return false;
 	frame->code_factor = read_leb(program, false);
 	frame->data_factor = read_leb(program, true);
 	frame->return_column = read_leb(program, false);
 
-	uint64_t data = skip_block(program), operations = program->at;
+	uint64_t data = frame->has_augmentation ? skip_block(program) : 0, operations = program->at;
 
 	frame->is_signal_frame = frame->has_landing_pads = false;
 	for (program->at = data; *letters; letters++) {
@@ -301,23 +336,30 @@ void eh_frame_open(struct eh_frame *frame, const struct elf *elf)
 	}
 }
 
+void eh_frame_open_debug(struct eh_frame *frame, const struct elf *elf, struct span table)
+{
+	*frame = (struct eh_frame){ .table.bytes = table,
+				    .word_size = (uint8_t)elf->word_size,
+				    .is_debug_frame = true,
+				    .unwind = &arch_of(elf)->unwind };
+}
+
 bool eh_frame_next_entry(struct eh_frame *frame)
 {
-	for (uint64_t size; (size = open_record(frame, frame->table.at));) {
-		uint64_t offset = frame->table.at + 4,
-			 cie_pointer = scan_number(&frame->program, 4);
+	for (struct record record; open_record(frame, frame->table.at, &record);) {
 		struct scan program = frame->program;
 		unsigned encoding = 0;
 
 		frame->position = frame->table.at;
-		frame->table.at = offset + size;
-		if (!cie_pointer || !read_cie(frame, offset - cie_pointer, &encoding))
+		frame->table.at = record.end;
+		if (record.is_cie || !read_cie(frame, record.cie, &encoding))
 			continue;
 		frame->program = program;
 		frame->row_end = frame->start =
-			read_pointer(frame, frame->table_address + offset, encoding);
+			read_pointer(frame, frame->table_address + record.start, encoding);
 		frame->end = frame->start + read_pointer(frame, 0, encoding & 7);
-		skip_block(&frame->program);
+		if (frame->has_augmentation)
+			skip_block(&frame->program);
 		return true;
 	}
 	return false;

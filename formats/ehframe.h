@@ -1,4 +1,7 @@
-/* .eh_frame: each instruction's call frame and its caller's registers. Allocates nothing. */
+/*
+ * .eh_frame and .debug_frame: each instruction's call frame and its caller's registers. Allocates
+ * nothing.
+ */
 #ifndef FORMATS_EHFRAME_H
 #define FORMATS_EHFRAME_H
 
@@ -36,7 +39,7 @@ struct eh_frame {
 	struct scan program, table;
 	uint64_t code_factor, data_factor;
 	uint8_t word_size, saved_count;
-	bool is_signal_frame, has_landing_pads;
+	bool is_debug_frame, is_signal_frame, has_landing_pads, has_augmentation;
 
 	/* The virtual addresses of the current entry (an FDE), and of its current row. */
 	uint64_t start, end, row_start, row_end;
@@ -50,6 +53,9 @@ struct eh_frame {
 
 /* A file without the table has no entries. */
 void eh_frame_open(struct eh_frame *frame, const struct elf *elf);
+
+/* For the contents of a .debug_frame that describes `elf`. */
+void eh_frame_open_debug(struct eh_frame *frame, const struct elf *elf, struct span table);
 
 /* These return false at the end. What is damaged or not understood is left out. */
 bool eh_frame_next_entry(struct eh_frame *frame);

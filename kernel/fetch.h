@@ -9,6 +9,7 @@
 #ifndef KERNEL_FETCH_H
 #define KERNEL_FETCH_H
 
+#include "support/formula.h"
 #include "support/strview.h"
 #include "tracefs.h"
 
@@ -68,7 +69,14 @@ enum value_form {
 };
 
 /* One value may take several fetches. Only the fetch of PART_DATA bears the value's name. */
-enum value_part { PART_DATA, PART_POINTER, PART_LENGTH, PART_UPPER_HALF, PART_COUNT };
+enum value_part {
+	PART_DATA,
+	PART_POINTER,
+	PART_LENGTH,
+	PART_UPPER_HALF,
+	PART_SECOND_INPUT, /* of the data's formula; the others follow */
+	PART_COUNT = PART_SECOND_INPUT + FORMULA_MAX_INPUTS - 1,
+};
 
 enum { FETCH_MAX_COPY = 512 }; /* bytes: the kernel's longest array */
 /* In a run, numbered from 1; one may be a result that the user did not ask for. */
@@ -87,6 +95,9 @@ struct fetch {
 	enum value_part part;
 	uint16_t value;  /* the number of the user's value that it serves, from 1; or 0 */
 	uint16_t length; /* of FORM_BYTES or a string, if that is fixed; a signed field's bits */
+
+	/* How a run gets the number from what this fetch reads, and from any further inputs. */
+	const struct formula *formula; /* NULL if it needs none */
 
 	bool is_named; /* if not, `name` is the kernel's default: argN by position */
 	char name[TRACEFS_MAX_ARGUMENT_NAME + 1];

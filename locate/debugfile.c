@@ -9,8 +9,6 @@
 #include "support/report.h"
 #include "support/strview.h"
 
-#define DEBUG_DIRECTORY "/usr/lib/debug"
-
 enum { MAX_BUILD_ID = 64 }; /* a longer ID is still compared, but names no file */
 
 struct debug_search {
@@ -341,8 +339,7 @@ void debug_file_find(struct debug_file *debug, const struct elf *elf,
 	}
 }
 
-/* `name` in the folder of the real file behind `path`, as its own root sees it. */
-static char *path_beside(const struct found_file *found, const char *path, const char *name)
+char *debug_file_path_beside(const struct found_file *found, const char *path, const char *name)
 {
 	const char *root = found->root;
 
@@ -371,7 +368,8 @@ const char *debug_file_find_common(struct debug_file *common, const struct elf *
 	memset(common, 0, sizeof(*common));
 	if (!name)
 		return NULL;
-	try_path(&search, *name == '/' ? xstrdup(name) : path_beside(found, debug_path, name));
+	try_path(&search,
+		 *name == '/' ? xstrdup(name) : debug_file_path_beside(found, debug_path, name));
 	try_usual_places(&search, NULL);
 	return common->file.path
 		       ? NULL

@@ -7,6 +7,8 @@
 #include "support/file.h"
 #include "unpack/unpack.h"
 
+#define DEBUG_DIRECTORY "/usr/lib/debug"
+
 /* Starts zeroed. */
 struct debug_file {
 	struct mapped_file file;   /* a separate debug file; file.path is NULL without one */
@@ -36,6 +38,10 @@ const char *debug_file_open(struct debug_file *debug, const struct elf *elf, con
  */
 const char *debug_file_find_common(struct debug_file *common, const struct elf *debug,
 				   const char *debug_path, const struct found_file *found);
+
+/* `name` in the folder of the real file behind `path`, as its own root sees it. The caller frees
+ * it. */
+char *debug_file_path_beside(const struct found_file *found, const char *path, const char *name);
 
 void debug_file_close(struct debug_file *debug); /* harmless on a zeroed struct */
 

@@ -233,6 +233,8 @@ static uint16_t number_value(const struct fetch_list *list, size_t data, bool is
 	/* What is placed for one site need not be readable at the next. */
 	if (number && rules->scope && !is_on_return)
 		rules->values->items[number - 1].varies = true;
+	for (size_t i = data; number && i < list->count; i++)
+		rules->values->items[number - 1].is_computed |= list->items[i].formula != NULL;
 	return number;
 }
 
@@ -269,12 +271,18 @@ const char *arguments_place_one(struct placed_arguments *placed, const struct fe
 		choose_name(parts, list_for(placed, typed, rules));
 
 	const char *cause = rules->is_run ? argtypes_split(parts, rules->elf) : NULL;
+
+	if (!cause)
+		variables_add_inputs(rules->scope, parts);
+
 	/* Some parts of a return's value, such as its pointer, may be fetched at the entry. */
 	bool is_on_return = list_for(placed, &parts[PART_DATA], rules) == &placed->on_return;
 
 	for (struct fetch *part = parts; !cause && part < parts + PART_COUNT; part++)
 		if (part == parts || part->part)
 			cause = place_part(placed, part, rules);
+	if (!cause && parts[PART_DATA].form == FORM_RESULT && parts[PART_POINTER].formula)
+		cause = "the pointer is computed here, so the kernel cannot keep it for the return";
 	if (cause) {
 		placed->on_entry.count = entry_count;
 		placed->on_return.count = return_count;

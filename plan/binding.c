@@ -144,6 +144,11 @@ static const struct fetch_list *share_list(struct binder *binder)
 
 		snprintf(number, sizeof(number), "%u", own->items[i].value);
 		text_extend(&text, " ", number);
+		if (own->items[i].formula) {
+			AUTOFREE char *formula = formula_text(own->items[i].formula);
+
+			text_extend(&text, "=", formula);
+		}
 	}
 
 	struct name_slot *slot = slot_of(binder, text); /* has the list's index, plus 1 */
@@ -216,7 +221,7 @@ static const char *report_fate(struct fetch_fate *fate, const struct fetch *type
 
 static void bind_point(struct binder *binder, struct point *point)
 {
-	binder->point = point;
+	binder->point = binder->scope.point = point;
 	binder->scope.file = point->file;
 	binder->scope.target = point->target;
 	binder->rules.convention = point->convention;
@@ -240,7 +245,7 @@ const char *binding_make(struct plan *plan, const struct points *points,
 		.names_variable = fetch_list_names_variable(typed),
 		.shows_values = query_uses_values(plan->query),
 		.on_return = plan_keep_fetches(plan, (struct fetch_list){ 0 }),
-		.scope = { .wants_entry = rules.wants_entry, .is_run = rules.is_run },
+		.scope = { .plan = plan, .wants_entry = rules.wants_entry, .is_run = rules.is_run },
 	};
 
 	binder.rules.scope = &binder.scope;

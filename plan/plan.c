@@ -18,6 +18,9 @@ void plan_free(struct plan *plan)
 		free(plan->fetch_lists[i]);
 	}
 	free(plan->fetch_lists);
+	for (size_t i = 0; i < plan->formula_count; i++)
+		free(plan->formulas[i]);
+	free(plan->formulas);
 	exits_free(&plan->exits);
 	pool_free(&plan->strings);
 }
@@ -36,6 +39,15 @@ struct fetch_list *plan_keep_fetches(struct plan *plan, struct fetch_list list)
 		grow(plan->fetch_lists, plan->fetch_list_count, sizeof(struct fetch_list *));
 	plan->fetch_lists[plan->fetch_list_count++] = kept;
 	return kept;
+}
+
+const struct formula *plan_keep_formula(struct plan *plan, const struct formula *formula)
+{
+	struct formula **kept = array_add(&plan->formulas, &plan->formula_count, sizeof(void *));
+
+	*kept = xcalloc(1, sizeof(**kept));
+	**kept = *formula;
+	return *kept;
 }
 
 struct probe site_probe(const struct site *site, const char *group, const char *event)

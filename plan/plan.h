@@ -89,6 +89,8 @@ struct plan {
 	/* What the above point to. */
 	struct fetch_list **fetch_lists;
 	size_t fetch_list_count;
+	struct formula **formulas;
+	size_t formula_count;
 	struct exits exits;
 	struct call_site *call_sites;
 	struct string_pool strings;
@@ -101,6 +103,9 @@ const char *plan_keep(struct plan *plan, char *text);
 
 /* Takes over the list's items, and gives a list that lasts as long as the plan. */
 struct fetch_list *plan_keep_fetches(struct plan *plan, struct fetch_list list);
+
+/* Gives a copy that lasts as long as the plan. */
+const struct formula *plan_keep_formula(struct plan *plan, const struct formula *formula);
 
 /* Whether a site lies where a call of its point returns to. */
 static inline bool site_is_after_call(const struct site *site)

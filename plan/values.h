@@ -16,7 +16,8 @@
 struct plan_value {
 	struct fetch fetch; /* of its data at one of its sites, under the name that the run shows */
 	bool is_on_return;
-	bool varies; /* some site may lack it, or have it in another type */
+	bool varies;      /* some site may lack it, or have it in another type */
+	bool is_computed; /* at some site, one of its fetches has a formula */
 };
 
 /* A zeroed list is empty. */

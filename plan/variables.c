@@ -8,6 +8,7 @@
 #include "find/globals.h"
 #include "find/operands.h"
 #include "plan/argtypes.h"
+#include "plan/computed.h"
 #include "support/report.h"
 
 static bool is_at_marker(const struct dwarf_scope *scope)
@@ -31,6 +32,25 @@ bool variables_own(const struct dwarf_scope *scope, const struct fetch *fetch)
 	return variables_word(scope, fetch)->lack || !variables_word(scope, fetch)->plain_number;
 }
 
+/*
+ * DWARF may place a parameter only past the prologue, as clang does for those on the stack. At the
+ * entry it is then where the calling convention has it.
+ */
+static const char *evaluate_variable(const struct dwarf_scope *scope, struct strview path,
+				     struct dwarf_value *value)
+{
+	struct dwarf *dwarf = scope->file->set->debuginfo.dwarf;
+	const char *cause = dwarf_value(dwarf, &scope->site, path, value);
+	struct dwarf_passed passed;
+
+	if (!cause || errno != ENODATA || scope->insn_site || scope->site.sees_locals)
+		return cause;
+	words_passed(&passed, scope->point);
+	if (!dwarf_passed_value(dwarf, &scope->site, &passed, path, value))
+		return NULL;
+	return dwarf_value(dwarf, &scope->site, path, value);
+}
+
 /* Once the value is known to exist, errno is ENODATA, also for the failures that follow. */
 static const char *evaluate(const struct dwarf_scope *scope, const struct fetch *fetch,
 			    struct dwarf_value *value)
@@ -42,8 +62,7 @@ static const char *evaluate(const struct dwarf_scope *scope, const struct fetch 
 	errno = ENOENT;
 	if (fetch->base == FETCH_VARIABLE) {
 		cause = scope->no_scope_reason;
-		if (cause || (cause = dwarf_value(scope->file->set->debuginfo.dwarf, &scope->site,
-						  fetch->path, value)))
+		if (cause || (cause = evaluate_variable(scope, fetch->path, value)))
 			return cause;
 	} else if (!is_at_marker(scope)) {
 		const struct word_place *word = variables_word(scope, fetch);
@@ -64,6 +83,10 @@ static const char *evaluate(const struct dwarf_scope *scope, const struct fetch 
 		cause = globals_redirect(scope->file->globals, &value->place);
 	if (!cause && value->kind == DWARF_COUNTED)
 		cause = globals_redirect(scope->file->globals, &value->length);
+	for (unsigned i = 0; !cause && i < value->computation.input_count; i++)
+		cause = globals_redirect(scope->file->globals, &value->computation.inputs[i]);
+	if (scope->target->elf.type != ET_EXEC)
+		computed_rebase(value, scope->site.address);
 	errno = ENODATA;
 	return cause;
 }
@@ -92,15 +115,16 @@ static const char *adopt_number(const struct dwarf_scope *scope, struct fetch *f
 	if (size > 8 || !size || size & (size - 1) || (value->kind == DWARF_FLOAT && size < 4))
 		return "the kernel has no type of its size";
 
-	AUTOFREE char *type =
-		value->bit_count ? xasprintf("b%u@%u/%u", value->bit_count, value->bit_shift, bits)
-				 : xasprintf("%c%u", letters[value->kind], bits);
+	/* A formula takes a field's bits itself. */
+	uint8_t bit_count = computed_is(value, &value->place) ? 0 : value->bit_count;
+	AUTOFREE char *type = bit_count ? xasprintf("b%u@%u/%u", bit_count, value->bit_shift, bits)
+					: xasprintf("%c%u", letters[value->kind], bits);
 
 	fetch->type.name = strview_of(functions_intern(scope->file->set, type)->name);
 	if (value->kind == DWARF_FLOAT && scope->is_run)
 		fetch->form = FORM_FLOAT;
 	if (value->kind == DWARF_SIGNED)
-		fetch->length = value->bit_count;
+		fetch->length = bit_count;
 	return fetch->length && !scope->is_run ? NEEDS_RUN : NULL;
 }
 
@@ -128,6 +152,9 @@ const char *variables_adopt(const struct dwarf_scope *scope, struct fetch *fetch
 	if (value.kind == DWARF_FLOAT && scope->is_run &&
 	    strview_is(fetch->type.name, value.size == 4 ? "f32" : "f64"))
 		has_type = false;
+	/* Without a formula, only a bit field's own type leaves out the bits beside it. */
+	if (value.bit_count && !scope->is_run && !fetch->depth && computed_suits(fetch))
+		has_type = false;
 	if (has_type)
 		return NULL;
 	if (value.kind == DWARF_AGGREGATE)
@@ -142,6 +169,23 @@ const char *variables_adopt(const struct dwarf_scope *scope, struct fetch *fetch
 	return fetch->type.is_string || scope->is_run ? NULL : NEEDS_RUN;
 }
 
+void variables_add_inputs(const struct dwarf_scope *scope, struct fetch parts[static PART_COUNT])
+{
+	const struct fetch *data = &parts[PART_DATA];
+	struct dwarf_value value;
+
+	if (!scope || data->base != FETCH_VARIABLE || data->depth || evaluate(scope, data, &value))
+		return;
+	for (unsigned i = 1; i < value.computation.input_count; i++) {
+		enum value_part part = PART_SECOND_INPUT + i - 1;
+
+		parts[part] = (struct fetch){ .base = FETCH_VARIABLE,
+					      .path = data->path,
+					      .typed = data->typed,
+					      .part = part };
+	}
+}
+
 /* Only the instruction pointer tells where a file is loaded: Linux 5.10 misreads @+OFFSET. */
 static const char *place_address(const struct dwarf_scope *scope, struct fetch *fetch,
 				 uint64_t address)
@@ -151,7 +195,7 @@ static const char *place_address(const struct dwarf_scope *scope, struct fetch *
 
 	if (scope->target->elf.type == ET_EXEC && (!names || !fetch->depth))
 		return NULL;
-	if (!names || distance != (int32_t)distance || (!fetch->depth && !fetch->part))
+	if (!names || distance != (int32_t)distance || (!fetch->depth && !fetch->part && distance))
 		return "it is a fixed address in the file, which the kernel cannot work out";
 	fetch->base = FETCH_REGISTER;
 	fetch->register_name = strview_next_word(&names);
@@ -182,6 +226,36 @@ static void narrow_word(const struct dwarf_scope *scope, struct fetch *fetch,
 	fetch->type.name = strview_of(functions_intern(scope->file->set, type)->name);
 }
 
+/* Moves the arithmetic that the value needs into the fetch. May choose another `*place` to read. */
+static const char *take_arithmetic(const struct dwarf_scope *scope, struct fetch *fetch,
+				   struct dwarf_value *value, struct dwarf_place **place)
+{
+	struct dwarf_computation *computation = &value->computation;
+	uint64_t addend = (*place)->addend;
+
+	if (fetch->part >= PART_SECOND_INPUT) {
+		*place = &computation->inputs[fetch->part - PART_SECOND_INPUT + 1];
+		return computed_read_input(scope->plan, fetch, value, *place);
+	}
+	if (fetch->depth) {
+		if (computation->formula.count || value->bit_shift ||
+		    addend != (uint64_t)(int32_t)addend)
+			return "computed here, and a probe can only add constants to an address";
+		if (addend)
+			fetch_shift_base(fetch, (int32_t)addend);
+		return NULL;
+	}
+	if (!computed_is(value, *place) && !(value->bit_count && computed_suits(fetch)))
+		return NULL;
+	if (!scope->is_run)
+		return "computed here, which only -t and -c can do";
+	if (fetch->part != PART_DATA && computation->input_count > 1)
+		return "its length is computed here from several values";
+	if (computation->formula.count)
+		*place = computation->inputs;
+	return computed_attach(scope->plan, fetch, value, *place);
+}
+
 const char *variables_place(const struct dwarf_scope *scope, struct fetch *fetch)
 {
 	struct dwarf_value value;
@@ -200,6 +274,12 @@ const char *variables_place(const struct dwarf_scope *scope, struct fetch *fetch
 
 	if (is_word)
 		narrow_word(scope, fetch, &value);
+	/* The length of text may be narrower than the word that the kernel would read. */
+	if (fetch->part == PART_LENGTH && !fetch->type.name.start && value.kind <= DWARF_SIGNED &&
+	    !is_word && (cause = adopt_number(scope, fetch, &value)))
+		return cause;
+	if ((cause = take_arithmetic(scope, fetch, &value, &place)))
+		return cause;
 
 	/*
 	 * For a string or an aggregate, the fetch makes the last dereference itself, or else wants
@@ -214,10 +294,6 @@ const char *variables_place(const struct dwarf_scope *scope, struct fetch *fetch
 		return "it is longer than the kernel's limit of 63 bytes";
 	while (place->depth)
 		fetch_dereference_base(fetch, place->offsets[--place->depth]);
-	/* The length of text may be narrower than the word that the kernel would read. */
-	if (fetch->part == PART_LENGTH && !fetch->type.name.start && value.kind <= DWARF_SIGNED &&
-	    !is_word && (cause = adopt_number(scope, fetch, &value)))
-		return cause;
 	fetch->spelling = (struct strview){ 0 };
 	fetch->base = FETCH_IMMEDIATE;
 	fetch->number = place->number;

@@ -3,17 +3,20 @@
 #define PLAN_VARIABLES_H
 
 #include "kernel/fetch.h"
+#include "plan/plan.h"
 #include "plan/words.h"
 
 enum { MAX_ARGUMENT_NUMBER = 128 };
 
 /* The instruction at which such values are read. */
 struct dwarf_scope {
+	const struct point *point;
 	struct plan_file *file;
 	const struct target *target;
 	const struct insn_site *insn_site; /* NULL at a function's entry or a place */
 	struct dwarf_site site;      /* its address is that of the probe, even with no DWARF */
 	const char *no_scope_reason; /* why no variable is known there, or NULL */
+	struct plan *plan;           /* keeps the formulas */
 	bool is_run, wants_entry;
 	struct words words; /* as far as argN asks for them; none at a marker */
 };
@@ -23,6 +26,9 @@ const struct word_place *variables_word(const struct dwarf_scope *scope, const s
 
 /* Whether the scope decides where this fetch reads. `scope` may be NULL. */
 bool variables_own(const struct dwarf_scope *scope, const struct fetch *fetch);
+
+/* If the first of a value's `parts` is computed from several inputs, adds a part for each other. */
+void variables_add_inputs(const struct dwarf_scope *scope, struct fetch parts[static PART_COUNT]);
 
 /* The next two functions fail with the cause alone, and set errno as dwarf_value() does. */
 

@@ -8,7 +8,7 @@
 #define NOT_KEPT "the compiler has not kept it in a place that a probe can read here"
 #define NOT_USED "the function does not use it, so calls from its own source need not pass it"
 #define UNNAMED_IN_GO "Go's DWARF leaves out parameters that have no name"
-#define NOT_COUNTED "DWARF only declares the class of a parameter, so its words cannot be counted"
+#define NOT_COUNTED "DWARF does not give the size of a parameter, so its words cannot be counted"
 
 /* What DWARF says of one word. */
 struct word_location {
@@ -250,9 +250,8 @@ static struct dwarf_place passed_place(const struct word_search *search,
 {
 	if (!word->is_on_stack)
 		return (struct dwarf_place){ word->place, .base = DWARF_REGISTER };
-	return (struct dwarf_place){
-		passing_stack_pointer(search->elf), 1, DWARF_REGISTER, { (int32_t)word->place }
-	};
+	return (struct dwarf_place){ passing_stack_pointer(search->elf), 1, DWARF_REGISTER,
+				     .offsets = { (int32_t)word->place } };
 }
 
 /* For a parameter that a function never uses, LLVM has the calls beside it pass anything. */
@@ -281,6 +280,10 @@ static void place_word(const struct word_search *search, unsigned index, bool is
 		else if (may_be_left_out(search, word) &&
 			 dwarf_is_called_in_unit(search->debuginfo->dwarf, &search->site))
 			item->lack = NOT_USED;
+		else if (word->parameter >= 0)
+			item->passed = (struct dwarf_passed_word){
+				search->signature.parameters[word->parameter].origin, *word
+			};
 	} else if (location->is_located) {
 		take_place(search, item, word, &location->place, is_entry);
 	} else {
@@ -404,4 +407,15 @@ void words_place(struct words *words, unsigned count, const struct point *point,
 		if (doubt)
 			words->items[i].doubt = doubt;
 	}
+}
+
+void words_passed(struct dwarf_passed *passed, const struct point *point)
+{
+	struct words words;
+
+	words_place(&words, PASSING_MAX_WORDS, point, NULL);
+	passed->count = 0;
+	for (unsigned i = 0; i < PASSING_MAX_WORDS; i++)
+		if (words.items[i].passed.origin && !words.items[i].doubt)
+			passed->items[passed->count++] = words.items[i].passed;
 }

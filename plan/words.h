@@ -14,6 +14,7 @@ struct word_place {
 	unsigned plain_number;    /* if not 0, the ABI has the argument of this number there */
 	struct dwarf_place place; /* or else here */
 	uint8_t size;
+	struct dwarf_passed_word passed; /* its origin is 0 unless the convention is sure of it */
 };
 
 struct words {
@@ -24,5 +25,8 @@ struct words {
 /* Places the first `count` words at an instruction site of the point, or with NULL at its entry. */
 void words_place(struct words *words, unsigned count, const struct point *point,
 		 const struct insn_site *insn_site);
+
+/* The words of the point's parameters that its convention is sure of, at its entry. */
+void words_passed(struct dwarf_passed *passed, const struct point *point);
 
 #endif

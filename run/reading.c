@@ -63,6 +63,48 @@ static enum readability readability_of_numbers(const struct named_value *value,
 	return faults_readability(&read, copy, &size);
 }
 
+/* The formula for a part of the value at this call's site, or NULL. */
+static const struct formula *formula_for(const struct named_value *value, const struct call *call,
+					 enum value_part part)
+{
+	const struct fetch *fetch = value->is_computed && call->site
+					    ? value_fetch_in(value, call->site->fetches, part)
+					    : NULL;
+
+	return fetch ? fetch->formula : NULL;
+}
+
+/* For a pointer or a length, whose formula has no other input and no division. */
+static uint64_t computed_number(const struct named_value *value, const struct call *call,
+				struct found_part found, enum value_part part)
+{
+	const struct formula *formula = found.field ? formula_for(value, call, part) : NULL;
+	uint64_t inputs[FORMULA_MAX_INPUTS] = { part_number(found, 0) }, number = inputs[0];
+
+	if (formula)
+		formula_apply(formula, inputs, &number);
+	return number;
+}
+
+/* Replaces the first input by the result. Gives `kind`, unless that fails. */
+static enum reading_kind compute(struct value_reading *reading, const struct named_value *value,
+				 const struct call *call, const struct formula *formula,
+				 enum reading_kind kind)
+{
+	uint64_t inputs[FORMULA_MAX_INPUTS] = { reading->number };
+
+	for (unsigned i = 1; i < FORMULA_MAX_INPUTS; i++) {
+		enum value_part part = PART_SECOND_INPUT + i - 1;
+		struct found_part input = find_part(value, call, part);
+		enum readability state = readability_of_numbers(value, input, part);
+
+		if (state != MEMORY_READABLE)
+			return kind_of_failure(state);
+		inputs[i] = part_number(input, 0);
+	}
+	return formula_apply(formula, inputs, &reading->number) ? kind : READING_UNKNOWN;
+}
+
 /*
  * A word that crosses into a page that cannot be read may come as zeros, though it starts on one
  * that can. Text that ends in such a word is cut before it.
@@ -114,9 +156,10 @@ static enum reading_kind read_bytes(struct value_reading *reading, const struct 
 {
 	struct found_part pointer = find_part(value, call, PART_POINTER);
 	struct found_part length = find_part(value, call, PART_LENGTH);
-	uint64_t address = part_number(pointer, 0);
+	uint64_t address = computed_number(value, call, pointer, PART_POINTER);
 	/* The length may be an int, with anything in the upper half of its register. */
-	uint32_t size = length.field ? (uint32_t)part_number(length, 0) : value->fetch->length;
+	uint32_t size = length.field ? (uint32_t)computed_number(value, call, length, PART_LENGTH)
+				     : value->fetch->length;
 	struct found_part data = find_part(value, call, PART_DATA);
 	enum readability state = readability_of_numbers(value, length, PART_LENGTH);
 	struct memory_read read = { 0 };
@@ -278,6 +321,11 @@ static enum reading_kind read_field(struct value_reading *reading, const struct 
 	if (state != MEMORY_READABLE)
 		return kind_of_failure(state);
 	reading->number = record_number(&data.sample->record, data.field, element);
+
+	const struct formula *formula = formula_for(value, call, PART_DATA);
+
+	if (formula)
+		return compute(reading, value, call, formula, kinds[data.field->style]);
 	if (value->upper_half)
 		join_halves(reading, value, call);
 	if (value->has_functions_type)

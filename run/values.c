@@ -38,6 +38,7 @@ static void add_typed(struct values *values, const struct plan *plan,
 	value->word_size = (uint8_t)plan->points.items->target->elf.word_size;
 	value->is_on_return = planned->is_on_return;
 	value->varies = planned->varies;
+	value->is_computed = planned->is_computed;
 	if (fetch->form <= FORM_FLOAT)
 		value->count = (uint8_t)fetch_element_count(fetch);
 	if (fetch->base == FETCH_RETVAL && !fetch->depth && fetch->form == FORM_KERNELS)
@@ -147,10 +148,11 @@ char *values_names(const struct values *values)
 	return names;
 }
 
-static const struct fetch *data_in(const struct fetch_list *list, const struct named_value *value)
+const struct fetch *value_fetch_in(const struct named_value *value, const struct fetch_list *list,
+				   enum value_part part)
 {
 	for (size_t i = 0; i < list->count; i++)
-		if (list->items[i].value == value->fetch->value && list->items[i].part == PART_DATA)
+		if (list->items[i].value == value->fetch->value && list->items[i].part == part)
 			return &list->items[i];
 	return NULL;
 }
@@ -162,14 +164,14 @@ struct strview values_number_type(const struct named_value *value, const struct 
 	const struct strview none = { 0 };
 
 	if (value->form != FORM_KERNELS || !value_is_number(value) || value->fetch->length ||
-	    value->has_functions_type)
+	    value->has_functions_type || value->is_computed)
 		return none;
 
 	struct strview type = value->fetch->type.name;
 
 	for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++) {
 		const struct fetch *fetch =
-			site->role == role ? data_in(site->fetches, value) : NULL;
+			site->role == role ? value_fetch_in(value, site->fetches, PART_DATA) : NULL;
 
 		if (site->role == role && (!fetch || !strview_equals(fetch->type.name, type)) &&
 		    value->varies)

@@ -12,7 +12,8 @@ struct named_value {
 	uint8_t word_size;         /* of the process */
 	uint8_t count;             /* of its elements */
 	bool is_on_return;
-	bool varies; /* so that some entries may lack it, or have it in another type */
+	bool varies;      /* so that some entries may lack it, or have it in another type */
+	bool is_computed; /* see struct plan_value */
 	bool is_used, is_in_kernels_filter;
 
 	/* These are for a bare retval. */
@@ -44,6 +45,10 @@ const struct named_value *values_of_fetch(const struct values *values, const str
 
 /* The first value of that form that is used, or NULL. */
 const struct named_value *values_using(const struct values *values, enum value_form form);
+
+/* The fetch for that part of the value in a site's list, or NULL. */
+const struct fetch *value_fetch_in(const struct named_value *value, const struct fetch_list *list,
+				   enum value_part part);
 
 /* The names, between spaces, for the caller to free. */
 char *values_names(const struct values *values);

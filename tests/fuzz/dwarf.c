@@ -1,4 +1,5 @@
-/* libFuzzer target for the DWARF reader. The input is an ELF file, and its own dwz file too. */
+/* libFuzzer target for the DWARF reader. The input is an ELF file, and its own dwz and split file.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,10 +24,16 @@ static void ask_value(const char *name, void *context)
 
 	for (unsigned i = 0; i < COUNT_OF(members) && fuzzing->count++ < MAX_VALUES; i++) {
 		snprintf(path, sizeof(path), "%s%s", name, members[i]);
-		if (!dwarf_value(fuzzing->dwarf, fuzzing->site, strview_of(path), &value) &&
-		    (value.place.depth > DWARF_MAX_DEREFERENCES || value.kind > DWARF_AGGREGATE ||
-		     (value.kind == DWARF_STRING && !value.place.depth)))
+		if (dwarf_value(fuzzing->dwarf, fuzzing->site, strview_of(path), &value))
+			continue;
+		if (value.place.depth > DWARF_MAX_DEREFERENCES || value.kind > DWARF_AGGREGATE ||
+		    (value.kind == DWARF_STRING && !value.place.depth) ||
+		    value.computation.formula.is_too_long)
 			abort();
+		formula_apply(
+			&value.computation.formula,
+			(uint64_t[FORMULA_MAX_INPUTS]){ UINT64_C(1) << 63, UINT64_MAX, 0, 64 },
+			&(uint64_t){ 0 });
 	}
 }
 
@@ -82,6 +89,35 @@ static bool wants(const char *function, void *context)
 	return strlen(function) > 1;
 }
 
+struct offer {
+	struct span contents;
+	bool is_package;
+};
+
+static struct span next_split(void *context, const char *directory, const char *name,
+			      unsigned *attempt)
+{
+	struct offer *offer = context;
+	struct span contents = { 0 };
+
+	(void)directory;
+	if (!(*attempt)++ && offer->is_package == !name) {
+		contents = offer->contents;
+		offer->contents = (struct span){ 0 };
+	}
+	return contents;
+}
+
+static void ask_frames(const struct elf *elf, const struct elf_symbols *symbols)
+{
+	struct cfi cfi = { .program = elf };
+	struct elf_symbol symbol;
+
+	for (size_t i = 0; i < MAX_SYMBOLS && elf_symbol(symbols, i, &symbol); i++)
+		cfi_row_at(&cfi, symbol.value + i % 16);
+	cfi_free(&cfi);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -96,16 +132,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	go_table_open(&go, &elf);
 
-	struct fuzzing fuzzing = { .dwarf = dwarf_open(&elf, &go, &elf, size % 2 ? NULL : &elf) };
+	struct elf_section index;
+	struct offer offer = { elf.file, elf_section_named(&elf, ".debug_cu_index", &index) };
+	struct dwarf_sources sources = {
+		&elf, &go, &elf, size % 2 ? NULL : &elf, next_split, &offer
+	};
+	struct fuzzing fuzzing = { .dwarf = dwarf_open(&sources) };
 	struct dwarf_search search = { wants, ask_site, &fuzzing };
 
 	dwarf_find_inlined(fuzzing.dwarf, &search);
 	dwarf_find_line(fuzzing.dwarf, strview_of("dwarf/values.c"), 130 + size % 25, &search);
-	if (!elf_symbols_open(&symbols, &elf, SHT_SYMTAB))
+	if (!elf_symbols_open(&symbols, &elf, SHT_SYMTAB)) {
 		for (size_t i = 0; i < MAX_SYMBOLS && elf_symbol(&symbols, i, &symbol); i++)
 			if (!dwarf_site_at(fuzzing.dwarf, symbol.value + (i % 4 ? 0 : 8), &site) &&
 			    site.scope)
 				ask_site(&site, &fuzzing);
+		ask_frames(&elf, &symbols);
+	}
 	dwarf_close(fuzzing.dwarf);
 	return 0;
 }

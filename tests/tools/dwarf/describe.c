@@ -12,6 +12,7 @@
 #include <stdlib.h>
 
 #include "dwarf/variables.h"
+#include "locate/splitfile.h"
 #include "support/file.h"
 
 struct question {
@@ -21,7 +22,7 @@ struct question {
 	const struct dwarf_site *site;
 };
 
-/* As +8(-16(r7)), with $ before a constant and @ before an address. */
+/* As +8(-16(r7)), with $ before a constant and @ before an address; then any addend, as ,8. */
 static void print_place(const struct dwarf_place *place)
 {
 	for (unsigned i = place->depth; i--;)
@@ -33,6 +34,21 @@ static void print_place(const struct dwarf_place *place)
 		       (int64_t)place->number);
 	for (unsigned i = 0; i < place->depth; i++)
 		putchar(')');
+	if (place->addend)
+		printf(",%" PRId64, (int64_t)place->addend);
+}
+
+/* As =r5/0|+0(r4)/4;STEP;STEP, with the size of each input. A step is as in formula_text(). */
+static void print_computation(const struct dwarf_computation *computation)
+{
+	AUTOFREE char *steps = formula_text(&computation->formula);
+
+	for (unsigned i = 0; i < computation->input_count; i++) {
+		putchar(i ? '|' : '=');
+		print_place(&computation->inputs[i]);
+		printf("/%d", computation->inputs[i].size);
+	}
+	fputs(steps, stdout);
 }
 
 static void print_value(const struct question *question, struct strview path)
@@ -52,7 +68,10 @@ static void print_value(const struct question *question, struct strview path)
 		       err);
 		return;
 	}
-	print_place(&value.place);
+	if (value.computation.formula.count)
+		print_computation(&value.computation);
+	else
+		print_place(&value.place);
 	printf(" %s %" PRIu64, kinds[value.kind], value.size);
 	if (value.bit_count)
 		printf(" %d@%d", value.bit_count, value.bit_shift);
@@ -131,6 +150,12 @@ static const char *answer(struct dwarf *dwarf, const char *text)
 	return err;
 }
 
+static struct span next_split(void *files, const char *directory, const char *name,
+			      unsigned *attempt)
+{
+	return split_files_next(files, directory, name, attempt);
+}
+
 int main(int argc, char **argv)
 {
 	static struct mapped_file files[3];
@@ -152,8 +177,15 @@ int main(int argc, char **argv)
 
 	go_table_open(&go, &elves[0]);
 
-	struct dwarf *dwarf =
-		dwarf_open(&elves[0], &go, &elves[argc > 2], argc > 3 ? &elves[2] : NULL);
+	struct found_file found;
+	struct split_files split = { &found, .debug_path = argv[1 + (argc > 2)] };
+	AUTOFREE char *path = file_absolute_path(argv[1]);
+
+	locate_loaded(&found, path, NULL);
+
+	struct dwarf *dwarf = dwarf_open(&(struct dwarf_sources){ &elves[0], &go, &elves[argc > 2],
+								  argc > 3 ? &elves[2] : NULL,
+								  next_split, &split });
 
 	while (fgets(text, sizeof(text), stdin)) {
 		text[strcspn(text, "\n")] = '\0';
@@ -163,5 +195,7 @@ int main(int argc, char **argv)
 		}
 	}
 	dwarf_close(dwarf);
+	split_files_close(&split);
+	found_file_free(&found);
 	return status;
 }

@@ -34,6 +34,35 @@ def is_refused(answer):
     return re.match(r"\w+: ", answer)
 
 
+def compute(inputs, steps):
+    """What support/formula.h says that these steps give."""
+    results = []
+    for step in steps:
+        op, left, right, is_signed, number = map(int, step.split(","))
+        if op < 2:
+            results.append((number + (inputs[left] if op else 0)) % 2**64)
+            continue
+        a, b = (one - (one >> 63 << 64) * is_signed for one in (results[left], results[right]))
+        quotient = b and abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+        results.append((
+            (b if results[number] else a) if op == 2 else
+            (a + 2**(number - 1)) % 2**number - 2**(number - 1) if op == 3 else
+            [a + b, a - b, a * b, quotient, a - b * quotient, a & b, a | b, a ^ b, a << min(b % 2**64, 64),
+             a >> min(b % 2**64, 64), a == b, a < b][op - 4]) % 2**64)
+    return results[-1]
+
+
+def from_kernel(gdb, fetch):
+    """A fetch in the kernel's syntax as an answer of describe's. A string becomes its address."""
+    names = REGISTERS[gdb.selected_frame().architecture().name()]
+    place, kind = fetch.split(":")
+    place = re.sub(r"%(\w+)", lambda found: f"r{next(n for n, name in enumerate(names) if found[1] in (name, name[1:]))}",
+                   place.replace("%ip", f"\\{gdb.selected_frame().pc()}")).replace("\\", "$")
+    if field := re.fullmatch(r"b(\d+@\d+)/(\d+)", kind):
+        return f"{place} unsigned {int(field[2]) // 8} {field[1]}"
+    return f"{place} aggregate 0" if kind == "string" else f"{place} unsigned {int(kind[1:]) // 8}"
+
+
 def evaluate(gdb, answer, bias):
     """The value as a probe would fetch it in the selected frame: a number, or text."""
     frame = gdb.selected_frame()
@@ -45,6 +74,11 @@ def evaluate(gdb, answer, bias):
 
     def fetch(place, size):
         """With a size of 0 it gives the address of the last read."""
+        if place[0] == "=":
+            inputs, *steps = place[1:].split(";")
+            return compute([fetch(one, int(own) or word) for one, own in re.findall(r"([^|]+)/(\d)", inputs)], steps) % 256**size
+        if "," in place:
+            return (fetch(place.split(",")[0], size) + int(place.split(",")[1])) % 256**size
         if inner := re.fullmatch(r"([-+]\d+)\((.*)\)", place):
             address = fetch(inner[2], word) + int(inner[1])
             return int.from_bytes(memory(address, size), "little") if size else address
