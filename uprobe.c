@@ -34,6 +34,7 @@ static const char help[] =
 	"Runs      -w --where FILTER  only such hits  -d --duration SECONDS\n"
 	"          -m --max-count HITS                -o --output FILE\n"
 	"          --budget PERCENT|off  the CPU time that other processes may lose\n"
+	"          --stack-bytes N  copy just so much of each stack\n"
 	"Counts    -k --by KEY,...  rows by a FETCHARG, comm, pid, tid, caller or stack\n"
 	"          -H --histogram us|NAME             -I --interval SECONDS\n"
 	"          -P --percentiles  with -b; adds self time too\n"
@@ -71,7 +72,7 @@ enum {
 };
 
 /* An option's ID is its letter, or one of these if it has none. */
-enum { BUDGET = UCHAR_MAX + 1, NO_INLINED, OPTION_IDS };
+enum { BUDGET = UCHAR_MAX + 1, NO_INLINED, STACK_BYTES, OPTION_IDS };
 
 static const struct option_spec {
 	int id;
@@ -103,6 +104,7 @@ static const struct option_spec {
 	{ 'm', "max-count", true, RUN },
 	{ 'o', "output", true, RUN },
 	{ BUDGET, "budget", true, RUN },
+	{ STACK_BYTES, "stack-bytes", true, RUN },
 	{ 'k', "by", true, COUNT },
 	{ 'H', "histogram", true, COUNT },
 	{ 'I', "interval", true, COUNT },
@@ -220,13 +222,19 @@ static double parse_budget(const char *text)
 	return percent / 100;
 }
 
-static unsigned parse_stack_bytes(const char *text)
+static unsigned parse_stack_bytes(const struct given_option *option)
 {
-	char *end = NULL;
-	unsigned long long size = text && *text ? strtoull(text, &end, 10) : STACK_USUAL_SIZE;
+	const char *text = option->value ? option->value : getenv("UPROBE_STACK_BYTES");
 
-	if ((end && *end) || size < FETCH_MAX_COPY || size > STACK_MAX_SIZE)
-		die("UPROBE_STACK_BYTES=%s: is not a number from 512 to 16384", text);
+	if (!option->value && (!text || !*text))
+		return 0;
+
+	char *end;
+	unsigned long long size = strtoull(text, &end, 10);
+
+	if (*end || size < FETCH_MAX_COPY || size > STACK_MAX_SIZE)
+		die("%s%s: is not a number from 512 to 32768",
+		    option->value ? "--stack-bytes " : "UPROBE_STACK_BYTES=", text);
 	return (unsigned)size / 8 * 8;
 }
 
@@ -476,7 +484,7 @@ static const struct query *parse_query(const struct command_line *line)
 	query.max_count = parse_count(&options['m']);
 	query.budget = parse_budget(options[BUDGET].value);
 	if (query_is_run(&query))
-		query.stack_bytes = parse_stack_bytes(getenv("UPROBE_STACK_BYTES"));
+		query.stack_bytes = parse_stack_bytes(&line->options[STACK_BYTES]);
 	parse_keys(&query, &options['k']);
 	check_combinations(line);
 	check_operands(line, &query);

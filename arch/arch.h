@@ -81,6 +81,15 @@ struct link_register_read {
 	uint32_t long_bits; /* if not 0, an instruction with all these bits is twice as long */
 };
 
+/* The code that a signal's handler returns to, for where no unwind table describes it. */
+struct signal_return {
+	struct span code;
+	/* From the stack pointer there to the interrupted code's registers. The last is its
+	 * address. */
+	uint16_t offsets[UNWIND_REGISTERS];
+	uint16_t link_offset; /* to its link register, or 0 */
+};
+
 /* A folder of glibc-hwcaps, and the /proc/cpuinfo flags that it adds to the level before. */
 struct cpu_level {
 	const char *name, *flags;
@@ -123,6 +132,7 @@ struct arch {
 		 */
 		const char *names;
 	} unwind;
+	struct signal_return signal_return;
 	unsigned least_popped, most_popped; /* how far a return moves the stack pointer up */
 
 	const struct decoder *decoder;

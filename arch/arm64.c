@@ -101,6 +101,8 @@ const struct arch arch_arm64 = {
 			 R_AARCH64_ABS64 },
 	.entry_frame = { .is_known = true, .base = 31 },
 	.unwind = { .numbers = { 31, 29, 19, 30 }, .address_bits = 48, .names = "pc sp x29 x19 x30" },
+	/* The vDSO's "mov x8, 139; svc 0", with a siginfo_t and a ucontext_t on the stack. */
+	.signal_return = { { (const unsigned char *)"\x68\x11\x80\xd2\x01\0\0\xd4", 8, false }, { 560, 544, 464, 568 }, 552 },
 	.go_restartable = go_restartable,
 	.decoder = &arm64_decoder,
 	.switch_adds_to_label = true,

@@ -93,6 +93,8 @@ const struct arch arch_x86_64 = {
 		.address_bits = 64,
 		.names = "ip sp bp bx",
 	},
+	/* musl's "mov $15, %rax; syscall", with a ucontext_t on the stack. */
+	.signal_return = { { (const unsigned char *)"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9, false }, { 160, 120, 128, 168 }, 0 },
 	.least_popped = 8,
 	.most_popped = 8,
 	.quirk_at = x86_quirk_at,

@@ -11,6 +11,7 @@
 #include "locate/debuggers.h"
 #include "plan/retprobe.h"
 #include "run/diagnose.h"
+#include "run/own_traps.h"
 #include "run/pipe_peers.h"
 #include "run/recorder.h"
 #include "run/signals.h"
@@ -20,6 +21,9 @@
 
 /* Waking for every hit would feed back through whoever prints our output. */
 enum { ROUND_MS = 50, RECORDS_PER_FLUSH = 256, LOOK_NS = 1000000000 };
+
+/* While stacks are copied in part, all the deep ones are cut until we have seen the first. */
+enum { SHORT_COPY_ROUND_MS = 10 };
 
 /* The kernel's counts have no times, so they end when they are read. */
 enum { MOST_DELAY_NS = 100000000 };
@@ -52,6 +56,7 @@ struct tracer {
 	struct filewatch filewatch;
 	struct diagnosis diagnosis;
 	struct schedule schedule;
+	struct stack_tally told; /* as the watcher last heard of it */
 	bool is_recording;
 	pid_t cleaner; /* the one process that is to clean up at its exit, or 0 */
 };
@@ -211,6 +216,19 @@ static void stop_if_over(void *context)
 		stop_recording(tracer);
 }
 
+static void tell_of_stacks(struct tracer *tracer)
+{
+	const struct frames *frames = &tracer->hits.calls.frames;
+	unsigned needed = frames_needed_size(frames);
+
+	if (!tracer->is_recording || !frames->run->tunes_stacks ||
+	    (needed == tracer->told.needed && frames->tally.shortfalls == tracer->told.shortfalls))
+		return;
+	tracer->told.needed = needed;
+	tracer->told.shortfalls = frames->tally.shortfalls;
+	watcher_tell_of_stacks(&tracer->watcher, needed, frames->tally.shortfalls);
+}
+
 static void take_records(struct tracer *tracer, uint64_t horizon)
 {
 	struct ringbuf *ringbuf = &tracer->instance.ringbuf;
@@ -231,6 +249,8 @@ static void take_records(struct tracer *tracer, uint64_t horizon)
 		if (follows_loss && !hits->calls.loss_end && prints_hits(tracer))
 			report_error("the buffer has overflowed, so hits are missing from here on");
 		hits_take(hits, record, ringbuf->loss_end);
+		if (count % RECORDS_PER_FLUSH == 0)
+			tell_of_stacks(tracer);
 		if (prints_hits(tracer) && count % RECORDS_PER_FLUSH == 0) {
 			output_flush(output);
 			stop_if_over(tracer);
@@ -239,6 +259,7 @@ static void take_records(struct tracer *tracer, uint64_t horizon)
 		}
 	}
 	hits_catch_up(hits, horizon);
+	tell_of_stacks(tracer);
 	output_flush(output);
 }
 
@@ -369,9 +390,12 @@ static void follow(struct tracer *tracer)
 
 	for (uint64_t time = schedule->start, last_look = time; tracer->is_recording;) {
 		uint64_t due = earlier(schedule->end, schedule->next_report);
+		uint64_t round = tracer->hits.calls.frames.tally.is_copy_short ? SHORT_COPY_ROUND_MS
+									       : ROUND_MS;
 
 		ringbuf_wait(&tracer->instance.ringbuf,
-			     due > time ? (int)earlier(ROUND_MS, (due - time) / NS_PER_MS + 1) : 0);
+			     due > time ? (int)earlier(round, (due - time) / NS_PER_MS + 1) : 0);
+		own_traps_drop();
 		stop_if_over(tracer);
 		time = now(tracer);
 		catch_up(tracer, time);
@@ -425,6 +449,7 @@ static int conclude(struct tracer *tracer)
 
 	report_until(tracer, tracer->schedule.end);
 	pipeline_warn(tracer->pipeline);
+	frames_warn(&hits->calls.frames);
 	if (lost && !output->error)
 		report_error("%" PRIu64 " event%s lost, so all totals are lower bounds: "
 			     "they came too fast; probe fewer functions, or use -w",
@@ -456,6 +481,7 @@ int tracer_run(const struct tracer_job *job)
 	must(output_open(tracer->output, query, tracer->plan, stop_if_over, tracer));
 	hits_init(&tracer->hits, job->run, job->pipeline->first);
 	recorder_init(&tracer->recorder, &tracer->instance, &tracer->hits);
+	own_traps_find(job->run);
 	must(watcher_start(&tracer->watcher,
 			   &(struct meter_request){
 				   .run_plan = job->run,

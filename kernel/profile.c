@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel/runs.h"
+#include "support/memory.h"
 
 enum { ATTEMPTS = 3 };
 
@@ -26,13 +26,13 @@ static bool next_row(char **rest, struct profile_row *row)
 	return true;
 }
 
-uint64_t profile_hits_of_runs(const struct tracefs *tracefs)
+uint64_t profile_hits(const struct tracefs *tracefs, bool (*counts)(const char *event))
 {
 	char *text = tracefs_read(tracefs, "uprobe_profile"), *rest = text;
 	uint64_t total = 0;
 
 	for (struct profile_row row; next_row(&rest, &row);)
-		total += runs_is_event(row.event) ? row.hits : 0;
+		total += counts(row.event) ? row.hits : 0;
 	free(text);
 	return total;
 }

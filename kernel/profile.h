@@ -4,8 +4,8 @@
 
 #include "kernel/installed.h"
 
-/* The hits of all runs together, since uprobe_profile names no groups. This is quick. */
-uint64_t profile_hits_of_runs(const struct tracefs *tracefs);
+/* The hits of the events with such names, in all groups: uprobe_profile has none. This is quick. */
+uint64_t profile_hits(const struct tracefs *tracefs, bool (*counts)(const char *event));
 
 typedef void profile_visitor(const struct installed_probe *item, uint64_t hits, void *context);
 

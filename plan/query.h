@@ -43,10 +43,10 @@ struct aggregate {
 #define VALUE_SELF_TIME "self us" /* with a space, so that no fetch argument can have it */
 
 /*
- * The usual copy of a stack stays within what glibc keeps above a thread's stack: each word past
- * the end of a mapping costs the process a page fault.
+ * The usual size is the least that a run copies of a stack by itself. It stays within what glibc
+ * keeps above a thread's stack: each word past the end of a mapping costs the process a page fault.
  */
-enum { STACK_USUAL_SIZE = 3776, STACK_MAX_SIZE = 16384 };
+enum { STACK_USUAL_SIZE = 3776, STACK_MAX_SIZE = 32768 };
 
 enum output_format { FORMAT_TEXT, FORMAT_JSON };
 
@@ -67,7 +67,7 @@ struct query {
 	/* Runs. A time is in nanoseconds. Each is 0 or NULL unless it was asked for. */
 	const char *filter, *output;
 	uint64_t duration, max_count;
-	unsigned stack_bytes; /* to copy for a stack; never 0 */
+	unsigned stack_bytes; /* to copy of each stack */
 	double budget;        /* in CPUs; infinite for "off", and negative for the default */
 
 	/* Summaries. */

@@ -47,6 +47,25 @@ static bool are_all_entries(const struct points *points)
 	return true;
 }
 
+/* Each piece takes a line for each entry, and the kernel's time grows as the square of the lines.
+ */
+static unsigned longest_stack_copy(const struct run_plan *run)
+{
+	enum { MOST_LINES = 20000 };
+	size_t entries = 0;
+
+	if (run->query->stack_bytes)
+		return run->query->stack_bytes;
+	for (size_t i = 0; i < run->plan->site_count; i++)
+		entries += run->plan->sites[i].role == ROLE_ENTRY;
+
+	size_t size = MOST_LINES / (entries ? entries : 1) * STACK_PIECE_SIZE;
+
+	return size > STACK_MAX_SIZE     ? STACK_MAX_SIZE
+	       : size < STACK_USUAL_SIZE ? STACK_USUAL_SIZE
+					 : (unsigned)size;
+}
+
 /* What a value that is used asks of the records. */
 static const char *weigh_value(struct run_plan *run, const struct named_value *value)
 {
@@ -63,7 +82,8 @@ static const char *weigh_value(struct run_plan *run, const struct named_value *v
 	if (value_is_frames(value) && run->stack_size <= sizeof(uint64_t))
 		run->stack_size = value->form == FORM_CALLER && are_all_entries(points)
 					  ? sizeof(uint64_t)
-					  : run->query->stack_bytes;
+					  : longest_stack_copy(run);
+	run->tunes_stacks = run->stack_size > STACK_USUAL_SIZE && !run->query->stack_bytes;
 	if (run->stack_size > sizeof(uint64_t) || value_is_bytes(value))
 		run->has_large_records = true;
 	if (value->fetch && value->fetch->type.is_string && !run->query->force)

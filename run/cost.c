@@ -15,9 +15,10 @@ enum { LEAST_NOTABLE_TRAPS = 1000 };
 /* Below this, the time to copy the words is lost in the trap's own. */
 enum { LEAST_NOTABLE_WORDS = 16 };
 
-static unsigned words_copied(const struct run_plan *run, const struct site *site)
+static unsigned words_copied(const struct run_plan *run, const struct site *site,
+			     unsigned stack_size)
 {
-	unsigned size = site->role == ROLE_ENTRY ? run->stack_size : 0;
+	unsigned size = site->role == ROLE_ENTRY ? stack_size : 0;
 
 	for (size_t i = 0; i < site->fetches->count; i++) {
 		const struct fetch *fetch = &site->fetches->items[i];
@@ -30,14 +31,14 @@ static unsigned words_copied(const struct run_plan *run, const struct site *site
 }
 
 struct hit_cost cost_of_hit(const struct run_plan *run, const struct site *site,
-			    const struct trap_time *time)
+			    unsigned stack_size, const struct trap_time *time)
 {
 	const struct target *target = site->target;
 	bool is_emulated = target->arch->is_emulated &&
 			   target->arch->is_emulated(
 				   &target->elf, arch_code_at(&target->elf, site->location.offset));
 	double trap = is_emulated ? time->emulated : time->stepped;
-	unsigned words = words_copied(run, site);
+	unsigned words = words_copied(run, site, stack_size);
 
 	return (struct hit_cost){ trap + words * time->word, trap + words * time->faulting_word };
 }
@@ -47,7 +48,7 @@ static unsigned most_words_copied(const struct run_plan *run)
 	unsigned most = 0;
 
 	for (size_t i = 0; i < run->plan->site_count; i++) {
-		unsigned words = words_copied(run, &run->plan->sites[i]);
+		unsigned words = words_copied(run, &run->plan->sites[i], run->stack_size);
 
 		most = words > most ? words : most;
 	}
@@ -68,6 +69,7 @@ struct trap_time cost_measure(const struct run_plan *run, const struct instance 
 struct traps {
 	const struct plan *plan;
 	uint64_t *by_site, count;
+	uint64_t entries, stack_pieces;
 };
 
 /* The first argument of each line is the number of its site, as NAME=\NUMBER:u32. */
@@ -76,10 +78,21 @@ static void take_location(const struct installed_probe *item, uint64_t hits, voi
 	struct traps *traps = context;
 	uint64_t site = format_number_after(item->fetch_text, "=\\");
 
+	if (run_events_is_stack(item->probe.event))
+		traps->stack_pieces += hits;
 	if (!run_events_is_primary(item->probe.event) || site >= traps->plan->site_count)
 		return;
 	traps->by_site[site] += hits;
 	traps->count += hits;
+	traps->entries += traps->plan->sites[site].role == ROLE_ENTRY ? hits : 0;
+}
+
+static unsigned mean_stack_size(const struct run_plan *run, const struct traps *traps)
+{
+	uint64_t size =
+		traps->entries ? traps->stack_pieces * STACK_PIECE_SIZE / traps->entries : 0;
+
+	return size < run->stack_size ? (unsigned)size : run->stack_size;
 }
 
 static void warn_of_traps(const struct run_plan *run, const struct traps *traps,
@@ -95,7 +108,8 @@ static void warn_of_traps(const struct run_plan *run, const struct traps *traps,
 
 		size_t point = (size_t)(plan->sites[i].point - plan->points.items);
 		double cost =
-			(double)traps->by_site[i] * cost_of_hit(run, &plan->sites[i], time).least;
+			(double)traps->by_site[i] *
+			cost_of_hit(run, &plan->sites[i], mean_stack_size(run, traps), time).least;
 
 		total += cost;
 		by_point[point] += cost;
@@ -114,10 +128,11 @@ void cost_warn(const struct run_plan *run, const struct instance *instance, stru
 	       uint64_t traced_ns)
 {
 	if (report_level == REPORT_QUIET || !traced_ns ||
-	    profile_hits_of_runs(&instance->tracefs) < LEAST_NOTABLE_TRAPS)
+	    profile_hits(&instance->tracefs, run_events_is_primary) < LEAST_NOTABLE_TRAPS)
 		return;
 
-	struct traps traps = { run->plan, xcalloc(run->plan->site_count, sizeof(uint64_t)), 0 };
+	struct traps traps = { run->plan,
+			       .by_site = xcalloc(run->plan->site_count, sizeof(uint64_t)) };
 	double most = cost_of_dearest_hit(run, time.stepped > 0 ? &time : &TRAP_TIME_CEILING);
 
 	profile_each(&instance->tracefs, instance->run.name, take_location, &traps);

@@ -7,14 +7,14 @@
 
 /*
  * One hit's time in nanoseconds, with all that its events copy: `least` if all of that can be read,
- * and `most` if none can.
+ * and `most` if none can. Of the stack, an entry copies `stack_size` bytes.
  */
 struct hit_cost {
 	double least, most;
 };
 
 struct hit_cost cost_of_hit(const struct run_plan *run, const struct site *site,
-			    const struct trap_time *time);
+			    unsigned stack_size, const struct trap_time *time);
 double cost_of_dearest_hit(const struct run_plan *run, const struct trap_time *time);
 
 /* Measures a trap as this run needs it; see trap_time_measure(). */

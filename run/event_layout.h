@@ -37,8 +37,12 @@ enum { CLONE_CHILD, CLONE_FLAGS };
 enum { FIELD_SITE, FIELD_STACK, FIELD_COMM, FIELD_GOROUTINE, FIELD_STACK_TOP, OWN_FIELDS };
 
 /* A stack is copied in pieces. Two of them fit a page of the buffer, with the hit's own record. */
-enum { STACK_PIECE_SIZE = STACK_USUAL_SIZE / 2 };
-enum { STACK_PIECES = STACK_MAX_SIZE / STACK_PIECE_SIZE + 1 };
+enum { STACK_USUAL_PIECES = 2, STACK_PIECE_SIZE = STACK_USUAL_SIZE / STACK_USUAL_PIECES };
+
+static inline unsigned stack_pieces_for(unsigned size)
+{
+	return (size + STACK_PIECE_SIZE - 1) / STACK_PIECE_SIZE;
+}
 
 /* Fields are given by their indexes. They come in the order of the members below. */
 struct event_layout {

@@ -1,15 +1,19 @@
 #include "run/frames.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "plan/load_address.h"
 #include "support/report.h"
 
+enum { MAX_FRAME_DISTANCE = 1 << 20 };
+
 void frames_init(struct frames *frames, const struct run_plan *run,
 		 const struct processes *processes)
 {
-	*frames = (struct frames){ .processes = processes, .unwinder.round = 1 };
+	*frames = (struct frames){ .run = run, .processes = processes, .unwinder.round = 1 };
 	frames->unwinder.images.demangles = run->query->demangles;
+	frames->unwinder.wants_caller_only = !values_using(&run->values, FORM_STACK);
 	/* These may have the names of -S. */
 	for (size_t i = 0; run->stack_size && i < run->plan->probed_count; i++)
 		images_of_target(&frames->unwinder.images, run->plan->probed[i].target);
@@ -53,10 +57,11 @@ void frames_take_load_address(struct frames *frames, const struct hit *hit)
 
 		if (!path)
 			break;
-		layout_add_link(
-			&process->layout, &unwinder->images, pid_in_proc(frames, hit),
-			&(struct link_entry){ path, sample_number(sample, field + LINK_BIAS),
-					      sample_number(sample, field + LINK_DYNAMIC) });
+		layout_add_link(&process->layout, &unwinder->images, pid_in_proc(frames, hit),
+				&(struct link_entry){ path,
+						      sample_number(sample, field + LINK_BIAS),
+						      sample_number(sample, field + LINK_DYNAMIC),
+						      site->target->elf.word_size });
 		free(path);
 	}
 	report_level = level;
@@ -71,6 +76,70 @@ static void put_names(struct outbuf *names, const struct unwinder *unwinder,
 		outbuf_put_bytes(names, strview_of_span(unwinder->frames[i]->name));
 		outbuf_put_char(names, ';');
 	}
+}
+
+static void tally_stack(struct frames *frames, size_t copied)
+{
+	const struct unwinder *unwinder = &frames->unwinder;
+	struct stack_tally *tally = &frames->tally;
+	unsigned most = frames->run->stack_size;
+	bool is_cut =
+		unwinder->is_cut && !(unwinder->wants_caller_only && unwinder->whole_count > 1);
+	uint64_t missed = is_cut ? unwinder->reach.missed : 0;
+	/* A frame that far away is on another stack, as after sigaltstack(). */
+	bool has_run_out = missed && missed <= MAX_FRAME_DISTANCE;
+
+	tally->count++;
+	tally->is_copy_short = copied < most;
+	if (unwinder->reach.read > tally->needed)
+		tally->needed = (unsigned)unwinder->reach.read;
+	if (unwinder->reach.read > tally->outgrown)
+		tally->outgrown = 0;
+	if (missed && missed <= most) {
+		tally->shortfalls++;
+		tally->outgrown = (unsigned)(missed - 1);
+		return;
+	}
+	tally->too_deep += has_run_out;
+	tally->lost += is_cut && !has_run_out;
+}
+
+unsigned frames_needed_size(const struct frames *frames)
+{
+	const struct stack_tally *tally = &frames->tally;
+
+	return tally->needed > 2 * tally->outgrown ? tally->needed : 2 * tally->outgrown;
+}
+
+static void add_cause(char **causes, uint64_t count, const char *cause)
+{
+	AUTOFREE char *text = xasprintf("%" PRIu64 " %s", count, cause);
+
+	if (count)
+		text_extend(causes, "; ", text);
+}
+
+void frames_warn(const struct frames *frames)
+{
+	const struct stack_tally *tally = &frames->tally;
+	uint64_t count = tally->shortfalls + tally->too_deep + tally->lost;
+	unsigned most = frames->run->stack_size;
+
+	if (!count || frames->unwinder.wants_caller_only)
+		return;
+
+	AUTOFREE char *causes = NULL;
+	AUTOFREE char *deep =
+		xasprintf("went on past the %u bytes that were copied%s", most,
+			  most < STACK_MAX_SIZE ? ", which --stack-bytes raises" : "");
+	AUTOFREE char *untimely = xasprintf(
+		"came while less was copied to save time, which --stack-bytes %u prevents", most);
+
+	add_cause(&causes, tally->too_deep, deep);
+	add_cause(&causes, tally->shortfalls, untimely);
+	add_cause(&causes, tally->lost, "led to another stack, or to code that cannot be unwound");
+	report_warning("cut stacks: %" PRIu64 " of %" PRIu64 ", or %.3g%%: %s", count, tally->count,
+		       100.0 * (double)count / (double)tally->count, causes);
 }
 
 void frames_walk(struct frames *frames, const struct hit *hit, struct strview *caller,
@@ -88,6 +157,7 @@ void frames_walk(struct frames *frames, const struct hit *hit, struct strview *c
 	       &(struct unwind_start){ site->target, site->location.offset, is_entry,
 				       &hit->process->layout, pid_in_proc(frames, hit) },
 	       &hit->partial->stack);
+	tally_stack(frames, hit->partial->stack.bytes.size);
 	if (unwinder->whole_count > innermost_caller) {
 		struct span place = unwinder->frames[innermost_caller]->place;
 

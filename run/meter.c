@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "kernel/profile.h"
+#include "run/own_traps.h"
 #include "run/run_events.h"
 #include "run/trap_sample.h"
 #include "support/clock.h"
@@ -51,10 +52,12 @@ void meter_open(struct meter *meter, const struct meter_request *request,
 	*meter = (struct meter){
 		.request = *request,
 		.run_thread = run_thread,
+		.stack_size = request->run_plan->stack_size,
+		.stack_ceiling = request->run_plan->stack_size,
 		.instance.tracefs = *tracefs,
 		.dearest_hit = cost_of_dearest_hit(request->run_plan, &TRAP_TIME_CEILING),
 		.last_tick = clock_now(),
-		.last_traps = profile_hits_of_runs(tracefs),
+		.last_traps = profile_hits(tracefs, run_events_is_primary),
 	};
 	runs_name_meter(&meter->instance.run, request->run);
 }
@@ -131,6 +134,7 @@ static const char *enable_event(struct meter *meter, const char *name)
 	free(text);
 	if (cause || (cause = instance_set_event(&meter->instance, group, name, "enable", "1")))
 		return failure("%s: cannot enable the event: %s", name, cause);
+	own_traps_drop();
 	*(struct metered_event *)array_add(&meter->events, &meter->event_count,
 					   sizeof(*meter->events)) =
 		(struct metered_event){ format.id, format.fields[FIELD_SITE],
@@ -167,7 +171,7 @@ static const char *begin_counting(struct meter *meter)
 /* As the rate of all traps rises, first times a trap, and then starts to count the bystanders'. */
 static const char *watch_traps(struct meter *meter, double duration)
 {
-	uint64_t traps = profile_hits_of_runs(&meter->instance.tracefs);
+	uint64_t traps = profile_hits(&meter->instance.tracefs, run_events_is_primary);
 	/* The sum falls when another run ends. */
 	double rate =
 		traps > meter->last_traps ? (double)(traps - meter->last_traps) / duration : 0;
@@ -265,19 +269,20 @@ static double cost_of_one(struct meter *meter, const struct sampled_hits *hit)
 	struct hit_cost *cost = &meter->site_costs[hit->site];
 
 	if (cost->least <= 0)
-		*cost = cost_of_hit(run, &run->plan->sites[hit->site], &meter->time);
+		*cost = cost_of_hit(run, &run->plan->sites[hit->site], meter->stack_size,
+				    &meter->time);
 
 	double most = (double)hit->least_gap < cost->most ? (double)hit->least_gap : cost->most;
 
 	return most > cost->least ? most : cost->least;
 }
 
-/* Adds the bystanders' hits to the sites' totals, and gives their cost. */
-static double weigh(struct meter *meter, const struct trap_sample *sample,
-		    const struct number_table *chosen, uint64_t lost)
+/* Adds the bystanders' hits to the sites' totals, and to the tick. */
+static void weigh(struct meter *meter, const struct trap_sample *sample,
+		  const struct number_table *chosen, uint64_t lost, struct meter_tick *tick)
 {
+	const struct site *sites = meter->request.run_plan->plan->sites;
 	uint64_t count = 0;
-	double total = 0;
 
 	for (size_t i = 0; i < sample->count; i++) {
 		count += sample->items[i]->count;
@@ -291,18 +296,18 @@ static double weigh(struct meter *meter, const struct trap_sample *sample,
 		if (number_table_get(chosen, hit->thread, 0))
 			continue;
 
-		double cost = cost_of_one(meter, hit) * (double)hit->count *
-			      (double)(count + lost) / (double)count;
+		double hits = (double)hit->count * (double)(count + lost) / (double)count;
+		double cost = cost_of_one(meter, hit) * hits;
 
-		total += cost;
+		tick->cost += cost;
+		tick->entries += sites[hit->site].role == ROLE_ENTRY ? hits : 0;
 		meter->site_totals[hit->site] += cost;
 		if (meter->site_totals[hit->site] > meter->site_totals[meter->hottest_site])
 			meter->hottest_site = hit->site;
 	}
-	return total;
 }
 
-static const char *count_tick(struct meter *meter, double *cost)
+static const char *count_tick(struct meter *meter, struct meter_tick *tick)
 {
 	struct trap_sample sample = { 0 };
 	struct number_table chosen = { 0 };
@@ -313,7 +318,7 @@ static const char *count_tick(struct meter *meter, double *cost)
 	    !(err = ringbuf_count_lost(&meter->instance.ringbuf, &lost)) && sample.count)
 		err = meter->request.has_selection ? exclude_selected(meter, &chosen)
 						   : exclude_programs(meter, &sample, &chosen);
-	*cost = sample.count ? weigh(meter, &sample, &chosen, lost - meter->last_lost) : 0;
+	weigh(meter, &sample, &chosen, lost - meter->last_lost, tick);
 	meter->last_lost = lost;
 	trap_sample_free(&sample);
 	free(chosen.slots);
@@ -334,6 +339,29 @@ static bool window_passes_budget(struct meter *meter)
 	return cost > meter->request.budget * (duration > least ? duration : least);
 }
 
+/*
+ * The pieces of a stack beyond the usual ones get half the budget, as if all their words faulted. A
+ * burst is remembered for some seconds, since each costs too much until it is seen. Tells whether
+ * the copy must become shorter.
+ */
+static bool bound_stack_copy(struct meter *meter, const struct meter_tick *tick)
+{
+	const double memory = 0.98;
+	const struct run_plan *run = meter->request.run_plan;
+	double rate = tick->entries / tick->duration;
+
+	meter->entry_rate = rate > memory * meter->entry_rate ? rate : memory * meter->entry_rate;
+
+	double piece = meter->entry_rate * meter->time.faulting_word * STACK_PIECE_SIZE / 8;
+	unsigned size = STACK_USUAL_SIZE;
+
+	for (double cost = piece; size < run->stack_size && cost <= meter->request.budget / 2;
+	     size += STACK_PIECE_SIZE)
+		cost += piece;
+	meter->stack_ceiling = size;
+	return size < meter->stack_size;
+}
+
 const char *meter_tick(struct meter *meter, bool *is_passed)
 {
 	uint64_t now = clock_now();
@@ -347,12 +375,20 @@ const char *meter_tick(struct meter *meter, bool *is_passed)
 	struct meter_tick *tick = &meter->window[meter->tick_count++ % METER_WINDOW_TICKS];
 
 	/* The hottest site is that of the last few ticks. */
-	for (size_t i = 0; i < meter->request.run_plan->plan->site_count; i++)
+	for (size_t i = 0; i < meter->request.run_plan->plan->site_count; i++) {
 		meter->site_totals[i] /= 2;
-	tick->duration = duration;
+		if (meter->costed_stack_size != meter->stack_size)
+			meter->site_costs[i].least = 0;
+	}
+	meter->costed_stack_size = meter->stack_size;
+	*tick = (struct meter_tick){ .duration = duration };
 
-	const char *err = count_tick(meter, &tick->cost);
+	const char *err = count_tick(meter, tick);
 
+	/* A shorter copy gets its chance before the run is ended. */
+	if (meter->request.run_plan->tunes_stacks && bound_stack_copy(meter, tick))
+		for (unsigned i = 0; i < METER_WINDOW_TICKS; i++)
+			meter->window[i].cost = 0;
 	*is_passed = !err && window_passes_budget(meter);
 	return err;
 }

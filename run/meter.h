@@ -25,6 +25,10 @@ struct meter {
 	uint32_t run_thread;
 	struct trap_time time; /* zeroed until it is measured */
 
+	/* In bytes: what is copied of a stack, which the caller keeps up, and what bystanders can
+	 * bear. */
+	unsigned stack_size, stack_ceiling;
+
 	/* These two are set once a tick has found the budget passed. */
 	double share; /* of one CPU */
 	size_t hottest_site;
@@ -32,13 +36,15 @@ struct meter {
 	struct instance instance;
 	enum { METER_IDLE, METER_TIMED, METER_COUNTING } state;
 	double dearest_hit;
+	double entry_rate;          /* of bystanders, in a nanosecond: the highest of late */
+	unsigned costed_stack_size; /* that `site_costs` are for */
 	uint64_t last_tick, last_traps, last_lost;
 	struct metered_event *events;
 	size_t event_count;
 	struct hit_cost *site_costs; /* zeroed until one is needed */
 	double *site_totals;
 	struct meter_tick {
-		double cost, duration;
+		double cost, duration, entries;
 	} window[METER_WINDOW_TICKS];
 	unsigned tick_count;
 };

@@ -38,40 +38,58 @@ static struct partial_hit *open_partial(struct reassembly *reassembly, uint32_t 
 	partial->thread = thread;
 	partial->site = site;
 	partial->awaits_fallback = false;
-	partial->piece_count = 0;
+	partial->piece_count = partial->pieces = 0;
+	partial->size = 0;
 	partial->stack.bytes = (struct span){ partial->bytes, 0, false };
 	number_table_set(&reassembly->by_thread, thread, 0, partial);
 	return partial;
 }
 
-/* Appends the bytes of all fields from `first_field` on, which lie side by side. */
-static void append(struct partial_hit *partial, const struct sample *sample, unsigned first_field)
+/* Takes the bytes of all fields from `first_field` on, which lie side by side, as that piece. */
+static void take_bytes(struct partial_hit *partial, const struct sample *sample,
+		       unsigned first_field, unsigned piece)
 {
+	_Static_assert(STACK_MAX_SIZE / STACK_PIECE_SIZE < 31, "a bit for each piece");
+
 	const struct event_format *format = &sample->layout->format;
 	const struct field *last = &format->fields[format->field_count - 1];
 	unsigned start = format->fields[first_field].offset;
 	struct span bytes = span_slice(sample->record.bytes, start,
 				       last->offset + (unsigned)last->width * last->count - start);
-	struct span *all = &partial->stack.bytes;
+	size_t offset = piece * (size_t)STACK_PIECE_SIZE, end = offset + bytes.size;
 
-	if (!bytes.bytes || bytes.size > sizeof(partial->bytes) - all->size)
+	if (!bytes.bytes || end > sizeof(partial->bytes))
 		return;
-	memcpy(partial->bytes + all->size, bytes.bytes, bytes.size);
-	all->size += bytes.size;
-	all->big_endian = bytes.big_endian;
-	partial->piece_count++;
+	memcpy(partial->bytes + offset, bytes.bytes, bytes.size);
+	partial->pieces |= 1U << piece;
+	partial->piece_count = (unsigned)__builtin_ctz(~partial->pieces);
+	if (end > partial->size)
+		partial->size = end;
+
+	size_t whole = partial->piece_count * (size_t)STACK_PIECE_SIZE;
+
+	partial->stack.bytes.size = partial->size < whole ? partial->size : whole;
+	partial->stack.bytes.big_endian = bytes.big_endian;
 }
 
 static void take_piece(struct partial_hit *partial, const struct sample *sample)
 {
 	unsigned field = sample->layout->first_own;
 
-	if (sample->layout->piece != partial->piece_count)
-		return;
 	partial->stack.address = sample_number(sample, field++);
 	for (unsigned i = 0; i < UNWIND_REGISTERS; i++)
 		partial->stack.registers[i] = sample_number(sample, field++);
-	append(partial, sample, field);
+	take_bytes(partial, sample, field, sample->layout->piece);
+}
+
+/* An earlier hit's pieces are left over if the kernel dropped its own record. */
+static bool starts_hit(const struct partial_hit *partial, const struct sample *piece)
+{
+	const struct event_layout *layout = piece->layout;
+
+	return !partial || partial->pieces >> layout->piece & 1 ||
+	       partial->stack.registers[UNWIND_SP] !=
+		       sample_number(piece, layout->first_own + 1 + UNWIND_SP);
 }
 
 enum { HAS_LONG_STRING = 1, HAS_FAULT = 2 };
@@ -138,13 +156,14 @@ void reassembly_take(struct reassembly *reassembly, const struct sample *sample)
 	struct partial_hit *partial = number_table_get(&reassembly->by_thread, thread, 0);
 	enum event_kind kind = layout->kind;
 	uint64_t site = kind < EVENT_EPROBE ? sample_number(sample, FIELD_SITE) : NO_SITE;
-	bool is_first = kind == EVENT_SYNTH_TRIGGER || (kind == EVENT_STACK && !layout->piece);
+	bool is_first =
+		kind == EVENT_SYNTH_TRIGGER || (kind == EVENT_STACK && starts_hit(partial, sample));
 	unsigned strings =
 		kind <= EVENT_RETURN && layout->fallback_size ? survey_strings(sample) : 0;
 
 	if (kind == EVENT_EPROBE) {
 		if (partial && !partial->piece_count)
-			append(partial, sample, 0);
+			take_bytes(partial, sample, 0, 0);
 		return;
 	}
 	if (partial && (partial->site != site || is_first ||
@@ -152,9 +171,9 @@ void reassembly_take(struct reassembly *reassembly, const struct sample *sample)
 		close_partial(reassembly, partial);
 		partial = NULL;
 	}
-	if (!partial && (is_first || strings))
+	if (!partial && (is_first || kind == EVENT_STACK || strings))
 		partial = open_partial(reassembly, thread, site);
-	if (kind == EVENT_STACK && partial)
+	if (kind == EVENT_STACK)
 		take_piece(partial, sample);
 	if (kind == EVENT_STACK || kind == EVENT_SYNTH_TRIGGER)
 		return;

@@ -1,6 +1,6 @@
 /*
- * One hit may take several records, which follow each other in its thread: pieces of the stack or
- * the eprobe's copy of a buffer, then the hit's own record, then a string fallback.
+ * One hit may take several records, which follow each other in its thread: pieces of the stack in
+ * any order, or the eprobe's copy of a buffer, then the hit's own record, then a string fallback.
  *
  * The kernel drops a record whose strings fill a page, and calls a longer string a fault. The
  * string fallback has the start of each string as an array. It comes only if a string is long or
@@ -15,7 +15,9 @@
 /* What came before the hit's own record. */
 struct partial_hit {
 	struct stack_copy stack; /* its bytes also hold the eprobe's copy */
-	unsigned piece_count;
+	unsigned piece_count;    /* that `stack` has: those that came, up to the first gap */
+	uint32_t pieces;         /* a bit for each that came */
+	size_t size;             /* up to the end of the highest */
 
 	bool awaits_fallback;
 	uint32_t thread;

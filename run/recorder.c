@@ -8,6 +8,7 @@
 #include "kernel/removal.h"
 #include "kernel/triggers.h"
 #include "run/fields.h"
+#include "run/own_traps.h"
 #include "run/run_events.h"
 #include "run/signals.h"
 #include "support/report.h"
@@ -102,9 +103,11 @@ static const char *enable(struct recorder *recorder, const struct run_event *eve
 		return NULL;
 
 	const char *cause = write_control(recorder, event, "enable", "1");
+	int error = errno;
 
+	own_traps_drop();
 	state_of(recorder, event)->is_enabled = !cause;
-	switch (errno) {
+	switch (error) {
 	case EINVAL:
 		cause = "the kernel refuses a probe there";
 		/* fall through */
@@ -368,7 +371,8 @@ size_t recorder_enabled_count(const struct recorder *recorder)
 
 	for (const struct run_event *event = recorder->run->events; event != events_end(recorder);
 	     event++)
-		count += state_of(recorder, event)->is_enabled && event->layout.kind < EVENT_EXEC;
+		count += state_of(recorder, event)->is_enabled && event->layout.kind < EVENT_EXEC &&
+			 event->layout.piece < STACK_USUAL_PIECES;
 	return count;
 }
 

@@ -35,7 +35,7 @@ bool recorder_begin_counting(struct recorder *recorder);
 /* Gives their counts to the calls. Once, and before they are disabled unless they were saved. */
 const char *recorder_take_counts(struct recorder *recorder, const struct salvage *salvage);
 
-/* How many events of the run's own group are enabled. */
+/* How many events of the run's own group are enabled, and will stay so. */
 size_t recorder_enabled_count(const struct recorder *recorder);
 
 /*

@@ -35,6 +35,11 @@ bool run_events_is_primary(const char *name)
 	return false;
 }
 
+bool run_events_is_stack(const char *name)
+{
+	return has_prefix(name, kinds[EVENT_STACK].name);
+}
+
 /* The event lasts until the next is added. */
 static struct run_event *add_event(struct run_plan *run, enum event_kind kind,
 				   const struct event *planned)
@@ -111,9 +116,8 @@ static void add_with_auxiliaries(struct run_plan *run, const struct event *plann
 		add_event(run, EVENT_REJECTED, planned);
 	if (role != ROLE_ENTRY)
 		return;
-	for (unsigned piece = STACK_PIECES; piece--;)
-		if (piece * STACK_PIECE_SIZE < run->stack_size)
-			add_event(run, EVENT_STACK, planned)->layout.piece = piece;
+	for (unsigned piece = stack_pieces_for(run->stack_size); piece--;)
+		add_event(run, EVENT_STACK, planned)->layout.piece = piece;
 	/* The return of an entry that is filtered out could end a call that longjmp() has left. */
 	if (run->follows_calls && is_filtered_by_kernel_alone(run, ROLE_ENTRY) &&
 	    !planned->sites->is_counted)

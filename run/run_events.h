@@ -13,4 +13,7 @@ const char *run_events_make(struct run_plan *run);
 /* Whether an event of this name has one record for each trap, and so is no auxiliary one. */
 bool run_events_is_primary(const char *name);
 
+/* Whether it is the name of an event that copies a piece of the stack. */
+bool run_events_is_stack(const char *name);
+
 #endif

@@ -36,8 +36,9 @@ struct run_plan {
 	bool tracks_threads; /* by the kernel's events for them */
 	bool bounds_strings; /* every event copies them as a string fallback would */
 	bool has_large_records;
-	unsigned own_field_count;              /* of the FIELD_ values */
-	unsigned stack_size;                   /* to copy at each entry, or 0 */
+	bool tunes_stacks;        /* copies less than `stack_size` at times; see stack_policy.h */
+	unsigned own_field_count; /* of the FIELD_ values */
+	unsigned stack_size;      /* to copy at each entry, or 0 */
 	const struct named_value *buffer;      /* the value that the eprobe reads, or NULL */
 	char prefix[sizeof("own4294967295_")]; /* of our fields' names, unlike any of the user's */
 	struct faults faults;

@@ -14,6 +14,8 @@
 #include <unistd.h>
 
 #include "kernel/hist_trigger.h"
+#include "run/own_traps.h"
+#include "run/stack_tuner.h"
 #include "support/clock.h"
 #include "support/report.h"
 #include "support/strview.h"
@@ -30,10 +32,18 @@ enum { RESERVE_BYTES = 1 << 20 };
  * answers STOP with its report and its salvage.
  */
 struct order {
-	uint64_t kind, value;
+	uint64_t kind, value, other_value;
 };
 
-enum { ORDER_MARK, ORDER_METER, ORDER_EXPECT, ORDER_DEADLINE, ORDER_STOP, ORDER_DISMISS };
+enum {
+	ORDER_MARK,
+	ORDER_METER,
+	ORDER_EXPECT,
+	ORDER_STACKS,
+	ORDER_DEADLINE,
+	ORDER_STOP,
+	ORDER_DISMISS
+};
 
 /* These tell whether all the bytes went or came. */
 static bool send_all(int channel, const void *bytes, size_t size)
@@ -67,9 +77,10 @@ static struct {
 	struct meter_request request;
 	struct instance instance; /* the run's, through descriptors of its own */
 	struct meter meter;
+	struct stack_tuner tuner;
 	uint64_t deadline, next_tick, next_inspection, end_of_patience;
 	uint64_t event_count; /* that should be enabled, or 0 before the recording */
-	bool is_run_dead;
+	bool is_metering, is_run_dead;
 } child;
 
 static bool is_disabled(void)
@@ -86,6 +97,7 @@ static void disarm(enum watcher_cause cause)
 		return;
 	if (is_disabled())
 		cause = WATCHER_DISABLED;
+	child.tuner = (struct stack_tuner){ 0 };
 	instance_set(instance, "tracing_on", "0");
 	report->time = clock_now();
 	hist_trigger_salvage(&instance->run, &instance->tracefs, &child.own.salvage);
@@ -119,14 +131,37 @@ static void remove_events_of_stopped_run(void)
 
 static void tick(void)
 {
-	bool is_passed;
-	const char *err = meter_tick(&child.meter, &is_passed);
+	bool is_passed = false;
+	const char *err = child.is_metering ? meter_tick(&child.meter, &is_passed) : NULL;
 
+	stack_tuner_tick(&child.tuner,
+			 child.is_metering ? child.meter.stack_ceiling : STACK_MAX_SIZE);
 	child.next_tick = clock_now() + METER_TICK_MS * NS_PER_MS;
 	if (err)
 		snprintf(child.own.report.err, sizeof(child.own.report.err), "%s", err);
 	if (err || is_passed)
 		disarm(err ? WATCHER_FAILED : WATCHER_BUDGET);
+}
+
+static void tune(void)
+{
+	stack_tuner_step(&child.tuner);
+	own_traps_drop();
+	child.meter.stack_size = stack_tuner_size(&child.tuner);
+}
+
+static void begin_ticking(uint32_t run_thread)
+{
+	const struct run_plan *run = child.request.run_plan;
+
+	own_traps_drop();
+	child.is_metering = meter_is_needed(&child.request);
+	if (child.is_metering)
+		meter_open(&child.meter, &child.request, &child.instance.tracefs, run_thread);
+	if (run->tunes_stacks)
+		stack_tuner_open(&child.tuner, run, &child.instance);
+	if (child.is_metering || run->tunes_stacks)
+		child.next_tick = clock_now() + METER_TICK_MS * NS_PER_MS;
 }
 
 static void inspect(void)
@@ -146,11 +181,10 @@ static void obey(const struct order *order)
 		send_all(own->channel, "", 1);
 		break;
 	case ORDER_METER:
-		if (!meter_is_needed(&child.request))
-			break;
-		meter_open(&child.meter, &child.request, &child.instance.tracefs,
-			   (uint32_t)order->value);
-		child.next_tick = clock_now() + METER_TICK_MS * NS_PER_MS;
+		begin_ticking((uint32_t)order->value);
+		break;
+	case ORDER_STACKS:
+		stack_tuner_learn(&child.tuner, (unsigned)order->value, order->other_value);
 		break;
 	case ORDER_EXPECT:
 		child.event_count = order->value;
@@ -189,7 +223,7 @@ static int milliseconds_to_wait(void)
 			       earlier(child.next_tick, child.end_of_patience));
 	uint64_t now = clock_now();
 
-	if (due <= now)
+	if (due <= now || !stack_tuner_is_settled(&child.tuner))
 		return 0;
 	return (due - now) / NS_PER_MS < INT_MAX ? (int)((due - now) / NS_PER_MS) + 1 : -1;
 }
@@ -209,6 +243,8 @@ _Noreturn static void serve(void)
 			disarm(WATCHER_DEADLINE);
 		} else if (clock_now() >= child.end_of_patience) {
 			remove_events_of_stopped_run();
+		} else if (!stack_tuner_is_settled(&child.tuner)) {
+			tune();
 		} else if (clock_now() >= child.next_tick) {
 			tick();
 		} else if (clock_now() >= child.next_inspection) {
@@ -307,10 +343,10 @@ const char *watcher_start(struct watcher *watcher, const struct meter_request *r
 }
 
 /* A watcher that was stopped along with the run would never answer. */
-static bool send_order(const struct watcher *watcher, uint64_t kind, uint64_t value)
+static bool send_order(const struct watcher *watcher, struct order order)
 {
 	kill(watcher->pid, SIGCONT);
-	return send_all(watcher->channel, &(struct order){ kind, value }, sizeof(struct order));
+	return send_all(watcher->channel, &order, sizeof(order));
 }
 
 const char *watcher_find_thread(const struct watcher *watcher, struct instance *instance,
@@ -321,24 +357,30 @@ const char *watcher_find_thread(const struct watcher *watcher, struct instance *
 	*thread = (uint32_t)watcher->pid;
 	if (instance->own_thread == (uint32_t)getpid())
 		return NULL;
-	if (!send_order(watcher, ORDER_MARK, 0) || !receive_all(watcher->channel, &answer, 1))
+	if (!send_order(watcher, (struct order){ .kind = ORDER_MARK }) ||
+	    !receive_all(watcher->channel, &answer, 1))
 		return WATCHER_DEATH;
 	return instance_read_mark(instance, thread);
 }
 
 void watcher_begin_metering(const struct watcher *watcher, const struct instance *instance)
 {
-	send_order(watcher, ORDER_METER, instance->own_thread);
+	send_order(watcher, (struct order){ ORDER_METER, .value = instance->own_thread });
 }
 
 void watcher_expect_events(const struct watcher *watcher, size_t count)
 {
-	send_order(watcher, ORDER_EXPECT, count);
+	send_order(watcher, (struct order){ ORDER_EXPECT, .value = count });
+}
+
+void watcher_tell_of_stacks(const struct watcher *watcher, unsigned needed, uint64_t shortfalls)
+{
+	send_order(watcher, (struct order){ ORDER_STACKS, needed, shortfalls });
 }
 
 void watcher_set_deadline(const struct watcher *watcher, uint64_t deadline)
 {
-	send_order(watcher, ORDER_DEADLINE, deadline);
+	send_order(watcher, (struct order){ ORDER_DEADLINE, .value = deadline });
 }
 
 void watcher_stop(struct watcher *watcher)
@@ -349,7 +391,8 @@ void watcher_stop(struct watcher *watcher)
 	if (!watcher->pid || watcher->has_report)
 		return;
 	watcher->has_report = true;
-	if (!send_order(watcher, ORDER_STOP, 0) || !receive_all(watcher->channel, &sign, 1) ||
+	if (!send_order(watcher, (struct order){ .kind = ORDER_STOP }) ||
+	    !receive_all(watcher->channel, &sign, 1) ||
 	    !receive_all(watcher->channel, &report, sizeof(report)))
 		return;
 	watcher->salvage.bytes = xcalloc(report.salvage_size, 1);
@@ -371,7 +414,7 @@ void watcher_dismiss(struct watcher *watcher)
 {
 	if (!watcher->pid)
 		return;
-	send_order(watcher, ORDER_DISMISS, 0);
+	send_order(watcher, (struct order){ .kind = ORDER_DISMISS });
 	close(watcher->channel);
 	while (waitpid(watcher->pid, NULL, 0) < 0 && errno == EINTR)
 		continue;

@@ -5,6 +5,8 @@
  *
  * Disarming loses the kernel's counts, so the watcher saves them for the run. If the run is stopped
  * then, the watcher saves its records too, and removes its events.
+ *
+ * It also tunes how much of a stack is copied, so that nothing is enabled after it has disarmed.
  */
 #ifndef RUN_WATCHER_H
 #define RUN_WATCHER_H
@@ -56,11 +58,14 @@ const char *watcher_start(struct watcher *watcher, const struct meter_request *r
 const char *watcher_find_thread(const struct watcher *watcher, struct instance *instance,
 				uint32_t *thread);
 
-/* The events are enabled, and stay as they are until watcher_stop(). */
+/* The events are enabled, and only the watcher changes them until watcher_stop(). */
 void watcher_begin_metering(const struct watcher *watcher, const struct instance *instance);
 
 /* Recording is on, with so many events of the run's group. The watcher sees that it stays so. */
 void watcher_expect_events(const struct watcher *watcher, size_t count);
+
+/* As for stack_tuner_learn(). */
+void watcher_tell_of_stacks(const struct watcher *watcher, unsigned needed, uint64_t shortfalls);
 
 /* The time of -d, by clock_now(). */
 void watcher_set_deadline(const struct watcher *watcher, uint64_t deadline);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "demangle/demangle.h"
+#include "find/codemap.h"
 #include "support/search.h"
 
 enum { LONGEST_CALL = 8 }; /* bytes, less any prefixes that change nothing */
@@ -52,18 +53,46 @@ struct image *images_of_file(struct images *images, struct found_file *found)
 	return image->target ? image : NULL;
 }
 
-struct row_search {
-	struct frame_info *info;
-	uint64_t entry_start;
-};
-
-static void take_row(const struct eh_frame *frame, void *context)
+struct eh_rule images_entry_rule(const struct arch *arch)
 {
-	struct row_search *search = context;
+	int32_t pushed = arch->entry_frame.offset;
+	struct eh_rule rule = { .base = arch->entry_frame.base, .offset = (uint64_t)pushed };
 
-	search->info->rule = frame->rule;
-	search->info->is_signal_frame = frame->is_signal_frame;
-	search->entry_start = frame->start;
+	if (pushed)
+		rule.callers[UNWIND_RETURN] = (struct eh_place){ -pushed, EH_AT_FRAME, 0 };
+	return rule;
+}
+
+/* False unless that is the code which returns from a signal. */
+static bool take_signal_rule(struct frame_info *info, const struct target *target, uint64_t address)
+{
+	const struct signal_return *layout = &target->arch->signal_return;
+	struct span code = span_slice(elf_bytes_at(&target->elf, address), 0, layout->code.size);
+	struct eh_place place = { 0, EH_AT_REGISTER, target->arch->entry_frame.base };
+
+	if (!code.size || target->elf.word_size != 8 ||
+	    memcmp(code.bytes, layout->code.bytes, code.size) != 0)
+		return false;
+	info->is_signal_frame = true;
+	for (unsigned i = 0; i < UNWIND_REGISTERS; i++) {
+		place.offset = layout->offsets[i];
+		*(i == UNWIND_SP ? &info->rule.stored : &info->rule.callers[i]) = place;
+	}
+	place.offset = layout->link_offset;
+	if (place.offset)
+		info->link = place;
+	return true;
+}
+
+/* A signal may stop a call on its way through the PLT, which has no frame and often no table. */
+static bool is_in_plt_stub(const struct target *target, uint64_t address)
+{
+	struct elf_section section;
+
+	for (uint32_t i = 0; elf_section(&target->elf, i, &section); i++)
+		if (has_prefix(section.name, ".plt") && address - section.address < section.size)
+			return codemap_stub_slot(target, address);
+	return false;
 }
 
 /* False if the address is not in Go's code. */
@@ -152,32 +181,54 @@ static void name_frame(struct images *images, const struct target *target, struc
 	info->name = span_slice(info->place, 0, function ? name_size : size);
 }
 
+/* Returns where the unwind table's entry for the address starts, or 0. */
+static uint64_t take_rule(struct frame_info *info, struct image *image, uint64_t address,
+			  bool is_return_address)
+{
+	const struct target *target = image->target;
+	uint64_t inside = address - is_return_address;
+
+	if (take_go_rule(info, target, inside))
+		return 0;
+	if (take_signal_rule(info, target, address))
+		return address - 1;
+
+	const struct eh_frame *frame = cfi_row_at(&image->cfi, inside);
+
+	if (frame) {
+		info->rule = frame->rule;
+		info->is_signal_frame = frame->is_signal_frame;
+	}
+	if (info->rule.base == EH_COMPUTED && !is_return_address && is_in_plt_stub(target, address))
+		info->rule = images_entry_rule(target->arch);
+	return frame ? frame->start : 0;
+}
+
 static struct frame_info *examine(struct images *images, struct image *image, uint64_t address,
 				  bool is_return_address)
 {
 	const struct target *target = image->target;
-	struct row_search search = { xcalloc(1, sizeof(struct frame_info)), 0 };
-	struct frame_info *info = search.info;
-	uint64_t inside = address - is_return_address, offset;
+	struct frame_info *info = xcalloc(1, sizeof(*info));
+	uint64_t offset;
 
 	info->rule.base = EH_COMPUTED;
-	if (!target->arch->unwind.names || !elf_code_offset(&target->elf, inside, &offset))
+	if (!target->arch->unwind.names ||
+	    !elf_code_offset(&target->elf, address - is_return_address, &offset))
 		return info;
-	if (!image->map.target) {
-		codemap_open_rows(&image->map, target);
+	if (!image->cfi.program) {
+		image->cfi = (struct cfi){ .program = &target->elf, .debug = &target->debug.elf };
 		(void)functions_matching(&image->names, target, NULL, false);
 	}
-	/* Each address is read once, so the run's length is limit enough. */
-	image->map.allowance = UINT64_MAX;
-	if (!take_go_rule(info, target, inside))
-		codemap_each_row(&image->map, inside, inside + 1, take_row, &search);
+
+	uint64_t entry_start = take_rule(info, image, address, is_return_address);
+
 	if (!is_return_address || info->is_signal_frame || follows_call(target, address))
 		info->is_plausible = true;
 	/* A signal's handler returns to the very start of a function. */
 	name_frame(images, target, info,
 		   function_around(&image->names,
 				   offset + (info->is_signal_frame && is_return_address),
-				   search.entry_start + info->is_signal_frame),
+				   entry_start + info->is_signal_frame),
 		   offset + is_return_address);
 	return info;
 }
@@ -202,7 +253,7 @@ void images_free(struct images *images)
 		if (!image)
 			continue;
 		number_table_free_items(&image->frame_infos);
-		codemap_close(&image->map);
+		cfi_free(&image->cfi);
 		functions_free(&image->names);
 		if (image->owned)
 			target_close(image->owned);

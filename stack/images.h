@@ -2,16 +2,18 @@
 #ifndef STACK_IMAGES_H
 #define STACK_IMAGES_H
 
-#include "find/codemap.h"
 #include "find/functions.h"
+#include "formats/cfi.h"
 #include "support/hashtable.h"
 
 /* How to name and unwind a frame that stands at one address. */
 struct frame_info {
 	struct eh_rule rule; /* if its base is unknown, the stack is cut here */
-	struct span name;    /* of its function, or BASENAME+0xOFFSET; holds no semicolon */
-	struct span place;   /* NAME+0xOFFSET */
-	bool is_plausible;   /* as a return address: a call precedes it, or need not */
+	struct eh_place
+		link;      /* of a signal's frame: the link register of the code that it stopped */
+	struct span name;  /* of its function, or BASENAME+0xOFFSET; holds no semicolon */
+	struct span place; /* NAME+0xOFFSET */
+	bool is_plausible; /* as a return address: a call precedes it, or need not */
 	bool is_signal_frame, is_main;
 };
 
@@ -19,14 +21,15 @@ struct image {
 	const struct target *target; /* NULL if the file is of no use */
 	struct target *owned;
 	struct number_table frame_infos;
-	struct function_set names; /* these and `map` are read on first use */
-	struct code_map map;
+	struct function_set names; /* these and `cfi` are read on first use */
+	struct cfi cfi;
 };
 
 /* Initialise as { .demangles = ... }. */
 struct images {
 	bool demangles;
 	struct number_table by_file;
+	struct image *vdsos[2]; /* of 32 and 64 bits; see vdso.h */
 	struct string_pool strings;
 };
 
@@ -35,6 +38,9 @@ struct image *images_of_target(struct images *images, const struct target *targe
 
 /* Takes over `found`. Returns NULL if the file cannot be used. */
 struct image *images_of_file(struct images *images, struct found_file *found);
+
+/* The rule at a function's first instruction. */
+struct eh_rule images_entry_rule(const struct arch *arch);
 
 /* A return address is looked up as the instruction before it. images_free() frees the result. */
 const struct frame_info *images_frame_info(struct images *images, struct image *image,

@@ -4,6 +4,7 @@
 
 #include "locate/paths.h"
 #include "locate/program.h"
+#include "stack/vdso.h"
 
 struct snapshot {
 	struct process process;
@@ -101,6 +102,25 @@ static void add_if_fitting(struct layout *layout, struct image *image,
 		add(layout, image, link->bias);
 }
 
+/* Of the process. A layout has at least the file of a hit before it is asked for more. */
+static unsigned word_size_of(const struct layout *layout)
+{
+	return layout->count ? layout->regions->image->target->elf.word_size : sizeof(void *);
+}
+
+static void add_vdso_link(struct layout *layout, struct images *images, pid_t pid,
+			  const struct link_entry *link)
+{
+	struct image *image = vdso_image(images, link->word_size, NULL);
+	struct process process = { 0 };
+
+	if (!image && pid && !process_open(&process, pid))
+		image = vdso_image(images, link->word_size, &process);
+	process_close(&process);
+	if (image)
+		add_if_fitting(layout, image, link);
+}
+
 void layout_add_link(struct layout *layout, struct images *images, pid_t pid,
 		     const struct link_entry *link)
 {
@@ -109,6 +129,10 @@ void layout_add_link(struct layout *layout, struct images *images, pid_t pid,
 	struct found_file found;
 	struct image *image;
 
+	if (has_prefix(name, "linux-vdso.so") || has_prefix(name, "linux-gate.so")) {
+		add_vdso_link(layout, images, pid, link);
+		return;
+	}
 	/* The program may be a script, and then its interpreter is what is loaded. */
 	if (!*name && (name = layout->program) &&
 	    !program_list(&order, (char *const[]){ layout->program, NULL }) && order.count)
@@ -164,6 +188,22 @@ void layout_forget(struct layout *layout, uint64_t address)
 		*region = layout->regions[--layout->count];
 }
 
+static const struct region *find_vdso(struct layout *layout, struct images *images,
+				      uint64_t address)
+{
+	const struct process *process = layout->snapshot ? &layout->snapshot->process : NULL;
+	struct mapping *mapping = process ? process_mapping_at(process, address) : NULL;
+
+	if (!mapping || !mapping_is_vdso(mapping))
+		return NULL;
+
+	struct image *image = vdso_image(images, word_size_of(layout), process);
+
+	if (image && image->target->elf.load_count)
+		add(layout, image, mapping->start - image->target->elf.loads->address);
+	return known_region(layout, address);
+}
+
 const struct region *layout_find(struct layout *layout, struct images *images, uint64_t address)
 {
 	const struct region *region = known_region(layout, address);
@@ -172,7 +212,7 @@ const struct region *layout_find(struct layout *layout, struct images *images, u
 	struct image *image = NULL;
 
 	if (!mapping)
-		return region;
+		return region ? region : find_vdso(layout, images, address);
 	if (locate_mapping(&found, &layout->snapshot->process, mapping))
 		found_file_free(&found);
 	else

@@ -27,6 +27,7 @@ const struct region *layout_add_hit(struct layout *layout, struct image *image, 
 struct link_entry {
 	const char *path; /* "" for the program */
 	uint64_t bias, dynamic_address;
+	unsigned word_size; /* of the process */
 };
 
 /* `pid` is for /proc, or 0. */

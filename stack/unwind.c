@@ -9,6 +9,7 @@ struct frame_state {
 	unsigned word_size;
 	const uint8_t *numbers;
 	const struct stack_copy *copy;
+	struct stack_reach *reach;
 };
 
 /* This and read_place() return whether the value is known. */
@@ -33,29 +34,42 @@ static bool read_place(const struct frame_state *state, const struct eh_place *p
 		return false;
 
 	uint64_t offset = base + (uint64_t)(int64_t)place->offset - copy->registers[UNWIND_SP];
+	bool is_copied = span_has(copy->bytes, offset, state->word_size);
+	uint64_t *reach = is_copied ? &state->reach->read : &state->reach->missed;
 
+	/* An epilogue's rules may name slots below the stack pointer, which are never copied. */
+	if (offset < INT64_MAX && offset + state->word_size > *reach)
+		*reach = offset + state->word_size;
 	*value = span_uint(copy->bytes, offset, state->word_size);
-	return span_has(copy->bytes, offset, state->word_size);
+	return is_copied;
 }
 
 /* Makes the caller's frame the one at hand, and tells whether its address is known. */
-static bool step_out(struct frame_state *state, const struct eh_rule *rule)
+static bool step_out(struct frame_state *state, const struct frame_state *callee,
+		     const struct eh_rule *rule)
 {
-	struct frame_state callee = *state;
 	bool is_stored = rule->base == EH_COMPUTED;
 	uint64_t frame;
 
-	if (!(is_stored ? read_place(&callee, &rule->stored, 0, &frame)
-			: read_register(&callee, rule->base, &frame)))
+	if (!(is_stored ? read_place(callee, &rule->stored, 0, &frame)
+			: read_register(callee, rule->base, &frame)))
 		return false;
 	frame += is_stored ? rule->addend : rule->offset;
 	state->values[UNWIND_SP] = frame;
 	for (unsigned i = 0; i < UNWIND_REGISTERS; i++)
 		if (rule->callers[i].kind != EH_UNCHANGED)
 			state->is_known[i] =
-				read_place(&callee, &rule->callers[i], frame, &state->values[i]);
+				read_place(callee, &rule->callers[i], frame, &state->values[i]);
 	return state->is_known[UNWIND_RETURN] && state->is_known[UNWIND_SP] &&
-	       state->values[UNWIND_SP] >= callee.values[UNWIND_SP];
+	       state->values[UNWIND_SP] >= callee->values[UNWIND_SP];
+}
+
+/* A call has left no return address in a register, but a signal may have. */
+static void recover_link(struct frame_state *state, const struct frame_state *callee,
+			 const struct frame_info *info)
+{
+	state->is_known[UNWIND_RETURN] =
+		read_place(callee, &info->link, 0, &state->values[UNWIND_RETURN]);
 }
 
 static const struct frame_info *known_frame(struct unwinder *unwinder, struct layout *layout,
@@ -95,22 +109,23 @@ void unwind(struct unwinder *unwinder, const struct unwind_start *start,
 	enum report_level level = report_level;
 	int32_t pushed = arch->entry_frame.offset;
 	struct frame_state state;
-	struct eh_rule fresh = { .base = arch->entry_frame.base, .offset = (uint64_t)pushed };
+	struct eh_rule fresh = images_entry_rule(arch);
 	struct image *image = images_of_target(&unwinder->images, start->target);
 	uint64_t bias = layout_add_hit(start->layout, image, start->offset, copy->address)->bias;
-	size_t up_to_main = 0;
+	size_t up_to_main = 0, most = unwinder->wants_caller_only ? 2 : UNWIND_MAX_FRAMES;
+	struct stack_reach reach_of_main = { 0 };
 
 	/* The user did not ask for these files. */
 	report_level = REPORT_QUIET;
 	state.word_size = start->target->elf.word_size;
 	state.numbers = arch->unwind.numbers;
 	state.copy = copy;
+	state.reach = &unwinder->reach;
+	unwinder->reach = reach_of_main;
 	for (unsigned i = 0; i < UNWIND_REGISTERS; i++) {
 		state.values[i] = copy->registers[i];
 		state.is_known[i] = i != UNWIND_RETURN || !pushed;
 	}
-	if (pushed)
-		fresh.callers[UNWIND_RETURN] = (struct eh_place){ -pushed, EH_AT_FRAME, 0 };
 
 	const struct frame_info *info =
 		images_frame_info(&unwinder->images, image, copy->address - bias, false);
@@ -124,22 +139,31 @@ void unwind(struct unwinder *unwinder, const struct unwind_start *start,
 			rule = &fresh;
 		unwinder->frames[unwinder->count++] = info;
 		unwinder->is_cut = !info->rule.has_no_caller;
-		if (info->is_main)
+		if (info->is_main) {
 			up_to_main = unwinder->count;
-		if (!unwinder->is_cut || unwinder->count == UNWIND_MAX_FRAMES ||
-		    !step_out(&state, rule))
+			reach_of_main = unwinder->reach;
+		}
+
+		struct frame_state callee = state;
+
+		if (!unwinder->is_cut || unwinder->count == most ||
+		    !step_out(&state, &callee, rule))
 			break;
-		info = find_frame(unwinder, start, copy->address,
-				  state.values[UNWIND_RETURN] &
-					  UINT64_MAX >> (64 - arch->unwind.address_bits),
-				  !info->is_signal_frame);
-		state.is_known[UNWIND_RETURN] = false;
+
+		uint64_t address = state.values[UNWIND_RETURN] &
+				   UINT64_MAX >> (64 - arch->unwind.address_bits);
+
+		recover_link(&state, &callee, info);
+		info = find_frame(unwinder, start, copy->address, address, !info->is_signal_frame);
 	}
 	unwinder->whole_count = unwinder->count;
 	/* As in gdb, a backtrace ends at main. */
 	if (up_to_main) {
 		unwinder->count = up_to_main;
 		unwinder->is_cut = false;
+		/* The caller of main lies further yet. */
+		if (up_to_main > 1)
+			unwinder->reach = reach_of_main;
 	}
 	report_level = level;
 }

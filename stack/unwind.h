@@ -20,16 +20,24 @@ struct unwind_start {
 	pid_t pid; /* for /proc, or 0 */
 };
 
-enum { UNWIND_MAX_FRAMES = 2048 };
+enum { UNWIND_MAX_FRAMES = 4096 };
 
-/* Initialise as { .images.demangles = ..., .round = 1 }. */
+/* In bytes from the stack pointer. */
+struct stack_reach {
+	uint64_t read;
+	uint64_t missed; /* to the end of a word that lay past the copy; or 0 */
+};
+
+/* Initialise as { .images.demangles = ..., .round = 1 }, and perhaps `wants_caller_only`. */
 struct unwinder {
 	struct images images;
+	bool wants_caller_only;
 	uint64_t round; /* the caller raises it; /proc is read once a round for each process */
 
 	/* The last stack's frames, from the probed function out to main or the thread's start. */
 	size_t count, whole_count; /* `whole_count` includes the frames beyond main */
 	bool is_cut;
+	struct stack_reach reach;
 	const struct frame_info *frames[UNWIND_MAX_FRAMES];
 };
 
