@@ -156,6 +156,9 @@ struct arch {
 	enum stack_use (*search_row)(const struct elf *elf, struct span code, unsigned base,
 				     uint64_t offset);
 
+	/* Whether a whole function surely leaves the stack pointer and the link register alone. */
+	bool (*has_no_frame)(struct span code);
+
 	/* Visits each constant address that `code` takes or loads from. `code` is at `address`. */
 	void (*each_reference)(const struct elf *elf, struct span code, uint64_t address,
 			       address_visitor *visit, void *context);

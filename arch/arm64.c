@@ -110,6 +110,7 @@ const struct arch arch_arm64 = {
 	.rules = rules,
 	.is_emulated = is_emulated,
 	.search_start = arm64_stack_search,
+	.has_no_frame = arm64_has_no_frame,
 	.each_reference = each_reference,
 	.reads_result = arm64_reads_result,
 	.sets_result = arm64_sets_result,

@@ -10,6 +10,7 @@ extern const struct decoder arm64_decoder;
 /* arm64stack.c: search_start() */
 enum stack_use arm64_stack_search(const struct elf *elf, uint64_t offset, uint64_t size,
 				  bool has_unwind_entry);
+bool arm64_has_no_frame(struct span code);
 
 /* arm64moves.c */
 unsigned arm64_follow_move(struct prologue *prologue, struct span code);

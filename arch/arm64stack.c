@@ -57,3 +57,27 @@ enum stack_use arm64_stack_search(const struct elf *elf, uint64_t offset, uint64
 	}
 	return STACK_ORDINARY;
 }
+
+bool arm64_has_no_frame(struct span code)
+{
+	enum { LEAVES_BOTH, MAY_CHANGE };
+	static const struct opcode_rule changes[] = {
+		{ MAY_CHANGE, 0xfc000000, 0x94000000 },  /* bl */
+		{ MAY_CHANGE, 0xfee00000, 0xd6200000 },  /* blr */
+		{ LEAVES_BOTH, 0x7c000000, 0x14000000 }, /* b, whose low bits are no register */
+		{ MAY_CHANGE, 0x0000001f, 0x0000001e },  /* anything to x30 */
+		{ MAY_CHANGE, 0x3a007c00, 0x28007800 },  /* a pair with x30 second */
+		{ MAY_CHANGE, 0x0a0003e0, 0x080003e0 },  /* a load or store at sp */
+		{ MAY_CHANGE, 0x3f00001f, 0x1100001f },  /* add or sub of a constant, to sp */
+		{ MAY_CHANGE, 0x3fe0001f, 0x0b20001f },  /* of a register */
+		{ LEAVES_BOTH, 0x7f800000, 0x72000000 }, /* tst */
+		{ MAY_CHANGE, 0x1f80001f, 0x1200001f },  /* a mask, to sp */
+		{ 0 },
+	};
+
+	code.big_endian = false;
+	for (size_t at = 0; at < code.size; at += 4)
+		if (rules_apply(changes, span_u32(code, at)) == MAY_CHANGE)
+			return false;
+	return code.size;
+}

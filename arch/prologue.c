@@ -9,9 +9,10 @@ void prologue_follow(struct prologue *prologue, const struct elf *elf, uint64_t 
 	unsigned length;
 
 	*prologue = (struct prologue){ address, .end = end, .sp = arch->unwind.numbers[UNWIND_SP],
-				       .fp = arch->unwind.numbers[UNWIND_FP] };
+				       .fp = arch->unwind.numbers[UNWIND_FP],
+				       .base = arch->unwind.numbers[UNWIND_BASE] };
 	if (!arch->follow_move)
-		prologue->sp = prologue->fp = DATUM_UNKNOWN;
+		prologue->sp = prologue->fp = prologue->base = DATUM_UNKNOWN;
 	prologue->frame = prologue->sp;
 	while (arch->follow_move && prologue->count < PROLOGUE_MAX_ACCESSES - ACCESSES_PER_STEP &&
 	       prologue->address - address < PROLOGUE_MAX_BYTES &&
@@ -76,7 +77,8 @@ void prologue_put(struct prologue *prologue, int64_t slot, int size, int64_t val
 		prologue->frame = value;
 	else if (number < PROLOGUE_REGISTERS && number != prologue->fp)
 		prologue->has_begun = true;
-	if (number != prologue->sp && number != prologue->fp && is_stack_address(prologue, value))
+	if (number != prologue->sp && number != prologue->fp && number != prologue->base &&
+	    is_stack_address(prologue, value) && (value < 0 || (uint8_t)value == DATUM_ALIGNED))
 		prologue->has_escaped = true;
 }
 

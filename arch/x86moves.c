@@ -181,7 +181,7 @@ static bool is_on_registers(const struct x86_instruction *instruction, unsigned 
 static unsigned follow_idiom(struct prologue *prologue, struct span code, bool is_64_bit)
 {
 	enum { SUBTRACT = 0x29, COMPARE = 0x39, JE = 0x74, JNE = 0x75, TEST_AL = 0xc084 };
-	enum { LONG_JE = X86_MAP_0F | 0x84, MOVE_TO_AX = 0xb8 };
+	enum { TO_LONG_BRANCH = X86_MAP_0F + 0x10, MOVE_TO_AX = 0xb8 };
 	struct x86_instruction first, second, third;
 
 	x86_decode(&first, code, is_64_bit);
@@ -189,14 +189,14 @@ static unsigned follow_idiom(struct prologue *prologue, struct span code, bool i
 	x86_decode(&third, span_from(code, first.length + second.length), is_64_bit);
 
 	unsigned length = first.length + second.length;
+	unsigned branch =
+		second.opcode > X86_MAP_0F ? second.opcode - TO_LONG_BRANCH : second.opcode;
 
 	/* A variadic function saves the float registers if it was passed any. */
-	if (is_64_bit && span_u16(code, 0) == TEST_AL &&
-	    (second.opcode == JE || second.opcode == LONG_JE))
+	if (is_64_bit && span_u16(code, 0) == TEST_AL && branch == JE)
 		return length;
 	/* A loop touches each page of a frame, until the stack pointer is down to a register. */
-	if (is_on_registers(&first, COMPARE, X86_SP) && second.opcode == JNE &&
-	    second.immediate < 0) {
+	if (is_on_registers(&first, COMPARE, X86_SP) && branch == JNE && second.immediate < 0) {
 		prologue_probe_stack(
 			prologue, prologue_sum(prologue, slot_of(prologue, first.reg, false), 0));
 		return length;

@@ -28,11 +28,8 @@ enum { SHORT_COPY_ROUND_MS = 10 };
 /* The kernel's counts have no times, so they end when they are read. */
 enum { MOST_DELAY_NS = 100000000 };
 
-/* The instance's clock is read in whole microseconds, so a record may seem this much later. */
-enum { ROUNDING_NS = 2000 };
-
 /* What the run waits for besides records. */
-enum { WAIT_TRACEE, WAIT_OUTPUT, WAIT_FILES, WAIT_WATCHER };
+enum { WAIT_TRACEE, WAIT_OUTPUT, WAIT_FILES, WAIT_WATCHER, WAIT_BIRTHS };
 
 /* By the instance's clock. */
 struct schedule {
@@ -77,6 +74,19 @@ static bool prints_hits(const struct tracer *tracer)
 	return tracer->query->mode == MODE_TRACE;
 }
 
+static struct task_ids *ids_of(struct tracer *tracer)
+{
+	return &tracer->hits.calls.processes.ids;
+}
+
+static bool shows_ids(const struct tracer *tracer)
+{
+	const struct values *values = &tracer->recorder.run->values;
+
+	return prints_hits(tracer) || values_using(values, FORM_PID) ||
+	       values_using(values, FORM_TID);
+}
+
 static bool has_enough_hits(const struct tracer *tracer)
 {
 	return sink_chain_is_full(tracer->pipeline->first);
@@ -92,8 +102,9 @@ static bool clean_up(struct tracer *tracer)
 	watcher_stop(watcher);
 	recorder_release(&tracer->recorder);
 
-	bool is_sound = succeeds(instance_remove(instance));
+	bool is_sound = succeeds(task_ids_close(ids_of(tracer)));
 
+	is_sound &= succeeds(instance_remove(instance));
 	is_sound &= succeeds(recorder_remove(&tracer->recorder));
 	/* A watcher that was killed may have left an instance and an event of its own. */
 	if (watcher->pid && watcher->report.cause == WATCHER_DIED)
@@ -170,7 +181,7 @@ static void stop_recording(struct tracer *tracer)
 	must(instance_set(&tracer->instance, "tracing_on", "0"));
 
 	uint64_t elapsed = report->time ? clock_now() - report->time : 0;
-	uint64_t time = now(tracer) + ROUNDING_NS - elapsed;
+	uint64_t time = now(tracer) + RINGBUF_ROUNDING_NS - elapsed;
 
 	schedule->end = earlier(schedule->end, time > schedule->start ? time : schedule->start);
 
@@ -205,6 +216,8 @@ static void stop_if_over(void *context)
 	poll(waits, RINGBUF_EXTRA_WAITS, 0);
 	if (waits[WAIT_OUTPUT].revents)
 		output_take_hangup(tracer->output, waits[WAIT_OUTPUT].revents);
+	if (waits[WAIT_BIRTHS].revents)
+		must(pidmap_catch_up(&ids_of(tracer)->map));
 	if (waits[WAIT_FILES].revents)
 		filewatch_take_news(&tracer->filewatch);
 	tracer->tracee.ended_count += waits[WAIT_TRACEE].revents != 0;
@@ -237,6 +250,7 @@ static void take_records(struct tracer *tracer, uint64_t horizon)
 	const struct record *record;
 
 	must(ringbuf_catch_up(ringbuf, horizon));
+	must(task_ids_next_round(ids_of(tracer)));
 	hits->is_interrupted = signals_received();
 	for (unsigned count = 1; !output->error; count++) {
 		must(ringbuf_next(ringbuf, &record));
@@ -249,9 +263,11 @@ static void take_records(struct tracer *tracer, uint64_t horizon)
 		if (follows_loss && !hits->calls.loss_end && prints_hits(tracer))
 			report_error("the buffer has overflowed, so hits are missing from here on");
 		hits_take(hits, record, ringbuf->loss_end);
-		if (count % RECORDS_PER_FLUSH == 0)
-			tell_of_stacks(tracer);
-		if (prints_hits(tracer) && count % RECORDS_PER_FLUSH == 0) {
+		if (count % RECORDS_PER_FLUSH)
+			continue;
+		tell_of_stacks(tracer);
+		must(pidmap_catch_up(&ids_of(tracer)->map));
+		if (prints_hits(tracer)) {
 			output_flush(output);
 			stop_if_over(tracer);
 			if (signals_insist())
@@ -303,7 +319,29 @@ static void make_instance(struct tracer *tracer)
 	instance->ringbuf.find_salvage = find_salvage;
 	must(watcher_find_thread(&tracer->watcher, instance, &watcher_thread));
 	must(instance_set_number(instance, "set_event_notrace_pid", watcher_thread));
-	hits_know_self(&tracer->hits, instance->own_thread);
+	tracer->hits.own_thread = instance->own_thread;
+}
+
+/* Stacks need the IDs too, to read /proc. */
+static void open_ids(struct tracer *tracer)
+{
+	const struct query *query = tracer->query;
+	bool follows = shows_ids(tracer) || tracer->recorder.run->stack_size;
+	bool maps = (follows || query->pids.count) && query_has_local_pids(query);
+
+	tracer->tracee.ids = ids_of(tracer);
+	must(task_ids_open(ids_of(tracer), &tracer->instance, maps, follows));
+}
+
+static void mute_readers(struct tracer *tracer)
+{
+	struct pid_list threads = pipe_peers_find(tracer->output->descriptor, &tracer->query->pids);
+	struct hits *hits = &tracer->hits;
+
+	must(task_ids_to_recorded(ids_of(tracer), &threads));
+	for (size_t i = 0; i < threads.count; i++)
+		number_table_set(&hits->pipe_peers, (uint64_t)threads.items[i], 0, hits);
+	free(threads.items);
 }
 
 static void arm(struct tracer *tracer)
@@ -321,8 +359,8 @@ static void arm(struct tracer *tracer)
 	watcher_begin_metering(&tracer->watcher, &tracer->instance);
 	progress_wipe();
 	breakpoints_look(&tracer->diagnosis.breakpoints);
-	if (prints_hits(tracer) && !query->command && tracer->hits.calls.processes.shares_pids)
-		pipe_peers_find(&tracer->hits.pipe_peers, tracer->output->descriptor, &query->pids);
+	if (prints_hits(tracer) && !query->command && ids_of(tracer)->view != IDS_FOREIGN)
+		mute_readers(tracer);
 	filewatch_take_news(filewatch);
 	if (filewatch->overwritten)
 		die("%s: was modified while it was being read; try again",
@@ -358,22 +396,23 @@ static void start_recording(struct tracer *tracer)
 	schedule->end = query->duration ? schedule->start + query->duration : NEVER;
 	schedule->next_report = query->interval ? schedule->start + query->interval : NEVER;
 	if (query->duration)
-		watcher_set_deadline(&tracer->watcher, clock_now() + query->duration + ROUNDING_NS);
+		watcher_set_deadline(&tracer->watcher,
+				     clock_now() + query->duration + RINGBUF_ROUNDING_NS);
 	waits[WAIT_TRACEE] = (struct pollfd){ tracee_next_end(&tracer->tracee), POLLIN, 0 };
 	waits[WAIT_FILES] = (struct pollfd){ tracer->filewatch.descriptor, POLLIN, 0 };
 	waits[WAIT_OUTPUT] = (struct pollfd){ tracer->output->descriptor, 0, 0 };
 	waits[WAIT_WATCHER] = (struct pollfd){ tracer->watcher.channel, POLLIN, 0 };
+	waits[WAIT_BIRTHS] =
+		(struct pollfd){ ids_of(tracer)->map.is_open ? ids_of(tracer)->map.doorbell : -1,
+				 POLLIN, 0 };
 	tracer->is_recording = true;
 }
 
 static void start(struct tracer *tracer)
 {
-	const struct values *values = &tracer->recorder.run->values;
 	size_t count = tracer->plan->points.count - tracer->recorder.refused_point_count;
 
-	if (!tracer->hits.calls.processes.shares_pids &&
-	    (prints_hits(tracer) || values_using(values, FORM_PID) ||
-	     values_using(values, FORM_TID)))
+	if (ids_of(tracer)->view == IDS_FOREIGN && shows_ids(tracer))
 		report_warning("TIDs are those of the root PID namespace, not of this one");
 	start_recording(tracer);
 	if (tracer->query->command)
@@ -437,7 +476,11 @@ static int conclude(struct tracer *tracer)
 		must(ringbuf_count_lost(&tracer->instance.ringbuf, &lost));
 	lost += tracer->recorder.lost_count;
 	if (has_tracee_ended(&tracer->tracee) && !signals_received())
-		tracee_note_survivors(&tracer->instance);
+		tracee_note_survivors(&tracer->tracee, &tracer->instance);
+	if (ids_of(tracer)->has_unknown && shows_ids(tracer))
+		report_warning(
+			"some threads ended before their IDs in this PID namespace could be learnt, "
+			"so those are unknown");
 	filewatch_take_news(&tracer->filewatch);
 	filewatch_note_replaced(&tracer->filewatch);
 	retprobe_warn_of_untimed(&tracer->plan->points, has_unseen_return, &hits->calls);
@@ -491,6 +534,7 @@ int tracer_run(const struct tracer_job *job)
 				   .has_selection = query->command || query->pids.count,
 			   }));
 	make_instance(tracer);
+	open_ids(tracer);
 	arm(tracer);
 	start(tracer);
 	follow(tracer);

@@ -61,6 +61,7 @@ _uprobe_value() {
 	k) _uprobe_offer "$kept" -W 'comm pid tid caller stack' ;;
 	H) _uprobe_offer "$kept" -W us ;;
 	budget) _uprobe_offer "$kept" -W off ;;
+	stack-bytes) _uprobe_offer "$kept" -W '3776 32768' ;;
 	[oS]) _uprobe_paths "$kept" -f ;;
 	esac
 }
@@ -75,6 +76,7 @@ _uprobe() {
 		[--force]=f [--where]=w [--duration]=d [--max-count]=m [--output]=o [--budget]=budget
 		[--by]=k [--histogram]=H [--interval]=I [--percentiles]=P [--exits]=R [--name-events]=s
 		[--group]=g [--enable]=e [--json]=j [--verbose]=v [--quiet]=q [--help]=h [--version]=V
+		[--stack-bytes]=stack-bytes
 	)
 
 	COMPREPLY=()
@@ -83,7 +85,7 @@ _uprobe() {
 		# A long option is read as its letter.
 		if [[ ! $awaited && ${#operands[@]} == 0 && $word == --?* ]]; then
 			letter=${letters[${word%%=*}]}
-			[[ $word == --budget ]] && awaited=budget
+			[[ $word == --budget || $word == --stack-bytes ]] && awaited=$letter
 			[[ ${#letter} == 1 ]] || continue
 			[[ $word == *=* ]] && word=-$letter${word#*=} || word=-$letter
 		fi

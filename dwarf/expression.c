@@ -4,6 +4,7 @@
  */
 #include "dwarf/location.h"
 #include "dwarf/operation.h"
+#include "dwarf/signature.h"
 #include "dwarf/types.h"
 
 enum { MAX_STACK = 16, MAX_BRANCHES = 16 };
@@ -12,6 +13,7 @@ enum { MAX_STACK = 16, MAX_BRANCHES = 16 };
 struct item {
 	struct term term;
 	uint8_t bits;
+	uint8_t masked_bits;      /* what a mask has left of it, as of a narrow register; or 0 */
 	bool is_typed, is_signed; /* without a type, each operation says if it is signed */
 };
 
@@ -192,10 +194,44 @@ static void apply_plainly(struct machine *machine, enum formula_op op)
 		uint8_t first = term_step(machine->object, &left.term);
 		uint8_t second = op == FORMULA_SHIFT_LEFT ? widen(machine, &right, false)
 							  : term_step(machine->object, &right.term);
+		uint64_t mask = op == FORMULA_AND && term_is_constant(&right.term)
+					? right.term.place.number
+					: 0;
 
+		if (mask == UINT8_MAX || mask == UINT16_MAX || mask == UINT32_MAX)
+			left.masked_bits = (uint8_t)__builtin_popcountll(mask);
 		left.term = term_computed(combine(machine, op, first, second, false));
 		push(machine, left);
 	}
+}
+
+/*
+ * LLVM gives a narrow number no sign, and has DW_OP_mod stand for a signed remainder. So where the
+ * item may be negative, this makes the step undefined.
+ */
+static uint8_t unless_negative(const struct machine *machine, const struct item *item, uint8_t step)
+{
+	struct formula *formula = formula_of(machine);
+	unsigned bits = item->masked_bits ? item->masked_bits : item->bits;
+
+	if (item->is_typed || term_is_constant(&item->term))
+		return step;
+
+	uint8_t sign = formula_narrow(
+		formula,
+		formula_shift(formula, term_step(machine->object, &item->term), 1 - (int)bits), 1,
+		false);
+
+	return combine(machine, FORMULA_DIVIDE, step,
+		       combine(machine, FORMULA_XOR, sign, formula_constant(formula, 1), false),
+		       false);
+}
+
+static bool is_by_llvm(const struct machine *machine)
+{
+	enum dwarf_compiler compiler = signature_compiler(&machine->object->function);
+
+	return compiler == DWARF_BY_CLANG || compiler == DWARF_BY_RUSTC;
 }
 
 /* For the others. `is_signed` holds for items without a type. */
@@ -209,9 +245,18 @@ static void apply_widened(struct machine *machine, enum formula_op op, bool is_s
 
 	uint8_t first = formula_narrow(formula_of(machine), term_step(machine->object, &left.term),
 				       left.bits, is_signed);
+	uint8_t step = combine(machine, op, first, widen(machine, &right, is_signed), is_signed);
+	bool is_remainder = op == FORMULA_REMAINDER;
 
-	left.term = term_computed(
-		combine(machine, op, first, widen(machine, &right, is_signed), is_signed));
+	if (is_remainder && is_signed) /* no compiler writes it, and debuggers differ on its sign */
+		object_refuse(machine->object, UNKNOWN_OPERATION);
+	if ((is_remainder || (is_signed && op != FORMULA_EQUAL)) && is_by_llvm(machine)) {
+		if (is_remainder || left.masked_bits)
+			step = unless_negative(machine, &left, step);
+		if (is_remainder || right.masked_bits)
+			step = unless_negative(machine, &right, step);
+	}
+	left.term = term_computed(step);
 	push(machine,
 	     op == FORMULA_EQUAL || op == FORMULA_LESS ? untyped(machine, left.term) : left);
 }

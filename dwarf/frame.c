@@ -71,17 +71,47 @@ static int64_t slot_in(const struct object *object, int64_t base)
 	return base + (int64_t)(int32_t)(object->term.place.addend + object->offset) * BYTE;
 }
 
+/* The end of the function's first range; or 0 in Go, whose calls return values in any register. */
+static uint64_t end_for_calls(const struct object *object)
+{
+	struct range_list list;
+
+	if (go_table_convention(object->dwarf->go, object->entry) != CONVENTION_C)
+		return 0;
+	for (ranges_open(&list, &object->function, ATTR_RANGES); ranges_next(&list);)
+		if (list.low == object->entry)
+			return list.high;
+	return 0;
+}
+
+/* As prologue_first(), but i386 copies a long long by its halves. */
+static int64_t first_in_slot(struct prologue *prologue, int64_t slot, int size)
+{
+	if (size == 8) {
+		int64_t high = prologue_first(prologue, slot + 4LL * BYTE, 4);
+		int64_t low = prologue_first(prologue, slot, 4);
+
+		if ((uint8_t)low == DATUM_STACK && high == low + 4LL * BYTE)
+			return low;
+	}
+	return prologue_first(prologue, slot, size);
+}
+
 /* At an inlined copy's entry. Unoptimised code has stored the arguments before it. */
 static void mind_copy(struct object *object, struct prologue *prologue, int size)
 {
-	prologue_follow(prologue, object->dwarf->program, object->site->address, 0);
+	prologue_follow(prologue, object->dwarf->program, object->site->address,
+			end_for_calls(object));
 
 	int64_t source =
 		prologue_first(prologue, slot_in(object, (int64_t)object->term.place.number), size);
 
-	if (source != DATUM_READ && (source != DATUM_UNSEEN || object->is_optimised_copy))
-		take_source(object, (uint8_t)source == DATUM_STACK ? DATUM_UNKNOWN : source,
-			    prologue->sp);
+	if (source == DATUM_READ || (source == DATUM_UNSEEN && !object->is_optimised_copy))
+		return;
+	/* After a call, what is stored is as likely to be a new value. */
+	if ((uint8_t)source == DATUM_STACK || prologue->accessed_at >= prologue->plain_end)
+		source = DATUM_UNKNOWN;
+	take_source(object, source, prologue->sp);
 }
 
 /* At a function's first instruction, where `slot` is yet to be filled unless it is the caller's. */
@@ -128,7 +158,7 @@ static void mind_slot(struct object *object, struct prologue *prologue, int64_t 
 	prologue->accessed_at =
 		object->variable.tag == DW_TAG_formal_parameter ? prologue->plain_end : 0;
 
-	int64_t source = prologue_first(prologue, slot, size);
+	int64_t source = first_in_slot(prologue, slot, size);
 	bool is_callers = (uint8_t)slot == prologue->sp && slot >> 8 >= fresh &&
 			  prologue->sp != DATUM_UNKNOWN;
 
@@ -152,19 +182,6 @@ static void mind_slot(struct object *object, struct prologue *prologue, int64_t 
 		object_refuse(object, not_stored);
 	if (object->variable.tag == DW_TAG_formal_parameter && !site->sees_locals)
 		mind_copy(object, prologue, size);
-}
-
-/* The end of the function's first range; or 0 in Go, whose calls return values in any register. */
-static uint64_t end_for_calls(const struct object *object)
-{
-	struct range_list list;
-
-	if (go_table_convention(object->dwarf->go, object->entry) != CONVENTION_C)
-		return 0;
-	for (ranges_open(&list, &object->function, ATTR_RANGES); ranges_next(&list);)
-		if (list.low == object->entry)
-			return list.high;
-	return 0;
 }
 
 void object_settle(struct object *object, uint64_t size)

@@ -9,12 +9,15 @@ static bool is_same_operation(const struct operation *a, const struct operation 
 	return a->code == b->code && a->first == b->first && a->second == b->second;
 }
 
+/* Go 1.17 may list a field twice. Without optimising, 1.19 adds padding of the wrong sizes. */
+enum spare_pieces { SPARE_NONE, SPARE_REPEATS, SPARE_EMPTY };
+
 /*
- * If each piece is one field, this turns the object's offset into one among the pieces. Go 1.17 may
- * list a field twice, which `skips_repeats` allows for. `total` gets the size of all pieces.
+ * If each piece but the spare ones is one field, this turns the object's offset into one among the
+ * pieces. `total` gets the size of all pieces.
  */
 static bool match_fields(struct object *object, struct debug_cursor scan, uint64_t end,
-			 bool skips_repeats, uint64_t *total)
+			 enum spare_pieces spare, uint64_t *total)
 {
 	const struct type_layout *layout = layout_of(&object->variable, DWARF_BY_GO);
 	const struct layout_field *field = layout->fields, *last = field + layout->count;
@@ -28,8 +31,12 @@ static bool match_fields(struct object *object, struct debug_cursor scan, uint64
 			place = operation;
 			continue;
 		}
-		if (operation.first &&
-		    !(skips_repeats && place.code && is_same_operation(&place, &previous))) {
+
+		bool is_spare =
+			place.code ? spare == SPARE_REPEATS && is_same_operation(&place, &previous)
+				   : spare == SPARE_EMPTY;
+
+		if (operation.first && !is_spare) {
 			are_fields &= field < last && field->size == operation.first;
 			if (are_fields && object->offset - field->offset < field->size)
 				offset = *total + object->offset - field->offset;
@@ -50,11 +57,11 @@ void object_skip_go_padding(struct object *object, struct debug_cursor scan, uin
 	const struct type_layout *layout = layout_of(&object->variable, DWARF_BY_GO);
 	const struct layout_field *last = layout->fields + layout->count;
 	uint64_t reach = layout->count && !layout->is_cut ? last[-1].offset + last[-1].size : 0;
-	uint64_t total;
+	uint64_t total = 0;
 
-	if (match_fields(object, scan, end, false, &total) ||
-	    match_fields(object, scan, end, true, &total))
-		return;
+	for (enum spare_pieces spare = SPARE_NONE; spare <= SPARE_EMPTY; spare++)
+		if (match_fields(object, scan, end, spare, &total))
+			return;
 	/* Where only one field is alive, optimised code gives its place as that of the whole. */
 	if (total ? total != layout->size && total != reach
 		  : layout->count > 1 && object->is_listed &&

@@ -59,7 +59,7 @@ static uint64_t find_expression(const struct object *object, const struct debug_
 	uint64_t location = entry->values[ATTR_LOCATION];
 	struct unit *unit = entry->next.unit;
 	bool is_old = unit->version < 5, has_views = entry->classes[ATTR_VIEWS];
-	struct debug_cursor views = { unit, ranges_of_locations(unit, entry->values[ATTR_VIEWS]) };
+	struct debug_cursor views = { unit, ranges_of_views(unit, entry->values[ATTR_VIEWS]) };
 	uint64_t address = object->site->address, view = object->site->view;
 	bool is_first = entry->tag == DW_TAG_formal_parameter;
 	struct range_list list;

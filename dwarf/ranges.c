@@ -27,10 +27,17 @@ static const struct read_pair operands[RANGE_KINDS] = {
 	[DW_RLE_start_length] = { READ_ADDRESS, READ_ULEB },
 };
 
-uint64_t ranges_of_locations(const struct unit *unit, uint64_t offset)
+static uint64_t position_of_locations(const struct unit *unit, uint64_t offset)
 {
 	return dwarf_position(unit->file + (unit->version < 5 ? DEBUG_LOC : DEBUG_LOCLISTS),
 			      offset);
+}
+
+/* In a split unit, gcc counts from the end of the table's header. */
+uint64_t ranges_of_views(struct unit *unit, uint64_t offset)
+{
+	return position_of_locations(
+		unit, offset + (unit_is_split(unit) ? *unit_base(unit, DEBUG_LOCLISTS) : 0));
 }
 
 /* Before DWARF 5, a split unit's ranges are in the program. */
@@ -55,7 +62,7 @@ void ranges_open(struct range_list *list, const struct debug_entry *entry, enum 
 	if (entry->classes[ATTR_HIGH] != CLASS_ADDRESS)
 		list->high += list->low;
 	list->cursor.at = !entry->classes[slot] ? 0
-			  : list->has_locations ? ranges_of_locations(unit, entry->values[slot])
+			  : list->has_locations ? position_of_locations(unit, entry->values[slot])
 						: position_of_ranges(unit, entry->values[slot]);
 }
 

@@ -10,8 +10,8 @@ struct range_list {
 	bool has_locations, is_single;
 };
 
-/* The position of a list of locations, or of their views. */
-uint64_t ranges_of_locations(const struct unit *unit, uint64_t offset);
+/* The position of the views of a list of locations. */
+uint64_t ranges_of_views(struct unit *unit, uint64_t offset);
 
 /* `slot` is ATTR_RANGES, for the addresses of the entry, or ATTR_LOCATION. */
 void ranges_open(struct range_list *list, const struct debug_entry *entry,

@@ -24,9 +24,10 @@ struct insn_site {
 	const char *point_key;
 	const struct function *host; /* the out-of-line copy of an inlined function, or NULL */
 
-	uint64_t semaphore;      /* a marker's, as a file offset; or 0 */
-	const char *operands;    /* a marker's */
-	struct dwarf_site scope; /* of a marker, only the address */
+	bool is_semaphore_hidden; /* from the kernel, in a process that starts while it is set */
+	uint64_t semaphore;       /* a marker's, as a file offset; or 0 */
+	const char *operands;     /* a marker's */
+	struct dwarf_site scope;  /* of a marker, only the address */
 };
 
 /* What a pattern selects in one target. A zeroed set is empty. */

@@ -11,7 +11,10 @@ static enum match match_name(struct matcher *matcher, const char *text)
 	return matcher_match(matcher, &(struct name){ .symbol = text, .shown = text });
 }
 
-/* The kernel raises a semaphore in the first writable mapping that has its page of the file. */
+/*
+ * The kernel raises a semaphore in the first writable mapping that has its page of the file. While
+ * a process starts, that includes the one which its loader later makes read-only.
+ */
 static bool has_earlier_mapping(const struct elf *elf, uint64_t offset)
 {
 	struct elf_segment segment;
@@ -34,9 +37,11 @@ static const char *place_semaphore(struct insn_site *insn_site, const struct elf
 		insn_site->semaphore = 0;
 		return "the kernel cannot set a semaphore that is odd or not in the file, as in .bss";
 	}
-	return has_earlier_mapping(elf, insn_site->semaphore)
-		       ? "the file's page with its semaphore is mapped twice, so the kernel may miss "
-			 "it in a process that starts later; link with -z separate-loadable-segments"
+	insn_site->is_semaphore_hidden = has_earlier_mapping(elf, insn_site->semaphore);
+	return insn_site->is_semaphore_hidden
+		       ? "the file's page with its semaphore is mapped twice, so the kernel misses it in "
+			 "a process that starts later; use -p once that runs, or link with "
+			 "-z separate-loadable-segments"
 		       : NULL;
 }
 

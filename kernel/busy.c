@@ -17,7 +17,6 @@
 #define TRIAL_INSTANCE "uprobe_run_0_00000000"
 #define TRIAL_PLACE "instances/" TRIAL_INSTANCE
 
-#define ROOT_PID_NAMESPACE "pid:[4026531836]"
 #define PERF_EVENT "anon_inode:[perf_event]"
 
 /* set_event also reaches an event that has no directory, such as one named "enable". */

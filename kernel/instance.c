@@ -95,6 +95,18 @@ const char *instance_prepare(struct instance *instance)
 	return instance_read_mark(instance, &instance->own_thread);
 }
 
+const char *instance_make_helper(struct instance *instance, uint32_t buffer_kib)
+{
+	const char *cause = tracefs_make_instance(&instance->tracefs, instance->run.name);
+
+	if (cause)
+		return failure("%s/instances: cannot make an instance: %s", instance->tracefs.path,
+			       cause);
+	instance->run.has_instance = true;
+	instance_set_number(instance, "buffer_size_kb", buffer_kib);
+	return instance_prepare(instance);
+}
+
 void instance_enlarge(const struct instance *instance, bool has_large_records)
 {
 	uint32_t cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN), share = LARGE_TOTAL_KIB / cpus;

@@ -15,6 +15,9 @@ struct instance {
 /* Sets up the instance that runs_begin() has made, with recording off. Names any file it lacks. */
 const char *instance_prepare(struct instance *instance);
 
+/* Makes and prepares an instance that runs_name_helper() has named. Remove it either way. */
+const char *instance_make_helper(struct instance *instance, uint32_t buffer_kib);
+
 /*
  * Before any event is enabled, these tell a thread's ID in the root PID namespace: the record of
  * its mark has it. Recording is then off.

@@ -7,7 +7,10 @@
 #include "kernel/ringbuf_page.h"
 #include "kernel/salvage.h"
 
-enum { RINGBUF_EXTRA_WAITS = 4 };
+enum { RINGBUF_EXTRA_WAITS = 5 };
+
+/* The instance's clock is read in whole microseconds, so a record may seem this much later. */
+enum { RINGBUF_ROUNDING_NS = 2000 };
 
 struct ringbuf {
 	const struct tracefs *tracefs;

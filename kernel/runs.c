@@ -15,7 +15,11 @@
 #include "support/strview.h"
 
 #define RUN_PREFIX "uprobe_run_"
-#define METER_PREFIX "uprobe_meter_"
+
+static const char *const helper_prefixes[RUN_HELPERS] = {
+	[RUN_METER] = "uprobe_meter_",
+	[RUN_PIDMAP] = "uprobe_pids_",
+};
 
 enum { STAMP_DIGITS = 8, REMOVAL_ATTEMPTS = 100, REMOVAL_PAUSE_MS = 20 };
 
@@ -63,21 +67,24 @@ static bool is_dead_run(const struct tracefs *tracefs, const char *name)
 	return is_run_name(name) && !runs_hold_group(tracefs, name);
 }
 
-void runs_name_meter(struct run *meter, const struct run *run)
+void runs_name_helper(struct run *helper, const struct run *run, enum run_helper kind)
 {
-	*meter = (struct run){ .claim = -1 };
-	snprintf(meter->name, sizeof(meter->name), METER_PREFIX "%.32s",
+	*helper = (struct run){ .claim = -1 };
+	snprintf(helper->name, sizeof(helper->name), "%.16s%.32s", helper_prefixes[kind],
 		 run->name + strlen(RUN_PREFIX));
 }
 
-static bool is_dead_meter(const struct tracefs *tracefs, const char *name)
+static bool is_dead_helper(const struct tracefs *tracefs, const char *name)
 {
 	char run[TRACEFS_MAX_NAME + 1];
 
-	if (!has_prefix(name, METER_PREFIX))
-		return false;
-	snprintf(run, sizeof(run), RUN_PREFIX "%s", name + strlen(METER_PREFIX));
-	return is_dead_run(tracefs, run);
+	for (unsigned kind = 0; kind < RUN_HELPERS; kind++) {
+		if (!has_prefix(name, helper_prefixes[kind]))
+			continue;
+		snprintf(run, sizeof(run), RUN_PREFIX "%s", name + strlen(helper_prefixes[kind]));
+		return is_dead_run(tracefs, run);
+	}
+	return false;
 }
 
 void runs_remove_dead_instances(const struct tracefs *tracefs)
@@ -89,7 +96,7 @@ void runs_remove_dead_instances(const struct tracefs *tracefs)
 			triggers_remove(tracefs, name);
 			eprobe_remove(tracefs, name);
 			tracefs_remove_instance(tracefs, name);
-		} else if (is_dead_meter(tracefs, name)) {
+		} else if (is_dead_helper(tracefs, name)) {
 			tracefs_remove_instance(tracefs, name);
 		}
 	free(names);
@@ -160,7 +167,7 @@ void runs_disarm(const struct run *run, const struct tracefs *tracefs)
 {
 	struct run meter;
 
-	runs_name_meter(&meter, run);
+	runs_name_helper(&meter, run, RUN_METER);
 	triggers_remove(tracefs, run->name);
 	tracefs_write(tracefs, "0", "instances/%s/events/%s/enable", meter.name, run->name);
 	tracefs_write(tracefs, "0", "instances/%s/events/%s/enable", run->name, run->name);
@@ -181,11 +188,12 @@ void runs_remove_events(const struct run *run, const struct tracefs *tracefs)
 
 void runs_remove(const struct run *run, const struct tracefs *tracefs)
 {
-	struct run instances[2] = { *run };
+	struct run instances[1 + RUN_HELPERS] = { *run };
 
 	runs_disarm(run, tracefs);
 	eprobe_remove(tracefs, run->name);
-	runs_name_meter(&instances[1], run);
+	for (enum run_helper kind = 0; kind < RUN_HELPERS; kind++)
+		runs_name_helper(&instances[1 + kind], run, kind);
 	for (size_t i = 0; i < COUNT_OF(instances); i++) {
 		instances[i].has_instance = true;
 		instances[i].claim = -1;

@@ -23,8 +23,10 @@ struct run {
 /* Initialises the run with a new name. Creates nothing in tracefs. */
 void runs_name(struct run *run);
 
-/* Names the run's second instance, the meter's. It has no lock, and is dead when the run is. */
-void runs_name_meter(struct run *meter, const struct run *run);
+/* A run's further instances. They have no lock, and are dead when the run is. */
+enum run_helper { RUN_METER, RUN_PIDMAP, RUN_HELPERS };
+
+void runs_name_helper(struct run *helper, const struct run *run, enum run_helper kind);
 
 /*
  * Removes all that dead runs left, then makes the named run's instance. The caller holds

@@ -70,6 +70,70 @@ static const char *add_mapped(struct file_list *list, pid_t pid)
 	return err;
 }
 
+/*
+ * The descendants of a process that lie in a container, for the caller to free. `is_wrapper` tells
+ * whether all do, and the process itself lies outside that.
+ */
+static struct pid_list contained_below(pid_t pid, bool *is_wrapper)
+{
+	struct pid_list tree = pids_with_descendants(&(struct pid_list){ &pid, 1 });
+	size_t count = 0;
+
+	*is_wrapper = tree.count > 1;
+	for (size_t i = 1; i < tree.count; i++) {
+		bool is_apart = pids_is_contained(tree.items[i], pid);
+
+		*is_wrapper &= is_apart;
+		if (is_apart || pids_is_contained(tree.items[i], getpid()))
+			tree.items[count++] = tree.items[i];
+	}
+	tree.count = count;
+	return tree;
+}
+
+/* The start of an ELF header, up to its machine. */
+static bool read_kind(const char *path, unsigned char header[static EI_NIDENT + 4])
+{
+	struct mapped_file file;
+	bool is_read = !file_map(&file, path) && file.contents.size >= EI_NIDENT + 4;
+
+	if (is_read)
+		memcpy(header, file.contents.bytes, EI_NIDENT + 4);
+	file_unmap(&file);
+	return is_read;
+}
+
+/* One run has one architecture. A descendant's file that the user did not name must not stop it. */
+static void drop_foreign(struct file_list *list, size_t first)
+{
+	unsigned char own[EI_NIDENT + 4], other[sizeof(own)];
+	size_t kept = first ? first : 1;
+
+	if (list->count <= kept || !read_kind(list->items->path, own))
+		return;
+	for (size_t i = kept; i < list->count; i++) {
+		if (read_kind(list->items[i].path, other) && other[EI_CLASS] == own[EI_CLASS] &&
+		    !memcmp(other + EI_NIDENT + 2, own + EI_NIDENT + 2, 2))
+			list->items[kept++] = list->items[i];
+		else
+			found_file_free(&list->items[i]);
+	}
+	list->count = kept;
+}
+
+static void add_mapped_in_containers(struct file_list *list, pid_t pid)
+{
+	struct pid_list inside = contained_below(pid, &(bool){ false });
+	size_t first = list->count, ordered_count = list->ordered_count;
+
+	/* A descendant may end at any time. */
+	for (size_t i = 0; i < inside.count; i++)
+		(void)add_mapped(list, inside.items[i]);
+	list->ordered_count = ordered_count;
+	drop_foreign(list, first);
+	free(inside.items);
+}
+
 static const char *add_all(struct file_list *list, const struct file_scope *scope)
 {
 	const char *err;
@@ -79,6 +143,8 @@ static const char *add_all(struct file_list *list, const struct file_scope *scop
 	for (size_t i = 0; i < scope->pids.count; i++)
 		if ((err = add_mapped(list, scope->pids.items[i])))
 			return err;
+	for (size_t i = 0; scope->has_descendants && i < scope->pids.count; i++)
+		add_mapped_in_containers(list, scope->pids.items[i]);
 	if (list->count || scope->pids.count)
 		return NULL;
 	if (scope->command)
@@ -113,8 +179,45 @@ static bool add_from_descendants(struct file_list *list, const char *name,
 	return is_found;
 }
 
-static const char *add_named(struct file_list *list, const char *name,
-			     const struct file_scope *scope)
+/* Adds the files of that name in the containers below a process, and tells whether there are any.
+ */
+static bool add_from_containers(struct file_list *list, const char *name, pid_t pid,
+				bool *is_wrapper)
+{
+	struct pid_list inside = contained_below(pid, is_wrapper);
+	enum report_level level = report_level;
+	size_t first = list->count;
+	bool is_found = false;
+	const char *ignored; /* a descendant may end at any time */
+
+	for (size_t i = 0; i < inside.count; i++) {
+		is_found |= add_from_process(list, name, inside.items[i], &ignored);
+		/* The others would repeat any warning. */
+		if (is_found)
+			report_level = REPORT_QUIET;
+	}
+	report_level = level;
+	drop_foreign(list, first);
+	free(inside.items);
+	return is_found;
+}
+
+/* A wrapper's own copy is most often the machine's, where a probe would make every process trap. */
+static bool add_from_family(struct file_list *list, const char *name, pid_t pid,
+			    struct file_scope *scope, const char **err)
+{
+	bool is_wrapper = false;
+	bool is_inside =
+		scope->has_descendants && add_from_containers(list, name, pid, &is_wrapper);
+
+	if (!is_inside || !is_wrapper)
+		return add_from_process(list, name, pid, err) || is_inside;
+	if (!pid_list_has(&scope->wrappers, pid))
+		pid_list_add(&scope->wrappers, pid);
+	return true;
+}
+
+static const char *add_named(struct file_list *list, const char *name, struct file_scope *scope)
 {
 	const struct pid_list *pids = &scope->pids;
 	const char *err = NULL;
@@ -122,7 +225,7 @@ static const char *add_named(struct file_list *list, const char *name,
 	bool is_mapped = false;
 
 	for (size_t i = 0; !err && i < pids->count; i++)
-		is_mapped |= add_from_process(list, name, pids->items[i], &err);
+		is_mapped |= add_from_family(list, name, pids->items[i], scope, &err);
 	if (err || is_mapped ||
 	    (pids->count && scope->has_descendants && add_from_descendants(list, name, pids)))
 		return err;
@@ -131,7 +234,7 @@ static const char *add_named(struct file_list *list, const char *name,
 }
 
 /* Whether the whole operand names one file, with any commas as part of its name. */
-static bool names_one_file(const char *operand, const struct file_scope *scope)
+static bool names_one_file(const char *operand, struct file_scope *scope)
 {
 	enum report_level level = report_level;
 	struct file_list list = { 0 };
@@ -146,8 +249,7 @@ static bool names_one_file(const char *operand, const struct file_scope *scope)
 	return is_one;
 }
 
-static const char *add_each(struct file_list *list, const char *operand,
-			    const struct file_scope *scope)
+static const char *add_each(struct file_list *list, const char *operand, struct file_scope *scope)
 {
 	char *names = xstrdup(operand), *rest = names;
 	const char *err = NULL;
@@ -169,6 +271,8 @@ const char *file_list_find(struct file_list *list, const char *operand, struct f
 	bool is_plural = strchr(operand, ',') || (!strcmp(operand, "*") && access("*", F_OK));
 
 	*list = (struct file_list){ 0 };
+	if (scope->pids.count && !pids_match_proc())
+		return "-p: /proc is missing, or is of another PID namespace; mount ours, as unshare --mount-proc does";
 	if (err && (is_plural || !strchr(operand, '/')))
 		return err;
 	if (scope->command && scope->program.doubt && !strchr(operand, '/') &&

@@ -8,7 +8,8 @@
 /* The processes or the command in which a name is looked up. Zeroed, there are none. */
 struct file_scope {
 	struct pid_list pids;
-	bool has_descendants; /* search their descendants if none of them maps the file */
+	bool has_descendants; /* their descendants are traced too, so their files may be meant */
+	struct pid_list wrappers; /* of containers; from file_list_find(), which passed them over */
 	char *const *command;
 	struct load_order program; /* the command's, from file_list_find() */
 };
@@ -22,7 +23,9 @@ struct file_list {
 	bool is_all;          /* from '*', so some items may not be ELF files */
 };
 
-/* Returns NULL or a whole message. Free the list, and the scope's program, either way. */
+/* Returns NULL or a whole message. Free the list either way. The scope lasts until the program
+ * ends.
+ */
 const char *file_list_find(struct file_list *list, const char *operand, struct file_scope *scope);
 
 /*

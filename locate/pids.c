@@ -52,6 +52,37 @@ pid_t pids_status(pid_t id, const char *label)
 	return number;
 }
 
+bool pids_are_nested(void)
+{
+	AUTOFREE char *namespace = file_read_link(AT_FDCWD, "/proc/self/ns/pid");
+
+	return *namespace && strcmp(namespace, ROOT_PID_NAMESPACE) != 0;
+}
+
+/* NSpid has an ID for each namespace from that of /proc down to ours. */
+bool pids_match_proc(void)
+{
+	AUTOFREE char *status = file_read_text(AT_FDCWD, "/proc/self/status");
+	AUTOFREE char *line = xasprintf("\nNSpid:\t%d\n", (int)getpid());
+
+	return status && (!strstr(status, "\nNSpid:") || strstr(status, line));
+}
+
+bool pids_is_contained(pid_t pid, pid_t outer)
+{
+	static const char *const links[] = { "ns/pid", "ns/mnt", "root" };
+
+	for (size_t i = 0; i < COUNT_OF(links); i++) {
+		AUTOFREE char *own = xasprintf("/proc/%d/%s", (int)pid, links[i]);
+		AUTOFREE char *other = xasprintf("/proc/%d/%s", (int)outer, links[i]);
+		struct file_identity a = file_identity(own), b = file_identity(other);
+
+		if (a.inode && b.inode && (a.inode != b.inode || a.device != b.device))
+			return true;
+	}
+	return false;
+}
+
 static void join(struct pid_list *tree, struct number_table *members, pid_t pid)
 {
 	pid_list_add(tree, pid);

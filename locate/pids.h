@@ -21,6 +21,15 @@ void pids_add_tasks(struct pid_list *list, pid_t pid);
 /* The `roots`, and then their descendants other than ourselves. The caller frees the items. */
 struct pid_list pids_with_descendants(const struct pid_list *roots);
 
+/* Whether we are in a PID namespace other than the root one. */
+bool pids_are_nested(void);
+
+/* Whether /proc has our namespace's IDs. It need not, after unshare -p or nsenter -m. */
+bool pids_match_proc(void);
+
+/* Whether a process has another root directory, or other PID or mount namespaces, than `outer`. */
+bool pids_is_contained(pid_t pid, pid_t outer);
+
 /* The number after a label such as "\nPPid:" in /proc/ID/status; 0 if it is gone or a zombie. */
 pid_t pids_status(pid_t id, const char *label);
 

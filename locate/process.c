@@ -58,7 +58,8 @@ static void recognize_moved(struct mapping *code, const struct mapping *before,
 {
 	bool is_amid = mapping_shares_file(before, after);
 
-	if ((code->inode && !code->is_deleted) || !after->inode ||
+	/* On arm64 the vDSO lies in the gap between the loader's segments. */
+	if ((code->inode && !code->is_deleted) || !after->inode || mapping_is_vdso(code) ||
 	    mapping_shares_file(code, after) ||
 	    !(is_amid || (after->offset && code->end == after->start)))
 		return;
@@ -149,6 +150,11 @@ struct mapping *process_mapping_at(const struct process *process, uint64_t addre
 		if (address >= process->mappings[i].start && address < process->mappings[i].end)
 			return &process->mappings[i];
 	return NULL;
+}
+
+bool mapping_is_vdso(const struct mapping *mapping)
+{
+	return !mapping->inode && strcmp(mapping->name, "[vdso]") == 0;
 }
 
 bool mapping_shares_file(const struct mapping *a, const struct mapping *b)

@@ -36,6 +36,7 @@ char *process_file(const struct process *process, const char *name);
 /* NULL if the process has no code at that address. */
 struct mapping *process_mapping_at(const struct process *process, uint64_t address);
 
+bool mapping_is_vdso(const struct mapping *mapping);
 bool mapping_shares_file(const struct mapping *a, const struct mapping *b);
 
 /*

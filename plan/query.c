@@ -13,6 +13,11 @@ static const struct aggregate percentile_columns[] = {
 	{ "self_us", AGGREGATE_SUM, VALUE_SELF_TIME, 0 },
 };
 
+bool query_has_local_pids(const struct query *query)
+{
+	return (query->command || query->pids.count) && pids_are_nested() && pids_match_proc();
+}
+
 bool query_times_calls(const struct query *query)
 {
 	for (size_t i = 0; i < query->spec_count; i++)

@@ -96,6 +96,9 @@ static inline bool spec_is_timed(const struct probe_spec *spec)
 	return spec->entry && spec->exit;
 }
 
+/* Whether a run is in a nested PID namespace, and all its tracees have IDs there. */
+bool query_has_local_pids(const struct query *query);
+
 bool query_times_calls(const struct query *query);
 
 /* Appends the aggregates of timed calls. The caller frees the array. */

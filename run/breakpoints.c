@@ -7,6 +7,7 @@
 
 #include "arch/arch.h"
 #include "arch/regstate.h"
+#include "run/own_traps.h"
 #include "support/clock.h"
 #include "support/memory.h"
 #include "support/report.h"
@@ -281,8 +282,12 @@ void breakpoints_look(struct breakpoints *breakpoints)
 			       ? NEVER
 			       : clock_now() + TURN_MS * NS_PER_MS;
 
-	while ((now = clock_now()) < end && breakpoints->next < breakpoints->round.count)
-		look_at(breakpoints, breakpoints->round.items[breakpoints->next++]);
+	while ((now = clock_now()) < end && breakpoints->next < breakpoints->round.count) {
+		pid_t pid = breakpoints->round.items[breakpoints->next++];
+
+		if (!own_traps_may_be_dropped_in(pid))
+			look_at(breakpoints, pid);
+	}
 	if (!is_first)
 		breakpoints->due += (now - start) * REST_PER_WORK;
 }

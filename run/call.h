@@ -9,7 +9,8 @@ enum { COMM_SIZE = 16 };
 
 /* A thread, as a hit shows it. `pid` and `comm` are filled in only if a sink needs them. */
 struct task {
-	uint32_t pid, tid;
+	uint32_t thread;   /* as the records have it */
+	uint32_t pid, tid; /* as they are shown; 0 if that is not known */
 	uint8_t comm_size;
 	unsigned char comm[COMM_SIZE];
 };

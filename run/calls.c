@@ -28,9 +28,12 @@ static bool is_past_loss(const struct calls *calls, const struct hit *hit)
 	return hit->time >= calls->loss_end;
 }
 
-static void read_task(struct task *task, const struct calls *calls, const struct hit *hit)
+static void read_task(struct task *task, struct calls *calls, const struct hit *hit)
 {
-	*task = (struct task){ .tid = hit->thread };
+	struct task_ids *ids = &calls->processes.ids;
+
+	*task = (struct task){ hit->thread, .tid = task_ids_shown(ids, hit->thread) };
+	ids->has_unknown |= !task->tid;
 	if (needs(calls, NEEDS_PID))
 		task->pid = processes_pid(&calls->processes, hit->process, hit->thread);
 	if (!needs(calls, NEEDS_COMM))
@@ -320,7 +323,7 @@ static bool is_surely_open(const struct calls *calls, const struct call *call)
 		return false;
 	/* A goroutine outlives its thread. */
 	return call->point->convention != CONVENTION_C ||
-	       processes_find(&calls->processes, call->task.tid) == call->nest.process;
+	       processes_find(&calls->processes, call->task.thread) == call->nest.process;
 }
 
 void calls_end_open(struct calls *calls, const struct hit *hit)
@@ -332,7 +335,8 @@ void calls_end_open(struct calls *calls, const struct hit *hit)
 	for (size_t i = 0; i < count && !sink_chain_is_full(calls->sink); i++) {
 		struct call *call = open[i];
 
-		if (!(takes_all || call->task.tid == hit->thread) || !is_surely_open(calls, call))
+		if (!(takes_all || call->task.thread == hit->thread) ||
+		    !is_surely_open(calls, call))
 			continue;
 		call->end = hit->time > call->start ? hit->time : call->start;
 		call->is_timed = true;

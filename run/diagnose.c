@@ -82,6 +82,15 @@ static void add_moved_points(struct name_list *moved, const struct plan *plan,
 			name_list_add(moved, "%s", point->label->name);
 }
 
+/* In a container the mapping's own name may be that of the probed file. The caller frees it. */
+static char *path_of_copy(const struct process *process, const struct mapping *mapping)
+{
+	char *path = mapping->is_deleted ? NULL : process_path_to(process, mapping);
+
+	return path ? path
+		    : xasprintf("%s%s", mapping->name, mapping->is_deleted ? " (deleted)" : "");
+}
+
 static void examine_process(struct file_finding *finding, const struct diagnosis *diagnosis,
 			    const struct process *process)
 {
@@ -104,9 +113,14 @@ static void examine_process(struct file_finding *finding, const struct diagnosis
 	if (moved->count)
 		name_list_add(&finding->movers, "%d", (int)process->pid);
 	free(unnamed.names);
+	if (other && pid_list_has(&diagnosis->matches->scope.wrappers, process->pid)) {
+		report_warning(
+			"%s: process %d wraps a container, so the copy in there is probed, and not its own",
+			target->name, (int)process->pid);
+		return;
+	}
 	if (other && !finding->others.count)
-		finding->copy =
-			xasprintf("%s%s", other->name, other->is_deleted ? " (deleted)" : "");
+		finding->copy = path_of_copy(process, other);
 	if (other)
 		name_list_add(&finding->others, "%d", (int)process->pid);
 }

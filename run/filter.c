@@ -100,7 +100,9 @@ static char *translate(const struct filter_parser *parser, const struct comparis
 
 	*may_fault = false;
 	if (value->form == FORM_TID)
-		return comparison_for_kernel(comparison, "common_pid", strview_of("s32"));
+		return query_has_local_pids(parser->plan->query)
+			       ? NULL
+			       : comparison_for_kernel(comparison, "common_pid", strview_of("s32"));
 	/* A fetch argument named COMM would hide the kernel's own. */
 	if (value->form == FORM_COMM && !values_find(values, strview_of("COMM"), false))
 		return comparison_for_kernel(comparison, "COMM", (struct strview){ 0 });

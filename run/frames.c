@@ -8,8 +8,7 @@
 
 enum { MAX_FRAME_DISTANCE = 1 << 20 };
 
-void frames_init(struct frames *frames, const struct run_plan *run,
-		 const struct processes *processes)
+void frames_init(struct frames *frames, const struct run_plan *run, struct processes *processes)
 {
 	*frames = (struct frames){ .run = run, .processes = processes, .unwinder.round = 1 };
 	frames->unwinder.images.demangles = run->query->demangles;
@@ -33,7 +32,7 @@ void frames_next_round(struct frames *frames)
 /* 0 if /proc has other IDs than the records. */
 static pid_t pid_in_proc(const struct frames *frames, const struct hit *hit)
 {
-	if (!frames->processes->shares_pids)
+	if (frames->processes->ids.view == IDS_FOREIGN)
 		return 0;
 	return (pid_t)processes_pid(frames->processes, hit->process, hit->thread);
 }

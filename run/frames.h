@@ -22,13 +22,12 @@ struct stack_tally {
 struct frames {
 	const struct run_plan *run;
 	struct stack_tally tally;
-	const struct processes *processes;
+	struct processes *processes;
 	struct unwinder unwinder;
 	struct outbuf names;
 };
 
-void frames_init(struct frames *frames, const struct run_plan *run,
-		 const struct processes *processes);
+void frames_init(struct frames *frames, const struct run_plan *run, struct processes *processes);
 void frames_free(struct frames *frames);
 
 /* Lets /proc be read once more for each process. */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "support/report.h"
 
@@ -83,7 +82,7 @@ static void mute_peer(struct hits *hits, uint32_t thread)
 	if (!hits->has_muted_peer)
 		report_warning("leaving out the readers of this output, such as TID %" PRIu32
 			       ": their calls would feed on themselves",
-			       thread);
+			       task_ids_shown(&hits->calls.processes.ids, thread));
 	hits->has_muted_peer = true;
 }
 
@@ -149,18 +148,8 @@ void hits_survey(struct hits *hits, const struct pid_list *pids)
 {
 	struct processes *processes = &hits->calls.processes;
 
-	if (!hits->calls.run->tracks_threads || !processes->shares_pids)
-		return;
-	processes_survey(processes, pids);
-	for (size_t i = 0; hits->calls.run->stack_size && i < pids->count; i++)
-		layout_look(&processes_of_leader(processes, (uint32_t)pids->items[i])->layout,
-			    pids->items[i], 0);
-}
-
-void hits_know_self(struct hits *hits, uint32_t thread)
-{
-	hits->own_thread = thread;
-	hits->calls.processes.shares_pids = thread == (uint32_t)getpid();
+	if (hits->calls.run->tracks_threads && processes->ids.view != IDS_FOREIGN)
+		processes_survey(processes, pids, hits->calls.run->stack_size);
 }
 
 struct event_layout *hits_add_layout(struct hits *hits, const struct event_layout *planned)

@@ -14,7 +14,7 @@ struct hits {
 	uint64_t last_time; /* of a record */
 
 	/* Whose hits are left out. */
-	uint32_t own_thread;
+	uint32_t own_thread;            /* as the records have it; the caller sets it */
 	bool awaits_exec;               /* until then, COMMAND's process runs our code */
 	struct number_table pipe_peers; /* the threads that take our output */
 	bool has_muted_peer;
@@ -27,9 +27,6 @@ struct hits {
 /* The struct must then stay where it is. Free it after hits_finish(). */
 void hits_init(struct hits *hits, const struct run_plan *run, struct sink *sink);
 void hits_free(struct hits *hits);
-
-/* Before the first record: our own thread's ID, as the records have it. */
-void hits_know_self(struct hits *hits, uint32_t thread);
 
 /* Before the first record: returns a copy of the layout, which needs the kernel's format. */
 struct event_layout *hits_add_layout(struct hits *hits, const struct event_layout *planned);

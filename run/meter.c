@@ -59,7 +59,7 @@ void meter_open(struct meter *meter, const struct meter_request *request,
 		.last_tick = clock_now(),
 		.last_traps = profile_hits(tracefs, run_events_is_primary),
 	};
-	runs_name_meter(&meter->instance.run, request->run);
+	runs_name_helper(&meter->instance.run, request->run, RUN_METER);
 }
 
 void meter_close(struct meter *meter)
@@ -76,14 +76,9 @@ static const char *exclude(const struct meter *meter, uint32_t thread)
 static const char *make_instance(struct meter *meter)
 {
 	struct instance *instance = &meter->instance;
-	const char *err = tracefs_make_instance(&instance->tracefs, instance->run.name);
+	const char *err;
 
-	if (err)
-		return failure("%s/instances: cannot make an instance: %s", instance->tracefs.path,
-			       err);
-	instance->run.has_instance = true;
-	instance_set_number(instance, "buffer_size_kb", BUFFER_KIB);
-	if ((err = instance_prepare(instance)) ||
+	if ((err = instance_make_helper(instance, BUFFER_KIB)) ||
 	    (err = instance_set(instance, "options/event-fork", "1")) ||
 	    (err = exclude(meter, instance->own_thread)))
 		return err;

@@ -54,3 +54,11 @@ void own_traps_drop(void)
 		madvise((void *)mappings[i].start, mappings[i].end - mappings[i].start,
 			MADV_DONTNEED);
 }
+
+bool own_traps_may_be_dropped_in(pid_t pid)
+{
+	AUTOFREE char *path = xasprintf("/proc/%d/exe", (int)pid);
+	struct file_identity theirs = file_identity(path), ours = file_identity("/proc/self/exe");
+
+	return ours.inode && file_identities_match(&theirs, &ours);
+}

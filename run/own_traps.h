@@ -13,4 +13,7 @@ void own_traps_find(const struct run_plan *run);
 /* The kernel writes the breakpoints again whenever an event is enabled, so call this after that. */
 void own_traps_drop(void);
 
+/* Whether a process runs our program, and so may lack breakpoints on purpose. */
+bool own_traps_may_be_dropped_in(pid_t pid);
+
 #endif

@@ -78,21 +78,9 @@ static bool reads(pid_t pid, const struct channel *channel)
 	return does;
 }
 
-static void enter_threads(struct number_table *threads, pid_t pid, const struct pid_list *wanted)
+struct pid_list pipe_peers_find(int descriptor, const struct pid_list *wanted)
 {
-	struct pid_list own = { 0 };
-
-	if (pid_list_has(wanted, pid))
-		return;
-	pids_add_tasks(&own, pid);
-	for (size_t i = 0; i < own.count; i++)
-		number_table_set(threads, (uint64_t)own.items[i], 0, threads);
-	free(own.items);
-}
-
-void pipe_peers_find(struct number_table *threads, int descriptor, const struct pid_list *wanted)
-{
-	struct pid_list writers = { 0 }, all = { 0 };
+	struct pid_list writers = { 0 }, all = { 0 }, threads = { 0 };
 	struct channel channel = { 0 };
 
 	pid_list_add(&writers, getpid());
@@ -107,11 +95,13 @@ void pipe_peers_find(struct number_table *threads, int descriptor, const struct 
 			if (!pid || !reads(pid, &channel))
 				continue;
 			all.items[i] = 0;
-			enter_threads(threads, pid, wanted);
+			if (!pid_list_has(wanted, pid))
+				pids_add_tasks(&threads, pid);
 			pid_list_add(&writers, pid);
 		}
 	}
 	free(all.items);
 	free(writers.items);
 	free(channel.link);
+	return threads;
 }

@@ -3,12 +3,12 @@
 #define RUN_PIPE_PEERS_H
 
 #include "locate/pids.h"
-#include "support/hashtable.h"
 
 /*
- * Adds to the table each thread of the processes that read the descriptor's pipe or terminal, or
- * that read what those write in turn. It skips the processes in `wanted`.
+ * Lists each thread of the processes that read the descriptor's pipe or terminal, or
+ * that read what those write in turn. It skips the processes in `wanted`. The caller frees the
+ * items.
  */
-void pipe_peers_find(struct number_table *threads, int descriptor, const struct pid_list *wanted);
+struct pid_list pipe_peers_find(int descriptor, const struct pid_list *wanted);
 
 #endif

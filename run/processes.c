@@ -21,25 +21,27 @@ struct traced_process *processes_of(struct processes *processes, uint32_t thread
 	return process;
 }
 
-struct traced_process *processes_of_leader(struct processes *processes, uint32_t pid)
+struct traced_process *processes_of_leader(struct processes *processes, uint32_t leader)
 {
-	struct traced_process *process = processes_of(processes, pid);
+	struct traced_process *process = processes_of(processes, leader);
 
-	process->pid = pid;
+	process->pid = task_ids_shown(&processes->ids, leader);
 	process->is_sure = true;
 	return process;
 }
 
-uint32_t processes_pid(const struct processes *processes, struct traced_process *process,
-		       uint32_t thread)
+uint32_t processes_pid(struct processes *processes, struct traced_process *process, uint32_t thread)
 {
-	if (process->pid)
+	if (process->pid || process->is_sure)
 		return process->pid;
-	if (processes->shares_pids)
-		process->pid = (uint32_t)pids_status((pid_t)thread, "\nTgid:");
+
+	uint32_t shown = task_ids_shown(&processes->ids, thread);
+
+	if (processes->ids.view != IDS_FOREIGN)
+		process->pid = (uint32_t)pids_status((pid_t)shown, "\nTgid:");
 	process->is_sure = process->pid;
 	if (!process->is_sure)
-		process->pid = thread;
+		process->pid = shown;
 	return process->pid;
 }
 
@@ -71,30 +73,40 @@ bool processes_leave(struct processes *processes, uint32_t thread, struct traced
 	return --process->thread_count == 0;
 }
 
-static void survey_threads(struct processes *processes, pid_t pid)
+/* NULL if it has gone. */
+static struct traced_process *survey_threads(struct processes *processes, pid_t pid)
 {
 	struct pid_list threads = { 0 };
+	struct traced_process *process = NULL;
 
+	pid_list_add(&threads, pid);
 	pids_add_tasks(&threads, pid);
-	processes_of_leader(processes, (uint32_t)pid);
-	for (size_t i = 0; i < threads.count; i++) {
+	if (!task_ids_to_recorded(&processes->ids, &threads) && *threads.items)
+		process = processes_of_leader(processes, (uint32_t)*threads.items);
+	for (size_t i = 1; process && i < threads.count; i++) {
 		uint32_t thread = (uint32_t)threads.items[i];
 
-		if (thread != (uint32_t)pid && !processes_find(processes, thread))
-			processes_join(processes, thread, processes_of(processes, (uint32_t)pid));
+		if (thread && !processes_find(processes, thread))
+			processes_join(processes, thread, process);
 	}
 	free(threads.items);
+	return process;
 }
 
-void processes_survey(struct processes *processes, const struct pid_list *pids)
+void processes_survey(struct processes *processes, const struct pid_list *pids, bool reads_mappings)
 {
 	struct pid_list all = { 0 };
 
 	if (!pids->count) {
 		pids_add_tasks(&all, 0);
 		pids = &all;
+		reads_mappings = false;
 	}
-	for (size_t i = 0; i < pids->count; i++)
-		survey_threads(processes, pids->items[i]);
+	for (size_t i = 0; i < pids->count; i++) {
+		struct traced_process *process = survey_threads(processes, pids->items[i]);
+
+		if (process && reads_mappings)
+			layout_look(&process->layout, pids->items[i], 0);
+	}
 	free(all.items);
 }

@@ -2,12 +2,12 @@
 #ifndef RUN_PROCESSES_H
 #define RUN_PROCESSES_H
 
-#include "locate/pids.h"
+#include "run/task_ids.h"
 #include "stack/layout.h"
 
 struct traced_process {
 	uint32_t number; /* unlike a PID, never given twice */
-	uint32_t pid;    /* 0 until it is known */
+	uint32_t pid;    /* as it is shown; 0 until it is known */
 	bool is_sure;    /* the PID is no mere guess from the ID of a thread that has ended */
 	uint32_t thread_count;
 	struct open_call *open_calls; /* a list, for pairing.c */
@@ -16,11 +16,11 @@ struct traced_process {
 	struct layout layout;
 };
 
-/* Empty when zeroed. */
+/* Empty when zeroed. Threads are given by the IDs of the records. */
 struct processes {
 	struct number_table by_thread;
 	uint32_t last_number;
-	bool shares_pids; /* /proc has the IDs of the records, which it lacks in a PID namespace */
+	struct task_ids ids;
 };
 
 /* NULL if the thread is not known. */
@@ -30,10 +30,10 @@ struct traced_process *processes_find(const struct processes *processes, uint32_
 struct traced_process *processes_of(struct processes *processes, uint32_t thread);
 
 /* For one that is known to be the first thread of its process. */
-struct traced_process *processes_of_leader(struct processes *processes, uint32_t pid);
+struct traced_process *processes_of_leader(struct processes *processes, uint32_t leader);
 
-/* The PID of that thread's process. The first call asks /proc. */
-uint32_t processes_pid(const struct processes *processes, struct traced_process *process,
+/* The PID of that thread's process, as it is shown; or 0. The first call asks /proc. */
+uint32_t processes_pid(struct processes *processes, struct traced_process *process,
 		       uint32_t thread);
 
 /* Adds a thread that is not known yet. */
@@ -47,7 +47,11 @@ struct traced_process *processes_fork(struct processes *processes, uint32_t chil
 bool processes_leave(struct processes *processes, uint32_t thread, struct traced_process *process);
 void processes_free_one(struct traced_process *process);
 
-/* Learns the present threads of these processes from /proc, or with none those of all. */
-void processes_survey(struct processes *processes, const struct pid_list *pids);
+/*
+ * Learns the present threads of these processes from /proc, or with none those of all. With
+ * `reads_mappings`, also where those that are given have their files.
+ */
+void processes_survey(struct processes *processes, const struct pid_list *pids,
+		      bool reads_mappings);
 
 #endif

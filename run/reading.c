@@ -343,6 +343,12 @@ static struct value_reading names_reading(struct strview names)
 				       .text = span_of_view(names) };
 }
 
+static struct value_reading id_reading(uint32_t id)
+{
+	return (struct value_reading){ .kind = id ? READING_UNSIGNED : READING_UNKNOWN,
+				       .number = id };
+}
+
 static struct value_reading time_reading(const struct call *call, uint64_t time)
 {
 	return (struct value_reading){ .kind = call->is_timed ? READING_TIME : READING_UNKNOWN,
@@ -364,9 +370,9 @@ struct value_reading value_read(const struct named_value *value, const struct ca
 		return (struct value_reading){ .kind = READING_TEXT,
 					       .text = span_of_view(task_comm(task)) };
 	case FORM_PID:
-		return (struct value_reading){ .kind = READING_UNSIGNED, .number = task->pid };
+		return id_reading(task->pid);
 	case FORM_TID:
-		return (struct value_reading){ .kind = READING_UNSIGNED, .number = task->tid };
+		return id_reading(task->tid);
 	case FORM_TIME:
 		return time_reading(call, call->end - call->start);
 	case FORM_SELF_TIME:

@@ -61,33 +61,38 @@ static const char *read_selected(const struct instance *instance, struct pid_lis
 }
 
 /* `had_all` is cleared if a thread of the process was not selected. */
-static const char *select_threads(const struct instance *instance, pid_t pid,
-				  const struct number_table *selected, bool *had_all)
+static const char *select_threads(const struct tracee *tracee, const struct instance *instance,
+				  pid_t pid, const struct number_table *selected, bool *had_all)
 {
-	struct pid_list threads = { 0 };
+	struct pid_list threads = { 0 }, recorded = { 0 };
 
 	pids_add_tasks(&threads, pid);
+	for (size_t i = 0; i < threads.count; i++)
+		pid_list_add(&recorded, threads.items[i]);
 
+	const char *err = task_ids_to_recorded(tracee->ids, &recorded);
 	char *missing = xcalloc(threads.count + 1, sizeof("2147483647\n")), *end = missing;
 
-	for (size_t i = 0; i < threads.count; i++) {
+	for (size_t i = 0; !err && i < threads.count; i++) {
 		pid_t thread = threads.items[i];
 
-		if (number_table_get(selected, (uint64_t)thread, 0))
+		if (number_table_get(selected, (uint64_t)recorded.items[i], 0))
 			continue;
 		/* The ID of a dead thread would stay selected, for whoever gets it next. */
-		if (syscall(SYS_tgkill, pid, thread, 0) == 0 || errno != ESRCH)
-			end += sprintf(end, "%d\n", (int)thread);
+		if (recorded.items[i] &&
+		    (syscall(SYS_tgkill, pid, thread, 0) == 0 || errno != ESRCH))
+			end += sprintf(end, "%d\n", (int)recorded.items[i]);
 		/* A process that has ended leaves no descendants: its children are adopted. */
 		else if (thread == pid)
 			continue;
 		*had_all = false;
 	}
-
-	const char *err = *missing ? instance_set(instance, "set_event_pid", missing) : NULL;
-
+	/* What is made between the two is then followed, and the next pass selects it. */
+	if (*missing && !(err = pidmap_follow(&tracee->ids->map, missing)))
+		err = instance_set(instance, "set_event_pid", missing);
 	free(missing);
 	free(threads.items);
+	free(recorded.items);
 	return err;
 }
 
@@ -105,7 +110,7 @@ static const char *select_family(struct tracee *tracee, const struct instance *i
 	for (size_t i = 0; i < selected.count; i++)
 		number_table_set(&table, (uint64_t)selected.items[i], 0, &selected);
 	for (size_t i = 0; !err && i < tracee->processes.count; i++)
-		err = select_threads(instance, tracee->processes.items[i], &table, had_all);
+		err = select_threads(tracee, instance, tracee->processes.items[i], &table, had_all);
 	free(table.slots);
 	free(selected.items);
 	return err;
@@ -122,8 +127,8 @@ const char *tracee_attach(struct tracee *tracee, const struct instance *instance
 	const char *err;
 	pid_t self = getpid();
 
-	if (instance->own_thread != (uint32_t)self)
-		return "-p: tracefs knows only the root PID namespace; run uprobe there, with the PID that the process has there";
+	if (tracee->ids->view == IDS_FOREIGN)
+		return "-p: /proc does not show which PID namespace uprobe is in";
 	for (size_t i = 0; i < pids->count; i++) {
 		if (pids->items[i] == self)
 			return failure("PID %d: is uprobe, which never traces itself", (int)self);
@@ -192,20 +197,19 @@ int tracee_next_end(const struct tracee *tracee)
 	return tracee->ended_count < tracee->count ? tracee->ends[tracee->ended_count] : -1;
 }
 
-void tracee_note_survivors(const struct instance *instance)
+void tracee_note_survivors(const struct tracee *tracee, const struct instance *instance)
 {
 	struct pid_list selected = { 0 };
 	struct name_list survivors = { 0 };
 	pid_t self = getpid();
 
-	/* In another namespace, /proc has other IDs. */
-	if (instance->own_thread != (uint32_t)self)
+	if (tracee->ids->view == IDS_FOREIGN)
 		return;
 	(void)read_selected(instance, &selected);
 	for (size_t i = 0; i < selected.count; i++) {
-		pid_t id = selected.items[i];
+		pid_t id = (pid_t)task_ids_shown(tracee->ids, (uint32_t)selected.items[i]);
 
-		if (id != self && pids_status(id, "\nTgid:") == id)
+		if (id && id != self && pids_status(id, "\nTgid:") == id)
 			name_list_add(&survivors, "%d", (int)id);
 	}
 

@@ -2,11 +2,11 @@
 #ifndef RUN_TRACEE_H
 #define RUN_TRACEE_H
 
-#include "kernel/instance.h"
-#include "locate/pids.h"
+#include "run/task_ids.h"
 
-/* Zeroed, it stands for every process. */
+/* Initialise `ids`, which is borrowed. With no more, it stands for every process. */
 struct tracee {
+	struct task_ids *ids;
 	int *ends; /* for each process that was named, a descriptor that its end makes readable */
 	size_t count, ended_count;
 	struct pid_list
@@ -28,7 +28,7 @@ const char *tracee_exclude_us(const struct instance *instance);
 int tracee_next_end(const struct tracee *tracee);
 
 /* Once all have ended: names the descendants that live on. */
-void tracee_note_survivors(const struct instance *instance);
+void tracee_note_survivors(const struct tracee *tracee, const struct instance *instance);
 
 /* Waits for COMMAND and says if a signal killed it. Returns its status as a shell would. */
 int tracee_reap(const char *name);

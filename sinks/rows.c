@@ -75,6 +75,14 @@ static void put_arguments(struct rows *rows, const struct call *call, const stru
 	outbuf_put(&table->out, table->format->map_end);
 }
 
+static void put_id(struct table *table, const struct column *column, uint32_t id)
+{
+	if (id)
+		table_number(table, column, id, 0);
+	else
+		table_numeral(table, column, table->format->unknown);
+}
+
 static void print_row(struct rows *rows, const struct call *call, const struct trace_row *row)
 {
 	struct table *table = rows->table;
@@ -83,8 +91,8 @@ static void print_row(struct rows *rows, const struct call *call, const struct t
 		     6);
 	table_text(table, COLUMN("comm", -COMM_WIDTH), task_comm(row->task), QUOTE_BACKSLASH);
 	if (table->format->has_names)
-		table_number(table, COLUMN("pid", 0), row->task->pid, 0);
-	table_number(table, COLUMN("tid", TID_WIDTH), row->task->tid, 0);
+		put_id(table, COLUMN("pid", 0), row->task->pid);
+	put_id(table, COLUMN("tid", TID_WIDTH), row->task->tid);
 	table_text(table, COLUMN("probe", -PROBE_WIDTH), row->probe, QUOTE_NONE);
 	put_function(rows, call);
 	put_arguments(rows, call, row);

@@ -181,6 +181,16 @@ static void name_frame(struct images *images, const struct target *target, struc
 	info->name = span_slice(info->place, 0, function ? name_size : size);
 }
 
+/* arm64's vDSO has no unwind table, but neither have its functions any frames. */
+static bool is_frameless_in_vdso(const struct image *image, const struct function *function)
+{
+	const struct target *target = image->target;
+
+	return image->is_vdso && function && target->arch->has_no_frame &&
+	       target->arch->has_no_frame(span_slice(elf_bytes_at(&target->elf, function->address),
+						     0, function->size));
+}
+
 /* Returns where the unwind table's entry for the address starts, or 0. */
 static uint64_t take_rule(struct frame_info *info, struct image *image, uint64_t address,
 			  bool is_return_address)
@@ -224,12 +234,15 @@ static struct frame_info *examine(struct images *images, struct image *image, ui
 
 	if (!is_return_address || info->is_signal_frame || follows_call(target, address))
 		info->is_plausible = true;
+
 	/* A signal's handler returns to the very start of a function. */
-	name_frame(images, target, info,
-		   function_around(&image->names,
-				   offset + (info->is_signal_frame && is_return_address),
-				   entry_start + info->is_signal_frame),
-		   offset + is_return_address);
+	const struct function *function = function_around(
+		&image->names, offset + (info->is_signal_frame && is_return_address),
+		entry_start + info->is_signal_frame);
+
+	if (!entry_start && !is_return_address && is_frameless_in_vdso(image, function))
+		info->rule = images_entry_rule(target->arch);
+	name_frame(images, target, info, function, offset + is_return_address);
 	return info;
 }
 

@@ -20,6 +20,7 @@ struct frame_info {
 struct image {
 	const struct target *target; /* NULL if the file is of no use */
 	struct target *owned;
+	bool is_vdso;
 	struct number_table frame_infos;
 	struct function_set names; /* these and `cfi` are read on first use */
 	struct cfi cfi;

@@ -47,6 +47,8 @@ static struct image *read_from(struct images *images, const struct process *proc
 	struct image *image = images_of_file(images, &found);
 
 	close(file);
+	if (image)
+		image->is_vdso = true;
 	return image;
 }
 

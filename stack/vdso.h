@@ -4,11 +4,6 @@
 
 #include "stack/images.h"
 
-static inline bool mapping_is_vdso(const struct mapping *mapping)
-{
-	return !mapping->inode && strcmp(mapping->name, "[vdso]") == 0;
-}
-
 /*
  * Ours serves the processes of our own class. Any other must be copied from a live `process`, which
  * may be NULL. Returns NULL if the image cannot be had.

@@ -78,6 +78,9 @@ char *file_read_text(int directory, const char *path);
 /* `path` from the root, with no link resolved, for the caller to free; or NULL and errno. */
 char *file_absolute_path(const char *path);
 
+/* What /proc/self/ns/pid leads to outside any container. */
+#define ROOT_PID_NAMESPACE "pid:[4026531836]"
+
 /* The target of a symbolic link, for the caller to free; or "" and errno. */
 char *file_read_link(int directory, const char *path);
 

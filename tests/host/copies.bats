@@ -69,8 +69,9 @@ warnings() { uprobe "$@" 2>&1 | grep -o '[^ ]*: calls that were inlined are miss
 
 @test "DWARF that cannot be read is no error" {
 	gcc -O3 -g -gsplit-dwarf -o split "$SOURCES/signatures/copies.c"
+	rm ./*.dwo
 	same "$(entries ./split tick)" "$(readelf_offsets split tick)"
-	has "$(uprobe -cx ./split tick 2>&1)" '.dwo; so inlined calls may be missed'
+	has "$(uprobe -cx ./split tick 2>&1)" '.dwo, which is missing or stale; so inlined calls may be missed'
 }
 
 # bats test_tags=one_build

@@ -4,6 +4,7 @@
 load helpers
 
 FIXTURES=$SOURCES/dwarf
+NEVER_READ=$'weight: lost: in a float register here\nown: lost: thread-local'
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
@@ -44,9 +45,30 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 	for compiler in 'gcc -gdwarf-5' 'clang -gdwarf-4'; do
 		# shellcheck disable=SC2086 # a list of words
 		holds values.c $compiler -O0
-		same "$(grep -v ^count <<<"$output")" $'weight: lost: in a float register here\nown: lost: thread-local'
+		same "$output" "$NEVER_READ"
 	done
-	lacks "$output" count # gcc's prologue for it is not followed, but clang's is
+}
+
+# bats test_tags=one_build
+@test "so it is after a profiler's hook, or probes of the stack" {
+	for compiler in 'gcc -pg -fstack-clash-protection' 'gcc -pg -mfentry -fno-asynchronous-unwind-tables' \
+		'clang -finstrument-functions -fstack-clash-protection -fomit-frame-pointer'; do
+		# shellcheck disable=SC2086 # a list of words
+		holds values.c $compiler -g -O0
+		same "$(grep -v ^amount <<<"$output")" "$NEVER_READ"
+	done
+	has "$output" 'amount: lost: not seen' # the copy's hook comes before its parameter is stored
+}
+
+@test "random expressions have gdb's values" {
+	"$ROOT/tests/tools/dwarf/make-expressions" 1 100 | gcc -x assembler -o program -
+	exits 0 "$ROOT/tests/tools/dwarf/entry-values" ./program ./program
+	same "$output" '800 of 800 parameters, 100.00%'
+}
+
+@test "a frame base may be the CFA plus a constant" {
+	bare x86_64-linux-gnu -DSHIFTED_FRAME -o shifted "$FIXTURES/damaged.S"
+	has "$(ask "at $(address_of shifted _start) p.m" shifted)" $'p.m\t+16(r7) unsigned 4'
 }
 
 @test "optimised code, with clones and values in pieces" {
@@ -54,6 +76,8 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 	has "$output" 'unused: lost: optimised out'
 	lacks "$output" 'pair.'
 	lacks "$output" 'constant'
+	lacks "$(cut -d : -f 1 <<<"$output" | xargs)" 'next'
+	lacks "$output" 'sum:'
 }
 
 # bats test_tags=one_build
@@ -105,6 +129,9 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 	done
 	lacks "$output" 'p.'
 	lacks "$output" 'g.first'
+	lacks "$output" 'f.text'
+	holds values.go env HOME="$PWD" GOCACHE="$ROOT/build/go/cache" GOENV=off GOFLAGS= CGO_ENABLED=0 go build -gcflags='-N -l'
+	same "$output" ''
 }
 
 @test "bit fields of a big-endian file, in both encodings" {
@@ -146,12 +173,57 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 	has "$(ask "at $(address_of mixed escape)" mixed)" $'address\tr5 pointer 8'
 }
 
-@test "split DWARF is refused with the name of its file" {
+@test "a type that a unit only declares is found in a type unit, also in a namespace" {
+	echo 'namespace a { struct Outer { struct Inner; }; } extern "C" int f(a::Outer::Inner *p) { return !p; }' >user.cc
+	echo 'struct Inner { int wrong; } other;
+		namespace a { struct Outer { struct Inner; }; struct Outer::Inner { long pad; int secret; } own; }' >owner.cc
+	for compiler in {g++,clang++}\ -gdwarf-{4,5} 'g++ -gdwarf-4 -gsplit-dwarf'; do
+		$compiler -O2 -fdebug-types-section -shared -fPIC -o library user.cc owner.cc
+		has "$(ask "at $(address_of library f) p.secret" library)" $'p.secret\t+8(r5) signed 4'
+	done
+}
+
+# split_off FLAG...: builds ./split, with values.dwo and other.dwo.
+split_off() {
+	"$@" -gsplit-dwarf -O2 -c "$FIXTURES/values.c" "$FIXTURES/other.c"
+	"$1" -o split values.o other.o
+}
+
+@test "split DWARF gives the same answers, from .dwo files and from a package" {
+	for compiler in {gcc,clang}\ -gdwarf-{4,5}; do
+		# shellcheck disable=SC2086 # a list of words
+		build_c whole $compiler -O2 && split_off $compiler
+		expected=$(everything whole)
+		same "$(everything split)" "$expected"
+		case $compiler in
+		'gcc -gdwarf-4') dwp -e split ;;
+		'gcc -gdwarf-5') continue ;; # neither packager of Debian 12 can read those
+		*) llvm-dwp -o split.dwp values.dwo other.dwo ;;
+		esac
+		rm ./*.dwo
+		same "$(everything split)" "$expected"
+		rm split.dwp
+	done
+}
+
+@test "split DWARF may be compressed, have type units, and move with its program" {
+	mkdir built && cd built
+	split_off gcc -gdwarf-5 -fdebug-types-section
+	objcopy --compress-debug-sections=zlib other.dwo
+	cd .. && mv built moved
+	same "$(everything moved/split)" "$(everything "$PLAIN")"
+	split_off clang -gdwarf-4 -fdebug-types-section -x c++ -w -D_Alignas=alignas
+	llvm-dwp -o split.dwp values.dwo other.dwo && rm ./*.dwo
+	has "$(ask "at $(nm split | awk '/members/ { print $1 }') order.buyer.age hidden.secret" split)" $'secret\t+8(r1) signed 4'
+}
+
+@test "split DWARF of another build is refused with the name of its file" {
 	for version in 4 5; do
-		build_c split gcc -gdwarf-$version -gsplit-dwarf -O2
+		split_off gcc -gdwarf-$version
+		gcc -gdwarf-$version -gsplit-dwarf -O1 -Dmembers=renamed -c "$FIXTURES/values.c"
 		for question in "at $(address_of split members)" 'inlined tax' "line $(marked values.c 'i=1,3')"; do
 			exits 1 ask "$question" split
-			[[ $output == 'error: its DWARF is split off into '*values.dwo ]]
+			same "$output" 'error: its DWARF is split off into values.dwo, which is missing or stale'
 		done
 	done
 }

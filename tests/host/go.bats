@@ -169,6 +169,17 @@ enters_past_check() {
 	each_release enters_past_check
 }
 
+# bats test_tags=one_build
+@test "a first branch to a panic is not taken for that check" {
+	local releases
+
+	read -ra releases <<<"go ${MORE_GO-}"
+	printf '%s\n' 'package main' 'func half(n int) int { return n / 2 }' \
+		'func target(n int) int { if n <= 0 { panic("no") }; return half(n) }' 'func main() { target(1) }' >panics.go
+	HOME=$PWD GOCACHE=$ROOT/build/go/cache GOENV=off GOFLAGS='' CGO_ENABLED=0 "${releases[-1]}" build -gcflags='-N -l' panics.go
+	has "$(instructions_at panics main.target "$(probed_offsets -x ./panics main.target)")" jbe/
+}
+
 treats_c_as_c() {
 	local file
 

@@ -179,6 +179,8 @@ marker_address() { echo $(($(readelf -n "$1" | grep -A 1 "Name: $2$" | grep -oPm
 	clang -fuse-ld=lld -o packed "$SOURCES/markers/till.c"
 	exits 0 uprobe -nU ./packed sale
 	has "$stderr" 'is mapped twice'
+	has "$output" '(0x'
+	lacks "$(uprobe -qcnU ./packed sale -- ./packed)" '(0x'
 	clang -fuse-ld=lld -Wl,-z,separate-loadable-segments -o apart "$SOURCES/markers/till.c"
 	exits 0 uprobe -nU ./apart sale
 	lacks "$stderr" 'may miss'

@@ -85,7 +85,8 @@ fields() { plan "${@:2}" | grep -m 1 "^.:$1 " | cut -d ' ' -f 3- | sed 's/own[0-
 
 @test "strings, stacks and a buffer at the return bring their auxiliary events" {
 	same "$(events -tfx ./work show arg1:string)" 'run_string_fallback run_entry'
-	has "$(events -cx -k stack ./work tick)" 'run_entry run_stack run_stack_2 run_load_address'
+	has "$(events -cx -k stack ./work tick)" "run_entry run_stack $(echo run_stack_{2..18}) run_load_address"
+	has "$(UPROBE_STACK_BYTES=512 events -cx --stack-bytes 3776 -k stack ./work tick)" 'run_stack run_stack_2 run_load_address'
 	has "$(UPROBE_STACK_BYTES=512 events -cx -k stack ./work tick)" 'run_entry run_stack run_load_address'
 	has "$(fields run_stack -cx -k caller ./work tick)" ' +0($stack):x64[1]'
 	exits 0 plan -tbx ./work show text=arg1:bytes:retval

@@ -287,7 +287,8 @@ peak() { /usr/bin/time -f %M -o peak "$REPLAY" "${@:2}" <<<"$1" >out 2>err && ca
 		-o missing/out: cannot open: No such file|-t -o missing/out|
 		is a file that this run probes|-t -o program|
 	END
-	for size in 0 16385 4k -1; do
+	for size in 0 32769 4k -1; do
+		refuses 2 "--stack-bytes $size: is not a number" uprobe -tx --stack-bytes "$size" ./program target stack -- touch ran
 		UPROBE_STACK_BYTES=$size refuses 2 'not a number from 512' uprobe -tx ./program target stack -- touch ran
 	done
 	[[ ! -e ran && ! -e tracefs && -s program ]]

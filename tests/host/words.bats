@@ -37,8 +37,8 @@ build_go() { HOME=$PWD GOCACHE=$ROOT/build/go/cache GOENV=off GOFLAGS='' CGO_ENA
 @test "C++ and Rust" {
 	lacks_only '' words.cc g++ -std=c++17 -g -O2
 	lacks_only '' words.cc clang++ -std=c++17 -g -O0
-	lacks_only '' words.rs rustc -g
-	lacks_only dropped.arg1 words.rs rustc -g -O
+	lacks_only item.arg2 words.rs rustc -g
+	lacks_only 'dropped.arg1 item.arg2' words.rs rustc -g -O
 }
 
 # bats test_tags=one_build
@@ -82,8 +82,19 @@ build_go() { HOME=$PWD GOCACHE=$ROOT/build/go/cache GOENV=off GOFLAGS='' CGO_ENA
 	lacks "$stderr" 'may not be'
 }
 
-@test "split DWARF leaves argN to the ABI, with a warning" {
+@test "a named parameter is where the convention has it, if DWARF has no place for it at the entry" {
+	cat >late.c <<-'END'
+		long use(long);
+		void late(long a, long b, long c, long d, long e, long f, long g) { use(a); use(b); g = use(g); use(g); }
+	END
+	clang -g -O2 -shared -fPIC -o late late.c
+	has "$("${DESCRIBE:-$ROOT/build/describe}" late <<<"at $(nm late | awk '$3 == "late" { print $1 }') g")" 'optimised out'
+	same "$(fetches ./late late g)" 'g=+8(%sp):s64'
+}
+
+@test "split DWARF that is missing leaves argN to the ABI, with a warning" {
 	gcc -g -gsplit-dwarf -O2 -o program "$SOURCES/signatures/words.c"
+	rm ./*.dwo
 	exits 0 uprobe -nx ./program local_takes_3 arg2
 	has "$output" arg2=%si
 	has "$stderr" .dwo

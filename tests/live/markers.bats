@@ -68,10 +68,14 @@ SALES=$'count=-1 item="tea" sold=1\ncount=0 item="tea" sold=2\ncount=1 item="mil
 	same "$(uprobe -CUx ./till sale) $(./till)" '-:uprobes/sale_1 sold 0'
 }
 
-@test "where lld maps the semaphore's page twice, a new process misses it, as the warning says" {
+@test "where lld maps the semaphore's page twice, a new process misses it, and -p is the cure" {
 	exits 0 uprobe -cUx ./till-lld sale -- ./till-lld
 	same "$output" 'sold 0'
 	has "$stderr" 'is mapped twice'
+	start_work ./till-lld wait
+	start out -cUx -p "$work" ./till-lld sale
+	release
+	eventually says work.out 'sold 3'
 }
 
 @test "Python's functions, and who throws in C++" {

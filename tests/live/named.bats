@@ -21,7 +21,7 @@ id=2 age=(fault) name=(fault) code="FULL" paid=0 table=4 tip=9 total=-1 retries=
 	for program in {gcc,clang}-O{0,2}; do
 		same "$(values -axE "./$program" 'serve|tax' params -- "./$program" | sed 's/data=0x[0-9a-f]*/data=X/')" \
 			"$(printf 'amount=%d\n' 1000 1065 500 1000)"$'\nsize=7 hot=1 cups=-5 note="to go" data=X length=5 seventh=77'
-		# clang unrolls the loop, and computes its counter.
+		# clang unrolls the loop, and loses its counter.
 		[[ $program == clang-O2 ]] || same "$(values "./$program" "$(<odd)" i -- "./$program" | xargs)" 'i=1 i=3'
 	done
 	same "$(values ./gcc-O2 "$(<odd)" sink -- ./gcc-O2 | xargs)" 'sink=298 sink=1'
@@ -36,6 +36,22 @@ id=2 age=(fault) name=(fault) code="FULL" paid=0 table=4 tip=9 total=-1 retries=
 	exits 0 uprobe -cx -o out -k tip -w 'age != 5' ./gcc-O2 charge bill.tip bill.guest.age -- ./gcc-O2
 	same "$(<out)" $'1\tcharge\t-3'
 	refuses 2 'x: is not of one type everywhere' uprobe -cxE -k x ./gcc-O2 'charge|serve' x=note x=retries -- ./gcc-O2
+}
+
+# bats test_tags=core
+@test "a run computes what gdb does from random expressions" {
+	same "$(values -E ./expressions '^f[0-9]+$' params -- ./expressions)" "$(<expressions.gdb)"
+}
+
+@test "a computed value serves other types, filters, keys and lengths" {
+	same "$(values ./derived derived.c:20 sum sum:x8 low -- ./derived)" $'sum=-5 sum_2=0xfb low=4\nsum=12 sum_2=0xc low=1'
+	same "$(uprobe -c -k sum -w 'sum > 0' ./derived derived.c:20 sum -- ./derived | cut -f 1,3)" $'1\t12'
+	same "$(values ./derived derived.c:20 rest rest:bytes:low -- ./derived | xargs)" 'rest=bcdefg rest_2=bcde rest=bcdefg rest_2=b'
+	same "$(values ./derived derived.c:20 first:string +0\(own\):s32 -- ./derived | sed 1q)" 'first="abcdefg" own=77'
+	[[ $(values ./derived derived.c:20 own seen -- ./derived | sed 1q) =~ ^own=(0x[0-9a-f]+)\ seen=(.*) ]]
+	same "${BASH_REMATCH[1]}" "${BASH_REMATCH[2]}"
+	same "$(values -x ./derived paired two.right:x32 -- ./derived)" right=0xfffffffd
+	refuses 2 'only -t and -c' uprobe ./derived derived.c:20 sum
 }
 
 @test "copies share their function's row, have no time, and are called by their host" {

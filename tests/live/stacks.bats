@@ -24,8 +24,21 @@ teardown() {
 
 @test "so has a command with many libraries, and a signal's handler" {
 	like_gdb many.gdb -x ./many leaf stack -- "${PAUSING[@]}" ./many
-	# The frame of a signal holds all vector registers.
-	UPROBE_STACK_BYTES=8000 like_gdb signal.gdb -x ./calls leaf stack -- ./calls signal
+	like_gdb signal.gdb -x ./calls leaf stack -- ./calls signal
+}
+
+@test "so has code with .debug_frame alone, also in a compressed debug file" {
+	like_gdb calls.gdb -x ./calls-debug leaf stack -- ./calls-debug
+	like_gdb calls.gdb -x ./calls-stripped leaf stack -- ./calls-stripped
+}
+
+# bats test_tags=kernel
+@test "a stack goes on where a signal came in the vDSO or the PLT, and past musl's return from one" {
+	handled='__restore_rt;handle_in_range;leaf'
+	[[ $(stacks -x ./calls leaf stack -- "${PAUSING[@]}" ./calls vdso) == "stack=main;spin;"*"clock_gettime;"*";$handled" ]]
+	[[ $(stacks -x ./calls32 leaf stack -- ./calls32 vdso) == *';__kernel_rt_sigreturn;handle_in_range;leaf' ]]
+	[[ $(stacks -x ./calls leaf stack -- ./calls plt) == "stack=main;step_into_plt;calls+0x"*";$handled" ]]
+	[[ $(stacks -x ./calls-musl leaf stack -- ./calls-musl trap) == 'stack=main;__restore_rt;handle;leaf' ]]
 }
 
 @test "C++ and Rust have gdb's stacks, and follow -D" {
@@ -43,10 +56,52 @@ teardown() {
 @test "a stack is cut where the copy or the unwind table ends, and says so" {
 	exits 0 stacks -x ./calls leaf stack -- ./calls deep
 	same "${lines[0]}" "stack=main;$(printf 'descend;%.0s' {0..100})leaf"
-	[[ ${lines[1]} =~ ^stack=\.\.\.\;(descend\;){100,}leaf$ ]]
-	same "$(stacks -x ./calls leaf stack -- ./calls wide)" 'stack=...;wide;with_many_registers;leaf'
-	same "$(UPROBE_STACK_BYTES=16384 stacks -x ./calls leaf stack -- ./calls wide)" 'stack=main;wide;with_many_registers;leaf'
-	same "$(stacks -x ./calls leaf stack -- ./calls bare)" 'stack=...;bare;leaf'
+	[[ ${lines[1]} =~ ^stack=\.\.\.\;(descend\;){1000,}leaf$ ]]
+	has "$stderr" 'cut stacks: 1 of 2, or 50%: 1 went on past the 32768 bytes that were copied'
+	exits 0 stacks -x ./calls leaf stack -- ./calls wide
+	same "$output$(other_complaints)" 'stack=main;wide;with_many_registers;leaf'
+	exits 0 stacks -x --stack-bytes 16000 ./calls leaf stack -- ./calls wide
+	same "$output" 'stack=...;wide;with_many_registers;leaf'
+	has "$stderr" 'which --stack-bytes raises'
+	exits 0 stacks -x ./calls leaf stack -- ./calls bare
+	same "$output" 'stack=...;bare;leaf'
+	has "$stderr" '1 led to another stack, or to code that cannot be unwound'
+}
+
+copies_pieces() { (($(grep -c run_stack "$TRACING"/instances/uprobe_run_*/set_event) == $1)); }
+
+# bats test_tags=core
+@test "the pieces that no stack needs are dropped while hits come fast, and come back for a deep one" {
+	start_work ./calls phases
+	start out -cx -k stack -p "$work" ./calls leaf
+	release
+	eventually copies_pieces 2
+	kill -USR1 "$work"
+	eventually copies_pieces 18
+	kill -USR1 "$work"
+	ends_with 0 "$run"
+	has "$(cut -f 3 out)" 'main;go_through_phases;wide;with_many_registers;leaf'
+	cut=$(awk -F '\t' '$3 ~ /^\.\.\./ { print $1 }' out)
+	grep -q "cut stacks: $cut of .*: $cut came while less was copied" out.err
+	nothing_left
+}
+
+# With the whole copy, each of its calls would take longer than its pause.
+@test "a bystander shortens the copy, and does not end the run" {
+	echo 2 >/proc/sys/kernel/randomize_va_space
+	./work forever 10 3>&- &
+	sleep 1000 3>&- &
+	start out -cx -k stack -p $! ./work tick
+	eventually copies_pieces 2
+	kill "$run"
+	ends_with 0 "$run"
+}
+
+@test "malloc in Python has whole stacks, but for a few" {
+	hide_debug_files
+	exits 0 uprobe -cx -k stack libc malloc -- /usr/bin/python3 -IS -c pass
+	awk -F '\t' '{ all += $1 } $3 ~ /^\.\.\./ { cut += $1 } END { print cut + 0, all; exit all < 500 || cut > 0.05 * all }' <<<"$output"
+	lacks "$stderr" 'does not have the breakpoint'
 }
 
 @test "frames have the names of -S" {
@@ -82,7 +137,7 @@ teardown() {
 	expected=$(printf 'caller=handle+%#x' $((0x${after%:} - 0x$start)))
 	same "$(stacks -x ./calls leaf caller -- ./calls signal)" "$expected"
 	same "$(stacks -rx ./calls leaf caller -- ./calls signal)" "$expected"
-	[[ $(UPROBE_STACK_BYTES=8000 stacks ./calls "0x${after%:}" from=caller stack -- ./calls signal) == from=*' stack=main;raise;'*';handle' ]]
+	[[ $(stacks ./calls "0x${after%:}" from=caller stack -- ./calls signal) == from=*' stack=main;raise;'*';handle' ]]
 	has "$(stacks -x ./calls main caller stack -- ./calls bare)" ' stack=main'
 }
 
@@ -98,7 +153,7 @@ main;step;count;tick 3'
 
 @test "a filter cannot judge the frames that a cut stack lacks, and says how often" {
 	judged() {
-		uprobe -cx -w "$1" ./calls leaf -- sh -c './calls wide; ./calls bare' 2>&1 |
+		uprobe -cx --stack-bytes 3776 -w "$1" ./calls leaf -- sh -c './calls wide; ./calls bare' 2>&1 |
 			sed -n 's/\tleaf$/ passed/p; s/.*-w: \([0-9]*\) hits\? could not be judged.*/\1 unjudged/p' | xargs
 	}
 	same "$(judged 'stack ~ "*;wide;*"')" '1 passed 1 unjudged'

@@ -109,17 +109,6 @@ shrink_buffer() { echo 8 >"$(echo "$TRACING"/instances/*)/buffer_size_kb"; }
 	has "$(<out)" $'1\t-\t-\t-\treplace'
 }
 
-# bats test_tags=kernel
-@test "in PID and time namespaces COMMAND is traced, and -p is refused" {
-	inside() { unshare --pid --fork --mount-proc --time --monotonic -5 "$@"; }
-	exits 0 inside "$UPROBE" -t ./work '^tick$' -- ./work fork 1
-	same "${#lines[@]}" 4
-	has "$stderr" 'TIDs are those of the root PID namespace'
-	refuses 2 'only the root PID namespace' \
-		inside sh -c '"$0" -c -p 1 libc "^read$"; exit $?' "$UPROBE"
-	nothing_left
-}
-
 @test "INT, TERM, HUP and QUIT each end a run cleanly" {
 	for signal in INT TERM HUP QUIT; do
 		start "$signal" -c ./work '^tick$'

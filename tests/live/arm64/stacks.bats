@@ -15,8 +15,9 @@ setup() {
 	like_gdb calls-go.gdb -x ./calls-go main.leaf stack -- ./calls-go
 }
 
-@test "a stack is cut at a signal's handler, and caller is the link register" {
-	[[ $(stacks -x ./calls leaf stack caller -- ./calls signal) == 'stack=...;handle;leaf caller=handle+0x'* ]]
+@test "a stack goes through a signal, also one in the vDSO, and caller is the link register" {
+	[[ $(stacks -x ./calls leaf stack caller -- ./calls signal) == 'stack=main;'*'raise;'*';handle;leaf caller=handle+0x'* ]]
+	[[ $(stacks -x ./calls leaf stack -- ./calls vdso) == 'stack=main;spin;'*'clock_gettime;'*';handle_in_range;leaf' ]]
 }
 
 @test "bytes are read at the entry and the return, and never shown as false zeros" {

@@ -35,7 +35,7 @@ def is_refused(answer):
 
 
 def compute(inputs, steps):
-    """What support/formula.h says that these steps give."""
+    """What support/formula.h says that these steps give, but a division by 0 gives 0."""
     results = []
     for step in steps:
         op, left, right, is_signed, number = map(int, step.split(","))
