@@ -64,8 +64,7 @@ int64_t prologue_get(struct prologue *prologue, int64_t slot, int size);
 void prologue_put(struct prologue *prologue, int64_t slot, int size, int64_t value);
 int64_t prologue_sum(struct prologue *prologue, int64_t register_slot, int64_t offset);
 
-/* For a call that may change the registers with a bit in `changed`. False if it cannot be passed.
- */
+/* For a call that may change the registers in the mask `changed`. False if it cannot be passed. */
 bool prologue_call(struct prologue *prologue, uint32_t changed);
 
 /* For code that touches each page of a large frame, and leaves that in the stack pointer. */

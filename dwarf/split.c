@@ -62,8 +62,7 @@ static void take_section(struct dwarf *dwarf, struct split_file *file, const str
 			(struct unit_section){ *bytes, number };
 }
 
-/* Opens the next candidate for a .dwo file, or with no name for the package. NULL after the last.
- */
+/* Opens the next candidate .dwo file, or with no name a package. NULL after the last. */
 static struct split_file *open_next(struct dwarf *dwarf, const char *directory, const char *name,
 				    unsigned *attempt)
 {

@@ -179,8 +179,7 @@ static bool add_from_descendants(struct file_list *list, const char *name,
 	return is_found;
 }
 
-/* Adds the files of that name in the containers below a process, and tells whether there are any.
- */
+/* Adds the files of that name in the containers below a process. False if there are none. */
 static bool add_from_containers(struct file_list *list, const char *name, pid_t pid,
 				bool *is_wrapper)
 {

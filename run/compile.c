@@ -47,8 +47,7 @@ static bool are_all_entries(const struct points *points)
 	return true;
 }
 
-/* Each piece takes a line for each entry, and the kernel's time grows as the square of the lines.
- */
+/* Each piece takes a line for each entry, and the kernel's time is quadratic in the lines. */
 static unsigned longest_stack_copy(const struct run_plan *run)
 {
 	enum { MOST_LINES = 20000 };

@@ -320,7 +320,6 @@ const char *filter_make(struct filter *filter, const struct query *query, struct
 		if (values_is_unsigned(value, plan) && (err = check_sign(value, at)))
 			return err;
 		filter->needs |= value_use(value);
-		filter->names_frames |= value_is_frames(value);
 	}
 	filter->role = filter->names_return || !shows_an_entry(query) ? ROLE_RETURN : ROLE_ENTRY;
 

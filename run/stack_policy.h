@@ -25,8 +25,7 @@ void stack_policy_init(struct stack_policy *policy, unsigned least, unsigned mos
 /* `shortfalls` counts the stacks so far that a longer copy would have led further into. */
 void stack_policy_learn(struct stack_policy *policy, unsigned needed, uint64_t shortfalls);
 
-/* In so many seconds, all processes together have had `copies` pieces copied, `size` at each hit.
- */
+/* In so many seconds, the kernel has copied `copies` pieces, `size` of them at each hit. */
 void stack_policy_tick(struct stack_policy *policy, double seconds, uint64_t copies, unsigned size);
 
 #endif

@@ -46,10 +46,8 @@ static void filter_warn(const struct sink *sink)
 	if (count)
 		report_warning(
 			"-w: %" PRIu64
-			" hit%s could not be judged, and %s left out: a value that the filter names was unknown or cut%s",
-			count, count == 1 ? "" : "s", count == 1 ? "is" : "are",
-			stage->filter->names_frames ? "; UPROBE_STACK_BYTES copies more of a stack"
-						    : "");
+			" hit%s could not be judged, and %s left out: a value that the filter names was unknown or cut",
+			count, count == 1 ? "" : "s", count == 1 ? "is" : "are");
 }
 
 struct sink *filter_stage(struct sink *next, const struct filter *filter)

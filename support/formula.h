@@ -44,8 +44,7 @@ struct formula {
 uint8_t formula_add(struct formula *formula, struct formula_step step);
 uint8_t formula_constant(struct formula *formula, uint64_t number);
 
-/* A step shifted to the left, or for a negative distance to the right. That may be the step itself.
- */
+/* A step shifted left, or right for a negative distance. That may be the step itself. */
 uint8_t formula_shift(struct formula *formula, uint8_t step, int distance);
 
 /* The low `bits` of a step, extended to a word. That may be the step itself. */

@@ -1,5 +1,4 @@
-/* libFuzzer target for the DWARF reader. The input is an ELF file, and its own dwz and split file.
- */
+/* libFuzzer target for the DWARF reader. The ELF file serves as its own dwz and split file. */
 #include <stdio.h>
 #include <stdlib.h>
 
