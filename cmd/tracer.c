@@ -53,7 +53,6 @@ struct tracer {
 	struct filewatch filewatch;
 	struct diagnosis diagnosis;
 	struct schedule schedule;
-	struct stack_tally told; /* as the watcher last heard of it */
 	bool is_recording;
 	pid_t cleaner; /* the one process that is to clean up at its exit, or 0 */
 };
@@ -232,14 +231,10 @@ static void stop_if_over(void *context)
 static void tell_of_stacks(struct tracer *tracer)
 {
 	const struct frames *frames = &tracer->hits.calls.frames;
-	unsigned needed = frames_needed_size(frames);
 
-	if (!tracer->is_recording || !frames->run->tunes_stacks ||
-	    (needed == tracer->told.needed && frames->tally.shortfalls == tracer->told.shortfalls))
-		return;
-	tracer->told.needed = needed;
-	tracer->told.shortfalls = frames->tally.shortfalls;
-	watcher_tell_of_stacks(&tracer->watcher, needed, frames->tally.shortfalls);
+	if (tracer->is_recording && frames->run->tunes_stacks)
+		watcher_tell_of_stacks(&tracer->watcher, frames_needed_size(frames),
+				       frames->tally.shortfalls);
 }
 
 static void take_records(struct tracer *tracer, uint64_t horizon)

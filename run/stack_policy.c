@@ -19,6 +19,10 @@ void stack_policy_learn(struct stack_policy *policy, unsigned needed, uint64_t s
 	if ((double)shortfalls > policy->shortfalls || policy->wanted < policy->needed) {
 		policy->wanted = policy->most;
 		policy->waste = 0;
+	} else if (policy->waste >= WASTE_PER_STEP &&
+		   policy->hits >= HITS_PER_SHORTFALL * policy->shortfalls) {
+		policy->wanted = policy->needed + (policy->wanted - policy->needed) / 2;
+		policy->waste = 0;
 	}
 	policy->shortfalls = (double)shortfalls;
 }
@@ -35,11 +39,6 @@ void stack_policy_tick(struct stack_policy *policy, double seconds, uint64_t cop
 	policy->calm_seconds += seconds;
 	if (hits * (policy->most - policy->needed) > forgiven)
 		policy->calm_seconds = 0;
-	if (policy->calm_seconds >= CALM_SECONDS) {
+	if (policy->calm_seconds >= CALM_SECONDS)
 		policy->wanted = policy->most;
-	} else if (policy->waste >= WASTE_PER_STEP &&
-		   policy->hits >= HITS_PER_SHORTFALL * policy->shortfalls) {
-		policy->wanted = policy->needed + spare / 2;
-		policy->waste = 0;
-	}
 }

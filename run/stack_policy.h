@@ -22,7 +22,10 @@ struct stack_policy {
 
 void stack_policy_init(struct stack_policy *policy, unsigned least, unsigned most);
 
-/* `shortfalls` counts the stacks so far that a longer copy would have led further into. */
+/*
+ * After each round of records. Pieces are dropped only here, since stacks that are still unread may
+ * need them. `shortfalls` counts those so far that a longer copy would have led further into.
+ */
 void stack_policy_learn(struct stack_policy *policy, unsigned needed, uint64_t shortfalls);
 
 /* In so many seconds, the kernel has copied `copies` pieces, `size` of them at each hit. */

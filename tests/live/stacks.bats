@@ -74,7 +74,13 @@ copies_pieces() { (($(grep -c run_stack "$TRACING"/instances/uprobe_run_*/set_ev
 @test "the pieces that no stack needs are dropped while hits come fast, and come back for a deep one" {
 	start_work ./calls phases
 	start out -cx -k stack -p "$work" ./calls leaf
+	# Stacks that the run has yet to read may need every piece.
+	kill -STOP "$run"
 	release
+	has_many_hits() { (($(hits run_entry) > 500)); }
+	eventually has_many_hits
+	copies_pieces 18
+	kill -CONT "$run"
 	eventually copies_pieces 2
 	kill -USR1 "$work"
 	eventually copies_pieces 18
