@@ -79,7 +79,7 @@ cleared() { uprobe -nC "$@" | sed 's|^-:g/||' | xargs; }
 	same "$(cleared -x ./lib last)" at7
 }
 
-# bats test_tags=bulk
+# bats test_tags=one_build
 @test "an IFUNC's probes go from its resolver and from all that it may choose" {
 	local compiler linking level
 

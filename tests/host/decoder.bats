@@ -303,16 +303,16 @@ UNSWEPT+='|evex2-(67|74|d[23a])|evex3-5[23]|evex5-(1[8be]|6[89a-df]|74)'
 	done
 }
 
-# bats test_tags=bulk,own_build
+# bats test_tags=own_build
 @test "objdump agrees on a sweep of x86-64's opcodes" { sweeps x86_64 "$UNSWEPT"; }
 
-# bats test_tags=bulk,own_build
+# bats test_tags=own_build
 @test "objdump agrees on a sweep of i386's opcodes" { sweeps i386 "$UNSWEPT|vex2-(4[9b]|5[ce]|e.)"; }
 
-# bats test_tags=bulk,own_build
+# bats test_tags=own_build
 @test "objdump agrees on a sweep of arm64's encodings" { sweeps aarch64; }
 
-# bats test_tags=bulk,own_build
+# bats test_tags=own_build
 @test "objdump agrees on x86 libraries" {
 	for name in libc.so.6 libstdc++.so.6 libcrypto.so.3; do
 		agrees "$(cc -print-file-name=$name)"
@@ -322,13 +322,13 @@ UNSWEPT+='|evex2-(67|74|d[23a])|evex3-5[23]|evex5-(1[8be]|6[89a-df]|74)'
 	agrees "$(cc -m32 -print-file-name=libstdc++.so.6)"
 }
 
-# bats test_tags=bulk,own_build
+# bats test_tags=own_build
 @test "objdump agrees on arm64 libraries" {
 	agrees "$ARM64/libc.so.6"
 	agrees "$ARM64/libstdc++.so.6"
 }
 
-# bats test_tags=bulk,own_build
+# bats test_tags=own_build
 @test "objdump agrees on Go and Rust" {
 	export CGO_ENABLED=0 GOENV=off GOFLAGS='' GOPROXY=off
 	for machine in amd64 arm64; do

@@ -144,7 +144,7 @@ rust_doubling() {
 	agrees "$(g++ -print-file-name=libstdc++.so)"
 }
 
-# bats test_tags=bulk
+# bats test_tags=one_build
 @test "libLLVM agrees with c++filt" {
 	agrees "$(library_of "$(command -v clang)" libLLVM)"
 }

@@ -53,7 +53,7 @@ as_elfv1() { poke "$1" 48 00000001; }
 		"$("$ROOT/tests/tools/readelf-functions" program | cut -f 1,2 | sort -u)"
 }
 
-# bats test_tags=bulk
+# bats test_tags=one_build
 @test "PIE, non-PIE, static, prelinked, and linked by gold or lld" {
 	for flags in -pie -no-pie -static -static-pie -fuse-ld=gold -fuse-ld=lld -m32 \
 		'-shared -fPIC -Wl,-Ttext-segment=0x3400000000'; do

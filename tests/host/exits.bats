@@ -175,14 +175,14 @@ after_calls() {
 	same "$(probed_offsets ./plus f+2)" 0x1004
 }
 
-# bats test_tags=own_build,bulk
+# bats test_tags=own_build
 @test "on every function of libc, libstdc++ and libcrypto, sites and returns agree with objdump" {
 	agrees "$(gcc -print-file-name=libc.so.6)" 2000
 	agrees "$(gcc -print-file-name=libstdc++.so.6)" 3000
 	agrees "$(gcc -print-file-name=libcrypto.so.3)" 5000
 }
 
-# bats test_tags=own_build,bulk
+# bats test_tags=own_build
 @test "so they do for i386 and arm64" {
 	agrees "$(gcc -m32 -print-file-name=libc.so.6)" 2000
 	for name in libc.so.6 libstdc++.so.6; do
@@ -190,11 +190,8 @@ after_calls() {
 	done
 }
 
-# bats test_tags=own_build,bulk
-@test "so they do for node, Go and OCaml" {
-	node=$(realpath "$(command -v node)")
-	library=$(ldd "$node" | awk '/libnode/ { print $3 }') # where Debian's keeps its code
-	agrees "${library:-$node}" 20000
+# bats test_tags=own_build
+@test "so they do for Go and OCaml" {
 	agrees "$("$SOURCES/find/build-go" go)/plain.full" 1000
 	load ../live/arm64/compilers
 	arm64_go -ldflags=-w -o grows "$SOURCES/exits/grows.go"

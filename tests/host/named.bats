@@ -93,7 +93,7 @@ gdb_offsets() {
 	same "$(fetches "$libc" fopen params)" 'filename=+0(%di):string mode=+0(%si):string'
 }
 
-@test "DWARF is found in compressed sections, a debug file, -S, a dwz file and debuginfod's cache" {
+@test "DWARF is found in compressed sections, a debug file, -S, a dwz or .dwo file and debuginfod's cache" {
 	expected='name=+0(+8(+8(%di))):string'
 	for method in zlib zstd zlib-gnu; do
 		objcopy --compress-debug-sections=$method fast packed
@@ -113,7 +113,9 @@ gdb_offsets() {
 	rm common
 	refuses 2 common uprobe -nx ./fast charge bill.guest.name
 	gcc -O2 -g -gsplit-dwarf -o split "$SOURCES/named/main.c"
-	refuses 2 .dwo uprobe -nx ./split charge retries
+	same "$(fetches ./split charge bill.guest.name)" "$expected"
+	rm split-main.dwo
+	refuses 2 split-main.dwo uprobe -nx ./split charge retries
 }
 
 @test "registers alone read no DWARF, and argN does without it" {

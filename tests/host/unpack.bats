@@ -133,7 +133,7 @@ sections_agree() {
 	sections_agree zlib "$(libc_debug_file)"
 }
 
-# bats test_tags=bulk
+# bats test_tags=one_build
 @test "the sections that objcopy, the linkers and Go write" {
 	local form
 

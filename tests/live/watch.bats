@@ -409,6 +409,7 @@ entry leap n=1'
 
 @test "-c -b on every function of libc takes few events and leaves a pipeline's output alone" {
 	pipeline='seq 200 | sort -r | sed s/1/one/ | cksum'
+	hide_debug_files
 	exits 0 uprobe -qcb libc . -- sh -c "($pipeline) >out; cat $TRACING/uprobe_events >events"
 	same "$(<out)" "$(sh -c "$pipeline")"
 	same "$stderr" ''
