@@ -236,14 +236,14 @@ static bool step(struct eh_frame *frame)
 }
 
 /* A CIE or an FDE. */
-struct record {
+struct cfi_record {
 	uint64_t start, end; /* in the table, after its length */
 	uint64_t cie;        /* an FDE's, as an offset in the table */
 	bool is_cie;
 };
 
 /* Makes the record at an offset of the table the program, and reads its ID. False at the end. */
-static bool open_record(struct eh_frame *frame, uint64_t offset, struct record *record)
+static bool open_record(struct eh_frame *frame, uint64_t offset, struct cfi_record *record)
 {
 	struct scan table = { frame->table.bytes, offset };
 	uint64_t size = scan_number(&table, 4), all_ones = UINT32_MAX;
@@ -270,7 +270,7 @@ static bool read_cie(struct eh_frame *frame, uint64_t offset, unsigned *encoding
 {
 	enum { FIRST_WITH_SIZES = 4 };
 	struct scan *program = &frame->program;
-	struct record record;
+	struct cfi_record record;
 
 	if (!open_record(frame, offset, &record) || !record.is_cie)
 		return false;
@@ -346,7 +346,7 @@ void eh_frame_open_debug(struct eh_frame *frame, const struct elf *elf, struct s
 
 bool eh_frame_next_entry(struct eh_frame *frame)
 {
-	for (struct record record; open_record(frame, frame->table.at, &record);) {
+	for (struct cfi_record record; open_record(frame, frame->table.at, &record);) {
 		struct scan program = frame->program;
 		unsigned encoding = 0;
 
