@@ -84,8 +84,7 @@ struct link_register_read {
 /* The code that a signal's handler returns to, for where no unwind table describes it. */
 struct signal_return {
 	struct span code;
-	/* From the stack pointer there to the interrupted code's registers. The last is its
-	 * address. */
+	/* From the stack pointer there to the interrupted registers; the last is the address. */
 	uint16_t offsets[UNWIND_REGISTERS];
 	uint16_t link_offset; /* to its link register, or 0 */
 };

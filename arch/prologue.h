@@ -37,8 +37,8 @@ struct prologue {
 	uint64_t end;         /* see prologue_follow() */
 	uint64_t plain_end;   /* the address of the first call, or else the same as `address` */
 	unsigned count;
-	unsigned sp, fp,
-		base;     /* DWARF's numbers, see UNWIND_SP; DATUM_UNKNOWN without follow_move() */
+	/* DWARF's numbers, see UNWIND_SP; or DATUM_UNKNOWN without a follow_move() hook. */
+	unsigned sp, fp, base;
 	bool has_begun;   /* the function has done more than build its frame */
 	bool has_room;    /* it has lowered the stack pointer by more than a push */
 	bool has_escaped; /* an address in its frame is where a callee could get it */

@@ -281,8 +281,7 @@ unsigned x86_follow_move(struct prologue *prologue, struct span code)
 			value = action == TAKES_ADDRESS ? to : prologue_get(prologue, to, size);
 		to = own;
 	} else if (action == PUSHES) {
-		/* One that saves a register or makes room comes first; the others pass arguments.
-		 */
+		/* Pushes that save registers or make room come before those of arguments. */
 		prologue->has_begun |= prologue->has_room || instruction.opcode >> 3 != PUSH >> 3;
 		size = is_64_bit ? 8 : 4;
 		to = sp;

@@ -51,8 +51,7 @@ struct object {
 	bool is_at_call; /* the site has the registers and the stack as a call leaves them */
 	bool is_listed;  /* from a location list, not one for the whole scope */
 
-	/* For a pointer that is optimised out: its target's entry. The term has an offset in that.
-	 */
+	/* The entry of what an optimised-out pointer points at. The term is an offset in it. */
 	uint64_t pointee;
 	unsigned implicit_count;
 

@@ -67,7 +67,7 @@ struct query {
 	/* Runs. A time is in nanoseconds. Each is 0 or NULL unless it was asked for. */
 	const char *filter, *output;
 	uint64_t duration, max_count;
-	unsigned stack_bytes; /* to copy of each stack */
+	unsigned stack_bytes; /* to copy of each stack; 0 lets the run choose */
 	double budget;        /* in CPUs; infinite for "off", and negative for the default */
 
 	/* Summaries. */

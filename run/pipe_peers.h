@@ -5,9 +5,8 @@
 #include "locate/pids.h"
 
 /*
- * Lists each thread of the processes that read the descriptor's pipe or terminal, or
- * that read what those write in turn. It skips the processes in `wanted`. The caller frees the
- * items.
+ * Lists each thread of the processes that read the descriptor's pipe or terminal, or that read what
+ * those write in turn. It skips the processes in `wanted`. The caller frees the items.
  */
 struct pid_list pipe_peers_find(int descriptor, const struct pid_list *wanted);
 

@@ -1,6 +1,6 @@
 #include "run/stack_policy.h"
 
-/* A piece that faults throughout takes about 0.1 ms, so these are about 0.1 s, and 2% of a CPU. */
+/* If a piece that faults throughout takes 0.1 ms, these are 0.1 s and 2% of a CPU. */
 enum { WASTE_PER_STEP = 1000, FORGIVEN_PER_SECOND = 200 };
 
 /* Nothing is dropped while more than one stack in so many has come up short. */

@@ -8,12 +8,11 @@
 
 /* How to name and unwind a frame that stands at one address. */
 struct frame_info {
-	struct eh_rule rule; /* if its base is unknown, the stack is cut here */
-	struct eh_place
-		link;      /* of a signal's frame: the link register of the code that it stopped */
-	struct span name;  /* of its function, or BASENAME+0xOFFSET; holds no semicolon */
-	struct span place; /* NAME+0xOFFSET */
-	bool is_plausible; /* as a return address: a call precedes it, or need not */
+	struct eh_rule rule;  /* if its base is unknown, the stack is cut here */
+	struct eh_place link; /* in a signal's frame, of the interrupted link register */
+	struct span name;     /* of its function, or BASENAME+0xOFFSET; holds no semicolon */
+	struct span place;    /* NAME+0xOFFSET */
+	bool is_plausible;    /* as a return address: a call precedes it, or need not */
 	bool is_signal_frame, is_main;
 };
 

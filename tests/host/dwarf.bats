@@ -60,6 +60,24 @@ line $(marked values.c 'i=1,3')" "$@" | sed 's/0x[0-9a-f]*//g'
 	has "$output" 'amount: lost: not seen' # the copy's hook comes before its parameter is stored
 }
 
+# gcc for arm64 and Rust before 1.67 are not at hand, so clang's code is rewritten into theirs.
+# bats test_tags=one_build
+@test "a large frame may be built by a loop, from a register, or by a call" {
+	clang --target=aarch64-linux-gnu -g -S -o - "$FIXTURES/roomy.c" | sed -E '
+		s/sub\tsp, sp, (#48, lsl #12)/sub x12, sp, \1; 1: sub sp, sp, #4096; str xzr, [sp]; cmp sp, x12; b.ne 1b/
+		s/sub\tsp, sp, (#3[0-9]{3})/mov x12, \1; sub sp, sp, x12/' >arm64.s
+	same "$(grep -c 'sp, x12' arm64.s)" 2
+	clang --target=aarch64-linux-gnu -static -fuse-ld=lld -o arm64 arm64.s
+	clang -g -S -o - "$FIXTURES/roomy.c" |
+		sed -E 's/subq\t(\$[0-9]{6}), %rsp/movl \1, %eax; call probe; subq %rax, %rsp/; s/^roomy:/probe: ret; &/' >x86.s
+	grep -q 'call probe' x86.s
+	clang -o x86 x86.s
+	for program in ./arm64 ./x86; do
+		exits 0 "$ROOT/tests/tools/dwarf/check-values" "$FIXTURES/roomy.c" $program
+		same "$output" ''
+	done
+}
+
 @test "random expressions have gdb's values" {
 	"$ROOT/tests/tools/dwarf/make-expressions" 1 100 | gcc -x assembler -o program -
 	exits 0 "$ROOT/tests/tools/dwarf/entry-values" ./program ./program
