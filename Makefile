@@ -135,7 +135,7 @@ bench: $(BIN) $(BUILD)/floor
 
 FUZZ_SECONDS = 5
 FUZZ_TARGETS = $(basename $(notdir $(wildcard tests/fuzz/*.c)))
-FUZZ_FLAGS = -O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link
+FUZZ_FLAGS = -O1 -g1 $(SANITIZERS) -fsanitize=fuzzer-no-link
 
 fuzz:
 	$(MAKE) CC=clang CFLAGS='$(FUZZ_FLAGS)' BUILD=$(BUILD)/fuzz $(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzz-%)

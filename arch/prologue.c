@@ -69,13 +69,14 @@ void prologue_put(struct prologue *prologue, int64_t slot, int size, int64_t val
 
 	prologue->accesses[prologue->count++] =
 		(struct slot_access){ slot, value, prologue->address, size };
+
 	/* A function that only stores its parameters goes straight on to its epilogue. */
-	if (number == prologue->sp && is_stack_address(prologue, value) &&
-	    value > prologue->frame && (uint8_t)value == (uint8_t)prologue->frame)
-		prologue->has_begun = true;
-	else if (number == prologue->sp && (!prologue->has_begun || value == DATUM_ALIGNED))
+	bool shrinks = number == prologue->sp && is_stack_address(prologue, value) &&
+		       value > prologue->frame && (uint8_t)value == (uint8_t)prologue->frame;
+
+	if (!shrinks && number == prologue->sp && (!prologue->has_begun || value == DATUM_ALIGNED))
 		prologue->frame = value;
-	else if (number < PROLOGUE_REGISTERS && number != prologue->fp)
+	else if (shrinks || (number < PROLOGUE_REGISTERS && number != prologue->fp))
 		prologue->has_begun = true;
 	if (number != prologue->sp && number != prologue->fp && number != prologue->base &&
 	    is_stack_address(prologue, value) && (value < 0 || (uint8_t)value == DATUM_ALIGNED))

@@ -45,8 +45,7 @@ static void see(struct scope_search *search, struct debug_entry *variable, unsig
 	    (is_local && line && variable->values[ATTR_LINE] > line))
 		return;
 
-	/* Go names the pointer to a variable on the heap &NAME. A parameter's old copy goes stale.
-	 */
+	/* Go has &NAME point at a variable on the heap. A parameter's old copy goes stale. */
 	bool is_escaped = *name == '&';
 
 	name += is_escaped;

@@ -89,9 +89,9 @@ const char *pidmap_close(struct pidmap *map)
 	return err;
 }
 
-const char *pidmap_follow(const struct pidmap *map, const char *ids)
+const struct instance *pidmap_follower(const struct pidmap *map)
 {
-	return map->birth_format.id ? instance_set(&map->instance, "set_event_pid", ids) : NULL;
+	return map->birth_format.id ? &map->instance : NULL;
 }
 
 static void remember(struct pidmap *map, uint32_t global, pid_t local)

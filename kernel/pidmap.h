@@ -30,13 +30,13 @@ struct pidmap {
 
 /*
  * Makes an instance beside the run's, and borrows that one's tracefs. With `follows`, it learns of
- * the tasks that we, or those given to pidmap_follow(), go on to make. Close it either way.
+ * the tasks that we, or those selected in pidmap_follower(), go on to make. Close it either way.
  */
 const char *pidmap_open(struct pidmap *map, const struct instance *run, bool follows);
 const char *pidmap_close(struct pidmap *map);
 
-/* `ids` are global, as for set_event_pid. */
-const char *pidmap_follow(const struct pidmap *map, const char *ids);
+/* The instance whose set_event_pid says whom the map follows; NULL unless it `follows`. */
+const struct instance *pidmap_follower(const struct pidmap *map);
 
 /* Gives 0 for a task that has gone. `globals` may be `locals` itself, or NULL. */
 const char *pidmap_translate(struct pidmap *map, const pid_t *locals, pid_t *globals, size_t count);

@@ -411,7 +411,7 @@ void words_place(struct words *words, unsigned count, const struct point *point,
 
 void words_passed(struct dwarf_passed *passed, const struct point *point)
 {
-	struct words words;
+	struct words words = { 0 };
 
 	words_place(&words, PASSING_MAX_WORDS, point, NULL);
 	passed->count = 0;

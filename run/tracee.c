@@ -87,8 +87,7 @@ static const char *select_threads(const struct tracee *tracee, const struct inst
 			continue;
 		*had_all = false;
 	}
-	/* What is made between the two is then followed, and the next pass selects it. */
-	if (*missing && !(err = pidmap_follow(&tracee->ids->map, missing)))
+	if (*missing)
 		err = instance_set(instance, "set_event_pid", missing);
 	free(missing);
 	free(threads.items);
@@ -121,9 +120,25 @@ static const char *select_family(struct tracee *tracee, const struct instance *i
  * listing of threads can skip one when another ends. So this repeats until two passes in a row find
  * nothing missing.
  */
+static const char *select_all(struct tracee *tracee, const struct instance *instance,
+			      const struct pid_list *pids)
+{
+	for (int pass = 0, complete = 0; pass < MAX_ATTACH_PASSES; pass++) {
+		bool had_all = true;
+		const char *err = select_family(tracee, instance, pids, &had_all);
+
+		complete = had_all ? complete + 1 : 0;
+		if (err || complete == 2)
+			return err;
+	}
+	return failure("PID %d: its threads come and go too fast; stop it while uprobe starts",
+		       (int)*pids->items);
+}
+
 const char *tracee_attach(struct tracee *tracee, const struct instance *instance,
 			  const struct pid_list *pids)
 {
+	const struct instance *follower = pidmap_follower(&tracee->ids->map);
 	const char *err;
 	pid_t self = getpid();
 
@@ -138,16 +153,11 @@ const char *tracee_attach(struct tracee *tracee, const struct instance *instance
 	/* An empty selection would be everyone, should they all have ended by now. */
 	if ((err = select_us(instance)))
 		return err;
-	for (int pass = 0, complete = 0; pass < MAX_ATTACH_PASSES; pass++) {
-		bool had_all = true;
-
-		err = select_family(tracee, instance, pids, &had_all);
-		complete = had_all ? complete + 1 : 0;
-		if (err || complete == 2)
-			return err;
-	}
-	return failure("PID %d: its threads come and go too fast; stop it while uprobe starts",
-		       (int)*pids->items);
+	/* One after the other: a write waits so long that a short thread may end before a second.
+	 */
+	if (follower && (err = select_all(tracee, follower, pids)))
+		return err;
+	return select_all(tracee, instance, pids);
 }
 
 /* The child inherits our place in the selection, so no ID of its own is needed in any namespace. */

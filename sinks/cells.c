@@ -13,7 +13,7 @@ static void put_float(struct table *table, const struct value_reading *reading)
 	double amount = (double)reading_amount(reading);
 	bool is_single = reading->kind == READING_F32;
 	const char *quote = isfinite(amount) ? "" : table->format->word_quote;
-	char text[32];
+	char text[40];
 
 	for (int digits = is_single ? 6 : 15; digits <= 17; digits++) {
 		snprintf(text, sizeof(text), "%.*g", digits, amount);

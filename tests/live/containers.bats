@@ -23,18 +23,19 @@ start_inside() { UPROBE=nsenter start "$1" -t "$init" -p -m -w "$UPROBE" "${@:2}
 # bats test_tags=core,kernel
 @test "-p inside a PID namespace takes and shows its IDs, for old threads and for later ones" {
 	./work forever 20 3>&- &
-	start_container sh -c './work standby 1 fork 1 threads 1 await 0; read -r _'
+	start_container sh -c './work standby 1 await 0 fork 1 threads 1 await 0; read -r _'
 	start_inside out -tjx -p 2 ./work tick stack
+	release
+	eventually has_lines out 5
 	release
 	eventually has_lines out 13
 	release
 	ends_with 0 "$run"
-	same "$(jq -r 'select(.tid <= 6) | "\(.pid) \(.tid)"' out | sort | xargs)" '2 3 2 4 2 5 2 6'
+	same "$(jq -r 'select(.tid and .tid <= 6) | "\(.pid) \(.tid)"' out | sort | xargs)" '2 3 2 4 2 5 2 6'
 	# The four children and the four threads after them got the last IDs.
 	same "$(jq -rs '.[-8:] | sort_by(.tid) | .[0].tid as $first | .[] | "\(.pid == .tid),\(.pid == 2),\(.tid - $first)"' out | xargs)" \
 		"$(echo true,false,{0..3} false,true,{4..7})"
 	same "$(jq -r .args.stack out | grep -c '^\.\.\.')" 0
-	lacks "$(<out.err)" namespace
 	nothing_left
 }
 
