@@ -336,8 +336,8 @@ static bool window_passes_budget(struct meter *meter)
 
 /*
  * The pieces of a stack beyond the usual ones get half the budget, as if all their words faulted. A
- * burst is remembered for some seconds, since each costs too much until it is seen. Tells whether
- * the copy must become shorter.
+ * burst is remembered for some seconds, since each costs too much until it is seen. If the other
+ * half proves too little for the rest, they get nothing more. Tells whether the copy must shrink.
  */
 static bool bound_stack_copy(struct meter *meter, const struct meter_tick *tick)
 {
@@ -353,6 +353,9 @@ static bool bound_stack_copy(struct meter *meter, const struct meter_tick *tick)
 	for (double cost = piece; size < run->stack_size && cost <= meter->request.budget / 2;
 	     size += STACK_PIECE_SIZE)
 		cost += piece;
+	meter->keeps_stacks_short |= size >= meter->stack_size && window_passes_budget(meter);
+	if (meter->keeps_stacks_short)
+		size = STACK_USUAL_SIZE;
 	meter->stack_ceiling = size;
 	return size < meter->stack_size;
 }

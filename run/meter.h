@@ -25,8 +25,7 @@ struct meter {
 	uint32_t run_thread;
 	struct trap_time time; /* zeroed until it is measured */
 
-	/* In bytes: what is copied of a stack, which the caller keeps up, and what bystanders can
-	 * bear. */
+	/* In bytes of a stack: what is copied, as the caller sets it, and what bystanders bear. */
 	unsigned stack_size, stack_ceiling;
 
 	/* These two are set once a tick has found the budget passed. */
@@ -37,6 +36,7 @@ struct meter {
 	enum { METER_IDLE, METER_TIMED, METER_COUNTING } state;
 	double dearest_hit;
 	double entry_rate;          /* of bystanders, in a nanosecond: the highest of late */
+	bool keeps_stacks_short;    /* since longer ones have passed the budget */
 	unsigned costed_stack_size; /* that `site_costs` are for */
 	uint64_t last_tick, last_traps, last_lost;
 	struct metered_event *events;

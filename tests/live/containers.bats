@@ -18,13 +18,17 @@ start_container() {
 }
 
 # start_inside NAME ARGUMENT...: as start, in that container.
-start_inside() { UPROBE=nsenter start "$1" -t "$init" -p -m -w "$UPROBE" "${@:2}"; }
+start_inside() {
+	local own=$UPROBE
 
-# bats test_tags=core,kernel
+	UPROBE=nsenter start "$1" -t "$init" -p -m -w "$own" "${@:2}"
+}
+
+# bats test_tags=core
 @test "-p inside a PID namespace takes and shows its IDs, for old threads and for later ones" {
 	./work forever 20 3>&- &
 	start_container sh -c './work standby 1 await 0 fork 1 threads 1 await 0; read -r _'
-	start_inside out -tjx -p 2 ./work tick stack
+	start_inside out -tjx --budget off -p 2 ./work tick stack
 	release
 	eventually has_lines out 5
 	release
