@@ -176,7 +176,7 @@ static void join(struct unit *skeleton, struct unit *unit)
 	dwarf_part(dwarf, unit->file)->split->has_skeleton = true;
 }
 
-bool split_try_enter(struct debug_entry *top)
+static bool try_enter(struct debug_entry *top)
 {
 	struct unit *skeleton = top->next.unit, *unit;
 
@@ -193,7 +193,7 @@ bool split_try_enter(struct debug_entry *top)
 void split_enter(struct debug_entry *top)
 {
 	struct dwarf *dwarf = top->next.unit->dwarf;
-	const char *name = split_try_enter(top) ? NULL : entry_string(top, ATTR_DWO_NAME);
+	const char *name = try_enter(top) ? NULL : entry_string(top, ATTR_DWO_NAME);
 
 	if (name && !dwarf->refusal)
 		dwarf_refuse(
@@ -226,7 +226,7 @@ void split_open_all(struct dwarf *dwarf)
 	struct debug_entry top;
 
 	for (size_t i = 0; unit_next(dwarf, DEBUG_INFO, &i, &top);)
-		split_try_enter(&top);
+		try_enter(&top);
 	for (size_t i = 0; i < dwarf->packages.count; i++)
 		open_type_units(dwarf, packages_of(dwarf)[i]);
 }

@@ -7,10 +7,7 @@
 
 #include "dwarf/entry.h"
 
-/* Replaces the top entry of a skeleton by that of its split unit. False if that cannot be found. */
-bool split_try_enter(struct debug_entry *top);
-
-/* The same, but refuses then. */
+/* Replaces the top entry of a skeleton by that of its split unit. Refuses if that is not found. */
 void split_enter(struct debug_entry *top);
 
 /* Makes the type unit with that signature known, if `unit` is in a package that has one. */

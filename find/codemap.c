@@ -57,7 +57,7 @@ static void add_entries(struct code_map *map)
 	}
 }
 
-void codemap_open_rows(struct code_map *map, const struct target *target)
+void codemap_open(struct code_map *map, const struct target *target)
 {
 	*map = (struct code_map){
 		.target = target,
@@ -65,11 +65,6 @@ void codemap_open_rows(struct code_map *map, const struct target *target)
 	};
 	add_entries(map);
 	sorted_make(map->entries, map->entry_count, sizeof(*map->entries));
-}
-
-void codemap_open(struct code_map *map, const struct target *target)
-{
-	codemap_open_rows(map, target);
 	/* Damage only leaves ranges unknown, and nothing is probed without certainty. */
 	(void)target_each_symbol(target, add_symbol, map);
 	if (map->symbol_count)

@@ -35,7 +35,6 @@ struct code_map {
 };
 
 void codemap_open(struct code_map *map, const struct target *target);
-void codemap_open_rows(struct code_map *map, const struct target *target); /* with no symbols */
 void codemap_close(struct code_map *map);
 
 /* Finds the range that holds an address of code. Its start is 0 if only its end is known. */

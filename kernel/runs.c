@@ -180,7 +180,7 @@ void runs_remove_events(const struct run *run, const struct tracefs *tracefs)
 	char *names = tracefs_list(tracefs, "events/%s", run->name), *rest = names;
 
 	for (const char *event; *(event = strsep(&rest, "/"));)
-		if (runs_is_event(event))
+		if (has_prefix(event, "run_")) /* a group's folder has other files too */
 			removal_undo(tracefs, &(struct probe){ .group = run->name, .event = event },
 				     true);
 	free(names);
@@ -200,9 +200,4 @@ void runs_remove(const struct run *run, const struct tracefs *tracefs)
 		runs_end(&instances[i], tracefs);
 	}
 	runs_remove_events(run, tracefs);
-}
-
-bool runs_is_event(const char *name)
-{
-	return has_prefix(name, "run_");
 }

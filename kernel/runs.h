@@ -46,7 +46,4 @@ void runs_disarm(const struct run *run, const struct tracefs *tracefs);
 void runs_remove_events(const struct run *run, const struct tracefs *tracefs);
 void runs_remove(const struct run *run, const struct tracefs *tracefs);
 
-/* Whether a run may have given an event this name. A group's folder has other files too. */
-bool runs_is_event(const char *name);
-
 #endif

@@ -53,7 +53,7 @@ static void add_insn_sites(struct site_builder *builder, const struct point *poi
 		struct site *site = site_builder_add(builder, point, ROLE_ENTRY, NULL,
 						     insn_site->function.offset);
 
-		/* A kernel that has missed a semaphore also fails to take its breakpoint out. */
+		/* A process that starts with a hidden semaphore set keeps the breakpoint. */
 		if (!insn_site->is_semaphore_hidden || !plan->query->command)
 			site->location.semaphore = insn_site->semaphore;
 		site->fetches = member->fetches;

@@ -25,8 +25,8 @@ struct meter {
 	uint32_t run_thread;
 	struct trap_time time; /* zeroed until it is measured */
 
-	/* In bytes of a stack: what is copied, as the caller sets it, and what bystanders bear. */
-	unsigned stack_size, stack_ceiling;
+	unsigned stack_size;    /* the bytes of a stack that are copied; the caller sets it */
+	unsigned stack_ceiling; /* the most that the budget allows */
 
 	/* These two are set once a tick has found the budget passed. */
 	double share; /* of one CPU */
@@ -36,8 +36,8 @@ struct meter {
 	enum { METER_IDLE, METER_TIMED, METER_COUNTING } state;
 	double dearest_hit;
 	double entry_rate;          /* of bystanders, in a nanosecond: the highest of late */
-	bool keeps_stacks_short;    /* since longer ones have passed the budget */
-	unsigned costed_stack_size; /* that `site_costs` are for */
+	bool keeps_stacks_short;    /* a longer copy has passed the budget */
+	unsigned costed_stack_size; /* the `stack_size` that `site_costs` are for */
 	uint64_t last_tick, last_traps, last_lost;
 	struct metered_event *events;
 	size_t event_count;

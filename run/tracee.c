@@ -153,8 +153,7 @@ const char *tracee_attach(struct tracee *tracee, const struct instance *instance
 	/* An empty selection would be everyone, should they all have ended by now. */
 	if ((err = select_us(instance)))
 		return err;
-	/* One after the other: a write waits so long that a short thread may end before a second.
-	 */
+	/* One instance at a time: a short thread may end between two of these slow writes. */
 	if (follower && (err = select_all(tracee, follower, pids)))
 		return err;
 	return select_all(tracee, instance, pids);
