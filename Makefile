@@ -18,7 +18,7 @@ ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 BUILD = build
 BIN = uprobe
 
-FOLDERS = support output demangle unpack arch match formats dwarf locate kernel find plan stack run sinks cmd
+FOLDERS = support output demangle unpack arch match formats dwarf locate kernel find plan stack run sinks cmd cli
 SOURCES = $(wildcard *.c $(FOLDERS:=/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \

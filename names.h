@@ -16,7 +16,8 @@ enum clone_rule { CLONES_IGNORED, CLONES_NOTED, CLONES_TAKEN_IF_ALONE, CLONES_TA
 enum inlined_rule { INLINED_IGNORED, INLINED_NOTED, INLINED_TAKEN };
 
 struct pattern {
-	const char *text; /* each of its lines is an alternative */
+	const char *text;     /* each of its lines is an alternative */
+	const char *excluded; /* by -N, in the same form; or NULL */
 	enum pattern_syntax syntax;
 	bool ignore_case, whole_name, demangle;
 	enum clone_rule clones;

@@ -74,6 +74,20 @@ struct argument_places abi_argument_places(const struct abi *abi, enum conventio
 	return places;
 }
 
+struct strview abi_further_result(const struct abi *abi, enum convention convention,
+				  uint64_t distance)
+{
+	/* Go returns in the registers that it takes arguments in. */
+	const char *names = convention == CONVENTION_GO_REGISTERS ? abi->go_registers : NULL;
+
+	if (convention == CONVENTION_C && distance == 1 && abi->second_result)
+		return strview_of(abi->second_result);
+	for (struct strview name; names && (name = strview_next_word(&names)).length;)
+		if (!distance--)
+			return name;
+	return (struct strview){ 0 };
+}
+
 const char *arch_check_kernel(const struct elf *elf)
 {
 	const struct abi *abi = abi_of(elf);

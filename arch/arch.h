@@ -6,6 +6,7 @@
 #define ARCH_ARCH_H
 
 #include "arch/instruction.h"
+#include "support/strview.h"
 
 enum convention {
 	CONVENTION_C,
@@ -36,7 +37,7 @@ struct abi {
 	struct argument_places c;
 	const char *go_registers; /* Go's argument registers, in the form of `c.registers` */
 	const char *goroutine; /* holds the goroutine under Go's register ABI; or "", never NULL */
-	const char *second_result[CONVENTION_COUNT]; /* the register for a result's second word */
+	const char *second_result; /* the register for the second word of a result in C, or NULL */
 };
 
 /*
@@ -195,6 +196,10 @@ const struct arch *arch_of(const struct elf *elf);
 const struct abi *abi_of(const struct elf *elf);
 
 struct argument_places abi_argument_places(const struct abi *abi, enum convention convention);
+
+/* The register for the word of a result that lies so far past its first; empty if none is known. */
+struct strview abi_further_result(const struct abi *abi, enum convention convention,
+				  uint64_t distance);
 
 /* Fails unless this kernel can probe the file. */
 const char *arch_check_kernel(const struct elf *elf);

@@ -86,7 +86,7 @@ const struct arch arch_arm64 = {
 		.word_size = 8,
 		.stack_pointer = "sp",
 		.result = "x0",
-		.second_result = { [CONVENTION_C] = "x1", [CONVENTION_GO_REGISTERS] = "x1" },
+		.second_result = "x1",
 		.registers = "x0-x30 lr sp pc pstate",
 		.other_names = "fp=x29 w0/x0 w1/x1 w2/x2 w3/x3 w4/x4 w5/x5 w6/x6 w7/x7",
 		.c = { .registers = "x0 x1 x2 x3 x4 x5 x6 x7", .stack_start = 0 },

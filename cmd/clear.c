@@ -5,6 +5,8 @@
 
 #include "cmd/batch.h"
 #include "cmd/command.h"
+#include "cmd/examine.h"
+#include "find/exclusion.h"
 #include "find/extents.h"
 #include "find/hints.h"
 #include "find/insn_site.h"
@@ -26,22 +28,25 @@ struct removal {
 
 /* A file whose probes are to go. */
 struct cleared_file {
+	const struct probe_spec *spec;
 	const char *path;               /* absolute */
 	const struct mapped_file *file; /* what is at that path; NULL if it has gone */
 	const struct elf *member;       /* of an archive, or NULL for the whole file */
 	struct extents extents;         /* of the selected functions; without a set for all */
+	bool *is_spared;                /* by installed probe, if -N has no REGEXP beside it */
 	size_t doubtful_count; /* of probes that stay, but may be on a choice of an opaque IFUNC */
 };
 
 /* The state of -C. It is static, and left for the program's end to free. */
 struct clearer {
 	const struct query *query;
-	struct cleared_file *files; /* NULL for all */
+	struct cleared_file *files; /* of all the specs */
 	size_t file_count;
 	struct tracefs tracefs;
 	struct installed installed;
 	struct removal *removals; /* one for each installed probe */
-	struct matches matches;
+	struct matches *matches;  /* one for each spec */
+	bool *is_spared;          /* by installed probe, for -N without a FILE; or NULL */
 };
 
 static bool is_on(const struct clearer *clearer, const struct cleared_file *file,
@@ -60,12 +65,15 @@ static bool is_on(const struct clearer *clearer, const struct cleared_file *file
 static bool is_selected(const struct clearer *clearer, const struct installed_probe *item)
 {
 	const char *group = clearer->query->group;
+	size_t index = (size_t)(item - clearer->installed.items);
 
 	if (group && strcmp(item->probe.group, group) != 0)
 		return false;
 	for (size_t i = 0; i < clearer->file_count; i++) {
 		struct cleared_file *file = &clearer->files[i];
 
+		if (file->is_spared && file->is_spared[index])
+			continue;
 		if (!file->extents.set ||
 		    extents_have(&file->extents, item->probe.location.offset) ||
 		    insn_sites_have(file->extents.set, item->probe.location.offset)) {
@@ -75,7 +83,43 @@ static bool is_selected(const struct clearer *clearer, const struct installed_pr
 			file->doubtful_count += is_on(clearer, file, item);
 		}
 	}
-	return !clearer->files;
+	return !clearer->query->spec_count && !(clearer->is_spared && clearer->is_spared[index]);
+}
+
+/* Tells of each installed probe whether -N matches its function. NULL if there is no need to. */
+static bool *find_spared(const struct clearer *clearer, const struct pattern *pattern)
+{
+	if (pattern->text || !pattern->excluded)
+		return NULL;
+
+	size_t count = clearer->installed.count;
+	struct row *rows = xcalloc(count, sizeof(*rows));
+	struct row **sorted = xcalloc(count, sizeof(struct row *));
+	bool *is_spared = xcalloc(count, sizeof(bool));
+
+	for (size_t i = 0; i < count; i++) {
+		rows[i].item = &clearer->installed.items[i];
+		sorted[i] = &rows[i];
+	}
+	/* check_exclusion() has seen that it compiles. */
+	(void)rows_examine(sorted, count, &clearer->tracefs, pattern);
+	for (size_t i = 0; i < count; i++) {
+		is_spared[i] = rows[i].is_excluded;
+		free(rows[i].function);
+	}
+	free(sorted);
+	free(rows);
+	return is_spared;
+}
+
+static void find_all_spared(struct clearer *clearer)
+{
+	clearer->is_spared = find_spared(clearer, &clearer->query->exclusion);
+	for (struct cleared_file *file = clearer->files;
+	     file < clearer->files + clearer->file_count; file++)
+		file->is_spared = file > clearer->files && file[-1].spec == file->spec
+					  ? file[-1].is_spared
+					  : find_spared(clearer, &file->spec->pattern);
 }
 
 /* Returns how many commands it takes: a whole event needs only that of its first probe. */
@@ -126,6 +170,9 @@ static bool remove_selected(struct clearer *clearer)
 {
 	const struct tracefs *tracefs = &clearer->tracefs;
 	bool is_sound = succeeds(installed_read(&clearer->installed, tracefs));
+
+	find_all_spared(clearer);
+
 	size_t count = choose_removals(clearer);
 	const char *verb = tracefs->is_writable && count >= PROGRESS_FROM ? "removing" : NULL;
 
@@ -230,20 +277,23 @@ static const char *take_file(struct cleared_file *file, struct target *target,
 	return target->name ? err : failure("%s: %s", found->name, err);
 }
 
-static void make_room(struct clearer *clearer, size_t file_count)
+static struct cleared_file *add_file(struct clearer *clearer, const struct probe_spec *spec)
 {
-	clearer->file_count = file_count;
-	clearer->files = xcalloc(file_count, sizeof(*clearer->files));
+	struct cleared_file *file = array_add(&clearer->files, &clearer->file_count, sizeof(*file));
+
+	file->spec = spec;
+	return file;
 }
 
-static void take_files(struct clearer *clearer, const char *name)
+static void take_files(struct clearer *clearer, const struct probe_spec *spec,
+		       struct matches *matches)
 {
-	struct matches *matches = &clearer->matches;
+	const char *name = spec->file;
 	struct file_list *list = &matches->list;
 	const char *err = file_list_find(list, name, &matches->scope);
 
 	/* A deleted file cannot show that its commas are part of its name. */
-	if (err && list->is_several && !matches->scope.pids.count && strchr(name, '/')) {
+	if (err && list->is_several && !matches->scope.chosen.pids.count && strchr(name, '/')) {
 		char *message = xstrdup(err);
 
 		file_list_free(list);
@@ -255,31 +305,38 @@ static void take_files(struct clearer *clearer, const char *name)
 	}
 	must(err);
 	matches->files = xcalloc(list->count, sizeof(*matches->files));
-	make_room(clearer, list->count);
 	for (size_t i = 0; i < list->count; i++)
-		must(take_file(&clearer->files[i], &matches->files[i].target, &list->items[i]));
+		must(take_file(add_file(clearer, spec), &matches->files[i].target,
+			       &list->items[i]));
 }
 
-static void take_functions(struct clearer *clearer, const char *name)
+static void take_functions(struct clearer *clearer, const struct probe_spec *spec,
+			   struct matches *matches)
 {
-	struct matches *matches = &clearer->matches;
-
-	matches->pattern = clearer->query->specs->pattern;
-	must(matches_find(
-		matches, &(struct match_request){ .file = name,
-						  .symbol_file = clearer->query->specs->symbol_file,
-						  .any_address = true }));
-	make_room(clearer, matches->count);
+	matches->pattern = spec->pattern;
+	must(matches_find(matches, &(struct match_request){ .file = spec->file,
+							    .symbol_file = spec->symbol_file,
+							    .any_address = true }));
 	for (size_t i = 0; i < matches->count; i++) {
 		const struct target *target = &matches->files[i].target;
-		struct cleared_file *file = &clearer->files[i];
+		struct cleared_file *file = add_file(clearer, spec);
 
 		file->path = target->found.path;
 		file->file = &target->file;
 		must(extents_of(&file->extents, target, &matches->files[i].set));
 	}
 	if (matches->has_nothing)
-		report_warning("%s", hints_explain(matches, name));
+		report_warning("%s", hints_explain(matches, spec->file));
+}
+
+/* A bad regexp must end the command before anything is removed. */
+static void check_exclusion(const struct pattern *pattern)
+{
+	struct matcher matcher = { 0 };
+	const char *err = pattern->excluded ? exclusion_compile(&matcher, pattern) : NULL;
+
+	matcher_free(&matcher);
+	must(err);
 }
 
 int command_clear(const struct query *query)
@@ -287,10 +344,17 @@ int command_clear(const struct query *query)
 	static struct clearer clearer;
 
 	clearer.query = query;
-	clearer.matches.scope.pids = query->pids;
-	if (query->spec_count && query->specs->pattern.text)
-		take_functions(&clearer, query->specs->file);
-	else if (query->spec_count)
-		take_files(&clearer, query->specs->file);
+	clearer.matches = xcalloc(query->spec_count, sizeof(*clearer.matches));
+	check_exclusion(&query->exclusion);
+	for (size_t i = 0; i < query->spec_count; i++) {
+		const struct probe_spec *spec = &query->specs[i];
+
+		clearer.matches[i].scope.chosen = query->chosen;
+		check_exclusion(&spec->pattern);
+		if (spec->pattern.text)
+			take_functions(&clearer, spec, &clearer.matches[i]);
+		else
+			take_files(&clearer, spec, &clearer.matches[i]);
+	}
 	return clear(&clearer);
 }

@@ -5,12 +5,18 @@
 #include <sys/stat.h>
 
 #include "demangle/demangle.h"
-#include "find/functions.h"
+#include "find/exclusion.h"
 #include "find/places.h"
 #include "kernel/probe_inode.h"
 #include "support/memory.h"
 #include "support/report.h"
 #include "support/strview.h"
+
+struct examiner {
+	const struct tracefs *tracefs;
+	const struct pattern *pattern;
+	struct matcher exclusion; /* if the pattern has one */
+};
 
 /* Among the nearest names at or before `offset`, the best known one that reaches it. */
 static const struct function *function_around(const struct function_set *set, uint64_t offset)
@@ -95,9 +101,10 @@ static void judge_age(struct row *row, const struct tracefs *tracefs, const stru
 }
 
 /* The rows share one path, and come oldest first. Returns where that file or member ends. */
-static uint64_t name_functions(const struct tracefs *tracefs, struct row *const *rows, size_t count,
-			       const struct found_file *found, bool demangle_names)
+static uint64_t name_functions(struct examiner *examiner, struct row *const *rows, size_t count,
+			       const struct found_file *found)
 {
+	const struct tracefs *tracefs = examiner->tracefs;
 	struct function_set set = { 0 };
 	struct code_map map = { 0 };
 	struct target target;
@@ -123,7 +130,10 @@ static uint64_t name_functions(const struct tracefs *tracefs, struct row *const 
 		if (!probe_inode_is_on(row->item, &target.file, tracefs))
 			row->is_overwritten = false;
 		else if (function && !row->is_overwritten)
-			row->function = describe(function, offset, demangle_names);
+			row->function = describe(function, offset, examiner->pattern->demangle);
+		if (function && row->function && examiner->pattern->excluded)
+			row->is_excluded = exclusion_match(&examiner->exclusion, &set, &target,
+							   function->offset);
 	}
 	codemap_close(&map);
 	functions_free(&set);
@@ -145,8 +155,7 @@ static uint64_t next_offset(struct row *const *rows, size_t count, uint64_t leas
 	return next;
 }
 
-static void examine_path(const struct tracefs *tracefs, struct row *const *rows, size_t count,
-			 bool demangle_names)
+static void examine_path(struct examiner *examiner, struct row *const *rows, size_t count)
 {
 	const char *path = rows[0]->item->probe.location.path;
 	bool is_archive, is_overwritten = false;
@@ -159,7 +168,7 @@ static void examine_path(const struct tracefs *tracefs, struct row *const *rows,
 	for (uint64_t end = 1; end != UINT64_MAX;) {
 		if (is_archive && !(found.inside = next_offset(rows, count, end)))
 			break;
-		end = name_functions(tracefs, rows, count, &found, demangle_names);
+		end = name_functions(examiner, rows, count, &found);
 	}
 	for (size_t i = 0; i < count; i++)
 		is_overwritten |= rows[i]->is_overwritten;
@@ -178,14 +187,20 @@ static int by_path_then_age(const void *left, const void *right)
 	return order ? order : (a > b) - (a < b);
 }
 
-void rows_examine(struct row **rows, size_t count, const struct tracefs *tracefs,
-		  bool demangle_names)
+const char *rows_examine(struct row **rows, size_t count, const struct tracefs *tracefs,
+			 const struct pattern *pattern)
 {
+	struct examiner examiner = { .tracefs = tracefs, .pattern = pattern };
+	const char *err =
+		pattern->excluded ? exclusion_compile(&examiner.exclusion, pattern) : NULL;
+
 	qsort(rows, count, sizeof(struct row *), by_path_then_age);
-	for (size_t first = 0, end = 0; first < count; first = end) {
+	for (size_t first = 0, end = 0; !err && first < count; first = end) {
 		while (end < count && strcmp(rows[end]->item->probe.location.path,
 					     rows[first]->item->probe.location.path) == 0)
 			end++;
-		examine_path(tracefs, rows + first, end - first, demangle_names);
+		examine_path(&examiner, rows + first, end - first);
 	}
+	matcher_free(&examiner.exclusion);
+	return err;
 }

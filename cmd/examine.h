@@ -3,16 +3,20 @@
 #define CMD_EXAMINE_H
 
 #include "kernel/installed.h"
+#include "names.h"
 
 struct row {
 	const struct installed_probe *item;
 	const char *hits;
 	char *function; /* NULL if unknown */
-	bool is_enabled, is_overwritten;
+	bool is_enabled, is_overwritten, is_excluded;
 };
 
-/* Sets `function` and `is_overwritten`. The rows are in one array; the pointers get sorted. */
-void rows_examine(struct row **rows, size_t count, const struct tracefs *tracefs,
-		  bool demangle_names);
+/*
+ * Sets `function`, `is_overwritten` and `is_excluded`, by the pattern's rules and its `excluded`.
+ * The rows are in one array; the pointers get sorted. Returns NULL or a whole message.
+ */
+const char *rows_examine(struct row **rows, size_t count, const struct tracefs *tracefs,
+			 const struct pattern *pattern);
 
 #endif

@@ -130,10 +130,11 @@ int command_list_installed(const struct query *query)
 	}
 	read_rows(&listing, query->group);
 	busy_each_place(&listing.tracefs, mark_enabled, &listing);
-	rows_examine(listing.sorted, listing.count, &listing.tracefs, query->demangles);
+	must(rows_examine(listing.sorted, listing.count, &listing.tracefs, &query->exclusion));
 	listing_open(&table, query);
 	for (size_t i = 0; i < listing.count; i++)
-		print_row(&table, &listing.rows[i]);
+		if (!listing.rows[i].is_excluded)
+			print_row(&table, &listing.rows[i]);
 	listing_close(&table);
 	return EXIT_DONE;
 }

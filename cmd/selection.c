@@ -14,6 +14,8 @@ static int lack(const char *err)
 
 static enum clone_rule clones_for(const struct query *query, const struct probe_spec *spec)
 {
+	if (spec->follows_abi)
+		return CLONES_IGNORED;
 	if (!spec->pattern.whole_name)
 		return CLONES_NOTED;
 	if (query_is_run(query))
@@ -37,10 +39,10 @@ static const char *why_no_inlined(const struct probe_spec *spec)
 		return "-x or -a takes them";
 	if (spec->omits_inlined)
 		return "--no-inlined leaves them out";
-	if (!spec->entry)
+	if (!spec->entry || spec->is_hit_at_return || spec->side == SIDE_WITHIN)
 		return "they have no return";
 	for (size_t i = 0; i < typed->count; i++) {
-		struct fetch length = fetch_length(&typed->items[i]);
+		struct fetch length = fetch_inner(&typed->items[i]);
 
 		if (is_raw(&typed->items[i]) || is_raw(&length))
 			return "a register or a stack word means nothing there, but argN does";
@@ -52,7 +54,8 @@ static const char *why_no_inlined(const struct probe_spec *spec)
 
 static enum inlined_rule inlined_for(const struct query *query, const struct probe_spec *spec)
 {
-	if (!query_is_run(query) || spec->pattern.selects_inlined || spec->pattern.selects_usdt)
+	if (!query_is_run(query) || spec->pattern.selects_inlined || spec->pattern.selects_usdt ||
+	    spec->follows_abi)
 		return INLINED_IGNORED;
 	if (!why_no_inlined(spec))
 		return INLINED_TAKEN;
@@ -93,7 +96,7 @@ static int find_spec(struct matches *matches, const struct query *query,
 	};
 
 	*matches = (struct matches){
-		.scope = { .pids = query->pids,
+		.scope = { .chosen = query->chosen,
 			   .has_descendants = query_is_run(query),
 			   .command = query->command },
 		.pattern = spec->pattern,
@@ -102,7 +105,8 @@ static int find_spec(struct matches *matches, const struct query *query,
 	matches->pattern.clones = clones_for(query, spec);
 	matches->pattern.inlined = inlined_for(query, spec);
 	must(matches_find(matches, &request));
-	return matches->has_nothing ? lack(hints_explain(matches, spec->file)) : EXIT_DONE;
+	return matches->has_nothing && !spec->is_optional ? lack(hints_explain(matches, spec->file))
+							  : EXIT_DONE;
 }
 
 int selection_find(struct selection *selection, const struct query *query)
@@ -142,7 +146,8 @@ int selection_plan(struct selection *selection, const struct query *query)
 	for (size_t i = 0; i < query->spec_count; i++) {
 		const struct probe_spec *spec = &query->specs[i];
 
-		if (!points_of_spec(&plan->points, spec).count)
+		if (!points_of_spec(&plan->points, spec).count &&
+		    !selection->matches[i].has_nothing)
 			return lack(failure("%s: every match was skipped", spec->file));
 		warn_of_copies(&selection->matches[i], spec);
 	}

@@ -276,7 +276,7 @@ static void take_records(struct tracer *tracer, uint64_t horizon)
 
 static void report_until(struct tracer *tracer, uint64_t time)
 {
-	pipeline_flush(tracer->pipeline, time - tracer->schedule.start);
+	pipeline_flush(tracer->pipeline, time, time - tracer->schedule.start);
 	output_flush(tracer->output);
 }
 
@@ -287,6 +287,8 @@ static void catch_up(struct tracer *tracer, uint64_t time)
 
 	while (schedule->next_report < earlier(time, schedule->end) && !tracer->output->error) {
 		take_records(tracer, schedule->next_report);
+		if (tracer->query->shows_only_open)
+			hits_show_open(&tracer->hits, schedule->next_report);
 		report_until(tracer, schedule->next_report);
 		schedule->next_report += tracer->query->interval;
 	}
@@ -322,7 +324,7 @@ static void open_ids(struct tracer *tracer)
 {
 	const struct query *query = tracer->query;
 	bool follows = shows_ids(tracer) || tracer->recorder.run->stack_size;
-	bool maps = (follows || query->pids.count) && query_has_local_pids(query);
+	bool maps = (follows || chosen_has_any(&query->chosen)) && query_has_local_pids(query);
 
 	tracer->tracee.ids = ids_of(tracer);
 	must(task_ids_open(ids_of(tracer), &tracer->instance, maps, follows));
@@ -330,7 +332,8 @@ static void open_ids(struct tracer *tracer)
 
 static void mute_readers(struct tracer *tracer)
 {
-	struct pid_list threads = pipe_peers_find(tracer->output->descriptor, &tracer->query->pids);
+	struct pid_list named = chosen_named(&tracer->query->chosen);
+	struct pid_list threads = pipe_peers_find(tracer->output->descriptor, &named);
 	struct hits *hits = &tracer->hits;
 
 	must(task_ids_to_recorded(ids_of(tracer), &threads));
@@ -344,8 +347,8 @@ static void arm(struct tracer *tracer)
 	const struct query *query = tracer->query;
 	struct filewatch *filewatch = &tracer->filewatch;
 
-	if (query->pids.count)
-		must(tracee_attach(&tracer->tracee, &tracer->instance, &query->pids));
+	if (chosen_has_any(&query->chosen))
+		must(tracee_attach(&tracer->tracee, &tracer->instance, &query->chosen));
 	diagnose_begin(&tracer->diagnosis, tracer->matches, tracer->plan, filewatch,
 		       &tracer->tracee.processes);
 	filewatch_open(filewatch, tracer->plan, query->command);
@@ -403,6 +406,15 @@ static void start_recording(struct tracer *tracer)
 	tracer->is_recording = true;
 }
 
+static const char *noun_of_points(const struct query *query)
+{
+	size_t markers = 0;
+
+	for (size_t i = 0; i < query->spec_count; i++)
+		markers += query->specs[i].pattern.selects_usdt;
+	return markers == query->spec_count ? "marker" : markers ? "place" : "function";
+}
+
 static void start(struct tracer *tracer)
 {
 	size_t count = tracer->plan->points.count - tracer->recorder.refused_point_count;
@@ -413,8 +425,7 @@ static void start(struct tracer *tracer)
 	if (tracer->query->command)
 		return;
 	hits_survey(&tracer->hits, &tracer->tracee.processes);
-	report_warning("watching %zu %s%s; Ctrl-C ends it", count,
-		       tracer->query->specs->pattern.selects_usdt ? "marker" : "function",
+	report_warning("watching %zu %s%s; Ctrl-C ends it", count, noun_of_points(tracer->query),
 		       count == 1 ? "" : "s");
 }
 
@@ -459,6 +470,22 @@ static bool has_unseen_return(const struct point *point, void *context)
 	return point->call_sites && calls->has_unseen_return[point->number];
 }
 
+static void report_loss(const struct query *query, uint64_t lost)
+{
+	const char *harm =
+		query->shows_only_open
+			? "the answer is unsound, since what is shown as open may have ended, and what is open may be missing"
+		: query->has_spans
+			? "the spans around them have no time, and all totals are lower bounds"
+		: query->sum_count ? "all totals are lower bounds, and the sums lack their values"
+				   : "all totals are lower bounds";
+
+	report_error("%" PRIu64 " event%s lost, so %s: they came too fast; %s", lost,
+		     lost == 1 ? " was" : "s were", harm,
+		     query->finds_leaks ? "-k caller, or a lower --stack-bytes, records less"
+					: "probe fewer functions, or use -w");
+}
+
 static int conclude(struct tracer *tracer)
 {
 	const struct query *query = tracer->query;
@@ -488,10 +515,14 @@ static int conclude(struct tracer *tracer)
 	report_until(tracer, tracer->schedule.end);
 	pipeline_warn(tracer->pipeline);
 	frames_warn(&hits->calls.frames);
+	members_warn(&hits->members);
+	if (query->shows_only_open && !query->command)
+		report_warning("%s: shows only what began during the run",
+			       query->finds_leaks ? "--leaks" : "--open");
 	if (lost && !output->error)
-		report_error("%" PRIu64 " event%s lost, so all totals are lower bounds: "
-			     "they came too fast; probe fewer functions, or use -w",
-			     lost, lost == 1 ? " was" : "s were");
+		report_loss(query, lost);
+	is_sound &= !(query->shows_only_open &&
+		      (lost || sink_chain_is_unsound(tracer->pipeline->first)));
 	diagnose_explain(&tracer->diagnosis, hits, tracer->pipeline->call_counts,
 			 &tracer->tracee.processes);
 	is_sound &= succeeds(output_close(output));
@@ -518,16 +549,21 @@ int tracer_run(const struct tracer_job *job)
 	};
 	must(output_open(tracer->output, query, tracer->plan, stop_if_over, tracer));
 	hits_init(&tracer->hits, job->run, job->pipeline->first);
+	if (query->chosen.cgroup_count)
+		must(members_open(&tracer->hits.members, &query->chosen,
+				  &tracer->hits.calls.processes));
 	recorder_init(&tracer->recorder, &tracer->instance, &tracer->hits);
 	own_traps_find(job->run);
-	must(watcher_start(&tracer->watcher,
-			   &(struct meter_request){
-				   .run_plan = job->run,
-				   .run = &tracer->instance.run,
-				   .matches = job->matches,
-				   .budget = tracer->budget,
-				   .has_selection = query->command || query->pids.count,
-			   }));
+	must(watcher_start(
+		&tracer->watcher,
+		&(struct meter_request){
+			.run_plan = job->run,
+			.run = &tracer->instance.run,
+			.matches = job->matches,
+			.budget = tracer->budget,
+			.has_selection = query->command || chosen_has_any(&query->chosen),
+			.wanted = tracer->hits.members.wanted,
+		}));
 	make_instance(tracer);
 	open_ids(tracer);
 	arm(tracer);

@@ -24,6 +24,7 @@ enum dw_tag {
 	DW_TAG_subprogram = 0x2e,
 	DW_TAG_variant_part = 0x33,
 	DW_TAG_variable = 0x34,
+	DW_TAG_namespace = 0x39,
 	DW_TAG_volatile_type = 0x35,
 	DW_TAG_restrict_type = 0x37,
 	DW_TAG_unspecified_type = 0x3b,

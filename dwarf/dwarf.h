@@ -48,7 +48,7 @@ struct dwarf_site {
 	const char *function; /* as a symbol would spell it, so mangled in C++ and Rust; or NULL */
 	uint32_t view, line;  /* private */
 	bool is_inlined;
-	bool sees_locals; /* or else only parameters */
+	bool sees_locals; /* or else only parameters and globals */
 	bool may_miss;    /* the line or copy is in several parts, and a pass may skip this one */
 	enum dwarf_start start; /* of a copy */
 	bool is_wrapper;        /* the copy is of a header's stand-in for a function, as for
@@ -116,7 +116,8 @@ struct dwarf_computation {
 struct dwarf_value {
 	uint64_t size; /* in bytes; of a string, that of its array or else 0 */
 	enum dwarf_kind kind;
-	uint8_t bit_count, bit_shift;         /* of a bit field, counted from the low end */
+	bool is_untyped;              /* only a symbol tells of it, so `kind` goes by its size */
+	uint8_t bit_count, bit_shift; /* of a bit field, counted from the low end */
 	struct dwarf_place place, length;     /* `length` only for DWARF_COUNTED */
 	struct dwarf_computation computation; /* stands in for the place, as a register would */
 };
@@ -128,6 +129,13 @@ struct dwarf_value {
  */
 const char *dwarf_value(struct dwarf *dwarf, const struct dwarf_site *site, struct strview path,
 			struct dwarf_value *value);
+
+/* Searches all units for the variable at that address. Gives a private number, or 0 if none is. */
+uint64_t dwarf_variable_at(struct dwarf *dwarf, uint64_t address);
+
+/* As dwarf_value(), for such a variable. `members` is what follows its name, such as ->a.b. */
+const char *dwarf_global_value(struct dwarf *dwarf, uint64_t variable, struct strview members,
+			       struct dwarf_value *value);
 
 /* The address of a variable that the site's unit defines outside any function; or 0. */
 uint64_t dwarf_global_address(struct dwarf *dwarf, const struct dwarf_site *site,

@@ -225,13 +225,45 @@ static struct strview next_name(const char **at, const char *end)
 	return strview_between(start, stop);
 }
 
+/* The object is at its variable. `at` is the rest of the path, or NULL. */
+static void follow_members(struct object *object, bool is_escaped, const char *at, const char *end,
+			   struct dwarf_value *value)
+{
+	struct dwarf *dwarf = object->dwarf;
+	struct debug_entry type;
+
+	type_of(&object->variable, &type);
+	if (is_escaped && !dwarf->refusal) {
+		object_follow(object);
+		type_of(&type, &type);
+	}
+	while (at && !dwarf->refusal)
+		enter_member(object, &type, next_name(&at, end), value);
+	if (!dwarf->refusal)
+		read_value(object, &type, value);
+}
+
+const char *dwarf_global_value(struct dwarf *dwarf, uint64_t variable, struct strview members,
+			       struct dwarf_value *value)
+{
+	const char *at = members.length ? members.start + 1 + (*members.start == '-') : NULL;
+	struct dwarf_site site = { .scope = variable };
+	struct object object;
+
+	dwarf_begin(dwarf);
+	*value = (struct dwarf_value){ 0 };
+	object_start(&object, dwarf, &site, &value->computation);
+	entry_inherit(&object.variable);
+	follow_members(&object, false, at, members.start + members.length, value);
+	return dwarf_end(dwarf);
+}
+
 const char *dwarf_passed_value(struct dwarf *dwarf, const struct dwarf_site *site,
 			       const struct dwarf_passed *passed, struct strview path,
 			       struct dwarf_value *value)
 {
 	const char *at = path.start, *end = at + path.length;
 	struct object object;
-	struct debug_entry type;
 
 	dwarf_begin(dwarf);
 	*value = (struct dwarf_value){ 0 };
@@ -240,15 +272,7 @@ const char *dwarf_passed_value(struct dwarf *dwarf, const struct dwarf_site *sit
 
 	bool is_escaped = variable_find(dwarf, site, next_name(&at, end), &object.variable);
 
-	type_of(&object.variable, &type);
-	if (is_escaped && !dwarf->refusal) {
-		object_follow(&object);
-		type_of(&type, &type);
-	}
-	while (at && !dwarf->refusal)
-		enter_member(&object, &type, next_name(&at, end), value);
-	if (!dwarf->refusal)
-		read_value(&object, &type, value);
+	follow_members(&object, is_escaped, at, end, value);
 	return dwarf_end(dwarf);
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "dwarf/operation.h"
+#include "dwarf/split.h"
 #include "support/report.h"
 #include "support/strview.h"
 
@@ -107,24 +108,48 @@ static uint64_t find_global(struct debug_entry *entry, struct strview name)
 	return 0;
 }
 
+/* 0 unless its location is just an address. */
+static uint64_t fixed_address(const struct debug_entry *entry)
+{
+	struct debug_cursor cursor = { entry->next.unit, entry->values[ATTR_LOCATION] };
+
+	if (entry->classes[ATTR_LOCATION] != CLASS_BLOCK || !entry->block_sizes[ATTR_LOCATION])
+		return 0;
+
+	struct operation operation = operation_read(&cursor);
+
+	return operation.code == DW_OP_addr && cursor.at == entry_block_end(entry, ATTR_LOCATION)
+		       ? operation.first
+		       : 0;
+}
+
 uint64_t dwarf_global_address(struct dwarf *dwarf, const struct dwarf_site *site,
 			      const char *symbol)
 {
 	struct debug_entry entry;
-	struct operation operation = { 0 };
 
 	dwarf_begin(dwarf);
 	entry_read(dwarf, site->scope, &entry);
 	entry_read(dwarf, find_global(&entry, strview_of(symbol)), &entry);
 
-	struct debug_cursor cursor = { entry.next.unit, entry.values[ATTR_LOCATION] };
+	uint64_t address = fixed_address(&entry);
 
-	if (entry.classes[ATTR_LOCATION] == CLASS_BLOCK)
-		operation = operation_read(&cursor);
-	if (dwarf_end(dwarf) || operation.code != DW_OP_addr ||
-	    cursor.at != entry_block_end(&entry, ATTR_LOCATION))
-		return 0;
-	return operation.first;
+	return dwarf_end(dwarf) ? 0 : address;
+}
+
+uint64_t dwarf_variable_at(struct dwarf *dwarf, uint64_t address)
+{
+	struct debug_entry entry;
+	uint64_t found = 0;
+
+	dwarf_begin(dwarf);
+	for (size_t i = 0; !found && unit_next(dwarf, DEBUG_INFO, &i, &entry);) {
+		split_enter(&entry);
+		while (!found && entry_next(&entry, entry.tag == DW_TAG_namespace))
+			if (entry.tag == DW_TAG_variable && fixed_address(&entry) == address)
+				found = entry.position;
+	}
+	return dwarf_end(dwarf) ? 0 : found;
 }
 
 bool variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct strview name,
@@ -140,7 +165,7 @@ bool variable_find(struct dwarf *dwarf, const struct dwarf_site *site, struct st
 				       .name = name };
 
 	scope_search_run(&search, site->scope, 0);
-	if (!search.position && site->sees_locals && site->scope)
+	if (!search.position && site->scope)
 		search.position = find_global(entry, name);
 	known_close(dwarf, known,
 		    search.position     ? NULL

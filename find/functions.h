@@ -45,6 +45,7 @@ struct function_set {
 	struct name_list inlined;     /* the functions with inlined copies that get no probe */
 	bool lacks_places_of_inlined; /* since no DWARF describes them */
 	struct name_table split;      /* the matches that a .part symbol is split from */
+	bool has_excluded;            /* see exclusion.h */
 	size_t left_mangled;   /* names that were malformed or past a limit of the demangler */
 	const char *why_empty; /* as a whole message, if that is known; or NULL */
 

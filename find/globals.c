@@ -1,5 +1,6 @@
 #include "find/globals.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "find/codemap.h"
@@ -11,6 +12,9 @@
 struct namesake {
 	uint64_t address, size;
 	uint32_t next; /* an index plus 1 */
+	uint8_t type;
+	bool has_searched; /* DWARF, for `variable` */
+	uint64_t variable; /* see dwarf_variable_at() */
 };
 
 /* A variable that other files can take the place of. */
@@ -26,6 +30,7 @@ struct globals {
 	bool has_names, has_exports;
 	bool has_locals;         /* or else they were stripped, and any may have shared a name */
 	struct name_table names; /* each value is an index plus 1 */
+	struct name_table thread_locals;
 	struct namesake *namesakes;
 	struct export *exports;
 	size_t namesake_count, export_count;
@@ -63,18 +68,20 @@ static void index_names(struct globals *globals, const struct elf *elf, uint32_t
 			continue;
 		if (symbol.type == STT_FILE)
 			is_in_source = *symbol.name;
-		if (symbol.section == SHN_UNDEF || symbol.type == STT_TLS ||
-		    symbol.type == STT_FILE)
+		if (symbol.section == SHN_UNDEF || symbol.type == STT_FILE)
 			continue;
 		if (__builtin_sub_overflow(allowance, strlen(symbol.name), &allowance))
 			return;
 		globals->has_locals |= is_in_source && type == SHT_SYMTAB && is_static(&symbol);
 
-		struct name_slot *slot = name_table_add(&globals->names, symbol.name);
+		struct name_slot *slot = name_table_add(
+			symbol.type == STT_TLS ? &globals->thread_locals : &globals->names,
+			symbol.name);
 
 		*(struct namesake *)array_add(&globals->namesakes, &globals->namesake_count,
 					      sizeof(struct namesake)) =
-			(struct namesake){ symbol.value, symbol.size, slot->value };
+			(struct namesake){ symbol.value, symbol.size, slot->value,
+					   .type = symbol.type };
 		slot->value = (uint32_t)globals->namesake_count;
 	}
 }
@@ -165,11 +172,10 @@ static void choose_by_code(struct choice *choice, const struct target *target, u
 							  search_callee, choice);
 }
 
-const char *globals_find(struct globals *globals, const char *name, uint64_t user,
-			 uint64_t *address)
+/* NULL if the file has no such symbol. */
+static const struct name_slot *look_up(struct globals *globals, const char *name)
 {
 	const struct target *target = globals->target;
-	struct dwarf_site site;
 
 	if (!globals->has_names) {
 		globals->has_names = true;
@@ -178,16 +184,30 @@ const char *globals_find(struct globals *globals, const char *name, uint64_t use
 		if (debug_file_has_names(&target->debug))
 			index_names(globals, &target->debug.elf, SHT_SYMTAB);
 	}
+	return name_table_find(&globals->names, name);
+}
 
-	const struct name_slot *slot = name_table_find(&globals->names, name);
+static struct choice choose_all(struct globals *globals, const struct name_slot *slot)
+{
+	struct choice all = { globals, .first = slot->value };
+
+	for (uint32_t i = all.first; i && !all.is_ambiguous; i = globals->namesakes[i - 1].next)
+		choose(&all, globals->namesakes[i - 1].address);
+	return all;
+}
+
+const char *globals_find(struct globals *globals, const char *name, uint64_t user,
+			 uint64_t *address)
+{
+	const struct target *target = globals->target;
+	const struct name_slot *slot = look_up(globals, name);
+	struct dwarf_site site;
 
 	if (!slot)
 		return "the file has no such symbol";
 
-	struct choice all = { globals, .first = slot->value }, used = all;
+	struct choice all = choose_all(globals, slot), used = { globals, .first = slot->value };
 
-	for (uint32_t i = all.first; i && !all.is_ambiguous; i = globals->namesakes[i - 1].next)
-		choose(&all, globals->namesakes[i - 1].address);
 	*address = all.address;
 	if (!all.is_ambiguous && globals->has_locals)
 		return NULL;
@@ -201,6 +221,104 @@ const char *globals_find(struct globals *globals, const char *name, uint64_t use
 	return all.is_ambiguous
 		       ? "several symbols have that name"
 		       : "the file is stripped, so the name may be that of a static variable";
+}
+
+/* Without DWARF, what has the size of an integer is taken for one. */
+static void take_untyped(struct dwarf_value *value, uint64_t address, uint64_t size)
+{
+	*value = (struct dwarf_value){
+		.size = size,
+		.kind = size <= 8 && size && !(size & (size - 1)) ? DWARF_UNSIGNED
+								  : DWARF_AGGREGATE,
+		.is_untyped = true,
+		.place = { address, .depth = 1, .base = DWARF_ADDRESS },
+	};
+}
+
+struct import_search {
+	struct elf_symbols symbols;
+	const char *name;
+	uint32_t type;
+	uint64_t slot;
+};
+
+static bool note_import(const struct elf_relocation *relocation, void *context)
+{
+	struct import_search *search = context;
+	struct elf_symbol symbol;
+
+	if (relocation->type == search->type &&
+	    elf_symbol(&search->symbols, relocation->symbol, &symbol) &&
+	    symbol.type == STT_OBJECT && !strcmp(symbol.name, search->name))
+		search->slot = relocation->address;
+	return !search->slot;
+}
+
+/* Another file's variable is reached through the GOT. Its size is not known here. */
+static bool take_import(const struct target *target, const char *name, struct dwarf_value *value)
+{
+	struct import_search search = { .name = name,
+					.type = target->arch->relocations.global_data };
+
+	if (search.type && !elf_symbols_open(&search.symbols, &target->elf, SHT_DYNSYM))
+		elf_each_relocation(&target->elf, note_import, &search);
+	if (!search.slot)
+		return false;
+	take_untyped(value, search.slot, target->elf.word_size);
+	value->place.depth++;
+	return true;
+}
+
+static const char *evaluate(struct globals *globals, const struct name_slot *slot,
+			    struct strview members, uint64_t user, struct dwarf_value *value)
+{
+	struct choice all = choose_all(globals, slot);
+	struct namesake *symbol = &globals->namesakes[slot->value - 1];
+	const char *cause =
+		all.is_ambiguous ? globals_find(globals, slot->name, user, &all.address) : NULL;
+
+	while (!cause && symbol->address != all.address && symbol->next)
+		symbol = &globals->namesakes[symbol->next - 1];
+	errno = EINVAL;
+	if (cause || symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC)
+		return cause ? cause : "is a function, and no variable";
+	if (!symbol->has_searched && !debuginfo_open(globals->debuginfo, globals->target))
+		symbol->variable = dwarf_variable_at(globals->debuginfo->dwarf, all.address);
+	symbol->has_searched = true;
+	if (symbol->variable)
+		return dwarf_global_value(globals->debuginfo->dwarf, symbol->variable, members,
+					  value);
+	take_untyped(value, all.address, symbol->size);
+	errno = EINVAL;
+	return members.length ? "no DWARF describes its members; give an offset, as in +8(NAME):u32"
+			      : NULL;
+}
+
+/* Go's names hold dots, so the longest start of the path that is a symbol is taken. */
+const char *globals_value(struct globals *globals, struct strview path, uint64_t user,
+			  struct dwarf_value *value)
+{
+	AUTOFREE char *name = xasprintf("%.*s", (int)path.length, path.start);
+
+	for (size_t length = path.length; length; length--) {
+		struct strview members = strview_from(path, length);
+
+		if (members.length && *members.start != '.' && !strview_has_prefix(members, "->"))
+			continue;
+		name[length] = '\0';
+
+		const struct name_slot *slot = look_up(globals, name);
+
+		if (slot)
+			return evaluate(globals, slot, members, user, value);
+		if (!members.length && take_import(globals->target, name, value))
+			return NULL;
+		errno = ENODATA;
+		if (name_table_find(&globals->thread_locals, name))
+			return "thread-local, so the kernel cannot find it";
+	}
+	errno = ENOENT;
+	return "the file has no such symbol";
 }
 
 static bool is_replaceable(const struct elf_symbol *symbol)
@@ -307,6 +425,7 @@ const char *globals_redirect(struct globals *globals, struct dwarf_place *place)
 void globals_close(struct globals *globals)
 {
 	name_table_free(&globals->names);
+	name_table_free(&globals->thread_locals);
 	free(globals->namesakes);
 	free(globals->exports);
 	number_table_free_items(&globals->slots);

@@ -8,6 +8,13 @@
 struct globals *globals_open(const struct target *target, struct debuginfo *debuginfo);
 void globals_close(struct globals *globals);
 
+/*
+ * Evaluates a path that starts with the symbol of a variable, for the code at address `user`: by
+ * its DWARF, or else as a value that `is_untyped`. Fails as dwarf_value() does.
+ */
+const char *globals_value(struct globals *globals, struct strview path, uint64_t user,
+			  struct dwarf_value *value);
+
 /* The next two functions fail with the cause alone, which is a literal. */
 
 /* Finds the symbol that the assembler meant by this name, in the instruction at address `user`. */

@@ -64,8 +64,8 @@ uint64_t gocode_entry(const struct target *target, uint64_t start)
 		       : start;
 }
 
-static void each_memmove(const struct target *target, const struct go_function *caller,
-			 address_visitor *visit, void *context)
+static void each_call(const struct target *target, const struct go_function *caller,
+		      const char *name, address_visitor *visit, void *context)
 {
 	struct go_function callee;
 	struct instruction next;
@@ -77,9 +77,18 @@ static void each_memmove(const struct target *target, const struct go_function *
 			return;
 		if (next.flow == FLOW_CALL &&
 		    go_table_function_at(&target->go, next.target, &callee) &&
-		    strcmp(callee.name, "runtime.memmove") == 0)
+		    strcmp(callee.name, name) == 0)
 			visit(at, context);
 	}
+}
+
+static bool find_function(const struct target *target, const char *name,
+			  struct go_function *function)
+{
+	for (size_t i = 0; go_table_function(&target->go, i, function); i++)
+		if (strcmp(function->name, name) == 0)
+			return true;
+	return false;
 }
 
 enum convention gocode_each_stack_copy(const struct target *target, address_visitor *visit,
@@ -91,13 +100,47 @@ enum convention gocode_each_stack_copy(const struct target *target, address_visi
 	struct go_function function;
 
 	for (size_t mover = 0; mover < COUNT_OF(movers); mover++) {
-		for (size_t i = 0; go_table_function(&target->go, i, &function); i++) {
-			if (strcmp(function.name, movers[mover]) != 0)
-				continue;
-			convention = go_table_convention(&target->go, function.address);
-			each_memmove(target, &function, visit, context);
-			break;
-		}
+		if (!find_function(target, movers[mover], &function))
+			continue;
+		convention = go_table_convention(&target->go, function.address);
+		each_call(target, &function, "runtime.memmove", visit, context);
 	}
 	return convention;
+}
+
+/* Such a function's first act is to call deferreturn. */
+void gocode_each_recovery(const struct target *target, address_visitor *visit, void *context)
+{
+	struct go_function function;
+
+	if (find_function(target, "runtime.deferreturn", &function))
+		visit(gocode_entry(target, function.address), context);
+}
+
+void gocode_each_goexit(const struct target *target, address_visitor *visit, void *context)
+{
+	struct go_function function;
+
+	if (find_function(target, "runtime.Goexit", &function))
+		each_call(target, &function, "runtime.goexit1", visit, context);
+}
+
+/* The package that has them has moved from release to release, but they have kept their names. */
+void gocode_each_syscall_return(const struct target *target, address_visitor *visit, void *context)
+{
+	struct go_function function;
+	struct instruction next;
+
+	for (size_t i = 0; go_table_function(&target->go, i, &function); i++) {
+		if (!strstr(function.name, "Syscall") || strstr(function.name, "Vfork"))
+			continue;
+		for (uint64_t at = function.address; at - function.address < function.size;) {
+			codemap_decode(target, at, NULL, &next);
+			if (next.flow == FLOW_INVALID)
+				break;
+			at += next.length;
+			if (next.is_system_call)
+				visit(at, context);
+		}
+	}
 }

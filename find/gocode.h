@@ -1,4 +1,4 @@
-/* Reads Go's code for what its growing stacks mean to probes. This needs the machine's decoder. */
+/* Reads Go's code for what its runtime means to probes. This needs the machine's decoder. */
 #ifndef FIND_GOCODE_H
 #define FIND_GOCODE_H
 
@@ -19,5 +19,14 @@ uint64_t gocode_entry(const struct target *target, uint64_t start);
  */
 enum convention gocode_each_stack_copy(const struct target *target, address_visitor *visit,
 				       void *context);
+
+/* Visits the place that a function goes on at once it has recovered from a panic. */
+void gocode_each_recovery(const struct target *target, address_visitor *visit, void *context);
+
+/* Visits the call by which runtime.Goexit() ends its goroutine. */
+void gocode_each_goexit(const struct target *target, address_visitor *visit, void *context);
+
+/* Visits the instruction after each system call that Go's packages make; not the runtime's own. */
+void gocode_each_syscall_return(const struct target *target, address_visitor *visit, void *context);
 
 #endif

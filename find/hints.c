@@ -474,6 +474,8 @@ const char *hints_explain(struct matches *matches, const char *file)
 	enum report_level level = report_level;
 	uint64_t number;
 
+	if (matches->has_excluded)
+		return failure("%s: -N leaves out every match", file);
 	if (!pattern->text && pattern->selects_usdt)
 		return failure("%s: has no USDT markers", file);
 	if (!pattern->text) {

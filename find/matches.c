@@ -13,7 +13,7 @@ static const char *search_file(struct matches *matches, const struct found_file 
 
 	file->set = (struct function_set){ 0 };
 	/* A process may run code from any file, as a compiler inside it does. */
-	if (err && matches->list.is_all && !file->target.elf.machine) {
+	if (err && ((matches->list.is_all && !file->target.elf.machine) || found->is_globbed)) {
 		report_detail("%s", err);
 		err = NULL;
 	} else if (!err && !(request->needs_kernel && (err = target_check_kernel(&file->target)))) {
@@ -29,6 +29,7 @@ static const char *search_file(struct matches *matches, const struct found_file 
 		else if (file->set.count)
 			report_warning("%s", lack);
 	}
+	matches->has_excluded |= file->set.has_excluded;
 	for (size_t i = 0; i < file->set.clone_count; i++)
 		name_list_add(&matches->clones, "%s", file->set.clones[i].name);
 	matches->has_nothing &= functions_are_none(&file->set);
@@ -74,6 +75,23 @@ void matches_tag_files(struct matches *matches, size_t count)
 	}
 }
 
+static void note_unmapped(const struct matches *matches, const char *file)
+{
+	struct name_list unmapped = { 0 };
+
+	for (size_t i = 0; i < matches->count; i++) {
+		const struct found_file *found = &matches->files[i].target.found;
+
+		if (found->is_globbed && !found->pid)
+			name_list_add(&unmapped, "%s", basename(found->path));
+	}
+
+	AUTOFREE char *names = name_list_take(&unmapped);
+
+	if (names)
+		report_warning("%s: no process of -p maps these now: %s", file, names);
+}
+
 const char *matches_find(struct matches *matches, const struct match_request *request)
 {
 	const struct file_list *list = &matches->list;
@@ -94,6 +112,8 @@ const char *matches_find(struct matches *matches, const struct match_request *re
 		err = search_file(matches, &list->items[i], request);
 	if (!err && list->is_several)
 		matches_tag_files(matches, 1);
+	if (!err && matches->scope.chosen.pids.count)
+		note_unmapped(matches, request->file);
 	return err;
 }
 

@@ -19,6 +19,7 @@ struct matches {
 	struct matched_file *files;
 	size_t count;
 	struct name_list clones; /* that CLONES_NOTED found beside the matches */
+	bool has_excluded;       /* -N has left out some */
 	bool has_nothing;        /* then `files` is empty, unless FILE means only one */
 };
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "find/exclusion.h"
 #include "find/inlined.h"
 #include "find/insn_site.h"
 #include "find/places.h"
@@ -62,7 +63,7 @@ static const char *select_matching(struct function_set *set, const struct target
 {
 	if (pattern->selects_usdt)
 		return usdt_matching(set, target, matcher);
-	if (!matcher && pattern->allows_shards && !pattern->selects_inlined)
+	if (!matcher && pattern->allows_shards && !pattern->selects_inlined && !pattern->excluded)
 		return functions_first_shard(set, target, pattern->demangle);
 
 	const char *err = functions_matching(set, target, matcher, pattern->demangle);
@@ -254,7 +255,7 @@ const char *select_functions(struct function_set *set, const struct target *targ
 	if (!err && pattern->inlined &&
 	    (is_by_name || (functions_are_none(set) && !set->why_empty)))
 		err = select_copies(set, target, pattern);
-	if (err)
+	if (err || (pattern->excluded && (err = exclusion_apply(set, target, pattern))))
 		return err;
 	places_judge_labels(set, target);
 	insn_sites_finish(set, target);

@@ -48,6 +48,10 @@ static enum fetch_base parse_base(struct fetch *fetch, struct strview word)
 		fetch->register_name = (struct strview){ word.start + 1, word.length - 1 };
 		return FETCH_REGISTER;
 	}
+	if (is_numbered(word, *word.start == '$' ? "$retval" : "retval", &fetch->number)) {
+		fetch->number--;
+		return FETCH_RETVAL;
+	}
 	for (enum fetch_base base = FETCH_STACK; base <= FETCH_ARGUMENT; base++) {
 		const char *name = fetch_base_names[base];
 
@@ -61,8 +65,8 @@ static enum fetch_base parse_base(struct fetch *fetch, struct strview word)
 	if (!is_identifier_char(*word.start) || isdigit((unsigned char)*word.start))
 		return FETCH_OTHER;
 	fetch->path = word;
-	/* "caller" and "stack" are a run's own values, unless a type or more text follows. */
-	return wordlist_has("caller stack", word) &&
+	/* These are a run's own values, unless a type or more text follows. */
+	return wordlist_has("caller stack syserr", word) &&
 			       word.start + word.length == fetch->typed.start + fetch->typed.length
 		       ? FETCH_OTHER
 		       : FETCH_VARIABLE;
@@ -85,17 +89,10 @@ static void add_innermost(struct fetch *fetch, struct strview offset)
 	fetch->dereferences[0].spelling = offset;
 }
 
-const char *fetch_parse(struct fetch *fetch, struct strview text)
+static const char *parse_body(struct fetch *fetch, const char *at, const char *end)
 {
-	const char *end = text.start + text.length, *equals = find(text.start, end, '=');
-	const char *at = equals < end ? equals + 1 : text.start, *colon = find(at, end, ':'), *open;
+	const char *colon = find(at, end, ':'), *open;
 
-	*fetch = (struct fetch){ .is_named = equals < end, .typed = text };
-	if (fetch->is_named) {
-		if (equals - text.start > TRACEFS_MAX_ARGUMENT_NAME)
-			return "its name is longer than the kernel's limit of 32 bytes";
-		memcpy(fetch->name, text.start, (size_t)(equals - text.start));
-	}
 	for (; (open = find(at, colon, '(')) < colon && (*at == '+' || *at == '-'); at = open + 1) {
 		if (fetch->depth == FETCH_MAX_TYPED_DEPTH)
 			return "it is longer than the kernel's limit of 63 bytes";
@@ -110,6 +107,37 @@ const char *fetch_parse(struct fetch *fetch, struct strview text)
 	if (colon < end)
 		set_type(fetch, strview_between(colon + 1, end));
 	return NULL;
+}
+
+/* A factor of the return is taken for the first, since the product is known only then. */
+static const char *parse_product(struct fetch *fetch, struct strview left, struct strview right)
+{
+	struct fetch second = { 0 };
+	const char *cause = parse_body(&second, right.start, right.start + right.length);
+	struct strview first = second.base == FETCH_RETVAL ? right : left;
+
+	if (!left.length || !right.length || memchr(right.start, '*', right.length))
+		return "a product has two factors, as in arg1*arg2";
+	fetch->factor = second.base == FETCH_RETVAL ? left : right;
+	if (!fetch->is_named)
+		stpcpy(fetch->name, "product");
+	return cause ? cause : parse_body(fetch, first.start, first.start + first.length);
+}
+
+const char *fetch_parse(struct fetch *fetch, struct strview text)
+{
+	const char *end = text.start + text.length, *equals = find(text.start, end, '=');
+	const char *at = equals < end ? equals + 1 : text.start, *star = find(at, end, '*');
+
+	*fetch = (struct fetch){ .is_named = equals < end, .typed = text };
+	if (fetch->is_named) {
+		if (equals - text.start > TRACEFS_MAX_ARGUMENT_NAME)
+			return "its name is longer than the kernel's limit of 32 bytes";
+		memcpy(fetch->name, text.start, (size_t)(equals - text.start));
+	}
+	if (star == end || find(at, star, '"') < star)
+		return parse_body(fetch, at, end);
+	return parse_product(fetch, strview_between(at, star), strview_between(star + 1, end));
 }
 
 const char *fetch_blame(const struct fetch *fetch, const char *cause)
@@ -191,16 +219,14 @@ bool fetch_reads_string(const struct fetch *fetch)
 	return fetch->type.is_string && (fetch->depth || strview_has_prefix(fetch->spelling, "@"));
 }
 
-struct fetch fetch_length(const struct fetch *fetch)
+struct fetch fetch_inner(const struct fetch *fetch)
 {
-	struct strview type = fetch->type.name;
-	struct fetch length;
+	struct strview text = strview_has_prefix(fetch->type.name, "bytes:")
+				      ? strview_from(fetch->type.name, strlen("bytes:"))
+				      : fetch->factor;
+	struct fetch inner;
 
-	if (!strview_has_prefix(type, "bytes:") ||
-	    fetch_parse(&length,
-			strview_between(type.start + strlen("bytes:"), type.start + type.length)))
-		return (struct fetch){ 0 };
-	return length;
+	return !text.start || fetch_parse(&inner, text) ? (struct fetch){ 0 } : inner;
 }
 
 bool fetch_is_wide_result(const struct fetch *fetch)
@@ -251,11 +277,20 @@ bool fetch_list_has_name(const struct fetch_list *list, const char *name)
 	return false;
 }
 
+const struct fetch *fetch_list_find_of_return(const struct fetch_list *list)
+{
+	for (const struct fetch *fetch = list->items; fetch < list->items + list->count; fetch++)
+		if (fetch->base == FETCH_RETVAL || fetch_inner(fetch).base == FETCH_RETVAL ||
+		    fetch_is_syserr(fetch))
+			return fetch;
+	return NULL;
+}
+
 bool fetch_list_names_variable(const struct fetch_list *list)
 {
 	for (size_t i = 0; i < list->count; i++)
 		if (list->items[i].base == FETCH_VARIABLE ||
-		    fetch_length(&list->items[i]).base == FETCH_VARIABLE)
+		    fetch_inner(&list->items[i]).base == FETCH_VARIABLE)
 			return true;
 	return false;
 }

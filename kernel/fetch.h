@@ -23,7 +23,7 @@ enum fetch_base {
 	FETCH_OTHER,      /* such as @ADDRESS: only its spelling is known */
 	FETCH_REGISTER,   /* %REGISTER */
 	FETCH_STACK,      /* $stack, the stack pointer */
-	FETCH_RETVAL,     /* $retval */
+	FETCH_RETVAL,     /* $retval; with a `number`, the word so far past it */
 	FETCH_COMM,       /* $comm */
 	FETCH_STACK_SLOT, /* $stackNUMBER */
 	FETCH_IMMEDIATE,  /* \NUMBER */
@@ -57,9 +57,11 @@ enum value_form {
 	FORM_BYTES,
 	/* A string of libc++. PART_LENGTH is the whole object, which may hold the text. */
 	FORM_LLVM_STRING,
+	FORM_SOCKADDR,
 	FORM_RESULT, /* bytes that the entry's pointer leads to at the return */
 	FORM_CALLER,
 	FORM_STACK,
+	FORM_SYSERR,
 	/* The rest need no fetch: every hit has them. */
 	FORM_COMM,
 	FORM_PID,
@@ -74,6 +76,7 @@ enum value_part {
 	PART_POINTER,
 	PART_LENGTH,
 	PART_UPPER_HALF,
+	PART_FACTOR,
 	PART_SECOND_INPUT, /* of the data's formula; the others follow */
 	PART_COUNT = PART_SECOND_INPUT + FORMULA_MAX_INPUTS - 1,
 };
@@ -89,7 +92,12 @@ struct fetch {
 	uint64_t number;
 	struct strview spelling; /* of the base, if it is as typed */
 	struct fetch_type type;
-	struct strview typed; /* the whole fetch as typed, for messages */
+	struct strview typed;  /* the whole fetch as typed, for messages */
+	struct strview factor; /* of a product: the other one, as typed */
+	bool is_hidden;        /* from the rows of a trace */
+	bool is_result;        /* a register that holds a further word of the result */
+	bool is_out_pointer; /* FORM_RESULT shows the pointer that a call with a result of 0 stored
+			      */
 
 	enum value_form form;
 	enum value_part part;
@@ -158,8 +166,13 @@ static inline bool fetch_reads_file_offset(const struct fetch *fetch)
 	return strview_has_prefix(fetch->spelling, "@+");
 }
 
-/* The fetch that follows "bytes:" in this one's type; zeroed if there is none. */
-struct fetch fetch_length(const struct fetch *fetch);
+/* The fetch that this one holds: a length after "bytes:", or a factor. Zeroed if there is none. */
+struct fetch fetch_inner(const struct fetch *fetch);
+
+static inline bool fetch_is_syserr(const struct fetch *fetch)
+{
+	return fetch->base == FETCH_OTHER && !fetch->depth && strview_is(fetch->spelling, "syserr");
+}
 
 /* Whether the fetch is $retval itself, with a type of 64 bits. */
 bool fetch_is_wide_result(const struct fetch *fetch);
@@ -181,7 +194,10 @@ struct fetch *fetch_list_add(struct fetch_list *list, const struct fetch *fetch)
 struct fetch *fetch_list_add_own(struct fetch_list *list, const char *text);
 bool fetch_list_has_name(const struct fetch_list *list, const char *name);
 
-/* Whether any value, or the length that its type gives, is a variable. */
+/* The first typed fetch that needs a call's return, or NULL. */
+const struct fetch *fetch_list_find_of_return(const struct fetch_list *list);
+
+/* Whether any value, or a fetch that it holds, is a variable. */
 bool fetch_list_names_variable(const struct fetch_list *list);
 
 /* Whether the names and types are equal, as they must be for all locations of one event. */

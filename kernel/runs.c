@@ -171,6 +171,8 @@ void runs_disarm(const struct run *run, const struct tracefs *tracefs)
 	triggers_remove(tracefs, run->name);
 	tracefs_write(tracefs, "0", "instances/%s/events/%s/enable", meter.name, run->name);
 	tracefs_write(tracefs, "0", "instances/%s/events/%s/enable", run->name, run->name);
+	/* Every task takes a slower path while one of these is enabled. */
+	tracefs_write(tracefs, "0", "instances/%s/events/raw_syscalls/enable", run->name);
 }
 
 void runs_remove_events(const struct run *run, const struct tracefs *tracefs)

@@ -1,6 +1,7 @@
 #include "locate/filelist.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -74,9 +75,9 @@ static const char *add_mapped(struct file_list *list, pid_t pid)
  * The descendants of a process that lie in a container, for the caller to free. `is_wrapper` tells
  * whether all do, and the process itself lies outside that.
  */
-static struct pid_list contained_below(pid_t pid, bool *is_wrapper)
+static struct pid_list contained_below(const struct file_scope *scope, pid_t pid, bool *is_wrapper)
 {
-	struct pid_list tree = pids_with_descendants(&(struct pid_list){ &pid, 1 });
+	struct pid_list tree = pid_tree_family(&scope->tree, &(struct pid_list){ &pid, 1 });
 	size_t count = 0;
 
 	*is_wrapper = tree.count > 1;
@@ -91,29 +92,36 @@ static struct pid_list contained_below(pid_t pid, bool *is_wrapper)
 	return tree;
 }
 
+enum { KIND_SIZE = EI_NIDENT + 4 };
+
 /* The start of an ELF header, up to its machine. */
-static bool read_kind(const char *path, unsigned char header[static EI_NIDENT + 4])
+static bool read_kind(const char *path, unsigned char header[static KIND_SIZE])
 {
 	struct mapped_file file;
-	bool is_read = !file_map(&file, path) && file.contents.size >= EI_NIDENT + 4;
+	bool is_read = !file_map(&file, path) && file.contents.size >= KIND_SIZE &&
+		       !memcmp(file.contents.bytes, ELFMAG, SELFMAG);
 
 	if (is_read)
-		memcpy(header, file.contents.bytes, EI_NIDENT + 4);
+		memcpy(header, file.contents.bytes, KIND_SIZE);
 	file_unmap(&file);
 	return is_read;
+}
+
+static bool are_of_one_kind(const unsigned char *a, const unsigned char *b)
+{
+	return a[EI_CLASS] == b[EI_CLASS] && !memcmp(a + EI_NIDENT + 2, b + EI_NIDENT + 2, 2);
 }
 
 /* One run has one architecture. A descendant's file that the user did not name must not stop it. */
 static void drop_foreign(struct file_list *list, size_t first)
 {
-	unsigned char own[EI_NIDENT + 4], other[sizeof(own)];
+	unsigned char own[KIND_SIZE], other[sizeof(own)];
 	size_t kept = first ? first : 1;
 
 	if (list->count <= kept || !read_kind(list->items->path, own))
 		return;
 	for (size_t i = kept; i < list->count; i++) {
-		if (read_kind(list->items[i].path, other) && other[EI_CLASS] == own[EI_CLASS] &&
-		    !memcmp(other + EI_NIDENT + 2, own + EI_NIDENT + 2, 2))
+		if (read_kind(list->items[i].path, other) && are_of_one_kind(other, own))
 			list->items[kept++] = list->items[i];
 		else
 			found_file_free(&list->items[i]);
@@ -121,9 +129,10 @@ static void drop_foreign(struct file_list *list, size_t first)
 	list->count = kept;
 }
 
-static void add_mapped_in_containers(struct file_list *list, pid_t pid)
+static void add_mapped_in_containers(struct file_list *list, const struct file_scope *scope,
+				     pid_t pid)
 {
-	struct pid_list inside = contained_below(pid, &(bool){ false });
+	struct pid_list inside = contained_below(scope, pid, &(bool){ false });
 	size_t first = list->count, ordered_count = list->ordered_count;
 
 	/* A descendant may end at any time. */
@@ -140,16 +149,19 @@ static const char *add_all(struct file_list *list, const struct file_scope *scop
 
 	list->is_all = true;
 	add_loaded(list, &scope->program, &scope->program);
-	for (size_t i = 0; i < scope->pids.count; i++)
-		if ((err = add_mapped(list, scope->pids.items[i])))
+	for (size_t i = 0; i < scope->chosen.pids.count; i++)
+		if ((err = add_mapped(list, scope->chosen.pids.items[i])) &&
+		    !chosen_has_gone(&scope->chosen, i))
 			return err;
-	for (size_t i = 0; scope->has_descendants && i < scope->pids.count; i++)
-		add_mapped_in_containers(list, scope->pids.items[i]);
-	if (list->count || scope->pids.count)
+	for (size_t i = 0; scope->has_descendants && i < scope->chosen.pids.count; i++)
+		add_mapped_in_containers(list, scope, scope->chosen.pids.items[i]);
+	if (list->count || scope->chosen.pids.count)
 		return NULL;
 	if (scope->command)
 		return failure("*: %s is not a program that can be found and read",
 			       *scope->command);
+	if (scope->chosen.cgroup_count)
+		return "*: means all the files of a process, but the cgroup has none yet";
 	return "*: means all the files of a process, so it needs -p or a COMMAND";
 }
 
@@ -167,9 +179,10 @@ static bool add_from_process(struct file_list *list, const char *name, pid_t pid
 }
 
 static bool add_from_descendants(struct file_list *list, const char *name,
-				 const struct pid_list *pids)
+				 const struct file_scope *scope)
 {
-	struct pid_list tree = pids_with_descendants(pids);
+	const struct pid_list *pids = &scope->chosen.pids;
+	struct pid_list tree = pid_tree_family(&scope->tree, pids);
 	bool is_found = false;
 	const char *ignored; /* a descendant may end at any time */
 
@@ -181,9 +194,9 @@ static bool add_from_descendants(struct file_list *list, const char *name,
 
 /* Adds the files of that name in the containers below a process. False if there are none. */
 static bool add_from_containers(struct file_list *list, const char *name, pid_t pid,
-				bool *is_wrapper)
+				const struct file_scope *scope, bool *is_wrapper)
 {
-	struct pid_list inside = contained_below(pid, is_wrapper);
+	struct pid_list inside = contained_below(scope, pid, is_wrapper);
 	enum report_level level = report_level;
 	size_t first = list->count;
 	bool is_found = false;
@@ -207,7 +220,7 @@ static bool add_from_family(struct file_list *list, const char *name, pid_t pid,
 {
 	bool is_wrapper = false;
 	bool is_inside =
-		scope->has_descendants && add_from_containers(list, name, pid, &is_wrapper);
+		scope->has_descendants && add_from_containers(list, name, pid, scope, &is_wrapper);
 
 	if (!is_inside || !is_wrapper)
 		return add_from_process(list, name, pid, err) || is_inside;
@@ -218,18 +231,23 @@ static bool add_from_family(struct file_list *list, const char *name, pid_t pid,
 
 static const char *add_named(struct file_list *list, const char *name, struct file_scope *scope)
 {
-	const struct pid_list *pids = &scope->pids;
+	const struct pid_list *pids = &scope->chosen.pids;
 	const char *err = NULL;
 	struct found_file found;
 	bool is_mapped = false;
+	pid_t first = 0;
 
-	for (size_t i = 0; !err && i < pids->count; i++)
+	for (size_t i = 0; !err && i < pids->count; i++) {
 		is_mapped |= add_from_family(list, name, pids->items[i], scope, &err);
+		if (err && chosen_has_gone(&scope->chosen, i))
+			err = NULL;
+		else if (!first)
+			first = pids->items[i];
+	}
 	if (err || is_mapped ||
-	    (pids->count && scope->has_descendants && add_from_descendants(list, name, pids)))
+	    (pids->count && scope->has_descendants && add_from_descendants(list, name, scope)))
 		return err;
-	return add(list, &found,
-		   locate(&found, name, pids->count ? *pids->items : 0, &scope->program));
+	return add(list, &found, locate(&found, name, first, &scope->program));
 }
 
 /* Whether the whole operand names one file, with any commas as part of its name. */
@@ -248,6 +266,75 @@ static bool names_one_file(const char *operand, struct file_scope *scope)
 	return is_one;
 }
 
+/* A file that has that very name goes first. */
+static bool is_glob(const char *name, struct file_scope *scope)
+{
+	return strchr(name, '/') && strpbrk(name, "*?[") && !strstr(name, "!/") &&
+	       !names_one_file(name, scope);
+}
+
+/* The program whose libraries a glob seeks, for the caller to free. */
+static char *program_of(const struct file_scope *scope)
+{
+	if (scope->program.count)
+		return xstrdup(scope->program.items->path);
+	return scope->chosen.pids.count ? xasprintf("/proc/%d/exe", (int)*scope->chosen.pids.items)
+					: xstrdup("/proc/self/exe");
+}
+
+/* Drops what is no ELF file. If some suit the program's architecture, drops the others too. */
+static void sift_matches(const glob_t *matches, const struct file_scope *scope)
+{
+	AUTOFREE char *program = program_of(scope);
+	unsigned char own[KIND_SIZE] = { 0 }, kind[KIND_SIZE];
+	bool has_native = false;
+
+	read_kind(program, own);
+	for (size_t i = 0; i < matches->gl_pathc; i++) {
+		if (read_kind(matches->gl_pathv[i], kind))
+			has_native |= are_of_one_kind(kind, own);
+		else
+			*matches->gl_pathv[i] = '\0';
+	}
+	for (size_t i = 0; has_native && i < matches->gl_pathc; i++)
+		if (read_kind(matches->gl_pathv[i], kind) && !are_of_one_kind(kind, own))
+			*matches->gl_pathv[i] = '\0';
+}
+
+/* In a container, the glob is matched below its root. */
+static const char *add_globbed(struct file_list *list, const char *pattern,
+			       struct file_scope *scope)
+{
+	const struct pid_list *pids = &scope->chosen.pids;
+	AUTOFREE char *root =
+		*pattern == '/' && pids->count && pids_is_contained(*pids->items, getpid())
+			? xasprintf("/proc/%d/root", (int)*pids->items)
+			: xstrdup("");
+	AUTOFREE char *whole = xasprintf("%s%s", root, pattern);
+	enum report_level level = report_level;
+	size_t first = list->count;
+	const char *err = NULL;
+	bool has_elf = false;
+	glob_t matches;
+
+	if (glob(whole, 0, NULL, &matches))
+		return failure("%s: no file matches", pattern);
+	sift_matches(&matches, scope);
+	/* Each file that is not loaded yet would have a warning of its own. */
+	report_level = REPORT_QUIET;
+	for (size_t i = 0; !err && i < matches.gl_pathc; i++) {
+		if (!*matches.gl_pathv[i])
+			continue;
+		has_elf = true;
+		err = add_named(list, matches.gl_pathv[i], scope);
+	}
+	report_level = level;
+	globfree(&matches);
+	for (size_t i = first; i < list->count; i++)
+		list->items[i].is_globbed = true;
+	return has_elf ? err : failure("%s: no ELF file matches", pattern);
+}
+
 static const char *add_each(struct file_list *list, const char *operand, struct file_scope *scope)
 {
 	char *names = xstrdup(operand), *rest = names;
@@ -256,11 +343,27 @@ static const char *add_each(struct file_list *list, const char *operand, struct 
 	while (rest && !err) {
 		const char *name = strsep(&rest, ",");
 
-		err = !*name ? failure("%s: a name in this list is empty", operand)
-		      : strcmp(name, "*") != 0 ? add_named(list, name, scope)
-					       : add_all(list, scope);
+		err = !*name                 ? failure("%s: a name in this list is empty", operand)
+		      : !strcmp(name, "*")   ? add_all(list, scope)
+		      : is_glob(name, scope) ? add_globbed(list, name, scope)
+					     : add_named(list, name, scope);
 	}
 	free(names);
+	return err;
+}
+
+static const char *add_operand(struct file_list *list, const char *operand, bool is_plural,
+			       struct file_scope *scope)
+{
+	if ((is_plural && !(operand[1] && names_one_file(operand, scope))) ||
+	    is_glob(operand, scope)) {
+		list->is_several = true;
+		return add_each(list, operand, scope);
+	}
+
+	const char *err = add_named(list, operand, scope);
+
+	list->is_several = list->count > 1;
 	return err;
 }
 
@@ -270,20 +373,18 @@ const char *file_list_find(struct file_list *list, const char *operand, struct f
 	bool is_plural = strchr(operand, ',') || (!strcmp(operand, "*") && access("*", F_OK));
 
 	*list = (struct file_list){ 0 };
-	if (scope->pids.count && !pids_match_proc())
-		return "-p: /proc is missing, or is of another PID namespace; mount ours, as unshare --mount-proc does";
+	if (scope->chosen.pids.count && !pids_match_proc())
+		return "-p: " PIDS_FOREIGN_PROC;
 	if (err && (is_plural || !strchr(operand, '/')))
 		return err;
 	if (scope->command && scope->program.doubt && !strchr(operand, '/') &&
 	    access(operand, F_OK))
 		report_warning("%s: may not be what %s loads, since %s; give FILE as a path",
 			       operand, *scope->command, scope->program.doubt);
-	if (is_plural && !(operand[1] && names_one_file(operand, scope))) {
-		list->is_several = true;
-		return add_each(list, operand, scope);
-	}
-	err = add_named(list, operand, scope);
-	list->is_several = list->count > 1;
+	if (scope->has_descendants && scope->chosen.pids.count)
+		pid_tree_read(&scope->tree);
+	err = add_operand(list, operand, is_plural, scope);
+	pid_tree_free(&scope->tree);
 	return err;
 }
 

@@ -1,15 +1,16 @@
-/* FILE as several files: a list, '*', or a name in several processes. */
+/* FILE as several files: a list, a glob, '*', or a name in several processes. */
 #ifndef LOCATE_FILELIST_H
 #define LOCATE_FILELIST_H
 
+#include "locate/chosen.h"
 #include "locate/locate.h"
-#include "locate/pids.h"
 
 /* The processes or the command in which a name is looked up. Zeroed, there are none. */
 struct file_scope {
-	struct pid_list pids;
+	struct chosen chosen;
 	bool has_descendants; /* their descendants are traced too, so their files may be meant */
 	struct pid_list wrappers; /* of containers; from file_list_find(), which passed them over */
+	struct pid_tree tree;     /* with `has_descendants`, while file_list_find() runs */
 	char *const *command;
 	struct load_order program; /* the command's, from file_list_find() */
 };

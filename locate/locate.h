@@ -14,6 +14,7 @@ struct found_file {
 	pid_t pid;       /* a process that maps it now, or 0 */
 	const struct load_order *program; /* of a COMMAND that loads it at its start, or NULL */
 	struct file_identity identity;    /* set only in a file_list */
+	bool is_globbed;                  /* likewise: a glob has matched it */
 
 	/* If the path is a zip archive's, the member is given by its name or by an offset in it. */
 	char *member;

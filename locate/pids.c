@@ -83,35 +83,58 @@ bool pids_is_contained(pid_t pid, pid_t outer)
 	return false;
 }
 
-static void join(struct pid_list *tree, struct number_table *members, pid_t pid)
+static void join(struct pid_list *family, struct number_table *members, pid_t pid)
 {
-	pid_list_add(tree, pid);
-	number_table_set(members, (uint64_t)pid, 0, tree);
+	pid_list_add(family, pid);
+	number_table_set(members, (uint64_t)pid, 0, family);
+}
+
+void pid_tree_read(struct pid_tree *tree)
+{
+	pid_t self = getpid();
+
+	tree->all = (struct pid_list){ 0 };
+	pids_add_tasks(&tree->all, 0);
+	tree->parents = xcalloc(tree->all.count, sizeof(pid_t));
+	for (size_t i = 0; i < tree->all.count; i++)
+		if (tree->all.items[i] != self)
+			tree->parents[i] = pids_status(tree->all.items[i], "\nPPid:");
+}
+
+void pid_tree_free(struct pid_tree *tree)
+{
+	free(tree->all.items);
+	free(tree->parents);
+	*tree = (struct pid_tree){ 0 };
+}
+
+struct pid_list pid_tree_family(const struct pid_tree *tree, const struct pid_list *roots)
+{
+	struct pid_list family = { 0 };
+	struct number_table members = { 0 };
+
+	for (size_t i = 0; i < roots->count; i++)
+		join(&family, &members, roots->items[i]);
+	/* One pass finds all, unless IDs have wrapped and a child precedes its parent. */
+	for (size_t known = 0; known < family.count;) {
+		known = family.count;
+		for (size_t i = 0; i < tree->all.count; i++)
+			if (number_table_get(&members, (uint64_t)tree->parents[i], 0) &&
+			    !number_table_get(&members, (uint64_t)tree->all.items[i], 0))
+				join(&family, &members, tree->all.items[i]);
+	}
+	free(members.slots);
+	return family;
 }
 
 struct pid_list pids_with_descendants(const struct pid_list *roots)
 {
-	struct pid_list tree = { 0 }, all = { 0 };
-	struct number_table members = { 0 };
+	struct pid_tree tree;
 
-	pids_add_tasks(&all, 0);
+	pid_tree_read(&tree);
 
-	pid_t *parents = xcalloc(all.count, sizeof(pid_t)), self = getpid();
+	struct pid_list family = pid_tree_family(&tree, roots);
 
-	for (size_t i = 0; i < roots->count; i++)
-		join(&tree, &members, roots->items[i]);
-	for (size_t i = 0; i < all.count; i++)
-		parents[i] = all.items[i] == self ? 0 : pids_status(all.items[i], "\nPPid:");
-	/* One pass finds all, unless IDs have wrapped and a child precedes its parent. */
-	for (size_t known = 0; known < tree.count;) {
-		known = tree.count;
-		for (size_t i = 0; i < all.count; i++)
-			if (number_table_get(&members, (uint64_t)parents[i], 0) &&
-			    !number_table_get(&members, (uint64_t)all.items[i], 0))
-				join(&tree, &members, all.items[i]);
-	}
-	free(parents);
-	free(members.slots);
-	free(all.items);
-	return tree;
+	pid_tree_free(&tree);
+	return family;
 }

@@ -1,12 +1,27 @@
 #include "plan/argtypes.h"
 
 #include <stdlib.h>
+#include <sys/un.h>
 
+#include "plan/computed.h"
 #include "support/report.h"
 
 #define BAD_LENGTH "give a length after bytes, such as bytes:16, bytes:arg3 or bytes:retval"
 
-enum run_type { KERNEL_TYPE, BYTES, STR, STRVIEW, STDSTRING, F32, F64, CALLER, STACK };
+enum run_type {
+	KERNEL_TYPE,
+	BYTES,
+	STR,
+	STRVIEW,
+	STDSTRING,
+	SOCKADDR,
+	F32,
+	F64,
+	PRODUCT,
+	CALLER,
+	STACK,
+	SYSERR
+};
 
 /* The types that only a run can show. */
 static const struct {
@@ -16,15 +31,18 @@ static const struct {
 } run_types[] = {
 	{ "bytes", BYTES, ':' },       { "str", STR, 0 },   { "strview", STRVIEW, 0 },
 	{ "stdstring", STDSTRING, 0 }, { "f32", F32, '[' }, { "f64", F64, '[' },
+	{ "sockaddr", SOCKADDR, 0 },
 };
 
-/* "caller" and "stack" are whole values, which take no type and no dereference. */
+/* "caller", "stack" and "syserr" are whole values, which take no type and no dereference. */
 static enum run_type untyped_run_type(const struct fetch *fetch)
 {
 	if (fetch->depth)
 		return KERNEL_TYPE;
 	if (strview_is(fetch->spelling, "caller"))
 		return CALLER;
+	if (fetch_is_syserr(fetch))
+		return SYSERR;
 	return strview_is(fetch->spelling, "stack") ? STACK : KERNEL_TYPE;
 }
 
@@ -32,6 +50,8 @@ static enum run_type run_type_of(const struct fetch *fetch)
 {
 	struct strview name = fetch->type.name;
 
+	if (fetch->factor.start)
+		return PRODUCT;
 	if (!name.start)
 		return untyped_run_type(fetch);
 	for (size_t i = 0; i < COUNT_OF(run_types); i++) {
@@ -102,6 +122,50 @@ static void follow_pointer(struct fetch *parts)
 	fetch_copy_bytes(data, FETCH_MAX_COPY);
 }
 
+/* Copies so many bytes from where the value leads. */
+static void copy_from_pointer(struct fetch *parts, unsigned size)
+{
+	struct fetch *data = &parts[PART_DATA];
+
+	if (!data->depth && !strview_has_prefix(data->spelling, "@"))
+		fetch_dereference(data, 0);
+	if (data->depth)
+		take_part(parts, PART_POINTER, 0)->depth--;
+	fetch_copy_bytes(data, size);
+}
+
+static const char *split_sockaddr(struct fetch *parts)
+{
+	parts->form = FORM_SOCKADDR;
+	parts->length = sizeof(struct sockaddr_un);
+	copy_from_pointer(parts, parts->length);
+	return NULL;
+}
+
+static bool is_integer(const struct fetch *fetch)
+{
+	return computed_suits(fetch) && fetch->base != FETCH_COMM &&
+	       (fetch->base != FETCH_OTHER || strview_has_prefix(fetch->spelling, "@"));
+}
+
+/* A type that only one factor has serves both. */
+static const char *split_product(struct fetch *parts)
+{
+	struct fetch *data = &parts[PART_DATA], *factor = &parts[PART_FACTOR];
+
+	*factor = fetch_inner(data);
+	if (factor->is_named || !is_integer(data) || !is_integer(factor))
+		return "only two integers can be multiplied";
+	factor->typed = data->typed;
+	factor->part = PART_FACTOR;
+	if (!data->type.name.start)
+		data->type = factor->type;
+	else if (!factor->type.name.start && data->base != FETCH_VARIABLE &&
+		 factor->base != FETCH_VARIABLE)
+		factor->type = data->type;
+	return NULL;
+}
+
 static const char *split_bytes(struct fetch *parts)
 {
 	struct fetch *data = &parts[PART_DATA], *length = &parts[PART_LENGTH];
@@ -124,11 +188,8 @@ static const char *split_bytes(struct fetch *parts)
 		length->typed = data->typed;
 		length->part = PART_LENGTH;
 	}
-	if (!data->depth && !strview_has_prefix(data->spelling, "@"))
-		fetch_dereference(data, 0);
-	if (data->depth)
-		take_part(parts, PART_POINTER, 0)->depth--;
-	fetch_copy_bytes(data, fixed && fixed < FETCH_MAX_COPY ? (unsigned)fixed : FETCH_MAX_COPY);
+	copy_from_pointer(parts,
+			  fixed && fixed < FETCH_MAX_COPY ? (unsigned)fixed : FETCH_MAX_COPY);
 	if (length->base != FETCH_RETVAL || data->base == FETCH_RETVAL)
 		return NULL;
 	if (!data->depth || data->dereferences[data->depth - 1].offset)
@@ -203,12 +264,17 @@ const char *argtypes_split(struct fetch parts[static PART_COUNT], const struct e
 
 	if (type == KERNEL_TYPE)
 		return NULL;
-	if (type == CALLER || type == STACK) {
-		data->form = type == CALLER ? FORM_CALLER : FORM_STACK;
+	if (type >= CALLER) {
+		data->form = type == CALLER  ? FORM_CALLER
+			     : type == STACK ? FORM_STACK
+					     : FORM_SYSERR;
 		if (data->typed.start == data->spelling.start)
-			stpcpy(data->name, type == CALLER ? "caller" : "stack");
+			snprintf(data->name, sizeof(data->name), "%.*s", (int)data->spelling.length,
+				 data->spelling.start);
 		return NULL;
 	}
+	if (type == PRODUCT)
+		return split_product(parts);
 	if (type == F32 || type == F64)
 		return make_float(data, type);
 	if (data->depth > FETCH_MAX_TYPED_DEPTH - 2)
@@ -216,6 +282,8 @@ const char *argtypes_split(struct fetch parts[static PART_COUNT], const struct e
 	data->form = FORM_BYTES;
 	if (type == BYTES)
 		cause = split_bytes(parts);
+	else if (type == SOCKADDR)
+		cause = split_sockaddr(parts);
 	else if (type == STDSTRING)
 		cause = split_std_string(parts, elf);
 	else

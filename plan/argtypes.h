@@ -6,7 +6,7 @@
 #include "kernel/fetch.h"
 
 #define NEEDS_RUN "needs -t or -c, since the kernel cannot show it"
-#define RUN_TYPES "bytes:LENGTH str strview stdstring f32 f64"
+#define RUN_TYPES "bytes:LENGTH str strview stdstring sockaddr f32 f64"
 
 bool argtypes_needs_run(const struct fetch *typed);
 

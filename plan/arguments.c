@@ -124,14 +124,36 @@ static void use_kernels_register_name(struct fetch *fetch, const struct abi *abi
 	}
 }
 
+static const char *place_result(struct fetch *fetch, const struct argument_rules *rules,
+				const struct abi *abi)
+{
+	/* The kernel judges its own spelling. */
+	if (!strview_is(fetch->spelling, "$retval")) {
+		if (!rules->wants_return)
+			return "an entry probe has no return value; use -r or -b";
+		fetch->spelling = (struct strview){ 0 };
+	}
+	if (fetch->number == UINT64_MAX)
+		return "the words of a result are numbered from 1";
+	if (!fetch->number)
+		return NULL;
+
+	struct strview name = abi_further_result(abi, rules->convention, fetch->number);
+
+	if (!name.length || rules->has_other_conventions)
+		return "where these functions return that word is not known; name its register, as in retval:bytes:%REGISTER with -r";
+	set_register(fetch, name);
+	fetch->is_result = true;
+	return NULL;
+}
+
 static const char *place_base(struct placed_arguments *placed, struct fetch *fetch,
 			      const struct argument_rules *rules)
 {
 	const struct abi *abi = abi_of(rules->elf);
 
 	if (variables_own(rules->scope, fetch)) {
-		const char *cause =
-			rules->wants_entry ? variables_place(rules->scope, fetch) : NOT_AT_RETURN;
+		const char *cause = variables_place(rules->scope, fetch);
 
 		if (cause)
 			return cause;
@@ -142,20 +164,9 @@ static const char *place_base(struct placed_arguments *placed, struct fetch *fet
 		return place_argument(placed, fetch, rules, abi);
 	if (fetch->base == FETCH_REGISTER)
 		use_kernels_register_name(fetch, abi);
-	if (strview_is(fetch->spelling, "retval")) {
-		if (!rules->wants_return)
-			return "an entry probe has no return value; use -r or -b";
-		fetch->spelling = (struct strview){ 0 };
-	}
-	/* A number on retval means the second word of the result, which has its own register. */
-	if (fetch->base == FETCH_RETVAL && fetch->number) {
-		const char *name = abi->second_result[rules->convention];
-
-		if (!name || rules->has_other_conventions)
-			return "where these functions return a second word is not known; name its register, as in retval:bytes:%REGISTER with -r";
-		set_register(fetch, strview_of(name));
-	}
-	return NULL;
+	if (fetch->form == FORM_SYSERR && !rules->wants_return)
+		return SYSERR_NEEDS_RETURN;
+	return fetch->base == FETCH_RETVAL ? place_result(fetch, rules, abi) : NULL;
 }
 
 /* The kernel reads strings and arrays from memory only, so a pointer to one must be followed. */
@@ -176,14 +187,16 @@ static unsigned count_values(const struct fetch_list *list)
 }
 
 /*
- * A bare argN is named after itself, a variable has its label, and the kernel names the rest argN
- * by position. Where two clash, the later one gets a number.
+ * A bare argN or retvalN is named after itself, a variable has its label, and the kernel names the
+ * rest argN by position. Where two clash, the later one gets a number.
  */
 static void choose_name(struct fetch *fetch, const struct fetch_list *earlier)
 {
 	bool is_bare = fetch->base == FETCH_ARGUMENT && !fetch->depth;
 	unsigned number = is_bare ? (unsigned)fetch->number : count_values(earlier) + 1, copy = 1;
 
+	if (fetch->base == FETCH_RETVAL && fetch->number && !fetch->depth && !*fetch->name)
+		sprintf(fetch->name, "retval%u", (unsigned)fetch->number + 1);
 	fetch->is_named = is_bare || *fetch->name;
 	if (!*fetch->name)
 		sprintf(fetch->name, "arg%u", number);
@@ -197,7 +210,8 @@ static void choose_name(struct fetch *fetch, const struct fetch_list *earlier)
 static struct fetch_list *list_for(struct placed_arguments *placed, const struct fetch *fetch,
 				   const struct argument_rules *rules)
 {
-	return rules->wants_return && (fetch->base == FETCH_RETVAL || !rules->wants_entry)
+	return rules->wants_return && (fetch->base == FETCH_RETVAL || fetch_is_syserr(fetch) ||
+				       !rules->wants_entry)
 		       ? &placed->on_return
 		       : &placed->on_entry;
 }
@@ -228,13 +242,15 @@ static uint16_t number_value(const struct fetch_list *list, size_t data, bool is
 	if (!rules->values)
 		return 0;
 
-	uint16_t number = plan_values_number(rules->values, &list->items[data], list, is_on_return);
+	uint16_t number = plan_values_number(rules->values, &list->items[data], list, is_on_return,
+					     rules->side);
 
 	/* What is placed for one site need not be readable at the next. */
 	if (number && rules->scope && !is_on_return)
 		rules->values->items[number - 1].varies = true;
 	for (size_t i = data; number && i < list->count; i++)
-		rules->values->items[number - 1].is_computed |= list->items[i].formula != NULL;
+		rules->values->items[number - 1].is_computed |=
+			list->items[i].formula || list->items[i].factor.start;
 	return number;
 }
 
@@ -255,6 +271,7 @@ void arguments_add_absent(struct fetch_list *list, const struct fetch *typed,
 	fetch.type = (struct fetch_type){ .name = strview_of("?") };
 	fetch.form = FORM_KERNELS;
 	fetch.length = 0;
+	fetch.factor = (struct strview){ 0 };
 	if (list->count == TRACEFS_MAX_ARGUMENTS)
 		return;
 	fetch_list_add(list, &fetch);

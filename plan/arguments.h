@@ -7,8 +7,7 @@
 #include "plan/values.h"
 #include "plan/variables.h"
 
-#define NOT_AT_RETURN \
-	"a return probe cannot read an argument, since its register no longer holds it; use -b"
+#define SYSERR_NEEDS_RETURN "is known when a call returns, so it needs -r or -b"
 #define UNKNOWN_CONVENTION "the function's calling convention is not known; name a register instead"
 
 /* Each operand holds any number of arguments, between spaces. Free the list's items either way. */
@@ -21,6 +20,7 @@ struct argument_rules {
 	bool has_other_conventions;
 	const struct elf *elf;
 	enum convention convention;
+	enum probe_side side;
 	const struct dwarf_scope *scope; /* if they are placed for one site; else NULL */
 	struct plan_values *values;      /* that number the fetches of a run; else NULL */
 };

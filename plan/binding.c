@@ -173,7 +173,7 @@ static void take_scope(struct binder *binder, const struct insn_site *insn_site)
 	if (insn_site) {
 		scope->site = insn_site->scope;
 		if (insn_site->kind == INSN_SITE_USDT)
-			cause = "a marker has no named values, only arg1 and up";
+			cause = "a marker has no named values, only arg1 and up, and no global has that name";
 	} else if (binder->names_variable) {
 		cause = debuginfo_site_at(&scope->file->set->debuginfo, scope->target,
 					  point_entry_address(binder->point), &scope->site);
@@ -181,6 +181,14 @@ static void take_scope(struct binder *binder, const struct insn_site *insn_site)
 			cause = "the file's DWARF does not describe this function";
 	}
 	scope->no_scope_reason = cause ? slot_of(binder, cause)->name : NULL;
+}
+
+static bool are_spelled_alike(const struct fetch_list *a, const struct fetch_list *b)
+{
+	AUTOFREE char *a_text = line_of_fetches(a);
+	AUTOFREE char *b_text = line_of_fetches(b);
+
+	return strcmp(a_text, b_text) == 0;
 }
 
 static const struct fetch_list *bind_site(struct binder *binder, const struct insn_site *insn_site)
@@ -198,6 +206,10 @@ static const struct fetch_list *bind_site(struct binder *binder, const struct in
 	/* The return's fetches are the same wherever all can be read, so keep the longest list. */
 	struct fetch_list *on_return = binder->on_return;
 
+	if (!binder->rules.wants_entry && placed->on_return.count == on_return->count &&
+	    !are_spelled_alike(&placed->on_return, on_return))
+		binder->err =
+			"-r: these functions have their globals in different places; use -b, or a probe for each";
 	if (placed->on_return.count > on_return->count) {
 		free(on_return->items);
 		*on_return = placed->on_return;

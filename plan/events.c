@@ -7,7 +7,8 @@
 /* In two specs, fetches of one name and type may serve two values. The lists are equally long. */
 static bool have_same_values(const struct site *a, const struct site *b)
 {
-	if (a->role == ROLE_ENTRY && a->point->spec == b->point->spec)
+	if (a->role == ROLE_ENTRY && a->point->spec == b->point->spec && !a->point->twin &&
+	    !b->point->twin)
 		return true;
 	for (size_t i = 0; a->fetches != b->fetches && i < a->fetches->count; i++)
 		if (a->fetches->items[i].value != b->fetches->items[i].value)
@@ -19,6 +20,7 @@ static bool can_share_event(const struct site *a, const struct site *b)
 {
 	return a->role == b->role && a->is_uretprobe == b->is_uretprobe &&
 	       site_is_after_call(a) == site_is_after_call(b) && a->is_counted == b->is_counted &&
+	       a->copies_stack == b->copies_stack && site_ends_spans(a) == site_ends_spans(b) &&
 	       fetch_lists_are_alike(a->fetches, b->fetches) && have_same_values(a, b);
 }
 

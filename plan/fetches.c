@@ -75,7 +75,7 @@ static const char *check_validity(const struct plan *plan, const struct point *p
 
 	for (size_t i = first; !err && i < plan->fetch_list_count; i++)
 		err = validity_check(plan->fetch_lists[i], abi_of(&point->target->elf),
-				     takes_strings);
+				     query_is_run(query), takes_strings);
 	if (!err || !query->is_dry)
 		return err;
 	report_warning("a real run would be refused: %s", err);
@@ -89,14 +89,16 @@ static const char *place(struct plan *plan, const struct points *points,
 	bool is_run = query_is_run(plan->query), force = plan->query->force, is_irregular = false;
 	struct argument_rules rules = { .wants_entry = spec->entry,
 					.wants_return = spec->exit,
-					.wants_result = spec->entry || is_run,
+					.wants_result = (spec->entry || is_run) &&
+							spec->side != SIDE_WITHIN,
+					.side = spec->side,
 					.is_run = is_run,
 					.elf = &points->items->target->elf,
 					.values = is_run ? &plan->values : NULL };
 	struct argument_numbers numbers;
 
 	argn_collect(&numbers, &spec->args, &rules);
-	if (numbers.highest) {
+	if (numbers.highest && !spec->follows_abi) {
 		mark_unknown_conventions(points, force);
 		is_irregular = argn_review(points, &numbers, force);
 	}

@@ -57,7 +57,7 @@ const char *plan_files_open(struct plan_file **files, size_t *count, const struc
 
 		file->globals = globals_open(file->target, &file->set->debuginfo);
 		usage_open(&file->usage, file->target);
-		are_several |= file->target != (*files)->target;
+		are_several |= file->spec->side == SIDE_MAIN && file->target != (*files)->target;
 	}
 	if (are_several && query->spec_count > 1)
 		matches_tag_files(matches, query->spec_count);

@@ -35,6 +35,8 @@ enum site_role {
 	ROLE_RETURN,
 	ROLE_TAIL_CALL,    /* a tail call's jump, or where one arrives */
 	ROLE_STACK_COPY,   /* Go copies a goroutine's stack */
+	ROLE_UNWIND,       /* an exception, a longjmp() or a panic has left some frames */
+	ROLE_SYSCALL,      /* a system call of Go's has returned */
 	ROLE_LOAD_ADDRESS, /* shows where a process has loaded a file */
 	ROLE_COUNT,
 };
@@ -51,8 +53,10 @@ struct site {
 	struct function_cfg *fn_cfg;       /* that it lies in, if that is known */
 	const struct exit *exit;           /* the jump of ROLE_TAIL_CALL in a run, or NULL */
 	const struct call_site *call_site; /* if it is one, in a caller of the point; else NULL */
-	bool is_arrival;   /* ROLE_TAIL_CALL at the entry of a function that is no point */
-	bool is_own;       /* ROLE_RETURN in a run, in the point's own code */
+	bool is_arrival;     /* ROLE_TAIL_CALL at the entry of a function that is no point */
+	bool is_own;         /* ROLE_RETURN in a run, in the point's own code */
+	bool ends_goroutine; /* ROLE_UNWIND, where all frames are left */
+	bool copies_stack;
 	bool is_counted;   /* a run needs only the number of its hits */
 	uint8_t role;      /* enum site_role */
 	bool is_uretprobe; /* the kernel's return probe, which fires when the call returns */
@@ -111,6 +115,13 @@ const struct formula *plan_keep_formula(struct plan *plan, const struct formula 
 static inline bool site_is_after_call(const struct site *site)
 {
 	return site->call_site && !site->call_site->is_bypass;
+}
+
+/* Such a site is recorded before any other on its instruction, as its twin would be; see twins.h.
+ */
+static inline bool site_ends_spans(const struct site *site)
+{
+	return site->insn_site && site->point->spec->side == SIDE_UNTIL;
 }
 
 /* Returns the site as a location of that event. `group` is NULL for the default. */

@@ -9,6 +9,7 @@
 #include "plan/safety.h"
 #include "plan/sites.h"
 #include "plan/skipped.h"
+#include "plan/twins.h"
 
 /* Only -f selects an address at which no instruction is known to start. */
 static void mark_bare_addresses(const struct points *points)
@@ -37,7 +38,7 @@ static void type_results(const struct plan *plan, const struct probe_spec *spec)
 	struct points points = points_of_spec(&plan->points, spec);
 
 	if (query_is_run(plan->query) && query_uses_values(plan->query) && points.count &&
-	    has_untyped_result(points.items->on_return))
+	    !spec->follows_abi && has_untyped_result(points.items->on_return))
 		results_describe(&points);
 }
 
@@ -53,28 +54,6 @@ static void drop_skipped(struct plan *plan)
 		if (!is_skipped(&points->items[i], plan->query->force))
 			points->items[kept++] = points->items[i];
 	points->count = kept;
-}
-
-/* A run takes each hit of an entry for a new call, so it cannot have two points for a function. */
-static const char *check_selected_once(const struct points *points)
-{
-	struct number_table by_place = { 0 };
-	const char *err = NULL;
-
-	for (size_t i = 0; !err && i < points->count; i++) {
-		struct point *point = &points->items[i];
-		uint64_t offset = point->label->offset, target = (uintptr_t)point->target;
-
-		if (point->kind == POINT_INSN_SITES)
-			continue;
-		if (number_table_get(&by_place, offset, target))
-			err = failure(
-				"%s: is selected by two probes, but a run can give a function only one",
-				point->label->name);
-		number_table_set(&by_place, offset, target, point);
-	}
-	free(by_place.slots);
-	return err;
 }
 
 /* Tells what the probes on each file's functions will see besides their calls, or miss. */
@@ -165,8 +144,7 @@ static const char *make_points(struct plan *plan)
 		type_results(plan, &query->specs[i]);
 	}
 	drop_skipped(plan);
-	return query_is_run(query) && query->spec_count > 1 ? check_selected_once(&plan->points)
-							    : NULL;
+	return NULL;
 }
 
 const char *plan_make(struct plan *plan, const struct query *query, struct matches *matches)
@@ -186,6 +164,8 @@ const char *plan_make(struct plan *plan, const struct query *query, struct match
 	points_sort(&plan->points);
 	for (size_t i = 0; i < plan->points.count; i++)
 		plan->points.items[i].number = (uint32_t)i;
+	if (query_is_run(query) && query->spec_count > 1 && (err = twins_link(&plan->points)))
+		return err;
 	err = sites_make(plan);
 	for (size_t i = 0; !err && i < query->spec_count; i++)
 		plan->forced_count += warn_of_forced(plan, &query->specs[i]);

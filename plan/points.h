@@ -51,6 +51,8 @@ struct point {
 	size_t call_site_count;
 	const struct fetch_list *on_entry;  /* not used by POINT_INSN_SITES */
 	const struct fetch_list *on_return; /* the values that its return shows */
+	const struct point *twin;           /* the next point of the same function; see twins.h */
+	bool is_later_twin;                 /* so it has no entry site of its own */
 	struct result_type result;          /* in a run that shows its retval */
 	bool has_uretprobe;                 /* or else any return is seen at its exits */
 	bool loops;                         /* back to its first instruction */
@@ -63,6 +65,13 @@ struct point {
 static inline bool point_is_entry(const struct point *point)
 {
 	return point->kind == POINT_FUNCTION && point->state != STATE_COLD;
+}
+
+/* Whether it is Go's, and a register there tells which goroutine runs it. */
+static inline bool point_knows_goroutine(const struct point *point)
+{
+	return point->convention == CONVENTION_GO_REGISTERS &&
+	       *abi_of(&point->target->elf)->goroutine;
 }
 
 /* Whether the point's return is wanted, and a call may leave by a way that takes no probe. */

@@ -1,41 +1,84 @@
 #include "plan/query.h"
 
+#include <stdlib.h>
+
+#include "support/memory.h"
+
 static const struct aggregate time_columns[] = {
-	{ "total_us", AGGREGATE_OUTERMOST_SUM, VALUE_TIME, 0 },
-	{ "mean_us", AGGREGATE_MEAN, VALUE_TIME, 0 },
-	{ "max_us", AGGREGATE_MAX, VALUE_TIME, 0 },
+	{ "total_us", AGGREGATE_OUTERMOST_SUM, .value = VALUE_TIME },
+	{ "mean_us", AGGREGATE_MEAN, .value = VALUE_TIME },
+	{ "max_us", AGGREGATE_MAX, .value = VALUE_TIME },
 };
 
 static const struct aggregate percentile_columns[] = {
-	{ "p50_us", AGGREGATE_PERCENTILE, VALUE_TIME, 50 },
-	{ "p90_us", AGGREGATE_PERCENTILE, VALUE_TIME, 90 },
-	{ "p99_us", AGGREGATE_PERCENTILE, VALUE_TIME, 99 },
-	{ "self_us", AGGREGATE_SUM, VALUE_SELF_TIME, 0 },
+	{ "p50_us", AGGREGATE_PERCENTILE, .value = VALUE_TIME, .percent = 50 },
+	{ "p90_us", AGGREGATE_PERCENTILE, .value = VALUE_TIME, .percent = 90 },
+	{ "p99_us", AGGREGATE_PERCENTILE, .value = VALUE_TIME, .percent = 99 },
+	{ "self_us", AGGREGATE_SUM, .value = VALUE_SELF_TIME },
+};
+
+/* The value's name follows each of these. */
+static const struct aggregate sum_columns[] = {
+	{ "sum", AGGREGATE_SUM, .is_of_sum = true },
+	{ "min", AGGREGATE_MIN, .is_of_sum = true },
+	{ "mean", AGGREGATE_MEAN, .is_of_sum = true },
+	{ "max", AGGREGATE_MAX, .is_of_sum = true },
 };
 
 bool query_has_local_pids(const struct query *query)
 {
-	return (query->command || query->pids.count) && pids_are_nested() && pids_match_proc();
+	return (query->command || chosen_has_any(&query->chosen)) && pids_are_nested() &&
+	       pids_match_proc();
 }
 
 bool query_times_calls(const struct query *query)
 {
 	for (size_t i = 0; i < query->spec_count; i++)
-		if (spec_is_timed(&query->specs[i]))
+		if (query->specs[i].side == SIDE_MAIN && spec_is_timed(&query->specs[i]))
 			return true;
-	return false;
+	return query->has_spans;
+}
+
+/* Takes over the name. --sum us repeats two of the columns of timed calls, which are left out. */
+static void add_column(struct query *query, struct aggregate aggregate, char *name)
+{
+	for (size_t i = 0; i < query->aggregate_count; i++) {
+		if (!strcmp(query->aggregates[i].column, name)) {
+			free(name);
+			return;
+		}
+	}
+	aggregate.column = name;
+	*(struct aggregate *)array_add(&query->aggregates, &query->aggregate_count,
+				       sizeof(aggregate)) = aggregate;
 }
 
 static void add_columns(struct query *query, const struct aggregate *columns, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		*(struct aggregate *)array_add(&query->aggregates, &query->aggregate_count,
-					       sizeof(*columns)) = columns[i];
+		add_column(query, columns[i], xstrdup(columns[i].column));
 }
 
-void query_add_time_columns(struct query *query, bool with_percentiles)
+void query_add_columns(struct query *query, bool with_percentiles)
 {
-	add_columns(query, time_columns, COUNT_OF(time_columns));
+	if (query_times_calls(query) && !query->histogram)
+		add_columns(query, time_columns, COUNT_OF(time_columns));
 	if (with_percentiles)
 		add_columns(query, percentile_columns, COUNT_OF(percentile_columns));
+	for (size_t i = 0; i < query->sum_count; i++) {
+		for (size_t k = 0; k < COUNT_OF(sum_columns); k++) {
+			struct aggregate aggregate = sum_columns[k];
+
+			aggregate.value = query->sums[i];
+			add_column(query, aggregate,
+				   xasprintf("%s_%s", aggregate.column, aggregate.value));
+		}
+	}
+}
+
+void query_free_columns(struct query *query)
+{
+	for (size_t i = 0; i < query->aggregate_count; i++)
+		free((void *)query->aggregates[i].column);
+	free(query->aggregates);
 }

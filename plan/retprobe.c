@@ -57,7 +57,8 @@ static bool reads_by_file_offset(const struct probe_spec *spec)
 	for (size_t i = 0; i < spec->args.count; i++)
 		if (strstr(spec->args.items[i].typed.start, "@+"))
 			return true;
-	return false;
+	/* A return reads a global in that way too. */
+	return !spec->entry && fetch_list_names_variable(&spec->args);
 }
 
 struct decision {

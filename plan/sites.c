@@ -11,9 +11,23 @@ static const struct fetch_list *fetches_at_tail(struct site_builder *builder,
 	if (list->count)
 		return list;
 	for (size_t i = 0; i < on_return->count; i++)
-		if (on_return->items[i].base != FETCH_RETVAL)
+		if (on_return->items[i].base != FETCH_RETVAL && !on_return->items[i].is_result)
 			fetch_list_add(list, &on_return->items[i]);
 	return list;
+}
+
+/* Each side has values of its own, so the lists of twins have none in common. */
+static const struct fetch_list *fetches_at_entry(struct plan *plan, const struct point *point)
+{
+	if (!point->twin)
+		return point->on_entry;
+
+	struct fetch_list *all = plan_keep_fetches(plan, (struct fetch_list){ 0 });
+
+	for (; point; point = point->twin)
+		for (size_t i = 0; i < point->on_entry->count; i++)
+			fetch_list_add(all, &point->on_entry->items[i]);
+	return all;
 }
 
 static void add_entry(struct site_builder *builder, const struct point *point)
@@ -21,7 +35,7 @@ static void add_entry(struct site_builder *builder, const struct point *point)
 	uint64_t offset = point->label->offset + point_entry_address(point) - point->label->address;
 
 	site_builder_add(builder, point, ROLE_ENTRY, point->fn_cfg, offset)->fetches =
-		point->on_entry;
+		fetches_at_entry(builder->plan, point);
 }
 
 /* Adds the instruction sites that can share an event with these fetches, and unlinks them. */
@@ -101,7 +115,8 @@ static void add_point(struct site_builder *builder, const struct point *point)
 
 	/* A run must see the entry to know whose return it sees. */
 	if (point->kind != POINT_INSN_SITES && (point->spec->entry || is_run)) {
-		add_entry(builder, point);
+		if (!point->is_later_twin)
+			add_entry(builder, point);
 		add_insn_sites(builder, point, &waiting, point->on_entry);
 	}
 	if (point->has_uretprobe) {

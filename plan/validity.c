@@ -48,11 +48,11 @@ static bool is_type(struct strview name)
 	return wordlist_has(OLD_TYPES " " TYPES, name);
 }
 
-static const char *fault_of(const struct fetch *fetch, const struct abi *abi)
+static const char *fault_of(const struct fetch *fetch, const struct abi *abi, bool is_run)
 {
 	if (fetch->base == FETCH_ABSENT)
 		return NULL;
-	if (fetch->form == FORM_KERNELS && argtypes_needs_run(fetch))
+	if (!is_run && fetch->form == FORM_KERNELS && argtypes_needs_run(fetch))
 		return NEEDS_RUN;
 	if (fetch->type.name.start && !is_type(fetch->type.name))
 		return failure("unknown type; the types are %s, bW@O/S and TYPE[N], "
@@ -65,10 +65,11 @@ static const char *fault_of(const struct fetch *fetch, const struct abi *abi)
 	return NULL;
 }
 
-const char *validity_check(const struct fetch_list *list, const struct abi *abi, bool takes_strings)
+const char *validity_check(const struct fetch_list *list, const struct abi *abi, bool is_run,
+			   bool takes_strings)
 {
 	for (size_t i = 0; i < list->count; i++) {
-		const char *cause = fault_of(&list->items[i], abi);
+		const char *cause = fault_of(&list->items[i], abi, is_run);
 
 		if (!cause && !takes_strings && fetch_reads_string(&list->items[i]))
 			cause = FETCH_PANIC_CAUSE

@@ -6,7 +6,7 @@
 #include "kernel/fetch.h"
 
 /* Checks placed fetches. Fails with the word that the user typed, and the valid ones. */
-const char *validity_check(const struct fetch_list *list, const struct abi *abi,
+const char *validity_check(const struct fetch_list *list, const struct abi *abi, bool is_run,
 			   bool takes_strings);
 
 #endif

@@ -33,20 +33,21 @@ static char kind_of(const struct fetch *data)
 }
 
 /* Fetches with equal keys are one value. `repeat` counts the earlier ones in the same list. */
-static char *key_of(const struct fetch *data, bool is_on_return, unsigned repeat)
+static char *key_of(const struct fetch *data, bool is_on_return, enum probe_side side,
+		    unsigned repeat)
 {
 	struct strview type =
 		is_on_return && data->type.name.start ? data->type.name : strview_of("");
 	unsigned elements = data->type.is_array ? fetch_element_count(data) : 0;
 
-	return xasprintf("%s %d %c %d %d %u %u %.*s",
-			 is_unnamed_result(data) ? "retval" : data->name, is_on_return,
+	return xasprintf("%s %d %d %c %d %d %u %u %.*s",
+			 is_unnamed_result(data) ? "retval" : data->name, is_on_return, side,
 			 kind_of(data), data->form, data->length, elements, repeat,
 			 (int)type.length, type.start);
 }
 
 static uint16_t add_value(struct plan_values *values, const struct fetch *data, bool is_on_return,
-			  const char *key)
+			  enum probe_side side, const char *key)
 {
 	bool is_implied = data->base == FETCH_RETVAL && !data->typed.start;
 
@@ -58,20 +59,21 @@ static uint16_t add_value(struct plan_values *values, const struct fetch *data, 
 	value->fetch = *data;
 	value->fetch.value = (uint16_t)values->count;
 	value->is_on_return = is_on_return;
+	value->side = side;
 	name_table_add(&values->numbers, pool_string(&values->keys, key))->value =
 		value->fetch.value;
 	return value->fetch.value;
 }
 
 uint16_t plan_values_number(struct plan_values *values, const struct fetch *data,
-			    const struct fetch_list *list, bool is_on_return)
+			    const struct fetch_list *list, bool is_on_return, enum probe_side side)
 {
 	for (unsigned repeat = 0;; repeat++) {
-		AUTOFREE char *key = key_of(data, is_on_return, repeat);
+		AUTOFREE char *key = key_of(data, is_on_return, side, repeat);
 		const struct name_slot *slot = name_table_find(&values->numbers, key);
 
 		if (!slot)
-			return add_value(values, data, is_on_return, key);
+			return add_value(values, data, is_on_return, side, key);
 
 		struct plan_value *value = &values->items[slot->value - 1];
 
@@ -105,15 +107,19 @@ static struct plan_value *append(struct ordering *ordering, const struct plan_va
 	return copy;
 }
 
-static void append_returns(struct ordering *ordering, const struct fetch_list *on_return)
+static void append_returns(struct ordering *ordering, const struct point *point)
 {
+	const struct fetch_list *on_return = point->on_return;
 	bool has_retval = fetch_list_has_name(on_return, "retval");
 
 	for (size_t i = 0; i < on_return->count; i++) {
-		struct plan_value value = { .fetch = on_return->items[i], .is_on_return = true };
+		struct plan_value value = { .fetch = on_return->items[i],
+					    .side = point->spec->side,
+					    .is_on_return = true };
 
 		if (value.fetch.part != PART_DATA)
 			continue;
+		value.is_computed = value.fetch.factor.start;
 		/* The kernel's "arg1" for the return value would pass for the first argument. */
 		if (!has_retval && is_unnamed_result(&value.fetch)) {
 			stpcpy(value.fetch.name, "retval");
@@ -164,7 +170,7 @@ void plan_values_finish(struct plan_values *values, const struct points *points,
 	/* Where a spec's sites differed in what their return could fetch, only one list is left. */
 	for (size_t i = 0; i < points->count; i++)
 		if (!i || points->items[i].on_return != points->items[i - 1].on_return)
-			append_returns(&ordering, points->items[i].on_return);
+			append_returns(&ordering, &points->items[i]);
 	for (size_t i = 0; i < list_count; i++)
 		for (size_t k = 0; k < lists[i]->count; k++)
 			lists[i]->items[k].value = ordering.numbers[lists[i]->items[k].value];

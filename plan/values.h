@@ -6,7 +6,7 @@
  *
  * Fetches at entries are one value if they have one name and are shown in one way, whichever spec
  * asked for them; so an s32 and a u64 are, but a number and a string are not. At returns the types
- * must be equal too, since one exit may have to fetch both.
+ * must be equal too, since one exit may have to fetch both. Each side has values of its own.
  */
 #ifndef PLAN_VALUES_H
 #define PLAN_VALUES_H
@@ -15,9 +15,10 @@
 
 struct plan_value {
 	struct fetch fetch; /* of its data at one of its sites, under the name that the run shows */
+	enum probe_side side;
 	bool is_on_return;
 	bool varies;      /* some site may lack it, or have it in another type */
-	bool is_computed; /* at some site, one of its fetches has a formula */
+	bool is_computed; /* at some site, it has a formula or is a product */
 };
 
 /* A zeroed list is empty. */
@@ -36,7 +37,7 @@ struct plan_values {
  * `list` holds the fetch; no two of its values get one number. Returns 0 past the limit.
  */
 uint16_t plan_values_number(struct plan_values *values, const struct fetch *data,
-			    const struct fetch_list *list, bool is_on_return);
+			    const struct fetch_list *list, bool is_on_return, enum probe_side side);
 
 /* Fails if there were more values than a run can show. */
 const char *plan_values_check_limit(const struct plan_values *values);

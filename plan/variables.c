@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "arch/registers.h"
@@ -51,6 +52,22 @@ static const char *evaluate_variable(const struct dwarf_scope *scope, struct str
 	return dwarf_value(dwarf, &scope->site, path, value);
 }
 
+/* A name that the site's scope does not know may be any global's. */
+static const char *evaluate_name(const struct dwarf_scope *scope, struct strview path,
+				 struct dwarf_value *value)
+{
+	const char *cause = scope->no_scope_reason ? scope->no_scope_reason
+						   : evaluate_variable(scope, path, value);
+
+	if (!cause || errno != ENOENT)
+		return cause;
+
+	AUTOFREE char *unknown = xstrdup(cause);
+
+	cause = globals_value(scope->file->globals, path, scope->site.address, value);
+	return cause && errno == ENOENT ? failure("%s", unknown) : cause;
+}
+
 /* Once the value is known to exist, errno is ENODATA, also for the failures that follow. */
 static const char *evaluate(const struct dwarf_scope *scope, const struct fetch *fetch,
 			    struct dwarf_value *value)
@@ -61,8 +78,7 @@ static const char *evaluate(const struct dwarf_scope *scope, const struct fetch 
 	*value = (struct dwarf_value){ 0 };
 	errno = ENOENT;
 	if (fetch->base == FETCH_VARIABLE) {
-		cause = scope->no_scope_reason;
-		if (cause || (cause = evaluate_variable(scope, fetch->path, value)))
+		if ((cause = evaluate_name(scope, fetch->path, value)))
 			return cause;
 	} else if (!is_at_marker(scope)) {
 		const struct word_place *word = variables_word(scope, fetch);
@@ -128,6 +144,23 @@ static const char *adopt_number(const struct dwarf_scope *scope, struct fetch *f
 	return fetch->length && !scope->is_run ? NEEDS_RUN : NULL;
 }
 
+/* A type that does not fit the symbol would show its neighbours. */
+static const char *check_untyped(const struct dwarf_scope *scope, const struct fetch *fetch,
+				 const struct dwarf_value *value)
+{
+	struct strview type = fetch->type.name;
+	bool is_number = !fetch->depth && (computed_suits(fetch) || wordlist_has("f32 f64", type));
+	unsigned size = is_number ? fetch_size(fetch) : scope->target->elf.word_size;
+
+	if (!type.start && !fetch->depth && !fetch->factor.start)
+		return "no DWARF gives this global a type, so it needs one, such as :s32 or :string";
+	if (value->kind == DWARF_AGGREGATE || !type.start || size <= value->size ||
+	    (!fetch->depth && (strview_is(type, "char") || memchr(type.start, '@', type.length))))
+		return NULL;
+	return failure("it has only %u byte%s%s", (unsigned)value->size,
+		       value->size == 1 ? "" : "s", is_number ? "" : ", so it is no pointer");
+}
+
 const char *variables_adopt(const struct dwarf_scope *scope, struct fetch *fetch)
 {
 	struct dwarf_value value;
@@ -135,11 +168,15 @@ const char *variables_adopt(const struct dwarf_scope *scope, struct fetch *fetch
 
 	if (!variables_own(scope, fetch))
 		return NULL;
-	if (fetch->base == FETCH_VARIABLE && !fetch->is_named)
+	if (fetch->base == FETCH_VARIABLE && !*fetch->name)
 		take_label(fetch);
-	if ((cause = evaluate(scope, fetch, &value)))
+	if ((cause = evaluate(scope, fetch, &value)) ||
+	    (value.is_untyped && (cause = check_untyped(scope, fetch, &value))))
 		return cause;
-
+	/* The symbol's own bytes are the float. */
+	if (value.is_untyped && value.kind != DWARF_AGGREGATE && !fetch->depth &&
+	    wordlist_has("f32 f64", fetch->type.name))
+		value.kind = DWARF_FLOAT;
 	if (fetch->base == FETCH_ARGUMENT && !is_at_marker(scope))
 		return NULL;
 
@@ -203,6 +240,22 @@ static const char *place_address(const struct dwarf_scope *scope, struct fetch *
 	return NULL;
 }
 
+/* Exits lie in many places, and share their fetches. So this counts from the file's base. */
+static const char *place_at_return(const struct dwarf_scope *scope, struct fetch *fetch,
+				   uint64_t address)
+{
+	uint64_t offset;
+
+	if (!fetch->depth || !elf_code_offset(&scope->target->elf, scope->site.address, &offset))
+		return "a return probe cannot work out its address; use -b";
+	offset += address + (uint64_t)fetch->dereferences->offset - scope->site.address;
+	memmove(fetch->dereferences, fetch->dereferences + 1,
+		--fetch->depth * sizeof(*fetch->dereferences));
+	fetch->base = FETCH_OTHER;
+	fetch->spelling = strview_of(plan_keep(scope->plan, xasprintf("@+%" PRIu64, offset)));
+	return NULL;
+}
+
 /* argN has no type of its own, but a type wider than its word in memory would read a neighbour. */
 static void narrow_word(const struct dwarf_scope *scope, struct fetch *fetch,
 			const struct dwarf_value *value)
@@ -262,8 +315,12 @@ const char *variables_place(const struct dwarf_scope *scope, struct fetch *fetch
 	struct dwarf_place *place = &value.place;
 	const char *cause = evaluate(scope, fetch, &value);
 
+	if (!scope->wants_entry && (cause || place->base != DWARF_ADDRESS))
+		return NOT_AT_RETURN;
 	if (cause)
 		return cause;
+	if (fetch->part == PART_FACTOR && (value.kind > DWARF_POINTER || value.bit_count))
+		return "only two integers can be multiplied";
 	if (fetch->base == FETCH_VARIABLE && fetch->number) {
 		if (value.kind != DWARF_COUNTED)
 			return "its length is not known; name that too, as in text:bytes:size";
@@ -275,8 +332,8 @@ const char *variables_place(const struct dwarf_scope *scope, struct fetch *fetch
 	if (is_word)
 		narrow_word(scope, fetch, &value);
 	/* The length of text may be narrower than the word that the kernel would read. */
-	if (fetch->part == PART_LENGTH && !fetch->type.name.start && value.kind <= DWARF_SIGNED &&
-	    !is_word && (cause = adopt_number(scope, fetch, &value)))
+	if ((fetch->part == PART_LENGTH || fetch->part == PART_FACTOR) && !fetch->type.name.start &&
+	    value.kind <= DWARF_SIGNED && !is_word && (cause = adopt_number(scope, fetch, &value)))
 		return cause;
 	if ((cause = take_arithmetic(scope, fetch, &value, &place)))
 		return cause;
@@ -297,6 +354,8 @@ const char *variables_place(const struct dwarf_scope *scope, struct fetch *fetch
 	fetch->spelling = (struct strview){ 0 };
 	fetch->base = FETCH_IMMEDIATE;
 	fetch->number = place->number;
+	if (!scope->wants_entry)
+		return place_at_return(scope, fetch, place->number);
 	if (place->base != DWARF_REGISTER)
 		return place->base == DWARF_ADDRESS ? place_address(scope, fetch, place->number)
 						    : NULL;

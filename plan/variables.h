@@ -6,6 +6,9 @@
 #include "plan/plan.h"
 #include "plan/words.h"
 
+#define NOT_AT_RETURN \
+	"a return probe cannot read an argument, since its register no longer holds it; use -b"
+
 enum { MAX_ARGUMENT_NUMBER = 128 };
 
 /* The instruction at which such values are read. */

@@ -255,8 +255,8 @@ static void begin_round(struct breakpoints *breakpoints)
 	free(breakpoints->round.items);
 	breakpoints->round = (struct pid_list){ 0 };
 	breakpoints->next = 0;
-	if (scope->pids.count) {
-		breakpoints->round = pids_with_descendants(&scope->pids);
+	if (scope->chosen.pids.count) {
+		breakpoints->round = pids_with_descendants(&scope->chosen.pids);
 	} else if (scope->command) {
 		breakpoints->round = pids_with_descendants(&(struct pid_list){ &self, 1 });
 		breakpoints->next = 1;
@@ -278,7 +278,7 @@ void breakpoints_look(struct breakpoints *breakpoints)
 	if (breakpoints->next == breakpoints->round.count)
 		begin_round(breakpoints);
 
-	uint64_t end = is_first && breakpoints->scope->pids.count
+	uint64_t end = is_first && breakpoints->scope->chosen.pids.count
 			       ? NEVER
 			       : clock_now() + TURN_MS * NS_PER_MS;
 
@@ -326,11 +326,11 @@ static void warn_of_writable_code(const struct breakpoints *breakpoints,
 			       names, file->target->whole_path);
 }
 
-/* The sites that only help to read stacks belong to no function in particular. */
+/* The sites in a runtime or a loader belong to no function in particular. */
 static void gather_sites(struct checked_file *file, const struct plan *plan)
 {
 	for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++)
-		if (site->target == file->target && site->role != ROLE_LOAD_ADDRESS)
+		if (site->target == file->target && site->role < ROLE_UNWIND)
 			*(struct checked_site *)array_add(&file->sites, &file->site_count,
 							  sizeof(*file->sites)) =
 				(struct checked_site){ .offset = site->location.offset,
@@ -352,7 +352,7 @@ void breakpoints_open(struct breakpoints *breakpoints, const struct plan *plan,
 
 		gather_sites(&file, plan);
 		/* A process that is running may have made such code read-only since it started. */
-		if (!scope->pids.count)
+		if (!scope->chosen.pids.count)
 			warn_of_writable_code(breakpoints, &file);
 		if (file.site_count && process_own_mapping(&file.target->file, &file.own))
 			breakpoints->files[breakpoints->file_count++] = file;

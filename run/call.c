@@ -2,15 +2,27 @@
 
 #include <stdlib.h>
 
-struct call *call_pool_take(struct call_pool *pool, const struct hit *hit)
+#include "run/syserr.h"
+
+static struct call *take(struct call_pool *pool)
 {
 	struct call *call = pool->free_list ? pool->free_list : xcalloc(1, sizeof(*call));
 
 	pool->free_list = call->next_free;
+	return call;
+}
+
+struct call *call_pool_take(struct call_pool *pool, const struct hit *hit,
+			    const struct point *point)
+{
+	struct call *call = take(pool);
+
 	/* Zeroing the whole struct would take a tenth of the time of a row. */
-	call->point = hit->site->point;
+	call->point = point;
 	call->site = hit->site;
-	call->parent = NULL;
+	call->parent = call->within = NULL;
+	call->number = ++pool->last_number;
+	call->error = SYSERR_UNKNOWN;
 	call->depth = 0;
 	call->count = 1;
 	call->start = hit->time;
@@ -26,10 +38,28 @@ struct call *call_pool_take(struct call_pool *pool, const struct hit *hit)
 	return call;
 }
 
+struct call *call_pool_copy(struct call_pool *pool, const struct call *original)
+{
+	struct call *call = take(pool);
+
+	*call = *original;
+	call->nest.is_on_stack = call->nest.holds_within = false;
+	call->nest.holders = 0;
+	if (call->entry)
+		call_keep_entry(call);
+	return call;
+}
+
 void call_pool_release(struct call_pool *pool, struct call *call)
 {
-	if (call->is_paired || call->nest.is_on_stack)
+	if (call->is_paired || call->nest.is_on_stack || call->nest.holders)
 		return;
+	if (call->nest.holds_within) {
+		struct call *within = (struct call *)call->within;
+
+		within->nest.holders--;
+		call_pool_release(pool, within);
+	}
 	if (call->entry == &call->kept_entry)
 		free((void *)call->kept_entry.record.bytes.bytes);
 	call->next_free = pool->free_list;

@@ -32,10 +32,26 @@ struct nest {
 	bool shares_stack;      /* with other goroutines, so what seems to lie inside it may not */
 	bool may_recur;         /* a call of the same point may be open around it */
 	bool is_on_stack;
+	bool holds_within;
+	unsigned holders; /* the calls whose `within` it is, and that may outlast it */
 };
 
 /* A stack whose outer frames are not known starts with this, in their place. */
 #define STACK_CUT_MARK "..."
+
+/* The starts of some open calls or spans of one thread, from the outermost on. */
+struct open_starts {
+	const void *stack;
+	size_t count;
+	uint64_t (*at)(const void *stack, size_t index);
+};
+
+/* What a call has besides if it stands for a span; see sinks/span_stage.c. */
+struct call_span {
+	struct span kept;          /* the values of its beginning, in place of any records */
+	const struct call *closer; /* whose hit has ended it, or NULL */
+	struct open_starts outer;  /* the spans around it, if it has no key */
+};
 
 struct call {
 	const struct point *point;
@@ -46,7 +62,10 @@ struct call {
 	 * becomes NULL once a hit shows that the frame has gone, as after longjmp().
 	 */
 	const struct call *parent;
-	unsigned depth;
+	unsigned depth;               /* counts the calls of main probes alone */
+	const struct call *within;    /* with NEEDS_PARENT: the innermost of --within's, or NULL */
+	const struct call_span *span; /* NULL for a call of a function */
+	uint64_t number;              /* unlike that of any other */
 
 	struct task task; /* that entered it; or that returned, if the entry was not seen */
 	uint64_t count;   /* of the calls that it stands for: 1, or a total from the kernel */
@@ -63,6 +82,7 @@ struct call {
 	uint64_t child_time;         /* of the timed calls inside it */
 	const struct sample *exit;   /* NULL unless it has returned */
 	const struct span *buffer;   /* what the eprobe copied at its return, or NULL */
+	int error;                   /* with NEEDS_ERRORS: see syserr.h */
 	const struct task *returner; /* with NEEDS_RETURNER: the thread that returned */
 
 	/* Private to run/. */
@@ -75,12 +95,17 @@ struct call {
 /* Calls are reused: while libc is probed, each malloc() of ours traps too. Empty when zeroed. */
 struct call_pool {
 	struct call *free_list;
+	uint64_t last_number;
 };
 
 /* The call that begins at this hit, but for its `task`. It lasts until it is released. */
-struct call *call_pool_take(struct call_pool *pool, const struct hit *hit);
+struct call *call_pool_take(struct call_pool *pool, const struct hit *hit,
+			    const struct point *point);
 
-/* Does nothing while the call is paired or is on its thread's stack. */
+/* A copy of a call that is open, for the child of a fork. It is not yet on any stack. */
+struct call *call_pool_copy(struct call_pool *pool, const struct call *original);
+
+/* Does nothing while the call is paired, is on its thread's stack or has holders. */
 void call_pool_release(struct call_pool *pool, struct call *call);
 
 void call_pool_free(struct call_pool *pool);
@@ -88,6 +113,31 @@ void call_pool_free(struct call_pool *pool);
 /* Replaces the entry's record and frames, which the call has borrowed, by copies or by nothing. */
 void call_keep_entry(struct call *call);
 void call_forget_entry(struct call *call);
+
+static inline enum probe_side call_side(const struct call *call)
+{
+	return call->point->spec->side;
+}
+
+/* Whether it is to have both ends, and a time between them. */
+static inline bool call_has_two_ends(const struct call *call)
+{
+	return call->span || spec_is_timed(call->point->spec);
+}
+
+/* Whether its beginning was seen, and is to be shown. */
+static inline bool call_shows_beginning(const struct call *call)
+{
+	return call->span || (call->site && call->point->spec->entry);
+}
+
+/* Those of its own point, since twins share a site. NULL if its entry was not seen. */
+static inline const struct fetch_list *call_entry_fetches(const struct call *call)
+{
+	if (!call->site)
+		return NULL;
+	return call->site->insn_site ? call->site->fetches : call->point->on_entry;
+}
 
 static inline struct strview task_comm(const struct task *task)
 {

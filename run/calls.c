@@ -3,13 +3,14 @@
 #include <stdlib.h>
 
 #include "run/nesting.h"
+#include "run/syserr.h"
 
 static bool needs(const struct calls *calls, enum sink_need need)
 {
 	return calls->run->needs & need;
 }
 
-/* The fields of a tail call or a stack copy follow our own. */
+/* The fields of a site that is no entry and no return follow our own. */
 static uint64_t site_field(const struct calls *calls, const struct hit *hit, unsigned field)
 {
 	return sample_number(hit->sample, calls->run->own_field_count + field);
@@ -46,6 +47,33 @@ static void read_task(struct task *task, struct calls *calls, const struct hit *
 		task->comm[task->comm_size] = comm.bytes[task->comm_size];
 }
 
+/* The hit's thread, or its goroutine if the point is Go's and the run records that. */
+static uint64_t stack_id_of(const struct calls *calls, const struct hit *hit,
+			    const struct point *point)
+{
+	return calls->run->own_field_count > FIELD_GOROUTINE &&
+			       point->convention == CONVENTION_GO_REGISTERS
+		       ? sample_number(hit->sample, FIELD_GOROUTINE)
+		       : hit->thread;
+}
+
+static struct nest nest_of(const struct calls *calls, const struct hit *hit,
+			   const struct point *point)
+{
+	struct nest nest = { .process = hit->process,
+			     .stack_id = stack_id_of(calls, hit, point),
+			     .stack_pointer = hit->stack_pointer };
+
+	if (nest.stack_id != hit->thread) {
+		/* Go moves a stack, but keeps each frame as far from its top. */
+		nest.stack_pointer -= sample_number(hit->sample, FIELD_STACK_TOP) + 1;
+	} else if (point->convention != CONVENTION_C) {
+		nest.stack_pointer = UINT64_MAX;
+		nest.shares_stack = true;
+	}
+	return nest;
+}
+
 /* The call's `end` has been set. */
 static void give_end(struct calls *calls, struct call *call, enum ending ending)
 {
@@ -68,6 +96,9 @@ static void give_return(struct calls *calls, struct call *call, const struct hit
 	}
 	call->end = hit->time;
 	call->exit = hit->sample;
+	if (needs(calls, NEEDS_ERRORS) && call->site)
+		call->error = syserr_since(hit->process, stack_id_of(calls, hit, call->point),
+					   call->start);
 	if (hit->partial && hit->partial->piece_count)
 		call->buffer = &hit->partial->stack.bytes;
 	give_end(calls, call, ENDING_RETURN);
@@ -77,8 +108,16 @@ static void give_return(struct calls *calls, struct call *call, const struct hit
 /* The call began before the run, amid lost records, or in the parent of a fork. */
 static void give_lone_return(struct calls *calls, const struct point *point, const struct hit *hit)
 {
-	struct call call = { .point = point, .count = 1, .start = hit->time };
+	struct call call = {
+		.point = point, .count = 1, .start = hit->time, .error = SYSERR_UNKNOWN
+	};
 
+	if (needs(calls, NEEDS_PARENT)) {
+		call.nest = nest_of(calls, hit, point);
+		/* An exit does not record the top of a goroutine's stack. */
+		if (point->convention == CONVENTION_C)
+			nesting_locate(&calls->pool, &call);
+	}
 	read_task(&call.task, calls, hit);
 	give_return(calls, &call, hit);
 }
@@ -107,30 +146,11 @@ static void take_end(const struct entry *entry, enum ending ending, const struct
 	call_pool_release(&calls->pool, call);
 }
 
-static struct nest nest_of(const struct calls *calls, const struct hit *hit)
-{
-	enum convention convention = hit->site->point->convention;
-	struct nest nest = { .process = hit->process,
-			     .stack_id = hit->thread,
-			     .stack_pointer = hit->stack_pointer };
-
-	if (convention == CONVENTION_GO_REGISTERS &&
-	    calls->run->own_field_count > FIELD_GOROUTINE) {
-		nest.stack_id = sample_number(hit->sample, FIELD_GOROUTINE);
-		/* Go moves a stack, but keeps each frame as far from its top. */
-		nest.stack_pointer -= sample_number(hit->sample, FIELD_STACK_TOP) + 1;
-	} else if (convention != CONVENTION_C) {
-		nest.stack_pointer = UINT64_MAX;
-		nest.shares_stack = true;
-	}
-	return nest;
-}
-
 /* Wherever a file is loaded, its addresses keep their distances, and their offsets in a page. */
-static enum awaited how_awaited(const struct calls *calls, const struct hit *hit, uint32_t address)
+static enum awaited how_awaited(const struct calls *calls, const struct hit *hit, uint32_t point,
+				uint32_t address)
 {
 	const struct field *own_address = &hit->sample->layout->format.address;
-	uint32_t point = hit->site->point->number;
 
 	if (own_address->width &&
 	    number_table_get(&calls->own_call_sites, point,
@@ -143,16 +163,16 @@ static enum awaited how_awaited(const struct calls *calls, const struct hit *hit
 }
 
 /* `call` is NULL if no sink awaits the end. */
-static void await_end(struct calls *calls, const struct hit *hit, struct call *call)
+static void await_end(struct calls *calls, const struct hit *hit, const struct point *point,
+		      struct call *call)
 {
-	const struct point *point = hit->site->point;
 	struct entry entry = { .point = point,
 			       .call = call,
 			       .thread = hit->thread,
 			       .return_address = return_address(hit) };
 
 	if (point->call_sites)
-		entry.awaited = how_awaited(calls, hit, entry.return_address);
+		entry.awaited = how_awaited(calls, hit, point->number, entry.return_address);
 	if (point->has_uretprobe) {
 		pairing_enter_uretprobe(&calls->pairing, hit, &entry);
 		entry.call = NULL;
@@ -169,28 +189,24 @@ static void await_end(struct calls *calls, const struct hit *hit, struct call *c
 static bool give_beginning(struct calls *calls, struct call *call, const struct hit *hit)
 {
 	if (needs(calls, NEEDS_PARENT)) {
-		call->nest = nest_of(calls, hit);
+		call->nest = nest_of(calls, hit, call->point);
 		nesting_locate(&calls->pool, call);
 	}
 	if (hit->sample->layout->kind == EVENT_REJECTED)
 		return false;
 	read_task(&call->task, calls, hit);
-	if (calls->run->stack_size && hit->partial && hit->partial->piece_count)
+	if (run_copies_stack_for(calls->run, call->point) && hit->partial &&
+	    hit->partial->piece_count)
 		frames_walk(&calls->frames, hit, &call->caller, &call->stack);
 	return calls->sink->begin(calls->sink, call);
 }
 
-static void take_entry(struct calls *calls, const struct hit *hit)
+static void enter(struct calls *calls, const struct hit *hit, const struct point *point)
 {
 	const struct site *site = hit->site;
-	const struct point *point = site->point;
-	bool follows = calls->run->follows_calls;
-
-	if (follows && site->fn_cfg && !pairing_arrive(&calls->pairing, hit))
-		return;
-
-	struct call *call = call_pool_take(&calls->pool, hit);
-	bool is_followed = follows && !site->insn_site && is_past_loss(calls, hit);
+	struct call *call = call_pool_take(&calls->pool, hit, point);
+	bool is_followed =
+		calls->run->follows_calls && !site->insn_site && is_past_loss(calls, hit);
 
 	call->is_paired = give_beginning(calls, call, hit) && is_followed && !call->is_instant &&
 			  (site->fn_cfg || point->has_uretprobe);
@@ -205,7 +221,18 @@ static void take_entry(struct calls *calls, const struct hit *hit)
 	if (call && needs(calls, NEEDS_PARENT))
 		nesting_push(call);
 	if (is_followed)
-		await_end(calls, hit, call);
+		await_end(calls, hit, point, call);
+}
+
+static void take_entry(struct calls *calls, const struct hit *hit)
+{
+	const struct site *site = hit->site;
+
+	if (calls->run->follows_calls && site->fn_cfg && !pairing_arrive(&calls->pairing, hit))
+		return;
+	for (const struct point *point = site->point; point;
+	     point = site->insn_site ? NULL : point->twin)
+		enter(calls, hit, point);
 }
 
 static void take_return(struct calls *calls, const struct hit *hit)
@@ -249,6 +276,15 @@ static void take_tail_call(struct calls *calls, const struct hit *hit)
 		pairing_jump(&calls->pairing, hit);
 }
 
+static void take_unwind(struct calls *calls, const struct hit *hit)
+{
+	struct nest nest = nest_of(calls, hit, hit->site->point);
+
+	if (hit->site->ends_goroutine)
+		nest.stack_pointer = UINT64_MAX;
+	nesting_unwind(&calls->pool, &nest);
+}
+
 void calls_take_hit(struct calls *calls, const struct hit *hit)
 {
 	switch (hit->site->role) {
@@ -265,6 +301,13 @@ void calls_take_hit(struct calls *calls, const struct hit *hit)
 		pairing_move(&calls->pairing, hit, site_field(calls, hit, STACK_COPY_FROM),
 			     site_field(calls, hit, STACK_COPY_TO),
 			     site_field(calls, hit, STACK_COPY_SIZE));
+		break;
+	case ROLE_UNWIND:
+		take_unwind(calls, hit);
+		break;
+	case ROLE_SYSCALL:
+		syserr_take(hit->process, stack_id_of(calls, hit, hit->site->point), hit->time, 0,
+			    (int64_t)site_field(calls, hit, 0));
 		break;
 	default:
 		frames_take_load_address(&calls->frames, hit);
@@ -283,19 +326,83 @@ void calls_take_count(void *context, uint64_t site, uint64_t count)
 								.is_instant = true });
 }
 
+static void tell(struct calls *calls, enum news_kind kind, const struct hit *hit)
+{
+	sink_chain_tell(calls->sink, &(struct news){ kind, hit->time, hit->process });
+}
+
+static void end_thread(struct calls *calls, uint32_t thread, uint64_t time, enum news_kind why)
+{
+	struct hit hit = { time, thread, .process = processes_find(&calls->processes, thread) };
+
+	if (!hit.process)
+		return;
+	nesting_end_thread(&calls->pool, hit.process, thread);
+	syserr_end_thread(hit.process, thread);
+	if (!processes_leave(&calls->processes, thread, hit.process))
+		return;
+	pairing_end_process(&calls->pairing, &hit, false);
+	tell(calls, why, &hit);
+	nesting_end_process(&calls->pool, hit.process);
+	processes_free_one(hit.process);
+}
+
 void calls_end_thread(struct calls *calls, uint32_t thread, uint64_t time)
 {
-	struct traced_process *process = processes_find(&calls->processes, thread);
+	end_thread(calls, thread, time, NEWS_EXIT);
+}
 
-	if (!process)
-		return;
-	nesting_end_thread(&calls->pool, process, thread);
-	if (!processes_leave(&calls->processes, thread, process))
-		return;
-	pairing_end_process(&calls->pairing, &(struct hit){ .time = time, .process = process },
-			    false);
-	nesting_end_process(&calls->pool, process);
-	processes_free_one(process);
+struct traced_process *calls_exec(struct calls *calls, const struct hit *hit, uint32_t old_thread)
+{
+	const struct traced_process *old = processes_of(&calls->processes, old_thread);
+	uint32_t lineage = old->lineage;
+	enum standing standing = old->standing;
+
+	/* A thread that calls exec() takes over its leader's ID, so both end. */
+	end_thread(calls, hit->thread, hit->time, NEWS_EXEC);
+	end_thread(calls, old_thread, hit->time, NEWS_EXEC);
+
+	struct traced_process *process = processes_of_leader(&calls->processes, hit->thread);
+
+	process->lineage = lineage;
+	process->standing = standing;
+	return process;
+}
+
+void calls_depart(struct calls *calls, const struct hit *hit)
+{
+	pairing_end_process(&calls->pairing, hit, true);
+	tell(calls, NEWS_DEPARTURE, hit);
+}
+
+/* The child's hits are within such a call too. Any other call is its parent's alone. */
+static struct call *copy_for_child(const struct call *call, void *context)
+{
+	struct calls *calls = context;
+
+	return call_side(call) == SIDE_WITHIN && call->nest.is_on_stack && !call->has_ended
+		       ? call_pool_copy(&calls->pool, call)
+		       : NULL;
+}
+
+static void fork_calls(struct calls *calls, const struct hit *hit, uint32_t thread)
+{
+	struct hit child = { hit->time, thread,
+			     .process = processes_fork(&calls->processes, thread, hit->process) };
+	size_t count;
+
+	pairing_fork(&calls->pairing, hit, &child, copy_for_child);
+
+	struct call **copies = pairing_list_all(child.process, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		copies[i]->task.thread = thread;
+		copies[i]->nest.process = child.process;
+		copies[i]->nest.stack_id = thread;
+		nesting_locate(&calls->pool, copies[i]);
+		nesting_push(copies[i]);
+	}
+	free(copies);
 }
 
 void calls_clone(struct calls *calls, const struct hit *hit, uint32_t child, bool is_thread)
@@ -313,8 +420,7 @@ void calls_clone(struct calls *calls, const struct hit *hit, uint32_t child, boo
 	if (is_thread)
 		processes_join(&calls->processes, child, hit->process);
 	else
-		pairing_fork(&calls->pairing, hit,
-			     processes_fork(&calls->processes, child, hit->process));
+		fork_calls(calls, hit, child);
 }
 
 static bool is_surely_open(const struct calls *calls, const struct call *call)
@@ -326,6 +432,27 @@ static bool is_surely_open(const struct calls *calls, const struct call *call)
 	       processes_find(&calls->processes, call->task.thread) == call->nest.process;
 }
 
+static void give_open(struct calls *calls, struct call *call, uint64_t time)
+{
+	call->end = time > call->start ? time : call->start;
+	call->is_timed = true;
+	give_end(calls, call, ENDING_OPEN);
+}
+
+void calls_show_open(struct calls *calls, uint64_t time)
+{
+	size_t count;
+	struct call **open = pairing_list_open(&calls->pairing, NULL, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		struct call copy = *open[i];
+
+		if (is_surely_open(calls, &copy))
+			give_open(calls, &copy, time);
+	}
+	free(open);
+}
+
 void calls_end_open(struct calls *calls, const struct hit *hit)
 {
 	size_t count;
@@ -335,12 +462,8 @@ void calls_end_open(struct calls *calls, const struct hit *hit)
 	for (size_t i = 0; i < count && !sink_chain_is_full(calls->sink); i++) {
 		struct call *call = open[i];
 
-		if (!(takes_all || call->task.thread == hit->thread) ||
-		    !is_surely_open(calls, call))
-			continue;
-		call->end = hit->time > call->start ? hit->time : call->start;
-		call->is_timed = true;
-		give_end(calls, call, ENDING_OPEN);
+		if ((takes_all || call->task.thread == hit->thread) && is_surely_open(calls, call))
+			give_open(calls, call, hit->time);
 	}
 	free(open);
 }

@@ -33,14 +33,23 @@ void calls_take_count(void *context, uint64_t site, uint64_t count);
 /* The hit's thread has made another, or a process. */
 void calls_clone(struct calls *calls, const struct hit *hit, uint32_t child, bool is_thread);
 
-/* A thread has ended, or replaced its program. Calls end with the last thread of their process. */
+/* A thread has ended. Calls end with the last thread of their process. */
 void calls_end_thread(struct calls *calls, uint32_t thread, uint64_t time);
+
+/* The hit's thread has replaced its program. Returns its new process. */
+struct traced_process *calls_exec(struct calls *calls, const struct hit *hit, uint32_t old_thread);
+
+/* The hit's process goes on, but is no longer traced. */
+void calls_depart(struct calls *calls, const struct hit *hit);
 
 /*
  * Ends the timed calls that are surely still open, as ENDING_OPEN: those that would end with the
  * hit's thread, or all if it has no process.
  */
 void calls_end_open(struct calls *calls, const struct hit *hit);
+
+/* Shows those of all processes to the sink in the same way, but keeps them open. */
+void calls_show_open(struct calls *calls, uint64_t time);
 
 /* With `are_lost`, because records are missing; otherwise because the run is over. */
 void calls_end_all(struct calls *calls, uint64_t time, bool are_lost);

@@ -6,7 +6,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "support/strview.h"
+#include "run/sockaddr.h"
 
 enum { MAX_SUBJECT = 16384, MAX_KERNELS_TEXT = 128 };
 
@@ -107,11 +107,14 @@ static bool is_negated_glob(const struct comparison *comparison)
 
 enum truth comparison_judge(const struct comparison *comparison, const struct call *call)
 {
-	struct value_reading reading = value_read(comparison->value, call, 0);
+	struct value_reading reading = value_read(comparison->value, call);
+	char address[SOCKADDR_TEXT_SIZE];
 	long double bound = comparison->amount;
 
 	if (reading.kind <= READING_FAULT)
 		return reading.kind == READING_FAULT ? TRUTH_NO : TRUTH_UNKNOWN;
+	if (reading.kind == READING_SOCKADDR)
+		reading.text = span_of_view(sockaddr_spell(address, reading.text));
 	if (comparison->text) {
 		bool is_negated = is_negated_glob(comparison);
 		enum truth truth = match_text(comparison, comparison->text + is_negated, &reading);

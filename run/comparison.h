@@ -2,7 +2,7 @@
 #ifndef RUN_COMPARISON_H
 #define RUN_COMPARISON_H
 
-#include "run/reading.h"
+#include "run/lookup.h"
 
 enum relation { EQUAL, UNEQUAL, AT_MOST, AT_LEAST, LESS, MORE, LIKE, HAS_BITS, RELATION_COUNT };
 

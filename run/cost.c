@@ -18,7 +18,7 @@ enum { LEAST_NOTABLE_WORDS = 16 };
 static unsigned words_copied(const struct run_plan *run, const struct site *site,
 			     unsigned stack_size)
 {
-	unsigned size = site->role == ROLE_ENTRY ? stack_size : 0;
+	unsigned size = site->copies_stack ? stack_size : 0;
 
 	for (size_t i = 0; i < site->fetches->count; i++) {
 		const struct fetch *fetch = &site->fetches->items[i];
@@ -84,7 +84,7 @@ static void take_location(const struct installed_probe *item, uint64_t hits, voi
 		return;
 	traps->by_site[site] += hits;
 	traps->count += hits;
-	traps->entries += traps->plan->sites[site].role == ROLE_ENTRY ? hits : 0;
+	traps->entries += traps->plan->sites[site].copies_stack ? hits : 0;
 }
 
 static unsigned mean_stack_size(const struct run_plan *run, const struct traps *traps)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "find/interpose.h"
+#include "locate/allocator.h"
 #include "locate/invocation.h"
 #include "locate/library.h"
 #include "locate/program.h"
@@ -248,6 +249,16 @@ static bool have_same_program(const struct load_order *a, const struct load_orde
 	       a->items->inode == b->items->inode;
 }
 
+static void note_other_allocator(const struct diagnosis *diagnosis, const struct load_order *order,
+				 const char *program)
+{
+	const char *path = allocator_of_program(order);
+
+	if (path && !is_path_probed(diagnosis, path))
+		report_warning("--leaks: leaves out %s, whose malloc is in %s; make it the COMMAND",
+			       program, path);
+}
+
 /* This skips COMMAND's own program behind env, which was examined with env's settings. */
 static void examine_started_programs(struct diagnosis *diagnosis, const struct hits *hits)
 {
@@ -263,23 +274,38 @@ static void examine_started_programs(struct diagnosis *diagnosis, const struct h
 			continue;
 		}
 		if (!program_list(&order, (char *const[]){ program, NULL }) &&
-		    !have_same_program(own, &order))
+		    !have_same_program(own, &order)) {
 			examine_program(diagnosis, &order, program);
+			if (diagnosis->plan->query->finds_leaks)
+				note_other_allocator(diagnosis, &order, program);
+		}
 		loader_free(&order);
 	}
 }
 
 static void note_unused_files(const struct diagnosis *diagnosis)
 {
-	const struct matches *matches = diagnosis->matches;
+	const struct file_scope *scope = &diagnosis->matches->scope;
+	struct name_list globbed = { 0 };
 
-	for (const struct file_finding *finding = diagnosis->findings; finding->target; finding++)
-		if (!finding->has_hits && !finding->is_explained && finding->is_unopened)
+	for (const struct file_finding *finding = diagnosis->findings; finding->target; finding++) {
+		const struct found_file *found = &finding->target->found;
+
+		if (finding->has_hits || finding->is_explained || !finding->is_unopened)
+			continue;
+		if (found->is_globbed)
+			name_list_add(&globbed, "%s", basename(found->path));
+		else
 			report_warning(
 				"%s: %s never loaded it%s; to watch all processes, give -d SECONDS and no COMMAND",
-				finding->target->found.path, *matches->scope.command,
-				matches->scope.program.count == 1 ? ", and is linked statically"
-								  : "");
+				found->path, *scope->command,
+				scope->program.count == 1 ? ", and is linked statically" : "");
+	}
+
+	AUTOFREE char *names = name_list_take(&globbed);
+
+	if (names)
+		report_warning("%s never loaded %s", *scope->command, names);
 }
 
 static void explain_silence(struct diagnosis *diagnosis, const struct pid_list *watched)
@@ -289,7 +315,7 @@ static void explain_silence(struct diagnosis *diagnosis, const struct pid_list *
 
 	if (diagnosis->plan->points.count > MAX_CHOSEN_POINTS)
 		warn_of_interposed(diagnosis);
-	if (!scope->command && !scope->pids.count)
+	if (!scope->command && !scope->chosen.pids.count)
 		pids_add_tasks(&all, 0);
 	examine_processes(diagnosis, all.count ? &all : watched);
 	free(all.items);
@@ -298,11 +324,14 @@ static void explain_silence(struct diagnosis *diagnosis, const struct pid_list *
 void diagnose_explain(struct diagnosis *diagnosis, const struct hits *hits,
 		      const uint64_t *call_counts, const struct pid_list *watched)
 {
+	const struct query *query = diagnosis->plan->query;
 	bool is_silent = !note_hits(diagnosis, call_counts) && !hits->calls.loss_end;
 
 	if (is_silent)
 		report_warning(diagnosis->findings[1].target ? "no hits%s" : "no hits%s in %s",
-			       hits->calls.run->query->filter ? " passed the filter" : "",
+			       query->filter       ? " passed the filter"
+			       : query->has_within ? " came within those calls"
+						   : "",
 			       diagnosis->findings->target->whole_path);
 	/* The functions' names lie in the files, so an overwritten one has lost them. */
 	if (report_level == REPORT_QUIET || diagnosis->filewatch->overwritten)

@@ -12,6 +12,8 @@ enum event_kind {
 	EVENT_RETURN,
 	EVENT_TAIL_CALL,
 	EVENT_STACK_COPY,
+	EVENT_UNWIND,
+	EVENT_SYSCALL,
 	EVENT_LOAD_ADDRESS,
 	/* Auxiliary events of those, on the same sites. */
 	EVENT_REJECTED,        /* the hits that the kernel's filter refuses */
@@ -23,12 +25,16 @@ enum event_kind {
 	EVENT_EXEC,
 	EVENT_EXIT,
 	EVENT_CLONE,
+	EVENT_FAILURE, /* of a system call */
+	EVENT_ATTACH,  /* to a cgroup */
 	EVENT_KINDS,
 };
 
 /* The fields that a run reads of the kernel's own events. */
 enum { EXEC_OLD_THREAD, EXEC_PATH };
 enum { CLONE_CHILD, CLONE_FLAGS };
+enum { FAILURE_NUMBER, FAILURE_RESULT };
+enum { ATTACH_THREAD, ATTACH_HIERARCHY, ATTACH_ID, ATTACH_PATH };
 
 /*
  * A probe's first fields are ours. If COMM came after a string that is too long, the kernel would

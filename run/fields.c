@@ -47,7 +47,13 @@ void fields_prepare(struct event_layout *layout, const struct run_plan *run,
 	}
 }
 
-/* With no `name`, the field gets our prefix and its number. */
+/* Of all but the last. */
+static bool has_field(const struct fetch_list *list, const char *name)
+{
+	return fetch_list_has_name(&(struct fetch_list){ list->items, list->count - 1 }, name);
+}
+
+/* With no `name`, or one that another probe's value has taken, the field gets ours and a number. */
 static void add(struct field_builder *builder, const struct fetch *fetch, const char *name)
 {
 	struct fetch_list *list = builder->list;
@@ -57,7 +63,7 @@ static void add(struct field_builder *builder, const struct fetch *fetch, const 
 	struct fetch *added = &list->items[list->count - 1];
 
 	added->is_named = true;
-	if (name)
+	if (name && !has_field(list, name))
 		memcpy(added->name, name, sizeof(added->name));
 	else
 		snprintf(added->name, sizeof(added->name), "%s%u", builder->run->prefix,
@@ -95,7 +101,8 @@ static void add_own(struct field_builder *builder, const struct site *site, unsi
 	 * A goroutine's struct starts with the bounds of its stack. In C, the register holds
 	 * anything.
 	 */
-	if (site->role == ROLE_ENTRY && site->point->convention == CONVENTION_GO_REGISTERS)
+	if ((site->role == ROLE_ENTRY || site->role == ROLE_UNWIND) &&
+	    site->point->convention == CONVENTION_GO_REGISTERS)
 		fetch_dereference(&fetch, (int32_t)site->target->elf.word_size);
 	add(builder, &fetch, NULL);
 }

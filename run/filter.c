@@ -99,6 +99,9 @@ static char *translate(const struct filter_parser *parser, const struct comparis
 	const struct values *values = parser->values;
 
 	*may_fault = false;
+	/* The kernel would drop the hits of --until and --within too. */
+	if (parser->plan->query->has_spans || parser->plan->query->has_within)
+		return NULL;
 	if (value->form == FORM_TID)
 		return query_has_local_pids(parser->plan->query)
 			       ? NULL
@@ -299,7 +302,7 @@ static const char *explain(const struct filter_parser *parser, const char *expec
 static bool shows_an_entry(const struct query *query)
 {
 	for (size_t i = 0; i < query->spec_count; i++)
-		if (query->specs[i].entry)
+		if (query->specs[i].entry && query->specs[i].side == SIDE_MAIN)
 			return true;
 	return false;
 }
@@ -313,7 +316,7 @@ const char *filter_make(struct filter *filter, const struct query *query, struct
 
 	*filter = (struct filter){ .text = text };
 	for (at = text; (value = next_named(&at, values, false));)
-		filter->names_return |= value->is_on_return;
+		filter->names_return |= value->is_late;
 	for (at = text; (value = next_named(&at, values, filter->names_return));) {
 		if (value_is_time(value) && !query_times_calls(query))
 			return "-w: us is the time from a call's entry to its return, so it needs -b";

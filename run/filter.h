@@ -19,7 +19,7 @@ struct filter {
 	bool is_ours;        /* we must judge too, since the kernel's text passes more */
 	enum site_role role; /* ROLE_ENTRY or ROLE_RETURN: where a call is judged */
 	unsigned needs;      /* to judge it ourselves; enum sink_need */
-	bool names_return;
+	bool names_return;   /* or anything else that is late */
 	struct filter_step *steps;
 	size_t count;
 };

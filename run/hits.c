@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "run/syserr.h"
 #include "support/report.h"
 
 /* A string fallback comes within microseconds, unless its thread is kept from running. */
@@ -31,7 +32,8 @@ static void take_probe(struct hits *hits, struct hit *hit)
 		hit->stack_pointer = sample_number(hit->sample, FIELD_STACK);
 	if (run->tracks_threads)
 		hit->process = processes_of(&hits->calls.processes, hit->thread);
-	calls_take_hit(&hits->calls, hit);
+	if (!hits->members.chosen || members_want(&hits->members, hit))
+		calls_take_hit(&hits->calls, hit);
 }
 
 static void keep_program(struct hits *hits, const char *path)
@@ -48,15 +50,12 @@ static void take_exec(struct hits *hits, const struct hit *hit)
 	const struct run_plan *run = hits->calls.run;
 	char *path = sample_text(hit->sample, EXEC_PATH);
 
-	/* A thread that calls exec() takes over its leader's ID, so both end. */
-	calls_end_thread(&hits->calls, hit->thread, hit->time);
-	calls_end_thread(&hits->calls, (uint32_t)sample_number(hit->sample, EXEC_OLD_THREAD),
-			 hit->time);
 	if (path && run->query->command && !hits->awaits_exec)
 		keep_program(hits, path);
 	hits->awaits_exec = false;
 	if (run->tracks_threads)
-		processes_of_leader(&hits->calls.processes, hit->thread)->layout.program = path;
+		calls_exec(&hits->calls, hit, (uint32_t)sample_number(hit->sample, EXEC_OLD_THREAD))
+			->layout.program = path;
 	else
 		free(path);
 }
@@ -72,9 +71,35 @@ static void take_exit(struct hits *hits, struct hit *hit)
 
 static void take_clone(struct hits *hits, struct hit *hit)
 {
+	struct processes *processes = &hits->calls.processes;
+	uint32_t child = (uint32_t)sample_number(hit->sample, CLONE_CHILD);
+	uint64_t flags = sample_number(hit->sample, CLONE_FLAGS);
+
+	hit->process = processes_of(processes, hit->thread);
+	calls_clone(&hits->calls, hit, child, flags & CLONE_THREAD);
+	if (hits->members.chosen && !(flags & CLONE_THREAD))
+		members_take_fork(&hits->members,
+				  &(struct hit){ hit->time, child,
+						 .process = processes_of(processes, child) },
+				  flags);
+}
+
+static void take_attach(struct hits *hits, struct hit *hit)
+{
+	hit->thread = (uint32_t)sample_number(hit->sample, ATTACH_THREAD);
 	hit->process = processes_of(&hits->calls.processes, hit->thread);
-	calls_clone(&hits->calls, hit, (uint32_t)sample_number(hit->sample, CLONE_CHILD),
-		    sample_number(hit->sample, CLONE_FLAGS) & CLONE_THREAD);
+	if (hits->members.chosen && members_take_attach(&hits->members, hit))
+		calls_depart(&hits->calls, hit);
+}
+
+static void take_failure(struct hits *hits, const struct hit *hit)
+{
+	uint64_t result = sample_number(hit->sample, FAILURE_RESULT);
+	bool is_narrow = hit->sample->layout->format.fields[FAILURE_RESULT].width == 4;
+
+	syserr_take(processes_of(&hits->calls.processes, hit->thread), hit->thread, hit->time,
+		    (int32_t)sample_number(hit->sample, FAILURE_NUMBER),
+		    is_narrow ? (int32_t)result : (int64_t)result);
 }
 
 static void mute_peer(struct hits *hits, uint32_t thread)
@@ -102,6 +127,10 @@ static void take_sample(const struct sample *sample, const struct partial_hit *p
 		take_exit(hits, &hit);
 	else if (sample->layout->kind == EVENT_CLONE)
 		take_clone(hits, &hit);
+	else if (sample->layout->kind == EVENT_ATTACH)
+		take_attach(hits, &hit);
+	else if (sample->layout->kind == EVENT_FAILURE)
+		take_failure(hits, &hit);
 	else if (hits->pipe_peers.count && number_table_get(&hits->pipe_peers, hit.thread, 0))
 		mute_peer(hits, hit.thread);
 	else if (!hits->awaits_exec)
@@ -117,6 +146,8 @@ void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end
 		hits->calls.loss_end = loss_end;
 		hits->awaits_exec = false; /* its record may be among the lost */
 		calls_end_all(&hits->calls, hits->last_time, true);
+		sink_chain_tell(hits->calls.sink, &(struct news){ NEWS_LOSS, .time = loss_end });
+		hits->needs_survey = hits->members.chosen;
 	}
 	if (!sample.layout || record_start(record).thread == hits->own_thread)
 		return;
@@ -130,12 +161,22 @@ void hits_catch_up(struct hits *hits, uint64_t time)
 {
 	reassembly_settle(&hits->reassembly, time - FALLBACK_PATIENCE_NS, false);
 	frames_next_round(&hits->calls.frames);
+	if (hits->needs_survey)
+		members_survey(&hits->members, false);
+	hits->needs_survey = false;
+}
+
+void hits_show_open(struct hits *hits, uint64_t time)
+{
+	calls_show_open(&hits->calls, time);
+	sink_chain_tell(hits->calls.sink, &(struct news){ NEWS_INTERVAL, .time = time });
 }
 
 void hits_end_open(struct hits *hits, uint64_t time)
 {
 	reassembly_settle(&hits->reassembly, UINT64_MAX, false);
 	calls_end_open(&hits->calls, &(struct hit){ .time = time });
+	sink_chain_tell(hits->calls.sink, &(struct news){ NEWS_END, .time = time });
 }
 
 void hits_finish(struct hits *hits)
@@ -148,7 +189,9 @@ void hits_survey(struct hits *hits, const struct pid_list *pids)
 {
 	struct processes *processes = &hits->calls.processes;
 
-	if (hits->calls.run->tracks_threads && processes->ids.view != IDS_FOREIGN)
+	if (hits->members.chosen)
+		members_survey(&hits->members, hits->calls.run->stack_size);
+	else if (hits->calls.run->tracks_threads && processes->ids.view != IDS_FOREIGN)
 		processes_survey(processes, pids, hits->calls.run->stack_size);
 }
 

@@ -3,6 +3,7 @@
 #define RUN_HITS_H
 
 #include "run/calls.h"
+#include "run/members.h"
 
 enum { HITS_MAX_PROGRAMS = 64 };
 
@@ -18,6 +19,8 @@ struct hits {
 	bool awaits_exec;               /* until then, COMMAND's process runs our code */
 	struct number_table pipe_peers; /* the threads that take our output */
 	bool has_muted_peer;
+	struct members members; /* the caller opens it, if there is a cgroup */
+	bool needs_survey;      /* the news of its members may be among the lost records */
 
 	bool is_interrupted;               /* by a signal, which may also end the processes */
 	char *programs[HITS_MAX_PROGRAMS]; /* the first different ones that COMMAND started */
@@ -39,6 +42,9 @@ void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end
 
 /* All records up to that time have been taken. */
 void hits_catch_up(struct hits *hits, uint64_t time);
+
+/* At the end of an interval: shows what is open, which stays so. */
+void hits_show_open(struct hits *hits, uint64_t time);
 
 /* Before hits_finish(), if no record up to that time is missing: ends the calls that are open. */
 void hits_end_open(struct hits *hits, uint64_t time);

@@ -3,14 +3,20 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "support/search.h"
+
 struct label {
 	char *text;
 	size_t point;
+	enum probe_side side;
 };
 
-static int compare_labels(const void *a, const void *b)
+/* Only the main side has rows, so a twin on another needs no offset to tell them apart. */
+static int compare_labels(const void *left, const void *right)
 {
-	return strcmp(((const struct label *)a)->text, ((const struct label *)b)->text);
+	const struct label *a = left, *b = right;
+
+	return a->side != b->side ? compare_numbers(a->side, b->side) : strcmp(a->text, b->text);
 }
 
 static struct label *sorted_labels(const struct points *points)
@@ -22,6 +28,7 @@ static struct label *sorted_labels(const struct points *points)
 		const char *tag = points->items[i].target->tag;
 
 		labels[i].point = i;
+		labels[i].side = points->items[i].spec->side;
 		if (tag)
 			labels[i].text = xstrdup(tag);
 		text_extend(&labels[i].text, ":", function->name);

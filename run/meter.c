@@ -7,7 +7,6 @@
 #include "kernel/profile.h"
 #include "run/own_traps.h"
 #include "run/run_events.h"
-#include "run/trap_sample.h"
 #include "support/clock.h"
 #include "support/memory.h"
 #include "support/report.h"
@@ -257,6 +256,44 @@ static const char *exclude_programs(const struct meter *meter, const struct trap
 	return err;
 }
 
+/* A run that is stopped or behind has not marked its newcomers, but those that live are listed. */
+static const char *exclude_members(const struct meter *meter, const struct trap_sample *sample,
+				   struct number_table *chosen)
+{
+	const struct chosen *groups = &meter->request.run_plan->query->chosen;
+	struct number_table listed = { 0 };
+	struct pid_list threads = { 0 };
+	const char *err = NULL;
+
+	for (size_t i = 0;
+	     meter->instance.own_thread == (uint32_t)getpid() && i < groups->cgroup_count; i++)
+		cgroup_add_threads(&threads, &groups->cgroups[i]);
+	for (size_t i = 0; i < threads.count; i++)
+		number_table_set(&listed, (uint64_t)threads.items[i], 0, &listed);
+	for (size_t i = 0; !err && i < sample->count; i++) {
+		uint32_t thread = sample->items[i]->thread;
+
+		if (number_table_get(chosen, thread, 0) ||
+		    !(wanted_threads_have(meter->request.wanted, thread) ||
+		      number_table_get(&listed, thread, 0)))
+			continue;
+		number_table_set(chosen, thread, 0, chosen);
+		err = exclude(meter, thread);
+	}
+	free(threads.items);
+	free(listed.slots);
+	return err;
+}
+
+static const char *exclude_chosen(const struct meter *meter, const struct trap_sample *sample,
+				  struct number_table *chosen)
+{
+	if (meter->request.wanted.bits)
+		return exclude_members(meter, sample, chosen);
+	return meter->request.has_selection ? exclude_selected(meter, chosen)
+					    : exclude_programs(meter, sample, chosen);
+}
+
 /* No record tells how many of its words were page faults, but a hit is over before the next. */
 static double cost_of_one(struct meter *meter, const struct sampled_hits *hit)
 {
@@ -295,26 +332,44 @@ static void weigh(struct meter *meter, const struct trap_sample *sample,
 		double cost = cost_of_one(meter, hit) * hits;
 
 		tick->cost += cost;
-		tick->entries += sites[hit->site].role == ROLE_ENTRY ? hits : 0;
+		tick->entries += sites[hit->site].copies_stack ? hits : 0;
 		meter->site_totals[hit->site] += cost;
 		if (meter->site_totals[hit->site] > meter->site_totals[meter->hottest_site])
 			meter->hottest_site = hit->site;
 	}
 }
 
+/* Only the run can tell a cgroup's newcomer from a bystander, so it gets a tick to see their hits.
+ */
+static void swap_with_held(struct meter *meter, struct trap_sample *sample, uint64_t *lost)
+{
+	struct trap_sample held = meter->held;
+	uint64_t held_lost = meter->held_lost;
+
+	meter->held = *sample;
+	meter->held_lost = *lost;
+	*sample = held;
+	*lost = held_lost;
+}
+
 static const char *count_tick(struct meter *meter, struct meter_tick *tick)
 {
 	struct trap_sample sample = { 0 };
 	struct number_table chosen = { 0 };
-	uint64_t lost = meter->last_lost;
-	const char *err;
+	uint64_t all_lost = meter->last_lost;
+	const char *err = take_sample(meter, &sample);
 
-	if (!(err = take_sample(meter, &sample)) &&
-	    !(err = ringbuf_count_lost(&meter->instance.ringbuf, &lost)) && sample.count)
-		err = meter->request.has_selection ? exclude_selected(meter, &chosen)
-						   : exclude_programs(meter, &sample, &chosen);
-	weigh(meter, &sample, &chosen, lost - meter->last_lost, tick);
-	meter->last_lost = lost;
+	if (!err)
+		err = ringbuf_count_lost(&meter->instance.ringbuf, &all_lost);
+
+	uint64_t lost = all_lost - meter->last_lost;
+
+	meter->last_lost = all_lost;
+	if (meter->request.wanted.bits)
+		swap_with_held(meter, &sample, &lost);
+	if (!err && sample.count)
+		err = exclude_chosen(meter, &sample, &chosen);
+	weigh(meter, &sample, &chosen, lost, tick);
 	trap_sample_free(&sample);
 	free(chosen.slots);
 	return err;

@@ -9,6 +9,8 @@
 #define RUN_METER_H
 
 #include "run/cost.h"
+#include "run/members.h"
+#include "run/trap_sample.h"
 
 enum { METER_TICK_MS = 100, METER_WINDOW_TICKS = 8 };
 
@@ -18,6 +20,7 @@ struct meter_request {
 	const struct matches *matches; /* one for each spec */
 	double budget;                 /* in CPUs; infinite if there is none */
 	bool has_selection; /* by -p or COMMAND; or else a program that was named chooses its own */
+	struct wanted_threads wanted; /* if a cgroup is part of the selection; else zeroed */
 };
 
 struct meter {
@@ -39,6 +42,8 @@ struct meter {
 	bool keeps_stacks_short;    /* a longer copy has passed the budget */
 	unsigned costed_stack_size; /* the `stack_size` that `site_costs` are for */
 	uint64_t last_tick, last_traps, last_lost;
+	struct trap_sample held; /* with a cgroup, the last tick's */
+	uint64_t held_lost;
 	struct metered_event *events;
 	size_t event_count;
 	struct hit_cost *site_costs; /* zeroed until one is needed */

@@ -14,9 +14,14 @@ struct thread_stack {
 };
 
 /* NULL before its first call, and after the end of its thread. */
+static struct thread_stack *stack_at(const struct nest *nest)
+{
+	return number_table_get(&nest->process->thread_stacks, nest->stack_id, 0);
+}
+
 static struct thread_stack *stack_of(const struct call *call)
 {
-	return number_table_get(&call->nest.process->thread_stacks, call->nest.stack_id, 0);
+	return stack_at(&call->nest);
 }
 
 static struct call *top_of(const struct thread_stack *stack)
@@ -46,10 +51,21 @@ void nesting_locate(struct call_pool *pool, struct call *call)
 	uint64_t own = UINT64_C(1) << (uintptr_t)call->point / sizeof(*call->point) % 64;
 	uint64_t around = call->parent ? call->parent->nest.points : 0;
 
-	call->depth = stack ? stack->depth : 0;
+	const struct call *parent = call->parent;
+
+	call->depth = parent ? parent->depth + (call_side(parent) == SIDE_MAIN) : 0;
+	call->within = parent && call_side(parent) != SIDE_WITHIN ? parent->within : parent;
 	nest->time_before = stack ? stack->self_time : 0;
 	nest->may_recur = around & own && !nest->shares_stack;
 	nest->points = around | own;
+}
+
+void nesting_unwind(struct call_pool *pool, const struct nest *nest)
+{
+	struct thread_stack *stack = stack_at(nest);
+
+	while (top_of(stack) && top_of(stack)->nest.stack_pointer <= nest->stack_pointer)
+		pop(pool, stack);
 }
 
 static struct thread_stack *make_room(const struct call *call)
@@ -68,13 +84,17 @@ static struct thread_stack *make_room(const struct call *call)
 
 void nesting_push(struct call *call)
 {
-	if (call->depth == MAX_DEPTH) {
+	struct thread_stack *stack = make_room(call);
+
+	if (call_side(call) == SIDE_WITHIN)
+		call->within = NULL;
+	call->nest.holds_within = call->within;
+	if (call->within)
+		((struct call *)call->within)->nest.holders++;
+	if (stack->depth == MAX_DEPTH) {
 		call->parent = NULL;
 		return;
 	}
-
-	struct thread_stack *stack = make_room(call);
-
 	stack->calls[stack->depth++] = call;
 	call->nest.is_on_stack = true;
 }
@@ -149,19 +169,29 @@ static uint64_t start_at(const void *stack, size_t index)
 	return ((const struct thread_stack *)stack)->calls[index]->start;
 }
 
-static size_t open_calls_up_to(const struct thread_stack *stack, uint64_t time)
+static size_t open_calls_up_to(const struct open_starts *starts, uint64_t time)
 {
-	return search_first(stack, stack->depth, time + 1, start_at);
+	return search_first(starts->stack, starts->count, time + 1, starts->at);
+}
+
+static struct open_starts starts_around(const struct call *call)
+{
+	if (call->span)
+		return call->span->outer;
+
+	const struct thread_stack *stack = stack_of(call);
+
+	return (struct open_starts){ stack, stack ? stack->depth : 0, start_at };
 }
 
 /* Ended calls that lie in the same open calls need only their sum, which bounds their number. */
-static void merge_siblings(struct counted_calls *calls, const struct thread_stack *stack)
+static void merge_siblings(struct counted_calls *calls, const struct open_starts *starts)
 {
 	for (; calls->count > 1; calls->count--) {
 		struct counted_call *last = &calls->items[calls->count - 1], *previous = last - 1;
 
-		if (open_calls_up_to(stack, previous->start) !=
-		    open_calls_up_to(stack, last->start))
+		if (open_calls_up_to(starts, previous->start) !=
+		    open_calls_up_to(starts, last->start))
 			return;
 		previous->time += last->time;
 	}
@@ -186,13 +216,14 @@ uint64_t nesting_uncounted_time(struct number_table *counted, const struct call 
 	uint64_t key = (uint64_t)nest->process->number << 32 | row;
 	uint64_t duration = call->end - call->start, inside = 0;
 	struct counted_calls *calls = number_table_get(counted, key, nest->stack_id);
-	const struct thread_stack *stack = nest->may_recur ? stack_of(call) : NULL;
+	struct open_starts starts =
+		nest->may_recur ? starts_around(call) : (struct open_starts){ 0 };
 
 	while (calls && calls->count && calls->items[calls->count - 1].start >= call->start)
 		inside += calls->items[--calls->count].time;
-	if (stack) {
+	if (starts.stack) {
 		if (calls)
-			merge_siblings(calls, stack);
+			merge_siblings(calls, &starts);
 		number_table_set(counted, key, nest->stack_id,
 				 keep_call(calls, (struct counted_call){ call->start, duration }));
 	} else if (calls) {

@@ -6,10 +6,14 @@
 #include "run/processes.h"
 
 /*
- * Gives a call its parent and depth, once its `nest` names a stack and a stack pointer. The calls
- * that lie deeper than that pointer were left by an exception or longjmp(), and are popped.
+ * Gives a call its parent, its depth and its `within`, once its `nest` names a stack and a stack
+ * pointer. The calls that lie deeper than that pointer were left by an exception or longjmp(), and
+ * are popped.
  */
 void nesting_locate(struct call_pool *pool, struct call *call);
+
+/* Pops the calls that a stack pointer in `nest` shows to have been left, even one that has it. */
+void nesting_unwind(struct call_pool *pool, const struct nest *nest);
 
 /* After nesting_locate(), for a call that a sink has taken. */
 void nesting_push(struct call *call);

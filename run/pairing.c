@@ -406,7 +406,7 @@ void pairing_move(struct pairing *pairing, const struct hit *hit, uint64_t from,
 }
 
 static void inherit(struct pairing *pairing, const struct open_call *original,
-		    struct traced_process *child)
+		    const struct hit *child, pairing_copier *copy)
 {
 	struct open_call *newest = NULL, **link = &newest;
 
@@ -414,9 +414,9 @@ static void inherit(struct pairing *pairing, const struct open_call *original,
 	     call = call->older) {
 		struct entry entry = call->entry;
 
-		entry.is_inherited |= entry.call != NULL;
-		entry.call = NULL;
-		entry.thread = child->pid;
+		entry.call = entry.call ? copy(entry.call, pairing->context) : NULL;
+		entry.is_inherited |= call->entry.call && !entry.call;
+		entry.thread = child->thread;
 		*link = new_call(pairing, &entry);
 		link = &(*link)->older;
 	}
@@ -426,14 +426,15 @@ static void inherit(struct pairing *pairing, const struct open_call *original,
 	newest->is_in_transit = original->is_in_transit;
 	newest->is_astray = original->is_astray;
 	newest->awaited = original->awaited;
-	put_in(pairing, newest, child, original->stack_pointer);
+	put_in(pairing, newest, child->process, original->stack_pointer);
 }
 
-void pairing_fork(struct pairing *pairing, const struct hit *hit, struct traced_process *child)
+void pairing_fork(struct pairing *pairing, const struct hit *hit, const struct hit *child,
+		  pairing_copier *copy)
 {
 	for (const struct open_call *call = hit->process->open_calls; call; call = call->next)
 		if (call->entry.thread == hit->thread)
-			inherit(pairing, call, child);
+			inherit(pairing, call, child, copy);
 }
 
 void pairing_end_process(struct pairing *pairing, const struct hit *hit, bool are_lost)
@@ -453,15 +454,31 @@ static int by_start(const void *left, const void *right)
 	return compare_numbers((*a)->start, (*b)->start);
 }
 
-static void list_place(const struct pairing *pairing, struct call ***list, size_t *count,
-		       const struct open_call *newest)
+static void list_wanted(struct call ***list, size_t *count, const struct open_call *newest)
 {
-	if (newest->awaited != AWAITED_SURELY && may_have_left_unseen(pairing, newest))
-		return;
 	for (const struct open_call *call = newest; call; call = call->older)
 		if (call->entry.call)
 			*(struct call **)array_add(list, count, sizeof(struct call *)) =
 				call->entry.call;
+}
+
+static void list_place(const struct pairing *pairing, struct call ***list, size_t *count,
+		       const struct open_call *newest)
+{
+	if (newest->awaited == AWAITED_SURELY || !may_have_left_unseen(pairing, newest))
+		list_wanted(list, count, newest);
+}
+
+struct call **pairing_list_all(const struct traced_process *process, size_t *count)
+{
+	struct call **list = NULL;
+
+	*count = 0;
+	for (const struct open_call *call = process->open_calls; call; call = call->next)
+		list_wanted(&list, count, call);
+	if (list)
+		qsort(list, *count, sizeof(struct call *), by_start);
+	return list;
 }
 
 struct call **pairing_list_open(const struct pairing *pairing, const struct traced_process *process,

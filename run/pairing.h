@@ -36,6 +36,9 @@ struct entry {
 typedef void pairing_handler(const struct entry *entry, enum ending ending, const struct hit *hit,
 			     void *context);
 
+/* Gives the child of a fork its own copy of a wanted call, or NULL if it needs none. */
+typedef struct call *pairing_copier(const struct call *call, void *context);
+
 struct pairing {
 	pairing_handler *on_end;
 	void *context;
@@ -88,8 +91,9 @@ bool pairing_return_uretprobe(struct pairing *pairing, const struct hit *hit);
 void pairing_move(struct pairing *pairing, const struct hit *hit, uint64_t from, uint64_t to,
 		  uint64_t size);
 
-/* The hit's thread has forked, and the child goes on from the same calls. */
-void pairing_fork(struct pairing *pairing, const struct hit *hit, struct traced_process *child);
+/* The hit's thread has forked, and the child's goes on from the same calls. */
+void pairing_fork(struct pairing *pairing, const struct hit *hit, const struct hit *child,
+		  pairing_copier *copy);
 
 /* Ends all calls of the hit's process. With `are_lost`, none ends as unseen. */
 void pairing_end_process(struct pairing *pairing, const struct hit *hit, bool are_lost);
@@ -100,5 +104,8 @@ void pairing_end_process(struct pairing *pairing, const struct hit *hit, bool ar
  */
 struct call **pairing_list_open(const struct pairing *pairing, const struct traced_process *process,
 				size_t *count);
+
+/* The same for one process, whether or not their returns would have been seen. */
+struct call **pairing_list_all(const struct traced_process *process, size_t *count);
 
 #endif

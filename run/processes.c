@@ -15,7 +15,7 @@ struct traced_process *processes_of(struct processes *processes, uint32_t thread
 
 	if (!process) {
 		process = xcalloc(1, sizeof(*process));
-		process->number = ++processes->last_number;
+		process->lineage = process->number = ++processes->last_number;
 		processes_join(processes, thread, process);
 	}
 	return process;
@@ -56,6 +56,7 @@ struct traced_process *processes_fork(struct processes *processes, uint32_t chil
 {
 	struct traced_process *process = processes_of_leader(processes, child);
 
+	process->standing = parent->standing;
 	if (parent->layout.count || parent->layout.snapshot)
 		layout_copy(&process->layout, &parent->layout);
 	return process;
@@ -64,6 +65,7 @@ struct traced_process *processes_fork(struct processes *processes, uint32_t chil
 void processes_free_one(struct traced_process *process)
 {
 	layout_free(&process->layout);
+	number_table_free_items(&process->failures);
 	free(process);
 }
 

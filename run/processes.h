@@ -5,14 +5,21 @@
 #include "run/task_ids.h"
 #include "stack/layout.h"
 
+/* Whether a run that has a cgroup wants a process; see members.h. */
+enum standing { STANDING_OUTSIDER, STANDING_UNSURE, STANDING_MEMBER, STANDING_NAMED };
+
+/* It ends at an exec(), which makes a new one with the same `lineage` and `standing`. */
 struct traced_process {
-	uint32_t number; /* unlike a PID, never given twice */
-	uint32_t pid;    /* as it is shown; 0 until it is known */
-	bool is_sure;    /* the PID is no mere guess from the ID of a thread that has ended */
+	uint32_t number;  /* unlike a PID, never given twice */
+	uint32_t lineage; /* the first number that it had */
+	enum standing standing;
+	uint32_t pid; /* as it is shown; 0 until it is known */
+	bool is_sure; /* the PID is no mere guess from the ID of a thread that has ended */
 	uint32_t thread_count;
 	struct open_call *open_calls; /* a list, for pairing.c */
 	size_t open_call_count;
 	struct number_table thread_stacks; /* for nesting.c, by thread or goroutine */
+	struct number_table failures;      /* for syserr.c, likewise */
 	struct layout layout;
 };
 

@@ -1,6 +1,8 @@
 #include "run/reading.h"
 
 #include "run/faults.h"
+#include "run/sockaddr.h"
+#include "run/syserr.h"
 
 /* One part of a value in the record that has it. */
 struct found_part {
@@ -167,6 +169,9 @@ static enum reading_kind read_bytes(struct value_reading *reading, const struct 
 
 	if (!length.field && !size)
 		return READING_UNKNOWN;
+	/* Its length is the call's result. A call that fails stores nothing. */
+	if (value->fetch->is_out_pointer)
+		size = size ? 0 : value->word_size;
 	if (state != MEMORY_READABLE)
 		return kind_of_failure(state);
 	if (value->form == FORM_LLVM_STRING && length.field) {
@@ -193,6 +198,29 @@ static enum reading_kind read_bytes(struct value_reading *reading, const struct 
 	if (value->form == FORM_RESULT && is_wild(value, address))
 		return READING_FAULT;
 	return end_bytes(reading, &read, size, address);
+}
+
+static enum reading_kind read_sockaddr(struct value_reading *reading, enum reading_kind kind)
+{
+	size_t size = sockaddr_size(reading->text);
+
+	if (kind != READING_TEXT || size > reading->text.size)
+		return kind == READING_TEXT ? READING_FAULT : kind;
+	reading->text.size = size;
+	reading->is_cut = false;
+	return READING_SOCKADDR;
+}
+
+static enum reading_kind read_out_pointer(struct value_reading *reading, enum reading_kind kind)
+{
+	struct value_reading bytes = *reading;
+
+	if (kind != READING_TEXT || bytes.is_cut)
+		return kind == READING_TEXT ? READING_UNKNOWN : kind;
+	*reading = (struct value_reading){ 0 };
+	if (bytes.text.size)
+		reading->number = span_uint(bytes.text, 0, (unsigned)bytes.text.size);
+	return READING_HEX;
 }
 
 /* A char[] that is full has no NUL. `size` is 0 for any other string. */
@@ -337,6 +365,61 @@ static enum reading_kind read_field(struct value_reading *reading, const struct 
 	return extend_sign(reading, length ? length : 8U * data.field->width);
 }
 
+/* Multiplies the first factor, which `reading` has, by any second. Past 64 bits it is unknown. */
+static enum reading_kind multiply(struct value_reading *reading, const struct named_value *value,
+				  const struct call *call, enum reading_kind kind)
+{
+	struct found_part found = find_part(value, call, PART_FACTOR);
+	const struct fetch *data =
+		value->is_on_return ? value_fetch_in(value, call->point->on_return, PART_DATA)
+				    : value_fetch_in(value, call_entry_fetches(call), PART_DATA);
+
+	if (kind <= READING_FAULT || !data || !data->factor.start)
+		return kind;
+	if (!found.field)
+		return READING_UNKNOWN;
+
+	enum readability state = readability_of_numbers(value, found, PART_FACTOR);
+	struct value_reading factor = { .number =
+						computed_number(value, call, found, PART_FACTOR) };
+	bool is_signed = found.field->style == STYLE_SIGNED;
+
+	if (state != MEMORY_READABLE)
+		return kind_of_failure(state);
+	if (is_signed && !formula_for(value, call, PART_FACTOR))
+		extend_sign(&factor, 8U * found.field->width);
+
+	bool is_first_negative = kind == READING_SIGNED && (int64_t)reading->number < 0;
+	bool is_second_negative = is_signed && (int64_t)factor.number < 0;
+
+	if (__builtin_mul_overflow(is_first_negative ? -reading->number : reading->number,
+				   is_second_negative ? -factor.number : factor.number,
+				   &reading->number))
+		return READING_UNKNOWN;
+	if (is_first_negative == is_second_negative)
+		return READING_UNSIGNED;
+	reading->number = -reading->number;
+	return (int64_t)reading->number <= 0 ? READING_SIGNED : READING_UNKNOWN;
+}
+
+static enum reading_kind read_typed(struct value_reading *reading, const struct named_value *value,
+				    const struct call *call, unsigned element)
+{
+	if (value_is_field(value)) {
+		enum reading_kind kind = read_field(reading, value, call, element);
+
+		return value->is_computed && (call->site || value->is_on_return)
+			       ? multiply(reading, value, call, kind)
+			       : kind;
+	}
+
+	enum reading_kind kind = read_bytes(reading, value, call);
+
+	if (value->form == FORM_SOCKADDR)
+		return read_sockaddr(reading, kind);
+	return value->fetch->is_out_pointer ? read_out_pointer(reading, kind) : kind;
+}
+
 static struct value_reading names_reading(struct strview names)
 {
 	return (struct value_reading){ .kind = names.length ? READING_NAMES : READING_UNKNOWN,
@@ -355,7 +438,7 @@ static struct value_reading time_reading(const struct call *call, uint64_t time)
 				       .number = time };
 }
 
-struct value_reading value_read(const struct named_value *value, const struct call *call,
+struct value_reading reading_of(const struct named_value *value, const struct call *call,
 				unsigned element)
 {
 	const struct task *task = call_task(call);
@@ -366,6 +449,9 @@ struct value_reading value_read(const struct named_value *value, const struct ca
 		return names_reading(call->caller);
 	case FORM_STACK:
 		return names_reading(call->stack);
+	case FORM_SYSERR:
+		return call->error == SYSERR_UNKNOWN ? reading
+						     : names_reading(syserr_name(call->error));
 	case FORM_COMM:
 		return (struct value_reading){ .kind = READING_TEXT,
 					       .text = span_of_view(task_comm(task)) };
@@ -378,16 +464,15 @@ struct value_reading value_read(const struct named_value *value, const struct ca
 	case FORM_SELF_TIME:
 		return time_reading(call, call_self_time(call));
 	default:
-		reading.kind = value_is_field(value) ? read_field(&reading, value, call, element)
-						     : read_bytes(&reading, value, call);
+		reading.kind = read_typed(&reading, value, call, element);
 		return reading;
 	}
 }
 
-void value_read_all(struct value_readings *readings, const struct named_value *value,
-		    const struct call *call)
+void readings_of(struct value_readings *readings, const struct named_value *value,
+		 const struct call *call)
 {
-	enum reading_kind first = (readings->items[0] = value_read(value, call, 0)).kind;
+	enum reading_kind first = (readings->items[0] = reading_of(value, call, 0)).kind;
 
 	/* An array of numbers is read as a whole or not at all, but each string by itself. */
 	readings->is_array = value_is_field(value) && value->fetch->type.is_array &&
@@ -395,7 +480,7 @@ void value_read_all(struct value_readings *readings, const struct named_value *v
 			     (first != READING_FAULT || value_is_text(value));
 	for (readings->count = 1; readings->is_array && readings->count < value->count;
 	     readings->count++)
-		readings->items[readings->count] = value_read(value, call, readings->count);
+		readings->items[readings->count] = reading_of(value, call, readings->count);
 }
 
 long double reading_amount(const struct value_reading *reading)

@@ -8,7 +8,8 @@ enum reading_kind {
 	READING_UNKNOWN,
 	READING_FAULT,
 	READING_TEXT,
-	READING_NAMES, /* of frames */
+	READING_NAMES,    /* of frames, or of an error */
+	READING_SOCKADDR, /* `text` has its bytes; see sockaddr.h */
 	READING_CHARACTER,
 	READING_HEX,
 	READING_UNSIGNED,
@@ -25,7 +26,8 @@ struct value_reading {
 	struct span text;
 };
 
-struct value_reading value_read(const struct named_value *value, const struct call *call,
+/* From the records of a call whose own probe has the value. lookup.h finds that call. */
+struct value_reading reading_of(const struct named_value *value, const struct call *call,
 				unsigned element);
 
 /* A time is shown in microseconds, with so many decimals. */
@@ -41,7 +43,7 @@ struct value_readings {
 	struct value_reading items[UINT8_MAX];
 };
 
-void value_read_all(struct value_readings *readings, const struct named_value *value,
-		    const struct call *call);
+void readings_of(struct value_readings *readings, const struct named_value *value,
+		 const struct call *call);
 
 #endif

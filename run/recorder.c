@@ -251,7 +251,8 @@ static const char *attach_eprobe(const struct recorder *recorder, enum event_kin
 
 	for (const struct run_event *event = recorder->run->events;
 	     !err && event != probe_events_end(recorder); event++)
-		if (event->layout.kind == kind && state_of(recorder, event)->is_enabled)
+		if (event->layout.kind == kind && event->eprobe_trigger &&
+		    state_of(recorder, event)->is_enabled)
 			err = eprobe_attach(&recorder->instance->tracefs, event->group, event->name,
 					    event->eprobe_trigger, kind == EVENT_ENTRY);
 	return err;
@@ -287,6 +288,8 @@ static const char *read_format(const struct recorder *recorder, const struct run
 		[EVENT_EXEC] = "old_pid filename",
 		[EVENT_EXIT] = "",
 		[EVENT_CLONE] = "pid clone_flags",
+		[EVENT_FAILURE] = "id ret",
+		[EVENT_ATTACH] = "pid dst_root dst_id dst_path",
 	};
 	struct event_layout *layout = hits_add_layout(recorder->hits, &event->layout);
 	const char *names = kernels_fields[layout->kind];
@@ -304,11 +307,14 @@ const char *recorder_install(struct recorder *recorder)
 {
 	const struct run_event *event;
 	const char *err = install_probes(recorder);
+	bool lacks_eprobe = !err && recorder->run->buffer && (err = install_eprobe(recorder));
 
-	if (!err && recorder->run->buffer)
-		err = install_eprobe(recorder);
+	/* Only the blocks of posix_memalign() are then missed, and the run counts those. */
+	if (lacks_eprobe && recorder->run->query->finds_leaks)
+		err = NULL;
 	for (event = probe_events_end(recorder); !err && event != events_end(recorder); event++)
-		if (!(err = enable(recorder, event)) && recorder->refusal)
+		if (!(lacks_eprobe && event->layout.kind == EVENT_EPROBE) &&
+		    !(err = enable(recorder, event)) && recorder->refusal)
 			err = cannot_enable(event, recorder->refusal);
 	for (event = recorder->run->events; !err && event != events_end(recorder); event++)
 		if (state_of(recorder, event)->is_enabled && !(err = read_format(recorder, event)))

@@ -6,6 +6,7 @@
 #include "kernel/hist_trigger.h"
 #include "kernel/triggers.h"
 #include "run/fields.h"
+#include "run/syserr.h"
 #include "support/report.h"
 
 static const struct {
@@ -16,6 +17,8 @@ static const struct {
 	[EVENT_RETURN] = { "run_return", NULL },
 	[EVENT_TAIL_CALL] = { "run_tail_call", NULL },
 	[EVENT_STACK_COPY] = { "run_go_stack_copy", NULL },
+	[EVENT_UNWIND] = { "run_unwind", NULL },
+	[EVENT_SYSCALL] = { "run_go_syscall", NULL },
 	[EVENT_LOAD_ADDRESS] = { "run_load_address", NULL },
 	[EVENT_REJECTED] = { "run_rejected", NULL },
 	[EVENT_STRING_FALLBACK] = { "run_string_fallback", NULL },
@@ -25,6 +28,8 @@ static const struct {
 	[EVENT_EXEC] = { TRIGGERS_EXEC_EVENT, TRIGGERS_EXEC_GROUP },
 	[EVENT_EXIT] = { "sched_process_exit", "sched" },
 	[EVENT_CLONE] = { "task_newtask", "task" },
+	[EVENT_FAILURE] = { SYSERR_EVENT, SYSERR_GROUP },
+	[EVENT_ATTACH] = { "cgroup_attach_task", "cgroup" },
 };
 
 bool run_events_is_primary(const char *name)
@@ -109,14 +114,16 @@ static void add_with_auxiliaries(struct run_plan *run, const struct event *plann
 		role <= ROLE_RETURN && !run->bounds_strings ? add_string_fallback(run, planned) : 0;
 
 	add_event(run, (enum event_kind)role, planned)->layout.fallback_size = fallback_size;
-	if (role == ROLE_RETURN && run->buffer)
+	if (role == ROLE_RETURN && run->buffer &&
+	    value_fetch_in(run->buffer, planned->sites->fetches, PART_DATA))
 		add_event(run, EVENT_SYNTH_TRIGGER, planned);
 	/* A return that is filtered out must end its call, or a later hit would pass for it. */
 	if (site_is_after_call(planned->sites) && is_filtered_by_kernel_alone(run, ROLE_RETURN))
 		add_event(run, EVENT_REJECTED, planned);
 	if (role != ROLE_ENTRY)
 		return;
-	for (unsigned piece = stack_pieces_for(run->stack_size); piece--;)
+	for (unsigned piece = planned->sites->copies_stack ? stack_pieces_for(run->stack_size) : 0;
+	     piece--;)
 		add_event(run, EVENT_STACK, planned)->layout.piece = piece;
 	/* The return of an entry that is filtered out could end a call that longjmp() has left. */
 	if (run->follows_calls && is_filtered_by_kernel_alone(run, ROLE_ENTRY) &&
@@ -124,16 +131,19 @@ static void add_with_auxiliaries(struct run_plan *run, const struct event *plann
 		add_event(run, EVENT_REJECTED, planned);
 }
 
-enum { LAST_TURN = ROLE_COUNT };
+enum { SPAN_END_TURN = 4, LAST_TURN = 7 };
 
 /* What is enabled last records first. A call has returned before its caller does anything else. */
 static unsigned turn_of(const struct site *site)
 {
 	static const unsigned turns[ROLE_COUNT] = {
-		[ROLE_STACK_COPY] = 0, [ROLE_RETURN] = 1,       [ROLE_TAIL_CALL] = 2,
-		[ROLE_ENTRY] = 3,      [ROLE_LOAD_ADDRESS] = 4,
+		[ROLE_STACK_COPY] = 0,   [ROLE_RETURN] = 1, [ROLE_TAIL_CALL] = 2,
+		[ROLE_ENTRY] = 3,        [ROLE_UNWIND] = 5, [ROLE_SYSCALL] = 5,
+		[ROLE_LOAD_ADDRESS] = 6,
 	};
 
+	if (site_ends_spans(site))
+		return SPAN_END_TURN;
 	return site_is_after_call(site) ? LAST_TURN : turns[site->role];
 }
 
@@ -196,12 +206,13 @@ static void make_count_trigger(struct run_plan *run, struct run_event *event)
 
 static void add_eprobe(struct run_plan *run)
 {
-	const struct point *point = run->plan->points.items;
 	struct run_event *entry = run->events;
 
-	while (entry->layout.kind != EVENT_ENTRY)
+	while (entry->layout.kind != EVENT_ENTRY ||
+	       !entry->layout.field_of[run->buffer->fetch->value][PART_POINTER])
 		entry++;
 
+	const struct point *point = entry->planned->sites->point;
 	struct eprobe eprobe = {
 		.run = run->group,
 		.entry = entry->name,
@@ -228,6 +239,21 @@ static void add_eprobe(struct run_plan *run)
 	add_event(run, EVENT_EPROBE, NULL);
 }
 
+/* Go's failures have sites of their own; and this event puts every task on a slower path. */
+static void add_failures(struct run_plan *run)
+{
+	const struct point *point = run->plan->points.items, *end = point + run->plan->points.count;
+
+	while (point < end && !(point->convention == CONVENTION_C && point->spec->exit))
+		point++;
+	if (point == end)
+		return;
+
+	struct run_event *event = add_event(run, EVENT_FAILURE, NULL);
+
+	event->filter = event->short_filter = SYSERR_FILTER;
+}
+
 const char *run_events_make(struct run_plan *run)
 {
 	const struct plan *plan = run->plan;
@@ -251,6 +277,10 @@ const char *run_events_make(struct run_plan *run)
 		add_event(run, EVENT_EXIT, NULL);
 		add_event(run, EVENT_CLONE, NULL);
 	}
+	if (run->needs & NEEDS_ERRORS)
+		add_failures(run);
+	if (run->query->chosen.cgroup_count)
+		add_event(run, EVENT_ATTACH, NULL);
 	if (run->tracks_threads || run->query->command)
 		add_event(run, EVENT_EXEC, NULL);
 	return NULL;

@@ -10,7 +10,10 @@ const char *run_plan_init(struct run_plan *run, const struct query *query, const
 	*run = (struct run_plan){ .query = query, .plan = plan };
 	run->labels = labels_make(&plan->points, &run->strings);
 	values_make(&run->values, plan);
-	return query->filter ? filter_make(&run->filter, query, &run->values, plan) : NULL;
+
+	const char *err = query->has_spans ? span_key_find(&run->key, &run->values, plan) : NULL;
+
+	return !err && query->filter ? filter_make(&run->filter, query, &run->values, plan) : err;
 }
 
 void run_plan_free(struct run_plan *run)
@@ -25,6 +28,7 @@ void run_plan_free(struct run_plan *run)
 	free(run->events);
 	free(run->labels);
 	free(run->values.items);
+	free(run->key.values);
 	filter_free(&run->filter);
 	faults_free(&run->faults);
 	pool_free(&run->strings);

@@ -8,6 +8,7 @@
 
 #include "run/faults.h"
 #include "run/filter.h"
+#include "run/span_key.h"
 
 /* One of the plan's events, an auxiliary event on the same sites, or one without sites. */
 struct run_event {
@@ -28,6 +29,7 @@ struct run_plan {
 	const struct plan *plan;
 	struct values values;
 	struct filter filter;
+	struct span_key key;
 	struct strview *labels; /* by point; see labels.h */
 
 	/* The second step sets the rest. */
@@ -39,6 +41,7 @@ struct run_plan {
 	bool tunes_stacks;        /* copies less than `stack_size` at times; see stack_policy.h */
 	unsigned own_field_count; /* of the FIELD_ values */
 	unsigned stack_size;      /* to copy at each entry, or 0 */
+	unsigned stack_sides;     /* a bit for each side whose entries copy it */
 	const struct named_value *buffer;      /* the value that the eprobe reads, or NULL */
 	char prefix[sizeof("own4294967295_")]; /* of our fields' names, unlike any of the user's */
 	struct faults faults;
@@ -50,7 +53,13 @@ struct run_plan {
 	struct string_pool strings;
 };
 
-/* The first step: names the values and points, and parses the filter. Free it either way. */
+static inline bool run_copies_stack_for(const struct run_plan *run, const struct point *point)
+{
+	return run->stack_sides >> point->spec->side & 1;
+}
+
+/* The first step: names the values and points, finds the spans' key, and parses the filter. Free it
+ * either way. */
 const char *run_plan_init(struct run_plan *run, const struct query *query, const struct plan *plan);
 void run_plan_free(struct run_plan *run);
 

@@ -15,6 +15,22 @@ enum sink_need {
 	NEEDS_PARENT = 1 << 6, /* with the depth, and the children's time */
 	NEEDS_RETURNER = 1 << 7,
 	NEEDS_SEEN_ENTRY = 1 << 8, /* a return is of no use unless its entry came to the sink */
+	NEEDS_ERRORS = 1 << 9,     /* of the system calls that fail */
+	NEEDS_UNWINDS = 1 << 10,   /* a call that was left by an exception must not pass for open */
+};
+
+/* What no call tells. */
+struct news {
+	enum news_kind {
+		NEWS_EXEC,
+		NEWS_EXIT,
+		NEWS_DEPARTURE, /* the process is no longer traced */
+		NEWS_LOSS,      /* records before `time` may be missing */
+		NEWS_INTERVAL,  /* has ended, and what is open is to be shown */
+		NEWS_END,       /* of the run, likewise */
+	} kind;
+	uint64_t time;
+	const struct traced_process *process; /* for the first three */
 };
 
 struct sink {
@@ -27,14 +43,17 @@ struct sink {
 	bool (*end)(struct sink *sink, const struct call *call, enum ending ending);
 
 	/* These may be NULL. They are called for every sink of a chain, so none passes them on. */
-	void (*start)(struct sink *sink, uint64_t time);    /* before the first call */
-	void (*flush)(struct sink *sink, uint64_t elapsed); /* after each interval, and the run */
-	void (*warn)(const struct sink *sink);              /* of what it has left out */
-	void (*free)(struct sink *sink);                    /* what it holds, but not itself */
+	void (*start)(struct sink *sink, uint64_t time); /* before the first call */
+	void (*take_news)(struct sink *sink, const struct news *news);
+	/* After each interval, and the run. `elapsed` counts from when the recording began. */
+	void (*flush)(struct sink *sink, uint64_t time, uint64_t elapsed);
+	void (*warn)(const struct sink *sink); /* of what it has left out */
+	void (*free)(struct sink *sink);       /* what it holds, but not itself */
 
 	struct sink *next; /* of a stage */
 	unsigned needs;
-	bool is_full; /* it takes no further call, so the run may end */
+	bool is_full;    /* it takes no further call, so the run may end */
+	bool is_unsound; /* it has said that it left out what may be open */
 };
 
 /* These cover the chain that starts at `sink`. */
@@ -42,6 +61,18 @@ struct sink {
 static inline unsigned sink_chain_needs(const struct sink *sink)
 {
 	return sink ? sink->needs | sink_chain_needs(sink->next) : 0;
+}
+
+static inline void sink_chain_tell(struct sink *sink, const struct news *news)
+{
+	for (; sink; sink = sink->next)
+		if (sink->take_news)
+			sink->take_news(sink, news);
+}
+
+static inline bool sink_chain_is_unsound(const struct sink *sink)
+{
+	return sink && (sink->is_unsound || sink_chain_is_unsound(sink->next));
 }
 
 static inline bool sink_chain_is_full(const struct sink *sink)

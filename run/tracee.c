@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -135,21 +136,43 @@ static const char *select_all(struct tracee *tracee, const struct instance *inst
 		       (int)*pids->items);
 }
 
+/* A name may choose more processes than the usual limit on descriptors allows. */
+static const char *await_all(struct tracee *tracee, const struct chosen *chosen)
+{
+	struct rlimit limit;
+	const char *err = NULL;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	for (size_t i = 0; i < chosen->pids.count; i++) {
+		if (!(err = await(tracee, chosen->pids.items[i])))
+			continue;
+		tracee->count--;
+		if (!chosen_has_gone(chosen, i))
+			return err;
+	}
+	return tracee->count ? NULL : err;
+}
+
 const char *tracee_attach(struct tracee *tracee, const struct instance *instance,
-			  const struct pid_list *pids)
+			  const struct chosen *chosen)
 {
 	const struct instance *follower = pidmap_follower(&tracee->ids->map);
+	const struct pid_list *pids = &chosen->pids;
 	const char *err;
-	pid_t self = getpid();
 
 	if (tracee->ids->view == IDS_FOREIGN)
 		return "-p: /proc does not show which PID namespace uprobe is in";
-	for (size_t i = 0; i < pids->count; i++) {
-		if (pids->items[i] == self)
-			return failure("PID %d: is uprobe, which never traces itself", (int)self);
-		if ((err = await(tracee, pids->items[i])))
-			return err;
+	if (pid_list_has(pids, getpid()))
+		return failure("PID %d: is uprobe, which never traces itself", (int)getpid());
+	if (chosen->cgroup_count) {
+		err = follower ? select_all(tracee, follower, pids) : NULL;
+		free(tracee->processes.items);
+		tracee->processes = pids_with_descendants(pids);
+		return err;
 	}
+	if ((err = await_all(tracee, chosen)))
+		return err;
 	/* An empty selection would be everyone, should they all have ended by now. */
 	if ((err = select_us(instance)))
 		return err;

@@ -2,6 +2,7 @@
 #ifndef RUN_TRACEE_H
 #define RUN_TRACEE_H
 
+#include "locate/chosen.h"
 #include "run/task_ids.h"
 
 /* Initialise `ids`, which is borrowed. With no more, it stands for every process. */
@@ -13,9 +14,12 @@ struct tracee {
 		processes; /* -p's processes and their descendants, when they were selected */
 };
 
-/* Both select processes with all their threads and descendants, present and future. */
+/*
+ * Both select processes with all their threads and descendants, present and future. With a cgroup
+ * the kernel selects none, and the run has no end to wait for; see members.h.
+ */
 const char *tracee_attach(struct tracee *tracee, const struct instance *instance,
-			  const struct pid_list *pids);
+			  const struct chosen *chosen);
 const char *tracee_expect_command(const struct instance *instance);
 
 /* Starts COMMAND, after tracee_expect_command(). Turns recording on, and excludes us. */

@@ -11,6 +11,15 @@ struct named_value {
 	uint8_t form;              /* enum value_form */
 	uint8_t word_size;         /* of the process */
 	uint8_t count;             /* of its elements */
+	enum probe_side side;
+
+	/* The next with its name, in a ring that may be of one. A name means whichever a call has.
+	 */
+	struct named_value *namesake;
+	bool is_scattered; /* over several probes or namesakes, so a call must be asked for it */
+	bool is_late;      /* some value of its ring is known only when a call or a span ends */
+	bool is_key;       /* of spans */
+
 	bool is_on_return;
 	bool varies;      /* so that some entries may lack it, or have it in another type */
 	bool is_computed; /* see struct plan_value */
@@ -34,8 +43,14 @@ void values_make(struct values *values, const struct plan *plan);
 struct named_value *values_find(const struct values *values, struct strview name,
 				bool prefers_return);
 
-/* Fails if the name of a value that is used by now means another at some site. */
-const char *values_check_names(const struct values *values);
+/* Whether both are text, or numbers of one kind and count; so they can be one key or column. */
+bool values_are_alike(const struct named_value *a, const struct named_value *b);
+
+/* Makes all values of that name the spans' key, which is known from a span's beginning on. */
+void values_mark_key(struct named_value *value);
+
+/* Fails if a value that is used by now has a namesake that is not alike, or cannot be known. */
+const char *values_check_used(const struct values *values, const struct query *query);
 
 /* One of those that every call has, even if the user has given that name to another. */
 struct named_value *values_builtin(const struct values *values, const char *name);
@@ -66,7 +81,8 @@ bool values_is_unsigned(const struct named_value *value, const struct plan *plan
 /* Whether the user did not ask for it, and this point has none: the result of a void function. */
 bool value_is_void(const struct named_value *value, const struct point *point);
 
-/* Marks the value to be fetched, and returns what a sink needs to read it: enum sink_need. */
+/* Marks the value and its namesakes to be fetched, and returns what a sink needs to read it: enum
+ * sink_need. */
 unsigned value_use(struct named_value *value);
 
 bool value_is_text(const struct named_value *value);
@@ -87,12 +103,19 @@ static inline bool value_is_field(const struct named_value *value)
 static inline bool value_is_bytes(const struct named_value *value)
 {
 	return value->form == FORM_BYTES || value->form == FORM_LLVM_STRING ||
-	       value->form == FORM_RESULT;
+	       value->form == FORM_SOCKADDR || value->form == FORM_RESULT;
 }
 
 static inline bool value_is_frames(const struct named_value *value)
 {
 	return value->form == FORM_CALLER || value->form == FORM_STACK;
+}
+
+/* Whether every call of a main probe has it, even if only one probe asks for it. */
+static inline bool value_is_common(const struct named_value *value)
+{
+	return !value->fetch ||
+	       (value->side == SIDE_MAIN && (value_is_frames(value) || value->form == FORM_SYSERR));
 }
 
 static inline bool value_is_time(const struct named_value *value)

@@ -3,45 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "run/lookup.h"
 #include "run/nesting.h"
-#include "sinks/keys.h"
+#include "run/packed.h"
+#include "sinks/order.h"
 #include "support/report.h"
-
-/* What a row keeps of a value besides its count, sum and maximum. */
-enum { KEEPS_OUTERMOST = 1, KEEPS_PERCENTILES = 2, KEEPS_LOG2 = 4 };
-
-static uint64_t sum_of(const struct stats *stats, const struct aggregate *aggregate)
-{
-	return aggregate->op == AGGREGATE_OUTERMOST_SUM ? stats->outermost_sum : stats->sum;
-}
-
-static uint64_t mean_of(const struct stats *stats, const struct aggregate *aggregate)
-{
-	(void)aggregate;
-	return stats->sum / stats->count;
-}
-
-static uint64_t max_of(const struct stats *stats, const struct aggregate *aggregate)
-{
-	(void)aggregate;
-	return stats->max;
-}
-
-static uint64_t percentile_of(const struct stats *stats, const struct aggregate *aggregate)
-{
-	return histogram_percentile(&stats->histogram, stats->count, aggregate->percent);
-}
-
-static const struct {
-	uint64_t (*result)(const struct stats *stats, const struct aggregate *aggregate);
-	unsigned keeps;
-} ops[AGGREGATE_OPS] = {
-	[AGGREGATE_SUM] = { sum_of, 0 },
-	[AGGREGATE_OUTERMOST_SUM] = { sum_of, KEEPS_OUTERMOST },
-	[AGGREGATE_MEAN] = { mean_of, 0 },
-	[AGGREGATE_MAX] = { max_of, 0 },
-	[AGGREGATE_PERCENTILE] = { percentile_of, KEEPS_PERCENTILES },
-};
 
 /* A value that each row has stats of. A time is taken at a call's end; others as it is counted. */
 struct measure {
@@ -55,6 +21,8 @@ struct aggregator {
 	struct aggregation result;
 	aggregate_report *report;
 	struct table *table;
+	struct row_order order;
+	struct wall_clock wall;
 	struct measure *measures;
 	size_t measure_count;
 
@@ -63,6 +31,7 @@ struct aggregator {
 	struct outbuf key;
 	size_t key_count, key_bytes;
 	bool has_overflowed;
+	uint64_t hidden_rows, hidden_calls; /* by --top, in the whole run */
 
 	/* In the whole run, of the probes that are timed. */
 	uint64_t calls, timed_calls, open_calls;
@@ -70,15 +39,12 @@ struct aggregator {
 	const struct point *oldest_point;
 };
 
-bool aggregate_result(const struct aggregation *aggregation, const struct aggregate_row *row,
-		      size_t aggregate, uint64_t *result)
+struct amount aggregate_result(const struct aggregation *aggregation,
+			       const struct aggregate_row *row, size_t aggregate)
 {
-	const struct aggregate *asked = &aggregation->run->query->aggregates[aggregate];
-	const struct stats *stats = &row->stats[aggregation->stats_of[aggregate]];
-
-	if (stats->count)
-		*result = ops[asked->op].result(stats, asked);
-	return stats->count;
+	return stats_result(&row->stats[aggregation->stats_of[aggregate]],
+			    aggregation->summed[aggregate],
+			    &aggregation->run->query->aggregates[aggregate]);
 }
 
 /* The histogram's measure is added first. */
@@ -147,7 +113,7 @@ static struct aggregate_row *row_of(struct aggregator *aggregator, const struct 
 	key->length = 0;
 	for (size_t i = 0; i < aggregator->result.run->query->key_count; i++) {
 		value_read_all(&readings, aggregator->result.keys[i], call);
-		keys_pack(key, &readings);
+		packed_put(key, &readings);
 	}
 	return row_with_key(aggregator, call->point,
 			    (struct span){ (unsigned char *)key->bytes, key->length, false });
@@ -157,24 +123,17 @@ static void add_value(struct aggregator *aggregator, struct aggregate_row *row, 
 		      const struct call *call)
 {
 	struct measure *measure = &aggregator->measures[index];
-	struct value_reading reading = value_read(measure->value, call, 0);
+	struct value_reading reading = value_read(measure->value, call);
 	struct stats *stats = &row->stats[index];
+	/* The ages of what is open come oldest first, and spans with a key need not nest. */
+	bool nests = call->nest.process && !aggregator->result.run->query->shows_only_open;
 
-	if (reading.kind <= READING_FAULT) {
+	if (!stats_add(stats, &reading, measure->keeps))
 		measure->unknown_count++;
-		return;
-	}
-	stats->count++;
-	stats->sum += reading.number;
-	if (reading.number > stats->max)
-		stats->max = reading.number;
-	if (measure->keeps & KEEPS_OUTERMOST)
+	else if (measure->keeps & KEEPS_OUTERMOST)
 		stats->outermost_sum +=
-			nesting_uncounted_time(&aggregator->counted, call, row->number);
-	if (measure->keeps & KEEPS_PERCENTILES)
-		histogram_add_log_linear(&stats->histogram, reading.number);
-	if (measure->keeps & KEEPS_LOG2)
-		histogram_add_log2(&stats->histogram, reading_amount(&reading));
+			nests ? nesting_uncounted_time(&aggregator->counted, call, row->number)
+			      : reading.number;
 }
 
 static bool aggregate_begin(struct sink *sink, const struct call *call)
@@ -183,7 +142,7 @@ static bool aggregate_begin(struct sink *sink, const struct call *call)
 	struct aggregate_row *row = row_of(aggregator, call);
 
 	row->calls += call->count;
-	if (spec_is_timed(call->point->spec))
+	if (call_has_two_ends(call))
 		aggregator->calls += call->count;
 	for (size_t i = 0; i < aggregator->measure_count; i++)
 		if (!value_is_time(aggregator->measures[i].value))
@@ -204,9 +163,12 @@ static bool aggregate_end(struct sink *sink, const struct call *call, enum endin
 {
 	struct aggregator *aggregator = (struct aggregator *)sink;
 
-	if (ending == ENDING_OPEN)
+	enum ending timed =
+		aggregator->result.run->query->shows_only_open ? ENDING_OPEN : ENDING_RETURN;
+
+	if (ending == ENDING_OPEN && ending != timed)
 		note_open(aggregator, call);
-	if (ending != ENDING_RETURN || !call->is_timed)
+	if (ending != timed || !call->is_timed)
 		return true;
 
 	struct aggregate_row *row = row_of(aggregator, call);
@@ -216,19 +178,6 @@ static bool aggregate_end(struct sink *sink, const struct call *call, enum endin
 		if (value_is_time(aggregator->measures[i].value))
 			add_value(aggregator, row, i, call);
 	return true;
-}
-
-static int compare_rows(const void *left, const void *right)
-{
-	const struct aggregate_row *a = *(struct aggregate_row *const *)left;
-	const struct aggregate_row *b = *(struct aggregate_row *const *)right;
-
-	if (a->calls != b->calls)
-		return a->calls > b->calls ? -1 : 1;
-	if (a->label != b->label)
-		return strcmp(a->label->start, b->label->start);
-	return a->key.size && b->key.size ? keys_compare(a->key, b->key)
-					  : !a->key.size - !b->key.size;
 }
 
 static void forget_rows(struct aggregator *aggregator)
@@ -248,42 +197,70 @@ static void forget_rows(struct aggregator *aggregator)
 	result->row_count = aggregator->key_count = aggregator->key_bytes = 0;
 }
 
-static void aggregate_flush(struct sink *sink, uint64_t elapsed)
+static void aggregate_flush(struct sink *sink, uint64_t time, uint64_t elapsed)
 {
 	struct aggregator *aggregator = (struct aggregator *)sink;
 	struct aggregation *result = &aggregator->result;
 
-	if (result->row_count)
-		qsort(result->rows, result->row_count, sizeof(struct aggregate_row *),
-		      compare_rows);
+	uint64_t top = result->run->query->top;
+
+	order_rows(result, aggregator->order);
+	result->shown_count = top && top < result->row_count ? (size_t)top : result->row_count;
+	aggregator->hidden_rows += result->row_count - result->shown_count;
+	for (size_t i = result->shown_count; i < result->row_count; i++)
+		aggregator->hidden_calls += result->rows[i]->calls;
+	result->time = time;
 	result->elapsed = elapsed;
 	aggregator->report(result, aggregator->table);
 	forget_rows(aggregator);
 }
 
-static void aggregate_warn(const struct sink *sink)
+static const char *plural(uint64_t count)
 {
-	const struct aggregator *aggregator = (const struct aggregator *)sink;
+	return count == 1 ? "" : "s";
+}
+
+static void warn_of_times(const struct aggregator *aggregator, const char *noun)
+{
 	const struct run_plan *run = aggregator->result.run;
 	uint64_t untimed = aggregator->calls - aggregator->timed_calls,
 		 open = aggregator->open_calls;
-	uint64_t unplotted = run->query->histogram ? aggregator->measures->unknown_count : 0;
 
 	if (aggregator->calls > aggregator->timed_calls)
-		report_warning("the times leave out %" PRIu64
-			       " call%s whose entry and return were not both seen",
-			       untimed, untimed == 1 ? "" : "s");
+		report_warning("the times leave out %" PRIu64 " %s%s whose %s were not both seen",
+			       untimed, noun, plural(untimed),
+			       run->query->has_spans ? "beginning and end" : "entry and return");
 	if (open)
 		report_warning(
-			"%" PRIu64 " call%s still open at the end; the oldest, of %s, for %" PRIu64
+			"%" PRIu64 " %s%s still open at the end; the oldest, of %s, for %" PRIu64
 			".%03u us",
-			open, open == 1 ? " was" : "s were",
+			open, noun, open == 1 ? " was" : "s were",
 			run->labels[aggregator->oldest_point->number].start,
 			aggregator->oldest_age / 1000, (unsigned)(aggregator->oldest_age % 1000));
-	if (unplotted)
-		report_warning("-H %s: leaves out %" PRIu64
-			       " call%s whose value is unknown or a fault",
-			       run->query->histogram, unplotted, unplotted == 1 ? "" : "s");
+}
+
+static void aggregate_warn(const struct sink *sink)
+{
+	const struct aggregator *aggregator = (const struct aggregator *)sink;
+	const struct query *query = aggregator->result.run->query;
+	const char *noun = query->has_spans ? "span" : "call";
+
+	warn_of_times(aggregator, noun);
+	for (size_t i = 0; i < aggregator->measure_count; i++) {
+		const struct measure *measure = &aggregator->measures[i];
+
+		if (measure->unknown_count)
+			report_warning("%s %s: leaves out %" PRIu64
+				       " %s%s whose value is unknown or a fault",
+				       query->histogram ? "-H" : "--sum", measure->value->name,
+				       measure->unknown_count, noun,
+				       plural(measure->unknown_count));
+	}
+	if (aggregator->hidden_rows)
+		report_warning("--top %" PRIu64 ": leaves out %" PRIu64 " row%s with %" PRIu64
+			       " %s%s",
+			       query->top, aggregator->hidden_rows, plural(aggregator->hidden_rows),
+			       aggregator->hidden_calls, noun, plural(aggregator->hidden_calls));
 }
 
 static void aggregate_free(struct sink *sink)
@@ -292,6 +269,7 @@ static void aggregate_free(struct sink *sink)
 
 	forget_rows(aggregator);
 	free(aggregator->result.keys);
+	free(aggregator->result.summed);
 	free(aggregator->result.stats_of);
 	free(aggregator->measures);
 	free(aggregator->key.bytes);
@@ -310,7 +288,7 @@ static const char *no_such_value(const struct values *values, const char *option
 static void use(struct aggregator *aggregator, struct named_value *value, bool *uses_return)
 {
 	aggregator->sink.needs |= value_use(value);
-	*uses_return |= value->is_on_return && !value_is_time(value);
+	*uses_return |= value->is_late && !value_is_time(value);
 }
 
 /* Returns its index. */
@@ -329,20 +307,51 @@ static size_t add_measure(struct aggregator *aggregator, const struct named_valu
 	return index;
 }
 
+/* For -H and --sum. */
+static const char *find_number(struct named_value **value, const struct run_plan *run,
+			       const char *option, const char *name)
+{
+	*value = values_find(&run->values, strview_of(name), false);
+	if (!*value)
+		return no_such_value(&run->values, option, name, "us or ");
+	if (value_is_time(*value) && !query_times_calls(run->query))
+		return failure(
+			"%s us: is the time from a call's entry to its return, so it needs -b",
+			option);
+	if (!value_is_number(*value))
+		return failure("%s %s: is not a number; -k gives a row for each value", option,
+			       name);
+	return NULL;
+}
+
 static const char *choose_histogram(struct aggregator *aggregator, bool *uses_return)
 {
 	const struct run_plan *run = aggregator->result.run;
-	const char *name = run->query->histogram;
-	struct named_value *value = values_find(&run->values, strview_of(name), false);
+	struct named_value *value;
+	const char *err = find_number(&value, run, "-H", run->query->histogram);
 
-	if (!value)
-		return no_such_value(&run->values, "-H", name, "us or ");
-	if (value_is_time(value) && !query_times_calls(run->query))
-		return "-H us: is the time from a call's entry to its return, so it needs -b";
-	if (!value_is_number(value))
-		return failure("-H %s: is not a number; -k gives a row for each value", name);
+	if (err)
+		return err;
 	use(aggregator, value, uses_return);
 	add_measure(aggregator, value, KEEPS_LOG2);
+	return NULL;
+}
+
+static const char *choose_aggregate(struct aggregator *aggregator, size_t index, bool *uses_return)
+{
+	const struct run_plan *run = aggregator->result.run;
+	const struct aggregate *aggregate = &run->query->aggregates[index];
+	struct named_value *value = NULL;
+	const char *err = NULL;
+
+	if (!aggregate->is_of_sum)
+		value = values_builtin(&run->values, aggregate->value);
+	else if ((err = find_number(&value, run, "--sum", aggregate->value)))
+		return err;
+	use(aggregator, value, uses_return);
+	aggregator->result.summed[index] = value;
+	aggregator->result.stats_of[index] =
+		add_measure(aggregator, value, stats_needed_for(aggregate->op));
 	return NULL;
 }
 
@@ -376,28 +385,26 @@ const char *aggregate_sink(struct sink **sink, bool *uses_return, const struct r
 			  .needs = query->interval ? NEEDS_EACH_HIT : 0 },
 		.result = { .run = run,
 			    .keys = xcalloc(query->key_count, sizeof(const struct named_value *)),
+			    .summed = xcalloc(query->aggregate_count,
+					      sizeof(const struct named_value *)),
 			    .stats_of = xcalloc(query->aggregate_count, sizeof(size_t)) },
 		.report = report,
 		.table = table,
 	};
 	*sink = &aggregator->sink;
+	if (query->shows_wall_time)
+		wall_clock_init(aggregator->result.wall = &aggregator->wall);
 
 	const char *err = query->histogram ? choose_histogram(aggregator, uses_return) : NULL;
 
 	for (size_t i = 0; !err && i < query->key_count; i++)
 		err = choose_key(aggregator, i, uses_return);
-	for (size_t i = 0; i < query->aggregate_count; i++) {
-		const struct aggregate *aggregate = &query->aggregates[i];
-		struct named_value *value = values_builtin(&run->values, aggregate->value);
-
-		use(aggregator, value, uses_return);
-		aggregator->result.stats_of[i] =
-			add_measure(aggregator, value, ops[aggregate->op].keeps);
-	}
+	for (size_t i = 0; !err && i < query->aggregate_count; i++)
+		err = choose_aggregate(aggregator, i, uses_return);
 	/* A call's time goes to the row of its keys. */
 	if (query_times_calls(query))
 		aggregator->sink.needs |=
 			NEEDS_END | NEEDS_PARENT |
 			(aggregator->sink.needs & NEEDS_ENTRY_VALUES ? NEEDS_KEPT_ENTRY : 0);
-	return err;
+	return err ? err : order_choose(&aggregator->order, query);
 }

@@ -5,21 +5,16 @@
 #include "output/table.h"
 #include "run/run_plan.h"
 #include "run/sink.h"
-#include "sinks/histogram.h"
+#include "sinks/stats.h"
+#include "sinks/wall.h"
 
 /* Past either, the calls with new keys go to one row for each function. */
 enum { AGGREGATE_MAX_KEYS = 1000000, AGGREGATE_MAX_KEY_BYTES = 512 << 20 };
 
-/* What a row has seen of one value. All aggregates of that value are computed from it. */
-struct stats {
-	uint64_t count, sum, outermost_sum, max;
-	struct histogram histogram;
-};
-
 struct aggregate_row {
 	const struct strview *label;
 	uint64_t calls;
-	struct span key; /* see keys.h; no bytes in the row for the keys past the limit */
+	struct span key; /* see run/packed.h; no bytes in the row for the keys past the limit */
 	uint32_t number;
 	struct aggregate_row *same_hash;
 	struct stats stats[];
@@ -28,16 +23,18 @@ struct aggregate_row {
 /* The calls of a run or an interval, summed up. */
 struct aggregation {
 	const struct run_plan *run;
-	const struct named_value **keys; /* as the query has them */
-	size_t *stats_of;                /* for each of the query's aggregates, an index */
-	struct aggregate_row **rows;     /* the most called first */
-	size_t row_count;
-	uint64_t elapsed; /* from the run's start to the end of the interval */
+	const struct named_value **keys;   /* as the query has them */
+	const struct named_value **summed; /* for each of the query's aggregates, its value */
+	size_t *stats_of;                  /* and the index of its stats */
+	struct aggregate_row **rows;       /* as order.h has them */
+	size_t row_count, shown_count;
+	uint64_t time, elapsed; /* of the interval's end: by the clock, and since the run's start */
+	struct wall_clock *wall; /* or NULL */
 };
 
-/* For one of the query's aggregates. Returns false if the row has no value for it. */
-bool aggregate_result(const struct aggregation *aggregation, const struct aggregate_row *row,
-		      size_t aggregate, uint64_t *result);
+/* For one of the query's aggregates. */
+struct amount aggregate_result(const struct aggregation *aggregation,
+			       const struct aggregate_row *row, size_t aggregate);
 
 /* For a query with a histogram. */
 const struct histogram *aggregate_histogram(const struct aggregate_row *row);

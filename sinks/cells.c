@@ -4,31 +4,29 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "run/sockaddr.h"
+
 /* A longer name pushes the rest of its own row to the right. */
 enum { WIDEST_ALIGNED_NAME = 40 };
 
-/* With the fewest digits that give the same number back. */
-static void put_float(struct table *table, const struct value_reading *reading)
+const char *cells_spell_float(char text[static FLOAT_TEXT_SIZE], const struct table *table,
+			      double number, bool is_single)
 {
-	double amount = (double)reading_amount(reading);
-	bool is_single = reading->kind == READING_F32;
-	const char *quote = isfinite(amount) ? "" : table->format->word_quote;
-	char text[40];
+	const char *quote = isfinite(number) ? "" : table->format->word_quote;
 
 	for (int digits = is_single ? 6 : 15; digits <= 17; digits++) {
-		snprintf(text, sizeof(text), "%.*g", digits, amount);
-		if ((is_single ? strtof(text, NULL) : strtod(text, NULL)) == amount)
+		snprintf(text, FLOAT_TEXT_SIZE, "%s%.*g%s", quote, digits, number, quote);
+		if ((is_single ? strtof(text, NULL) : strtod(text, NULL)) == number)
 			break;
 	}
-	outbuf_put(&table->out, quote);
-	outbuf_put(&table->out, text);
-	outbuf_put(&table->out, quote);
+	return text;
 }
 
 static void put_reading(struct table *table, const struct value_reading *reading, bool has_quotes)
 {
 	const struct table_format *format = table->format;
 	struct outbuf *out = &table->out;
+	char text[SOCKADDR_TEXT_SIZE];
 	unsigned char character = (unsigned char)reading->number;
 	bool is_negative = reading->kind == READING_SIGNED && (int64_t)reading->number < 0;
 
@@ -44,6 +42,10 @@ static void put_reading(struct table *table, const struct value_reading *reading
 				 has_quotes ? QUOTE_DOUBLE : QUOTE_BACKSLASH);
 		outbuf_put(out, reading->is_cut ? format->cut_mark : "");
 		break;
+	case READING_SOCKADDR:
+		format->put_text(out, sockaddr_spell(text, reading->text),
+				 has_quotes ? QUOTE_DOUBLE : QUOTE_BACKSLASH);
+		break;
 	case READING_NAMES:
 		format->put_text(out, strview_of_span(reading->text), QUOTE_NONE);
 		break;
@@ -56,7 +58,8 @@ static void put_reading(struct table *table, const struct value_reading *reading
 		break;
 	case READING_F32:
 	case READING_F64:
-		put_float(table, reading);
+		outbuf_put(out, cells_spell_float(text, table, (double)reading_amount(reading),
+						  reading->kind == READING_F32));
 		break;
 	default:
 		if (is_negative)

@@ -11,6 +11,12 @@ struct cut_values {
 	size_t count;
 };
 
+enum { FLOAT_TEXT_SIZE = 40 };
+
+/* With the fewest digits that give the same number back. Returns `text`. */
+const char *cells_spell_float(char text[static FLOAT_TEXT_SIZE], const struct table *table,
+			      double number, bool is_single);
+
 /* Puts a value's readings. Text has no quotes unless it is in an array, or `has_quotes`. */
 void cells_put_value(struct table *table, const struct named_value *value,
 		     const struct value_readings *readings, bool has_quotes,

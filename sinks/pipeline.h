@@ -8,7 +8,8 @@
 
 struct pipeline {
 	struct sink *first;
-	uint64_t *call_counts; /* by point: the calls that have passed every stage */
+	uint64_t *call_counts; /* by point: the calls that have passed every stage, or come to
+				  --open */
 };
 
 /*
@@ -21,7 +22,7 @@ void pipeline_free(struct pipeline *pipeline);
 
 /* These call each sink's function of that name; see run/sink.h. */
 void pipeline_start(const struct pipeline *pipeline, uint64_t time);
-void pipeline_flush(const struct pipeline *pipeline, uint64_t elapsed);
+void pipeline_flush(const struct pipeline *pipeline, uint64_t time, uint64_t elapsed);
 void pipeline_warn(const struct pipeline *pipeline);
 
 #endif

@@ -18,6 +18,15 @@ struct sink *filter_stage(struct sink *next, const struct filter *filter);
  */
 struct sink *defer_stage(struct sink *next, bool defers_all);
 
+/* --open: passes only what has not ended, with its beginning. */
+struct sink *open_stage(struct sink *next);
+
+/* --within. It comes first, and keeps the calls of that side to itself. */
+struct sink *within_stage(struct sink *next, const struct run_plan *run);
+
+/* --until and --leaks: takes the calls of both sides for hits, and gives each span as a call. */
+struct sink *span_stage(struct sink *next, const struct run_plan *run);
+
 /* -m: a limit on the rows of a trace, or on the calls of a count. */
 struct sink *limit_stage(struct sink *next, const struct query *query);
 

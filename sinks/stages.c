@@ -1,6 +1,7 @@
 /* The stages: sinks that decide which calls reach the next one, and when. */
 #include <inttypes.h>
 
+#include "run/nesting.h"
 #include "sinks/sinks.h"
 #include "support/report.h"
 
@@ -105,9 +106,87 @@ struct sink *defer_stage(struct sink *next, bool defers_all)
 	return &stage->sink;
 }
 
+static bool open_begin(struct sink *sink, const struct call *call)
+{
+	(void)sink;
+	return !call->is_instant;
+}
+
+static bool open_end(struct sink *sink, const struct call *call, enum ending ending)
+{
+	return ending == ENDING_OPEN && sink->next->begin(sink->next, call) &&
+	       pass_end(sink, call, ending);
+}
+
+struct sink *open_stage(struct sink *next)
+{
+	struct sink *stage = xcalloc(1, sizeof(*stage));
+
+	*stage = (struct sink){
+		.begin = open_begin, .end = open_end, .next = next, .needs = NEEDS_END
+	};
+	if (sink_chain_needs(next) & NEEDS_ENTRY_VALUES)
+		stage->needs |= NEEDS_KEPT_ENTRY;
+	return stage;
+}
+
+struct within_stage {
+	struct sink sink;
+	bool leaves_it_to_spans; /* whose ends count wherever they come */
+	uint64_t lost_count;     /* of the calls that went on where we could not follow */
+};
+
+static bool within_begin(struct sink *sink, const struct call *call)
+{
+	if (call_side(call) == SIDE_WITHIN)
+		return !call->is_instant;
+	return (call->within || ((struct within_stage *)sink)->leaves_it_to_spans) &&
+	       sink->next->begin(sink->next, call);
+}
+
+static bool within_end(struct sink *sink, const struct call *call, enum ending ending)
+{
+	if (call_side(call) != SIDE_WITHIN)
+		return pass_end(sink, call, ending);
+	((struct within_stage *)sink)->lost_count +=
+		ending == ENDING_UNSEEN || (ending == ENDING_RETURN && !nesting_may_stand(call));
+	return false;
+}
+
+static void within_warn(const struct sink *sink)
+{
+	uint64_t count = ((const struct within_stage *)sink)->lost_count;
+
+	if (count)
+		report_warning("--within: hits may be missed in %" PRIu64
+			       " call%s that switched stacks, "
+			       "as coroutines do, or left by a jump that cannot be followed",
+			       count, count == 1 ? "" : "s");
+}
+
+struct sink *within_stage(struct sink *next, const struct run_plan *run)
+{
+	struct within_stage *stage = xcalloc(1, sizeof(*stage));
+
+	stage->sink = (struct sink){
+		.begin = within_begin,
+		.end = within_end,
+		.warn = within_warn,
+		.next = next,
+		.needs = NEEDS_EACH_HIT | NEEDS_END | NEEDS_PARENT | NEEDS_SEEN_ENTRY |
+			 NEEDS_UNWINDS,
+	};
+	for (size_t i = 0; i < run->values.typed_count; i++)
+		if (run->values.items[i].is_used && run->values.items[i].side == SIDE_WITHIN)
+			stage->sink.needs |= NEEDS_KEPT_ENTRY;
+	stage->leaves_it_to_spans = run->query->has_spans;
+	return &stage->sink;
+}
+
 struct limit_stage {
 	struct sink sink;
 	uint64_t hits_left;
+	bool has_one_row;
 	bool awaits_deferred_end; /* the last beginning came at its call's end, which is next */
 };
 
@@ -134,7 +213,7 @@ static bool limit_end_row(struct sink *sink, const struct call *call, enum endin
 {
 	struct limit_stage *stage = (struct limit_stage *)sink;
 	bool was_deferred = stage->awaits_deferred_end;
-	bool has_entry_row = call->site && call->point->spec->entry;
+	bool has_entry_row = call_shows_beginning(call) && !stage->has_one_row;
 
 	stage->awaits_deferred_end = false;
 	if (ending == ENDING_ABANDONED || (was_deferred && !has_entry_row))
@@ -152,6 +231,7 @@ struct sink *limit_stage(struct sink *next, const struct query *query)
 				     .next = next,
 				     .needs = NEEDS_EACH_HIT };
 	stage->hits_left = query->max_count;
+	stage->has_one_row = query->has_one_row || query->shows_only_open;
 	return &stage->sink;
 }
 
@@ -182,7 +262,8 @@ static bool tally_end(struct sink *sink, const struct call *call, enum ending en
 	struct tally_stage *stage = (struct tally_stage *)sink;
 
 	if (stage->buffer && call->site && ending == ENDING_RETURN &&
-	    value_read(stage->buffer, call, 0).kind == READING_UNKNOWN)
+	    value_is_in(stage->buffer, call) &&
+	    value_read(stage->buffer, call).kind == READING_UNKNOWN)
 		stage->missing_buffer_count++;
 	return pass_end(sink, call, ending);
 }

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
+#include "run/packed.h"
 #include "sinks/cells.h"
-#include "sinks/keys.h"
 #include "support/report.h"
 
 enum { SECONDS_WIDTH = 11, COUNT_WIDTH = 10, KEY_WIDTH = 15, BAR_WIDTH = 40 };
@@ -18,13 +18,21 @@ struct summary {
 	int function_width;
 };
 
-const char *summary_check_keys(const struct query *query)
+static bool is_column(const struct query *query, const char *name)
 {
 	static const char columns[] = "seconds calls total_us mean_us max_us p50_us p90_us p99_us "
 				      "self_us low high count function other cut";
 
+	for (size_t i = 0; i < query->aggregate_count; i++)
+		if (!strcmp(query->aggregates[i].column, name))
+			return true;
+	return wordlist_has(columns, strview_of(name));
+}
+
+const char *summary_check_keys(const struct query *query)
+{
 	for (size_t i = 0; query->format == FORMAT_JSON && i < query->key_count; i++)
-		if (wordlist_has(columns, strview_of(query->keys[i])))
+		if (is_column(query, query->keys[i]))
 			return failure(
 				"-k %s: JSON has that name for a column; give the value another",
 				query->keys[i]);
@@ -33,7 +41,10 @@ const char *summary_check_keys(const struct query *query)
 
 static void begin_row(const struct summary *summary)
 {
-	if (summary->query->interval)
+	if (summary->aggregation->wall)
+		wall_clock_put(summary->aggregation->wall, summary->table,
+			       summary->aggregation->time);
+	else if (summary->query->interval)
 		table_number(summary->table, COLUMN("seconds", SECONDS_WIDTH),
 			     summary->aggregation->elapsed / 1000, 6);
 }
@@ -54,7 +65,7 @@ static void put_keys(const struct summary *summary, struct span key)
 			outbuf_put(&table->out, "(other)");
 			continue;
 		}
-		keys_unpack(&readings, &key);
+		packed_take(&readings, &key);
 		cells_put_value(table, value, &readings, false, &cut);
 	}
 	cells_put_cut(table, &cut);
@@ -72,11 +83,30 @@ static void end_row(const struct summary *summary, const struct aggregate_row *r
 	table_end_row(table);
 }
 
-static int width_of(const struct query *query, enum aggregate_op op)
+static int width_of(const struct query *query, const struct aggregate *aggregate)
 {
-	if (query->aggregate_count <= FEW_AGGREGATES)
-		return WIDE;
-	return op == AGGREGATE_SUM || op == AGGREGATE_OUTERMOST_SUM ? NARROW_SUM : NARROW;
+	bool is_sum = aggregate->op == AGGREGATE_SUM || aggregate->op == AGGREGATE_OUTERMOST_SUM;
+	int width = query->aggregate_count <= FEW_AGGREGATES ? WIDE : is_sum ? NARROW_SUM : NARROW;
+	int least = (int)strlen(aggregate->column);
+
+	/* The age of what is open may be the whole run's. */
+	if (query->shows_only_open && !aggregate->is_of_sum)
+		width = WIDE;
+	return width > least ? width : least;
+}
+
+static void put_amount(struct table *table, const struct column *column, struct amount amount)
+{
+	char text[WIDE_TEXT_SIZE];
+
+	if (amount.kind == AMOUNT_NONE)
+		table_nothing(table, column);
+	else if (amount.kind == AMOUNT_REAL)
+		table_numeral(table, column,
+			      cells_spell_float(text, table, amount.number.real, false));
+	else
+		table_numeral(table, column,
+			      wide_spell(text, amount.number.integer, amount.decimals));
 }
 
 static void print_totals(const struct summary *summary, const struct aggregate_row *row)
@@ -88,14 +118,10 @@ static void print_totals(const struct summary *summary, const struct aggregate_r
 	table_number(table, COLUMN("calls", COUNT_WIDTH), row->calls, 0);
 	for (size_t i = 0; i < query->aggregate_count; i++) {
 		const struct aggregate *aggregate = &query->aggregates[i];
-		const struct column *column =
-			COLUMN(aggregate->column, width_of(query, aggregate->op));
-		uint64_t result;
 
-		if (!table->is_heading && aggregate_result(summary->aggregation, row, i, &result))
-			table_number(table, column, result, TIME_DECIMALS);
-		else
-			table_nothing(table, column);
+		put_amount(table, COLUMN(aggregate->column, width_of(query, aggregate)),
+			   table->is_heading ? (struct amount){ AMOUNT_NONE }
+					     : aggregate_result(summary->aggregation, row, i));
 	}
 	end_row(summary, row);
 }
@@ -154,7 +180,7 @@ void summary_print(const struct aggregation *aggregation, struct table *table)
 
 	if (table->format->is_aligned && (aggregation->row_count || !run->query->interval))
 		print_heading(&summary);
-	for (size_t i = 0; i < aggregation->row_count; i++) {
+	for (size_t i = 0; i < aggregation->shown_count; i++) {
 		if (run->query->histogram)
 			print_histogram(&summary, aggregation->rows[i]);
 		else

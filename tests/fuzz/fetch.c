@@ -129,7 +129,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				check_placed(&placed.on_entry);
 				check_placed(&placed.on_return);
 			}
-			if (!validity_check(&placed.on_entry, abi_of(&elf), true))
+			if (!validity_check(&placed.on_entry, abi_of(&elf), rules.is_run, true))
 				check_run(&placed, &values, &elf, strchr(operand, '\t'));
 		}
 	}

@@ -152,7 +152,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		query.key_count = question ? COUNT_OF(keys) : 0;
 		query.histogram = question == 3 ? "r" : NULL;
 		if (choices & PAIRS && !query.histogram)
-			query_add_time_columns(&query, true);
+			query_add_columns(&query, true);
 	}
 	arch = (struct arch){ .least_popped = choices & POPS ? 4 : 0,
 			      .most_popped = choices & POPS };
@@ -164,11 +164,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	else
 		take_pages(input, &page_format);
 	hits_finish(&hits);
-	pipeline_flush(&pipeline, 0);
+	pipeline_flush(&pipeline, 0, 0);
 	check_lines(&output);
 	if (hits.calls.pairing.count)
 		abort();
 	made_up_close();
-	free(query.aggregates);
+	query_free_columns(&query);
 	return 0;
 }

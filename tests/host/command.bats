@@ -22,7 +22,10 @@ setup() {
 }
 
 # options: a line for each, with its letter or a dash, its long name, and whether it takes a value.
-options() { sed -nE "s/^\t\{ '?(\w|[A-Z_]+)'?, \"([a-z-]+)\", (true|false).*/\1 \2 \3/p" "$ROOT/uprobe.c" | sed -E 's/^\w\w+/-/'; }
+options() {
+	sed -nE "s/^\t\{ '?(\w|[A-Z_]+)'?, \"([a-z-]+)\", (NO_VALUE|ONE_VALUE|VALUES).*/\1 \2 \3/p" "$ROOT/cli/options.c" |
+		sed -E 's/^\w\w+/-/'
+}
 
 @test "-h, the manual and both completions know every option by both names" {
 	manual=$(mandoc -T ascii -O width=1000 "$ROOT/man/uprobe.8" | sed 's/.\x08//g')
@@ -50,7 +53,7 @@ options() { sed -nE "s/^\t\{ '?(\w|[A-Z_]+)'?, \"([a-z-]+)\", (true|false).*/\1 
 		refuses 2 "--${name%?}: unknown option" uprobe "--${name%?}" ./lib first
 		[[ $letter != - ]] || continue
 		value=()
-		[[ $has_value == false ]] || value=(x)
+		[[ $has_value == NO_VALUE ]] || value=(x)
 		same "$(outcome "--$name" "${value[@]}" | sed "s/--$name\\b/-$letter/")" \
 			"$(outcome "-$letter" "${value[@]}" | sed "s/--$name\\b/-$letter/")"
 	done < <(options)
@@ -83,7 +86,7 @@ options() { sed -nE "s/^\t\{ '?(\w|[A-Z_]+)'?, \"([a-z-]+)\", (true|false).*/\1 
 		needs -t or -c|./lib first -- true
 		COMMAND is missing|-t ./lib first --
 		cannot be used with a COMMAND|-t -p 1 ./lib first -- true
-		not a process ID|-p 12x ./lib first
+		-p 12x: no process has that name|-p 12x ./lib first
 		not a process ID|-p 12, ./lib first
 		not a process ID|-p 1,,2 ./lib first
 		only once|-g a -g b ./lib first

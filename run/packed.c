@@ -1,10 +1,10 @@
-#include "sinks/keys.h"
+#include "run/packed.h"
 
 #include <math.h>
 
 #include "support/search.h"
 
-/* A key is a row of these. Text follows its own, with a NUL. */
+/* The bytes are a row of these. Text follows its own, with a NUL. */
 struct packed_reading {
 	uint8_t kind; /* enum reading_kind */
 	bool is_cut;
@@ -14,7 +14,7 @@ struct packed_reading {
 
 static bool is_text(enum reading_kind kind)
 {
-	return kind == READING_TEXT || kind == READING_NAMES;
+	return kind > READING_FAULT && kind < READING_CHARACTER;
 }
 
 /* A point's sites may give a value different types, and a NaN has many patterns of bits. */
@@ -33,7 +33,7 @@ static struct value_reading canonical(struct value_reading reading)
 	return reading;
 }
 
-void keys_pack(struct outbuf *key, const struct value_readings *readings)
+void packed_put(struct outbuf *out, const struct value_readings *readings)
 {
 	for (unsigned i = 0; i < readings->count; i++) {
 		struct value_reading reading = canonical(readings->items[i]);
@@ -43,36 +43,36 @@ void keys_pack(struct outbuf *key, const struct value_readings *readings)
 						 .is_last = i + 1 == readings->count };
 
 		memcpy(packed.number, &reading.number, sizeof(packed.number));
-		memcpy(outbuf_extend(key, sizeof(packed)), &packed, sizeof(packed));
+		memcpy(outbuf_extend(out, sizeof(packed)), &packed, sizeof(packed));
 		if (!is_text(reading.kind))
 			continue;
-		outbuf_put_bytes(key, strview_of_span(reading.text));
-		outbuf_put_char(key, '\0');
+		outbuf_put_bytes(out, strview_of_span(reading.text));
+		outbuf_put_char(out, '\0');
 	}
 }
 
-static struct packed_reading take_reading(struct value_reading *reading, struct span *key)
+static struct packed_reading take_reading(struct value_reading *reading, struct span *rest)
 {
 	struct packed_reading packed;
 
-	memcpy(&packed, key->bytes, sizeof(packed));
-	*key = span_from(*key, sizeof(packed));
+	memcpy(&packed, rest->bytes, sizeof(packed));
+	*rest = span_from(*rest, sizeof(packed));
 	*reading = (struct value_reading){ .kind = packed.kind, .is_cut = packed.is_cut };
 	memcpy(&reading->number, packed.number, sizeof(packed.number));
 	if (is_text(reading->kind)) {
-		reading->text = span_slice(*key, 0, reading->number);
-		*key = span_from(*key, reading->number + 1);
+		reading->text = span_slice(*rest, 0, reading->number);
+		*rest = span_from(*rest, reading->number + 1);
 	}
 	return packed;
 }
 
-void keys_unpack(struct value_readings *readings, struct span *key)
+void packed_take(struct value_readings *readings, struct span *rest)
 {
 	struct packed_reading packed;
 
 	readings->count = 0;
 	do
-		packed = take_reading(&readings->items[readings->count++], key);
+		packed = take_reading(&readings->items[readings->count++], rest);
 	while (!packed.is_last);
 	readings->is_array = packed.is_in_array;
 }
@@ -91,7 +91,7 @@ static int compare_readings(const struct value_reading *a, const struct value_re
 					: (left > right) - (left < right);
 }
 
-int keys_compare(struct span a, struct span b)
+int packed_compare(struct span a, struct span b)
 {
 	struct span rest_a = a, rest_b = b;
 	int order = 0;

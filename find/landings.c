@@ -1,0 +1,121 @@
+#include "find/landings.h"
+
+#include <stdlib.h>
+
+#include "find/cfg.h"
+#include "locate/library.h"
+#include "support/strview.h"
+
+#define LONGJMPS "longjmp _longjmp siglongjmp __longjmp_chk"
+#define THROWS \
+	"_Unwind_RaiseException _Unwind_Resume _Unwind_Resume_or_Rethrow _Unwind_ForcedUnwind"
+
+/* LLVM's unwinder jumps from a function without a name, so the handler's first call serves. */
+#define CATCH "__cxa_begin_catch"
+
+/* glibc's longjmp() leaves the jump to a function without a name, so far down. */
+enum { MAX_DEPTH = 2 };
+
+struct landing_search {
+	struct module *module;
+	struct number_table seen;
+	destination_visitor *visit;
+	void *context;
+};
+
+/* Any hit has a true stack pointer, so an exit too many costs only time. */
+static void search_function(struct landing_search *search, uint64_t address, bool is_unwinder,
+			    unsigned depth)
+{
+	struct code_map *map = module_map(search->module);
+	struct cfg cfg = { 0 };
+
+	if (number_table_get(&search->seen, address, (uintptr_t)search->module))
+		return;
+	number_table_set(&search->seen, address, (uintptr_t)search->module, search);
+	codemap_range(map, address, &cfg.range);
+	if (cfg.range.start != address)
+		return;
+	cfg_make(&cfg, map);
+	for (size_t i = 0; i < cfg.branch_out_count; i++) {
+		const struct branch_out *branch = &cfg.branches_out[i];
+
+		if (branch->flow == FLOW_JUMP && depth && !is_unwinder)
+			search_function(search, branch->target, false, depth - 1);
+		else if (branch->flow != FLOW_JUMP && branch->flow != FLOW_BRANCH &&
+			 (is_unwinder || cfg.loads_stack_pointer))
+			search->visit(search->module, branch->address, search->context);
+	}
+	for (size_t i = 0; depth && !is_unwinder && i < cfg.call_count; i++)
+		if (cfg.calls[i].target)
+			search_function(search, cfg.calls[i].target, false, depth - 1);
+	cfg_free(&cfg);
+}
+
+static bool is_among(const char *name, void *names)
+{
+	return wordlist_has(names, strview_of(name));
+}
+
+static bool is_imported(const struct module *first, const char *names)
+{
+	for (const struct module *module = first; module; module = module->next)
+		if (target_imports(module->target, is_among, (void *)names))
+			return true;
+	return false;
+}
+
+/* A file that keeps such a function to itself was linked with it, and so uses it. */
+static uint64_t address_of(const struct target *target, const char *name, bool takes_exports)
+{
+	struct elf_symbol symbol;
+
+	if (library_symbol(&target->elf, SHT_DYNSYM, name, &symbol))
+		return takes_exports || !target_is_library(target) ? symbol.value : 0;
+	if (library_symbol(&target->elf, SHT_SYMTAB, name, &symbol) ||
+	    (debug_file_has_names(&target->debug) && !target_is_library(target) &&
+	     library_symbol(&target->debug.elf, SHT_SYMTAB, name, &symbol)))
+		return symbol.value;
+	return 0;
+}
+
+/* Returns whether any module has one of these functions. */
+static bool search_names(struct landing_search *search, struct module *first, const char *names)
+{
+	bool takes_exports = is_imported(first, names), is_found = false;
+
+	for (struct strview word; (word = strview_next_word(&names)).length;) {
+		AUTOFREE char *name = xasprintf("%.*s", (int)word.length, word.start);
+
+		for (search->module = first; search->module;
+		     search->module = search->module->next) {
+			uint64_t address = address_of(search->module->target, name, takes_exports);
+
+			is_found |= address != 0;
+			if (address && !strcmp(name, CATCH))
+				search->visit(search->module, address, search->context);
+			else if (address)
+				search_function(search, address, has_prefix(name, "_Unwind"),
+						MAX_DEPTH);
+		}
+	}
+	return is_found;
+}
+
+const struct module *landings_each(struct module *first, destination_visitor *visit, void *context)
+{
+	struct landing_search search = { .visit = visit, .context = context };
+	struct elf_section section;
+
+	search_names(&search, first, LONGJMPS);
+	search_names(&search, first, CATCH);
+
+	bool has_unwinder = search_names(&search, first, THROWS);
+
+	free(search.seen.slots);
+	for (const struct module *module = first; !has_unwinder && module; module = module->next)
+		if (!target_is_library(module->target) &&
+		    elf_section_named(&module->target->elf, ".gcc_except_table", &section))
+			return module;
+	return NULL;
+}
