@@ -520,3 +520,10 @@ bool cfg_each_jump_to(const struct cfg *cfg, struct code_map *map, uint64_t addr
 	}
 	return true;
 }
+
+void cfg_each_computed_jump(const struct cfg *cfg, address_visitor *visit, void *context)
+{
+	for (size_t i = 0; i < cfg->jump_count; i++)
+		if (!cfg->jumps[i].target || cfg->jumps[i].flow == FLOW_INDIRECT_JUMP)
+			visit(cfg->jumps[i].address, context);
+}

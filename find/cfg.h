@@ -58,4 +58,7 @@ enum byte_kind cfg_byte(const struct cfg *cfg, uint64_t address);
 bool cfg_each_jump_to(const struct cfg *cfg, struct code_map *map, uint64_t address,
 		      address_visitor *visit, void *context);
 
+/* Visits each jump to an unknown address that was taken to stay inside, as a switch does. */
+void cfg_each_computed_jump(const struct cfg *cfg, address_visitor *visit, void *context);
+
 #endif

@@ -23,6 +23,13 @@ struct landing_search {
 	void *context;
 };
 
+static void visit_landing(uint64_t address, void *context)
+{
+	const struct landing_search *search = context;
+
+	search->visit(search->module, address, search->context);
+}
+
 /* Any hit has a true stack pointer, so an exit too many costs only time. */
 static void search_function(struct landing_search *search, uint64_t address, bool is_unwinder,
 			    unsigned depth)
@@ -43,9 +50,13 @@ static void search_function(struct landing_search *search, uint64_t address, boo
 		if (branch->flow == FLOW_JUMP && depth && !is_unwinder)
 			search_function(search, branch->target, false, depth - 1);
 		else if (branch->flow != FLOW_JUMP && branch->flow != FLOW_BRANCH &&
+			 branch->flow != FLOW_TABLE_JUMP &&
 			 (is_unwinder || cfg.loads_stack_pointer))
-			search->visit(search->module, branch->address, search->context);
+			visit_landing(branch->address, search);
 	}
+	/* An unwinder's unwind rows go on describing its own frame up to that jump. */
+	if (is_unwinder || cfg.loads_stack_pointer)
+		cfg_each_computed_jump(&cfg, visit_landing, search);
 	for (size_t i = 0; depth && !is_unwinder && i < cfg.call_count; i++)
 		if (cfg.calls[i].target)
 			search_function(search, cfg.calls[i].target, false, depth - 1);
@@ -93,7 +104,7 @@ static bool search_names(struct landing_search *search, struct module *first, co
 
 			is_found |= address != 0;
 			if (address && !strcmp(name, CATCH))
-				search->visit(search->module, address, search->context);
+				visit_landing(address, search);
 			else if (address)
 				search_function(search, address, has_prefix(name, "_Unwind"),
 						MAX_DEPTH);

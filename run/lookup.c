@@ -48,7 +48,7 @@ static void make_unknown(struct value_readings *readings)
 {
 	readings->is_array = false;
 	readings->count = 1;
-	readings->items[0] = (struct value_reading){ READING_UNKNOWN };
+	readings->items[0] = (struct value_reading){ .kind = READING_UNKNOWN };
 }
 
 void value_read_exactly(struct value_readings *readings, const struct named_value *value,

@@ -67,7 +67,7 @@ struct amount stats_result(const struct stats *stats, const struct named_value *
 				 value_is_time(value) ? TIME_DECIMALS : 0, stats->sum };
 
 	if (!stats->count)
-		return (struct amount){ AMOUNT_NONE };
+		return (struct amount){ .kind = AMOUNT_NONE };
 	switch (aggregate->op) {
 	case AGGREGATE_SUM:
 		break;

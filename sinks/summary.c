@@ -120,7 +120,7 @@ static void print_totals(const struct summary *summary, const struct aggregate_r
 		const struct aggregate *aggregate = &query->aggregates[i];
 
 		put_amount(table, COLUMN(aggregate->column, width_of(query, aggregate)),
-			   table->is_heading ? (struct amount){ AMOUNT_NONE }
+			   table->is_heading ? (struct amount){ .kind = AMOUNT_NONE }
 					     : aggregate_result(summary->aggregation, row, i));
 	}
 	end_row(summary, row);
