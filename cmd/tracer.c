@@ -421,6 +421,10 @@ static void start(struct tracer *tracer)
 
 	if (ids_of(tracer)->view == IDS_FOREIGN && shows_ids(tracer))
 		report_warning("TIDs are those of the root PID namespace, not of this one");
+	if (ids_of(tracer)->view == IDS_FOREIGN && tracer->recorder.run->key.count)
+		report_warning(
+			"from this PID namespace, threads that are older than the run are not "
+			"known to share a process, so their spans may not pair; use -p");
 	start_recording(tracer);
 	if (tracer->query->command)
 		return;

@@ -58,8 +58,9 @@ _uprobe_value() {
 	[[ $1 == [kp] && $current == *,* ]] && kept=${current%,*},
 	case $1 in
 	p) _uprobe_offer "$kept" -W "${pids[*]#/proc/}" ;;
-	k) _uprobe_offer "$kept" -W 'comm pid tid caller stack' ;;
-	H) _uprobe_offer "$kept" -W us ;;
+	k) _uprobe_offer "$kept" -W 'comm pid tid caller stack syserr' ;;
+	sort) _uprobe_offer "$kept" -W 'calls total_us mean_us max_us function' ;;
+	H | sum) _uprobe_offer "$kept" -W us ;;
 	budget) _uprobe_offer "$kept" -W off ;;
 	stack-bytes) _uprobe_offer "$kept" -W '3776 32768' ;;
 	[oS]) _uprobe_paths "$kept" -f ;;
@@ -68,7 +69,7 @@ _uprobe_value() {
 
 _uprobe() {
 	local words current open_quote lookup=() operands=() awaited='' word letter
-	local options='^(-[^dgHIkmopSw-]*([dgHIkmopSw]?))(.*)$'
+	local options='^(-[^dgHIkmNopSw-]*([dgHIkmNopSw]?))(.*)$'
 	local -A letters=(
 		[--trace]=t [--count]=c [--list]=l [--installed]=L [--clear]=C [--dry-run]=n [--exact]=x
 		[--ignore-case]=i [--extended-regexp]=E [--fixed-strings]=F [--demangle]=D [--usdt]=U
@@ -76,16 +77,22 @@ _uprobe() {
 		[--force]=f [--where]=w [--duration]=d [--max-count]=m [--output]=o [--budget]=budget
 		[--by]=k [--histogram]=H [--interval]=I [--percentiles]=P [--exits]=R [--name-events]=s
 		[--group]=g [--enable]=e [--json]=j [--verbose]=v [--quiet]=q [--help]=h [--version]=V
-		[--stack-bytes]=stack-bytes
+		[--stack-bytes]=stack-bytes [--exclude]=N [--sum]=sum [--sort]=sort [--top]=top [--open]=''
+		[--leaks]='' [--one-row]='' [--wall]=''
 	)
 
 	COMPREPLY=()
 	_uprobe_words
 	for word in "${words[@]:1}"; do
+		# A separator starts another probe, with options and a FILE of its own.
+		if [[ ${#operands[@]} -ge 2 && " ${operands[*]} " != *' -- '* && $word =~ ^(\+|--until|--within)$ ]]; then
+			operands=() lookup=("${lookup[@]/#-U/-q}")
+			continue
+		fi
 		# A long option is read as its letter.
 		if [[ ! $awaited && ${#operands[@]} == 0 && $word == --?* ]]; then
 			letter=${letters[${word%%=*}]}
-			[[ $word == --budget || $word == --stack-bytes ]] && awaited=$letter
+			[[ ${#letter} -gt 1 && $word != *=* ]] && awaited=$letter
 			[[ ${#letter} == 1 ]] || continue
 			[[ $word == *=* ]] && word=-$letter${word#*=} || word=-$letter
 		fi
@@ -123,6 +130,8 @@ _uprobe() {
 		_uprobe_functions "${operands[0]}" "$2"
 	elif [[ " ${operands[*]}" == *' --' && " ${operands[*]}" != *' -- '* ]]; then
 		_uprobe_paths '' -c
+	elif [[ $current == --?* && " ${operands[*]}" != *' -- '* ]]; then
+		_uprobe_offer '' -W '--until --within'
 	else
 		_uprobe_paths '' -f
 	fi

@@ -102,6 +102,26 @@ static void take_failure(struct hits *hits, const struct hit *hit)
 		    is_narrow ? (int32_t)result : (int64_t)result);
 }
 
+static void take_kernels_event(struct hits *hits, struct hit *hit)
+{
+	switch (hit->sample->layout->kind) {
+	case EVENT_EXEC:
+		take_exec(hits, hit);
+		break;
+	case EVENT_EXIT:
+		take_exit(hits, hit);
+		break;
+	case EVENT_CLONE:
+		take_clone(hits, hit);
+		break;
+	case EVENT_FAILURE:
+		take_failure(hits, hit);
+		break;
+	default:
+		take_attach(hits, hit);
+	}
+}
+
 static void mute_peer(struct hits *hits, uint32_t thread)
 {
 	if (!hits->has_muted_peer)
@@ -121,16 +141,8 @@ static void take_sample(const struct sample *sample, const struct partial_hit *p
 			   .partial = partial };
 
 	hits->last_time = hit.time;
-	if (sample->layout->kind == EVENT_EXEC)
-		take_exec(hits, &hit);
-	else if (sample->layout->kind == EVENT_EXIT)
-		take_exit(hits, &hit);
-	else if (sample->layout->kind == EVENT_CLONE)
-		take_clone(hits, &hit);
-	else if (sample->layout->kind == EVENT_ATTACH)
-		take_attach(hits, &hit);
-	else if (sample->layout->kind == EVENT_FAILURE)
-		take_failure(hits, &hit);
+	if (sample->layout->kind >= EVENT_EXEC)
+		take_kernels_event(hits, &hit);
 	else if (hits->pipe_peers.count && number_table_get(&hits->pipe_peers, hit.thread, 0))
 		mute_peer(hits, hit.thread);
 	else if (!hits->awaits_exec)

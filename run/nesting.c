@@ -213,7 +213,7 @@ static struct counted_calls *keep_call(struct counted_calls *calls, struct count
 uint64_t nesting_uncounted_time(struct number_table *counted, const struct call *call, uint32_t row)
 {
 	const struct nest *nest = &call->nest;
-	uint64_t key = (uint64_t)nest->process->number << 32 | row;
+	uint64_t key = (uint64_t)nest->process->lineage << 32 | row;
 	uint64_t duration = call->end - call->start, inside = 0;
 	struct counted_calls *calls = number_table_get(counted, key, nest->stack_id);
 	struct open_starts starts =

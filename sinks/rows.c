@@ -198,6 +198,7 @@ static bool rows_end(struct sink *sink, const struct call *call, enum ending end
 {
 	struct rows *rows = (struct rows *)sink;
 	bool is_whole = rows->has_one_row && is_paired(call), is_open = ending == ENDING_OPEN;
+	const struct call *ender = call->span && call->span->closer ? call->span->closer : call;
 
 	/* A call that never ended has had no row yet, if it gets only one. */
 	if (ending != ENDING_ABANDONED || is_whole)
@@ -206,7 +207,7 @@ static bool rows_end(struct sink *sink, const struct call *call, enum ending end
 							: is_whole ? strview_of("call")
 								   : strview_of("return"),
 					       .time = is_whole ? call->start : call->end,
-					       .task = is_whole ? &call->task : call_task(call),
+					       .task = is_whole ? &call->task : call_task(ender),
 					       .shows_beginning = is_whole,
 					       .shows_end = true,
 					       .is_open = is_open });

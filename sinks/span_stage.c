@@ -121,8 +121,6 @@ static uint64_t give_end(struct span_stage *stage, const struct open_span *span,
 	open_span_restore(&call, &parts, span);
 	parts.closer = hit;
 	call.child_time = child_time;
-	if (stage->query->mode == MODE_TRACE)
-		call.returner = call_task(hit);
 	if (level) {
 		parts.outer = span_stacks_starts(&stage->stacks, &hit->nest);
 		call.nest = (struct nest){ hit->nest.process, hit->nest.stack_id,
@@ -350,11 +348,11 @@ static void span_warn(const struct sink *sink)
 	const struct span_counts *counts = &stage->counts;
 	const struct query *query = stage->query;
 	AUTOFREE char *keyless = xasprintf(
-		"%s %s could not be paired: %s", counts->keyless_hits > 1 ? "such as of" : "of",
+		"could not be paired, the last of %s: %s",
 		counts->keyless_point ? stage->run->labels[counts->keyless_point->number].start
 				      : "",
 		query->finds_leaks
-			? "the block is unknown, as that of posix_memalign is without Linux 5.16 and CONFIG_HIST_TRIGGERS"
+			? "the block was unknown; posix_memalign's needs Linux 5.16 with CONFIG_HIST_TRIGGERS"
 			: "the key was unknown, a fault or cut");
 
 	note(counts->keyless_hits, "hit", keyless);

@@ -58,9 +58,11 @@ static void take_formats(struct span *input, struct page_format *page_format)
 								       .string_fields = 3,
 								       .format = format });
 
-		layout->field_of[VALUE_N][PART_DATA] =
-			kind == EVENT_STRING_FALLBACK ? FALLBACK_FIELD : VALUE_FIELD;
-		layout->field_of[VALUE_R][PART_DATA] = kind == EVENT_RETURN;
+		for (size_t i = 0; i < run.values.typed_count; i++)
+			layout->field_of[i + 1][PART_DATA] =
+				run.values.items[i].is_on_return ? kind == EVENT_RETURN
+				: kind == EVENT_STRING_FALLBACK  ? FALLBACK_FIELD
+								 : VALUE_FIELD;
 		layout->format.id = kind + 1;
 	}
 	free(page_text);
@@ -89,7 +91,7 @@ static void take_well_formed(struct span input)
 		unsigned what = input.bytes[0];
 		unsigned site = what & 15;
 		enum event_kind kind = site < COUNT_OF(sites) ? (enum event_kind)sites[site].role
-							      : EVENT_KINDS - 1 - (15 - site);
+							      : EVENT_CLONE - (15 - site);
 
 		if (kind == EVENT_STACK && what >> 7)
 			kind = EVENT_STRING_FALLBACK;
@@ -139,6 +141,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			       .spec_count = 1,
 			       .format = choices & JSON ? FORMAT_JSON : FORMAT_TEXT,
 			       .keys = keys };
+	struct probe_spec specs[MADE_UP_POINTS];
 	struct page_format page_format;
 
 	if (!size)
@@ -148,6 +151,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	query.filter = question == 1   ? "n ~ 'a*' || tid == 1"
 		       : question == 2 ? "r > 4 || pid == 1"
 				       : NULL;
+	/* These two together would mean no more than the second. */
+	if (choices & RETURNS && choices & PAIRS) {
+		query.has_spans = true;
+		query.has_within = question == 1;
+		query.shows_only_open = question == 2;
+		query.filter = question == 1 ? "s > 4 || us > 1" : NULL;
+		question = 0;
+		made_up_sides(&query, specs, choices & POPS);
+	}
 	if (query.mode == MODE_COUNT) {
 		query.key_count = question ? COUNT_OF(keys) : 0;
 		query.histogram = question == 3 ? "r" : NULL;
@@ -156,13 +168,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	arch = (struct arch){ .least_popped = choices & POPS ? 4 : 0,
 			      .most_popped = choices & POPS };
-	made_up_open(&query, "n=+0(%di):string", "r=$retval:s32");
+	made_up_open(&query, query.has_spans ? NULL : "n=+0(%di):string", "r=$retval:s32");
 	output.table.drain = check_lines;
 	take_formats(&input, &page_format);
 	if (choices & WELL_FORMED)
 		take_well_formed(input);
 	else
 		take_pages(input, &page_format);
+	hits_end_open(&hits, hits.last_time);
 	hits_finish(&hits);
 	pipeline_flush(&pipeline, 0, 0);
 	check_lines(&output);

@@ -151,7 +151,7 @@ may_use_map_files() { stat -L "/proc/$pid/map_files"/* &>/dev/null; }
 		same "$(uprobe -lx -p "$pids" '*' exported | cut -f 1 | xargs)" "$PWD/whole $PWD/whole-newer"
 	done
 	refuses 2 'is not a process ID' uprobe -l -p ' ' ./whole
-	refuses 2 'is not a process ID' uprobe -l -p "$pid x" ./whole
+	refuses 2 'no process has that name' uprobe -l -p "$pid x" ./whole
 }
 
 @test "a thread's ID serves as a PID" {

@@ -73,10 +73,10 @@ sys.stdout.buffer.write(struct.pack(sys.argv[1], *map(parse, sys.argv[2:])))' \
 @test "-j has the columns' names, and null for what is not known" {
 	script='clone 1 7 8 0x10000;f+ 999 8 64 5;f- 2500 8 64 -3;f+ 1 7 64 6;f>? 499 7 64'
 	same "$(replay -tbjV <<<"$script" | jq -c .)" \
-		'{"seconds":1e-06,"comm":"","pid":7,"tid":8,"probe":"entry","function":"f","args":{"n":5}}
-{"seconds":3e-06,"comm":"","pid":7,"tid":8,"probe":"return","function":"f","args":{"r":-3,"us":2.5}}
-{"seconds":3e-06,"comm":"","pid":7,"tid":7,"probe":"entry","function":"f","args":{"n":6}}
-{"seconds":4e-06,"comm":"","pid":7,"tid":7,"probe":"return","function":"f","args":{"r":null,"us":null}}'
+		'{"seconds":1e-06,"comm":"","pid":7,"tid":8,"probe":"entry","function":"f","call":1,"depth":0,"args":{"n":5}}
+{"seconds":3e-06,"comm":"","pid":7,"tid":8,"probe":"return","function":"f","call":1,"depth":0,"args":{"r":-3,"us":2.5}}
+{"seconds":3e-06,"comm":"","pid":7,"tid":7,"probe":"entry","function":"f","call":2,"depth":0,"args":{"n":6}}
+{"seconds":4e-06,"comm":"","pid":7,"tid":7,"probe":"return","function":"f","call":2,"depth":0,"args":{"r":null,"us":null}}'
 	same "$(replay -cbjV -k n,pid <<<"$script" 2>/dev/null | jq -c .)" \
 		'{"calls":1,"total_us":2.5,"mean_us":2.5,"max_us":2.5,"function":"f","n":5,"pid":7}
 {"calls":1,"total_us":null,"mean_us":null,"max_us":null,"function":"f","n":6,"pid":7}'
@@ -247,7 +247,7 @@ peak() { /usr/bin/time -f %M -o peak "$REPLAY" "${@:2}" <<<"$1" >out 2>err && ca
 		refuses 2 "$cause" uprobe $options -x ./program target $arguments -- touch ran
 	done <<-'END'
 		-k size: no value has that name|-c -k size|n=arg1
-		n caller stack comm pid tid|-c -k pid,size|n=arg1
+		n caller stack syserr comm pid tid|-c -k pid,size|n=arg1
 		-k: a name is empty|-c -k pid,|
 		-k: has pid twice|-c -k pid,pid|
 		-H us and -P show|-cb -k us|
@@ -263,7 +263,7 @@ peak() { /usr/bin/time -f %M -o peak "$REPLAY" "${@:2}" <<<"$1" >out 2>err && ca
 		expected the name of a value|-tb -w us>1&&size>1|
 		expected a closing parenthesis at the end|-tb -w (us>1|
 		text in quotes|-t -w s>1|s=arg1:str
-		or use n caller stack comm pid tid|-t -w size>1|n=arg1
+		or use n caller stack syserr comm pid tid|-t -w size>1|n=arg1
 		expected the name of a value|-t -w cpu==0|
 		expected the name of a value|-c -w 0|
 		expected an operator|-cb -w n=>1|n=arg1
