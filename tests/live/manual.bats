@@ -50,13 +50,65 @@ run_section() {
 	(($(hits write_1) >= 500))
 }
 
-@test "the examples of uprobe(8)" {
+# Prints the commands in that subsection of uprobe(8).
+question() { sed -n "/^\.Ss $1/,/^\.Ss /p" "$ROOT/man/uprobe.8" | displays; }
+
+# start_example NAME COMMAND: as start, for a printed command, which then lasts until it is interrupted.
+start_example() { eval "start $1 $(sed 's/^uprobe //; s/ -d 10 / /' <<<"$2")"; }
+
+is_waiting() { [[ $(sql -c "select query from pg_stat_activity where wait_event_type = '$1'") ]]; }
+
+@test "the manual's slowest and stuck queries are those of PostgreSQL's log and pg_stat_activity" {
+	local examples runs=() n
+
+	hide_debug_files
+	mapfile -t examples < <(question 'Which queries')
+	serve_postgres
+	start_example slowest "${examples[0]}"
+	for n in {01..11}; do echo "select pg_sleep(0.$n);"; done | sql >/dev/null
+	kill -INT "$run"
+	ends_with 0 "$run"
+	# The server reads its clock near its markers, so a busy host can part a few pairs of times.
+	sed -n 's/.*duration: \(.*\) ms  statement: /\1\t/p' server.out | awk -F '\t' '
+		NR == FNR { logged[$2] = $1 * 1000; next }
+		{ split($6, sleep, /[()]/); wrong += $4 < sleep[2] * 1e6 || FNR > 1 && $4 > last; last = $4 }
+		{ agree += ($4 - logged[$6]) ^ 2 < 10000 ^ 2 }
+		END { exit wrong || FNR != 10 || agree < 7 }' - slowest || { cat slowest server.out && false; }
+
+	start_example queries "${examples[1]}" && runs+=("$run")
+	start_example waits "${examples[2]}" && runs+=("$run")
+	sql -c 'select 1/0' -c 'create table t (a int)' -c 'begin; lock t; select pg_sleep(999)' 2>/dev/null 3>&- &
+	eventually is_waiting Timeout
+	sql -c 'select a from t' 2>/dev/null 3>&- &
+	eventually is_waiting Lock
+	sql -F $'\t' -c "select pid, wait_event_type, query from pg_stat_activity
+		where wait_event_type in ('Lock', 'Timeout') and state = 'active' order by query_start" >activity
+	kill -INT "${runs[@]}"
+	for run in "${runs[@]}"; do ends_with 0 "$run"; done
+	same "$(sed -E 's/ us=[0-9.]+$//' queries | cut -f 3,4,6)" \
+		"$(awk -F '\t' '{ print $1 "\topen\tsql=\"" $3 "\"" }' activity)"
+	same "$(cut -f 3-5 waits)" "$(awk '$2 == "Lock" { print $1 "\topen\tProcSleep" }' activity)"
+}
+
+@test "the other examples of uprobe(8)" {
+	local cgroup=/sys/fs/cgroup/system.slice/redis.service
+
 	cp "$FIXTURES"/* .
 	serve_redis
+	mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
+	mkdir -p "$cgroup" && echo "$server" >"$cgroup/cgroup.procs"
 	serve_nginx
-	run_section 'EXAMPLES BY QUESTION'
-	has "$output" $'entry\topen\tpath="/nowhere"'
-	has "$output" $'return\topen\tretval=-1 us='
+	sed -n '/^\.Sh EXAMPLES BY QUESTION/,/^\.Sh /p' "$ROOT/man/uprobe.8" | displays |
+		grep -vxFf <(question 'Which queries') >examples
+	run_script examples
+	grep -qP '^[1-9]\d*(\t[0-9.]+){3}\tpython:gc__start\t2$' <<<"$output"
+	grep -qP '^1(\t[0-9.]+){7}\tmalloc\t\S*;textdomain;strdup;malloc$' <<<"$output"
+	same "$(grep -oP '\topen\topen\t\K.*(?= fd=\d+ us=)' <<<"$output")" 'path="/etc/group"'
+	grep -m 1 -F pthread_mutex_ <<<"$output" | grep -qP '^1\t\d{6,}\.\d+\t.*\thold_long\+'
+	has "$output" $'call\topen\tpath="/nowhere" syserr=ENOENT us='
+	grep -qP 'call\tconnect\tto="127.0.0.1:1" syserr=E(INPROGRESS|CONNREFUSED) us=' <<<"$output"
+	same "$(grep -P '\tentry\taccess\t' <<<"$output" | cut -f 6)" 'path="CMakeLists.txt"'
+	grep -qP '^1(\t[0-9.]+){3}\tpam_unix.so:pam_sm_open_session$' <<<"$output"
 	grep -qP '^[1-9]\d*(\t[0-9.]+){3}\tmalloc\t\S+\+0x\w+$' <<<"$output"
 	grep -qE ';malloc [0-9]+$' stacks.folded
 	has "$output" $'entry\tmalloc\tsize='
@@ -90,12 +142,14 @@ run_section() {
 
 # Those that uprobe(8) has too, word for word, have run above.
 @test "the README's examples" {
+	cp "$FIXTURES/leaky" .
 	displays <"$ROOT/man/uprobe.8" >in_manual
 	sed -n 's/^    # //p' "$ROOT/README.md" | grep -vxFf in_manual >examples
 	run_script examples
 	grep -qx 'p:malloc_1 /lib/x86_64-linux-gnu/libc.so.6:0x[0-9a-f]* %di' <<<"$output"
 	has "$output" -:uprobes/malloc_1
 	has "$output" $'\tmalloc\tmain;'
+	has "$output" $'\trealloc\tmain;lose_moved;realloc\n'
 	has "$output" 'filename="/etc/passwd" mode="r"'
 	same "$(<"$TRACING/uprobe_events")" ''
 }
