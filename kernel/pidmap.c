@@ -60,7 +60,6 @@ const char *pidmap_open(struct pidmap *map, const struct instance *run, bool fol
 	*map = (struct pidmap){ .is_open = true,
 				.instance.tracefs = run->tracefs,
 				.doorbell = -1,
-				.was_balanced = true,
 				.generation_size = LEAST_GENERATION };
 	runs_name_helper(&instance->run, &run->run, RUN_PIDMAP);
 	if ((err = instance_make_helper(instance, BUFFER_KIB)) ||
@@ -221,7 +220,7 @@ static const char *take_births(struct pidmap *map, pid_t *last)
 /* After the local IDs wrap, only the caller's own search finds the tasks. */
 static const char *look_up_births(struct pidmap *map)
 {
-	struct id_range range = { map->highest + 1, .has_sure_start = map->was_balanced };
+	struct id_range range = { map->highest + 1, .has_sure_start = !map->unborn };
 	const char *err = take_births(map, &map->highest);
 	struct birth *births = map->births;
 	size_t count = map->birth_count;
@@ -230,7 +229,9 @@ static const char *look_up_births(struct pidmap *map)
 	map->birth_count = 0;
 	if (map->highest >= range.first && map->highest - range.first < MOST_BIRTHS)
 		range.count = (size_t)(map->highest - range.first) + 1;
-	map->was_balanced = range.count == count;
+	/* An ID that is handed out just before one look has its birth in the next. */
+	map->unborn =
+		range.count == count ? 0 : map->unborn + (int64_t)range.count - (int64_t)count;
 
 	pid_t *ids = xcalloc(range.count, sizeof(*ids));
 

@@ -29,6 +29,18 @@ rows() { cut -f 4- <<<"$output" | sed -E 's/ ?us=[0-9.]+$//; s/\t/ /g; s/ $//' |
 	same "$(rows)" 'entry begin key=7|entry begin key=8|return begin key=8|open begin key=7|'
 }
 
+@test "a function on both sides gives the time between its calls, and --open has no call that longjmp left" {
+	exits 0 uprobe -tx --one-row ./steps begin from=arg1:s64 --until ./steps begin to=arg1:s64 -- ./steps +1 +2 +3
+	same "$(rows)" 'call begin from=1 to=2|call begin from=2 to=3|open begin from=3|'
+	before=$(date +%s)
+	TZ=XST-5:30 exits 0 uprobe -tbx --open --wall ./steps request id=arg1:s64 + ./steps main -- ./steps leave
+	same "$output" ''
+	TZ=XST-5:30 exits 0 uprobe -tx --open --wall ./steps begin key=arg1:s64 --until ./steps end key=arg1:s64 -- ./steps +1 +2 -1
+	same "$(rows)" 'open begin key=2|'
+	[[ $output =~ ^([-0-9]{10}T[:0-9]{8}\.[0-9]{6}\+05:30)$'\t' ]]
+	(($(date -d "${BASH_REMATCH[1]}" +%s) >= before && $(date -d "${BASH_REMATCH[1]}" +%s) <= $(date +%s)))
+}
+
 @test "goroutines have their own spans and --within, past panics and Goexit; and their own errors" {
 	exits 0 uprobe -cx -k id,n ./routines main.note n=arg1:s64 --within ./routines main.request id=arg1:s64 -- ./routines
 	same "$(cut -f 1,3,4 <<<"$output" | xargs)" '1 1 100 1 2 200 1 3 300 1 4 400 1 5 500'
