@@ -173,6 +173,7 @@ enters_past_check() {
 @test "a first branch to a panic is not taken for that check" {
 	local releases
 
+	cd "$BATS_TEST_TMPDIR"
 	read -ra releases <<<"go ${MORE_GO-}"
 	printf '%s\n' 'package main' 'func half(n int) int { return n / 2 }' \
 		'func target(n int) int { if n <= 0 { panic("no") }; return half(n) }' 'func main() { target(1) }' >panics.go
