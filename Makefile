@@ -135,14 +135,15 @@ bench: $(BIN) $(BUILD)/floor
 
 FUZZ_SECONDS = 5
 FUZZ_TARGETS = $(basename $(notdir $(wildcard tests/fuzz/*.c)))
-FUZZ_FLAGS = -O1 -g1 $(SANITIZERS) -fsanitize=fuzzer-no-link
+FUZZ_LEVEL = -O1
+FUZZ_FLAGS = $(FUZZ_LEVEL) -g1 $(SANITIZERS) -fsanitize=fuzzer-no-link
 
 fuzz:
 	$(MAKE) CC=clang CFLAGS='$(FUZZ_FLAGS)' BUILD=$(BUILD)/fuzz $(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzz-%)
 	tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 $(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
-	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -fuse-ld=lld -o $@ $^
 
 lint:
 	tests/tools/lint $(DIALECT)

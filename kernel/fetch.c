@@ -112,7 +112,7 @@ static const char *parse_body(struct fetch *fetch, const char *at, const char *e
 /* A factor of the return is taken for the first, since the product is known only then. */
 static const char *parse_product(struct fetch *fetch, struct strview left, struct strview right)
 {
-	struct fetch second = { 0 };
+	struct fetch second = { .typed = right };
 	const char *cause = parse_body(&second, right.start, right.start + right.length);
 	struct strview first = second.base == FETCH_RETVAL ? right : left;
 

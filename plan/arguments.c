@@ -287,7 +287,10 @@ const char *arguments_place_one(struct placed_arguments *placed, const struct fe
 	if (!typed->is_named)
 		choose_name(parts, list_for(placed, typed, rules));
 
-	const char *cause = rules->is_run ? argtypes_split(parts, rules->elf) : NULL;
+	/* Even -n must refuse a product: the kernel would take its line, with one factor. */
+	const char *cause = rules->is_run         ? argtypes_split(parts, rules->elf)
+			    : typed->factor.start ? NEEDS_RUN
+						  : NULL;
 
 	if (!cause)
 		variables_add_inputs(rules->scope, parts);

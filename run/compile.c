@@ -179,7 +179,7 @@ static void choose_prefix(struct run_plan *run)
 	while (is_in_a_name(&run->values, run->prefix));
 }
 
-static const char *group_sites(const struct run_plan *run, struct plan *plan)
+static const char *group_sites(struct run_plan *run, struct plan *plan)
 {
 	size_t entry_events = 0;
 	const char *err;
@@ -207,6 +207,9 @@ static const char *group_sites(const struct run_plan *run, struct plan *plan)
 		return failure(
 			"%s: with retval as a length, all entries need values of the same names and types",
 			run->buffer->name);
+	/* Without an entry that has its pointer, the buffer is unknown. */
+	if (!entry_events)
+		run->buffer = NULL;
 	return NULL;
 }
 

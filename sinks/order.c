@@ -63,10 +63,10 @@ struct sorted_row {
 static struct span key_at(struct span keys, size_t index)
 {
 	struct value_readings readings;
-	struct span start = keys;
 
 	for (size_t i = 0; keys.size && i <= index; i++) {
-		start = keys;
+		struct span start = keys;
+
 		packed_take(&readings, &keys);
 		if (i == index && readings.items[0].kind > READING_FAULT)
 			return span_slice(start, 0, start.size - keys.size);

@@ -31,15 +31,20 @@ static void check_placed(const struct fetch_list *list)
 	free(text);
 }
 
-/* Parsing loses nothing. */
+/* Parsing loses nothing. A line has no place for a second factor, so a product keeps its word. */
 static void check_typed(const struct fetch_list *typed, const char *operand)
 {
 	char *text = text_of(typed);
 	const char *rest = text;
+	const struct fetch *fetch = typed->items;
 
-	for (struct strview word; (word = strview_next_word(&operand)).length;)
-		if (!strview_equals(word, strview_next_word(&rest)))
+	for (struct strview word; (word = strview_next_word(&operand)).length; fetch++) {
+		struct strview spelt = strview_next_word(&rest);
+
+		if (!spelt.length ||
+		    !strview_equals(word, fetch->factor.start ? fetch->typed : spelt))
 			abort();
+	}
 	free(text);
 }
 
@@ -91,8 +96,10 @@ static void check_run(const struct placed_arguments *placed, const struct plan_v
 	}
 	pipeline_free(&pipeline);
 	run_plan_free(&run);
-	free(plan.sites);
-	free(plan.events);
+	/* Those are borrowed. */
+	plan.points = (struct points){ 0 };
+	plan.values = (struct plan_values){ 0 };
+	plan_free(&plan);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -106,6 +106,7 @@ files_of() {
 	for value in 'arg1*arg2' arg1:sockaddr syserr; do
 		refuses 2 'needs -t or -c' uprobe -b ./lib first "$value"
 	done
+	refuses 2 'arg1*arg2: needs -t or -c' uprobe -n ./lib first 'arg1*arg2'
 }
 
 @test "-N leaves functions out by the same rules, in any mode, for all probes or for one" {

@@ -410,7 +410,9 @@ entry leap n=1'
 @test "-c -b on every function of libc takes few events and leaves a pipeline's output alone" {
 	pipeline='seq 200 | sort -r | sed s/1/one/ | cksum'
 	hide_debug_files
-	exits 0 uprobe -qcb libc . -- sh -c "($pipeline) >out; cat $TRACING/uprobe_events >events"
+	# The kernel adds thousands of probes far sooner on tmpfs.
+	cp /lib/x86_64-linux-gnu/libc.so.6 .
+	LD_LIBRARY_PATH=$PWD exits 0 uprobe -qcb libc . -- sh -c "($pipeline) >out; cat $TRACING/uprobe_events >events"
 	same "$(<out)" "$(sh -c "$pipeline")"
 	same "$stderr" ''
 	(($(cut -d ' ' -f 1 events | sort -u | wc -l) <= $(wc -l <events) / 2048 + 4))
