@@ -318,10 +318,10 @@ const struct given_option *options_mode_option(const struct command_line *line)
 	return &line->options[line_has(line, letter) ? letter : OPTION_LEAKS];
 }
 
-/* Such as "-t, -c or -l", for the caller to free. */
-static char *spell_modes(unsigned set)
+/* Such as "-t, -c or -l". It is for a last message, so it is never freed. */
+static const char *spell_modes(unsigned set)
 {
-	char *text = NULL;
+	static char *text;
 
 	for (unsigned mode = 0; set >> mode; mode++)
 		if (set >> mode & 1)

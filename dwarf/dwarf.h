@@ -51,8 +51,7 @@ struct dwarf_site {
 	bool sees_locals; /* or else only parameters and globals */
 	bool may_miss;    /* the line or copy is in several parts, and a pass may skip this one */
 	enum dwarf_start start; /* of a copy */
-	bool is_wrapper;        /* the copy is of a header's stand-in for a function, as for
-				   _FORTIFY_SOURCE */
+	bool is_wrapper;        /* the copy is of a stand-in, as for _FORTIFY_SOURCE */
 };
 
 /* Makes the site for `address`, in the function that holds it. Past the entry, it sees locals. */

@@ -8,8 +8,7 @@
 /* Compiles a pattern's `excluded`, under its other rules. As for matcher_compile(). */
 const char *exclusion_compile(struct matcher *matcher, const struct pattern *pattern);
 
-/* The first of the set's names at this offset that matches, or NULL. A clone has its origin's too.
- */
+/* The first name at this offset that matches, or NULL. A clone has its origin's names too. */
 const struct function *exclusion_match(struct matcher *matcher, const struct function_set *set,
 				       const struct target *target, uint64_t offset);
 

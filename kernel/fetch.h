@@ -96,8 +96,7 @@ struct fetch {
 	struct strview factor; /* of a product: the other one, as typed */
 	bool is_hidden;        /* from the rows of a trace */
 	bool is_result;        /* a register that holds a further word of the result */
-	bool is_out_pointer; /* FORM_RESULT shows the pointer that a call with a result of 0 stored
-			      */
+	bool is_out_pointer;   /* FORM_RESULT shows the pointer that a successful call stored */
 
 	enum value_form form;
 	enum value_part part;

@@ -21,8 +21,7 @@ static unsigned defines_malloc(const char *path, uint32_t table)
 	return word_size;
 }
 
-/* The paths are a program and then its libraries, in the loader's order. Returns `count` for none.
- */
+/* The paths are a program and its libraries, in the loader's order. Returns `count` for none. */
 static size_t find_among(const char *const *paths, size_t count, unsigned *word_size)
 {
 	for (size_t i = 0; i < count; i++)

@@ -12,8 +12,7 @@
 #include "support/file.h"
 #include "support/report.h"
 
-/* Each line of /proc/self/cgroup is NUMBER:CONTROLLER,...:PATH, and a mount has those as options.
- */
+/* A line of /proc/self/cgroup is NUMBER:CONTROLLER,...:PATH. A mount has those as options. */
 static unsigned hierarchy_of(const struct mntent *mount)
 {
 	AUTOFREE char *text = file_read_text(AT_FDCWD, "/proc/self/cgroup");

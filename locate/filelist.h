@@ -24,9 +24,7 @@ struct file_list {
 	bool is_all;          /* from '*', so some items may not be ELF files */
 };
 
-/* Returns NULL or a whole message. Free the list either way. The scope lasts until the program
- * ends.
- */
+/* Returns NULL or a whole message. Free the list either way. The scope must never be freed. */
 const char *file_list_find(struct file_list *list, const char *operand, struct file_scope *scope);
 
 /*

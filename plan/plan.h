@@ -117,8 +117,7 @@ static inline bool site_is_after_call(const struct site *site)
 	return site->call_site && !site->call_site->is_bypass;
 }
 
-/* Such a site is recorded before any other on its instruction, as its twin would be; see twins.h.
- */
+/* Such a site is recorded before any other on its instruction, as a twin is; see twins.h. */
 static inline bool site_ends_spans(const struct site *site)
 {
 	return site->insn_site && site->point->spec->side == SIDE_UNTIL;

@@ -24,8 +24,7 @@ bool wanted_threads_have(struct wanted_threads threads, uint32_t thread);
 struct members {
 	const struct chosen *chosen;
 	struct processes *processes;
-	char **paths; /* of each cgroup, as the kernel's events have it; NULL until one has shown it
-		       */
+	char **paths; /* of each cgroup, as the kernel's events spell it; NULL until one has */
 	struct wanted_threads wanted;
 	uint64_t unsure_count; /* of the hits that were left out for want of knowledge */
 };

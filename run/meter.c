@@ -339,8 +339,7 @@ static void weigh(struct meter *meter, const struct trap_sample *sample,
 	}
 }
 
-/* Only the run can tell a cgroup's newcomer from a bystander, so it gets a tick to see their hits.
- */
+/* Only the run can tell a cgroup's newcomer from a bystander, so it gets a tick for that. */
 static void swap_with_held(struct meter *meter, struct trap_sample *sample, uint64_t *lost)
 {
 	struct trap_sample held = meter->held;

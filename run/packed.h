@@ -11,8 +11,7 @@ void packed_put(struct outbuf *out, const struct value_readings *readings);
 /* Takes one value's readings off the front. They borrow its bytes. */
 void packed_take(struct value_readings *readings, struct span *rest);
 
-/* For sorting: numbers by their amounts, text as strverscmp() orders it, and unknown values last.
- */
+/* For sorting: numbers by amount, text as strverscmp() orders it, and unknown values last. */
 int packed_compare(struct span a, struct span b);
 
 #endif

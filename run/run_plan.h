@@ -58,8 +58,7 @@ static inline bool run_copies_stack_for(const struct run_plan *run, const struct
 	return run->stack_sides >> point->spec->side & 1;
 }
 
-/* The first step: names the values and points, finds the spans' key, and parses the filter. Free it
- * either way. */
+/* The first step: names values and points, finds the key, parses the filter. Always free it. */
 const char *run_plan_init(struct run_plan *run, const struct query *query, const struct plan *plan);
 void run_plan_free(struct run_plan *run);
 

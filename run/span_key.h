@@ -10,8 +10,7 @@ struct span_key {
 	size_t count;
 };
 
-/* Marks its values as keys. Fails if some probe lacks one, or has it in a type that cannot match.
- */
+/* Marks its values as keys. Fails if a probe lacks one, or has it in a type that cannot match. */
 const char *span_key_find(struct span_key *key, const struct values *values,
 			  const struct plan *plan);
 

@@ -13,8 +13,7 @@ struct named_value {
 	uint8_t count;             /* of its elements */
 	enum probe_side side;
 
-	/* The next with its name, in a ring that may be of one. A name means whichever a call has.
-	 */
+	/* The next in the ring of those with its name. A name means whichever a call has. */
 	struct named_value *namesake;
 	bool is_scattered; /* over several probes or namesakes, so a call must be asked for it */
 	bool is_late;      /* some value of its ring is known only when a call or a span ends */
@@ -81,8 +80,7 @@ bool values_is_unsigned(const struct named_value *value, const struct plan *plan
 /* Whether the user did not ask for it, and this point has none: the result of a void function. */
 bool value_is_void(const struct named_value *value, const struct point *point);
 
-/* Marks the value and its namesakes to be fetched, and returns what a sink needs to read it: enum
- * sink_need. */
+/* Marks it and its namesakes to be fetched. Returns the enum sink_need for reading it. */
 unsigned value_use(struct named_value *value);
 
 bool value_is_text(const struct named_value *value);

@@ -8,8 +8,7 @@
 
 struct pipeline {
 	struct sink *first;
-	uint64_t *call_counts; /* by point: the calls that have passed every stage, or come to
-				  --open */
+	uint64_t *call_counts; /* by point: the calls that came to the last sink, or to --open */
 };
 
 /*

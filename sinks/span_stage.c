@@ -46,8 +46,7 @@ static uint64_t time_of(const struct call *hit)
 	return hit->point->spec->is_hit_at_return ? hit->end : hit->start;
 }
 
-/* Appends to the key. Numbers pair by their values, however they are shown. False if it is unsure.
- */
+/* Appends to the key, or fails if it is unsure. Numbers pair by value, however they are shown. */
 static bool put_key_value(struct span_stage *stage, const struct named_value *value,
 			  const struct call *hit)
 {
@@ -180,8 +179,7 @@ static bool give_beginning(struct span_stage *stage, struct call *call, struct c
 			       .caller = hit->caller,
 			       .stack = hit->stack,
 			       .error = hit->error };
-	/* A lock that was not taken must not replace the holder's span, even if the filter names
-	 * us. */
+	/* A failed lock must not replace the holder's span, even if the filter names `us`. */
 	if (filter->text && filter->role == ROLE_RETURN && filter_judge(filter, call) == TRUTH_NO)
 		return false;
 	return stage->sink.next->begin(stage->sink.next, call);
@@ -293,8 +291,7 @@ static bool span_end(struct sink *sink, const struct call *call, enum ending end
 	return false;
 }
 
-/* --open shows a doubtful span too, beside the error on lost events. Its age ends with its process.
- */
+/* --open shows a doubtful span too, beside the error on lost events. Ages end with a process. */
 static void show_open(struct span_stage *stage, uint64_t time, bool is_last)
 {
 	for (const struct open_span *span = stage->open.oldest;

@@ -37,8 +37,9 @@ rows() { cut -f 4- <<<"$output" | sed -E 's/ ?us=[0-9.]+$//; s/\t/ /g; s/ $//' |
 	same "$output" ''
 	TZ=XST-5:30 exits 0 uprobe -tx --open --wall ./steps begin key=arg1:s64 --until ./steps end key=arg1:s64 -- ./steps +1 +2 -1
 	same "$(rows)" 'open begin key=2|'
-	[[ $output =~ ^([-0-9]{10}T[:0-9]{8}\.[0-9]{6}\+05:30)$'\t' ]]
-	(($(date -d "${BASH_REMATCH[1]}" +%s) >= before && $(date -d "${BASH_REMATCH[1]}" +%s) <= $(date +%s)))
+	[[ $output =~ ^([-0-9]{10})T([:0-9]{8})\.[0-9]{6}\+05:30$'\t' ]]
+	shown=$(TZ=XST-5:30 date -d "${BASH_REMATCH[1]} ${BASH_REMATCH[2]}" +%s)
+	((before <= shown && shown <= $(date +%s)))
 }
 
 @test "goroutines have their own spans and --within, past panics and Goexit; and their own errors" {

@@ -351,7 +351,7 @@ entry leap n=1'
 	pairs_are_right
 	traced -cb 'r > 1'
 	same "$(cut -f 1,5 <<<"$output")" $'2\trecurse'
-	same "$stderr" 'uprobe: n=arg1:u32: not fetched, since -c uses only what -k, -H or -w names'
+	same "$stderr" 'uprobe: n=arg1:u32: not fetched, since -c uses only what -k, -H, -w or --sum names'
 	traced -cb 'n < 3 && r > 1'
 	same "$(cut -f 1,5 <<<"$output")" $'1\trecurse'
 	# That is the leap without a return.
