@@ -31,7 +31,13 @@ start_inside() {
 	start_inside out -tjx --budget off -p 2 ./work tick stack
 	release
 	eventually has_lines out 5
+	# A look in the middle of a fork finds an ID without a birth, and leaves those that have ended unknown.
+	# nsenter stops when its child does, and wakes it when it goes on.
+	pkill -STOP -P "$run"
+	eventually grep -q '^State:.T' "/proc/$run/status"
 	release
+	eventually has_lines work.out 3
+	kill -CONT "$run"
 	eventually has_lines out 13
 	release
 	ends_with 0 "$run"
