@@ -336,4 +336,20 @@ static void each_possible_call(const struct elf *elf, struct span code, uint64_t
 	}
 }
 
-const struct decoder arm64_decoder = { decode, is_taken, may_jump_to_start, each_possible_call };
+static bool jump_operand(struct jump_operand *result, const struct elf *elf, struct span code,
+			 uint64_t address)
+{
+	(void)elf;
+	(void)address;
+	code.big_endian = false;
+
+	uint32_t word = span_u32(code, 0);
+	unsigned number = word >> 5 & 31;
+
+	*result = (struct jump_operand){ .base = arch_arm64.register_names[number] };
+	return number != SP_OR_ZERO &&
+	       (form_of(word) == CALL_OF_REGISTER || form_of(word) == JUMP_TO_REGISTER);
+}
+
+const struct decoder arm64_decoder = { decode, is_taken, may_jump_to_start, each_possible_call,
+				       jump_operand };

@@ -47,6 +47,14 @@ struct regstate {
 	uint64_t values[32];
 };
 
+/* Where an indirect call or jump has its destination. Registers have the kernel's names. */
+struct jump_operand {
+	const char *base, *index; /* either may be NULL */
+	int64_t displacement;     /* without a base, an address in the file */
+	uint8_t scale;            /* of the index, in bytes */
+	bool is_memory;           /* or else the base is the destination */
+};
+
 /* Gets a call's own address, and either its target or the slot that holds that. */
 typedef void call_visitor(uint64_t address, uint64_t target, uint64_t slot, void *context);
 
@@ -64,6 +72,10 @@ struct decoder {
 	/* Visits all bytes that read as a call, without decoding: some may be no instruction. */
 	void (*each_possible_call)(const struct elf *elf, struct span code, uint64_t address,
 				   call_visitor *visit, void *context);
+
+	/* `code` starts with an indirect call or jump. False if no probe can read its operand. */
+	bool (*jump_operand)(struct jump_operand *result, const struct elf *elf, struct span code,
+			     uint64_t address);
 };
 
 #endif

@@ -64,6 +64,33 @@ uint64_t parse_count(const struct given_option *option, const char *things)
 	return count;
 }
 
+unsigned parse_depth(const struct given_option *option)
+{
+	enum { MAX_DEPTH = 10000 };
+
+	if (!option->value)
+		return 0;
+
+	uint64_t depth = strtoull(option->value, NULL, 10);
+
+	if (option->value[strspn(option->value, "0123456789")] || !depth || depth > MAX_DEPTH)
+		die("%s %s: is not a depth from 1 to 10000, such as 3", option->spelling,
+		    option->value);
+	return (unsigned)depth;
+}
+
+uint64_t parse_max_probes(void)
+{
+	enum { DEFAULT_MAX_PROBES = 10000 };
+	const char *text = getenv("UPROBE_MAX_EVENTS");
+
+	if (!text || !*text)
+		return DEFAULT_MAX_PROBES;
+	if (text[strspn(text, "0123456789")])
+		die("UPROBE_MAX_EVENTS=%s: is not a number", text);
+	return strtoull(text, NULL, 10);
+}
+
 double parse_budget(const char *text)
 {
 	if (!text)

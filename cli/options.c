@@ -69,6 +69,10 @@ static const struct option_spec {
 	{ OPTION_ONE_ROW, "one-row", NO_VALUE, TRACE, COMMAND },
 	{ OPTION_BUDGET, "budget", ONE_VALUE, RUN, COMMAND },
 	{ OPTION_STACK_BYTES, "stack-bytes", ONE_VALUE, RUN, COMMAND },
+	{ OPTION_TREE, "tree", NO_VALUE, RUN, COMMAND },
+	{ 'G', "callees", ONE_VALUE, RUN, COMMAND },
+	{ 'W', "waits", NO_VALUE, RUN, COMMAND },
+	{ OPTION_FORMAT, "format", ONE_VALUE, RUN, COMMAND },
 	{ 'k', "by", ONE_VALUE, COUNT, COMMAND },
 	{ 'H', "histogram", ONE_VALUE, COUNT, COMMAND },
 	{ 'I', "interval", ONE_VALUE, COUNT, COMMAND },
@@ -100,6 +104,11 @@ static const struct conflict {
 	{ OPTION_NO_INLINED, 'U' },
 	{ OPTION_LEAKS, 'U' },
 	{ OPTION_LEAKS, 'r' },
+	{ OPTION_FORMAT, 'j' },
+	{ OPTION_FORMAT, 'H' },
+	{ OPTION_FORMAT, 'P' },
+	{ OPTION_FORMAT, OPTION_ONE_ROW },
+	{ OPTION_FORMAT, OPTION_WALL },
 };
 
 static const struct option_spec *find_option(int id)

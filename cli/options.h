@@ -9,6 +9,7 @@
 /* An option's ID is its letter, or one of these if it has none. */
 enum {
 	OPTION_BUDGET = UCHAR_MAX + 1,
+	OPTION_FORMAT,
 	OPTION_LEAKS,
 	OPTION_NO_INLINED,
 	OPTION_ONE_ROW,
@@ -17,6 +18,7 @@ enum {
 	OPTION_STACK_BYTES,
 	OPTION_SUM,
 	OPTION_TOP,
+	OPTION_TREE,
 	OPTION_WALL,
 	OPTION_IDS,
 };

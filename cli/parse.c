@@ -127,6 +127,8 @@ static void choose_ends(struct probe_spec *spec, const struct command_line *line
 		if (spec->pattern.selects_usdt)
 			give_up("--open: a marker has no return, so it needs --until");
 		is_both = true;
+	} else if (query->is_tree || query->shows_waits) {
+		is_both = !spec->pattern.selects_usdt;
 	}
 	if (spec->pattern.selects_usdt && spec->is_hit_at_return)
 		give_up(fetch_blame(fetch_list_find_of_return(&spec->args),
@@ -234,8 +236,55 @@ static void parse_summary(struct query *query, const struct command_line *line)
 	query_add_columns(query, line_has(line, 'P'));
 }
 
-static void check_rows(const struct query *query)
+static enum output_format parse_format(const struct command_line *line)
 {
+	static const char *const names[] = {
+		[FORMAT_FOLDED] = "folded", [FORMAT_SVG] = "svg", [FORMAT_TRACE] = "trace"
+	};
+	const char *name = line->options[OPTION_FORMAT].value;
+
+	if (!name)
+		return line_has(line, 'j') ? FORMAT_JSON : FORMAT_TEXT;
+	for (enum output_format format = FORMAT_FOLDED; format < COUNT_OF(names); format++)
+		if (!strcmp(name, names[format]))
+			return format;
+	die("--format %s: is none of folded, svg and trace; -j gives JSON", name);
+}
+
+static bool has_stack_key(const struct query *query)
+{
+	for (size_t i = 0; i < query->key_count; i++)
+		if (!strcmp(query->keys[i], "stack"))
+			return true;
+	return false;
+}
+
+static void check_format(const struct query *query, const char *name)
+{
+	if (query->format == FORMAT_TRACE && query->mode != MODE_TRACE)
+		give_up("--format trace: needs -t; folded and svg serve -c");
+	if (!query_is_flame_graph(query))
+		return;
+	if (query->mode != MODE_COUNT)
+		die("--format %s: needs -c; trace serves -t", name);
+	if (!query->is_tree && !query->finds_leaks && !has_stack_key(query))
+		die("--format %s: needs -k stack, --tree, -G or --leaks, which give the frames",
+		    name);
+	if (query->format == FORMAT_SVG && query->interval)
+		give_up("--format svg: is one picture, so it cannot be used with -I");
+	if (query->shows_waits && !query->filter && !query->sum_count)
+		die("--format %s: has no place for the waits, unless -w or --sum names one", name);
+}
+
+static void check_times(const struct query *query, const struct command_line *line)
+{
+	for (const int *id = (const int[]){ OPTION_TREE, 'G', 'W', 0 }; *id; id++)
+		if (line_has(line, *id) && !query_times_calls(query))
+			die("%s: a marker has no return, so it needs a function or --until",
+			    line->options[*id].spelling);
+	if (query->callee_depth && query->has_spans)
+		die("%s: follows the calls of a function, and a span has no code; --tree nests spans",
+		    line->options['G'].spelling);
 	if (query->has_one_row && !query_times_calls(query))
 		give_up("--one-row: needs -b or --until, which pair the two rows");
 	if (query->shows_wall_time && query->mode == MODE_COUNT && !query->interval)
@@ -264,7 +313,7 @@ const struct query *parse_query(const struct command_line *line)
 		.is_dry = line_has(line, 'n'),
 		.force = line_has(line, 'f'),
 		.demangles = line_has(line, 'D'),
-		.format = line_has(line, 'j') ? FORMAT_JSON : FORMAT_TEXT,
+		.format = parse_format(line),
 		.group = options['g'].value,
 		.names_events = line_has(line, 's'),
 		.enables = line_has(line, 'e'),
@@ -274,7 +323,10 @@ const struct query *parse_query(const struct command_line *line)
 		.has_within = has_side(line, SIDE_WITHIN),
 		.shows_only_open = finds_leaks || line_has(line, OPTION_OPEN),
 		.finds_leaks = finds_leaks,
-		.has_one_row = line_has(line, OPTION_ONE_ROW),
+		.has_one_row = line_has(line, OPTION_ONE_ROW) || finds_leaks ||
+			       line_has(line, OPTION_OPEN),
+		.shows_waits = line_has(line, 'W'),
+		.is_tree = line_has(line, OPTION_TREE) || line_has(line, 'G'),
 		.shows_wall_time = line_has(line, OPTION_WALL),
 		.histogram = options['H'].value,
 		.sort_column = options[OPTION_SORT].value,
@@ -283,6 +335,9 @@ const struct query *parse_query(const struct command_line *line)
 	query.interval = parse_seconds(&options['I']);
 	query.max_count = parse_count(&options['m'], "hits");
 	query.top = parse_count(&options[OPTION_TOP], "rows");
+	query.callee_depth = parse_depth(&options['G']);
+	if (query.callee_depth || query.mode == MODE_ADD)
+		query.max_probes = parse_max_probes();
 	query.budget = parse_budget(options[OPTION_BUDGET].value);
 	if (query_is_run(&query))
 		query.stack_bytes = parse_stack_bytes(&options[OPTION_STACK_BYTES]);
@@ -297,6 +352,7 @@ const struct query *parse_query(const struct command_line *line)
 	parse_probes(&query, line);
 	if (query.mode == MODE_COUNT)
 		parse_summary(&query, line);
-	check_rows(&query);
+	check_times(&query, line);
+	check_format(&query, options[OPTION_FORMAT].value);
 	return &query;
 }

@@ -1,5 +1,6 @@
 /* Adds a plan's probes to stay, or with -n only prints them. */
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,14 +13,13 @@
 #include "support/memory.h"
 #include "support/strview.h"
 
-enum { DEFAULT_MAX_EVENTS = 10000, PROGRESS_FROM = 1000 };
+enum { PROGRESS_FROM = 1000 };
 
 /* What an adder holds is left for the program's end to free. */
 struct adder {
 	const struct query *query;
 	struct plan *plan;
 	const char *group;
-	unsigned long long max_events; /* that may be added at once */
 	struct tracefs tracefs;
 	bool has_failed, names_functions;
 	char *common_fault; /* the last reason that was no fault of one line */
@@ -188,26 +188,16 @@ static size_t name_events(const struct adder *adder)
 	return new_events;
 }
 
-static unsigned long long max_events(void)
-{
-	const char *text = getenv("UPROBE_MAX_EVENTS");
-
-	if (!text || !*text)
-		return DEFAULT_MAX_EVENTS;
-	if (text[strspn(text, "0123456789")])
-		die("UPROBE_MAX_EVENTS=%s: is not a number", text);
-	return strtoull(text, NULL, 10);
-}
-
 static const char *check_limit(const struct adder *adder, size_t new_events)
 {
-	if (new_events <= adder->max_events)
+	if (new_events <= adder->query->max_probes)
 		return NULL;
 	if (!adder->query->force)
-		return failure(
-			"%s: %zu events are more than the limit of %llu, and the kernel slows with each one; "
-			"narrow the regexp, use -c, or set UPROBE_MAX_EVENTS=%zu",
-			adder->query->specs->file, new_events, adder->max_events, new_events);
+		return failure("%s: %zu events are more than the limit of %" PRIu64
+			       ", and the kernel slows with each one; "
+			       "narrow the regexp, use -c, or set UPROBE_MAX_EVENTS=%zu",
+			       adder->query->specs->file, new_events, adder->query->max_probes,
+			       new_events);
 	if (adder->plan->forced_count)
 		report_warning(
 			"to lift the limit on events without forcing unsafe probes, set UPROBE_MAX_EVENTS=%zu in place of -f",
@@ -308,7 +298,6 @@ int command_add(const struct query *query)
 	adder.query = query;
 	adder.plan = &selection.plan;
 	adder.group = query->group ? query->group : TRACEFS_DEFAULT_GROUP;
-	adder.max_events = max_events();
 	adder.names_functions = isatty(STDOUT_FILENO);
 
 	int status = selection_plan(&selection, query);

@@ -43,7 +43,8 @@ struct tracer {
 	const struct matches *matches;
 	const struct pipeline *pipeline;
 	struct output *output;
-	double budget; /* in CPUs */
+	double budget;              /* in CPUs */
+	struct trap_time trap_time; /* zeroed unless the rows need it */
 
 	struct instance instance;
 	struct recorder recorder;
@@ -157,7 +158,7 @@ static void explain_early_end(const struct tracer *tracer)
 			"which passes the budget of %g%%, so the run has ended; probe a function "
 			"that they call less or a private copy of the file, choose them with -p, "
 			"or use --budget PERCENT or --budget off",
-			site->point->label->name, site->target->whole_path, 100 * report->share,
+			site_function_name(site), site->target->whole_path, 100 * report->share,
 			100 * tracer->budget);
 }
 
@@ -319,11 +320,22 @@ static void make_instance(struct tracer *tracer)
 	tracer->hits.own_thread = instance->own_thread;
 }
 
+/* This empties the buffer, and needs our own hits; so it comes before anyone is chosen. */
+static void time_traps(struct tracer *tracer)
+{
+	const struct run_plan *run = tracer->recorder.run;
+
+	if (!(run->needs & NEEDS_CLOCKS))
+		return;
+	tracer->trap_time = cost_measure(run, &tracer->instance, run->group, TRAP_RECORDS);
+	tracer->hits.calls.site_costs = cost_of_each_site(run, &tracer->trap_time);
+}
+
 /* Stacks need the IDs too, to read /proc. */
 static void open_ids(struct tracer *tracer)
 {
 	const struct query *query = tracer->query;
-	bool follows = shows_ids(tracer) || tracer->recorder.run->stack_size;
+	bool follows = shows_ids(tracer) || tracer->recorder.run->locates_files;
 	bool maps = (follows || chosen_has_any(&query->chosen)) && query_has_local_pids(query);
 
 	tracer->tracee.ids = ids_of(tracer);
@@ -510,15 +522,19 @@ static int conclude(struct tracer *tracer)
 	filewatch_take_news(&tracer->filewatch);
 	filewatch_note_replaced(&tracer->filewatch);
 	retprobe_warn_of_untimed(&tracer->plan->points, has_unseen_return, &hits->calls);
-	cost_warn(tracer->recorder.run, &tracer->instance, tracer->watcher.report.trap_time,
+	cost_warn(tracer->recorder.run, &tracer->instance,
+		  tracer->trap_time.stepped > 0 ? tracer->trap_time
+						: tracer->watcher.report.trap_time,
 		  tracer->schedule.end - tracer->schedule.origin);
 
 	bool is_sound = clean_up(tracer) && has_ended_well(&tracer->watcher.report);
 	int status = EXIT_DONE;
 
+	if (lost)
+		pipeline_take_lost_count(tracer->pipeline, tracer->schedule.end, lost);
 	report_until(tracer, tracer->schedule.end);
 	pipeline_warn(tracer->pipeline);
-	frames_warn(&hits->calls.frames);
+	calls_warn(&hits->calls);
 	members_warn(&hits->members);
 	if (query->shows_only_open && !query->command)
 		report_warning("%s: shows only what began during the run",
@@ -569,6 +585,7 @@ int tracer_run(const struct tracer_job *job)
 			.wanted = tracer->hits.members.wanted,
 		}));
 	make_instance(tracer);
+	time_traps(tracer);
 	open_ids(tracer);
 	arm(tracer);
 	start(tracer);

@@ -189,20 +189,9 @@ static void take_possible_call(uint64_t address, uint64_t target, uint64_t slot,
 
 static void search_module(struct call_search *search, struct module *module)
 {
-	const struct elf *elf = &module->target->elf;
-	uint64_t allowance = elf->file.size; /* crafted segments may all overlap */
-
 	search->module = module;
 	search->by_call_target = search->searched = (struct number_table){ 0 };
-	for (uint32_t i = 0; i < elf->load_count; i++) {
-		struct span code = elf_bytes_at(elf, elf->loads[i].address);
-
-		if (!elf->loads[i].is_code || code.size > allowance)
-			continue;
-		allowance -= code.size;
-		module->target->arch->decoder->each_possible_call(elf, code, elf->loads[i].address,
-								  take_possible_call, search);
-	}
+	module_each_possible_call(module, take_possible_call, search);
 	free(search->by_call_target.slots);
 	free(search->searched.slots);
 }

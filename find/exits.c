@@ -10,8 +10,6 @@
 enum { MAX_CHUNKS = 256 };
 
 #define INDIRECT_JUMP "it jumps to an address that is known only at run time"
-#define UNKNOWN_IMPORT "it jumps to a function in a library that cannot be followed"
-#define REFUSED_EXIT "the kernel cannot probe an instruction that it leaves by"
 
 static void append(struct function_cfg ***fn_cfgs, size_t *count, struct function_cfg *fn_cfg)
 {
@@ -387,7 +385,7 @@ void exits_explore(struct exits *exits)
 	for (size_t i = 0; i < exits->count; i++)
 		gather_chunks(exits->fn_cfgs[i]);
 	propagate_unprobed_exits(exits);
-	for (size_t i = 0; i < exits->count; i++)
+	for (size_t i = 0; !exits->keeps_cfgs && i < exits->count; i++)
 		cfg_free(&exits->fn_cfgs[i]->cfg);
 }
 
@@ -396,6 +394,7 @@ void exits_free(struct exits *exits)
 	for (size_t i = 0; i < exits->count; i++) {
 		struct function_cfg *fn_cfg = exits->fn_cfgs[i];
 
+		cfg_free(&fn_cfg->cfg);
 		free(fn_cfg->dependants);
 		free(fn_cfg->exits);
 		free(fn_cfg->links);

@@ -13,6 +13,9 @@
 #include "find/modules.h"
 #include "support/hashtable.h"
 
+#define UNKNOWN_IMPORT "it jumps to a function in a library that cannot be followed"
+#define REFUSED_EXIT "the kernel cannot probe an instruction that it leaves by"
+
 enum exit_kind {
 	EXIT_RETURN,
 	EXIT_JUMP,    /* to the start of a function, which may be its own */
@@ -66,6 +69,7 @@ enum tail_call_reach { FOLLOWS_NOTHING, FOLLOWS_OWN_FILE, FOLLOWS_LIBRARIES };
 /* Initialise it as { .follows = ... }. */
 struct exits {
 	enum tail_call_reach follows;
+	bool keeps_cfgs; /* after exits_explore() */
 	struct module *modules;
 	struct number_table by_start;
 	struct function_cfg **fn_cfgs;

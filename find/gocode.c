@@ -117,6 +117,14 @@ void gocode_each_recovery(const struct target *target, address_visitor *visit, v
 		visit(gocode_entry(target, function.address), context);
 }
 
+void gocode_each_schedule(const struct target *target, address_visitor *visit, void *context)
+{
+	struct go_function function;
+
+	if (find_function(target, "runtime.execute", &function))
+		visit(gocode_entry(target, function.address), context);
+}
+
 void gocode_each_goexit(const struct target *target, address_visitor *visit, void *context)
 {
 	struct go_function function;

@@ -23,6 +23,9 @@ enum convention gocode_each_stack_copy(const struct target *target, address_visi
 /* Visits the place that a function goes on at once it has recovered from a panic. */
 void gocode_each_recovery(const struct target *target, address_visitor *visit, void *context);
 
+/* Visits the entry of the function that runs a goroutine, which is its first argument. */
+void gocode_each_schedule(const struct target *target, address_visitor *visit, void *context);
+
 /* Visits the call by which runtime.Goexit() ends its goroutine. */
 void gocode_each_goexit(const struct target *target, address_visitor *visit, void *context);
 

@@ -7,6 +7,7 @@
 #include "support/strview.h"
 
 #define LONGJMPS "longjmp _longjmp siglongjmp __longjmp_chk"
+#define SETJMPS "setjmp _setjmp sigsetjmp __sigsetjmp"
 #define THROWS \
 	"_Unwind_RaiseException _Unwind_Resume _Unwind_Resume_or_Rethrow _Unwind_ForcedUnwind"
 
@@ -113,12 +114,51 @@ static bool search_names(struct landing_search *search, struct module *first, co
 	return is_found;
 }
 
-const struct module *landings_each(struct module *first, destination_visitor *visit, void *context)
+static void take_possible_setjmp(uint64_t address, uint64_t target, uint64_t slot, void *context)
+{
+	struct landing_search *search = context;
+	struct module *module = search->module;
+	struct instruction call;
+	struct cfg cfg = { 0 };
+	uint64_t offset;
+
+	if (target && elf_code_offset(&module->target->elf, target, &offset))
+		slot = codemap_stub_slot(module->target, target);
+
+	const char *name = slot ? module_slot_binding(module, slot).name : NULL;
+
+	if (!name || !wordlist_has(SETJMPS, strview_of(name)))
+		return;
+	codemap_range(module_map(module), address, &cfg.range);
+	cfg_make(&cfg, module_map(module));
+	codemap_decode(module->target, address, NULL, &call);
+	if (cfg_byte(&cfg, address) == BYTE_STARTS_INSTRUCTION &&
+	    cfg_byte(&cfg, address + call.length) == BYTE_STARTS_INSTRUCTION)
+		visit_landing(address + call.length, search);
+	cfg_free(&cfg);
+}
+
+static void search_setjmps(struct landing_search *search, struct module *first)
+{
+	for (search->module = first; search->module; search->module = search->module->next) {
+		const struct target *target = search->module->target;
+
+		if (!module_is_libc(search->module) &&
+		    target_imports(target, is_among, (void *)SETJMPS))
+			module_each_possible_call(search->module, take_possible_setjmp, search);
+	}
+}
+
+const struct module *landings_each(struct module *first, bool spares_libc,
+				   destination_visitor *visit, void *context)
 {
 	struct landing_search search = { .visit = visit, .context = context };
 	struct elf_section section;
 
-	search_names(&search, first, LONGJMPS);
+	if (spares_libc && is_imported(first, LONGJMPS))
+		search_setjmps(&search, first);
+	else
+		search_names(&search, first, LONGJMPS);
 	search_names(&search, first, CATCH);
 
 	bool has_unwinder = search_names(&search, first, THROWS);

@@ -8,9 +8,11 @@
 #include "find/modules.h"
 
 /*
- * Visits them in all the modules, for the means that some module uses. Returns a module that can
- * throw though no unwinder has a name, or NULL.
+ * Visits them in all the modules, for the means that some module uses. With `spares_libc`, a
+ * longjmp() is seen where setjmp() returns. Returns a module that can throw though no unwinder has
+ * a name, or NULL.
  */
-const struct module *landings_each(struct module *first, destination_visitor *visit, void *context);
+const struct module *landings_each(struct module *first, bool spares_libc,
+				   destination_visitor *visit, void *context);
 
 #endif

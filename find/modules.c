@@ -50,6 +50,22 @@ struct code_map *module_map(struct module *module)
 	return &module->map;
 }
 
+void module_each_possible_call(const struct module *module, call_visitor *visit, void *context)
+{
+	const struct elf *elf = &module->target->elf;
+	uint64_t allowance = elf->file.size; /* crafted segments may all overlap */
+
+	for (uint32_t i = 0; i < elf->load_count; i++) {
+		struct span code = elf_bytes_at(elf, elf->loads[i].address);
+
+		if (!elf->loads[i].is_code || code.size > allowance)
+			continue;
+		allowance -= code.size;
+		module->target->arch->decoder->each_possible_call(elf, code, elf->loads[i].address,
+								  visit, context);
+	}
+}
+
 /* Takes over `found`, unless the list has that file already. */
 static void add_library(struct module *first, struct found_file *found)
 {

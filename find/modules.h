@@ -24,6 +24,9 @@ void modules_close(struct module *first);
 
 struct code_map *module_map(struct module *module);
 
+/* As the decoder's each_possible_call(), over all the module's code. */
+void module_each_possible_call(const struct module *module, call_visitor *visit, void *context);
+
 /* Adds to the list what runs beside one of its modules; see file_list_beside(). */
 void modules_load(struct module *first, struct module *module);
 

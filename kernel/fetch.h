@@ -68,6 +68,10 @@ enum value_form {
 	FORM_TID,
 	FORM_TIME,
 	FORM_SELF_TIME,
+	FORM_PROBE_TIME,
+	FORM_CPU_TIME,
+	FORM_RUNQ_TIME,
+	FORM_SLEEP_TIME,
 };
 
 /* One value may take several fetches. Only the fetch of PART_DATA bears the value's name. */

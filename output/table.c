@@ -16,12 +16,17 @@ void table_begin_part(struct table *table, const struct column *column, char joi
 		outbuf_put_char(&table->out, joint);
 }
 
+void table_drain_if_full(struct table *table)
+{
+	if (table->out.length >= DRAIN_SIZE)
+		table->drain(table->context);
+}
+
 void table_end_row(struct table *table)
 {
 	outbuf_put(&table->out, table->format->row_end);
 	table->has_cell = table->is_heading = false;
-	if (table->out.length >= DRAIN_SIZE)
-		table->drain(table->context);
+	table_drain_if_full(table);
 }
 
 void table_number(struct table *table, const struct column *column, uint64_t value,

@@ -44,6 +44,7 @@ struct table {
 	void (*drain)(void *context);
 	void *context;
 
+	unsigned width;  /* of the terminal, or 0 if that is not known */
 	bool is_heading; /* this row has the columns' names in place of their cells */
 	bool has_cell;
 	size_t padded_end; /* in `out`, of the last cell */
@@ -66,6 +67,9 @@ static inline bool table_begin_cell(struct table *table, const struct column *co
 void table_begin_part(struct table *table, const struct column *column, char joint);
 
 void table_end_row(struct table *table);
+
+/* For text that is put into `out` by other means, after whole lines. */
+void table_drain_if_full(struct table *table);
 
 /* Whole cells. A number is `value` with a point before its last `decimals` digits. */
 void table_number(struct table *table, const struct column *column, uint64_t value,

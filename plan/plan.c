@@ -21,6 +21,7 @@ void plan_free(struct plan *plan)
 	for (size_t i = 0; i < plan->formula_count; i++)
 		free(plan->formulas[i]);
 	free(plan->formulas);
+	callees_free(&plan->callees);
 	exits_free(&plan->exits);
 	pool_free(&plan->strings);
 }
@@ -48,6 +49,14 @@ const struct formula *plan_keep_formula(struct plan *plan, const struct formula 
 	*kept = xcalloc(1, sizeof(**kept));
 	**kept = *formula;
 	return *kept;
+}
+
+const char *site_function_name(const struct site *site)
+{
+	const char *name =
+		site->caller && !site->caller->is_matched ? site->caller->calls.name : NULL;
+
+	return name ? name : site->point->label->name;
 }
 
 struct probe site_probe(const struct site *site, const char *group, const char *event)

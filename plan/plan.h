@@ -27,7 +27,7 @@
 #define PLAN_PLAN_H
 
 #include "kernel/line.h"
-#include "plan/points.h"
+#include "plan/callees.h"
 #include "plan/values.h"
 
 enum site_role {
@@ -37,6 +37,9 @@ enum site_role {
 	ROLE_STACK_COPY,   /* Go copies a goroutine's stack */
 	ROLE_UNWIND,       /* an exception, a longjmp() or a panic has left some frames */
 	ROLE_SYSCALL,      /* a system call of Go's has returned */
+	ROLE_SCHEDULE,     /* Go gives a goroutine a thread */
+	ROLE_CALLEE_ENTRY, /* a call of -G is made; see callees.h */
+	ROLE_CALLEE_RETURN,
 	ROLE_LOAD_ADDRESS, /* shows where a process has loaded a file */
 	ROLE_COUNT,
 };
@@ -53,9 +56,11 @@ struct site {
 	struct function_cfg *fn_cfg;       /* that it lies in, if that is known */
 	const struct exit *exit;           /* the jump of ROLE_TAIL_CALL in a run, or NULL */
 	const struct call_site *call_site; /* if it is one, in a caller of the point; else NULL */
-	bool is_arrival;     /* ROLE_TAIL_CALL at the entry of a function that is no point */
-	bool is_own;         /* ROLE_RETURN in a run, in the point's own code */
-	bool ends_goroutine; /* ROLE_UNWIND, where all frames are left */
+	const struct caller *caller;       /* for -G: the first that needs it; else NULL */
+	const struct outgoing_call *outgoing; /* and its call, unless that is an arrival */
+	bool is_arrival;                      /* at the entry of a function, but not ROLE_ENTRY */
+	bool is_own;                          /* ROLE_RETURN in a run, in the point's own code */
+	bool ends_goroutine;                  /* ROLE_UNWIND, where all frames are left */
 	bool copies_stack;
 	bool is_counted;   /* a run needs only the number of its hits */
 	uint8_t role;      /* enum site_role */
@@ -97,6 +102,7 @@ struct plan {
 	size_t formula_count;
 	struct exits exits;
 	struct call_site *call_sites;
+	struct callees callees;
 	struct string_pool strings;
 };
 
@@ -117,11 +123,19 @@ static inline bool site_is_after_call(const struct site *site)
 	return site->call_site && !site->call_site->is_bypass;
 }
 
+static inline bool site_is_callee_arrival(const struct site *site)
+{
+	return site->role == ROLE_CALLEE_ENTRY && site->is_arrival;
+}
+
 /* Such a site is recorded before any other on its instruction, as a twin is; see twins.h. */
 static inline bool site_ends_spans(const struct site *site)
 {
 	return site->insn_site && site->point->spec->side == SIDE_UNTIL;
 }
+
+/* The function to name in a message about the site. */
+const char *site_function_name(const struct site *site);
 
 /* Returns the site as a location of that event. `group` is NULL for the default. */
 struct probe site_probe(const struct site *site, const char *group, const char *event);

@@ -47,7 +47,7 @@ static void drop_skipped(struct plan *plan)
 	struct points *points = &plan->points;
 	size_t kept = 0;
 
-	skipped_report(points, plan->query->force);
+	skipped_report(points, plan->query->force, query_is_run(plan->query));
 	for (size_t i = 0; i < plan->file_count; i++)
 		skipped_warn_of_old_versions(plan->files[i].set);
 	for (size_t i = 0; i < points->count; i++)

@@ -14,7 +14,17 @@ static const struct aggregate percentile_columns[] = {
 	{ "p50_us", AGGREGATE_PERCENTILE, .value = VALUE_TIME, .percent = 50 },
 	{ "p90_us", AGGREGATE_PERCENTILE, .value = VALUE_TIME, .percent = 90 },
 	{ "p99_us", AGGREGATE_PERCENTILE, .value = VALUE_TIME, .percent = 99 },
-	{ "self_us", AGGREGATE_SUM, .value = VALUE_SELF_TIME },
+};
+
+static const struct aggregate self_column = { "self_us", AGGREGATE_SUM, .value = VALUE_SELF_TIME };
+
+static const struct aggregate probes_column = { VALUE_PROBE_TIME, AGGREGATE_SUM,
+						.value = VALUE_PROBE_TIME };
+
+static const struct aggregate wait_columns[] = {
+	{ VALUE_CPU_TIME, AGGREGATE_OUTERMOST_SUM, .value = VALUE_CPU_TIME },
+	{ VALUE_RUNQ_TIME, AGGREGATE_OUTERMOST_SUM, .value = VALUE_RUNQ_TIME },
+	{ VALUE_SLEEP_TIME, AGGREGATE_OUTERMOST_SUM, .value = VALUE_SLEEP_TIME },
 };
 
 /* The value's name follows each of these. */
@@ -61,10 +71,18 @@ static void add_columns(struct query *query, const struct aggregate *columns, si
 
 void query_add_columns(struct query *query, bool with_percentiles)
 {
-	if (query_times_calls(query) && !query->histogram)
+	bool has_times = query_times_calls(query) && !query->histogram;
+
+	if (has_times)
 		add_columns(query, time_columns, COUNT_OF(time_columns));
 	if (with_percentiles)
 		add_columns(query, percentile_columns, COUNT_OF(percentile_columns));
+	if (has_times && (with_percentiles || query->is_tree || query_is_flame_graph(query)))
+		add_columns(query, &self_column, 1);
+	if (has_times && query->is_tree)
+		add_columns(query, &probes_column, 1);
+	if (has_times && query->shows_waits)
+		add_columns(query, wait_columns, COUNT_OF(wait_columns));
 	for (size_t i = 0; i < query->sum_count; i++) {
 		for (size_t k = 0; k < COUNT_OF(sum_columns); k++) {
 			struct aggregate aggregate = sum_columns[k];

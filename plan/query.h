@@ -50,13 +50,19 @@ struct aggregate {
 #define VALUE_TIME "us"
 #define VALUE_SELF_TIME "self us" /* with a space, so that no fetch argument can have it */
 
+/* Those of its parts: what the probes took; and running, waiting for a CPU and asleep. */
+#define VALUE_PROBE_TIME "probes_us"
+#define VALUE_CPU_TIME "cpu_us"
+#define VALUE_RUNQ_TIME "runq_us"
+#define VALUE_SLEEP_TIME "sleep_us"
+
 /*
  * The usual size is the least that a run copies of a stack by itself. It stays within what glibc
  * keeps above a thread's stack: each word past the end of a mapping costs the process a page fault.
  */
 enum { STACK_USUAL_SIZE = 3776, STACK_MAX_SIZE = 32768 };
 
-enum output_format { FORMAT_TEXT, FORMAT_JSON };
+enum output_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_FOLDED, FORMAT_SVG, FORMAT_TRACE };
 
 struct query {
 	enum query_mode mode;
@@ -68,6 +74,7 @@ struct query {
 	bool is_dry, force;
 	bool demangles; /* the names that no pattern has selected: in stacks, and in -L */
 	enum output_format format;
+	uint64_t max_probes; /* the events that may be added, or the sites of -G */
 
 	/* Added probes. */
 	const char *group; /* or NULL */
@@ -81,7 +88,10 @@ struct query {
 	bool has_spans, has_within; /* some spec is on SIDE_UNTIL, or on SIDE_WITHIN */
 	bool shows_only_open;
 	bool finds_leaks; /* by the specs of leaks.h, which make spans */
-	bool has_one_row, shows_wall_time;
+	bool has_one_row; /* for a call of -t, and not one for each end */
+	bool shows_wall_time, shows_waits;
+	bool is_tree;
+	unsigned callee_depth;
 
 	/* Summaries. */
 	const char *const *keys;
@@ -99,6 +109,11 @@ struct query {
 static inline bool query_is_run(const struct query *query)
 {
 	return query->mode == MODE_TRACE || query->mode == MODE_COUNT;
+}
+
+static inline bool query_is_flame_graph(const struct query *query)
+{
+	return query->format == FORMAT_FOLDED || query->format == FORMAT_SVG;
 }
 
 /* Whether a fetched value may be shown or compared, so that doubts about it are worth a warning. */

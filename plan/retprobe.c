@@ -120,12 +120,12 @@ static enum tail_call_reach reach_of(const struct query *query)
 	return reach;
 }
 
-static void find_function_cfgs(struct decision *decision)
+static void find_function_cfgs(struct decision *decision, enum tail_call_reach reach)
 {
 	struct plan *plan = decision->plan;
 	struct point *end = plan->points.items + plan->points.count;
 
-	plan->exits.follows = reach_of(plan->query);
+	plan->exits.follows = reach;
 	for (struct point *point = plan->points.items; point < end; point++) {
 		/* Exits alone put nothing on the first instruction. */
 		if (point->spec->forces_exits && !point->spec->entry &&
@@ -179,7 +179,7 @@ static void find_call_sites(struct plan *plan)
 	if (!count)
 		return;
 	plan->call_sites = callsites_find(plan->exits.modules, callees, count,
-					  plan->exits.follows == FOLLOWS_LIBRARIES, &site_count);
+					  reach_of(plan->query) == FOLLOWS_LIBRARIES, &site_count);
 	for (size_t i = site_count; i--;) {
 		struct point *point = points[plan->call_sites[i].callee];
 
@@ -300,6 +300,39 @@ static void decide_for_spec(struct decision *decision, const struct probe_spec *
 	report_unproven(decision);
 }
 
+static bool has_point_without_time(const struct points *points)
+{
+	for (const struct point *point = points->items; point < points->items + points->count;
+	     point++)
+		if (needs_call_sites(point) && !point->call_sites &&
+		    !strcmp(point->fn_cfg->unprobed_exit, UNKNOWN_IMPORT))
+			return true;
+	return false;
+}
+
+/*
+ * -G keeps out of libraries, so a point that jumps to one is timed in its callers. Tells whether
+ * that serves; it does not for a point that is called only through pointers.
+ */
+static bool keep_to_own_files(struct decision *decision)
+{
+	struct plan *plan = decision->plan;
+
+	find_function_cfgs(decision, FOLLOWS_OWN_FILE);
+	find_call_sites(plan);
+	if (!has_point_without_time(&plan->points))
+		return true;
+	exits_free(&plan->exits);
+	plan->exits = (struct exits){ 0 };
+	free(plan->call_sites);
+	plan->call_sites = NULL;
+	for (size_t i = 0; i < plan->points.count; i++) {
+		plan->points.items[i].call_sites = NULL;
+		plan->points.items[i].call_site_count = 0;
+	}
+	return false;
+}
+
 void retprobe_decide(struct plan *plan)
 {
 	const struct query *query = plan->query;
@@ -307,14 +340,18 @@ void retprobe_decide(struct plan *plan)
 				     .is_run = query_is_run(query),
 				     .force = query->force };
 
-	find_function_cfgs(&decision);
+	bool has_call_sites = query->callee_depth && !query->force && keep_to_own_files(&decision);
+
+	if (!has_call_sites)
+		find_function_cfgs(&decision, reach_of(query));
 	for (size_t i = 0; i < query->spec_count; i++)
 		if (query->specs[i].exit)
 			decide_for_spec(&decision, &query->specs[i]);
 	uretprobe_close(&decision.judge);
 	if (!decision.is_run)
 		return;
-	find_call_sites(plan);
+	if (!has_call_sites)
+		find_call_sites(plan);
 	retprobe_warn_of_untimed(&plan->points, has_no_call_site, NULL);
 }
 

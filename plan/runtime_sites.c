@@ -20,25 +20,41 @@ static void open_adder(struct runtime_adder *adder, struct plan *plan, enum site
 								      (struct fetch_list){ 0 }) };
 }
 
-static void add_in(struct runtime_adder *adder, const struct target *target, uint64_t address)
+static void add_in(struct runtime_adder *adder, const struct target *target, uint64_t address,
+		   bool is_entry)
 {
 	uint64_t offset;
 
-	if (elf_code_offset(&target->elf, address, &offset) && !hazard_at(target, offset))
-		site_builder_add_in(&adder->builder, adder->point, adder->role, target, offset)
-			->fetches = adder->fetches;
+	if (!elf_code_offset(&target->elf, address, &offset) || hazard_at(target, offset))
+		return;
+
+	struct site *site =
+		site_builder_add_in(&adder->builder, adder->point, adder->role, target, offset);
+
+	site->fetches = adder->fetches;
+	site->is_arrival = is_entry;
 }
 
 static void add_in_module(struct module *module, uint64_t address, void *adder)
 {
-	add_in(adder, module->target, address);
+	struct code_range range;
+
+	codemap_range(module_map(module), address, &range);
+	add_in(adder, module->target, address, range.start == address);
+}
+
+static void add_go_entry(uint64_t address, void *context)
+{
+	struct runtime_adder *adder = context;
+
+	add_in(adder, adder->point->target, address, true);
 }
 
 static void add_in_go(uint64_t address, void *context)
 {
 	struct runtime_adder *adder = context;
 
-	add_in(adder, adder->point->target, address);
+	add_in(adder, adder->point->target, address, false);
 }
 
 /* Returns NULL unless the file is the first with its target, since specs may share one. */
@@ -63,7 +79,8 @@ static void add_landings(struct runtime_adder *adder, struct plan *plan)
 	for (size_t i = 0; i < plan->file_count; i++)
 		modules_load(*modules, modules_add(modules, plan->files[i].target));
 
-	const struct module *blind = landings_each(*modules, add_in_module, adder);
+	const struct module *blind =
+		landings_each(*modules, plan->query->callee_depth, add_in_module, adder);
 
 	if (blind)
 		report_warning("%s: its unwinder has no symbols, so a call that an exception or "
@@ -85,7 +102,7 @@ void runtime_sites_add_unwinds(struct plan *plan)
 	for (size_t i = 0; i < plan->file_count; i++) {
 		if (!(adder.point = go_point_in(plan, &plan->files[i])))
 			continue;
-		gocode_each_recovery(adder.point->target, add_in_go, &adder);
+		gocode_each_recovery(adder.point->target, add_go_entry, &adder);
 
 		size_t first = plan->site_count;
 
@@ -93,6 +110,35 @@ void runtime_sites_add_unwinds(struct plan *plan)
 		while (first < plan->site_count)
 			plan->sites[first++].ends_goroutine = true;
 	}
+}
+
+const char *runtime_sites_add_schedules(struct plan *plan)
+{
+	struct runtime_adder adder;
+
+	open_adder(&adder, plan, ROLE_SCHEDULE);
+	for (size_t i = 0; i < plan->file_count; i++) {
+		size_t before = plan->site_count;
+
+		if (!(adder.point = go_point_in(plan, &plan->files[i])))
+			continue;
+
+		const struct target *target = adder.point->target;
+		const char *registers = abi_of(&target->elf)->go_registers;
+
+		if (!adder.fetches->count)
+			fetch_list_add_own(adder.fetches,
+					   plan_keep(plan, xasprintf("goroutine=%%%.*s",
+								     (int)strcspn(registers, " "),
+								     registers)));
+		gocode_each_schedule(target, add_go_entry, &adder);
+		if (plan->site_count == before)
+			return failure(
+				"-W: %s has no runtime.execute, which shows that a goroutine "
+				"was parked",
+				target->name);
+	}
+	return NULL;
 }
 
 const char *runtime_sites_add_syscalls(struct plan *plan)

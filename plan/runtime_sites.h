@@ -13,4 +13,7 @@ void runtime_sites_add_unwinds(struct plan *plan);
  */
 const char *runtime_sites_add_syscalls(struct plan *plan);
 
+/* ROLE_SCHEDULE, with the goroutine as its one fetch. Returns NULL or a whole message. */
+const char *runtime_sites_add_schedules(struct plan *plan);
+
 #endif

@@ -1,5 +1,6 @@
 #include "plan/sites.h"
 
+#include "plan/callee_sites.h"
 #include "plan/tailcall.h"
 #include "support/report.h"
 
@@ -138,6 +139,8 @@ const char *sites_make(struct plan *plan)
 		add_point(&builder, &plan->points.items[i]);
 	if (!err && query_is_run(plan->query))
 		err = tailcall_add_sites(&builder);
+	if (!err && plan->query->callee_depth)
+		err = callee_sites_add(&builder);
 	if (!err && builder.with_stack_result && query_uses_values(plan->query))
 		report_warning(
 			"%s: where Go returns on the stack, retval is the last word of the results",

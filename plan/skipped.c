@@ -1,5 +1,7 @@
 #include "plan/skipped.h"
 
+#include <stdlib.h>
+
 #include "support/hashtable.h"
 #include "support/report.h"
 
@@ -29,23 +31,17 @@ bool is_skipped(const struct point *point, bool force)
 	return force ? point->state >= STATE_NO_CONVENTION : point->state != STATE_OK;
 }
 
-static void report_reason(const struct point *point, size_t others, bool is_forced)
+static void report_reason(const struct point *point, const char *names, bool is_forced)
 {
-	char more[48] = "";
-
-	if (others)
-		snprintf(more, sizeof(more), " and %zu more", others);
-
-	AUTOFREE char *title = function_title(point->label);
 	const char *word = state_word(point->state);
 
 	if (is_skipped(point, is_forced))
-		report_warning("%s%s: skipped (%s): %s%s", title, more, word, point->hazard,
+		report_warning("%s: skipped (%s): %s%s", names, word, point->hazard,
 			       is_skipped(point, true) ? "" : "; -f forces it");
 	else if (point->state == STATE_MISCOUNT) /* the count of unsafe probes leaves it out */
-		report_warning("%s%s: forced (%s): %s", title, more, word, point->hazard);
+		report_warning("%s: forced (%s): %s", names, word, point->hazard);
 	else
-		report_detail("%s%s: forced (%s): %s", title, more, word, point->hazard);
+		report_detail("%s: forced (%s): %s", names, word, point->hazard);
 }
 
 /* glibc keeps a plain memcpy for old programs beside the IFUNC that all others call. */
@@ -74,29 +70,39 @@ void skipped_warn_of_old_versions(const struct function_set *set)
 	name_table_free(&resolvers);
 }
 
-void skipped_report(const struct points *points, bool is_forced)
+/* The points that are skipped for one reason. */
+struct group {
+	const struct point *first;
+	struct name_list names;
+};
+
+void skipped_report(const struct points *points, bool is_forced, bool is_run)
 {
 	const struct point *end = points->items + points->count;
-	struct name_table reasons = { 0 };
-	size_t total = 0;
+	struct name_table indexes = { 0 }; /* of the groups, plus 1 */
+	struct group *groups = NULL;
+	size_t total = 0, count = 0;
 
-	for (const struct point *point = points->items; point < end; point++) {
-		if (point->state == STATE_OK)
-			continue;
-		name_table_add(&reasons, point->hazard)->value++;
-		total++;
-	}
+	for (const struct point *point = points->items; point < end; point++)
+		total += point->state != STATE_OK;
 	for (const struct point *point = points->items; total && point < end; point++) {
 		if (point->state == STATE_OK)
 			continue;
 
-		uint32_t *unreported = &name_table_find(&reasons, point->hazard)->value;
+		struct name_slot *slot = name_table_add(&indexes, point->hazard);
 
-		uint32_t count = total <= MAX_NAMED_ONE_BY_ONE ? 1 : *unreported;
-
-		*unreported -= count;
-		if (count)
-			report_reason(point, count - 1, is_forced);
+		if (!slot->value || (!is_run && total <= MAX_NAMED_ONE_BY_ONE)) {
+			((struct group *)array_add(&groups, &count, sizeof(*groups)))->first =
+				point;
+			slot->value = (uint32_t)count;
+		}
+		function_add_title(&groups[slot->value - 1].names, point->label);
 	}
-	name_table_free(&reasons);
+	for (size_t i = 0; i < count; i++) {
+		AUTOFREE char *names = name_list_take(&groups[i].names);
+
+		report_reason(groups[i].first, names, is_forced);
+	}
+	free(groups);
+	name_table_free(&indexes);
 }

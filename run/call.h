@@ -3,6 +3,7 @@
 #define RUN_CALL_H
 
 #include "plan/plan.h"
+#include "run/clocks.h"
 #include "run/hit.h"
 
 enum { COMM_SIZE = 16 };
@@ -20,7 +21,13 @@ enum ending {
 	ENDING_UNSEEN,    /* it has left, or may have, by a way that shows no return */
 	ENDING_ABANDONED, /* it seems never to have returned, or the kernel's filter refused that */
 	ENDING_OPEN,      /* it has not ended, but the run has */
+	ENDING_LEFT,      /* with NEEDS_TREES: by an exception, a longjmp() or its thread's end */
 };
+
+static inline bool ending_has_time(enum ending ending)
+{
+	return ending == ENDING_RETURN || ending == ENDING_OPEN || ending == ENDING_LEFT;
+}
 
 /* A call's place among the open calls of its thread or goroutine; see nesting.h. */
 struct nest {
@@ -30,10 +37,24 @@ struct nest {
 	uint64_t points;        /* a bit, modulo 64, for its point and each enclosing call's */
 	uint64_t time_before;   /* the self time of all the stack's calls, when this one began */
 	bool shares_stack;      /* with other goroutines, so what seems to lie inside it may not */
-	bool may_recur;         /* a call of the same point may be open around it */
+	bool is_goroutine;
+	bool may_recur; /* a call of the same point may be open around it */
 	bool is_on_stack;
 	bool holds_within;
 	unsigned holders; /* the calls whose `within` it is, and that may outlast it */
+};
+
+/* A call's place in its tree; see trees.h. */
+struct branch {
+	struct call *parent;
+	struct call *first_child, *next_sibling, **link; /* those that are open, the newest first */
+	uint64_t displaced_number, displaced_pointer;    /* of the call that a root has suspended */
+	bool is_open, is_current;
+
+	/* For -G. */
+	unsigned levels;           /* of callees below it */
+	const struct caller *code; /* that it runs; NULL unless its calls are to be shown */
+	struct callee_name *leaf;  /* if they would be, but it is not followed */
 };
 
 /* A stack whose outer frames are not known starts with this, in their place. */
@@ -55,7 +76,9 @@ struct call_span {
 
 struct call {
 	const struct point *point;
-	const struct site *site; /* of its entry; NULL if only its return was seen */
+	const struct site *site;              /* of its entry; NULL if only its return was seen */
+	const struct strview *label;          /* one pointer for each name */
+	const struct outgoing_call *outgoing; /* for a callee of -G, whose point has no name */
 
 	/*
 	 * With NEEDS_PARENT: the innermost open call around it, in its thread or goroutine. It
@@ -66,11 +89,13 @@ struct call {
 	const struct call *within;    /* with NEEDS_PARENT: the innermost of --within's, or NULL */
 	const struct call_span *span; /* NULL for a call of a function */
 	uint64_t number;              /* unlike that of any other */
+	uint64_t parent_number; /* with NEEDS_TREES, and final only at its end; 0 for a root */
 
 	struct task task; /* that entered it; or that returned, if the entry was not seen */
 	uint64_t count;   /* of the calls that it stands for: 1, or a total from the kernel */
 	uint64_t start;   /* nanoseconds, by the instance's clock */
 	bool is_instant;  /* no end will follow: it is a marker, say, or returns are not probed */
+	bool is_cut_mark; /* an instant that stands for `count` calls which a tree leaves out */
 
 	/* After its beginning, these three last only with NEEDS_KEPT_ENTRY. */
 	const struct sample *entry;
@@ -78,15 +103,20 @@ struct call {
 
 	/* These are known at its end. */
 	bool has_ended, is_timed;
+	bool was_suspended; /* with NEEDS_TREES: it may overlap the other calls of its thread */
+	enum ending ending;
 	uint64_t end;
-	uint64_t child_time;         /* of the timed calls inside it */
-	const struct sample *exit;   /* NULL unless it has returned */
-	const struct span *buffer;   /* what the eprobe copied at its return, or NULL */
-	int error;                   /* with NEEDS_ERRORS: see syserr.h */
+	uint64_t child_time;       /* of the timed calls inside it */
+	const struct sample *exit; /* NULL unless it has returned */
+	const struct span *buffer; /* what the eprobe copied at its return, or NULL */
+	int error;                 /* with NEEDS_ERRORS: see syserr.h */
+	struct time_split split;   /* with NEEDS_CLOCKS */
+	struct clock_reading start_clocks, end_clocks;
 	const struct task *returner; /* with NEEDS_RETURNER: the thread that returned */
 
 	/* Private to run/. */
 	struct nest nest;
+	struct branch branch;
 	bool is_paired; /* pairing.h keeps it until its end */
 	struct sample kept_entry;
 	struct call *next_free;
@@ -109,6 +139,12 @@ struct call *call_pool_copy(struct call_pool *pool, const struct call *original)
 void call_pool_release(struct call_pool *pool, struct call *call);
 
 void call_pool_free(struct call_pool *pool);
+
+/*
+ * A copy of a call that has ended, with all that its values are read from, in one block for free().
+ * Adds that block's size to `*size`.
+ */
+struct call *call_clone(const struct call *call, size_t *size);
 
 /* Replaces the entry's record and frames, which the call has borrowed, by copies or by nothing. */
 void call_keep_entry(struct call *call);
@@ -156,6 +192,13 @@ static inline uint64_t call_self_time(const struct call *call)
 
 	/* Coroutines that take turns in one thread need not nest. */
 	return call->child_time < duration ? duration - call->child_time : 0;
+}
+
+static inline uint64_t call_probe_time(const struct call *call)
+{
+	uint64_t duration = call->end - call->start;
+
+	return call->split.probes < duration ? call->split.probes : duration;
 }
 
 #endif

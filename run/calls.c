@@ -1,5 +1,6 @@
 #include "run/calls.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "run/nesting.h"
@@ -67,6 +68,7 @@ static struct nest nest_of(const struct calls *calls, const struct hit *hit,
 	if (nest.stack_id != hit->thread) {
 		/* Go moves a stack, but keeps each frame as far from its top. */
 		nest.stack_pointer -= sample_number(hit->sample, FIELD_STACK_TOP) + 1;
+		nest.is_goroutine = true;
 	} else if (point->convention != CONVENTION_C) {
 		nest.stack_pointer = UINT64_MAX;
 		nest.shares_stack = true;
@@ -74,43 +76,122 @@ static struct nest nest_of(const struct calls *calls, const struct hit *hit,
 	return nest;
 }
 
-/* The call's `end` has been set. */
-static void give_end(struct calls *calls, struct call *call, enum ending ending)
+static struct runner runner_of(const struct calls *calls, const struct hit *hit,
+			       const struct point *point)
 {
-	bool has_self_time = call->is_timed && ending == ENDING_RETURN && call->nest.process;
+	return (struct runner){ hit->process, hit->thread, stack_id_of(calls, hit, point) };
+}
+
+/* `hit` is the call's own thread's, or NULL. A hit's cost comes after its record. */
+static struct clock_reading read_clocks(const struct calls *calls, const struct call *call,
+					const struct hit *hit, uint64_t time)
+{
+	struct runner runner = { call->nest.process, hit ? hit->thread : call->task.thread,
+				 call->nest.stack_id };
+
+	if (hit && !call->nest.is_goroutine)
+		runner.stack_id = hit->thread;
+
+	struct clock_reading reading = clocks_read(runner, time, hit);
+
+	if (hit && reading.owner && calls->site_costs)
+		reading.probes -= calls->site_costs[hit->site - calls->run->plan->sites];
+	/* The thread may have run any other goroutine or coroutine meanwhile. */
+	if (call->nest.shares_stack || call->was_suspended)
+		reading.turn = 0;
+	return reading;
+}
+
+static void give_end(struct calls *calls, struct call *call, enum ending ending,
+		     const struct hit *hit)
+{
+	bool has_self_time = call->is_timed && ending == ENDING_RETURN && call->nest.process &&
+			     !calls->run->makes_trees;
 
 	call->has_ended = true;
+	call->ending = ending;
+	call->end = hit->time > call->start ? hit->time : call->start;
 	if (has_self_time)
 		call->child_time = nesting_child_time(call);
+	if (needs(calls, NEEDS_CLOCKS) && ending_has_time(ending)) {
+		call->end_clocks = read_clocks(calls, call, hit->site ? hit : NULL, call->end);
+		call->split = clocks_between(&call->start_clocks, &call->end_clocks);
+	}
 	if (calls->sink->end(calls->sink, call, ending) && has_self_time)
 		nesting_add_self_time(call);
 }
 
-static void give_return(struct calls *calls, struct call *call, const struct hit *hit)
+/* The records of a callee's sites lack the thread's name. */
+static void read_callees_task(struct task *task, const struct task *callers, struct calls *calls,
+			      const struct hit *hit)
+{
+	*task = *callers;
+	task->thread = hit->thread;
+	if (hit->thread != callers->thread)
+		task->tid = task_ids_shown(&calls->processes.ids, hit->thread);
+}
+
+/* Without `is_own_hit`, the hit has none of the call's values. */
+static void give_return(struct calls *calls, struct call *call, const struct hit *hit,
+			bool is_own_hit)
 {
 	struct task returner;
 
 	if (needs(calls, NEEDS_RETURNER)) {
-		read_task(&returner, calls, hit);
+		if (hit->site->caller)
+			read_callees_task(&returner, &call->task, calls, hit);
+		else
+			read_task(&returner, calls, hit);
 		call->returner = &returner;
 	}
-	call->end = hit->time;
-	call->exit = hit->sample;
 	if (needs(calls, NEEDS_ERRORS) && call->site)
-		call->error = syserr_since(hit->process, stack_id_of(calls, hit, call->point),
+		call->error = syserr_since(hit->process, stack_id_of(calls, hit, hit->site->point),
 					   call->start);
-	if (hit->partial && hit->partial->piece_count)
-		call->buffer = &hit->partial->stack.bytes;
-	give_end(calls, call, ENDING_RETURN);
+	if (is_own_hit && !call->outgoing) {
+		call->exit = hit->sample;
+		call->buffer = hit->partial && hit->partial->piece_count
+				       ? &hit->partial->stack.bytes
+				       : NULL;
+	}
+	give_end(calls, call, ENDING_RETURN, hit);
 	call->returner = NULL;
+}
+
+static void end_call(struct call *call, enum ending ending, const struct hit *hit, bool is_own_hit,
+		     void *context)
+{
+	struct calls *calls = context;
+
+	call->is_timed = ending_has_time(ending) && spec_is_timed(call->point->spec);
+	if (ending == ENDING_RETURN)
+		give_return(calls, call, hit, is_own_hit);
+	else
+		give_end(calls, call, ending, hit);
+	if (call->outgoing) {
+		callee_calls_take_end(call);
+		call_pool_release(&calls->pool, call);
+	}
+}
+
+/* Ends a call of a point, after any that are open inside it in its tree. */
+static void end_point_call(struct calls *calls, struct call *call, enum ending ending,
+			   const struct hit *hit)
+{
+	if (call->branch.is_open)
+		trees_end(&calls->trees, call, ending,
+			  call->nest.is_goroutine ? call->nest.stack_id : hit->thread, hit);
+	else
+		end_call(call, ending, hit, true, calls);
 }
 
 /* The call began before the run, amid lost records, or in the parent of a fork. */
 static void give_lone_return(struct calls *calls, const struct point *point, const struct hit *hit)
 {
-	struct call call = {
-		.point = point, .count = 1, .start = hit->time, .error = SYSERR_UNKNOWN
-	};
+	struct call call = { .point = point,
+			     .label = &calls->run->labels[point->number],
+			     .count = 1,
+			     .start = hit->time,
+			     .error = SYSERR_UNKNOWN };
 
 	if (needs(calls, NEEDS_PARENT)) {
 		call.nest = nest_of(calls, hit, point);
@@ -119,7 +200,7 @@ static void give_lone_return(struct calls *calls, const struct point *point, con
 			nesting_locate(&calls->pool, &call);
 	}
 	read_task(&call.task, calls, hit);
-	give_return(calls, &call, hit);
+	give_return(calls, &call, hit, true);
 }
 
 static void take_end(const struct entry *entry, enum ending ending, const struct hit *hit,
@@ -134,13 +215,10 @@ static void take_end(const struct entry *entry, enum ending ending, const struct
 		give_lone_return(calls, entry->point, hit);
 	if (!call)
 		return;
-	if (!call->has_ended && ending == ENDING_RETURN) {
-		call->is_timed = spec_is_timed(call->point->spec);
-		give_return(calls, call, hit);
-	} else if (!call->has_ended) {
-		call->end = hit->time;
-		give_end(calls, call, ending);
-	}
+	if (!call->has_ended)
+		end_point_call(calls, call, ending, hit);
+	else if (call->ending == ENDING_LEFT && ending == ENDING_RETURN)
+		calls->trees.has_switched = true;
 	nesting_leave(&calls->pool, call, ending == ENDING_RETURN);
 	call->is_paired = false;
 	call_pool_release(&calls->pool, call);
@@ -185,6 +263,11 @@ static void await_end(struct calls *calls, const struct hit *hit, const struct p
 		pairing_end_if_unprobed(&calls->pairing, hit);
 }
 
+static bool is_for_tree(const struct calls *calls, const struct call *call)
+{
+	return calls->run->makes_trees && call_side(call) == SIDE_MAIN && !call->nest.shares_stack;
+}
+
 /* Returns whether the sink has taken it. */
 static bool give_beginning(struct calls *calls, struct call *call, const struct hit *hit)
 {
@@ -194,7 +277,12 @@ static bool give_beginning(struct calls *calls, struct call *call, const struct 
 	}
 	if (hit->sample->layout->kind == EVENT_REJECTED)
 		return false;
+	call->label = &calls->run->labels[call->point->number];
 	read_task(&call->task, calls, hit);
+	if (is_for_tree(calls, call))
+		trees_locate(&calls->trees, call, hit);
+	if (needs(calls, NEEDS_CLOCKS))
+		call->start_clocks = read_clocks(calls, call, hit, hit->time);
 	if (run_copies_stack_for(calls->run, call->point) && hit->partial &&
 	    hit->partial->piece_count)
 		frames_walk(&calls->frames, hit, &call->caller, &call->stack);
@@ -208,8 +296,11 @@ static void enter(struct calls *calls, const struct hit *hit, const struct point
 	bool is_followed =
 		calls->run->follows_calls && !site->insn_site && is_past_loss(calls, hit);
 
-	call->is_paired = give_beginning(calls, call, hit) && is_followed && !call->is_instant &&
-			  (site->fn_cfg || point->has_uretprobe);
+	bool awaits_end = give_beginning(calls, call, hit) && !call->is_instant;
+
+	call->is_paired = awaits_end && is_followed && (site->fn_cfg || point->has_uretprobe);
+	if (awaits_end && !call->is_paired && calls->run->makes_trees)
+		end_call(call, ENDING_UNSEEN, hit, false, calls);
 	if (!call->is_paired) {
 		call_pool_release(&calls->pool, call);
 		call = NULL;
@@ -220,6 +311,10 @@ static void enter(struct calls *calls, const struct hit *hit, const struct point
 	}
 	if (call && needs(calls, NEEDS_PARENT))
 		nesting_push(call);
+	if (call && is_for_tree(calls, call)) {
+		callee_calls_begin_root(&calls->callees, call);
+		trees_add(call);
+	}
 	if (is_followed)
 		await_end(calls, hit, point, call);
 }
@@ -282,11 +377,34 @@ static void take_unwind(struct calls *calls, const struct hit *hit)
 
 	if (hit->site->ends_goroutine)
 		nest.stack_pointer = UINT64_MAX;
+	if (calls->run->makes_trees)
+		trees_unwind(&calls->trees, &nest, hit);
 	nesting_unwind(&calls->pool, &nest);
+}
+
+static void take_callee_entry(struct calls *calls, const struct hit *hit)
+{
+	struct call *call = callee_calls_begin(&calls->callees, &calls->pool,
+					       nest_of(calls, hit, hit->site->point), hit);
+
+	if (!call)
+		return;
+	call_forget_entry(call);
+	read_callees_task(&call->task, &call->branch.parent->task, calls, hit);
+	call->start_clocks = read_clocks(calls, call, hit, hit->time);
+	if (calls->sink->begin(calls->sink, call))
+		trees_add(call);
+	else
+		call_pool_release(&calls->pool, call);
 }
 
 void calls_take_hit(struct calls *calls, const struct hit *hit)
 {
+	if (needs(calls, NEEDS_CLOCKS) && hit->site->role != ROLE_LOAD_ADDRESS)
+		clocks_take_hit(runner_of(calls, hit, hit->site->point), hit->time,
+				calls->site_costs
+					? calls->site_costs[hit->site - calls->run->plan->sites]
+					: 0);
 	switch (hit->site->role) {
 	case ROLE_ENTRY:
 		take_entry(calls, hit);
@@ -309,6 +427,15 @@ void calls_take_hit(struct calls *calls, const struct hit *hit)
 		syserr_take(hit->process, stack_id_of(calls, hit, hit->site->point), hit->time, 0,
 			    (int64_t)site_field(calls, hit, 0));
 		break;
+	case ROLE_SCHEDULE:
+		clocks_schedule(hit->process, site_field(calls, hit, 0));
+		break;
+	case ROLE_CALLEE_ENTRY:
+		take_callee_entry(calls, hit);
+		break;
+	case ROLE_CALLEE_RETURN:
+		callee_calls_return(&calls->callees, nest_of(calls, hit, hit->site->point), hit);
+		break;
 	default:
 		frames_take_load_address(&calls->frames, hit);
 	}
@@ -320,15 +447,19 @@ void calls_take_count(void *context, uint64_t site, uint64_t count)
 	const struct plan *plan = calls->run->plan;
 
 	if (site < plan->site_count)
-		calls->sink->begin(calls->sink, &(struct call){ .point = plan->sites[site].point,
-								.site = &plan->sites[site],
-								.count = count,
-								.is_instant = true });
+		calls->sink->begin(
+			calls->sink,
+			&(struct call){
+				.point = plan->sites[site].point,
+				.site = &plan->sites[site],
+				.label = &calls->run->labels[plan->sites[site].point->number],
+				.count = count,
+				.is_instant = true });
 }
 
 static void tell(struct calls *calls, enum news_kind kind, const struct hit *hit)
 {
-	sink_chain_tell(calls->sink, &(struct news){ kind, hit->time, hit->process });
+	sink_chain_tell(calls->sink, &(struct news){ kind, hit->time, .process = hit->process });
 }
 
 static void end_thread(struct calls *calls, uint32_t thread, uint64_t time, enum news_kind why)
@@ -337,7 +468,12 @@ static void end_thread(struct calls *calls, uint32_t thread, uint64_t time, enum
 
 	if (!hit.process)
 		return;
+	if (calls->run->makes_trees) {
+		calls_end_open(calls, &hit, ENDING_LEFT);
+		trees_end_thread(hit.process, thread);
+	}
 	nesting_end_thread(&calls->pool, hit.process, thread);
+	clocks_end_thread(hit.process, thread);
 	syserr_end_thread(hit.process, thread);
 	if (!processes_leave(&calls->processes, thread, hit.process))
 		return;
@@ -391,6 +527,8 @@ static void fork_calls(struct calls *calls, const struct hit *hit, uint32_t thre
 			     .process = processes_fork(&calls->processes, thread, hit->process) };
 	size_t count;
 
+	calls->forked_count +=
+		number_table_get(&hit->process->innermost_calls, hit->thread, 0) != NULL;
 	pairing_fork(&calls->pairing, hit, &child, copy_for_child);
 
 	struct call **copies = pairing_list_all(child.process, &count);
@@ -432,11 +570,16 @@ static bool is_surely_open(const struct calls *calls, const struct call *call)
 	       processes_find(&calls->processes, call->task.thread) == call->nest.process;
 }
 
-static void give_open(struct calls *calls, struct call *call, uint64_t time)
+/* Gives the sink a copy. Returns the call's age. */
+static uint64_t show_open(struct calls *calls, const struct call *call, uint64_t time,
+			  uint64_t open_child_time)
 {
-	call->end = time > call->start ? time : call->start;
-	call->is_timed = true;
-	give_end(calls, call, ENDING_OPEN);
+	struct call copy = *call;
+
+	copy.is_timed = true;
+	copy.child_time += open_child_time;
+	give_end(calls, &copy, ENDING_OPEN, &(struct hit){ .time = time });
+	return copy.end - copy.start;
 }
 
 void calls_show_open(struct calls *calls, uint64_t time)
@@ -445,15 +588,18 @@ void calls_show_open(struct calls *calls, uint64_t time)
 	struct call **open = pairing_list_open(&calls->pairing, NULL, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		struct call copy = *open[i];
+		uint64_t age = 0;
 
-		if (is_surely_open(calls, &copy))
-			give_open(calls, &copy, time);
+		if (!is_surely_open(calls, open[i]) || open[i]->branch.parent)
+			continue;
+		for (const struct call *call = trees_innermost(open[i]); call;
+		     call = call->branch.parent)
+			age = show_open(calls, call, time, age);
 	}
 	free(open);
 }
 
-void calls_end_open(struct calls *calls, const struct hit *hit)
+void calls_end_open(struct calls *calls, const struct hit *hit, enum ending ending)
 {
 	size_t count;
 	struct call **open = pairing_list_open(&calls->pairing, hit->process, &count);
@@ -461,9 +607,13 @@ void calls_end_open(struct calls *calls, const struct hit *hit)
 
 	for (size_t i = 0; i < count && !sink_chain_is_full(calls->sink); i++) {
 		struct call *call = open[i];
+		/* A goroutine outlives its thread. */
+		bool is_of_thread =
+			call->task.thread == hit->thread &&
+			(ending == ENDING_OPEN || call->point->convention == CONVENTION_C);
 
-		if ((takes_all || call->task.thread == hit->thread) && is_surely_open(calls, call))
-			give_open(calls, call, hit->time);
+		if ((takes_all || is_of_thread) && is_surely_open(calls, call))
+			end_point_call(calls, call, ending, &(struct hit){ .time = hit->time });
 	}
 	free(open);
 }
@@ -478,6 +628,20 @@ void calls_end_all(struct calls *calls, uint64_t time, bool are_lost)
 				&calls->pairing,
 				&(struct hit){ .time = time, .process = threads->slots[i].item },
 				are_lost);
+}
+
+void calls_warn(struct calls *calls)
+{
+	frames_warn(&calls->frames);
+	if (!calls->run->query->is_tree)
+		return;
+	trees_warn(&calls->trees);
+	if (calls->forked_count)
+		report_warning("%" PRIu64
+			       " fork%s inside a tree: a child's calls are shown only from its "
+			       "own next call of a matched function",
+			       calls->forked_count, plural(calls->forked_count));
+	callee_calls_warn(&calls->callees);
 }
 
 static void index_call_sites(struct calls *calls, const struct point *point)
@@ -502,9 +666,11 @@ void calls_init(struct calls *calls, const struct run_plan *run, struct sink *si
 
 	*calls = (struct calls){ .run = run,
 				 .sink = sink,
+				 .trees = { .on_end = end_call, .context = calls },
 				 .has_unseen_return = xcalloc(points->count, sizeof(bool)) };
 	pairing_init(&calls->pairing, points->items->target->arch, take_end, calls);
 	frames_init(&calls->frames, run, &calls->processes);
+	callee_calls_init(&calls->callees, &calls->trees, &calls->frames);
 	for (size_t i = 0; i < points->count; i++)
 		index_call_sites(calls, &points->items[i]);
 }
@@ -524,7 +690,9 @@ void calls_free(struct calls *calls)
 	free(threads->slots);
 	pairing_free(&calls->pairing);
 	call_pool_free(&calls->pool);
+	callee_calls_free(&calls->callees);
 	frames_free(&calls->frames);
+	free(calls->site_costs);
 	free(calls->has_unseen_return);
 	free(calls->own_call_sites.slots);
 	free(calls->other_call_sites.slots);

@@ -2,7 +2,7 @@
 #ifndef RUN_CALLS_H
 #define RUN_CALLS_H
 
-#include "run/frames.h"
+#include "run/callee_calls.h"
 #include "run/pairing.h"
 #include "run/run_plan.h"
 #include "run/sink.h"
@@ -16,6 +16,10 @@ struct calls {
 	struct pairing pairing;
 	struct call_pool pool;
 	struct frames frames;
+	struct trees trees;
+	struct callee_calls callees;
+	uint32_t *site_costs;  /* in nanoseconds; the owner sets them, or leaves NULL for none */
+	uint64_t forked_count; /* of the processes that began inside a tree */
 	struct number_table own_call_sites;   /* by their point, and their distance from it */
 	struct number_table other_call_sites; /* in other files: by point, and offset in a page */
 };
@@ -43,15 +47,18 @@ struct traced_process *calls_exec(struct calls *calls, const struct hit *hit, ui
 void calls_depart(struct calls *calls, const struct hit *hit);
 
 /*
- * Ends the timed calls that are surely still open, as ENDING_OPEN: those that would end with the
- * hit's thread, or all if it has no process.
+ * Ends the timed calls that are surely still open: those that would end with the hit's thread, or
+ * all if it has no process.
  */
-void calls_end_open(struct calls *calls, const struct hit *hit);
+void calls_end_open(struct calls *calls, const struct hit *hit, enum ending ending);
 
 /* Shows those of all processes to the sink in the same way, but keeps them open. */
 void calls_show_open(struct calls *calls, uint64_t time);
 
 /* With `are_lost`, because records are missing; otherwise because the run is over. */
 void calls_end_all(struct calls *calls, uint64_t time, bool are_lost);
+
+/* At the run's end: tells what its stacks and trees lack. */
+void calls_warn(struct calls *calls);
 
 #endif

@@ -115,6 +115,8 @@ static void weigh_points(struct run_plan *run)
 	}
 	run->tracks_threads =
 		run->follows_calls || run->needs & NEEDS_PID || run->query->chosen.cgroup_count;
+	run->makes_trees = run->needs & NEEDS_TREES && !run->query->has_spans;
+	run->locates_files = run->stack_size || run->plan->callees.has_pointers;
 	run->own_field_count = has_goroutines && run->needs & (NEEDS_PARENT | NEEDS_ERRORS)
 				       ? OWN_FIELDS
 			       : run->needs & NEEDS_COMM ? FIELD_COMM + 1
@@ -129,6 +131,8 @@ static const char *who_needs_thread(const struct run_plan *run, const struct poi
 
 	if (query->has_within && point->spec->side != SIDE_UNTIL)
 		return "--within";
+	if (query->is_tree && !query->has_spans && point->spec->side == SIDE_MAIN)
+		return query->callee_depth ? "-G" : "--tree";
 	if (query->has_spans && !run->key.count && point->spec->side != SIDE_WITHIN)
 		return "a span without a key";
 	return NULL;
@@ -186,11 +190,13 @@ static const char *group_sites(struct run_plan *run, struct plan *plan)
 
 	_Static_assert((int)EVENTS_CHEAPEST_SIZE <= (int)HIST_TRIGGER_MAX_KEYS,
 		       "a key for each site");
-	if (run->stack_size)
+	if (run->locates_files)
 		load_address_add_sites(plan);
 	if (run->needs & NEEDS_UNWINDS)
 		runtime_sites_add_unwinds(plan);
 	if (run->needs & NEEDS_ERRORS && (err = runtime_sites_add_syscalls(plan)))
+		return err;
+	if (run->needs & NEEDS_WAITS && (err = runtime_sites_add_schedules(plan)))
 		return err;
 	for (struct site *site = plan->sites; site < plan->sites + plan->site_count; site++) {
 		/* Only records tell a call from a jump back to the first instruction. */
@@ -227,7 +233,7 @@ const char *compile_run(struct run_plan *run, struct plan *plan, unsigned needs,
 	weigh_points(run);
 	choose_prefix(run);
 	/* To follow calls, a run needs a record of each hit that the kernel's filter would drop. */
-	if (run->follows_calls && run->filter.is_ours)
+	if (run->follows_calls && (run->filter.is_ours || run->query->is_tree))
 		filter_keep_from_kernel(&run->filter);
 	if (err || (err = check_goroutines(run)) || (err = group_sites(run, plan)))
 		return err;

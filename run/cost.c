@@ -43,6 +43,37 @@ struct hit_cost cost_of_hit(const struct run_plan *run, const struct site *site,
 	return (struct hit_cost){ trap + words * time->word, trap + words * time->faulting_word };
 }
 
+/* Of the sites on one instruction, the first to be enabled is recorded last: just before the step.
+ */
+uint32_t *cost_of_each_site(const struct run_plan *run, const struct trap_time *time)
+{
+	const struct plan *plan = run->plan;
+	uint32_t *costs = xcalloc(plan->site_count, sizeof(*costs));
+	unsigned stack_size = run->tunes_stacks ? STACK_USUAL_SIZE : run->stack_size;
+	struct number_table trapping = { 0 };
+
+	for (size_t k = 0; k < run->probe_event_count; k++) {
+		const struct event *event = run->events[k].planned;
+
+		for (size_t i = 0;
+		     run_events_is_primary(run->events[k].name) && i < event->site_count; i++) {
+			const struct site *site = &event->sites[i];
+			uint64_t offset = site->location.offset, file = (uintptr_t)site->target;
+			bool shares_trap =
+				number_table_get(&trapping, offset, file) && !site->is_uretprobe;
+
+			costs[site - plan->sites] =
+				(uint32_t)(time->record +
+					   (shares_trap ? 0
+							: cost_of_hit(run, site, stack_size, time)
+								  .least));
+			number_table_set(&trapping, offset, file, costs);
+		}
+	}
+	free(trapping.slots);
+	return costs;
+}
+
 static unsigned most_words_copied(const struct run_plan *run)
 {
 	unsigned most = 0;
@@ -61,9 +92,11 @@ double cost_of_dearest_hit(const struct run_plan *run, const struct trap_time *t
 }
 
 struct trap_time cost_measure(const struct run_plan *run, const struct instance *instance,
-			      const char *group)
+			      const char *group, unsigned extras)
 {
-	return trap_time_measure(instance, group, most_words_copied(run) >= LEAST_NOTABLE_WORDS);
+	return trap_time_measure(
+		instance, group,
+		extras | (most_words_copied(run) >= LEAST_NOTABLE_WORDS ? TRAP_WORDS : 0));
 }
 
 struct traps {
@@ -99,29 +132,35 @@ static void warn_of_traps(const struct run_plan *run, const struct traps *traps,
 			  const struct trap_time *time, double traced_ns)
 {
 	const struct plan *plan = run->plan;
-	double *by_point = xcalloc(plan->points.count, sizeof(*by_point)), total = 0;
+	double *by_function = xcalloc(plan->points.count + plan->callees.count, sizeof(double));
+	double total = 0, most = 0;
 	size_t hottest = 0;
 
 	for (size_t i = 0; i < plan->site_count; i++) {
 		if (!traps->by_site[i])
 			continue;
 
-		size_t point = (size_t)(plan->sites[i].point - plan->points.items);
+		const struct caller *caller = plan->sites[i].caller;
+		size_t function = caller && !caller->is_matched ? plan->points.count + caller->index
+								: plan->sites[i].point->number;
 		double cost =
 			(double)traps->by_site[i] *
 			cost_of_hit(run, &plan->sites[i], mean_stack_size(run, traps), time).least;
 
 		total += cost;
-		by_point[point] += cost;
-		hottest = by_point[point] > by_point[hottest] ? point : hottest;
+		by_function[function] += cost;
+		if (by_function[function] > most) {
+			most = by_function[function];
+			hottest = i;
+		}
 	}
 	if (total > NOTABLE_SHARE * traced_ns)
 		report_warning("the probes' %" PRIu64
 			       " traps took about %.0f ms of CPU time, which is "
 			       "%.0f%% of the traced time; the hottest function was %s",
 			       traps->count, total / 1e6, 100 * total / traced_ns,
-			       plan->points.items[hottest].label->name);
-	free(by_point);
+			       site_function_name(&plan->sites[hottest]));
+	free(by_function);
 }
 
 void cost_warn(const struct run_plan *run, const struct instance *instance, struct trap_time time,
@@ -139,7 +178,7 @@ void cost_warn(const struct run_plan *run, const struct instance *instance, stru
 	if (traps.count >= LEAST_NOTABLE_TRAPS &&
 	    (double)traps.count * most > NOTABLE_SHARE * (double)traced_ns) {
 		if (time.stepped <= 0)
-			time = cost_measure(run, instance, instance->run.name);
+			time = cost_measure(run, instance, instance->run.name, 0);
 		warn_of_traps(run, &traps, &time, (double)traced_ns);
 	}
 	free(traps.by_site);

@@ -19,7 +19,10 @@ double cost_of_dearest_hit(const struct run_plan *run, const struct trap_time *t
 
 /* Measures a trap as this run needs it; see trap_time_measure(). */
 struct trap_time cost_measure(const struct run_plan *run, const struct instance *instance,
-			      const char *group);
+			      const char *group, unsigned extras);
+
+/* For each site, what a hit adds to its thread's time, in nanoseconds. The caller frees them. */
+uint32_t *cost_of_each_site(const struct run_plan *run, const struct trap_time *time);
 
 /*
  * Warns if the traps took more than 5% of the traced time. The records have been read, and the

@@ -14,6 +14,9 @@ enum event_kind {
 	EVENT_STACK_COPY,
 	EVENT_UNWIND,
 	EVENT_SYSCALL,
+	EVENT_SCHEDULE,
+	EVENT_CALLEE_ENTRY,
+	EVENT_CALLEE_RETURN,
 	EVENT_LOAD_ADDRESS,
 	/* Auxiliary events of those, on the same sites. */
 	EVENT_REJECTED,        /* the hits that the kernel's filter refuses */
@@ -27,6 +30,8 @@ enum event_kind {
 	EVENT_CLONE,
 	EVENT_FAILURE, /* of a system call */
 	EVENT_ATTACH,  /* to a cgroup */
+	EVENT_SWITCH,  /* of a CPU to another thread */
+	EVENT_WAKEUP,
 	EVENT_KINDS,
 };
 
@@ -34,6 +39,8 @@ enum event_kind {
 enum { EXEC_OLD_THREAD, EXEC_PATH };
 enum { CLONE_CHILD, CLONE_FLAGS };
 enum { FAILURE_NUMBER, FAILURE_RESULT };
+enum { SWITCH_FROM, SWITCH_STATE, SWITCH_TO };
+enum { WAKEUP_THREAD };
 enum { ATTACH_THREAD, ATTACH_HIERARCHY, ATTACH_ID, ATTACH_PATH };
 
 /*

@@ -89,6 +89,10 @@ static void add_own(struct field_builder *builder, const struct site *site, unsi
 	fetch.type.name = (struct strview){ 0 };
 	for (unsigned i = FIELD_STACK; i < count && i <= FIELD_COMM; i++) {
 		fetch.base = i == FIELD_STACK ? FETCH_STACK : FETCH_COMM;
+		/* A callee has the thread's name from its caller, which saves room in the buffer.
+		 */
+		if (i == FIELD_COMM && site->caller && count == FIELD_COMM + 1)
+			break;
 		add(builder, &fetch, NULL);
 	}
 	if (count <= FIELD_GOROUTINE)
@@ -101,7 +105,7 @@ static void add_own(struct field_builder *builder, const struct site *site, unsi
 	 * A goroutine's struct starts with the bounds of its stack. In C, the register holds
 	 * anything.
 	 */
-	if ((site->role == ROLE_ENTRY || site->role == ROLE_UNWIND) &&
+	if ((site->role == ROLE_ENTRY || site->role == ROLE_UNWIND || site->caller) &&
 	    site->point->convention == CONVENTION_GO_REGISTERS)
 		fetch_dereference(&fetch, (int32_t)site->target->elf.word_size);
 	add(builder, &fetch, NULL);

@@ -318,8 +318,8 @@ const char *filter_make(struct filter *filter, const struct query *query, struct
 	for (at = text; (value = next_named(&at, values, false));)
 		filter->names_return |= value->is_late;
 	for (at = text; (value = next_named(&at, values, filter->names_return));) {
-		if (value_is_time(value) && !query_times_calls(query))
-			return "-w: us is the time from a call's entry to its return, so it needs -b";
+		if ((err = value_check_time(value, query, "-w:")))
+			return err;
 		if (values_is_unsigned(value, plan) && (err = check_sign(value, at)))
 			return err;
 		filter->needs |= value_use(value);

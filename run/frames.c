@@ -14,7 +14,7 @@ void frames_init(struct frames *frames, const struct run_plan *run, struct proce
 	frames->unwinder.images.demangles = run->query->demangles;
 	frames->unwinder.wants_caller_only = !values_using(&run->values, FORM_STACK);
 	/* These may have the names of -S. */
-	for (size_t i = 0; run->stack_size && i < run->plan->probed_count; i++)
+	for (size_t i = 0; run->locates_files && i < run->plan->probed_count; i++)
 		images_of_target(&frames->unwinder.images, run->plan->probed[i].target);
 }
 
@@ -64,6 +64,50 @@ void frames_take_load_address(struct frames *frames, const struct hit *hit)
 		free(path);
 	}
 	report_level = level;
+}
+
+const struct region *frames_own_region(struct frames *frames, const struct hit *hit)
+{
+	return layout_add_hit(&hit->process->layout,
+			      images_of_target(&frames->unwinder.images, hit->site->target),
+			      hit->site->location.offset, hit_address(hit));
+}
+
+const struct region *frames_region_at(struct frames *frames, const struct hit *hit,
+				      uint64_t address)
+{
+	struct unwinder *unwinder = &frames->unwinder;
+	struct layout *layout = &hit->process->layout;
+	enum report_level level = report_level;
+	pid_t pid;
+
+	frames_own_region(frames, hit);
+	/* The user did not ask for these files. */
+	report_level = REPORT_QUIET;
+
+	const struct region *region = layout_find(layout, &unwinder->images, address);
+
+	if (!region && layout->last_look != unwinder->round && (pid = pid_in_proc(frames, hit))) {
+		layout->last_look = unwinder->round;
+		if (layout_look(layout, pid, hit_address(hit)))
+			region = layout_find(layout, &unwinder->images, address);
+	}
+	report_level = level;
+	return region;
+}
+
+const struct frame_info *frames_describe(struct frames *frames, struct image *image,
+					 uint64_t address)
+{
+	enum report_level level = report_level;
+
+	report_level = REPORT_QUIET;
+
+	const struct frame_info *info =
+		images_frame_info(&frames->unwinder.images, image, address, false);
+
+	report_level = level;
+	return info;
 }
 
 static void put_names(struct outbuf *names, const struct unwinder *unwinder,

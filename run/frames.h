@@ -1,4 +1,4 @@
-/* The values caller and stack: learns where each process has its files, and names the frames. */
+/* Learns where each process has its files, and names the addresses in stacks and in pointers. */
 #ifndef RUN_FRAMES_H
 #define RUN_FRAMES_H
 
@@ -34,6 +34,15 @@ void frames_free(struct frames *frames);
 void frames_next_round(struct frames *frames);
 
 void frames_take_load_address(struct frames *frames, const struct hit *hit);
+
+/* Where the hit's process has the hit's file; and the code at an address, or NULL. */
+const struct region *frames_own_region(struct frames *frames, const struct hit *hit);
+const struct region *frames_region_at(struct frames *frames, const struct hit *hit,
+				      uint64_t address);
+
+/* Names an address of a file. */
+const struct frame_info *frames_describe(struct frames *frames, struct image *image,
+					 uint64_t address);
 
 /* For an entry with a copy of its stack. The texts last until the next walk. */
 void frames_walk(struct frames *frames, const struct hit *hit, struct strview *caller,

@@ -17,4 +17,10 @@ struct hit {
 	uint64_t stack_pointer;            /* 0 unless the run follows calls */
 };
 
+/* Of its instruction, in the process. Not for a uretprobe. */
+static inline uint64_t hit_address(const struct hit *hit)
+{
+	return record_number(&hit->sample->record, &hit->sample->layout->format.address, 0);
+}
+
 #endif

@@ -65,7 +65,7 @@ static void take_exit(struct hits *hits, struct hit *hit)
 	hit->process = processes_find(&hits->calls.processes, hit->thread);
 	/* Ctrl-C also kills a COMMAND that hangs, and the user wants to know where it hung. */
 	if (hits->is_interrupted && hit->process)
-		calls_end_open(&hits->calls, hit);
+		calls_end_open(&hits->calls, hit, ENDING_OPEN);
 	calls_end_thread(&hits->calls, hit->thread, hit->time);
 }
 
@@ -102,6 +102,27 @@ static void take_failure(struct hits *hits, const struct hit *hit)
 		    is_narrow ? (int32_t)result : (int64_t)result);
 }
 
+static void take_switch(struct hits *hits, const struct hit *hit)
+{
+	/* A higher bit only says that the thread was preempted. */
+	enum { SLEEPING_STATES = 0xff };
+	const struct processes *processes = &hits->calls.processes;
+	uint32_t from = (uint32_t)sample_number(hit->sample, SWITCH_FROM);
+	uint32_t to = (uint32_t)sample_number(hit->sample, SWITCH_TO);
+	bool sleeps = sample_number(hit->sample, SWITCH_STATE) & SLEEPING_STATES;
+
+	clocks_set_state(processes_find(processes, from), from,
+			 sleeps ? THREAD_ASLEEP : THREAD_RUNNABLE, hit->time);
+	clocks_set_state(processes_find(processes, to), to, THREAD_RUNNING, hit->time);
+}
+
+static void take_wakeup(struct hits *hits, const struct hit *hit)
+{
+	uint32_t thread = (uint32_t)sample_number(hit->sample, WAKEUP_THREAD);
+
+	clocks_wake(processes_find(&hits->calls.processes, thread), thread, hit->time);
+}
+
 static void take_kernels_event(struct hits *hits, struct hit *hit)
 {
 	switch (hit->sample->layout->kind) {
@@ -116,6 +137,12 @@ static void take_kernels_event(struct hits *hits, struct hit *hit)
 		break;
 	case EVENT_FAILURE:
 		take_failure(hits, hit);
+		break;
+	case EVENT_SWITCH:
+		take_switch(hits, hit);
+		break;
+	case EVENT_WAKEUP:
+		take_wakeup(hits, hit);
 		break;
 	default:
 		take_attach(hits, hit);
@@ -161,9 +188,12 @@ void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end
 		sink_chain_tell(hits->calls.sink, &(struct news){ NEWS_LOSS, .time = loss_end });
 		hits->needs_survey = hits->members.chosen;
 	}
-	if (!sample.layout || record_start(record).thread == hits->own_thread)
+	/* The scheduler's records are about others than the thread that makes them. */
+	bool is_of_scheduler = sample.layout && sample.layout->kind >= EVENT_SWITCH;
+
+	if (!sample.layout || (record_start(record).thread == hits->own_thread && !is_of_scheduler))
 		return;
-	if (reassembly_needs(&hits->reassembly, sample.layout))
+	if (!is_of_scheduler && reassembly_needs(&hits->reassembly, sample.layout))
 		reassembly_take(&hits->reassembly, &sample);
 	else
 		take_sample(&sample, NULL, hits);
@@ -181,14 +211,16 @@ void hits_catch_up(struct hits *hits, uint64_t time)
 void hits_show_open(struct hits *hits, uint64_t time)
 {
 	calls_show_open(&hits->calls, time);
-	sink_chain_tell(hits->calls.sink, &(struct news){ NEWS_INTERVAL, .time = time });
+	sink_chain_tell(hits->calls.sink, &(struct news){ NEWS_INTERVAL, .time = time,
+							  .processes = &hits->calls.processes });
 }
 
 void hits_end_open(struct hits *hits, uint64_t time)
 {
 	reassembly_settle(&hits->reassembly, UINT64_MAX, false);
-	calls_end_open(&hits->calls, &(struct hit){ .time = time });
-	sink_chain_tell(hits->calls.sink, &(struct news){ NEWS_END, .time = time });
+	calls_end_open(&hits->calls, &(struct hit){ .time = time }, ENDING_OPEN);
+	sink_chain_tell(hits->calls.sink, &(struct news){ NEWS_END, .time = time,
+							  .processes = &hits->calls.processes });
 }
 
 void hits_finish(struct hits *hits)
@@ -202,9 +234,9 @@ void hits_survey(struct hits *hits, const struct pid_list *pids)
 	struct processes *processes = &hits->calls.processes;
 
 	if (hits->members.chosen)
-		members_survey(&hits->members, hits->calls.run->stack_size);
+		members_survey(&hits->members, hits->calls.run->locates_files);
 	else if (hits->calls.run->tracks_threads && processes->ids.view != IDS_FOREIGN)
-		processes_survey(processes, pids, hits->calls.run->stack_size);
+		processes_survey(processes, pids, hits->calls.run->locates_files);
 }
 
 struct event_layout *hits_add_layout(struct hits *hits, const struct event_layout *planned)

@@ -177,7 +177,7 @@ static const char *watch_traps(struct meter *meter, double duration)
 		if ((err = make_instance(meter)))
 			return err;
 		meter->time = cost_measure(meter->request.run_plan, &meter->instance,
-					   meter->request.run->name);
+					   meter->request.run->name, 0);
 		meter->dearest_hit = cost_of_dearest_hit(meter->request.run_plan, &meter->time);
 		meter->state = METER_TIMED;
 	}

@@ -210,11 +210,12 @@ static struct counted_calls *keep_call(struct counted_calls *calls, struct count
 	return calls;
 }
 
-uint64_t nesting_uncounted_time(struct number_table *counted, const struct call *call, uint32_t row)
+uint64_t nesting_uncounted_time(struct number_table *counted, const struct call *call, uint32_t row,
+				uint64_t time)
 {
 	const struct nest *nest = &call->nest;
 	uint64_t key = (uint64_t)nest->process->lineage << 32 | row;
-	uint64_t duration = call->end - call->start, inside = 0;
+	uint64_t inside = 0;
 	struct counted_calls *calls = number_table_get(counted, key, nest->stack_id);
 	struct open_starts starts =
 		nest->may_recur ? starts_around(call) : (struct open_starts){ 0 };
@@ -225,10 +226,10 @@ uint64_t nesting_uncounted_time(struct number_table *counted, const struct call 
 		if (calls)
 			merge_siblings(calls, &starts);
 		number_table_set(counted, key, nest->stack_id,
-				 keep_call(calls, (struct counted_call){ call->start, duration }));
+				 keep_call(calls, (struct counted_call){ call->start, time }));
 	} else if (calls) {
 		free(calls);
 		number_table_set(counted, key, nest->stack_id, NULL);
 	}
-	return inside < duration ? duration - inside : 0;
+	return inside < time ? time - inside : 0;
 }

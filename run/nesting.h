@@ -32,11 +32,11 @@ void nesting_end_thread(struct call_pool *pool, struct traced_process *process, 
 void nesting_end_process(struct call_pool *pool, struct traced_process *process);
 
 /*
- * A timed call's duration, less that of the calls inside it that were given the same `row`. So a
+ * A timed call's `time`, less that of the calls inside it that were given the same `row`. So a
  * row's results add up to the time of its outermost calls. `counted` starts zeroed, and the owner
  * frees its items.
  */
-uint64_t nesting_uncounted_time(struct number_table *counted, const struct call *call,
-				uint32_t row);
+uint64_t nesting_uncounted_time(struct number_table *counted, const struct call *call, uint32_t row,
+				uint64_t time);
 
 #endif

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "run/signals.h"
@@ -38,6 +39,11 @@ const char *output_open(struct output *output, const struct query *query, const 
 	if (output->descriptor < 0)
 		return failure("-o %s: cannot open: %s", path, strerror(errno));
 	output->is_terminal = isatty(output->descriptor);
+
+	struct winsize size;
+
+	if (output->is_terminal && !ioctl(output->descriptor, TIOCGWINSZ, &size))
+		output->table.width = size.ws_col;
 	output->table.format = query->format == FORMAT_JSON ? &table_json
 			       : output->is_terminal        ? &table_aligned
 							    : &table_tabbed;

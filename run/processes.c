@@ -66,6 +66,9 @@ void processes_free_one(struct traced_process *process)
 {
 	layout_free(&process->layout);
 	number_table_free_items(&process->failures);
+	number_table_free_items(&process->clocks);
+	free(process->innermost_calls.slots);
+	free(process->calls_by_place.slots);
 	free(process);
 }
 

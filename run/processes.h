@@ -20,6 +20,12 @@ struct traced_process {
 	size_t open_call_count;
 	struct number_table thread_stacks; /* for nesting.c, by thread or goroutine */
 	struct number_table failures;      /* for syserr.c, likewise */
+	struct number_table clocks;        /* for clocks.c, likewise */
+
+	/* For trees.c. */
+	struct number_table innermost_calls, calls_by_place;
+	uint64_t stack_distance; /* frames so far apart are on different stacks; 0 until known */
+
 	struct layout layout;
 };
 

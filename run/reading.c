@@ -438,6 +438,17 @@ static struct value_reading time_reading(const struct call *call, uint64_t time)
 				       .number = time };
 }
 
+static struct value_reading wait_reading(const struct call *call, enum value_form form)
+{
+	const struct time_split *split = &call->split;
+
+	if (!call->is_timed || !split->has_waits)
+		return (struct value_reading){ .kind = READING_UNKNOWN };
+	if (form == FORM_CPU_TIME)
+		return time_reading(call, call->end - call->start - split->runq - split->sleep);
+	return time_reading(call, form == FORM_RUNQ_TIME ? split->runq : split->sleep);
+}
+
 struct value_reading reading_of(const struct named_value *value, const struct call *call,
 				unsigned element)
 {
@@ -463,6 +474,12 @@ struct value_reading reading_of(const struct named_value *value, const struct ca
 		return time_reading(call, call->end - call->start);
 	case FORM_SELF_TIME:
 		return time_reading(call, call_self_time(call));
+	case FORM_PROBE_TIME:
+		return time_reading(call, call_probe_time(call));
+	case FORM_CPU_TIME:
+	case FORM_RUNQ_TIME:
+	case FORM_SLEEP_TIME:
+		return wait_reading(call, value->form);
 	default:
 		reading.kind = read_typed(&reading, value, call, element);
 		return reading;

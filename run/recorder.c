@@ -133,6 +133,8 @@ static bool stands_for_point(const struct site *site)
 static bool goes_with(const struct site *other, const struct site *site)
 {
 	/* Without one of its bypasses, a site after a call could show a return that never was. */
+	if (site->outgoing)
+		return other->outgoing == site->outgoing;
 	return other == site || (other->point == site->point &&
 				 ((stands_for_point(site) && stands_for_point(other)) ||
 				  (site->call_site && other->call_site)));
@@ -151,7 +153,11 @@ static void leave_out(struct recorder *recorder, const struct site *site)
 		recorder->refused_point_count++;
 		return;
 	}
-	if (site->role != ROLE_LOAD_ADDRESS)
+	if (site->caller)
+		report_error("%s: the kernel refuses a probe on one of its calls, which counts as "
+			     "self time",
+			     site_function_name(site));
+	else if (site->role != ROLE_LOAD_ADDRESS)
 		report_error("%s: the kernel refuses a probe on its way out, so some calls may get "
 			     "retval=? us=?",
 			     name);
@@ -290,6 +296,8 @@ static const char *read_format(const struct recorder *recorder, const struct run
 		[EVENT_CLONE] = "pid clone_flags",
 		[EVENT_FAILURE] = "id ret",
 		[EVENT_ATTACH] = "pid dst_root dst_id dst_path",
+		[EVENT_SWITCH] = "prev_pid prev_state next_pid",
+		[EVENT_WAKEUP] = "pid",
 	};
 	struct event_layout *layout = hits_add_layout(recorder->hits, &event->layout);
 	const char *names = kernels_fields[layout->kind];

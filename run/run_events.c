@@ -19,6 +19,9 @@ static const struct {
 	[EVENT_STACK_COPY] = { "run_go_stack_copy", NULL },
 	[EVENT_UNWIND] = { "run_unwind", NULL },
 	[EVENT_SYSCALL] = { "run_go_syscall", NULL },
+	[EVENT_SCHEDULE] = { "run_go_schedule", NULL },
+	[EVENT_CALLEE_ENTRY] = { "run_callee_entry", NULL },
+	[EVENT_CALLEE_RETURN] = { "run_callee_return", NULL },
 	[EVENT_LOAD_ADDRESS] = { "run_load_address", NULL },
 	[EVENT_REJECTED] = { "run_rejected", NULL },
 	[EVENT_STRING_FALLBACK] = { "run_string_fallback", NULL },
@@ -30,6 +33,9 @@ static const struct {
 	[EVENT_CLONE] = { "task_newtask", "task" },
 	[EVENT_FAILURE] = { SYSERR_EVENT, SYSERR_GROUP },
 	[EVENT_ATTACH] = { "cgroup_attach_task", "cgroup" },
+	[EVENT_SWITCH] = { "sched_switch", "sched" },
+	/* Not sched_waking, which may come before the switch that it undoes. */
+	[EVENT_WAKEUP] = { "sched_wakeup", "sched" },
 };
 
 bool run_events_is_primary(const char *name)
@@ -131,17 +137,21 @@ static void add_with_auxiliaries(struct run_plan *run, const struct event *plann
 		add_event(run, EVENT_REJECTED, planned);
 }
 
-enum { SPAN_END_TURN = 4, LAST_TURN = 7 };
+enum { ARRIVAL_TURN = 4, SPAN_END_TURN = 6, LAST_TURN = 9 };
 
 /* What is enabled last records first. A call has returned before its caller does anything else. */
 static unsigned turn_of(const struct site *site)
 {
 	static const unsigned turns[ROLE_COUNT] = {
-		[ROLE_STACK_COPY] = 0,   [ROLE_RETURN] = 1, [ROLE_TAIL_CALL] = 2,
-		[ROLE_ENTRY] = 3,        [ROLE_UNWIND] = 5, [ROLE_SYSCALL] = 5,
-		[ROLE_LOAD_ADDRESS] = 6,
+		[ROLE_STACK_COPY] = 0,   [ROLE_RETURN] = 1,
+		[ROLE_TAIL_CALL] = 2,    [ROLE_CALLEE_ENTRY] = 3,
+		[ROLE_ENTRY] = 5,        [ROLE_UNWIND] = 7,
+		[ROLE_SYSCALL] = 7,      [ROLE_SCHEDULE] = 7,
+		[ROLE_LOAD_ADDRESS] = 8, [ROLE_CALLEE_RETURN] = LAST_TURN,
 	};
 
+	if (site_is_callee_arrival(site))
+		return ARRIVAL_TURN;
 	if (site_ends_spans(site))
 		return SPAN_END_TURN;
 	return site_is_after_call(site) ? LAST_TURN : turns[site->role];
@@ -279,6 +289,10 @@ const char *run_events_make(struct run_plan *run)
 	}
 	if (run->needs & NEEDS_ERRORS)
 		add_failures(run);
+	if (run->needs & NEEDS_WAITS) {
+		add_event(run, EVENT_SWITCH, NULL);
+		add_event(run, EVENT_WAKEUP, NULL);
+	}
 	if (run->query->chosen.cgroup_count)
 		add_event(run, EVENT_ATTACH, NULL);
 	if (run->tracks_threads || run->query->command)

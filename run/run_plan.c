@@ -38,7 +38,9 @@ static void print_lines(const struct run_plan *run, const struct run_event *even
 			bool names_points)
 {
 	for (size_t i = 0; i < event->planned->site_count; i++) {
-		struct strview label = run->labels[event->planned->sites[i].point->number];
+		const struct site *site = &event->planned->sites[i];
+		struct strview label = site->caller ? strview_of(site_function_name(site))
+						    : run->labels[site->point->number];
 
 		if (!event->lines[i])
 			continue;

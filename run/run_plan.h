@@ -36,6 +36,8 @@ struct run_plan {
 	unsigned needs;      /* of all the sinks together; enum sink_need */
 	bool follows_calls;  /* for their ends, or to tell them from loops */
 	bool tracks_threads; /* by the kernel's events for them */
+	bool makes_trees;    /* of calls; the span stage nests its spans itself */
+	bool locates_files;  /* in each process, for stacks or for pointers to functions */
 	bool bounds_strings; /* every event copies them as a string fallback would */
 	bool has_large_records;
 	bool tunes_stacks;        /* copies less than `stack_size` at times; see stack_policy.h */

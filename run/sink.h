@@ -17,6 +17,9 @@ enum sink_need {
 	NEEDS_SEEN_ENTRY = 1 << 8, /* a return is of no use unless its entry came to the sink */
 	NEEDS_ERRORS = 1 << 9,     /* of the system calls that fail */
 	NEEDS_UNWINDS = 1 << 10,   /* a call that was left by an exception must not pass for open */
+	NEEDS_TREES = 1 << 11,     /* each call ends before its parent; see trees.h */
+	NEEDS_CLOCKS = 1 << 12,    /* for the probes' part of a time */
+	NEEDS_WAITS = 1 << 13,     /* and for its other parts */
 };
 
 /* What no call tells. */
@@ -24,13 +27,16 @@ struct news {
 	enum news_kind {
 		NEWS_EXEC,
 		NEWS_EXIT,
-		NEWS_DEPARTURE, /* the process is no longer traced */
-		NEWS_LOSS,      /* records before `time` may be missing */
-		NEWS_INTERVAL,  /* has ended, and what is open is to be shown */
-		NEWS_END,       /* of the run, likewise */
+		NEWS_DEPARTURE,  /* the process is no longer traced */
+		NEWS_LOSS,       /* records before `time` may be missing */
+		NEWS_INTERVAL,   /* has ended, and what is open is to be shown */
+		NEWS_END,        /* of the run, likewise */
+		NEWS_LOST_COUNT, /* after the run, if it has lost any records */
 	} kind;
 	uint64_t time;
 	const struct traced_process *process; /* for the first three */
+	const struct processes *processes;    /* for those that show what is open */
+	uint64_t count;
 };
 
 struct sink {

@@ -5,7 +5,7 @@
 #include "support/clock.h"
 #include "support/search.h"
 
-#define USUAL_TIME ((struct trap_time){ 400, 1200, 10, 1000 })
+#define USUAL_TIME ((struct trap_time){ 400, 1200, 10, 1000, 0 })
 
 enum { BATCHES = 9, TRAPS_IN_BATCH = 16, WORDS = 64 };
 
@@ -35,16 +35,30 @@ static double time_of_word(void (*run)(void), double bare_time)
 	return copying > 0 ? copying / WORDS : 0;
 }
 
-static void measure(const struct self_probe *self, struct trap_time *time, bool needs_word)
+/* A run's records have about these fields. */
+static void measure_bare(const struct self_probe *self, struct trap_time *time, bool needs_record)
 {
-	bool is_armed = self_probe_add(self, traps_emulated, "") &&
-			self_probe_add(self, traps_stepped, "") && self_probe_enable(self);
+	const char *fetches = needs_record ? " site=\\0:u32 stack=$stack name=$comm" : "";
 
-	if (is_armed)
-		*time = (struct trap_time){ .emulated = time_of(traps_run_emulated),
-					    .stepped = time_of(traps_run_stepped) };
+	if (!self_probe_add(self, traps_emulated, fetches) ||
+	    !self_probe_add(self, traps_stepped, fetches) || !self_probe_enable(self))
+		return;
+	*time = (struct trap_time){ .emulated = time_of(traps_run_emulated),
+				    .stepped = time_of(traps_run_stepped) };
+	if (!needs_record || instance_set(self->instance, "tracing_on", "1"))
+		return;
+
+	double recording = time_of(traps_run_emulated) - time->emulated;
+
+	time->record = recording > 0 ? recording : 0;
+	instance_set(self->instance, "tracing_on", "0");
+}
+
+static void measure(const struct self_probe *self, struct trap_time *time, unsigned extras)
+{
+	measure_bare(self, time, extras & TRAP_RECORDS);
 	self_probe_remove(self);
-	if (!is_armed || !needs_word)
+	if (!(extras & TRAP_WORDS))
 		return;
 	if (self_probe_add(self, traps_emulated, " copy=+0($stack):x64[64]") &&
 	    self_probe_add(self, traps_stepped, " copy=@8:x64[64]") && self_probe_enable(self)) {
@@ -55,13 +69,13 @@ static void measure(const struct self_probe *self, struct trap_time *time, bool 
 }
 
 struct trap_time trap_time_measure(const struct instance *instance, const char *group,
-				   bool needs_word)
+				   unsigned extras)
 {
 	struct trap_time time = USUAL_TIME;
 	struct self_probe self;
 
 	if (self_probe_open(&self, instance, group))
-		measure(&self, &time, needs_word);
+		measure(&self, &time, extras);
 	self_probe_close(&self);
 	return time;
 }

@@ -89,10 +89,18 @@ void values_make(struct values *values, const struct plan *plan)
 		const char *name;
 		enum value_form form;
 	} builtins[] = {
-		{ "caller", FORM_CALLER }, { "stack", FORM_STACK },
-		{ "syserr", FORM_SYSERR }, { "comm", FORM_COMM },
-		{ "pid", FORM_PID },       { "tid", FORM_TID },
-		{ VALUE_TIME, FORM_TIME }, { VALUE_SELF_TIME, FORM_SELF_TIME },
+		{ "caller", FORM_CALLER },
+		{ "stack", FORM_STACK },
+		{ "syserr", FORM_SYSERR },
+		{ "comm", FORM_COMM },
+		{ "pid", FORM_PID },
+		{ "tid", FORM_TID },
+		{ VALUE_TIME, FORM_TIME },
+		{ VALUE_SELF_TIME, FORM_SELF_TIME },
+		{ VALUE_PROBE_TIME, FORM_PROBE_TIME },
+		{ VALUE_CPU_TIME, FORM_CPU_TIME },
+		{ VALUE_RUNQ_TIME, FORM_RUNQ_TIME },
+		{ VALUE_SLEEP_TIME, FORM_SLEEP_TIME },
 	};
 
 	*values = (struct values){ 0 };
@@ -157,6 +165,19 @@ const char *values_check_used(const struct values *values, const struct query *q
 	return query->has_spans
 		       ? "syserr: in a span, it needs a probe that has it as a fetch argument"
 		       : "syserr: " SYSERR_NEEDS_RETURN;
+}
+
+const char *value_check_time(const struct named_value *value, const struct query *query,
+			     const char *option)
+{
+	if (value_is_wait(value) && !query->shows_waits)
+		return failure("%s %s is a part of a call's time, so it needs -W", option,
+			       value->name);
+	if (value_is_time(value) && !query_times_calls(query))
+		return failure(
+			"%s %s is the time from a call's entry to its return, so it needs -b",
+			option, value->name);
+	return NULL;
 }
 
 struct named_value *values_find(const struct values *values, struct strview name,
@@ -284,6 +305,8 @@ static unsigned needs_of(const struct named_value *value)
 {
 	if (value->form == FORM_SYSERR)
 		return NEEDS_EACH_HIT | NEEDS_ERRORS;
+	if (value->form >= FORM_PROBE_TIME)
+		return NEEDS_EACH_HIT | NEEDS_CLOCKS | (value_is_wait(value) ? NEEDS_WAITS : 0);
 	if (value_is_frames(value))
 		return NEEDS_EACH_HIT | NEEDS_ENTRY_VALUES | NEEDS_PID;
 	/* The entry may have a pointer, a length or a factor of what is shown at the return. */

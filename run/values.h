@@ -51,6 +51,10 @@ void values_mark_key(struct named_value *value);
 /* Fails if a value that is used by now has a namesake that is not alike, or cannot be known. */
 const char *values_check_used(const struct values *values, const struct query *query);
 
+/* Fails if the value is a time that the query does not take. `option` has named it. */
+const char *value_check_time(const struct named_value *value, const struct query *query,
+			     const char *option);
+
 /* One of those that every call has, even if the user has given that name to another. */
 struct named_value *values_builtin(const struct values *values, const char *name);
 
@@ -118,7 +122,12 @@ static inline bool value_is_common(const struct named_value *value)
 
 static inline bool value_is_time(const struct named_value *value)
 {
-	return value->form == FORM_TIME || value->form == FORM_SELF_TIME;
+	return value->form >= FORM_TIME;
+}
+
+static inline bool value_is_wait(const struct named_value *value)
+{
+	return value->form >= FORM_CPU_TIME;
 }
 
 #endif

@@ -28,4 +28,10 @@ void cells_put_cut(struct table *table, struct cut_values *cut);
 /* The width of the column FUNCTION, which leaves room for an indent of so many spaces. */
 int cells_function_width(const struct strview *labels, size_t count, size_t indent);
 
+/* The columns that a terminal has left for a name after so many, but never too few for one. */
+int cells_room(const struct table *table, size_t used);
+
+/* Puts a name with the indent of its depth in a tree, and shortens it to fit `room` columns. */
+void cells_put_branch(struct table *table, struct strview name, unsigned depth, size_t room);
+
 #endif

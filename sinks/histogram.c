@@ -13,7 +13,7 @@ static uint64_t rank_of(const void *buckets, size_t position)
 	return (uint64_t)((int64_t)((const struct bucket *)buckets)[position].index - LEAST_INDEX);
 }
 
-static void add(struct histogram *histogram, int32_t index, uint64_t number)
+static void add(struct histogram *histogram, int32_t index, uint64_t count, uint64_t sum)
 {
 	size_t position = search_first(histogram->buckets, histogram->count,
 				       (uint64_t)((int64_t)index - LEAST_INDEX), rank_of);
@@ -25,8 +25,15 @@ static void add(struct histogram *histogram, int32_t index, uint64_t number)
 			(histogram->count++ - position) * sizeof(struct bucket));
 		histogram->buckets[position] = (struct bucket){ .index = index };
 	}
-	histogram->buckets[position].count++;
-	histogram->buckets[position].sum += number;
+	histogram->buckets[position].count += count;
+	histogram->buckets[position].sum += sum;
+}
+
+void histogram_merge(struct histogram *histogram, const struct histogram *more)
+{
+	for (size_t i = 0; i < more->count; i++)
+		add(histogram, more->buckets[i].index, more->buckets[i].count,
+		    more->buckets[i].sum);
 }
 
 static int32_t bit_length(uint64_t number)
@@ -46,7 +53,7 @@ void histogram_add_log2(struct histogram *histogram, long double amount)
 	/* A negative power of two is its bucket's least number too. */
 	add(histogram,
 	    amount < 0 ? -1 - bit_length(whole - ((long double)whole == size)) : bit_length(whole),
-	    0);
+	    1, 0);
 }
 
 long double histogram_log2_bound(int32_t index)
@@ -62,7 +69,7 @@ void histogram_add_log_linear(struct histogram *histogram, uint64_t number)
 {
 	int32_t shift = bit_length(number >> (FINE_BITS + 1));
 
-	add(histogram, (shift << FINE_BITS) + (int32_t)(number >> shift), number);
+	add(histogram, (shift << FINE_BITS) + (int32_t)(number >> shift), 1, number);
 }
 
 uint64_t histogram_percentile(const struct histogram *histogram, uint64_t total, unsigned percent)

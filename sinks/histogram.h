@@ -25,6 +25,8 @@ long double histogram_log2_bound(int32_t index);
 /* 64 buckets for each power of two, so each is less than 1.6% wide. */
 void histogram_add_log_linear(struct histogram *histogram, uint64_t number);
 
+void histogram_merge(struct histogram *histogram, const struct histogram *more);
+
 /* By nearest rank, among the `total` that were added: the mean of that number's bucket. */
 uint64_t histogram_percentile(const struct histogram *histogram, uint64_t total, unsigned percent);
 

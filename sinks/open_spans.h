@@ -23,7 +23,8 @@ struct open_span {
 	const struct point *point;
 	const struct site *site;
 	struct shared_frames *frames; /* NULL if it has none */
-	uint64_t start, number;
+	uint64_t start, number, parent_number;
+	struct clock_reading clocks;
 	struct task task;
 	uint32_t depth, key_size, kept_size;
 	int32_t error;

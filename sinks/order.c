@@ -32,6 +32,9 @@ const char *order_choose(struct row_order *order, const struct query *query)
 	struct column_search search = { .wanted = query->sort_column };
 
 	*order = (struct row_order){ BY_CALLS, 0 };
+	/* That is the total time. */
+	if (query->is_tree && query->aggregate_count)
+		*order = (struct row_order){ BY_AGGREGATE, 0 };
 	for (size_t i = query->aggregate_count; i--;)
 		if (query->aggregates[i].is_of_sum && query->aggregates[i].op == AGGREGATE_SUM)
 			*order = (struct row_order){ BY_AGGREGATE, i };
@@ -94,8 +97,9 @@ static int compare_rows(const void *left, const void *right)
 					  : !a->key.size - !b->key.size;
 }
 
-void order_rows(const struct aggregation *aggregation, struct row_order order)
+static void sort_rows(const struct aggregation *aggregation)
 {
+	struct row_order order = aggregation->order;
 	struct sorted_row *sorted = xcalloc(aggregation->row_count, sizeof(*sorted));
 
 	for (size_t i = 0; i < aggregation->row_count; i++) {
@@ -111,4 +115,65 @@ void order_rows(const struct aggregation *aggregation, struct row_order order)
 	for (size_t i = 0; i < aggregation->row_count; i++)
 		aggregation->rows[i] = sorted[i].row;
 	free(sorted);
+}
+
+/* Takes the rows in their order, each with those above it, for as long as there is room. */
+static void choose_shown(const struct aggregation *aggregation)
+{
+	size_t room = aggregation->shown_count;
+
+	for (size_t i = 0; room && i < aggregation->row_count; i++) {
+		size_t needed = 0;
+
+		for (const struct aggregate_row *row = aggregation->rows[i];
+		     row && !row->is_shown && needed <= room; row = row->parent)
+			needed++;
+		if (needed > room)
+			continue;
+		room -= needed;
+		for (struct aggregate_row *row = aggregation->rows[i]; needed--; row = row->parent)
+			row->is_shown = true;
+	}
+}
+
+static void order_depth_first(struct aggregation *aggregation)
+{
+	struct aggregate_row **rows = aggregation->rows, *first = NULL;
+	size_t count = 0, hidden_start = aggregation->row_count;
+
+	choose_shown(aggregation);
+	for (size_t i = aggregation->row_count; i--;) {
+		struct aggregate_row *row = rows[i],
+				     **siblings = row->parent ? &row->parent->first_child : &first;
+
+		if (row->is_shown) {
+			row->next_sibling = *siblings;
+			*siblings = row;
+		} else {
+			rows[--hidden_start] = row;
+		}
+	}
+	for (struct aggregate_row *row = first; row;) {
+		rows[count++] = row;
+		if (row->first_child) {
+			row = row->first_child;
+			continue;
+		}
+		while (row && !row->next_sibling)
+			row = row->parent;
+		row = row ? row->next_sibling : NULL;
+	}
+	aggregation->shown_count = count;
+}
+
+void order_rows(struct aggregation *aggregation)
+{
+	const struct query *query = aggregation->run->query;
+
+	aggregation->shown_count = query->top && query->top < aggregation->row_count
+					   ? (size_t)query->top
+					   : aggregation->row_count;
+	sort_rows(aggregation);
+	if (query->is_tree)
+		order_depth_first(aggregation);
 }

@@ -2,12 +2,11 @@
 #ifndef SINKS_PIPELINE_H
 #define SINKS_PIPELINE_H
 
-#include "output/table.h"
-#include "run/run_plan.h"
-#include "run/sink.h"
+#include "sinks/aggregate.h"
 
 struct pipeline {
 	struct sink *first;
+	struct aggregation *aggregation; /* of -c; else NULL */
 	uint64_t *call_counts; /* by point: the calls that came to the last sink, or to --open */
 };
 
@@ -23,5 +22,8 @@ void pipeline_free(struct pipeline *pipeline);
 void pipeline_start(const struct pipeline *pipeline, uint64_t time);
 void pipeline_flush(const struct pipeline *pipeline, uint64_t time, uint64_t elapsed);
 void pipeline_warn(const struct pipeline *pipeline);
+
+/* Before the last flush, for the formats that tell of lost events themselves. */
+void pipeline_take_lost_count(const struct pipeline *pipeline, uint64_t time, uint64_t count);
 
 #endif

@@ -5,9 +5,8 @@
 #ifndef SINKS_SINKS_H
 #define SINKS_SINKS_H
 
-#include "output/table.h"
-#include "run/run_plan.h"
-#include "run/sink.h"
+#include "sinks/aggregate.h"
+#include "sinks/collector.h"
 
 /* -w. It follows the stage that defers if the filter is on the return, and else precedes it. */
 struct sink *filter_stage(struct sink *next, const struct filter *filter);
@@ -35,5 +34,16 @@ struct sink *tally_stage(struct sink *next, const struct values *values, uint64_
 
 /* -t: a row for each entry and return. */
 struct sink *rows_sink(const struct run_plan *run, struct table *table);
+
+/* --format trace. With `gets_late_calls`, a call may come after others that began later. */
+struct sink *timeline_sink(const struct run_plan *run, struct table *table, bool gets_late_calls);
+
+/* -c: a row for each function and key. */
+struct sink *count_sink(struct aggregation *aggregation);
+
+/* --tree, with its -w and -m. A collector is the next sink of the chain. */
+struct sink *tree_stage(struct collector *collector, const struct run_plan *run);
+struct collector *chains_collector(struct aggregation *aggregation);
+struct collector *held_trees_collector(struct sink *next);
 
 #endif

@@ -18,11 +18,11 @@ static void set_stack(struct span_stacks *stacks, const struct nest *nest, struc
 	number_table_set(&stacks->by_thread, nest->stack_id, nest->process->lineage, stack);
 }
 
-uint32_t span_stacks_depth(const struct span_stacks *stacks, const struct nest *nest)
+struct span_level span_stacks_top(const struct span_stacks *stacks, const struct nest *nest)
 {
 	const struct span_stack *stack = stack_of(stacks, nest);
 
-	return stack ? stack->levels[stack->count - 1].depth : 0;
+	return stack ? stack->levels[stack->count - 1] : (struct span_level){ 0 };
 }
 
 bool span_stacks_are_full(const struct span_stacks *stacks, const struct nest *nest)
@@ -37,7 +37,7 @@ void span_stacks_push(struct span_stacks *stacks, const struct nest *nest, struc
 {
 	struct span_stack *stack = stack_of(stacks, nest);
 	struct span_stack heading = stack ? *stack : (struct span_stack){ 0 };
-	uint32_t depth = span_stacks_depth(stacks, nest) + (span != NULL);
+	struct span_level top = span_stacks_top(stacks, nest);
 
 	/* Without a stack there is no span that its end could be taken for. */
 	if (span_stacks_are_full(stacks, nest)) {
@@ -52,7 +52,9 @@ void span_stacks_push(struct span_stacks *stacks, const struct nest *nest, struc
 		*stack = heading;
 		set_stack(stacks, nest, stack);
 	}
-	stack->levels[stack->count++] = (struct span_level){ span, start, 0, depth };
+	stack->levels[stack->count++] =
+		(struct span_level){ span, start, 0, span ? span->number : top.parent_number,
+				     top.depth + (span != NULL) };
 	stacks->count++;
 }
 

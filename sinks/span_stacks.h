@@ -12,13 +12,15 @@ struct span_stacks {
 struct span_level {
 	struct open_span *span; /* NULL for a beginning that was left out, but still takes an end */
 	uint64_t start;
-	uint64_t child_time; /* of the spans inside it that have ended */
-	uint32_t depth;      /* of a span that begins inside it */
+	uint64_t child_time;    /* of the spans inside it that have ended */
+	uint64_t parent_number; /* these two are of a span that begins inside it */
+	uint32_t depth;
 };
 
 /* Each function takes the thread from a call's `nest`. */
 
-uint32_t span_stacks_depth(const struct span_stacks *stacks, const struct nest *nest);
+/* Zeroed if no span is open there. */
+struct span_level span_stacks_top(const struct span_stacks *stacks, const struct nest *nest);
 
 /* Whether the next beginning would be past the limit, so that its `span` must be NULL. */
 bool span_stacks_are_full(const struct span_stacks *stacks, const struct nest *nest);

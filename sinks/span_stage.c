@@ -46,6 +46,11 @@ static uint64_t time_of(const struct call *hit)
 	return hit->point->spec->is_hit_at_return ? hit->end : hit->start;
 }
 
+static const struct clock_reading *clocks_of(const struct call *hit)
+{
+	return hit->point->spec->is_hit_at_return ? &hit->end_clocks : &hit->start_clocks;
+}
+
 /* Appends to the key, or fails if it is unsure. Numbers pair by value, however they are shown. */
 static bool put_key_value(struct span_stage *stage, const struct named_value *value,
 			  const struct call *hit)
@@ -83,7 +88,9 @@ static bool read_key(struct span_stage *stage, const struct call *hit)
 static bool pass_end(struct span_stage *stage, struct call *call, uint64_t time, enum ending ending)
 {
 	call->has_ended = true;
-	call->is_timed = ending == ENDING_RETURN || ending == ENDING_OPEN;
+	call->ending = ending;
+	call->is_timed = ending_has_time(ending);
+	call->label = &stage->run->labels[call->point->number];
 	call->end = time > call->start ? time : call->start;
 	return stage->sink.next->end(stage->sink.next, call, ending);
 }
@@ -120,6 +127,7 @@ static uint64_t give_end(struct span_stage *stage, const struct open_span *span,
 	open_span_restore(&call, &parts, span);
 	parts.closer = hit;
 	call.child_time = child_time;
+	call.split = clocks_between(&span->clocks, clocks_of(hit));
 	if (level) {
 		parts.outer = span_stacks_starts(&stage->stacks, &hit->nest);
 		call.nest = (struct nest){ hit->nest.process, hit->nest.stack_id,
@@ -168,9 +176,17 @@ static bool give_beginning(struct span_stage *stage, struct call *call, struct c
 	stage->kept.length = 0;
 	values_keep(&stage->kept, &stage->run->values, hit);
 	*parts = (struct call_span){ .kept = bytes_of(&stage->kept) };
+
+	struct span_level around = span_stacks_top(&stage->stacks, &hit->nest);
+
 	*call = (struct call){ .point = hit->point,
 			       .site = hit->site,
-			       .depth = span_stacks_depth(&stage->stacks, &hit->nest),
+			       .label = hit->label,
+			       .depth = around.depth,
+			       .parent_number = around.parent_number,
+			       .start_clocks = *clocks_of(hit),
+			       .nest = { .stack_id = hit->nest.stack_id,
+					 .is_goroutine = hit->nest.is_goroutine },
 			       .span = parts,
 			       .number = ++stage->last_number,
 			       .task = *call_task(hit),
@@ -180,7 +196,8 @@ static bool give_beginning(struct span_stage *stage, struct call *call, struct c
 			       .stack = hit->stack,
 			       .error = hit->error };
 	/* A failed lock must not replace the holder's span, even if the filter names `us`. */
-	if (filter->text && filter->role == ROLE_RETURN && filter_judge(filter, call) == TRUTH_NO)
+	if ((stage->query->is_tree ? stage->run->key.count : filter->role == ROLE_RETURN) &&
+	    filter_judge(filter, call) == TRUTH_NO)
 		return false;
 	return stage->sink.next->begin(stage->sink.next, call);
 }
@@ -291,11 +308,27 @@ static bool span_end(struct sink *sink, const struct call *call, enum ending end
 	return false;
 }
 
-/* --open shows a doubtful span too, beside the error on lost events. Ages end with a process. */
-static void show_open(struct span_stage *stage, uint64_t time, bool is_last)
+/* Only a thread's clock can be read between its hits. */
+static void split_age(struct call *call, const struct news *news)
 {
-	for (const struct open_span *span = stage->open.oldest;
-	     span && !sink_chain_is_full(&stage->sink); span = span->newer) {
+	uint32_t thread = call->task.thread;
+	struct runner runner = { processes_find(news->processes, thread), thread, thread };
+	struct clock_reading now = clocks_read(runner, news->time, false);
+
+	call->split = clocks_between(&call->start_clocks, &now);
+}
+
+/* --open shows a doubtful span too, beside the error on lost events. Ages end with a process. */
+static void show_open(struct span_stage *stage, const struct news *news)
+{
+	bool is_last = news->kind == NEWS_END,
+	     ends_inner_first = sink_chain_needs(stage->sink.next) & NEEDS_TREES;
+	uint64_t time = news->time;
+
+	for (const struct open_span *span = ends_inner_first ? stage->open.newest
+							     : stage->open.oldest;
+	     span && !sink_chain_is_full(&stage->sink);
+	     span = ends_inner_first ? span->older : span->newer) {
 		const struct span_owner *owner = span->owner;
 		struct call_span parts;
 		struct call call;
@@ -306,6 +339,7 @@ static void show_open(struct span_stage *stage, uint64_t time, bool is_last)
 			continue;
 		}
 		open_span_restore(&call, &parts, span);
+		split_age(&call, news);
 		if (!pass_end(stage, &call, owner->end_time ? owner->end_time : time,
 			      ENDING_OPEN) ||
 		    !is_last)
@@ -324,7 +358,7 @@ static void span_take_news(struct sink *sink, const struct news *news)
 	if (news->kind == NEWS_LOSS)
 		stage->loss_end = news->time;
 	else if (news->kind == NEWS_INTERVAL || news->kind == NEWS_END)
-		show_open(stage, news->time, news->kind == NEWS_END);
+		show_open(stage, news);
 	else if (owner && news->kind == NEWS_EXIT)
 		owner->end_time = news->time;
 	else if (owner && news->kind == NEWS_EXEC && !stage->query->finds_leaks)
@@ -336,7 +370,7 @@ static void span_take_news(struct sink *sink, const struct news *news)
 static void note(uint64_t count, const char *noun, const char *rest)
 {
 	if (count)
-		report_warning("%" PRIu64 " %s%s %s", count, noun, count == 1 ? "" : "s", rest);
+		report_warning("%" PRIu64 " %s%s %s", count, noun, plural(count), rest);
 }
 
 static void span_warn(const struct sink *sink)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "run/nesting.h"
+#include "sinks/judge.h"
 #include "sinks/sinks.h"
 #include "support/report.h"
 
@@ -12,25 +13,19 @@ static bool pass_end(struct sink *sink, const struct call *call, enum ending end
 
 struct filter_stage {
 	struct sink sink;
-	const struct filter *filter;
-	uint64_t unjudged_count;
+	struct judge judge;
 };
 
 static bool passes_filter(struct filter_stage *stage, const struct call *call)
 {
-	const struct filter *filter = stage->filter;
+	const struct filter *filter = stage->judge.filter;
 
 	if (!filter->is_ours && filter->role == ROLE_ENTRY)
 		return true;
 	/* Without a record of the return, the kernel may have seen it and refused it. */
 	if (!filter->is_ours && !call->is_instant)
 		return call->exit;
-
-	enum truth truth = filter_judge(filter, call);
-
-	if (truth == TRUTH_UNKNOWN && !sink_chain_is_full(&stage->sink))
-		stage->unjudged_count++;
-	return truth == TRUTH_YES;
+	return !sink_chain_is_full(&stage->sink) && judge_passes(&stage->judge, call);
 }
 
 static bool filter_begin(struct sink *sink, const struct call *call)
@@ -41,14 +36,7 @@ static bool filter_begin(struct sink *sink, const struct call *call)
 
 static void filter_warn(const struct sink *sink)
 {
-	const struct filter_stage *stage = (const struct filter_stage *)sink;
-	uint64_t count = stage->unjudged_count;
-
-	if (count)
-		report_warning(
-			"-w: %" PRIu64
-			" hit%s could not be judged, and %s left out: a value that the filter names was unknown or cut",
-			count, count == 1 ? "" : "s", count == 1 ? "is" : "are");
+	judge_warn(&((const struct filter_stage *)sink)->judge, "hit");
 }
 
 struct sink *filter_stage(struct sink *next, const struct filter *filter)
@@ -59,7 +47,7 @@ struct sink *filter_stage(struct sink *next, const struct filter *filter)
 	stage->sink = (struct sink){
 		.begin = filter_begin, .end = pass_end, .warn = filter_warn, .next = next
 	};
-	stage->filter = filter;
+	stage->judge.filter = filter;
 	if (filter->is_ours || !is_on_entry)
 		stage->sink.needs = filter->needs;
 	if (is_on_entry && sink_chain_needs(next) & NEEDS_END)
@@ -140,7 +128,8 @@ static bool within_begin(struct sink *sink, const struct call *call)
 {
 	if (call_side(call) == SIDE_WITHIN)
 		return !call->is_instant;
-	return (call->within || ((struct within_stage *)sink)->leaves_it_to_spans) &&
+	return (call->within || call->outgoing ||
+		((struct within_stage *)sink)->leaves_it_to_spans) &&
 	       sink->next->begin(sink->next, call);
 }
 
@@ -231,7 +220,7 @@ struct sink *limit_stage(struct sink *next, const struct query *query)
 				     .next = next,
 				     .needs = NEEDS_EACH_HIT };
 	stage->hits_left = query->max_count;
-	stage->has_one_row = query->has_one_row || query->shows_only_open;
+	stage->has_one_row = query->has_one_row;
 	return &stage->sink;
 }
 
@@ -253,7 +242,8 @@ static void tally_start(struct sink *sink, uint64_t time)
 
 static bool tally_begin(struct sink *sink, const struct call *call)
 {
-	((struct tally_stage *)sink)->counts[call->point->number] += call->count;
+	if (!call->outgoing)
+		((struct tally_stage *)sink)->counts[call->point->number] += call->count;
 	return sink->next->begin(sink->next, call);
 }
 
@@ -261,7 +251,7 @@ static bool tally_end(struct sink *sink, const struct call *call, enum ending en
 {
 	struct tally_stage *stage = (struct tally_stage *)sink;
 
-	if (stage->buffer && call->site && ending == ENDING_RETURN &&
+	if (stage->buffer && call->site && !call->outgoing && ending == ENDING_RETURN &&
 	    value_is_in(stage->buffer, call) &&
 	    value_read(stage->buffer, call).kind == READING_UNKNOWN)
 		stage->missing_buffer_count++;

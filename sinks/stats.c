@@ -11,40 +11,56 @@ unsigned stats_needed_for(enum aggregate_op op)
 					     : 0;
 }
 
-static void add_real(struct stats *stats, double number)
+static void add_real(struct stats *stats, double sum, double min, double max)
 {
-	stats->sum.real += number;
-	if (!stats->count || number < stats->min.real)
-		stats->min.real = number;
-	if (!stats->count || number > stats->max.real)
-		stats->max.real = number;
+	stats->sum.real += sum;
+	if (!stats->count || min < stats->min.real)
+		stats->min.real = min;
+	if (!stats->count || max > stats->max.real)
+		stats->max.real = max;
 }
 
-static void add_integer(struct stats *stats, struct wide number)
+static void add_integer(struct stats *stats, struct wide sum, struct wide min, struct wide max)
 {
-	stats->sum.integer = wide_add(stats->sum.integer, number);
-	if (!stats->count || wide_compare(number, stats->min.integer) < 0)
-		stats->min.integer = number;
-	if (!stats->count || wide_compare(number, stats->max.integer) > 0)
-		stats->max.integer = number;
+	stats->sum.integer = wide_add(stats->sum.integer, sum);
+	if (!stats->count || wide_compare(min, stats->min.integer) < 0)
+		stats->min.integer = min;
+	if (!stats->count || wide_compare(max, stats->max.integer) > 0)
+		stats->max.integer = max;
 }
 
 bool stats_add(struct stats *stats, const struct value_reading *reading, unsigned keeps)
 {
 	bool is_real = reading->kind >= READING_F32;
+	double real = is_real ? (double)reading_amount(reading) : 0;
+	struct wide integer = wide_of(reading->number, reading->kind == READING_SIGNED);
 
-	if (reading->kind < READING_CHARACTER || (is_real && isnan(reading_amount(reading))))
+	if (reading->kind < READING_CHARACTER || isnan(real)) {
+		stats->unknown_count++;
 		return false;
+	}
 	if (is_real)
-		add_real(stats, (double)reading_amount(reading));
+		add_real(stats, real, real, real);
 	else
-		add_integer(stats, wide_of(reading->number, reading->kind == READING_SIGNED));
+		add_integer(stats, integer, integer, integer);
 	stats->count++;
 	if (keeps & KEEPS_PERCENTILES)
 		histogram_add_log_linear(&stats->histogram, reading->number);
 	if (keeps & KEEPS_LOG2)
 		histogram_add_log2(&stats->histogram, reading_amount(reading));
 	return true;
+}
+
+void stats_merge(struct stats *stats, const struct stats *more, const struct named_value *value)
+{
+	if (more->count && value->form == FORM_FLOAT)
+		add_real(stats, more->sum.real, more->min.real, more->max.real);
+	else if (more->count)
+		add_integer(stats, more->sum.integer, more->min.integer, more->max.integer);
+	stats->count += more->count;
+	stats->unknown_count += more->unknown_count;
+	stats->outermost_sum += more->outermost_sum;
+	histogram_merge(&stats->histogram, &more->histogram);
 }
 
 static void take_mean(struct amount *amount, const struct stats *stats, bool is_time)
@@ -66,6 +82,9 @@ struct amount stats_result(const struct stats *stats, const struct named_value *
 	struct amount amount = { value->form == FORM_FLOAT ? AMOUNT_REAL : AMOUNT_INTEGER,
 				 value_is_time(value) ? TIME_DECIMALS : 0, stats->sum };
 
+	/* The waits of a row must add up to its time. */
+	if (stats->unknown_count && aggregate->op == AGGREGATE_OUTERMOST_SUM)
+		return (struct amount){ .kind = AMOUNT_UNKNOWN };
 	if (!stats->count)
 		return (struct amount){ .kind = AMOUNT_NONE };
 	switch (aggregate->op) {
@@ -94,8 +113,8 @@ struct amount stats_result(const struct stats *stats, const struct named_value *
 
 int amounts_compare(const struct amount *a, const struct amount *b)
 {
-	if (!a->kind || !b->kind)
-		return !b->kind - !a->kind;
+	if (a->kind < AMOUNT_INTEGER || b->kind < AMOUNT_INTEGER)
+		return (b->kind < AMOUNT_INTEGER) - (a->kind < AMOUNT_INTEGER);
 	if (a->kind == AMOUNT_INTEGER)
 		return wide_compare(a->number.integer, b->number.integer);
 

@@ -14,7 +14,7 @@ union stats_number {
 
 /* Empty when zeroed. The owner frees the histogram's buckets. */
 struct stats {
-	uint64_t count;
+	uint64_t count, unknown_count;
 	uint64_t outermost_sum; /* of a time; the owner adds to it */
 	union stats_number sum, min, max;
 	struct histogram histogram;
@@ -28,9 +28,11 @@ unsigned stats_needed_for(enum aggregate_op op);
 /* Returns false for a reading that is no number. */
 bool stats_add(struct stats *stats, const struct value_reading *reading, unsigned keeps);
 
+void stats_merge(struct stats *stats, const struct stats *more, const struct named_value *value);
+
 /* One cell of a summary. */
 struct amount {
-	enum { AMOUNT_NONE, AMOUNT_INTEGER, AMOUNT_REAL } kind;
+	enum { AMOUNT_NONE, AMOUNT_UNKNOWN, AMOUNT_INTEGER, AMOUNT_REAL } kind;
 	unsigned decimals; /* an integer has a point before so many of its digits */
 	union stats_number number;
 };
@@ -38,7 +40,7 @@ struct amount {
 struct amount stats_result(const struct stats *stats, const struct named_value *value,
 			   const struct aggregate *aggregate);
 
-/* Of one column. An amount that is none is the least. */
+/* Of one column. An amount that is none or unknown is the least. */
 int amounts_compare(const struct amount *a, const struct amount *b);
 
 #endif

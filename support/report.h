@@ -50,6 +50,12 @@ void failure_add_line(const char *format, ...) PRINTF_LIKE(1);
 /* Reports a message as an error, with any such lines. */
 void report_failure(const char *err);
 
+/* The ending of a noun for so many. */
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 /* For one message about many things: the first few by name, and a count of the rest. */
 struct name_list {
 	char *names;
