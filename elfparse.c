@@ -134,7 +134,8 @@ static const char *parse_segment_table(struct elf *elf, const Elf64_Ehdr *header
 		if (segment.type == PT_LOAD && segment.contents.size)
 			elf->loads[elf->load_count++] =
 				(struct elf_load){ segment.address, segment.offset,
-						   segment.file_size, segment.flags & PF_X };
+						   segment.file_size, segment.flags & PF_X,
+						   segment.flags & PF_W };
 	return NULL;
 }
 

@@ -27,7 +27,7 @@ struct elf {
 	/* The PT_LOAD segments that have bytes in the file, decoded once for all lookups. */
 	struct elf_load {
 		uint64_t address, offset, size;
-		bool is_code;
+		bool is_code, is_writable;
 	} loads[ELF_MAX_SEGMENTS];
 };
 

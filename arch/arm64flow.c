@@ -336,8 +336,7 @@ static void each_possible_call(const struct elf *elf, struct span code, uint64_t
 	}
 }
 
-static bool jump_operand(struct jump_operand *result, const struct elf *elf, struct span code,
-			 uint64_t address)
+static struct jump_operand jump_operand(const struct elf *elf, struct span code, uint64_t address)
 {
 	(void)elf;
 	(void)address;
@@ -345,11 +344,14 @@ static bool jump_operand(struct jump_operand *result, const struct elf *elf, str
 
 	uint32_t word = span_u32(code, 0);
 	unsigned number = word >> 5 & 31;
+	enum form form = form_of(word);
 
-	*result = (struct jump_operand){ .base = arch_arm64.register_names[number] };
-	return number != SP_OR_ZERO &&
-	       (form_of(word) == CALL_OF_REGISTER || form_of(word) == JUMP_TO_REGISTER);
+	return (struct jump_operand){ .base = arch_arm64.register_names[number],
+				      .is_known =
+					      number != SP_OR_ZERO && (form == CALL_OF_REGISTER ||
+								       form == JUMP_TO_REGISTER) };
 }
 
-const struct decoder arm64_decoder = { decode, is_taken, may_jump_to_start, each_possible_call,
-				       jump_operand };
+const struct decoder arm64_decoder = {
+	decode, is_taken, may_jump_to_start, each_possible_call, jump_operand, NULL
+};

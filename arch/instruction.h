@@ -53,6 +53,9 @@ struct jump_operand {
 	int64_t displacement;     /* without a base, an address in the file */
 	uint8_t scale;            /* of the index, in bytes */
 	bool is_memory;           /* or else the base is the destination */
+	bool is_known;            /* or else no probe can read it */
+	bool loads_base; /* the true base is the word at `base_offset` from that register */
+	int32_t base_offset;
 };
 
 /* Gets a call's own address, and either its target or the slot that holds that. */
@@ -73,9 +76,16 @@ struct decoder {
 	void (*each_possible_call)(const struct elf *elf, struct span code, uint64_t address,
 				   call_visitor *visit, void *context);
 
-	/* `code` starts with an indirect call or jump. False if no probe can read its operand. */
-	bool (*jump_operand)(struct jump_operand *result, const struct elf *elf, struct span code,
-			     uint64_t address);
+	/* `code` starts with an indirect call or jump. */
+	struct jump_operand (*jump_operand)(const struct elf *elf, struct span code,
+					    uint64_t address);
+
+	/*
+	 * Restates an operand for the moment before the plain instruction that `code` starts with.
+	 * False if that may move the stack pointer. NULL where none that the kernel refuses does.
+	 */
+	bool (*rewind_operand)(struct jump_operand *operand, const struct elf *elf,
+			       struct span code);
 };
 
 #endif

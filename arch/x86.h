@@ -25,4 +25,8 @@ unsigned x86_follow_move(struct prologue *prologue, struct span code);
 bool x86_reads_result(const struct elf *elf, struct span code);
 bool x86_sets_result(const struct elf *elf, struct span code);
 
+/* The decoder's hooks of those names. */
+struct jump_operand x86_jump_operand(const struct elf *elf, struct span code, uint64_t address);
+bool x86_rewind_operand(struct jump_operand *operand, const struct elf *elf, struct span code);
+
 #endif

@@ -60,6 +60,17 @@ static bool is_misexecuted(const struct x86_instruction *instruction)
 	       opcode == (X86_MAP_0F | 0x34); /* syscall, sysenter */
 }
 
+/*
+ * The kernel decodes an instruction once, for the first process that maps the file; and a linker, a
+ * debugger or uprobe may be a 64-bit one. It then takes an absolute address for a relative one, and
+ * inc or dec for a prefix of the next instruction.
+ */
+static bool differs_in_64_bits(const struct x86_instruction *instruction)
+{
+	return instruction->has_displacement_alone || instruction->prefixes & X86_ADDRESS_PREFIX ||
+	       (!instruction->encoding && instruction->opcode >> 4 == 4);
+}
+
 enum verdict x86_probeable(const struct elf *elf, struct span code, enum verdict verdict)
 {
 	struct x86_instruction instruction;
@@ -76,6 +87,8 @@ enum verdict x86_probeable(const struct elf *elf, struct span code, enum verdict
 	    x86_is_among(opcode, is_64_bit ? LEGACY_OPCODES SYSTEM_OPCODES : SYSTEM_OPCODES) ||
 	    (opcode == 0x8e && (instruction.reg & 7) == 2)) /* mov to %ss */
 		return REFUSED;
+	if (!is_64_bit && differs_in_64_bits(&instruction))
+		return MISEXECUTED;
 	if (instruction.encoding)
 		return judge_vector(&instruction);
 	if ((instruction.prefixes & X86_SIZE_PREFIX && is_branch(opcode)) ||

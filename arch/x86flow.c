@@ -388,28 +388,7 @@ static void each_possible_call(const struct elf *elf, struct span code, uint64_t
 	}
 }
 
-static bool jump_operand(struct jump_operand *result, const struct elf *elf, struct span code,
-			 uint64_t address)
-{
-	static const char *const names[X86_NO_REGISTER + 1] = {
-		"ax", "cx", "dx",  "bx",  "sp",  "bp",  "si",  "di",
-		"r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
-	};
-	struct view view = { .is_64_bit = elf->machine == EM_X86_64 };
-	const struct x86_instruction *x86 = &view.x86;
-
-	code.big_endian = false;
-	x86_decode(&view.x86, code, view.is_64_bit);
-
-	uint64_t place = x86->is_memory ? constant_place(&view, code, address + x86->length) : 0;
-
-	*result = (struct jump_operand){ names[x86->base], names[x86->index],
-					 place ? (int64_t)place : x86->displacement, x86->scale,
-					 x86->is_memory };
-	/* The odd variants are far calls and jumps. */
-	return x86->opcode == GROUP_5 && !(x86->reg & 1) &&
-	       !(x86->prefixes & (X86_THREAD_PREFIX | X86_ADDRESS_PREFIX));
-}
-
-const struct decoder x86_decoder = { decode, is_taken, may_jump_to_start, each_possible_call,
-				     jump_operand };
+const struct decoder x86_decoder = {
+	decode,           is_taken,          may_jump_to_start, each_possible_call,
+	x86_jump_operand, x86_rewind_operand
+};

@@ -244,7 +244,8 @@ static const char *add(struct adder *adder)
 
 	must(tracefs_open(&adder->tracefs, true));
 	for (size_t i = 0; adder->query->enables && i < plan->probed_count; i++)
-		file_invite_breakpoints(&plan->probed[i].target->file);
+		file_invite_breakpoints(&plan->probed[i].target->file,
+					plan->probed[i].target->elf.word_size);
 	batch_begin(&adder->tracefs);
 
 	const char *err = add_under_lock(adder);

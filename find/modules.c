@@ -242,6 +242,9 @@ static bool is_constant(const struct elf *elf, uint64_t address)
 {
 	struct elf_segment segment;
 
+	for (const struct elf_load *load = elf->loads; load < elf->loads + elf->load_count; load++)
+		if (address - load->address < load->size && !load->is_writable)
+			return true;
 	return (elf_segment_of_type(elf, PT_GNU_RELRO, &segment) &&
 		address - segment.address < segment.memory_size) ||
 	       got_section_has(elf, ".got", address);

@@ -66,15 +66,15 @@ static void aim_through_slot(struct outgoing_call *call, struct module *module, 
 	if (!binding.is_resolver)
 		aim_at(call, module, binding.address);
 	call->is_pointer = !call->import && !call->callee;
-	call->has_operand = true;
-	call->operand = (struct jump_operand){ .displacement = (int64_t)slot, .is_memory = true };
+	call->operand = (struct jump_operand){ .displacement = (int64_t)slot,
+					       .is_memory = true,
+					       .is_known = true };
 }
 
 /* `slot` is where an earlier instruction has loaded the pointer from, or 0. */
 static void aim(struct outgoing_call *call, struct module *module, uint64_t direct, uint64_t slot)
 {
 	const struct target *target = module->target;
-	struct jump_operand operand;
 
 	if (direct) {
 		call->arrival = direct;
@@ -85,10 +85,10 @@ static void aim(struct outgoing_call *call, struct module *module, uint64_t dire
 		return;
 	}
 
-	bool has_operand = target->arch->decoder->jump_operand(
-		&operand, &target->elf, elf_bytes_at(&target->elf, call->address), call->address);
+	struct jump_operand operand = target->arch->decoder->jump_operand(
+		&target->elf, elf_bytes_at(&target->elf, call->address), call->address);
 
-	if (has_operand && operand.is_memory && !operand.base && !operand.index) {
+	if (operand.is_known && operand.is_memory && !operand.base && !operand.index) {
 		aim_through_slot(call, module, (uint64_t)operand.displacement);
 		return;
 	}
@@ -97,11 +97,22 @@ static void aim(struct outgoing_call *call, struct module *module, uint64_t dire
 		aim_through_slot(call, module, slot);
 	call->import = NULL;
 	call->is_pointer = true;
-	call->has_operand = has_operand;
 	call->operand = operand;
 }
 
-/* No plain instruction that the kernel refuses moves the stack pointer, so the next one serves. */
+/* Whether the instruction leads on to the next with the same stack pointer. It is `next`. */
+static bool is_plain(const struct target *target, uint64_t address, struct instruction *next,
+		     struct jump_operand *operand)
+{
+	const struct decoder *decoder = target->arch->decoder;
+
+	codemap_decode(target, address, NULL, next);
+	return (next->flow == FLOW_ON || next->flow == FLOW_PADDING) &&
+	       (!decoder->rewind_operand ||
+		decoder->rewind_operand(operand, &target->elf,
+					elf_bytes_at(&target->elf, address)));
+}
+
 static uint64_t find_return_site(const struct target *target, const struct cfg *cfg,
 				 uint64_t address)
 {
@@ -112,14 +123,44 @@ static uint64_t find_return_site(const struct target *target, const struct cfg *
 	     i++, address += next.length) {
 		if (!hazard_of(target, address))
 			return address;
-		codemap_decode(target, address, NULL, &next);
-		if (next.flow != FLOW_ON && next.flow != FLOW_PADDING)
+		if (!is_plain(target, address, &next, &(struct jump_operand){ 0 }))
 			break;
 	}
 	return 0;
 }
 
-static void add(struct outgoing_calls *calls, struct outgoing_call *call)
+static void take_jump(uint64_t address, void *is_joined)
+{
+	(void)address;
+	*(bool *)is_joined = true;
+}
+
+/* The instruction before a call that takes no probe is passed by it, unless a jump leads between.
+ */
+static void find_lead_in(struct outgoing_calls *calls, struct outgoing_call *call,
+			 const struct cfg *cfg)
+{
+	const struct target *target = calls->module->target;
+	struct jump_operand operand = call->operand;
+	uint64_t address = call->address - 1;
+	struct instruction before;
+	bool is_joined = false;
+
+	while (cfg_byte(cfg, address) == BYTE_INSIDE_INSTRUCTION)
+		address--;
+	if (!target->arch->decoder->rewind_operand ||
+	    cfg_byte(cfg, address) != BYTE_STARTS_INSTRUCTION || hazard_of(target, address) ||
+	    !is_plain(target, address, &before, &operand))
+		return;
+	call->site = address;
+	call->operand = operand;
+	if (!cfg_each_jump_to(cfg, module_map(calls->module), call->address, take_jump,
+			      &is_joined) ||
+	    is_joined)
+		calls->doubt = call->hazard;
+}
+
+static void add(struct outgoing_calls *calls, struct outgoing_call *call, const struct cfg *cfg)
 {
 	const char *name = call->callee ? name_around(calls->module, call->callee) : NULL;
 
@@ -127,27 +168,32 @@ static void add(struct outgoing_calls *calls, struct outgoing_call *call)
 	    (!call->is_pointer && !call->callee && !call->import))
 		return;
 	call->hazard = hazard_of(calls->module->target, call->address);
+	if (!call->hazard)
+		call->site = call->address;
+	else if (call->is_pointer || !call->arrival)
+		find_lead_in(calls, call, cfg);
 	*(struct outgoing_call *)array_add(&calls->items, &calls->count, sizeof(*call)) = *call;
 }
 
 static void add_call(struct outgoing_calls *calls, const struct cfg *cfg,
 		     const struct cfg_call *found)
 {
-	struct outgoing_call call = { .address = found->address };
+	struct outgoing_call call = { found->address, found->return_address,
+				      .may_return =
+					      code_range_has(&cfg->range, found->return_address) };
 	bool is_subroutine =
 		found->target != cfg->range.start && code_range_has(&cfg->range, found->target);
 
 	if (cfg_byte(cfg, found->address) != BYTE_STARTS_INSTRUCTION ||
 	    (is_subroutine && cfg->range.is_measured))
 		return;
-	if (code_range_has(&cfg->range, found->return_address))
-		call.return_address = found->return_address;
 	call.return_site = find_return_site(calls->module->target, cfg, found->return_address);
 	aim(&call, calls->module, found->target, found->slot);
-	add(calls, &call);
+	add(calls, &call, cfg);
 }
 
-static void add_tail_call(struct outgoing_calls *calls, const struct exit *exit)
+static void add_tail_call(struct outgoing_calls *calls, const struct cfg *cfg,
+			  const struct exit *exit)
 {
 	const struct target *target = calls->module->target;
 	struct outgoing_call call = { .is_tail = true,
@@ -160,7 +206,7 @@ static void add_tail_call(struct outgoing_calls *calls, const struct exit *exit)
 	codemap_decode(target, call.address, NULL, &jump);
 	aim(&call, calls->module,
 	    jump.flow == FLOW_JUMP || jump.flow == FLOW_BRANCH ? jump.target : 0, 0);
-	add(calls, &call);
+	add(calls, &call, cfg);
 }
 
 static void take_row(const struct eh_frame *frame, void *context)
@@ -175,7 +221,8 @@ static void take_row(const struct eh_frame *frame, void *context)
 		     calls->items +
 		     sorted_below(calls->items, calls->count, sizeof(*call), frame->row_start);
 	     call < end && call->address < frame->row_end; call++) {
-		if (call->is_tail)
+		/* An instruction before the call may be the one that sets up the frame. */
+		if (call->is_tail || (call->site && call->site < frame->row_start))
 			continue;
 		call->frame_register = arch->register_names[frame->rule.base];
 		call->frame_offset = (int64_t)frame->rule.offset - arch->entry_frame.offset;
@@ -223,7 +270,7 @@ static void add_chunk(struct outgoing_calls *calls, const struct function_cfg *f
 	     exit++)
 		if ((exit->kind == EXIT_JUMP || exit->kind == EXIT_LOST) &&
 		    !function_cfg_loops_at(fn_cfg, chunk, exit))
-			add_tail_call(calls, exit);
+			add_tail_call(calls, cfg, exit);
 }
 
 void outgoing_find(struct outgoing_calls *calls, struct module *first, struct module *module,

@@ -10,11 +10,10 @@
 /* Addresses are virtual, and 0 where there is none. */
 struct outgoing_call {
 	uint64_t address;        /* comes first, as the key for support/search.h */
-	uint64_t return_address; /* unless it is a tail call, or nothing follows it */
-	uint64_t return_site;    /* the first instruction from there on that takes a probe */
+	uint64_t return_address; /* unless it is a tail call */
 	uint64_t arrival;        /* where a direct call goes first, which may be the PLT */
-	const char *hazard;      /* why its own instruction takes no probe, or NULL */
 	bool is_tail, is_conditional;
+	bool may_return; /* its function goes on after it */
 	struct condition condition;
 
 	/* Where it leads. For a pointer, these are only a guess. */
@@ -23,8 +22,12 @@ struct outgoing_call {
 	const char *import; /* the name that the loader binds, or NULL */
 	uint64_t slot;      /* in the GOT, for that */
 
-	bool is_pointer, has_operand;
-	struct jump_operand operand;
+	bool is_pointer;
+	struct jump_operand operand; /* as at `site` */
+
+	/* The instructions that take probes: its own or the one before, and the next after it. */
+	uint64_t site, return_site;
+	const char *hazard; /* why its own takes none, or NULL */
 
 	/* The stack pointer at the function's entry was this register plus the offset. */
 	const char *frame_register; /* NULL if that is not known */

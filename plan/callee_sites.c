@@ -71,16 +71,20 @@ static const struct fetch_list *list_of(struct explorer *explorer, char *text)
 static char *spell_operand(const struct outgoing_call *call, const char *instruction_pointer)
 {
 	const struct jump_operand *operand = &call->operand;
-	uint64_t distance = (uint64_t)operand->displacement - (operand->base ? 0 : call->address);
+	uint64_t distance = (uint64_t)operand->displacement - (operand->base ? 0 : call->site);
 
 	if (call->is_conditional)
 		return xasprintf("%%%s", call->condition.register_name);
-	if (!call->is_pointer || !call->has_operand)
+	if (!call->is_pointer || !operand->is_known)
 		return xstrdup("\\0");
-	if (!operand->is_memory)
-		return xasprintf("%%%s", operand->base);
-	return xasprintf("%+" PRId32 "(%%%s)", (int32_t)distance,
-			 operand->base ? operand->base : instruction_pointer);
+
+	const char *name = operand->base ? operand->base : instruction_pointer;
+	AUTOFREE char *base = operand->loads_base
+				      ? xasprintf("%+" PRId32 "(%%%s)", operand->base_offset, name)
+				      : xasprintf("%%%s", name);
+
+	return operand->is_memory ? xasprintf("%+" PRId32 "(%s)", (int32_t)distance, base)
+				  : xstrdup(base);
 }
 
 static char *spell_fetches(const struct target *target, const struct outgoing_call *call)
@@ -92,7 +96,7 @@ static char *spell_fetches(const struct target *target, const struct outgoing_ca
 	const char *frame = call->frame_register ? call->frame_register : abi->stack_pointer;
 	unsigned bits = 8 * abi->word_size;
 
-	if (!call->is_pointer || !call->has_operand || !call->operand.index)
+	if (!call->is_pointer || !call->operand.is_known || !call->operand.index)
 		return xasprintf("to=%s:x%u frame=%%%s:x%u", operand, bits, frame, bits);
 	return xasprintf("to=%s:x%u[%d] frame=%%%s:x%u index=%%%s:x%u table=%%%s:x%u", operand,
 			 bits, CALLEE_TABLE_WORDS, frame, bits, call->operand.index, bits,
@@ -128,7 +132,7 @@ static bool add_arrival(struct explorer *explorer, const struct caller *caller,
 	uint64_t address = call->arrival ? gocode_entry(target, call->arrival) : 0, offset;
 	unsigned bits = 8 * abi_of(&target->elf)->word_size;
 
-	if (!address || !call->return_address || call->is_pointer || !arch->least_popped ||
+	if (!address || call->is_tail || call->is_pointer || !arch->least_popped ||
 	    !elf_code_offset(&target->elf, address, &offset) || hazard_at(target, offset))
 		return false;
 	if (call->frame_register && strcmp(call->frame_register, frame_pointer) != 0 &&
@@ -147,15 +151,15 @@ static void add_sites(struct explorer *explorer, struct caller *caller, struct o
 {
 	const struct target *target = caller->calls.module->target;
 
-	if (call->hazard && !add_arrival(explorer, caller, call)) {
+	if (!call->site && !add_arrival(explorer, caller, call)) {
 		caller->doubt = call->hazard;
 		return;
 	}
 	if (!claim(explorer, target, call->address, CLAIM_CALL))
 		return;
 	explorer->callees->has_pointers |= call->is_pointer;
-	if (!call->hazard)
-		add_site(explorer, caller, ROLE_CALLEE_ENTRY, call->address,
+	if (call->site)
+		add_site(explorer, caller, ROLE_CALLEE_ENTRY, call->site,
 			 spell_fetches(target, call))
 			->outgoing = call;
 	if (call->return_site)
@@ -230,7 +234,10 @@ static void take_call(struct explorer *explorer, struct caller *caller, struct o
 	const struct caller *known =
 		callees_find(explorer->callees, call->callee_file, call->callee);
 
-	/* A point's own sites see its calls. */
+	/* A point's own sites see its calls. Its arrival still shows that the call before has
+	 * returned. */
+	if (known && known->is_matched && !call->site && !known->root->loops)
+		add_arrival(explorer, caller, call);
 	if (!call->is_pointer && (is_left_out || (known && known->is_matched)))
 		return;
 	add_sites(explorer, caller, call);

@@ -62,7 +62,7 @@ struct fresh_mapping {
 static void fresh_open(struct fresh_mapping *fresh, const struct checked_file *file)
 {
 	*fresh = (struct fresh_mapping){
-		.start = file_invite_breakpoints(&file->target->file),
+		.start = file_invite_breakpoints(&file->target->file, file->target->elf.word_size),
 		.memory.descriptor = open("/proc/self/mem", O_RDONLY | O_CLOEXEC),
 	};
 }

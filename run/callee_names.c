@@ -108,7 +108,7 @@ static uint64_t read_table(struct callee_names *names, const struct outgoing_cal
 		return own_field(hit, CALLEE_OPERAND, (unsigned)(distance / word));
 
 	uint64_t slot = own_field(hit, CALLEE_TABLE, 0) + (uint64_t)operand->displacement +
-			distance - (operand->base ? 0 : call->address);
+			distance - (operand->base ? 0 : call->site);
 	const struct region *own = frames_own_region(names->frames, hit);
 	struct slot_binding binding =
 		module_slot_binding(modules_add(&names->modules, own->image->target),
@@ -121,7 +121,7 @@ static const struct destination *
 follow_pointer(struct callee_names *names, const struct outgoing_call *call, const struct hit *hit)
 {
 	unsigned bits = hit->site->target->arch->unwind.address_bits;
-	uint64_t address = call->has_operand && call->operand.index
+	uint64_t address = call->operand.is_known && call->operand.index
 				   ? read_table(names, call, hit)
 				   : own_field(hit, CALLEE_OPERAND, 0);
 	const struct region *region =

@@ -240,7 +240,8 @@ static const char *install_probes(struct recorder *recorder)
 	void **invitations = xcalloc(plan->probed_count, sizeof(void *));
 
 	for (size_t i = 0; i < plan->probed_count; i++)
-		invitations[i] = file_invite_breakpoints(&plan->probed[i].target->file);
+		invitations[i] = file_invite_breakpoints(&plan->probed[i].target->file,
+							 plan->probed[i].target->elf.word_size);
 
 	const char *err = add_and_enable(recorder);
 

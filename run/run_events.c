@@ -137,7 +137,7 @@ static void add_with_auxiliaries(struct run_plan *run, const struct event *plann
 		add_event(run, EVENT_REJECTED, planned);
 }
 
-enum { ARRIVAL_TURN = 4, SPAN_END_TURN = 6, LAST_TURN = 9 };
+enum { ARRIVAL_TURN = 5, SPAN_END_TURN = 6, LAST_TURN = 9 };
 
 /* What is enabled last records first. A call has returned before its caller does anything else. */
 static unsigned turn_of(const struct site *site)
@@ -145,7 +145,7 @@ static unsigned turn_of(const struct site *site)
 	static const unsigned turns[ROLE_COUNT] = {
 		[ROLE_STACK_COPY] = 0,   [ROLE_RETURN] = 1,
 		[ROLE_TAIL_CALL] = 2,    [ROLE_CALLEE_ENTRY] = 3,
-		[ROLE_ENTRY] = 5,        [ROLE_UNWIND] = 7,
+		[ROLE_ENTRY] = 4,        [ROLE_UNWIND] = 7,
 		[ROLE_SYSCALL] = 7,      [ROLE_SCHEDULE] = 7,
 		[ROLE_LOAD_ADDRESS] = 8, [ROLE_CALLEE_RETURN] = LAST_TURN,
 	};

@@ -49,7 +49,7 @@ static bool may_return_unseen(const struct call *call)
 {
 	if (!call->outgoing)
 		return point_may_return_unseen(call->point) && !call->point->call_sites;
-	return call->outgoing->return_address && !call->outgoing->return_site;
+	return call->outgoing->may_return && !call->outgoing->return_site;
 }
 
 /* Cuts the current chain of a thread back to `kept`, which is NULL or on it. */

@@ -176,8 +176,10 @@ void file_release_pages(const struct mapped_file *file)
 		madvise((void *)file->contents.bytes, file->contents.size, MADV_DONTNEED);
 }
 
-void *file_invite_breakpoints(const struct mapped_file *file)
+void *file_invite_breakpoints(const struct mapped_file *file, unsigned word_size)
 {
+	if (word_size > sizeof(void *))
+		return MAP_FAILED;
 	return mmap(NULL, file->contents.size, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
 }
 

@@ -46,8 +46,9 @@ void file_release_pages(const struct mapped_file *file);
  * Maps the file once more, as a program would. Enabling a probe then fails on an instruction that
  * the kernel refuses; on a file that nobody maps it would succeed, and never fire. Undo this before
  * a probe is disabled: the kernel keeps a probe that it cannot take out of a truncated file.
+ * Gives MAP_FAILED for code with wider words than ours, which the kernel would decode as ours.
  */
-void *file_invite_breakpoints(const struct mapped_file *file);
+void *file_invite_breakpoints(const struct mapped_file *file, unsigned word_size);
 void file_dismiss_breakpoints(const struct mapped_file *file, void *invitation);
 
 /* Reading the rest of a last page that was cut gives zeros, not a signal: so ask afterwards. */
