@@ -20,6 +20,7 @@ enum { MAX_DEPTH = 2 };
 struct landing_search {
 	struct module *module;
 	struct number_table seen;
+	struct address_range plt; /* of the module; see search_setjmps() */
 	destination_visitor *visit;
 	void *context;
 };
@@ -114,21 +115,36 @@ static bool search_names(struct landing_search *search, struct module *first, co
 	return is_found;
 }
 
+static bool leads_to_setjmp(struct landing_search *search, uint64_t target, uint64_t slot)
+{
+	struct module *module = search->module;
+	uint64_t key = (uintptr_t)module + 1; /* unlike that of a function that was searched */
+
+	if (target && (target < search->plt.lowest || target > search->plt.highest))
+		return false;
+	if (number_table_get(&search->seen, target | slot, key))
+		return false;
+
+	uint64_t own = target ? codemap_stub_slot(module->target, target) : slot;
+	const char *name = own ? module_slot_binding(module, own).name : NULL;
+
+	if (name && wordlist_has(SETJMPS, strview_of(name)))
+		return true;
+	number_table_set(&search->seen, target | slot, key, search);
+	return false;
+}
+
 static void take_possible_setjmp(uint64_t address, uint64_t target, uint64_t slot, void *context)
 {
 	struct landing_search *search = context;
 	struct module *module = search->module;
+
+	if (!leads_to_setjmp(search, target, slot))
+		return;
+
 	struct instruction call;
 	struct cfg cfg = { 0 };
-	uint64_t offset;
 
-	if (target && elf_code_offset(&module->target->elf, target, &offset))
-		slot = codemap_stub_slot(module->target, target);
-
-	const char *name = slot ? module_slot_binding(module, slot).name : NULL;
-
-	if (!name || !wordlist_has(SETJMPS, strview_of(name)))
-		return;
 	codemap_range(module_map(module), address, &cfg.range);
 	cfg_make(&cfg, module_map(module));
 	codemap_decode(module->target, address, NULL, &call);
@@ -138,14 +154,34 @@ static void take_possible_setjmp(uint64_t address, uint64_t target, uint64_t slo
 	cfg_free(&cfg);
 }
 
+/* Nearly all calls lead elsewhere. Without sections, the PLT may be anywhere. */
+static struct address_range plt_of(const struct elf *elf)
+{
+	struct address_range range = { UINT64_MAX, 0 };
+	struct elf_section section;
+
+	for (uint32_t i = 0; elf_section(elf, i, &section); i++) {
+		if (!has_prefix(section.name, ".plt"))
+			continue;
+		if (section.address < range.lowest)
+			range.lowest = section.address;
+		if (section.address + section.size > range.highest)
+			range.highest = section.address + section.size;
+	}
+	return elf_section_named(elf, ".text", &section) ? range
+							 : (struct address_range){ 0, UINT64_MAX };
+}
+
 static void search_setjmps(struct landing_search *search, struct module *first)
 {
 	for (search->module = first; search->module; search->module = search->module->next) {
 		const struct target *target = search->module->target;
 
-		if (!module_is_libc(search->module) &&
-		    target_imports(target, is_among, (void *)SETJMPS))
-			module_each_possible_call(search->module, take_possible_setjmp, search);
+		if (module_is_libc(search->module) ||
+		    !target_imports(target, is_among, (void *)SETJMPS))
+			continue;
+		search->plt = plt_of(&target->elf);
+		module_each_possible_call(search->module, take_possible_setjmp, search);
 	}
 }
 

@@ -27,7 +27,8 @@ static const char style[] = "<style>\n"
 
 static const char script[] =
 	"<script><![CDATA[\n"
-	"const footer = document.getElementById('footer'), hint = 'Click a frame to zoom.';\n"
+	"const footer = document.getElementById('footer');\n"
+	"const hint = footer.textContent + '. Click a frame to zoom.';\n"
 	"const frames = Array.from(document.querySelectorAll('g'), g => {\n"
 	"  const [depth, start, size, length] = g.dataset.frame.split(' ').map(Number);\n"
 	"  const [title, rect, text] = g.children, about = title.textContent;\n"
@@ -104,6 +105,11 @@ static size_t put_text(struct outbuf *out, const char *text, size_t most)
 		const char *entity =
 			(unsigned char)*text < 0x80 ? entities[(unsigned char)*text] : NULL;
 
+		/* Only folded stacks need these two escaped. */
+		if (has_prefix(text, "\\x3b") || has_prefix(text, "\\x20")) {
+			entity = text[2] == '3' ? ";" : " ";
+			length = strlen("\\x3b");
+		}
 		if (out && (forbidden || entity))
 			outbuf_put(out, entity ? entity : "\xef\xbf\xbd");
 		else if (out)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "demangle/demangle.h"
 #include "find/exclusion.h"
 #include "find/gocode.h"
 #include "find/hazards.h"
@@ -245,11 +246,29 @@ static void take_call(struct explorer *explorer, struct caller *caller, struct o
 		add_caller(explorer, caller->root, call->callee_file, call->callee);
 }
 
+static const char *name_of(struct plan *plan, const struct outgoing_calls *calls)
+{
+	static struct demangled demangled;
+	const struct target *target = calls->module->target;
+	uint64_t offset = 0;
+
+	elf_code_offset(&target->elf, calls->start, &offset);
+	if (!calls->name)
+		return plan_keep(plan, xasprintf("%s+0x%" PRIx64, basename(target->found.home_path),
+						 offset));
+	return plan->query->demangles &&
+			       demangle(calls->name, DEMANGLE_FULL, &demangled) == DEMANGLE_OK
+		       ? pool_string(&plan->strings, demangled.text)
+		       : calls->name;
+}
+
 static void explore(struct explorer *explorer, struct caller *caller)
 {
 	struct outgoing_calls *calls = &caller->calls;
 
 	outgoing_find(calls, explorer->plan->exits.modules, calls->module, calls->start);
+	caller->name =
+		caller->is_matched ? caller->root->label->name : name_of(explorer->plan, calls);
 	caller->doubt = calls->doubt;
 	for (size_t i = 0; i < calls->count; i++)
 		take_call(explorer, caller, &calls->items[i]);

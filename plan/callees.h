@@ -13,6 +13,7 @@
 struct caller {
 	struct outgoing_calls calls;
 	const struct point *root; /* the first that leads to it */
+	const char *name;         /* for messages */
 	size_t index;
 	bool is_matched;   /* it is that point */
 	const char *doubt; /* why some of its calls have no site, or NULL; a literal */

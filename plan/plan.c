@@ -51,14 +51,6 @@ const struct formula *plan_keep_formula(struct plan *plan, const struct formula 
 	return *kept;
 }
 
-const char *site_function_name(const struct site *site)
-{
-	const char *name =
-		site->caller && !site->caller->is_matched ? site->caller->calls.name : NULL;
-
-	return name ? name : site->point->label->name;
-}
-
 struct probe site_probe(const struct site *site, const char *group, const char *event)
 {
 	return (struct probe){ .is_uretprobe = site->is_uretprobe,

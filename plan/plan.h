@@ -135,7 +135,10 @@ static inline bool site_ends_spans(const struct site *site)
 }
 
 /* The function to name in a message about the site. */
-const char *site_function_name(const struct site *site);
+static inline const char *site_function_name(const struct site *site)
+{
+	return site->caller ? site->caller->name : site->point->label->name;
+}
 
 /* Returns the site as a location of that event. `group` is NULL for the default. */
 struct probe site_probe(const struct site *site, const char *group, const char *event);

@@ -155,23 +155,14 @@ static void warn_of_doubt(struct callee_calls *callees, size_t first)
 {
 	const struct callees *all = &callees->plan->callees;
 	const char *doubt = all->callers[first]->doubt;
-	struct frames *frames = callees->names.frames;
 	struct name_list list = { 0 };
 
 	for (size_t i = first; i < all->count; i++) {
-		const struct outgoing_calls *calls = &all->callers[i]->calls;
+		const struct caller *caller = all->callers[i];
 
-		if (!callees->has_run[i] || !all->callers[i]->doubt ||
-		    strcmp(all->callers[i]->doubt, doubt) != 0)
+		if (!callees->has_run[i] || !caller->doubt || strcmp(caller->doubt, doubt) != 0)
 			continue;
-
-		struct span name = frames_describe(frames,
-						   images_of_target(&frames->unwinder.images,
-								    calls->module->target),
-						   calls->start)
-					   ->name;
-
-		name_list_add(&list, "%.*s", (int)name.size, name.bytes);
+		name_list_add(&list, "%s", caller->name);
 		callees->has_run[i] = false;
 	}
 

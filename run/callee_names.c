@@ -12,7 +12,12 @@
 static struct callee_name *name_of(struct callee_names *names, struct strview text,
 				   const char *file)
 {
-	const char *label = pool_copy(&names->strings, text.start, text.length);
+	char *label = pool_copy(&names->strings, text.start, text.length);
+
+	/* Only a frame of a stack needs its semicolons escaped. */
+	for (char *at = label; (at = strstr(at, "\\x3b")); *at++ = ';')
+		memmove(at, at + 3, strlen(at + 3) + 1);
+
 	struct name_slot *slot = name_table_add(&names->indexes, label);
 
 	if (!slot->value) {
@@ -168,9 +173,11 @@ void callee_names_warn(struct callee_names *names)
 		qsort(names->items, names->count, sizeof(void *), longest_first);
 	for (size_t i = 0; i < names->count && i < MOST_NAMED && names->items[i]->leaf_time; i++) {
 		const struct callee_name *name = names->items[i];
+		/* A function without a name has its file's. */
+		bool needs_file = name->file && !strstr(name->label.start, "+0x");
 
 		name_list_add(&longest, "%s%s%s (%" PRIu64 " us)", name->label.start,
-			      name->file ? " in " : "", name->file ? name->file : "",
+			      needs_file ? " in " : "", needs_file ? name->file : "",
 			      name->leaf_time / 1000);
 	}
 
@@ -179,7 +186,7 @@ void callee_names_warn(struct callee_names *names)
 	if (text)
 		report_warning(
 			"-G: a call through a pointer or into another file is a leaf, and the "
-			"longest were %s; add one with + FILE NAME to see inside it",
+			"longest were %s; to see inside one, add + FILE NAME or + FILE @0xOFFSET",
 			text);
 }
 

@@ -26,6 +26,8 @@ static unsigned words_copied(const struct run_plan *run, const struct site *site
 
 		if (value && value->is_used && fetch_is_real(fetch))
 			size += fetch_reads_string(fetch) ? FETCH_MAX_COPY : fetch_size(fetch);
+		else if (site->caller && fetch->type.is_array)
+			size += fetch_size(fetch);
 	}
 	return size / 8 + faults_words_read(&run->faults, (size_t)(site - run->plan->sites));
 }
