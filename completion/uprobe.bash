@@ -61,6 +61,7 @@ _uprobe_value() {
 	k) _uprobe_offer "$kept" -W 'comm pid tid caller stack syserr' ;;
 	sort) _uprobe_offer "$kept" -W 'calls total_us mean_us max_us function' ;;
 	H | sum) _uprobe_offer "$kept" -W us ;;
+	format) _uprobe_offer "$kept" -W 'folded svg trace' ;;
 	budget) _uprobe_offer "$kept" -W off ;;
 	stack-bytes) _uprobe_offer "$kept" -W '3776 32768' ;;
 	[oS]) _uprobe_paths "$kept" -f ;;
@@ -69,7 +70,7 @@ _uprobe_value() {
 
 _uprobe() {
 	local words current open_quote lookup=() operands=() awaited='' word letter
-	local options='^(-[^dgHIkmNopSw-]*([dgHIkmNopSw]?))(.*)$'
+	local options='^(-[^dGgHIkmNopSw-]*([dGgHIkmNopSw]?))(.*)$'
 	local -A letters=(
 		[--trace]=t [--count]=c [--list]=l [--installed]=L [--clear]=C [--dry-run]=n [--exact]=x
 		[--ignore-case]=i [--extended-regexp]=E [--fixed-strings]=F [--demangle]=D [--usdt]=U
@@ -78,7 +79,8 @@ _uprobe() {
 		[--by]=k [--histogram]=H [--interval]=I [--percentiles]=P [--exits]=R [--name-events]=s
 		[--group]=g [--enable]=e [--json]=j [--verbose]=v [--quiet]=q [--help]=h [--version]=V
 		[--stack-bytes]=stack-bytes [--exclude]=N [--sum]=sum [--sort]=sort [--top]=top [--open]=''
-		[--leaks]='' [--one-row]='' [--wall]=''
+		[--leaks]='' [--one-row]='' [--wall]='' [--tree]='' [--callees]=G [--waits]=W
+		[--format]=format
 	)
 
 	COMPREPLY=()

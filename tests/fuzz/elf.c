@@ -54,7 +54,9 @@ static void plan_probes(struct matched_file *file, const struct pattern *pattern
 				   .forces_exits = mode == ADDS_EXITS };
 	struct query query = { .mode = mode == RUNS ? MODE_TRACE : MODE_ADD,
 			       .specs = &spec,
-			       .spec_count = 1 };
+			       .spec_count = 1,
+			       .callee_depth = mode == RUNS ? 2 : 0,
+			       .max_probes = 1000 };
 	struct matches matches = { .pattern = *pattern, .files = file, .count = 1 };
 	const struct target *target = &file->target;
 	struct installed installed = { 0 };

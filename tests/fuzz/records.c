@@ -1,7 +1,8 @@
 /*
  * Formats, pages and pairing. The input is a byte of options, header_page, a NUL, an event's
  * format, a NUL, and pages. A text that does not parse gives way to a real one, and with one of
- * the options each three bytes after the texts stand for a well-formed record.
+ * the options each three bytes after the texts stand for a well-formed record. The input's
+ * last byte has more options, for timed calls.
  */
 #include "tests/tools/watch/madeup.h"
 
@@ -14,6 +15,8 @@ enum {
 	QUESTION_SHIFT = 5,
 	RETURNS = 128
 };
+
+enum { TREE = 1, CALLEES = 2, WAITS = 4, PICTURE = 8, ONLY_OPEN = 16 };
 
 /* Of the fields below. */
 enum { VALUE_FIELD = FIELD_COMM, FALLBACK_FIELD = 3, LEAST_FIELDS = 6 };
@@ -90,9 +93,16 @@ static void take_well_formed(struct span input)
 	for (uint64_t time = 1; input.size >= 3; input = span_from(input, 3), time++) {
 		unsigned what = input.bytes[0];
 		unsigned site = what & 15;
-		enum event_kind kind = site < COUNT_OF(sites) ? (enum event_kind)sites[site].role
-							      : EVENT_CLONE - (15 - site);
 
+		if (plan.site_count > COUNT_OF(sites) && what >> 7 && site < COUNT_OF(sites))
+			site += COUNT_OF(sites);
+
+		bool is_probe = (what & 15) < COUNT_OF(sites);
+		enum event_kind kind = is_probe ? (enum event_kind)plan.sites[site].role
+						: EVENT_CLONE - (15 - site);
+
+		if (kind == EVENT_EPROBE && what >> 7)
+			kind = input.bytes[1] & 1 ? EVENT_SWITCH : EVENT_WAKEUP;
 		if (kind == EVENT_STACK && what >> 7)
 			kind = EVENT_STRING_FALLBACK;
 
@@ -101,7 +111,7 @@ static void take_well_formed(struct span input)
 		words[2] = what >> 6 ? UINT32_MAX : 0;
 		words[3] = span_u8(input, 1) & 1 ? 8 << 16 | 8 : 0; /* a string, or a fault */
 		words[4] = 4 * (uint32_t)span_u16(input, 1);
-		words[6] = site < COUNT_OF(sites) ? site : what >> 6;
+		words[6] = is_probe ? site : what >> 6;
 		hits_take(
 			&hits,
 			&(struct record){ time, { (unsigned char *)words, sizeof(words), false } },
@@ -118,6 +128,8 @@ static void check_lines(void *context)
 	for (size_t i = 0; i < rows->length; i++) {
 		unsigned char byte = (unsigned char)rows->bytes[i];
 
+		if (run.query->format > FORMAT_JSON)
+			tabs = expected = 0;
 		if (byte == '\n' && !expected)
 			expected = tabs;
 		if (byte == '\n' ? tabs != expected : byte != '\t' && (byte < ' ' || byte == 0x7f))
@@ -160,6 +172,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		question = 0;
 		made_up_sides(&query, specs, choices & POPS);
 	}
+	if (choices & PAIRS) {
+		unsigned more = span_u8(input, input.size - 1);
+
+		query.callee_depth = more & CALLEES && !query.has_spans ? 3 : 0;
+		query.is_tree = more & (TREE | CALLEES);
+		query.shows_waits = more & WAITS;
+		query.shows_only_open |= more & ONLY_OPEN;
+		if (more & PICTURE && question != 3)
+			query.format = choices & PRINTS ? FORMAT_TRACE
+				       : choices & JSON ? FORMAT_SVG
+							: FORMAT_FOLDED;
+	}
 	if (query.mode == MODE_COUNT) {
 		query.key_count = question ? COUNT_OF(keys) : 0;
 		query.histogram = question == 3 ? "r" : NULL;
@@ -175,6 +199,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		take_well_formed(input);
 	else
 		take_pages(input, &page_format);
+	if (query.shows_only_open && query.mode == MODE_COUNT)
+		hits_show_open(&hits, hits.last_time);
 	hits_end_open(&hits, hits.last_time);
 	hits_finish(&hits);
 	pipeline_flush(&pipeline, 0, 0);

@@ -144,7 +144,7 @@ options() {
 
 @test "many skipped functions are summed up" {
 	seq 50 | sed 's/.*/f&.cold/' | library lib
-	refuses 1 'and 49 more: skipped (cold)' uprobe ./lib f
+	refuses 1 'f8.cold and 42 more: skipped (cold)' uprobe ./lib f
 	same "$(wc -l <<<"$stderr")" 2
 }
 

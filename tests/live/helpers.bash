@@ -49,7 +49,7 @@ hits() {
 
 # $stderr without the note on what many traps cost, which depends on the machine's speed.
 # shellcheck disable=SC2154 # bats' run sets it
-complaints() { grep -v "^uprobe: the probes' [0-9]* traps took" <<<"$stderr" || true; }
+complaints() { grep -vE "^uprobe: the probes(' [0-9]* traps| themselves) took" <<<"$stderr" || true; }
 
 # The same without the note on probes in files that were not named.
 other_complaints() { complaints | grep -v '^uprobe: also probing ' || true; }

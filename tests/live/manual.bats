@@ -90,6 +90,26 @@ is_waiting() { [[ $(sql -c "select query from pg_stat_activity where wait_event_
 	same "$(cut -f 3-5 waits)" "$(awk '$2 == "Lock" { print $1 "\topen\tProcSleep" }' activity)"
 }
 
+@test "the manual's trees show why a query is slow, and draw a new connection" {
+	local examples
+
+	hide_debug_files
+	mapfile -t examples < <(question 'Why is it slow' | grep postgres)
+	serve_postgres
+	start_example slow "${examples[0]/100000/1000000}"
+	sql -c 'select 1' -c 'select pg_sleep(1.2)' >/dev/null
+	kill -INT "$run"
+	ends_with 0 "$run"
+	same "$(grep -cP '\tentry\tPortalRun\t' slow)" 1
+	grep -qP '\treturn\tstandard_ExecutorRun\t.* sleep_us=1[12]\d{5}\.' slow
+	start_example drawn "${examples[1]}"
+	sql -c 'select 1' >/dev/null
+	kill -INT "$run"
+	ends_with 0 "$run"
+	xmllint --noout connect.svg
+	grep -q '<title>RelationCacheInitializePhase3 (' connect.svg
+}
+
 @test "the other examples of uprobe(8)" {
 	local cgroup=/sys/fs/cgroup/system.slice/redis.service
 
@@ -99,7 +119,7 @@ is_waiting() { [[ $(sql -c "select query from pg_stat_activity where wait_event_
 	mkdir -p "$cgroup" && echo "$server" >"$cgroup/cgroup.procs"
 	serve_nginx
 	sed -n '/^\.Sh EXAMPLES BY QUESTION/,/^\.Sh /p' "$ROOT/man/uprobe.8" | displays |
-		grep -vxFf <(question 'Which queries') >examples
+		grep -vxFf <(question 'Which queries' && question 'Why is it slow' | grep postgres) >examples
 	run_script examples
 	grep -qP '^[1-9]\d*(\t[0-9.]+){3}\tpython:gc__start\t2$' <<<"$output"
 	grep -qP '^1(\t[0-9.]+){7}\tmalloc\t\S*;textdomain;strdup;malloc$' <<<"$output"
@@ -111,6 +131,7 @@ is_waiting() { [[ $(sql -c "select query from pg_stat_activity where wait_event_
 	grep -qP '^1(\t[0-9.]+){3}\tpam_unix.so:pam_sm_open_session$' <<<"$output"
 	grep -qP '^[1-9]\d*(\t[0-9.]+){3}\tmalloc\t\S+\+0x\w+$' <<<"$output"
 	grep -qE ';malloc [0-9]+$' stacks.folded
+	grep -q '"ph":"B".*"name":"pthread_create"' app.json
 	has "$output" $'entry\tmalloc\tsize='
 	has "$output" 'plain\x00text"'
 	has "$output" $'entry\tmalloc\tbytes='
