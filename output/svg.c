@@ -216,6 +216,6 @@ void flame_print_svg(const struct flame *flame, const struct flame_captions *cap
 	}
 	put_format(picture.out, "<text id=\"footer\" x=\"%d\" y=\"%u\">In all: ", MARGIN,
 		   height - MARGIN);
-	put_weight(&picture, picture.root->total);
+	put_weight(&picture, flame->root.total);
 	put_format(picture.out, "</text>\n%s</svg>\n", script);
 }

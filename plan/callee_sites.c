@@ -33,17 +33,18 @@ static bool claim(struct explorer *explorer, const struct target *target, uint64
 	return true;
 }
 
-static struct caller *add_caller(struct explorer *explorer, const struct point *root,
-				 const struct target *target, uint64_t address)
+static struct tree_caller *add_caller(struct explorer *explorer, const struct point *root,
+				      const struct target *target, uint64_t address)
 {
 	struct callees *callees = explorer->callees;
-	struct caller *caller = xcalloc(1, sizeof(*caller));
+	struct tree_caller *caller = xcalloc(1, sizeof(*caller));
 
 	caller->calls.module = modules_add(&explorer->plan->exits.modules, target);
 	caller->calls.start = address;
 	caller->root = root;
 	caller->index = callees->count;
-	*(struct caller **)array_add(&callees->callers, &callees->count, sizeof(void *)) = caller;
+	*(struct tree_caller **)array_add(&callees->callers, &callees->count, sizeof(void *)) =
+		caller;
 	number_table_set(&callees->by_start, address, (uintptr_t)target, caller);
 	return caller;
 }
@@ -104,7 +105,7 @@ static char *spell_fetches(const struct target *target, const struct outgoing_ca
 			 call->operand.base ? call->operand.base : pointer, bits);
 }
 
-static struct site *add_site(struct explorer *explorer, const struct caller *caller,
+static struct site *add_site(struct explorer *explorer, const struct tree_caller *caller,
 			     enum site_role role, uint64_t address, char *fetches)
 {
 	const struct target *target = caller->calls.module->target;
@@ -124,7 +125,7 @@ static struct site *add_site(struct explorer *explorer, const struct caller *cal
  * Some kernels break a probed call where there is a shadow stack. A direct call is then seen at the
  * first instruction that it runs, and known by the return address that it has pushed.
  */
-static bool add_arrival(struct explorer *explorer, const struct caller *caller,
+static bool add_arrival(struct explorer *explorer, const struct tree_caller *caller,
 			struct outgoing_call *call)
 {
 	const struct target *target = caller->calls.module->target;
@@ -148,7 +149,8 @@ static bool add_arrival(struct explorer *explorer, const struct caller *caller,
 	return true;
 }
 
-static void add_sites(struct explorer *explorer, struct caller *caller, struct outgoing_call *call)
+static void add_sites(struct explorer *explorer, struct tree_caller *caller,
+		      struct outgoing_call *call)
 {
 	const struct target *target = caller->calls.module->target;
 
@@ -196,14 +198,14 @@ static bool is_excluded(struct explorer *explorer, const struct target *target,
 	       callees_exclude(explorer->callees, names_in(explorer, target), target, offset);
 }
 
-struct import_search {
+struct callee_search {
 	const struct plan *plan;
 	struct outgoing_call *call;
 };
 
 static void take_definition(struct module *module, uint64_t address, void *context)
 {
-	const struct import_search *search = context;
+	const struct callee_search *search = context;
 
 	for (size_t i = 0; i < search->plan->file_count; i++) {
 		if (search->plan->files[i].target != module->target || search->call->callee)
@@ -214,7 +216,7 @@ static void take_definition(struct module *module, uint64_t address, void *conte
 }
 
 /* Go's assembly keeps no goroutine in its register, and its C runs on another stack. */
-static bool can_follow(const struct caller *caller, const struct outgoing_call *call)
+static bool can_follow(const struct tree_caller *caller, const struct outgoing_call *call)
 {
 	const struct target *target = caller->calls.module->target;
 
@@ -222,7 +224,8 @@ static bool can_follow(const struct caller *caller, const struct outgoing_call *
 	       go_table_convention(&target->go, call->callee) == caller->root->convention;
 }
 
-static void take_call(struct explorer *explorer, struct caller *caller, struct outgoing_call *call)
+static void take_call(struct explorer *explorer, struct tree_caller *caller,
+		      struct outgoing_call *call)
 {
 	struct module *module = caller->calls.module;
 	bool is_left_out = is_excluded(explorer, module->target, call);
@@ -230,9 +233,9 @@ static void take_call(struct explorer *explorer, struct caller *caller, struct o
 	if (call->import && !call->callee && explorer->has_several_files)
 		modules_follow_slot(explorer->plan->exits.modules, module, call->slot,
 				    take_definition,
-				    &(struct import_search){ explorer->plan, call });
+				    &(struct callee_search){ explorer->plan, call });
 
-	const struct caller *known =
+	const struct tree_caller *known =
 		callees_find(explorer->callees, call->callee_file, call->callee);
 
 	/* A point's own sites see its calls. Its arrival still shows that the call before has
@@ -262,7 +265,7 @@ static const char *name_of(struct plan *plan, const struct outgoing_calls *calls
 		       : calls->name;
 }
 
-static void explore(struct explorer *explorer, struct caller *caller)
+static void explore(struct explorer *explorer, struct tree_caller *caller)
 {
 	struct outgoing_calls *calls = &caller->calls;
 

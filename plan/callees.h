@@ -10,7 +10,7 @@
 #include "plan/points.h"
 
 /* A function whose calls have sites. */
-struct caller {
+struct tree_caller {
 	struct outgoing_calls calls;
 	const struct point *root; /* the first that leads to it */
 	const char *name;         /* for messages */
@@ -21,7 +21,7 @@ struct caller {
 
 /* Empty when zeroed. */
 struct callees {
-	struct caller **callers; /* by their distance from a point */
+	struct tree_caller **callers; /* by their distance from a point */
 	size_t count;
 	struct number_table by_start;
 	struct number_table by_return_address; /* the calls that are seen where they arrive */
@@ -31,8 +31,8 @@ struct callees {
 };
 
 /* NULL if the function at that address is no caller. */
-static inline const struct caller *callees_find(const struct callees *callees,
-						const struct target *target, uint64_t address)
+static inline const struct tree_caller *callees_find(const struct callees *callees,
+						     const struct target *target, uint64_t address)
 {
 	return number_table_get(&callees->by_start, address, (uintptr_t)target);
 }

@@ -56,7 +56,7 @@ struct site {
 	struct function_cfg *fn_cfg;       /* that it lies in, if that is known */
 	const struct exit *exit;           /* the jump of ROLE_TAIL_CALL in a run, or NULL */
 	const struct call_site *call_site; /* if it is one, in a caller of the point; else NULL */
-	const struct caller *caller;       /* for -G: the first that needs it; else NULL */
+	const struct tree_caller *caller;  /* for -G: the first that needs it; else NULL */
 	const struct outgoing_call *outgoing; /* and its call, unless that is an arrival */
 	bool is_arrival;                      /* at the entry of a function, but not ROLE_ENTRY */
 	bool is_own;                          /* ROLE_RETURN in a run, in the point's own code */

@@ -71,7 +71,7 @@ void skipped_warn_of_old_versions(const struct function_set *set)
 }
 
 /* The points that are skipped for one reason. */
-struct group {
+struct skipped_group {
 	const struct point *first;
 	struct name_list names;
 };
@@ -80,7 +80,7 @@ void skipped_report(const struct points *points, bool is_forced, bool is_run)
 {
 	const struct point *end = points->items + points->count;
 	struct name_table indexes = { 0 }; /* of the groups, plus 1 */
-	struct group *groups = NULL;
+	struct skipped_group *groups = NULL;
 	size_t total = 0, count = 0;
 
 	for (const struct point *point = points->items; point < end; point++)
@@ -92,8 +92,8 @@ void skipped_report(const struct points *points, bool is_forced, bool is_run)
 		struct name_slot *slot = name_table_add(&indexes, point->hazard);
 
 		if (!slot->value || (!is_run && total <= MAX_NAMED_ONE_BY_ONE)) {
-			((struct group *)array_add(&groups, &count, sizeof(*groups)))->first =
-				point;
+			((struct skipped_group *)array_add(&groups, &count, sizeof(*groups)))
+				->first = point;
 			slot->value = (uint32_t)count;
 		}
 		function_add_title(&groups[slot->value - 1].names, point->label);

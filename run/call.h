@@ -52,9 +52,9 @@ struct branch {
 	bool is_open, is_current;
 
 	/* For -G. */
-	unsigned levels;           /* of callees below it */
-	const struct caller *code; /* that it runs; NULL unless its calls are to be shown */
-	struct callee_name *leaf;  /* if they would be, but it is not followed */
+	unsigned levels;                /* of callees below it */
+	const struct tree_caller *code; /* that it runs; NULL unless its calls are to be shown */
+	struct callee_name *leaf;       /* if they would be, but it is not followed */
 };
 
 /* A stack whose outer frames are not known starts with this, in their place. */

@@ -25,8 +25,8 @@ void callee_calls_free(struct callee_calls *callees)
 	free(callees->has_run);
 }
 
-static void give_code(struct callee_calls *callees, struct call *call, const struct caller *code,
-		      unsigned levels)
+static void give_code(struct callee_calls *callees, struct call *call,
+		      const struct tree_caller *code, unsigned levels)
 {
 	call->branch.levels = levels;
 	call->branch.code = levels ? code : NULL;
@@ -110,7 +110,8 @@ struct call *callee_calls_begin(struct callee_calls *callees, struct call_pool *
 		return NULL;
 
 	const struct destination *to = callee_names_find(&callees->names, outgoing, hit);
-	const struct caller *code = callees_find(&callees->plan->callees, to->file, to->address);
+	const struct tree_caller *code =
+		callees_find(&callees->plan->callees, to->file, to->address);
 	/* A jump through a pointer may be a switch, or a loop. */
 	bool stays = outgoing->is_tail && to->file == site->target &&
 		     outgoing_has_code(&parent->branch.code->calls, to->address);
@@ -158,7 +159,7 @@ static void warn_of_doubt(struct callee_calls *callees, size_t first)
 	struct name_list list = { 0 };
 
 	for (size_t i = first; i < all->count; i++) {
-		const struct caller *caller = all->callers[i];
+		const struct tree_caller *caller = all->callers[i];
 
 		if (!callees->has_run[i] || !caller->doubt || strcmp(caller->doubt, doubt) != 0)
 			continue;

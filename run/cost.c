@@ -142,7 +142,7 @@ static void warn_of_traps(const struct run_plan *run, const struct traps *traps,
 		if (!traps->by_site[i])
 			continue;
 
-		const struct caller *caller = plan->sites[i].caller;
+		const struct tree_caller *caller = plan->sites[i].caller;
 		size_t function = caller && !caller->is_matched ? plan->points.count + caller->index
 								: plan->sites[i].point->number;
 		double cost =

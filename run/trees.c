@@ -290,7 +290,7 @@ struct call *trees_find_caller(struct trees *trees, const struct nest *place, ui
 {
 	struct call *caller =
 		frame ? call_at(place, frame) : innermost_from(place, place->stack_pointer + 1);
-	const struct caller *code = caller ? caller->branch.code : NULL;
+	const struct tree_caller *code = caller ? caller->branch.code : NULL;
 
 	if (!code || code->calls.module->target != target ||
 	    !outgoing_has_code(&code->calls, outgoing->address))

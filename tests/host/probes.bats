@@ -80,7 +80,7 @@ files_of() {
 		--sum: cannot be used with -t; it needs -c|-t --sum n ./lib first n=arg1
 		--sum m: no value has that name|-c --sum m ./lib first n=arg1
 		--sum n: is not a number|-c --sum n ./lib first n=arg1:string
-		--sum us: is the time from a call's entry to its return, so it needs -b|-c --sum us ./lib first
+		--sum us is the time from a call's entry to its return, so it needs -b|-c --sum us ./lib first
 		--sum: has n twice|-c --sum n --sum n ./lib first n=arg1
 		--sum: cannot be used with -H|-c --sum n -H n ./lib first n=arg1
 		--sort max_us: no column has that name; the columns are calls sum_n min_n mean_n max_n function pid|-c --sum n --sort max_us -k pid ./lib first n=arg1

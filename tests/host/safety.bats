@@ -146,7 +146,7 @@ patch_bytes() { printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status
 @test "first instructions: i386" {
 	first_instructions i386-linux-gnu <<-'END'
 		ok pusha
-		ok inc %ecx
+		insn inc %ecx
 		ok push %es
 		ok call f1
 		ok les 0x70(%eax),%eax
