@@ -266,11 +266,13 @@ static void add_chunk(struct outgoing_calls *calls, const struct function_cfg *f
 	for (size_t i = 0; i < cfg->call_count; i++)
 		if (cfg->calls[i].address < calls->start || cfg->calls[i].address >= entry)
 			add_call(calls, cfg, &cfg->calls[i]);
-	for (const struct exit *exit = chunk->exits; exit < chunk->exits + chunk->exit_count;
-	     exit++)
+	for (size_t i = 0; i < chunk->exit_count; i++) {
+		const struct exit *exit = &chunk->exits[i];
+
 		if ((exit->kind == EXIT_JUMP || exit->kind == EXIT_LOST) &&
 		    !function_cfg_loops_at(fn_cfg, chunk, exit))
 			add_tail_call(calls, cfg, exit);
+	}
 }
 
 void outgoing_find(struct outgoing_calls *calls, struct module *first, struct module *module,

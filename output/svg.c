@@ -193,9 +193,9 @@ void flame_print_svg(const struct flame *flame, const struct flame_captions *cap
 		     struct table *table)
 {
 	struct picture picture = { &flame->root, captions, .out = &table->out };
-	const struct flame_frame *frame;
+	const struct flame_frame *frame = picture.root;
 
-	for (frame = picture.root; frame; frame = flame_next(frame, is_drawn(&picture, frame)))
+	while ((frame = flame_next(frame, is_drawn(&picture, frame))))
 		if (is_drawn(&picture, frame) && frame->depth > picture.deepest)
 			picture.deepest = frame->depth;
 
@@ -209,11 +209,12 @@ void flame_print_svg(const struct flame *flame, const struct flame_captions *cap
 		WIDTH, height, WIDTH, height, style);
 	put_caption(picture.out, "heading", 24, captions->title);
 	put_caption(picture.out, "caveat", 44, captions->caveat ? captions->caveat : "");
-	for (frame = picture.root; frame; frame = flame_next(frame, is_drawn(&picture, frame))) {
+	frame = picture.root;
+	do {
 		if (is_drawn(&picture, frame))
 			put_frame(&picture, frame);
 		table_drain_if_full(table);
-	}
+	} while ((frame = flame_next(frame, is_drawn(&picture, frame))));
 	put_format(picture.out, "<text id=\"footer\" x=\"%d\" y=\"%u\">In all: ", MARGIN,
 		   height - MARGIN);
 	put_weight(&picture, flame->root.total);

@@ -33,6 +33,7 @@ static inline bool ending_has_time(enum ending ending)
 struct nest {
 	struct traced_process *process; /* NULL if the call has no such place */
 	uint64_t stack_id;              /* the thread's ID, or the goroutine's address */
+	uint64_t first_id;      /* the same when it was pushed: a coroutine may change threads */
 	uint64_t stack_pointer; /* lower in a deeper call; UINT64_MAX if that is not known */
 	uint64_t points;        /* a bit, modulo 64, for its point and each enclosing call's */
 	uint64_t time_before;   /* the self time of all the stack's calls, when this one began */

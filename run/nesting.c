@@ -96,6 +96,7 @@ void nesting_push(struct call *call)
 		return;
 	}
 	stack->calls[stack->depth++] = call;
+	call->nest.first_id = call->nest.stack_id;
 	call->nest.is_on_stack = true;
 }
 
@@ -123,7 +124,11 @@ void nesting_leave(struct call_pool *pool, struct call *call, bool has_returned)
 		call->nest.stack_pointer = 0;
 		return;
 	}
-	for (struct thread_stack *stack = stack_of(call); call->nest.is_on_stack;)
+
+	struct thread_stack *stack =
+		number_table_get(&call->nest.process->thread_stacks, call->nest.first_id, 0);
+
+	while (call->nest.is_on_stack)
 		pop(pool, stack);
 }
 

@@ -23,10 +23,14 @@ load trees
 	has "$stderr" 'getpid in libc.so.6 ('
 }
 
+# bats test_tags=core
 @test "coroutines keep their own trees, and a handler on another stack interrupts none" {
 	exits 0 uprobe -cx -G 2 ./shapes root + ./shapes handler -- ./shapes a y
 	same "$(chains)" '1 handler|1 handler;hidden|1 handler;hidden;leaf|4 root|6 root;give_way|6 root;give_way;swapcontext|7 root;leaf|1 root;raise|'
 	has "$stderr" 'the program switches stacks'
+	# Each goes on in a new thread.
+	exits 0 uprobe -cx -G 2 ./shapes root -- ./shapes y1
+	same "$(chains)" '3 root|6 root;give_way|6 root;give_way;swapcontext|6 root;leaf|'
 }
 
 # bats test_tags=core
