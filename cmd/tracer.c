@@ -152,6 +152,12 @@ static void explain_early_end(const struct tracer *tracer)
 			"%s; so the cost to other processes is not known, and the run has ended; "
 			"--budget off does without",
 			report->err);
+	else if (report->blames_switches)
+		report_error(
+			"-W: recording the switches of all threads costs about %.0f%% of a CPU, "
+			"which passes the budget of %g%%, so the run has ended; choose "
+			"processes with -p, or use --budget PERCENT or --budget off",
+			100 * report->share, 100 * tracer->budget);
 	else
 		report_error(
 			"%s: its probes in %s cost processes that were not chosen %.0f%% of a CPU, "

@@ -124,10 +124,7 @@ struct call *callee_calls_begin(struct callee_calls *callees, struct call_pool *
 	call->outgoing = outgoing;
 	call->label = &to->name->label;
 	call->nest = place;
-	call->branch.leaf =
-		!code && parent->branch.levels > 1 && (outgoing->is_pointer || outgoing->import)
-			? to->name
-			: NULL;
+	call->branch.leaf = !code && (outgoing->is_pointer || outgoing->import) ? to->name : NULL;
 	give_code(callees, call, code, parent->branch.levels - 1);
 	trees_set_parent(call, parent);
 	return call;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "demangle/demangle.h"
+#include "output/shorten.h"
 #include "plan/callee_sites.h"
 #include "support/search.h"
 
@@ -175,10 +176,10 @@ void callee_names_warn(struct callee_names *names)
 		const struct callee_name *name = names->items[i];
 		/* A function without a name has its file's. */
 		bool needs_file = name->file && !strstr(name->label.start, "+0x");
+		AUTOFREE char *label = shorten_name(name->label, LISTED_NAME_ROOM);
 
-		name_list_add(&longest, "%s%s%s (%" PRIu64 " us)", name->label.start,
-			      needs_file ? " in " : "", needs_file ? name->file : "",
-			      name->leaf_time / 1000);
+		name_list_add(&longest, "%s%s%s (%" PRIu64 " us)", label, needs_file ? " in " : "",
+			      needs_file ? name->file : "", name->leaf_time / 1000);
 	}
 
 	AUTOFREE char *text = name_list_take(&longest);

@@ -1,5 +1,6 @@
 #include "run/meter.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -35,6 +36,27 @@ double meter_default_budget(void)
 	return share > 0.25 ? share : 0.25;
 }
 
+/* The kernel leaves out the threads that are not chosen, unless a cgroup is. */
+static bool records_all_switches(const struct meter_request *request)
+{
+	return request->run_plan->needs & NEEDS_WAITS &&
+	       (!request->has_selection || request->wanted.bits);
+}
+
+/* Those that were recorded since the last time. */
+static double take_switches(struct meter *meter)
+{
+	if (!records_all_switches(&meter->request))
+		return 0;
+
+	AUTOFREE char *text = file_read_text(AT_FDCWD, "/proc/stat");
+	uint64_t before = meter->last_switches;
+
+	meter->last_switches = text ? format_number_after(text, "\nctxt ") : 0;
+	return before && meter->last_switches > before ? (double)(meter->last_switches - before)
+						       : 0;
+}
+
 bool meter_is_needed(const struct meter_request *request)
 {
 	const struct plan *plan = request->run_plan->plan;
@@ -42,7 +64,7 @@ bool meter_is_needed(const struct meter_request *request)
 	for (size_t i = 0; !isinf(request->budget) && i < plan->probed_count; i++)
 		if (request->has_selection || !is_named_program(plan, plan->probed[i].target))
 			return true;
-	return false;
+	return !isinf(request->budget) && records_all_switches(request);
 }
 
 void meter_open(struct meter *meter, const struct meter_request *request,
@@ -159,6 +181,7 @@ static const char *begin_counting(struct meter *meter)
 	meter->site_costs = xcalloc(site_count, sizeof(*meter->site_costs));
 	meter->site_totals = xcalloc(site_count, sizeof(double));
 	meter->last_tick = clock_now();
+	take_switches(meter);
 	return err ? err : instance_set(&meter->instance, "tracing_on", "1");
 }
 
@@ -173,6 +196,7 @@ static const char *watch_traps(struct meter *meter, double duration)
 	const char *err;
 
 	meter->last_traps = traps;
+	rate += take_switches(meter) / duration;
 	if (meter->state == METER_IDLE && rate * meter->dearest_hit > threshold) {
 		if ((err = make_instance(meter)))
 			return err;
@@ -433,7 +457,9 @@ const char *meter_tick(struct meter *meter, bool *is_passed)
 			meter->site_costs[i].least = 0;
 	}
 	meter->costed_stack_size = meter->stack_size;
-	*tick = (struct meter_tick){ .duration = duration };
+	*tick = (struct meter_tick){ .cost = take_switches(meter) * meter->time.emulated,
+				     .duration = duration };
+	meter->switch_total = meter->switch_total / 2 + tick->cost;
 
 	const char *err = count_tick(meter, tick);
 
@@ -441,6 +467,7 @@ const char *meter_tick(struct meter *meter, bool *is_passed)
 	if (meter->request.run_plan->tunes_stacks && bound_stack_copy(meter, tick))
 		for (unsigned i = 0; i < METER_WINDOW_TICKS; i++)
 			meter->window[i].cost = 0;
+	meter->blames_switches = meter->switch_total > meter->site_totals[meter->hottest_site];
 	*is_passed = !err && window_passes_budget(meter);
 	return err;
 }

@@ -4,6 +4,8 @@
  * The kernel counts every trap, but not whose it is. While that count is low, there is no more to
  * know. Once it could pass the budget, the meter enables the run's events in a second instance that
  * leaves the chosen processes out. So their hits never count, whatever becomes of their records.
+ *
+ * Where -W records the switches of all threads, each counts as a bystander's trap.
  */
 #ifndef RUN_METER_H
 #define RUN_METER_H
@@ -31,9 +33,10 @@ struct meter {
 	unsigned stack_size;    /* the bytes of a stack that are copied; the caller sets it */
 	unsigned stack_ceiling; /* the most that the budget allows */
 
-	/* These two are set once a tick has found the budget passed. */
+	/* These three are set once a tick has found the budget passed. */
 	double share; /* of one CPU */
 	size_t hottest_site;
+	bool blames_switches; /* they cost more than that site */
 
 	struct instance instance;
 	enum { METER_IDLE, METER_TIMED, METER_COUNTING } state;
@@ -41,13 +44,13 @@ struct meter {
 	double entry_rate;          /* of bystanders, in a nanosecond: the highest of late */
 	bool keeps_stacks_short;    /* a longer copy has passed the budget */
 	unsigned costed_stack_size; /* the `stack_size` that `site_costs` are for */
-	uint64_t last_tick, last_traps, last_lost;
+	uint64_t last_tick, last_traps, last_lost, last_switches;
 	struct trap_sample held; /* with a cgroup, the last tick's */
 	uint64_t held_lost;
 	struct metered_event *events;
 	size_t event_count;
 	struct hit_cost *site_costs; /* zeroed until one is needed */
-	double *site_totals;
+	double *site_totals, switch_total;
 	struct meter_tick {
 		double cost, duration, entries;
 	} window[METER_WINDOW_TICKS];

@@ -110,6 +110,7 @@ static void disarm(enum watcher_cause cause)
 	report->trap_time = child.meter.time;
 	report->share = child.meter.share;
 	report->hottest_site = child.meter.hottest_site;
+	report->blames_switches = child.meter.blames_switches;
 	child.own.has_report = true;
 }
 

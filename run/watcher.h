@@ -32,8 +32,9 @@ struct watcher_report {
 	enum watcher_cause cause;
 	uint64_t time; /* by clock_now() */
 	struct trap_time trap_time;
-	double share; /* these two are as in struct meter */
+	double share; /* these three are as in struct meter */
 	size_t hottest_site;
+	bool blames_switches;
 	char err[256];
 	size_t salvage_size;
 };

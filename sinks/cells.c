@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "output/shorten.h"
 #include "run/sockaddr.h"
 
 /* A longer name pushes the rest of its own row to the right. */
@@ -120,40 +121,6 @@ int cells_room(const struct table *table, size_t used)
 	return width > used + LEAST_ROOM ? (int)(width - used) : LEAST_ROOM;
 }
 
-/* Empties each outermost pair of these brackets, from the last back, until the name fits. */
-static void empty_brackets(struct outbuf *name, const char pair[static 2], size_t room)
-{
-	size_t depth = 0, close = 0;
-
-	for (size_t i = name->length; i-- && name->length > room;) {
-		if (name->bytes[i] == pair[1] && !depth++) {
-			close = i;
-		} else if (name->bytes[i] == pair[0] && depth && !--depth) {
-			memmove(name->bytes + i + 1, name->bytes + close, name->length - close);
-			name->length -= close - i - 1;
-		}
-	}
-}
-
-/* What is left of a long name is its end, since that has the function's own. */
-static void put_shortened(struct table *table, struct strview name, size_t room)
-{
-	struct outbuf text = { 0 };
-	size_t start = 0;
-
-	outbuf_put_bytes(&text, name);
-	empty_brackets(&text, "<>", room);
-	empty_brackets(&text, "()", room);
-	if (text.length > room) {
-		outbuf_put(&table->out, "...");
-		start = text.length + strlen("...") - room;
-	}
-	while (start < text.length && ((unsigned char)text.bytes[start] & 0xc0) == 0x80)
-		start++;
-	table_put_name(table, (struct strview){ text.bytes + start, text.length - start });
-	free(text.bytes);
-}
-
 void cells_put_branch(struct table *table, struct strview name, unsigned depth, size_t room)
 {
 	struct outbuf *out = &table->out;
@@ -167,8 +134,8 @@ void cells_put_branch(struct table *table, struct strview name, unsigned depth, 
 		outbuf_put_repeated(out, ' ', indent);
 	}
 	room -= out->length - start;
-	if (name.length <= room)
-		table_put_name(table, name);
-	else
-		put_shortened(table, name, room);
+
+	AUTOFREE char *shortened = name.length > room ? shorten_name(name, room) : NULL;
+
+	table_put_name(table, shortened ? strview_of(shortened) : name);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "output/shorten.h"
 #include "support/report.h"
 #include "support/search.h"
 
@@ -56,9 +57,12 @@ void probe_share_warn(const struct probe_share *share)
 		if (share->by_label.slots[i].item)
 			burdens[count++] = *(struct burden *)share->by_label.slots[i].item;
 	qsort(burdens, count, sizeof(*burdens), heaviest_first);
-	for (size_t i = 0; i < count; i++)
-		name_list_add(&list, "%s (%.0f%%)", burdens[i].label->start,
+	for (size_t i = 0; i < count; i++) {
+		AUTOFREE char *name = shorten_name(*burdens[i].label, LISTED_NAME_ROOM);
+
+		name_list_add(&list, "%s (%.0f%%)", name,
 			      100.0 * (double)burdens[i].probe_time / (double)burdens[i].time);
+	}
 	free(burdens);
 
 	AUTOFREE char *names = name_list_take(&list);

@@ -39,6 +39,23 @@ load trees
 			($5 - cpu / 1000) ^ 2 > 60000 ^ 2 || ($6 - runq / 1000) ^ 2 > 60000 ^ 2 }' row || { cat row && false; }
 }
 
+@test "the budget bounds -W where it records every thread's switches" {
+	./shapes z 3>&- &
+	idle=$!
+	taskset -c 0 sh -c 'dd if=/dev/zero bs=64k | cat >/dev/null' 3>&- &
+	exits 2 uprobe -cx -W --budget 0.1 -d 20 ./shapes nap
+	has "$stderr" '-W: recording the switches of all threads costs about'
+	exits 0 uprobe -cx -W --budget 0.1 -d 1 -p "$idle" ./shapes nap
+	pkill -x dd
+	kill "$idle"
+}
+
+@test "long names are shortened on a terminal and in notes" {
+	output=$(script -qec "stty cols 100; $UPROBE -cx -G 2 ./long root -- ./long h" /dev/null)
+	has "$output" '%      box<>::work(box<>)'
+	has "$output" ' box<>::work(box<>) ('
+}
+
 @test "the probes' own time is told, and a tree that hangs is shown to the end" {
 	exits 0 uprobe -cxE --tree ./shapes 'hot|leaf|nap' -- ./shapes h n300
 	(($(cell hot 6) * 5 > $(cell hot 2) && $(cell nap 6) * 100 < $(cell nap 2)))

@@ -20,6 +20,7 @@ load trees
 	(($(cell 'root;jumper' 2) >= 20000 && $(cell 'root;thrower' 2) >= 20000))
 	has "$stderr" 'left by an exception, a longjmp() or an exit'
 	has "$stderr" '1 fork inside a tree'
+	exits 0 uprobe -cx -G 1 ./shapes root -- ./shapes p
 	has "$stderr" 'getpid in libc.so.6 ('
 }
 
