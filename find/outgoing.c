@@ -135,8 +135,7 @@ static void take_jump(uint64_t address, void *is_joined)
 	*(bool *)is_joined = true;
 }
 
-/* The instruction before a call that takes no probe is passed by it, unless a jump leads between.
- */
+/* A call that takes no probe is seen one instruction earlier, unless a jump leads between. */
 static void find_lead_in(struct outgoing_calls *calls, struct outgoing_call *call,
 			 const struct cfg *cfg)
 {

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-/* Readers of folded stacks have no escape for a semicolon, and take a line's last numbers for
- * weights. */
+/* Readers of folded stacks split at every semicolon, and take all last numbers for weights. */
 static const char *intern(struct flame *flame, struct strview name)
 {
 	struct outbuf text = { 0 }, safe = { 0 };
@@ -106,8 +105,7 @@ void flame_free(struct flame *flame)
 void flame_print_folded(const struct flame *flame, struct table *table)
 {
 	size_t deepest = flame->count ? flame->frames[flame->count - 1]->depth : 0;
-	size_t *lengths =
-		xcalloc(deepest + 1, sizeof(*lengths)); /* of the stack up to each depth */
+	size_t *lengths = xcalloc(deepest + 1, sizeof(*lengths)); /* of the stack, by depth */
 	struct outbuf stack = { 0 };
 	char text[WIDE_TEXT_SIZE];
 

@@ -14,10 +14,9 @@ struct explorer {
 	struct site_builder *builder;
 	struct plan *plan;
 	struct callees *callees;
-	struct number_table
-		claimed;           /* the instructions that have a site, since code may be shared */
-	struct number_table names; /* for -N: a function_set for each target */
-	struct name_table lists;   /* by their text: an index of the plan's, plus 1 */
+	struct number_table claimed; /* the instructions with a site, since code may be shared */
+	struct number_table names;   /* for -N: a function_set for each target */
+	struct name_table lists;     /* by their text: an index of the plan's, plus 1 */
 	bool has_several_files;
 	bool goes_deeper; /* than the present level */
 };
@@ -238,8 +237,7 @@ static void take_call(struct explorer *explorer, struct tree_caller *caller,
 	const struct tree_caller *known =
 		callees_find(explorer->callees, call->callee_file, call->callee);
 
-	/* A point's own sites see its calls. Its arrival still shows that the call before has
-	 * returned. */
+	/* A point's own sites see its calls, but an arrival shows that the one before is over. */
 	if (known && known->is_matched && !call->site && !known->root->loops)
 		add_arrival(explorer, caller, call);
 	if (!call->is_pointer && (is_left_out || (known && known->is_matched)))

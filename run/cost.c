@@ -45,8 +45,7 @@ struct hit_cost cost_of_hit(const struct run_plan *run, const struct site *site,
 	return (struct hit_cost){ trap + words * time->word, trap + words * time->faulting_word };
 }
 
-/* Of the sites on one instruction, the first to be enabled is recorded last: just before the step.
- */
+/* Of the sites on one instruction, the first to be enabled is recorded last, before the step. */
 uint32_t *cost_of_each_site(const struct run_plan *run, const struct trap_time *time)
 {
 	const struct plan *plan = run->plan;

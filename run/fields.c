@@ -89,8 +89,7 @@ static void add_own(struct field_builder *builder, const struct site *site, unsi
 	fetch.type.name = (struct strview){ 0 };
 	for (unsigned i = FIELD_STACK; i < count && i <= FIELD_COMM; i++) {
 		fetch.base = i == FIELD_STACK ? FETCH_STACK : FETCH_COMM;
-		/* A callee has the thread's name from its caller, which saves room in the buffer.
-		 */
+		/* A callee has the thread's name from its caller, to spare the buffer. */
 		if (i == FIELD_COMM && site->caller && count == FIELD_COMM + 1)
 			break;
 		add(builder, &fetch, NULL);

@@ -233,8 +233,7 @@ void trees_locate(struct trees *trees, struct call *call, const struct hit *hit)
 {
 	const struct nest *nest = &call->nest;
 
-	/* Only a call that is running can have jumped here, and only a sure end tells that it is.
-	 */
+	/* Only a running call can have jumped here, and only a sure end tells that it runs. */
 	for (struct call *other;
 	     !call->is_instant && (other = call_at(nest, nest->stack_pointer)) &&
 	     (!other->branch.is_current || (other->outgoing && may_return_unseen(other)));)
@@ -273,8 +272,7 @@ static void end_children(struct trees *trees, struct call *caller, const struct 
 {
 	struct call *child = caller->branch.first_child;
 
-	/* A child that was added later has suspended the others, so only the first can be running.
-	 */
+	/* The newest child has suspended the others, so only it can be running. */
 	if (!child || !(child->branch.is_current || is_attached(child)))
 		return;
 	if (child->outgoing && may_return_unseen(child) &&

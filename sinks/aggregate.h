@@ -112,8 +112,7 @@ void aggregation_note_open(struct aggregation *aggregation, const struct call *c
 void aggregation_disown(struct aggregation *aggregation, const void *owner,
 			const struct aggregate_row *row);
 
-/* Gives such a row to another owner; or if that has its like, adds it to that one and returns it.
- */
+/* Gives such a row to another owner. If that has its like, adds it there and returns that one. */
 struct aggregate_row *aggregation_adopt(struct aggregation *aggregation, const void *owner,
 					struct aggregate_row *row);
 
@@ -134,8 +133,7 @@ struct amount aggregate_result(const struct aggregation *aggregation,
 /* For a query with a histogram. */
 const struct histogram *aggregate_histogram(const struct aggregate_row *row);
 
-/* One of a row's keys. In a tree, a call that lacks the value has its parent's. False for (other).
- */
+/* One of a row's keys; false for (other). In a tree, a call that lacks it has its parent's. */
 bool aggregate_key(struct value_readings *readings, const struct aggregate_row *row, size_t index);
 
 #endif

@@ -33,8 +33,7 @@ static bool count_end(struct sink *sink, const struct call *call, enum ending en
 {
 	struct aggregation *aggregation = aggregation_of(sink);
 
-	/* A row that begins afresh with each interval is not made for a call that only stays open.
-	 */
+	/* A row that begins afresh with each interval is not made for a call that stays open. */
 	if (ending == ENDING_OPEN && !aggregation->run->query->shows_only_open)
 		aggregation_note_open(aggregation, call);
 	else if (call->is_timed)

@@ -1,5 +1,4 @@
-/* -t --tree: holds the calls of a tree until it is judged, and then passes them on in their order.
- */
+/* -t --tree: holds the calls of a tree until it is judged, then passes them on in order. */
 #include <stdlib.h>
 
 #include "sinks/sinks.h"

@@ -21,8 +21,7 @@ static bool filters_returns(const struct run_plan *run)
 
 /* These build the chain from its end. */
 
-/* Entry filter, defer, return filter, limit, tally. With --open, the tally comes before its stage.
- */
+/* Entry filter, defer, return filter, limit, tally. With --open, the tally precedes its stage. */
 static struct sink *add_call_stages(const struct pipeline *pipeline, struct sink *sink,
 				    const struct run_plan *run)
 {

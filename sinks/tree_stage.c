@@ -1,5 +1,4 @@
-/* --tree: hands each call to a collector under its parent, and judges whole trees by their roots.
- */
+/* --tree: hands each call to a collector under its parent, and judges a tree by its root. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -11,9 +10,8 @@ struct tree_stage {
 	struct sink sink;
 	struct collector *collector;
 	struct judge judge;
-	struct number_table
-		children;    /* the branches of each open call that has any, by its number */
-	uint64_t trees_left; /* for -m */
+	struct number_table children; /* the branches of each open call, by its number */
+	uint64_t trees_left;          /* for -m */
 	uint64_t cut_count;
 };
 
