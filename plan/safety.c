@@ -1,5 +1,6 @@
 #include "plan/safety.h"
 
+#include "find/gocode.h"
 #include "find/hazards.h"
 #include "find/symbolnames.h"
 
@@ -24,7 +25,17 @@ static enum function_state assess_entry(const struct target *target, struct func
 		function->hazard = "it is Thumb code, for which the kernel has no breakpoint";
 		return STATE_THUMB;
 	}
-	return hazard_assess(target, function);
+
+	enum function_state state = hazard_assess(target, function);
+
+	/* A Go function's probe lies after its stack check, whatever that starts with. */
+	if (state == STATE_INSN && !function->is_inside) {
+		uint64_t skipped = gocode_past_check(target, function->address) - function->address;
+
+		if (skipped && !(function->hazard = hazard_at(target, function->offset + skipped)))
+			return STATE_OK;
+	}
+	return state;
 }
 
 void safety_assess(const struct target *target, struct function_set *set)

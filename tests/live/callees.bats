@@ -80,7 +80,7 @@ load trees
 		$'all|root|\']]&gt;"&lt;script&gt;|a&lt;b&gt;&amp;amp;c|bad\\xff\\x01\xef\xbf\xbd|ends in 12'
 	same "$(grep -c '<script' odd.svg)" 1
 	exits 0 uprobe -cx -G 1 --format folded ./odd root -- ./odd
-	same "$(sed 's/ [0-9]*$//' <<<"$output" | paste -sd '|')" \
+	same "$(sed -E 's/ [0-9]+$//' <<<"$output" | paste -sd '|')" \
 		$'root|root;\']]>"<script>|root;a<b>&amp\\x3bc|root;bad\\xff\\x01\xef\xbf\xbe|root;ends in\\x2012'
 	exits 0 uprobe -tx -G 1 --format trace ./odd root -- ./odd
 	same "$(jq -r '.[] | select(.ph == "B").name' <<<"$output" | paste -sd '|')" \

@@ -13,7 +13,7 @@ setup() {
 @test "calls pair past exceptions, longjmp, cancellation, backtraces and coroutines, unharmed" {
 	returns ./unwinds step ./unwinds throws leaps cancels traces yields migrates
 	same "$calls $values" "31 1 2 4 5 7 8 2 4 1 $(echo {0..7} {0..7})"
-	same "$stderr" ''
+	same "$(complaints)" ''
 }
 
 @test "the kernel's return probe does kill the same program" {

@@ -38,7 +38,7 @@ teardown() {
 	exits 0 uprobe -tbx ./detours fill text=arg2:bytes:retval -- sh -c './detours fills >out'
 	same "$(hits_shown)" $'entry fill\nreturn fill text="hello" us=N'
 	exits 0 uprobe -cbx -w 'r == 100' ./detours dispatch r=retval:s32 -- sh -c './detours signals >out'
-	same "$(cut -f 1 <<<"$output")$stderr" 5
+	same "$(cut -f 1 <<<"$output")$(complaints)" 5
 }
 
 @test "Go's BoringCrypto and its own FIPS module pass their tests under probes" {

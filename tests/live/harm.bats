@@ -17,9 +17,9 @@ recorded() { sed -n "s/.* $1: .* r=//p" "$TRACING/trace" | xargs; }
 
 @test "a call that leaves by an indirect jump is timed, though stacks are switched inside it" {
 	returns ./detours dispatch ./detours signals
-	same "$calls $values$stderr" '10 100 1 100 2 100 3 100 4 100 5'
+	same "$calls $values$(complaints)" '10 100 1 100 2 100 3 100 4 100 5'
 	returns ./hopper dispatch ./hopper
-	same "$calls $values$stderr" '8 10 1 10 2 10 3 10'
+	same "$calls $values$(complaints)" '8 10 1 10 2 10 3 10'
 }
 
 @test "added -r and -b record the returns of functions that are unwound or switched, unharmed" {

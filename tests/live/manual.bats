@@ -84,7 +84,7 @@ is_waiting() { [[ $(sql -c "select query from pg_stat_activity where wait_event_
 	sql -F $'\t' -c "select pid, wait_event_type, query from pg_stat_activity
 		where wait_event_type in ('Lock', 'Timeout') and state = 'active' order by query_start" >activity
 	kill -INT "${runs[@]}"
-	for run in "${runs[@]}"; do ends_with 0 "$run"; done
+	for each in "${runs[@]}"; do ends_with 0 "$each"; done
 	same "$(sed -E 's/ us=[0-9.]+$//' queries | cut -f 3,4,6)" \
 		"$(awk -F '\t' '{ print $1 "\topen\tsql=\"" $3 "\"" }' activity)"
 	same "$(cut -f 3-5 waits)" "$(awk '$2 == "Lock" { print $1 "\topen\tProcSleep" }' activity)"

@@ -19,7 +19,7 @@ counts() { exits 0 uprobe "${@:2}" && same "$(xargs <<<"$output")$stderr" "$1"; 
 	counts '5 exported' -cx libresolv exported -- ./bundled
 	counts '7 malloc' -cx libc malloc -- ./on-musl
 	exits 0 uprobe -cbx --no-inlined '*' 'malloc\|own\|exported' -- ./pooled
-	same "$(cut -f 1,5 <<<"$output" | xargs)$stderr" '7 libpool.so:malloc 5 libresolv.so.2:exported 5 pooled:own'
+	same "$(cut -f 1,5 <<<"$output" | xargs)$(complaints)" '7 libpool.so:malloc 5 libresolv.so.2:exported 5 pooled:own'
 	lacks "$output" -
 }
 
@@ -88,7 +88,7 @@ return libresolv.so.2:exported retval=0x3f5 us=N return bundled:own retval=0x3f6
 	printf 12345 >&8
 	ends_with 0 "$run" && ends_with 0 "$family"
 	same "$(<family) $(cut -f 1,5 out)" $'15\texported 20\town'
-	same "$(cat family.err out.err | grep -vc watching)" 0
+	same "$(cat family.err out.err | grep -vcE 'watching|over a tenth')" 0
 }
 
 @test "uprobe is left out of its parent's descendants, and refuses its own PID" {

@@ -35,14 +35,16 @@ place_all() {
 
 # Compares the state of each case with what a probe does to it. An instruction that QEMU lacks
 # raises SIGILL (4) and shows only some harm; cmps, scas and loop depend on their operands; and with
-# a relative operand QEMU itself runs shld and shrd wrongly.
+# a relative operand QEMU itself runs shld and shrd wrongly. On i386, inc, dec and the address prefix
+# do harm only if a 64-bit process maps the file first.
 sweep() {
 	cp "$FIXTURES/sweep$1" sweep
 	uprobe -l ./sweep ^case_ >cases
 	timeout -s KILL 300 ./sweep >before
 	place_all ./sweep
 	timeout -s KILL 300 ./sweep >after
-	awk '{ print $NF }' "$TRACING/uprobe_profile" | paste cases before after - | awk '
+	awk '{ print $NF }' "$TRACING/uprobe_profile" | paste cases before after - | awk -v bits="$1" '
+		bits == 32 && $3 == "insn" && $4 ~ /^case_((66|f3)?4|67)/ { next }
 		/_(rdtsc|rdpmc|cpuid|rdrand|rdpid)\t|_0fa[4c]05_/ { next }
 		{ is_harmless = $5 == $7 && $6 == $8 && $9 == 1; count[$3]++ }
 		$3 == "ok" && !is_harmless && !($5 == 4 && $4 ~ /^case_62/ && $9 == 0) { print "missed:", $0 }

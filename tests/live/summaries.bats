@@ -140,7 +140,7 @@ on_terminal() { script -qec "$UPROBE $*" /dev/null </dev/null; }
 }
 
 @test "on a terminal -tb indents by depth, and -H draws bars" {
-	exits 0 on_terminal -tbE ./work "'^(recurse|leap|tick)$'" -- ./work recurse 2 jump 0 count 1
+	exits 0 on_terminal -qtbE ./work "'^(recurse|leap|tick)$'" -- ./work recurse 2 jump 0 count 1
 	same "$(tail -n +2 <<<"$output" | cut -c 40- | sed -E 's/(recurse|leap|tick).*/\1/')" 'entry   recurse
 entry     recurse
 return    recurse

@@ -78,7 +78,7 @@ a="x*1000" b="y*1000"'
 # bats test_tags=kernel
 @test "bytes:retval shows the entry's buffer at the return, in nested calls and threads" {
 	exits 0 values -bx ./buffers receive b=arg2:bytes:retval -- ./buffers receive
-	same "$(head -6 <<<"$output")$stderr" $'b="cc"\nb="bbb"\nb="aaaa"\nb=""\nb="x*512"...\nb="\\x00\\x00"'
+	same "$(head -6 <<<"$output")$(complaints)" $'b="cc"\nb="bbb"\nb="aaaa"\nb=""\nb="x*512"...\nb="\\x00\\x00"'
 	same "$(tail -n +7 <<<"$output" | sort | uniq -c | xargs)" '50 b=ppp 50 b=qqq'
 	same "$(values -bfx ./buffers hand_on b=arg2:bytes:retval -- ./buffers hand)" 'b="hh"'
 	same "$(uprobe -cbx -k b -w 'b ~ "[ab]*"' ./buffers receive b=arg2:bytes:retval -- ./buffers receive |

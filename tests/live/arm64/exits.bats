@@ -21,9 +21,9 @@ setup() {
 
 @test "retaa takes no probe, so such a function is timed after its calls" {
 	returns ./unwinds-retaa step ./unwinds-retaa throws
-	same "$calls $values$stderr" '9 1 2 4 5 7 8'
+	same "$calls $values$(complaints)" '9 1 2 4 5 7 8'
 	returns ./shapes-retaa splits ./shapes-retaa splits -7 splits 2
-	same "$calls $values$stderr" '2 -7 8'
+	same "$calls $values$(complaints)" '2 -7 8'
 }
 
 @test "Go's calls are counted once and return 1 to 200, also among several goroutines" {

@@ -27,7 +27,7 @@ setup() {
 	same "$(./scanning 3) $(grep -c 'scanning-.* rawmemchr' "$TRACING/trace")" 'read 3'
 	empty_tracefs
 	exits 0 uprobe -cb "${both[@]}" -- sh -c './scanning 3 >out'
-	same "$(cut -f 1,5 <<<"$output" | xargs)$stderr $(<out)" '3 rawmemchr 3 strlen read'
+	same "$(cut -f 1,5 <<<"$output" | xargs)$(complaints) $(<out)" '3 rawmemchr 3 strlen read'
 	uprobe -fre "${both[@]}"
 	exits 132 ./scanning 3
 }
