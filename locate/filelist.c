@@ -258,7 +258,8 @@ static bool names_one_file(const char *operand, struct file_scope *scope)
 
 	report_level = REPORT_QUIET;
 
-	bool is_one = !add_named(&list, operand, scope) && !access(list.items->path, F_OK) &&
+	bool is_one = !add_named(&list, operand, scope) && list.items &&
+		      !access(list.items->path, F_OK) &&
 		      (!list.items->member || !strchr(list.items->member, ','));
 
 	report_level = level;

@@ -32,7 +32,6 @@ run_section() {
 }
 
 # The kernel counts a hit for each trap, whoever is watching. The work is done in place of the sleep.
-# bats test_tags=kernel
 @test "the manual's recipe for a busy machine traps in no other process" {
 	local others='dd if=/dev/zero of=/dev/null count=500 status=none'
 

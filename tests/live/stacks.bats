@@ -70,7 +70,6 @@ teardown() {
 
 copies_pieces() { (($(grep -c run_stack "$TRACING"/instances/uprobe_run_*/set_event) == $1)); }
 
-# bats test_tags=kernel
 @test "the pieces that no stack needs are dropped while hits come fast, and come back for a deep one" {
 	start_work ./calls phases
 	start out -cx -k stack -p "$work" ./calls leaf
