@@ -68,6 +68,14 @@ enum quirk {
 	QUIRK_CALL,     /* the kernel pushes the return address itself */
 };
 
+/* How the kernel runs a probed instruction. */
+enum emulation {
+	STEPPED,
+	EMULATED,
+	EMULATED_AS_NOP,  /* from the architecture's `nop_release` on */
+	REPLACED_BY_CALL, /* a marker's long nop; see kernel_replaces_marker_nops() */
+};
+
 /* Whether code does more with its return address than return to it. */
 enum stack_use { STACK_ORDINARY, STACK_USES_RETURN_ADDRESS, STACK_SWITCHED };
 
@@ -95,6 +103,7 @@ struct cpu_level {
 	const char *name, *flags;
 };
 
+struct plain_effect;
 struct prologue;
 
 typedef void address_visitor(uint64_t address, void *context);
@@ -142,8 +151,11 @@ struct arch {
 	enum verdict (*judge)(const struct elf *elf, struct span code, enum verdict verdict);
 	enum quirk (*quirk_at)(const struct elf *elf, struct span code);
 
-	/* Whether the kernel emulates the instruction, which is far quicker than a single step. */
-	bool (*is_emulated)(const struct elf *elf, struct span code);
+	enum emulation (*emulation_at)(const struct elf *elf, struct span code);
+	const char *nop_release; /* of Linux */
+
+	/* False unless the instruction, which the decoder must know, is plain; see effect.h. */
+	bool (*effect_of)(struct plain_effect *effect, const struct elf *elf, struct span code);
 
 	/*
 	 * Searches the start of the function at `offset`, whose `size` may be 0. If the function
@@ -184,6 +196,12 @@ struct arch {
 
 	/* The size of the sequence at the start of `code` that Go runs again after a preemption. */
 	unsigned (*go_restartable)(struct span code);
+
+	/* The branch that ends Go's stack check, and the flags with which it is not taken. */
+	struct go_check {
+		uint8_t test; /* as in struct condition */
+		uint32_t set, clear;
+	} go_check;
 
 	const struct cpu_level *cpu_levels; /* lowest first */
 	size_t cpu_level_count;

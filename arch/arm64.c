@@ -61,12 +61,14 @@ static unsigned go_restartable(struct span code)
 }
 
 /* The kernel emulates branches, returns, adr and adrp. */
-static bool is_emulated(const struct elf *elf, struct span code)
+static enum emulation emulation_at(const struct elf *elf, struct span code)
 {
 	struct instruction instruction;
 
 	arm64_decoder.decode(&instruction, elf, code, 0, &(struct regstate){ 0 });
-	return instruction.flow >= FLOW_RETURN || (span_u32(code, 0) & 0x1f000000) == 0x10000000;
+	if (instruction.flow >= FLOW_RETURN || (span_u32(code, 0) & 0x1f000000) == 0x10000000)
+		return EMULATED;
+	return instruction.flow == FLOW_PADDING ? EMULATED_AS_NOP : STEPPED;
 }
 
 static const char *const register_names[] = {
@@ -104,11 +106,14 @@ const struct arch arch_arm64 = {
 	/* The vDSO's "mov x8, 139; svc 0", with a siginfo_t and a ucontext_t on the stack. */
 	.signal_return = { { (const unsigned char *)"\x68\x11\x80\xd2\x01\0\0\xd4", 8, false }, { 560, 544, 464, 568 }, 552 },
 	.go_restartable = go_restartable,
+	.go_check = { .test = 9, .set = 1 << 29, .clear = 1 << 30 }, /* b.ls */
 	.decoder = &arm64_decoder,
 	.switch_adds_to_label = true,
 	.alignment = 4,
 	.rules = rules,
-	.is_emulated = is_emulated,
+	.emulation_at = emulation_at,
+	.nop_release = "6.13",
+	.effect_of = arm64_effect_of,
 	.search_start = arm64_stack_search,
 	.has_no_frame = arm64_has_no_frame,
 	.each_reference = each_reference,

@@ -336,6 +336,21 @@ static void each_possible_call(const struct elf *elf, struct span code, uint64_t
 	}
 }
 
+static void each_possible_jump(struct span code, uint64_t address, struct address_range targets,
+			       jump_visitor *visit, void *context)
+{
+	code.big_endian = false;
+	for (uint64_t at = -address % 4; at + 4 <= code.size; at += 4) {
+		uint32_t word = span_u32(code, at);
+		enum form form = is_branch_or_system(word) ? form_of(word) : UNALLOCATED;
+		uint64_t target =
+			form < UNALLOCATED ? address + at + branch_distance(word, form) : 0;
+
+		if (address_range_has(targets, target))
+			visit(address + at, target, context);
+	}
+}
+
 static struct jump_operand jump_operand(const struct elf *elf, struct span code, uint64_t address)
 {
 	(void)elf;
@@ -353,5 +368,10 @@ static struct jump_operand jump_operand(const struct elf *elf, struct span code,
 }
 
 const struct decoder arm64_decoder = {
-	decode, is_taken, may_jump_to_start, each_possible_call, jump_operand, NULL
+	.decode = decode,
+	.is_taken = is_taken,
+	.may_jump_to_start = may_jump_to_start,
+	.each_possible_call = each_possible_call,
+	.each_possible_jump = each_possible_jump,
+	.jump_operand = jump_operand,
 };

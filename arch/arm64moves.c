@@ -24,44 +24,28 @@ static const struct opcode_rule moves[] = {
 	{ 0 },
 };
 
-/* ldr, str, ldp and stp with a constant offset. */
 static unsigned follow_transfer(struct prologue *prologue, uint32_t word)
 {
-	bool is_pair = !(word >> 28 & 1), is_float = word >> 26 & 1, is_load = word >> 22 & 1;
-	unsigned scale = word >> 30, indexing = word >> 10; /* 1: post-index, 3: pre-index */
-	int64_t base = IN_REGISTER + (word >> 5 & 31);
-	int32_t offset = (int32_t)(word << 11) >> 23;
+	struct arm64_transfer transfer;
 
-	if (is_pair) {
-		scale = 2 + (scale >> !is_float);
-		offset = ((int32_t)(word << 10) >> 25) * (1 << scale);
-		indexing = word >> 23;
-	} else {
-		if (word >> 23 & 1) { /* 16 bytes, or a load that extends the sign */
-			scale += 4U * is_float;
-			is_load |= !is_float;
-		}
-		if (word >> 24 & 1) {
-			offset = (int32_t)((word >> 10 & 0xfff) << scale);
-			indexing = 0;
-		} else if (word >> 21 & 1) {
-			return 0;
-		}
-	}
+	if (!arm64_decode_transfer(&transfer, word))
+		return 0;
 
-	int size = 1 << scale;
-	int64_t slot = prologue_sum(prologue, base, indexing % 4 == 1 ? 0 : offset);
+	int size = (int)transfer.size;
+	bool is_load = transfer.is_load;
+	int64_t base = IN_REGISTER + transfer.base;
+	int64_t slot = prologue_sum(prologue, base, transfer.offset);
 
-	if (indexing & 1)
-		prologue_put(prologue, base, 8, prologue_sum(prologue, base, offset));
-	for (unsigned i = 0; i <= is_pair; i++, word >>= 10, slot += (int64_t)size * BYTE) {
-		int64_t own = IN_REGISTER + (word & 31),
-			value = is_float ? DATUM_FLOAT : DATUM_UNKNOWN;
+	if (transfer.writes_back)
+		prologue_put(prologue, base, 8, prologue_sum(prologue, base, transfer.increment));
+	for (unsigned i = 0; i < transfer.count; i++, slot += (int64_t)size * BYTE) {
+		int64_t own = IN_REGISTER + transfer.registers[i],
+			value = transfer.is_float ? DATUM_FLOAT : DATUM_UNKNOWN;
 
 		/* A callee-saved register, or xzr, holds no parameter. */
-		if (!is_float && (is_load || (word & 31) < FIRST_PRESERVED))
+		if (!transfer.is_float && (is_load || transfer.registers[i] < FIRST_PRESERVED))
 			value = prologue_get(prologue, is_load ? slot : own, size);
-		if (!is_float || !is_load)
+		if (!transfer.is_float || !is_load)
 			prologue_put(prologue, is_load ? own : slot, size, value);
 	}
 	return 4;
@@ -111,9 +95,7 @@ unsigned arm64_follow_move(struct prologue *prologue, struct span code)
 	if (move == TRANSFER)
 		return follow_transfer(prologue, word);
 	if (move == SUM) {
-		int32_t constant = (int32_t)((word >> 10 & 0xfff) << (word >> 22 & 1) * 12);
-
-		value = prologue_sum(prologue, from, word >> 30 & 1 ? -constant : constant);
+		value = prologue_sum(prologue, from, arm64_added_constant(word));
 	} else if (move == ALIGNMENT) {
 		value = DATUM_ALIGNED;
 	} else if (move == COPY) {

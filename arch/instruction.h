@@ -58,6 +58,17 @@ struct jump_operand {
 	int32_t base_offset;
 };
 
+struct address_range {
+	uint64_t lowest, highest;
+};
+
+static inline bool address_range_has(struct address_range range, uint64_t address)
+{
+	return address >= range.lowest && address <= range.highest;
+}
+
+typedef void jump_visitor(uint64_t address, uint64_t target, void *context);
+
 /* Gets a call's own address, and either its target or the slot that holds that. */
 typedef void call_visitor(uint64_t address, uint64_t target, uint64_t slot, void *context);
 
@@ -75,6 +86,11 @@ struct decoder {
 	/* Visits all bytes that read as a call, without decoding: some may be no instruction. */
 	void (*each_possible_call)(const struct elf *elf, struct span code, uint64_t address,
 				   call_visitor *visit, void *context);
+
+	/* The same for direct jumps, branches and calls to these targets. `address` may be inside.
+	 */
+	void (*each_possible_jump)(struct span code, uint64_t address, struct address_range targets,
+				   jump_visitor *visit, void *context);
 
 	/* `code` starts with an indirect call or jump. */
 	struct jump_operand (*jump_operand)(const struct elf *elf, struct span code,

@@ -57,11 +57,13 @@ static const struct cpu_level x86_64_levels[] = {
 };
 
 /* What x86-64 and i386 have in common. */
-#define SHARED_HOOKS                                                                     \
-	.decoder = &x86_decoder, .judge = x86_probeable, .is_emulated = x86_is_emulated, \
-	.search_start = x86_stack_follow, .search_row = x86_stack_search,                \
-	.each_reference = each_reference, .reads_result = x86_reads_result,              \
-	.sets_result = x86_sets_result, .follow_move = x86_follow_move
+#define SHARED_HOOKS                                                                       \
+	.decoder = &x86_decoder, .judge = x86_probeable, .emulation_at = x86_emulation_at, \
+	.nop_release = "6.16", .go_check = { .test = 6, .clear = 0x41 },                   \
+	/* jbe */ .effect_of = x86_effect_of, .search_start = x86_stack_follow,            \
+	.search_row = x86_stack_search, .each_reference = each_reference,                  \
+	.reads_result = x86_reads_result, .sets_result = x86_sets_result,                  \
+	.follow_move = x86_follow_move
 
 /* For both ELF classes: x32 is a 32-bit file with these registers and stack slots. */
 const struct arch arch_x86_64 = {

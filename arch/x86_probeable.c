@@ -2,6 +2,7 @@
 #include "arch/x86.h"
 
 #include "arch/x86decode.h"
+#include "support/memory.h"
 
 /* Invalid in 64-bit code, and so refused there. D5 is APX's prefix, which 6.1 does not know. */
 #define LEGACY_OPCODES "\x06\x0e\x16\x1e\x27\x2f\x37\x3f\x60\x61\x62\x82\x9a\xd4\xd5\xd6\xea"
@@ -115,8 +116,35 @@ enum quirk x86_quirk_at(const struct elf *elf, struct span code)
 	return QUIRK_NONE;
 }
 
-/* The kernel emulates relative jumps and calls, the push of a register, and the 1-byte nop. */
-bool x86_is_emulated(const struct elf *elf, struct span code)
+static bool is_nop_of(struct span code, unsigned length, const char *start)
+{
+	uint8_t nop[X86_MAX_LENGTH] = { 0 };
+
+	memcpy(nop, start, strlen(start));
+	return span_has(code, 0, length) && !memcmp(code.bytes, nop, length);
+}
+
+/* The kernel knows only the long nops that it would itself use. */
+static enum emulation emulation_of_nop(const struct elf *elf, struct span code, unsigned length)
+{
+	static const char *const starts[] = {
+		[3] = "\x0f\x1f",
+		[4] = "\x0f\x1f\x40",
+		[5] = "\x0f\x1f\x44",
+		[6] = "\x66\x0f\x1f\x44",
+		[7] = "\x0f\x1f\x80",
+		[8] = "\x0f\x1f\x84",
+		[10] = "\x66\x2e\x0f\x1f\x84",
+	};
+
+	if (length >= COUNT_OF(starts) || !starts[length] || elf->word_size != 8 ||
+	    !is_nop_of(code, length, starts[length]))
+		return STEPPED;
+	return length == COUNT_OF(starts) - 1 ? REPLACED_BY_CALL : EMULATED_AS_NOP;
+}
+
+/* The kernel emulates relative jumps and calls, the push of a register, and nops. */
+enum emulation x86_emulation_at(const struct elf *elf, struct span code)
 {
 	struct x86_instruction instruction;
 
@@ -125,6 +153,13 @@ bool x86_is_emulated(const struct elf *elf, struct span code)
 	unsigned opcode = instruction.opcode;
 
 	if (instruction.encoding || opcode >> 2 == 0xe0 >> 2) /* loop and jrcxz are stepped */
-		return false;
-	return is_branch(opcode) || opcode >> 3 == 0x50 >> 3 || opcode == 0x90;
+		return STEPPED;
+	if (opcode == (X86_MAP_0F | 0x1f))
+		return emulation_of_nop(elf, code, instruction.length);
+	if (opcode >> 3 == 0x50 >> 3)
+		return instruction.length == 1 ||
+				       (instruction.length == 2 && instruction.rex == 0x41)
+			       ? EMULATED
+			       : STEPPED;
+	return is_branch(opcode) || opcode == 0x90 ? EMULATED : STEPPED;
 }

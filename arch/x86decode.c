@@ -166,6 +166,13 @@ void x86_decode(struct x86_instruction *instruction, struct span code, bool is_6
 	instruction->immediate = read_number(instruction, bytes, width);
 }
 
+unsigned x86_dwarf_number(unsigned number, bool is_64_bit)
+{
+	static const unsigned first_numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
+
+	return is_64_bit && number < 8 ? first_numbers[number] : number;
+}
+
 bool x86_is_among(unsigned opcode, const char *opcodes)
 {
 	return opcode && opcode < X86_MAP_0F && strchr(opcodes, (int)opcode);

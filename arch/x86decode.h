@@ -40,6 +40,8 @@ struct x86_instruction {
 /* Any bytes decode to something, at least one byte long. x86_look_up() tells if it is real. */
 void x86_decode(struct x86_instruction *instruction, struct span code, bool is_64_bit);
 
+unsigned x86_dwarf_number(unsigned number, bool is_64_bit); /* of a register */
+
 /* Whether `opcode` is one of the bytes of the string `opcodes`. */
 bool x86_is_among(unsigned opcode, const char *opcodes);
 

@@ -388,7 +388,41 @@ static void each_possible_call(const struct elf *elf, struct span code, uint64_t
 	}
 }
 
+/* The distance is tested first, since it seldom fits. */
+static void each_possible_jump(struct span code, uint64_t address, struct address_range targets,
+			       jump_visitor *visit, void *context)
+{
+	enum { JUMP = 0xe9, SHORT_JUMP = 0xeb, XBEGIN_MODRM = 0xf8, SHORT_REACH = 128 };
+	uint64_t lowest = targets.lowest - address, width = targets.highest - targets.lowest;
+
+	code.big_endian = false;
+	for (size_t end = 5; end <= code.size; end++) {
+		uint64_t place = end + (uint64_t)(int32_t)span_u32(code, end - 4);
+		uint8_t opcode = code.bytes[end - 5];
+
+		if (place - lowest <= width &&
+		    (opcode == CALL || opcode == JUMP ||
+		     (opcode >> 4 == 8 && span_u8(code, end - 6) == 0x0f) ||
+		     (opcode == XBEGIN_MODRM && span_u8(code, end - 6) == STORE_CONSTANT)))
+			visit(address + end - 5, address + place, context);
+	}
+	for (uint64_t end = targets.lowest > address + 2 + SHORT_REACH ? lowest - SHORT_REACH : 2;
+	     end <= code.size && address + end <= targets.highest + SHORT_REACH; end++) {
+		uint64_t place = end + (uint64_t)(int8_t)code.bytes[end - 1];
+		uint8_t opcode = code.bytes[end - 2];
+
+		if (place - lowest <= width &&
+		    (opcode >> 4 == 7 || opcode >> 2 == LOOP >> 2 || opcode == SHORT_JUMP))
+			visit(address + end - 2, address + place, context);
+	}
+}
+
 const struct decoder x86_decoder = {
-	decode,           is_taken,          may_jump_to_start, each_possible_call,
-	x86_jump_operand, x86_rewind_operand
+	.decode = decode,
+	.is_taken = is_taken,
+	.may_jump_to_start = may_jump_to_start,
+	.each_possible_call = each_possible_call,
+	.each_possible_jump = each_possible_jump,
+	.jump_operand = x86_jump_operand,
+	.rewind_operand = x86_rewind_operand,
 };

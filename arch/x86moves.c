@@ -47,9 +47,6 @@ static const struct {
 	{ X86_MAP_0F, "\x10\x28\x57\x5a\x6e\x6f\xef\x1e\x1f", HAS_NO_EFFECT },
 };
 
-/* DWARF's numbers of x86-64's first registers, in the order that instructions encode them. */
-static const unsigned dwarf_numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
-
 /* Without a REX prefix, the byte registers 4 to 7 are %ah, %ch, %dh and %bh. */
 static int64_t slot_of(const struct prologue *prologue, unsigned number, bool is_old_byte)
 {
@@ -59,9 +56,7 @@ static int64_t slot_of(const struct prologue *prologue, unsigned number, bool is
 		number -= 4;
 		slot += BYTE;
 	}
-	return slot + (prologue->sp != X86_SP && number < COUNT_OF(dwarf_numbers)
-			       ? dwarf_numbers[number]
-			       : number);
+	return slot + x86_dwarf_number(number, prologue->sp != X86_SP);
 }
 
 static enum action listed_action(unsigned opcode)

@@ -50,7 +50,9 @@ struct code_map *module_map(struct module *module)
 	return &module->map;
 }
 
-void module_each_possible_call(const struct module *module, call_visitor *visit, void *context)
+void module_each_code_segment(const struct module *module,
+			      void (*visit)(struct span code, uint64_t address, void *context),
+			      void *context)
 {
 	const struct elf *elf = &module->target->elf;
 	uint64_t allowance = elf->file.size; /* crafted segments may all overlap */
@@ -61,9 +63,28 @@ void module_each_possible_call(const struct module *module, call_visitor *visit,
 		if (!elf->loads[i].is_code || code.size > allowance)
 			continue;
 		allowance -= code.size;
-		module->target->arch->decoder->each_possible_call(elf, code, elf->loads[i].address,
-								  visit, context);
+		visit(code, elf->loads[i].address, context);
 	}
+}
+
+struct call_scan {
+	const struct target *target;
+	call_visitor *visit;
+	void *context;
+};
+
+static void scan_for_calls(struct span code, uint64_t address, void *context)
+{
+	const struct call_scan *scan = context;
+
+	scan->target->arch->decoder->each_possible_call(&scan->target->elf, code, address,
+							scan->visit, scan->context);
+}
+
+void module_each_possible_call(const struct module *module, call_visitor *visit, void *context)
+{
+	module_each_code_segment(module, scan_for_calls,
+				 &(struct call_scan){ module->target, visit, context });
 }
 
 /* Takes over `found`, unless the list has that file already. */

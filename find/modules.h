@@ -24,6 +24,10 @@ void modules_close(struct module *first);
 
 struct code_map *module_map(struct module *module);
 
+void module_each_code_segment(const struct module *module,
+			      void (*visit)(struct span code, uint64_t address, void *context),
+			      void *context);
+
 /* As the decoder's each_possible_call(), over all the module's code. */
 void module_each_possible_call(const struct module *module, call_visitor *visit, void *context);
 

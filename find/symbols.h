@@ -18,10 +18,6 @@ typedef void target_visitor(const struct target_symbol *symbol, void *context);
 /* Visits every name of every function; one may come twice. Returns NULL or a whole message. */
 const char *target_each_symbol(const struct target *target, target_visitor *visit, void *context);
 
-struct address_range {
-	uint64_t lowest, highest;
-};
-
 /* Tells which symbols a visitor wants, so that other names need not be read. Zeros pass all. */
 struct symbol_filter {
 	struct sieve_words words;

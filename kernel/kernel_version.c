@@ -51,6 +51,12 @@ bool kernel_overwrites_red_zone(void)
 	return is_x86_64() && is_between("6.18", "7.3");
 }
 
+/* That is what the same fix does in place of it. */
+bool kernel_replaces_marker_nops(void)
+{
+	return is_x86_64() && !kernel_is_before("7.3");
+}
+
 /* Shadow stacks came in 6.6. The fix, commit abf08854d224, came during 7.2. */
 bool kernel_skips_shadow_stack(void)
 {

@@ -19,6 +19,9 @@ bool kernel_uretprobes_trip_seccomp(void);
 /* Whether the kernel replaces a probed 5-byte nop by a call, which writes in the red zone. */
 bool kernel_overwrites_red_zone(void);
 
+/* Whether it replaces the 10-byte nop of a USDT marker by a call, which spares the red zone. */
+bool kernel_replaces_marker_nops(void);
+
 /* Whether the kernel runs a probed call without pushing onto the shadow stack. */
 bool kernel_skips_shadow_stack(void);
 

@@ -82,6 +82,6 @@ const char *computed_attach(struct plan *plan, struct fetch *fetch, const struct
 		formula_narrow(&formula, step, (unsigned)strtoul(type + 1, NULL, 10), *type == 's');
 	if (formula.is_too_long)
 		return "computed here in more than 64 steps";
-	fetch->formula = plan_keep_formula(plan, &formula);
+	fetch->formula = plan_keep_copy(plan, &formula, sizeof(formula));
 	return computed_read_input(plan, fetch, value, place);
 }

@@ -18,9 +18,9 @@ void plan_free(struct plan *plan)
 		free(plan->fetch_lists[i]);
 	}
 	free(plan->fetch_lists);
-	for (size_t i = 0; i < plan->formula_count; i++)
-		free(plan->formulas[i]);
-	free(plan->formulas);
+	for (size_t i = 0; i < plan->copy_count; i++)
+		free(plan->copies[i]);
+	free(plan->copies);
 	callees_free(&plan->callees);
 	exits_free(&plan->exits);
 	pool_free(&plan->strings);
@@ -42,13 +42,11 @@ struct fetch_list *plan_keep_fetches(struct plan *plan, struct fetch_list list)
 	return kept;
 }
 
-const struct formula *plan_keep_formula(struct plan *plan, const struct formula *formula)
+const void *plan_keep_copy(struct plan *plan, const void *object, size_t size)
 {
-	struct formula **kept = array_add(&plan->formulas, &plan->formula_count, sizeof(void *));
+	void **kept = array_add(&plan->copies, &plan->copy_count, sizeof(void *));
 
-	*kept = xcalloc(1, sizeof(**kept));
-	**kept = *formula;
-	return *kept;
+	return *kept = memcpy(xcalloc(1, size), object, size);
 }
 
 struct probe site_probe(const struct site *site, const char *group, const char *event)

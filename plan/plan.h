@@ -26,6 +26,7 @@
 #ifndef PLAN_PLAN_H
 #define PLAN_PLAN_H
 
+#include "find/stretch.h"
 #include "kernel/line.h"
 #include "plan/callees.h"
 #include "plan/values.h"
@@ -54,6 +55,7 @@ struct site {
 	const struct fetch_list *fetches;
 	const struct insn_site *insn_site; /* if it is one; else NULL */
 	struct function_cfg *fn_cfg;       /* that it lies in, if that is known */
+	const struct stretch *stretch;     /* from the entry to a run's cheaper site; or NULL */
 	const struct exit *exit;           /* the jump of ROLE_TAIL_CALL in a run, or NULL */
 	const struct call_site *call_site; /* if it is one, in a caller of the point; else NULL */
 	const struct tree_caller *caller;  /* for -G: the first that needs it; else NULL */
@@ -98,8 +100,8 @@ struct plan {
 	/* What the above point to. */
 	struct fetch_list **fetch_lists;
 	size_t fetch_list_count;
-	struct formula **formulas;
-	size_t formula_count;
+	void **copies;
+	size_t copy_count;
 	struct exits exits;
 	struct call_site *call_sites;
 	struct callees callees;
@@ -114,8 +116,24 @@ const char *plan_keep(struct plan *plan, char *text);
 /* Takes over the list's items, and gives a list that lasts as long as the plan. */
 struct fetch_list *plan_keep_fetches(struct plan *plan, struct fetch_list list);
 
-/* Gives a copy that lasts as long as the plan. */
-const struct formula *plan_keep_formula(struct plan *plan, const struct formula *formula);
+/* Gives a copy of a formula or a stretch that lasts as long as the plan. */
+const void *plan_keep_copy(struct plan *plan, const void *object, size_t size);
+
+/* How far past its entry a site lies, and how far the stack pointer has fallen by then. */
+static inline uint64_t site_distance(const struct site *site)
+{
+	return site->stretch ? (uint64_t)site->stretch->length : 0;
+}
+
+static inline uint32_t site_frame_size(const struct site *site)
+{
+	return site->stretch ? (uint32_t)site->stretch->frame_size : 0;
+}
+
+static inline bool site_is_at_go_check(const struct site *site)
+{
+	return site->stretch && site->stretch->flags;
+}
 
 /* Whether a site lies where a call of its point returns to. */
 static inline bool site_is_after_call(const struct site *site)

@@ -232,7 +232,7 @@ static enum awaited how_awaited(const struct calls *calls, const struct hit *hit
 
 	if (own_address->width &&
 	    number_table_get(&calls->own_call_sites, point,
-			     address -
+			     address + (uint32_t)site_distance(hit->site) -
 				     (uint32_t)record_number(&hit->sample->record, own_address, 0)))
 		return AWAITED_SURELY;
 	return number_table_get(&calls->other_call_sites, point, address % LEAST_PAGE_SIZE)

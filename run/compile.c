@@ -6,6 +6,7 @@
 #include "plan/events.h"
 #include "plan/load_address.h"
 #include "plan/runtime_sites.h"
+#include "run/cheap_sites.h"
 #include "run/run_events.h"
 #include "run/sink.h"
 #include "support/report.h"
@@ -203,6 +204,7 @@ static const char *group_sites(struct run_plan *run, struct plan *plan)
 		site->is_counted = !run->needs && site->role == ROLE_ENTRY && !site->point->loops;
 		site->copies_stack = needs_stack(run, site);
 	}
+	cheap_sites_choose(run, plan);
 	/* The eprobe takes its pointers from one event. */
 	events_for_run(plan, run->buffer ? UINT32_MAX : EVENTS_CHEAPEST_SIZE);
 	for (size_t i = 0; run->buffer && i < plan->event_count; i++)

@@ -35,11 +35,8 @@ static unsigned words_copied(const struct run_plan *run, const struct site *site
 struct hit_cost cost_of_hit(const struct run_plan *run, const struct site *site,
 			    unsigned stack_size, const struct trap_time *time)
 {
-	const struct target *target = site->target;
-	bool is_emulated = target->arch->is_emulated &&
-			   target->arch->is_emulated(
-				   &target->elf, arch_code_at(&target->elf, site->location.offset));
-	double trap = is_emulated ? time->emulated : time->stepped;
+	double trap = stretch_is_emulated(site->target, site->location.offset) ? time->emulated
+									       : time->stepped;
 	unsigned words = words_copied(run, site, stack_size);
 
 	return (struct hit_cost){ trap + words * time->word, trap + words * time->faulting_word };

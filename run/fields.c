@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "run/cheap_sites.h"
 #include "support/report.h"
 
 enum { MAX_FIXED_SIZE = 3072 }; /* of a record, less its strings' text */
@@ -71,11 +72,9 @@ static void add(struct field_builder *builder, const struct fetch *fetch, const 
 	builder->size += fetch_size(fetch);
 }
 
-static void add_register(struct field_builder *builder, struct strview name)
+static void add_register(struct field_builder *builder, const char *name)
 {
-	add(builder,
-	    &(struct fetch){ .base = name.length ? FETCH_REGISTER : FETCH_IMMEDIATE,
-			     .register_name = name },
+	add(builder, &(struct fetch){ .base = FETCH_REGISTER, .register_name = strview_of(name) },
 	    NULL);
 }
 
@@ -110,22 +109,24 @@ static void add_own(struct field_builder *builder, const struct site *site, unsi
 	add(builder, &fetch, NULL);
 }
 
-/* A call's return address: as its entry has it, or as the address of a site after the call. */
+/*
+ * A call's return address: as its entry has it, in a link register or else on the stack; or as the
+ * address of a site after the call.
+ */
 static void add_return_address(struct field_builder *builder, const struct site *site)
 {
 	const struct arch *arch = site->target->arch;
 	const char *names = arch->unwind.names;
-	struct fetch fetch = { .base = FETCH_REGISTER,
-			       .register_name = strview_next_word(&names),
-			       .type.name = strview_of("x32") };
+	struct strview name = strview_next_word(&names);
+	struct fetch fetch = { .base = FETCH_STACK };
 
-	if (site->role == ROLE_ENTRY && arch->least_popped) {
-		fetch = (struct fetch){ .base = FETCH_STACK, .type = fetch.type };
-		fetch_dereference(&fetch, 0);
-	} else if (site->role == ROLE_ENTRY) {
-		for (unsigned i = 0; i <= UNWIND_RETURN; i++)
-			fetch.register_name = strview_next_word(&names);
-	}
+	for (unsigned i = 0; site->role == ROLE_ENTRY && i <= UNWIND_RETURN; i++)
+		name = strview_next_word(&names);
+	if (name.length)
+		fetch = cheap_sites_unwind_register(site, name);
+	else
+		fetch_dereference(&fetch, (int32_t)site_frame_size(site));
+	fetch.type.name = strview_of("x32");
 	builder->layout->return_field = (unsigned)builder->list->count;
 	add(builder, &fetch, NULL);
 }
@@ -162,7 +163,7 @@ static void add_upper_half(struct field_builder *builder, const struct named_val
 {
 	builder->layout->field_of[value->fetch->value][PART_UPPER_HALF] =
 		(uint8_t)builder->list->count;
-	add_register(builder, strview_of(value->upper_half));
+	add_register(builder, value->upper_half);
 }
 
 /*
@@ -254,13 +255,16 @@ static void add_stack_piece(struct field_builder *builder, const struct site *si
 	unsigned start = builder->layout->piece * (unsigned)STACK_PIECE_SIZE;
 	unsigned end = builder->run->stack_size;
 
-	for (unsigned i = 0; i <= UNWIND_REGISTERS; i++)
-		add_register(builder, strview_next_word(&names));
+	for (unsigned i = 0; i <= UNWIND_REGISTERS; i++) {
+		struct fetch fetch = cheap_sites_unwind_register(site, strview_next_word(&names));
+
+		add(builder, &fetch, NULL);
+	}
 	end = end - start < STACK_PIECE_SIZE ? end : start + STACK_PIECE_SIZE;
 	for (; start < end; start += FETCH_MAX_COPY) {
 		struct fetch fetch = { .base = FETCH_STACK };
 
-		fetch_dereference(&fetch, (int32_t)start);
+		fetch_dereference(&fetch, (int32_t)(start + site_frame_size(site)));
 		fetch_copy_bytes(&fetch,
 				 end - start < FETCH_MAX_COPY ? end - start : FETCH_MAX_COPY);
 		add(builder, &fetch, NULL);
@@ -282,6 +286,10 @@ const char *fields_of_site(struct fetch_list *list, struct event_layout *layout,
 	if (layout->kind != EVENT_STACK && layout->kind != EVENT_SYNTH_TRIGGER &&
 	    (site_is_after_call(site) || (site->role == ROLE_ENTRY && run->plan->call_sites)))
 		add_return_address(&builder, site);
+	if (layout->kind != EVENT_STACK && site_is_at_go_check(site)) {
+		layout->flags_field = (unsigned)list->count;
+		add_register(&builder, site->stretch->flags);
+	}
 	add_fault_fields(&builder, site);
 	own_count = (unsigned)list->count;
 	layout->first_value = own_count;

@@ -195,11 +195,14 @@ void frames_walk(struct frames *frames, const struct hit *hit, struct strview *c
 	/* An inlined instance has no frame, and is called by the function that it lies in. */
 	bool is_inlined = site->insn_site && site->insn_site->kind == INSN_SITE_INLINED;
 	size_t innermost_caller = is_inlined ? 0 : 1;
+	struct stack_copy copy = hit->partial->stack;
 
+	copy.address -= site_distance(site);
+	copy.registers[UNWIND_SP] += site_frame_size(site);
 	unwind(unwinder,
-	       &(struct unwind_start){ site->target, site->location.offset, is_entry,
-				       &hit->process->layout, pid_in_proc(frames, hit) },
-	       &hit->partial->stack);
+	       &(struct unwind_start){ site->target, site->location.offset - site_distance(site),
+				       is_entry, &hit->process->layout, pid_in_proc(frames, hit) },
+	       &copy);
 	tally_stack(frames, hit->partial->stack.bytes.size);
 	if (unwinder->whole_count > innermost_caller) {
 		struct span place = unwinder->frames[innermost_caller]->place;

@@ -20,6 +20,16 @@ static const struct event_layout *layout_of(const struct hits *hits, const struc
 	return NULL;
 }
 
+/* The function then grows its stack, and comes to the check again. */
+static bool fails_go_check(const struct hit *hit)
+{
+	const struct arch *arch = hit->site->target->arch;
+	unsigned field = hit->sample->layout->flags_field;
+
+	return field &&
+	       arch->decoder->is_taken(arch->go_check.test, sample_number(hit->sample, field));
+}
+
 static void take_probe(struct hits *hits, struct hit *hit)
 {
 	const struct run_plan *run = hits->calls.run;
@@ -28,8 +38,11 @@ static void take_probe(struct hits *hits, struct hit *hit)
 	if (site >= run->plan->site_count)
 		return;
 	hit->site = &run->plan->sites[site];
+	if (fails_go_check(hit))
+		return;
 	if (run->follows_calls)
-		hit->stack_pointer = sample_number(hit->sample, FIELD_STACK);
+		hit->stack_pointer =
+			sample_number(hit->sample, FIELD_STACK) + site_frame_size(hit->site);
 	if (run->tracks_threads)
 		hit->process = processes_of(&hits->calls.processes, hit->thread);
 	if (!hits->members.chosen || members_want(&hits->members, hit))

@@ -196,6 +196,27 @@ static void make_filter(struct run_plan *run, struct run_event *event)
 							       : xasprintf("(%s)", own));
 }
 
+/* What a hit must meet to be counted, for the caller to free; or NULL. */
+static char *count_condition(const struct run_plan *run, const struct run_event *event)
+{
+	const struct go_check *check = &event->planned->sites->target->arch->go_check;
+	const char *users = run->filter.kernels_text;
+	unsigned field = event->layout.flags_field;
+
+	if (!field)
+		return users ? xstrdup(users) : NULL;
+
+	char *condition = xasprintf("!(%s%u&%#x)", run->prefix, field, check->clear);
+	AUTOFREE char *set = xasprintf("(%s%u&%#x)", run->prefix, field, check->set);
+	AUTOFREE char *rest = xasprintf("(%s)", users ? users : "");
+
+	if (check->set)
+		text_extend(&condition, "&&", set);
+	if (users)
+		text_extend(&condition, "&&", rest);
+	return condition;
+}
+
 static void make_count_trigger(struct run_plan *run, struct run_event *event)
 {
 	bool awaits_exec = run->query->command;
@@ -206,9 +227,10 @@ static void make_count_trigger(struct run_plan *run, struct run_event *event)
 		return;
 
 	AUTOFREE char *key = xasprintf("%s%u", run->prefix, FIELD_SITE);
+	AUTOFREE char *condition = count_condition(run, event);
 
-	event->count_trigger = pool_take(
-		&run->strings, hist_trigger_text(key, run->filter.kernels_text, awaits_exec));
+	event->count_trigger =
+		pool_take(&run->strings, hist_trigger_text(key, condition, awaits_exec));
 	if (awaits_exec)
 		event->exec_trigger =
 			pool_take(&run->strings, triggers_exec_text(run->group, event->name));
