@@ -21,14 +21,14 @@ static const char help[] =
 	"Probes    -r --return  -b --both  times each call, as us  -f --force  unsafe too\n"
 	"Runs      -w --where FILTER  -d --duration SECONDS  -m --max-count HITS\n"
 	"          --open  only what has not ended    --leaks  memory that was not freed\n"
-	"          -o --output FILE  --budget PERCENT|off  --stack-bytes N  -W --waits\n"
-	"Trees     --tree  calls under callers  -G --callees DEPTH  also what they call\n"
+	"          --budget PERCENT|off  --isolate  only COMMAND pays  --stack-bytes N\n"
+	"Trees     --tree  under callers  -G --callees DEPTH  what they call  -W --waits\n"
 	"Counts    -k --by KEY,...  rows by a FETCHARG, comm, pid, tid, caller or stack\n"
 	"          --sum NAME  --sort COLUMN  --top N  -I --interval SECONDS\n"
 	"          -H --histogram us|NAME  -P --percentiles\n"
 	"Adding    -R --exits  -s --name-events  -g --group GROUP  -e --enable\n"
 	"Output    --one-row  --wall  time of day  -j --json  --format folded|svg|trace\n"
-	"          -v --verbose  -q --quiet  -h --help  -V --version\n"
+	"          -o --output FILE  -v --verbose  -q --quiet  -h --help  -V --version\n"
 	"Exit status: 0 done, 1 nothing matched or all skipped, 2 error. See uprobe(8).\n";
 
 void help_print_usage(FILE *stream)

@@ -68,6 +68,7 @@ static const struct option_spec {
 	{ OPTION_WALL, "wall", NO_VALUE, RUN, COMMAND },
 	{ OPTION_ONE_ROW, "one-row", NO_VALUE, TRACE, COMMAND },
 	{ OPTION_BUDGET, "budget", ONE_VALUE, RUN, COMMAND },
+	{ OPTION_ISOLATE, "isolate", NO_VALUE, RUN, COMMAND },
 	{ OPTION_STACK_BYTES, "stack-bytes", ONE_VALUE, RUN, COMMAND },
 	{ OPTION_TREE, "tree", NO_VALUE, RUN, COMMAND },
 	{ 'G', "callees", ONE_VALUE, RUN, COMMAND },

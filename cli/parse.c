@@ -55,6 +55,8 @@ static void check_command(const struct command_line *line, const struct query *q
 	if (query->mode == MODE_CLEAR && !line->probe_count && line_has(line, 'p'))
 		die("%s: with -C it needs a FILE to find in that process",
 		    line->options['p'].spelling);
+	if (query->isolates && !line->command)
+		give_up("--isolate: needs a COMMAND, since a process that is running keeps its files");
 	if (query->finds_leaks && !line->command && !line_has(line, 'p'))
 		give_up("--leaks: needs -p or a COMMAND");
 	if (!query->finds_leaks && !line->probe_count && operand_counts[query->mode].least)
@@ -321,6 +323,7 @@ const struct query *parse_query(const struct command_line *line)
 		.output = output && strcmp(output, "-") != 0 ? output : NULL,
 		.has_spans = finds_leaks || has_side(line, SIDE_UNTIL),
 		.has_within = has_side(line, SIDE_WITHIN),
+		.isolates = line_has(line, OPTION_ISOLATE),
 		.shows_only_open = finds_leaks || line_has(line, OPTION_OPEN),
 		.finds_leaks = finds_leaks,
 		.has_one_row = line_has(line, OPTION_ONE_ROW) || finds_leaks ||

@@ -4,6 +4,7 @@
 #include "cmd/selection.h"
 #include "cmd/tracer.h"
 #include "run/compile.h"
+#include "run/isolation.h"
 
 /* A real run has a group of its own, with its PID in the name. */
 #define DRY_RUN_GROUP "uprobe_run"
@@ -47,7 +48,10 @@ int command_run(const struct query *query)
 	must(pipeline_make(&pipeline, &run, &output.table));
 	must(compile_run(&run, &selection.plan, sink_chain_needs(pipeline.first),
 			 query->is_dry ? DRY_RUN_GROUP : instance_name.name));
-	warn_of_other_files(run.plan, selection.matches);
+	if (!query->isolates)
+		warn_of_other_files(run.plan, selection.matches);
+	if (query->isolates && !query->is_dry)
+		must(isolation_begin(run.plan, &selection.matches->scope.program));
 	if (!query->is_dry)
 		return tracer_run(&(struct tracer_job){ &run, &instance_name, selection.matches,
 							&pipeline, &output });

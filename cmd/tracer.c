@@ -162,8 +162,8 @@ static void explain_early_end(const struct tracer *tracer)
 		report_error(
 			"%s: its probes in %s cost processes that were not chosen %.0f%% of a CPU, "
 			"which passes the budget of %g%%, so the run has ended; probe a function "
-			"that they call less or a private copy of the file, choose them with -p, "
-			"or use --budget PERCENT or --budget off",
+			"that they call less, give a COMMAND its own copy with --isolate, choose "
+			"them with -p, or use --budget PERCENT or --budget off",
 			site_function_name(site), site->target->whole_path, 100 * report->share,
 			100 * tracer->budget);
 }

@@ -79,7 +79,7 @@ _uprobe() {
 		[--by]=k [--histogram]=H [--interval]=I [--percentiles]=P [--exits]=R [--name-events]=s
 		[--group]=g [--enable]=e [--json]=j [--verbose]=v [--quiet]=q [--help]=h [--version]=V
 		[--stack-bytes]=stack-bytes [--exclude]=N [--sum]=sum [--sort]=sort [--top]=top [--open]=''
-		[--leaks]='' [--one-row]='' [--wall]='' [--tree]='' [--callees]=G [--waits]=W
+		[--isolate]='' [--leaks]='' [--one-row]='' [--wall]='' [--tree]='' [--callees]=G [--waits]=W
 		[--format]=format
 	)
 

@@ -32,15 +32,26 @@ char *probe_inode_descriptor_path(const struct mapped_file *file)
 	return path_of_descriptor(descriptor < 0 ? file->descriptor : descriptor);
 }
 
+/* -1 for any other path. */
+static int descriptor_in(const char *path)
+{
+	return has_prefix(path, DESCRIPTOR_PREFIX)
+		       ? (int)strtoull(path + strlen(DESCRIPTOR_PREFIX), NULL, 10)
+		       : -1;
+}
+
+void probe_inode_renew_path(const char *path, const struct mapped_file *file)
+{
+	if (descriptor_in(path) >= 0 && strcmp(path, file->path) != 0)
+		dup3(file->descriptor, descriptor_in(path), O_CLOEXEC);
+}
+
 enum answer { NO, YES, UNKNOWN };
 
 static enum answer path_leads_to(const char *path, const struct mapped_file *file)
 {
-	if (has_prefix(path, DESCRIPTOR_PREFIX))
-		return (int)strtoull(path + strlen(DESCRIPTOR_PREFIX), NULL, 10) ==
-				       descriptor_number(file)
-			       ? YES
-			       : UNKNOWN;
+	if (descriptor_in(path) >= 0)
+		return descriptor_in(path) == descriptor_number(file) ? YES : UNKNOWN;
 	if (file_is_at(file, path))
 		return YES;
 	return path[0] == '/' && access(path, F_OK) == 0 ? NO : UNKNOWN;

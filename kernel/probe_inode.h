@@ -11,6 +11,9 @@
  */
 char *probe_inode_descriptor_path(const struct mapped_file *file);
 
+/* If the path is such a one, makes it lead to the file as that is mapped now. */
+void probe_inode_renew_path(const char *path, const struct mapped_file *file);
+
 /*
  * Whether the probe lies on this very file, whatever its path leads to today. Where tracefs is
  * writable the kernel is asked, and logs a line for the first yes about each path; so ask about a

@@ -86,6 +86,7 @@ struct query {
 	unsigned stack_bytes;       /* to copy of each stack; 0 lets the run choose */
 	double budget;              /* in CPUs; infinite for "off", and negative for the default */
 	bool has_spans, has_within; /* some spec is on SIDE_UNTIL, or on SIDE_WITHIN */
+	bool isolates;
 	bool shows_only_open;
 	bool finds_leaks; /* by the specs of leaks.h, which make spans */
 	bool has_one_row; /* for a call of -t, and not one for each end */

@@ -55,6 +55,14 @@ static bool is_mapping_probed(const struct diagnosis *diagnosis, const struct pr
 	return false;
 }
 
+/* Under --isolate, a hard link that has no copy over it still leads to the original. */
+static bool is_original(const struct target *target, const char *path)
+{
+	struct file_identity identity = file_identity(path);
+
+	return file_identities_match(&target->found.identity, &identity);
+}
+
 static void note_copy_in_program(struct file_finding *finding, const struct diagnosis *diagnosis,
 				 const struct load_order *order, const char *program)
 {
@@ -62,7 +70,8 @@ static void note_copy_in_program(struct file_finding *finding, const struct diag
 		const char *path = order->items[i].path;
 		bool is_musl = order->musl && !strcmp(path, order->musl);
 
-		if (!is_namesake(finding->target, is_musl ? "libc.so" : path) ||
+		if (!(is_namesake(finding->target, is_musl ? "libc.so" : path) ||
+		      (diagnosis->plan->query->isolates && is_original(finding->target, path))) ||
 		    is_path_probed(diagnosis, path))
 			continue;
 		report_warning("%s: %s runs another copy, which has no probes: %s",

@@ -61,6 +61,8 @@ bool meter_is_needed(const struct meter_request *request)
 {
 	const struct plan *plan = request->run_plan->plan;
 
+	if (plan->query->isolates)
+		return false;
 	for (size_t i = 0; !isinf(request->budget) && i < plan->probed_count; i++)
 		if (request->has_selection || !is_named_program(plan, plan->probed[i].target))
 			return true;

@@ -27,12 +27,14 @@ static const char *unfit_kind(const struct stat *status)
  * The kernel writes each enabled probe's breakpoint into every private read-only mapping of the
  * file, ours too. A writable one is also spared, and serves where FUSE refuses a shared one.
  */
-static void *map_without_breakpoints(int descriptor, size_t size)
+static void *map_without_breakpoints(void *place, int descriptor, size_t size)
 {
-	void *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
+	int fixed = place ? MAP_FIXED : 0;
+	void *bytes = mmap(place, size, PROT_READ, MAP_SHARED | fixed, descriptor, 0);
 
 	if (bytes == MAP_FAILED && errno == ENODEV)
-		return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
+		return mmap(place, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | fixed, descriptor,
+			    0);
 	return bytes;
 }
 
@@ -95,7 +97,8 @@ static const char *cover_large_holes(const struct mapped_file *file)
 	return NULL;
 }
 
-static const char *map_descriptor(struct mapped_file *file, int descriptor)
+/* `place` is NULL, or a mapping of the same size to take over. */
+static const char *map_descriptor(struct mapped_file *file, int descriptor, void *place)
 {
 	struct stat status;
 	void *bytes = NULL;
@@ -105,7 +108,7 @@ static const char *map_descriptor(struct mapped_file *file, int descriptor)
 	if (unfit_kind(&status))
 		return unfit_kind(&status);
 	if (status.st_size)
-		bytes = map_without_breakpoints(descriptor, (size_t)status.st_size);
+		bytes = map_without_breakpoints(place, descriptor, (size_t)status.st_size);
 	if (bytes == MAP_FAILED)
 		return failure("cannot be mapped: %s", strerror(errno));
 	*file = (struct mapped_file){
@@ -142,7 +145,7 @@ const char *file_map(struct mapped_file *file, const char *path)
 	if (descriptor < 0)
 		return strerror(errno);
 
-	const char *cause = map_descriptor(file, descriptor);
+	const char *cause = map_descriptor(file, descriptor, NULL);
 
 	if (cause) {
 		close(descriptor);
@@ -150,6 +153,44 @@ const char *file_map(struct mapped_file *file, const char *path)
 	}
 	file->path = xstrdup(path);
 	return NULL;
+}
+
+const char *file_map_again(struct mapped_file *file)
+{
+	struct mapped_file old = *file;
+	struct stat status;
+	int descriptor = open(file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	if (descriptor < 0 || fstat(descriptor, &status))
+		return strerror(errno);
+	if ((uint64_t)status.st_size != old.contents.size)
+		return "was replaced while it was being read; try again";
+
+	const char *cause = map_descriptor(file, descriptor, (void *)old.contents.bytes);
+
+	file->path = old.path;
+	close(old.descriptor);
+	return cause;
+}
+
+bool file_write_to(const struct mapped_file *file, int descriptor)
+{
+	uint64_t size = file->contents.size;
+
+	for (uint64_t at = 0; at < size;) {
+		struct hole hole = { size, size };
+
+		if (file->may_be_sparse)
+			find_hole(file, at, size, &hole);
+
+		ssize_t count = pwrite(descriptor, file->contents.bytes + at,
+				       (size_t)(hole.start - at), (off_t)at);
+
+		if (count < 0)
+			return false;
+		at = at + (uint64_t)count == hole.start ? hole.end : at + (uint64_t)count;
+	}
+	return !ftruncate(descriptor, (off_t)size);
 }
 
 void file_keep_mapping_only(struct mapped_file *file)

@@ -26,6 +26,12 @@ const char *file_map(struct mapped_file *file, const char *path);
 void file_unmap(struct mapped_file *file);             /* harmless on a zeroed struct */
 void file_keep_mapping_only(struct mapped_file *file); /* closes its descriptor */
 
+/* Its path now leads to a copy of it. Maps that in the same place, and fails as file_map() does. */
+const char *file_map_again(struct mapped_file *file);
+
+/* Writes its contents to an empty file, and keeps large holes. Sets errno if it fails. */
+bool file_write_to(const struct mapped_file *file, int descriptor);
+
 /*
  * A hole costs its maker nothing, but takes us as long to read as data does. So a file is refused
  * if more than this would be read from holes.

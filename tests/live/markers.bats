@@ -86,3 +86,9 @@ SALES=$'count=-1 item="tea" sold=1\ncount=0 item="tea" sold=2\ncount=1 item="mil
 	exits 0 uprobe -cDUx -k stack libstdc++ libstdcxx:throw -- ./throws
 	same "$output$(other_complaints)" $'3\tlibstdcxx:throw\tmain;complain();__cxa_throw'
 }
+
+# bats test_tags=core
+@test "a marker's long nop spares the red zone, a seccomp filter and a forked child" {
+	exits 0 uprobe -tU ./marked sale n=arg1 last=arg2 -- ./marked
+	same "$(cut -f 6 <<<"$output")" "$(for n in {1..6}; do echo "n=$n last=$((n + 11))"; done)"
+}
