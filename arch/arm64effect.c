@@ -7,11 +7,13 @@ enum { SP_OR_ZERO = 31 };
 /* "Rd" is the register in bits 0 to 4. As 31 it is the stack pointer only for MAY_SET_SP. */
 enum kind { NOT_PLAIN, DOES_NOTHING, LOWERS, COPIES, SETS_RD, MAY_SET_SP, TRANSFERS };
 
-/* Only what every processor has. A signed return address is the same address to all who use it. */
+/* What no processor lacks that runs the rest of the file. A signed return address is the same
+ * address to all who use it. */
 static const struct opcode_rule kinds[] = {
 	{ DOES_NOTHING, 0xffffffff, 0xd503201f }, /* nop */
 	{ DOES_NOTHING, 0xffffff3f, 0xd503241f }, /* bti */
 	{ DOES_NOTHING, 0xffffffbf, 0xd503233f }, /* paciasp, pacibsp */
+	{ DOES_NOTHING, 0xfffffbff, 0xdac103fe }, /* the same, as pacia and pacib */
 	{ LOWERS, 0xbf8003ff, 0x910003ff },       { COPIES, 0xffe0ffe0, 0xaa0003e0 },
 	{ MAY_SET_SP, 0x3f800000, 0x11000000 },   /* add and sub of a constant */
 	{ MAY_SET_SP, 0x3fe00000, 0x0b200000 },   /* of an extended register */

@@ -5,7 +5,15 @@
 #include "support/memory.h"
 
 enum { ADD = 0, SUB = 5, CMP = 7 }; /* in an opcode's bits 3 to 5, or in ModRM's register field */
-enum { PUSH = 0x50, STORE = 0x89, LOAD = 0x8b, NOP = 0x90, UNARY = 0xf6, GROUP_5 = 0xff };
+enum {
+	PUSH = 0x50,
+	POP = 0x58,
+	STORE = 0x89,
+	LOAD = 0x8b,
+	NOP = 0x90,
+	UNARY = 0xf6,
+	GROUP_5 = 0xff
+};
 enum { GROUP_5_PUSH = 6, LONG_NOP = X86_MAP_0F | 0x1f, VECTOR_SIZE = 16 };
 
 /* What an instruction does with ModRM's other operand, if it has one. */
@@ -34,7 +42,7 @@ static enum use use_of(const struct x86_instruction *x86)
 		return opcode & 6 || opcode >> 3 == CMP ? READS : WRITES;
 	if (opcode >> 2 == 0x80 >> 2)
 		return variant == CMP ? READS : WRITES;
-	if (opcode >> 3 == PUSH >> 3 || opcode >> 4 == 0xb) /* and moves of a constant */
+	if (opcode >> 4 == PUSH >> 4 || opcode >> 4 == 0xb) /* also pop, and mov of a constant */
 		return IGNORES;
 	if (opcode >> 1 == 0xc6 >> 1) /* the other variant aborts a transaction */
 		return variant ? NOT_PLAIN : WRITES;
@@ -111,15 +119,18 @@ bool x86_effect_of(struct plain_effect *effect, const struct elf *elf, struct sp
 	if (use == NOT_PLAIN || !x86_look_up(&x86, code, is_64_bit, &known) || known.is_odd ||
 	    x86.prefixes & (X86_LOCK_PREFIX | X86_ADDRESS_PREFIX) ||
 	    (x86.prefixes & X86_SEGMENT_PREFIX && x86.opcode != LONG_NOP) ||
+	    (x86.prefixes & X86_SIZE_PREFIX && (pushes(&x86) || x86.opcode >> 3 == POP >> 3)) ||
 	    (x86.is_memory && use != IGNORES && !take_access(effect, &x86, use)))
 		return false;
 	if (pushes(&x86)) {
 		effect->lowering = effect->store_size = is_64_bit ? 8 : 4;
 		effect->store_offset = -effect->lowering;
-		return !(x86.prefixes & X86_SIZE_PREFIX);
+		return true;
 	}
 	if (known.written >> X86_SP & 1)
 		return take_lowering(effect, &x86);
+	if (x86.opcode >> 3 == POP >> 3)
+		effect->lowering = is_64_bit ? -8 : -4;
 	for (unsigned number = 0; number < X86_NO_REGISTER; number++)
 		effect->written |= (known.written >> number & 1)
 				   << x86_dwarf_number(number, is_64_bit);

@@ -385,7 +385,13 @@ void exits_explore(struct exits *exits)
 	for (size_t i = 0; i < exits->count; i++)
 		gather_chunks(exits->fn_cfgs[i]);
 	propagate_unprobed_exits(exits);
-	for (size_t i = 0; !exits->keeps_cfgs && i < exits->count; i++)
+	if (!exits->keeps_cfgs)
+		exits_drop_cfgs(exits);
+}
+
+void exits_drop_cfgs(struct exits *exits)
+{
+	for (size_t i = 0; i < exits->count; i++)
 		cfg_free(&exits->fn_cfgs[i]->cfg);
 }
 

@@ -69,7 +69,7 @@ enum tail_call_reach { FOLLOWS_NOTHING, FOLLOWS_OWN_FILE, FOLLOWS_LIBRARIES };
 /* Initialise it as { .follows = ... }. */
 struct exits {
 	enum tail_call_reach follows;
-	bool keeps_cfgs; /* after exits_explore() */
+	bool keeps_cfgs; /* after exits_explore(), until exits_drop_cfgs() */
 	struct module *modules;
 	struct number_table by_start;
 	struct function_cfg **fn_cfgs;
@@ -81,6 +81,7 @@ struct function_cfg *exits_add(struct exits *exits, const struct target *target,
 
 /* Finds the exits of all the functions. Call it once, after they are added. */
 void exits_explore(struct exits *exits);
+void exits_drop_cfgs(struct exits *exits);
 void exits_free(struct exits *exits);
 
 bool function_cfg_has_chunk(const struct function_cfg *fn_cfg, const struct function_cfg *chunk);

@@ -25,25 +25,25 @@ static const struct cfg *cfg_around(struct join_search *search, uint64_t address
 /* The addresses after a stretch's first, up to its end. */
 static struct address_range inside_of(const struct stretch *stretch)
 {
-	return (struct address_range){ stretch->start + 1,
-				       stretch->start + (uint32_t)stretch->length };
+	return (struct address_range){ stretch->start + 1, stretch->end };
 }
 
-/* Another symbol or a label inside the stretch would start a range of its own. */
 static bool may_join_from_within(struct join_search *search, const struct join_question *question)
 {
 	const struct stretch *stretch = question->stretch;
 	const struct function_cfg *fn_cfg = question->fn_cfg;
-	struct address_range inside = inside_of(stretch);
-	const struct cfg *cfg = cfg_around(search, inside.highest);
+	const struct cfg *cfg = fn_cfg ? &fn_cfg->cfg : cfg_around(search, stretch->start);
+	struct code_range range;
 
-	if (cfg_byte(cfg, stretch->start) != BYTE_STARTS_INSTRUCTION ||
-	    cfg_byte(cfg, inside.highest) != BYTE_STARTS_INSTRUCTION ||
-	    cfg_may_jump_into(cfg, search->map, inside, stretch->ends_prologue))
+	/* Another symbol or a label inside the stretch would start a range of its own. */
+	codemap_range(search->map, stretch->end, &range);
+	if (range.start != cfg->range.start ||
+	    cfg_byte(cfg, stretch->end) != BYTE_STARTS_INSTRUCTION ||
+	    cfg_may_jump_into(cfg, search->map, inside_of(stretch), stretch->ends_prologue))
 		return true;
-	for (size_t i = 1; fn_cfg && !stretch->ends_prologue && i < fn_cfg->own_count; i++)
-		if (cfg_may_jump_into(cfg_around(search, fn_cfg->chunks[i]->cfg.range.start),
-				      search->map, inside, false))
+	for (size_t i = 1; fn_cfg && i < fn_cfg->own_count; i++)
+		if (cfg_may_jump_into(&fn_cfg->chunks[i]->cfg, search->map, inside_of(stretch),
+				      stretch->ends_prologue))
 			return true;
 	return false;
 }
@@ -55,10 +55,12 @@ static void take_possible_jump(uint64_t address, uint64_t target, void *context)
 	struct join_question *question =
 		sorted_nearest(search->questions, search->count, sizeof(*question), target - 1);
 
-	if (!question || question->is_joined || target > inside_of(question->stretch).highest)
+	if (!question || question->is_joined || target > question->stretch->end)
 		return;
 
-	const struct cfg *cfg = cfg_around(search, address);
+	const struct cfg *own = question->fn_cfg ? &question->fn_cfg->cfg : NULL;
+	const struct cfg *cfg =
+		own && code_range_has(&own->range, address) ? own : cfg_around(search, address);
 	struct instruction instruction;
 
 	while (cfg_byte(cfg, address) == BYTE_INSIDE_INSTRUCTION)
@@ -73,7 +75,7 @@ static void search_code(struct span code, uint64_t address, void *context)
 	struct join_search *search = context;
 	struct address_range targets = {
 		search->questions->start + 1,
-		inside_of(search->questions[search->count - 1].stretch).highest,
+		search->questions[search->count - 1].stretch->end,
 	};
 
 	search->map->target->arch->decoder->each_possible_jump(code, address, targets,

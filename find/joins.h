@@ -8,7 +8,7 @@
 struct join_question {
 	uint64_t start; /* the stretch's, as the key for support/search.h */
 	const struct stretch *stretch;
-	const struct function_cfg *fn_cfg; /* if it is known, for its fragments */
+	const struct function_cfg *fn_cfg; /* with its graphs; or NULL */
 	void *asker;
 	bool is_joined; /* something may lead to a later instruction than its first */
 };

@@ -1,6 +1,7 @@
 #include "find/stretch.h"
 
-#include "find/codemap.h"
+#include <stdlib.h>
+
 #include "find/gocode.h"
 #include "find/hazards.h"
 #include "kernel/kernel_version.h"
@@ -8,8 +9,10 @@
 /* Few enough that they take no time which a run could measure. */
 enum { MAX_INSTRUCTIONS = 32 };
 
-/* Keeps the sums of offsets from overflowing. */
-enum { MAX_FRAME_SIZE = 1 << 20 };
+/* On the stack, for one instruction. This keeps the sums from overflowing. */
+enum { MAX_DISTANCE = 1 << 20 };
+
+enum { SLOT_SIZE = 8 };
 
 bool stretch_is_emulated(const struct target *target, uint64_t offset)
 {
@@ -24,63 +27,60 @@ bool stretch_is_emulated(const struct target *target, uint64_t offset)
 	       (emulation == REPLACED_BY_CALL && kernel_replaces_marker_nops());
 }
 
-static void begin(struct stretch *stretch, uint64_t start)
+/* A way through a stretch from its start. Its frame and slots count from there. */
+struct stretch_walk {
+	struct stretch *stretch;
+	const struct target *target;
+	uint8_t origins[REGISTER_COUNT]; /* for each register, the one whose first value it holds */
+};
+
+static struct stretch_walk begin(struct stretch *stretch, const struct target *target,
+				 uint64_t start)
 {
-	*stretch = (struct stretch){ .start = start };
-	for (unsigned i = 0; i < REGISTER_COUNT; i++)
-		stretch->holders[i] = (uint8_t)i;
+	struct stretch_walk walk = { .stretch = stretch, .target = target };
+
+	*stretch = (struct stretch){ .start = start, .end = start };
+	for (uint8_t i = 0; i < REGISTER_COUNT; i++)
+		walk.origins[i] = i == target->arch->entry_frame.base ? EFFECT_NO_REGISTER : i;
+	return walk;
 }
 
-/* `origins` has, for each register, the one whose first value it holds. */
-static void apply_store(struct stretch *stretch, const uint8_t *origins,
-			const struct plain_effect *effect, int32_t word_size)
+static uint8_t origin_of(const struct stretch_walk *walk, uint8_t number)
 {
+	return number == EFFECT_NO_REGISTER ? number : walk->origins[number];
+}
+
+static void apply_store(struct stretch_walk *walk, const struct plain_effect *effect)
+{
+	struct stretch *stretch = walk->stretch;
 	int32_t start = effect->store_offset - stretch->frame_size,
 		end = start + effect->store_size;
 
 	stretch->has_stored = true;
 	stretch->changes_memory |= end > 0;
 	for (unsigned i = 0; i < REGISTER_COUNT; i++)
-		if (stretch->slots[i] < end && stretch->slots[i] + word_size > start)
+		if (stretch->slots[i] < end && stretch->slots[i] + SLOT_SIZE > start)
 			stretch->slots[i] = 0;
-	/* A signal's handler may overwrite what lies below the stack pointer. */
-	if (effect->store_offset < -effect->lowering)
-		return;
 	for (int32_t i = 0; i < 2; i++)
-		if (effect->stored[i] != EFFECT_NO_REGISTER &&
-		    origins[effect->stored[i]] != EFFECT_NO_REGISTER)
-			stretch->slots[origins[effect->stored[i]]] = start + i * word_size;
+		if (origin_of(walk, effect->stored[i]) != EFFECT_NO_REGISTER)
+			stretch->slots[origin_of(walk, effect->stored[i])] = start + i * SLOT_SIZE;
 }
 
-/* False if the stretch cannot go past this effect. */
-static bool apply(struct stretch *stretch, uint8_t *origins, const struct plain_effect *effect,
-		  int32_t word_size)
+static void apply(struct stretch_walk *walk, const struct plain_effect *effect)
 {
-	uint8_t copied =
-		effect->source == EFFECT_NO_REGISTER ? EFFECT_NO_REGISTER : origins[effect->source];
+	struct stretch *stretch = walk->stretch;
+	uint8_t copied = origin_of(walk, effect->source);
 
-	if (effect->lowering < -stretch->frame_size ||
-	    effect->lowering > MAX_FRAME_SIZE - stretch->frame_size ||
-	    effect->store_offset < -MAX_FRAME_SIZE || effect->store_offset > MAX_FRAME_SIZE)
-		return false;
 	if (effect->store_size)
-		apply_store(stretch, origins, effect, word_size);
+		apply_store(walk, effect);
 	stretch->frame_size += effect->lowering;
 	for (unsigned i = 0; i < REGISTER_COUNT; i++) {
 		if (effect->written >> i & 1)
-			origins[i] = copied;
+			walk->origins[i] = copied;
+		/* A signal's handler may overwrite what lies below the stack pointer. */
 		if (stretch->slots[i] < -stretch->frame_size)
 			stretch->slots[i] = 0;
 	}
-	return true;
-}
-
-static void find_holders(struct stretch *stretch, const uint8_t *origins)
-{
-	memset(stretch->holders, EFFECT_NO_REGISTER, sizeof(stretch->holders));
-	for (uint8_t i = 0; i < REGISTER_COUNT; i++)
-		if (origins[i] != EFFECT_NO_REGISTER && stretch->holders[origins[i]] != origins[i])
-			stretch->holders[origins[i]] = i;
 }
 
 /* .bss is there too, though the file has no bytes for it. */
@@ -95,89 +95,188 @@ static bool is_loaded(const struct elf *elf, uint64_t address)
 	return false;
 }
 
+/* Gives the instruction's length, or 0 unless it is plain. */
+static unsigned read_plain(struct plain_effect *effect, const struct target *target,
+			   uint64_t address)
+{
+	const struct elf *elf = &target->elf;
+	struct instruction instruction;
+	uint64_t offset;
+
+	codemap_decode(target, address, NULL, &instruction);
+	if (instruction.flow == FLOW_INVALID || !elf_code_offset(elf, address, &offset) ||
+	    !target->arch->effect_of(effect, elf, arch_code_at(elf, offset)) ||
+	    (effect->reads_constant_address && !is_loaded(elf, instruction.reference)) ||
+	    llabs(effect->lowering) > MAX_DISTANCE || llabs(effect->store_offset) > MAX_DISTANCE)
+		return 0;
+	return instruction.length;
+}
+
+/* Takes in the instruction at the stretch's end, if that is plain. */
+static bool step(struct stretch_walk *walk)
+{
+	struct plain_effect effect;
+	unsigned length = read_plain(&effect, walk->target, walk->stretch->end);
+
+	if (length)
+		apply(walk, &effect);
+	walk->stretch->end += length;
+	return length;
+}
+
+static void finish_forward(const struct stretch_walk *walk)
+{
+	uint8_t *holders = walk->stretch->holders;
+
+	memset(holders, EFFECT_NO_REGISTER, REGISTER_COUNT);
+	for (uint8_t i = 0; i < REGISTER_COUNT; i++)
+		if (walk->origins[i] != EFFECT_NO_REGISTER &&
+		    holders[walk->origins[i]] != walk->origins[i])
+			holders[walk->origins[i]] = i;
+}
+
+static void finish_backward(const struct stretch_walk *walk)
+{
+	struct stretch *stretch = walk->stretch;
+
+	stretch->is_backward = true;
+	stretch->frame_size = -stretch->frame_size;
+	stretch->changes_memory = stretch->has_stored;
+	memcpy(stretch->holders, walk->origins, REGISTER_COUNT);
+	memset(stretch->slots, 0, sizeof(stretch->slots));
+}
+
+static bool is_stepped(const struct target *target, uint64_t address)
+{
+	uint64_t offset;
+
+	return target->arch->effect_of && elf_code_offset(&target->elf, address, &offset) &&
+	       !stretch_is_emulated(target, offset);
+}
+
 /*
  * All probes on an instruction must agree on its semaphore, so another tool's marker must stay
  * free. And Go may run the start of a sequence twice.
  */
-static bool takes_probe(const struct target *target, uint64_t offset)
+static bool takes_cheap_probe(const struct target *target, uint64_t address)
 {
 	const struct elf *elf = &target->elf;
 	struct elf_section notes;
+	uint64_t offset;
 
-	if (marker_may_be_at(elf, offset) && elf_section_named(elf, ".note.stapsdt", &notes))
+	if (!elf_code_offset(elf, address, &offset) || !stretch_is_emulated(target, offset) ||
+	    (marker_may_be_at(elf, offset) && elf_section_named(elf, ".note.stapsdt", &notes)))
 		return false;
 	if (target->go.is_go && target->arch->go_restartable &&
 	    target->arch->go_restartable(arch_code_at(elf, offset)))
 		return false;
-	return stretch_is_emulated(target, offset) && !hazard_at(target, offset);
+	return !hazard_at(target, offset);
 }
 
-bool stretch_find(struct stretch *stretch, const struct target *target, uint64_t start)
+bool stretch_from_entry(struct stretch *stretch, const struct target *target, uint64_t entry)
 {
-	const struct elf *elf = &target->elf;
-	uint8_t origins[REGISTER_COUNT];
-	uint64_t offset;
-
-	if (!target->arch->effect_of || !elf_code_offset(elf, start, &offset) ||
-	    stretch_is_emulated(target, offset))
+	if (!is_stepped(target, entry))
 		return false;
-	begin(stretch, start);
-	memcpy(origins, stretch->holders, sizeof(origins));
-	origins[target->arch->entry_frame.base] = EFFECT_NO_REGISTER;
-	for (unsigned count = 0; count <= MAX_INSTRUCTIONS; count++) {
-		struct instruction next;
-		struct plain_effect effect;
-		uint64_t at = offset + (uint32_t)stretch->length;
-		bool is_plain = target->arch->effect_of(&effect, elf, arch_code_at(elf, at));
 
-		codemap_decode(target, start + (uint32_t)stretch->length, NULL, &next);
-		if (next.flow == FLOW_INVALID)
+	struct stretch_walk walk = begin(stretch, target, entry);
+	struct plain_effect last;
+
+	for (unsigned count = 0; count < MAX_INSTRUCTIONS; count++) {
+		if (!step(&walk) || stretch->frame_size < 0)
 			return false;
-		if (count && takes_probe(target, at)) {
-			stretch->ends_prologue =
-				is_plain && effect.lowering && !stretch->frame_size;
-			find_holders(stretch, origins);
-			return true;
-		}
-		if (!is_plain ||
-		    (effect.reads_constant_address && !is_loaded(elf, next.reference)) ||
-		    !apply(stretch, origins, &effect, (int32_t)target->arch->abi.word_size))
-			return false;
-		stretch->length += next.length;
+		if (!takes_cheap_probe(target, stretch->end))
+			continue;
+		stretch->ends_prologue = !stretch->frame_size &&
+					 read_plain(&last, target, stretch->end) && last.lowering;
+		finish_forward(&walk);
+		return true;
 	}
 	return false;
 }
 
-bool stretch_find_go_check(struct stretch *stretch, const struct target *target, uint64_t function)
-{
-	uint64_t entry = gocode_past_check(target, function), offset;
-	struct instruction branch;
-
-	if (entry == function || !elf_code_offset(&target->elf, entry, &offset) ||
-	    stretch_is_emulated(target, offset))
-		return false;
-	for (uint64_t address = function; address < entry; address += branch.length)
-		codemap_decode(target, address, NULL, &branch);
-	begin(stretch, entry);
-	stretch->length = -branch.length;
-	stretch->flags = branch.condition.register_name;
-	return *stretch->flags && branch.condition.test == target->arch->go_check.test &&
-	       takes_probe(target, offset - branch.length);
-}
-
-bool stretch_find_at_marker(struct stretch *stretch, const struct target *target, uint64_t start)
+bool stretch_from_marker(struct stretch *stretch, const struct target *target, uint64_t marker)
 {
 	const struct elf *elf = &target->elf;
-	struct instruction marker;
 	uint64_t offset;
 
-	if (!target->arch->emulation_at || !kernel_replaces_marker_nops())
+	if (!target->arch->effect_of || !kernel_replaces_marker_nops())
 		return false;
-	codemap_decode(target, start, NULL, &marker);
-	begin(stretch, start);
-	stretch->length = marker.length;
-	return marker.flow == FLOW_PADDING &&
-	       elf_code_offset(elf, start + marker.length, &offset) &&
-	       target->arch->emulation_at(elf, arch_code_at(elf, offset)) == REPLACED_BY_CALL &&
+
+	struct stretch_walk walk = begin(stretch, target, marker);
+
+	if (!step(&walk) || !elf_code_offset(elf, stretch->end, &offset))
+		return false;
+	finish_forward(&walk);
+	return target->arch->emulation_at(elf, arch_code_at(elf, offset)) == REPLACED_BY_CALL &&
 	       !fips_hazard(&target->fips, offset);
+}
+
+/* `first` is the instruction at `start`: a plain one, or a branch. */
+static bool walk_to(struct stretch *stretch, const struct target *target, uint64_t start,
+		    const struct instruction *first, uint64_t place)
+{
+	struct stretch_walk walk = begin(stretch, target, start);
+
+	if (first->flow == FLOW_BRANCH) {
+		stretch->condition = first->condition;
+		stretch->end += first->length;
+	}
+	while (stretch->end < place)
+		if (!step(&walk))
+			return false;
+	finish_backward(&walk);
+	return stretch->end == place &&
+	       (first->flow != FLOW_BRANCH || *first->condition.register_name);
+}
+
+bool stretch_to_go_entry(struct stretch *stretch, const struct target *target, uint64_t function)
+{
+	uint64_t entry = gocode_past_check(target, function), address = function;
+	struct instruction branch;
+
+	if (entry == function || !is_stepped(target, entry))
+		return false;
+	for (codemap_decode(target, address, NULL, &branch); address + branch.length < entry;
+	     codemap_decode(target, address, NULL, &branch))
+		address += branch.length;
+	return branch.condition.test == target->arch->go_check.test &&
+	       takes_cheap_probe(target, address) &&
+	       walk_to(stretch, target, address, &branch, entry);
+}
+
+/* A call that ends a function never returns. So it is with the stack protector's. */
+static bool is_dead_end(const struct target *target, const struct cfg *cfg, uint64_t address)
+{
+	struct instruction call;
+
+	codemap_decode(target, address, NULL, &call);
+	return call.flow == FLOW_CALL && address + call.length == cfg->range.end;
+}
+
+bool stretch_to_return(struct stretch *stretch, const struct target *target, const struct cfg *cfg,
+		       uint64_t address)
+{
+	uint64_t start = address;
+	struct plain_effect effect;
+	struct instruction first;
+
+	/* A switch of its function may lead anywhere into a fragment. */
+	if (!is_stepped(target, address) || cfg->range.is_fragment)
+		return false;
+	for (unsigned count = 0; count < MAX_INSTRUCTIONS; count++) {
+		do
+			start--;
+		while (cfg_byte(cfg, start) == BYTE_INSIDE_INSTRUCTION);
+		if (cfg_byte(cfg, start) == BYTE_UNKNOWN)
+			return false;
+		if (takes_cheap_probe(target, start)) {
+			codemap_decode(target, start, NULL, &first);
+			return (first.flow != FLOW_BRANCH ||
+				is_dead_end(target, cfg, first.target)) &&
+			       walk_to(stretch, target, start, &first, address);
+		}
+		if (!read_plain(&effect, target, start))
+			return false;
+	}
+	return false;
 }

@@ -1,42 +1,54 @@
 /*
- * A stretch is the plain instructions (see arch/effect.h) that lead from an address to one which is
- * cheaper to probe. Whatever passes its start also reaches its end, so a probe there serves as
- * well, unless something else leads there too; see joins.h.
+ * A stretch is the plain instructions (see arch/effect.h) between a place that is to be watched and
+ * one that is cheaper to probe. Whatever passes its start also reaches its end, so either serves,
+ * unless something else leads into it; see joins.h.
  */
 #ifndef FIND_STRETCH_H
 #define FIND_STRETCH_H
 
 #include "arch/effect.h"
 #include "arch/registers.h"
-#include "find/target.h"
+#include "find/cfg.h"
 
 /* Registers have DWARF's numbers. */
 struct stretch {
-	uint64_t start;
-	int32_t length;    /* negative if it goes back to Go's stack check */
-	const char *flags; /* then the register that tells whether the check is passed; else NULL */
-	int32_t frame_size; /* how far it has lowered the stack pointer */
+	uint64_t start, end;
+	bool is_backward; /* the place is its end and the probe its start, and not the other way */
 
-	/* At its end, where the value is that each register had at its start. */
-	uint8_t holders[REGISTER_COUNT]; /* a register, or EFFECT_NO_REGISTER */
-	int32_t slots[REGISTER_COUNT];   /* from the first stack pointer to a copy; or 0 */
+	/* If the probe is on a branch, which leads to the place unless it is taken; else zeros. */
+	struct condition condition;
+
+	/* Where the probe finds what the stack pointer and the other registers are at the place. */
+	int32_t frame_size;              /* so far above its own stack pointer */
+	uint8_t holders[REGISTER_COUNT]; /* in that register; or EFFECT_NO_REGISTER */
+	int32_t slots[REGISTER_COUNT];   /* so far from the place's stack pointer; or 0 */
 
 	bool has_stored;     /* on the stack */
-	bool changes_memory; /* above the first stack pointer */
+	bool changes_memory; /* above the place's stack pointer */
 	bool ends_prologue;  /* its end is the push that starts to build a frame */
 };
 
-/* False if the instruction at `start` is as cheap as any that can be reached so. */
-bool stretch_find(struct stretch *stretch, const struct target *target, uint64_t start);
+/* From the place to the probe. */
+static inline int32_t stretch_distance(const struct stretch *stretch)
+{
+	return (int32_t)(stretch->is_backward ? stretch->start - stretch->end
+					      : stretch->end - stretch->start);
+}
 
-/* The same for a USDT marker, whose only better place is a long nop right behind it. */
-bool stretch_find_at_marker(struct stretch *stretch, const struct target *target, uint64_t start);
+/* Each of these is false if it finds nothing cheaper than the place itself. */
 
-/*
- * The same for the entry of a Go function, which lies right after the branch of its stack check.
- * That has every register as the entry will, and is a call unless it is taken.
- */
-bool stretch_find_go_check(struct stretch *stretch, const struct target *target, uint64_t function);
+/* The first emulated instruction after a function's entry. */
+bool stretch_from_entry(struct stretch *stretch, const struct target *target, uint64_t entry);
+
+/* The long nop that newer headers put after a USDT marker. */
+bool stretch_from_marker(struct stretch *stretch, const struct target *target, uint64_t marker);
+
+/* The branch of a Go function's stack check, which its entry follows. Nothing else leads there. */
+bool stretch_to_go_entry(struct stretch *stretch, const struct target *target, uint64_t function);
+
+/* The last emulated instruction before a return, if no call can pass that twice. */
+bool stretch_to_return(struct stretch *stretch, const struct target *target, const struct cfg *cfg,
+		       uint64_t address);
 
 /* Whether the running kernel emulates this instruction, which is far quicker than a single step. */
 bool stretch_is_emulated(const struct target *target, uint64_t offset);

@@ -20,7 +20,7 @@ static bool can_share_event(const struct site *a, const struct site *b)
 {
 	return a->role == b->role && a->is_uretprobe == b->is_uretprobe &&
 	       site_is_after_call(a) == site_is_after_call(b) && a->is_counted == b->is_counted &&
-	       site_is_at_go_check(a) == site_is_at_go_check(b) &&
+	       site_is_conditional(a) == site_is_conditional(b) &&
 	       site_is_callee_arrival(a) == site_is_callee_arrival(b) &&
 	       a->copies_stack == b->copies_stack && site_ends_spans(a) == site_ends_spans(b) &&
 	       fetch_lists_are_alike(a->fetches, b->fetches) && have_same_values(a, b);

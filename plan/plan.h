@@ -55,7 +55,7 @@ struct site {
 	const struct fetch_list *fetches;
 	const struct insn_site *insn_site; /* if it is one; else NULL */
 	struct function_cfg *fn_cfg;       /* that it lies in, if that is known */
-	const struct stretch *stretch;     /* from the entry to a run's cheaper site; or NULL */
+	const struct stretch *stretch;     /* if a run has moved it from its place; else NULL */
 	const struct exit *exit;           /* the jump of ROLE_TAIL_CALL in a run, or NULL */
 	const struct call_site *call_site; /* if it is one, in a caller of the point; else NULL */
 	const struct tree_caller *caller;  /* for -G: the first that needs it; else NULL */
@@ -119,20 +119,22 @@ struct fetch_list *plan_keep_fetches(struct plan *plan, struct fetch_list list);
 /* Gives a copy of a formula or a stretch that lasts as long as the plan. */
 const void *plan_keep_copy(struct plan *plan, const void *object, size_t size);
 
-/* How far past its entry a site lies, and how far the stack pointer has fallen by then. */
+/* Add these to the place's address for the site's, and to the site's stack pointer for the place's.
+ */
 static inline uint64_t site_distance(const struct site *site)
 {
-	return site->stretch ? (uint64_t)site->stretch->length : 0;
+	return site->stretch ? (uint64_t)stretch_distance(site->stretch) : 0;
 }
 
-static inline uint32_t site_frame_size(const struct site *site)
+static inline int32_t site_frame_size(const struct site *site)
 {
-	return site->stretch ? (uint32_t)site->stretch->frame_size : 0;
+	return site->stretch ? site->stretch->frame_size : 0;
 }
 
-static inline bool site_is_at_go_check(const struct site *site)
+/* Whether it has moved to a branch, so that only some of its hits count. */
+static inline bool site_is_conditional(const struct site *site)
 {
-	return site->stretch && site->stretch->flags;
+	return site->stretch && site->stretch->condition.register_name;
 }
 
 /* Whether a site lies where a call of its point returns to. */

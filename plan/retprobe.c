@@ -126,6 +126,7 @@ static void find_function_cfgs(struct decision *decision, enum tail_call_reach r
 	struct point *end = plan->points.items + plan->points.count;
 
 	plan->exits.follows = reach;
+	plan->exits.keeps_cfgs = decision->is_run;
 	for (struct point *point = plan->points.items; point < end; point++) {
 		/* Exits alone put nothing on the first instruction. */
 		if (point->spec->forces_exits && !point->spec->entry &&

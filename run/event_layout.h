@@ -63,7 +63,7 @@ struct event_layout {
 	unsigned piece; /* which of the stack's an EVENT_STACK has */
 
 	unsigned return_field; /* the low bits of a return address; or 0 */
-	unsigned flags_field;  /* at Go's stack check; or 0 */
+	unsigned flags_field;  /* of a conditional site; or 0 */
 
 	/* Those of faults.h: as many as any site has, pointers first. */
 	const struct faults *faults; /* NULL if no site's reads can fail */

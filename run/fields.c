@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "run/cheap_sites.h"
+#include "plan/restate.h"
 #include "support/report.h"
 
 enum { MAX_FIXED_SIZE = 3072 }; /* of a record, less its strings' text */
@@ -123,9 +123,9 @@ static void add_return_address(struct field_builder *builder, const struct site 
 	for (unsigned i = 0; site->role == ROLE_ENTRY && i <= UNWIND_RETURN; i++)
 		name = strview_next_word(&names);
 	if (name.length)
-		fetch = cheap_sites_unwind_register(site, name);
+		fetch = restate_unwind_register(site, name);
 	else
-		fetch_dereference(&fetch, (int32_t)site_frame_size(site));
+		fetch_dereference(&fetch, site_frame_size(site));
 	fetch.type.name = strview_of("x32");
 	builder->layout->return_field = (unsigned)builder->list->count;
 	add(builder, &fetch, NULL);
@@ -256,7 +256,7 @@ static void add_stack_piece(struct field_builder *builder, const struct site *si
 	unsigned end = builder->run->stack_size;
 
 	for (unsigned i = 0; i <= UNWIND_REGISTERS; i++) {
-		struct fetch fetch = cheap_sites_unwind_register(site, strview_next_word(&names));
+		struct fetch fetch = restate_unwind_register(site, strview_next_word(&names));
 
 		add(builder, &fetch, NULL);
 	}
@@ -264,7 +264,7 @@ static void add_stack_piece(struct field_builder *builder, const struct site *si
 	for (; start < end; start += FETCH_MAX_COPY) {
 		struct fetch fetch = { .base = FETCH_STACK };
 
-		fetch_dereference(&fetch, (int32_t)(start + site_frame_size(site)));
+		fetch_dereference(&fetch, (int32_t)start + site_frame_size(site));
 		fetch_copy_bytes(&fetch,
 				 end - start < FETCH_MAX_COPY ? end - start : FETCH_MAX_COPY);
 		add(builder, &fetch, NULL);
@@ -286,9 +286,9 @@ const char *fields_of_site(struct fetch_list *list, struct event_layout *layout,
 	if (layout->kind != EVENT_STACK && layout->kind != EVENT_SYNTH_TRIGGER &&
 	    (site_is_after_call(site) || (site->role == ROLE_ENTRY && run->plan->call_sites)))
 		add_return_address(&builder, site);
-	if (layout->kind != EVENT_STACK && site_is_at_go_check(site)) {
+	if (layout->kind != EVENT_STACK && site_is_conditional(site)) {
 		layout->flags_field = (unsigned)list->count;
-		add_register(&builder, site->stretch->flags);
+		add_register(&builder, site->stretch->condition.register_name);
 	}
 	add_fault_fields(&builder, site);
 	own_count = (unsigned)list->count;

@@ -198,7 +198,7 @@ void frames_walk(struct frames *frames, const struct hit *hit, struct strview *c
 	struct stack_copy copy = hit->partial->stack;
 
 	copy.address -= site_distance(site);
-	copy.registers[UNWIND_SP] += site_frame_size(site);
+	copy.registers[UNWIND_SP] += (uint64_t)site_frame_size(site);
 	unwind(unwinder,
 	       &(struct unwind_start){ site->target, site->location.offset - site_distance(site),
 				       is_entry, &hit->process->layout, pid_in_proc(frames, hit) },

@@ -20,14 +20,14 @@ static const struct event_layout *layout_of(const struct hits *hits, const struc
 	return NULL;
 }
 
-/* The function then grows its stack, and comes to the check again. */
-static bool fails_go_check(const struct hit *hit)
+/* The branch then leads away from the site's place. */
+static bool is_taken(const struct hit *hit)
 {
-	const struct arch *arch = hit->site->target->arch;
 	unsigned field = hit->sample->layout->flags_field;
 
-	return field &&
-	       arch->decoder->is_taken(arch->go_check.test, sample_number(hit->sample, field));
+	return field && site_is_conditional(hit->site) &&
+	       hit->site->target->arch->decoder->is_taken(hit->site->stretch->condition.test,
+							  sample_number(hit->sample, field));
 }
 
 static void take_probe(struct hits *hits, struct hit *hit)
@@ -38,11 +38,11 @@ static void take_probe(struct hits *hits, struct hit *hit)
 	if (site >= run->plan->site_count)
 		return;
 	hit->site = &run->plan->sites[site];
-	if (fails_go_check(hit))
+	if (is_taken(hit))
 		return;
 	if (run->follows_calls)
-		hit->stack_pointer =
-			sample_number(hit->sample, FIELD_STACK) + site_frame_size(hit->site);
+		hit->stack_pointer = sample_number(hit->sample, FIELD_STACK) +
+				     (uint64_t)site_frame_size(hit->site);
 	if (run->tracks_threads)
 		hit->process = processes_of(&hits->calls.processes, hit->thread);
 	if (!hits->members.chosen || members_want(&hits->members, hit))

@@ -196,7 +196,7 @@ static void make_filter(struct run_plan *run, struct run_event *event)
 							       : xasprintf("(%s)", own));
 }
 
-/* What a hit must meet to be counted, for the caller to free; or NULL. */
+/* For the caller to free; or NULL. The only entries that are conditional are Go's. */
 static char *count_condition(const struct run_plan *run, const struct run_event *event)
 {
 	const struct go_check *check = &event->planned->sites->target->arch->go_check;

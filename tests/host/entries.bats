@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Which instruction a run probes for an entry. live/entries.bats holds the results equal.
+# Which instruction a run probes for an entry or a return. live/entries.bats holds the results equal.
 # shellcheck disable=SC2016 # lines hold dollars
 
 load helpers
@@ -84,6 +84,14 @@ site() {
 	same "$(site entry -cb x86.so shuffles) $(site tail_call -cb x86.so shuffles)" 'jmp $stack jmp $stack \0'
 	same "$(site entry -c x86.so shuffles + ./x86.so shuffles+7)" endbr64
 	same "$(site entry -c x86.so pushes + ./x86.so pushes+4)" endbr64
+}
+
+@test "a return goes back to an emulated instruction that a call passes once, if its result is there" {
+	same "$(site entry -cb x86.so answers), $(site return -cb x86.so answers)" 'push $stack, push $stack'
+	same "$(site return -tb x86.so answers), $(site return -tb x86.so pushes)" 'ret retval=%ax, push retval=%ax'
+	same "$(site return -tr x86.so guards r=retval top='+0(%sp)' | cut -d ' ' -f 1,2)" 'jne %flags'
+	has "$(site return -tr x86.so guards top='+0(%sp)')" ' top=+16(%sp)'
+	same "$(site return -cb x86.so repeats), $(site return -cb x86.so rejoins)" 'ret $stack, ret $stack'
 }
 
 # bats test_tags=own_build
