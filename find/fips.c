@@ -1,8 +1,9 @@
 #include "find/fips.h"
 
+#include <stdlib.h>
+
 #include "match/sieve.h"
 #include "support/memory.h"
-#include <stdlib.h>
 
 #define HASHED "it lies in a FIPS module, whose integrity test a breakpoint would fail"
 #define MAYBE_HASHED                                                                           \
@@ -21,7 +22,15 @@ static const struct {
 };
 
 _Static_assert(GO == COUNT_OF(bounds), "bounds for each maker but Go");
-_Static_assert(GO + 1 == COUNT_OF(((struct fips_modules *)0)->ranges), "a range for each maker");
+
+struct fips_search {
+	struct fips_range {
+		uint64_t start, end; /* virtual addresses */
+	} ranges[GO + 1];            /* most are empty */
+	bool has_read_names;
+	bool may_lack_bounds; /* of a module, so that the whole file is yet to be searched */
+	bool has_module_without_bounds;
+};
 
 static bool ends_with(const char *name, size_t length, const char *ending)
 {
@@ -31,7 +40,7 @@ static bool ends_with(const char *name, size_t length, const char *ending)
 }
 
 /* A program may hold two copies of a module. The range then takes in both. */
-static void take_bounds(struct fips_modules *fips, const struct elf_symbols *table)
+static void take_bounds(struct fips_search *search, const struct elf_symbols *table)
 {
 	enum { MAX_NAME = 256 };
 	struct elf_symbol symbol;
@@ -43,7 +52,7 @@ static void take_bounds(struct fips_modules *fips, const struct elf_symbols *tab
 		size_t length = strnlen(symbol.name, MAX_NAME);
 
 		for (size_t k = 0; k < COUNT_OF(bounds); k++) {
-			struct fips_range *range = &fips->ranges[k];
+			struct fips_range *range = &search->ranges[k];
 
 			if (ends_with(symbol.name, length, bounds[k].start) &&
 			    (!range->start || symbol.value < range->start))
@@ -56,23 +65,26 @@ static void take_bounds(struct fips_modules *fips, const struct elf_symbols *tab
 }
 
 /* A whole .symtab has the names of .dynsym too. */
-static struct elf_symbols largest_table(const struct elf *elf)
+static void open_largest_table(struct elf_symbols *table, const struct elf *elf)
 {
-	struct elf_symbols all = { 0 }, exported = { 0 };
+	size_t exported =
+		elf->word_size && !elf_symbols_open(table, elf, SHT_DYNSYM) ? table->count : 0;
 
-	if (!elf->word_size || elf_symbols_open(&all, elf, SHT_SYMTAB))
-		all = (struct elf_symbols){ 0 };
-	if (!elf->word_size || elf_symbols_open(&exported, elf, SHT_DYNSYM))
-		return all;
-	return exported.count > all.count ? exported : all;
+	if (elf->word_size && !elf_symbols_open(table, elf, SHT_SYMTAB) && table->count >= exported)
+		return;
+	if (!exported || elf_symbols_open(table, elf, SHT_DYNSYM)) {
+		table->count = 0;
+		table->strings = (struct span){ 0 };
+	}
 }
 
 /* A module's bounds are mostly hidden names, which go when a file's local symbols are stripped. */
 static bool has_local_function(const struct elf *elf)
 {
-	struct elf_symbols table = largest_table(elf);
+	struct elf_symbols table;
 	struct elf_symbol symbol;
 
+	open_largest_table(&table, elf);
 	for (size_t i = 1; i < table.count; i++) {
 		if (!elf_symbol(&table, i, &symbol) || symbol.binding != STB_LOCAL)
 			break;
@@ -103,18 +115,19 @@ static void seek_words(struct span bytes, const char *const words[2], bool is_fo
 	}
 }
 
-/* Tells whether the file names BoringSSL or a fork of it. Every command pays for this search. */
-static bool search_names(struct fips_modules *fips, const struct elf *elf,
+/* Tells whether the file names BoringSSL or a fork of it. */
+static bool search_names(struct fips_search *search, const struct elf *elf,
 			 const struct mapped_file *file)
 {
 	enum { MANY_SYMBOLS = 1 << 18 }; /* whose names are not worth keeping in memory */
 	static const char *const words[] = { "BORINGSSL_", "FIPS_" };
-	struct elf_symbols table = largest_table(elf);
+	struct elf_symbols table;
 	bool is_found[2] = { false };
 
+	open_largest_table(&table, elf);
 	seek_words(table.strings, words, is_found, table.count > MANY_SYMBOLS ? file : NULL);
 	if (is_found[0] || is_found[1])
-		take_bounds(fips, &table);
+		take_bounds(search, &table);
 	return is_found[0];
 }
 
@@ -162,7 +175,7 @@ static bool has_bounds(const struct fips_range *range)
 /* Only a FIPS build has the message of BoringSSL's and AWS-LC's test, or the key of OpenSSL's. */
 static bool has_text_of_test(const struct fips_modules *fips)
 {
-	const struct fips_range *ranges = fips->ranges;
+	const struct fips_range *ranges = fips->search->ranges;
 	const char *const texts[] = {
 		has_bounds(&ranges[BORINGSSL]) ? NULL : "FIPS integrity test",
 		has_bounds(&ranges[OPENSSL]) ? NULL : "etaonrishdlcupfm",
@@ -184,9 +197,10 @@ static bool has_text_of_test(const struct fips_modules *fips)
 static bool defines_wolfcrypt_status(const struct elf *elf)
 {
 	static const char name[] = "wolfCrypt_GetStatus_fips";
-	struct elf_symbols table = largest_table(elf);
+	struct elf_symbols table;
 	struct elf_symbol symbol;
 
+	open_largest_table(&table, elf);
 	if (!sieve_finds(table.strings, name))
 		return false;
 	for (size_t i = 1; i < table.count; i++)
@@ -199,16 +213,9 @@ static bool defines_wolfcrypt_status(const struct elf *elf)
 void fips_open(struct fips_modules *fips, const struct elf *elf, const struct mapped_file *file,
 	       const struct debug_file *debug, const struct go_table *go)
 {
-	*fips = (struct fips_modules){ .elf = elf, .file = file, .go = go };
-
-	bool has_boringssl = search_names(fips, elf, file);
-
-	has_boringssl |= search_names(fips, &debug->elf, &debug->file);
-	if ((has_boringssl && !has_bounds(&fips->ranges[BORINGSSL])) ||
-	    !(has_local_function(elf) || has_local_function(&debug->elf)))
-		fips->search = xcalloc(1, sizeof(*fips->search));
+	*fips = (struct fips_modules){ elf, file, debug, go, xcalloc(1, sizeof(*fips->search)) };
 	if (go->is_go)
-		find_go_module(&fips->ranges[GO], elf);
+		find_go_module(&fips->search->ranges[GO], elf);
 }
 
 void fips_close(struct fips_modules *fips)
@@ -216,18 +223,38 @@ void fips_close(struct fips_modules *fips)
 	free(fips->search);
 }
 
-/* This search reads the whole file, so it waits until some C code there is to take a probe. */
+static void read_names(const struct fips_modules *fips)
+{
+	struct fips_search *search = fips->search;
+	const struct debug_file *debug = fips->debug;
+	bool has_boringssl = search_names(search, fips->elf, fips->file);
+
+	has_boringssl |= search_names(search, &debug->elf, &debug->file);
+	search->has_read_names = true;
+	search->may_lack_bounds =
+		(has_boringssl && !has_bounds(&search->ranges[BORINGSSL])) ||
+		!(has_local_function(fips->elf) || has_local_function(&debug->elf));
+}
+
+/* This search reads the whole file. */
 static bool has_module_without_bounds(const struct fips_modules *fips)
 {
 	struct fips_search *search = fips->search;
 
-	if (search && !search->is_done) {
-		search->is_done = true;
-		search->has_module =
-			has_text_of_test(fips) || (!has_bounds(&fips->ranges[WOLFCRYPT]) &&
+	if (search->may_lack_bounds)
+		search->has_module_without_bounds =
+			has_text_of_test(fips) || (!has_bounds(&search->ranges[WOLFCRYPT]) &&
 						   defines_wolfcrypt_status(fips->elf));
-	}
-	return search && search->has_module;
+	search->may_lack_bounds = false;
+	return search->has_module_without_bounds;
+}
+
+static bool is_in_module(const struct fips_search *search, uint64_t address)
+{
+	for (size_t i = 0; i < COUNT_OF(search->ranges); i++)
+		if (address >= search->ranges[i].start && address < search->ranges[i].end)
+			return true;
+	return false;
 }
 
 const char *fips_hazard(const struct fips_modules *fips, uint64_t offset)
@@ -236,10 +263,13 @@ const char *fips_hazard(const struct fips_modules *fips, uint64_t offset)
 
 	if (!elf_code_address(fips->elf, offset, &address))
 		return NULL;
-	for (size_t i = 0; i < COUNT_OF(fips->ranges); i++)
-		if (address >= fips->ranges[i].start && address < fips->ranges[i].end)
-			return HASHED;
-	if (go_table_convention(fips->go, address) != CONVENTION_C)
-		return NULL;
-	return has_module_without_bounds(fips) ? MAYBE_HASHED : NULL;
+
+	bool may_be_go = go_table_convention(fips->go, address) != CONVENTION_C;
+
+	/* The modules that have symbols for bounds hold nothing that Go has compiled. */
+	if (!fips->search->has_read_names && (!may_be_go || fips->go->err))
+		read_names(fips);
+	if (is_in_module(fips->search, address))
+		return HASHED;
+	return !may_be_go && has_module_without_bounds(fips) ? MAYBE_HASHED : NULL;
 }

@@ -11,16 +11,12 @@
 struct fips_modules {
 	const struct elf *elf;
 	const struct mapped_file *file;
+	const struct debug_file *debug;
 	const struct go_table *go;
-	struct fips_range {
-		uint64_t start, end; /* virtual addresses */
-	} ranges[4];                 /* one for each maker that is known; most are empty */
-	struct fips_search {
-		bool is_done, has_module;
-	} * search; /* for a module that no symbol shows; NULL if the symbols rule that out */
+	struct fips_search *search; /* what is known so far; each step waits until it is needed */
 };
 
-/* Finds the modules of one ELF file, and borrows all that it is given. */
+/* For the modules of one ELF file. Borrows all that it is given. */
 void fips_open(struct fips_modules *fips, const struct elf *elf, const struct mapped_file *file,
 	       const struct debug_file *debug, const struct go_table *go);
 void fips_close(struct fips_modules *fips);

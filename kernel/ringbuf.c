@@ -58,6 +58,7 @@ const char *ringbuf_open(struct ringbuf *ringbuf, const struct tracefs *tracefs,
 	free(text);
 	if (!err && !ringbuf->cpu_count)
 		err = ringbuf_cannot_read(ringbuf, "per_cpu", errno);
+	ringbuf->due = xcalloc(ringbuf->cpu_count, sizeof(struct cpu_buffer *));
 	ringbuf->waits = xcalloc(RINGBUF_EXTRA_WAITS + ringbuf->cpu_count, sizeof(*ringbuf->waits));
 	return err;
 }
@@ -70,6 +71,7 @@ void ringbuf_close(struct ringbuf *ringbuf)
 		free(ringbuf->cpus[i].stray.bytes);
 	}
 	free(ringbuf->cpus);
+	free(ringbuf->due);
 	free(ringbuf->waits);
 	*ringbuf = (struct ringbuf){ 0 };
 }
@@ -210,38 +212,75 @@ static const char *refill(struct ringbuf *ringbuf, struct cpu_buffer *cpu)
 	return NULL;
 }
 
+static bool is_due(const struct ringbuf *ringbuf, const struct cpu_buffer *cpu)
+{
+	return cpu->page.record.bytes.bytes && cpu->page.record.time <= ringbuf->horizon;
+}
+
+static bool comes_before(const struct cpu_buffer *a, const struct cpu_buffer *b)
+{
+	return a->page.record.time != b->page.record.time
+		       ? a->page.record.time < b->page.record.time
+		       : a < b;
+}
+
+static void sift_down(const struct ringbuf *ringbuf, size_t index)
+{
+	struct cpu_buffer **due = ringbuf->due, *cpu = due[index];
+
+	for (size_t child; (child = 2 * index + 1) < ringbuf->due_count; index = child) {
+		child += child + 1 < ringbuf->due_count && comes_before(due[child + 1], due[child]);
+		if (comes_before(cpu, due[child]))
+			break;
+		due[index] = due[child];
+	}
+	due[index] = cpu;
+}
+
+/* Passes the record that was last given. */
+static void pass_given(struct ringbuf *ringbuf)
+{
+	if (ringbuf->has_given)
+		ringbuf_page_advance(&ringbuf->due[0]->page);
+	ringbuf->has_given = false;
+}
+
 const char *ringbuf_catch_up(struct ringbuf *ringbuf, uint64_t horizon)
 {
 	const char *err;
 
+	pass_given(ringbuf);
 	ringbuf->horizon = horizon;
-	for (size_t i = 0; i < ringbuf->cpu_count; i++)
-		if ((err = refill(ringbuf, &ringbuf->cpus[i])))
+	ringbuf->due_count = 0;
+	for (struct cpu_buffer *cpu = ringbuf->cpus; cpu < ringbuf->cpus + ringbuf->cpu_count;
+	     cpu++) {
+		if ((err = refill(ringbuf, cpu)))
 			return err;
+		if (is_due(ringbuf, cpu))
+			ringbuf->due[ringbuf->due_count++] = cpu;
+	}
+	for (size_t i = ringbuf->due_count / 2; i--;)
+		sift_down(ringbuf, i);
 	return NULL;
 }
 
 const char *ringbuf_next(struct ringbuf *ringbuf, const struct record **record)
 {
-	struct cpu_buffer *cpu = ringbuf->taken_from;
+	struct cpu_buffer **first = ringbuf->due;
 	const char *err;
 
 	*record = NULL;
-	ringbuf->taken_from = NULL;
-	if (cpu) {
-		ringbuf_page_advance(&cpu->page);
-		if (!cpu->page.record.bytes.bytes && (err = refill(ringbuf, cpu)))
+	if (ringbuf->has_given) {
+		pass_given(ringbuf);
+		if ((err = refill(ringbuf, *first)))
 			return err;
+		if (!is_due(ringbuf, *first))
+			*first = first[--ringbuf->due_count];
+		sift_down(ringbuf, 0);
 	}
-	for (size_t i = 0; i < ringbuf->cpu_count; i++) {
-		const struct record *next = &ringbuf->cpus[i].page.record;
-
-		if (next->bytes.bytes && next->time <= ringbuf->horizon &&
-		    (!*record || next->time < (*record)->time)) {
-			*record = next;
-			ringbuf->taken_from = &ringbuf->cpus[i];
-		}
-	}
+	ringbuf->has_given = ringbuf->due_count;
+	if (ringbuf->has_given)
+		*record = &(*first)->page.record;
 	return NULL;
 }
 

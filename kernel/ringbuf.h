@@ -16,7 +16,10 @@ struct ringbuf {
 	const struct tracefs *tracefs;
 	const char *instance;
 	struct page_format format;
-	struct cpu_buffer *cpus, *taken_from;
+	struct cpu_buffer *cpus;
+	struct cpu_buffer **due; /* those with a record for this round, as a heap by its time */
+	size_t due_count;
+	bool has_given;       /* the record of the first of those */
 	struct pollfd *waits; /* the caller's RINGBUF_EXTRA_WAITS, then one for each CPU */
 	size_t cpu_count;
 	uint64_t horizon;

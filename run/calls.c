@@ -76,30 +76,26 @@ static struct nest nest_of(const struct calls *calls, const struct hit *hit,
 	return nest;
 }
 
-static struct runner runner_of(const struct calls *calls, const struct hit *hit,
-			       const struct point *point)
+static uint32_t cost_of(const struct calls *calls, const struct hit *hit)
 {
-	return (struct runner){ hit->process, hit->thread, stack_id_of(calls, hit, point) };
+	return calls->site_costs ? calls->site_costs[hit->site - calls->run->plan->sites] : 0;
 }
 
 /* `hit` is the call's own thread's, or NULL. A hit's cost comes after its record. */
-static struct clock_reading read_clocks(const struct calls *calls, const struct call *call,
-					const struct hit *hit, uint64_t time)
+static void read_clocks(struct clock_reading *reading, const struct calls *calls,
+			const struct call *call, const struct hit *hit, uint64_t time)
 {
 	struct runner runner = { call->nest.process, hit ? hit->thread : call->task.thread,
 				 call->nest.stack_id };
 
 	if (hit && !call->nest.is_goroutine)
 		runner.stack_id = hit->thread;
-
-	struct clock_reading reading = clocks_read(runner, time, hit);
-
-	if (hit && reading.owner && calls->site_costs)
-		reading.probes -= calls->site_costs[hit->site - calls->run->plan->sites];
+	clocks_read(reading, &runner, time, hit);
+	if (hit && reading->owner)
+		reading->probes -= cost_of(calls, hit);
 	/* The thread may have run any other goroutine or coroutine meanwhile. */
 	if (call->nest.shares_stack || call->was_suspended)
-		reading.turn = 0;
-	return reading;
+		reading->turn = 0;
 }
 
 static void give_end(struct calls *calls, struct call *call, enum ending ending,
@@ -114,7 +110,7 @@ static void give_end(struct calls *calls, struct call *call, enum ending ending,
 	if (has_self_time)
 		call->child_time = nesting_child_time(call);
 	if (needs(calls, NEEDS_CLOCKS) && ending_has_time(ending)) {
-		call->end_clocks = read_clocks(calls, call, hit->site ? hit : NULL, call->end);
+		read_clocks(&call->end_clocks, calls, call, hit->site ? hit : NULL, call->end);
 		call->split = clocks_between(&call->start_clocks, &call->end_clocks);
 	}
 	if (calls->sink->end(calls->sink, call, ending) && has_self_time)
@@ -282,7 +278,7 @@ static bool give_beginning(struct calls *calls, struct call *call, const struct 
 	if (is_for_tree(calls, call))
 		trees_locate(&calls->trees, call, hit);
 	if (needs(calls, NEEDS_CLOCKS))
-		call->start_clocks = read_clocks(calls, call, hit, hit->time);
+		read_clocks(&call->start_clocks, calls, call, hit, hit->time);
 	if (run_copies_stack_for(calls->run, call->point) && hit->partial &&
 	    hit->partial->piece_count)
 		frames_walk(&calls->frames, hit, &call->caller, &call->stack);
@@ -391,7 +387,7 @@ static void take_callee_entry(struct calls *calls, const struct hit *hit)
 		return;
 	call_forget_entry(call);
 	read_callees_task(&call->task, &call->branch.parent->task, calls, hit);
-	call->start_clocks = read_clocks(calls, call, hit, hit->time);
+	read_clocks(&call->start_clocks, calls, call, hit, hit->time);
 	if (calls->sink->begin(calls->sink, call))
 		trees_add(call);
 	else
@@ -401,10 +397,9 @@ static void take_callee_entry(struct calls *calls, const struct hit *hit)
 void calls_take_hit(struct calls *calls, const struct hit *hit)
 {
 	if (needs(calls, NEEDS_CLOCKS) && hit->site->role != ROLE_LOAD_ADDRESS)
-		clocks_take_hit(runner_of(calls, hit, hit->site->point), hit->time,
-				calls->site_costs
-					? calls->site_costs[hit->site - calls->run->plan->sites]
-					: 0);
+		clocks_take_hit(&(struct runner){ hit->process, hit->thread,
+						  stack_id_of(calls, hit, hit->site->point) },
+				hit->time, cost_of(calls, hit));
 	switch (hit->site->role) {
 	case ROLE_ENTRY:
 		take_entry(calls, hit);

@@ -42,14 +42,15 @@ static void advance(struct clock *clock, enum thread_state state, uint64_t time)
 	clock->since = time;
 }
 
-void clocks_take_hit(struct runner runner, uint64_t time, uint64_t cost)
+void clocks_take_hit(const struct runner *runner, uint64_t time, uint64_t cost)
 {
-	struct clock *own = clock_of(runner.process, runner.stack_id);
+	struct clock *own = clock_of(runner->process, runner->stack_id);
 
 	own->total.probes += cost;
-	own->total.turn += own->thread != runner.thread;
-	own->thread = runner.thread;
-	advance(runner.stack_id == runner.thread ? own : clock_of(runner.process, runner.thread),
+	own->total.turn += own->thread != runner->thread;
+	own->thread = runner->thread;
+	advance(runner->stack_id == runner->thread ? own
+						   : clock_of(runner->process, runner->thread),
 		THREAD_RUNNING, time);
 }
 
@@ -79,22 +80,27 @@ void clocks_schedule(struct traced_process *process, uint64_t goroutine)
 		clock->total.turn++;
 }
 
-struct clock_reading clocks_read(struct runner runner, uint64_t time, bool is_at_hit)
+void clocks_read(struct clock_reading *reading, const struct runner *runner, uint64_t time,
+		 bool is_at_hit)
 {
-	const struct clock *own = find(runner.process, runner.stack_id);
-	const struct clock *threads = runner.stack_id == runner.thread ? own
-				      : is_at_hit ? find(runner.process, runner.thread)
+	const struct clock *own = find(runner->process, runner->stack_id);
+	const struct clock *threads = runner->stack_id == runner->thread ? own
+				      : is_at_hit ? find(runner->process, runner->thread)
 						  : NULL;
 
-	if (!own || !threads)
-		return own ? (struct clock_reading){ own->total.probes, .owner = own->total.owner }
-			   : (struct clock_reading){ 0 };
+	*reading = (struct clock_reading){ 0 };
+	if (!own)
+		return;
+	reading->probes = own->total.probes;
+	reading->owner = own->total.owner;
+	if (!threads)
+		return;
 
-	struct clock now = *threads;
+	uint64_t passed = time > threads->since ? time - threads->since : 0;
 
-	advance(&now, now.state, time);
-	return (struct clock_reading){ own->total.probes, now.total.runq, now.total.sleep,
-				       own->total.owner, own->total.turn };
+	reading->runq = threads->total.runq + (threads->state == THREAD_RUNNABLE ? passed : 0);
+	reading->sleep = threads->total.sleep + (threads->state == THREAD_ASLEEP ? passed : 0);
+	reading->turn = own->total.turn;
 }
 
 struct time_split clocks_between(const struct clock_reading *start, const struct clock_reading *end)

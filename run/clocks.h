@@ -30,7 +30,7 @@ struct runner {
 };
 
 /* A hit that took `cost`. It also shows that the thread is running. */
-void clocks_take_hit(struct runner runner, uint64_t time, uint64_t cost);
+void clocks_take_hit(const struct runner *runner, uint64_t time, uint64_t cost);
 
 /* From the scheduler's events. `process` may be NULL. */
 void clocks_set_state(struct traced_process *process, uint32_t thread, enum thread_state state,
@@ -41,7 +41,8 @@ void clocks_wake(struct traced_process *process, uint32_t thread, uint64_t time)
 void clocks_schedule(struct traced_process *process, uint64_t goroutine);
 
 /* Without `is_at_hit`, a goroutine may be parked. */
-struct clock_reading clocks_read(struct runner runner, uint64_t time, bool is_at_hit);
+void clocks_read(struct clock_reading *reading, const struct runner *runner, uint64_t time,
+		 bool is_at_hit);
 
 struct time_split clocks_between(const struct clock_reading *start,
 				 const struct clock_reading *end);

@@ -313,7 +313,9 @@ static void split_age(struct call *call, const struct news *news)
 {
 	uint32_t thread = call->task.thread;
 	struct runner runner = { processes_find(news->processes, thread), thread, thread };
-	struct clock_reading now = clocks_read(runner, news->time, false);
+	struct clock_reading now;
+
+	clocks_read(&now, &runner, news->time, false);
 
 	call->split = clocks_between(&call->start_clocks, &now);
 }

@@ -40,7 +40,8 @@ static bool read_place(const struct frame_state *state, const struct eh_place *p
 	/* An epilogue's rules may name slots below the stack pointer, which are never copied. */
 	if (offset < INT64_MAX && offset + state->word_size > *reach)
 		*reach = offset + state->word_size;
-	*value = span_uint(copy->bytes, offset, state->word_size);
+	*value = state->word_size == 8 ? span_u64(copy->bytes, offset)
+				       : span_u32(copy->bytes, offset);
 	return is_copied;
 }
 

@@ -5,22 +5,33 @@
 
 #include "support/memory.h"
 
-/* FNV-1a. */
-uint64_t hash_bytes(const void *bytes, size_t size)
-{
-	uint64_t hash = 0xcbf29ce484222325;
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
-	for (size_t i = 0; i < size; i++)
-		hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
-	return hash;
+/* The high bits of the product are folded into the low ones, which choose a slot. */
+static uint64_t mix(uint64_t value)
+{
+	value *= GOLDEN_RATIO;
+	return value ^ value >> 32;
 }
 
-/* The high bits are folded into the low ones, which choose the slot. */
+/* A word at a time, since a stack's text is long and is hashed for each hit. */
+uint64_t hash_bytes(const void *bytes, size_t size)
+{
+	const unsigned char *at = bytes;
+	uint64_t hash = size, word;
+
+	for (; size >= sizeof(word); size -= sizeof(word), at += sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		hash = mix(hash ^ word);
+	}
+	for (word = 0; size; size--)
+		word = word << 8 | *at++;
+	return mix(mix(hash ^ word));
+}
+
 static uint32_t hash_of(const char *name)
 {
-	uint64_t hash = hash_bytes(name, strlen(name));
-
-	return (uint32_t)(hash ^ hash >> 32);
+	return (uint32_t)hash_bytes(name, strlen(name));
 }
 
 static struct name_slot *name_slot_for(const struct name_table *table, const char *name,
@@ -78,10 +89,7 @@ void name_table_free(struct name_table *table)
 static struct number_slot *number_slot_for(const struct number_table *table, uint64_t first,
 					   uint64_t second)
 {
-	const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-	uint64_t hash = (first + second * golden_ratio) * golden_ratio;
-
-	for (size_t i = (size_t)((hash ^ hash >> 32) * golden_ratio >> 32);; i++) {
+	for (size_t i = (size_t)(mix(first + second * GOLDEN_RATIO) * GOLDEN_RATIO >> 32);; i++) {
 		struct number_slot *slot = &table->slots[i & (table->capacity - 1)];
 
 		if (!slot->item || (slot->first == first && slot->second == second))
