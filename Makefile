@@ -1,4 +1,4 @@
-VERSION = 1.0.0
+VERSION = 2.0.0
 
 CFLAGS ?= -O2
 
@@ -125,6 +125,9 @@ test-live: $(BIN) $(BUILD)/filters
 agreement: $(BUILD)/demangle-filter
 	@$(PROGRAMS) tests/tools/demangle/agreement "$(FILE)"
 
+bench-reader: drivers
+	@bench/reader
+
 bench-live: $(BIN)
 	@$(PROGRAMS) bench/watch
 
@@ -151,4 +154,4 @@ lint:
 -include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/tests/*/*/*.d)
 .SECONDARY:
 .PHONY: all always install uninstall deb dist clean
-.PHONY: drivers sanitized test test-host test-sanitized test-live agreement bench bench-live fuzz lint
+.PHONY: drivers sanitized test test-host test-sanitized test-live agreement bench bench-reader bench-live fuzz lint

@@ -13,6 +13,13 @@ __attribute__((noipa)) long tick(long n)
 	return n + 1;
 }
 
+/* The same with a branch, so that nothing before its ret can take that one's probe. */
+__attribute__((noipa)) long tock(long n)
+{
+	__asm__ volatile("test %0, %0; jns 1f; nop; 1:" : "+r"(n)::"rbx");
+	return n + 1;
+}
+
 static long release(long n)
 {
 	void *volatile nothing = NULL;
@@ -47,6 +54,7 @@ int main(int argc, char **argv)
 
 	long (*call)(long) = !strcmp(argv[1], "free")   ? release
 			     : !strcmp(argv[1], "mark") ? mark
+			     : !strcmp(argv[1], "tock") ? tock
 							: tick;
 	long count = atol(argv[2]);
 	double start = now();

@@ -28,7 +28,10 @@ static enum function_state assess_entry(const struct target *target, struct func
 
 	enum function_state state = hazard_assess(target, function);
 
-	/* A Go function's probe lies after its stack check, whatever that starts with. */
+	/*
+	 * A Go function's probe lies after its stack check, on the plain instruction that starts
+	 * its frame. Seeking that for every function would triple the time of -l.
+	 */
 	if (state == STATE_INSN && !function->is_inside) {
 		uint64_t skipped = gocode_past_check(target, function->address) - function->address;
 

@@ -168,6 +168,11 @@ static inline bool call_shows_beginning(const struct call *call)
 	return call->span || (call->site && call->point->spec->entry);
 }
 
+static inline bool call_shows_both_ends(const struct call *call)
+{
+	return call_has_two_ends(call) && call_shows_beginning(call) && !call->is_instant;
+}
+
 /* Those of its own point, since twins share a site. NULL if its entry was not seen. */
 static inline const struct fetch_list *call_entry_fetches(const struct call *call)
 {

@@ -43,11 +43,6 @@ void callee_calls_begin_root(struct callee_calls *callees, struct call *call)
 		  callees->plan->query->callee_depth);
 }
 
-static uint64_t own_field(const struct hit *hit, unsigned field)
-{
-	return sample_number(hit->sample, hit->sample->layout->first_own + field);
-}
-
 static const struct outgoing_call *call_that_arrived(const struct plan *plan, const struct hit *hit)
 {
 	const struct target *target = hit->site->target;
@@ -55,7 +50,7 @@ static const struct outgoing_call *call_that_arrived(const struct plan *plan, co
 
 	elf_code_address(&target->elf, hit->site->location.offset, &address);
 	return number_table_get(&plan->callees.by_return_address,
-				own_field(hit, CALLEE_OPERAND) - hit_address(hit) + address,
+				hit_own_number(hit, CALLEE_OPERAND, 0) - hit_address(hit) + address,
 				(uintptr_t)target);
 }
 
@@ -72,7 +67,7 @@ static uint64_t frame_of(const struct outgoing_call *outgoing, const struct nest
 	uint64_t base = hit->site->is_arrival && !strcmp(outgoing->frame_register,
 							 abi_of(&target->elf)->stack_pointer)
 				? hit->stack_pointer + target->arch->least_popped
-				: own_field(hit, CALLEE_FRAME);
+				: hit_own_number(hit, CALLEE_FRAME, 0);
 
 	return place->stack_pointer - hit->stack_pointer + base + (uint64_t)outgoing->frame_offset;
 }
@@ -85,7 +80,7 @@ static bool is_made(const struct outgoing_call *outgoing, const struct nest *pla
 		return !trees_find_callee(place, outgoing, 0);
 	return !outgoing->is_conditional ||
 	       hit->site->target->arch->decoder->is_taken(outgoing->condition.test,
-							  own_field(hit, CALLEE_OPERAND));
+							  hit_own_number(hit, CALLEE_OPERAND, 0));
 }
 
 struct call *callee_calls_begin(struct callee_calls *callees, struct call_pool *pool,

@@ -94,26 +94,18 @@ static const struct destination *at_address(struct callee_names *names, struct i
 	return keep(names, address, (uintptr_t)image, destination);
 }
 
-static uint64_t own_field(const struct hit *hit, unsigned field, unsigned element)
-{
-	const struct event_layout *layout = hit->sample->layout;
-
-	return record_number(&hit->sample->record,
-			     &layout->format.fields[layout->first_own + field], element);
-}
-
 /* The record has the table's first words. A later one is known only if it is a constant. */
 static uint64_t read_table(struct callee_names *names, const struct outgoing_call *call,
 			   const struct hit *hit)
 {
 	const struct jump_operand *operand = &call->operand;
 	unsigned word = abi_of(&hit->site->target->elf)->word_size;
-	uint64_t distance = own_field(hit, CALLEE_INDEX, 0) * operand->scale;
+	uint64_t distance = hit_own_number(hit, CALLEE_INDEX, 0) * operand->scale;
 
 	if (distance % word == 0 && distance / word < CALLEE_TABLE_WORDS)
-		return own_field(hit, CALLEE_OPERAND, (unsigned)(distance / word));
+		return hit_own_number(hit, CALLEE_OPERAND, (unsigned)(distance / word));
 
-	uint64_t slot = own_field(hit, CALLEE_TABLE, 0) + (uint64_t)operand->displacement +
+	uint64_t slot = hit_own_number(hit, CALLEE_TABLE, 0) + (uint64_t)operand->displacement +
 			distance - (operand->base ? 0 : call->site);
 	const struct region *own = frames_own_region(names->frames, hit);
 	struct slot_binding binding =
@@ -129,7 +121,7 @@ follow_pointer(struct callee_names *names, const struct outgoing_call *call, con
 	unsigned bits = hit->site->target->arch->unwind.address_bits;
 	uint64_t address = call->operand.is_known && call->operand.index
 				   ? read_table(names, call, hit)
-				   : own_field(hit, CALLEE_OPERAND, 0);
+				   : hit_own_number(hit, CALLEE_OPERAND, 0);
 	const struct region *region =
 		address ? frames_region_at(names->frames, hit, address &= UINT64_MAX >> (64 - bits))
 			: NULL;

@@ -17,6 +17,15 @@ struct hit {
 	uint64_t stack_pointer;            /* 0 unless the run follows calls */
 };
 
+/* One element of a field among those that are its site's alone, such as a callee's. */
+static inline uint64_t hit_own_number(const struct hit *hit, unsigned field, unsigned element)
+{
+	const struct event_layout *layout = hit->sample->layout;
+
+	return record_number(&hit->sample->record,
+			     &layout->format.fields[layout->first_own + field], element);
+}
+
 /* Of its instruction, in the process. Not for a uretprobe. */
 static inline uint64_t hit_address(const struct hit *hit)
 {

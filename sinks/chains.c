@@ -112,10 +112,10 @@ static void chains_add(struct collector *collector, void **siblings, const struc
 
 static void chains_cut(struct collector *collector, void **siblings, const struct call *call)
 {
-	static const struct strview mark = { STACK_CUT_MARK, sizeof(STACK_CUT_MARK) - 1 };
 	struct chains *chains = (struct chains *)collector;
 	struct row_set *set = set_of(siblings);
-	struct aggregate_row *row = aggregation_bare_row(chains->aggregation, set, &mark);
+	struct aggregate_row *row =
+		aggregation_bare_row(chains->aggregation, set, &collector_cut_mark);
 
 	take_if_new(chains, set, row);
 	row->calls += call->count;

@@ -8,6 +8,9 @@
 
 #include "run/sink.h"
 
+/* The label of what `cut` adds. */
+extern const struct strview collector_cut_mark;
+
 struct collector {
 	struct sink sink; /* without `begin` and `end` */
 

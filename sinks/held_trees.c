@@ -18,8 +18,6 @@ struct held_trees {
 	size_t size; /* of all that it holds */
 };
 
-static const struct strview cut_mark = { STACK_CUT_MARK, sizeof(STACK_CUT_MARK) - 1 };
-
 static void held_add(struct collector *collector, void **siblings, const struct call *call,
 		     void *children)
 {
@@ -41,12 +39,12 @@ static void held_cut(struct collector *collector, void **siblings, const struct 
 {
 	const struct held_call *last = *siblings;
 
-	if (last && last->call->label == &cut_mark)
+	if (last && last->call->label == &collector_cut_mark)
 		last->call->count++;
 	else
 		held_add(collector, siblings,
 			 &(struct call){ .point = call->point,
-					 .label = &cut_mark,
+					 .label = &collector_cut_mark,
 					 .task = call->task,
 					 .nest = call->nest,
 					 .count = 1,

@@ -60,11 +60,6 @@ static void put_seconds(struct rows *rows, uint64_t time)
 			     (time - rows->start_time) / 1000, 6);
 }
 
-static bool is_paired(const struct call *call)
-{
-	return call_has_two_ends(call) && call_shows_beginning(call) && !call->is_instant;
-}
-
 static void print_row(struct rows *rows, const struct call *call, const struct trace_row *row)
 {
 	struct table *table = rows->table;
@@ -76,9 +71,9 @@ static void print_row(struct rows *rows, const struct call *call, const struct t
 	put_id(table, COLUMN("tid", TID_WIDTH), row->task->tid);
 	table_text(table, COLUMN("probe", -PROBE_WIDTH), row->probe, QUOTE_NONE);
 	put_function(rows, call);
-	if (table->format->has_names && is_paired(call))
+	if (table->format->has_names && call_shows_both_ends(call))
 		table_number(table, COLUMN("call", 0), call->number, 0);
-	if (table->format->has_names && (is_paired(call) || rows->query->is_tree))
+	if (table->format->has_names && (call_shows_both_ends(call) || rows->query->is_tree))
 		table_number(table, COLUMN("depth", 0), call->depth, 0);
 	if (table_begin_cell(table, COLUMN("args", 0)))
 		call_args_put(&rows->args, call, row->args);
@@ -172,7 +167,7 @@ static void draw_call(struct rows *rows, const struct call *call)
 static bool rows_begin(struct sink *sink, const struct call *call)
 {
 	struct rows *rows = (struct rows *)sink;
-	bool is_whole = rows->query->has_one_row && is_paired(call);
+	bool is_whole = rows->query->has_one_row && call_shows_both_ends(call);
 
 	if (rows->draws_tree)
 		draw_call(rows, call);
@@ -189,7 +184,7 @@ static bool rows_begin(struct sink *sink, const struct call *call)
 static bool rows_end(struct sink *sink, const struct call *call, enum ending ending)
 {
 	struct rows *rows = (struct rows *)sink;
-	bool is_whole = rows->query->has_one_row && is_paired(call);
+	bool is_whole = rows->query->has_one_row && call_shows_both_ends(call);
 
 	if (call->is_timed)
 		probe_share_add(&rows->probe_share, call->label, call->end - call->start,

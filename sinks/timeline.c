@@ -161,11 +161,6 @@ static bool may_overlap(const struct timeline *timeline, const struct call *call
 			  : call->nest.shares_stack || call->was_suspended;
 }
 
-static bool is_slice(const struct call *call)
-{
-	return !call->is_instant && call_has_two_ends(call) && call_shows_beginning(call);
-}
-
 static bool timeline_begin(struct sink *sink, const struct call *call)
 {
 	struct timeline *timeline = (struct timeline *)sink;
@@ -176,11 +171,11 @@ static bool timeline_begin(struct sink *sink, const struct call *call)
 	struct track *track = track_of(timeline, call);
 
 	put_call(timeline,
-		 !is_slice(call)               ? "i"
+		 !call_shows_both_ends(call)   ? "i"
 		 : may_overlap(timeline, call) ? "b"
 					       : "B",
 		 track, call, ARGS_OF_BEGINNING);
-	if (!is_slice(call))
+	if (!call_shows_both_ends(call))
 		return true;
 	number_table_set(&timeline->placed, call->number, may_overlap(timeline, call), track);
 	if (!may_overlap(timeline, call))
@@ -214,11 +209,11 @@ static bool timeline_end(struct sink *sink, const struct call *call, enum ending
 		put_call(timeline, "E", track, call, ARGS_OF_END | ARGS_TIMES);
 	} else if (async) {
 		put_call(timeline, "e", async, call, ARGS_OF_END | ARGS_TIMES);
-	} else if (is_slice(call) && call->is_timed) {
+	} else if (call_shows_both_ends(call) && call->is_timed) {
 		/* Its coroutine was suspended, and its first slice broken off. */
 		put_call(timeline, "b", track_of(timeline, call), call, ARGS_OF_BEGINNING);
 		put_call(timeline, "e", track_of(timeline, call), call, ARGS_OF_END | ARGS_TIMES);
-	} else if (!is_slice(call) && ending != ENDING_ABANDONED) {
+	} else if (!call_shows_both_ends(call) && ending != ENDING_ABANDONED) {
 		put_call(timeline, "i", track_of(timeline, call), call, ARGS_OF_END);
 	}
 	number_table_set(&timeline->placed, call->number, async != NULL, NULL);

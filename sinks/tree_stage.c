@@ -6,6 +6,8 @@
 #include "sinks/sinks.h"
 #include "support/report.h"
 
+const struct strview collector_cut_mark = { STACK_CUT_MARK, sizeof(STACK_CUT_MARK) - 1 };
+
 struct tree_stage {
 	struct sink sink;
 	struct collector *collector;

@@ -168,3 +168,16 @@ install() {
 	seq -f 'g:e%g' 2 2 50000 >set_event
 	same "$(uprobe -L | cut -f 3,4,6 | sort | uniq -c | xargs)" '25000 off 1 tick 25000 on 1 tick'
 }
+
+@test "the records of any number of CPUs come whole and in the order of time" {
+	for cpus in 1 2 7 64; do
+		rm -rf "$UPROBE_TRACEFS"
+		same "$("$MERGE" $cpus 3 2>/dev/null)" "$((cpus * 381)) $((cpus * 381)) 0"
+	done
+}
+
+@test "--isolate needs a COMMAND, and a dry run of it mounts nothing" {
+	refuses 2 '--isolate: needs a COMMAND' uprobe -ncx --isolate libc free
+	refuses 2 '--isolate: needs -t or -c' uprobe -nx --isolate libc free
+	same "$(uprobe -qncx --isolate libc free -- true)" "$(uprobe -qncx libc free -- true)"
+}
