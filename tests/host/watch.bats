@@ -172,7 +172,7 @@ install() {
 @test "the records of any number of CPUs come whole and in the order of time" {
 	for cpus in 1 2 7 64; do
 		rm -rf "$UPROBE_TRACEFS"
-		same "$("$MERGE" $cpus 3 2>/dev/null)" "$((cpus * 381)) $((cpus * 381)) 0"
+		same "$("${MERGE:-$ROOT/build/merge}" $cpus 3 2>/dev/null)" "$((cpus * 381)) $((cpus * 381)) 0"
 	done
 }
 
