@@ -107,14 +107,17 @@ SANITIZED = BUILD=build/sanitized BIN=build/sanitized/uprobe CC=gcc \
 sanitized:
 	$(MAKE) $(SANITIZED) all
 
-TESTS = tests/host
+# LONG=1 adds the sweeps and other slow tests that CI has no time for.
+TESTS = $(if $(LONG),,--filter-tags '!long') tests/host
 
 # One after the other, even with -j: two guests keep two cores busy, and slow down if they share them.
 test: test-host
 	$(MAKE) test-live
 
+SANITIZED_TESTS = tests/host
+
 test-sanitized:
-	$(MAKE) $(SANITIZED) TESTS="--filter-tags '!own_build,!one_build' $(TESTS)" test-host
+	$(MAKE) $(SANITIZED) TESTS="--filter-tags '!own_build,!one_build' $(SANITIZED_TESTS)" test-host
 
 test-host: $(BIN) drivers
 	$(PROGRAMS) bats --tap $(TESTS)

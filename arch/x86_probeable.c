@@ -118,9 +118,9 @@ enum quirk x86_quirk_at(const struct elf *elf, struct span code)
 
 static bool is_nop_of(struct span code, unsigned length, const char *start)
 {
-	uint8_t nop[X86_MAX_LENGTH] = { 0 };
+	char nop[X86_MAX_LENGTH] = { 0 };
 
-	memcpy(nop, start, strlen(start));
+	stpcpy(nop, start);
 	return span_has(code, 0, length) && !memcmp(code.bytes, nop, length);
 }
 

@@ -40,8 +40,9 @@ static struct stretch_walk begin(struct stretch *stretch, const struct target *t
 	struct stretch_walk walk = { .stretch = stretch, .target = target };
 
 	*stretch = (struct stretch){ .start = start, .end = start };
-	for (uint8_t i = 0; i < REGISTER_COUNT; i++)
-		walk.origins[i] = i == target->arch->entry_frame.base ? EFFECT_NO_REGISTER : i;
+	for (unsigned i = 0; i < REGISTER_COUNT; i++)
+		walk.origins[i] = (uint8_t)i;
+	walk.origins[target->arch->entry_frame.base] = EFFECT_NO_REGISTER;
 	return walk;
 }
 
@@ -129,10 +130,10 @@ static void finish_forward(const struct stretch_walk *walk)
 	uint8_t *holders = walk->stretch->holders;
 
 	memset(holders, EFFECT_NO_REGISTER, REGISTER_COUNT);
-	for (uint8_t i = 0; i < REGISTER_COUNT; i++)
+	for (unsigned i = 0; i < REGISTER_COUNT; i++)
 		if (walk->origins[i] != EFFECT_NO_REGISTER &&
 		    holders[walk->origins[i]] != walk->origins[i])
-			holders[walk->origins[i]] = i;
+			holders[walk->origins[i]] = (uint8_t)i;
 }
 
 static void finish_backward(const struct stretch_walk *walk)

@@ -48,7 +48,7 @@ static const struct fetch_list *restate_all(const struct run_plan *run, struct p
 		}
 	}
 	if (list.count &&
-	    memcmp(list.items, site->fetches->items, list.count * sizeof(*list.items)))
+	    memcmp(list.items, site->fetches->items, list.count * sizeof(*list.items)) != 0)
 		return plan_keep_fetches(plan, list);
 	free(list.items);
 	return site->fetches;

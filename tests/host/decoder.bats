@@ -328,7 +328,7 @@ UNSWEPT+='|evex2-(67|74|d[23a])|evex3-5[23]|evex5-(1[8be]|6[89a-df]|74)'
 	agrees "$ARM64/libstdc++.so.6"
 }
 
-# bats test_tags=own_build
+# bats test_tags=own_build,long
 @test "objdump agrees on Go and Rust" {
 	export CGO_ENABLED=0 GOENV=off GOFLAGS='' GOPROXY=off
 	for machine in amd64 arm64; do

@@ -149,14 +149,14 @@ rust_doubling() {
 	agrees "$(library_of "$(command -v clang)" libLLVM)"
 }
 
-# bats test_tags=one_build
+# bats test_tags=one_build,long
 @test "node agrees with c++filt" {
 	node=$(node -p process.execPath)
 	libnode=$(library_of "$node" libnode)
 	agrees "${libnode:-$node}"
 }
 
-# bats test_tags=one_build
+# bats test_tags=one_build,long
 @test "librustc_driver agrees with c++filt" {
 	agrees "$(library_of "$(rustc --print sysroot)/bin/rustc" librustc_driver)"
 }

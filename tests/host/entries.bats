@@ -108,21 +108,27 @@ site() {
 	same "$(on_release 6.15.0 site entry -c nops.so f) $(on_release 6.16.0 site entry -c nops.so f)" 'push nopl'
 }
 
+# agrees FILE LEAST: no site is wrong, and at least so many percent of the counts' are emulated.
+agrees() {
+	local count wrong share
+
+	read -r count wrong _ share _ < <("$ROOT/tests/tools/entry-agreement" "$1")
+	same "$1: $wrong" "$1: 0"
+	((count > 1000 && ${share%.*} >= $2))
+}
+
 # bats test_tags=one_build
-@test "every site in real libraries and in Go agrees with objdump" {
+@test "every site in libc agrees with objdump" {
+	agrees "$(gcc -print-file-name=libc.so.6)" 70
+	agrees /usr/aarch64-linux-gnu/lib/libc.so.6 65
+}
+
+# bats test_tags=one_build,long
+@test "so does every site in libstdc++ and in Go" {
+	agrees "$(gcc -print-file-name=libstdc++.so)" 60
 	for machine in amd64 arm64; do
 		GOARCH=$machine CGO_ENABLED=0 GOCACHE=$ROOT/build/go/cache GOENV=off GOFLAGS='' GOPROXY=off \
 			GOTOOLCHAIN=local go build -o "grows-$machine" "$SOURCES/exits/grows.go"
+		agrees "grows-$machine" 80
 	done
-	while read -r file least; do
-		read -r count wrong _ share _ < <("$ROOT/tests/tools/entry-agreement" "$file")
-		same "$file: $wrong" "$file: 0"
-		((count > 1000 && ${share%.*} >= least))
-	done <<-END
-		$(gcc -print-file-name=libc.so.6) 70
-		$(gcc -print-file-name=libstdc++.so) 60
-		/usr/aarch64-linux-gnu/lib/libc.so.6 65
-		grows-amd64 80
-		grows-arm64 80
-	END
 }

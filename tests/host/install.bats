@@ -54,6 +54,7 @@ is_hardened() {
 	is_hardened unpacked/usr/bin/uprobe
 }
 
+# bats test_tags=long
 @test "a packager's flags reach the compiler and the linker, cost no hardening, and are installed" {
 	cp -a "$BATS_FILE_TMPDIR/release" .
 	CPPFLAGS='-Werror -D_FORTIFY_SOURCE=1' CFLAGS='-Og -g1' LDFLAGS=-Wl,--build-id=0xfeedfeed \
@@ -109,6 +110,7 @@ is_hardened() {
 	refuses 1 'is not built for' "$ROOT/package/make-deb" narrow 1
 }
 
+# bats test_tags=long
 @test "bash and zsh complete options, files, commands and function names" {
 	# shellcheck disable=SC2016 # a name that must stay text
 	library library malloc_trim _ZN4shop4Till3addEi 'odd$(touch harm)'

@@ -41,7 +41,7 @@ runs_alike() { exits 0 "$ROOT/tests/tools/loader-agreement" -- "$@"; }
 # means FILE COMMAND...: the file that a run reads, below the working directory if it is there.
 means() { uprobe -cvx "$1" f -- "${@:2}" 2>&1 | sed -n "s|^uprobe: read /|/|p" | xargs realpath --relative-base=.; }
 
-# bats test_tags=one_build
+# bats test_tags=one_build,long
 @test "every dynamic program in /usr/bin has the loader's files, in its order" {
 	# Programs of one folder that name the same libraries and paths cannot differ.
 	mapfile -t programs < <(realpath /usr/bin/* | xargs -d '\n' readelf -d 2>/dev/null | awk '

@@ -72,6 +72,7 @@ functions() { uprobe -L "$@" | cut -f 6 | xargs -d '\n'; }
 	# Without most string functions, in which -L itself would trap for a minute.
 	exits 0 uprobe -qcE libc '^[^_msb]|^(malloc|strlen)$' -- sh -c "$UPROBE -L | grep run_entry >list"
 	(($(wc -l <list) > 1000))
-	same "$(cut -f 6 list | grep -c '[?+]')" 0
-	same "$(cut -f 6 list | grep -cx 'malloc\|strlen')" 2
+	# A run may probe a few instructions past an entry.
+	same "$(cut -f 6 list | grep -cvxE '[^?+]+(\+0x[0-9a-f]{1,2})?')" 0
+	same "$(cut -f 6 list | grep -cxE '(malloc|strlen)(\+.*)?')" 2
 }

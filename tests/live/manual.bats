@@ -57,6 +57,7 @@ start_example() { eval "start $1 $(sed 's/^uprobe //; s/ -d 10 / /' <<<"$2")"; }
 
 is_waiting() { [[ $(sql -c "select query from pg_stat_activity where wait_event_type = '$1'") ]]; }
 
+# bats test_tags=long
 @test "the manual's slowest and stuck queries are those of PostgreSQL's log and pg_stat_activity" {
 	local examples runs=() n
 
@@ -89,6 +90,7 @@ is_waiting() { [[ $(sql -c "select query from pg_stat_activity where wait_event_
 	same "$(cut -f 3-5 waits)" "$(awk '$2 == "Lock" { print $1 "\topen\tProcSleep" }' activity)"
 }
 
+# bats test_tags=long
 @test "the manual's trees show why a query is slow, and draw a new connection" {
 	local examples
 
@@ -109,6 +111,7 @@ is_waiting() { [[ $(sql -c "select query from pg_stat_activity where wait_event_
 	grep -q '<title>RelationCacheInitializePhase3 (' connect.svg
 }
 
+# bats test_tags=long
 @test "the other examples of uprobe(8)" {
 	local cgroup=/sys/fs/cgroup/system.slice/redis.service
 

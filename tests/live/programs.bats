@@ -19,17 +19,20 @@ unchanged() {
 # Probes on a copy leave the rest of the guest alone.
 program() { cp "$(command -v "$1")" . && unchanged "./${1##*/}" "./${1##*/}" "${@:2}"; }
 
+# bats test_tags=long
 @test "shells: traps, subshells and errors" {
 	for shell in bash zsh; do
 		program $shell -fc 'trap "echo caught" USR1; kill -USR1 $$; (eval "echo ${x?}"); echo "$(echo a)" | cat'
 	done
 }
 
+# bats test_tags=long
 @test "interpreters: exceptions and callbacks" {
 	program perl -e 'eval { die "no\n" }; print $@, sort { $b <=> $a } 1 .. 5'
 	program /usr/bin/python3 -ISc $'try: sorted([2, 1], key=lambda n: 1 / 0)\nexcept Exception as e: print(e)'
 }
 
+# bats test_tags=long
 @test "C tools and libraries" {
 	printf '%s\n' 'all: $(addsuffix .x,a b)' '%.x: ; @echo $@' >Makefile
 	program make -j1
@@ -47,6 +50,7 @@ program() { cp "$(command -v "$1")" . && unchanged "./${1##*/}" "./${1##*/}" "${
 	unchanged ./panics ./panics
 }
 
+# bats test_tags=long
 @test "Go and OCaml: collectors and growing stacks" {
 	program /usr/lib/go/bin/gofmt "$SOURCES/exits/grows.go"
 	echo "rule token = parse 'a'* { 1 } | _ { 0 }" >lexer.mll

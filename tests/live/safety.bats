@@ -99,6 +99,7 @@ sweep() {
 # bats test_tags=kernel
 @test "the kernel agrees about every i386 opcode" { sweep 32; }
 
+# bats test_tags=long
 @test "programs are unchanged under both probes on every function of libc" {
 	run_programs() {
 		with_libc sh -c 'trap "echo caught" USR1; kill -USR1 $$; echo "$(echo a)" | cat; eval "exit 3"'
