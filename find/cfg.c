@@ -533,7 +533,7 @@ bool cfg_may_jump_into(const struct cfg *cfg, struct code_map *map, struct addre
 	if (cfg->doubt || !codemap_spend(map, cfg->jump_count + cfg->branch_out_count))
 		return true;
 	for (uint64_t address = targets.lowest; address <= targets.highest; address++)
-		if (code_range_has(&cfg->range, address) &&
+		if (cfg->marks && code_range_has(&cfg->range, address) &&
 		    cfg->marks[address - cfg->range.start] & ADDRESS_TAKEN)
 			return true;
 	for (const struct cfg_jump *jump = cfg->jumps; jump < cfg->jumps + cfg->jump_count;
