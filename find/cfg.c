@@ -536,8 +536,8 @@ bool cfg_may_jump_into(const struct cfg *cfg, struct code_map *map, struct addre
 		if (cfg->marks && code_range_has(&cfg->range, address) &&
 		    cfg->marks[address - cfg->range.start] & ADDRESS_TAKEN)
 			return true;
-	for (const struct cfg_jump *jump = cfg->jumps; jump < cfg->jumps + cfg->jump_count;
-	     jump++) {
+	for (size_t i = 0; i < cfg->jump_count; i++) {
+		const struct cfg_jump *jump = &cfg->jumps[i];
 		enum leading leading = jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH
 					       ? where_switch_leads(map, jump, targets)
 				       : address_range_has(targets, jump->target) ? LEADS_THERE

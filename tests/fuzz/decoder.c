@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "arch/arch.h"
+#include "arch/effect.h"
 
 enum { ADDRESS = 0x10000, MAX_LENGTH = 15 };
 
@@ -14,6 +15,31 @@ static bool are_equal(const struct instruction *a, const struct instruction *b)
 	       a->is_odd == b->is_odd && a->loads_stack_pointer == b->loads_stack_pointer &&
 	       a->skippable == b->skippable && a->condition.test == b->condition.test &&
 	       strcmp(a->condition.register_name, b->condition.register_name) == 0;
+}
+
+static void note_jump(uint64_t address, uint64_t target, void *is_found)
+{
+	(void)address;
+	(void)target;
+	*(bool *)is_found = true;
+}
+
+/* A direct jump must be among the possible ones, and a plain instruction must lead on. */
+static void check_ways(const struct elf *elf, struct span code, uint64_t address,
+		       const struct instruction *whole)
+{
+	const struct arch *arch = arch_of(elf);
+	struct plain_effect effect;
+	bool is_direct = whole->flow >= FLOW_CALL && whole->flow <= FLOW_JUMP, is_found = false;
+
+	arch->decoder->each_possible_jump(code, address,
+					  (struct address_range){ whole->target, whole->target },
+					  note_jump, &is_found);
+	if (is_direct && whole->target && whole->target < INT32_MAX && !is_found)
+		abort();
+	if (arch->effect_of(&effect, elf, code) &&
+	    (whole->flow > FLOW_PADDING || whole->is_system_call))
+		abort();
 }
 
 /* Decodes at every byte, since a jump may lead to any. */
@@ -43,6 +69,7 @@ static void check(const struct elf *elf, struct span code)
 		if ((whole.flow == FLOW_JUMP || whole.flow == FLOW_BRANCH) &&
 		    whole.target == ADDRESS && !may_jump_to_start)
 			abort();
+		check_ways(elf, span_slice(code, at, whole.length), ADDRESS + at, &whole);
 		if (whole.condition.register_name[0])
 			decoder->is_taken(whole.condition.test, span_u64(code, 0));
 	}

@@ -12,6 +12,7 @@
 #include "plan/load_address.h"
 #include "plan/naming.h"
 #include "plan/planner.h"
+#include "run/cheap_sites.h"
 #include "stack/unwind.h"
 #include "support/report.h"
 
@@ -42,6 +43,18 @@ static void walk_stacks(const struct plan *plan)
 	}
 	layout_free(&layout);
 	images_free(&unwinder.images);
+}
+
+static void move_sites(struct plan *plan)
+{
+	struct run_plan run;
+
+	if (!run_plan_init(&run, plan->query, plan)) {
+		for (size_t i = 0; i < run.values.count; i++)
+			run.values.items[i].is_used = true;
+		cheap_sites_choose(&run, plan);
+	}
+	run_plan_free(&run);
 }
 
 static void plan_probes(struct matched_file *file, const struct pattern *pattern, enum mode mode)
@@ -75,6 +88,8 @@ static void plan_probes(struct matched_file *file, const struct pattern *pattern
 		load_address_add_sites(&plan);
 		walk_stacks(&plan);
 	}
+	if (mode == RUNS && plan.site_count)
+		move_sites(&plan);
 	for (const struct site *site = plan.sites; plan.site_count--; site++)
 		if (site->location.offset >= site->target->file.contents.size)
 			abort();
