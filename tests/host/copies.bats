@@ -74,7 +74,7 @@ warnings() { uprobe "$@" 2>&1 | grep -o '[^ ]*: calls that were inlined are miss
 	has "$(uprobe -cx ./split tick 2>&1)" '.dwo, which is missing or stale; so inlined calls may be missed'
 }
 
-# bats test_tags=one_build
+# bats test_tags=one_build,long
 @test "Go's table shows them in a stripped program" {
 	for go in ${MORE_GO-} go; do
 		HOME=$PWD GOCACHE=$ROOT/build/go/cache GOENV=off GOFLAGS='' CGO_ENABLED=0 \

@@ -312,7 +312,7 @@ UNSWEPT+='|evex2-(67|74|d[23a])|evex3-5[23]|evex5-(1[8be]|6[89a-df]|74)'
 # bats test_tags=own_build
 @test "objdump agrees on a sweep of arm64's encodings" { sweeps aarch64; }
 
-# bats test_tags=own_build
+# bats test_tags=own_build,long
 @test "objdump agrees on x86 libraries" {
 	for name in libc.so.6 libstdc++.so.6 libcrypto.so.3; do
 		agrees "$(cc -print-file-name=$name)"

@@ -175,7 +175,7 @@ after_calls() {
 	same "$(probed_offsets ./plus f+2)" 0x1004
 }
 
-# bats test_tags=own_build
+# bats test_tags=own_build,long
 @test "on every function of libc, libstdc++ and libcrypto, sites and returns agree with objdump" {
 	agrees "$(gcc -print-file-name=libc.so.6)" 2000
 	agrees "$(gcc -print-file-name=libstdc++.so.6)" 3000

@@ -71,7 +71,7 @@ in_state() { uprobe -l "${@:2}" | awk -F '\t' -v state="$1" '$3 == state { print
 	same "$(in_state ok caller.so ask)" ask
 }
 
-# bats test_tags=own_build
+# bats test_tags=own_build,long
 @test "Go's modules are those that nm shows, stripped or not" {
 	"$SOURCES/harm/build-digests"
 	for file in digest-*.full; do

@@ -223,7 +223,7 @@ sys.stdout.buffer.write(struct.pack(sys.argv[1], *map(parse, sys.argv[2:])))' \
 # peak SCRIPT OPTION...: of memory, in KiB
 peak() { /usr/bin/time -f %M -o peak "$REPLAY" "${@:2}" <<<"$1" >out 2>err && cat peak; }
 
-# bats test_tags=one_build
+# bats test_tags=one_build,long
 @test "memory stays flat over ten million calls" {
 	few=$(peak 'flood 1000000 10' -cbPV -k n)
 	many=$(peak 'flood 10000000 10' -cbPV -k n)

@@ -68,6 +68,7 @@ functions() { uprobe -L "$@" | cut -f 6 | xargs -d '\n'; }
 	same "$(cut -f 2- <<<"${lines[0]}")" $'p\ton\t2\t'"$PWD/work:$tick"$'\ttick'
 }
 
+# bats test_tags=long
 @test "over a thousand probes are all named, IFUNC implementations too" {
 	# Without most string functions, in which -L itself would trap for a minute.
 	exits 0 uprobe -qcE libc '^[^_msb]|^(malloc|strlen)$' -- sh -c "$UPROBE -L | grep run_entry >list"

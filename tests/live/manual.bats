@@ -140,6 +140,7 @@ is_waiting() { [[ $(sql -c "select query from pg_stat_activity where wait_event_
 	has "$output" $'\tpython:function__return\t__init__'
 }
 
+# bats test_tags=long
 @test "the examples of uprobe(7)" {
 	displays <"$ROOT/man/uprobe.7" >examples
 	run_script examples

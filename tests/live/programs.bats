@@ -40,6 +40,7 @@ program() { cp "$(command -v "$1")" . && unchanged "./${1##*/}" "./${1##*/}" "${
 	unchanged libdw eu-addr2line -fe "$FIXTURES/thrower" main
 }
 
+# bats test_tags=long
 @test "C++: exceptions through libstdc++ and the unwinder itself, and apt" {
 	program "$FIXTURES/thrower"
 	unchanged libapt-pkg apt-config dump APT::Architecture

@@ -33,6 +33,7 @@ finish() {
 	same "$(grep sql= <<<"$output")$stderr" "sql=\"$slow\""$'\n'"sql=\"$slow -- x*$((508 - ${#slow}))\"..."
 }
 
+# bats test_tags=long
 @test "redis: percentiles of its commands, and counts for a script" {
 	hide_debug_files
 	serve_redis
@@ -46,6 +47,7 @@ finish() {
 	same "$(jq -s 'map(select(.function == "write").calls) | add' counts.json)" 20
 }
 
+# bats test_tags=long
 @test "nginx and curl: a histogram over its workers, and plaintext with its NUL" {
 	serve_nginx
 	start out -cbx -H us -p "$server" nginx ngx_http_process_request
@@ -66,6 +68,7 @@ finish() {
 	same "$(hits_shown)" $'entry main.route path="/api/users"\nreturn main.route retval="api/users" us=N'
 }
 
+# bats test_tags=long
 @test "ls: who allocates, and how much" {
 	sum() { uprobe -cx "${@:2}" libc malloc size=arg1:u64 -- ls -d / 2>/dev/null | tee out | awk -v n="$1" '/malloc/ { sum += $n } END { print sum }'; }
 	calls=$(sum 1)
