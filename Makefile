@@ -70,7 +70,8 @@ PROGRAMS = UPROBE="$(abspath $(BIN))" DEMANGLE_FILTER="$(abspath $(BUILD)/demang
 	SITES="$(abspath $(BUILD)/sites)" ANNOTATE="$(abspath $(BUILD)/annotate)" \
 	REPLAY="$(abspath $(BUILD)/replay)" SHOW="$(abspath $(BUILD)/show)" \
 	UNPACK="$(abspath $(BUILD)/unpack-filter)" DESCRIBE="$(abspath $(BUILD)/describe)" \
-	FILTERS="$(abspath $(BUILD)/filters)" MERGE="$(abspath $(BUILD)/merge)"
+	FILTERS="$(abspath $(BUILD)/filters)" MERGE="$(abspath $(BUILD)/merge)" \
+	BIRTHS="$(abspath $(BUILD)/births)"
 
 $(BUILD)/demangle-filter: $(BUILD)/tests/tools/demangle/filter.o $(filter $(BUILD)/demangle/%,$(OBJECTS))
 	$(LINK) -o $@ $^
@@ -85,7 +86,7 @@ $(BUILD)/unpack-filter: $(BUILD)/tests/tools/unpack/filter.o \
 $(BUILD)/describe: $(BUILD)/tests/tools/dwarf/describe.o $(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
 	$(LINK) -o $@ $^
 
-$(BUILD)/replay $(BUILD)/show $(BUILD)/filters $(BUILD)/merge: $(BUILD)/%: $(BUILD)/tests/tools/watch/%.o \
+$(addprefix $(BUILD)/,replay show filters merge births): $(BUILD)/%: $(BUILD)/tests/tools/watch/%.o \
 		$(filter-out $(BUILD)/uprobe.o,$(OBJECTS))
 	$(LINK) -o $@ $^
 
@@ -96,7 +97,7 @@ $(BUILD)/annotate: $(BUILD)/tests/tools/decoder/annotate.o $(BUILD)/elfparse.o \
 $(BUILD)/floor: $(BUILD)/bench/floor.o $(BUILD)/elfparse.o $(filter $(BUILD)/support/%,$(OBJECTS))
 	$(LINK) -o $@ $^
 
-drivers: $(addprefix $(BUILD)/,demangle-filter sites annotate replay merge show unpack-filter describe)
+drivers: $(addprefix $(BUILD)/,demangle-filter sites annotate replay merge births show unpack-filter describe)
 
 # _FORTIFY_SOURCE would hide calls from ASan. Linked statically, the sanitizers start sooner, and the
 # tests start thousands of programs.

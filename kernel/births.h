@@ -11,20 +11,33 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "support/hashtable.h"
+
 struct birth {
 	uint32_t parent, child; /* global IDs of threads */
 	pid_t local;            /* the child's, if it has been inferred */
 };
 
-/* A run of local IDs, which takes in those of all the births. */
-struct id_range {
-	pid_t first;
-	size_t count;
-	const pid_t *globals; /* for each; 0 if its task has gone */
-	bool has_sure_start;  /* no birth can have had its ID before `first` */
+/* What one look found: the births since the last, and then the local IDs given out since. */
+struct look {
+	struct birth *births; /* in the order of their records */
+	size_t birth_count;
+	pid_t first_id;
+	size_t id_count;
+	const pid_t *globals; /* for each ID; 0 if its task has gone */
+	bool was_quiet;       /* no further birth was recorded until all of those were known */
 };
 
-/* `births` are in the order of their records. */
-void births_infer(struct birth *births, size_t count, const struct id_range *range);
+/*
+ * A fork takes its ID before it records its birth, so a look may find the ID alone. So it does of a
+ * stranger, whose birth never comes. Starts zeroed; the owner frees `living.slots`.
+ */
+struct unborn {
+	struct number_table living; /* local IDs by global ones */
+	int64_t gone;               /* at most so many others await their birth */
+};
+
+/* Sets `local` in those of the look's births where it is sure. */
+void births_infer(const struct look *look, struct unborn *unborn);
 
 #endif

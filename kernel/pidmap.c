@@ -84,6 +84,7 @@ const char *pidmap_close(struct pidmap *map)
 	free(map->young.slots);
 	free(map->old.slots);
 	free(map->births);
+	free(map->unborn.living.slots);
 	*map = (struct pidmap){ 0 };
 	return err;
 }
@@ -207,7 +208,8 @@ static const char *take_births(struct pidmap *map, pid_t *last)
 	const char *err = NULL;
 	pid_t before = -1;
 
-	/* An ID without its birth spoils the inference, so this tries for a quiet moment. */
+	/* An ID that is gone before its birth is taken spoils the inference, so this seeks a lull.
+	 */
 	*last = last_local_id();
 	for (unsigned attempt = 0; !err && *last != before && attempt < ATTEMPTS; attempt++) {
 		before = *last;
@@ -220,31 +222,30 @@ static const char *take_births(struct pidmap *map, pid_t *last)
 /* After the local IDs wrap, only the caller's own search finds the tasks. */
 static const char *look_up_births(struct pidmap *map)
 {
-	struct id_range range = { map->highest + 1, .has_sure_start = !map->unborn };
+	struct look look = { .first_id = map->highest + 1 };
 	const char *err = take_births(map, &map->highest);
-	struct birth *births = map->births;
-	size_t count = map->birth_count;
 
+	look.births = map->births;
+	look.birth_count = map->birth_count;
 	map->births = NULL;
 	map->birth_count = 0;
-	if (map->highest >= range.first && map->highest - range.first < MOST_BIRTHS)
-		range.count = (size_t)(map->highest - range.first) + 1;
-	/* An ID that is handed out just before one look has its birth in the next. */
-	map->unborn =
-		range.count == count ? 0 : map->unborn + (int64_t)range.count - (int64_t)count;
+	if (map->highest >= look.first_id && map->highest - look.first_id < MOST_BIRTHS)
+		look.id_count = (size_t)(map->highest - look.first_id) + 1;
 
-	pid_t *ids = xcalloc(range.count, sizeof(*ids));
+	pid_t *ids = xcalloc(look.id_count, sizeof(*ids));
 
-	for (size_t i = 0; i < range.count; i++)
-		ids[i] = range.first + (pid_t)i;
-	range.globals = ids;
-	if (!err && !(err = pidmap_translate(map, ids, ids, range.count)))
-		births_infer(births, count, &range);
-	for (size_t i = 0; i < count; i++)
-		if (births[i].local)
-			remember(map, births[i].child, births[i].local);
+	for (size_t i = 0; i < look.id_count; i++)
+		ids[i] = look.first_id + (pid_t)i;
+	look.globals = ids;
+	if (!err && !(err = pidmap_translate(map, ids, ids, look.id_count))) {
+		look.was_quiet = !map->birth_count;
+		births_infer(&look, &map->unborn);
+	}
+	for (size_t i = 0; i < look.birth_count; i++)
+		if (look.births[i].local)
+			remember(map, look.births[i].child, look.births[i].local);
 	free(ids);
-	free(births);
+	free(look.births);
 	return err;
 }
 

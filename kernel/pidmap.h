@@ -20,8 +20,8 @@ struct pidmap {
 	int doorbell;         /* readable when a followed task has made another; or -1 */
 	struct birth *births; /* since the last look */
 	size_t birth_count;
-	pid_t highest;  /* the local ID that was last given out at that look */
-	int64_t unborn; /* how many more IDs than births there were since the two last agreed */
+	pid_t highest; /* the local ID that was last given out at that look */
+	struct unborn unborn;
 
 	/* Local IDs by global ones. What is not used for a whole generation is forgotten. */
 	struct number_table young, old;

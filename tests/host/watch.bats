@@ -176,6 +176,15 @@ install() {
 	done
 }
 
+@test "an ID that follows from the order of births is right, whenever forks and strangers come" {
+	for strangers in none any apart; do
+		read -r right unknown wrong < <("${BIRTHS:-$ROOT/build/births}" 100 $strangers)
+		same "$wrong" 0
+		((right > 5000))
+	done
+	same "$unknown" 0
+}
+
 @test "--isolate needs a COMMAND, and a dry run of it mounts nothing" {
 	refuses 2 '--isolate: needs a COMMAND' uprobe -ncx --isolate libc free
 	refuses 2 '--isolate: needs -t or -c' uprobe -nx --isolate libc free

@@ -31,7 +31,7 @@ start_inside() {
 	start_inside out -tjx --budget off -p 2 ./work tick stack
 	release
 	eventually has_lines out 5
-	# A look in the middle of a fork finds an ID without a birth, and leaves those that have ended unknown.
+	# A task that starts and ends within a single look may leave the next ones unknown.
 	# nsenter stops when its child does, and wakes it when it goes on.
 	pkill -STOP -P "$run"
 	eventually grep -q '^State:.T' "/proc/$run/status"
@@ -68,6 +68,15 @@ start_inside() {
 	unseen '{ read -r _ <done; /bin/true; echo >resume; }'
 	same "$(cut -f 3 <<<"$output" | xargs)" '? ? ? ?'
 	has "$stderr" 'some threads ended before their IDs in this PID namespace could be learnt'
+}
+
+@test "a stranger that was there at an earlier look leaves that order sure" {
+	mkfifo 'done' resume
+	exits 0 "${CONTAINER[@]}" sh -c '{ read -r _ <done; /bin/true; echo >resume; } & "$0" "$@" >rows; exit' \
+		"$UPROBE" -tx ./work tick -- sh -c 'echo >done; read -r _ <resume; ./work count 1
+			until [ -s rows ]; do :; done; kill -STOP $PPID; ./work threads 1; kill -CONT $PPID'
+	first=$(head -n 1 rows | cut -f 3)
+	same "$(tail -n +2 rows | cut -f 3 | sort -n | xargs)" "$(seq -s ' ' $((first + 2)) $((first + 5)))"
 }
 
 @test "a run inside that is killed leaves nothing, and one that chooses no process says whose IDs it shows" {
