@@ -15,8 +15,7 @@
 #include "kernel/probe_inode.h"
 #include "support/report.h"
 
-/* Only a mounted file can be bound elsewhere. Every machine has this folder, and no program in it.
- */
+/* Only a mounted file can be bound elsewhere. This folder is always there, and has no program. */
 #define WORKSHOP "/sys"
 #define COPY WORKSHOP "/copy"
 
@@ -26,6 +25,7 @@ struct original {
 	const struct mapped_file *file;
 	struct stat status;
 	unsigned long mount_flags; /* for its copy */
+	nlink_t covered_count;
 };
 
 static const char *failed_to(const char *action)
@@ -79,19 +79,20 @@ static const char *make_copy(const struct original *original)
 }
 
 /* Does nothing unless the path leads to the original. */
-static const char *cover(const struct mapped_file *file, const char *path)
+static const char *cover(struct original *original, const char *path)
 {
-	if (!file_is_at(file, path))
+	if (!file_is_at(original->file, path))
 		return NULL;
+	original->covered_count++;
 	return mount(COPY, path, NULL, MS_BIND, NULL)
 		       ? failure("cannot mount a copy over %s: %s", path, strerror(errno))
 		       : NULL;
 }
 
 /* No call lists a file's hard links, but most lie side by side, as perl and perl5.36.0 do. */
-static const char *cover_neighbours(const struct mapped_file *file)
+static const char *cover_neighbours(struct original *original)
 {
-	AUTOFREE char *real = realpath(file->path, NULL);
+	AUTOFREE char *real = realpath(original->file->path, NULL);
 	const char *folder = real ? dirname(real) : "", *cause = NULL;
 	DIR *listing = opendir(folder);
 
@@ -99,28 +100,27 @@ static const char *cover_neighbours(const struct mapped_file *file)
 		AUTOFREE char *path = xasprintf("%s/%s", folder, entry->d_name);
 
 		if (entry->d_type != DT_LNK)
-			cause = cover(file, path);
+			cause = cover(original, path);
 	}
 	if (listing)
 		closedir(listing);
 	return cause;
 }
 
-static const char *cover_all(const struct original *original, const struct load_order *program)
+static const char *cover_all(struct original *original, const struct load_order *program)
 {
 	if (!file_is_at(original->file, original->file->path))
 		return "was replaced while it was being read; try again";
 
-	const char *cause = cover(original->file, original->file->path);
+	const char *cause = cover(original, original->file->path);
 
 	for (size_t i = 0; !cause && i < program->count; i++)
-		cause = cover(original->file, program->items[i].path);
-	return !cause && original->status.st_nlink > 1 ? cover_neighbours(original->file) : cause;
+		cause = cover(original, program->items[i].path);
+	return !cause && original->status.st_nlink > 1 ? cover_neighbours(original) : cause;
 }
 
-/* What COMMAND wrote to the copy would be lost, so it cannot. Each bound mount takes these flags.
- */
-static const char *copy_and_cover(const struct original *original, const struct load_order *program)
+/* The copy is read-only, since what COMMAND wrote would be lost. Bound mounts keep the flags. */
+static const char *copy_and_cover(struct original *original, const struct load_order *program)
 {
 	const char *cause = make_copy(original);
 
@@ -132,9 +132,19 @@ static const char *copy_and_cover(const struct original *original, const struct 
 	return cover_all(original, program);
 }
 
-static const char *isolate_file(const struct mapped_file *file, const struct load_order *program)
+static bool is_loaded_at_start(const struct mapped_file *file, const struct load_order *program)
 {
+	for (size_t i = 0; i < program->count; i++)
+		if (file_is_at(file, program->items[i].path))
+			return true;
+	return false;
+}
+
+static const char *isolate_file(const struct target *target, const struct load_order *program)
+{
+	const struct mapped_file *file = &target->file;
 	struct original original = { .file = file };
+	bool may_load_later = !is_loaded_at_start(file, program);
 	struct statvfs file_system;
 
 	if (fstat(file->descriptor, &original.status) || fstatvfs(file->descriptor, &file_system))
@@ -146,6 +156,11 @@ static const char *isolate_file(const struct mapped_file *file, const struct loa
 
 	const char *cause = copy_and_cover(&original, program);
 
+	/* No event tells by which name dlopen() found it. */
+	if (!cause && may_load_later && original.covered_count < original.status.st_nlink)
+		report_warning("--isolate: %s: has a hard link in another folder; a process that "
+			       "loads it by that name gets no probes",
+			       target->found.path);
 	return umount2(WORKSHOP, MNT_DETACH) && !cause ? failed_to("unmount a tmpfs") : cause;
 }
 
@@ -182,7 +197,7 @@ const char *isolation_begin(const struct plan *plan, const struct load_order *pr
 				       : "");
 	for (size_t i = 0; i < plan->probed_count; i++)
 		if (!shares_earlier_file(plan, i) &&
-		    (cause = isolate_file(&plan->probed[i].target->file, program)))
+		    (cause = isolate_file(plan->probed[i].target, program)))
 			return blame(plan->probed[i].target, cause);
 	for (size_t i = 0; i < plan->probed_count; i++) {
 		/* Its bytes and their addresses stay the same, so the plan still holds. */

@@ -51,6 +51,9 @@ setup() {
 	has "$stderr" 'Read-only file system'
 	mkdir jail && mount -t tmpfs -o noexec jail jail && cp basic jail
 	refuses 2 'Permission denied' uprobe -cx --isolate jail/basic target -- jail/basic
+	mount -o remount,exec,nosuid jail
+	exits 0 uprobe -qcx --isolate jail/basic target -- grep jail/basic /proc/self/mountinfo
+	has "$output" ' ro,nosuid,'
 	umount jail
 }
 
@@ -64,6 +67,9 @@ setup() {
 	same "$(<counts)$stderr" $'3\ttarget'
 	exits 0 uprobe -cx --isolate 'odd #/basic' target -- sh -c 'far/link 2 >out'
 	has "$stderr" 'far/link runs another copy, which has no probes'
+	has "$stderr" 'basic: has a hard link in another folder'
+	exits 0 uprobe -cx -o counts --isolate 'odd #/basic' target -- 'odd #/basic' 3
+	same "$(<counts)$stderr" $'3\ttarget'
 }
 
 @test "overwriting the original harms nothing, and without the right to mount nothing starts" {
