@@ -14,18 +14,6 @@ bool arm64_has_no_frame(struct span code);
 
 /* arm64effect.c */
 bool arm64_effect_of(struct plain_effect *effect, const struct elf *elf, struct span code);
-
-/* ldr, str, ldp or stp. Both distances count from the base register as it was before. */
-struct arm64_transfer {
-	unsigned base, count, registers[2];
-	unsigned size; /* of each register */
-	int32_t offset, increment;
-	bool is_load, is_float, writes_back;
-};
-
-/* False if its offset is not a constant. */
-bool arm64_decode_transfer(struct arm64_transfer *transfer, uint32_t word);
-
 int32_t arm64_added_constant(uint32_t word); /* of add or sub */
 
 /* arm64moves.c */

@@ -24,11 +24,55 @@ static const struct opcode_rule moves[] = {
 	{ 0 },
 };
 
+/* ldr, str, ldp or stp. Both distances count from the base register as it was before. */
+struct transfer {
+	unsigned base, count, registers[2];
+	unsigned size; /* of each register */
+	int32_t offset, increment;
+	bool is_load, is_float, writes_back;
+};
+
+/* False if its offset is not a constant. */
+static bool decode_transfer(struct transfer *transfer, uint32_t word)
+{
+	enum { POST_INDEX = 1 }; /* and 3 is pre-index */
+	bool is_pair = !(word >> 28 & 1), is_float = word >> 26 & 1, is_load = word >> 22 & 1;
+	unsigned scale = word >> 30, indexing = word >> 10;
+	int32_t offset = (int32_t)(word << 11) >> 23;
+
+	if (is_pair) {
+		scale = 2 + (scale >> !is_float);
+		offset = ((int32_t)(word << 10) >> 25) * (1 << scale);
+		indexing = word >> 23;
+	} else {
+		if (word >> 23 & 1) { /* 16 bytes, or a load that extends the sign */
+			scale += 4U * is_float;
+			is_load |= !is_float;
+		}
+		if (word >> 24 & 1) {
+			offset = (int32_t)((word >> 10 & 0xfff) << scale);
+			indexing = 0;
+		} else if (word >> 21 & 1) {
+			return false;
+		}
+	}
+	*transfer = (struct transfer){ .base = word >> 5 & 31,
+				       .count = 1U + is_pair,
+				       .registers = { word & 31, word >> 10 & 31 },
+				       .size = 1U << scale,
+				       .offset = indexing % 4 == POST_INDEX ? 0 : offset,
+				       .increment = indexing & 1 ? offset : 0,
+				       .is_load = is_load,
+				       .is_float = is_float,
+				       .writes_back = indexing & 1 };
+	return true;
+}
+
 static unsigned follow_transfer(struct prologue *prologue, uint32_t word)
 {
-	struct arm64_transfer transfer;
+	struct transfer transfer;
 
-	if (!arm64_decode_transfer(&transfer, word))
+	if (!decode_transfer(&transfer, word))
 		return 0;
 
 	int size = (int)transfer.size;

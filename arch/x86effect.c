@@ -14,10 +14,10 @@ enum {
 	UNARY = 0xf6,
 	GROUP_5 = 0xff
 };
-enum { GROUP_5_PUSH = 6, LONG_NOP = X86_MAP_0F | 0x1f, VECTOR_SIZE = 16 };
+enum { LONG_NOP = X86_MAP_0F | 0x1f, FS_PREFIX = 0x64, GS_PREFIX = 0x65 };
 
 /* What an instruction does with ModRM's other operand, if it has one. */
-enum use { NOT_PLAIN, IGNORES, READS, WRITES, NEEDS_REGISTER };
+enum use { NOT_PLAIN, IGNORES, READS, NEEDS_REGISTER };
 
 /* Of SSE, only moves and logic: arithmetic may trap, and so may an operand that must be aligned. */
 static const struct {
@@ -25,12 +25,12 @@ static const struct {
 	const char *opcodes;
 	enum use use;
 } uses[] = {
-	{ 0, "\x8d\x98\x99\xa8\xa9\x68\x6a", IGNORES },
+	{ 0, "\x8d\x98\x99\xa8\xa9", IGNORES },
 	{ 0, "\x63\x69\x6b\x84\x85\x8a\x8b", READS },
-	{ 0, "\x88\x89\xc0\xc1\xd0\xd1\xd2\xd3", WRITES },
+	{ 0, "\x88\x89\xc0\xc1\xd0\xd1\xd2\xd3", NEEDS_REGISTER },
 	{ X86_MAP_0F, "\x1f\xc8\xc9\xca\xcb\xcc\xcd\xce\xcf", IGNORES },
 	{ X86_MAP_0F, "\x10\x6e\xaf\xb6\xb7\xbc\xbd\xbe\xbf", READS },
-	{ X86_MAP_0F, "\x11\x7e\xd6", WRITES },
+	{ X86_MAP_0F, "\x11\x7e\xd6", NEEDS_REGISTER },
 	{ X86_MAP_0F, "\x14\x28\x29\x54\x55\x56\x57\x6c\x6f\x70\xa3\xba\xef", NEEDS_REGISTER },
 };
 
@@ -39,54 +39,39 @@ static enum use use_of(const struct x86_instruction *x86)
 	unsigned opcode = x86->opcode, variant = x86->reg & 7;
 
 	if (opcode < 0x40 && (opcode & 7) < 6)
-		return opcode & 6 || opcode >> 3 == CMP ? READS : WRITES;
+		return opcode & 6 || opcode >> 3 == CMP ? READS : NEEDS_REGISTER;
 	if (opcode >> 2 == 0x80 >> 2)
-		return variant == CMP ? READS : WRITES;
+		return variant == CMP ? READS : NEEDS_REGISTER;
 	if (opcode >> 4 == PUSH >> 4 || opcode >> 4 == 0xb) /* also pop, and mov of a constant */
 		return IGNORES;
 	if (opcode >> 1 == 0xc6 >> 1) /* the other variant aborts a transaction */
-		return variant ? NOT_PLAIN : WRITES;
+		return variant ? NOT_PLAIN : NEEDS_REGISTER;
 	if (opcode >> 1 == UNARY >> 1) /* test; not and neg; products; quotients */
-		return (enum use[]){ READS, WRITES, READS, NOT_PLAIN }[variant / 2];
+		return (enum use[]){ READS, NEEDS_REGISTER, READS, NOT_PLAIN }[variant / 2];
 	if (opcode >> 1 == GROUP_5 >> 1)
-		return variant < 2 ? WRITES : variant == GROUP_5_PUSH ? READS : NOT_PLAIN;
+		return variant < 2 ? NEEDS_REGISTER : NOT_PLAIN;
 	if (opcode >> 4 == (X86_MAP_0F | 0x40) >> 4) /* cmov */
 		return READS;
 	if (opcode >> 4 == (X86_MAP_0F | 0x90) >> 4) /* setcc */
-		return WRITES;
+		return NEEDS_REGISTER;
 	for (size_t i = 0; i < COUNT_OF(uses); i++)
 		if (x86_is_among(opcode - uses[i].map, uses[i].opcodes))
 			return uses[i].use;
 	return NOT_PLAIN;
 }
 
-static bool pushes(const struct x86_instruction *x86)
+/* Memory that may be known to be there: the thread's own storage, the stack, a constant address. */
+static bool take_read(struct plain_effect *effect, const struct x86_instruction *x86,
+		      bool has_tls_prefix)
 {
-	return x86->opcode >> 3 == PUSH >> 3 || x86_is_among(x86->opcode, "\x68\x6a") ||
-	       (x86->opcode == GROUP_5 && (x86->reg & 7) == GROUP_5_PUSH);
-}
-
-/* Memory that is surely there: the stack, the thread's own storage, and a constant address. */
-static bool take_access(struct plain_effect *effect, const struct x86_instruction *x86,
-			enum use use)
-{
-	if (use == NEEDS_REGISTER || x86->index != X86_NO_REGISTER)
+	if (x86->index != X86_NO_REGISTER)
 		return false;
 	if (x86->prefixes & X86_THREAD_PREFIX)
-		return use == READS;
-	if (x86->base != X86_SP) {
-		effect->reads_constant_address = true;
-		return use == READS && x86->base == X86_NO_REGISTER;
-	}
-	if (use == WRITES) {
-		effect->store_offset = x86->displacement;
-		effect->store_size = x86->opcode > X86_MAP_0F ? VECTOR_SIZE
-				     : x86->rex & X86_REX_W   ? 8
-							      : 4;
-		if (x86->opcode == STORE && x86->rex & X86_REX_W)
-			effect->stored[0] = (uint8_t)x86_dwarf_number(x86->reg, true);
-	}
-	return true;
+		return has_tls_prefix && x86->base == X86_NO_REGISTER;
+	effect->reads_constant_address = x86->base == X86_NO_REGISTER;
+	effect->reads_stack = x86->base == X86_SP;
+	effect->stack_offset = x86->displacement;
+	return effect->reads_constant_address || effect->reads_stack;
 }
 
 /* The instruction writes the stack pointer. Tells whether it only adds a constant. */
@@ -105,6 +90,7 @@ bool x86_effect_of(struct plain_effect *effect, const struct elf *elf, struct sp
 {
 	enum { ENDBR_EITHER = 1 << 24 };
 	bool is_64_bit = elf->machine == EM_X86_64;
+	bool has_tls_prefix = span_u8(code, 0) == (is_64_bit ? FS_PREFIX : GS_PREFIX);
 	struct x86_instruction x86;
 	struct x86_effect known;
 
@@ -119,18 +105,21 @@ bool x86_effect_of(struct plain_effect *effect, const struct elf *elf, struct sp
 	if (use == NOT_PLAIN || !x86_look_up(&x86, code, is_64_bit, &known) || known.is_odd ||
 	    x86.prefixes & (X86_LOCK_PREFIX | X86_ADDRESS_PREFIX) ||
 	    (x86.prefixes & X86_SEGMENT_PREFIX && x86.opcode != LONG_NOP) ||
-	    (x86.prefixes & X86_SIZE_PREFIX && (pushes(&x86) || x86.opcode >> 3 == POP >> 3)) ||
-	    (x86.is_memory && use != IGNORES && !take_access(effect, &x86, use)))
+	    (x86.prefixes & X86_SIZE_PREFIX && x86.opcode >> 4 == PUSH >> 4) ||
+	    (x86.is_memory && use != IGNORES &&
+	     (use != READS || !take_read(effect, &x86, has_tls_prefix))))
 		return false;
-	if (pushes(&x86)) {
-		effect->lowering = effect->store_size = is_64_bit ? 8 : 4;
-		effect->store_offset = -effect->lowering;
+	if (x86.opcode >> 3 == PUSH >> 3) {
+		effect->pushes = true;
+		effect->lowering = is_64_bit ? 8 : 4;
 		return true;
 	}
 	if (known.written >> X86_SP & 1)
 		return take_lowering(effect, &x86);
-	if (x86.opcode >> 3 == POP >> 3)
+	if (x86.opcode >> 3 == POP >> 3) {
+		effect->reads_stack = true;
 		effect->lowering = is_64_bit ? -8 : -4;
+	}
 	for (unsigned number = 0; number < X86_NO_REGISTER; number++)
 		effect->written |= (known.written >> number & 1)
 				   << x86_dwarf_number(number, is_64_bit);

@@ -484,28 +484,24 @@ enum byte_kind cfg_byte(const struct cfg *cfg, uint64_t address)
 			      : BYTE_UNKNOWN;
 }
 
-enum leading { LEADS_ELSEWHERE, LEADS_THERE, LEADS_ANYWHERE };
-
 /* A jump table's length is not known, so this reads on for as long as its entries name code. */
-static enum leading where_switch_leads(struct code_map *map, const struct cfg_jump *jump,
-				       struct address_range targets)
+static bool may_switch_to(struct code_map *map, const struct cfg_jump *jump,
+			  struct address_range targets)
 {
 	const struct elf *elf = &map->target->elf;
 	uint64_t offset;
 
-	if (!jump->target || jump->flow == FLOW_INDIRECT_JUMP)
-		return LEADS_ANYWHERE;
-	if (!codemap_spend(map, MAX_CASES))
-		return LEADS_THERE;
+	if (!jump->target || jump->flow == FLOW_INDIRECT_JUMP || !codemap_spend(map, MAX_CASES))
+		return true;
 	for (uint64_t i = 0; i < MAX_CASES; i++) {
 		uint64_t target = case_address(elf, jump->flow, jump->target, i);
 
 		if (address_range_has(targets, target))
-			return LEADS_THERE;
+			return true;
 		if (!elf_code_offset(elf, target, &offset))
-			return i ? LEADS_ELSEWHERE : LEADS_ANYWHERE;
+			return !i;
 	}
-	return LEADS_ELSEWHERE;
+	return false;
 }
 
 bool cfg_each_jump_to(const struct cfg *cfg, struct code_map *map, uint64_t address,
@@ -517,8 +513,7 @@ bool cfg_each_jump_to(const struct cfg *cfg, struct code_map *map, uint64_t addr
 		const struct cfg_jump *jump = &cfg->jumps[i];
 
 		if (jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH) {
-			if (where_switch_leads(map, jump,
-					       (struct address_range){ address, address }))
+			if (may_switch_to(map, jump, (struct address_range){ address, address }))
 				return false;
 		} else if (jump->target == address) {
 			visit(jump->address, context);
@@ -527,8 +522,7 @@ bool cfg_each_jump_to(const struct cfg *cfg, struct code_map *map, uint64_t addr
 	return true;
 }
 
-bool cfg_may_jump_into(const struct cfg *cfg, struct code_map *map, struct address_range targets,
-		       bool is_before_frame)
+bool cfg_may_jump_into(const struct cfg *cfg, struct code_map *map, struct address_range targets)
 {
 	if (cfg->doubt || !codemap_spend(map, cfg->jump_count + cfg->branch_out_count))
 		return true;
@@ -538,15 +532,13 @@ bool cfg_may_jump_into(const struct cfg *cfg, struct code_map *map, struct addre
 			return true;
 	for (size_t i = 0; i < cfg->jump_count; i++) {
 		const struct cfg_jump *jump = &cfg->jumps[i];
-		enum leading leading = jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH
-					       ? where_switch_leads(map, jump, targets)
-				       : address_range_has(targets, jump->target) ? LEADS_THERE
-										  : LEADS_ELSEWHERE;
 
-		if (leading == LEADS_THERE || (leading == LEADS_ANYWHERE && !is_before_frame))
+		if (jump->flow == FLOW_JUMP || jump->flow == FLOW_BRANCH
+			    ? address_range_has(targets, jump->target)
+			    : may_switch_to(map, jump, targets))
 			return true;
 	}
-	for (size_t i = 0; !is_before_frame && i < cfg->branch_out_count; i++)
+	for (size_t i = 0; i < cfg->branch_out_count; i++)
 		if (cfg->branches_out[i].flow == FLOW_INDIRECT_JUMP)
 			return true;
 	return false;

@@ -58,12 +58,8 @@ enum byte_kind cfg_byte(const struct cfg *cfg, uint64_t address);
 bool cfg_each_jump_to(const struct cfg *cfg, struct code_map *map, uint64_t address,
 		      address_visitor *visit, void *context);
 
-/*
- * Whether a jump in the graph, or a pointer that it makes, may lead to one of these addresses. With
- * `is_before_frame`, only a known target counts: no compiler computes a way back to before a push.
- */
-bool cfg_may_jump_into(const struct cfg *cfg, struct code_map *map, struct address_range targets,
-		       bool is_before_frame);
+/* Whether a jump in the graph, or a pointer that it makes, may lead to one of these addresses. */
+bool cfg_may_jump_into(const struct cfg *cfg, struct code_map *map, struct address_range targets);
 
 /* Visits each jump to an unknown address that was taken to stay inside, as a switch does. */
 void cfg_each_computed_jump(const struct cfg *cfg, address_visitor *visit, void *context);

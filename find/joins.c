@@ -39,11 +39,10 @@ static bool may_join_from_within(struct join_search *search, const struct join_q
 	codemap_range(search->map, stretch->end, &range);
 	if (range.start != cfg->range.start ||
 	    cfg_byte(cfg, stretch->end) != BYTE_STARTS_INSTRUCTION ||
-	    cfg_may_jump_into(cfg, search->map, inside_of(stretch), stretch->ends_prologue))
+	    cfg_may_jump_into(cfg, search->map, inside_of(stretch)))
 		return true;
 	for (size_t i = 1; fn_cfg && i < fn_cfg->own_count; i++)
-		if (cfg_may_jump_into(&fn_cfg->chunks[i]->cfg, search->map, inside_of(stretch),
-				      stretch->ends_prologue))
+		if (cfg_may_jump_into(&fn_cfg->chunks[i]->cfg, search->map, inside_of(stretch)))
 			return true;
 	return false;
 }

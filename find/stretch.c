@@ -12,8 +12,6 @@ enum { MAX_INSTRUCTIONS = 32 };
 /* On the stack, for one instruction. This keeps the sums from overflowing. */
 enum { MAX_DISTANCE = 1 << 20 };
 
-enum { SLOT_SIZE = 8 };
-
 bool stretch_is_emulated(const struct target *target, uint64_t offset)
 {
 	const struct arch *arch = target->arch;
@@ -27,7 +25,7 @@ bool stretch_is_emulated(const struct target *target, uint64_t offset)
 	       (emulation == REPLACED_BY_CALL && kernel_replaces_marker_nops());
 }
 
-/* A way through a stretch from its start. Its frame and slots count from there. */
+/* A way through a stretch from its start. Its frame counts from there. */
 struct stretch_walk {
 	struct stretch *stretch;
 	const struct target *target;
@@ -46,42 +44,15 @@ static struct stretch_walk begin(struct stretch *stretch, const struct target *t
 	return walk;
 }
 
-static uint8_t origin_of(const struct stretch_walk *walk, uint8_t number)
-{
-	return number == EFFECT_NO_REGISTER ? number : walk->origins[number];
-}
-
-static void apply_store(struct stretch_walk *walk, const struct plain_effect *effect)
-{
-	struct stretch *stretch = walk->stretch;
-	int32_t start = effect->store_offset - stretch->frame_size,
-		end = start + effect->store_size;
-
-	stretch->has_stored = true;
-	stretch->changes_memory |= end > 0;
-	for (unsigned i = 0; i < REGISTER_COUNT; i++)
-		if (stretch->slots[i] < end && stretch->slots[i] + SLOT_SIZE > start)
-			stretch->slots[i] = 0;
-	for (int32_t i = 0; i < 2; i++)
-		if (origin_of(walk, effect->stored[i]) != EFFECT_NO_REGISTER)
-			stretch->slots[origin_of(walk, effect->stored[i])] = start + i * SLOT_SIZE;
-}
-
 static void apply(struct stretch_walk *walk, const struct plain_effect *effect)
 {
-	struct stretch *stretch = walk->stretch;
-	uint8_t copied = origin_of(walk, effect->source);
+	uint8_t source = effect->source;
+	uint8_t copied = source == EFFECT_NO_REGISTER ? source : walk->origins[source];
 
-	if (effect->store_size)
-		apply_store(walk, effect);
-	stretch->frame_size += effect->lowering;
-	for (unsigned i = 0; i < REGISTER_COUNT; i++) {
+	walk->stretch->frame_size += effect->lowering;
+	for (unsigned i = 0; i < REGISTER_COUNT; i++)
 		if (effect->written >> i & 1)
 			walk->origins[i] = copied;
-		/* A signal's handler may overwrite what lies below the stack pointer. */
-		if (stretch->slots[i] < -stretch->frame_size)
-			stretch->slots[i] = 0;
-	}
 }
 
 /* .bss is there too, though the file has no bytes for it. */
@@ -108,9 +79,24 @@ static unsigned read_plain(struct plain_effect *effect, const struct target *tar
 	if (instruction.flow == FLOW_INVALID || !elf_code_offset(elf, address, &offset) ||
 	    !target->arch->effect_of(effect, elf, arch_code_at(elf, offset)) ||
 	    (effect->reads_constant_address && !is_loaded(elf, instruction.reference)) ||
-	    llabs(effect->lowering) > MAX_DISTANCE || llabs(effect->store_offset) > MAX_DISTANCE)
+	    llabs(effect->lowering) > MAX_DISTANCE)
 		return 0;
 	return instruction.length;
+}
+
+/*
+ * A stack may end anywhere below the stack pointer at a stretch's start. But x86-64's ABI aligns a
+ * call, so the word below a return address is in the same page; see walk_to().
+ */
+static bool has_stack_for(const struct stretch_walk *walk, const struct plain_effect *effect)
+{
+	const struct stretch *stretch = walk->stretch;
+
+	if (effect->pushes)
+		return stretch->is_backward && stretch->end == stretch->start &&
+		       walk->target->elf.machine == EM_X86_64;
+	return !effect->reads_stack ||
+	       effect->stack_offset >= stretch->frame_size - (stretch->pushes ? 8 : 0);
 }
 
 /* Takes in the instruction at the stretch's end, if that is plain. */
@@ -119,10 +105,12 @@ static bool step(struct stretch_walk *walk)
 	struct plain_effect effect;
 	unsigned length = read_plain(&effect, walk->target, walk->stretch->end);
 
-	if (length)
-		apply(walk, &effect);
+	if (!length || !has_stack_for(walk, &effect))
+		return false;
+	apply(walk, &effect);
+	walk->stretch->pushes |= effect.pushes;
 	walk->stretch->end += length;
-	return length;
+	return true;
 }
 
 static void finish_forward(const struct stretch_walk *walk)
@@ -140,11 +128,8 @@ static void finish_backward(const struct stretch_walk *walk)
 {
 	struct stretch *stretch = walk->stretch;
 
-	stretch->is_backward = true;
 	stretch->frame_size = -stretch->frame_size;
-	stretch->changes_memory = stretch->has_stored;
 	memcpy(stretch->holders, walk->origins, REGISTER_COUNT);
-	memset(stretch->slots, 0, sizeof(stretch->slots));
 }
 
 static bool is_stepped(const struct target *target, uint64_t address)
@@ -180,15 +165,12 @@ bool stretch_from_entry(struct stretch *stretch, const struct target *target, ui
 		return false;
 
 	struct stretch_walk walk = begin(stretch, target, entry);
-	struct plain_effect last;
 
 	for (unsigned count = 0; count < MAX_INSTRUCTIONS; count++) {
 		if (!step(&walk) || stretch->frame_size < 0)
 			return false;
 		if (!takes_cheap_probe(target, stretch->end))
 			continue;
-		stretch->ends_prologue = !stretch->frame_size &&
-					 read_plain(&last, target, stretch->end) && last.lowering;
 		finish_forward(&walk);
 		return true;
 	}
@@ -218,6 +200,7 @@ static bool walk_to(struct stretch *stretch, const struct target *target, uint64
 {
 	struct stretch_walk walk = begin(stretch, target, start);
 
+	stretch->is_backward = true;
 	if (first->flow == FLOW_BRANCH) {
 		stretch->condition = first->condition;
 		stretch->end += first->length;
@@ -226,7 +209,8 @@ static bool walk_to(struct stretch *stretch, const struct target *target, uint64
 		if (!step(&walk))
 			return false;
 	finish_backward(&walk);
-	return stretch->end == place &&
+	/* Only a push that the stretch undoes, and no more, lies right below the return address. */
+	return stretch->end == place && !(stretch->pushes && stretch->frame_size) &&
 	       (first->flow != FLOW_BRANCH || *first->condition.register_name);
 }
 

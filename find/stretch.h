@@ -21,11 +21,8 @@ struct stretch {
 	/* Where the probe finds what the stack pointer and the other registers are at the place. */
 	int32_t frame_size;              /* so far above its own stack pointer */
 	uint8_t holders[REGISTER_COUNT]; /* in that register; or EFFECT_NO_REGISTER */
-	int32_t slots[REGISTER_COUNT];   /* so far from the place's stack pointer; or 0 */
 
-	bool has_stored;     /* on the stack */
-	bool changes_memory; /* above the place's stack pointer */
-	bool ends_prologue;  /* its end is the push that starts to build a frame */
+	bool pushes; /* its first instruction does, which is its only store */
 };
 
 /* From the place to the probe. */

@@ -17,7 +17,7 @@ static bool is_kept(const struct stretch *stretch, unsigned number)
 
 bool restate_has_copy(const struct stretch *stretch, unsigned number)
 {
-	return stretch->holders[number] != EFFECT_NO_REGISTER || stretch->slots[number];
+	return stretch->holders[number] != EFFECT_NO_REGISTER;
 }
 
 bool restate_keeps_register(const struct target *target, const struct stretch *stretch,
@@ -33,18 +33,12 @@ struct fetch restate_unwind_register(const struct site *site, struct strview nam
 	struct fetch fetch = { .base = name.length ? FETCH_REGISTER : FETCH_IMMEDIATE,
 			       .register_name = name };
 
-	if (number == REGISTER_COUNT || !restate_has_copy(stretch, number))
-		return fetch;
-	if (stretch->holders[number] != EFFECT_NO_REGISTER) {
+	if (number < REGISTER_COUNT && restate_has_copy(stretch, number))
 		fetch.register_name = register_name(&site->target->elf, stretch->holders[number]);
-		return fetch;
-	}
-	fetch.base = FETCH_STACK;
-	fetch_dereference(&fetch, stretch->frame_size + stretch->slots[number]);
 	return fetch;
 }
 
-/* For a base that has moved. */
+/* Adds to the base register's value. The kernel can do that only on its way to memory. */
 static bool shift_base(struct fetch *fetch, int32_t distance)
 {
 	if (!fetch->depth)
@@ -52,13 +46,6 @@ static bool shift_base(struct fetch *fetch, int32_t distance)
 	if (distance)
 		fetch_shift_base(fetch, distance);
 	return true;
-}
-
-/* What lay below the stack pointer may have been overwritten. */
-static bool restate_stack(struct fetch *fetch, const struct stretch *stretch)
-{
-	return !(fetch->depth && fetch->dereferences->offset < 0 && stretch->has_stored) &&
-	       shift_base(fetch, stretch->frame_size);
 }
 
 static bool restate_register(struct fetch *fetch, const struct target *target,
@@ -71,10 +58,10 @@ static bool restate_register(struct fetch *fetch, const struct target *target,
 	if (strview_equals(fetch->register_name, strview_next_word(&names)))
 		return shift_base(fetch, -stretch_distance(stretch));
 	if (number == arch->entry_frame.base)
-		return restate_stack(fetch, stretch);
+		return shift_base(fetch, stretch->frame_size);
 	/* The flags are not followed, and a link register may have been signed. */
 	if (number == REGISTER_COUNT || number == arch->unwind.numbers[UNWIND_RETURN] ||
-	    stretch->holders[number] == EFFECT_NO_REGISTER)
+	    !restate_has_copy(stretch, number))
 		return false;
 	if (!is_kept(stretch, number)) {
 		fetch->register_name = register_name(&target->elf, stretch->holders[number]);
@@ -90,7 +77,7 @@ static bool restate_base(struct fetch *fetch, const struct target *target,
 	case FETCH_REGISTER:
 		return restate_register(fetch, target, stretch);
 	case FETCH_STACK:
-		return restate_stack(fetch, stretch);
+		return shift_base(fetch, stretch->frame_size);
 	case FETCH_RETVAL: /* at an exit it is spelt as its register */
 		return is_kept(stretch, number_of(target, strview_from(fetch->spelling, 1)));
 	case FETCH_STACK_SLOT:
@@ -103,7 +90,7 @@ static bool restate_base(struct fetch *fetch, const struct target *target,
 bool restate_fetch(struct fetch *fetch, const struct target *target, const struct stretch *stretch)
 {
 	if (fetch->unclosed || fetch->trailer.length ||
-	    (stretch->changes_memory && fetch_fallible_reads(fetch, NULL)))
+	    (stretch->pushes && fetch_fallible_reads(fetch, NULL)))
 		return false;
 	return restate_base(fetch, target, stretch) &&
 	       line_body_length(fetch) <= TRACEFS_MAX_ARGUMENT_BODY;

@@ -11,7 +11,7 @@ bool restate_fetch(struct fetch *fetch, const struct target *target, const struc
 bool restate_keeps_register(const struct target *target, const struct stretch *stretch,
 			    const char *name);
 
-/* Whether the register with that DWARF number is at hand, if only on the stack. */
+/* Whether the register with that DWARF number is at hand, if only in another. */
 bool restate_has_copy(const struct stretch *stretch, unsigned number);
 
 /*

@@ -24,8 +24,7 @@ static bool has_own_fields(const struct run_plan *run, const struct site *site,
 		return arch->abi.word_size == 8 || !query_uses_values(run->query) ||
 		       restate_keeps_register(target, stretch, arch->abi.second_result);
 	if ((site->copies_stack || (site->role == ROLE_ENTRY && run->plan->call_sites)) &&
-	    (stretch->changes_memory ||
-	     (!arch->least_popped && !restate_has_copy(stretch, numbers[UNWIND_RETURN]))))
+	    !arch->least_popped && !restate_has_copy(stretch, numbers[UNWIND_RETURN]))
 		return false;
 	return !site->copies_stack || (restate_has_copy(stretch, numbers[UNWIND_FP]) &&
 				       restate_has_copy(stretch, numbers[UNWIND_BASE]));

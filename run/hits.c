@@ -20,7 +20,7 @@ static const struct event_layout *layout_of(const struct hits *hits, const struc
 	return NULL;
 }
 
-/* The branch then leads away from the site's place. */
+/* A site that was moved to a branch is reached only if the branch is not taken. */
 static bool is_taken(const struct hit *hit)
 {
 	unsigned field = hit->sample->layout->flags_field;

@@ -30,11 +30,11 @@ site() {
 }
 
 @test "a count goes to the first emulated instruction, past what cannot fault" {
-	for pair in pushes:push shuffles:jmp frames:call narrows:jmp spills:jmp reads_global:jmp reads_thread:jmp \
+	for pair in pushes:push shuffles:jmp frames:call narrows:jmp reads_argument:jmp reads_global:jmp reads_thread:jmp \
 		seems_joined:push; do
 		same "${pair%:*}:$(site entry -c x86.so "${pair%:*}")" "$pair"
 	done
-	same "$(site entry -c arm64.so frames) $(site entry -c arm64.so divides)" 'bl ret'
+	same "$(site entry -c arm64.so frames) $(site entry -c arm64.so divides)" 'cbz ret'
 }
 
 @test "it stays before what may fault or wait, and before any place that something else leads to" {
@@ -60,23 +60,22 @@ site() {
 		x86.so narrows b=arg2|jmp b=%si
 		x86.so frames g=arg7|call g=+32(%sp)
 		x86.so frames at=%sp|endbr64 at=%sp
-		x86.so frames at=%bp|endbr64 at=%bp
+		x86.so frames at=%bp|call at=%r11
 		x86.so pushes at=$stack|push at=$stack
 		x86.so pushes at=%ip|endbr64 at=%ip
 		x86.so pushes f=%flags|endbr64 f=%flags
-		x86.so spills g=arg7|endbr64 g=+8(%sp)
-		arm64.so frames a=arg1 i=arg9|bl a=%x19 i=+32(%sp)
+		arm64.so frames a=arg1 i=arg9|cbz a=%x10 i=+32(%sp)
 		arm64.so frames r=%x30|bti r=%x30
 	END
 	[[ $(site entry -t x86.so pushes 'm=+64(%ip):u8') == push*' m=+60(%ip):u8' ]]
-	[[ $(site entry -t x86.so frames 'm=-16(%sp):u8') == endbr64* ]]
+	[[ $(site entry -t x86.so frames 'm=-16(%sp):u8') == call*' m=+8(%sp):u8' ]]
 	# A value that nothing uses is not fetched.
 	same "$(site entry -c x86.so narrows a=arg1)" jmp
 }
 
-@test "a stack is copied as it was at the entry, with the registers from where they were saved" {
-	same "$(site stack '-c -k caller' x86.so frames)" 'call %ip %sp +8($stack) %bx \0 +24($stack):x64[1]'
-	same "$(site stack '-c -k caller' arm64.so frames)" 'bl %pc %sp +0($stack) +16($stack) %x30 +32($stack):x64[1]'
+@test "a stack is copied as it was at the entry, with the registers from where they were copied" {
+	same "$(site stack '-c -k caller' x86.so frames)" 'call %ip %sp %r11 %bx \0 +24($stack):x64[1]'
+	same "$(site stack '-c -k caller' arm64.so frames)" 'cbz %pc %sp %x9 %x19 %x30 +32($stack):x64[1]'
 	[[ $(site stack '-c -k caller' x86.so loses_bx) == endbr64* ]]
 }
 
@@ -91,6 +90,8 @@ site() {
 	same "$(site return -tb x86.so answers), $(site return -tb x86.so pushes)" 'ret retval=%ax, push retval=%ax'
 	same "$(site return -tr x86.so guards r=retval top='+0(%sp)' | cut -d ' ' -f 1,2)" 'jne %flags'
 	has "$(site return -tr x86.so guards top='+0(%sp)')" ' top=+16(%sp)'
+	# Only the first push is sure to find room on the stack.
+	same "$(site return -cb x86.so saves_two)" 'ret $stack'
 	same "$(site return -cb x86.so repeats), $(site return -cb x86.so rejoins)" 'ret $stack, ret $stack'
 }
 
@@ -119,8 +120,8 @@ agrees() {
 
 # bats test_tags=one_build
 @test "every site in libc agrees with objdump" {
-	agrees "$(gcc -print-file-name=libc.so.6)" 70
-	agrees /usr/aarch64-linux-gnu/lib/libc.so.6 65
+	agrees "$(gcc -print-file-name=libc.so.6)" 65
+	agrees /usr/aarch64-linux-gnu/lib/libc.so.6 30
 }
 
 # bats test_tags=one_build,long
@@ -129,6 +130,6 @@ agrees() {
 	for machine in amd64 arm64; do
 		GOARCH=$machine CGO_ENABLED=0 GOCACHE=$ROOT/build/go/cache GOENV=off GOFLAGS='' GOPROXY=off \
 			GOTOOLCHAIN=local go build -o "grows-$machine" "$SOURCES/exits/grows.go"
-		agrees "grows-$machine" 80
+		agrees "grows-$machine" 75
 	done
 }

@@ -15,16 +15,26 @@ setup() {
 
 offsets() { uprobe -qn "$@" | grep -o '^p:[^ ]*/run_entry [^ ]*'; }
 
-@test "values, returns and stacks are those at the first instruction, and a call that faults is seen" {
+# Only two functions have a ninth argument; the others would show whatever lies on the stack.
+rows() { hits_shown | sed -E 's/ at=0x[0-9a-f]*//; /^entry f_(many|lowers) /!s/ i=[^ ]*//'; }
+
+@test "values, returns and stacks are those at the first instruction, and a call that faults or overflows is seen" {
 	probes=(./calls ^f_ a=arg1:s32 b=arg2:s32 i=arg9:s8 stack)
-	(($(offsets -tb "${probes[@]}" | grep -cvxF "$(offsets -tb "${probes[@]}" "$pin")") >= 4))
+	(($(offsets -tb "${probes[@]}" | grep -cvxF "$(offsets -tb "${probes[@]}" "$pin")") >= 3))
 	exits 0 uprobe -tb "${probes[@]}" "$pin" -- ./calls
-	first=$(hits_shown | sed 's/ at=0x[0-9a-f]*//')
+	first=$(rows)
 	has "$first" 'entry f_many a=2 b=4 i=92 stack=main;f_many'
+	has "$first" 'entry f_lowers a=192 b=4 i=99 '
 	exits 0 uprobe -tb "${probes[@]}" -- ./calls
-	same "$(hits_shown)" "$first"
+	same "$(rows)" "$first"
 	exits 0 uprobe -c ./calls ^f_ -- ./calls
-	same "$(xargs <<<"$output")" '6 f_leaf 3 f_clobbers 3 f_faults 3 f_frames 3 f_many 3 f_saves 3 f_swaps 3 f_tests'
+	same "$(xargs <<<"$output")" '6 f_leaf 3 f_clobbers 3 f_faults 3 f_frames 3 f_lowers 3 f_many 3 f_overflows 3 f_saves 3 f_swaps 3 f_tests'
+}
+
+@test "a return that is probed at a branch comes only if that is not taken" {
+	[[ $HOSTTYPE == aarch64 ]] || has "$(uprobe -qntrx ./calls guards)" =%flags
+	exits 0 uprobe -trx ./calls guards -- ./calls
+	same "$(hits_shown | grep -o 'retval=0x.' | xargs)" 'retval=0x1 retval=0x3'
 }
 
 @test "Go's stack check is a call only when it is passed, whoever counts" {
