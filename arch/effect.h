@@ -1,6 +1,6 @@
 /*
  * All that a plain instruction does. A plain one goes on to the next, and raises no signal whatever
- * its registers hold. So it stores nothing, since even the stack may have no room.
+ * its registers hold. So no store is plain but a push, and that only where it has room.
  */
 #ifndef ARCH_EFFECT_H
 #define ARCH_EFFECT_H

@@ -74,9 +74,8 @@ start_inside() {
 	mkfifo 'done' resume
 	exits 0 "${CONTAINER[@]}" sh -c '{ read -r _ <done; /bin/true; echo >resume; } & "$0" "$@" >rows; exit' \
 		"$UPROBE" -tx ./work tick -- sh -c 'echo >done; read -r _ <resume; ./work count 1
-			until [ -s rows ]; do :; done; kill -STOP $PPID; ./work threads 1; kill -CONT $PPID'
-	first=$(head -n 1 rows | cut -f 3)
-	same "$(tail -n +2 rows | cut -f 3 | sort -n | xargs)" "$(seq -s ' ' $((first + 2)) $((first + 5)))"
+			until [ -s rows ]; do :; done; kill -STOP $PPID; ./work threads 1 & echo $! >id; wait; kill -CONT $PPID'
+	same "$(tail -n +2 rows | cut -f 3 | sort -n | xargs)" "$(seq -s ' ' $(($(<id) + 1)) $(($(<id) + 4)))"
 }
 
 @test "a run inside that is killed leaves nothing, and one that chooses no process says whose IDs it shows" {
