@@ -156,6 +156,8 @@ struct arch {
 
 	/* False unless the instruction, which the decoder must know, is plain; see effect.h. */
 	bool (*effect_of)(struct plain_effect *effect, const struct elf *elf, struct span code);
+	/* The ABI aligns a call so that the word below its return address is in the same page. */
+	bool has_room_for_push;
 
 	/*
 	 * Searches the start of the function at `offset`, whose `size` may be 0. If the function

@@ -68,6 +68,7 @@ static const struct cpu_level x86_64_levels[] = {
 /* For both ELF classes: x32 is a 32-bit file with these registers and stack slots. */
 const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
+	.has_room_for_push = true,
 	.abi = {
 		.name = "x86-64",
 		.kernels = "x86_64",

@@ -84,17 +84,14 @@ static unsigned read_plain(struct plain_effect *effect, const struct target *tar
 	return instruction.length;
 }
 
-/*
- * A stack may end anywhere below the stack pointer at a stretch's start. But x86-64's ABI aligns a
- * call, so the word below a return address is in the same page; see walk_to().
- */
+/* A stack may end anywhere below the stack pointer at a stretch's start; but see walk_to(). */
 static bool has_stack_for(const struct stretch_walk *walk, const struct plain_effect *effect)
 {
 	const struct stretch *stretch = walk->stretch;
 
 	if (effect->pushes)
 		return stretch->is_backward && stretch->end == stretch->start &&
-		       walk->target->elf.machine == EM_X86_64;
+		       walk->target->arch->has_room_for_push;
 	return !effect->reads_stack ||
 	       effect->stack_offset >= stretch->frame_size - (stretch->pushes ? 8 : 0);
 }
