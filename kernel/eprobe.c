@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
-#include "kernel/fetch.h"
+#include "kernel/edgecheck.h"
 #include "kernel/instance.h"
-#include "kernel/readcheck.h"
 #include "kernel/triggers.h"
 #include "support/report.h"
 
@@ -27,7 +26,6 @@ char *eprobe_line(const struct eprobe *eprobe)
 {
 	char *line = xasprintf("e:%s/" EPROBE_EVENT " synthetic/%s at=$at:x64", eprobe->run,
 			       eprobe->run);
-	AUTOFREE char *checks = readcheck_for_eprobe("$at", FETCH_MAX_COPY);
 
 	/* An event probe takes no array. */
 	for (unsigned offset = 0; offset < FETCH_MAX_COPY; offset += 8) {
@@ -35,7 +33,6 @@ char *eprobe_line(const struct eprobe *eprobe)
 
 		text_extend(&line, " ", word);
 	}
-	text_extend(&line, "", checks);
 	return line;
 }
 
@@ -56,8 +53,7 @@ char *eprobe_exit_trigger(const struct eprobe *eprobe, unsigned popped)
 			 eprobe->run, eprobe->entry, eprobe->run);
 }
 
-/* Fails with the cause alone. */
-static const char *write_line(const struct tracefs *tracefs, const char *line)
+const char *eprobe_write_line(const struct tracefs *tracefs, const char *line)
 {
 	AUTOFREE char *command = xasprintf("%s\n", line);
 
@@ -74,10 +70,10 @@ static const char *lacking(const char *cause, const char *feature)
 const char *eprobe_define(const struct tracefs *tracefs, const char *synthetic_line,
 			  const char *line)
 {
-	const char *err = lacking(write_line(tracefs, synthetic_line),
+	const char *err = lacking(eprobe_write_line(tracefs, synthetic_line),
 				  "hist triggers and synthetic events (CONFIG_HIST_TRIGGERS)");
 
-	return err ? err : lacking(write_line(tracefs, line), "event probes (Linux 5.15)");
+	return err ? err : lacking(eprobe_write_line(tracefs, line), "event probes (Linux 5.15)");
 }
 
 const char *eprobe_attach(const struct tracefs *tracefs, const char *run, const char *event,
@@ -88,18 +84,32 @@ const char *eprobe_attach(const struct tracefs *tracefs, const char *run, const 
 				: "the actions and constants of hist triggers (Linux 5.16)");
 }
 
-/* The synthetic event is the first to come and the last to go. */
+static void remove_one(const struct tracefs *tracefs, const char *run, const char *event)
+{
+	AUTOFREE char *removal = xasprintf("-:%s/%s", run, event);
+
+	tracefs_write(tracefs, "0", INSTANCE_EVENT_FILE, run, run, event, "enable");
+	eprobe_write_line(tracefs, removal);
+}
+
+static void remove_synthetic(const struct tracefs *tracefs, const char *name)
+{
+	AUTOFREE char *format = tracefs_read(tracefs, "events/synthetic/%s/format", name);
+	AUTOFREE char *removal = xasprintf("-:synthetic/%s", name);
+
+	if (format)
+		eprobe_write_line(tracefs, removal);
+}
+
 void eprobe_remove(const struct tracefs *tracefs, const char *run)
 {
-	AUTOFREE char *format = tracefs_read(tracefs, "events/synthetic/%s/format", run);
+	AUTOFREE char *checks = xasprintf(EDGECHECK_SYNTHETIC, run);
+	char *names = tracefs_list(tracefs, "events/%s", run), *rest = names;
 
-	if (!format)
-		return;
-
-	AUTOFREE char *eprobe = xasprintf("-:%s/" EPROBE_EVENT, run);
-	AUTOFREE char *synthetic = xasprintf("-:synthetic/%s", run);
-
-	tracefs_write(tracefs, "0", INSTANCE_EVENT_FILE, run, run, EPROBE_EVENT, "enable");
-	write_line(tracefs, eprobe);
-	write_line(tracefs, synthetic);
+	for (const char *event; *(event = strsep(&rest, "/"));)
+		if (has_prefix(event, EDGECHECK_EPROBE) || !strcmp(event, EPROBE_EVENT))
+			remove_one(tracefs, run, event);
+	remove_synthetic(tracefs, run);
+	remove_synthetic(tracefs, checks);
+	free(names);
 }

@@ -8,7 +8,7 @@
 
 #include "tracefs.h"
 
-/* The event probe, in the run's group. It has the pointer, the words, and a pair of checks. */
+/* The event probe, in the run's group. It has the pointer, then the words. */
 #define EPROBE_EVENT "run_result"
 
 /* What the entry and the exits record. */
@@ -34,7 +34,13 @@ const char *eprobe_define(const struct tracefs *tracefs, const char *synthetic_l
 const char *eprobe_attach(const struct tracefs *tracefs, const char *run, const char *event,
 			  const char *trigger, bool is_entry);
 
-/* After triggers_remove(). Wipes the buffer. Harmless if the run has no eprobe. */
+/* Writes to dynamic_events. Fails with the cause alone. */
+const char *eprobe_write_line(const struct tracefs *tracefs, const char *line);
+
+/*
+ * Removes all event probes and synthetic events of the run, those of kernel/edgecheck.h too. Comes
+ * after triggers_remove(), and wipes the buffer. Harmless if the run has none.
+ */
 void eprobe_remove(const struct tracefs *tracefs, const char *run);
 
 #endif

@@ -67,15 +67,6 @@ void readcheck_add_filler(struct fetch_list *list)
 	add_unreadable(list);
 }
 
-/* Without the u, an event probe would read the kernel's memory. */
-char *readcheck_for_eprobe(const char *pointer, unsigned size)
-{
-	return xasprintf(" unreadable=+u0(+u0(\\-8)):ustring readable=+u0(\\-8):ustring"
-			 " first=-u2147483648(-u%d(%s)):ustring"
-			 " last=-u2147483648(+u%u(%s)):ustring end=$comm:string",
-			 CHECK_SIZE - 1, pointer, size - 1, pointer);
-}
-
 enum string_state { STRING_EMPTY, STRING_UNTOUCHED, STRING_COPIED };
 
 /*

@@ -1,10 +1,12 @@
 /*
- * Tells memory that cannot be read from memory that holds 0. The kernel records both as 0.
+ * Tells memory that cannot be read from memory that holds 0, where the kernel lacks what
+ * kernel/edgecheck.h needs.
  *
  * A CHECK loads a word as the pointer to a string. The kernel leaves a string's field in one state
  * if loading its pointer fails, and in another if only reading its text does. Which is which
- * depends on the release, so each record has a REFERENCE of either kind. The checks end with $comm,
- * since a field's state shows only beside the next string's.
+ * depends on the release, and from 6.1.196 on they are alike; so each record has a REFERENCE of
+ * either kind. The checks end with $comm, since a field's state shows only beside the next
+ * string's.
  *
  * Taking the value itself for a string would tell the same. But that copies up to a page, which
  * loses the record, and makes the kernel warn or overrun its buffer. A check's word straddles the
@@ -36,9 +38,6 @@ bool readcheck_add_pair(struct fetch_list *list, const struct fetch *pointer, in
 
 /* Adds a pair that checks nothing, to keep the fields of an event's sites alike. */
 void readcheck_add_filler(struct fetch_list *list);
-
-/* All fields for one range from `pointer`, as text for an event probe, for the caller to free. */
-char *readcheck_for_eprobe(const char *pointer, unsigned size);
 
 enum readability { MEMORY_UNREADABLE, MEMORY_UNKNOWN, MEMORY_READABLE };
 

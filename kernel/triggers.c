@@ -25,13 +25,30 @@ char *triggers_exec_text(const char *run, const char *event)
 	return xasprintf("enable_hist:%s:%s:1 if pid > 0", run, event);
 }
 
+/* Linux 7.3 lists this key twice over, and then does not know it. */
+static void mend_cpu_key(char *text)
+{
+	static const char key[] = "common_cpu";
+	char *doubled = strstr(text, "keys=common_cpucommon_cpu:");
+
+	if (doubled) {
+		char *first = strstr(doubled, key), *second = first + strlen(key);
+
+		memmove(first, second, strlen(second) + 1);
+	}
+}
+
 /* The kernel wants the trigger spelled as it lists it, less the state in brackets. */
 void triggers_remove_from(const struct tracefs *tracefs, const char *run, const char *event)
 {
 	AUTOFREE char *text =
 		tracefs_read(tracefs, INSTANCE_EVENT_FILE, run, run, event, "trigger");
-	char *state =
-		text && has_prefix(text, "hist:") ? memrchr(text, ' ', strcspn(text, "\n")) : NULL;
+
+	if (!text || !has_prefix(text, "hist:"))
+		return;
+	mend_cpu_key(text);
+
+	char *state = memrchr(text, ' ', strcspn(text, "\n"));
 
 	if (!state)
 		return;
@@ -53,7 +70,10 @@ static void remove_listed(const struct tracefs *tracefs, const char *run)
 	free(names);
 }
 
-/* It takes two passes: a trigger that keeps a variable stays while another refers to it. */
+/*
+ * It takes two passes: a trigger that keeps a variable stays while another refers to it, and an
+ * event of kernel/edgecheck.h has two.
+ */
 void triggers_remove(const struct tracefs *tracefs, const char *run)
 {
 	remove_listed(tracefs, run);

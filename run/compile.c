@@ -239,8 +239,6 @@ const char *compile_run(struct run_plan *run, struct plan *plan, unsigned needs,
 		filter_keep_from_kernel(&run->filter);
 	if (err || (err = check_goroutines(run)) || (err = group_sites(run, plan)))
 		return err;
-	/* Reads are checked by fetching strings, which could make the kernel warn. */
-	faults_plan(&run->faults, plan, &run->values,
-		    run->query->force || !fetch_strings_can_panic());
+	faults_plan(&run->faults, plan, &run->values);
 	return run_events_make(run);
 }

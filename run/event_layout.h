@@ -20,6 +20,7 @@ enum event_kind {
 	EVENT_LOAD_ADDRESS,
 	/* Auxiliary events of those, on the same sites. */
 	EVENT_REJECTED,        /* the hits that the kernel's filter refuses */
+	EVENT_CHECK,           /* comes before; see kernel/edgecheck.h */
 	EVENT_STRING_FALLBACK, /* comes after, with the starts of strings that may be too long */
 	EVENT_STACK,           /* comes before, with registers and a piece of the stack */
 	EVENT_SYNTH_TRIGGER,   /* comes before a return, and raises EVENT_EPROBE */
@@ -84,6 +85,7 @@ struct event_layout {
 struct sample {
 	struct record record;
 	const struct event_layout *layout;
+	uint64_t readable_edges, unreadable_edges; /* by event probes: two bits for each pair */
 };
 
 uint64_t sample_number(const struct sample *sample, unsigned field);

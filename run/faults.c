@@ -12,15 +12,6 @@ enum {
 	MAX_FIELDS = TRACEFS_MAX_ARGUMENTS - OWN_FIELDS - 1
 };
 
-enum { NO_PAIR = UINT8_MAX };
-
-/* Bytes that lie close together behind one pointer. */
-struct read_range {
-	uint8_t pointer; /* its index */
-	uint8_t pair;
-	int64_t first, last;
-};
-
 struct checked_read {
 	uint16_t value;
 	enum value_part part;
@@ -91,7 +82,7 @@ static const struct read_range *share_range(struct fault_fields *fields, uint8_t
 		}
 	}
 	fields->range_count++;
-	*range = (struct read_range){ pointer, NO_PAIR, first, last };
+	*range = (struct read_range){ pointer, FAULTS_NO_PAIR, first, last };
 	return range;
 }
 
@@ -121,8 +112,19 @@ static size_t text_length(const struct fetch_list *list)
 	return line_fetches_length(list) + NAME_LENGTH * list->count;
 }
 
+static bool add_pair(struct fault_fields *fields, const struct read_range *range, bool checks_edges)
+{
+	const struct fetch *pointer = &fields->pointers.items[range->pointer];
+
+	if (!checks_edges)
+		return readcheck_add_pair(&fields->checks, pointer, range->first, range->last);
+	return range->last <= INT32_MAX && fields->checks.count / 2 < EDGECHECK_BUFFER_PAIR &&
+	       edgecheck_add_pair(&fields->checks, pointer, faults_edges_of(range));
+}
+
 /* Adds as many pairs of checks as the kernel has room for. */
-static void add_checks(struct fault_fields *fields, const struct fetch_list *users)
+static void add_checks(struct fault_fields *fields, const struct fetch_list *users,
+		       bool checks_edges)
 {
 	size_t other_length = text_length(users) + text_length(&fields->pointers);
 	size_t other_count = users->count + fields->pointers.count + READCHECK_OTHER_FIELDS;
@@ -132,8 +134,7 @@ static void add_checks(struct fault_fields *fields, const struct fetch_list *use
 		struct read_range *range = &fields->ranges[i];
 		size_t count = checks->count;
 
-		if (!readcheck_add_pair(checks, &fields->pointers.items[range->pointer],
-					range->first, range->last))
+		if (!add_pair(fields, range, checks_edges))
 			continue;
 		if (other_count + checks->count > MAX_FIELDS ||
 		    other_length + text_length(checks) > MAX_FETCH_TEXT)
@@ -155,8 +156,7 @@ static bool can_fault(const struct fetch *fetch, const struct abi *abi)
 	return reads > (fetch->type.is_string && !fetch->type.is_array);
 }
 
-static struct fault_fields *plan_site(const struct site *site, const struct values *values,
-				      bool may_check)
+static struct fault_fields *plan_site(const struct site *site, const struct values *values)
 {
 	const struct fetch_list *users = site->fetches;
 	struct fault_fields *fields = xcalloc(1, sizeof(*fields));
@@ -170,14 +170,21 @@ static struct fault_fields *plan_site(const struct site *site, const struct valu
 		    can_fault(&users->items[i], abi_of(&site->target->elf)))
 			add_read(fields, &users->items[i]);
 	}
-	if (may_check)
-		add_checks(fields, users);
 	return fields;
 }
 
-void faults_plan(struct faults *faults, const struct plan *plan, const struct values *values,
-		 bool may_check)
+/* Tells whether any will do. Those of kernel/readcheck.h could make the kernel warn. */
+static bool choose_checks(struct faults *faults, const struct query *query)
 {
+	faults->checks_edges = edgecheck_is_supported(query->is_dry);
+	return faults->checks_edges || query->force || !fetch_strings_can_panic();
+}
+
+void faults_plan(struct faults *faults, const struct plan *plan, const struct values *values)
+{
+	bool has_chosen = false, may_check = false;
+
+	faults->site_count = plan->site_count;
 	faults->by_site = xcalloc(plan->site_count, sizeof(const struct fault_fields *));
 	for (size_t i = 0; i < plan->site_count; i++) {
 		const struct site *site = &plan->sites[i];
@@ -185,7 +192,13 @@ void faults_plan(struct faults *faults, const struct plan *plan, const struct va
 		struct fault_fields *fields = number_table_get(&faults->by_list, list, 0);
 
 		if (!fields) {
-			fields = plan_site(site, values, may_check);
+			fields = plan_site(site, values);
+			if (fields->range_count && !has_chosen) {
+				has_chosen = true;
+				may_check = choose_checks(faults, plan->query);
+			}
+			if (may_check)
+				add_checks(fields, site->fetches, faults->checks_edges);
 			number_table_set(&faults->by_list, list, 0, fields);
 		}
 		if (fields->read_count)
@@ -211,23 +224,69 @@ void faults_free(struct faults *faults)
 
 unsigned faults_words_read(const struct faults *faults, size_t site)
 {
-	/* The kernel measures a string and then copies it, and loads its pointer for each. */
-	enum { READS_OF_CHECK = 4 };
+	/*
+	 * The kernel measures a string and then copies it, and loads any pointer for each. A round
+	 * of an edge check also reads the edge, and the pointer.
+	 */
+	unsigned reads_of_check = faults->checks_edges ? 1 + 4 * EDGECHECK_ROUNDS : 4;
 	const struct fault_fields *fields = faults->by_site[site];
 
-	return fields ? (unsigned)(fields->pointers.count + READS_OF_CHECK * fields->checks.count)
+	return fields ? (unsigned)(fields->pointers.count + reads_of_check * fields->checks.count)
 		      : 0;
 }
 
+static const struct fault_fields *fields_in(const struct sample *sample)
+{
+	const struct faults *faults = sample->layout->faults;
+	uint64_t site = faults ? sample_number(sample, FIELD_SITE) : 0;
+
+	return faults && site < faults->site_count ? faults->by_site[site] : NULL;
+}
+
+uint64_t faults_edge_address(const struct sample *sample, unsigned number)
+{
+	const struct fault_fields *fields = fields_in(sample);
+
+	for (size_t i = 0; fields && i < fields->range_count; i++) {
+		const struct read_range *range = &fields->ranges[i];
+
+		if (range->pair == number / EDGE_COUNT)
+			return sample_number(sample,
+					     sample->layout->first_pointer + range->pointer) +
+			       (uint64_t)(number % EDGE_COUNT ? range->last : range->first);
+	}
+	return 0;
+}
+
+/* No bytes unless the record has the checks of kernel/readcheck.h. */
 static struct span checks_in(const struct sample *sample)
 {
 	const struct event_layout *layout = sample->layout;
 	unsigned first = layout->first_pointer + layout->pointer_count;
 
-	if (!layout->check_count)
+	if (!layout->check_count || layout->faults->checks_edges)
 		return (struct span){ 0 };
 	return span_slice(sample->record.bytes, layout->format.fields[first].offset,
 			  sizeof(uint32_t) * (layout->check_count + READCHECK_OTHER_FIELDS));
+}
+
+void faults_take_edges(struct memory_read *read, const struct sample *sample, unsigned pair)
+{
+	enum { BOTH = (1 << EDGE_COUNT) - 1 };
+
+	read->readable_edges = sample->readable_edges >> EDGE_COUNT * pair & BOTH;
+	read->unreadable_edges = sample->unreadable_edges >> EDGE_COUNT * pair & BOTH;
+}
+
+static void take_own_edges(struct memory_read *read, const struct sample *sample, unsigned pair)
+{
+	const struct event_layout *layout = sample->layout;
+	unsigned first = layout->first_pointer + layout->pointer_count + EDGE_COUNT * pair;
+
+	faults_take_edges(read, sample, pair);
+	for (enum edge edge = 0; edge < EDGE_COUNT; edge++)
+		if (sample_number(sample, first + edge))
+			read->readable_edges |= 1U << edge;
 }
 
 static struct memory_read follow(const struct sample *sample, const struct fault_fields *fields,
@@ -253,18 +312,19 @@ static struct memory_read follow(const struct sample *sample, const struct fault
 	if (read.has_address && read.address < READCHECK_PAGE)
 		return read;
 	read.is_settled = false;
-	if (range && range->pair != NO_PAIR)
-		read.range = (struct checked_range){ checks_in(sample), range->pair,
-						     pointer + (uint64_t)range->first,
-						     pointer + (uint64_t)range->last };
+	if (!range || range->pair == FAULTS_NO_PAIR)
+		return read;
+	read.range = (struct checked_range){ checks_in(sample), range->pair,
+					     pointer + (uint64_t)range->first,
+					     pointer + (uint64_t)range->last };
+	if (sample->layout->faults->checks_edges)
+		take_own_edges(&read, sample, range->pair);
 	return read;
 }
 
 struct memory_read faults_find(const struct sample *sample, uint16_t value, enum value_part part)
 {
-	const struct faults *faults = sample->layout->faults;
-	const struct fault_fields *fields =
-		faults ? faults->by_site[sample_number(sample, FIELD_SITE)] : NULL;
+	const struct fault_fields *fields = fields_in(sample);
 
 	for (size_t i = 0; fields && i < fields->read_count; i++)
 		if (fields->reads[i].value == value && fields->reads[i].part == part)
@@ -280,6 +340,17 @@ static bool is_all_zeros(struct span bytes)
 	return true;
 }
 
+static enum readability readability_of_page(const struct memory_read *read, uint64_t address)
+{
+	uint64_t page = address / READCHECK_PAGE;
+	unsigned edges = (read->range.first / READCHECK_PAGE == page ? 1U << EDGE_FIRST : 0) |
+			 (read->range.last / READCHECK_PAGE == page ? 1U << EDGE_LAST : 0);
+
+	return edges & read->readable_edges     ? MEMORY_READABLE
+	       : edges & read->unreadable_edges ? MEMORY_UNREADABLE
+						: readcheck_page(&read->range, address);
+}
+
 enum readability faults_readability(const struct memory_read *read, struct span copy, size_t *size)
 {
 	if (read->is_settled) {
@@ -288,7 +359,7 @@ enum readability faults_readability(const struct memory_read *read, struct span 
 	}
 	for (size_t start = 0, end; start < *size; start = end) {
 		uint64_t address = read->address + start;
-		enum readability state = readcheck_page(&read->range, address);
+		enum readability state = readability_of_page(read, address);
 
 		end = start + READCHECK_PAGE - (size_t)(address % READCHECK_PAGE);
 		if (state == MEMORY_UNKNOWN &&

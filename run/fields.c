@@ -136,22 +136,22 @@ static void add_fault_fields(struct field_builder *builder, const struct site *s
 {
 	const struct fault_fields *own = fault_fields_of(builder->run, site);
 	struct event_layout *layout = builder->layout;
+	bool has_references = layout->check_count && !builder->run->faults.checks_edges;
+	size_t count = own && layout->check_count ? own->checks.count : 0;
 	struct fetch_list all = { 0 };
 
 	for (size_t i = 0; i < layout->pointer_count; i++)
 		fetch_list_add(&all, own && i < own->pointers.count
 					     ? &own->pointers.items[i]
 					     : &(struct fetch){ .base = FETCH_IMMEDIATE });
-	if (layout->check_count) {
-		size_t count = own ? own->checks.count : 0;
-
+	if (has_references)
 		readcheck_add_references(&all);
-		for (size_t i = 0; i < count; i++)
-			fetch_list_add(&all, &own->checks.items[i]);
-		for (; count < layout->check_count; count += 2)
-			readcheck_add_filler(&all);
+	for (size_t i = 0; i < count; i++)
+		fetch_list_add(&all, &own->checks.items[i]);
+	for (; count < layout->check_count; count += 2)
+		(has_references ? readcheck_add_filler : edgecheck_add_filler)(&all);
+	if (has_references)
 		readcheck_add_end(&all);
-	}
 	layout->first_pointer = (unsigned)builder->list->count;
 	for (size_t i = 0; i < all.count; i++)
 		add(builder, &all.items[i], NULL);

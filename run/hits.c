@@ -10,6 +10,9 @@
 /* A string fallback comes within microseconds, unless its thread is kept from running. */
 enum { FALLBACK_PATIENCE_NS = 200000000 };
 
+/* So does the record of a checked hit. Waiting for that delays nothing. */
+#define CHECK_PATIENCE_NS UINT64_C(10000000000)
+
 static const struct event_layout *layout_of(const struct hits *hits, const struct record *record)
 {
 	unsigned id = record_start(record).event;
@@ -191,10 +194,11 @@ static void take_sample(const struct sample *sample, const struct partial_hit *p
 
 void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end)
 {
-	struct sample sample = { *record, layout_of(hits, record) };
+	struct sample sample = { .record = *record, .layout = layout_of(hits, record) };
 
 	if (loss_end > hits->calls.loss_end) {
 		reassembly_settle(&hits->reassembly, UINT64_MAX, true);
+		check_results_forget(&hits->check_results, UINT64_MAX);
 		hits->calls.loss_end = loss_end;
 		hits->awaits_exec = false; /* its record may be among the lost */
 		calls_end_all(&hits->calls, hits->last_time, true);
@@ -206,6 +210,12 @@ void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end
 
 	if (!sample.layout || (record_start(record).thread == hits->own_thread && !is_of_scheduler))
 		return;
+	if (sample.layout->kind == EVENT_CHECK) {
+		check_results_take(&hits->check_results, &sample);
+		return;
+	}
+	if (hits->check_results.by_check.count)
+		check_results_apply(&hits->check_results, hits->calls.run, &sample);
 	if (!is_of_scheduler && reassembly_needs(&hits->reassembly, sample.layout))
 		reassembly_take(&hits->reassembly, &sample);
 	else
@@ -215,6 +225,8 @@ void hits_take(struct hits *hits, const struct record *record, uint64_t loss_end
 void hits_catch_up(struct hits *hits, uint64_t time)
 {
 	reassembly_settle(&hits->reassembly, time - FALLBACK_PATIENCE_NS, false);
+	if (time > CHECK_PATIENCE_NS)
+		check_results_forget(&hits->check_results, time - CHECK_PATIENCE_NS);
 	frames_next_round(&hits->calls.frames);
 	if (hits->needs_survey)
 		members_survey(&hits->members, false);
@@ -271,6 +283,7 @@ void hits_init(struct hits *hits, const struct run_plan *run, struct sink *sink)
 void hits_free(struct hits *hits)
 {
 	calls_free(&hits->calls);
+	check_results_free(&hits->check_results);
 	reassembly_free(&hits->reassembly);
 	free(hits->layouts);
 	free(hits->pipe_peers.slots);

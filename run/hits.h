@@ -3,12 +3,14 @@
 #define RUN_HITS_H
 
 #include "run/calls.h"
+#include "run/check_results.h"
 #include "run/members.h"
 
 enum { HITS_MAX_PROGRAMS = 64 };
 
 struct hits {
 	struct calls calls;
+	struct check_results check_results;
 	struct reassembly reassembly;
 	struct event_layout *layouts; /* of the events that are enabled */
 	size_t layout_count;

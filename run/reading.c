@@ -111,15 +111,17 @@ static enum reading_kind compute(struct value_reading *reading, const struct nam
  * A word that crosses into a page that cannot be read may come as zeros, though it starts on one
  * that can. Text that ends in such a word is cut before it.
  */
-static size_t size_before_doubt(const struct span *copy, size_t size, uint64_t pointer)
+static size_t size_before_doubt(const struct span *copy, size_t size,
+				const struct memory_read *read, uint64_t pointer)
 {
-	size_t last_word = (size - 1) & ~(size_t)7;
+	size_t last_word = (size - 1) & ~(size_t)7, whole = last_word + 8;
 	uint64_t before_page_end = -(pointer + last_word) % READCHECK_PAGE;
 
-	return size > last_word + 1 && before_page_end && before_page_end < 8 &&
-			       !span_uint(*copy, last_word + 1, 7)
-		       ? last_word
-		       : size;
+	if (!before_page_end || before_page_end >= 8 || span_uint(*copy, last_word + 1, 7) ||
+	    faults_readability(read, *copy, &whole) == MEMORY_READABLE)
+		return size;
+	/* Some kernels copy its first byte alone. */
+	return size == last_word + 1 && span_u8(*copy, last_word) ? size : last_word;
 }
 
 /* The hist trigger's table may have lost the pointer, or hold that of another call. */
@@ -127,14 +129,17 @@ static struct memory_read take_eprobe_copy(struct span *text, const struct call 
 					   uint64_t address)
 {
 	struct span copied = call->buffer ? *call->buffer : (struct span){ 0 };
-
-	if (span_u64(copied, 0) == address)
-		*text = span_slice(copied, sizeof(address), FETCH_MAX_COPY);
-	return (struct memory_read){
+	struct memory_read read = {
 		.address = address,
-		.range = { span_from(copied, sizeof(address) + FETCH_MAX_COPY), 0, address,
-			   address + FETCH_MAX_COPY - 1 },
+		.range = { .first = address, .last = address + FETCH_MAX_COPY - 1 },
 	};
+
+	if (span_u64(copied, 0) != address)
+		return read;
+	*text = span_slice(copied, sizeof(address), FETCH_MAX_COPY);
+	if (call->exit)
+		faults_take_edges(&read, call->exit, EDGECHECK_BUFFER_PAIR);
+	return read;
 }
 
 /* Trims the whole copy in `reading` to its size. If only its start can be read, it is cut. */
@@ -147,7 +152,8 @@ static enum reading_kind end_bytes(struct value_reading *reading, const struct m
 
 	if (!known)
 		return kind_of_failure(state);
-	text->size = size_before_doubt(text, known, read->has_address ? read->address : pointer);
+	text->size =
+		size_before_doubt(text, known, read, read->has_address ? read->address : pointer);
 	reading->is_cut = text->size < size;
 	return READING_TEXT;
 }

@@ -138,9 +138,16 @@ static void take_fallback(const struct reassembly *reassembly, struct partial_hi
 
 	if (is_taken || !fills_an_array(fallback))
 		return;
-	if (partial)
+
+	struct sample sample = *fallback;
+
+	/* The checks went to the first record that came. */
+	if (partial && partial->faulty.record.bytes.bytes) {
+		sample.readable_edges = partial->faulty.readable_edges;
+		sample.unreadable_edges = partial->faulty.unreadable_edges;
 		release_faulty(reassembly, partial, true);
-	reassembly->on_sample(fallback, partial, reassembly->context);
+	}
+	reassembly->on_sample(&sample, partial, reassembly->context);
 }
 
 static void hold(struct partial_hit *partial, const struct sample *sample)

@@ -277,6 +277,62 @@ static const char *install_eprobe(struct recorder *recorder)
 	return attach_eprobe(recorder, EVENT_SYNTH_TRIGGER);
 }
 
+static const char *cannot_check(const char *cause)
+{
+	return cause ? failure("cannot add the events that tell a failed read from 0: %s", cause)
+		     : NULL;
+}
+
+/* A line that the kernel does not take, as if its path leaves no room, only makes a 0 unknown. */
+static const char *install_check(const struct recorder *recorder, const struct check_event *event)
+{
+	const struct tracefs *tracefs = &recorder->instance->tracefs;
+	const char *cause = NULL;
+	bool is_added = false;
+
+	for (size_t i = 0; i < event->line_count; i++) {
+		const struct check_line *line = &event->lines[i];
+
+		if (signals_received())
+			return SIGNALS_TOO_EARLY;
+		if (!recorder->is_refused[line->site - recorder->run->plan->sites])
+			is_added |= !tracefs_command(tracefs, line->text);
+	}
+	for (enum edge edge = 0; is_added && !cause && edge < EDGE_COUNT; edge++)
+		if (event->triggers[edge])
+			cause = triggers_set(tracefs, recorder->run->group, event->name,
+					     event->triggers[edge]);
+	own_traps_drop();
+	return cannot_check(cause);
+}
+
+/* They are armed after all other probes, so their records come first. */
+static const char *install_checks(struct recorder *recorder)
+{
+	const struct check_events *checks = &recorder->run->check_events;
+
+	recorder->has_eprobe = recorder->has_checks = true;
+
+	const char *err = cannot_check(
+		eprobe_write_line(&recorder->instance->tracefs, checks->synthetic_line));
+
+	for (size_t i = 0; !err && i < checks->count; i++)
+		err = install_check(recorder, &checks->items[i]);
+	return err;
+}
+
+static const char *enable_without_sites(struct recorder *recorder, const struct run_event *event)
+{
+	const char *err = NULL;
+
+	if (event->definition)
+		err = cannot_check(
+			eprobe_write_line(&recorder->instance->tracefs, event->definition));
+	if (err || (err = enable(recorder, event)))
+		return err;
+	return recorder->refusal ? cannot_enable(event, recorder->refusal) : NULL;
+}
+
 static const char *set_filter(const struct recorder *recorder, const struct run_event *event)
 {
 	const char *filter = event->short_filter, *cause;
@@ -321,10 +377,11 @@ const char *recorder_install(struct recorder *recorder)
 	/* Only the blocks of posix_memalign() are then missed, and the run counts those. */
 	if (lacks_eprobe && recorder->run->query->finds_leaks)
 		err = NULL;
+	if (!err && recorder->run->check_events.count)
+		err = install_checks(recorder);
 	for (event = probe_events_end(recorder); !err && event != events_end(recorder); event++)
-		if (!(lacks_eprobe && event->layout.kind == EVENT_EPROBE) &&
-		    !(err = enable(recorder, event)) && recorder->refusal)
-			err = cannot_enable(event, recorder->refusal);
+		if (!lacks_eprobe || !event->serves_buffer)
+			err = enable_without_sites(recorder, event);
 	for (event = recorder->run->events; !err && event != events_end(recorder); event++)
 		if (state_of(recorder, event)->is_enabled && !(err = read_format(recorder, event)))
 			err = set_filter(recorder, event);
@@ -418,22 +475,29 @@ void recorder_release(struct recorder *recorder)
 	recorder->has_eprobe = false;
 }
 
+/* Keeps any earlier failure if this succeeds. */
+static const char *remove_event(const struct recorder *recorder, const char *name, const char *err)
+{
+	struct probe probe = { .group = recorder->run->group, .event = name };
+	const char *cause = removal_undo(&recorder->instance->tracefs, &probe, true);
+
+	return cause ? failure("%s; then run uprobe -C -g %s", cause, probe.group) : err;
+}
+
 const char *recorder_remove(struct recorder *recorder)
 {
+	const struct check_events *checks = &recorder->run->check_events;
 	const char *err = NULL;
 
 	recorder_release(recorder);
 	for (const struct run_event *event = recorder->run->events; event != events_end(recorder);
 	     event++) {
-		if (!state_of(recorder, event)->is_added)
-			continue;
+		if (state_of(recorder, event)->is_added)
+			err = remove_event(recorder, event->name, err);
 		state_of(recorder, event)->is_added = false;
-
-		struct probe probe = { .group = event->group, .event = event->name };
-		const char *cause = removal_undo(&recorder->instance->tracefs, &probe, true);
-
-		if (cause)
-			err = failure("%s; then run uprobe -C -g %s", cause, event->group);
 	}
+	for (size_t i = 0; recorder->has_checks && i < checks->count; i++)
+		err = remove_event(recorder, checks->items[i].name, err);
+	recorder->has_checks = false;
 	return err;
 }

@@ -15,7 +15,7 @@ struct recorder {
 	size_t refusal_count, refused_point_count;
 	size_t line_count, done_count; /* over all events, to show progress */
 	uint64_t lost_count;           /* of the hits that the kernel failed to count */
-	bool has_eprobe, is_counting;
+	bool has_eprobe, has_checks, is_counting;
 };
 
 void recorder_init(struct recorder *recorder, const struct instance *instance, struct hits *hits);

@@ -24,6 +24,7 @@ static const struct {
 	[EVENT_CALLEE_RETURN] = { "run_callee_return", NULL },
 	[EVENT_LOAD_ADDRESS] = { "run_load_address", NULL },
 	[EVENT_REJECTED] = { "run_rejected", NULL },
+	[EVENT_CHECK] = { EDGECHECK_EPROBE, NULL },
 	[EVENT_STRING_FALLBACK] = { "run_string_fallback", NULL },
 	[EVENT_STACK] = { "run_stack", NULL },
 	[EVENT_SYNTH_TRIGGER] = { "run_synth_trigger", NULL },
@@ -236,6 +237,37 @@ static void make_count_trigger(struct run_plan *run, struct run_event *event)
 			pool_take(&run->strings, triggers_exec_text(run->group, event->name));
 }
 
+static struct run_event *add_check(struct run_plan *run)
+{
+	struct run_event *event = add_event(run, EVENT_CHECK, NULL);
+
+	event->layout.field_count = EDGECHECK_RESULT_FIELDS;
+	return event;
+}
+
+static void add_checks_of_buffer(struct run_plan *run)
+{
+	for (enum edge edge = 0; edge < EDGE_COUNT; edge++) {
+		struct run_event *event = add_check(run);
+
+		event->serves_buffer = true;
+		event->filter = event->short_filter = EDGECHECK_BUFFER_FILTER;
+		event->definition = pool_take(&run->strings,
+					      edgecheck_buffer_line(run->group, event->name, edge));
+	}
+}
+
+static void add_checks_of_sites(struct run_plan *run)
+{
+	check_events_make(&run->check_events, run->plan, &run->faults, run->group);
+	if (!run->check_events.count)
+		return;
+
+	struct run_event *event = add_check(run);
+
+	event->definition = pool_take(&run->strings, edgecheck_line(run->group, event->name));
+}
+
 static void add_eprobe(struct run_plan *run)
 {
 	struct run_event *entry = run->events;
@@ -268,7 +300,8 @@ static void add_eprobe(struct run_plan *run)
 			event->eprobe_trigger =
 				pool_take(&run->strings, eprobe_exit_trigger(&eprobe, popped));
 	}
-	add_event(run, EVENT_EPROBE, NULL);
+	add_event(run, EVENT_EPROBE, NULL)->serves_buffer = true;
+	add_checks_of_buffer(run);
 }
 
 /* Go's failures have sites of their own; and this event puts every task on a slower path. */
@@ -305,6 +338,7 @@ const char *run_events_make(struct run_plan *run)
 	}
 	if (run->buffer)
 		add_eprobe(run);
+	add_checks_of_sites(run);
 	if (run->tracks_threads) {
 		add_event(run, EVENT_EXIT, NULL);
 		add_event(run, EVENT_CLONE, NULL);

@@ -6,7 +6,7 @@
 #ifndef RUN_RUN_PLAN_H
 #define RUN_RUN_PLAN_H
 
-#include "run/faults.h"
+#include "run/check_events.h"
 #include "run/filter.h"
 #include "run/span_key.h"
 
@@ -21,6 +21,8 @@ struct run_event {
 	const char *eprobe_trigger;  /* keeps or hands on a pointer for the eprobe; or NULL */
 	const char *count_trigger;   /* counts its hits in place of records; or NULL */
 	const char *exec_trigger;    /* starts that at COMMAND's exec(); or NULL */
+	const char *definition;      /* of an EVENT_CHECK, for dynamic_events */
+	bool serves_buffer;          /* it hangs on the synthetic event of kernel/eprobe.h */
 	struct event_layout layout;  /* without the kernel's format */
 };
 
@@ -51,6 +53,7 @@ struct run_plan {
 	const char *group;
 	struct run_event *events; /* in the order of enabling; those with sites come first */
 	size_t event_count, probe_event_count;
+	struct check_events check_events;
 	const char *synthetic_line, *eprobe_line; /* for dynamic_events, if there is a buffer */
 	struct string_pool strings;
 };

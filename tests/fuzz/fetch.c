@@ -67,9 +67,11 @@ static void check_run(const struct placed_arguments *placed, const struct plan_v
 	static const struct function label = { .name = "f" };
 	static const struct probe_spec spec = { .entry = true, .exit = true };
 	static struct target target = { .arch = &arch };
-	struct query query = {
-		.mode = MODE_TRACE, .specs = &spec, .spec_count = 1, .filter = filter
-	};
+	struct query query = { .mode = MODE_TRACE,
+			       .specs = &spec,
+			       .spec_count = 1,
+			       .filter = filter,
+			       .is_dry = true };
 	struct point point = {
 		.target = &target, .label = &label, .spec = &spec, .on_return = &placed->on_return
 	};

@@ -95,15 +95,27 @@ fields() { plan "${@:2}" | grep -m 1 "^.:$1 " | cut -d ' ' -f 3- | sed 's/own[0-
 	has "$output" '# events/run_synth_trigger/trigger: hist:keys=common_pid,own0_1:'
 }
 
+# bats test_tags=own_build
+@test "from 6.1 on a read is checked in two rounds, and its last byte only across a page border" {
+	doubts() { on_release 6.1.0 setting run_edges/trigger -tx ./work show "$@" | sed 's/.* if //' | xargs; }
+	same "$(on_release 6.1.0 plan -tx ./work show '+8(arg1):u32' | grep -o ' rounds=..:u8 pointer' | cut -c 10 | xargs)" '1 2'
+	lacks "$(on_release 6.0.0 plan -tx ./work show '+8(arg1):u32')" run_edges
+	same "$(doubts '+8(arg1):u8')" 'first==0'
+	same "$(doubts '+8(arg1):u32')" \
+		'first==0&&(last==0||(in_page>=4085&&in_page<=4087)) last==0&&(in_page>=4085&&in_page<=4087)'
+	has "$(doubts 'n=-2(arg1):u32')" 'last==0&&(in_page>=4095||in_page<=1)'
+	same "$(doubts arg1 arg2:string)" ''
+}
+
 @test "every line of a large run fits the kernel, and all lines of an event have the same fields" {
 	while read -r -a words; do
 		uprobe -qn "${words[@]}" >lines
 		awk -v words="${words[*]}" '
 			function fail(why) { print words ": " why ": " substr($0, 1, 200); failed = 1; exit }
 			/^#/ { next }
-			!/^p:uprobe_run\/run_[a-z_0-9]+ \/[^ ]+:0x[0-9a-f]+ own0_0=\\[0-9]+:u32/ { fail("malformed") }
+			!/^p:uprobe_run\/run_[a-z_0-9]+ \/[^ ]+:0x[0-9a-f]+ (own0_0|site)=\\[0-9]+:u32/ { fail("malformed") }
 			length > 4094 || NF > 130 { fail("too long") }
-			seen[$1, $3]++ { fail("a site twice") }
+			seen[$1, $3, $1 ~ /run_edges/ ? $4 $6 : ""]++ { fail("a site twice") }
 			{
 				names = ""
 				for (i = 3; i <= NF; i++) {
