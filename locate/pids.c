@@ -38,6 +38,17 @@ void pids_add_tasks(struct pid_list *list, pid_t pid)
 	closedir(folder);
 }
 
+struct pid_list pids_all_threads(void)
+{
+	struct pid_list processes = { 0 }, threads = { 0 };
+
+	pids_add_tasks(&processes, 0);
+	for (size_t i = 0; i < processes.count; i++)
+		pids_add_tasks(&threads, processes.items[i]);
+	free(processes.items);
+	return threads;
+}
+
 pid_t pids_status(pid_t id, const char *label)
 {
 	AUTOFREE char *path = xasprintf("/proc/%d/status", (int)id);

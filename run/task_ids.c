@@ -25,14 +25,10 @@ const char *task_ids_next_round(struct task_ids *ids)
 
 static void search_proc(struct task_ids *ids)
 {
-	struct pid_list processes = { 0 }, threads = { 0 };
+	struct pid_list threads = pids_all_threads();
 
-	pids_add_tasks(&processes, 0);
-	for (size_t i = 0; i < processes.count; i++)
-		pids_add_tasks(&threads, processes.items[i]);
 	/* After a failure the IDs stay unknown, and the run says so. */
 	(void)pidmap_translate(&ids->map, threads.items, NULL, threads.count);
-	free(processes.items);
 	free(threads.items);
 	ids->has_searched = true;
 }

@@ -13,7 +13,7 @@
 #include "support/memory.h"
 #include "support/report.h"
 
-enum { MAX_ATTACH_PASSES = 1000 };
+enum { MAX_ATTACH_PASSES = 1000, LONGEST_ID_LINE = sizeof("2147483647\n") };
 
 static const char *open_process(pid_t pid, int *descriptor)
 {
@@ -72,7 +72,7 @@ static const char *select_threads(const struct tracee *tracee, const struct inst
 		pid_list_add(&recorded, threads.items[i]);
 
 	const char *err = task_ids_to_recorded(tracee->ids, &recorded);
-	char *missing = xcalloc(threads.count + 1, sizeof("2147483647\n")), *end = missing;
+	char *missing = xcalloc(threads.count + 1, LONGEST_ID_LINE), *end = missing;
 
 	for (size_t i = 0; !err && i < threads.count; i++) {
 		pid_t thread = threads.items[i];
@@ -136,6 +136,24 @@ static const char *select_all(struct tracee *tracee, const struct instance *inst
 		       (int)*pids->items);
 }
 
+/*
+ * Any task may join a cgroup and end before the next round, so the map follows the whole namespace.
+ * One write has them all, since each is slow.
+ */
+static const char *follow_everyone(const struct tracee *tracee, const struct instance *follower)
+{
+	struct pid_list threads = pids_all_threads();
+	const char *err = task_ids_to_recorded(tracee->ids, &threads);
+	AUTOFREE char *text = xcalloc(threads.count + 1, LONGEST_ID_LINE);
+	char *end = text;
+
+	for (size_t i = 0; !err && i < threads.count; i++)
+		if (threads.items[i])
+			end += sprintf(end, "%d\n", (int)threads.items[i]);
+	free(threads.items);
+	return err ? err : instance_set(follower, "set_event_pid", text);
+}
+
 /* A name may choose more processes than the usual limit on descriptors allows. */
 static const char *await_all(struct tracee *tracee, const struct chosen *chosen)
 {
@@ -166,10 +184,12 @@ const char *tracee_attach(struct tracee *tracee, const struct instance *instance
 	if (pid_list_has(pids, getpid()))
 		return failure("PID %d: is uprobe, which never traces itself", (int)getpid());
 	if (chosen->cgroup_count) {
-		err = follower ? select_all(tracee, follower, pids) : NULL;
+		if (follower && ((err = follow_everyone(tracee, follower)) ||
+				 (err = select_all(tracee, follower, pids))))
+			return err;
 		free(tracee->processes.items);
 		tracee->processes = pids_with_descendants(pids);
-		return err;
+		return NULL;
 	}
 	if ((err = await_all(tracee, chosen)))
 		return err;

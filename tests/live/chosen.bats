@@ -61,6 +61,18 @@ finish() { kill -INT "$run" && ends_with 0 "$run"; }
 	same "$(<out)" $'2\ttick\t'"$output"
 }
 
+@test "a newcomer that ends unseen has its ID in a PID namespace" {
+	exits 0 inside jobs2 unshare --pid --fork --mount-proc bash -c '
+		join() { sh -c "echo \$\$ >$1/cgroup.procs; echo \$\$; exec ./work count 1"; }
+		"$0" -tx --budget off -p "$1" ./work tick >out 2>err &
+		until grep -qs Ctrl-C err; do sleep 0.1; done
+		join "$1" >/dev/null
+		until [ -s out ]; do :; done
+		kill -STOP $! && join "$1" && kill -CONT $!
+		kill -TERM $! && wait $!' "$UPROBE" $CGROUPS/jobs
+	same "$(tail -n +2 out | cut -f 3)" "$output"
+}
+
 @test "a cgroup's members are no bystanders, and an outsider is one" {
 	inside jobs ./work count 1000000000 3>&- &
 	eventually grep -q . $CGROUPS/jobs/cgroup.procs
