@@ -13,7 +13,7 @@
 #include "support/memory.h"
 #include "support/report.h"
 
-enum { MAX_ATTACH_PASSES = 1000, LONGEST_ID_LINE = sizeof("2147483647\n") };
+enum { MAX_ATTACH_PASSES = 1000 };
 
 static const char *open_process(pid_t pid, int *descriptor)
 {
@@ -61,18 +61,29 @@ static const char *read_selected(const struct instance *instance, struct pid_lis
 	return NULL;
 }
 
+/* Adds the records' IDs to the selection in one write, since each is slow. Skips any 0. */
+static const char *select_ids(const struct instance *instance, const struct pid_list *ids)
+{
+	AUTOFREE char *text = xcalloc(ids->count + 1, sizeof("2147483647\n"));
+	char *end = text;
+
+	for (size_t i = 0; i < ids->count; i++)
+		if (ids->items[i])
+			end += sprintf(end, "%d\n", (int)ids->items[i]);
+	return *text ? instance_set(instance, "set_event_pid", text) : NULL;
+}
+
 /* `had_all` is cleared if a thread of the process was not selected. */
 static const char *select_threads(const struct tracee *tracee, const struct instance *instance,
 				  pid_t pid, const struct number_table *selected, bool *had_all)
 {
-	struct pid_list threads = { 0 }, recorded = { 0 };
+	struct pid_list threads = { 0 }, recorded = { 0 }, missing = { 0 };
 
 	pids_add_tasks(&threads, pid);
 	for (size_t i = 0; i < threads.count; i++)
 		pid_list_add(&recorded, threads.items[i]);
 
 	const char *err = task_ids_to_recorded(tracee->ids, &recorded);
-	char *missing = xcalloc(threads.count + 1, LONGEST_ID_LINE), *end = missing;
 
 	for (size_t i = 0; !err && i < threads.count; i++) {
 		pid_t thread = threads.items[i];
@@ -82,15 +93,15 @@ static const char *select_threads(const struct tracee *tracee, const struct inst
 		/* The ID of a dead thread would stay selected, for whoever gets it next. */
 		if (recorded.items[i] &&
 		    (syscall(SYS_tgkill, pid, thread, 0) == 0 || errno != ESRCH))
-			end += sprintf(end, "%d\n", (int)recorded.items[i]);
+			pid_list_add(&missing, recorded.items[i]);
 		/* A process that has ended leaves no descendants: its children are adopted. */
 		else if (thread == pid)
 			continue;
 		*had_all = false;
 	}
-	if (*missing)
-		err = instance_set(instance, "set_event_pid", missing);
-	free(missing);
+	if (!err)
+		err = select_ids(instance, &missing);
+	free(missing.items);
 	free(threads.items);
 	free(recorded.items);
 	return err;
@@ -136,22 +147,16 @@ static const char *select_all(struct tracee *tracee, const struct instance *inst
 		       (int)*pids->items);
 }
 
-/*
- * Any task may join a cgroup and end before the next round, so the map follows the whole namespace.
- * One write has them all, since each is slow.
- */
+/* Any task may join a cgroup and end before its hits are read, so the PID map follows them all. */
 static const char *follow_everyone(const struct tracee *tracee, const struct instance *follower)
 {
 	struct pid_list threads = pids_all_threads();
 	const char *err = task_ids_to_recorded(tracee->ids, &threads);
-	AUTOFREE char *text = xcalloc(threads.count + 1, LONGEST_ID_LINE);
-	char *end = text;
 
-	for (size_t i = 0; !err && i < threads.count; i++)
-		if (threads.items[i])
-			end += sprintf(end, "%d\n", (int)threads.items[i]);
+	if (!err)
+		err = select_ids(follower, &threads);
 	free(threads.items);
-	return err ? err : instance_set(follower, "set_event_pid", text);
+	return err;
 }
 
 /* A name may choose more processes than the usual limit on descriptors allows. */
