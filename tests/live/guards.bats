@@ -107,6 +107,7 @@ teardown() {
 	exits 2 unshare --pid --fork --mount-proc "$UPROBE" -tx ./libtasks.so doubled stack -- \
 		sh -c 'until [ -z "$(cat $TRACING/uprobe_events)" ]; do [ $((turns += 1)) -lt 1000 ] || exit; sleep 0.1; done'
 	has "$stderr" 'passes the budget of 25%'
+	has "$stderr" 'its own copy with --isolate'
 }
 
 @test "a chosen process is no bystander, even if its hits are filtered out or lost" {
