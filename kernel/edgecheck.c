@@ -9,7 +9,7 @@
 #include "kernel/kernel_version.h"
 #include "kernel/line.h"
 
-/* Together they take a multiple of 8 bytes; see state_of(). */
+/* An event probe's fields. They end on a multiple of 8 bytes, so state_of() meets no padding. */
 enum { SITE, ADDRESS, TEXT, CHECK, ROUNDS, BYTE };
 
 _Static_assert(BYTE + 1 == EDGECHECK_RESULT_FIELDS, "the fields of an event probe");
@@ -32,7 +32,7 @@ bool edgecheck_is_supported(bool is_dry)
 	return !kernel_is_before("6.1") && (is_dry || !lacks_hist_triggers());
 }
 
-/* With no `name`, the caller gives it one. */
+/* With a NULL `name`, the field is named later, with the rest of its event. */
 static struct fetch *add(struct fetch_list *list, const char *name, const struct fetch *fetch,
 			 const char *type)
 {

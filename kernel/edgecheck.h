@@ -30,10 +30,10 @@ enum { EDGECHECK_ROUNDS = 2 };
 /* The buffer of kernel/eprobe.h is checked once for all rounds, under these numbers. */
 enum { EDGECHECK_BUFFER_SITE = INT32_MAX, EDGECHECK_BUFFER_PAIR = 31 };
 
-/* It needs Linux 6.1 and hist triggers. A dry run takes the latter for granted. */
+/* The check needs Linux 6.1 and hist triggers. A dry run takes the latter for granted. */
 bool edgecheck_is_supported(bool is_dry);
 
-/* From where a pointer leads. */
+/* The offsets of a range's first and last byte from its pointer. */
 struct edges {
 	int32_t offsets[EDGE_COUNT];
 };

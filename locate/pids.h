@@ -17,6 +17,8 @@ bool pid_list_has(const struct pid_list *list, pid_t id);
 
 /* Adds the threads of a process, or with 0 all processes. */
 void pids_add_tasks(struct pid_list *list, pid_t pid);
+
+/* Every thread that /proc shows. The caller frees the items. */
 struct pid_list pids_all_threads(void);
 
 /* Every process but ourselves, with its parent. */

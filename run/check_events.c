@@ -5,7 +5,7 @@
 #include "kernel/line.h"
 #include "plan/events.h"
 
-/* The event lasts until the next is added. */
+/* The pointer is valid until the next event is added. */
 static struct check_event *event_for(struct check_events *events, const struct site *site,
 				     struct edges edges, const char *group)
 {

@@ -10,7 +10,7 @@ struct check_line {
 	char *text;
 };
 
-/* It is never enabled itself, and so has no records: its trigger arms it. */
+/* An auxiliary uprobe. Only its trigger arms it, so it has no records of its own. */
 struct check_event {
 	char name[TRACEFS_MAX_NAME + 1];
 	struct edges edges;

@@ -15,7 +15,7 @@ static uint64_t owner_of(const struct sample *sample, uint32_t site)
 	return (uint64_t)record_start(&sample->record).thread << 32 | site;
 }
 
-/* They are reused: while libc is probed, each malloc() of ours traps too. */
+/* Closed checks are reused: while libc is probed, each malloc() of ours traps too. */
 static struct pending_check *open_check(struct check_results *results, uint64_t owner,
 					unsigned number)
 {

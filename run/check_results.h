@@ -17,7 +17,7 @@ void check_results_take(struct check_results *results, const struct sample *samp
 void check_results_apply(struct check_results *results, const struct run_plan *run,
 			 struct sample *sample);
 
-/* Drops those from before that time. A hit that the kernel's filter refuses leaves them behind. */
+/* Drops results from before `time`. A hit that the kernel's filter refuses never takes its own. */
 void check_results_forget(struct check_results *results, uint64_t time);
 
 void check_results_free(struct check_results *results);

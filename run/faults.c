@@ -173,7 +173,7 @@ static struct fault_fields *plan_site(const struct site *site, const struct valu
 	return fields;
 }
 
-/* Tells whether any will do. Those of kernel/readcheck.h could make the kernel warn. */
+/* Returns false if no check is safe: those of kernel/readcheck.h could make the kernel warn. */
 static bool choose_checks(struct faults *faults, const struct query *query)
 {
 	faults->checks_edges = edgecheck_is_supported(query->is_dry);

@@ -10,7 +10,7 @@
 /* A string fallback comes within microseconds, unless its thread is kept from running. */
 enum { FALLBACK_PATIENCE_NS = 200000000 };
 
-/* So does the record of a checked hit. Waiting for that delays nothing. */
+/* How long a check's result is kept for the record of its hit. No row waits for this. */
 #define CHECK_PATIENCE_NS UINT64_C(10000000000)
 
 static const struct event_layout *layout_of(const struct hits *hits, const struct record *record)

@@ -283,7 +283,7 @@ static const char *cannot_check(const char *cause)
 		     : NULL;
 }
 
-/* A line that the kernel does not take, as if its path leaves no room, only makes a 0 unknown. */
+/* The kernel may refuse a line, say for a long path. A 0 at that site is then shown as unknown. */
 static const char *install_check(const struct recorder *recorder, const struct check_event *event)
 {
 	const struct tracefs *tracefs = &recorder->instance->tracefs;
@@ -306,7 +306,7 @@ static const char *install_check(const struct recorder *recorder, const struct c
 	return cannot_check(cause);
 }
 
-/* They are armed after all other probes, so their records come first. */
+/* The checks are armed after all other probes, so that their records come before the hit's. */
 static const char *install_checks(struct recorder *recorder)
 {
 	const struct check_events *checks = &recorder->run->check_events;
